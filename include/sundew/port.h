@@ -1,0 +1,132 @@
+/* sundew/port.h: the interface between Sundew and a file system.
+ *
+ * A port defines one `const struct sundew_port sundew_port`. It keeps its volatile state in globals
+ * and on the heap: mkfs and every mount start with pristine globals and an empty heap.
+ *
+ * Calls return 0, or a byte count, on success and a negated errno value on failure, as Linux's do.
+ * Paths are absolute within the file system. Arguments are borrowed for the call only. */
+#ifndef SUNDEW_PORT_H
+#define SUNDEW_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SUNDEW_API_VERSION 1
+
+enum sundew_type {
+    SUNDEW_FILE = 1,
+    SUNDEW_DIRECTORY = 2,
+    SUNDEW_SYMLINK = 3,
+};
+
+enum sundew_open_flag {
+    SUNDEW_O_WRITE = 1 << 0, /* Without it the descriptor is read-only, and may be a directory. */
+    SUNDEW_O_CREAT = 1 << 1,
+    SUNDEW_O_EXCL = 1 << 2,
+    SUNDEW_O_TRUNC = 1 << 3,
+    SUNDEW_O_APPEND =
+        1 << 4, /* For information: Sundew passes the end of the file as the offset. */
+    SUNDEW_O_SYNC = 1 << 5,
+};
+
+/* Whatever identifies an open file to the port: a pointer, an index, an inode number. */
+typedef uint64_t sundew_handle;
+
+/* Zeroed before the call. */
+struct sundew_stat {
+    enum sundew_type type;
+    uint32_t links; /* 0: the port keeps no count for this kind of file, so none is compared. */
+    uint64_t inode; /* Equal for hard links, otherwise distinct. 0 if the port has no links. */
+    uint64_t size;  /* Of a file's contents or a symlink's target; ignored for a directory. */
+    uint32_t mode;  /* Permission bits. These three matter only if the contract compares them. */
+    uint32_t mtime;
+    uint32_t ctime;
+};
+
+/* In bytes. Once everything is deleted, free + retained must equal its value after mkfs. */
+struct sundew_space {
+    uint64_t free;
+    uint64_t retained; /* Held by the root directory and by tables that never shrink. */
+};
+
+/* Receives one name of a directory. "." and ".." may be passed, and are ignored. */
+typedef void sundew_emit(void *context, const char *name, size_t length);
+
+/* A setting for `--option NAME=VALUE`. Sundew writes *value before any of the port's code runs. */
+struct sundew_option {
+    const char *name;
+    const char *summary;
+    long *value;         /* Its initial value is the default. */
+    const char *choices; /* Such as "off|on": *value is the word's index. NULL for a number. */
+    long minimum;        /* The range of a number. */
+    long maximum;
+};
+
+/* A switch for `--bug NAME`. Sundew only sets *enabled; the port's logic does the rest. */
+struct sundew_bug {
+    const char *name;
+    const char *summary;
+    bool *enabled;
+    int flytrap;       /* Its number in Table 2 of the FlyTrap paper, or 0. */
+    const char *needs; /* Options and switches it brings along, such as "cpus=1 other-bug". */
+};
+
+struct sundew_config {
+    const char *contract; /* The default contract's name; NULL means "atomic-data". */
+    uint64_t device_size; /* In bytes. */
+    uint8_t blank;        /* Every device byte before mkfs. Nonzero exposes missing zeroing. */
+    uint32_t name_max;    /* The longest name; 0 means 255. */
+    uint32_t file_max;    /* How many files, directories and symlinks fit; 0 means enough. */
+    uint64_t size_max;    /* The largest file; 0 means no limit. */
+};
+
+struct sundew_port {
+    uint32_t api_version; /* SUNDEW_API_VERSION */
+    const char *name;
+    const char *summary;
+    struct sundew_config config;
+    const struct sundew_option *options; /* Both end with an entry whose name is NULL. */
+    const struct sundew_bug *bugs;
+
+    /* Optional: adapts a copy of `config` to the options. An error refuses their combination. */
+    int (*configure)(struct sundew_config *config);
+
+    /* Required. mount also recovers; stat does not follow a final symlink. */
+    int (*mkfs)(void *device, size_t size);
+    int (*mount)(void *device, size_t size);
+    int (*stat)(const char *path, struct sundew_stat *result);
+    int (*readdir)(const char *path, sundew_emit *emit, void *context);
+    int (*open)(const char *path, unsigned flags, uint32_t mode, sundew_handle *handle);
+
+    /* Optional, and taken to succeed when absent. */
+    int (*unmount)(void);
+    int (*close)(sundew_handle file);
+
+    /* Optional. A workload that needs an absent call is skipped. write needs read, and symlink
+     * needs readlink, which copies the target without a terminator and returns its length. */
+    int64_t (*read)(sundew_handle file, void *buffer, size_t size, uint64_t offset);
+    int64_t (*write)(sundew_handle file, const void *data, size_t size, uint64_t offset);
+    int (*truncate)(sundew_handle file, uint64_t size);
+    int (*fallocate)(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
+    int (*fsync)(sundew_handle file, bool data_only);
+    int (*sync)(void);
+    int (*mkdir)(const char *path, uint32_t mode);
+    int (*rmdir)(const char *path);
+    int (*unlink)(const char *path);
+    int (*link)(const char *old_path, const char *new_path);
+    int (*rename)(const char *old_path, const char *new_path);
+    int (*symlink)(const char *target, const char *path);
+    int64_t (*readlink)(const char *path, char *buffer, size_t size);
+    int (*chmod)(const char *path, uint32_t mode);
+
+    /* Optional: lets Sundew find leaked and doubly counted space. */
+    int (*space)(struct sundew_space *result);
+
+    /* Optional: the port's own invariants, run after every recovery. NULL, or what is wrong. */
+    const char *(*check)(void);
+};
+
+extern const struct sundew_port sundew_port;
+
+#endif

@@ -1,0 +1,25 @@
+/* sundew/runtime.h: what the simulated machine offers besides memory. All of it is deterministic.
+ */
+#ifndef SUNDEW_RUNTIME_H
+#define SUNDEW_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Seconds since 1970. Never 0, constant during one call, and later in each following call. */
+uint32_t sundew_now(void);
+
+/* The CPU that runs the current call, below `cpu_count`. Successive calls rotate among CPUs. */
+unsigned sundew_cpu(unsigned cpu_count);
+
+/* CRC32C of the range, continuing from `seed`, with no inversion before or after.
+ * It inspects every byte, so a checksum of torn data makes the explorer branch. */
+uint32_t sundew_crc32c(uint32_t seed, const void *data, size_t size);
+
+/* Names a region of the device in counterexamples. A later label wins where two overlap. */
+void sundew_label(const void *address, size_t size, const char *name);
+
+/* Reports what a kernel would log as an error, such as freeing a free block. It is a finding. */
+_Noreturn void sundew_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

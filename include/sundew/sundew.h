@@ -1,0 +1,9 @@
+/* sundew/sundew.h: everything that a port is written against. */
+#ifndef SUNDEW_SUNDEW_H
+#define SUNDEW_SUNDEW_H
+
+#include <sundew/pm.h>
+#include <sundew/port.h>
+#include <sundew/runtime.h>
+
+#endif
