@@ -33,13 +33,10 @@ static void insert(struct vfs_inode *inode)
     *bucket = inode;
 }
 
-static void evict(struct vfs_inode *inode)
+static void evict(struct vfs_inode **link)
 {
-    struct vfs_inode **link = bucket_of(inode->stat.inode);
-    while (*link != inode)
-        link = &(*link)->next;
+    struct vfs_inode *inode = *link;
     *link = inode->next;
-
     if (vfs_mounted.operations->evict)
         vfs_mounted.operations->evict(inode);
     free(inode);
@@ -91,8 +88,12 @@ int vfs_create(struct vfs_entry *entry, enum sundew_type type, uint32_t mode, co
 
 void vfs_put(struct vfs_inode *inode)
 {
-    if (--inode->users == 0 && inode->stat.links == 0)
-        evict(inode);
+    if (--inode->users > 0 || inode->stat.links > 0)
+        return;
+    struct vfs_inode **link = bucket_of(inode->stat.inode);
+    while (*link != inode)
+        link = &(*link)->next;
+    evict(link);
 }
 
 int vfs_mount(const struct vfs_operations *operations, uint64_t root_number)
@@ -119,7 +120,7 @@ void vfs_unmount(void)
 {
     for (size_t i = 0; i < BUCKETS; i++) {
         while (buckets[i])
-            evict(buckets[i]);
+            evict(&buckets[i]);
     }
     vfs_mounted.root = NULL;
 }
