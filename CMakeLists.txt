@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(Sundew VERSION 0.1.0 LANGUAGES C)
+
+option(SUNDEW_WERROR "Treat compiler warnings as errors" OFF)
+option(SUNDEW_SANITIZE "Build Sundew itself with the undefined-behaviour sanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Assertions stay on.
+set(CMAKE_C_FLAGS_RELEASE "-O3 -g")
+
+set(SUNDEW_WARNINGS -Wall -Wextra -Wconversion $<$<BOOL:${SUNDEW_WERROR}>:-Werror>)
+# A port's call stack is read through the frames of the hooks that it called.
+add_compile_options(${SUNDEW_WARNINGS} -fno-omit-frame-pointer)
+add_compile_definitions(_GNU_SOURCE)
+include_directories(. include)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
+    libxml-2.0 gmp libgvc libcgraph libdw libelf libxxhash jansson)
+pkg_check_modules(CHECK IMPORTED_TARGET check)
+
+include(cmake/Embed.cmake)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c oracle/*.c)
+add_library(engine STATIC ${engine_sources})
+target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
+sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
+sundew_embed(engine sd_bounds_schema models/schemas/bounds.xsd)
+
+if(CHECK_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

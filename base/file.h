@@ -1,0 +1,37 @@
+/* base/file.h: reading whole files, splitting them into words, and writing them atomically. */
+#ifndef SD_BASE_FILE_H
+#define SD_BASE_FILE_H
+
+#include "base/text.h"
+
+enum {
+    SD_FILE_LIMIT = 256 << 20
+};
+
+/* Appends the file's bytes. */
+enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct sd_error *err);
+
+/* Like sd_read_file, but drops a byte-order mark, converts UTF-16, turns every kind of line end
+ * into \n and refuses NUL bytes. */
+enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,
+                            struct sd_error *err);
+
+/* Cuts the next line out of *cursor, in place. NULL at the end. */
+char *sd_next_line(char **cursor);
+
+/* Splits a line at blanks, up to a # comment. Double quotes take \", \\, \n, \t and \xNN; single
+ * quotes take everything literally. Replaces the contents of `words`. */
+enum sd_status sd_split_words(const char *line, struct sd_arena *arena, struct sd_words *words,
+                              struct sd_error *err);
+
+/* Readers see the old file or the whole new one, also after a power cut. */
+enum sd_status sd_write_file(const char *path, const void *data, size_t size, struct sd_error *err);
+
+/* Creates the folder and its parents, if they are missing. */
+enum sd_status sd_make_folder(const char *path, struct sd_error *err);
+
+/* Appends the sorted names of the folder's files that end in `suffix`, without it. */
+void sd_list_folder(const char *path, const char *suffix, struct sd_arena *arena,
+                    struct sd_words *names);
+
+#endif

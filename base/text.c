@@ -1,0 +1,197 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+void sd_text_bytes(struct sd_text *text, const char *bytes, size_t length)
+{
+    SD_RESERVE(*text, text->count + length + 1);
+    memcpy(text->items + text->count, bytes, length);
+    text->count += length;
+    text->items[text->count] = '\0';
+}
+
+void sd_text_add(struct sd_text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    SD_RESERVE(*text, text->count + length + 1);
+    va_start(arguments, format);
+    vsnprintf(text->items + text->count, length + 1, format, arguments);
+    va_end(arguments);
+    text->count += length;
+}
+
+const char *sd_text_string(const struct sd_text *text)
+{
+    return text->count ? text->items : "";
+}
+
+char *sd_text_finish(struct sd_text *text, struct sd_arena *arena)
+{
+    char *string = sd_arena_substring(arena, sd_text_string(text), text->count);
+    free(text->items);
+    *text = (struct sd_text){0};
+    return string;
+}
+
+/* The length of the first character, or 0 if it is not one that XML and terminals accept. */
+static size_t printable_length(const unsigned char *bytes, size_t available)
+{
+    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
+    if (bytes[0] < 0x80)
+        return bytes[0] >= 0x20 && bytes[0] != 0x7f;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (code < smallest[length] || code > 0x10ffff || surrogate || code == 0xfffe || code == 0xffff)
+        return 0;
+    return length;
+}
+
+static void add_escaped(struct sd_text *text, const char *bytes, size_t length, const char *special)
+{
+    for (size_t i = 0; i < length;) {
+        size_t step = printable_length((const unsigned char *)bytes + i, length - i);
+        if (step == 0) {
+            sd_text_add(text, "\\x%02x", (unsigned char)bytes[i++]);
+            continue;
+        }
+        if (strchr(special, bytes[i]))
+            sd_text_bytes(text, "\\", 1);
+        sd_text_bytes(text, bytes + i, step);
+        i += step;
+    }
+}
+
+void sd_text_printable(struct sd_text *text, const char *bytes, size_t length)
+{
+    add_escaped(text, bytes, length, "");
+}
+
+char *sd_printable(struct sd_arena *arena, const char *bytes)
+{
+    struct sd_text text = {0};
+    sd_text_printable(&text, bytes, strlen(bytes));
+    return sd_text_finish(&text, arena);
+}
+
+void sd_text_word(struct sd_text *text, const char *word)
+{
+    size_t length = strlen(word);
+    struct sd_text escaped = {0};
+    add_escaped(&escaped, word, length, "\"\\");
+    bool bare = length > 0 && escaped.count == length && !strpbrk(word, " #'");
+    sd_text_add(text, bare ? "%s" : "\"%s\"", sd_text_string(&escaped));
+    free(escaped.items);
+}
+
+char *sd_quoted(struct sd_arena *arena, const char *word)
+{
+    struct sd_text text = {0};
+    sd_text_word(&text, word);
+    return sd_text_finish(&text, arena);
+}
+
+void sd_text_shell_word(struct sd_text *text, const char *word)
+{
+    bool bare = *word != '\0';
+    for (const char *c = word; *c; c++)
+        bare = bare && (isalnum((unsigned char)*c) || strchr("_-./=+:,@", *c));
+    if (bare) {
+        sd_text_add(text, "%s", word);
+        return;
+    }
+    sd_text_add(text, "'");
+    for (const char *c = word; *c; c++)
+        sd_text_add(text, *c == '\'' ? "'\\'%c" : "%c", *c);
+    sd_text_add(text, "'");
+}
+
+const char *sd_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool sd_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool sd_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+bool sd_parse_number(const char *text, uint64_t *number)
+{
+    *number = 0;
+    for (const char *c = text; *c; c++) {
+        if (!isdigit((unsigned char)*c) || __builtin_mul_overflow(*number, 10U, number) ||
+            __builtin_add_overflow(*number, (unsigned)(*c - '0'), number))
+            return false;
+    }
+    return *text != '\0';
+}
+
+/* Edit distance over the first 63 characters; swapping two neighbours counts as one edit. */
+static size_t distance(const char *a, const char *b)
+{
+    enum {
+        LIMIT = 63
+    };
+    size_t rows = strnlen(a, LIMIT);
+    size_t columns = strnlen(b, LIMIT);
+    size_t cost[LIMIT + 1][LIMIT + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t best = cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+            best = SD_MIN(best, SD_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = SD_MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+enum sd_status sd_match_word(const char *word, const char *what, const char *const *valid,
+                             size_t count, size_t *index, struct sd_error *err)
+{
+    size_t nearest = 0;
+    for (*index = 0; *index < count; ++*index) {
+        if (strcasecmp(word, valid[*index]) == 0)
+            return SD_OK;
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (distance(word, valid[i]) < distance(word, valid[nearest]))
+            nearest = i;
+    }
+    struct sd_text shown = {0};
+    sd_text_printable(&shown, word, strnlen(word, 80));
+    if (count == 0)
+        sd_error_set(err, "unknown %s '%s'; there are none", what, sd_text_string(&shown));
+    else
+        sd_error_set(err, "unknown %s '%s'; did you mean '%s'?", what, sd_text_string(&shown),
+                     valid[nearest]);
+    free(shown.items);
+    *index = 0;
+    return SD_EINPUT;
+}

@@ -1,0 +1,56 @@
+/* base/text.h: building, escaping and matching text. */
+#ifndef SD_BASE_TEXT_H
+#define SD_BASE_TEXT_H
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A growing, always terminated string. A zeroed one is empty; free(items) releases it. */
+struct sd_text {
+    char *items;
+    size_t count;
+    size_t capacity;
+};
+
+void sd_text_bytes(struct sd_text *text, const char *bytes, size_t length);
+void sd_text_add(struct sd_text *text, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *sd_text_string(const struct sd_text *text);
+
+/* Moves the string into the arena and leaves `text` empty. */
+char *sd_text_finish(struct sd_text *text, struct sd_arena *arena);
+
+/* Appends valid UTF-8: control characters and stray bytes become \xNN. */
+void sd_text_printable(struct sd_text *text, const char *bytes, size_t length);
+char *sd_printable(struct sd_arena *arena, const char *bytes);
+
+/* Appends one word that sd_split_words reads back unchanged, quoted only where it must be. */
+void sd_text_word(struct sd_text *text, const char *word);
+char *sd_quoted(struct sd_arena *arena, const char *word);
+
+/* Appends one word for a POSIX shell. */
+void sd_text_shell_word(struct sd_text *text, const char *word);
+
+/* "s" unless the count is 1. */
+const char *sd_plural(uint64_t count);
+
+bool sd_starts_with(const char *text, const char *prefix);
+bool sd_ends_with(const char *text, const char *suffix);
+
+/* Reads a decimal number with no sign. False if it is malformed or exceeds 64 bits. */
+bool sd_parse_number(const char *text, uint64_t *number);
+
+struct sd_words {
+    const char **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Finds `word`, ignoring case. Otherwise fails with "unknown WHAT 'word'; did you mean ...". */
+enum sd_status sd_match_word(const char *word, const char *what, const char *const *valid,
+                             size_t count, size_t *index, struct sd_error *err);
+
+#endif

@@ -1,0 +1,10 @@
+# Compiles a text file into a target as `const char NAME[]`, so that the program needs no copy of it.
+function(sundew_embed target name file)
+    set(source "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+    file(READ "${source}" bytes HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.c")
+    file(CONFIGURE OUTPUT "${output}" CONTENT "const char ${name}[] = {${bytes} 0};\n")
+    target_sources(${target} PRIVATE "${output}")
+endfunction()
