@@ -1,0 +1,106 @@
+/* models/call.h: file-system calls, workloads, and their text form. */
+#ifndef SD_MODELS_CALL_H
+#define SD_MODELS_CALL_H
+
+#include "base/text.h"
+
+enum {
+    SD_PATH_LIMIT = 4095,
+    SD_FILE_SIZE_LIMIT = 64 << 20,
+    SD_CALL_LIMIT = 100000
+};
+enum {
+    SD_FILE_MODE = 0644,
+    SD_DIRECTORY_MODE = 0755
+};
+
+enum sd_op {
+    SD_MKDIR,
+    SD_RMDIR,
+    SD_CREAT,
+    SD_UNLINK,
+    SD_LINK,
+    SD_RENAME,
+    SD_SYMLINK,
+    SD_OPEN,
+    SD_CLOSE,
+    SD_WRITE,
+    SD_READ,
+    SD_TRUNCATE,
+    SD_FALLOCATE,
+    SD_FSYNC,
+    SD_FDATASYNC,
+    SD_SYNC,
+    SD_CHMOD,
+    SD_REMOUNT,
+    SD_CRASH,
+    SD_FILL,
+    SD_OP_COUNT,
+};
+
+/* The other flags of a call are those of enum sundew_open_flag. */
+enum {
+    SD_KEEP_SIZE = 1 << 16
+};
+
+/* Strings are borrowed; absent ones are NULL and absent numbers 0. */
+struct sd_call {
+    enum sd_op op;
+    unsigned flags;
+    const char *path;
+    const char *new_path;
+    const char *target;     /* Of a symlink. */
+    const char *descriptor; /* A call on a file has this or `path`; open has both. */
+    uint64_t offset;
+    uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
+
+    /* The call's position in the workload as first written, from 1. It fixes the written bytes,
+     * the clock and the CPU, so that shrinking changes none of them. */
+    uint32_t stamp;
+};
+
+struct sd_calls {
+    struct sd_call *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct sd_workload {
+    struct sd_calls calls;
+    size_t setup_count;      /* Calls at the start that run without crashes. */
+    const char *unsupported; /* A call in the source file that Sundew lacks, or NULL. */
+};
+
+const char *sd_op_name(enum sd_op op);
+enum sd_status sd_op_find(const char *name, enum sd_op *op, struct sd_error *err);
+
+/* Reads one call. The result borrows the words. */
+enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
+                             struct sd_error *err);
+
+/* Checks the limits on paths, offsets and lengths. */
+enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err);
+
+/* Appends the call in workload syntax. */
+void sd_call_format(struct sd_text *text, const struct sd_call *call);
+char *sd_call_string(struct sd_arena *arena, const struct sd_call *call);
+
+/* A total order. Calls that compare equal behave alike. */
+int sd_call_compare(const struct sd_call *a, const struct sd_call *b);
+
+/* Splits a call into the single system calls, its *steps*, and returns their number. */
+enum {
+    SD_STEP_LIMIT = 3
+};
+size_t sd_call_steps(const struct sd_call *call, struct sd_call steps[SD_STEP_LIMIT]);
+
+/* The bytes that a write stores: never zero, and at any one offset different for 255 successive
+ * stamps. */
+void sd_call_data(const struct sd_call *call, uint64_t offset, uint8_t *data, size_t size);
+
+uint32_t sd_stamp_time(uint32_t stamp);
+
+/* Appends a call, stamped with its position. */
+void sd_workload_add(struct sd_workload *workload, struct sd_call call);
+
+#endif

@@ -1,0 +1,75 @@
+#include "models/contract.h"
+
+#include "models/xml.h"
+
+#include <string.h>
+#include <strings.h>
+
+extern const char sd_contract_schema[];
+
+enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_COUNT],
+                               struct sd_error *err)
+{
+    char *list = sd_strdup(calls);
+    enum sd_status status = SD_OK;
+    for (char *rest = list; rest && status == SD_OK;) {
+        const char *word = strsep(&rest, " \t\n,");
+        enum sd_op op = SD_OP_COUNT;
+        if (strcasecmp(word, "all") == 0)
+            memset(flags, value, SD_OP_COUNT);
+        else if (*word && (status = sd_op_find(word, &op, err)) == SD_OK)
+            flags[op == SD_CREAT ? SD_OPEN : op] = value;
+    }
+    free(list);
+    return status;
+}
+
+static enum sd_status read_rule(const struct sd_xml *xml, const xmlNode *rule,
+                                struct sd_contract *contract, struct sd_error *err)
+{
+    const char *calls = sd_xml_string(xml, rule, "calls");
+    bool named[SD_OP_COUNT] = {0};
+    SD_TRY(sd_contract_set(calls, true, named, err));
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (!named[op])
+            continue;
+        if (sd_xml_string(xml, rule, "atomic"))
+            contract->tears[op] = sd_xml_has(rule, "atomic", "no");
+        if (sd_xml_string(xml, rule, "durable"))
+            contract->deferred[op] = sd_xml_has(rule, "durable", "sync");
+        if (contract->tears[op] && op != SD_WRITE && op != SD_TRUNCATE && op != SD_FALLOCATE)
+            return sd_fail(
+                err, SD_EINPUT,
+                "%s cannot be atomic=\"no\"; only write, truncate and fallocate can tear",
+                sd_op_name(op));
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract *contract,
+                                    struct sd_error *err)
+{
+    *contract = (struct sd_contract){
+        .name = sd_printable(xml->arena, sd_xml_string(xml, xml->root, "name")),
+        .summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"))};
+    for (xmlNode *rule = sd_xml_child(xml->root, "rule"); rule; rule = sd_xml_next(rule))
+        SD_TRY(sd_xml_locate(xml, rule, read_rule(xml, rule, contract, err), err));
+    for (xmlNode *node = sd_xml_child(xml->root, "compare"); node; node = sd_xml_next(node)) {
+        contract->compare_modes |= sd_xml_has(node, "modes", "yes");
+        contract->compare_times |= sd_xml_has(node, "times", "yes");
+    }
+    return SD_OK;
+}
+
+enum sd_status sd_contract_load(const char *name, const char *folder, struct sd_arena *arena,
+                                struct sd_contract *contract, struct sd_error *err)
+{
+    const char *path;
+    SD_TRY(sd_xml_find(name, "contract", folder, arena, &path, err));
+    struct sd_xml xml;
+    enum sd_status status = sd_xml_open(&xml, path, sd_contract_schema, arena, err);
+    if (status == SD_OK)
+        status = read_contract(&xml, contract, err);
+    sd_xml_close(&xml);
+    return status;
+}

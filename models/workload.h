@@ -1,0 +1,27 @@
+/* models/workload.h: workload files, in Sundew's syntax and in ACE's j-lang. */
+#ifndef SD_MODELS_WORKLOAD_H
+#define SD_MODELS_WORKLOAD_H
+
+#include "models/call.h"
+
+/* Each appends to `workload`, with strings in `arena`. The caller frees workload->calls.items.
+ * Errors name `file` and a line, counted from `first_line`. Parsing cuts `text` up. */
+enum sd_status sd_workload_read(const char *file, struct sd_arena *arena,
+                                struct sd_workload *workload, struct sd_error *err);
+enum sd_status sd_workload_parse(char *text, const char *file, long first_line,
+                                 struct sd_arena *arena, struct sd_workload *workload,
+                                 struct sd_error *err);
+enum sd_status sd_jlang_parse(char *text, const char *file, struct sd_arena *arena,
+                              struct sd_workload *workload, struct sd_error *err);
+
+/* Checks what one call requires of those before it. */
+enum sd_status sd_workload_accepts(const struct sd_workload *workload, const struct sd_call *call,
+                                   struct sd_error *err);
+
+/* ACE's name for a path and its descriptor: the path without slashes. */
+char *sd_ace_name(struct sd_arena *arena, const char *path);
+
+/* Appends ACE's dwrite: close, reopen for synchronous writes, and write once. */
+void sd_ace_direct_write(struct sd_workload *workload, struct sd_call write, const char *path);
+
+#endif
