@@ -1,0 +1,290 @@
+#include "sim/assembly.h"
+
+#include "base/file.h"
+#include "sim/mnemonic.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct rewriter {
+    struct sd_text *output;
+    struct sd_text table; /* The entries of section sundew_blocks. */
+    struct sd_arena arena;
+    struct sd_words files; /* By .file number. */
+    const char *file;
+    long line;
+    bool coverage;
+    bool in_code;
+    bool in_function;
+    bool block_open;
+    unsigned block_count;
+    unsigned label_count;
+    size_t store_hook; /* Where the last call begins in the output if it is a store hook, or 0. */
+    struct sd_statement statement; /* Collects prefixes. */
+};
+
+static void close_block(struct rewriter *rewriter)
+{
+    if (!rewriter->block_open)
+        return;
+    unsigned block = rewriter->block_count++;
+    rewriter->block_open = false;
+    sd_text_add(rewriter->output, ".Lsd_end%u:\n", block);
+    sd_text_add(&rewriter->table, "\t.long .Lsd_start%u-., .Lsd_end%u-.+4, ", block, block);
+    if (rewriter->coverage)
+        sd_text_add(&rewriter->table, ".Lsd_flags+%u-.+8\n", block);
+    else
+        sd_text_add(&rewriter->table, "0\n");
+}
+
+static void open_block(struct rewriter *rewriter)
+{
+    if (rewriter->block_open || !rewriter->in_function)
+        return;
+    rewriter->block_open = true;
+    sd_text_add(rewriter->output, ".Lsd_start%u:\n", rewriter->block_count);
+    if (rewriter->coverage)
+        sd_text_add(rewriter->output, "\tmovb $1, .Lsd_flags+%u(%%rip)\n", rewriter->block_count);
+}
+
+static void report(struct rewriter *rewriter, const struct sd_effect *effect)
+{
+    sd_text_add(rewriter->output, "\tpushq %%rdi\n");
+    if (effect->address[0])
+        sd_text_add(rewriter->output, "\tleaq %s, %%rdi\n", effect->address);
+    if (strstr(effect->address, "%rsp"))
+        sd_text_add(rewriter->output, "\tleaq 8(%%rdi), %%rdi\n");
+    sd_text_add(rewriter->output,
+                "\tpushq $%u\n\tcallq *__sd_instruction@GOTPCREL(%%rip)\n\tpopq %%rdi\n",
+                (unsigned)effect->does | effect->size << 8);
+}
+
+/* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
+static void report_return(struct rewriter *rewriter)
+{
+    unsigned label = rewriter->label_count++;
+    sd_text_add(rewriter->output,
+                "\tmovq __sd_lowest_stack_symbol@GOTPCREL(%%rip), %%r11\n"
+                "\tcmpq (%%r11), %%rsp\n\tjbe .Lsd_return%u\n",
+                label);
+    report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+    sd_text_add(rewriter->output, ".Lsd_return%u:\n", label);
+}
+
+/* The sanitizer announces atomic and non-temporal stores as plain ones. This turns its last store
+ * hook into another kind, or removes it if `kind` is NULL. */
+static void replace_store_hook(struct rewriter *rewriter, const char *kind)
+{
+    struct sd_text *output = rewriter->output;
+    if (rewriter->store_hook == 0)
+        return;
+    char *rest = sd_strdup(output->items + rewriter->store_hook);
+    char *name = strstr(rest, "store");
+    output->count = rewriter->store_hook;
+    rewriter->store_hook = 0;
+    if (kind)
+        sd_text_add(output, "%.*s%s%s", (int)(name - rest), rest, kind, name + strlen("store"));
+    else
+        sd_text_add(output, "%s", strchr(rest, '\n') + 1);
+    free(rest);
+}
+
+static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect *effect)
+{
+    /* A local may have no hook at all, and an atomic that changes nothing becomes a bare fence. */
+    bool local = strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)");
+    bool locked = effect->does == SD_DOES_LOCKED_UPDATE;
+    if ((locked && local) || strcmp(rewriter->statement.mnemonic, "mfence") == 0)
+        replace_store_hook(rewriter, "update");
+    else if (locked)
+        replace_store_hook(rewriter, "load");
+    else if (effect->does == SD_DOES_NT_STORE && !local)
+        replace_store_hook(rewriter, NULL);
+}
+
+static enum sd_status refuse(const struct rewriter *rewriter, const char *what,
+                             struct sd_error *err)
+{
+    sd_error_set(err, "Sundew cannot simulate `%.100s`; write it in C, or with sundew/pm.h", what);
+    if (strstr(what, "@TLS") || strstr(what, "%fs:"))
+        sd_error_set(err, "thread-local variables are not supported");
+    sd_error_locate(err, rewriter->file, rewriter->line);
+    return SD_EINPUT;
+}
+
+/* Notes lock and rep, and returns what follows them. */
+static char *take_prefixes(struct sd_statement *statement, char *text)
+{
+    for (;;) {
+        size_t length = strcspn(text, " \t;");
+        if (length == 4 && sd_starts_with(text, "lock"))
+            statement->locked = true;
+        else if (length == 3 && sd_starts_with(text, "rep"))
+            statement->repeated = true;
+        else
+            return text;
+        text += length + strspn(text + length, " \t;");
+    }
+}
+
+static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
+                                          struct sd_error *err)
+{
+    struct sd_statement *statement = &rewriter->statement;
+    text = take_prefixes(statement, text);
+    if (*text == '\0')
+        return SD_OK;
+    size_t length = strcspn(text, " \t");
+    snprintf(statement->mnemonic, sizeof statement->mnemonic, "%.*s", (int)length, text);
+    statement->operands = text + length + strspn(text + length, " \t");
+    if (text[length])
+        text[length] = ' ';
+    struct sd_effect effect = sd_statement_effect(statement);
+    if (effect.refused || !rewriter->in_function)
+        return refuse(rewriter, text, err);
+
+    open_block(rewriter);
+    if (!statement->handwritten)
+        correct_store_hook(rewriter, &effect);
+    if (effect.does)
+        report(rewriter, &effect);
+    if (sd_starts_with(text, "ret"))
+        report_return(rewriter);
+    if (sd_starts_with(text, "call") || statement->handwritten)
+        rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
+    if (effect.does < SD_DOES_CLWB)
+        sd_text_add(rewriter->output, "\t%s%s%s\n", statement->locked ? "lock " : "",
+                    statement->repeated ? "rep; " : "", text);
+    if (text[0] == 'j' && !statement->handwritten)
+        close_block(rewriter);
+    *statement = (struct sd_statement){.handwritten = statement->handwritten};
+    return SD_OK;
+}
+
+static enum sd_status take_byte(struct rewriter *rewriter, const char *text, struct sd_error *err)
+{
+    struct sd_statement *statement = &rewriter->statement;
+    if (statement->byte_count == SD_PREFIX_BYTE_LIMIT)
+        return refuse(rewriter, ".byte", err);
+    statement->bytes[statement->byte_count++] = (uint8_t)strtol(text + strlen(".byte"), NULL, 0);
+    struct sd_effect effect = sd_bytes_effect(statement->bytes, statement->byte_count);
+    if (effect.does) {
+        open_block(rewriter);
+        report(rewriter, &effect);
+        statement->byte_count = 0;
+    }
+    return SD_OK;
+}
+
+/* .file NUMBER ["FOLDER"] "NAME" ... */
+static void note_file(struct rewriter *rewriter, const char *text)
+{
+    char *rest;
+    size_t number = strtoul(text, &rest, 10);
+    const char *end = strrchr(rest, '"');
+    const char *start = end ? memrchr(rest, '"', (size_t)(end - rest)) : NULL;
+    if (rest == text || !start || number > SD_FILE_LIMIT)
+        return;
+    while (rewriter->files.count <= number)
+        SD_PUSH(rewriter->files, rewriter->file);
+    rewriter->files.items[number] =
+        sd_arena_substring(&rewriter->arena, start + 1, (size_t)(end - start - 1));
+}
+
+static void note_location(struct rewriter *rewriter, const char *text)
+{
+    char *rest;
+    size_t file = strtoul(text, &rest, 10);
+    long line = strtol(rest, NULL, 10);
+    if (line > 0 && file < rewriter->files.count) {
+        rewriter->file = rewriter->files.items[file];
+        rewriter->line = line;
+    }
+}
+
+static bool is_directive(const char *text, const char *name)
+{
+    return sd_starts_with(text, name) && strchr(" \t", text[strlen(name)]);
+}
+
+static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *text,
+                                        struct sd_error *err)
+{
+    static const char *const harmless[] = {".p2align", ".globl", ".weak", ".hidden",
+                                           ".type",    ".size",  ".set",  ".symver"};
+    bool emits_code = rewriter->statement.handwritten && rewriter->in_code;
+    if (is_directive(text, ".file")) {
+        note_file(rewriter, text + strlen(".file"));
+    } else if (is_directive(text, ".loc")) {
+        note_location(rewriter, text + strlen(".loc"));
+    } else if (is_directive(text, ".section")) {
+        rewriter->in_code = strstr(text, ".text") || strstr(text, "\"ax");
+    } else if (is_directive(text, ".text") || is_directive(text, ".data") ||
+               is_directive(text, ".bss")) {
+        rewriter->in_code = text[1] == 't';
+    } else if (emits_code && is_directive(text, ".byte")) {
+        return take_byte(rewriter, text, err);
+    } else if (emits_code && !sd_starts_with(text, ".cfi_")) {
+        size_t i = 0;
+        while (i < SD_COUNT(harmless) && !is_directive(text, harmless[i]))
+            i++;
+        if (i == SD_COUNT(harmless))
+            return refuse(rewriter, text, err);
+    } else if (is_directive(text, ".type") && strstr(text, "@function")) {
+        rewriter->in_function = true;
+    }
+    sd_text_add(rewriter->output, "\t%s\n", text);
+    return SD_OK;
+}
+
+static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct sd_error *err)
+{
+    struct sd_statement *statement = &rewriter->statement;
+    char *text = line + strspn(line, " \t");
+    if (*text == '#') {
+        if (strcmp(text, "#APP") == 0 || strstr(text, "Start of file scope inline assembly"))
+            statement->handwritten = true;
+        if (strcmp(text, "#NO_APP") != 0 && !strstr(text, "End of file scope inline assembly"))
+            return SD_OK;
+        statement->handwritten = false;
+        return statement->byte_count || statement->locked || statement->repeated
+                   ? refuse(rewriter, statement->byte_count ? ".byte" : "a lone prefix", err)
+                   : SD_OK;
+    }
+    if (text == line) { /* A label or an assignment. */
+        if (sd_starts_with(text, ".LBB") || sd_starts_with(text, ".Lfunc_end"))
+            close_block(rewriter);
+        if (sd_starts_with(text, ".Lfunc_end")) {
+            rewriter->in_function = false;
+            rewriter->store_hook = 0;
+        }
+        sd_text_add(rewriter->output, "%s\n", text);
+        return SD_OK;
+    }
+    if (*text == '.')
+        return rewrite_directive(rewriter, text, err);
+    size_t length = strcspn(text, "#");
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return rewrite_instruction(rewriter, text, err);
+}
+
+enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
+                                   struct sd_text *output, struct sd_error *err)
+{
+    struct rewriter rewriter = {.output = output, .file = name, .coverage = coverage};
+    enum sd_status status = SD_OK;
+    for (char *line; status == SD_OK && (line = sd_next_line(&input));)
+        status = rewrite_line(&rewriter, line, err);
+    /* The flags get cache lines of their own, which rollback never touches. */
+    sd_text_add(output,
+                "\t.section sundew_blocks,\"a\",@progbits\n\t.p2align 2\n%s"
+                "\t.section sundew_flags,\"aw\",@nobits\n\t.p2align 6\n"
+                ".Lsd_flags:\n\t.zero %u\n\t.p2align 6\n",
+                sd_text_string(&rewriter.table), rewriter.block_count + 1);
+    free(rewriter.table.items);
+    free(rewriter.files.items);
+    sd_arena_free(&rewriter.arena);
+    return status;
+}

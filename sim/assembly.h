@@ -1,0 +1,15 @@
+/* sim/assembly.h: rewrites clang's assembly so that Sundew sees what the sanitizer hooks miss.
+ *
+ * Flushes, fences, locked and non-temporal instructions and the accesses of inline assembly call
+ * __sd_instruction, however they were written. Anything else that could touch memory unseen is
+ * refused with its source line. Each basic block is listed, and sets a flag for line coverage. */
+#ifndef SD_SIM_ASSEMBLY_H
+#define SD_SIM_ASSEMBLY_H
+
+#include "base/text.h"
+
+/* Cuts `input` up. `name` is the source file, for errors outside any function. */
+enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
+                                   struct sd_text *output, struct sd_error *err);
+
+#endif

@@ -1,0 +1,261 @@
+#include "sim/driver.h"
+
+#include "models/view.h"
+#include "sim/memory.h"
+
+#include <string.h>
+
+enum {
+    GAP = 64,
+    JUNK = 0xaa,
+    MESSAGE_LIMIT = 200
+};
+
+/* Arguments lie in the exchange area with exact bounds, and vanish before the next call. */
+static uint64_t exchange_top = SD_EXCHANGE_START;
+static uint64_t buffer; /* The offset of the last read's destination. */
+
+static void begin(void)
+{
+    memset(sd_shadow(SD_EXCHANGE_START), 0, exchange_top - SD_EXCHANGE_START);
+    exchange_top = SD_EXCHANGE_START;
+}
+
+static void *lend(size_t size, bool writable)
+{
+    uint64_t offset = exchange_top + GAP;
+    exchange_top = offset + (size + GAP - 1) / GAP * GAP;
+    memset(sd_shadow(offset), writable ? SD_READABLE | SD_WRITABLE | SD_SCRATCH : SD_READABLE,
+           size);
+    return sd_address(offset);
+}
+
+static uint64_t lend_string(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return (uintptr_t)memcpy(lend(size, false), text, size);
+}
+
+static uint64_t lend_buffer(size_t size)
+{
+    buffer = sd_offset(memset(lend(size, true), JUNK, size));
+    return (uintptr_t)sd_address(buffer);
+}
+
+static void *lend_result(size_t size)
+{
+    return memset(lend(size, true), 0, size);
+}
+
+/* Deciding may fault, so it runs as a call. */
+static void take_result(void *result, const void *lent, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (*sd_shadow(sd_offset(lent) + i) & SD_UNDECIDED) {
+            sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
+            break;
+        }
+    }
+    memcpy(result, lent, size);
+}
+
+static int64_t narrow(int64_t result)
+{
+    return result == SD_FAULTED ? result : (int32_t)result;
+}
+
+/* CALL is for functions that return int, whose register has undefined upper bits. */
+#define CALL_WIDE(name, a, b, c, d) sd_run_call((sd_function *)port->calls.name, (a), (b), (c), (d))
+#define CALL(name, a, b, c, d) narrow(CALL_WIDE(name, a, b, c, d))
+
+int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *config)
+{
+    if (!port->calls.configure)
+        return 0;
+    begin();
+    void *lent = memcpy(lend_result(sizeof *config), config, sizeof *config);
+    int64_t result = CALL(configure, (uintptr_t)lent, 0, 0, 0);
+    memcpy(config, lent, sizeof *config);
+    return result;
+}
+
+static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))
+{
+    begin();
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_memory_boot();
+    for (size_t i = 0; i < port->image.constructor_count; i++)
+        sd_run_call(port->image.constructors[i], 0, 0, 0, 0);
+    return narrow(sd_run_call((sd_function *)function, (uintptr_t)sd_address(SD_DEVICE_START),
+                              sd_memory.device_size, 0, 0));
+}
+
+int64_t sd_drive_mkfs(const struct sd_port *port)
+{
+    return boot_into(port, port->calls.mkfs);
+}
+
+int64_t sd_drive_mount(const struct sd_port *port)
+{
+    return boot_into(port, port->calls.mount);
+}
+
+int64_t sd_drive_unmount(const struct sd_port *port)
+{
+    begin();
+    return port->calls.unmount ? CALL(unmount, 0, 0, 0, 0) : 0;
+}
+
+int64_t sd_drive_stat(const struct sd_port *port, const char *path, struct sundew_stat *result)
+{
+    begin();
+    void *lent = lend_result(sizeof *result);
+    int64_t status = CALL(stat, lend_string(path), (uintptr_t)lent, 0, 0);
+    take_result(result, lent, sizeof *result);
+    return sd_run.fault.kind == SD_NO_FAULT ? status : SD_FAULTED;
+}
+
+int64_t sd_drive_space(const struct sd_port *port, struct sundew_space *result)
+{
+    begin();
+    void *lent = lend_result(sizeof *result);
+    int64_t status = CALL(space, (uintptr_t)lent, 0, 0, 0);
+    take_result(result, lent, sizeof *result);
+    return status;
+}
+
+/* The port gets no pointer to this, so it cannot pass a wrong one back. */
+static struct {
+    struct sd_arena *arena;
+    struct sd_words *names;
+} listing;
+
+static void emit(void *context, const char *name, size_t length)
+{
+    (void)context;
+    if (!listing.names)
+        sd_run_fault(SD_FAULT_CRASH, "emit was called after readdir had returned");
+    if (listing.names->count >= SD_LISTING_LIMIT)
+        sd_run_fault(SD_FAULT_HANG, "an endless directory listing");
+    length = SD_MIN(length, (size_t)SD_PATH_LIMIT);
+    sd_run_need_stack();
+    sd_memory_inspect(name, length);
+    if (length > 0 && length <= 2 && memcmp(name, "..", length) == 0)
+        return;
+    char *copy = sd_arena_substring(listing.arena, length ? name : "", length);
+    for (size_t i = 0; i < length; i++) {
+        if (copy[i] == '\0')
+            copy[i] = '/';
+    }
+    SD_PUSH(*listing.names, copy);
+}
+
+int64_t sd_drive_readdir(const struct sd_port *port, const char *path, struct sd_arena *arena,
+                         struct sd_words *names)
+{
+    begin();
+    listing.arena = arena;
+    listing.names = names;
+    int64_t result = CALL(readdir, lend_string(path), (uintptr_t)emit, 0, 0);
+    listing.names = NULL;
+    return result;
+}
+
+static int64_t run_check(const char *(*check)(void), char *message)
+{
+    const char *text = check();
+    if (text)
+        memcpy(message, text, sd_memory_inspect_string(text, MESSAGE_LIMIT));
+    return text != NULL;
+}
+
+const char *sd_drive_check(const struct sd_port *port, struct sd_arena *arena)
+{
+    if (!port->calls.check)
+        return NULL;
+    begin();
+    char message[MESSAGE_LIMIT + 1] = "";
+    int64_t failed = sd_run_call((sd_function *)run_check, (uintptr_t)port->calls.check,
+                                 (uintptr_t)message, 0, 0);
+    return failed == 1 ? sd_printable(arena, message) : NULL;
+}
+
+static int64_t drive_open(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle *file)
+{
+    void *lent = lend_result(sizeof *file);
+    int64_t result =
+        CALL(open, lend_string(step->path), step->flags, SD_FILE_MODE, (uintptr_t)lent);
+    take_result(file, lent, sizeof *file);
+    return result;
+}
+
+static int64_t drive_write(const struct sd_port *port, const struct sd_call *step,
+                           sundew_handle file)
+{
+    uint8_t *data = lend(step->length, false);
+    sd_call_data(step, step->offset, data, step->length);
+    return CALL_WIDE(write, file, (uintptr_t)data, step->length, step->offset);
+}
+
+int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, sundew_handle *file)
+{
+    begin();
+    switch (step->op) {
+    case SD_OPEN:
+        return drive_open(port, step, file);
+    case SD_CLOSE:
+        return port->calls.close ? CALL(close, *file, 0, 0, 0) : 0;
+    case SD_READ:
+        return CALL_WIDE(read, *file, lend_buffer(step->length), step->length, step->offset);
+    case SD_WRITE:
+        return drive_write(port, step, *file);
+    case SD_TRUNCATE:
+        return CALL(truncate, *file, step->length, 0, 0);
+    case SD_FALLOCATE:
+        return CALL(fallocate, *file, step->offset, step->length,
+                    (step->flags & SD_KEEP_SIZE) != 0);
+    case SD_FSYNC:
+    case SD_FDATASYNC:
+        return CALL(fsync, *file, step->op == SD_FDATASYNC, 0, 0);
+    case SD_SYNC:
+        return CALL(sync, 0, 0, 0, 0);
+    case SD_MKDIR:
+        return CALL(mkdir, lend_string(step->path), SD_DIRECTORY_MODE, 0, 0);
+    case SD_RMDIR:
+        return CALL(rmdir, lend_string(step->path), 0, 0, 0);
+    case SD_UNLINK:
+        return CALL(unlink, lend_string(step->path), 0, 0, 0);
+    case SD_CHMOD:
+        return CALL(chmod, lend_string(step->path), step->length, 0, 0);
+    default:
+        break;
+    }
+    uint64_t first = lend_string(step->op == SD_SYMLINK ? step->target : step->path);
+    if (step->op == SD_SYMLINK)
+        return CALL(symlink, first, lend_string(step->path), 0, 0);
+    uint64_t second = lend_string(step->new_path);
+    return step->op == SD_LINK ? CALL(link, first, second, 0, 0)
+                               : CALL(rename, first, second, 0, 0);
+}
+
+int64_t sd_drive_readlink(const struct sd_port *port, const char *path)
+{
+    begin();
+    uint64_t lent = lend_string(path);
+    return CALL_WIDE(readlink, lent, lend_buffer(SD_PAGE), SD_PAGE, 0);
+}
+
+const uint8_t *sd_drive_bytes(size_t start, size_t size)
+{
+    const uint8_t *shadow = sd_shadow(buffer + start);
+    uint8_t any = 0;
+    for (size_t i = 0; i < size; i++)
+        any |= shadow[i];
+    return any & SD_UNDECIDED ? NULL : sd_address(buffer + start);
+}
+
+void sd_drive_atoms(size_t start, sd_atom *atoms, size_t size)
+{
+    sd_memory_get(buffer + start, atoms, size);
+}

@@ -1,0 +1,219 @@
+/* sim/hooks.c: what instrumented code calls before each load, store and special instruction. */
+#include "sim/imports.h"
+#include "sim/instruction.h"
+#include "sim/record.h"
+
+#include <string.h>
+
+static const struct sd_store plain = {SD_STORE, SD_WORD, false};
+
+/* True if every byte has `right` and is decided. This is the hottest code in a run. */
+static inline bool is_ready(const void *address, size_t size, enum sd_access right)
+{
+    uint64_t offset = sd_offset(address);
+    if (__builtin_expect(offset - sd_memory.heap_floor >= sd_memory.span, false))
+        return false;
+    uint64_t shadows = 0;
+    memcpy(&shadows, sd_shadow(offset), size);
+    uint64_t ones = UINT64_C(0x0101010101010101) >> (64 - 8 * size);
+    return __builtin_expect((shadows & ones * (right | SD_UNDECIDED)) == ones * right, true);
+}
+
+static inline void load(const void *address, size_t size)
+{
+    if (size > SD_WORD || !is_ready(address, size, SD_READABLE))
+        sd_memory_inspect(address, size);
+}
+
+static inline void store(void *address, size_t size)
+{
+    if (size <= SD_WORD && is_ready(address, size, SD_WRITABLE)) {
+        uint64_t offset = sd_offset(address);
+        if (*sd_shadow(offset) & SD_SCRATCH)
+            return;
+        if ((offset < SD_DEVICE_START || !sd_recorder.log) &&
+            sd_memory.epochs[offset / SD_LINE] == sd_memory.epoch &&
+            offset % SD_LINE + size <= SD_LINE)
+            return;
+    }
+    sd_memory_overwrite(address, size, plain);
+}
+
+static void store_any(void *address, size_t size)
+{
+    sd_memory_overwrite(address, size, plain);
+}
+
+static void update_any(void *address, size_t size)
+{
+    sd_memory_inspect(address, size);
+    store_any(address, size);
+}
+
+#define SIZED_HOOKS(size)                                                                          \
+    static void load##size(const void *address)                                                    \
+    {                                                                                              \
+        load(address, size);                                                                       \
+    }                                                                                              \
+    static void store##size(void *address)                                                         \
+    {                                                                                              \
+        store(address, size);                                                                      \
+    }                                                                                              \
+    static void update##size(void *address)                                                        \
+    {                                                                                              \
+        update_any(address, size);                                                                 \
+    }
+
+SIZED_HOOKS(1)
+SIZED_HOOKS(2)
+SIZED_HOOKS(4)
+SIZED_HOOKS(8)
+SIZED_HOOKS(16)
+
+static void ignore(void)
+{
+}
+
+/* The stack as sd_instruction_entry leaves it, lowest address first. */
+struct saved_registers {
+    uint64_t r11, r10, r9, r8, rsi, rdx, rcx, rbx, rax, flags, rbp;
+    uint64_t return_address;
+    uint64_t instruction;
+    uint64_t rdi;
+};
+
+/* One fixed processor: SSE up to 4.2, cmpxchg16b, clflush, clflushopt and clwb. */
+static void identify_processor(struct saved_registers *registers)
+{
+    uint32_t leaf = (uint32_t)registers->rax;
+    bool features = leaf == 7 && (uint32_t)registers->rcx == 0;
+    registers->rax = registers->rbx = registers->rcx = registers->rdx = 0;
+    if (leaf == 0) {
+        registers->rax = 7;
+        memcpy(&registers->rbx, "Genu", 4);
+        memcpy(&registers->rdx, "ineI", 4);
+        memcpy(&registers->rcx, "ntel", 4);
+    } else if (leaf == 1) {
+        registers->rbx = SD_LINE / SD_WORD << 8;
+        registers->rcx = 1U << 0 | 1U << 9 | 1U << 13 | 1U << 19 | 1U << 20 | 1U << 23;
+        registers->rdx = 1U << 0 | 1U << 19 | 1U << 25 | 1U << 26;
+    } else if (features) {
+        registers->rbx = 1U << 23 | 1U << 24;
+    }
+}
+
+static void repeat(struct saved_registers *registers, bool move, size_t element)
+{
+    size_t size = registers->rcx > SIZE_MAX / element ? SIZE_MAX : registers->rcx * element;
+    struct sd_store how = {SD_STORE, (uint8_t)(element == 1 ? 0 : SD_WORD), false};
+    uint8_t *destination = (uint8_t *)registers->rdi;
+    if (element > 1 && sd_recorder.tear_bytes)
+        how.grain = (uint8_t)element;
+    if (move) {
+        /* Ascending, so a destination just above the source repeats its pattern. */
+        uint64_t distance = registers->rdi - registers->rsi;
+        size_t step =
+            distance > 0 && distance < size ? SD_MAX(distance / element, 1) * element : size;
+        for (size_t done = 0; done < size; done += step)
+            sd_memory_copy(destination + done, (uint8_t *)registers->rsi + done,
+                           SD_MIN(step, size - done), how);
+        registers->rsi += size;
+    } else {
+        sd_memory_overwrite(destination, size, how);
+        for (size_t done = 0; done < size; done += element)
+            memcpy(destination + done, &registers->rax, element);
+    }
+    registers->rdi += size;
+    registers->rcx = 0;
+}
+
+void sd_instruction_entry(void);
+__attribute__((visibility("hidden"), used)) void sd_instruction(void *address,
+                                                                struct saved_registers *registers);
+
+void sd_instruction(void *address, struct saved_registers *registers)
+{
+    enum sd_instruction kind = (enum sd_instruction)(registers->instruction & UINT8_MAX);
+    size_t size = registers->instruction >> 8;
+    switch (kind) {
+    case SD_DOES_LOAD:
+        sd_memory_inspect(address, size);
+        break;
+    case SD_DOES_STORE:
+        store_any(address, size);
+        break;
+    case SD_DOES_UPDATE:
+        update_any(address, size);
+        break;
+    case SD_DOES_LOCKED_UPDATE:
+        sd_record_fence(true);
+        sd_memory_inspect(address, size);
+        sd_memory_overwrite(address, size,
+                            (struct sd_store){SD_STORE, (uint8_t)SD_MAX(size, SD_WORD), true});
+        break;
+    case SD_DOES_NT_STORE:
+        sd_memory_overwrite(address, size, (struct sd_store){SD_NT_STORE, SD_WORD, false});
+        break;
+    case SD_DOES_RETURN:
+        sd_memory_leave_frames((uintptr_t)(registers + 1));
+        break;
+    case SD_DOES_CLWB:
+    case SD_DOES_CLFLUSH:
+        sd_record_flush(kind == SD_DOES_CLWB ? SD_CLWB : SD_CLFLUSH, address, 1);
+        break;
+    case SD_DOES_FENCE:
+        sd_record_fence(false);
+        break;
+    case SD_DOES_REPEAT_MOVE:
+    case SD_DOES_REPEAT_STORE:
+        repeat(registers, kind == SD_DOES_REPEAT_MOVE, size);
+        break;
+    case SD_DOES_CPUID:
+        identify_processor(registers);
+        break;
+    }
+}
+
+/* xsave keeps the x87, SSE, AVX and AVX-512 registers (mask 0xe7), and needs a zeroed header. */
+__asm__(".pushsection .text\n"
+        ".globl sd_instruction_entry\n"
+        ".hidden sd_instruction_entry\n"
+        "sd_instruction_entry:\n"
+        "    push %rbp; mov %rsp, %rbp; pushf\n"
+        "    push %rax; push %rbx; push %rcx; push %rdx; push %rsi\n"
+        "    push %r8; push %r9; push %r10; push %r11\n"
+        "    mov %rsp, %rsi\n"
+        "    sub $2752, %rsp; and $-64, %rsp\n"
+        "    xor %edx, %edx\n"
+        "    .irp offset, 512, 520, 528, 536, 544, 552, 560, 568\n"
+        "    mov %rdx, \\offset(%rsp)\n"
+        "    .endr\n"
+        "    mov $0xe7, %eax; xsave (%rsp)\n"
+        "    call sd_instruction\n"
+        "    xor %edx, %edx; mov $0xe7, %eax; xrstor (%rsp)\n"
+        "    lea -80(%rbp), %rsp\n"
+        "    pop %r11; pop %r10; pop %r9; pop %r8\n"
+        "    pop %rsi; pop %rdx; pop %rcx; pop %rbx; pop %rax\n"
+        "    popf; pop %rbp\n"
+        "    ret $8\n"
+        ".popsection\n");
+
+#define SIZED_IMPORTS(size)                                                                        \
+    SD_IMPORT("__sd_load" #size "_noabort", load##size),                                           \
+        SD_IMPORT("__sd_store" #size "_noabort", store##size),                                     \
+        SD_IMPORT("__sd_update" #size "_noabort", update##size)
+
+const struct sd_import sd_hook_imports[] = {
+    SIZED_IMPORTS(1),
+    SIZED_IMPORTS(2),
+    SIZED_IMPORTS(4),
+    SIZED_IMPORTS(8),
+    SIZED_IMPORTS(16),
+    SD_IMPORT("__sd_loadN_noabort", sd_memory_inspect),
+    SD_IMPORT("__sd_storeN_noabort", store_any),
+    SD_IMPORT("__sd_updateN_noabort", update_any),
+    SD_IMPORT("__sd_instruction", sd_instruction_entry),
+    SD_IMPORT("__asan_handle_no_return", ignore),
+    {"__sd_lowest_stack_symbol", NULL, &sd_memory.lowest_stack_symbol},
+    {0},
+};

@@ -1,0 +1,41 @@
+/* sim/image.h: loads a compiled port into the simulated memory.
+ *
+ * The system's loader would choose a different address in each run, and would resolve any name. */
+#ifndef SD_SIM_IMAGE_H
+#define SD_SIM_IMAGE_H
+
+#include "base/text.h"
+#include "sim/run.h"
+
+#include <libelf.h>
+
+/* A basic block. Addresses are offsets into the image. */
+struct sd_block {
+    uint32_t start;
+    uint32_t end;
+    uint32_t flag; /* Of a byte that the block sets, or 0 if it is library code. */
+};
+
+struct sd_image {
+    struct sd_text file; /* Read once, so that rebuilding the port cannot disturb a run. */
+    Elf *elf;
+    uint64_t size;
+    SD_VEC(struct sd_block) blocks; /* Sorted. */
+    sd_function *const *constructors;
+    size_t constructor_count;
+};
+
+/* The simulated memory must be open. Close the image whatever the result. */
+enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err);
+void sd_image_close(struct sd_image *image);
+
+/* The address of a global variable, or NULL. */
+const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);
+
+/* Whether the checker may follow a pointer that the port supplies. */
+bool sd_image_holds(const void *address, size_t size, unsigned access);
+bool sd_image_holds_string(const char *text);
+
+const struct sd_block *sd_image_block(const struct sd_image *image, uint32_t address);
+
+#endif

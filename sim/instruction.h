@@ -1,0 +1,26 @@
+/* sim/instruction.h: how rewritten assembly reports an instruction. Compiled ports hold these
+ * numbers, so they never change.
+ *
+ * The port pushes rdi, loads the operand's address into it, pushes `kind | size << 8` and calls
+ * __sd_instruction, which preserves every other register and the flags. */
+#ifndef SD_SIM_INSTRUCTION_H
+#define SD_SIM_INSTRUCTION_H
+
+enum sd_instruction {
+    SD_DOES_LOAD = 1,
+    SD_DOES_STORE = 2,
+    SD_DOES_UPDATE = 3,
+    SD_DOES_LOCKED_UPDATE = 4,
+    SD_DOES_NT_STORE = 5,
+    SD_DOES_RETURN = 6,
+
+    /* The hook replaces these instructions. */
+    SD_DOES_CLWB = 7,
+    SD_DOES_CLFLUSH = 8,
+    SD_DOES_FENCE = 9,
+    SD_DOES_REPEAT_MOVE = 10,
+    SD_DOES_REPEAT_STORE = 11,
+    SD_DOES_CPUID = 12,
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* sim/mnemonic.h: what one line of clang's x86-64 assembly does to memory. */
+#ifndef SD_SIM_MNEMONIC_H
+#define SD_SIM_MNEMONIC_H
+
+#include "sim/instruction.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SD_PREFIX_BYTE_LIMIT = 8
+};
+
+struct sd_statement {
+    char mnemonic[24];
+    const char *operands; /* AT&T syntax, without a comment. */
+    bool handwritten;     /* Inline assembly, for which the compiler added no hook. */
+    bool locked;
+    bool repeated;
+    uint8_t bytes[SD_PREFIX_BYTE_LIMIT]; /* Of the .byte directives just before. */
+    size_t byte_count;
+};
+
+struct sd_effect {
+    bool refused;
+    enum sd_instruction does; /* 0 if there is nothing to report. */
+    unsigned size;
+    char address[256]; /* The memory operand, or "". */
+};
+
+struct sd_effect sd_statement_effect(const struct sd_statement *statement);
+
+/* Recognises a flush or fence that is spelled wholly in bytes. `does` is 0 for anything else. */
+struct sd_effect sd_bytes_effect(const uint8_t *bytes, size_t count);
+
+#endif

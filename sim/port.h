@@ -1,0 +1,39 @@
+/* sim/port.h: opens a compiled port on the simulated machine, and sets its options and switches.
+ * A process has one port open at a time. */
+#ifndef SD_SIM_PORT_H
+#define SD_SIM_PORT_H
+
+#include "models/call.h"
+#include "sim/source.h"
+
+#include <sundew/port.h>
+
+struct sd_port {
+    struct sd_image image;
+    struct sd_arena arena;
+    struct sundew_port calls; /* A checked copy of the port's description. */
+    size_t option_count;
+    size_t bug_count;
+    struct sundew_config config; /* Set by sd_port_configure, as are the next two. */
+    struct sd_words options;     /* Every option, as KEY=VALUE. */
+    struct sd_words bugs;        /* The switches that are on. */
+    struct sd_sources sources;
+};
+
+/* Close the port whatever the result. */
+enum sd_status sd_port_open(struct sd_port *port, const char *path, struct sd_error *err);
+void sd_port_close(struct sd_port *port);
+
+/* Applies the switches, what they need, and then the options, and attaches the device. */
+enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
+                                 const struct sd_words *bugs, struct sd_error *err);
+
+/* The option's current value, as a user would write it. */
+char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option);
+
+bool sd_port_supports(const struct sd_port *port, enum sd_op op);
+
+struct sd_source_line sd_port_source(struct sd_port *port, uint32_t address);
+const struct sd_sources *sd_port_sources(struct sd_port *port);
+
+#endif

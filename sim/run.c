@@ -1,0 +1,236 @@
+#include "sim/run.h"
+
+#include "sim/memory.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SANITIZED 1
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(SANITIZED)
+#include <sanitizer/common_interface_defs.h>
+#define START_SWITCH __sanitizer_start_switch_fiber
+#define FINISH_SWITCH __sanitizer_finish_switch_fiber
+#else
+#define START_SWITCH(state, bottom, size) ((void)(state), (void)(bottom), (void)(size))
+#define FINISH_SWITCH(state, bottom, size) ((void)(state), (void)(bottom), (void)(size))
+#endif
+
+enum {
+    TICK_MILLISECONDS = 50,
+    STACK_RESERVE = 256 * 1024,
+    SIGNAL_STACK = 256 * 1024
+};
+
+struct sd_run sd_run;
+
+static struct {
+    sd_function *function;
+    uint64_t arguments[4];
+    int64_t result;
+    void *host_stack_pointer;
+    void *sanitizer_state[2];
+    const void *host_stack;
+    size_t host_stack_size;
+    volatile sig_atomic_t running;
+    volatile sig_atomic_t ticks;
+    volatile sig_atomic_t timed_out;
+} call;
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+static struct sigaction host_actions[SD_COUNT(fatal_signals)];
+static bool started;
+
+/* Calls `entry` on another stack. sd_stack_leave returns from that call early. */
+void sd_stack_enter(void (*entry)(void), void *top, void **saved);
+_Noreturn void sd_stack_leave(void *saved);
+__asm__(".pushsection .text\n"
+        ".globl sd_stack_enter, sd_stack_leave\n"
+        ".hidden sd_stack_enter, sd_stack_leave\n"
+        "sd_stack_enter:\n"
+        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "    mov %rsp, (%rdx)\n"
+        "    mov %rdx, %rbx\n"
+        "    mov %rsi, %rsp\n"
+        "    xor %ebp, %ebp\n"
+        "    push %rbx; push %rbx\n"
+        "    call *%rdi\n"
+        "    pop %rbx\n"
+        "    mov (%rbx), %rdi\n"
+        "sd_stack_leave:\n"
+        "    mov %rdi, %rsp\n"
+        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "    ret\n"
+        ".popsection\n");
+
+static void enter(void)
+{
+    FINISH_SWITCH(call.sanitizer_state[1], &call.host_stack, &call.host_stack_size);
+    int64_t (*function)(uint64_t, uint64_t, uint64_t, uint64_t) =
+        (int64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))call.function;
+    call.result =
+        function(call.arguments[0], call.arguments[1], call.arguments[2], call.arguments[3]);
+    START_SWITCH(&call.sanitizer_state[1], call.host_stack, call.host_stack_size);
+}
+
+static void leave(void)
+{
+    void (*volatile leave_stack)(void *) = sd_stack_leave; /* Hides that it does not return. */
+    call.result = SD_FAULTED;
+    START_SWITCH(&call.sanitizer_state[1], call.host_stack, call.host_stack_size);
+    leave_stack(call.host_stack_pointer);
+}
+
+int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    if (sd_run.fault.kind != SD_NO_FAULT)
+        return SD_FAULTED;
+    call.function = function;
+    memcpy(call.arguments, (uint64_t[]){a, b, c, d}, sizeof call.arguments);
+    call.ticks = 0;
+    call.running = true;
+    START_SWITCH(&call.sanitizer_state[0], sd_address(SD_STACK_START),
+                 SD_STACK_END - SD_STACK_START);
+    sd_stack_enter(enter, sd_address(SD_STACK_END), &call.host_stack_pointer);
+    FINISH_SWITCH(call.sanitizer_state[0], NULL, NULL);
+    call.running = false;
+    if (call.timed_out) {
+        mprotect(sd_run.code, sd_run.code_size, PROT_READ | PROT_EXEC);
+        call.timed_out = false;
+    }
+    sd_memory_leave_frames((uintptr_t)sd_address(SD_STACK_END));
+    return call.result;
+}
+
+static bool is_port_code(uintptr_t address)
+{
+    return address - (uintptr_t)sd_run.code < sd_run.code_size;
+}
+
+/* Follows frame pointers, which both ports and the simulator keep. */
+__attribute__((no_sanitize("address"))) static struct sd_site walk_frames(uintptr_t pc,
+                                                                          uintptr_t frame)
+{
+    struct sd_site site = {0};
+    uintptr_t lowest = (uintptr_t)sd_address(SD_STACK_START);
+    for (size_t depth = 0; depth < SD_SITE_DEPTH;) {
+        if (is_port_code(pc))
+            site.frames[depth++] = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
+        if (frame < lowest || frame > (uintptr_t)sd_address(SD_STACK_END - 16) || frame % 8 != 0)
+            break;
+        lowest = frame + 16;
+        pc = ((const uintptr_t *)frame)[1] - 1; /* Within the call instruction. */
+        frame = ((const uintptr_t *)frame)[0];
+    }
+    return site;
+}
+
+struct sd_site sd_run_site(void)
+{
+    return walk_frames(0, (uintptr_t)__builtin_frame_address(0));
+}
+
+void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
+{
+    sd_run.fault.kind = kind;
+    sd_run.fault.site = sd_run_site();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sd_run.fault.text, sizeof sd_run.fault.text, format, arguments);
+    va_end(arguments);
+    leave();
+    __builtin_unreachable();
+}
+
+void sd_run_need_stack(void)
+{
+    if (sd_offset(__builtin_frame_address(0)) - SD_STACK_START < STACK_RESERVE)
+        sd_run_fault(SD_FAULT_MEMORY, "the 8 MiB stack overflowed");
+}
+
+void sd_run_debug_trap(uintptr_t address)
+{
+    __asm__ volatile("int3" : : "D"(address));
+}
+
+static const char *describe_signal(int number, uintptr_t pc, uintptr_t stack_pointer)
+{
+    if (call.timed_out)
+        return "an endless loop";
+    if (stack_pointer < (uintptr_t)sd_address(SD_STACK_START + SD_MIB / 16))
+        return "the 8 MiB stack overflowed";
+    if (number == SIGFPE)
+        return "an arithmetic error, such as a division by zero (SIGFPE)";
+    if (number == SIGILL || number == SIGTRAP)
+        return "a trap or an illegal instruction";
+    return is_port_code(pc) ? "a segmentation fault" : "a jump to an address that holds no code";
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, void *context)
+{
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    if (!call.running || info->si_code <= 0) {
+        sd_run_stop(); /* Not the port's doing, so the host's own handling applies. */
+        raise(number);
+        return;
+    }
+    uintptr_t pc = (uintptr_t)registers[REG_RIP];
+    uintptr_t stack_pointer = (uintptr_t)registers[REG_RSP];
+    const char *text = describe_signal(number, pc, stack_pointer);
+    bool overflow = stack_pointer < (uintptr_t)sd_address(SD_STACK_START + SD_MIB / 16);
+    sd_run.fault.kind = call.timed_out ? SD_FAULT_HANG
+                        : overflow     ? SD_FAULT_MEMORY
+                                       : SD_FAULT_CRASH;
+    memcpy(sd_run.fault.text, text, strlen(text) + 1);
+    if (pc == (uintptr_t)info->si_addr && !is_port_code(pc) && !overflow &&
+        stack_pointer < (uintptr_t)sd_address(SD_STACK_END))
+        pc = *(const uintptr_t *)stack_pointer - 1; /* Blame the call. */
+    sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP]);
+    registers[REG_RIP] = (greg_t)(uintptr_t)leave;
+    registers[REG_RSP] = (greg_t)(uintptr_t)sd_address(SD_STACK_END - 8);
+}
+
+/* The tick may interrupt the host's allocator. Withdrawing the right to execute makes the port
+ * fault at its own next instruction instead, where leaving is safe. */
+static void on_tick(int number)
+{
+    (void)number;
+    if (!call.running || (unsigned)++call.ticks * TICK_MILLISECONDS <= sd_run.patience_milliseconds)
+        return;
+    call.timed_out = true;
+    mprotect(sd_run.code, sd_run.code_size, PROT_READ); /* NOLINT: a plain system call. */
+}
+
+void sd_run_start(void)
+{
+    static char signal_stack[SIGNAL_STACK];
+    stack_t current;
+    if (sigaltstack(NULL, &current) != 0 || current.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+    struct sigaction fatal = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < SD_COUNT(fatal_signals) && !started; i++)
+        sigaction(fatal_signals[i], &fatal, &host_actions[i]);
+    started = true;
+    sigaction(SIGVTALRM,
+              &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_ONSTACK | SA_RESTART},
+              NULL);
+    struct timeval tick = {.tv_usec = TICK_MILLISECONDS * 1000};
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){tick, tick}, NULL);
+    sd_run.patience_milliseconds = SD_HANG_MILLISECONDS;
+}
+
+void sd_run_stop(void)
+{
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+    for (size_t i = 0; i < SD_COUNT(fatal_signals) && started; i++)
+        sigaction(fatal_signals[i], &host_actions[i], NULL);
+    started = false;
+}

@@ -1,0 +1,60 @@
+/* sim/run.h: runs a port's function on a stack of its own, and survives whatever it does. */
+#ifndef SD_SIM_RUN_H
+#define SD_SIM_RUN_H
+
+#include "models/event.h"
+
+enum sd_fault_kind {
+    SD_NO_FAULT,
+    SD_FAULT_CRASH, /* A signal, a failed assertion, abort or exit. */
+    SD_FAULT_MEMORY,
+    SD_FAULT_HANG,
+    SD_FAULT_REPORTED, /* Through sundew_error. */
+};
+
+struct sd_fault {
+    enum sd_fault_kind kind;
+    struct sd_site site;
+    char text[256];
+};
+
+/* A call that uses this much CPU time is taken to be an endless loop. */
+enum {
+    SD_HANG_MILLISECONDS = 2000
+};
+
+struct sd_run {
+    struct sd_fault fault; /* Until it is cleared, every call fails without running. */
+    uint32_t stamp;        /* Fixes the clock and the CPU. */
+    unsigned patience_milliseconds;
+    void *code; /* The port's executable pages. */
+    size_t code_size;
+};
+
+extern struct sd_run sd_run;
+
+typedef void sd_function(void);
+
+#define SD_FAULTED INT64_MIN
+
+/* Installs the signal handlers and the watchdog. A forked child must do so again. */
+void sd_run_start(void);
+void sd_run_stop(void);
+
+/* Returns the function's result register, or SD_FAULTED. */
+int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
+
+/* The rest is for code that the port has called. */
+
+_Noreturn void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Faults unless the stack has room for the host's allocator, which must not be cut off midway. */
+void sd_run_need_stack(void);
+
+struct sd_site sd_run_site(void);
+
+/* Traps to a debugger, with the address at which it should stop in register rdi. */
+void sd_run_debug_trap(uintptr_t address);
+
+#endif

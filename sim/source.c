@@ -1,0 +1,110 @@
+#include "sim/source.h"
+
+#include "base/file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+enum {
+    TEXT_LIMIT = 200
+};
+
+static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, struct sd_arena *arena)
+{
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(unit, &lines, &count) != 0)
+        return;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *last_file = NULL;
+    const char *path = NULL;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(lines, i);
+        const char *file = dwarf_linesrc(row, NULL, NULL);
+        Dwarf_Addr address;
+        int line;
+        bool end;
+        if (!file || dwarf_lineaddr(row, &address) != 0 || dwarf_lineno(row, &line) != 0 ||
+            dwarf_lineendsequence(row, &end) != 0 || end || line <= 0)
+            continue;
+        if (file != last_file)
+            path = file[0] == '/' || !folder ? sd_arena_string(arena, file)
+                                             : sd_arena_format(arena, "%s/%s", folder, file);
+        last_file = file;
+        struct sd_source_row entry = {(uint32_t)address, {path, (unsigned)line}};
+        if (sources->count > 0 && SD_LAST(*sources).address == entry.address)
+            sources->count--;
+        SD_PUSH(*sources, entry);
+    }
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct sd_source_row *left = a;
+    const struct sd_source_row *right = b;
+    return (left->address > right->address) - (left->address < right->address);
+}
+
+void sd_sources_read(struct sd_sources *sources, const struct sd_image *image,
+                     struct sd_arena *arena)
+{
+    *sources = (struct sd_sources){0};
+    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL;
+         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        read_unit(sources, &die, arena);
+    dwarf_end(dwarf);
+    if (sources->count > 0)
+        qsort(sources->items, sources->count, sizeof *sources->items, compare_rows);
+}
+
+struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t address)
+{
+    size_t low = 0;
+    for (size_t high = sources->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sources->items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? sources->items[low - 1].source : (struct sd_source_line){0};
+}
+
+int sd_source_compare(const struct sd_source_line *a, const struct sd_source_line *b)
+{
+    int order = strcmp(a->path ? a->path : "", b->path ? b->path : "");
+    return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+char *sd_source_name(struct sd_arena *arena, struct sd_source_line source)
+{
+    if (!source.path)
+        return sd_arena_string(arena, "");
+    const char *slash = strrchr(source.path, '/');
+    return sd_printable(
+        arena, sd_arena_format(arena, "%s:%u", slash ? slash + 1 : source.path, source.line));
+}
+
+char *sd_source_text(struct sd_arena *arena, struct sd_source_line source)
+{
+    struct sd_arena scratch = {0};
+    struct sd_error ignored;
+    char *cursor = NULL;
+    char *line = NULL;
+    if (source.path && sd_read_text(source.path, &scratch, &cursor, &ignored) == SD_OK) {
+        for (unsigned i = 0; i < source.line; i++)
+            line = sd_next_line(&cursor);
+    }
+    if (line) {
+        line += strspn(line, " \t");
+        for (char *tab = line; (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+        line = sd_printable(arena, sd_arena_substring(&scratch, line, strnlen(line, TEXT_LIMIT)));
+    }
+    sd_arena_free(&scratch);
+    return line;
+}

@@ -1,0 +1,38 @@
+/* sim/source.h: from a port's addresses to its source lines. */
+#ifndef SD_SIM_SOURCE_H
+#define SD_SIM_SOURCE_H
+
+#include "sim/image.h"
+
+struct sd_source_line {
+    const char *path; /* Absolute where the compiler knew it; NULL if the address has no line. */
+    unsigned line;
+};
+
+struct sd_source_row {
+    uint32_t address;
+    struct sd_source_line source; /* Holds up to the next row's address. */
+};
+
+/* The line table, sorted by address. */
+struct sd_sources {
+    struct sd_source_row *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Paths go to the arena. The caller frees sources->items. */
+void sd_sources_read(struct sd_sources *sources, const struct sd_image *image,
+                     struct sd_arena *arena);
+
+struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t address);
+
+int sd_source_compare(const struct sd_source_line *a, const struct sd_source_line *b);
+
+/* "file.c:12", or "" for an unknown line. */
+char *sd_source_name(struct sd_arena *arena, struct sd_source_line source);
+
+/* The line's text without its indentation, or NULL if the file cannot be read. */
+char *sd_source_text(struct sd_arena *arena, struct sd_source_line source);
+
+#endif
