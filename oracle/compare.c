@@ -1,0 +1,268 @@
+#include "oracle/compare.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* One file in the port's tree and at both ends of an allowed range. */
+struct trio {
+    const struct sd_entry *found;
+    const struct sd_entry *old;
+    const struct sd_entry *new;
+};
+
+/* A byte of the port's tree. */
+struct cursor {
+    size_t entry;
+    uint64_t offset;
+};
+
+static struct trio trio_at(const struct sd_view *found, const struct sd_expected *expected,
+                           size_t i)
+{
+    const struct sd_view *old = expected->torn_from.items ? &expected->torn_from : &expected->view;
+    return (struct trio){&found->items[i], &old->items[i], &expected->view.items[i]};
+}
+
+static struct sd_difference compare_names(const struct sd_view *found,
+                                          const struct sd_view *expected)
+{
+    for (size_t i = 0; i < found->count || i < expected->count; i++) {
+        int order = i == found->count ? 1
+                    : i == expected->count
+                        ? -1
+                        : sd_path_compare(found->items[i].path, expected->items[i].path);
+        if (order > 0)
+            return (struct sd_difference){.kind = SD_MISSING, .path = expected->items[i].path};
+        if (order < 0)
+            return (struct sd_difference){.kind = SD_EXTRA, .path = found->items[i].path};
+    }
+    return (struct sd_difference){0};
+}
+
+static bool time_fits(uint32_t found, uint32_t old, uint32_t new)
+{
+    return found == old || found == new || old == 0 || new == 0;
+}
+
+static struct sd_difference compare_attributes(const struct sd_view *view, struct trio file,
+                                               const struct sd_contract *contract)
+{
+    const struct sd_attributes *found = &file.found->attributes;
+    const struct sd_attributes *old = &file.old->attributes;
+    const struct sd_attributes *new = &file.new->attributes;
+    uint64_t size = file.found->content.size;
+    const struct {
+        enum sd_difference_kind kind;
+        bool fits;
+        uint64_t expected;
+        uint64_t found;
+    } checks[] = {
+        {SD_WRONG_TYPE, found->type == new->type, new->type, found->type},
+        {SD_WRONG_IDENTITY, file.found->first_link == file.new->first_link, file.new->first_link,
+         file.found->first_link},
+        {SD_WRONG_SIZE,
+         size >= SD_MIN(file.old->content.size, file.new->content.size) &&
+             size <= SD_MAX(file.old->content.size, file.new->content.size),
+         file.new->content.size, size},
+        {SD_WRONG_LINKS, found->links == 0 || found->links == new->links, new->links, found->links},
+        {SD_WRONG_MODE, !contract->compare_modes || found->mode == new->mode, new->mode,
+         found->mode},
+        {SD_WRONG_MTIME,
+         !contract->compare_times || time_fits(found->mtime, old->mtime, new->mtime), new->mtime,
+         found->mtime},
+        {SD_WRONG_CTIME,
+         !contract->compare_times || time_fits(found->ctime, old->ctime, new->ctime), new->ctime,
+         found->ctime},
+    };
+    for (size_t i = 0; i < SD_COUNT(checks); i++) {
+        if (!checks[i].fits)
+            return (struct sd_difference){
+                .kind = checks[i].kind,
+                .path = file.found->path,
+                .other_path =
+                    view->items[SD_MIN(file.found->first_link, file.new->first_link)].path,
+                .expected = checks[i].expected,
+                .found = checks[i].found};
+    }
+    return (struct sd_difference){0};
+}
+
+static struct sd_difference compare_structure(const struct sd_view *found,
+                                              const struct sd_expected *expected,
+                                              const struct sd_contract *contract)
+{
+    struct sd_difference difference = compare_names(found, &expected->view);
+    for (size_t i = 0; i < found->count && difference.kind == SD_SAME; i++)
+        difference = compare_attributes(found, trio_at(found, expected, i), contract);
+    return difference;
+}
+
+static bool page_equals(const struct sd_content *found, const struct sd_content *expected,
+                        uint64_t start)
+{
+    uint64_t end = SD_MIN(start + SD_PAGE, found->size);
+    const struct sd_page *page = &found->pages[start / SD_PAGE];
+    if (page->atoms || end > expected->size)
+        return false;
+    const uint8_t *bytes = expected->pages[start / SD_PAGE].bytes;
+    return page->bytes == bytes ||
+           (page->bytes && bytes && memcmp(page->bytes, bytes, end - start) == 0);
+}
+
+static bool byte_fits(struct trio file, uint64_t offset, struct sd_space *space)
+{
+    return sd_space_within(space, sd_content_at(&file.found->content, offset),
+                           (uint8_t)sd_content_at(&file.old->content, offset),
+                           (uint8_t)sd_content_at(&file.new->content, offset));
+}
+
+/* Moves to the next byte that is wrong in some live state. The structures must be equal. */
+static bool find_doubt(const struct sd_view *found, const struct sd_expected *expected,
+                       struct sd_space *space, struct cursor *at)
+{
+    for (; at->entry < found->count; at->entry++, at->offset = 0) {
+        struct trio file = trio_at(found, expected, at->entry);
+        const struct sd_content *content = &file.found->content;
+        while (at->offset < content->size) {
+            if (at->offset % SD_PAGE == 0 &&
+                (page_equals(content, &file.new->content, at->offset) ||
+                 page_equals(content, &file.old->content, at->offset)))
+                at->offset += SD_PAGE;
+            else if (byte_fits(file, at->offset, space))
+                at->offset++;
+            else
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The atom's value if it is the same in every live state; otherwise some symbol. */
+static sd_atom certain_value(struct sd_space *space, sd_atom atom)
+{
+    sd_atom value = atom;
+    while (value >= SD_FIRST_SYMBOL)
+        value = sd_space_value(space, value);
+    return sd_space_within(space, atom, (uint8_t)value, (uint8_t)value) ? value : atom;
+}
+
+struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,
+                                const struct sd_contract *contract, struct sd_space *space)
+{
+    struct sd_difference difference = compare_structure(found, expected, contract);
+    struct cursor at = {0};
+    for (; difference.kind == SD_SAME && find_doubt(found, expected, space, &at); at.offset++) {
+        struct trio file = trio_at(found, expected, at.entry);
+        sd_atom value = certain_value(space, sd_content_at(&file.found->content, at.offset));
+        if (value < SD_FIRST_SYMBOL)
+            difference =
+                (struct sd_difference){.kind = SD_WRONG_BYTE,
+                                       .path = file.found->path,
+                                       .offset = at.offset,
+                                       .expected = sd_content_at(&file.new->content, at.offset),
+                                       .found = value};
+    }
+    return difference;
+}
+
+struct search {
+    const struct sd_view *found;
+    struct sd_allowed allowed;
+    const struct sd_contract *contract;
+    struct sd_space *space;
+};
+
+static bool escape_from(const struct search *search, size_t candidate);
+
+/* Tries each way to make the atom wrong for this candidate, and then to escape the later ones. */
+static bool escape_by(const struct search *search, size_t candidate, sd_atom atom, uint8_t old,
+                      uint8_t new)
+{
+    if (atom < SD_FIRST_SYMBOL)
+        return atom != old && atom != new &&escape_from(search, candidate + 1);
+    struct sd_atoms alternatives = {0};
+    sd_space_alternatives(search->space, atom, &alternatives);
+    size_t mark = sd_space_mark(search->space);
+    bool escaped = false;
+    for (size_t i = 0; i < alternatives.count && !escaped; i++) {
+        sd_space_narrow(search->space, atom, alternatives.items[i]);
+        escaped = escape_by(search, candidate, alternatives.items[i], old, new);
+        if (!escaped)
+            sd_space_undo(search->space, mark);
+    }
+    free(alternatives.items);
+    return escaped;
+}
+
+/* Narrows the space to states that match no candidate from this one on, if there are any. */
+static bool escape_from(const struct search *search, size_t candidate)
+{
+    if (candidate == search->allowed.count)
+        return true;
+    const struct sd_expected *expected = &search->allowed.items[candidate];
+    if (compare_structure(search->found, expected, search->contract).kind != SD_SAME)
+        return escape_from(search, candidate + 1);
+    for (struct cursor at = {0}; find_doubt(search->found, expected, search->space, &at);
+         at.offset++) {
+        struct trio file = trio_at(search->found, expected, at.entry);
+        sd_atom atom = sd_content_at(&file.found->content, at.offset);
+        if (escape_by(search, candidate, atom,
+                      (uint8_t)sd_content_at(&file.old->content, at.offset),
+                      (uint8_t)sd_content_at(&file.new->content, at.offset)))
+            return true;
+        if (certain_value(search->space, atom) < SD_FIRST_SYMBOL)
+            break; /* That tried every state. */
+    }
+    return false;
+}
+
+bool sd_find_violation(const struct sd_view *found, struct sd_allowed allowed,
+                       const struct sd_contract *contract, struct sd_space *space)
+{
+    for (size_t i = allowed.count; i-- > 0;) {
+        if (compare_structure(found, &allowed.items[i], contract).kind == SD_SAME &&
+            !find_doubt(found, &allowed.items[i], space, &(struct cursor){0}))
+            return false;
+    }
+    return escape_from(&(struct search){found, allowed, contract, space}, 0);
+}
+
+static const char *type_name(uint64_t type)
+{
+    return type == SUNDEW_FILE ? "file" : type == SUNDEW_DIRECTORY ? "directory" : "symlink";
+}
+
+char *sd_difference_text(struct sd_arena *arena, const struct sd_difference *difference)
+{
+    static const char *const numbers[] = {[SD_WRONG_SIZE] = "size",
+                                          [SD_WRONG_LINKS] = "link count",
+                                          [SD_WRONG_MTIME] = "mtime",
+                                          [SD_WRONG_CTIME] = "ctime"};
+    if (difference->kind == SD_SAME)
+        return sd_arena_string(arena, "");
+    const char *path = sd_quoted(arena, difference->path);
+    uint64_t found = difference->found;
+    uint64_t expected = difference->expected;
+    switch (difference->kind) {
+    case SD_MISSING:
+        return sd_arena_format(arena, "%s is missing", path);
+    case SD_EXTRA:
+        return sd_arena_format(arena, "%s exists", path);
+    case SD_WRONG_TYPE:
+        return sd_arena_format(arena, "%s is a %s, not a %s", path, type_name(found),
+                               type_name(expected));
+    case SD_WRONG_IDENTITY:
+        return sd_arena_format(arena, "%s is %sthe same file as %s", path,
+                               found < expected ? "" : "not ",
+                               sd_quoted(arena, difference->other_path));
+    case SD_WRONG_MODE:
+        return sd_arena_format(arena, "%s has mode %" PRIo64 ", not %" PRIo64, path, found,
+                               expected);
+    case SD_WRONG_BYTE:
+        return sd_arena_format(arena, "byte %" PRIu64 " of %s is 0x%02" PRIx64 ", not 0x%02" PRIx64,
+                               difference->offset, path, found, expected);
+    default:
+        return sd_arena_format(arena, "%s has %s %" PRIu64 ", not %" PRIu64, path,
+                               numbers[difference->kind], found, expected);
+    }
+}

@@ -1,0 +1,57 @@
+/* oracle/compare.h: whether a port's tree is one that the contract allows. */
+#ifndef SD_ORACLE_COMPARE_H
+#define SD_ORACLE_COMPARE_H
+
+#include "models/contract.h"
+#include "models/space.h"
+#include "models/tree.h"
+
+/* One allowed tree, or with `torn_from` a range of them: each byte is that of either view, and the
+ * size lies between theirs. The two views have the same names. */
+struct sd_expected {
+    struct sd_view view;
+    struct sd_view torn_from;
+    struct sd_tree tree; /* What `view` shows. */
+};
+
+/* Oldest first. */
+struct sd_allowed {
+    const struct sd_expected *items;
+    size_t count;
+};
+
+struct sd_difference {
+    enum sd_difference_kind {
+        SD_SAME,
+        SD_MISSING,
+        SD_EXTRA,
+        SD_WRONG_TYPE,
+        SD_WRONG_SIZE,
+        SD_WRONG_IDENTITY,
+        SD_WRONG_LINKS,
+        SD_WRONG_MODE,
+        SD_WRONG_MTIME,
+        SD_WRONG_CTIME,
+        SD_WRONG_BYTE,
+    } kind;
+    const char *path;
+    const char *other_path; /* For identity: the name that `path` should, or should not, share. */
+    uint64_t offset;
+    uint64_t expected;
+    uint64_t found;
+};
+
+/* The first difference that holds in every live state of `space`, which is NULL if `found` has no
+ * undecided byte. */
+struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,
+                                const struct sd_contract *contract, struct sd_space *space);
+
+/* True if some live state matches none of the allowed trees. The space is then narrowed to such
+ * states; otherwise it is unchanged. */
+bool sd_find_violation(const struct sd_view *found, struct sd_allowed allowed,
+                       const struct sd_contract *contract, struct sd_space *space);
+
+/* Such as "/a is missing". */
+char *sd_difference_text(struct sd_arena *arena, const struct sd_difference *difference);
+
+#endif

@@ -1,0 +1,129 @@
+/* oracle/finding.h: a counterexample as plain data. It needs no port to be shown or stored.
+ * Strings are printable UTF-8, except for those that are passed back to Sundew on replay. */
+#ifndef SD_ORACLE_FINDING_H
+#define SD_ORACLE_FINDING_H
+
+#include "models/contract.h"
+#include "oracle/problem.h"
+
+enum sd_strategy {
+    SD_LAZY,
+    SD_BRUTE,
+    SD_FLYTRAP,
+    SD_STRATEGY_COUNT
+};
+extern const char *const sd_strategy_names[SD_STRATEGY_COUNT];
+
+/* Everything besides the workload that decides what a run finds. */
+struct sd_setup {
+    const char *target; /* A built-in port's name, or a path. */
+    const char *port_name;
+    struct sd_words options;
+    struct sd_words bugs;
+    const char *model;
+    const char *model_description;
+    struct sd_contract contract;
+    enum sd_strategy strategy;
+    uint64_t cap;     /* The most writes in one of the flytrap strategy's subsets, or 0. */
+    uint64_t budget;  /* Classes of states at one crash point. */
+    uint64_t crashes; /* In a row: all but the first strike during recovery. */
+    bool tear_bytes;
+    bool split_cas16;
+};
+
+/* A line of the port. Absent parts are "". */
+struct sd_location {
+    const char *name; /* "file.c:12" */
+    const char *path;
+    uint64_t line;
+    const char *code;
+};
+
+enum sd_fate {
+    SD_NO_FATE,
+    SD_PERSISTED,
+    SD_LOST,
+    SD_TORN,
+    SD_FATE_COUNT
+};
+extern const char *const sd_fate_names[SD_FATE_COUNT];
+
+/* An event, or with `output` something that the port printed. */
+struct sd_moment {
+    uint64_t number; /* From 1. */
+    enum sd_event_kind kind;
+    uint64_t offset;
+    uint64_t size;
+    struct sd_location source;
+    const char *label;
+    const char *change;  /* Of a store: "0 → 1", or its size. */
+    uint64_t durable_at; /* Of a store: the event that made it durable before the crash, or 0. */
+    enum sd_fate fate;
+    bool culprit;
+    const char *note; /* Of a culprit: what it alone changes. */
+    const char *output;
+};
+
+/* mkfs, a call or a recovery. One that holds nothing of interest lists no moments. */
+struct sd_section {
+    const char *title;
+    const char *status;
+    uint64_t first; /* The number of its first event. */
+    uint64_t stores;
+    uint64_t flushes;
+    uint64_t fences;
+    const char *crash; /* If a crash follows: when it strikes. Otherwise "". */
+    struct sd_moment *items;
+    size_t count;
+};
+
+struct sd_shown_entry {
+    const char *path;
+    const char *detail;
+    bool differs;
+};
+
+struct sd_shown_tree {
+    const char *title;
+    const char *difference; /* Of an allowed tree: how the port's differs. */
+    struct sd_shown_entry *items;
+    size_t count;
+};
+
+struct sd_finding {
+    const struct sd_setup *setup;
+    enum sd_kind kind;
+    const char *call;    /* The name of the call that fails. */
+    const char *summary; /* The headline. */
+    const char *problem; /* The oracle's words. */
+    uint64_t key;        /* Selects the same failure again, while the port is unchanged. */
+    uint64_t count;      /* How many workloads show it. */
+    struct sd_workload workload;
+    struct {
+        struct sd_location *items;
+        size_t count;
+    } sources; /* The culprits, most telling first. */
+    struct {
+        struct sd_location *items;
+        size_t count;
+    } stack; /* Of a fault, innermost first. */
+    struct {
+        struct sd_section *items;
+        size_t count;
+    } sections;
+    struct {
+        struct sd_shown_tree *items;
+        size_t count;
+    } allowed;
+    struct sd_shown_tree recovered; /* Without entries if there is no tree to show. */
+    const char *note;
+    const char *suggestion;
+};
+
+/* The number of events in the section. */
+static inline uint64_t sd_section_events(const struct sd_section *section)
+{
+    return section->stores + section->flushes + section->fences;
+}
+
+#endif

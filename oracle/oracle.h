@@ -1,0 +1,87 @@
+/* oracle/oracle.h: runs a port beside the reference file system, and judges what it does. */
+#ifndef SD_ORACLE_ORACLE_H
+#define SD_ORACLE_ORACLE_H
+
+#include "oracle/compare.h"
+#include "oracle/problem.h"
+#include "sim/driver.h"
+#include "sim/record.h"
+
+/* Recoveries all happen at this time, later than any call, so that they can be shared. */
+enum {
+    SD_RECOVERY_STAMP = 2 * SD_CALL_LIMIT
+};
+
+struct sd_oracle {
+    const struct sd_port *port;
+    const struct sd_contract *contract;
+    uint64_t capacity; /* Free and retained space after mkfs. */
+};
+
+/* What the reference knows after a step. A value: its parts are immutable, in an arena. */
+struct sd_reference {
+    struct sd_tree tree;
+    struct sd_view view;
+    struct sd_allowed during; /* After a crash within the last step. */
+    struct sd_allowed after;  /* After a later crash. */
+    struct sd_words paths;    /* Every path that ever existed. */
+    uint64_t high_water;      /* The highest file offset that a call has reached. */
+    bool nearly_full;
+    bool changed; /* The last step changed the tree, or what a crash may leave. */
+};
+
+/* What one recovery showed, whichever trees are allowed. */
+struct sd_outcome {
+    struct sd_problem early; /* If there is one, there is no view. */
+    struct sd_view view;
+    struct sd_problem late; /* From the port's check, or the probe. */
+};
+
+/* ---- Steps without a crash: step.c ---- */
+
+/* Runs mkfs and mount. */
+struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference *reference,
+                                  struct sd_arena *arena);
+
+/* Makes the step on the port and on the reference, and compares their results. */
+struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
+                                 const struct sd_call *step, struct sd_arena *arena,
+                                 int64_t *result);
+
+/* Goes on from a tree that a recovery produced. */
+void sd_reference_adopt(struct sd_reference *reference, const struct sd_view *view,
+                        struct sd_arena *arena);
+
+/* Closes the descriptors and unmounts. */
+struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct sd_tree *tree,
+                                    struct sd_arena *arena);
+
+/* ---- Reading the port's tree: walk.c ---- */
+
+struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
+                                 const struct sd_reference *reference, struct sd_arena *arena,
+                                 struct sd_view *view);
+
+/* ---- Using the port's tree: probe.c ---- */
+
+struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
+                                  const struct sd_reference *reference, const struct sd_view *view,
+                                  struct sd_arena *arena);
+
+/* ---- Recovery: recover.c ---- */
+
+/* Reboots, mounts and walks the tree. `log`, which may be NULL, receives the events. */
+void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                     struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome);
+
+/* Also runs the port's check and the probe. */
+void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                       struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome);
+
+/* A tree that is not allowed gives a problem of this `kind`, and narrows `space` to states that
+ * show it. `space` is NULL if nothing is undecided. */
+struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct sd_outcome *outcome,
+                                  struct sd_allowed allowed, enum sd_kind kind,
+                                  struct sd_space *space, struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,264 @@
+/* oracle/probe.c: uses a recovered tree. Each file is extended and appended to, each directory gets
+ * a new file, everything is read back and deleted, and all the space must return. */
+#include "oracle/oracle.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    APPENDED = 24,
+    CHUNK = 16 * SD_PAGE
+};
+
+/* What the probe has made of one entry. */
+struct target {
+    const struct sd_entry *entry;
+    bool deleted;
+    struct sd_call append; /* Zeros lie between the old end and this write. */
+    const char *created;
+};
+
+struct probe {
+    const struct sd_port *port;
+    const struct sd_reference *reference;
+    const struct sd_view *view;
+    struct target *targets;
+    struct sd_arena *arena;
+    struct sd_problem problem;
+};
+
+#define FAIL(probe, kind, ...)                                                                     \
+    ((probe)->problem = sd_problem((probe)->arena, (kind), __VA_ARGS__), false)
+
+static bool expect(struct probe *probe, const char *path, struct sd_call step, sundew_handle *file,
+                   uint64_t expected)
+{
+    int64_t result = sd_drive_step(probe->port, &step, file);
+    if (result == (int64_t)expected)
+        return true;
+    const char *call = step.flags & SUNDEW_O_CREAT ? "creat" : sd_op_name(step.op);
+    probe->problem =
+        sd_problem(probe->arena, SD_UNUSABLE, "%s %s then returns %s", call,
+                   sd_quoted(probe->arena, path), sd_result_text(probe->arena, result));
+    if (probe->problem.kind == SD_UNUSABLE)
+        probe->problem.shape += step.op;
+    return false;
+}
+
+static bool open_file(struct probe *probe, const char *path, unsigned flags, sundew_handle *file)
+{
+    sd_run.stamp++;
+    return expect(probe, path, (struct sd_call){.op = SD_OPEN, .path = path, .flags = flags}, file,
+                  0);
+}
+
+static bool close_file(struct probe *probe, const char *path, sundew_handle file)
+{
+    return expect(probe, path, (struct sd_call){.op = SD_CLOSE}, &file, 0);
+}
+
+static bool delete (struct probe *probe, const char *path, enum sd_op op)
+{
+    sd_run.stamp++;
+    return expect(probe, path, (struct sd_call){.op = op, .path = path}, NULL, 0);
+}
+
+static bool is_live_file(const struct probe *probe, size_t i)
+{
+    const struct sd_entry *entry = probe->targets[i].entry;
+    return entry->attributes.type == SUNDEW_FILE && entry->first_link == i &&
+           !probe->targets[i].deleted;
+}
+
+static bool delete_largest_file(struct probe *probe)
+{
+    size_t largest = 0;
+    for (size_t i = 0; i < probe->view->count; i++) {
+        if (probe->view->items[i].content.size > probe->view->items[largest].content.size)
+            largest = i;
+    }
+    for (size_t i = largest; largest > 0 && i < probe->view->count; i++) {
+        probe->targets[i].deleted = probe->view->items[i].first_link == largest;
+        if (probe->targets[i].deleted && !delete (probe, probe->view->items[i].path, SD_UNLINK))
+            return false;
+    }
+    return true;
+}
+
+/* Grows the file past anything that the workload wrote, so that stale bytes would show. */
+static bool extend(struct probe *probe, struct target *target)
+{
+    const struct sundew_port *calls = &probe->port->calls;
+    const char *path = target->entry->path;
+    uint64_t size = target->entry->content.size;
+    uint64_t limit = SD_MAX(probe->reference->tree.limits.size_max, size);
+    uint64_t length = calls->write ? SD_MIN(limit - size, (uint64_t)APPENDED) : 0;
+    uint64_t end = (SD_MAX(size, probe->reference->high_water) / SD_PAGE + 1) * SD_PAGE;
+    end = calls->write || calls->truncate ? SD_MIN(end, limit - length) : size;
+    sundew_handle file;
+    if (!open_file(probe, path, SUNDEW_O_WRITE, &file))
+        return false;
+    target->append =
+        (struct sd_call){.op = SD_WRITE, .offset = end, .length = length, .stamp = sd_run.stamp};
+    return (!calls->truncate || end == size ||
+            expect(probe, path, (struct sd_call){.op = SD_TRUNCATE, .length = end}, &file, 0)) &&
+           (length == 0 || expect(probe, path, target->append, &file, length)) &&
+           close_file(probe, path, file);
+}
+
+static bool create_in(struct probe *probe, struct target *directory)
+{
+    char name[] = "~";
+    do
+        directory->created = sd_path_join(probe->arena, directory->entry->path, name);
+    while (sd_view_find(probe->view, directory->created) && --name[0] > '0');
+    sundew_handle file;
+    return open_file(probe, directory->created, SUNDEW_O_WRITE | SUNDEW_O_CREAT | SUNDEW_O_EXCL,
+                     &file) &&
+           close_file(probe, directory->created, file);
+}
+
+static uint8_t decide(sd_atom atom)
+{
+    return atom < SD_FIRST_SYMBOL ? (uint8_t)atom
+                                  : sd_memory.decider.decide(sd_memory.decider.context, atom);
+}
+
+/* The range lies within one page, and within one of the file's three parts. */
+static bool verify_range(struct probe *probe, const struct target *target, uint64_t offset,
+                         size_t position, size_t size)
+{
+    static const uint8_t zeros[SD_PAGE];
+    uint8_t appended[APPENDED];
+    const struct sd_content *old = &target->entry->content;
+    struct sd_page expected = {0};
+    if (offset < old->size) {
+        expected = old->pages[offset / SD_PAGE];
+    } else if (offset >= target->append.offset) {
+        sd_call_data(&target->append, offset, appended, size);
+        expected.bytes = appended;
+    }
+    expected.bytes = expected.bytes ? expected.bytes : zeros;
+    const uint8_t *bytes = sd_drive_bytes(position, size);
+    if (bytes && !expected.atoms && memcmp(bytes, expected.bytes, size) == 0)
+        return true;
+
+    sd_atom found[SD_PAGE];
+    sd_drive_atoms(position, found, size);
+    for (size_t i = 0; i < size; i++) {
+        sd_atom wanted = expected.atoms ? expected.atoms[i] : expected.bytes[i];
+        if (found[i] == wanted)
+            continue;
+        uint8_t value = decide(found[i]);
+        if (value == decide(wanted))
+            continue;
+        const char *path = sd_quoted(probe->arena, target->entry->path);
+        if (offset >= old->size && offset < target->append.offset)
+            return FAIL(probe, SD_UNUSABLE, "extending %s exposes a stale byte, 0x%02x at %" PRIu64,
+                        path, value, offset + i);
+        return FAIL(probe, SD_UNUSABLE, "later writes corrupt byte %" PRIu64 " of %s", offset + i,
+                    path);
+    }
+    return true;
+}
+
+static bool verify(struct probe *probe, const struct target *target)
+{
+    const char *path = target->entry->path;
+    const uint64_t ends[] = {target->entry->content.size, target->append.offset,
+                             target->append.offset + target->append.length};
+    sundew_handle file;
+    if (!open_file(probe, path, 0, &file))
+        return false;
+    for (uint64_t start = 0; start < ends[2]; start += CHUNK) {
+        struct sd_call read = {
+            .op = SD_READ, .offset = start, .length = SD_MIN(ends[2] - start, (uint64_t)CHUNK)};
+        if (!expect(probe, path, read, &file, read.length))
+            return false;
+        for (size_t done = 0, size; done < read.length; done += size) {
+            uint64_t offset = start + done;
+            uint64_t end = ends[offset < ends[0] ? 0 : offset < ends[1] ? 1 : 2];
+            size = sd_until_boundary(offset, end - offset, SD_PAGE);
+            if (!verify_range(probe, target, offset, done, size))
+                return false;
+        }
+    }
+    return close_file(probe, path, file);
+}
+
+static bool use(struct probe *probe)
+{
+    size_t count = probe->view->count;
+    size_t files = 0;
+    for (size_t i = 1; i < count; i++)
+        files += probe->view->items[i].first_link == i && !probe->targets[i].deleted;
+    uint32_t file_max = probe->port->config.file_max;
+    for (size_t i = 0; i < count; i++) {
+        struct target *target = &probe->targets[i];
+        if (is_live_file(probe, i) && !extend(probe, target))
+            return false;
+        if (target->entry->attributes.type == SUNDEW_DIRECTORY &&
+            (!file_max || files++ < file_max) && !create_in(probe, target))
+            return false;
+    }
+    for (size_t i = 0; i < count && probe->port->calls.read; i++) {
+        if (is_live_file(probe, i) && !verify(probe, &probe->targets[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool check_empty(struct probe *probe, uint64_t capacity)
+{
+    struct sd_words names = {0};
+    int64_t result = sd_drive_readdir(probe->port, "/", probe->arena, &names);
+    free(names.items);
+    if (result != 0 || names.count > 0)
+        return FAIL(probe, SD_UNUSABLE, "the root is not empty once everything is deleted");
+    struct sundew_space space;
+    if (!probe->port->calls.space)
+        return true;
+    if ((result = sd_drive_space(probe->port, &space)) != 0)
+        return FAIL(probe, SD_UNUSABLE, "space fails with %s",
+                    sd_result_text(probe->arena, result));
+    uint64_t total = space.free + space.retained;
+    if (total < capacity)
+        return FAIL(probe, SD_LEAK, "%" PRIu64 " bytes stay in use once everything is deleted",
+                    capacity - total);
+    return total == capacity ||
+           FAIL(probe, SD_LEAK, "%" PRIu64 " bytes are counted as free twice", total - capacity);
+}
+
+static bool delete_all(struct probe *probe, uint64_t capacity)
+{
+    bool emptied = true;
+    for (size_t i = probe->view->count; i-- > 0;) {
+        const struct target *target = &probe->targets[i];
+        enum sd_op op = target->entry->attributes.type == SUNDEW_DIRECTORY ? SD_RMDIR : SD_UNLINK;
+        if (target->created && !delete (probe, target->created, SD_UNLINK))
+            return false;
+        if (i == 0 || target->deleted)
+            continue;
+        if (!sd_port_supports(probe->port, op))
+            emptied = false;
+        else if (!delete (probe, target->entry->path, op))
+            return false;
+    }
+    return !emptied || check_empty(probe, capacity);
+}
+
+struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
+                                  const struct sd_reference *reference, const struct sd_view *view,
+                                  struct sd_arena *arena)
+{
+    struct probe probe = {
+        .port = oracle->port, .reference = reference, .view = view, .arena = arena};
+    probe.targets = SD_NEW(arena, struct target, view->count);
+    for (size_t i = 0; i < view->count; i++)
+        probe.targets[i].entry = &view->items[i];
+    if ((!reference->nearly_full || delete_largest_file(&probe)) && use(&probe) &&
+        oracle->port->calls.unlink)
+        delete_all(&probe, oracle->capacity);
+    return probe.problem;
+}

@@ -1,0 +1,60 @@
+#include "oracle/problem.h"
+
+#include "sim/run.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    ERRNO_LIMIT = 4095
+};
+
+const char *const sd_kind_names[SD_KIND_COUNT] = {
+    "none",   "atomicity", "durability", "unmountable",   "unreadable", "unusable",
+    "leak",   "invariant", "fault",      "memory",        "hang",       "port-error",
+    "result", "tree",      "remount",    "nondeterminism"};
+
+static struct sd_problem take_fault(struct sd_arena *arena)
+{
+    static const enum sd_kind kinds[] = {[SD_FAULT_CRASH] = SD_FAULT,
+                                         [SD_FAULT_MEMORY] = SD_MEMORY,
+                                         [SD_FAULT_HANG] = SD_HANG,
+                                         [SD_FAULT_REPORTED] = SD_PORT_ERROR};
+    struct sd_fault *fault = &sd_run.fault;
+    struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
+                                 fault->site};
+    if (fault->kind == SD_FAULT_REPORTED)
+        problem.text = sd_arena_format(arena, "the port reports: %s", problem.text);
+    fault->kind = SD_NO_FAULT;
+    return problem;
+}
+
+struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *format, ...)
+{
+    if (sd_run.fault.kind != SD_NO_FAULT)
+        return take_fault(arena);
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return (struct sd_problem){
+        .kind = kind, .shape = XXH32(format, strlen(format), 0), .text = sd_printable(arena, text)};
+}
+
+const char *sd_result_text(struct sd_arena *arena, int64_t result)
+{
+    if (result < 0 && result >= -ERRNO_LIMIT)
+        return sd_arena_string(arena, sd_errno_name((int)-result));
+    return sd_arena_format(arena, "%" PRId64, result);
+}
+
+bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
+{
+    /* A loop is interrupted at a different instruction each time. */
+    return a->kind == b->kind && a->shape == b->shape &&
+           (a->kind == SD_HANG || a->site.frames[0] == b->site.frames[0]);
+}

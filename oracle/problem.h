@@ -1,0 +1,48 @@
+/* oracle/problem.h: what is wrong with one outcome. */
+#ifndef SD_ORACLE_PROBLEM_H
+#define SD_ORACLE_PROBLEM_H
+
+#include "base/text.h"
+#include "models/event.h"
+
+enum sd_kind {
+    SD_NO_PROBLEM,
+    SD_ATOMICITY,   /* A crash within a call leaves a tree that the contract does not allow. */
+    SD_DURABILITY,  /* So does a crash after its return. */
+    SD_UNMOUNTABLE, /* mkfs, mount or unmount fails. */
+    SD_UNREADABLE,  /* The tree cannot be walked, or contradicts itself. */
+    SD_UNUSABLE,    /* The probe cannot extend, create or delete. */
+    SD_LEAK,
+    SD_INVARIANT, /* The port's own check objects. */
+    SD_FAULT,
+    SD_MEMORY,
+    SD_HANG,
+    SD_PORT_ERROR,
+    SD_RESULT,         /* Without a crash: a call's result differs from the reference's. */
+    SD_TREE,           /* Without a crash: the tree does. */
+    SD_REMOUNTED_TREE, /* Without a crash: the tree does, after a clean remount. */
+    SD_NONDETERMINISM,
+    SD_KIND_COUNT,
+};
+
+/* A zeroed one is no problem. */
+struct sd_problem {
+    enum sd_kind kind;
+    uint32_t shape; /* Tells apart problems of one kind that probably have different causes. */
+    const char *text;
+    struct sd_site site; /* Of a fault. */
+};
+
+extern const char *const sd_kind_names[SD_KIND_COUNT];
+
+/* If the port has faulted, that is the problem, whatever the arguments say. The shape derives from
+ * the format. */
+struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* "0", "4096" or "ENOENT". */
+const char *sd_result_text(struct sd_arena *arena, int64_t result);
+
+bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b);
+
+#endif

@@ -1,0 +1,73 @@
+/* oracle/recover.c: one recovery, and the verdict on it. */
+#include "oracle/oracle.h"
+
+void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                     struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
+{
+    *outcome = (struct sd_outcome){0};
+    sd_run.stamp = SD_RECOVERY_STAMP;
+    sd_record_start(log);
+    int64_t result = sd_drive_mount(oracle->port);
+    if (result == 0)
+        outcome->early = sd_oracle_walk(oracle, reference, arena, &outcome->view);
+    else
+        outcome->early =
+            sd_problem(arena, SD_UNMOUNTABLE, "mount fails with %s", sd_result_text(arena, result));
+    sd_record_stop();
+}
+
+void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                       struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
+{
+    sd_oracle_mount(oracle, reference, log, arena, outcome);
+    if (outcome->early.kind)
+        return;
+    const char *objection = sd_drive_check(oracle->port, arena);
+    struct sd_problem invariant = {0};
+    if (objection || sd_run.fault.kind != SD_NO_FAULT)
+        invariant = sd_problem(arena, SD_INVARIANT, "the port's check fails: %s",
+                               objection ? objection : "");
+    /* What a user would notice is the better report, so the probe has the first word. */
+    if (!invariant.kind || invariant.kind == SD_INVARIANT)
+        outcome->late = sd_oracle_probe(oracle, reference, &outcome->view, arena);
+    if (!outcome->late.kind)
+        outcome->late = invariant;
+}
+
+static const char *describe(struct sd_arena *arena, const struct sd_difference *old,
+                            const struct sd_difference *new)
+{
+    const char *old_text = sd_difference_text(arena, old);
+    const char *new_text = sd_difference_text(arena, new);
+    if (old->kind != new->kind || old->kind == SD_SAME)
+        return sd_arena_format(arena, "the tree is neither old (%s) nor new (%s)", old_text,
+                               new_text);
+    const char *old_path = sd_quoted(arena, old->path);
+    const char *new_path = sd_quoted(arena, new->path);
+    bool same_path = sd_path_compare(old->path, new->path) == 0;
+    if (same_path && old->offset == new->offset && old->expected == new->expected)
+        return new_text;
+    if (old->kind == SD_MISSING)
+        return sd_arena_format(arena, "neither %s nor %s exists", old_path, new_path);
+    if (old->kind == SD_EXTRA)
+        return sd_arena_format(arena, "both %s and %s exist", new_path, old_path);
+    if (old->kind == SD_WRONG_BYTE && same_path)
+        return sd_arena_format(arena, "%s holds neither its old nor its new data", new_path);
+    return sd_arena_format(arena, "the tree is neither old (%s) nor new (%s)", old_text, new_text);
+}
+
+struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct sd_outcome *outcome,
+                                  struct sd_allowed allowed, enum sd_kind kind,
+                                  struct sd_space *space, struct sd_arena *arena)
+{
+    if (outcome->early.kind)
+        return outcome->early;
+    if (!sd_find_violation(&outcome->view, allowed, oracle->contract, space))
+        return outcome->late;
+    const struct sd_expected *newest = &allowed.items[allowed.count - 1];
+    struct sd_difference new = sd_compare(&outcome->view, newest, oracle->contract, space);
+    struct sd_difference old =
+        allowed.count > 1 ? sd_compare(&outcome->view, newest - 1, oracle->contract, space) : new;
+    return (struct sd_problem){
+        .kind = kind, .shape = old.kind << 8 | new.kind, .text = describe(arena, &old, &new)};
+}

@@ -1,0 +1,188 @@
+/* oracle/walk.c: reads the port's whole tree, and checks that listing and lookup agree. */
+#include "oracle/oracle.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    CHUNK = 16 * SD_PAGE
+};
+
+struct walk {
+    const struct sd_port *port;
+    const struct sd_reference *reference;
+    struct sd_arena *arena;
+    SD_VEC(struct sd_entry) entries;
+    struct sd_words names;
+    struct sd_problem problem;
+};
+
+#define FAIL(walk, ...)                                                                            \
+    ((walk)->problem = sd_problem((walk)->arena, SD_UNREADABLE, __VA_ARGS__), false)
+
+static bool succeeds(struct walk *walk, const char *call, const char *path, int64_t result)
+{
+    return result == 0 || FAIL(walk, "%s %s fails with %s", call, sd_quoted(walk->arena, path),
+                               sd_result_text(walk->arena, result));
+}
+
+/* Shares the page of an allowed tree where it can, which saves memory and later comparisons. */
+static struct sd_page keep_page(struct walk *walk, const char *path, uint64_t start,
+                                size_t position, size_t size)
+{
+    static const uint8_t zeros[SD_PAGE];
+    const uint8_t *bytes = sd_drive_bytes(position, size);
+    if (!bytes) {
+        sd_atom *atoms = sd_arena_take(walk->arena, size * sizeof *atoms);
+        sd_drive_atoms(position, atoms, size);
+        return (struct sd_page){.atoms = atoms};
+    }
+    if (memcmp(bytes, zeros, size) == 0)
+        return (struct sd_page){0};
+    for (size_t i = walk->reference->during.count; i-- > 0;) {
+        const struct sd_entry *known = sd_view_find(&walk->reference->during.items[i].view, path);
+        if (!known || known->content.size < start + size)
+            continue;
+        const struct sd_page *page = &known->content.pages[start / SD_PAGE];
+        if (page->bytes && memcmp(page->bytes, bytes, size) == 0)
+            return *page;
+    }
+    return (struct sd_page){.bytes = sd_arena_copy(walk->arena, bytes, size)};
+}
+
+static bool keep_chunk(struct walk *walk, const struct sd_entry *entry, struct sd_page *pages,
+                       uint64_t offset, int64_t result)
+{
+    size_t size = (size_t)SD_MIN(entry->content.size - offset, (uint64_t)CHUNK);
+    if (result < 0)
+        return succeeds(walk, "read", entry->path, result);
+    if ((uint64_t)result != size)
+        return FAIL(walk, "%s has size %" PRIu64 ", but reading it ends at %" PRIu64,
+                    sd_quoted(walk->arena, entry->path), entry->content.size,
+                    offset + (uint64_t)result);
+    for (size_t done = 0; done < size; done += SD_PAGE)
+        pages[(offset + done) / SD_PAGE] =
+            keep_page(walk, entry->path, offset + done, done, SD_MIN(size - done, (size_t)SD_PAGE));
+    return true;
+}
+
+static bool read_content(struct walk *walk, struct sd_entry *entry)
+{
+    uint64_t size = entry->content.size;
+    bool symlink = entry->attributes.type == SUNDEW_SYMLINK;
+    if (size > (symlink ? SD_PATH_LIMIT : 2 * SD_FILE_SIZE_LIMIT))
+        return FAIL(walk, "%s claims a size of %" PRIu64, sd_quoted(walk->arena, entry->path),
+                    size);
+    struct sd_page *pages = SD_NEW(walk->arena, struct sd_page, sd_page_count(size));
+    entry->content.pages = pages;
+    if (symlink)
+        return !walk->port->calls.readlink ||
+               keep_chunk(walk, entry, pages, 0, sd_drive_readlink(walk->port, entry->path));
+
+    sundew_handle file;
+    struct sd_call step = {.op = SD_OPEN, .path = entry->path};
+    if (!succeeds(walk, "open", entry->path, sd_drive_step(walk->port, &step, &file)))
+        return false;
+    for (uint64_t offset = 0; walk->port->calls.read && offset <= size; offset += CHUNK) {
+        step = (struct sd_call){.op = SD_READ, .offset = offset};
+        step.length = SD_MIN(size + 1 - offset, (uint64_t)CHUNK);
+        if (!keep_chunk(walk, entry, pages, offset, sd_drive_step(walk->port, &step, &file)))
+            return false;
+    }
+    step.op = SD_CLOSE;
+    return succeeds(walk, "close", entry->path, sd_drive_step(walk->port, &step, &file));
+}
+
+static bool add_entry(struct walk *walk, const char *path)
+{
+    struct sundew_stat stat;
+    int64_t result = sd_drive_stat(walk->port, path, &stat);
+    if (result != 0)
+        return FAIL(walk, "%s is listed, but stat fails with %s", sd_quoted(walk->arena, path),
+                    sd_result_text(walk->arena, result));
+    bool directory = stat.type == SUNDEW_DIRECTORY;
+    if (!directory &&
+        (path[1] == '\0' || (stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)))
+        return FAIL(walk, "%s has the impossible type %u", sd_quoted(walk->arena, path), stat.type);
+    for (size_t i = 0; directory && stat.inode && i < walk->entries.count; i++) {
+        if (walk->entries.items[i].inode == stat.inode)
+            return FAIL(walk, "%s and %s are the same directory",
+                        sd_quoted(walk->arena, walk->entries.items[i].path),
+                        sd_quoted(walk->arena, path));
+    }
+    struct sd_entry entry = {
+        .path = path,
+        .inode = stat.inode,
+        .attributes = {stat.type, stat.links, stat.mode, stat.mtime, stat.ctime},
+        .content.size = directory ? 0 : stat.size};
+    if (!directory && !read_content(walk, &entry))
+        return false;
+    SD_PUSH(walk->entries, entry);
+    return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool list(struct walk *walk, const char *directory)
+{
+    struct sd_words *names = &walk->names;
+    names->count = 0;
+    if (!succeeds(walk, "readdir", directory,
+                  sd_drive_readdir(walk->port, directory, walk->arena, names)))
+        return false;
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        const char *path = sd_path_join(walk->arena, directory, name);
+        if (*name == '\0' || strchr(name, '/'))
+            return FAIL(walk, "%s lists a name that is empty, or holds a slash or a NUL",
+                        sd_quoted(walk->arena, directory));
+        if (i > 0 && strcmp(name, names->items[i - 1]) == 0)
+            return FAIL(walk, "%s is listed twice", sd_quoted(walk->arena, path));
+        if (strlen(path) > SD_PATH_LIMIT || walk->entries.count > SD_LISTING_LIMIT)
+            return FAIL(walk, "the tree has no end");
+        if (!add_entry(walk, path))
+            return false;
+    }
+    return true;
+}
+
+static bool check_absent(struct walk *walk, const struct sd_view *view, const char *path)
+{
+    if (sd_view_find(view, path))
+        return true;
+    size_t length = (size_t)(strrchr(path, '/') - path);
+    const struct sd_entry *parent =
+        sd_view_find(view, sd_arena_substring(walk->arena, path, SD_MAX(length, 1)));
+    if (!parent || parent->attributes.type != SUNDEW_DIRECTORY)
+        return true;
+    struct sundew_stat stat;
+    int64_t result = sd_drive_stat(walk->port, path, &stat);
+    return result == -ENOENT ||
+           FAIL(walk, "%s is not listed, but stat returns %s", sd_quoted(walk->arena, path),
+                sd_result_text(walk->arena, result));
+}
+
+struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
+                                 const struct sd_reference *reference, struct sd_arena *arena,
+                                 struct sd_view *view)
+{
+    struct walk walk = {.port = oracle->port, .reference = reference, .arena = arena};
+    bool sound = add_entry(&walk, "/");
+    for (size_t i = 0; sound && i < walk.entries.count; i++) {
+        if (walk.entries.items[i].attributes.type == SUNDEW_DIRECTORY)
+            sound = list(&walk, walk.entries.items[i].path);
+    }
+    *view = (struct sd_view){SD_KEEP(arena, walk.entries), walk.entries.count};
+    sd_view_finish(view);
+    for (size_t i = 0; sound && i < reference->paths.count; i++)
+        sound = check_absent(&walk, view, reference->paths.items[i]);
+    free(walk.entries.items);
+    free(walk.names.items);
+    return walk.problem;
+}
