@@ -195,3 +195,21 @@ enum sd_status sd_match_word(const char *word, const char *what, const char *con
     *index = 0;
     return SD_EINPUT;
 }
+
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void sd_words_sort(struct sd_words *words)
+{
+    if (words->count < 2)
+        return;
+    qsort(words->items, words->count, sizeof *words->items, compare_words);
+    size_t kept = 1;
+    for (size_t i = 1; i < words->count; i++) {
+        if (strcmp(words->items[i], words->items[kept - 1]) != 0)
+            words->items[kept++] = words->items[i];
+    }
+    words->count = kept;
+}

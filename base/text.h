@@ -49,6 +49,9 @@ struct sd_words {
     size_t capacity;
 };
 
+/* Sorts bytewise, and drops repeats. */
+void sd_words_sort(struct sd_words *words);
+
 /* Finds `word`, ignoring case. Otherwise fails with "unknown WHAT 'word'; did you mean ...". */
 enum sd_status sd_match_word(const char *word, const char *what, const char *const *valid,
                              size_t count, size_t *index, struct sd_error *err);

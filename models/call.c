@@ -247,3 +247,21 @@ void sd_workload_add(struct sd_workload *workload, struct sd_call call)
     call.stamp = (uint32_t)workload->calls.count + 1;
     SD_PUSH(workload->calls, call);
 }
+
+struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena)
+{
+    call.path = sd_arena_string(arena, call.path);
+    call.new_path = sd_arena_string(arena, call.new_path);
+    call.target = sd_arena_string(arena, call.target);
+    call.descriptor = sd_arena_string(arena, call.descriptor);
+    return call;
+}
+
+struct sd_workload sd_workload_keep(const struct sd_workload *workload, struct sd_arena *arena)
+{
+    struct sd_workload copy = *workload;
+    copy.calls.items = SD_KEEP(arena, workload->calls);
+    SD_EACH(call, copy.calls)
+        *call = sd_call_keep(*call, arena);
+    return copy;
+}

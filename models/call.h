@@ -54,8 +54,8 @@ struct sd_call {
     uint64_t offset;
     uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
 
-    /* The call's position in the workload as first written, from 1. It fixes the written bytes,
-     * the clock and the CPU, so that shrinking changes none of them. */
+    /* The call's position in the workload, from 1. It fixes the written bytes, the clock and the
+     * CPU, so a workload's text says everything about it. */
     uint32_t stamp;
 };
 
@@ -102,5 +102,9 @@ uint32_t sd_stamp_time(uint32_t stamp);
 
 /* Appends a call, stamped with its position. */
 void sd_workload_add(struct sd_workload *workload, struct sd_call call);
+
+/* A copy that lies wholly in the arena, and so must not grow. */
+struct sd_workload sd_workload_keep(const struct sd_workload *workload, struct sd_arena *arena);
+struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena);
 
 #endif

@@ -55,6 +55,7 @@ struct sd_moment {
     uint64_t offset;
     uint64_t size;
     struct sd_location source;
+    const char *caller; /* Of a culprit: the lines that led to `source`, innermost first. */
     const char *label;
     const char *change;  /* Of a store: "0 → 1", or its size. */
     uint64_t durable_at; /* Of a store: the event that made it durable before the crash, or 0. */
@@ -118,6 +119,14 @@ struct sd_finding {
     struct sd_shown_tree recovered; /* Without entries if there is no tree to show. */
     const char *note;
     const char *suggestion;
+
+    /* A mutant's finding: the flushes or fences of this line were dropped. Otherwise NULL. */
+    const char *dropped;
+    struct sd_location dropped_at;
+
+    const char *trace; /* Where it is saved and drawn, or NULL. */
+    const char *picture;
+    bool accepted; /* By a baseline. */
 };
 
 /* The number of events in the section. */

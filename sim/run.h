@@ -18,9 +18,11 @@ struct sd_fault {
     char text[256];
 };
 
-/* A call that uses this much CPU time is taken to be an endless loop. */
+/* A call that uses this much CPU time is taken to be an endless loop. The second limit applies
+ * once the port is known to have one. */
 enum {
-    SD_HANG_MILLISECONDS = 2000
+    SD_HANG_MILLISECONDS = 2000,
+    SD_KNOWN_HANG_MILLISECONDS = 100
 };
 
 struct sd_run {

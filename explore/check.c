@@ -1,0 +1,252 @@
+#include "explore/check.h"
+
+#include "explore/coverage.h"
+#include "explore/findings.h"
+#include "explore/workers.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <time.h>
+
+struct held_reply {
+    uint64_t unit;
+    struct sd_text reply;
+};
+
+struct run {
+    struct sd_target *target;
+    const struct sd_check *check;
+    struct sd_arena *arena;
+    struct sd_report *report;
+    struct sd_pool pool;
+    struct sd_progress progress;
+    double start;
+    const char *cut_short; /* Why, or NULL. */
+    bool *reached;
+
+    /* Replies are added in order, so that stopping at the first finding is deterministic. */
+    struct sd_tally tally;
+    SD_VEC(struct held_reply) held;
+    uint64_t next_unit;
+    uint64_t first_failing_unit;
+
+    struct sd_session session; /* A worker's. */
+};
+
+double sd_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double sd_cpu_seconds(void)
+{
+    struct rusage own;
+    struct rusage children;
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    const struct timeval parts[] = {own.ru_utime, own.ru_stime, children.ru_utime,
+                                    children.ru_stime};
+    double seconds = 0;
+    for (size_t i = 0; i < SD_COUNT(parts); i++)
+        seconds += (double)parts[i].tv_sec + (double)parts[i].tv_usec / 1e6;
+    return seconds;
+}
+
+static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+                 struct sd_text *reply)
+{
+    struct run *run = context;
+    struct sd_session *session = &run->session;
+    if (!session->target) {
+        sd_run_start();
+        sd_coverage_clear(&run->target->port);
+        sd_session_init(session, run->target);
+        session->crasher.tuning = run->check->tuning;
+        session->surveys = run->check->survey != NULL;
+        session->stop = stop;
+    }
+    sd_unit_check(session, run->check->plan, unit, run->check->first, reply);
+    sd_coverage_gather(&run->target->port, run->reached);
+}
+
+/* With `all`, units that never replied are passed over. */
+static void add_held(struct run *run, bool all)
+{
+    while (run->held.count > 0) {
+        struct held_reply *lowest = run->held.items;
+        SD_EACH(held, run->held)
+            lowest = held->unit < lowest->unit ? held : lowest;
+        if (!all && run->check->first && lowest->unit != run->next_unit)
+            return;
+        if (lowest->unit <= run->first_failing_unit)
+            sd_tally_add(&run->tally, &lowest->reply);
+        run->next_unit++;
+        free(lowest->reply.items);
+        *lowest = run->held.items[--run->held.count];
+    }
+}
+
+static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+{
+    struct run *run = context;
+    struct sd_unit_summary summary = sd_unit_summary(reply);
+    run->progress.workloads += summary.workloads + summary.skipped;
+    run->progress.failing += summary.failing;
+    run->progress.recoveries += summary.counts.recoveries;
+    if (run->check->first && summary.failing > 0) {
+        run->first_failing_unit = SD_MIN(run->first_failing_unit, unit);
+        run->pool.limit = SD_MIN(run->pool.limit, unit);
+    }
+    SD_PUSH(run->held, (struct held_reply){.unit = unit});
+    sd_text_bytes(&SD_LAST(run->held).reply, reply->items, reply->count);
+    add_held(run, false);
+}
+
+static void died(void *context, uint64_t unit, const char *cause, bool retried)
+{
+    struct run *run = context;
+    const struct sd_plan *plan = run->check->plan;
+    uint64_t first = sd_plan_unit_start(plan, unit) + 1;
+    SD_PUSH(run->report->gaps,
+            sd_arena_format(run->arena,
+                            "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
+                            first, first + plan->unit_size - 1,
+                            retried ? "again" : "which were then tried alone"));
+}
+
+static void tick(void *context)
+{
+    struct run *run = context;
+    const struct sd_check *check = run->check;
+    run->progress.seconds = sd_now() - run->start;
+    if (check->interrupted && *check->interrupted)
+        run->cut_short = "interrupted";
+    else if (check->seconds > 0 && run->progress.seconds >= check->seconds)
+        run->cut_short = "out of time";
+    if (run->cut_short)
+        run->pool.limit = 0;
+    if (check->progress)
+        check->progress(&run->progress);
+}
+
+static const char *decimal(struct sd_arena *arena, const mpz_t number)
+{
+    return mpz_get_str(sd_arena_take(arena, mpz_sizeinbase(number, 10) + 2), 10, number);
+}
+
+static void state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
+                              struct sd_words *words)
+{
+    SD_PUSH(*words, "one thread");
+    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
+                                    setup->crashes == 1 ? "" : "es"));
+    SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
+                                      : "memcpy and memset tear by aligned words");
+    SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
+                                       : "cmpxchg16b persists atomically");
+}
+
+static const char *join(struct sd_arena *arena, const struct sd_words *words)
+{
+    struct sd_text text = {0};
+    SD_EACH(word, *words)
+        sd_text_add(&text, "%s%s", text.count ? ", " : "", *word);
+    return sd_text_finish(&text, arena);
+}
+
+static void state_gaps(struct run *run)
+{
+    struct sd_report *report = run->report;
+    const struct sd_tally *tally = &run->tally;
+    uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
+    uint64_t unaccounted = tally->totals.counts.unaccounted_points;
+    const char *why =
+        run->first_failing_unit != UINT64_MAX ? "stopped at the first finding" : run->cut_short;
+    if (undone > 0)
+        SD_PUSH(report->gaps,
+                sd_arena_format(run->arena,
+                                "%s: %" PRIu64 " of %" PRIu64 " workloads were not checked",
+                                why ? why : "a worker failed", undone, report->workloads_planned));
+    if (tally->skipped > 0)
+        SD_PUSH(report->gaps,
+                sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
+                                tally->skipped, tally->skipped == 1 ? " was" : "s were",
+                                join(run->arena, &tally->lacking)));
+    if (unaccounted > 0)
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(run->arena,
+                            "at %" PRIu64
+                            " crash point%s the recoveries do not add up to the model's states: %s",
+                            unaccounted, sd_plural(unaccounted),
+                            tally->limit ? tally->limit : "this is a bug in Sundew"));
+    report->verdict = report->findings.count > 0                                   ? SD_VIOLATED
+                      : undone > 0 || unaccounted > 0 || tally->symptoms.count > 0 ? SD_INCOMPLETE
+                      : report->bounded_points > 0                                 ? SD_BOUNDED
+                                                                                   : SD_CLEAN;
+}
+
+static enum sd_status conclude(struct run *run, struct sd_error *err)
+{
+    struct sd_report *report = run->report;
+    const struct sd_tally *tally = &run->tally;
+    add_held(run, true);
+    if (tally->skipped == report->workloads_planned && tally->skipped > 0)
+        return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
+                       join(run->arena, &tally->lacking));
+    report->workloads = tally->workloads;
+    report->workloads_skipped = tally->skipped;
+    report->crash_points = tally->totals.counts.points;
+    report->bounded_points = tally->totals.counts.bounded_points;
+    report->recoveries = tally->totals.counts.recoveries;
+    report->crash_states = decimal(run->arena, tally->totals.states);
+    report->crash_states_covered = decimal(run->arena, tally->totals.covered);
+    report->worker_kilobytes = run->pool.peak_kilobytes;
+    state_assumptions(report->setup, run->arena, &report->assumptions);
+
+    /* What workers noticed beyond the first finding depends on their timing. */
+    if (run->first_failing_unit == UINT64_MAX) {
+        sd_remarks_report(&tally->remarks, run->target, run->arena, report);
+        sd_coverage_report(&run->target->port, run->reached, run->arena, report);
+    }
+    for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
+        sd_remarks_add(run->check->survey, tally->remarks.items[i]);
+    sd_findings_gather(run->target, run->check, tally, run->arena, report);
+    state_gaps(run);
+    return SD_OK;
+}
+
+enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
+                            struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
+{
+    const struct sd_plan *plan = check->plan;
+    double cpu_before = sd_cpu_seconds();
+    *report = (struct sd_report){.setup = &target->setup,
+                                 .bounds = sd_plan_describe(plan, arena),
+                                 .workloads_planned = plan->unit_count * plan->unit_size};
+    if (report->workloads_planned == 0)
+        return sd_fail(err, SD_EINPUT, "%s holds no workload", report->bounds);
+    struct run run = {.target = target,
+                      .check = check,
+                      .arena = arena,
+                      .report = report,
+                      .pool = {&run, check->jobs, plan->unit_count, work, receive, died, tick, 0},
+                      .progress.planned = report->workloads_planned,
+                      .start = sd_now(),
+                      .reached = sd_shared_new(target->port.image.blocks.count),
+                      .first_failing_unit = UINT64_MAX};
+    if (!run.reached)
+        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
+    sd_tally_init(&run.tally);
+    enum sd_status status = sd_pool_run(&run.pool, err);
+    if (status == SD_OK)
+        status = conclude(&run, err);
+    add_held(&run, true);
+    free(run.held.items);
+    sd_tally_free(&run.tally);
+    sd_shared_free(run.reached, target->port.image.blocks.count);
+    report->cpu_seconds = sd_cpu_seconds() - cpu_before;
+    return status;
+}

@@ -1,0 +1,17 @@
+/* explore/coverage.h: which lines of the port a run has reached. */
+#ifndef SD_EXPLORE_COVERAGE_H
+#define SD_EXPLORE_COVERAGE_H
+
+#include "oracle/report.h"
+#include "sim/port.h"
+
+/* Sets reached[i] for each basic block that this process has run. */
+void sd_coverage_gather(const struct sd_port *port, bool *reached);
+
+/* Forgets what this process has run. */
+void sd_coverage_clear(const struct sd_port *port);
+
+void sd_coverage_report(struct sd_port *port, const bool *reached, struct sd_arena *arena,
+                        struct sd_report *report);
+
+#endif

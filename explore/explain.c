@@ -1,0 +1,219 @@
+#include "explore/explain.h"
+
+#include "explore/suggest.h"
+#include "explore/timeline.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SOURCE_LIMIT = 8,
+    TREE_LIMIT = 4,
+    NUMBER_LIMIT = 4
+};
+
+static const struct sd_frame *top(const struct sd_witness *witness)
+{
+    return &SD_LAST(witness->session->frames);
+}
+
+static const char *summarise(const struct sd_witness *witness, const char *call,
+                             struct sd_arena *arena)
+{
+    const struct sd_hunt *hunt = &witness->hunt;
+    const char *text = witness->problem.text;
+    if (hunt->cut_count == 0) {
+        bool in_call = top(witness)->result == SD_FAULTED || witness->session->frames.count == 1;
+        return witness->problem.kind == SD_RESULT ||
+                       (in_call && witness->problem.kind == SD_UNMOUNTABLE)
+                   ? sd_arena_string(arena, text)
+                   : sd_arena_format(arena, "%s %s, with no crash: %s", in_call ? "in" : "after",
+                                     call, text);
+    }
+    const char *more = hunt->cut_count == 1   ? ""
+                       : hunt->cut_count == 2 ? " and another in recovery"
+                                              : " and more in recovery";
+    if (hunt->cuts[0].at_end)
+        return sd_arena_format(arena, "after a crash once %s has returned%s, %s", call, more, text);
+    return sd_arena_format(arena, "after a crash in %s%s, %s", call, more, text);
+}
+
+static void add_source(const struct sd_witness *witness, uint32_t address, struct sd_arena *arena,
+                       struct sd_finding *finding)
+{
+    struct sd_location location = sd_target_locate(witness->session->target, address, arena);
+    SD_EACH(known, finding->sources) {
+        if (known->line == location.line && strcmp(known->path, location.path) == 0)
+            return;
+    }
+    if (location.line && finding->sources.count < SOURCE_LIMIT)
+        finding->sources.items[finding->sources.count++] = location;
+}
+
+static void list_sources(const struct sd_witness *witness, struct sd_arena *arena,
+                         struct sd_finding *finding)
+{
+    struct sd_target *target = witness->session->target;
+    const struct sd_site *site = &witness->problem.site;
+    finding->sources.items = SD_NEW(arena, struct sd_location, SOURCE_LIMIT);
+    finding->stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH);
+    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
+        finding->stack.items[finding->stack.count++] =
+            sd_target_locate(target, site->frames[i], arena);
+    SD_EACH(culprit, witness->culprits) {
+        const struct sd_log *log = sd_witness_log(witness, witness->hunt.cut_count - 1);
+        add_source(witness, log->events.items[culprit->event].site.frames[0], arena, finding);
+    }
+    add_source(witness, sd_target_own_frame(target, site), arena, finding);
+
+    /* With nobody to blame, the step's last store is the best place to start reading. */
+    const struct sd_events *events = &witness->session->log.events;
+    for (size_t i = events->count; i-- > witness->hunt.step_start && finding->sources.count == 0;) {
+        if (sd_is_store(&events->items[i]))
+            add_source(witness, events->items[i].site.frames[0], arena, finding);
+    }
+}
+
+static const char *describe_entry(const struct sd_entry *entry, struct sd_arena *arena)
+{
+    if (entry->attributes.type == SUNDEW_DIRECTORY)
+        return "";
+    if (entry->attributes.type == SUNDEW_SYMLINK)
+        return sd_arena_format(arena, "→ %s",
+                               sd_printable(arena, sd_content_string(arena, &entry->content)));
+    const char *size = sd_arena_format(arena, "%" PRIu64 " byte%s", entry->content.size,
+                                       sd_plural(entry->content.size));
+    return entry->attributes.links > 1
+               ? sd_arena_format(arena, "%s, %" PRIu32 " links", size, entry->attributes.links)
+               : size;
+}
+
+static struct sd_shown_tree show_tree(const char *title, const struct sd_view *view,
+                                      struct sd_arena *arena)
+{
+    struct sd_shown_tree tree = {title, "", SD_NEW(arena, struct sd_shown_entry, view->count),
+                                 view->count};
+    for (size_t i = 0; i < view->count; i++)
+        tree.items[i] = (struct sd_shown_entry){sd_printable(arena, view->items[i].path),
+                                                describe_entry(&view->items[i], arena), false};
+    return tree;
+}
+
+static void mark_difference(struct sd_shown_tree *tree, const struct sd_view *view,
+                            const char *path)
+{
+    const struct sd_entry *entry = path ? sd_view_find(view, path) : NULL;
+    if (entry)
+        tree->items[entry - view->items].differs = true;
+}
+
+static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
+                       struct sd_finding *finding)
+{
+    const struct sd_reference *reference = &top(witness)->reference;
+    const struct sd_view *found = witness->outcome.early.kind ? NULL : &witness->outcome.view;
+    bool crashed = witness->hunt.cut_count > 0;
+    struct sd_expected live = {.view = reference->view};
+    struct sd_allowed allowed = !crashed                       ? (struct sd_allowed){&live, 1}
+                                : witness->hunt.cuts[0].at_end ? reference->after
+                                                               : reference->during;
+    if (!found && !crashed)
+        return;
+    if (found)
+        finding->recovered = show_tree(crashed ? "recovered" : "found", found, arena);
+    finding->allowed.items = SD_NEW(arena, struct sd_shown_tree, TREE_LIMIT);
+    for (size_t i = allowed.count - SD_MIN(allowed.count, (size_t)TREE_LIMIT); i < allowed.count;
+         i++) {
+        const struct sd_expected *expected = &allowed.items[i];
+        size_t age = allowed.count - 1 - i;
+        const char *title =
+            age > 1 ? "earlier"
+                    : sd_arena_format(arena, "%s %s%s", age ? "before" : "after", finding->call,
+                                      expected->torn_from.count ? ", or torn" : "");
+        struct sd_shown_tree tree = show_tree(title, &expected->view, arena);
+        if (found) {
+            struct sd_difference difference =
+                sd_compare(found, expected, witness->session->oracle.contract, NULL);
+            tree.difference = sd_printable(arena, sd_difference_text(arena, &difference));
+            mark_difference(&tree, &expected->view, difference.path);
+            mark_difference(&finding->recovered, found, difference.path);
+        }
+        finding->allowed.items[finding->allowed.count++] = tree;
+    }
+}
+
+/* Such as "store 4" or "stores 4, 7 and 9". */
+static const char *name_losses(const struct sd_witness *witness, size_t count,
+                               struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    size_t named = 0;
+    sd_text_add(&text, "store%s ", sd_plural(count));
+    SD_EACH(culprit, witness->culprits) {
+        if (culprit->lost && named++ < NUMBER_LIMIT)
+            sd_text_add(&text, "%s%" PRIu64,
+                        named == 1       ? ""
+                        : named == count ? " and "
+                                         : ", ",
+                        sd_timeline_number(witness, culprit));
+    }
+    if (count > NUMBER_LIMIT)
+        sd_text_add(&text, " and %zu more", count - NUMBER_LIMIT);
+    return sd_text_finish(&text, arena);
+}
+
+static const char *draw_conclusion(const struct sd_witness *witness, const char *call,
+                                   struct sd_arena *arena)
+{
+    const struct sd_culprit *early = NULL;
+    size_t lost = 0;
+    SD_EACH(culprit, witness->culprits) {
+        early = culprit->lost ? early : culprit;
+        lost += culprit->lost;
+    }
+    uint64_t number = early ? sd_timeline_number(witness, early) : 0;
+    if (lost == 0)
+        return early ? sd_arena_format(arena,
+                                       "no store is lost: the failure begins with store %" PRIu64,
+                                       number)
+                     : NULL;
+    const char *losses = name_losses(witness, lost, arena);
+    if (early && early == &SD_LAST(witness->culprits))
+        return sd_arena_format(arena, "%s must be durable before store %" PRIu64 " is made", losses,
+                               number);
+    if (early)
+        return sd_arena_format(arena, "store %" PRIu64 " and %s must take effect together", number,
+                               losses);
+    if (witness->hunt.cut_count == 1 && witness->hunt.cuts[0].at_end)
+        return sd_arena_format(arena, "%s must be durable before %s returns", losses, call);
+    return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
+}
+
+bool sd_explain(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
+                struct sd_arena *arena, struct sd_finding *finding)
+{
+    struct sd_witness witness;
+    struct sd_remedies remedies = {0};
+    bool recurs = sd_witness_open(&witness, session, workload, key);
+    if (recurs) {
+        const char *call = session->frames.count > 1 ? sd_op_name(top(&witness)->call.op) : "mkfs";
+        *finding =
+            (struct sd_finding){.setup = &session->target->setup,
+                                .kind = witness.problem.kind,
+                                .call = call,
+                                .summary = sd_printable(arena, summarise(&witness, call, arena)),
+                                .problem = sd_printable(arena, witness.problem.text),
+                                .key = key,
+                                .workload = sd_workload_keep(workload, arena),
+                                .note = draw_conclusion(&witness, call, arena)};
+        list_sources(&witness, arena, finding);
+        show_trees(&witness, arena, finding);
+        sd_timeline_build(&witness, arena, finding);
+        sd_remedies_list(&witness, arena, &remedies);
+    }
+    sd_witness_close(&witness);
+    if (recurs && finding->kind != SD_NONDETERMINISM)
+        finding->suggestion = sd_remedies_try(session, workload, &remedies, arena);
+    free(remedies.items);
+    return recurs;
+}

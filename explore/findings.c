@@ -1,0 +1,180 @@
+#include "explore/findings.h"
+
+#include "explore/explain.h"
+#include "explore/shrink.h"
+
+#include <string.h>
+
+enum {
+    SYMPTOM_LIMIT = 512
+};
+
+struct gathering {
+    struct sd_session session;
+    const struct sd_check *check;
+    struct sd_arena *arena;
+    struct sd_report *report;
+    size_t *finding_of; /* By symptom: 1 + its finding, or 0. */
+    bool hang_confirmed;
+};
+
+static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)
+{
+    SD_EACH(source, finding->sources) {
+        if (source->line == wanted->line && strcmp(source->path, wanted->path) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool share_a_cause(const struct sd_finding *a, const struct sd_finding *b)
+{
+    bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
+                (a->sources.count > 0 || strcmp(a->call, b->call) == 0);
+    SD_EACH(source, a->sources)
+        same = same && has_source(b, source);
+    return same;
+}
+
+/* Returns 1 + the index of the finding that stands for this one. */
+static size_t merge(struct sd_report *report, const struct sd_finding *finding)
+{
+    SD_EACH(known, report->findings) {
+        if (!share_a_cause(known, finding))
+            continue;
+        if (finding->workload.calls.count < known->workload.calls.count)
+            *known = *finding;
+        return (size_t)(known - report->findings.items) + 1;
+    }
+    SD_PUSH(report->findings, *finding);
+    return report->findings.count;
+}
+
+static void describe_unrepeatable(struct gathering *gathering, const struct sd_symptom *symptom,
+                                  const struct sd_workload *workload, struct sd_finding *finding)
+{
+    const char *text = sd_printable(gathering->arena, symptom->text);
+    *finding = (struct sd_finding){
+        .setup = gathering->report->setup,
+        .kind = SD_NONDETERMINISM,
+        .call = workload->calls.count ? sd_op_name(SD_LAST(workload->calls).op) : "mkfs",
+        .summary = "the port behaves differently when the same workload runs again",
+        .problem = text,
+        .workload = sd_workload_keep(workload, gathering->arena),
+        .note = sd_arena_format(gathering->arena, "this did not recur: %s", text)};
+}
+
+static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom)
+{
+    struct sd_session *session = &gathering->session;
+    struct sd_workload workload = {0};
+    struct sd_finding finding;
+    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &workload);
+    bool impatient = symptom->kind == SD_HANG && gathering->hang_confirmed;
+    sd_run.patience_milliseconds = impatient ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
+    bool recurs = sd_workload_shows(session, &workload, symptom->key);
+    if (recurs && symptom->kind == SD_HANG)
+        gathering->hang_confirmed = true;
+    if (gathering->hang_confirmed)
+        sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
+    if (recurs && !gathering->check->replayed)
+        sd_shrink(session, &workload, symptom->key);
+    if (!recurs || !sd_explain(session, &workload, symptom->key, gathering->arena, &finding))
+        describe_unrepeatable(gathering, symptom, &workload, &finding);
+    free(workload.calls.items);
+    /* A call that was merely slow is no finding, but it has left its workload unfinished. */
+    if (!recurs && symptom->kind == SD_HANG) {
+        SD_PUSH(gathering->report->gaps,
+                "a call was taken for an endless loop, but ended when it ran again");
+        return 0;
+    }
+    return merge(gathering->report, &finding);
+}
+
+static int compare_symptoms(const void *first, const void *second)
+{
+    const struct sd_symptom *a = *(const struct sd_symptom *const *)first;
+    const struct sd_symptom *b = *(const struct sd_symptom *const *)second;
+    if (a->call_count != b->call_count)
+        return a->call_count < b->call_count ? -1 : 1;
+    if (a->workload != b->workload)
+        return a->workload < b->workload ? -1 : 1;
+    return a < b ? -1
+                 : 1; /* One workload's symptoms are stored in the order in which it shows them. */
+}
+
+static void put_replayed_first(const struct sd_symptom **order, size_t count,
+                               const struct sd_finding *replayed)
+{
+    const struct sd_symptom *best = order[0];
+    for (size_t i = 0; i < count; i++) {
+        if (order[i]->key == replayed->key ||
+            (order[i]->kind == replayed->kind && best->kind != replayed->kind))
+            best = order[i];
+    }
+    order[0] = best;
+}
+
+static void count_workloads(struct gathering *gathering, const struct sd_tally *tally)
+{
+    SD_EACH(syndrome, tally->syndromes) {
+        for (size_t i = 0; i < syndrome->count; i++) {
+            size_t finding = gathering->finding_of[syndrome->symptoms[i]];
+            for (size_t earlier = 0; earlier < i; earlier++)
+                finding =
+                    gathering->finding_of[syndrome->symptoms[earlier]] == finding ? 0 : finding;
+            if (finding)
+                gathering->report->findings.items[finding - 1].count += syndrome->workloads;
+        }
+    }
+}
+
+static int compare_findings(const void *first, const void *second)
+{
+    const struct sd_finding *a = first;
+    const struct sd_finding *b = second;
+    if (a->workload.calls.count != b->workload.calls.count)
+        return a->workload.calls.count < b->workload.calls.count ? -1 : 1;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return a->key < b->key ? -1 : a->key > b->key;
+}
+
+void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
+                        const struct sd_tally *tally, struct sd_arena *arena,
+                        struct sd_report *report)
+{
+    size_t count = tally->symptoms.count;
+    if (count == 0)
+        return;
+    struct gathering gathering = {.check = check,
+                                  .arena = arena,
+                                  .report = report,
+                                  .finding_of = SD_NEW(arena, size_t, count)};
+    const struct sd_symptom **order = SD_NEW(arena, const struct sd_symptom *, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = &tally->symptoms.items[i];
+    qsort(order, count, sizeof *order, compare_symptoms);
+    if (check->replayed)
+        put_replayed_first(order, count, check->replayed);
+
+    size_t explained = check->first || check->replayed ? 1 : SD_MIN(count, (size_t)SYMPTOM_LIMIT);
+    sd_session_init(&gathering.session, target);
+    for (size_t i = 0; i < explained; i++)
+        gathering.finding_of[order[i] - tally->symptoms.items] = explain(&gathering, order[i]);
+    sd_session_free(&gathering.session);
+    if (explained == SYMPTOM_LIMIT && count > explained) {
+        report->unexplained = count - explained;
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    arena, "%zu more ways to fail were not explained; fix these findings first",
+                    count - explained));
+    }
+    count_workloads(&gathering, tally);
+    sd_words_sort(&report->gaps);
+    if (report->findings.count > 1)
+        qsort(report->findings.items, report->findings.count, sizeof *report->findings.items,
+              compare_findings);
+}

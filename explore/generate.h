@@ -1,0 +1,15 @@
+/* explore/generate.h: turns a sequence of a bound's operations into a workload.
+ *
+ * Before each of ACE's core operations come the calls that it depends on. Like ACE, the generator
+ * tracks files by name and imperfectly, so some calls fail; their errors are then compared. */
+#ifndef SD_EXPLORE_GENERATE_H
+#define SD_EXPLORE_GENERATE_H
+
+#include "models/bounds.h"
+
+/* Appends to the workload. Returns the index of the call at which the last operation proper begins.
+ */
+size_t sd_generate(const struct sd_operation *const *operations, size_t count,
+                   struct sd_arena *arena, struct sd_workload *workload);
+
+#endif

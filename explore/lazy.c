@@ -1,0 +1,208 @@
+/* explore/lazy.c: branches only where recovery inspects a byte that can have several values.
+ *
+ * The classes of a point are the leaves of one decision tree. Small trees are walked depth first.
+ * In a large one that would spend the budget in one corner, so the states nearest to all-new and
+ * all-old come first. Both orders meet the same leaves, and each leaf counts once. */
+#include "explore/point.h"
+
+enum {
+    SMALL_TREE = 64,
+    ATTEMPTS_PER_CLASS = 4
+};
+
+/* A state to steer for: all new or all old, except in up to two aligned regions. */
+struct guide {
+    bool newest;
+    uint64_t region_size;
+    size_t region_count;
+    uint64_t regions[2];
+};
+
+struct regions {
+    SD_VEC(uint64_t) starts;
+    struct sd_map known;
+};
+
+struct search {
+    struct sd_point *point;
+    const struct guide *guide; /* NULL during the depth-first walk. */
+    struct sd_chooser guided;
+    struct regions lines; /* Where guided runs have branched. */
+    struct regions words;
+    uint64_t attempts;
+    bool locating;
+    struct sd_map branchings; /* By recovery's address. */
+    uint32_t busiest;
+};
+
+static void note_region(struct regions *regions, uint64_t offset, uint64_t size)
+{
+    if (!sd_map_put(&regions->known, offset / size, 1))
+        SD_PUSH(regions->starts, offset - offset % size);
+}
+
+static void note_address(struct search *search)
+{
+    const struct sd_crasher *crasher = search->point->crasher;
+    uint32_t address = crasher->recovery->where(crasher->context);
+    uint32_t count = sd_map_get(&search->branchings, address) + 1;
+    sd_map_put(&search->branchings, address, count);
+    if (count > sd_map_get(&search->branchings, search->busiest))
+        search->busiest = address;
+}
+
+static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_atoms *alternatives)
+{
+    const struct guide *guide = search->guide;
+    const struct sd_cell *cell =
+        sd_space_cell(sd_space_owner(&search->point->crash.space, symbol), symbol);
+    uint64_t offset = cell->offset - cell->offset % SD_LINE + symbol % SD_LINE;
+    bool newest = guide->newest;
+    for (size_t i = 0; i < guide->region_count; i++)
+        newest ^= offset - guide->regions[i] < guide->region_size;
+    if (guide->region_count == 0) {
+        note_region(&search->lines, offset, SD_LINE);
+        note_region(&search->words, offset, SD_WORD);
+    }
+    if (search->locating)
+        note_address(search);
+    sd_atom wanted = sd_option_byte(cell, sd_cell_extreme(cell, newest), symbol);
+    struct sd_choice choice = {0, (uint32_t)alternatives->count};
+    while (alternatives->items[choice.count - 1 - choice.taken] != wanted)
+        choice.taken++;
+    SD_PUSH(search->guided.path, choice);
+    return sd_choose(&search->guided, choice.count);
+}
+
+static uint8_t decide(void *context, sd_atom atom)
+{
+    struct search *search = context;
+    struct sd_point *point = search->point;
+    struct sd_atoms *alternatives = &point->alternatives;
+    while (atom >= SD_FIRST_SYMBOL) {
+        const struct sd_space *owner = sd_space_owner(&point->crash.space, atom);
+        if (!sd_space_cell(owner, atom)) {
+            atom = owner->visible.items[atom - owner->first_symbol];
+            continue;
+        }
+        alternatives->count = 0;
+        sd_space_alternatives(&point->crash.space, atom, alternatives);
+        uint32_t count = (uint32_t)alternatives->count;
+        if (count == 1) {
+            atom = alternatives->items[0];
+            continue;
+        }
+        /* The newest comes first, so that the first failure loses few stores. */
+        uint32_t taken =
+            search->guide ? steer(search, atom, alternatives) : sd_choose(&point->chooser, count);
+        sd_atom chosen = alternatives->items[count - 1 - taken];
+        sd_space_narrow(&point->crash.space, atom, chosen);
+        atom = chosen;
+    }
+    return (uint8_t)atom;
+}
+
+static void visit(struct search *search, const struct guide *guide)
+{
+    struct sd_point *point = search->point;
+    struct sd_crasher *crasher = point->crasher;
+    size_t mark = sd_space_mark(&point->crash.space);
+    size_t keep;
+    search->guide = guide;
+    sd_chooser_reset(&search->guided);
+    struct sd_recovered *recovered =
+        sd_point_recover(point, &(struct sd_decider){decide, search}, &keep);
+    uint64_t hash = sd_chooser_hash(guide ? &search->guided : &point->chooser);
+    bool is_new = !sd_map_put(&point->seen, hash, 1);
+    if (!recovered->outcome || (is_new && point->seen.count != crasher->tuning.drop_class))
+        sd_point_account(point, recovered);
+    if (keep != SIZE_MAX)
+        sd_arena_release(&crasher->arena, keep);
+    sd_space_undo(&point->crash.space, mark);
+}
+
+/* True once the whole tree is walked. */
+static bool walk(struct search *search, uint64_t budget)
+{
+    while (!sd_point_is_spent(search->point, budget)) {
+        visit(search, NULL);
+        if (!sd_chooser_next(&search->point->chooser))
+            return !search->point->abandoned;
+    }
+    return false;
+}
+
+/* Tries the deviation from all-new and from all-old. False once the budget is spent. */
+static bool deviate(struct search *search, struct guide guide)
+{
+    uint64_t budget = search->point->crasher->setup->budget;
+    for (int side = 0; side < 2; side++) {
+        if (sd_point_is_spent(search->point, budget) ||
+            search->attempts++ / ATTEMPTS_PER_CLASS >= budget)
+            return false;
+        guide.newest = side == 0;
+        visit(search, &guide);
+    }
+    return true;
+}
+
+static bool deviate_singly(struct search *search, const struct regions *regions, uint64_t size)
+{
+    SD_EACH(start, regions->starts) {
+        if (!deviate(search, (struct guide){false, size, 1, {*start}}))
+            return false;
+    }
+    return true;
+}
+
+static bool deviate_in_pairs(struct search *search, const struct regions *regions, uint64_t size)
+{
+    SD_EACH(second, regions->starts) {
+        for (const uint64_t *first = regions->starts.items; first < second; first++) {
+            if (!deviate(search, (struct guide){false, size, 2, {*first, *second}}))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void report_shortfall(struct search *search)
+{
+    struct sd_point *point = search->point;
+    search->locating = point->crasher->recovery->where && !point->abandoned && !point->failures;
+    if (search->locating) {
+        size_t mark = sd_space_mark(&point->crash.space);
+        search->guide = &(struct guide){.newest = true};
+        sd_chooser_reset(&search->guided);
+        sd_point_rehearse(point, (struct sd_decider){decide, search});
+        search->guide = NULL;
+        sd_space_undo(&point->crash.space, mark);
+    }
+    sd_point_fell_short(point, SD_OVER_BUDGET, search->busiest);
+}
+
+static void free_regions(struct regions *regions)
+{
+    free(regions->starts.items);
+    sd_map_free(&regions->known);
+}
+
+bool sd_cover_lazily(struct sd_point *point)
+{
+    struct search search = {.point = point};
+    uint64_t budget = point->crasher->setup->budget;
+    if (walk(&search, SD_MIN(budget / 2, (uint64_t)SMALL_TREE)))
+        return true;
+    if (deviate(&search, (struct guide){0}) && deviate_singly(&search, &search.lines, SD_LINE) &&
+        deviate_singly(&search, &search.words, SD_WORD) &&
+        deviate_in_pairs(&search, &search.lines, SD_LINE))
+        deviate_in_pairs(&search, &search.words, SD_WORD);
+    bool finished = walk(&search, budget);
+    if (!finished && mpz_cmp(point->covered, point->states) != 0)
+        report_shortfall(&search);
+    free(search.guided.path.items);
+    free_regions(&search.lines);
+    free_regions(&search.words);
+    sd_map_free(&search.branchings);
+    return finished;
+}

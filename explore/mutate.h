@@ -1,0 +1,21 @@
+/* explore/mutate.h: drops each flush and fence that the port executes, one source line at a time.
+ */
+#ifndef SD_EXPLORE_MUTATE_H
+#define SD_EXPLORE_MUTATE_H
+
+#include "explore/check.h"
+
+/* Checks the port as it is, into `report`. If that finds nothing and finishes, it goes on to the
+ * mutants. `done`, unless NULL, is told of each. Free the report and mutants->items whatever the
+ * result. */
+enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
+                         void (*done)(const struct sd_mutant *mutant), struct sd_arena *arena,
+                         struct sd_report *report, struct sd_mutants *mutants,
+                         struct sd_error *err);
+
+/* Drops the flushes or fences of a mutant's finding again, for replay. It returns false if its
+ * line no longer holds code. */
+bool sd_mutate_again(struct sd_target *target, const struct sd_finding *finding,
+                     struct sd_arena *arena);
+
+#endif

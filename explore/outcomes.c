@@ -1,0 +1,202 @@
+/* explore/outcomes.c: recovers the port for the crash explorer, and records what fails. */
+#include "explore/session.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+bool sd_session_is_over(struct sd_session *session)
+{
+    session->stopped = session->stopped || (session->stop && *session->stop);
+    return session->stopped || (session->hunt && session->hunt->found);
+}
+
+static struct sd_crash *first_crash(struct sd_crash *crash)
+{
+    while (crash->below)
+        crash = crash->below;
+    return crash;
+}
+
+static uint64_t key_of(enum sd_op op, const struct sd_problem *problem, struct sd_crash *crash)
+{
+    uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, op,
+                                         problem->kind == SD_HANG ? 0 : problem->site.frames[0],
+                                         crash ? crash->depth + 1 : 0};
+    if (crash && !crash->at_end)
+        memcpy(parts + 5, crash->events[crash->point].site.frames, sizeof(struct sd_site));
+    return XXH3_64bits(parts, sizeof parts);
+}
+
+static void take_cuts(struct sd_hunt *hunt, struct sd_crash *crash)
+{
+    sd_arena_release(&hunt->arena, 0);
+    hunt->cut_count = crash ? crash->depth + 1 : 0;
+    for (; crash; crash = crash->below) {
+        sd_space_settle(&crash->space, true);
+        hunt->cuts[crash->depth] = sd_cut_take(crash, &hunt->arena);
+    }
+}
+
+static enum sd_reaction pursue(struct sd_session *session, struct sd_failure failure,
+                               const struct sd_problem *problem, struct sd_crash *crash)
+{
+    struct sd_hunt *hunt = session->hunt;
+    size_t depth = crash ? crash->depth + 1 : 0;
+    if (failure.key != hunt->key)
+        return SD_FAILED;
+    /* At one point, the first class to fail has lost the least. */
+    if (hunt->found &&
+        (!crash || depth != hunt->cut_count || hunt->cuts[crash->depth].point == crash->point))
+        return SD_FAILED;
+    take_cuts(hunt, crash);
+    hunt->found = true;
+    hunt->failure = failure;
+    hunt->failure.problem = *problem;
+    hunt->failure.problem.text = sd_arena_string(&hunt->arena, problem->text);
+    return hunt->latest ? SD_FAILED : SD_ABANDONED;
+}
+
+enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
+                                 struct sd_crash *crash)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    struct sd_failures *failures = &session->frame_failures;
+    size_t index = session->step_failures;
+    while (index < failures->count && !sd_problems_alike(&failures->items[index].problem, problem))
+        index++;
+    if (index == failures->count) {
+        struct sd_failure failure = {key_of(session->op, problem, crash), *problem,
+                                     session->frames.count - 1};
+        failure.problem.text = sd_arena_string(&session->arena, problem->text);
+        SD_PUSH(*failures, failure);
+        frame->failure_count = failures->count;
+    }
+    /* Every later crash would fail for the same reason. */
+    if (crash && first_crash(crash)->at_end)
+        frame->dead = true;
+    enum sd_reaction reaction =
+        session->hunt ? pursue(session, failures->items[index], problem, crash) : SD_FAILED;
+    /* Each endless loop costs seconds, so one is enough. */
+    return problem->kind == SD_HANG ? SD_ABANDONED : reaction;
+}
+
+struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,
+                                   bool returned, struct sd_space *space, struct sd_arena *arena)
+{
+    const struct sd_reference *reference = &SD_LAST(session->frames).reference;
+    return sd_oracle_judge(&session->oracle, outcome,
+                           returned ? reference->after : reference->during,
+                           returned ? SD_DURABILITY : SD_ATOMICITY, space, arena);
+}
+
+static uint64_t hash_image(const struct sd_session *session, const struct sd_cut *cut)
+{
+    /* The image is fixed by the stores of this call so far, and by what was pending before it. */
+    uint64_t hash = 0;
+    const struct sd_frame *frame = &SD_LAST(session->frames);
+    const struct sd_event *events = session->log.events.items;
+    for (size_t i = frame->first_event; i < cut->point; i++)
+        hash += sd_is_store(&events[i]);
+    for (size_t i = 0; i < cut->count; i++) {
+        const uint64_t lost[] = {cut->pieces[i].event, cut->pieces[i].offset};
+        if (!cut->persisted[i])
+            hash = XXH3_64bits_withSeed(lost, sizeof lost, hash);
+    }
+    return hash;
+}
+
+static void collect(struct sd_session *session, struct sd_crash *crash)
+{
+    uint64_t hashes[2];
+    for (size_t side = 0; side < 2; side++) {
+        size_t mark = sd_space_mark(&crash->space);
+        size_t used = session->arena.used;
+        sd_space_settle(&crash->space, side == 0);
+        struct sd_cut cut = sd_cut_take(crash, &session->arena);
+        sd_space_undo(&crash->space, mark);
+        hashes[side] = hash_image(session, &cut);
+        size_t known = 0;
+        while (known < session->resumptions.count &&
+               session->resumptions.items[known].hash != hashes[side])
+            known++;
+        if (known < session->resumptions.count)
+            sd_arena_release(&session->arena, used);
+        else
+            SD_PUSH(session->resumptions, (struct sd_resumption){cut, hashes[side]});
+    }
+    if (hashes[0] == hashes[1])
+        return;
+    crash->sampled = true;
+    sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_CRASH_LINE});
+}
+
+static enum sd_reaction judge(void *context, const void *outcome, struct sd_crash *crash)
+{
+    struct sd_session *session = context;
+    struct sd_problem problem = {
+        .kind = SD_NONDETERMINISM,
+        .text = "recovery reads different bytes when it runs again on the same state"};
+    sd_arena_release(&session->scratch, 0);
+    if (outcome)
+        problem = sd_session_judge(session, outcome, first_crash(crash)->at_end, &crash->space,
+                                   &session->scratch);
+    if (problem.kind)
+        return sd_session_fail(session, &problem, crash);
+    if (session->collects && !crash->below)
+        collect(session, crash);
+    return sd_session_is_over(session) && session->stopped ? SD_ABANDONED : SD_PASSED;
+}
+
+static void enter(void *context, const struct sd_space *space)
+{
+    struct sd_session *session = context;
+    session->shown[session->shown_count++] = sd_memory_mark();
+    sd_device_show(space);
+}
+
+static void leave(void *context)
+{
+    struct sd_session *session = context;
+    sd_memory_rollback(&session->shown[--session->shown_count]);
+}
+
+static const void *run(void *context, struct sd_space *settled, struct sd_decider decider,
+                       struct sd_log *log, struct sd_arena *arena)
+{
+    struct sd_session *session = context;
+    struct sd_outcome *outcome = SD_NEW(arena, struct sd_outcome, 1);
+    struct sd_mark mark = sd_memory_mark();
+    if (settled)
+        sd_device_settle(settled);
+    if (!log && session->surveys) {
+        log = &session->spare_log;
+        log->arena = arena;
+        log->events.count = 0;
+    }
+    sd_memory.decider = decider;
+    sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, arena, outcome);
+    sd_memory_rollback(&mark);
+    for (size_t i = 0; log && session->surveys && i < log->events.count; i++)
+        sd_remarks_survey(&session->remarks, &log->events.items[i]);
+    return outcome;
+}
+
+static void observe(void *context, const struct sd_pending *pending, const struct sd_event *event)
+{
+    sd_remarks_observe(&((struct sd_session *)context)->remarks, pending, event);
+}
+
+static uint32_t where(void *context)
+{
+    struct sd_site site = sd_run_site();
+    return sd_target_own_frame(((struct sd_session *)context)->target, &site);
+}
+
+static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
+{
+    struct sd_session *session = context;
+    sd_remarks_add(&session->remarks,
+                   (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, (uint16_t)session->op});
+}
+
+const struct sd_recovery sd_port_recovery = {enter, leave, run, judge, observe, where, fell_short};

@@ -1,0 +1,99 @@
+#include "explore/plan.h"
+
+#include "explore/generate.h"
+
+#include <inttypes.h>
+
+enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
+{
+    uint64_t operations = plan->bounds.operations.count;
+    plan->size = plan->files.count;
+    plan->unit_size = 1;
+    plan->shard_count = SD_MAX(plan->shard_count, 1);
+    if (plan->files.count == 0) {
+        plan->size = SD_MAX(plan->bounds.starts.count, 1);
+        plan->unit_size = plan->seq > 1 ? operations : 1;
+    }
+    for (unsigned i = 0; plan->files.count == 0 && i < plan->seq; i++) {
+        if (__builtin_mul_overflow(plan->size, operations, &plan->size) || plan->size > INT64_MAX)
+            return sd_fail(err, SD_EINPUT,
+                           "seq-%u of %" PRIu64 " operations has too many workloads to number",
+                           plan->seq, operations);
+    }
+    SD_EACH(call, plan->setup.calls) {
+        if (call->op == SD_CRASH)
+            return sd_fail(err, SD_EINPUT,
+                           "set-up calls run without crashes, so they cannot hold a crash line");
+    }
+    SD_EACH(start, plan->bounds.starts) {
+        for (size_t i = 0; i < start->call_count; i++) {
+            if (start->calls[i].op == SD_CRASH)
+                return sd_fail(err, SD_EINPUT,
+                               "a <start> runs without crashes, so it cannot hold a crash line");
+        }
+    }
+    uint64_t units = plan->size / plan->unit_size;
+    plan->unit_count = units / plan->shard_count + (plan->shard < units % plan->shard_count);
+    return SD_OK;
+}
+
+void sd_plan_free(struct sd_plan *plan)
+{
+    SD_EACH(file, plan->files)
+        free(file->calls.items);
+    free(plan->files.items);
+    free(plan->setup.calls.items);
+    sd_bounds_free(&plan->bounds);
+}
+
+uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit)
+{
+    return (unit * plan->shard_count + plan->shard) * plan->unit_size;
+}
+
+static void append(struct sd_workload *workload, const struct sd_workload *more)
+{
+    SD_EACH(call, more->calls)
+        sd_workload_add(workload, *call);
+    if (more->unsupported)
+        workload->unsupported = more->unsupported;
+}
+
+size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,
+                        struct sd_workload *workload)
+{
+    workload->calls.count = 0;
+    workload->unsupported = NULL;
+    append(workload, &plan->setup);
+    workload->setup_count = workload->calls.count;
+    if (plan->files.count > 0) {
+        workload->setup_count += plan->files.items[number].setup_count;
+        append(workload, &plan->files.items[number]);
+        return workload->setup_count;
+    }
+    const struct sd_operations *all = &plan->bounds.operations;
+    const struct sd_operation *operations[SD_SEQ_LIMIT];
+    for (unsigned i = plan->seq; i-- > 0; number /= all->count)
+        operations[i] = &all->items[number % all->count];
+    if (plan->bounds.starts.count > 0) {
+        const struct sd_operation *start = &plan->bounds.starts.items[number];
+        sd_generate(&start, 1, arena, workload);
+        workload->setup_count = workload->calls.count;
+    }
+    return sd_generate(operations, plan->seq, arena, workload);
+}
+
+char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    if (plan->files.count > 0)
+        sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
+    else
+        sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);
+    if (plan->setup.calls.count > 0)
+        sd_text_add(&text, ", after %zu set-up call%s", plan->setup.calls.count,
+                    sd_plural(plan->setup.calls.count));
+    if (plan->shard_count > 1)
+        sd_text_add(&text, ", shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shard_count);
+    return sd_text_finish(&text, arena);
+}

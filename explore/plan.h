@@ -1,0 +1,39 @@
+/* explore/plan.h: the numbered workloads of a run, and their division into units of work. */
+#ifndef SD_EXPLORE_PLAN_H
+#define SD_EXPLORE_PLAN_H
+
+#include "models/bounds.h"
+
+enum {
+    SD_SEQ_LIMIT = 12
+};
+
+struct sd_plan {
+    struct sd_bounds bounds;
+    unsigned seq;
+    SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
+    struct sd_workload setup;
+    uint64_t shard;
+    uint64_t shard_count;
+
+    /* Set by sd_plan_finish. */
+    uint64_t size;       /* Workloads in all shards. */
+    uint64_t unit_size;  /* A unit's workloads differ in their last operation only. */
+    uint64_t unit_count; /* In this shard. */
+};
+
+/* Zero the plan, fill in the fields above, and call this. Free it whatever the result. */
+enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err);
+void sd_plan_free(struct sd_plan *plan);
+
+/* The number of the unit's first workload. */
+uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit);
+
+/* Replaces the workload's calls. Returns what sd_generate does. */
+size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,
+                        struct sd_workload *workload);
+
+/* Such as "seq-2 of ace". */
+char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,55 @@
+/* explore/remarks.h: facts about the port's instructions that a run notices in passing.
+ * They form a set, so it does not matter how the work was divided. */
+#ifndef SD_EXPLORE_REMARKS_H
+#define SD_EXPLORE_REMARKS_H
+
+#include "explore/crash.h"
+#include "explore/target.h"
+#include "oracle/report.h"
+
+enum sd_remark_kind {
+    SD_CLEAN_FLUSH,
+    SD_REPEATED_FLUSH,
+    SD_IDLE_FENCE,
+    SD_UNFLUSHED_STORE,
+    SD_USEFUL_FLUSH,
+    SD_USEFUL_FENCE,
+    SD_SEEN_FLUSH, /* Whether of use or not. */
+    SD_SEEN_FENCE,
+    SD_FELL_SHORT,
+    SD_CRASH_LINE,
+};
+
+struct sd_remark {
+    uint32_t address;
+    uint8_t kind;
+    uint8_t shortfall;
+    uint16_t op;
+};
+
+struct sd_remarks {
+    struct sd_remark *items;
+    size_t count;
+    size_t capacity;
+    struct sd_map known;
+};
+
+void sd_remarks_add(struct sd_remarks *remarks, struct sd_remark remark);
+void sd_remarks_free(struct sd_remarks *remarks);
+
+/* Notes whether a flush or fence does anything. `pending` is as before the event. */
+void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pending,
+                        const struct sd_event *event);
+
+/* Notes only that the port executes a flush or fence. */
+void sd_remarks_survey(struct sd_remarks *remarks, const struct sd_event *event);
+
+/* Notes the stores that no flush has covered. */
+void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *pending,
+                          const struct sd_event *events);
+
+/* Adds the warnings and the limits to the report. */
+void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,
+                       struct sd_arena *arena, struct sd_report *report);
+
+#endif

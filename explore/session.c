@@ -1,0 +1,220 @@
+#include "explore/session.h"
+
+void sd_session_init(struct sd_session *session, struct sd_target *target)
+{
+    *session = (struct sd_session){.target = target,
+                                   .oracle = {&target->port, &target->setup.contract, 0},
+                                   .log.arena = &session->arena,
+                                   .pending.model = target->model,
+                                   .spare_pending.model = target->model};
+    sd_crasher_init(&session->crasher, &target->setup, &sd_port_recovery, session);
+    sd_totals_init(&session->totals);
+}
+
+void sd_session_free(struct sd_session *session)
+{
+    sd_session_clear(session);
+    for (size_t i = 0; i < session->ready_frames; i++) {
+        sd_totals_free(&session->frames.items[i].totals);
+        sd_totals_free(&session->frames.items[i].at_return);
+    }
+    free(session->frames.items);
+    free(session->failures.items);
+    free(session->frame_failures.items);
+    free(session->resumptions.items);
+    sd_totals_free(&session->totals);
+    sd_crasher_free(&session->crasher);
+    sd_remarks_free(&session->remarks);
+    sd_log_free(&session->log);
+    sd_log_free(&session->spare_log);
+    sd_pending_free(&session->pending);
+    sd_pending_free(&session->spare_pending);
+    sd_arena_free(&session->arena);
+    sd_arena_free(&session->scratch);
+    sd_arena_free(&session->texts);
+}
+
+static void pop_to(struct sd_session *session, size_t count)
+{
+    if (count >= session->frames.count)
+        return;
+    const struct sd_frame *first = &session->frames.items[count];
+    sd_memory_rollback(&first->mark);
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_arena_release(&session->arena, first->arena_used);
+    session->log.events.count = first->first_event;
+    session->log.labels.count = first->label_count;
+    session->log.output.count = first->output_count;
+    session->frames.count = count;
+    session->frame_failures.count = count ? first[-1].failure_count : 0;
+    sd_pending_restore(&session->pending, count ? first[-1].pieces : NULL,
+                       count ? first[-1].piece_count : 0);
+}
+
+void sd_session_clear(struct sd_session *session)
+{
+    pop_to(session, 0);
+}
+
+static struct sd_frame *push(struct sd_session *session, struct sd_call call, bool checked)
+{
+    size_t index = session->frames.count;
+    SD_RESIZE(session->frames, index + 1);
+    struct sd_frame *frame = &session->frames.items[index];
+    if (index == session->ready_frames) {
+        sd_totals_init(&frame->totals);
+        sd_totals_init(&frame->at_return);
+        session->ready_frames++;
+    }
+    *frame = (struct sd_frame){.checked = checked,
+                               .mark = sd_memory_mark(),
+                               .arena_used = session->arena.used,
+                               .first_event = session->log.events.count,
+                               .label_count = session->log.labels.count,
+                               .output_count = session->log.output.count,
+                               .totals = frame->totals,
+                               .at_return = frame->at_return,
+                               .failure_count = session->frame_failures.count};
+    sd_totals_clear(&frame->totals);
+    sd_totals_clear(&frame->at_return);
+    if (index > 0) {
+        frame->reference = frame[-1].reference;
+        frame->live_checked = frame[-1].live_checked;
+        frame->return_checked = frame[-1].return_checked;
+        sd_totals_add(&frame->at_return, &frame[-1].at_return);
+    }
+    frame->call = sd_call_keep(call, &session->arena);
+    session->log.call = call.stamp;
+    return frame;
+}
+
+static void run_frame(struct sd_session *session, void (*run)(struct sd_session *))
+{
+    run(session);
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    frame->pieces = SD_KEEP(&session->arena, session->pending.pieces);
+    frame->piece_count = session->pending.pieces.count;
+}
+
+static void credit_failures(struct sd_session *session, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        struct sd_failure failure = session->frame_failures.items[i];
+        size_t known = 0;
+        while (known < session->failures.count && session->failures.items[known].key != failure.key)
+            known++;
+        if (known < session->failures.count)
+            continue;
+        failure.problem.text = sd_arena_string(&session->texts, failure.problem.text);
+        SD_PUSH(session->failures, failure);
+    }
+}
+
+/* True if the workload can go on after this frame. */
+static bool credit(struct sd_session *session, size_t index)
+{
+    const struct sd_frame *frame = &session->frames.items[index];
+    sd_totals_add(&session->totals, &frame->totals);
+    credit_failures(session, index ? frame[-1].failure_count : 0, frame->failure_count);
+    return !frame->dead && !sd_session_is_over(session);
+}
+
+/* What this finds belongs to the workload that ends here, not to others that share the frame. */
+static void finish(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    size_t known = frame->failure_count;
+    bool live_checked = frame->live_checked;
+    sd_frame_check_live(session);
+    credit_failures(session, known, frame->failure_count);
+    session->frame_failures.count = frame->failure_count = known;
+    frame->live_checked = live_checked;
+    frame->dead = false;
+}
+
+static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next);
+
+static void branch(struct sd_session *session, const struct sd_workload *workload, size_t line)
+{
+    size_t count = session->resumptions.count;
+    const struct sd_resumption *resumptions = SD_KEEP(&session->arena, session->resumptions);
+    for (size_t i = 0; i < count && !sd_session_is_over(session); i++) {
+        pop_to(session, line + 1);
+        push(session, workload->calls.items[line], true)->cut = &resumptions[i].cut;
+        run_frame(session, sd_frame_resume);
+        if (credit(session, line + 1))
+            go_on(session, workload, line + 1);
+    }
+    /* The crashed call's totals are particular to this workload. */
+    if (!sd_session_is_over(session))
+        pop_to(session, line);
+}
+
+static bool crashes_in(const struct sd_workload *workload, size_t index)
+{
+    return index + 1 < workload->calls.count && workload->calls.items[index + 1].op == SD_CRASH;
+}
+
+static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next)
+{
+    for (; next < workload->calls.count; next++) {
+        bool crashes = crashes_in(workload, next);
+        session->collects = crashes;
+        session->resumptions.count = 0;
+        push(session, workload->calls.items[next], next >= workload->setup_count);
+        run_frame(session, sd_frame_call);
+        session->collects = false;
+        if (!credit(session, next + 1)) {
+            if (crashes && !sd_session_is_over(session))
+                pop_to(session, next + 1);
+            return;
+        }
+        if (crashes) {
+            branch(session, workload, next + 1);
+            return;
+        }
+    }
+    finish(session);
+}
+
+static size_t count_shared(const struct sd_session *session, const struct sd_workload *workload)
+{
+    size_t shared = 0;
+    for (; shared < workload->calls.count && shared + 1 < session->frames.count; shared++) {
+        const struct sd_frame *frame = &session->frames.items[shared + 1];
+        if (frame->checked != (shared >= workload->setup_count) || crashes_in(workload, shared) ||
+            sd_call_compare(&frame->call, &workload->calls.items[shared]) != 0)
+            break;
+    }
+    return shared;
+}
+
+void sd_session_check(struct sd_session *session, const struct sd_workload *workload)
+{
+    if (session->hunt || session->stopped)
+        sd_session_clear(session);
+    session->stopped = false;
+    sd_totals_clear(&session->totals);
+    session->failures.count = 0;
+    sd_arena_release(&session->texts, 0);
+    size_t shared = count_shared(session, workload);
+    pop_to(session, shared + 1);
+    if (session->frames.count == 0) {
+        push(session, (struct sd_call){0}, false);
+        run_frame(session, sd_frame_start);
+    }
+    for (size_t index = 0; index <= shared; index++) {
+        if (!credit(session, index))
+            return;
+    }
+    go_on(session, workload, shared);
+}
+
+const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)
+{
+    SD_EACH(call, workload->calls) {
+        if (!sd_port_supports(&session->target->port, call->op))
+            return sd_op_name(call->op);
+    }
+    return workload->unsupported;
+}

@@ -1,0 +1,141 @@
+/* explore/session.h: checks workloads one after another on one simulated machine.
+ *
+ * The machine's history is a stack of frames, one for each call. A workload keeps the frames that
+ * it shares with the one before, and is credited with what they found and counted. */
+#ifndef SD_EXPLORE_SESSION_H
+#define SD_EXPLORE_SESSION_H
+
+#include "explore/device.h"
+#include "explore/remarks.h"
+#include "oracle/oracle.h"
+
+#include <signal.h>
+
+struct sd_failure {
+    uint64_t key; /* Equal for failures that probably have one cause. */
+    struct sd_problem problem;
+    size_t call_count; /* How many of the workload's calls lead to it. */
+};
+
+struct sd_failures {
+    struct sd_failure *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Where a crash line goes on from. */
+struct sd_resumption {
+    struct sd_cut cut;
+    uint64_t hash;
+};
+
+struct sd_frame {
+    struct sd_call call;
+    bool checked; /* Crashes are explored. */
+
+    /* What popping it restores. */
+    struct sd_mark mark;
+    size_t arena_used;
+    size_t first_event;
+    size_t label_count;
+    size_t output_count;
+
+    /* What holds after the call. */
+    struct sd_reference reference;
+    const struct sd_piece *pieces;
+    size_t piece_count;
+    int64_t result;
+    const struct sd_cut *cut; /* Of a crash line. */
+    bool live_checked;        /* The running tree, and the remounted one, were compared. */
+    bool dead;                /* Nothing sensible can follow. */
+    bool return_checked;      /* `at_return` is this state's. */
+    struct sd_totals totals;
+    struct sd_totals at_return;
+    size_t failure_count; /* In this frame and those below. */
+};
+
+/* Stops the session at one failure, and leaves the machine as it is after that step. */
+struct sd_hunt {
+    uint64_t key;
+    bool latest; /* Take the step's last crash point that fails in this way, not its first. */
+    bool found;
+    struct sd_failure failure;
+    size_t step_start; /* The step's first event. */
+    struct sd_cut cuts[SD_CRASH_LIMIT];
+    size_t cut_count; /* 0 if it takes no crash. */
+    struct sd_arena arena;
+};
+
+struct sd_session {
+    struct sd_target *target;
+    struct sd_oracle oracle;
+    struct sd_crasher crasher;
+    struct sd_remarks remarks;
+    const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */
+    struct sd_hunt *hunt;
+    bool surveys; /* Also note the flushes and fences of recoveries. */
+
+    /* Of the last workload. Texts last until the next one. */
+    struct sd_totals totals;
+    struct sd_failures failures;
+    bool stopped;
+
+    struct sd_arena arena; /* Grows and shrinks with the frames. */
+    struct sd_arena scratch;
+    struct sd_arena texts;
+    struct sd_log log;
+    struct sd_log spare_log;
+    struct sd_pending pending;
+    struct sd_pending spare_pending;
+    SD_VEC(struct sd_frame) frames; /* The first is mkfs and mount; then one a call. */
+    size_t ready_frames;            /* How many have their totals initialised. */
+    struct sd_failures frame_failures;
+
+    /* Of the step being checked. */
+    enum sd_op op;
+    size_t step_failures;
+    struct sd_mark shown[SD_CRASH_LIMIT];
+    size_t shown_count;
+    bool collects;
+    SD_VEC(struct sd_resumption) resumptions;
+};
+
+/* ---- Workloads: session.c ---- */
+
+/* The session must not move afterwards. */
+void sd_session_init(struct sd_session *session, struct sd_target *target);
+void sd_session_free(struct sd_session *session);
+
+/* Returns the machine to its state before mkfs. */
+void sd_session_clear(struct sd_session *session);
+
+void sd_session_check(struct sd_session *session, const struct sd_workload *workload);
+
+/* The first call of the workload that the port lacks, or NULL. */
+const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload);
+
+/* ---- The top frame's call: steps.c ---- */
+
+void sd_frame_start(struct sd_session *session);
+void sd_frame_call(struct sd_session *session);
+void sd_frame_resume(struct sd_session *session);
+
+/* Compares the tree as it is, and after a clean remount, unless that is done. */
+void sd_frame_check_live(struct sd_session *session);
+
+/* ---- Recovery and failures: outcomes.c ---- */
+
+extern const struct sd_recovery sd_port_recovery;
+
+/* Records a problem of the top frame. `crash` is NULL if there was none. */
+enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
+                                 struct sd_crash *crash);
+
+/* Judges a recovery from a crash within the top frame's last step, or after it. */
+struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,
+                                   bool returned, struct sd_space *space, struct sd_arena *arena);
+
+/* Whether a hunt has found its failure, or the session was told to stop. */
+bool sd_session_is_over(struct sd_session *session);
+
+#endif

@@ -1,0 +1,234 @@
+/* explore/steps.c: makes one call, and checks each of its steps without a crash and with every one.
+ */
+#include "explore/session.h"
+
+#include <errno.h>
+
+enum {
+    FILL_STEP = 256 * 1024
+};
+
+static struct sd_stretch stretch_from(struct sd_session *session, size_t first)
+{
+    return (struct sd_stretch){session->log.events.items, first, session->log.events.count,
+                               &session->pending};
+}
+
+static void begin_step(struct sd_session *session, enum sd_op op)
+{
+    session->op = op;
+    session->step_failures = session->frame_failures.count;
+    if (session->hunt)
+        session->hunt->step_start = session->log.events.count;
+    sd_record_start(&session->log);
+}
+
+/* Ends the workload if there is a problem. */
+static bool is_sound(struct sd_session *session, struct sd_problem problem)
+{
+    if (problem.kind) {
+        sd_session_fail(session, &problem, NULL);
+        SD_LAST(session->frames).dead = true;
+    }
+    return !problem.kind;
+}
+
+static void pass_unchecked(struct sd_session *session, struct sd_stretch stretch)
+{
+    for (size_t end = stretch.end; stretch.first < end; stretch.first++) {
+        sd_remarks_observe(&session->remarks, stretch.pending, &stretch.events[stretch.first]);
+        stretch.end = stretch.first + 1;
+        sd_crash_nowhere(stretch);
+    }
+}
+
+static struct sd_problem compare_live(struct sd_session *session, const struct sd_outcome *outcome,
+                                      enum sd_kind kind)
+{
+    const struct sd_reference *reference = &SD_LAST(session->frames).reference;
+    struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
+    return sd_oracle_judge(&session->oracle, outcome, (struct sd_allowed){&expected, 1}, kind, NULL,
+                           &session->scratch);
+}
+
+static bool check_running_tree(struct sd_session *session)
+{
+    struct sd_mark mark = sd_memory_mark();
+    struct sd_outcome outcome = {0};
+    sd_arena_release(&session->scratch, 0);
+    outcome.early = sd_oracle_walk(&session->oracle, &SD_LAST(session->frames).reference,
+                                   &session->scratch, &outcome.view);
+    sd_memory_rollback(&mark);
+    return is_sound(session, compare_live(session, &outcome, SD_TREE));
+}
+
+/* The unmount's events are only looked at for warnings, and then forgotten. */
+static struct sd_problem unmount(struct sd_session *session)
+{
+    struct sd_log *log = &session->log;
+    struct sd_log before = *log;
+    size_t used = session->arena.used;
+    sd_record_start(log);
+    struct sd_problem problem = sd_oracle_unmount(
+        &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);
+    sd_record_stop();
+    struct sd_stretch stretch = stretch_from(session, before.events.count);
+    stretch.pending = &session->spare_pending;
+    sd_pending_restore(stretch.pending, session->pending.pieces.items,
+                       session->pending.pieces.count);
+    pass_unchecked(session, stretch);
+    if (!problem.kind)
+        sd_remarks_unflushed(&session->remarks, stretch.pending, stretch.events);
+    log->events.count = before.events.count;
+    log->labels.count = before.labels.count;
+    log->output.count = before.output.count;
+    sd_arena_release(&session->arena, used);
+    return problem;
+}
+
+static bool check_remounted_tree(struct sd_session *session)
+{
+    struct sd_mark mark = sd_memory_mark();
+    sd_arena_release(&session->scratch, 0);
+    sd_run.stamp = SD_LAST(session->frames).call.stamp + 1;
+    struct sd_outcome outcome = {.early = unmount(session)};
+    if (!outcome.early.kind)
+        sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, NULL,
+                          &session->scratch, &outcome);
+    sd_memory_rollback(&mark);
+    struct sd_problem problem = compare_live(session, &outcome, SD_REMOUNTED_TREE);
+    if (problem.kind)
+        problem.text =
+            sd_arena_format(&session->scratch, "after a clean remount, %s", problem.text);
+    return is_sound(session, problem);
+}
+
+void sd_frame_check_live(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    session->op = frame->call.op;
+    session->step_failures = session->frame_failures.count;
+    if (!frame->live_checked && check_running_tree(session))
+        check_remounted_tree(session);
+    frame->live_checked = true;
+}
+
+static void check_crashes(struct sd_session *session, size_t first)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    sd_totals_clear(&frame->at_return);
+    frame->return_checked = true;
+    if (!sd_crash_everywhere(&session->crasher, stretch_from(session, first), &frame->totals,
+                             &frame->at_return))
+        frame->dead = true;
+    sd_totals_add(&frame->totals, &frame->at_return);
+}
+
+static void make_step(struct sd_session *session, const struct sd_call *step, bool checked,
+                      int64_t *result)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    size_t first = session->log.events.count;
+    uint64_t high_water = frame->reference.high_water;
+    begin_step(session, step->op);
+    struct sd_problem problem =
+        sd_oracle_step(&session->oracle, &frame->reference, step, &session->arena, result);
+    sd_record_stop();
+    if (!is_sound(session, problem))
+        return;
+
+    /* A step that leaves the device and the reference alone has the crash states of the one before.
+     */
+    bool idle = first == session->log.events.count && !frame->reference.changed &&
+                high_water == frame->reference.high_water;
+    frame->live_checked = false;
+    frame->return_checked = frame->return_checked && idle && !session->collects;
+    if (!checked) {
+        pass_unchecked(session, stretch_from(session, first));
+    } else if (frame->return_checked) {
+        sd_totals_add(&frame->totals, &frame->at_return);
+    } else if (check_running_tree(session)) {
+        check_crashes(session, first);
+        frame->live_checked =
+            !frame->dead && !sd_session_is_over(session) && check_remounted_tree(session);
+    }
+}
+
+/* Writes to a new file until no more than the call's number of bytes are free. */
+static void fill(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    uint64_t high_water = frame->reference.high_water;
+    struct sd_call step = {.op = SD_OPEN,
+                           .flags = SUNDEW_O_CREAT | SUNDEW_O_TRUNC,
+                           .path = frame->call.path,
+                           .descriptor = " fill",
+                           .stamp = frame->call.stamp};
+    frame->reference.nearly_full = true;
+    frame->return_checked = false;
+    make_step(session, &step, false, &frame->result);
+    step = (struct sd_call){.op = SD_WRITE, .descriptor = step.descriptor, .stamp = step.stamp};
+    for (int64_t written = frame->result; !frame->dead && written >= 0;
+         step.offset += (uint64_t)written) {
+        struct sundew_space space = {0};
+        int64_t result = sd_drive_space(&session->target->port, &space);
+        if (result != 0)
+            is_sound(session, sd_problem(&session->arena, SD_RESULT, "space fails with %s",
+                                         sd_result_text(&session->arena, result)));
+        if (result != 0 || space.free <= frame->call.length)
+            break;
+        uint64_t half = SD_MIN((space.free - frame->call.length) / 2, (uint64_t)FILL_STEP);
+        step.length = half >= SD_PAGE ? half - half % SD_PAGE
+                                      : SD_MIN(space.free - frame->call.length, (uint64_t)SD_PAGE);
+        if (step.offset + step.length > SD_FILE_SIZE_LIMIT)
+            break;
+        make_step(session, &step, false, &written);
+    }
+    step = (struct sd_call){.op = SD_CLOSE, .descriptor = step.descriptor, .stamp = step.stamp};
+    if (!frame->dead)
+        make_step(session, &step, false, &(int64_t){0});
+    frame->reference.high_water = high_water;
+}
+
+void sd_frame_call(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    if (frame->call.op == SD_FILL) {
+        fill(session);
+        return;
+    }
+    struct sd_call steps[SD_STEP_LIMIT];
+    size_t count = sd_call_steps(&frame->call, steps);
+    for (size_t i = 0; i < count && !frame->dead && !sd_session_is_over(session); i++) {
+        int64_t result;
+        make_step(session, &steps[i], frame->checked, &result);
+        frame->result = frame->result ? frame->result : result;
+        if (i == 0 && result < 0)
+            break;
+    }
+}
+
+void sd_frame_start(struct sd_session *session)
+{
+    begin_step(session, SD_OP_COUNT);
+    struct sd_problem problem =
+        sd_oracle_start(&session->oracle, &SD_LAST(session->frames).reference, &session->arena);
+    sd_record_stop();
+    if (is_sound(session, problem))
+        pass_unchecked(session, stretch_from(session, 0));
+}
+
+void sd_frame_resume(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    struct sd_outcome outcome;
+    sd_device_rewind(frame->cut, session->log.events.items, frame->first_event);
+    sd_pending_restore(&session->pending, NULL, 0);
+    begin_step(session, SD_CRASH);
+    sd_oracle_mount(&session->oracle, &frame->reference, &session->log, &session->arena, &outcome);
+    if (!is_sound(session, outcome.early))
+        return;
+    sd_reference_adopt(&frame->reference, &outcome.view, &session->arena);
+    pass_unchecked(session, stretch_from(session, frame->first_event));
+    frame->live_checked = frame->return_checked = false;
+}

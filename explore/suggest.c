@@ -1,0 +1,101 @@
+#include "explore/suggest.h"
+
+enum {
+    REMEDY_LIMIT = 48
+};
+
+struct lister {
+    const struct sd_witness *witness;
+    const struct sd_events *events;
+    struct sd_arena *arena;
+    struct sd_remedies *remedies;
+};
+
+/* The edit applies to every instruction of the event's source line that stored or flushed. */
+static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_event *event)
+{
+    struct sd_port *port = &lister->witness->session->target->port;
+    struct sd_source_line line = sd_port_source(port, event->site.frames[0]);
+    SD_EACH(known, *lister->remedies) {
+        if (known->edit.kind == kind && known->address == event->site.frames[0])
+            return;
+    }
+    if (lister->remedies->count == REMEDY_LIMIT || !line.path)
+        return;
+    SD_VEC(uint32_t) addresses = {0};
+    struct sd_map seen = {0};
+    SD_EACH(other, *lister->events) {
+        uint32_t address = other->site.frames[0];
+        if (sd_map_put(&seen, address, 1))
+            continue;
+        struct sd_source_line source = sd_port_source(port, address);
+        if (sd_source_compare(&source, &line) == 0)
+            SD_PUSH(addresses, address);
+    }
+    SD_PUSH(*lister->remedies,
+            (struct sd_remedy){{kind, SD_KEEP(lister->arena, addresses), addresses.count},
+                               event->site.frames[0]});
+    free(addresses.items);
+    sd_map_free(&seen);
+}
+
+static void add_fence_after_flush(struct lister *lister, const struct sd_event *store)
+{
+    for (const struct sd_event *event = store;
+         event < lister->events->items + lister->events->count; event++) {
+        if (event->kind == SD_CLWB && event->offset < store->offset + store->size &&
+            store->offset < event->offset + event->size) {
+            add(lister, SD_ADD_FENCE, event);
+            return;
+        }
+    }
+}
+
+void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_remedies *remedies)
+{
+    if (witness->hunt.cut_count == 0)
+        return;
+    struct lister lister = {witness, &sd_witness_log(witness, witness->hunt.cut_count - 1)->events,
+                            arena, remedies};
+    for (int both = 0; both < 2; both++) {
+        for (size_t i = witness->culprits.count; i-- > 0;) {
+            const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
+            if (!witness->culprits.items[i].lost)
+                continue;
+            if (both) {
+                add(&lister, SD_ADD_FLUSH_AND_FENCE, store);
+            } else if (store->kind == SD_NT_STORE) {
+                add(&lister, SD_ADD_FENCE, store);
+            } else {
+                add_fence_after_flush(&lister, store);
+                add(&lister, SD_ADD_FLUSH, store);
+            }
+        }
+    }
+}
+
+const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
+                            const struct sd_remedies *remedies, struct sd_arena *arena)
+{
+    static const char *const phrases[] = {[SD_ADD_FLUSH] = "flush what is stored at",
+                                          [SD_ADD_FENCE] = "add a fence after",
+                                          [SD_ADD_FLUSH_AND_FENCE] =
+                                              "flush and fence what is stored at"};
+    /* A mutant is an edit already, and its cure is known. */
+    if (sd_recorder.edit.kind != SD_NO_EDIT)
+        return NULL;
+    SD_EACH(remedy, *remedies) {
+        sd_recorder.edit = remedy->edit;
+        sd_session_check(session, workload);
+        sd_session_clear(session);
+        sd_recorder.edit = (struct sd_edit){0};
+        if (session->failures.count == 0)
+            return sd_arena_format(arena, "%s %s; with that, this workload passes",
+                                   phrases[remedy->edit.kind],
+                                   sd_target_locate(session->target, remedy->address, arena).name);
+    }
+    return remedies->count
+               ? "no flush or fence at these stores cures this workload; it is a logic bug"
+               : "no store is lost, so no flush or fence can help; it is a logic bug";
+}

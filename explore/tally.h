@@ -1,0 +1,57 @@
+/* explore/tally.h: checks one unit of a plan in a worker, and adds up the replies in the parent. */
+#ifndef SD_EXPLORE_TALLY_H
+#define SD_EXPLORE_TALLY_H
+
+#include "explore/plan.h"
+#include "explore/session.h"
+
+/* The start of a reply. */
+struct sd_unit_summary {
+    uint64_t workloads;
+    uint64_t skipped;
+    uint64_t failing;
+    struct sd_counts counts;
+    size_t remark_count;
+};
+
+/* The failures with one key, and the shortest workload that shows one. */
+struct sd_symptom {
+    uint64_t key;
+    uint64_t workload;
+    size_t call_count;
+    enum sd_kind kind;
+    char text[256];
+};
+
+/* How many workloads show exactly these symptoms. */
+struct sd_syndrome {
+    const uint32_t *symptoms;
+    size_t count;
+    uint64_t workloads;
+};
+
+struct sd_tally {
+    uint64_t workloads;
+    uint64_t skipped;
+    struct sd_totals totals;
+    struct sd_remarks remarks;
+    SD_VEC(struct sd_symptom) symptoms;
+    SD_VEC(struct sd_syndrome) syndromes;
+    struct sd_words lacking; /* Calls for which workloads were skipped. */
+    const char *limit;       /* Why a point could not be built, or NULL. */
+    struct sd_map symptom_index;
+    struct sd_map syndrome_index;
+    struct sd_arena arena;
+};
+
+/* With `first`, stops after the first workload that fails. */
+void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
+                   bool first, struct sd_text *reply);
+
+struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
+
+void sd_tally_init(struct sd_tally *tally);
+void sd_tally_free(struct sd_tally *tally);
+void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+
+#endif

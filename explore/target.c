@@ -1,0 +1,101 @@
+#include "explore/target.h"
+
+#include "base/file.h"
+#include "sim/record.h"
+
+#include <string.h>
+#include <unistd.h>
+
+void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *names)
+{
+    sd_list_folder(sd_arena_format(arena, "%s/ports", home), ".so", arena, names);
+}
+
+enum sd_status sd_target_find(const char *target, const char *home, struct sd_arena *arena,
+                              const char **path, struct sd_error *err)
+{
+    *path = target;
+    if (strchr(target, '/') || sd_ends_with(target, ".so"))
+        return SD_OK;
+    struct sd_words names = {0};
+    size_t index;
+    sd_target_names(home, arena, &names);
+    enum sd_status status = sd_match_word(target, "port", names.items, names.count, &index, err);
+    if (status == SD_OK)
+        *path = sd_arena_format(arena, "%s/ports/%s.so", home, names.items[index]);
+    else if (access(target, F_OK) == 0)
+        sd_error_set(err, "unknown port '%.200s'; for the file of that name, write ./%.200s",
+                     target, target);
+    free(names.items);
+    return status;
+}
+
+static enum sd_status open_port(struct sd_target *target, const char *name, const char *home,
+                                struct sd_error *err)
+{
+    if (sd_ends_with(name, ".c"))
+        return sd_fail(
+            err, SD_EINPUT,
+            "%s is source code; compile it with `sundew cc %s -o port.so`, and check ./port.so",
+            name, name);
+    struct sd_arena arena = {0};
+    const char *path;
+    enum sd_status status = sd_target_find(name, home, &arena, &path, err);
+    if (status == SD_OK)
+        status = sd_port_open(&target->port, path, err);
+    sd_arena_free(&arena);
+    return status;
+}
+
+enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
+                              const char *contract, const char *home, struct sd_error *err)
+{
+    *target = (struct sd_target){.setup = *wanted};
+    struct sd_port *port = &target->port;
+    struct sd_setup *setup = &target->setup;
+    SD_TRY(sd_model_find(wanted->model, &target->model, err));
+    SD_TRY(open_port(target, wanted->target, home, err));
+    SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, err));
+    setup->port_name = sd_printable(&port->arena, port->calls.name);
+    setup->options = port->options;
+    setup->bugs = port->bugs;
+    setup->model = target->model->name;
+    setup->model_description = target->model->description;
+    sd_recorder =
+        (struct sd_recorder){.tear_bytes = setup->tear_bytes, .split_cas16 = setup->split_cas16};
+    if (setup->contract.name)
+        return SD_OK;
+    if (!contract)
+        contract = port->config.contract ? port->config.contract : "atomic-data";
+    return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", home),
+                            &port->arena, &setup->contract, err);
+}
+
+void sd_target_close(struct sd_target *target)
+{
+    sd_port_close(&target->port);
+}
+
+struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
+                                    struct sd_arena *arena)
+{
+    struct sd_source_line source = {0};
+    if (address)
+        source = sd_port_source(&target->port, address);
+    if (!source.path)
+        return (struct sd_location){"", "", 0, ""};
+    const char *code = sd_source_text(arena, source);
+    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
+                                sd_printable(arena, source.path), source.line,
+                                sd_printable(arena, code ? code : "")};
+}
+
+uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_site *site)
+{
+    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
+        const struct sd_block *block = sd_image_block(&target->port.image, site->frames[i]);
+        if (block && block->flag)
+            return site->frames[i];
+    }
+    return site->frames[0];
+}

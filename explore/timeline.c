@@ -1,0 +1,303 @@
+#include "explore/timeline.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A longer section lists only the events near a culprit or its end. */
+enum {
+    LISTED_LIMIT = 2000,
+    NEAR = 50,
+    CALLER_LIMIT = 3
+};
+
+/* One log, and what became of its stores. */
+struct writer {
+    const struct sd_witness *witness;
+    struct sd_arena *arena;
+    SD_VEC(struct sd_section) sections;
+    SD_VEC(struct sd_moment) moments;
+    SD_VEC(struct sd_location) locations;
+    struct sd_map location_index;
+
+    const struct sd_log *log;
+    uint64_t first_number;
+    bool has_culprits;
+    enum sd_fate *fates;
+    size_t *durable_at; /* 1 + an event, or 0. */
+};
+
+static uint64_t first_number(const struct sd_witness *witness, size_t depth)
+{
+    uint64_t number = 1;
+    for (size_t i = 0; i < depth; i++)
+        number += witness->hunt.cuts[i].point;
+    return number;
+}
+
+uint64_t sd_timeline_number(const struct sd_witness *witness, const struct sd_culprit *culprit)
+{
+    return first_number(witness, witness->hunt.cut_count - 1) + culprit->event;
+}
+
+static struct sd_location locate(struct writer *writer, uint32_t address)
+{
+    uint32_t position = sd_map_get(&writer->location_index, address);
+    if (position)
+        return writer->locations.items[position - 1];
+    SD_PUSH(writer->locations,
+            sd_target_locate(writer->witness->session->target, address, writer->arena));
+    sd_map_put(&writer->location_index, address, (uint32_t)writer->locations.count);
+    return SD_LAST(writer->locations);
+}
+
+static void begin_log(struct writer *writer, size_t depth)
+{
+    writer->log = sd_witness_log(writer->witness, depth);
+    writer->first_number = first_number(writer->witness, depth);
+    writer->has_culprits = depth + 1 == writer->witness->hunt.cut_count;
+    free(writer->fates);
+    free(writer->durable_at);
+    writer->fates = sd_alloc(writer->log->events.count * sizeof *writer->fates);
+    writer->durable_at = sd_alloc(writer->log->events.count * sizeof *writer->durable_at);
+}
+
+/* Of the stores from `first`, when nothing was pending, up to the cut. */
+static void settle_fates(struct writer *writer, size_t first, const struct sd_cut *cut)
+{
+    struct sd_pending pending = {.model = writer->witness->session->target->model};
+    for (size_t i = first; i < cut->point; i++) {
+        const struct sd_event *event = &writer->log->events.items[i];
+        bool forcing = sd_pending_begin(&pending, event);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            writer->durable_at[pending.pieces.items[j].event] = i + 1;
+        sd_pending_finish(&pending, event, (uint32_t)i);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            writer->durable_at[pending.pieces.items[j].event] = 0;
+        writer->fates[i] = sd_is_store(event) ? SD_PERSISTED : SD_NO_FATE;
+    }
+    sd_pending_free(&pending);
+    for (size_t i = 0; i < cut->count; i++) {
+        enum sd_fate fate = cut->persisted[i] ? SD_PERSISTED : SD_LOST;
+        enum sd_fate *known = &writer->fates[cut->pieces[i].event];
+        bool continues = i > 0 && cut->pieces[i - 1].event == cut->pieces[i].event;
+        *known = continues && *known != fate ? SD_TORN : fate;
+    }
+}
+
+static const char *label_in(const struct sd_log *log, uint64_t offset, size_t event)
+{
+    const char *name = NULL;
+    SD_EACH(label, log->labels) {
+        if (offset - label->offset < label->size && (label->event <= event || !name))
+            name = label->name;
+    }
+    return name;
+}
+
+static const char *label_of(const struct writer *writer, size_t number)
+{
+    const struct sd_event *event = &writer->log->events.items[number];
+    const char *name = label_in(writer->log, event->offset, number);
+    if (!name)
+        name = label_in(&writer->witness->session->log, event->offset,
+                        writer->witness->hunt.cuts[0].point);
+    return name && sd_is_store(event) ? sd_printable(writer->arena, name) : "";
+}
+
+static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value |= (uint64_t)bytes[i] << 8 * i;
+    return value < 10 ? sd_arena_format(arena, "%" PRIu64, value)
+                      : sd_arena_format(arena, "0x%" PRIx64, value);
+}
+
+static const char *change_of(struct sd_arena *arena, const struct sd_event *event)
+{
+    if (!sd_is_store(event))
+        return "";
+    if (event->size > SD_WORD)
+        return sd_arena_format(arena, "%" PRIu32 " bytes", event->size);
+    return sd_arena_format(arena, "%s → %s", value_of(arena, event->before, event->size),
+                           value_of(arena, event->after, event->size));
+}
+
+static const char *callers_of(struct writer *writer, const struct sd_site *site)
+{
+    struct sd_text text = {0};
+    for (size_t i = 1; i <= CALLER_LIMIT && site->frames[i]; i++) {
+        const struct sd_block *block =
+            sd_image_block(&writer->witness->session->target->port.image, site->frames[i]);
+        if (block && block->flag)
+            sd_text_add(&text, "%s%s", text.count ? ", " : "",
+                        locate(writer, site->frames[i]).name);
+    }
+    return sd_text_finish(&text, writer->arena);
+}
+
+static const struct sd_culprit *culprit_within(const struct writer *writer, size_t first,
+                                               size_t end)
+{
+    SD_EACH(culprit, writer->witness->culprits) {
+        if (writer->has_culprits && culprit->event >= first && culprit->event < end)
+            return culprit;
+    }
+    return NULL;
+}
+
+static void list_event(struct writer *writer, size_t number)
+{
+    const struct sd_event *event = &writer->log->events.items[number];
+    const struct sd_culprit *culprit = culprit_within(writer, number, number + 1);
+    size_t durable_at = writer->durable_at[number];
+    SD_PUSH(writer->moments,
+            (struct sd_moment){.number = writer->first_number + number,
+                               .kind = event->kind,
+                               .offset = event->offset,
+                               .size = event->size,
+                               .source = locate(writer, event->site.frames[0]),
+                               .caller = culprit ? callers_of(writer, &event->site) : "",
+                               .label = label_of(writer, number),
+                               .change = change_of(writer->arena, event),
+                               .durable_at = durable_at ? writer->first_number + durable_at - 1 : 0,
+                               .fate = writer->fates[number],
+                               .culprit = culprit != NULL,
+                               .note = culprit && culprit->note
+                                           ? sd_arena_string(writer->arena, culprit->note)
+                                           : ""});
+}
+
+/* Events from `first` to `end`, and what the port printed meanwhile. */
+struct span {
+    size_t first;
+    size_t end;
+    size_t first_output;
+    size_t end_output;
+};
+
+static void list_output(struct writer *writer, struct span *span, size_t before)
+{
+    struct sd_text text = {0};
+    for (; span->first_output < span->end_output &&
+           writer->log->output.items[span->first_output].event <= before;
+         span->first_output++)
+        sd_text_add(&text, "%s", writer->log->output.items[span->first_output].text);
+    for (char *rest = text.items; rest && *rest && writer->moments.count < LISTED_LIMIT;)
+        SD_PUSH(writer->moments,
+                (struct sd_moment){.output = sd_printable(writer->arena, strsep(&rest, "\n"))});
+    free(text.items);
+}
+
+static void add_section(struct writer *writer, struct sd_section section, struct span span,
+                        bool listed)
+{
+    listed = listed || culprit_within(writer, span.first, span.end);
+    section.first = writer->first_number + span.first;
+    writer->moments.count = 0;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct sd_event *event = &writer->log->events.items[i];
+        ++*(sd_is_store(event)        ? &section.stores
+            : event->kind == SD_FENCE ? &section.fences
+                                      : &section.flushes);
+        list_output(writer, &span, i);
+        if (listed && (span.end - span.first <= LISTED_LIMIT || span.end - i <= NEAR ||
+                       culprit_within(writer, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
+            list_event(writer, i);
+    }
+    list_output(writer, &span, span.end);
+    section.items = SD_KEEP(writer->arena, writer->moments);
+    section.count = writer->moments.count;
+    SD_PUSH(writer->sections, section);
+}
+
+static const char *describe_crash(struct writer *writer, const struct sd_cut *cut,
+                                  const char *at_end)
+{
+    if (!cut || cut->at_end)
+        return cut ? at_end : "";
+    const struct sd_event *event = &writer->log->events.items[cut->point];
+    const char *kind = sd_is_store(event)        ? "locked store"
+                       : event->kind == SD_FENCE ? "fence"
+                                                 : "clflush";
+    const char *place = locate(writer, event->site.frames[0]).name;
+    return sd_arena_format(writer->arena, "before the %s%s%s", kind, *place ? " at " : "", place);
+}
+
+static void add_frame(struct writer *writer, size_t index, const struct sd_cut *cut)
+{
+    const struct sd_session *session = writer->witness->session;
+    const struct sd_frame *frame = &session->frames.items[index];
+    bool last = index + 1 == session->frames.count;
+    struct span span = {frame->first_event, last ? session->log.events.count : frame[1].first_event,
+                        frame->output_count,
+                        last ? session->log.output.count : frame[1].output_count};
+    struct sd_section section = {.title = index == 0 ? "mkfs, mount" : "recovery",
+                                 .status = "",
+                                 .crash =
+                                     describe_crash(writer, cut, "after the call has returned")};
+    if (index > 0 && !frame->cut) {
+        section.title = sd_call_string(writer->arena, &frame->call);
+        section.status = frame->result == SD_FAULTED ? "did not return"
+                         : cut && !cut->at_end
+                             ? "in progress"
+                             : sd_arena_format(writer->arena, "returned %s",
+                                               sd_result_text(writer->arena, frame->result));
+    }
+    span.end = cut ? cut->point : span.end;
+    add_section(writer, section, span, last || cut);
+}
+
+static void add_calls(struct writer *writer)
+{
+    const struct sd_session *session = writer->witness->session;
+    const struct sd_hunt *hunt = &writer->witness->hunt;
+    size_t count = session->frames.count;
+    const struct sd_cut **cuts = SD_NEW(writer->arena, const struct sd_cut *, count);
+    size_t boot = 0;
+    begin_log(writer, 0);
+    for (size_t i = 0; i < count; i++) {
+        const struct sd_frame *frame = &session->frames.items[i];
+        boot = frame->cut ? frame->first_event : boot;
+        cuts[i] = i + 1 < count ? frame[1].cut : hunt->cut_count ? &hunt->cuts[0] : NULL;
+        if (cuts[i])
+            settle_fates(writer, boot, cuts[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_frame(writer, i, cuts[i]);
+}
+
+static void add_recovery(struct writer *writer, size_t depth)
+{
+    const struct sd_hunt *hunt = &writer->witness->hunt;
+    const struct sd_cut *cut = depth < hunt->cut_count ? &hunt->cuts[depth] : NULL;
+    begin_log(writer, depth);
+    if (cut)
+        settle_fates(writer, 0, cut);
+    struct sd_section section = {.title = "recovery",
+                                 .status = cut && !cut->at_end ? "in progress" : "",
+                                 .crash =
+                                     describe_crash(writer, cut, "after recovery has finished")};
+    /* The last recovery is shown only for what it prints. */
+    if (cut || writer->log->output.count > 0)
+        add_section(writer, section,
+                    (struct span){0, cut ? cut->point : 0, 0, writer->log->output.count},
+                    cut != NULL);
+}
+
+void sd_timeline_build(const struct sd_witness *witness, struct sd_arena *arena,
+                       struct sd_finding *finding)
+{
+    struct writer writer = {.witness = witness, .arena = arena};
+    add_calls(&writer);
+    for (size_t depth = 1; depth <= witness->hunt.cut_count; depth++)
+        add_recovery(&writer, depth);
+    finding->sections.items = SD_KEEP(arena, writer.sections);
+    finding->sections.count = writer.sections.count;
+    free(writer.sections.items);
+    free(writer.moments.items);
+    free(writer.locations.items);
+    sd_map_free(&writer.location_index);
+    free(writer.fates);
+    free(writer.durable_at);
+}

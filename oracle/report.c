@@ -1,0 +1,16 @@
+#include "oracle/report.h"
+
+const char *const sd_verdict_names[SD_VERDICT_COUNT] = {"clean", "bounded", "violated",
+                                                        "incomplete"};
+
+void sd_report_free(struct sd_report *report)
+{
+    free(report->findings.items);
+    free(report->warnings.items);
+    free(report->coverage.items);
+    free(report->assumptions.items);
+    free(report->limits.items);
+    free(report->gaps.items);
+    free(report->stale.items);
+    *report = (struct sd_report){0};
+}

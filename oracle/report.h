@@ -1,0 +1,76 @@
+/* oracle/report.h: the result of a whole run, as plain data. */
+#ifndef SD_ORACLE_REPORT_H
+#define SD_ORACLE_REPORT_H
+
+#include "oracle/finding.h"
+
+enum sd_verdict {
+    SD_CLEAN,
+    SD_BOUNDED,
+    SD_VIOLATED,
+    SD_INCOMPLETE,
+    SD_VERDICT_COUNT
+};
+extern const char *const sd_verdict_names[SD_VERDICT_COUNT];
+
+struct sd_warning {
+    const char *kind;
+    const char *summary;
+    struct sd_location source;
+    bool always; /* The line never did anything useful. */
+};
+
+struct sd_covered_line {
+    unsigned line;
+    bool reached;
+};
+
+/* The lines of one source file that hold code, in order. */
+struct sd_covered_file {
+    const char *path;
+    struct sd_covered_line *items;
+    size_t count;
+    size_t reached;
+};
+
+struct sd_report {
+    const struct sd_setup *setup;
+    const char *bounds; /* Which workloads were planned. */
+    enum sd_verdict verdict;
+    uint64_t workloads;
+    uint64_t workloads_skipped;
+    uint64_t workloads_planned;
+    uint64_t crash_points;
+    uint64_t bounded_points;
+    uint64_t recoveries;
+    const char *crash_states; /* Decimal. */
+    const char *crash_states_covered;
+    double cpu_seconds;
+    uint64_t worker_kilobytes; /* The peak resident size of the largest worker. */
+    SD_VEC(struct sd_finding) findings;
+    size_t unexplained; /* Ways to fail that were too many to turn into findings. */
+    SD_VEC(struct sd_warning) warnings;
+    SD_VEC(struct sd_covered_file) coverage;
+    struct sd_words assumptions;
+    struct sd_words limits; /* Where coverage was bounded, and by what. */
+    struct sd_words gaps;   /* What was left out or undone, and why. */
+    struct sd_words stale;  /* Entries of the baseline that no finding matches. */
+};
+
+void sd_report_free(struct sd_report *report);
+
+/* One flush or fence of the port, dropped. */
+struct sd_mutant {
+    const char *dropped; /* "flush" or "fence" */
+    struct sd_location source;
+    enum sd_verdict verdict;
+    struct sd_finding *finding; /* If it is violated. */
+};
+
+struct sd_mutants {
+    struct sd_mutant *items;
+    size_t count;
+    size_t capacity;
+};
+
+#endif
