@@ -31,6 +31,17 @@ add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(engine sd_bounds_schema models/schemas/bounds.xsd)
+sundew_embed(engine sd_trace_schema traces/trace.xsd)
+sundew_embed(engine sd_baseline_schema traces/baseline.xsd)
+sundew_embed(engine sd_page_style traces/page.css)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(sundew ${cli_sources})
+target_link_libraries(sundew PRIVATE engine)
+target_compile_definitions(sundew PRIVATE SUNDEW_VERSION="${PROJECT_VERSION}")
+
+include(cmake/Home.cmake)
+add_subdirectory(fsimpl)
 
 if(CHECK_FOUND)
     enable_testing()

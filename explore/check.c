@@ -182,10 +182,11 @@ static void state_gaps(struct run *run)
                             " crash point%s the recoveries do not add up to the model's states: %s",
                             unaccounted, sd_plural(unaccounted),
                             tally->limit ? tally->limit : "this is a bug in Sundew"));
-    report->verdict = report->findings.count > 0                                   ? SD_VIOLATED
-                      : undone > 0 || unaccounted > 0 || tally->symptoms.count > 0 ? SD_INCOMPLETE
-                      : report->bounded_points > 0                                 ? SD_BOUNDED
-                                                                                   : SD_CLEAN;
+    report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
+    report->verdict = report->findings.count > 0   ? SD_VIOLATED
+                      : report->unfinished         ? SD_INCOMPLETE
+                      : report->bounded_points > 0 ? SD_BOUNDED
+                                                   : SD_CLEAN;
 }
 
 static enum sd_status conclude(struct run *run, struct sd_error *err)

@@ -84,6 +84,7 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     free(workload.calls.items);
     /* A call that was merely slow is no finding, but it has left its workload unfinished. */
     if (!recurs && symptom->kind == SD_HANG) {
+        gathering->report->unfinished = true;
         SD_PUSH(gathering->report->gaps,
                 "a call was taken for an endless loop, but ended when it ran again");
         return 0;
@@ -165,13 +166,12 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     for (size_t i = 0; i < explained; i++)
         gathering.finding_of[order[i] - tally->symptoms.items] = explain(&gathering, order[i]);
     sd_session_free(&gathering.session);
-    if (explained == SYMPTOM_LIMIT && count > explained) {
-        report->unexplained = count - explained;
+    report->unfinished = report->unfinished || count > explained;
+    if (explained == SYMPTOM_LIMIT && count > explained)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     arena, "%zu more ways to fail were not explained; fix these findings first",
                     count - explained));
-    }
     count_workloads(&gathering, tally);
     sd_words_sort(&report->gaps);
     if (report->findings.count > 1)

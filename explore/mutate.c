@@ -52,8 +52,8 @@ static enum sd_status try_mutant(struct sd_target *target, const struct sd_check
 }
 
 enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
-                         void (*done)(const struct sd_mutant *mutant), struct sd_arena *arena,
-                         struct sd_report *report, struct sd_mutants *mutants, struct sd_error *err)
+                         struct sd_arena *arena, struct sd_report *report,
+                         struct sd_mutants *mutants, struct sd_error *err)
 {
     struct sd_remarks survey = {0};
     struct sd_check each = *check;
@@ -80,11 +80,10 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
             SD_TRY(try_mutant(target, &each, sites + first, end - first, arena, &mutant, err));
         if (mutant.verdict == SD_INCOMPLETE && report->verdict != SD_INCOMPLETE) {
             report->verdict = SD_INCOMPLETE;
+            report->unfinished = true;
             SD_PUSH(report->gaps, "some mutants were not checked to the end");
         }
         SD_PUSH(*mutants, mutant);
-        if (done)
-            done(&mutant);
     }
     report->cpu_seconds = sd_cpu_seconds() - cpu_before;
     return SD_OK;

@@ -6,12 +6,11 @@
 #include "explore/check.h"
 
 /* Checks the port as it is, into `report`. If that finds nothing and finishes, it goes on to the
- * mutants. `done`, unless NULL, is told of each. Free the report and mutants->items whatever the
+ * mutants. Free the report and mutants->items whatever the
  * result. */
 enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
-                         void (*done)(const struct sd_mutant *mutant), struct sd_arena *arena,
-                         struct sd_report *report, struct sd_mutants *mutants,
-                         struct sd_error *err);
+                         struct sd_arena *arena, struct sd_report *report,
+                         struct sd_mutants *mutants, struct sd_error *err);
 
 /* Drops the flushes or fences of a mutant's finding again, for replay. It returns false if its
  * line no longer holds code. */

@@ -6,6 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool is_path(const char *target)
+{
+    return strchr(target, '/') || sd_ends_with(target, ".so");
+}
+
 void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *names)
 {
     sd_list_folder(sd_arena_format(arena, "%s/ports", home), ".so", arena, names);
@@ -15,7 +20,7 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
                               const char **path, struct sd_error *err)
 {
     *path = target;
-    if (strchr(target, '/') || sd_ends_with(target, ".so"))
+    if (is_path(target))
         return SD_OK;
     struct sd_words names = {0};
     size_t index;
@@ -57,6 +62,9 @@ enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *w
     SD_TRY(open_port(target, wanted->target, home, err));
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, err));
     setup->port_name = sd_printable(&port->arena, port->calls.name);
+    char *path = is_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
+    setup->path = sd_arena_string(&port->arena, path);
+    free(path);
     setup->options = port->options;
     setup->bugs = port->bugs;
     setup->model = target->model->name;

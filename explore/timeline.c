@@ -200,6 +200,7 @@ static void add_section(struct writer *writer, struct sd_section section, struct
         ++*(sd_is_store(event)        ? &section.stores
             : event->kind == SD_FENCE ? &section.fences
                                       : &section.flushes);
+        section.lost += writer->fates[i] >= SD_LOST;
         list_output(writer, &span, i);
         if (listed && (span.end - span.first <= LISTED_LIMIT || span.end - i <= NEAR ||
                        culprit_within(writer, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))

@@ -24,6 +24,18 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
     return status;
 }
 
+enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_error *err)
+{
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (contract->tears[op] && op != SD_WRITE && op != SD_TRUNCATE && op != SD_FALLOCATE)
+            return sd_fail(
+                err, SD_EINPUT,
+                "%s cannot be atomic=\"no\"; only write, truncate and fallocate can tear",
+                sd_op_name(op));
+    }
+    return SD_OK;
+}
+
 static enum sd_status read_rule(const struct sd_xml *xml, const xmlNode *rule,
                                 struct sd_contract *contract, struct sd_error *err)
 {
@@ -37,13 +49,8 @@ static enum sd_status read_rule(const struct sd_xml *xml, const xmlNode *rule,
             contract->tears[op] = sd_xml_has(rule, "atomic", "no");
         if (sd_xml_string(xml, rule, "durable"))
             contract->deferred[op] = sd_xml_has(rule, "durable", "sync");
-        if (contract->tears[op] && op != SD_WRITE && op != SD_TRUNCATE && op != SD_FALLOCATE)
-            return sd_fail(
-                err, SD_EINPUT,
-                "%s cannot be atomic=\"no\"; only write, truncate and fallocate can tear",
-                sd_op_name(op));
     }
-    return SD_OK;
+    return sd_contract_check(contract, err);
 }
 
 static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract *contract,

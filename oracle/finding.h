@@ -17,6 +17,7 @@ extern const char *const sd_strategy_names[SD_STRATEGY_COUNT];
 /* Everything besides the workload that decides what a run finds. */
 struct sd_setup {
     const char *target; /* A built-in port's name, or a path. */
+    const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;
@@ -73,6 +74,7 @@ struct sd_section {
     uint64_t stores;
     uint64_t flushes;
     uint64_t fences;
+    uint64_t lost;     /* Stores, in whole or in part. */
     const char *crash; /* If a crash follows: when it strikes. Otherwise "". */
     struct sd_moment *items;
     size_t count;

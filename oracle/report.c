@@ -14,3 +14,22 @@ void sd_report_free(struct sd_report *report)
     free(report->stale.items);
     *report = (struct sd_report){0};
 }
+
+size_t sd_report_accepted(const struct sd_report *report)
+{
+    size_t accepted = 0;
+    SD_EACH(finding, report->findings)
+        accepted += finding->accepted;
+    return accepted;
+}
+
+bool sd_report_falls_short(const struct sd_report *report, bool exhaustive)
+{
+    return sd_report_accepted(report) == report->findings.count &&
+           (report->unfinished || (exhaustive && report->bounded_points > 0));
+}
+
+const char *sd_mutant_status(const struct sd_mutant *mutant)
+{
+    return mutant->finding ? "needed" : mutant->verdict == SD_INCOMPLETE ? "unknown" : "not needed";
+}

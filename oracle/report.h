@@ -48,7 +48,8 @@ struct sd_report {
     double cpu_seconds;
     uint64_t worker_kilobytes; /* The peak resident size of the largest worker. */
     SD_VEC(struct sd_finding) findings;
-    size_t unexplained; /* Ways to fail that were too many to turn into findings. */
+    bool unfinished;  /* Planned work is undone, or failures are unexplained. */
+    const char *page; /* Where it is saved as HTML, or NULL. */
     SD_VEC(struct sd_warning) warnings;
     SD_VEC(struct sd_covered_file) coverage;
     struct sd_words assumptions;
@@ -59,6 +60,13 @@ struct sd_report {
 
 void sd_report_free(struct sd_report *report);
 
+/* How many findings a baseline accepts. */
+size_t sd_report_accepted(const struct sd_report *report);
+
+/* Whether a run without a new finding still fails: it is unfinished, or not as exhaustive as asked.
+ */
+bool sd_report_falls_short(const struct sd_report *report, bool exhaustive);
+
 /* One flush or fence of the port, dropped. */
 struct sd_mutant {
     const char *dropped; /* "flush" or "fence" */
@@ -66,6 +74,9 @@ struct sd_mutant {
     enum sd_verdict verdict;
     struct sd_finding *finding; /* If it is violated. */
 };
+
+/* "needed", "not needed" or "unknown". */
+const char *sd_mutant_status(const struct sd_mutant *mutant);
 
 struct sd_mutants {
     struct sd_mutant *items;

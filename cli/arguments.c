@@ -1,0 +1,250 @@
+#include "cli/arguments.h"
+
+#include "explore/crash.h"
+#include "explore/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    JOB_LIMIT = 4096,
+    RUNS = FOR_CHECK | FOR_MUTATE
+};
+
+enum type {
+    SWITCH,
+    TEXT,
+    NUMBER,
+    REPEATED,
+    LIST,
+    SECONDS,
+    SHARD,
+    STRATEGY,
+    TEAR
+};
+
+#define AT(field) offsetof(struct arguments, field)
+
+static const struct flag {
+    const char *name;
+    const char *value;
+    unsigned commands;
+    enum type type;
+    size_t offset;
+    uint64_t maximum;
+    const char *help; /* NULL hides it. */
+} flags[] = {
+    {"--seq", "N", RUNS, NUMBER, AT(seq), SD_SEQ_LIMIT,
+     "check every sequence of N operations (default 1)"},
+    {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
+     "the operations to choose from (default ace)"},
+    {"--workload", "FILE...", RUNS, LIST, AT(workloads), 0, "check these workloads instead"},
+    {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
+     "calls to run, without crashes, before each workload"},
+    {"--shard", "I/N", RUNS, SHARD, AT(shard), 0, "check only part I of N, counted from 0"},
+    {"--crashes", "N", RUNS, NUMBER, AT(setup.crashes), SD_CRASH_LIMIT,
+     "crash up to N times in a row, in recovery too (default 1)"},
+    {"--bug", "NAME", RUNS | FOR_REPLAY, REPEATED, AT(setup.bugs), 0,
+     "turn on one of the port's bug switches; repeatable"},
+    {"--option", "KEY=VALUE", RUNS | FOR_REPLAY, REPEATED, AT(setup.options), 0,
+     "set one of the port's options; repeatable"},
+    {"--contract", "NAME|FILE", RUNS, TEXT, AT(contract), 0,
+     "what a crash may leave (default: the port's)"},
+    {"--model", "x86|eadr", RUNS | FOR_LITMUS, TEXT, AT(setup.model), 0,
+     "the persistency model (default x86)"},
+    {"--tear", "word|byte", RUNS, TEAR, AT(setup.tear_bytes), 0,
+     "how memcpy and memset tear (default word)"},
+    {"--no-atomic-cas16", NULL, RUNS, SWITCH, AT(setup.split_cas16), 0,
+     "let cmpxchg16b persist as two words"},
+    {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(setup.strategy), 0,
+     "lazy (default), brute or flytrap"},
+    {"--cap", "K", RUNS, NUMBER, AT(setup.cap), UINT32_MAX,
+     "the most writes in a subset, for flytrap"},
+    {"--budget", "N", RUNS, NUMBER, AT(setup.budget), UINT32_MAX,
+     "the most recoveries at one crash point (default 1000)"},
+    {"--jobs", "N", RUNS | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
+     "worker processes (default: all cores)"},
+    {"--time", "SECONDS", RUNS | FOR_REPLAY, SECONDS, AT(seconds), 0,
+     "stop after this long, with a partial report"},
+    {"--first", NULL, FOR_CHECK, SWITCH, AT(first), 0, "stop at the first finding"},
+    {"--exhaustive", NULL, RUNS, SWITCH, AT(exhaustive), 0,
+     "exit 3 if the verdict is only bounded"},
+    {"--out", "DIR", RUNS | FOR_REPLAY, TEXT, AT(out), 0,
+     "where traces and pictures go (check's default: sundew-out)"},
+    {"--json", NULL, RUNS | FOR_REPLAY | FOR_LIST | FOR_LITMUS, SWITCH, AT(json), 0,
+     "print one JSON object"},
+    {"--junit", "FILE", RUNS | FOR_REPLAY, TEXT, AT(junit), 0,
+     "also write the report as JUnit XML"},
+    {"--baseline", "FILE", FOR_CHECK, TEXT, AT(baseline), 0,
+     "exit 0 if this file accepts every finding"},
+    {"--update-baseline", NULL, FOR_CHECK, SWITCH, AT(update_baseline), 0,
+     "make the baseline accept this run's findings"},
+    {"--target", "TARGET", FOR_REPLAY, TEXT, AT(setup.target), 0,
+     "replay on this port, not the one that the trace names"},
+    {"--image", "FILE", FOR_REPLAY, TEXT, AT(image), 0, "write the device as the crash leaves it"},
+    {"--gdb", NULL, FOR_REPLAY, SWITCH, AT(gdb), 0,
+     "run under gdb, and stop where the failure begins"},
+    {"--stop-at", "store|recovery", FOR_REPLAY, TEXT, AT(stop_at), 0,
+     "where --gdb stops (default: the culprit store, if any)"},
+    {"--trap", NULL, FOR_REPLAY, SWITCH, AT(trap), 0, NULL},
+    {"--help", NULL, ~0U, SWITCH, AT(help), 0, "show this text"},
+};
+
+void describe_flags(struct sd_text *text, unsigned command)
+{
+    for (const struct flag *flag = flags; flag < flags + SD_COUNT(flags); flag++) {
+        if (flag->commands & command && flag->help)
+            sd_text_add(text, "  %s %-*s %s\n", flag->name, 24 - (int)strlen(flag->name),
+                        flag->value ? flag->value : "", flag->help);
+    }
+}
+
+static enum sd_status find_flag(const char *word, unsigned command, const struct flag **found,
+                                struct sd_error *err)
+{
+    const struct flag *usable[SD_COUNT(flags)];
+    const char *names[SD_COUNT(flags)];
+    size_t count = 0;
+    char name[100];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="),
+             strcmp(word, "-h") == 0 ? "--help" : word);
+    for (const struct flag *flag = flags; flag < flags + SD_COUNT(flags); flag++) {
+        bool applies = flag->commands & command || flag->commands == ~0U;
+        bool named = strcmp(flag->name, name) == 0;
+        if (named && !applies)
+            return sd_fail(err, SD_EINPUT, "%s does not apply to this command", name);
+        if (applies && (flag->help || named)) {
+            usable[count] = flag;
+            names[count++] = flag->name;
+        }
+    }
+    size_t index;
+    SD_TRY(sd_match_word(name, "option", names, count, &index, err));
+    *found = usable[index];
+    return SD_OK;
+}
+
+static enum sd_status read_shard(const char *value, struct arguments *arguments,
+                                 struct sd_error *err)
+{
+    char index[32];
+    size_t length = strcspn(value, "/");
+    snprintf(index, sizeof index, "%.*s", (int)length, value);
+    if (!value[length] || !sd_parse_number(index, &arguments->shard) ||
+        !sd_parse_number(value + length + 1, &arguments->shard_count) ||
+        arguments->shard >= arguments->shard_count)
+        return sd_fail(err, SD_EINPUT, "--shard takes I/N with I from 0 to N-1, not '%.80s'",
+                       value);
+    return SD_OK;
+}
+
+static enum sd_status read_value(const struct flag *flag, const char *value,
+                                 struct arguments *arguments, struct sd_error *err)
+{
+    static const char *const grains[] = {"word", "byte"};
+    void *field = (char *)arguments + flag->offset;
+    size_t index;
+    char *end;
+    switch (flag->type) {
+    case NUMBER:
+        if (!sd_parse_number(value, field) || *(uint64_t *)field - 1 >= flag->maximum)
+            return sd_fail(err, SD_EINPUT, "%s takes a number from 1 to %" PRIu64 ", not '%.80s'",
+                           flag->name, flag->maximum, value);
+        return SD_OK;
+    case SECONDS:
+        arguments->seconds = strtod(value, &end);
+        if (*end || !isfinite(arguments->seconds) || arguments->seconds <= 0)
+            return sd_fail(err, SD_EINPUT, "%s takes a positive number of seconds, not '%.80s'",
+                           flag->name, value);
+        return SD_OK;
+    case SHARD:
+        return read_shard(value, arguments, err);
+    case STRATEGY:
+        SD_TRY(sd_match_word(value, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &index, err));
+        arguments->setup.strategy = (enum sd_strategy)index;
+        return SD_OK;
+    case TEAR:
+        SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));
+        arguments->setup.tear_bytes = index == 1;
+        return SD_OK;
+    case TEXT:
+        *(const char **)field = value;
+        return SD_OK;
+    default:
+        SD_PUSH(*(struct sd_words *)field, value);
+        return SD_OK;
+    }
+}
+
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0';
+}
+
+/* Advances *position to the last word that the flag takes. */
+static enum sd_status read_flag(const struct sd_words *words, size_t *position, unsigned command,
+                                struct arguments *arguments, struct sd_error *err)
+{
+    const struct flag *flag;
+    const char *value = strchr(words->items[*position], '=');
+    SD_TRY(find_flag(words->items[*position], command, &flag, err));
+    if (flag->type == SWITCH) {
+        *((bool *)arguments + flag->offset) = true;
+        return value ? sd_fail(err, SD_EINPUT, "%s takes no value", flag->name) : SD_OK;
+    }
+    if (value)
+        value++;
+    else if (*position + 1 < words->count && !sd_starts_with(words->items[*position + 1], "--"))
+        value = words->items[++*position];
+    if (!value || !*value)
+        return sd_fail(err, SD_EINPUT, "%s needs a value: %s", flag->name, flag->value);
+    SD_TRY(read_value(flag, value, arguments, err));
+    while (flag->type == LIST && *position + 1 < words->count &&
+           !is_flag(words->items[*position + 1]))
+        SD_TRY(read_value(flag, words->items[++*position], arguments, err));
+    return SD_OK;
+}
+
+static uint64_t count_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+}
+
+enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
+                               struct arguments *arguments, struct sd_error *err)
+{
+    *arguments =
+        (struct arguments){.setup = {.model = "x86", .budget = SD_DEFAULT_BUDGET, .crashes = 1},
+                           .jobs = count_cores()};
+    bool only_operands = false;
+    for (size_t i = 0; i < words->count; i++) {
+        if (!only_operands && strcmp(words->items[i], "--") == 0)
+            only_operands = true;
+        else if (only_operands || !is_flag(words->items[i]))
+            SD_PUSH(arguments->operands, words->items[i]);
+        else
+            SD_TRY(read_flag(words, &i, command, arguments, err));
+    }
+    if (arguments->workloads.count > 0 && (arguments->seq || arguments->bounds))
+        return sd_fail(err, SD_EINPUT,
+                       "--workload names the workloads, so --seq and --bounds do not apply");
+    if (arguments->setup.cap && arguments->setup.strategy != SD_FLYTRAP)
+        return sd_fail(err, SD_EINPUT, "--cap applies only to --strategy flytrap");
+    if (arguments->update_baseline && !arguments->baseline)
+        return sd_fail(err, SD_EINPUT, "--update-baseline needs --baseline FILE");
+    if (arguments->stop_at && !arguments->gdb)
+        return sd_fail(err, SD_EINPUT, "--stop-at applies only with --gdb");
+    return SD_OK;
+}
+
+void free_arguments(struct arguments *arguments)
+{
+    free(arguments->operands.items);
+    free(arguments->workloads.items);
+    free(arguments->setup.options.items);
+    free(arguments->setup.bugs.items);
+}

@@ -1,0 +1,49 @@
+/* cli/arguments.h: the flags of every command, and their parser. */
+#ifndef SD_CLI_ARGUMENTS_H
+#define SD_CLI_ARGUMENTS_H
+
+#include "oracle/finding.h"
+
+/* The commands that take a flag, one bit each. */
+enum {
+    FOR_CHECK = 1,
+    FOR_MUTATE = 2,
+    FOR_REPLAY = 4,
+    FOR_LIST = 8,
+    FOR_LITMUS = 16
+};
+
+struct arguments {
+    struct sd_words operands;
+    struct sd_words workloads;
+    struct sd_setup setup;
+    const char *contract;
+    const char *bounds;
+    const char *setup_file;
+    const char *out;
+    const char *junit;
+    const char *baseline;
+    const char *image;
+    uint64_t seq; /* 0 if it was not given. */
+    uint64_t jobs;
+    uint64_t shard;
+    uint64_t shard_count;
+    double seconds;
+    bool first;
+    bool json;
+    bool exhaustive;
+    bool update_baseline;
+    bool gdb;
+    bool trap; /* Sundew passes this to itself under gdb. */
+    const char *stop_at;
+    bool help;
+};
+
+/* Free the arguments whatever the result. */
+enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
+                               struct arguments *arguments, struct sd_error *err);
+void free_arguments(struct arguments *arguments);
+
+void describe_flags(struct sd_text *text, unsigned command);
+
+#endif

@@ -1,0 +1,8 @@
+#include "cli/cli.h"
+
+#include "sim/compile.h"
+
+enum sd_status command_cc(struct invocation *run, struct sd_error *err)
+{
+    return sd_compile(&run->words, run->home, err);
+}

@@ -1,0 +1,54 @@
+/* cli/cli.h: what the commands share. */
+#ifndef SD_CLI_CLI_H
+#define SD_CLI_CLI_H
+
+#include "cli/arguments.h"
+#include "explore/check.h"
+#include "traces/folder.h"
+
+enum {
+    EXIT_CLEAN,
+    EXIT_VIOLATED,
+    EXIT_USAGE,
+    EXIT_INCOMPLETE
+};
+
+/* One run of the program. main releases all of it. */
+struct invocation {
+    struct sd_words words; /* After the command's name. */
+    struct arguments arguments;
+    const char *program;
+    const char *home; /* The folder of Sundew's ports, headers and XML files. */
+    struct sd_arena arena;
+    struct sd_text output; /* Goes to standard output at the end. */
+    int exit_code;
+
+    struct sd_target target;
+    struct sd_plan plan;
+    struct sd_report report;
+    struct sd_folder folder;
+};
+
+enum sd_status command_check(struct invocation *run, struct sd_error *err);
+enum sd_status command_mutate(struct invocation *run, struct sd_error *err);
+enum sd_status command_replay(struct invocation *run, struct sd_error *err);
+enum sd_status command_draw(struct invocation *run, struct sd_error *err);
+enum sd_status command_list(struct invocation *run, struct sd_error *err);
+enum sd_status command_litmus(struct invocation *run, struct sd_error *err);
+enum sd_status command_new(struct invocation *run, struct sd_error *err);
+enum sd_status command_cc(struct invocation *run, struct sd_error *err);
+
+/* ---- run.c ---- */
+
+/* Opens the target, reads the workloads, and prepares the output folder. */
+enum sd_status prepare_run(struct invocation *run, struct sd_error *err);
+
+/* From here on, the first Ctrl-C ends the run with a report. */
+struct sd_check begin_run(const struct invocation *run);
+void end_progress(void);
+
+/* Writes the files, prints the report, and sets the exit code. `mutants` may be NULL. */
+enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mutants,
+                            struct sd_error *err);
+
+#endif

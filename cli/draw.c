@@ -1,0 +1,26 @@
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "traces/picture.h"
+#include "traces/trace.h"
+
+#include <string.h>
+
+enum sd_status command_draw(struct invocation *run, struct sd_error *err)
+{
+    static const char *const formats[] = {"svg", "png", "pdf", "dot"};
+    const char *output = run->arguments.operands.items[1];
+    const char *dot = strrchr(output, '.');
+    size_t format;
+    if (!dot)
+        return sd_fail(err, SD_EINPUT, "%s: the name must end in .svg, .png, .pdf or .dot", output);
+    SD_TRY(sd_match_word(dot + 1, "picture format", formats, SD_COUNT(formats), &format, err));
+    struct sd_finding finding;
+    SD_TRY(sd_trace_read(run->arguments.operands.items[0], &run->arena, &finding, err));
+    struct sd_text picture = {0};
+    enum sd_status status = sd_picture_draw(&finding, formats[format], &picture, err);
+    if (status == SD_OK)
+        status = sd_write_file(output, picture.items, picture.count, err);
+    free(picture.items);
+    return status;
+}

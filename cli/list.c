@@ -1,0 +1,136 @@
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "traces/json.h"
+
+static const char *shown(struct invocation *run, const char *text)
+{
+    return sd_printable(&run->arena, text ? text : "");
+}
+
+static const char *range_of(struct invocation *run, const struct sundew_option *option)
+{
+    return option->choices
+               ? option->choices
+               : sd_arena_format(&run->arena, "%ld..%ld", option->minimum, option->maximum);
+}
+
+static void print_port(struct invocation *run, const struct sd_port *port)
+{
+    struct sd_text *text = &run->output;
+    sd_text_add(text, "%s: %s\n\nOptions:%s\n", shown(run, port->calls.name),
+                shown(run, port->calls.summary), port->option_count ? "" : " none");
+    for (size_t i = 0; i < port->option_count; i++) {
+        const struct sundew_option *option = &port->calls.options[i];
+        sd_text_add(text, "  %s=%s (default %s)\n      %s\n", shown(run, option->name),
+                    shown(run, range_of(run, option)),
+                    shown(run, sd_option_value(&run->arena, option)), shown(run, option->summary));
+    }
+    sd_text_add(text, "\nBugs:%s\n", port->bug_count ? "" : " none");
+    for (size_t i = 0; i < port->bug_count; i++) {
+        const struct sundew_bug *bug = &port->calls.bugs[i];
+        sd_text_add(text, "  %s%s\n      %s\n", shown(run, bug->name),
+                    bug->flytrap ? sd_arena_format(&run->arena, " (flytrap-%d)", bug->flytrap) : "",
+                    shown(run, bug->summary));
+    }
+}
+
+static json_t *port_json(struct invocation *run, const struct sd_port *port)
+{
+    json_t *options = json_array();
+    json_t *bugs = json_array();
+    for (size_t i = 0; i < port->option_count; i++) {
+        const struct sundew_option *option = &port->calls.options[i];
+        json_array_append_new(options, json_pack("{s:o, s:o, s:o, s:o}", "name",
+                                                 sd_json_text(option->name), "default",
+                                                 sd_json_text(sd_option_value(&run->arena, option)),
+                                                 "values", sd_json_text(range_of(run, option)),
+                                                 "summary", sd_json_text(option->summary)));
+    }
+    for (size_t i = 0; i < port->bug_count; i++) {
+        const struct sundew_bug *bug = &port->calls.bugs[i];
+        json_array_append_new(
+            bugs, json_pack("{s:o, s:o, s:o, s:o}", "name", sd_json_text(bug->name), "flytrap",
+                            bug->flytrap ? json_integer(bug->flytrap) : json_null(), "summary",
+                            sd_json_text(bug->summary), "needs", sd_json_text(bug->needs)));
+    }
+    return json_pack("{s:i, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
+                     sd_json_text(port->calls.name), "summary", sd_json_text(port->calls.summary),
+                     "options", options, "bugs", bugs);
+}
+
+static enum sd_status open_port(struct invocation *run, const char *target, struct sd_error *err)
+{
+    const char *path;
+    sd_target_close(&run->target);
+    SD_TRY(sd_target_find(target, run->home, &run->arena, &path, err));
+    return sd_port_open(&run->target.port, path, err);
+}
+
+static enum sd_status summarise(struct invocation *run, const char *folder, const char *name,
+                                const char **summary, struct sd_error *err)
+{
+    if (sd_ends_with(folder, "/ports")) {
+        SD_TRY(open_port(run, name, err));
+        *summary = run->target.port.calls.summary;
+    } else if (sd_ends_with(folder, "/bounds")) {
+        sd_bounds_free(&run->plan.bounds);
+        SD_TRY(sd_bounds_load(name, folder, &run->arena, &run->plan.bounds, err));
+        *summary = run->plan.bounds.summary;
+    } else {
+        struct sd_contract contract;
+        SD_TRY(sd_contract_load(name, folder, &run->arena, &contract, err));
+        *summary = contract.summary;
+    }
+    return SD_OK;
+}
+
+static enum sd_status list_folder(struct invocation *run, const char *kind, const char *suffix,
+                                  json_t *all, struct sd_error *err)
+{
+    const char *folder = sd_arena_format(&run->arena, "%s/%s", run->home, kind);
+    struct sd_words names = {0};
+    enum sd_status status = SD_OK;
+    json_t *array = json_array();
+    json_object_set_new(all, kind, array);
+    sd_list_folder(folder, suffix, &run->arena, &names);
+    sd_text_add(&run->output, "%s:\n", kind);
+    for (size_t i = 0; i < names.count && status == SD_OK; i++) {
+        const char *summary = NULL;
+        status = summarise(run, folder, names.items[i], &summary, err);
+        sd_text_add(&run->output, "  %-23s %s\n", shown(run, names.items[i]), shown(run, summary));
+        json_array_append_new(array, json_pack("{s:o, s:o}", "name", sd_json_text(names.items[i]),
+                                               "summary", sd_json_text(summary)));
+    }
+    free(names.items);
+    return status;
+}
+
+static enum sd_status list_everything(struct invocation *run, struct sd_error *err)
+{
+    json_t *all = json_pack("{s:i}", "version", SD_JSON_VERSION);
+    enum sd_status status = list_folder(run, "ports", ".so", all, err);
+    if (status == SD_OK)
+        status = list_folder(run, "bounds", ".xml", all, err);
+    if (status == SD_OK)
+        status = list_folder(run, "contracts", ".xml", all, err);
+    if (run->arguments.json || status != SD_OK)
+        run->output.count = 0;
+    if (run->arguments.json && status == SD_OK)
+        sd_json_finish(all, &run->output);
+    else
+        json_decref(all);
+    return status;
+}
+
+enum sd_status command_list(struct invocation *run, struct sd_error *err)
+{
+    if (run->arguments.operands.count == 0)
+        return list_everything(run, err);
+    SD_TRY(open_port(run, run->arguments.operands.items[0], err));
+    if (run->arguments.json)
+        sd_json_finish(port_json(run, &run->target.port), &run->output);
+    else
+        print_port(run, &run->target.port);
+    return SD_OK;
+}

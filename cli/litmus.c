@@ -1,0 +1,36 @@
+#include "cli/cli.h"
+
+#include "explore/litmus.h"
+#include "traces/json.h"
+
+static void print_states(struct invocation *run, const struct sd_words *states)
+{
+    json_t *array = run->arguments.json ? json_array() : NULL;
+    SD_EACH(state, *states) {
+        if (array)
+            json_array_append_new(array, sd_json_text(*state));
+        else
+            sd_text_add(&run->output, "%s\n", *state);
+    }
+    if (array)
+        sd_json_finish(json_pack("{s:i, s:o}", "version", SD_JSON_VERSION, "states", array),
+                       &run->output);
+}
+
+enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
+{
+    const struct sd_setup *setup = &run->arguments.setup;
+    const struct sd_model *model;
+    SD_TRY(sd_model_find(setup->model, &model, err));
+    struct sd_litmus litmus;
+    struct sd_words states = {0};
+    enum sd_status status =
+        sd_litmus_read(run->arguments.operands.items[0], &run->arena, &litmus, err);
+    if (status == SD_OK)
+        status = sd_litmus_states(&litmus, model, setup->strategy, &run->arena, &states, err);
+    if (status == SD_OK)
+        print_states(run, &states);
+    free(states.items);
+    sd_litmus_free(&litmus);
+    return status;
+}

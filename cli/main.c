@@ -1,0 +1,158 @@
+#include "cli/cli.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct command {
+    const char *name;
+    const char *operands;
+    size_t fewest;
+    size_t most; /* SIZE_MAX: the command reads its words itself. */
+    unsigned flags;
+    enum sd_status (*run)(struct invocation *run, struct sd_error *err);
+    const char *summary;
+} commands[] = {
+    {"check", "TARGET", 1, 1, FOR_CHECK, command_check,
+     "check every crash state of every workload within a bound"},
+    {"list", "[TARGET]", 0, 1, FOR_LIST, command_list,
+     "list what is built in, or a port's options and bugs"},
+    {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},
+    {"draw", "TRACE.xml OUTPUT", 2, 2, 0, command_draw,
+     "draw a finding as .svg, .png, .pdf or .dot"},
+    {"mutate", "TARGET", 1, 1, FOR_MUTATE, command_mutate,
+     "find out which flushes and fences are needed"},
+    {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,
+     "list the states that a litmus program can leave"},
+    {"cc", "CLANG-ARGUMENT...", 1, SIZE_MAX, 0, command_cc, "compile a port"},
+};
+
+static void print_overview(struct sd_text *text)
+{
+    sd_text_add(text, "Sundew checks that file-system code survives every crash.\n\nUsage:\n");
+    for (const struct command *command = commands; command < commands + SD_COUNT(commands);
+         command++)
+        sd_text_add(text, "  sundew %s %-*s %s\n", command->name, 22 - (int)strlen(command->name),
+                    command->operands, command->summary);
+    sd_text_add(
+        text, "\nTARGET is a built-in port's name or the path of a compiled port.\n"
+              "`sundew COMMAND --help` lists a command's options.\n"
+              "Exit codes: 0 clean or bounded, 1 violated, 2 bad usage or input, 3 incomplete.\n");
+}
+
+static void print_usage(struct sd_text *text, const struct command *command)
+{
+    sd_text_add(text, "Usage: sundew %s %s%s\n  %s\n%s", command->name, command->operands,
+                command->flags ? " [OPTION...]" : "", command->summary,
+                command->flags ? "\nOptions:\n" : "");
+    describe_flags(text, command->flags);
+}
+
+/* Sundew's files lie beside the program in a build tree, and under its prefix once installed. */
+static enum sd_status find_home(struct invocation *run, struct sd_error *err)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        return sd_fail(err, SD_ESYSTEM, "cannot find this program through /proc/self/exe: %s",
+                       strerror(errno));
+    run->program = sd_arena_string(&run->arena, program);
+    for (int level = 0; level < 2 && !run->home && strrchr(program, '/'); level++) {
+        *strrchr(program, '/') = '\0';
+        const char *home = sd_arena_format(&run->arena, "%s/lib/sundew", program);
+        if (access(sd_arena_format(&run->arena, "%s/contracts", home), F_OK) == 0)
+            run->home = home;
+    }
+    free(program);
+    return run->home
+               ? SD_OK
+               : sd_fail(err, SD_ESYSTEM,
+                         "cannot find lib/sundew beside or above %s; is the installation whole?",
+                         run->program);
+}
+
+static enum sd_status run_command(struct invocation *run, const struct command *command,
+                                  struct sd_error *err)
+{
+    const struct sd_words *operands = &run->words;
+    if (command->most != SIZE_MAX) {
+        SD_TRY(parse_arguments(&run->words, command->flags, &run->arguments, err));
+        operands = &run->arguments.operands;
+    }
+    if (run->arguments.help ||
+        (run->words.count == 1 && strcmp(run->words.items[0], "--help") == 0)) {
+        print_usage(&run->output, command);
+        return SD_OK;
+    }
+    if (operands->count < command->fewest)
+        return sd_fail(err, SD_EINPUT, "too few arguments; usage: sundew %s %s", command->name,
+                       command->operands);
+    if (operands->count > command->most)
+        return sd_fail(err, SD_EINPUT, "unexpected argument '%.200s'; usage: sundew %s %s",
+                       operands->items[command->most], command->name, command->operands);
+    SD_TRY(find_home(run, err));
+    return command->run(run, err);
+}
+
+static enum sd_status dispatch(struct invocation *run, const char *name, struct sd_error *err)
+{
+    if (strcmp(name, "--version") == 0) {
+        sd_text_add(&run->output, "sundew %s\n", SUNDEW_VERSION);
+        return SD_OK;
+    }
+    if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        if (run->words.count == 0) {
+            print_overview(&run->output);
+            return SD_OK;
+        }
+        name = run->words.items[0];
+        run->words.items[0] = "--help";
+    }
+    const char *names[SD_COUNT(commands)];
+    for (size_t i = 0; i < SD_COUNT(commands); i++)
+        names[i] = commands[i].name;
+    size_t index;
+    SD_TRY(sd_match_word(name, "command", names, SD_COUNT(names), &index, err));
+    return run_command(run, &commands[index], err);
+}
+
+static void release(struct invocation *run)
+{
+    free(run->folder.taken.items);
+    sd_report_free(&run->report);
+    sd_plan_free(&run->plan);
+    sd_target_close(&run->target);
+    free_arguments(&run->arguments);
+    free(run->words.items);
+    free(run->output.items);
+    sd_arena_free(&run->arena);
+}
+
+static void on_out_of_memory(void)
+{
+    fputs("error: out of memory\n", stderr);
+    _exit(EXIT_INCOMPLETE);
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation run = {.folder.arena = &run.arena};
+    struct sd_error err = {""};
+    sd_on_out_of_memory(on_out_of_memory);
+    for (int i = 2; i < argc; i++)
+        SD_PUSH(run.words, argv[i]);
+    enum sd_status status = dispatch(&run, argc > 1 ? argv[1] : "help", &err);
+    FILE *stream = argc > 1 ? stdout : stderr;
+    if (fwrite(sd_text_string(&run.output), 1, run.output.count, stream) != run.output.count ||
+        fflush(stream) != 0)
+        status = sd_fail(&err, SD_ESYSTEM, "cannot write to standard output: %s", strerror(errno));
+    if (status != SD_OK)
+        fprintf(stderr, "error: %s\n", sd_printable(&run.arena, err.message));
+    int exit_code = status == SD_ELIMIT            ? EXIT_INCOMPLETE
+                    : status != SD_OK || argc == 1 ? EXIT_USAGE
+                                                   : run.exit_code;
+    release(&run);
+    return exit_code;
+}

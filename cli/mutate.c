@@ -1,0 +1,47 @@
+#include "cli/cli.h"
+
+#include "explore/mutate.h"
+#include "traces/terminal.h"
+
+static enum sd_status report(struct invocation *run, struct sd_mutants *mutants,
+                             struct sd_error *err)
+{
+    size_t needed = 0;
+    size_t unknown = 0;
+    SD_EACH(mutant, *mutants) {
+        if (mutant->finding)
+            SD_TRY(sd_folder_add_finding(&run->folder, mutant->finding, err));
+        needed += mutant->finding != NULL;
+        unknown += mutant->verdict == SD_INCOMPLETE;
+    }
+    SD_TRY(conclude_run(run, mutants, err));
+    if (run->arguments.json)
+        return SD_OK;
+    if (run->report.findings.count > 0) {
+        sd_text_add(&run->output, "\nNothing was mutated: the port must pass as it is.\n");
+        return SD_OK;
+    }
+    sd_text_add(&run->output, "\n");
+    SD_EACH(mutant, *mutants)
+        sd_mutant_text(&run->output, mutant);
+    sd_text_add(
+        &run->output,
+        "\nOf %zu flushes and fences: %zu needed, %zu not needed within these bounds, %zu unknown.\n"
+        "Each was dropped alone; two that cover for each other cannot both go.\n",
+        mutants->count, needed, mutants->count - needed - unknown, unknown);
+    return SD_OK;
+}
+
+enum sd_status command_mutate(struct invocation *run, struct sd_error *err)
+{
+    SD_TRY(prepare_run(run, err));
+    struct sd_check check = begin_run(run);
+    struct sd_mutants mutants = {0};
+    enum sd_status status =
+        sd_mutate(&run->target, &check, &run->arena, &run->report, &mutants, err);
+    end_progress();
+    if (status == SD_OK)
+        status = report(run, &mutants, err);
+    free(mutants.items);
+    return status;
+}

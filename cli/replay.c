@@ -1,0 +1,73 @@
+#include "cli/cli.h"
+
+#include "explore/mutate.h"
+#include "traces/trace.h"
+
+#include <unistd.h>
+
+/* The trace's words come first, so that the user's override them. */
+static struct sd_words concatenate(struct sd_words stored, struct sd_words given,
+                                   struct sd_arena *arena)
+{
+    struct sd_words all = {SD_NEW(arena, const char *, stored.count + given.count), 0, 0};
+    SD_EACH(word, stored)
+        all.items[all.count++] = *word;
+    SD_EACH(word, given)
+        all.items[all.count++] = *word;
+    return all;
+}
+
+static enum sd_status open_target(struct invocation *run, const struct sd_finding *stored,
+                                  struct sd_error *err)
+{
+    const struct sd_setup *given = &run->arguments.setup;
+    struct sd_setup setup = *stored->setup;
+    if (given->target)
+        setup.target = given->target;
+    else if (setup.path && access(setup.target, F_OK) != 0)
+        setup.target = setup.path;
+    setup.options = concatenate(setup.options, given->options, &run->arena);
+    setup.bugs = concatenate(setup.bugs, given->bugs, &run->arena);
+    enum sd_status status = sd_target_open(&run->target, &setup, NULL, run->home, err);
+    if (status == SD_OK && stored->dropped && !sd_mutate_again(&run->target, stored, &run->arena))
+        status = sd_fail(err, SD_EINPUT, "the trace drops a %s at %s, which no longer holds code",
+                         stored->dropped, stored->dropped_at.name);
+    if (status != SD_OK)
+        sd_error_locate(err, stored->trace, 0);
+    return status;
+}
+
+enum sd_status command_replay(struct invocation *run, struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    struct sd_finding stored;
+    SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
+    SD_TRY(open_target(run, &stored, err));
+    SD_PUSH(run->plan.files, (struct sd_workload){.setup_count = stored.workload.setup_count});
+    SD_EACH(call, stored.workload.calls)
+        sd_workload_add(&SD_LAST(run->plan.files), *call);
+    SD_TRY(sd_plan_finish(&run->plan, err));
+    run->folder.path = arguments->out;
+    if (arguments->out)
+        SD_TRY(sd_folder_prepare(&run->folder, err));
+
+    struct sd_check check = begin_run(run);
+    check.replayed = &stored;
+    enum sd_status status = sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+    end_progress();
+    SD_TRY(status);
+    struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;
+    run->report.bounds = "the trace's workload";
+    if (finding) {
+        finding->trace = stored.trace;
+        finding->dropped = stored.dropped;
+        finding->dropped_at = stored.dropped_at;
+    }
+    SD_TRY(conclude_run(run, NULL, err));
+    if (!arguments->json && run->report.verdict != SD_INCOMPLETE)
+        sd_text_add(&run->output, "The trace %s.\n",
+                    !finding                       ? "no longer fails"
+                    : finding->kind == stored.kind ? "still fails"
+                                                   : "still fails, in a different way");
+    return SD_OK;
+}

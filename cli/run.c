@@ -1,0 +1,135 @@
+/* cli/run.c: the start and the end that check, mutate and replay share. */
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "models/workload.h"
+#include "traces/json.h"
+#include "traces/junit.h"
+#include "traces/terminal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t interrupted;
+static bool progress_shown;
+
+static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    struct sd_plan *plan = &run->plan;
+    plan->seq = arguments->seq ? (unsigned)arguments->seq : 1;
+    plan->shard = arguments->shard;
+    plan->shard_count = arguments->shard_count;
+    if (arguments->setup_file)
+        SD_TRY(sd_workload_read(arguments->setup_file, &run->arena, &plan->setup, err));
+    SD_EACH(file, arguments->workloads) {
+        SD_PUSH(plan->files, (struct sd_workload){0});
+        SD_TRY(sd_workload_read(*file, &run->arena, &SD_LAST(plan->files), err));
+        if (SD_LAST(plan->files).calls.count == 0 && !SD_LAST(plan->files).unsupported)
+            return sd_fail(err, SD_EINPUT, "%s:1: the file holds no call", *file);
+    }
+    if (plan->files.count == 0)
+        SD_TRY(sd_bounds_load(arguments->bounds ? arguments->bounds : "ace",
+                              sd_arena_format(&run->arena, "%s/bounds", run->home), &run->arena,
+                              &plan->bounds, err));
+    return sd_plan_finish(plan, err);
+}
+
+enum sd_status prepare_run(struct invocation *run, struct sd_error *err)
+{
+    struct arguments *arguments = &run->arguments;
+    arguments->setup.target = arguments->operands.items[0];
+    SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
+    SD_TRY(read_plan(run, err));
+    run->folder.path = arguments->out ? arguments->out : "sundew-out";
+    return sd_folder_prepare(&run->folder, err);
+}
+
+static void on_interrupt(int number)
+{
+    interrupted = number;
+}
+
+static void show_progress(const struct sd_progress *progress)
+{
+    static double last_shown;
+    if (progress->seconds < 0.2 ||
+        (progress->seconds > last_shown && progress->seconds < last_shown + 0.1))
+        return;
+    last_shown = progress->seconds;
+    progress_shown = true;
+    fprintf(stderr,
+            "\r\033[K%" PRIu64 "/%" PRIu64 " workloads, %" PRIu64 " failing, %" PRIu64
+            " recoveries, %.0f/s",
+            progress->workloads, progress->planned, progress->failing, progress->recoveries,
+            (double)progress->recoveries / progress->seconds);
+    if (progress->workloads > 0)
+        fprintf(stderr, ", %.0f s left",
+                progress->seconds * (double)(progress->planned - progress->workloads) /
+                    (double)progress->workloads);
+}
+
+void end_progress(void)
+{
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+static bool is_terminal(int descriptor)
+{
+    const char *type = getenv("TERM");
+    return isatty(descriptor) && !(type && strcmp(type, "dumb") == 0);
+}
+
+struct sd_check begin_run(const struct invocation *run)
+{
+    const struct sigaction once = {.sa_handler = on_interrupt,
+                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    return (struct sd_check){.plan = &run->plan,
+                             .jobs = (unsigned)run->arguments.jobs,
+                             .seconds = run->arguments.seconds,
+                             .first = run->arguments.first,
+                             .interrupted = &interrupted,
+                             .progress = is_terminal(STDERR_FILENO) ? show_progress : NULL};
+}
+
+static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
+{
+    const char *path = run->arguments.junit;
+    const char *slash = strrchr(path, '/');
+    if (slash && slash > path)
+        SD_TRY(sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err));
+    struct sd_text text = {0};
+    sd_junit_write(&text, &run->report, run->arguments.exhaustive);
+    enum sd_status status = sd_write_file(path, text.items, text.count, err);
+    free(text.items);
+    return status;
+}
+
+enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mutants,
+                            struct sd_error *err)
+{
+    struct sd_report *report = &run->report;
+    enum sd_status status =
+        run->folder.path ? sd_folder_add_report(&run->folder, report, err) : SD_OK;
+    if (status == SD_OK && run->arguments.junit)
+        status = write_junit(run, err);
+
+    /* The report is printed even if a file could not be written. */
+    const char *no_colour = getenv("NO_COLOR");
+    if (run->arguments.json)
+        sd_json_finish(sd_report_json(report, mutants), &run->output);
+    else
+        sd_report_text(&run->output, report,
+                       is_terminal(STDOUT_FILENO) && !(no_colour && *no_colour));
+    if (sd_report_accepted(report) < report->findings.count)
+        run->exit_code = EXIT_VIOLATED;
+    else if (sd_report_falls_short(report, run->arguments.exhaustive))
+        run->exit_code = EXIT_INCOMPLETE;
+    return status;
+}

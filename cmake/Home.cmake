@@ -1,0 +1,25 @@
+# Gathers what the program needs at run time in lib/sundew, laid out as it is once installed.
+set(SUNDEW_HOME "${PROJECT_BINARY_DIR}/lib/sundew")
+
+function(copy_to_home folder destination)
+    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/${folder}" "${folder}/*")
+    foreach(name IN LISTS names)
+        set(copy "${SUNDEW_HOME}/${destination}/${name}")
+        add_custom_command(OUTPUT "${copy}" DEPENDS "${folder}/${name}" COMMENT "" VERBATIM
+            COMMAND "${CMAKE_COMMAND}" -E copy "${PROJECT_SOURCE_DIR}/${folder}/${name}" "${copy}")
+        list(APPEND home_files "${copy}")
+    endforeach()
+    set(home_files "${home_files}" PARENT_SCOPE)
+endfunction()
+
+copy_to_home(include include)
+copy_to_home(models/bounds bounds)
+copy_to_home(models/contracts contracts)
+
+# Ports are rebuilt when the compiler driver changes, and not whenever the program does.
+file(GLOB compiler_sources CONFIGURE_DEPENDS sim/*.c sim/*.h)
+set(SUNDEW_COMPILER_STAMP "${PROJECT_BINARY_DIR}/compiler.stamp")
+add_custom_command(OUTPUT "${SUNDEW_COMPILER_STAMP}" DEPENDS ${compiler_sources} COMMENT "" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E touch "${SUNDEW_COMPILER_STAMP}")
+
+add_custom_target(home ALL DEPENDS ${home_files} "${SUNDEW_COMPILER_STAMP}")

@@ -1,0 +1,28 @@
+/* traces/baseline.h: the findings that a project has accepted.
+ *
+ * An entry names a kind, a call, and each culprit line by its file's name and its text, so it
+ * survives edits that move lines. One entry accepts one finding. */
+#ifndef SD_TRACES_BASELINE_H
+#define SD_TRACES_BASELINE_H
+
+#include "models/xml.h"
+#include "oracle/report.h"
+
+struct sd_baseline {
+    struct sd_xml xml; /* Has no root if the file does not exist yet. */
+};
+
+/* Close the baseline whatever the result. */
+enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, bool may_be_missing,
+                                struct sd_arena *arena, struct sd_error *err);
+void sd_baseline_close(struct sd_baseline *baseline);
+
+/* Marks the accepted findings. If the run was whole, lists the entries that match none. */
+void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report);
+
+/* Rewrites the file so that it accepts every finding. Entries that still match stay as they are,
+ * and others go only if the run was whole. */
+enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report *report,
+                                  struct sd_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+#include "traces/folder.h"
+
+#include "base/file.h"
+#include "traces/page.h"
+#include "traces/picture.h"
+#include "traces/trace.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each kind of file shows its mark within this many bytes of its start. */
+enum {
+    HEAD = 1024
+};
+static const char trace_mark[] = "<trace version=";
+static const char lcov_mark[] = "TN:sundew\n";
+
+enum sd_status sd_folder_prepare(const struct sd_folder *folder, struct sd_error *err)
+{
+    SD_TRY(sd_make_folder(folder->path, err));
+    if (access(folder->path, W_OK | X_OK) != 0)
+        return sd_fail(err, SD_ESYSTEM, "cannot write in %s: %s", folder->path, strerror(errno));
+    return SD_OK;
+}
+
+static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)
+{
+    SD_EACH(taken, folder->taken) {
+        if (strcmp(*taken, path) == 0)
+            return false;
+    }
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    char head[HEAD + 1] = "";
+    FILE *file = S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (file) {
+        head[fread(head, 1, HEAD, file)] = '\0';
+        fclose(file);
+    }
+    return strstr(head, mark) != NULL;
+}
+
+static const char *path_of(const struct sd_folder *folder, const char *stem, unsigned number,
+                           const char *suffix)
+{
+    const char *slash = sd_ends_with(folder->path, "/") ? "" : "/";
+    if (number == 0)
+        return sd_arena_format(folder->arena, "%s%s%s.%s", folder->path, slash, stem, suffix);
+    return sd_arena_format(folder->arena, "%s%s%s-%u.%s", folder->path, slash, stem, number,
+                           suffix);
+}
+
+/* Frees the text. */
+static enum sd_status save(struct sd_folder *folder, const char *path, struct sd_text *text,
+                           struct sd_error *err)
+{
+    SD_PUSH(folder->taken, path);
+    enum sd_status status = sd_write_file(path, text->items, text->count, err);
+    free(text->items);
+    *text = (struct sd_text){0};
+    return status;
+}
+
+enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding *finding,
+                                     struct sd_error *err)
+{
+    unsigned number = 0;
+    do {
+        finding->trace = path_of(folder, finding->call, ++number, "xml");
+        finding->picture = path_of(folder, finding->call, number, "svg");
+    } while (!is_available(folder, finding->trace, trace_mark) ||
+             !is_available(folder, finding->picture, SD_GRAPH_NAME));
+    struct sd_text text = {0};
+    sd_trace_write(&text, finding);
+    SD_TRY(save(folder, finding->trace, &text, err));
+    enum sd_status status = sd_picture_draw(finding, "svg", &text, err);
+    if (status == SD_OK)
+        return save(folder, finding->picture, &text, err);
+    free(text.items);
+    return status;
+}
+
+static const char *choose_path(const struct sd_folder *folder, const char *stem, const char *suffix,
+                               const char *mark)
+{
+    for (unsigned number = 0;; number++) {
+        const char *path = path_of(folder, stem, number, suffix);
+        if (is_available(folder, path, mark))
+            return path;
+    }
+}
+
+static void write_lcov(struct sd_text *text, const struct sd_report *report)
+{
+    SD_EACH(file, report->coverage) {
+        sd_text_add(text, "%sSF:%s\n", lcov_mark, file->path);
+        SD_EACH(line, *file)
+            sd_text_add(text, "DA:%u,%d\n", line->line, line->reached);
+        sd_text_add(text, "LF:%zu\nLH:%zu\nend_of_record\n", file->count, file->reached);
+    }
+}
+
+enum sd_status sd_folder_add_report(struct sd_folder *folder, struct sd_report *report,
+                                    struct sd_error *err)
+{
+    struct sd_text text = {0};
+    SD_EACH(finding, report->findings)
+        SD_TRY(sd_folder_add_finding(folder, finding, err));
+    if (report->coverage.count > 0) {
+        write_lcov(&text, report);
+        SD_TRY(save(folder, choose_path(folder, "coverage", "info", lcov_mark), &text, err));
+    }
+    report->page = choose_path(folder, "index", "html", SD_PAGE_MARK);
+    sd_page_write(&text, report);
+    return save(folder, report->page, &text, err);
+}

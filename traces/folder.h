@@ -1,0 +1,26 @@
+/* traces/folder.h: the output folder. Nothing in it is ever removed, and only a file that Sundew
+ * wrote is replaced; a name that something else holds is passed over. */
+#ifndef SD_TRACES_FOLDER_H
+#define SD_TRACES_FOLDER_H
+
+#include "oracle/report.h"
+
+/* Zero it, and set the first two fields. free(taken.items) releases it. */
+struct sd_folder {
+    const char *path;
+    struct sd_arena *arena;
+    struct sd_words taken; /* By this run. */
+};
+
+/* Creates the folder, and checks that it can be written. */
+enum sd_status sd_folder_prepare(const struct sd_folder *folder, struct sd_error *err);
+
+/* Writes the trace and the picture, and notes their paths in the finding. */
+enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding *finding,
+                                     struct sd_error *err);
+
+/* Writes every finding, the line coverage and the page. */
+enum sd_status sd_folder_add_report(struct sd_folder *folder, struct sd_report *report,
+                                    struct sd_error *err);
+
+#endif

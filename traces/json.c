@@ -1,0 +1,137 @@
+#include "traces/json.h"
+
+#include <string.h>
+
+json_t *sd_json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    struct sd_text printable = {0};
+    sd_text_printable(&printable, text, strlen(text));
+    json_t *value = json_string(sd_text_string(&printable));
+    free(printable.items);
+    return value;
+}
+
+void sd_json_finish(json_t *value, struct sd_text *text)
+{
+    char *dump = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    sd_text_add(text, "%s\n", dump);
+    free(dump);
+    json_decref(value);
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, sd_json_text(text));
+}
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)number));
+}
+
+static json_t *add_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+    json_object_set_new(object, key, array);
+    return array;
+}
+
+static void set_words(json_t *object, const char *key, const struct sd_words *words)
+{
+    json_t *array = add_array(object, key);
+    SD_EACH(word, *words)
+        json_array_append_new(array, sd_json_text(*word));
+}
+
+static json_t *finding_json(const struct sd_finding *finding)
+{
+    struct sd_arena arena = {0};
+    json_t *object = json_object();
+    set_text(object, "kind", sd_kind_names[finding->kind]);
+    set_text(object, "summary", finding->summary);
+    set_number(object, "count", finding->count);
+    json_t *calls = add_array(object, "workload");
+    SD_EACH(call, finding->workload.calls)
+        json_array_append_new(calls, sd_json_text(sd_call_string(&arena, call)));
+    json_t *sources = add_array(object, "sources");
+    SD_EACH(source, finding->sources)
+        json_array_append_new(sources, sd_json_text(source->name));
+    set_text(object, "note", finding->note);
+    set_text(object, "suggestion", finding->suggestion);
+    json_object_set_new(object, "accepted", json_boolean(finding->accepted));
+    set_text(object, "trace", finding->trace);
+    set_text(object, "picture", finding->picture);
+    sd_arena_free(&arena);
+    return object;
+}
+
+static json_t *warning_json(const struct sd_warning *warning)
+{
+    json_t *object = json_pack("{s:[o], s:b}", "sources", sd_json_text(warning->source.name),
+                               "always", warning->always);
+    set_text(object, "kind", warning->kind);
+    set_text(object, "summary", warning->summary);
+    return object;
+}
+
+static json_t *mutant_json(const struct sd_mutant *mutant)
+{
+    json_t *object = json_object();
+    set_text(object, "dropped", mutant->dropped);
+    set_text(object, "source", mutant->source.name);
+    set_text(object, "code", mutant->source.code);
+    set_text(object, "status", sd_mutant_status(mutant));
+    set_text(object, "verdict", sd_verdict_names[mutant->verdict]);
+    json_object_set_new(object, "finding",
+                        mutant->finding ? finding_json(mutant->finding) : json_null());
+    return object;
+}
+
+static json_t *bounds_json(const struct sd_report *report)
+{
+    const struct sd_setup *setup = report->setup;
+    json_t *object = json_object();
+    set_text(object, "port", setup->port_name);
+    set_words(object, "options", &setup->options);
+    set_words(object, "bugs", &setup->bugs);
+    set_text(object, "workloads", report->bounds);
+    set_text(object, "model", setup->model);
+    set_text(object, "contract", setup->contract.name);
+    set_text(object, "strategy", sd_strategy_names[setup->strategy]);
+    set_number(object, "crashes", setup->crashes);
+    set_number(object, "budget", setup->budget);
+    set_words(object, "assumptions", &report->assumptions);
+    return object;
+}
+
+json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *mutants)
+{
+    json_t *object = json_object();
+    set_number(object, "version", SD_JSON_VERSION);
+    set_text(object, "verdict", sd_verdict_names[report->verdict]);
+    set_number(object, "workloads", report->workloads);
+    set_number(object, "workloads_skipped", report->workloads_skipped);
+    set_number(object, "workloads_planned", report->workloads_planned);
+    set_number(object, "crash_points", report->crash_points);
+    set_number(object, "bounded_points", report->bounded_points);
+    set_text(object, "crash_states", report->crash_states);
+    set_text(object, "crash_states_covered", report->crash_states_covered);
+    set_number(object, "recoveries", report->recoveries);
+    json_object_set_new(object, "cpu_seconds", json_real(report->cpu_seconds));
+    json_object_set_new(object, "bounds", bounds_json(report));
+    set_words(object, "limits", &report->limits);
+    set_words(object, "notes", &report->gaps);
+    set_words(object, "stale", &report->stale);
+    json_t *findings = add_array(object, "findings");
+    SD_EACH(finding, report->findings)
+        json_array_append_new(findings, finding_json(finding));
+    json_t *warnings = add_array(object, "warnings");
+    SD_EACH(warning, report->warnings)
+        json_array_append_new(warnings, warning_json(warning));
+    json_t *list = mutants ? add_array(object, "mutants") : NULL;
+    for (size_t i = 0; mutants && i < mutants->count; i++)
+        json_array_append_new(list, mutant_json(&mutants->items[i]));
+    return object;
+}

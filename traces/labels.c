@@ -1,0 +1,316 @@
+#include "traces/labels.h"
+
+#include "traces/markup.h"
+#include "traces/rows.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define GREY "#5f5f5f"
+#define BLUE "#0b5394"
+#define ORANGE "#b33a00"
+#define PANEL "#e4e7eb"
+#define MONO "DejaVu Sans Mono"
+#define PLAIN_TABLE "<table border=\"0\" cellspacing=\"0\" cellpadding=\"3\">"
+
+enum {
+    TITLE_WIDTH = 72,
+    LINE_WIDTH = 130,
+    NOTE_WIDTH = 32,
+    BOX_WIDTH = 40,
+    TEXT_LIMIT = 600,
+    SHOWN_CALLS = 12,
+    SHOWN_ENTRIES = 16,
+    ROW_LIMIT = 150
+};
+
+/* Graphviz expands backslash escapes such as \N even in these labels, and rejects an empty font. */
+static void add_literal(struct sd_text *label, const char *text, size_t length,
+                        struct sd_arena *arena)
+{
+    for (const char *byte = sd_escaped(arena, sd_arena_substring(arena, text, length)); *byte;
+         byte++)
+        sd_text_add(label, *byte == '\\' ? "\\\\" : "%c", *byte);
+    if (length == 0)
+        sd_text_add(label, " ");
+}
+
+char *sd_wrapped_label(const char *text, size_t width, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    text = sd_abridge(text, TEXT_LIMIT, arena);
+    while (strlen(text) > width) {
+        size_t length = width;
+        while (length > width / 2 && text[length] != ' ')
+            length--;
+        for (length = text[length] == ' ' ? length : width;
+             ((unsigned char)text[length] & 0xc0) == 0x80;)
+            length--;
+        add_literal(&label, text, length, arena);
+        sd_text_add(&label, "<br/>");
+        text += length + (text[length] == ' ');
+    }
+    add_literal(&label, text, strlen(text), arena);
+    return sd_text_finish(&label, arena);
+}
+
+static const char *literal(const char *text, struct sd_arena *arena)
+{
+    return sd_wrapped_label(text, LINE_WIDTH, arena);
+}
+
+char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    const char *context =
+        sd_arena_format(arena, "workload: %s   ·   file system: %s   ·   model: %s",
+                        sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
+                        finding->setup->port_name, finding->setup->model_description);
+    return sd_arena_format(
+        arena,
+        PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"
+                    "<tr><td><font point-size=\"14\" color=\"" GREY
+                    "\">%s</font></td></tr><tr><td height=\"6\"></td></tr></table>",
+        sd_wrapped_label(
+            sd_arena_format(arena, "%s: %s", sd_kind_names[finding->kind], finding->summary),
+            TITLE_WIDTH, arena),
+        literal(context, arena));
+}
+
+struct style {
+    const char *cell; /* Attributes. */
+    const char *colour;
+    bool bold;
+};
+
+static void add_cell(struct sd_text *label, struct style style, const char *attributes, bool mono,
+                     const char *markup)
+{
+    sd_text_add(label, "<td %s %s><font color=\"%s\"%s>%s%s%s</font></td>", attributes, style.cell,
+                style.colour, mono ? " face=\"" MONO "\"" : "", style.bold ? "<b>" : "", markup,
+                style.bold ? "</b>" : "");
+}
+
+static const struct style quiet = {"", GREY, false};
+
+#define LEFT "align=\"left\" balign=\"left\""
+#define RIGHT "align=\"right\""
+
+static void add_fate(struct sd_text *label, const struct sd_moment *moment)
+{
+    static const char *const soft[SD_FATE_COUNT] = {" ", "● persisted", "✕ lost", "✕ torn"};
+    static const char *const loud[SD_FATE_COUNT] = {" ", "● PERSISTED", "✕ LOST", "✕ TORN"};
+    static const struct style styles[2][2] = {
+        {{"border=\"1\" color=\"" BLUE "\"", BLUE, false},
+         {"border=\"1\" style=\"dashed\" color=\"" GREY "\"", GREY, false}},
+        {{"height=\"38\" bgcolor=\"" BLUE "\"", "white", true},
+         {"height=\"38\" border=\"2\" style=\"dashed\" color=\"" ORANGE "\"", ORANGE, true}}};
+    add_cell(label, moment->fate ? styles[moment->culprit][moment->fate != SD_PERSISTED] : quiet,
+             "", false, (moment->culprit ? loud : soft)[moment->fate]);
+}
+
+static void add_event(struct sd_text *label, const struct sd_row *row, struct sd_arena *arena)
+{
+    const struct sd_moment *moment = row->moment;
+    bool is_store = *moment->change;
+    bool lost = moment->fate >= SD_LOST;
+    struct style style = {"", is_store ? "black" : GREY, false};
+    if (moment->culprit)
+        style = (struct style){lost ? "bgcolor=\"#fde8d7\"" : "bgcolor=\"#dcebfa\"", "black", true};
+    const char *what = literal(
+        *row->text && !is_store ? sd_arena_format(arena, "═══ %s ═══", row->text) : row->text,
+        arena);
+    if (is_store)
+        what = sd_arena_format(arena, "%s<br/>%s", what,
+                               literal(sd_arena_format(arena, "%s%s%s", moment->label,
+                                                       *moment->label ? ": " : "", moment->change),
+                                       arena));
+    const char *source = literal(moment->source.name, arena);
+    if (*moment->caller)
+        source = sd_arena_format(
+            arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">from %s</font>", source,
+            literal(sd_arena_substring(arena, moment->caller, strcspn(moment->caller, ",")),
+                    arena));
+    add_cell(label, style, RIGHT, false, row->numbers);
+    add_cell(label, style, LEFT, false, sd_event_names[moment->kind]);
+    add_cell(label, style, LEFT, is_store, what);
+    add_cell(label, style, LEFT, true, literal(sd_moment_line(moment, arena), arena));
+    add_cell(label, style, LEFT, true, source);
+    add_fate(label, moment);
+    add_cell(label, (struct style){"", lost ? ORANGE : BLUE, true}, LEFT, false,
+             sd_wrapped_label(*moment->note ? sd_arena_format(arena, "◀ %s", moment->note) : "",
+                              NOTE_WIDTH, arena));
+}
+
+static void add_row(struct sd_text *label, const struct sd_row *row, bool last,
+                    struct sd_arena *arena)
+{
+    const char *port = last ? " port=\"end\"" : "";
+    sd_text_add(label, "<tr>");
+    if (row->kind == SD_SECTION_ROW) {
+        sd_text_add(label, "<td colspan=\"7\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s</td>",
+                    literal(row->section->title, arena), literal(row->section->status, arena));
+    } else if (row->kind == SD_EVENT_ROW) {
+        add_event(label, row, arena);
+    } else if (row->kind == SD_CRASH_ROW) {
+        sd_text_add(
+            label,
+            "<td colspan=\"7\"%s bgcolor=\"#1a1a1a\" cellpadding=\"7\"><font color=\"white\" point-size=\"16\"><b>CRASH</b>   %s</font></td>",
+            port, literal(row->text, arena));
+    } else {
+        bool folded = row->kind == SD_FOLD_ROW;
+        const char *glyph = !*row->fate ? "" : isdigit((unsigned char)*row->fate) ? "✕" : "●";
+        add_cell(label, quiet, RIGHT, false, literal(row->numbers, arena));
+        add_cell(label, quiet, LEFT " colspan=\"4\"", !folded,
+                 sd_arena_format(arena, folded ? "<i>folded: %s</i>" : "printed: %s",
+                                 literal(row->text, arena)));
+        add_cell(label, quiet, "", false, sd_arena_format(arena, "%s %s", glyph, row->fate));
+    }
+    sd_text_add(label, "</tr>");
+    if (last && row->kind != SD_CRASH_ROW)
+        sd_text_add(
+            label,
+            "<tr><td colspan=\"7\"%s bgcolor=\"#1a1a1a\" height=\"3\" cellpadding=\"0\"></td></tr>",
+            port);
+}
+
+char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    struct sd_rows rows = {0};
+    sd_rows_build(finding, arena, &rows);
+    sd_text_add(&label, "<table border=\"0\" cellspacing=\"2\" cellpadding=\"6\"><tr>");
+    add_cell(&label, quiet, RIGHT, false, "event");
+    add_cell(&label, quiet, LEFT, false, "op");
+    add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
+    add_cell(&label, quiet, LEFT " width=\"92\"", false, "cache line");
+    add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
+    add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
+    add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");
+    sd_text_add(&label, "</tr>");
+    size_t first = rows.count > ROW_LIMIT ? rows.count - ROW_LIMIT : 0;
+    if (first > 0)
+        sd_text_add(&label,
+                    "<tr><td colspan=\"7\"><i>%zu earlier rows are in the trace</i></td></tr>",
+                    first);
+    for (size_t i = first; i < rows.count; i++)
+        add_row(&label, &rows.items[i], i + 1 == rows.count, arena);
+    sd_text_add(&label, "</table>");
+    free(rows.items);
+    return sd_text_finish(&label, arena);
+}
+
+static bool has_later_sibling(const struct sd_shown_tree *tree, size_t index, size_t parent_length)
+{
+    const char *path = tree->items[index].path;
+    for (size_t i = index + 1; i < tree->count; i++) {
+        const char *other = tree->items[i].path;
+        if (strncmp(other, path, parent_length) == 0 && !strchr(other + parent_length, '/'))
+            return true;
+    }
+    return false;
+}
+
+static void add_entry(struct sd_text *label, const struct sd_shown_tree *tree, size_t index,
+                      struct sd_arena *arena)
+{
+    const struct sd_shown_entry *entry = &tree->items[index];
+    const char *name = entry->path;
+    sd_text_add(label, "<br/> ");
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        bool goes_on = has_later_sibling(tree, index, (size_t)(slash + 1 - entry->path));
+        sd_text_add(label, "%s",
+                    strchr(slash + 1, '/') ? (goes_on ? "│  " : "   ") : (goes_on ? "├─ " : "└─ "));
+    }
+    sd_text_add(label, "<font color=\"%s\"><b>%s%s</b>  %s</font>",
+                entry->differs ? ORANGE : "black",
+                literal(sd_abridge(name, BOX_WIDTH, arena), arena), *entry->detail ? "" : "/",
+                literal(sd_abridge(entry->detail, BOX_WIDTH, arena), arena));
+}
+
+static const char *draw_tree(const struct sd_shown_tree *tree, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    size_t hidden = 0;
+    sd_text_add(&label, "<font face=\"" MONO "\" point-size=\"15\"> /");
+    for (size_t i = 1; i < tree->count; i++) {
+        if (i <= SHOWN_ENTRIES || tree->items[i].differs)
+            add_entry(&label, tree, i, arena);
+        else
+            hidden++;
+    }
+    if (tree->count == 1)
+        sd_text_add(&label, "<br/>    (empty)");
+    if (hidden > 0)
+        sd_text_add(&label, "<br/>    (%zu more)", hidden);
+    sd_text_add(&label, "<br/></font>");
+    return sd_text_finish(&label, arena);
+}
+
+char *sd_allowed_label(const struct sd_shown_tree *tree, struct sd_arena *arena)
+{
+    return sd_arena_format(
+        arena,
+        "<table border=\"1\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"6\" color=\"" GREY
+        "\">"
+        "<tr><td width=\"230\" bgcolor=\"" PANEL "\"><b>allowed: %s</b></td></tr>"
+        "<tr><td " LEFT " valign=\"top\" height=\"52\">%s</td></tr></table>",
+        literal(tree->title, arena), draw_tree(tree, arena));
+}
+
+char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    enum sd_kind kind = finding->kind;
+    bool about_tree = kind == SD_ATOMICITY || kind == SD_DURABILITY || kind == SD_TREE ||
+                      kind == SD_REMOUNTED_TREE;
+    bool has_tree = finding->recovered.count > 0;
+    char *heading =
+        sd_arena_string(arena, has_tree ? finding->recovered.title : sd_kind_names[kind]);
+    for (char *letter = heading; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    struct sd_text label = {0};
+    sd_text_add(
+        &label,
+        "<table border=\"3\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"6\" color=\"" ORANGE
+        "\">"
+        "<tr><td width=\"240\" bgcolor=\"" ORANGE
+        "\"><font color=\"white\"><b>%s%s</b></font></td></tr>",
+        literal(heading, arena),
+        !has_tree    ? ""
+        : about_tree ? ": not allowed"
+                     : ", but then");
+    if (has_tree)
+        sd_text_add(&label, "<tr><td " LEFT " valign=\"top\" height=\"52\">%s</td></tr>",
+                    draw_tree(&finding->recovered, arena));
+    if (!has_tree || !about_tree)
+        sd_text_add(&label, "<tr><td><font color=\"" ORANGE "\"><b>%s</b></font></td></tr>",
+                    sd_wrapped_label(finding->problem, BOX_WIDTH, arena));
+    SD_EACH(frame, finding->stack)
+        sd_text_add(&label,
+                    "<tr><td " LEFT " cellpadding=\"2\"><font face=\"" MONO
+                    "\"> %s %s</font></td></tr>",
+                    frame == finding->stack.items ? "  at" : "from", literal(frame->name, arena));
+    sd_text_add(&label, "</table>");
+    return sd_text_finish(&label, arena);
+}
+
+static const char *sentence(const char *text, struct sd_arena *arena)
+{
+    char *copy = sd_arena_format(arena, "%s.", text);
+    copy[0] = (char)toupper((unsigned char)copy[0]);
+    return literal(copy, arena);
+}
+
+char *sd_footer_label(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    sd_text_add(&label, PLAIN_TABLE);
+    if (finding->note)
+        sd_text_add(&label, "<tr><td><font point-size=\"16\"><b>%s</b></font></td></tr>",
+                    sentence(finding->note, arena));
+    if (finding->suggestion)
+        sd_text_add(&label, "<tr><td>%s</td></tr>", sentence(finding->suggestion, arena));
+    sd_text_add(&label,
+                "<tr><td><font face=\"" MONO "\" color=\"" GREY "\">%s</font></td></tr></table>",
+                literal(sd_replay_command(finding, arena), arena));
+    return sd_text_finish(&label, arena);
+}

@@ -1,0 +1,22 @@
+/* traces/labels.h: the parts of a picture, as Graphviz's HTML-like labels. */
+#ifndef SD_TRACES_LABELS_H
+#define SD_TRACES_LABELS_H
+
+#include "oracle/finding.h"
+
+char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena);
+
+/* One table, so that layout cannot reorder events. Its last row has the port "end". */
+char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena);
+
+char *sd_allowed_label(const struct sd_shown_tree *tree, struct sd_arena *arena);
+
+/* The recovered tree, or what went wrong instead. */
+char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena);
+
+char *sd_footer_label(const struct sd_finding *finding, struct sd_arena *arena);
+
+/* Escapes the text, and breaks it into lines of about `width` characters. Never empty. */
+char *sd_wrapped_label(const char *text, size_t width, struct sd_arena *arena);
+
+#endif

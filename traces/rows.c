@@ -1,0 +1,209 @@
+#include "traces/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SHORT_SECTION = 8,
+    LOUD_LIMIT = 12,
+    OUTPUT_LIMIT = 12,
+    CODE_LIMIT = 64
+};
+
+const char *const sd_event_names[SD_FENCE + 1] = {"store", "nt-store", "flush", "clflush", "fence"};
+
+struct folder {
+    struct sd_arena *arena;
+    struct sd_rows *rows;
+    const struct sd_moment *culprits[LOUD_LIMIT]; /* The last ones. */
+    size_t culprit_count;
+
+    const struct sd_section *section;
+    uint64_t next; /* The first event that no row shows yet. */
+    struct sd_section folded;
+    const struct sd_moment *last_folded;
+};
+
+const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
+{
+    size_t characters = 0;
+    for (const char *byte = text; *byte; byte++) {
+        if (((unsigned char)*byte & 0xc0) != 0x80 && characters++ == limit)
+            return sd_arena_format(arena, "%.*s…", (int)(byte - text), text);
+    }
+    return text;
+}
+
+const char *sd_moment_line(const struct sd_moment *moment, struct sd_arena *arena)
+{
+    if (moment->kind == SD_FENCE)
+        return "";
+    bool spans = moment->offset % SD_LINE + moment->size > SD_LINE;
+    return sd_arena_format(arena, "0x%04" PRIx64 "%s", moment->offset / SD_LINE * SD_LINE,
+                           spans ? "+" : "");
+}
+
+const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
+                             struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    size_t count = workload->calls.count;
+    size_t first = count > limit ? count - limit : 0;
+    if (first > 0)
+        sd_text_add(&text, "(%zu earlier call%s)", first, sd_plural(first));
+    for (size_t i = first; i < count; i++)
+        sd_text_add(&text, "%s%s", text.count ? "; " : "",
+                    sd_call_string(arena, &workload->calls.items[i]));
+    return count ? sd_text_finish(&text, arena) : "(no call)";
+}
+
+const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    sd_text_add(&text, "%s", setup->port_name);
+    SD_EACH(bug, setup->bugs)
+        sd_text_add(&text, " --bug %s", sd_printable(arena, *bug));
+    return sd_text_finish(&text, arena);
+}
+
+const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    if (!finding->trace)
+        return "";
+    struct sd_text text = {0};
+    sd_text_add(&text, "sundew replay %s", finding->trace[0] == '-' ? "./" : "");
+    sd_text_shell_word(&text, finding->trace);
+    return sd_printable(arena, sd_text_finish(&text, arena));
+}
+
+static bool is_store(const struct sd_moment *moment)
+{
+    return moment->kind == SD_STORE || moment->kind == SD_NT_STORE;
+}
+
+/* Whether it is a culprit, or the flush or fence that one was waiting for. */
+static bool matters(const struct folder *folder, const struct sd_moment *moment)
+{
+    for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
+        const struct sd_moment *culprit = folder->culprits[i];
+        bool waiting = culprit->number < moment->number &&
+                       (!culprit->durable_at || moment->number < culprit->durable_at);
+        bool overlaps = moment->offset < culprit->offset + culprit->size &&
+                        culprit->offset < moment->offset + moment->size;
+        if (culprit == moment || culprit->durable_at == moment->number ||
+            (moment->kind == SD_CLWB && waiting && overlaps))
+            return true;
+    }
+    return false;
+}
+
+static const char *describe_event(const struct folder *folder, const struct sd_moment *moment)
+{
+    if (is_store(moment))
+        return sd_abridge(moment->source.code, CODE_LIMIT, folder->arena);
+    for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
+        if (folder->culprits[i]->durable_at == moment->number)
+            return sd_arena_format(folder->arena, "%" PRIu64 " is now durable",
+                                   folder->culprits[i]->number);
+    }
+    return "";
+}
+
+static void add_event(struct folder *folder, const struct sd_moment *moment)
+{
+    SD_PUSH(*folder->rows,
+            (struct sd_row){SD_EVENT_ROW, folder->section, moment,
+                            sd_arena_format(folder->arena, "%" PRIu64, moment->number),
+                            describe_event(folder, moment), ""});
+    folder->next = moment->number + 1;
+}
+
+static const char *describe_fold(const struct sd_section *fold, uint64_t events,
+                                 struct sd_arena *arena)
+{
+    if (sd_section_events(fold) != events)
+        return sd_arena_format(arena, "%" PRIu64 " events", events);
+    struct sd_text text = {0};
+    if (fold->stores)
+        sd_text_add(&text, "%" PRIu64 " store%s", fold->stores, sd_plural(fold->stores));
+    if (fold->flushes)
+        sd_text_add(&text, "%s%" PRIu64 " flush%s", text.count ? ", " : "", fold->flushes,
+                    fold->flushes == 1 ? "" : "es");
+    if (fold->fences)
+        sd_text_add(&text, "%s%" PRIu64 " fence%s", text.count ? ", " : "", fold->fences,
+                    sd_plural(fold->fences));
+    return sd_text_finish(&text, arena);
+}
+
+static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
+{
+    const struct sd_section *fold = &folder->folded;
+    uint64_t events = end > folder->next ? end - folder->next : 0;
+    if (events == 1 && sd_section_events(fold) == 1 && folder->last_folded) {
+        add_event(folder, folder->last_folded);
+    } else if (events > 0) {
+        const char *fate = !crashes || !fold->stores || sd_section_events(fold) != events ? ""
+                           : fold->lost
+                               ? sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost)
+                               : "all persisted";
+        const char *numbers =
+            sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64, folder->next, end - 1);
+        SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->section, NULL, numbers,
+                                               describe_fold(fold, events, folder->arena), fate});
+        folder->next = end;
+    }
+    folder->folded = (struct sd_section){0};
+    folder->last_folded = NULL;
+}
+
+static void add_section(struct folder *folder, const struct sd_section *section, bool crashes)
+{
+    size_t listed = 0;
+    size_t outputs = 0;
+    SD_EACH(moment, *section)
+        ++*(moment->output ? &outputs : &listed);
+    folder->section = section;
+    folder->next = section->first;
+    SD_PUSH(*folder->rows, (struct sd_row){SD_SECTION_ROW, section, NULL, "", "", ""});
+    if (listed == 0) {
+        folder->folded = *section;
+        fold_up_to(folder, section->first + sd_section_events(section), crashes);
+    }
+    SD_EACH(moment, *section) {
+        if (moment->output) {
+            if (outputs-- > OUTPUT_LIMIT)
+                continue;
+            fold_up_to(folder, folder->last_folded ? folder->last_folded->number + 1 : 0, crashes);
+            SD_PUSH(*folder->rows,
+                    (struct sd_row){SD_OUTPUT_ROW, section, moment, "", moment->output, ""});
+        } else if (listed <= SHORT_SECTION || matters(folder, moment)) {
+            fold_up_to(folder, moment->number, crashes);
+            add_event(folder, moment);
+        } else {
+            ++*(is_store(moment)           ? &folder->folded.stores
+                : moment->kind == SD_FENCE ? &folder->folded.fences
+                                           : &folder->folded.flushes);
+            folder->folded.lost += moment->fate >= SD_LOST;
+            folder->last_folded = moment;
+        }
+    }
+    fold_up_to(folder, section->first + sd_section_events(section), crashes);
+    if (*section->crash)
+        SD_PUSH(*folder->rows,
+                (struct sd_row){SD_CRASH_ROW, section, NULL, "", section->crash, ""});
+}
+
+void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows)
+{
+    struct folder folder = {.arena = arena, .rows = rows};
+    const struct sd_section *last_crash = NULL;
+    SD_EACH(section, finding->sections) {
+        last_crash = *section->crash ? section : last_crash;
+        SD_EACH(moment, *section) {
+            if (moment->culprit)
+                folder.culprits[folder.culprit_count++ % LOUD_LIMIT] = moment;
+        }
+    }
+    SD_EACH(section, finding->sections)
+        add_section(&folder, section, last_crash && section <= last_crash);
+}

@@ -1,0 +1,49 @@
+/* traces/rows.h: folds a finding's events, and words them. Text and pictures show the same rows. */
+#ifndef SD_TRACES_ROWS_H
+#define SD_TRACES_ROWS_H
+
+#include "oracle/finding.h"
+
+struct sd_row {
+    enum sd_row_kind {
+        SD_SECTION_ROW,
+        SD_EVENT_ROW,
+        SD_FOLD_ROW,
+        SD_OUTPUT_ROW,
+        SD_CRASH_ROW
+    } kind;
+    const struct sd_section *section;
+    const struct sd_moment *moment; /* Of an event or of output. */
+    const char *numbers;            /* "21" or "1-14". */
+    const char *text; /* What a store changes, a fence makes durable or a fold holds. */
+    const char *fate; /* Of a fold. */
+};
+
+struct sd_rows {
+    struct sd_row *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* The caller frees rows->items. */
+void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows);
+
+extern const char *const sd_event_names[SD_FENCE + 1];
+
+/* The cache line, or "" for a fence. */
+const char *sd_moment_line(const struct sd_moment *moment, struct sd_arena *arena);
+
+/* The calls, joined by semicolons. Beyond `limit` the first ones are only counted. */
+const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
+                             struct sd_arena *arena);
+
+/* The port with its switches, such as "nova --bug a". */
+const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena);
+
+/* The command that replays a finding, or "" if it has no trace. */
+const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena);
+
+/* Cuts the text to `limit` characters. */
+const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena);
+
+#endif

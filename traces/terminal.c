@@ -1,0 +1,314 @@
+#include "traces/terminal.h"
+
+#include "traces/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    FULL_FINDINGS = 3,
+    SHOWN_WARNINGS = 5,
+    SHOWN_CALLS = 12,
+    SHOWN_ENTRIES = 12,
+    EXACT_DIGITS = 15
+};
+
+static const char red[] = "\033[1;31m";
+static const char green[] = "\033[1;32m";
+static const char yellow[] = "\033[1;33m";
+static const char bold[] = "\033[1m";
+
+static void add_styled(struct sd_text *text, const char *style, bool colour, const char *words)
+{
+    sd_text_add(text, "%s%s%s", colour ? style : "", words, colour ? "\033[0m" : "");
+}
+
+static void add_event(struct sd_text *text, const struct sd_row *row, bool colour,
+                      struct sd_arena *arena)
+{
+    static const char *const loud[SD_FATE_COUNT] = {"", "PERSISTED", "LOST", "TORN"};
+    const struct sd_moment *moment = row->moment;
+    const char *word = moment->culprit ? loud[moment->fate]
+                       : moment->fate  ? sd_fate_names[moment->fate]
+                                       : sd_event_names[moment->kind];
+    const char *line = sd_moment_line(moment, arena);
+    sd_text_add(text, "  %9s  ", row->numbers);
+    add_styled(text, moment->fate == SD_PERSISTED ? bold : red, colour && moment->culprit,
+               sd_arena_format(arena, "%-9s", word));
+    sd_text_add(text, "  %s%s%s\n", moment->source.name, *row->text ? "  " : "", row->text);
+    if (!moment->culprit)
+        return;
+    sd_text_add(text, "%24s%s%s%s, line %s", "", moment->label, *moment->label ? ": " : "",
+                moment->change, line);
+    sd_text_add(text, "%s%s\n", *moment->caller ? ", called from " : "", moment->caller);
+    if (*moment->note)
+        sd_text_add(text, "%24s%s\n", "", moment->note);
+}
+
+static void add_rows(struct sd_text *text, const struct sd_finding *finding, bool colour,
+                     struct sd_arena *arena)
+{
+    struct sd_rows rows = {0};
+    sd_rows_build(finding, arena, &rows);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct sd_row *row = &rows.items[i];
+        bool is_all_folded = row->kind == SD_SECTION_ROW && i + 1 < rows.count &&
+                             row[1].kind == SD_FOLD_ROW && row->section->count == 0;
+        if (is_all_folded) {
+            sd_text_add(text, "  %9s  %s: folded%s%s\n", row[1].numbers, row->section->title,
+                        *row[1].fate ? ", " : "", row[1].fate);
+            i++;
+        } else if (row->kind == SD_SECTION_ROW) {
+            sd_text_add(text, "%13s", "");
+            add_styled(text, bold, colour, row->section->title);
+            sd_text_add(text, "%s%s\n", *row->section->status ? ": " : "", row->section->status);
+        } else if (row->kind == SD_EVENT_ROW) {
+            add_event(text, row, colour, arena);
+        } else if (row->kind == SD_FOLD_ROW) {
+            sd_text_add(text, "  %9s  folded     %s%s%s\n", row->numbers, row->text,
+                        *row->fate ? "; " : "", row->fate);
+        } else if (row->kind == SD_OUTPUT_ROW) {
+            sd_text_add(text, "%13sprinted    %s\n", "", row->text);
+        } else {
+            add_styled(text, bold, colour, "  ------ CRASH ------");
+            sd_text_add(text, " %s\n", row->text);
+        }
+    }
+    free(rows.items);
+}
+
+static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree)
+{
+    size_t shown = 0;
+    sd_text_add(text, "{");
+    for (size_t i = 1; i < tree->count; i++) {
+        const struct sd_shown_entry *entry = &tree->items[i];
+        if (i > SHOWN_ENTRIES && !entry->differs)
+            continue;
+        sd_text_add(text, "%s%s", shown++ ? ", " : "", entry->path);
+        if (!*entry->detail)
+            sd_text_add(text, "/");
+        else if (strcmp(entry->detail, "0 bytes") != 0)
+            sd_text_add(text, " (%s)", entry->detail);
+    }
+    sd_text_add(text, "%s}", shown + 1 < tree->count ? ", …" : "");
+}
+
+static void add_trees(struct sd_text *text, const struct sd_finding *finding)
+{
+    if (finding->recovered.count == 0)
+        return;
+    sd_text_add(text, "\n  allowed:   ");
+    SD_EACH(tree, finding->allowed) {
+        sd_text_add(text, "%s", tree == finding->allowed.items ? "" : " or ");
+        add_tree(text, tree);
+    }
+    sd_text_add(text, "\n  %s:%*s", finding->recovered.title,
+                10 - (int)strlen(finding->recovered.title), "");
+    add_tree(text, &finding->recovered);
+    sd_text_add(text, "\n");
+}
+
+static void add_headline(struct sd_text *text, const struct sd_finding *finding, bool colour,
+                         struct sd_arena *arena)
+{
+    add_styled(text, finding->accepted ? yellow : red, colour,
+               sd_arena_format(arena, "%s[%s]", finding->accepted ? "accepted" : "violation",
+                               sd_kind_names[finding->kind]));
+    add_styled(text, bold, colour, sd_arena_format(arena, ": %s", finding->summary));
+    sd_text_add(text, "\n  workload: %s   (%s, %s)\n",
+                sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
+                sd_setup_line(finding->setup, arena), finding->setup->model);
+}
+
+static void add_files(struct sd_text *text, const struct sd_finding *finding,
+                      struct sd_arena *arena)
+{
+    if (finding->picture)
+        sd_text_add(text, "  picture: %s\n", sd_printable(arena, finding->picture));
+    if (finding->trace)
+        sd_text_add(text, "  replay: %s\n", sd_replay_command(finding, arena));
+}
+
+void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, bool colour)
+{
+    struct sd_arena arena = {0};
+    add_headline(text, finding, colour, &arena);
+    sd_text_add(text, "\n");
+    add_rows(text, finding, colour, &arena);
+    add_trees(text, finding);
+    sd_text_add(text, "\n");
+    SD_EACH(frame, finding->stack)
+        sd_text_add(text, "  %s %s  %s\n", frame == finding->stack.items ? "  at" : "from",
+                    frame->name, frame->code);
+    if (finding->note)
+        sd_text_add(text, "  note: %s\n", finding->note);
+    if (finding->suggestion)
+        sd_text_add(text, "  help: %s\n", finding->suggestion);
+    if (finding->count > 1)
+        sd_text_add(text, "  seen in %" PRIu64 " workloads\n", finding->count);
+    add_files(text, finding, &arena);
+    sd_arena_free(&arena);
+}
+
+static void add_brief_finding(struct sd_text *text, const struct sd_finding *finding, bool colour,
+                              struct sd_arena *arena)
+{
+    add_headline(text, finding, colour, arena);
+    SD_EACH(source, finding->sources)
+        sd_text_add(text, "%s%s%s", source == finding->sources.items ? "  at: " : ", ",
+                    source->name, source == &SD_LAST(finding->sources) ? "\n" : "");
+    add_files(text, finding, arena);
+}
+
+static const char *magnitude(const char *digits, struct sd_arena *arena)
+{
+    size_t length = strlen(digits);
+    return length <= EXACT_DIGITS
+               ? digits
+               : sd_arena_format(arena, "%c.%.2se%zu", digits[0], digits + 1, length - 1);
+}
+
+const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena)
+{
+    const char *workloads = sd_arena_format(arena, "%" PRIu64 " workload%s", report->workloads,
+                                            sd_plural(report->workloads));
+    size_t accepted = sd_report_accepted(report);
+    switch (report->verdict) {
+    case SD_CLEAN:
+        return sd_arena_format(arena, "every crash state of %s recovers", workloads);
+    case SD_BOUNDED:
+        return sd_arena_format(arena,
+                               "no finding in %s, but %" PRIu64 " of %" PRIu64
+                               " crash points were covered only in part",
+                               workloads, report->bounded_points, report->crash_points);
+    case SD_VIOLATED:
+        return sd_arena_format(
+            arena, "%zu finding%s in %s%s", report->findings.count,
+            sd_plural(report->findings.count), workloads,
+            accepted ? sd_arena_format(arena, "; the baseline accepts %zu", accepted) : "");
+    default:
+        return sd_arena_format(arena, "no finding in %s, but planned work was left undone",
+                               workloads);
+    }
+}
+
+static void add_fact(struct sd_words *facts, const char *heading, const char *text)
+{
+    SD_PUSH(*facts, heading);
+    SD_PUSH(*facts, text);
+}
+
+static const char *describe_port(const struct sd_setup *setup, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    sd_text_add(&text, "%s", sd_setup_line(setup, arena));
+    SD_EACH(option, setup->options)
+        sd_text_add(&text, ", %s", sd_printable(arena, *option));
+    return sd_text_finish(&text, arena);
+}
+
+static void add_coverage(const struct sd_report *report, struct sd_arena *arena,
+                         struct sd_words *facts)
+{
+    size_t lines = 0;
+    size_t reached = 0;
+    SD_EACH(file, report->coverage) {
+        lines += file->count;
+        reached += file->reached;
+    }
+    if (lines > 0)
+        add_fact(facts, "coverage",
+                 sd_arena_format(arena, "%zu of the port's %zu lines (%zu%%)", reached, lines,
+                                 100 * reached / lines));
+}
+
+void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
+{
+    const struct sd_setup *setup = report->setup;
+    add_fact(facts, "port", describe_port(setup, arena));
+    add_fact(facts, "bounds",
+             sd_arena_format(arena, "%s; contract %s; %s strategy", report->bounds,
+                             setup->contract.name, sd_strategy_names[setup->strategy]));
+    struct sd_text assumed = {0};
+    sd_text_add(&assumed, "%s", setup->model_description);
+    SD_EACH(assumption, report->assumptions)
+        sd_text_add(&assumed, "; %s", *assumption);
+    add_fact(facts, "assumed", sd_text_finish(&assumed, arena));
+    const char *states = magnitude(report->crash_states, arena);
+    const char *share =
+        strcmp(report->crash_states, report->crash_states_covered) == 0
+            ? "all"
+            : sd_arena_format(arena, "%s of", magnitude(report->crash_states_covered, arena));
+    add_fact(facts, "covered",
+             sd_arena_format(arena,
+                             "%s %s states at %" PRIu64 " crash points, by %" PRIu64
+                             " recoveries in %.2f CPU-seconds",
+                             share, states, report->crash_points, report->recoveries,
+                             report->cpu_seconds));
+    add_coverage(report, arena, facts);
+    SD_EACH(limit, report->limits)
+        add_fact(facts, "bounded", *limit);
+    SD_EACH(gap, report->gaps)
+        add_fact(facts, "note", *gap);
+    SD_EACH(entry, report->stale)
+        add_fact(facts, "stale", *entry);
+}
+
+static void add_warnings(struct sd_text *text, const struct sd_report *report)
+{
+    size_t shown = 0;
+    SD_EACH(warning, report->warnings) {
+        if (shown++ < SHOWN_WARNINGS)
+            sd_text_add(text, "  warning:  %s: %s%s\n", warning->source.name, warning->summary,
+                        warning->always ? "" : ", at times");
+    }
+    if (shown > SHOWN_WARNINGS)
+        sd_text_add(text, "  warning:  %zu more are in --json and on the page\n",
+                    shown - SHOWN_WARNINGS);
+}
+
+void sd_report_text(struct sd_text *text, const struct sd_report *report, bool colour)
+{
+    static const char *const styles[SD_VERDICT_COUNT] = {green, yellow, red, yellow};
+    struct sd_arena arena = {0};
+    add_styled(text, styles[report->verdict], colour, sd_verdict_names[report->verdict]);
+    sd_text_add(text, ": %s\n", sd_verdict_sentence(report, &arena));
+    size_t full = 0;
+    for (int accepted = 0; accepted < 2; accepted++) {
+        SD_EACH(finding, report->findings) {
+            if (finding->accepted != accepted)
+                continue;
+            sd_text_add(text, "\n");
+            if (!accepted && full++ < FULL_FINDINGS)
+                sd_finding_text(text, finding, colour);
+            else
+                add_brief_finding(text, finding, colour, &arena);
+        }
+    }
+    sd_text_add(text, "%s", report->findings.count ? "\n" : "");
+    struct sd_words facts = {0};
+    sd_report_facts(report, &arena, &facts);
+    for (size_t i = 0; i < facts.count; i += 2)
+        sd_text_add(text, "  %s:%*s%s\n", facts.items[i], 9 - (int)strlen(facts.items[i]), "",
+                    facts.items[i + 1]);
+    add_warnings(text, report);
+    if (report->page)
+        sd_text_add(text, "  page:     %s\n", sd_printable(&arena, report->page));
+    free(facts.items);
+    sd_arena_free(&arena);
+}
+
+void sd_mutant_text(struct sd_text *text, const struct sd_mutant *mutant)
+{
+    struct sd_arena arena = {0};
+    const struct sd_finding *finding = mutant->finding;
+    sd_text_add(text, "%-10s  %s at %s  %s\n", sd_mutant_status(mutant), mutant->dropped,
+                mutant->source.name, mutant->source.code);
+    if (finding)
+        sd_text_add(text, "%12s%s\n%12sworkload: %s\n", "", finding->summary, "",
+                    sd_workload_line(&finding->workload, SHOWN_CALLS, &arena));
+    if (finding && finding->trace)
+        sd_text_add(text, "%12sreplay: %s\n", "", sd_replay_command(finding, &arena));
+    sd_arena_free(&arena);
+}

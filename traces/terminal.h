@@ -1,0 +1,21 @@
+/* traces/terminal.h: findings and verdicts as text for a terminal. */
+#ifndef SD_TRACES_TERMINAL_H
+#define SD_TRACES_TERMINAL_H
+
+#include "oracle/report.h"
+
+void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, bool colour);
+
+/* The verdict first, then the findings, then every bound and assumption. */
+void sd_report_text(struct sd_text *text, const struct sd_report *report, bool colour);
+
+void sd_mutant_text(struct sd_text *text, const struct sd_mutant *mutant);
+
+/* Such as "clean: no finding in 56 workloads ...". */
+const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena);
+
+/* Appends the bounds, counts and assumptions, as pairs of a heading and its text. */
+void sd_report_facts(const struct sd_report *report, struct sd_arena *arena,
+                     struct sd_words *facts);
+
+#endif

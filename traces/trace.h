@@ -1,0 +1,17 @@
+/* traces/trace.h: a finding as an XML file. It holds all that drawing and replay need. */
+#ifndef SD_TRACES_TRACE_H
+#define SD_TRACES_TRACE_H
+
+#include "oracle/finding.h"
+
+enum {
+    SD_TRACE_VERSION = 1
+};
+
+void sd_trace_write(struct sd_text *text, const struct sd_finding *finding);
+
+/* The finding and its setup lie in the arena. */
+enum sd_status sd_trace_read(const char *file, struct sd_arena *arena, struct sd_finding *finding,
+                             struct sd_error *err);
+
+#endif

@@ -1,0 +1,236 @@
+#include "traces/trace.h"
+
+#include "base/file.h"
+#include "models/pending.h"
+#include "models/workload.h"
+#include "models/xml.h"
+#include "traces/rows.h"
+
+extern const char sd_trace_schema[];
+
+/* An edited trace may hold anything, and its words end up on a terminal. */
+static const char *shown(const struct sd_xml *xml, const xmlNode *node, const char *attribute)
+{
+    const char *text = sd_xml_string(xml, node, attribute);
+    return text ? sd_printable(xml->arena, text) : "";
+}
+
+static const char *shown_text(const struct sd_xml *xml, const xmlNode *node)
+{
+    return node ? sd_printable(xml->arena, sd_xml_text(xml, node)) : NULL;
+}
+
+static size_t count_children(const xmlNode *parent, const char *name)
+{
+    size_t count = 0;
+    for (const xmlNode *node = sd_xml_child(parent, name); node; node = sd_xml_next(node))
+        count++;
+    return count;
+}
+
+static enum sd_status read_choice(const struct sd_xml *xml, const xmlNode *node,
+                                  const char *attribute, const char *const *names, size_t count,
+                                  size_t *index, struct sd_error *err)
+{
+    const char *word = sd_xml_string(xml, node, attribute);
+    *index = 0;
+    return word ? sd_xml_locate(xml, node, sd_match_word(word, attribute, names, count, index, err),
+                                err)
+                : SD_OK;
+}
+
+static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node, const char **word,
+                                struct sd_error *err)
+{
+    struct sd_words words = {0};
+    enum sd_status status = sd_split_words(sd_xml_text(xml, node), xml->arena, &words, err);
+    if (status == SD_OK && words.count != 1)
+        status = sd_fail(err, SD_EINPUT, "<%s> holds one word, quoted if need be",
+                         (const char *)node->name);
+    if (status == SD_OK)
+        *word = words.items[0];
+    free(words.items);
+    return sd_xml_locate(xml, node, status, err);
+}
+
+static enum sd_status read_words(const struct sd_xml *xml, const xmlNode *parent, const char *name,
+                                 struct sd_words *words, struct sd_error *err)
+{
+    words->items = SD_NEW(xml->arena, const char *, count_children(parent, name));
+    for (const xmlNode *node = sd_xml_child(parent, name); node; node = sd_xml_next(node))
+        SD_TRY(read_word(xml, node, &words->items[words->count++], err));
+    return SD_OK;
+}
+
+static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *node,
+                                    struct sd_contract *contract, struct sd_error *err)
+{
+    *contract = (struct sd_contract){.name = shown(xml, node, "name"),
+                                     .compare_modes = sd_xml_has(node, "modes", "yes"),
+                                     .compare_times = sd_xml_has(node, "times", "yes")};
+    SD_TRY(sd_contract_set(shown(xml, node, "tears"), true, contract->tears, err));
+    SD_TRY(sd_contract_set(shown(xml, node, "deferred"), true, contract->deferred, err));
+    return sd_contract_check(contract, err);
+}
+
+static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
+                                 struct sd_setup *setup, struct sd_error *err)
+{
+    const struct sd_model *model;
+    size_t strategy;
+    SD_TRY(sd_xml_locate(xml, node, sd_model_find(shown(xml, node, "model"), &model, err), err));
+    SD_TRY(
+        read_choice(xml, node, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &strategy, err));
+    *setup = (struct sd_setup){.port_name = shown(xml, node, "port"),
+                               .model = model->name,
+                               .model_description = model->description,
+                               .strategy = (enum sd_strategy)strategy,
+                               .cap = sd_xml_number(node, "cap"),
+                               .budget = sd_xml_number(node, "budget"),
+                               .crashes = sd_xml_number(node, "crashes"),
+                               .tear_bytes = sd_xml_has(node, "tear", "byte"),
+                               .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
+    SD_TRY(read_word(xml, sd_xml_child(node, "target"), &setup->target, err));
+    if (sd_xml_child(node, "path"))
+        SD_TRY(read_word(xml, sd_xml_child(node, "path"), &setup->path, err));
+    SD_TRY(read_words(xml, node, "option", &setup->options, err));
+    SD_TRY(read_words(xml, node, "bug", &setup->bugs, err));
+    const xmlNode *contract = sd_xml_child(node, "contract");
+    return sd_xml_locate(xml, contract, read_contract(xml, contract, &setup->contract, err), err);
+}
+
+static enum sd_status read_workload(const struct sd_xml *xml, const xmlNode *parent,
+                                    struct sd_workload *kept, struct sd_error *err)
+{
+    struct sd_workload workload = {.setup_count = sd_xml_number(parent, "setup-calls")};
+    enum sd_status status = SD_OK;
+    for (xmlNode *node = sd_xml_child(parent, "call"); node && status == SD_OK;
+         node = sd_xml_next(node))
+        status = sd_workload_parse(sd_xml_text(xml, node), xml->file, xmlGetLineNo(node),
+                                   xml->arena, &workload, err);
+    if (status == SD_OK && workload.setup_count > workload.calls.count)
+        status = sd_xml_locate(
+            xml, parent, sd_fail(err, SD_EINPUT, "setup-calls exceeds the number of calls"), err);
+    *kept = sd_workload_keep(&workload, xml->arena);
+    free(workload.calls.items);
+    return status;
+}
+
+static struct sd_location read_location(const struct sd_xml *xml, const xmlNode *node)
+{
+    return (struct sd_location){shown(xml, node, "name"), shown(xml, node, "path"),
+                                sd_xml_number(node, "line"), shown(xml, node, "code")};
+}
+
+static struct sd_location *read_locations(const struct sd_xml *xml, const char *name, size_t *count)
+{
+    struct sd_location *items =
+        SD_NEW(xml->arena, struct sd_location, count_children(xml->root, name));
+    for (const xmlNode *node = sd_xml_child(xml->root, name); node; node = sd_xml_next(node))
+        items[(*count)++] = read_location(xml, node);
+    return items;
+}
+
+static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
+                                 struct sd_moment *moment, struct sd_error *err)
+{
+    size_t kind;
+    size_t fate;
+    SD_TRY(read_choice(xml, node, "kind", sd_event_names, SD_COUNT(sd_event_names), &kind, err));
+    SD_TRY(read_choice(xml, node, "fate", sd_fate_names, SD_FATE_COUNT, &fate, err));
+    *moment = (struct sd_moment){.number = sd_xml_number(node, "number"),
+                                 .kind = (enum sd_event_kind)kind,
+                                 .offset = sd_xml_number(node, "offset"),
+                                 .size = sd_xml_number(node, "size"),
+                                 .source = read_location(xml, sd_xml_child(node, "source")),
+                                 .caller = shown(xml, node, "caller"),
+                                 .label = shown(xml, node, "label"),
+                                 .change = shown(xml, node, "change"),
+                                 .durable_at = sd_xml_number(node, "durable-at"),
+                                 .fate = (enum sd_fate)fate,
+                                 .culprit = sd_xml_has(node, "culprit", "yes"),
+                                 .note = shown(xml, node, "note")};
+    return SD_OK;
+}
+
+static enum sd_status read_section(const struct sd_xml *xml, xmlNode *node,
+                                   struct sd_section *section, struct sd_error *err)
+{
+    *section = (struct sd_section){
+        .title = shown(xml, node, "title"),
+        .status = shown(xml, node, "status"),
+        .first = sd_xml_number(node, "first"),
+        .stores = sd_xml_number(node, "stores"),
+        .flushes = sd_xml_number(node, "flushes"),
+        .fences = sd_xml_number(node, "fences"),
+        .lost = sd_xml_number(node, "lost"),
+        .crash = shown(xml, node, "crash"),
+        .items = SD_NEW(xml->arena, struct sd_moment, xmlChildElementCount(node))};
+    for (node = xmlFirstElementChild(node); node; node = xmlNextElementSibling(node)) {
+        struct sd_moment *moment = &section->items[section->count++];
+        if (sd_xml_is(node, "output"))
+            moment->output = shown_text(xml, node);
+        else
+            SD_TRY(read_event(xml, node, moment, err));
+    }
+    return SD_OK;
+}
+
+static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *parent)
+{
+    struct sd_shown_tree tree = {
+        shown(xml, parent, "title"), shown(xml, parent, "difference"),
+        SD_NEW(xml->arena, struct sd_shown_entry, count_children(parent, "entry")), 0};
+    for (const xmlNode *node = sd_xml_child(parent, "entry"); node; node = sd_xml_next(node))
+        tree.items[tree.count++] =
+            (struct sd_shown_entry){shown(xml, node, "path"), shown(xml, node, "detail"),
+                                    sd_xml_has(node, "differs", "yes")};
+    return tree;
+}
+
+static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *finding,
+                                   struct sd_error *err)
+{
+    const xmlNode *root = xml->root;
+    const xmlNode *mutant = sd_xml_child(root, "mutant");
+    struct sd_setup *setup = SD_NEW(xml->arena, struct sd_setup, 1);
+    size_t kind;
+    SD_TRY(read_choice(xml, root, "kind", sd_kind_names, SD_KIND_COUNT, &kind, err));
+    *finding = (struct sd_finding){.setup = setup,
+                                   .kind = (enum sd_kind)kind,
+                                   .call = shown(xml, root, "call"),
+                                   .summary = shown_text(xml, sd_xml_child(root, "summary")),
+                                   .problem = shown_text(xml, sd_xml_child(root, "problem")),
+                                   .key = sd_xml_number(root, "key"),
+                                   .count = sd_xml_number(root, "count"),
+                                   .recovered = read_tree(xml, sd_xml_child(root, "recovered")),
+                                   .note = shown_text(xml, sd_xml_child(root, "note")),
+                                   .suggestion = shown_text(xml, sd_xml_child(root, "suggestion")),
+                                   .dropped = sd_xml_string(xml, mutant, "dropped"),
+                                   .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
+                                   .trace = sd_arena_string(xml->arena, xml->file)};
+    SD_TRY(read_setup(xml, sd_xml_child(root, "setup"), setup, err));
+    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), &finding->workload, err));
+    finding->sources.items = read_locations(xml, "source", &finding->sources.count);
+    finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
+    finding->sections.items =
+        SD_NEW(xml->arena, struct sd_section, count_children(root, "section"));
+    for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))
+        SD_TRY(read_section(xml, node, &finding->sections.items[finding->sections.count++], err));
+    finding->allowed.items =
+        SD_NEW(xml->arena, struct sd_shown_tree, count_children(root, "allowed"));
+    for (xmlNode *node = sd_xml_child(root, "allowed"); node; node = sd_xml_next(node))
+        finding->allowed.items[finding->allowed.count++] = read_tree(xml, node);
+    return SD_OK;
+}
+
+enum sd_status sd_trace_read(const char *file, struct sd_arena *arena, struct sd_finding *finding,
+                             struct sd_error *err)
+{
+    struct sd_xml xml;
+    enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, arena, err);
+    if (status == SD_OK)
+        status = read_finding(&xml, finding, err);
+    sd_xml_close(&xml);
+    return status;
+}
