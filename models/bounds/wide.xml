@@ -57,6 +57,21 @@
     read w 0 200
     close w
   </calls>
+  <calls>
+    open w /foo creat
+    write w 0 5000
+    unlink /foo
+    truncate w 100
+    close w
+  </calls>
+  <calls>
+    open w /foo creat
+    write w 0 100
+    unlink /foo
+    creat /bar
+    unlink /bar
+    close w
+  </calls>
 
   <!-- Growing and shrinking, and preallocation. -->
   <calls>
