@@ -90,6 +90,7 @@ struct nova_settings {
     long cpus;
     long data;
     long log_page_size;
+    long save_allocators;
 };
 
 extern struct nova_state nova;

@@ -48,7 +48,7 @@ static bool save(uint64_t number, struct nova_range *const *sets)
 /* Without room for the lists, the next mount scans. */
 void nova_save_allocators(void)
 {
-    if (save(NOVA_SAVED_INODES, nova.used_slots))
+    if (nova_settings.save_allocators && save(NOVA_SAVED_INODES, nova.used_slots))
         save(NOVA_SAVED_BLOCKS, nova.free_blocks);
 }
 

@@ -14,6 +14,7 @@ struct nova_settings nova_settings = {
     .cpus = 2,
     .data = NOVA_IN_PLACE,
     .log_page_size = SMALLEST_LOG_PAGE,
+    .save_allocators = true,
 };
 
 const struct sundew_option nova_options[] = {
@@ -23,6 +24,8 @@ const struct sundew_option nova_options[] = {
      "in-place|cow", 0, 0},
     {"log-page-size", "Bytes in a log page, a multiple of 64; NOVA's own is 4096",
      &nova_settings.log_page_size, NULL, SMALLEST_LOG_PAGE, NOVA_BLOCK},
+    {"save-allocators", "Whether unmount saves the allocators; if not, every mount scans",
+     &nova_settings.save_allocators, "off|on", 0, 0},
     {0},
 };
 
@@ -124,7 +127,7 @@ static int make_root(void)
     return error;
 }
 
-/* Saves no allocators, so the first mount scans. */
+/* Leaves the device as a clean unmount would. */
 int nova_mkfs(void *device, size_t size)
 {
     struct nova_super super = {
@@ -148,7 +151,10 @@ int nova_mkfs(void *device, size_t size)
     nova_format_journals();
     nova_format_tables();
     write_supers(&super);
-    return make_root();
+    int error = make_root();
+    if (!error)
+        nova_save_allocators();
+    return error;
 }
 
 int nova_mount(void *device, size_t size)

@@ -338,10 +338,12 @@ static const struct sundew_bug bugs[] = {
      &nova_bugs.entry_not_fenced, 9, NULL},
     {"checksum-between-logs", "An inode gets a good checksum before its first replica log exists",
      &nova_bugs.checksum_between_logs, 10, NULL},
+    /* With fewer CPUs the next write takes the freed block, before it can be freed again. */
     {"scan-trusts-primary",
-     "Recovery frees blocks on the word of an inode that it has not verified",
-     &nova_bugs.scan_trusts_primary, 11, NULL},
-    {"truncate-not-flagged", "truncate zeroes part of a checksummed stripe without flagging it",
+     "Recovery frees blocks on the word of an inode that it has not verified (inferred)",
+     &nova_bugs.scan_trusts_primary, 11, "cpus=3"},
+    {"truncate-not-flagged",
+     "truncate zeroes part of a checksummed stripe without flagging it (inferred)",
      &nova_bugs.truncate_not_flagged, 12, NULL},
 
     {"rollback-leaks-blocks", "Blocks that only an unverified, torn inode owned are never freed",

@@ -4,9 +4,10 @@
 static const struct sundew_bug bugs[] = {
 #include "shared-bugs.inc"
 
-    /* Fortis's inode checksum hides these. */
+    /* Fortis's inode checksum hides these. The first would also leave saved allocators looking
+     * current after a crash, and that leak would be found before the unreadable file. */
     {"inode-not-flushed", "Without checksums, the helper that should flush an inode does nothing",
-     &nova_bugs.inode_not_flushed, 2, NULL},
+     &nova_bugs.inode_not_flushed, 2, "save-allocators=off"},
     {"half-made-log-trusted", "Recovery follows a log that has a tail but no head yet",
      &nova_bugs.half_made_log_trusted, 3, NULL},
     {"fallocate-flags-late", "fallocate commits pages past the end before the flag that says so",

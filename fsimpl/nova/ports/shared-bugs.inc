@@ -4,14 +4,15 @@
  &nova_bugs.root_in_second_bitmap, 1, "cpus=1"},
 {"rename-removes-in-place", "rename strikes out the old name before its transaction begins",
  &nova_bugs.rename_removes_in_place, 4, NULL},
-{"rename-hides-name-late", "rename hides the old name from readdir only after its commit",
+{"rename-hides-name-late", "rename hides the old name from readdir only after its commit (inferred)",
  &nova_bugs.rename_hides_name_late, 5, NULL},
 {"link-count-in-place", "link raises the count in place, before the transaction that adds the name",
  &nova_bugs.link_count_in_place, 6, NULL},
 {"replay-ignores-write-order", "Replay takes the size from the last write entry, not the newest",
  &nova_bugs.replay_ignores_write_order, 7, "data=in-place"},
+/* With saved allocators the same pages leak, one call before they lose data. */
 {"truncate-skips-empty-file", "Truncating an empty file leaves its preallocated pages mapped",
- &nova_bugs.truncate_skips_empty_file, 8, "data=in-place"},
+ &nova_bugs.truncate_skips_empty_file, 8, "data=in-place save-allocators=off"},
 
 {"rename-flags-not-journaled", "Undoing a rename leaves the old name hidden from readdir",
  &nova_bugs.rename_flags_not_journaled, 0, NULL},
