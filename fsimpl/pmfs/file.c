@@ -5,8 +5,8 @@
 #include "design.h"
 
 enum {
-    WRITE_ENTRIES = 2
-}; /* Besides those for the tree. */
+    WRITE_ENTRIES = 2, /* Besides those for the tree. */
+};
 
 /* How many of the bytes from offset up to end lie in offset's block. */
 static size_t piece_at(uint64_t offset, uint64_t end)
@@ -167,14 +167,14 @@ static void write_fast(struct vfs_inode *cached, const char *data, uint64_t offs
     struct inode *inode = inode_of(cached);
     file_copy_in(inode, data, offset, end);
     if (end > inode->size) {
-        sundew_fence();
+        sundew_fence(); /* The edges, before the size reveals them. */
         store_size_and_times(inode, end, sundew_now());
     } else {
         inode->times = both_times(sundew_now());
     }
     flush_core(inode);
     if (!skips_final_fence())
-        sundew_fence();
+        sundew_fence(); /* Makes the write synchronous. */
     inode_refresh(cached);
 }
 

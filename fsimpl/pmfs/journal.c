@@ -25,9 +25,9 @@ static uint32_t slots_in_use(const struct journal *journal)
 /* Runs between transactions, so all of those in the ring are finished. */
 static void clean(struct journal *journal)
 {
-    sundew_fence();
+    sundew_fence(); /* Whatever the head is about to pass. */
     journal->head = journal->tail;
-    sundew_persist(journal, sizeof *journal);
+    sundew_persist(&journal->head, sizeof journal->head);
 }
 
 /* Before the numbers repeat, every entry that could be mistaken for a new one is erased (J5). */
@@ -202,7 +202,7 @@ static void recover(struct journal *journal)
         recover_lap(ring, ring + journal->tail, generation);
         recover_lap(ring + journal->head, ring + RING_SLOTS, previous);
     }
-    sundew_fence();
+    sundew_fence(); /* The restored ranges, before their entries lapse. */
 
     /* The new generation disowns entries that persisted beyond the tail (J5). */
     journal->generation = prepare_next_generation(journal);

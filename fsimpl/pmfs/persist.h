@@ -20,8 +20,8 @@ SUNDEW_HELPER void store_size_and_times(struct inode *inode, uint64_t size, uint
 
 SUNDEW_HELPER void store_height_and_root(struct inode *inode, unsigned height, uint64_t root)
 {
-    uint64_t first_word = (uint64_t)inode->flags << 32 | height
-                                                             << 8 * offsetof(struct inode, height);
+    size_t height_shift = 8 * offsetof(struct inode, height);
+    uint64_t first_word = (uint64_t)inode->flags << 32 | height << height_shift;
     sundew_store16(inode, first_word, root);
 }
 
@@ -30,9 +30,8 @@ SUNDEW_HELPER void flush_core(const struct inode *inode)
     sundew_flush(inode, INODE_CORE);
 }
 
-/* The kernel's cache-bypassing copy. Only aligned 8- and 4-byte pieces can bypass the cache, so up
- * to 7 bytes at either edge are cached stores, and the closing fence does not make those durable.
- */
+/* The kernel's cache-bypassing copy. Only aligned 8- and 4-byte pieces can bypass the cache. Up to
+ * 7 bytes at either edge are cached stores, which the closing fence does not make durable. */
 SUNDEW_HELPER void copy_around_cache(char *to, const char *from, size_t size)
 {
     size_t head = size >= 8 ? -(uintptr_t)to % 8 : 0;

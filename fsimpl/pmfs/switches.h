@@ -1,5 +1,5 @@
 /* fsimpl/pmfs/switches.h: the options and the bugs that can be put back.
- * Each bug is tested in one place, its root cause. docs/pmfs.md describes them all. */
+ * Each bug is tested in one place, its root cause. tests/fsimpl/pmfs has a workload for each. */
 #ifndef FSIMPL_PMFS_SWITCHES_H
 #define FSIMPL_PMFS_SWITCHES_H
 
@@ -60,34 +60,34 @@ extern struct bugs bugs;
 
 #define SHARED_BUGS                                                                                \
     {"stale-bytes-past-end",                                                                       \
-     "A file grows over whatever an interrupted append left past its end.",                        \
+     "A file grows over whatever an interrupted append left past its end",                         \
      &bugs.stale_bytes_past_end, 0, NULL},                                                         \
     {"interior-pointer-not-logged",                                                                \
-     "The pointer to a new tree node is stored without an undo entry.",                            \
+     "The pointer to a new tree node is stored without an undo entry",                             \
      &bugs.interior_pointer_not_logged, 0, NULL},                                                  \
     {"empty-journal-keeps-generation",                                                             \
-     "Recovery skips empty journals, so entries past their tails stay valid.",                     \
+     "Recovery skips empty journals, so entries past their tails stay valid",                      \
      &bugs.empty_journal_keeps_generation, 0, NULL},                                               \
     {"eofblocks-cleared-early",                                                                    \
-     "Truncate clears EOFBLOCKS before the blocks past the end are durably gone.",                 \
+     "Truncate clears EOFBLOCKS before the blocks past the end are durably gone",                  \
      &bugs.eofblocks_cleared_early, 0, NULL},                                                      \
     {"truncate-unlists-orphan",                                                                    \
-     "Truncating an unlinked file takes it off the truncate list.",                                \
+     "Truncating an unlinked file takes it off the truncate list",                                 \
      &bugs.truncate_unlists_orphan, 0, NULL},                                                      \
     {"freed-inode-ends-replay",                                                                    \
-     "Recovery abandons the truncate list at an inode that is already free.",                      \
+     "Recovery abandons the truncate list at an inode that is already free",                       \
      &bugs.freed_inode_ends_replay, 0, NULL},                                                      \
     {"replay-stamps-times",                                                                        \
-     "Recovery gives every file on the truncate list the time of the mount.",                      \
+     "Recovery gives every file on the truncate list the time of the mount",                       \
      &bugs.replay_stamps_times, 0, NULL},                                                          \
     {"chmod-in-place",                                                                             \
-     "chmod stores the mode and the ctime one after the other, unlogged.",                         \
+     "chmod stores the mode and the ctime one after the other, unlogged",                          \
      &bugs.chmod_in_place, 0, NULL},                                                               \
     {"rename-keeps-dotdot",                                                                        \
-     "A moved directory's \"..\" still names its old parent.",                                     \
+     "A moved directory's \"..\" still names its old parent",                                      \
      &bugs.rename_keeps_dotdot, 0, NULL},                                                          \
     {"rename-keeps-parent-links",                                                                  \
-     "No parent's link count changes when a directory replaces another.",                          \
+     "No parent's link count changes when a directory replaces another",                           \
      &bugs.rename_keeps_parent_links, 0, NULL}
 
 /* clang-format on */

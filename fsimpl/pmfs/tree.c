@@ -181,8 +181,7 @@ int tree_allocate(struct transaction *transaction, struct inode *inode, uint64_t
     const struct request request = {transaction, inode, allocation};
     bool was_empty = !inode->root;
     unsigned height = height_for(last);
-    if (height > HEIGHT_MAX)
-        return -ENOSPC;
+    assert(height <= HEIGHT_MAX); /* The VFS enforces FILE_SIZE_MAX. */
     if (height > inode->height) {
         int error = grow_taller(&request, height);
         if (error)
@@ -200,8 +199,7 @@ int tree_allocate(struct transaction *transaction, struct inode *inode, uint64_t
 /* ---- Shrinking ---- */
 
 /* Frees the subtree's blocks from first up to end, and counts those with data in *freed. Returns
- * whether anything is left. A node that empties is freed as it is, since its parent lets go of it.
- */
+ * whether anything is left. A node that empties is freed unchanged: its parent lets go of it. */
 static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t end, uint64_t *freed)
 {
     if (height == 0) {

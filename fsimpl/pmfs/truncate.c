@@ -87,11 +87,11 @@ static void resize(struct inode *inode, uint64_t size, uint32_t time)
     if (bugs.eofblocks_cleared_early)
         update_eofblocks(inode, size);
     flush_core(inode);
-    sundew_fence();
+    sundew_fence(); /* L3 */
 
     update_eofblocks(inode, size);
     inode->size = size;
-    flush_core(inode);
+    flush_core(inode); /* Leaving the list fences this. */
 }
 
 int truncate_file(struct vfs_inode *cached, uint64_t size)

@@ -19,14 +19,14 @@ static const struct sundew_option option_list[] = {
 };
 
 static const struct sundew_bug bug_list[] = {
-    {"replay-before-rebuild", "Mount replays the truncate list before the allocator exists.",
+    {"replay-before-rebuild", "Mount replays the truncate list before the allocator exists",
      &bugs.replay_before_rebuild, 13, NULL},
-    {"write-not-fenced", "The fast write path returns without a fence.", &bugs.write_not_fenced, 14,
+    {"write-not-fenced", "The fast write path returns without a fence", &bugs.write_not_fenced, 14,
      NULL},
-    {"bitmap-overrun", "The mount scan sizes its bitmap in bytes and searches it in words.",
+    {"bitmap-overrun",
+     "The mount scan sizes its bitmap in bytes and searches it in words (inferred)",
      &bugs.bitmap_overrun, 16, NULL},
-    {"tail-not-flushed",
-     "A write of a multiple of 64 bytes leaves its unaligned tail in the cache.",
+    {"tail-not-flushed", "A write of a multiple of 64 bytes leaves its unaligned tail in the cache",
      &bugs.tail_not_flushed, 17, NULL},
     SHARED_BUGS,
     {0},

@@ -37,16 +37,15 @@ static const struct sundew_option option_list[] = {
 };
 
 static const struct sundew_bug bug_list[] = {
-    {"write-not-fenced", "The fast write path returns without a fence.", &bugs.write_not_fenced, 15,
+    {"write-not-fenced", "The fast write path returns without a fence", &bugs.write_not_fenced, 15,
      NULL},
-    {"tail-not-flushed",
-     "A write of a multiple of 64 bytes leaves its unaligned tail in the cache.",
+    {"tail-not-flushed", "A write of a multiple of 64 bytes leaves its unaligned tail in the cache",
      &bugs.tail_not_flushed, 18, NULL},
-    {"recovery-misses-ring", "Recovery looks for each CPU's undo entries at the wrong address.",
+    {"recovery-misses-ring", "Recovery looks for each CPU's undo entries at the wrong address",
      &bugs.recovery_misses_ring, 19, NULL},
-    {"single-block-in-place", "Strict mode overwrites a file of one block in place.",
+    {"single-block-in-place", "Strict mode overwrites a file of one block in place",
      &bugs.single_block_in_place, 20, "mode=strict"},
-    {"relaxed-write-not-fenced", "The fast write path has its last fence in strict mode only.",
+    {"relaxed-write-not-fenced", "The fast write path has its last fence in strict mode only",
      &bugs.relaxed_write_not_fenced, 0, "mode=relaxed"},
     SHARED_BUGS,
     {0},
