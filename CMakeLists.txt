@@ -15,7 +15,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O3 -g")
 
 set(SUNDEW_WARNINGS -Wall -Wextra -Wconversion $<$<BOOL:${SUNDEW_WERROR}>:-Werror>)
 # A port's call stack is read through the frames of the hooks that it called.
-add_compile_options(${SUNDEW_WARNINGS} -fno-omit-frame-pointer)
+add_compile_options(${SUNDEW_WARNINGS} -fno-omit-frame-pointer -fvisibility=hidden)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(. include)
 
@@ -40,8 +40,13 @@ add_executable(sundew ${cli_sources})
 target_link_libraries(sundew PRIVATE engine)
 target_compile_definitions(sundew PRIVATE SUNDEW_VERSION="${PROJECT_VERSION}")
 
+add_library(library SHARED library/check.c)
+target_link_libraries(library PRIVATE engine)
+set_target_properties(library PROPERTIES OUTPUT_NAME sundew SOVERSION 0)
+
 include(cmake/Home.cmake)
 add_subdirectory(fsimpl)
+include(cmake/Install.cmake)
 
 if(CHECK_FOUND)
     enable_testing()

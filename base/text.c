@@ -213,3 +213,10 @@ void sd_words_sort(struct sd_words *words)
     }
     words->count = kept;
 }
+
+bool sd_is_plain_name(const char *text)
+{
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
+    return length > 0 && length <= 64 && text[length] == '\0' && text[0] != '-';
+}

@@ -37,6 +37,9 @@ void sd_text_shell_word(struct sd_text *text, const char *word);
 /* "s" unless the count is 1. */
 const char *sd_plural(uint64_t count);
 
+/* 1 to 64 letters, digits, - and _, not starting with -: safe in a file name and in any syntax. */
+bool sd_is_plain_name(const char *text);
+
 bool sd_starts_with(const char *text, const char *prefix);
 bool sd_ends_with(const char *text, const char *suffix);
 

@@ -47,6 +47,8 @@ static const struct flag {
     {"--shard", "I/N", RUNS, SHARD, AT(shard), 0, "check only part I of N, counted from 0"},
     {"--crashes", "N", RUNS, NUMBER, AT(setup.crashes), SD_CRASH_LIMIT,
      "crash up to N times in a row, in recovery too (default 1)"},
+    {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(setup.unit), 0,
+     "take this unit of the file, not its file system"},
     {"--bug", "NAME", RUNS | FOR_REPLAY, REPEATED, AT(setup.bugs), 0,
      "turn on one of the port's bug switches; repeatable"},
     {"--option", "KEY=VALUE", RUNS | FOR_REPLAY, REPEATED, AT(setup.options), 0,

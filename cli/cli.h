@@ -38,6 +38,9 @@ enum sd_status command_litmus(struct invocation *run, struct sd_error *err);
 enum sd_status command_new(struct invocation *run, struct sd_error *err);
 enum sd_status command_cc(struct invocation *run, struct sd_error *err);
 
+/* Replaces this process, or fails. */
+enum sd_status become_gdb(struct invocation *run, struct sd_error *err);
+
 /* ---- run.c ---- */
 
 /* Opens the target, reads the workloads, and prepares the output folder. */

@@ -33,6 +33,9 @@ static void print_port(struct invocation *run, const struct sd_port *port)
                     bug->flytrap ? sd_arena_format(&run->arena, " (flytrap-%d)", bug->flytrap) : "",
                     shown(run, bug->summary));
     }
+    sd_text_add(text, "%s", port->units.count ? "\nUnits:\n" : "");
+    SD_EACH(unit, port->units)
+        sd_text_add(text, "  %s\n", shown(run, *unit));
 }
 
 static json_t *port_json(struct invocation *run, const struct sd_port *port)
@@ -54,9 +57,12 @@ static json_t *port_json(struct invocation *run, const struct sd_port *port)
                             bug->flytrap ? json_integer(bug->flytrap) : json_null(), "summary",
                             sd_json_text(bug->summary), "needs", sd_json_text(bug->needs)));
     }
-    return json_pack("{s:i, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
+    json_t *units = json_array();
+    SD_EACH(unit, port->units)
+        json_array_append_new(units, sd_json_text(*unit));
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
                      sd_json_text(port->calls.name), "summary", sd_json_text(port->calls.summary),
-                     "options", options, "bugs", bugs);
+                     "options", options, "bugs", bugs, "units", units);
 }
 
 static enum sd_status open_port(struct invocation *run, const char *target, struct sd_error *err)
@@ -64,7 +70,7 @@ static enum sd_status open_port(struct invocation *run, const char *target, stru
     const char *path;
     sd_target_close(&run->target);
     SD_TRY(sd_target_find(target, run->home, &run->arena, &path, err));
-    return sd_port_open(&run->target.port, path, err);
+    return sd_port_open(&run->target.port, path, run->arguments.setup.unit, err);
 }
 
 static enum sd_status summarise(struct invocation *run, const char *folder, const char *name,

@@ -1,8 +1,10 @@
 #include "cli/cli.h"
 
+#include "explore/debug.h"
 #include "explore/mutate.h"
 #include "traces/trace.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* The trace's words come first, so that the user's override them. */
@@ -40,6 +42,11 @@ static enum sd_status open_target(struct invocation *run, const struct sd_findin
 enum sd_status command_replay(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
+    static const char *const stops[] = {"store", "recovery"};
+    size_t stop = 0;
+    if (arguments->stop_at)
+        SD_TRY(sd_match_word(arguments->stop_at, "value of --stop-at", stops, SD_COUNT(stops),
+                             &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
     SD_TRY(open_target(run, &stored, err));
@@ -63,11 +70,23 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
         finding->dropped = stored.dropped;
         finding->dropped_at = stored.dropped_at;
     }
+    if (finding && arguments->trap)
+        return sd_debug_trap(&run->target, finding, stop == 1, err);
+    if (finding && arguments->image)
+        SD_TRY(sd_debug_write_image(&run->target, finding, arguments->image, err));
     SD_TRY(conclude_run(run, NULL, err));
     if (!arguments->json && run->report.verdict != SD_INCOMPLETE)
         sd_text_add(&run->output, "The trace %s.\n",
                     !finding                       ? "no longer fails"
                     : finding->kind == stored.kind ? "still fails"
                                                    : "still fails, in a different way");
+    if (!finding && arguments->image)
+        fputs("note: there is no failing crash, so no image was written\n", stderr);
+    if (!finding || !arguments->gdb)
+        return SD_OK;
+    fputs(sd_text_string(&run->output), stdout);
+    fflush(stdout);
+    run->output.count = 0;
+    return become_gdb(run, err);
     return SD_OK;
 }

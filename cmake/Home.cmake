@@ -15,6 +15,11 @@ endfunction()
 copy_to_home(include include)
 copy_to_home(models/bounds bounds)
 copy_to_home(models/contracts contracts)
+copy_to_home(examples/scaffold scaffold)
+
+# Findings quote the ports' sources.
+file(MAKE_DIRECTORY "${SUNDEW_HOME}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/fsimpl" "${SUNDEW_HOME}/fsimpl" SYMBOLIC)
 
 # Ports are rebuilt when the compiler driver changes, and not whenever the program does.
 file(GLOB compiler_sources CONFIGURE_DEPENDS sim/*.c sim/*.h)

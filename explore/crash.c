@@ -145,7 +145,7 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
 static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo,
                      struct sd_totals *within, struct sd_totals *at_end)
 {
-    const struct sd_crasher *crasher = point->crasher;
+    struct sd_crasher *crasher = point->crasher;
     struct sd_crash *crash = &point->crash;
     crash->events = stretch.events;
     crash->pending = stretch.pending;
@@ -163,6 +163,9 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
         sd_space_advance(&crash->space, event);
     }
     crash->at_end = true;
+    crasher->at_end = crasher->at_end || !crash->below;
+    if (crasher->setup->unit && !crash->below)
+        *memo = NULL;
     if (!point->abandoned)
         cover(point, stretch.end, at_end);
     if (point->shown)
@@ -194,6 +197,7 @@ bool sd_crash_everywhere(struct sd_crasher *crasher, struct sd_stretch stretch,
                          struct sd_totals *within, struct sd_totals *at_end)
 {
     struct sd_memo *memo = NULL;
+    crasher->at_end = false;
     sd_arena_release(&crasher->arena, 0);
     bool finished = traverse(crasher->points, stretch, &memo, within, at_end);
     crasher->points->memo = NULL;

@@ -73,6 +73,7 @@ struct sd_crasher {
     const struct sd_recovery *recovery;
     void *context;
     struct sd_crash_tuning tuning;
+    bool at_end;           /* Of the first crash. A unit's recovery depends on it. */
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;
     struct sd_error limit; /* Unless empty: why some point could not be built. */

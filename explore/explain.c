@@ -17,6 +17,14 @@ static const struct sd_frame *top(const struct sd_witness *witness)
     return &SD_LAST(witness->session->frames);
 }
 
+static const char *name_call(const struct sd_witness *witness)
+{
+    const struct sd_call *call = &top(witness)->call;
+    if (witness->session->frames.count == 1)
+        return witness->session->target->port.unit ? "set-up" : "mkfs";
+    return call->op == SD_RUN ? call->target : sd_op_name(call->op);
+}
+
 static const char *summarise(const struct sd_witness *witness, const char *call,
                              struct sd_arena *arena)
 {
@@ -117,7 +125,7 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
     struct sd_allowed allowed = !crashed                       ? (struct sd_allowed){&live, 1}
                                 : witness->hunt.cuts[0].at_end ? reference->after
                                                                : reference->during;
-    if (!found && !crashed)
+    if ((!found && !crashed) || witness->session->target->port.unit)
         return;
     if (found)
         finding->recovered = show_tree(crashed ? "recovered" : "found", found, arena);
@@ -196,7 +204,7 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
     struct sd_remedies remedies = {0};
     bool recurs = sd_witness_open(&witness, session, workload, key);
     if (recurs) {
-        const char *call = session->frames.count > 1 ? sd_op_name(top(&witness)->call.op) : "mkfs";
+        const char *call = sd_arena_string(arena, name_call(&witness));
         *finding =
             (struct sd_finding){.setup = &session->target->setup,
                                 .kind = witness.problem.kind,

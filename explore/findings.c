@@ -61,7 +61,11 @@ static void describe_unrepeatable(struct gathering *gathering, const struct sd_s
         .summary = "the port behaves differently when the same workload runs again",
         .problem = text,
         .workload = sd_workload_keep(workload, gathering->arena),
-        .note = sd_arena_format(gathering->arena, "this did not recur: %s", text)};
+        .note = symptom->kind == SD_NONDETERMINISM
+                    ? text
+                    : sd_arena_format(gathering->arena, "this did not recur: %s", text),
+        .suggestion =
+            "look for reads outside a local variable, or of a stack frame that has returned"};
 }
 
 static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom)
@@ -73,11 +77,11 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     bool impatient = symptom->kind == SD_HANG && gathering->hang_confirmed;
     sd_run.patience_milliseconds = impatient ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     bool recurs = sd_workload_shows(session, &workload, symptom->key);
-    if (recurs && symptom->kind == SD_HANG)
-        gathering->hang_confirmed = true;
+    gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
     if (gathering->hang_confirmed)
         sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
-    if (recurs && !gathering->check->replayed)
+    /* A unit's recovery counts on the order of its operations. */
+    if (recurs && !gathering->check->replayed && !session->target->port.unit)
         sd_shrink(session, &workload, symptom->key);
     if (!recurs || !sd_explain(session, &workload, symptom->key, gathering->arena, &finding))
         describe_unrepeatable(gathering, symptom, &workload, &finding);

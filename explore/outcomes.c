@@ -174,6 +174,7 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
         log->events.count = 0;
     }
     sd_memory.decider = decider;
+    session->oracle.returned = session->crasher.at_end;
     sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, arena, outcome);
     sd_memory_rollback(&mark);
     for (size_t i = 0; log && session->surveys && i < log->events.count; i++)

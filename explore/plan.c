@@ -4,6 +4,15 @@
 
 #include <inttypes.h>
 
+void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit)
+{
+    plan->is_unit = true;
+    SD_PUSH(plan->files, (struct sd_workload){0});
+    for (const struct sundew_operation *operation = unit->operations; operation->name; operation++)
+        sd_workload_add(&SD_LAST(plan->files),
+                        (struct sd_call){.op = SD_RUN, .target = operation->name});
+}
+
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
 {
     uint64_t operations = plan->bounds.operations.count;
@@ -86,7 +95,9 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
 char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    if (plan->files.count > 0)
+    if (plan->is_unit)
+        sd_text_add(&text, "the unit's operations in order, after a durable set-up");
+    else if (plan->files.count > 0)
         sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
     else
         sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);

@@ -4,6 +4,8 @@
 
 #include "models/bounds.h"
 
+#include <sundew/unit.h>
+
 enum {
     SD_SEQ_LIMIT = 12
 };
@@ -13,6 +15,7 @@ struct sd_plan {
     unsigned seq;
     SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
     struct sd_workload setup;
+    bool is_unit;
     uint64_t shard;
     uint64_t shard_count;
 
@@ -21,6 +24,9 @@ struct sd_plan {
     uint64_t unit_size;  /* A unit's workloads differ in their last operation only. */
     uint64_t unit_count; /* In this shard. */
 };
+
+/* Makes the unit's operations the one workload. */
+void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit);
 
 /* Zero the plan, fill in the fields above, and call this. Free it whatever the result. */
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err);

@@ -1,12 +1,17 @@
 #include "explore/session.h"
 
+#include "sim/unit.h"
+
+#include <xxhash.h>
+
 void sd_session_init(struct sd_session *session, struct sd_target *target)
 {
-    *session = (struct sd_session){.target = target,
-                                   .oracle = {&target->port, &target->setup.contract, 0},
-                                   .log.arena = &session->arena,
-                                   .pending.model = target->model,
-                                   .spare_pending.model = target->model};
+    *session =
+        (struct sd_session){.target = target,
+                            .oracle = {.port = &target->port, .contract = &target->setup.contract},
+                            .log.arena = &session->arena,
+                            .pending.model = target->model,
+                            .spare_pending.model = target->model};
     sd_crasher_init(&session->crasher, &target->setup, &sd_port_recovery, session);
     sd_totals_init(&session->totals);
 }
@@ -210,11 +215,34 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
     go_on(session, workload, shared);
 }
 
+static uint64_t hash_run(struct sd_session *session, struct sd_workload workload)
+{
+    workload.setup_count = workload.calls.count;
+    sd_session_clear(session);
+    sd_session_check(session, &workload);
+    uint64_t hash = 0;
+    SD_EACH(event, session->log.events) {
+        const uint64_t parts[] = {event->kind, event->offset, event->size, event->site.frames[0]};
+        hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
+        if (sd_is_store(event))
+            hash = XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash);
+    }
+    return hash;
+}
+
+bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload)
+{
+    uint64_t hash = hash_run(session, *workload);
+    return hash == hash_run(session, *workload) || session->stopped || session->failures.count > 0;
+}
+
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)
 {
     SD_EACH(call, workload->calls) {
         if (!sd_port_supports(&session->target->port, call->op))
             return sd_op_name(call->op);
+        if (call->op == SD_RUN && !sd_unit_operation(session->target->port.unit, call->target))
+            return call->target;
     }
     return workload->unsupported;
 }

@@ -111,6 +111,9 @@ void sd_session_clear(struct sd_session *session);
 
 void sd_session_check(struct sd_session *session, const struct sd_workload *workload);
 
+/* Whether two runs of the workload, without crashes, issue the same events. */
+bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload);
+
 /* The first call of the workload that the port lacks, or NULL. */
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload);
 

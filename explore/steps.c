@@ -53,6 +53,8 @@ static struct sd_problem compare_live(struct sd_session *session, const struct s
 
 static bool check_running_tree(struct sd_session *session)
 {
+    if (session->target->port.unit)
+        return true;
     struct sd_mark mark = sd_memory_mark();
     struct sd_outcome outcome = {0};
     sd_arena_release(&session->scratch, 0);
@@ -88,6 +90,8 @@ static struct sd_problem unmount(struct sd_session *session)
 
 static bool check_remounted_tree(struct sd_session *session)
 {
+    if (session->target->port.unit)
+        return true;
     struct sd_mark mark = sd_memory_mark();
     sd_arena_release(&session->scratch, 0);
     sd_run.stamp = SD_LAST(session->frames).call.stamp + 1;
@@ -139,8 +143,8 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
 
     /* A step that leaves the device and the reference alone has the crash states of the one before.
      */
-    bool idle = first == session->log.events.count && !frame->reference.changed &&
-                high_water == frame->reference.high_water;
+    bool idle = step->op != SD_RUN && first == session->log.events.count &&
+                !frame->reference.changed && high_water == frame->reference.high_water;
     frame->live_checked = false;
     frame->return_checked = frame->return_checked && idle && !session->collects;
     if (!checked) {
@@ -216,6 +220,8 @@ void sd_frame_start(struct sd_session *session)
     sd_record_stop();
     if (is_sound(session, problem))
         pass_unchecked(session, stretch_from(session, 0));
+    if (session->target->port.unit)
+        sd_pending_restore(&session->pending, NULL, 0);
 }
 
 void sd_frame_resume(struct sd_session *session)

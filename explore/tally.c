@@ -6,7 +6,8 @@
 #include <xxhash.h>
 
 enum {
-    HEXADECIMAL = 16
+    HEXADECIMAL = 16,
+    RERUN_UNITS = 4 /* The first workload of so many units is also run twice, for determinism. */
 };
 
 struct entry {
@@ -72,6 +73,17 @@ static struct entry *list_workloads(const struct sd_plan *plan, uint64_t unit,
     return entries;
 }
 
+static void check_workload(struct sd_session *session, const struct sd_workload *workload,
+                           bool rerun)
+{
+    bool repeats = !rerun || sd_session_repeats(session, workload);
+    sd_session_check(session, workload);
+    struct sd_problem problem = {.kind = SD_NONDETERMINISM,
+                                 .text = "two runs store, flush or fence differently"};
+    if (!repeats)
+        SD_PUSH(session->failures, (struct sd_failure){0, problem, workload->calls.count});
+}
+
 void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
                    bool first, struct sd_text *reply)
 {
@@ -90,7 +102,7 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
             summary.skipped++;
             continue;
         }
-        sd_session_check(session, &entries[i].workload);
+        check_workload(session, &entries[i].workload, i == 0 && unit < RERUN_UNITS);
         if (session->failures.count > 0) {
             put_failures(reply, &session->failures, entries[i].number);
             summary.failing++;

@@ -35,9 +35,9 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
     return status;
 }
 
-static enum sd_status open_port(struct sd_target *target, const char *name, const char *home,
-                                struct sd_error *err)
+static enum sd_status open_port(struct sd_target *target, const char *home, struct sd_error *err)
 {
+    const char *name = target->setup.target;
     if (sd_ends_with(name, ".c"))
         return sd_fail(
             err, SD_EINPUT,
@@ -47,7 +47,7 @@ static enum sd_status open_port(struct sd_target *target, const char *name, cons
     const char *path;
     enum sd_status status = sd_target_find(name, home, &arena, &path, err);
     if (status == SD_OK)
-        status = sd_port_open(&target->port, path, err);
+        status = sd_port_open(&target->port, path, target->setup.unit, err);
     sd_arena_free(&arena);
     return status;
 }
@@ -59,7 +59,17 @@ enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *w
     struct sd_port *port = &target->port;
     struct sd_setup *setup = &target->setup;
     SD_TRY(sd_model_find(wanted->model, &target->model, err));
-    SD_TRY(open_port(target, wanted->target, home, err));
+    SD_TRY(open_port(target, home, err));
+    port->home = sd_arena_string(&port->arena, home);
+    if (port->unit && !wanted->unit && port->units.count > 1)
+        return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
+                       wanted->target, port->units.count, port->units.items[0]);
+    if (port->unit && contract)
+        return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
+    if (port->unit) {
+        setup->unit = port->calls.name;
+        setup->contract = (struct sd_contract){.name = "none"};
+    }
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, err));
     setup->port_name = sd_printable(&port->arena, port->calls.name);
     char *path = is_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;

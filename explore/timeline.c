@@ -233,15 +233,18 @@ static void add_frame(struct writer *writer, size_t index, const struct sd_cut *
     struct span span = {frame->first_event, last ? session->log.events.count : frame[1].first_event,
                         frame->output_count,
                         last ? session->log.output.count : frame[1].output_count};
-    struct sd_section section = {.title = index == 0 ? "mkfs, mount" : "recovery",
+    struct sd_section section = {.title = index > 0                    ? "recovery"
+                                          : session->target->port.unit ? "set-up"
+                                                                       : "mkfs, mount",
                                  .status = "",
                                  .crash =
                                      describe_crash(writer, cut, "after the call has returned")};
     if (index > 0 && !frame->cut) {
         section.title = sd_call_string(writer->arena, &frame->call);
         section.status = frame->result == SD_FAULTED ? "did not return"
-                         : cut && !cut->at_end
-                             ? "in progress"
+                         : cut && !cut->at_end       ? "in progress"
+                         : frame->call.op == SD_RUN
+                             ? "returned"
                              : sd_arena_format(writer->arena, "returned %s",
                                                sd_result_text(writer->arena, frame->result));
     }
@@ -259,7 +262,7 @@ static void add_calls(struct writer *writer)
     begin_log(writer, 0);
     for (size_t i = 0; i < count; i++) {
         const struct sd_frame *frame = &session->frames.items[i];
-        boot = frame->cut ? frame->first_event : boot;
+        boot = frame->cut || (i == 1 && session->target->port.unit) ? frame->first_event : boot;
         cuts[i] = i + 1 < count ? frame[1].cut : hunt->cut_count ? &hunt->cuts[0] : NULL;
         if (cuts[i])
             settle_fates(writer, boot, cuts[i]);

@@ -219,6 +219,7 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
         look_again(witness);
         return true;
     }
+    session->oracle.returned = witness->hunt.cuts[0].at_end;
     if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
         return false;
     lose_less(witness, last_cut(witness), true);

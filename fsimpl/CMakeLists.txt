@@ -9,7 +9,8 @@ function(compile_for_ports objects flags)
         file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
         string(REPLACE "/" "-" object "${name}.o")
         add_custom_command(OUTPUT "${object}"
-            COMMAND "$<TARGET_FILE:sundew>" cc -std=gnu11 ${SUNDEW_WARNINGS} ${flags} -c "${source}" -o "${object}"
+            COMMAND "$<TARGET_FILE:sundew>" cc -std=gnu11 ${SUNDEW_WARNINGS} ${flags}
+                "-ffile-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}=/sundew-home/fsimpl" -c "${source}" -o "${object}"
             DEPENDS "${source}" ${port_headers} "${SUNDEW_COMPILER_STAMP}"
             COMMENT "Compiling fsimpl/${name}" VERBATIM COMMAND_EXPAND_LISTS)
         list(APPEND ${objects} "${object}")

@@ -35,6 +35,7 @@ enum sd_op {
     SD_REMOUNT,
     SD_CRASH,
     SD_FILL,
+    SD_RUN, /* An operation of a unit, named by `target`. */
     SD_OP_COUNT,
 };
 

@@ -18,6 +18,7 @@ extern const char *const sd_strategy_names[SD_STRATEGY_COUNT];
 struct sd_setup {
     const char *target; /* A built-in port's name, or a path. */
     const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
+    const char *unit;   /* NULL for a file system. */
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;

@@ -7,8 +7,13 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     *outcome = (struct sd_outcome){0};
     sd_run.stamp = SD_RECOVERY_STAMP;
     sd_record_start(log);
-    int64_t result = sd_drive_mount(oracle->port);
-    if (result == 0)
+    const struct sd_port *port = oracle->port;
+    size_t started = reference->operations;
+    int64_t result = port->unit ? sd_drive_unit_recover(port, started, started - !oracle->returned)
+                                : sd_drive_mount(port);
+    if (result == 0 && port->unit)
+        outcome->view = reference->view;
+    else if (result == 0)
         outcome->early = sd_oracle_walk(oracle, reference, arena, &outcome->view);
     else
         outcome->early =
@@ -20,7 +25,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
                        struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
 {
     sd_oracle_mount(oracle, reference, log, arena, outcome);
-    if (outcome->early.kind)
+    if (outcome->early.kind || oracle->port->unit)
         return;
     const char *objection = sd_drive_check(oracle->port, arena);
     struct sd_problem invariant = {0};

@@ -219,7 +219,7 @@ static enum sd_status link_port(struct job *job, struct sd_error *err)
         "the port does not link; of the C library it may use only memory, string, formatting and sorting functions, whose accesses Sundew can see",
         err));
     struct sd_port port;
-    enum sd_status status = sd_port_open(&port, job->output, err);
+    enum sd_status status = sd_port_open(&port, job->output, NULL, err);
     sd_port_close(&port);
     if (status != SD_OK)
         unlink(job->output);

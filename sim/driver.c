@@ -2,6 +2,7 @@
 
 #include "models/view.h"
 #include "sim/memory.h"
+#include "sim/unit.h"
 
 #include <string.h>
 
@@ -79,15 +80,50 @@ int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *con
     return result;
 }
 
-static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))
+static void boot(const struct sd_port *port)
 {
     begin();
     sd_run.fault.kind = SD_NO_FAULT;
     sd_memory_boot();
     for (size_t i = 0; i < port->image.constructor_count; i++)
         sd_run_call(port->image.constructors[i], 0, 0, 0, 0);
-    return narrow(sd_run_call((sd_function *)function, (uintptr_t)sd_address(SD_DEVICE_START),
-                              sd_memory.device_size, 0, 0));
+}
+
+static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
+{
+    return sd_run_call(function, (uintptr_t)sd_address(SD_DEVICE_START), sd_memory.device_size, a,
+                       b);
+}
+
+static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))
+{
+    boot(port);
+    return narrow(call_on_device((sd_function *)function, 0, 0));
+}
+
+static int64_t call_unit(sd_function *function, uint64_t a, uint64_t b)
+{
+    if (function)
+        call_on_device(function, a, b);
+    return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
+}
+
+int64_t sd_drive_unit_setup(const struct sd_port *port)
+{
+    boot(port);
+    return call_unit((sd_function *)port->unit->setup, 0, 0);
+}
+
+int64_t sd_drive_unit_operation(const struct sd_port *port, const char *name)
+{
+    const struct sundew_operation *operation = sd_unit_operation(port->unit, name);
+    return call_unit((sd_function *)operation->run, 0, 0);
+}
+
+int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t returned)
+{
+    boot(port);
+    return call_unit((sd_function *)port->unit->recover, started, returned);
 }
 
 int64_t sd_drive_mkfs(const struct sd_port *port)

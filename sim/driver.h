@@ -16,6 +16,11 @@ int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *con
 int64_t sd_drive_mkfs(const struct sd_port *port);
 int64_t sd_drive_mount(const struct sd_port *port);
 
+/* A unit's functions. The first and the last reboot, and the operation must exist. */
+int64_t sd_drive_unit_setup(const struct sd_port *port);
+int64_t sd_drive_unit_operation(const struct sd_port *port, const char *name);
+int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t returned);
+
 int64_t sd_drive_unmount(const struct sd_port *port);
 int64_t sd_drive_stat(const struct sd_port *port, const char *path, struct sundew_stat *result);
 int64_t sd_drive_space(const struct sd_port *port, struct sundew_space *result);

@@ -222,6 +222,16 @@ void sd_image_close(struct sd_image *image)
     *image = (struct sd_image){0};
 }
 
+void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names)
+{
+    GElf_Sym symbol;
+    const char *found;
+    for (size_t i = 0; (found = read_symbol(image, ".symtab", i, &symbol)); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && sd_starts_with(found, prefix))
+            SD_PUSH(*names, found + strlen(prefix));
+    }
+}
+
 const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size)
 {
     GElf_Sym symbol;

@@ -32,6 +32,9 @@ void sd_image_close(struct sd_image *image);
 /* The address of a global variable, or NULL. */
 const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);
 
+/* Appends the names of the variables that start with `prefix`, without it. */
+void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
+
 /* Whether the checker may follow a pointer that the port supplies. */
 bool sd_image_holds(const void *address, size_t size, unsigned access);
 bool sd_image_holds_string(const char *text);

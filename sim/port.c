@@ -3,6 +3,7 @@
 #include "sim/driver.h"
 #include "sim/imports.h"
 #include "sim/memory.h"
+#include "sim/unit.h"
 
 #include <errno.h>
 #include <string.h>
@@ -64,32 +65,41 @@ static enum sd_status check_functions(const struct sundew_port *calls, struct sd
     return SD_OK;
 }
 
-static enum sd_status read_description(struct sd_port *port, struct sd_error *err)
+static enum sd_status read_description(struct sd_port *port, const char *unit, struct sd_error *err)
 {
     size_t size = 0;
     const struct sundew_port *calls = sd_image_object(&port->image, "sundew_port", &size);
-    if (!calls || size < sizeof calls->api_version)
-        return sd_fail(err, SD_EINPUT, "it does not define `const struct sundew_port sundew_port`");
-    memcpy(&port->calls, calls, SD_MIN(size, sizeof port->calls));
+    sd_units_list(port);
+    if (unit || (!calls && port->units.count > 0))
+        SD_TRY(sd_unit_select(port, unit ? unit : port->units.items[0], err));
+    else if (calls)
+        memcpy(&port->calls, calls, SD_MIN(size, sizeof port->calls));
+    else
+        return sd_fail(
+            err, SD_EINPUT,
+            "it defines neither `const struct sundew_port sundew_port` nor a SUNDEW_UNIT");
     if (port->calls.api_version != SUNDEW_API_VERSION)
         return sd_fail(
             err, SD_EINPUT,
             "it was built for API version %u, and this Sundew has version %d; set .api_version = SUNDEW_API_VERSION and rebuild it",
             port->calls.api_version, SUNDEW_API_VERSION);
-    if (!port->calls.name || !is_text(port->calls.name) || !is_text(port->calls.summary))
+    if (!is_text(port->calls.summary))
+        return sd_fail(err, SD_EINPUT, "the summary must be a constant string");
+    if (!port->unit && (!port->calls.name || !is_text(port->calls.name)))
         return sd_fail(err, SD_EINPUT, "the port has no name");
     SD_TRY(check_tables(port, err));
-    return check_functions(&port->calls, err);
+    return port->unit ? SD_OK : check_functions(&port->calls, err);
 }
 
-enum sd_status sd_port_open(struct sd_port *port, const char *path, struct sd_error *err)
+enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
+                            struct sd_error *err)
 {
     *port = (struct sd_port){0};
     sd_run = (struct sd_run){0};
     SD_TRY(sd_memory_open(err));
     sd_library_init();
     SD_TRY(sd_image_load(&port->image, path, err));
-    enum sd_status status = read_description(port, err);
+    enum sd_status status = read_description(port, unit, err);
     if (status != SD_OK)
         sd_error_locate(err, path, 0);
     sd_run_start();
@@ -101,6 +111,7 @@ void sd_port_close(struct sd_port *port)
     sd_run_stop();
     sd_image_close(&port->image);
     sd_memory_close();
+    free(port->units.items);
     free(port->options.items);
     free(port->bugs.items);
     free(port->sources.items);
@@ -253,13 +264,13 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
         [SD_CHMOD] = !calls->chmod,
         [SD_FILL] = !calls->write || !calls->space || !calls->unlink,
     };
-    return !missing[op];
+    return port->unit ? op == SD_RUN : op != SD_RUN && !missing[op];
 }
 
 const struct sd_sources *sd_port_sources(struct sd_port *port)
 {
     if (!port->sources.items)
-        sd_sources_read(&port->sources, &port->image, &port->arena);
+        sd_sources_read(&port->sources, &port->image, port->home, &port->arena);
     return &port->sources;
 }
 

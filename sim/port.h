@@ -6,12 +6,15 @@
 #include "models/call.h"
 #include "sim/source.h"
 
-#include <sundew/port.h>
+#include <sundew/unit.h>
 
 struct sd_port {
     struct sd_image image;
     struct sd_arena arena;
-    struct sundew_port calls; /* A checked copy of the port's description. */
+    struct sundew_port calls;       /* A checked copy of the port's description. */
+    const struct sundew_unit *unit; /* NULL for a file system. */
+    struct sd_words units;          /* The names of all that the file defines. */
+    const char *home;               /* What SD_HOME_PREFIX stands for, or NULL. */
     size_t option_count;
     size_t bug_count;
     struct sundew_config config; /* Set by sd_port_configure, as are the next two. */
@@ -20,8 +23,10 @@ struct sd_port {
     struct sd_sources sources;
 };
 
-/* Close the port whatever the result. */
-enum sd_status sd_port_open(struct sd_port *port, const char *path, struct sd_error *err);
+/* Opens the named unit. Without a name it opens the file system, or failing that the first unit.
+ * Close the port whatever the result. */
+enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
+                            struct sd_error *err);
 void sd_port_close(struct sd_port *port);
 
 /* Applies the switches, what they need, and then the options, and attaches the device. */

@@ -93,6 +93,9 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
 {
     if (sd_run.fault.kind != SD_NO_FAULT)
         return SD_FAULTED;
+    if (sd_run.traps)
+        sd_run_debug_trap((uintptr_t)function);
+    sd_run.traps = false;
     call.function = function;
     memcpy(call.arguments, (uint64_t[]){a, b, c, d}, sizeof call.arguments);
     call.ticks = 0;

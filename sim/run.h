@@ -29,6 +29,7 @@ struct sd_run {
     struct sd_fault fault; /* Until it is cleared, every call fails without running. */
     uint32_t stamp;        /* Fixes the clock and the CPU. */
     unsigned patience_milliseconds;
+    bool traps; /* To a debugger, on entering the next function. */
     void *code; /* The port's executable pages. */
     size_t code_size;
 };

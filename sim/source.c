@@ -10,7 +10,21 @@ enum {
     TEXT_LIMIT = 200
 };
 
-static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, struct sd_arena *arena)
+static const char *full_path(const char *file, const char *folder, const char *home,
+                             struct sd_arena *arena)
+{
+    if (file[0] != '/' && folder)
+        file = sd_arena_format(arena, "%s/%s", folder, file);
+    if (home && sd_starts_with(file, SD_HOME_PREFIX "/"))
+        file = sd_arena_format(arena, "%s%s", home, file + strlen(SD_HOME_PREFIX));
+    char *resolved = realpath(file, NULL);
+    file = sd_arena_string(arena, resolved ? resolved : file);
+    free(resolved);
+    return file;
+}
+
+static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, const char *home,
+                      struct sd_arena *arena)
 {
     Dwarf_Lines *lines;
     size_t count;
@@ -30,8 +44,7 @@ static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, struct sd_are
             dwarf_lineendsequence(row, &end) != 0 || end || line <= 0)
             continue;
         if (file != last_file)
-            path = file[0] == '/' || !folder ? sd_arena_string(arena, file)
-                                             : sd_arena_format(arena, "%s/%s", folder, file);
+            path = full_path(file, folder, home, arena);
         last_file = file;
         struct sd_source_row entry = {(uint32_t)address, {path, (unsigned)line}};
         if (sources->count > 0 && SD_LAST(*sources).address == entry.address)
@@ -47,7 +60,7 @@ static int compare_rows(const void *a, const void *b)
     return (left->address > right->address) - (left->address < right->address);
 }
 
-void sd_sources_read(struct sd_sources *sources, const struct sd_image *image,
+void sd_sources_read(struct sd_sources *sources, const struct sd_image *image, const char *home,
                      struct sd_arena *arena)
 {
     *sources = (struct sd_sources){0};
@@ -55,7 +68,7 @@ void sd_sources_read(struct sd_sources *sources, const struct sd_image *image,
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-        read_unit(sources, &die, arena);
+        read_unit(sources, &die, home, arena);
     dwarf_end(dwarf);
     if (sources->count > 0)
         qsort(sources->items, sources->count, sizeof *sources->items, compare_rows);

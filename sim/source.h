@@ -4,6 +4,9 @@
 
 #include "sim/image.h"
 
+/* Built-in ports name their sources under this folder, which stands for Sundew's own. */
+#define SD_HOME_PREFIX "/sundew-home"
+
 struct sd_source_line {
     const char *path; /* Absolute where the compiler knew it; NULL if the address has no line. */
     unsigned line;
@@ -21,8 +24,9 @@ struct sd_sources {
     size_t capacity;
 };
 
-/* Paths go to the arena. The caller frees sources->items. */
-void sd_sources_read(struct sd_sources *sources, const struct sd_image *image,
+/* `home`, unless NULL, replaces SD_HOME_PREFIX. Paths go to the arena. The caller frees
+ * sources->items. */
+void sd_sources_read(struct sd_sources *sources, const struct sd_image *image, const char *home,
                      struct sd_arena *arena);
 
 struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t address);

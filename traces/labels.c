@@ -62,9 +62,10 @@ static const char *literal(const char *text, struct sd_arena *arena)
 char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const char *context =
-        sd_arena_format(arena, "workload: %s   ·   file system: %s   ·   model: %s",
+        sd_arena_format(arena, "workload: %s   ·   %s: %s   ·   model: %s",
                         sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
-                        finding->setup->port_name, finding->setup->model_description);
+                        finding->setup->unit ? "unit" : "file system", finding->setup->port_name,
+                        finding->setup->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"

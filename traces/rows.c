@@ -146,8 +146,9 @@ static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
                            : fold->lost
                                ? sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost)
                                : "all persisted";
-        const char *numbers =
-            sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64, folder->next, end - 1);
+        const char *numbers = events == 1 ? sd_arena_format(folder->arena, "%" PRIu64, folder->next)
+                                          : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
+                                                            folder->next, end - 1);
         SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->section, NULL, numbers,
                                                describe_fold(fold, events, folder->arena), fate});
         folder->next = end;

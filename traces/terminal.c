@@ -2,6 +2,7 @@
 
 #include "traces/rows.h"
 
+#include <gmp.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -193,6 +194,21 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
     }
 }
 
+/* Rounding would hide a small remainder. */
+static const char *describe_share(const struct sd_report *report, struct sd_arena *arena)
+{
+    mpz_t missed;
+    mpz_t covered;
+    mpz_init_set_str(missed, report->crash_states, 10);
+    mpz_init_set_str(covered, report->crash_states_covered, 10);
+    mpz_sub(missed, missed, covered);
+    bool most = mpz_cmp(missed, covered) < 0;
+    char *digits = mpz_get_str(sd_arena_take(arena, strlen(report->crash_states) + 3), 10,
+                               most ? missed : covered);
+    mpz_clears(missed, covered, NULL);
+    return sd_arena_format(arena, "%s%s of", most ? "all but " : "", magnitude(digits, arena));
+}
+
 static void add_fact(struct sd_words *facts, const char *heading, const char *text)
 {
     SD_PUSH(*facts, heading);
@@ -236,10 +252,9 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
         sd_text_add(&assumed, "; %s", *assumption);
     add_fact(facts, "assumed", sd_text_finish(&assumed, arena));
     const char *states = magnitude(report->crash_states, arena);
-    const char *share =
-        strcmp(report->crash_states, report->crash_states_covered) == 0
-            ? "all"
-            : sd_arena_format(arena, "%s of", magnitude(report->crash_states_covered, arena));
+    const char *share = strcmp(report->crash_states, report->crash_states_covered) == 0
+                            ? "all"
+                            : describe_share(report, arena);
     add_fact(facts, "covered",
              sd_arena_format(arena,
                              "%s %s states at %" PRIu64 " crash points, by %" PRIu64

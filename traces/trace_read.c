@@ -93,6 +93,8 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(read_word(xml, sd_xml_child(node, "target"), &setup->target, err));
     if (sd_xml_child(node, "path"))
         SD_TRY(read_word(xml, sd_xml_child(node, "path"), &setup->path, err));
+    if (sd_xml_child(node, "unit"))
+        SD_TRY(read_word(xml, sd_xml_child(node, "unit"), &setup->unit, err));
     SD_TRY(read_words(xml, node, "option", &setup->options, err));
     SD_TRY(read_words(xml, node, "bug", &setup->bugs, err));
     const xmlNode *contract = sd_xml_child(node, "contract");

@@ -37,6 +37,8 @@ static void write_setup(xmlNode *root, const struct sd_setup *setup, struct sd_a
     sd_element(node, "target", sd_quoted(arena, setup->target));
     if (setup->path)
         sd_element(node, "path", sd_quoted(arena, setup->path));
+    if (setup->unit)
+        sd_element(node, "unit", sd_quoted(arena, setup->unit));
     SD_EACH(option, setup->options)
         sd_element(node, "option", sd_quoted(arena, *option));
     SD_EACH(bug, setup->bugs)

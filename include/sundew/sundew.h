@@ -5,5 +5,6 @@
 #include <sundew/pm.h>
 #include <sundew/port.h>
 #include <sundew/runtime.h>
+#include <sundew/unit.h>
 
 #endif

@@ -1,0 +1,46 @@
+/* sundew/unit.h: checks one structure, such as a journal or an allocator, without a file system.
+ *
+ *     SUNDEW_UNIT(transfer) = {
+ *         .api_version = SUNDEW_API_VERSION, .device_size = 4096, .setup = open_accounts,
+ *         .operations = SUNDEW_OPERATIONS({"pay", pay}, {"refund", refund}), .recover = audit,
+ *     };
+ *
+ * Compile it with `sundew cc`. Run it with `sundew check`, or from a test through sundew/check.h.
+ */
+#ifndef SUNDEW_UNIT_H
+#define SUNDEW_UNIT_H
+
+#include <sundew/port.h>
+
+struct sundew_operation {
+    const char *name; /* Letters, digits, - and _. */
+    void (*run)(void *device, size_t size);
+};
+
+struct sundew_unit {
+    uint32_t api_version; /* SUNDEW_API_VERSION */
+    const char *summary;
+    uint64_t device_size;                /* In bytes; a multiple of 64. */
+    uint8_t blank;                       /* Every device byte before set-up. */
+    const struct sundew_option *options; /* Optional, as for a port. */
+    const struct sundew_bug *bugs;
+
+    /* Optional. It never crashes, and all that it stores is taken to be durable. */
+    void (*setup)(void *device, size_t size);
+
+    /* They run once each, in order, sharing globals and the heap with set-up. The list ends with
+     * {0}. */
+    const struct sundew_operation *operations;
+
+    /* Runs on every crash state, with pristine globals and an empty heap. It objects through assert
+     * or sundew_error. The first `returned` operations had returned at the crash, and `started` is
+     * one more than that if the crash interrupted another. */
+    void (*recover)(void *device, size_t size, size_t started, size_t returned);
+};
+
+/* One compiled file may define any number of units, and a port besides. */
+#define SUNDEW_UNIT(name) const struct sundew_unit sundew_unit_##name
+
+#define SUNDEW_OPERATIONS(...) ((const struct sundew_operation[]){__VA_ARGS__, {0}})
+
+#endif

@@ -1,0 +1,96 @@
+/* library/check.c: libsundew, the front end for test programs. */
+#pragma GCC visibility push(default)
+#include <sundew/check.h>
+#pragma GCC visibility pop
+
+#include "explore/check.h"
+#include "traces/folder.h"
+#include "traces/json.h"
+#include "traces/terminal.h"
+
+#include <string.h>
+
+struct unit_check {
+    struct sd_arena arena;
+    struct sd_setup setup;
+    struct sd_target target;
+    struct sd_plan plan;
+    struct sd_report report;
+    struct sd_folder folder;
+};
+
+static void add_words(struct sd_words *words, const char *const *list)
+{
+    for (; list && *list; list++)
+        SD_PUSH(*words, *list);
+}
+
+static enum sd_status run(struct unit_check *check, struct sd_error *err)
+{
+    if (!check->setup.target)
+        return sd_fail(err, SD_EINPUT, "no file was named");
+    if (check->setup.crashes > SD_CRASH_LIMIT)
+        return sd_fail(err, SD_EINPUT, "crashes is at most %d", SD_CRASH_LIMIT);
+    if (!strchr(check->setup.target, '/'))
+        check->setup.target = sd_arena_format(&check->arena, "./%s", check->setup.target);
+    /* A unit has no use for a contract, so a port does not need the default one looked up. */
+    check->setup.contract.name = "none";
+    SD_TRY(sd_target_open(&check->target, &check->setup, NULL, "", err));
+    if (!check->target.port.unit)
+        return sd_fail(err, SD_EINPUT,
+                       "%s is a file system; name one of its units, or run `sundew check`",
+                       check->setup.target);
+    sd_plan_unit(&check->plan, check->target.port.unit);
+    SD_TRY(sd_plan_finish(&check->plan, err));
+    if (check->folder.path)
+        SD_TRY(sd_folder_prepare(&check->folder, err));
+    SD_TRY(sd_check_run(&check->target, &(struct sd_check){.plan = &check->plan, .jobs = 1},
+                        &check->arena, &check->report, err));
+    return check->folder.path ? sd_folder_add_report(&check->folder, &check->report, err) : SD_OK;
+}
+
+struct sundew_result sundew_check_unit(const char *file, const char *unit,
+                                       const struct sundew_settings *settings)
+{
+    static const enum sundew_verdict verdicts[SD_VERDICT_COUNT] = {
+        SUNDEW_CLEAN, SUNDEW_BOUNDED, SUNDEW_VIOLATED, SUNDEW_INCOMPLETE};
+    struct sundew_settings given = settings ? *settings : (struct sundew_settings){0};
+    struct unit_check check = {.setup = {.target = file,
+                                         .unit = unit,
+                                         .model = given.model ? given.model : "x86",
+                                         .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
+                                         .crashes = SD_MAX(given.crashes, 1),
+                                         .tear_bytes = given.tear_bytes},
+                               .folder = {.path = given.out, .arena = &check.arena}};
+    add_words(&check.setup.options, given.options);
+    add_words(&check.setup.bugs, given.bugs);
+    struct sundew_result result = {.verdict = SUNDEW_BAD_INPUT};
+    struct sd_error err;
+    struct sd_text text = {0};
+    struct sd_text json = {0};
+    if (run(&check, &err) == SD_OK) {
+        result.verdict = verdicts[check.report.verdict];
+        result.findings = check.report.findings.count;
+        sd_report_text(&text, &check.report, false);
+        sd_json_finish(sd_report_json(&check.report, NULL), &json);
+    } else {
+        sd_text_add(&text, "error: %s\n", sd_printable(&check.arena, err.message));
+    }
+    result.text = text.items;
+    result.json = json.items;
+    free(check.folder.taken.items);
+    free(check.setup.options.items);
+    free(check.setup.bugs.items);
+    sd_report_free(&check.report);
+    sd_plan_free(&check.plan);
+    sd_target_close(&check.target);
+    sd_arena_free(&check.arena);
+    return result;
+}
+
+void sundew_result_free(struct sundew_result *result)
+{
+    free(result->text);
+    free(result->json);
+    result->text = result->json = NULL;
+}

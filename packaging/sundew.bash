@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Completion for sundew. It asks the program for its words, so it cannot fall behind.
+
+_sundew_listed() {
+    "$1" list 2>/dev/null | sed -n "/^$2:/,/^[a-z]/s/^  \([^ ]*\).*/\1/p"
+}
+
+_sundew() {
+    local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words=
+    case $COMP_CWORD:$previous in
+    1:*) words=$("$program" --help | sed -n 's/^  sundew \([a-z]*\).*/\1/p') ;;
+    *:--bounds) words=$(_sundew_listed "$program" bounds) ;;
+    *:--contract) words=$(_sundew_listed "$program" contracts) ;;
+    *:--model) words='x86 eadr' ;;
+    *:--strategy) words='lazy brute flytrap' ;;
+    *:--tear) words='word byte' ;;
+    *:--stop-at) words='store recovery' ;;
+    *:--bug | *:--option | *:--unit)
+        words=$("$program" list "${COMP_WORDS[2]}" 2>/dev/null |
+            sed -n "/^${previous#--}s:/I,/^\$/s/^  \([^ =]*=\?\).*/\1/p")
+        ;;
+    2:check | 2:mutate | 2:list | *:--target) words=$(_sundew_listed "$program" ports) ;;
+    esac
+    if [[ $word == -* && $COMP_CWORD -gt 1 ]]; then
+        words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(--[a-z0-9-]*\).*/\1/p')
+    fi
+    # Names come from a port, so they are compared and never expanded.
+    local -a candidates
+    local candidate
+    read -r -d '' -a candidates <<<"$words"
+    COMPREPLY=()
+    for candidate in "${candidates[@]}"; do
+        if [[ $candidate == "$word"* ]]; then
+            COMPREPLY+=("$candidate")
+        fi
+    done
+}
+
+complete -o default -F _sundew sundew
