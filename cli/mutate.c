@@ -26,7 +26,7 @@ static enum sd_status report(struct invocation *run, struct sd_mutants *mutants,
         sd_mutant_text(&run->output, mutant);
     sd_text_add(
         &run->output,
-        "\nOf %zu flushes and fences: %zu needed, %zu not needed within these bounds, %zu unknown.\n"
+        "\nOf the %zu flushes and fences that ran: %zu needed, %zu not needed within these bounds, %zu unknown.\n"
         "Each was dropped alone; two that cover for each other cannot both go.\n",
         mutants->count, needed, mutants->count - needed - unknown, unknown);
     return SD_OK;

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 struct held_reply {
@@ -61,7 +62,7 @@ static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop
     struct sd_session *session = &run->session;
     if (!session->target) {
         sd_run_start();
-        sd_coverage_clear(&run->target->port);
+
         sd_session_init(session, run->target);
         session->crasher.tuning = run->check->tuning;
         session->surveys = run->check->survey != NULL;
@@ -174,6 +175,13 @@ static void state_gaps(struct run *run)
                 sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
                                 tally->skipped, tally->skipped == 1 ? " was" : "s were",
                                 join(run->arena, &tally->lacking)));
+    if (tally->cut_short > 0 && !run->check->first)
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    run->arena,
+                    "in %" PRIu64
+                    " workload%s a failure outlasts its call, so the later calls were not run",
+                    tally->cut_short, sd_plural(tally->cut_short)));
     if (unaccounted > 0)
         SD_PUSH(
             report->gaps,
@@ -187,6 +195,27 @@ static void state_gaps(struct run *run)
                       : report->unfinished         ? SD_INCOMPLETE
                       : report->bounded_points > 0 ? SD_BOUNDED
                                                    : SD_CLEAN;
+}
+
+/* Quoted lines, and so baselines, go wrong if the source has changed. */
+static void note_stale_source(struct run *run)
+{
+    struct stat port;
+    struct stat file;
+    if (!run->target->setup.path || stat(run->target->setup.path, &port) != 0)
+        return;
+    SD_EACH(finding, run->report->findings) {
+        SD_EACH(source, finding->sources) {
+            if (stat(source->path, &file) != 0 || file.st_mtime <= port.st_mtime)
+                continue;
+            SD_PUSH(
+                run->report->gaps,
+                sd_arena_format(run->arena,
+                                "%s is newer than the compiled port, so quoted lines may be wrong",
+                                source->path));
+            return;
+        }
+    }
 }
 
 static enum sd_status conclude(struct run *run, struct sd_error *err)
@@ -215,6 +244,7 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
         sd_remarks_add(run->check->survey, tally->remarks.items[i]);
     sd_findings_gather(run->target, run->check, tally, run->arena, report);
+    note_stale_source(run);
     state_gaps(run);
     return SD_OK;
 }

@@ -17,14 +17,6 @@ void sd_coverage_gather(const struct sd_port *port, bool *reached)
     }
 }
 
-void sd_coverage_clear(const struct sd_port *port)
-{
-    SD_EACH(block, port->image.blocks) {
-        if (block->flag)
-            *sd_address(SD_IMAGE_START + block->flag) = 0;
-    }
-}
-
 static int compare_mentions(const void *a, const void *b)
 {
     return sd_source_compare(&((const struct mention *)a)->source,

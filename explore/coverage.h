@@ -8,9 +8,6 @@
 /* Sets reached[i] for each basic block that this process has run. */
 void sd_coverage_gather(const struct sd_port *port, bool *reached);
 
-/* Forgets what this process has run. */
-void sd_coverage_clear(const struct sd_port *port);
-
 void sd_coverage_report(struct sd_port *port, const bool *reached, struct sd_arena *arena,
                         struct sd_report *report);
 

@@ -74,12 +74,10 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     struct sd_workload workload = {0};
     struct sd_finding finding;
     sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &workload);
-    bool impatient = symptom->kind == SD_HANG && gathering->hang_confirmed;
-    sd_run.patience_milliseconds = impatient ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
+    sd_run.patience_milliseconds =
+        gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     bool recurs = sd_workload_shows(session, &workload, symptom->key);
     gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
-    if (gathering->hang_confirmed)
-        sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
     /* A unit's recovery counts on the order of its operations. */
     if (recurs && !gathering->check->replayed && !session->target->port.unit)
         sd_shrink(session, &workload, symptom->key);
@@ -102,6 +100,8 @@ static int compare_symptoms(const void *first, const void *second)
     const struct sd_symptom *b = *(const struct sd_symptom *const *)second;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
+    if (sd_kind_gravity(a->kind) != sd_kind_gravity(b->kind))
+        return sd_kind_gravity(a->kind) > sd_kind_gravity(b->kind) ? -1 : 1;
     if (a->workload != b->workload)
         return a->workload < b->workload ? -1 : 1;
     return a < b ? -1
@@ -140,6 +140,8 @@ static int compare_findings(const void *first, const void *second)
     const struct sd_finding *b = second;
     if (a->workload.calls.count != b->workload.calls.count)
         return a->workload.calls.count < b->workload.calls.count ? -1 : 1;
+    if (sd_kind_gravity(a->kind) != sd_kind_gravity(b->kind))
+        return sd_kind_gravity(a->kind) > sd_kind_gravity(b->kind) ? -1 : 1;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
     if (a->kind != b->kind)

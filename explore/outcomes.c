@@ -76,8 +76,12 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
         frame->dead = true;
     enum sd_reaction reaction =
         session->hunt ? pursue(session, failures->items[index], problem, crash) : SD_FAILED;
-    /* Each endless loop costs seconds, so one is enough. */
-    return problem->kind == SD_HANG ? SD_ABANDONED : reaction;
+    if (problem->kind != SD_HANG)
+        return reaction;
+    /* An endless loop costs seconds. The first is confirmed with full patience before it is
+     * reported. */
+    sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
+    return SD_ABANDONED;
 }
 
 struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,

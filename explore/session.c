@@ -121,6 +121,7 @@ static bool credit(struct sd_session *session, size_t index)
     const struct sd_frame *frame = &session->frames.items[index];
     sd_totals_add(&session->totals, &frame->totals);
     credit_failures(session, index ? frame[-1].failure_count : 0, frame->failure_count);
+    session->cut_short = session->cut_short || (frame->dead && index < session->call_count);
     return !frame->dead && !sd_session_is_over(session);
 }
 
@@ -198,7 +199,8 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
 {
     if (session->hunt || session->stopped)
         sd_session_clear(session);
-    session->stopped = false;
+    session->stopped = session->cut_short = false;
+    session->call_count = workload->calls.count;
     sd_totals_clear(&session->totals);
     session->failures.count = 0;
     sd_arena_release(&session->texts, 0);
@@ -233,7 +235,7 @@ static uint64_t hash_run(struct sd_session *session, struct sd_workload workload
 bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload)
 {
     uint64_t hash = hash_run(session, *workload);
-    return hash == hash_run(session, *workload) || session->stopped || session->failures.count > 0;
+    return session->failures.count > 0 || hash == hash_run(session, *workload) || session->stopped;
 }
 
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)

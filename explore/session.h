@@ -78,7 +78,9 @@ struct sd_session {
     /* Of the last workload. Texts last until the next one. */
     struct sd_totals totals;
     struct sd_failures failures;
+    size_t call_count;
     bool stopped;
+    bool cut_short; /* A lasting failure kept its later calls from running. */
 
     struct sd_arena arena; /* Grows and shrinks with the frames. */
     struct sd_arena scratch;

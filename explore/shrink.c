@@ -19,12 +19,14 @@ struct shrinker {
 };
 
 /* Leaves out `count` calls from `first` on, and the call `also`. Turns the call `to_creat`, an
- * open, into creat. SIZE_MAX names no call. */
+ * open, into creat. SIZE_MAX names no call. With `by_path`, calls that lose their descriptor name
+ * its path instead of being left out. */
 struct change {
     size_t first;
     size_t count;
     size_t also;
     size_t to_creat;
+    bool by_path;
 };
 
 bool sd_workload_shows(struct sd_session *session, struct sd_workload *workload, uint64_t key)
@@ -61,8 +63,14 @@ static void build_candidate(struct shrinker *shrinker, struct change change)
         struct sd_call call = workload->calls.items[i];
         if (i == change.to_creat)
             call = (struct sd_call){.op = SD_CREAT, .path = call.path};
-        if (i - change.first < change.count || i == change.also ||
-            (call.descriptor && call.op != SD_OPEN && !was_opened(candidate, call.descriptor)) ||
+        bool orphaned =
+            call.descriptor && call.op != SD_OPEN && !was_opened(candidate, call.descriptor);
+        if (orphaned && change.by_path && call.op != SD_CLOSE) {
+            call.path = workload->calls.items[change.first].path;
+            call.descriptor = NULL;
+            orphaned = false;
+        }
+        if (i - change.first < change.count || i == change.also || orphaned ||
             sd_workload_accepts(candidate, &call, &ignored) != SD_OK)
             continue;
         sd_workload_add(candidate, call);
@@ -90,7 +98,7 @@ static bool drop_runs(struct shrinker *shrinker)
     bool shrunk = false;
     for (size_t count = (calls->count + 1) / 2; count > 0; count /= 2) {
         for (size_t first = 0; first < calls->count;) {
-            if (try_change(shrinker, (struct change){first, count, SIZE_MAX, SIZE_MAX}))
+            if (try_change(shrinker, (struct change){first, count, SIZE_MAX, SIZE_MAX, false}))
                 shrunk = true;
             else
                 first += count;
@@ -105,7 +113,7 @@ static bool drop_a_pair(struct shrinker *shrinker)
     size_t count = shrinker->workload->calls.count;
     for (size_t second = 1; second < count && count <= PAIRWISE_LIMIT; second++) {
         for (size_t first = 0; first < second; first++) {
-            if (try_change(shrinker, (struct change){first, 1, second, SIZE_MAX}))
+            if (try_change(shrinker, (struct change){first, 1, second, SIZE_MAX, false}))
                 return true;
         }
     }
@@ -116,8 +124,12 @@ static bool drop_a_descriptor(struct shrinker *shrinker)
 {
     const struct sd_calls *calls = &shrinker->workload->calls;
     for (size_t i = 0; i < calls->count; i++) {
-        if (calls->items[i].op == SD_OPEN && calls->items[i].flags & SUNDEW_O_CREAT &&
-            try_change(shrinker, (struct change){0, 0, SIZE_MAX, i}))
+        if (calls->items[i].op != SD_OPEN)
+            continue;
+        if (try_change(shrinker, (struct change){i, 1, SIZE_MAX, SIZE_MAX, true}) ||
+            (calls->items[i].flags & SUNDEW_O_CREAT &&
+             (try_change(shrinker, (struct change){i, 0, SIZE_MAX, i, false}) ||
+              try_change(shrinker, (struct change){i, 0, SIZE_MAX, i, true}))))
             return true;
     }
     return false;

@@ -51,6 +51,23 @@ static void add_fence_after_flush(struct lister *lister, const struct sd_event *
     }
 }
 
+static void add_flush_of_all_unflushed(struct lister *lister, const struct sd_cut *cut)
+{
+    SD_VEC(uint32_t) addresses = {0};
+    struct sd_map seen = {0};
+    for (const struct sd_piece *piece = cut->pieces; piece < cut->pieces + cut->count; piece++) {
+        uint32_t address = lister->events->items[piece->event].site.frames[0];
+        if (!piece->owed && !sd_map_put(&seen, address, 1))
+            SD_PUSH(addresses, address);
+    }
+    if (addresses.count > 1)
+        SD_PUSH(*lister->remedies,
+                (struct sd_remedy){
+                    {SD_ADD_FLUSH, SD_KEEP(lister->arena, addresses), addresses.count}, 0});
+    free(addresses.items);
+    sd_map_free(&seen);
+}
+
 void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies)
 {
@@ -73,15 +90,46 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
             }
         }
     }
+    if (remedies->count == 0)
+        return;
+    /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
+    add_flush_of_all_unflushed(&lister, &witness->hunt.cuts[witness->hunt.cut_count - 1]);
+    SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
+    SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH_AND_FENCE, NULL, 0}, 0});
 }
 
-const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
-                            const struct sd_remedies *remedies, struct sd_arena *arena)
+static const char *describe(struct sd_target *target, const struct sd_remedy *remedy,
+                            struct sd_arena *arena)
 {
     static const char *const phrases[] = {[SD_ADD_FLUSH] = "flush what is stored at",
                                           [SD_ADD_FENCE] = "add a fence after",
                                           [SD_ADD_FLUSH_AND_FENCE] =
                                               "flush and fence what is stored at"};
+    const struct sd_edit *edit = &remedy->edit;
+    if (!edit->addresses)
+        return sd_arena_format(
+            arena, "no one flush or fence cures this workload, but %s after every store does",
+            edit->kind == SD_ADD_FLUSH ? "a flush" : "a flush and a fence");
+    struct sd_words lines = {0};
+    struct sd_text text = {0};
+    for (size_t i = 0; i < edit->address_count; i++)
+        SD_PUSH(lines, sd_target_locate(target, edit->addresses[i], arena).name);
+    sd_words_sort(&lines);
+    sd_text_add(&text, "%s", phrases[edit->kind]);
+    SD_EACH(line, lines)
+        sd_text_add(&text, "%s%s",
+                    line == lines.items       ? " "
+                    : line == &SD_LAST(lines) ? " and "
+                                              : ", ",
+                    *line);
+    sd_text_add(&text, "; with that, this workload passes");
+    free(lines.items);
+    return sd_text_finish(&text, arena);
+}
+
+const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
+                            const struct sd_remedies *remedies, struct sd_arena *arena)
+{
     /* A mutant is an edit already, and its cure is known. */
     if (sd_recorder.edit.kind != SD_NO_EDIT)
         return NULL;
@@ -91,11 +139,9 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
         sd_session_clear(session);
         sd_recorder.edit = (struct sd_edit){0};
         if (session->failures.count == 0)
-            return sd_arena_format(arena, "%s %s; with that, this workload passes",
-                                   phrases[remedy->edit.kind],
-                                   sd_target_locate(session->target, remedy->address, arena).name);
+            return describe(session->target, remedy, arena);
     }
     return remedies->count
-               ? "no flush or fence at these stores cures this workload; it is a logic bug"
-               : "no store is lost, so no flush or fence can help; it is a logic bug";
+               ? "it is a logic bug: the workload fails even with a flush and a fence after every store"
+               : "it is a logic bug: no store is lost, so no flush or fence can help";
 }

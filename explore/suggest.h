@@ -1,4 +1,4 @@
-/* explore/suggest.h: looks for one flush or fence that cures a finding, by trying it. */
+/* explore/suggest.h: looks for a flush or fence that cures a finding, by trying it. */
 #ifndef SD_EXPLORE_SUGGEST_H
 #define SD_EXPLORE_SUGGEST_H
 
@@ -6,7 +6,7 @@
 
 struct sd_remedy {
     struct sd_edit edit;
-    uint32_t address;
+    uint32_t address; /* 0 if it edits several lines. */
 };
 
 struct sd_remedies {

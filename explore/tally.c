@@ -55,9 +55,6 @@ static void put_failures(struct sd_text *reply, const struct sd_failures *failur
                                      failure->problem.kind, ""};
         strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
         put(reply, &symptom, sizeof symptom);
-        /* The parent confirms each loop with full patience. */
-        if (failure->problem.kind == SD_HANG)
-            sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
     }
 }
 
@@ -110,6 +107,7 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
         if (session->stopped)
             break;
         summary.workloads++;
+        summary.cut_short += session->cut_short;
         sd_totals_add(&totals, &session->totals);
     }
     summary.counts = totals.counts;
@@ -212,6 +210,7 @@ void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply)
     const char *cursor = reply->items + sizeof summary;
     tally->workloads += summary.workloads;
     tally->skipped += summary.skipped;
+    tally->cut_short += summary.cut_short;
     for (uint64_t i = 0; i < summary.failing; i++)
         add_failing_workload(tally, &cursor);
     for (size_t i = 0; i < summary.remark_count; i++) {

@@ -10,6 +10,7 @@ struct sd_unit_summary {
     uint64_t workloads;
     uint64_t skipped;
     uint64_t failing;
+    uint64_t cut_short;
     struct sd_counts counts;
     size_t remark_count;
 };
@@ -33,6 +34,7 @@ struct sd_syndrome {
 struct sd_tally {
     uint64_t workloads;
     uint64_t skipped;
+    uint64_t cut_short;
     struct sd_totals totals;
     struct sd_remarks remarks;
     SD_VEC(struct sd_symptom) symptoms;

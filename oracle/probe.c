@@ -39,7 +39,7 @@ static bool expect(struct probe *probe, const char *path, struct sd_call step, s
         return true;
     const char *call = step.flags & SUNDEW_O_CREAT ? "creat" : sd_op_name(step.op);
     probe->problem =
-        sd_problem(probe->arena, SD_UNUSABLE, "%s %s then returns %s", call,
+        sd_problem(probe->arena, SD_UNUSABLE, "the usability probe's %s %s returns %s", call,
                    sd_quoted(probe->arena, path), sd_result_text(probe->arena, result));
     if (probe->problem.kind == SD_UNUSABLE)
         probe->problem.shape += step.op;
@@ -58,7 +58,7 @@ static bool close_file(struct probe *probe, const char *path, sundew_handle file
     return expect(probe, path, (struct sd_call){.op = SD_CLOSE}, &file, 0);
 }
 
-static bool delete (struct probe *probe, const char *path, enum sd_op op)
+static bool remove_name(struct probe *probe, const char *path, enum sd_op op)
 {
     sd_run.stamp++;
     return expect(probe, path, (struct sd_call){.op = op, .path = path}, NULL, 0);
@@ -71,16 +71,27 @@ static bool is_live_file(const struct probe *probe, size_t i)
            !probe->targets[i].deleted;
 }
 
+static size_t count_data_pages(const struct sd_content *content)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sd_page_count(content->size); i++)
+        count += content->pages[i].bytes || content->pages[i].atoms;
+    return count;
+}
+
+/* By data and not by size, since deleting a sparse file frees little. */
 static bool delete_largest_file(struct probe *probe)
 {
     size_t largest = 0;
+    size_t most = 0;
     for (size_t i = 0; i < probe->view->count; i++) {
-        if (probe->view->items[i].content.size > probe->view->items[largest].content.size)
-            largest = i;
+        size_t pages = count_data_pages(&probe->view->items[i].content);
+        largest = pages > most ? i : largest;
+        most = SD_MAX(most, pages);
     }
     for (size_t i = largest; largest > 0 && i < probe->view->count; i++) {
         probe->targets[i].deleted = probe->view->items[i].first_link == largest;
-        if (probe->targets[i].deleted && !delete (probe, probe->view->items[i].path, SD_UNLINK))
+        if (probe->targets[i].deleted && !remove_name(probe, probe->view->items[i].path, SD_UNLINK))
             return false;
     }
     return true;
@@ -236,13 +247,13 @@ static bool delete_all(struct probe *probe, uint64_t capacity)
     for (size_t i = probe->view->count; i-- > 0;) {
         const struct target *target = &probe->targets[i];
         enum sd_op op = target->entry->attributes.type == SUNDEW_DIRECTORY ? SD_RMDIR : SD_UNLINK;
-        if (target->created && !delete (probe, target->created, SD_UNLINK))
+        if (target->created && !remove_name(probe, target->created, SD_UNLINK))
             return false;
         if (i == 0 || target->deleted)
             continue;
         if (!sd_port_supports(probe->port, op))
             emptied = false;
-        else if (!delete (probe, target->entry->path, op))
+        else if (!remove_name(probe, target->entry->path, op))
             return false;
     }
     return !emptied || check_empty(probe, capacity);
@@ -260,5 +271,8 @@ struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
     if ((!reference->nearly_full || delete_largest_file(&probe)) && use(&probe) &&
         oracle->port->calls.unlink)
         delete_all(&probe, oracle->capacity);
+    if (probe.problem.kind >= SD_FAULT)
+        probe.problem.text =
+            sd_arena_format(arena, "%s, in the usability probe", probe.problem.text);
     return probe.problem;
 }

@@ -58,3 +58,13 @@ bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
     return a->kind == b->kind && a->shape == b->shape &&
            (a->kind == SD_HANG || a->site.frames[0] == b->site.frames[0]);
 }
+
+unsigned sd_kind_gravity(enum sd_kind kind)
+{
+    static const unsigned gravities[SD_KIND_COUNT] = {
+        [SD_LEAK] = 1,     [SD_INVARIANT] = 2,  [SD_ATOMICITY] = 3,     [SD_DURABILITY] = 4,
+        [SD_UNUSABLE] = 5, [SD_UNREADABLE] = 6, [SD_PORT_ERROR] = 7,    [SD_FAULT] = 7,
+        [SD_MEMORY] = 7,   [SD_HANG] = 7,       [SD_UNMOUNTABLE] = 7,   [SD_REMOUNTED_TREE] = 8,
+        [SD_TREE] = 8,     [SD_RESULT] = 8,     [SD_NONDETERMINISM] = 9};
+    return gravities[kind];
+}

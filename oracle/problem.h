@@ -43,6 +43,9 @@ struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const ch
 /* "0", "4096" or "ENOENT". */
 const char *sd_result_text(struct sd_arena *arena, int64_t result);
 
+/* Of several problems, the one with the highest number is reported first. */
+unsigned sd_kind_gravity(enum sd_kind kind);
+
 bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b);
 
 #endif

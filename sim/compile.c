@@ -23,7 +23,9 @@ static const char *const instrumentation[] = {
     "-ftrivial-auto-var-init=pattern",
     /* Outline hooks on every access. */
     "-fsanitize=kernel-address", "-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm",
-    "-asan-opt=0", "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0", "-mllvm",
+    "-asan-opt=0", "-mllvm", "-asan-stack=0",
+    /* Locals too, since a copy can leave undecided bytes in them. */
+    "-mllvm", "-asan-use-stack-safety=0", "-mllvm", "-asan-globals=0", "-mllvm",
     "-asan-memory-access-callback-prefix=__sd_",
     /* No function may opt out of them. */
     "-Dno_sanitize(...)=unused", "-D__no_sanitize__(...)=unused", "-Dno_sanitize_address=unused",

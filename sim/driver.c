@@ -85,8 +85,11 @@ static void boot(const struct sd_port *port)
     begin();
     sd_run.fault.kind = SD_NO_FAULT;
     sd_memory_boot();
+    bool traps = sd_run.traps;
+    sd_run.traps = false;
     for (size_t i = 0; i < port->image.constructor_count; i++)
         sd_run_call(port->image.constructors[i], 0, 0, 0, 0);
+    sd_run.traps = traps;
 }
 
 static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)

@@ -18,6 +18,8 @@ void sd_log_free(struct sd_log *log)
 
 static bool is_edited(const struct sd_event *event)
 {
+    if (!sd_recorder.edit.addresses)
+        return sd_recorder.edit.kind != SD_NO_EDIT && sd_is_store(event);
     for (size_t i = 0; i < sd_recorder.edit.address_count; i++) {
         if (sd_recorder.edit.addresses[i] == event->site.frames[0])
             return true;

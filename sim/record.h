@@ -42,7 +42,7 @@ struct sd_edit {
         SD_ADD_FENCE,
         SD_ADD_FLUSH_AND_FENCE,
     } kind;
-    const uint32_t *addresses;
+    const uint32_t *addresses; /* NULL: every store. */
     size_t address_count;
 };
 

@@ -1,9 +1,21 @@
 # One program for each folder/NAME_test.c.
+add_compile_options(-O1)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC engine PkgConfig::CHECK)
 target_compile_definitions(test_support PUBLIC
     SOURCE_ROOT="${PROJECT_SOURCE_DIR}" BUILD_ROOT="${PROJECT_BINARY_DIR}")
+
+file(GLOB port_sources CONFIGURE_DEPENDS ports/*.c)
+foreach(source IN LISTS port_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    add_custom_command(OUTPUT ${name}.so
+        COMMAND "$<TARGET_FILE:sundew>" cc ${SUNDEW_WARNINGS} "${source}" -o ${name}.so
+        DEPENDS "${source}" "${SUNDEW_COMPILER_STAMP}" VERBATIM COMMAND_EXPAND_LISTS)
+    list(APPEND test_ports ${name}.so)
+endforeach()
+add_custom_target(tests DEPENDS ${test_ports})
+add_dependencies(tests ports)
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.c)
 foreach(source IN LISTS test_sources)
@@ -11,4 +23,9 @@ foreach(source IN LISTS test_sources)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
+    add_dependencies(tests ${name})
 endforeach()
+target_link_libraries(library-unit PRIVATE library)
+
+add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
+set_tests_properties(packaging PROPERTIES COST 1000)

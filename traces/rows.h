@@ -37,7 +37,7 @@ const char *sd_moment_line(const struct sd_moment *moment, struct sd_arena *aren
 const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
                              struct sd_arena *arena);
 
-/* The port with its switches, such as "nova --bug a". */
+/* The port with its switches, as on the command line. */
 const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena);
 
 /* The command that replays a finding, or "" if it has no trace. */

@@ -11,6 +11,8 @@ enum {
     SHOWN_WARNINGS = 5,
     SHOWN_CALLS = 12,
     SHOWN_ENTRIES = 12,
+    PATH_WIDTH = 48,
+    SENTENCE_WIDTH = 240,
     EXACT_DIGITS = 15
 };
 
@@ -43,7 +45,7 @@ static void add_event(struct sd_text *text, const struct sd_row *row, bool colou
                 moment->change, line);
     sd_text_add(text, "%s%s\n", *moment->caller ? ", called from " : "", moment->caller);
     if (*moment->note)
-        sd_text_add(text, "%24s%s\n", "", moment->note);
+        sd_text_add(text, "%24s%s\n", "", sd_abridge(moment->note, SENTENCE_WIDTH, arena));
 }
 
 static void add_rows(struct sd_text *text, const struct sd_finding *finding, bool colour,
@@ -78,7 +80,7 @@ static void add_rows(struct sd_text *text, const struct sd_finding *finding, boo
     free(rows.items);
 }
 
-static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree)
+static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree, struct sd_arena *arena)
 {
     size_t shown = 0;
     sd_text_add(text, "{");
@@ -86,7 +88,7 @@ static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree)
         const struct sd_shown_entry *entry = &tree->items[i];
         if (i > SHOWN_ENTRIES && !entry->differs)
             continue;
-        sd_text_add(text, "%s%s", shown++ ? ", " : "", entry->path);
+        sd_text_add(text, "%s%s", shown++ ? ", " : "", sd_abridge(entry->path, PATH_WIDTH, arena));
         if (!*entry->detail)
             sd_text_add(text, "/");
         else if (strcmp(entry->detail, "0 bytes") != 0)
@@ -95,18 +97,19 @@ static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree)
     sd_text_add(text, "%s}", shown + 1 < tree->count ? ", …" : "");
 }
 
-static void add_trees(struct sd_text *text, const struct sd_finding *finding)
+static void add_trees(struct sd_text *text, const struct sd_finding *finding,
+                      struct sd_arena *arena)
 {
     if (finding->recovered.count == 0)
         return;
     sd_text_add(text, "\n  allowed:   ");
     SD_EACH(tree, finding->allowed) {
         sd_text_add(text, "%s", tree == finding->allowed.items ? "" : " or ");
-        add_tree(text, tree);
+        add_tree(text, tree, arena);
     }
     sd_text_add(text, "\n  %s:%*s", finding->recovered.title,
                 10 - (int)strlen(finding->recovered.title), "");
-    add_tree(text, &finding->recovered);
+    add_tree(text, &finding->recovered, arena);
     sd_text_add(text, "\n");
 }
 
@@ -116,7 +119,8 @@ static void add_headline(struct sd_text *text, const struct sd_finding *finding,
     add_styled(text, finding->accepted ? yellow : red, colour,
                sd_arena_format(arena, "%s[%s]", finding->accepted ? "accepted" : "violation",
                                sd_kind_names[finding->kind]));
-    add_styled(text, bold, colour, sd_arena_format(arena, ": %s", finding->summary));
+    add_styled(text, bold, colour,
+               sd_arena_format(arena, ": %s", sd_abridge(finding->summary, SENTENCE_WIDTH, arena)));
     sd_text_add(text, "\n  workload: %s   (%s, %s)\n",
                 sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
                 sd_setup_line(finding->setup, arena), finding->setup->model);
@@ -137,7 +141,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
     add_headline(text, finding, colour, &arena);
     sd_text_add(text, "\n");
     add_rows(text, finding, colour, &arena);
-    add_trees(text, finding);
+    add_trees(text, finding, &arena);
     sd_text_add(text, "\n");
     SD_EACH(frame, finding->stack)
         sd_text_add(text, "  %s %s  %s\n", frame == finding->stack.items ? "  at" : "from",

@@ -34,7 +34,7 @@ uint32_t random_below(uint64_t *seed, uint32_t limit)
 
 static void enter_fresh_folder(void)
 {
-    char *folder = format("%s/XXXXXX", root);
+    char *folder = formatted("%s/XXXXXX", root);
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
 }
 

@@ -18,7 +18,7 @@ extern struct sd_error test_error;
     ck_assert_msg(strstr((text), (part)), "'%s' is not in: %.3000s", (part), (text))
 #define assert_lacks(text, part)                                                                   \
     ck_assert_msg(!strstr((text), (part)), "'%s' is in: %.3000s", (part), (text))
-#define format(...) sd_arena_format(&test_arena, __VA_ARGS__)
+#define formatted(...) sd_arena_format(&test_arena, __VA_ARGS__)
 
 void write_text(const char *path, const char *text);
 char *read_text(const char *path);

@@ -1,0 +1,130 @@
+/* bench/speed.c: nova's seq-2 against the method of the FlyTrap paper, on the same oracle. */
+#include "bench/bench.h"
+
+#include "explore/session.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    WORKER_LIMIT = 256 * 1000 * 1000,
+    SCAFFOLD_ROUNDS = 15
+};
+
+static size_t baseline_failures;
+
+static enum sd_reaction recover_in_a_fork(enum sd_reaction (*recover)(void *), void *argument)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit((int)recover(argument));
+    int status = 1;
+    waitpid(child, &status, 0);
+    baseline_failures += status != 0;
+    return status == 0 ? SD_PASSED : SD_FAILED;
+}
+
+static void open_nova(struct sd_target *target, struct sd_plan *plan, enum sd_strategy strategy,
+                      uint64_t cap)
+{
+    struct sd_error err;
+    struct sd_setup setup = {.target = "nova",
+                             .model = "x86",
+                             .strategy = strategy,
+                             .cap = cap,
+                             .budget = SD_DEFAULT_BUDGET,
+                             .crashes = 1};
+    *plan = (struct sd_plan){.seq = 2};
+    must(sd_target_open(target, &setup, NULL, HOME, &err), &err);
+    must(sd_bounds_load("ace", HOME "/bounds", &bench_arena, &plan->bounds, &err), &err);
+    must(sd_plan_finish(plan, &err), &err);
+}
+
+/* Subsets of two writes, in the last core operation only, each workload from mkfs. */
+static double run_baseline(bool forks)
+{
+    struct sd_target target;
+    struct sd_plan plan;
+    struct sd_session session;
+    struct sd_workload workload = {0};
+    uint64_t recoveries = 0;
+    double start = sd_cpu_seconds();
+    open_nova(&target, &plan, SD_FLYTRAP, 2);
+    sd_session_init(&session, &target);
+    session.crasher.tuning.wrap = forks ? recover_in_a_fork : NULL;
+    for (uint64_t number = 0; number < plan.size; number++) {
+        size_t core = sd_plan_workload(&plan, number, &bench_arena, &workload);
+        workload.setup_count = core;
+        while (workload.calls.count > core + 1 && SD_LAST(workload.calls).op == SD_CLOSE)
+            workload.calls.count--;
+        sd_session_clear(&session);
+        sd_session_check(&session, &workload);
+        recoveries += session.totals.counts.recoveries;
+        baseline_failures += session.failures.count;
+    }
+    double seconds = sd_cpu_seconds() - start;
+    printf("baseline%s: %.2f CPU-seconds, %llu states\n", forks ? "" : " without forks", seconds,
+           (unsigned long long)recoveries);
+    free(workload.calls.items);
+    sd_session_free(&session);
+    sd_plan_free(&plan);
+    sd_target_close(&target);
+    return seconds;
+}
+
+bool bench_speed(void)
+{
+    struct sd_target target;
+    struct sd_plan plan;
+    struct sd_report report;
+    struct sd_error err;
+    double start = sd_cpu_seconds();
+    open_nova(&target, &plan, SD_LAZY, 0);
+    must(sd_check_run(&target, &(struct sd_check){.plan = &plan, .jobs = 1}, &bench_arena, &report,
+                      &err),
+         &err);
+    double seconds = sd_cpu_seconds() - start;
+    bool clean = report.verdict == SD_CLEAN;
+    uint64_t kilobytes = report.worker_kilobytes;
+    printf("sundew: %.2f CPU-seconds, %.1f MB a worker, %s, %llu crash points\n", seconds,
+           (double)kilobytes * 1.024 / 1000, sd_verdict_names[report.verdict],
+           (unsigned long long)report.crash_points);
+    sd_report_free(&report);
+    sd_plan_free(&plan);
+    sd_target_close(&target);
+
+    double ratio = run_baseline(true) / seconds;
+    run_baseline(false);
+    printf("ratio: %.1f\n", ratio);
+    bool met = report_target("every state, in a tenth of the baseline's CPU time",
+                             clean && baseline_failures == 0 && ratio >= 10);
+    return report_target("under 256 MB a worker", kilobytes * 1024 < WORKER_LIMIT) && met;
+}
+
+static int compare_seconds(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+bool bench_scaffold(void)
+{
+    static const char *const commands[] = {"cc mine/mine.c -o mine.so",
+                                           "check ./mine.so --jobs 1 --exhaustive"};
+    double seconds[2][SCAFFOLD_ROUNDS];
+    bool passed = run_sundew("new mine").exit_code == 0;
+    for (size_t round = 0; round < SCAFFOLD_ROUNDS; round++) {
+        for (size_t i = 0; i < 2; i++) {
+            struct measured measured = run_sundew(commands[i]);
+            seconds[i][round] = measured.seconds;
+            passed = passed && measured.exit_code == 0;
+        }
+    }
+    for (size_t i = 0; i < 2; i++) {
+        qsort(seconds[i], SCAFFOLD_ROUNDS, sizeof(double), compare_seconds);
+        printf("%s: %.0f ms, the median of %d\n", commands[i],
+               1000 * seconds[i][SCAFFOLD_ROUNDS / 2], SCAFFOLD_ROUNDS);
+    }
+    return report_target("checking seq-1 takes no longer than compiling",
+                         passed &&
+                             seconds[1][SCAFFOLD_ROUNDS / 2] <= seconds[0][SCAFFOLD_ROUNDS / 2]);
+}

@@ -1,0 +1,57 @@
+#include "tests/support/engine.h"
+
+#include "traces/rows.h"
+
+static const struct {
+    const char *bounds;
+    unsigned seq;
+    uint64_t size;
+} sizes[] = {{"ace", 1, 56}, {"ace", 2, 3136}, {"ace-metadata", 3, 50653}, {"wide-data", 1, 16}};
+
+START_TEST(sets_have_their_sizes)
+{
+    struct sd_plan plan;
+    load_plan(&plan, sizes[_i].bounds, sizes[_i].seq);
+    ck_assert_uint_eq(plan.size, sizes[_i].size);
+    sd_plan_free(&plan);
+    load_plan(&plan, "wide", 1);
+    ck_assert(plan.size > 56 && plan.size <= 100);
+    sd_plan_free(&plan);
+}
+
+/* Operations are numbered from 1, as ACE's seq-1 workloads are. */
+static const struct {
+    unsigned first;
+    unsigned second;
+    const char *calls;
+} samples[] = {
+    {2, 2, "mkdir /A; open Afoo /A/foo creat; unlink /A/foo; open Afoo /A/foo creat; close Afoo"},
+    {6, 4,
+     "open foo /foo creat; write foo 0 4096; fallocate foo 3072 2048 keep-size; fallocate foo 5120 4096 keep-size; close foo"},
+    {10, 52,
+     "open foo /foo creat; close foo; open foo /foo sync; write foo 0 4096; open foo /foo creat; truncate /foo 0; close foo"},
+    {14, 14, "open foo /foo creat; link /foo /bar; unlink /bar; link /foo /bar; close foo"},
+    {30, 3,
+     "mkdir /A; mkdir /A/C; open ACbar /A/C/bar creat; close ACbar; unlink /A/C/bar; rmdir /A/C; rmdir /A; mkdir /A"},
+    {56, 56, "mkdir /A; rmdir /A; rmdir /A"},
+    {50, 36,
+     "mkdir /A; mkdir /B; open B /B; close B; rename /B /A/C; open foo /foo creat; close foo; rename /foo /bar"},
+};
+
+START_TEST(dependencies_come_first)
+{
+    struct sd_plan plan;
+    struct sd_workload workload = {0};
+    load_plan(&plan, "ace", 2);
+    sd_plan_workload(&plan, (samples[_i].first - 1) * 56 + samples[_i].second - 1, &test_arena,
+                     &workload);
+    ck_assert_str_eq(sd_workload_line(&workload, SIZE_MAX, &test_arena), samples[_i].calls);
+    free(workload.calls.items);
+    sd_plan_free(&plan);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, sets_have_their_sizes, 0, SD_COUNT(sizes));
+    tcase_add_loop_test(tests, dependencies_come_first, 0, SD_COUNT(samples));
+}

@@ -1,0 +1,215 @@
+/* The lazy strategy, with and without its memo, reaches exactly what brute force does. */
+#include "tests/support/engine.h"
+#include "tests/support/program.h"
+
+#include <xxhash.h>
+
+static const struct {
+    struct sd_setup setup;
+    int seeds;
+} variants[] = {{{.model = "x86"}, 400},
+                {{.model = "eadr"}, 150},
+                {{.model = "x86", .crashes = 2}, 150},
+                {{.model = "eadr", .crashes = 3}, 50},
+                {{.model = "x86", .split_cas16 = true}, 50}};
+
+START_TEST(random_programs_have_the_same_outcomes)
+{
+    uint64_t recoveries[3] = {0};
+    for (int seed = 1; seed <= variants[_i].seeds; seed++) {
+        const char *outcomes[3];
+        for (int way = 0; way < 3; way++) {
+            struct sd_setup setup = variants[_i].setup;
+            struct sd_target target;
+            struct sd_counts counts;
+            setup.target = TEST_PORT("random");
+            setup.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
+            setup.budget = UINT32_MAX;
+            open_target(&target, setup, formatted("seed=%d", 1000 * _i + seed), NULL);
+            outcomes[way] = unit_outcomes(&target, (struct sd_crash_tuning){.no_memo = way == 2},
+                                          true, &counts);
+            recoveries[way] += counts.recoveries;
+            sd_target_close(&target);
+            ck_assert_msg(strcmp(outcomes[0], outcomes[way]) == 0, "seed %d differs in way %d",
+                          1000 * _i + seed, way);
+        }
+        sd_arena_release(&test_arena, 0);
+    }
+    ck_assert_uint_lt(recoveries[1], recoveries[0]);
+    ck_assert_uint_eq(recoveries[1], recoveries[2]);
+}
+
+/* A sum over every crash state, of a hash of its point, its recovered tree and the verdict on it.
+ */
+static uint64_t digest;
+static uint64_t failing_states;
+
+static sd_atom resolve(struct sd_space *space, sd_atom atom)
+{
+    while (atom >= SD_FIRST_SYMBOL)
+        atom = sd_space_value(space, atom);
+    return atom;
+}
+
+static void digest_state(struct sd_session *session, const struct sd_outcome *outcome,
+                         struct sd_crash *crash)
+{
+    struct sd_problem problem =
+        sd_session_judge(session, outcome, crash->at_end, &crash->space, &session->scratch);
+    uint64_t hash =
+        XXH3_64bits((uint64_t[]){crash->point, crash->at_end, problem.kind}, 3 * sizeof hash);
+    for (size_t i = 0; !outcome->early.kind && i < outcome->view.count; i++) {
+        const struct sd_entry *entry = &outcome->view.items[i];
+        hash = XXH3_64bits_withSeed(entry->path, strlen(entry->path), hash);
+        for (uint64_t offset = 0; offset < entry->content.size; offset++)
+            hash = hash * 257 + 1 + resolve(&crash->space, sd_content_at(&entry->content, offset));
+    }
+    digest += XXH3_64bits(&hash, sizeof hash);
+    failing_states += problem.kind != SD_NO_PROBLEM;
+}
+
+static void digest_class(struct sd_session *session, const struct sd_outcome *outcome,
+                         struct sd_crash *crash, size_t first_cell)
+{
+    if (first_cell == crash->space.cells.count) {
+        digest_state(session, outcome, crash);
+        return;
+    }
+    struct sd_cell *cell = &crash->space.cells.items[first_cell];
+    for (uint32_t i = 0; i < cell->option_count; i++) {
+        size_t mark = sd_space_mark(&crash->space);
+        if (!cell->options[i].live)
+            continue;
+        sd_space_pick(&crash->space, cell, &cell->options[i]);
+        digest_class(session, outcome, crash, first_cell + 1);
+        sd_space_undo(&crash->space, mark);
+    }
+}
+
+/* Also checks that judging a whole class at once objects exactly if one of its states fails. */
+static enum sd_reaction digest_outcome(void *context, const void *outcome, struct sd_crash *crash)
+{
+    struct sd_session *session = context;
+    uint64_t known = failing_states;
+    sd_arena_release(&session->scratch, 0);
+    digest_class(session, outcome, crash, 0);
+    struct sd_problem problem =
+        sd_session_judge(session, outcome, crash->at_end, &crash->space, &session->scratch);
+    if ((problem.kind != SD_NO_PROBLEM) != (failing_states > known))
+        ck_abort_msg("a class and its states are judged differently");
+    return SD_PASSED;
+}
+
+static const struct {
+    const char *bug;
+    const char *contract;
+    bool fails;
+} ports[] = {{NULL, "torn-data", false},
+             {NULL, "atomic-data", true},
+             {"name_unfenced", "torn-data", true},
+             {"name_stored_early", "torn-data", true},
+             {"size_before_data", "torn-data", true},
+             {"rename_in_two_steps", "torn-data", true},
+             {"writes_elsewhere", "torn-data", true},
+             {"checksums", "torn-data", false}};
+
+START_TEST(a_small_port_has_the_same_outcomes)
+{
+    uint64_t digests[2];
+    struct sd_plan plan;
+    struct sd_workload workload = {0};
+    struct sd_recovery recovery = sd_port_recovery;
+    recovery.judge = digest_outcome;
+    load_plan(&plan, tiny_bounds(), 2);
+    for (enum sd_strategy strategy = SD_LAZY; strategy <= SD_BRUTE; strategy++) {
+        struct sd_setup setup = {.target = TEST_PORT("tiny"), .strategy = strategy};
+        struct sd_target target;
+        struct sd_session session;
+        assert_ok(sd_contract_load(ports[_i].contract, HOME "/contracts", &test_arena,
+                                   &setup.contract, &test_error));
+        open_target(&target, setup, NULL, ports[_i].bug);
+        sd_session_init(&session, &target);
+        session.crasher.recovery = &recovery;
+        digest = failing_states = 0;
+        for (uint64_t number = 0; number < plan.size; number++) {
+            sd_plan_workload(&plan, number, &test_arena, &workload);
+            sd_session_check(&session, &workload);
+            ck_assert(mpz_cmp(session.totals.states, session.totals.covered) == 0);
+        }
+        digests[strategy] = digest;
+        ck_assert_int_eq(failing_states > 0, ports[_i].fails);
+        sd_session_free(&session);
+        sd_target_close(&target);
+    }
+    ck_assert_uint_eq(digests[SD_LAZY], digests[SD_BRUTE]);
+    free(workload.calls.items);
+    sd_plan_free(&plan);
+}
+
+START_TEST(only_lazy_finds_a_store_evicted_before_its_flush)
+{
+    const char *command =
+        formatted("check " TINY " --bounds %s --bug name_stored_early", tiny_bounds());
+    json_t *report = expect_json(1, "%s", command);
+    assert_contains(text_of(report, "findings.0.sources.0"),
+                    line_with("tests/ports/tiny.c", "at early name"));
+    ck_assert_str_eq(text_of(expect_json(0, "%s --strategy flytrap", command), "verdict"),
+                     "bounded");
+    expect(1, "sundew check " TINY
+              " --bounds tiny.xml --bug rename_in_two_steps --seq 2 --strategy flytrap --cap 1");
+}
+
+START_TEST(a_dropped_branch_makes_the_run_incomplete)
+{
+    struct sd_target target;
+    struct sd_plan plan;
+    struct sd_report report;
+    open_target(&target, (struct sd_setup){.target = "nova"}, NULL, NULL);
+    load_plan(&plan, "ace", 1);
+    struct sd_check check = {.plan = &plan, .jobs = 1, .tuning.drop_class = (uint64_t)_i};
+    assert_ok(sd_check_run(&target, &check, &test_arena, &report, &test_error));
+    ck_assert_int_eq(report.verdict, _i ? SD_INCOMPLETE : SD_CLEAN);
+    ck_assert_int_eq(strcmp(report.crash_states, report.crash_states_covered) == 0, _i == 0);
+    sd_report_free(&report);
+    sd_plan_free(&plan);
+    sd_target_close(&target);
+}
+
+START_TEST(a_checksum_of_torn_data_is_bounded_and_located)
+{
+    write_text("w", "creat /a\nwrite /a 0 32\n");
+    const char *command = "check " TINY " --workload w --bug checksums --tear byte";
+    json_t *report = expect_json(0, "%s", command);
+    ck_assert_str_eq(text_of(report, "verdict"), "bounded");
+    ck_assert_int_eq(number_of(report, "bounded_points"), 1);
+    assert_contains(text_of(report, "limits.0"), line_with("tests/ports/tiny.c", "at checksum"));
+    expect(3, "sundew %s --exhaustive", command);
+    ck_assert_str_eq(text_of(expect_json(0, "check " TINY " --workload w --tear byte"), "verdict"),
+                     "clean");
+}
+
+/* 256 classes exceed the first depth-first walk, so guided runs meet classes that it meets again.
+ */
+START_TEST(guided_runs_count_each_class_once)
+{
+    write_text("w", "creat /a\nwrite /a 0 8\n");
+    json_t *report =
+        expect_json(0, "check " TINY " --workload w --bug checksums --tear byte --budget 256");
+    ck_assert_str_eq(text_of(report, "verdict"), "clean");
+    ck_assert_str_eq(text_of(report, "crash_states"), text_of(report, "crash_states_covered"));
+    ck_assert_str_eq(
+        text_of(
+            expect_json(0, "check " TINY " --workload w --bug checksums --tear byte --budget 255"),
+            "verdict"),
+        "bounded");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, random_programs_have_the_same_outcomes, 0, SD_COUNT(variants));
+    tcase_add_loop_test(tests, a_small_port_has_the_same_outcomes, 0, SD_COUNT(ports));
+    tcase_add_test(tests, only_lazy_finds_a_store_evicted_before_its_flush);
+    tcase_add_loop_test(tests, a_dropped_branch_makes_the_run_incomplete, 0, 3);
+    tcase_add_test(tests, a_checksum_of_torn_data_is_bounded_and_located);
+    tcase_add_test(tests, guided_runs_count_each_class_once);
+}

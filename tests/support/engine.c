@@ -1,0 +1,66 @@
+#include "tests/support/engine.h"
+
+static struct sd_words reports;
+static bool names_points;
+
+void open_target(struct sd_target *target, struct sd_setup setup, const char *option,
+                 const char *bug)
+{
+    setup.model = setup.model ? setup.model : "x86";
+    setup.budget = setup.budget ? setup.budget : SD_DEFAULT_BUDGET;
+    setup.crashes = setup.crashes ? setup.crashes : 1;
+    setup.options = (struct sd_words){&option, option != NULL, 0};
+    setup.bugs = (struct sd_words){&bug, bug != NULL, 0};
+    assert_ok(sd_target_open(target, &setup, NULL, HOME, &test_error));
+}
+
+void load_plan(struct sd_plan *plan, const char *bounds, unsigned seq)
+{
+    *plan = (struct sd_plan){.seq = seq};
+    assert_ok(sd_bounds_load(bounds, HOME "/bounds", &test_arena, &plan->bounds, &test_error));
+    assert_ok(sd_plan_finish(plan, &test_error));
+}
+
+static enum sd_reaction note_report(void *context, const void *recovered, struct sd_crash *crash)
+{
+    static const char lead[] = "the port reports: ";
+    const struct sd_session *session = context;
+    const struct sd_outcome *outcome = recovered;
+    if (!outcome || outcome->early.kind != SD_PORT_ERROR)
+        ck_abort_msg("recovery ends with: %s", outcome ? outcome->early.text : "nondeterminism");
+    const char *text = outcome->early.text + strlen(lead);
+    for (; names_points && crash; crash = crash->below)
+        text = formatted("%zu/%zu%s %s", session->frames.count, crash->point,
+                         crash->at_end ? "$" : "", text);
+    if (reports.count == 0 || strcmp(SD_LAST(reports), text) != 0)
+        SD_PUSH(reports, formatted("%s", text));
+    return SD_PASSED;
+}
+
+const char *unit_outcomes(struct sd_target *target, struct sd_crash_tuning tuning, bool by_point,
+                          struct sd_counts *counts)
+{
+    struct sd_plan plan = {0};
+    struct sd_session session;
+    struct sd_recovery recovery = sd_port_recovery;
+    recovery.judge = note_report;
+    names_points = by_point;
+    reports.count = 0;
+    sd_plan_unit(&plan, target->port.unit);
+    sd_session_init(&session, target);
+    session.crasher.recovery = &recovery;
+    session.crasher.tuning = tuning;
+    sd_session_check(&session, plan.files.items);
+    ck_assert_msg(session.failures.count == 0, "%s", session.failures.items->problem.text);
+    ck_assert(mpz_cmp(session.totals.states, session.totals.covered) == 0);
+    if (counts)
+        *counts = session.totals.counts;
+    sd_session_free(&session);
+    sd_plan_free(&plan);
+
+    struct sd_text text = {0};
+    sd_words_sort(&reports);
+    SD_EACH(report, reports)
+        sd_text_add(&text, "%s\n", *report);
+    return sd_text_finish(&text, &test_arena);
+}
