@@ -42,7 +42,7 @@ uint64_t sd_timeline_number(const struct sd_witness *witness, const struct sd_cu
 static struct sd_location locate(struct writer *writer, uint32_t address)
 {
     uint32_t position = sd_map_get(&writer->location_index, address);
-    if (position)
+    if (position && writer->locations.items)
         return writer->locations.items[position - 1];
     SD_PUSH(writer->locations,
             sd_target_locate(writer->witness->session->target, address, writer->arena));

@@ -35,13 +35,13 @@ static const struct {
 };
 
 static const struct {
-    enum sd_op op;
     const char *name;
+    enum sd_op op;
     unsigned bit;
 } flags[] = {
-    {SD_OPEN, "creat", SUNDEW_O_CREAT},   {SD_OPEN, "trunc", SUNDEW_O_TRUNC},
-    {SD_OPEN, "append", SUNDEW_O_APPEND}, {SD_OPEN, "excl", SUNDEW_O_EXCL},
-    {SD_OPEN, "sync", SUNDEW_O_SYNC},     {SD_FALLOCATE, "keep-size", SD_KEEP_SIZE},
+    {"creat", SD_OPEN, SUNDEW_O_CREAT},   {"trunc", SD_OPEN, SUNDEW_O_TRUNC},
+    {"append", SD_OPEN, SUNDEW_O_APPEND}, {"excl", SD_OPEN, SUNDEW_O_EXCL},
+    {"sync", SD_OPEN, SUNDEW_O_SYNC},     {"keep-size", SD_FALLOCATE, SD_KEEP_SIZE},
 };
 
 /* No file can use this descriptor name, because it reads as a path. */

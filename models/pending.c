@@ -62,7 +62,7 @@ void sd_pending_close(struct sd_pending *pending, bool *persisted)
     /* Both rules point backwards, so one pass from the newest piece suffices. `scratch` maps a
      * unit to 1 + the newest store of which a cached piece persisted. */
     sd_map_clear(&pending->scratch);
-    for (size_t i = pending->pieces.count; i-- > 0;) {
+    for (size_t i = pending->pieces.count; pending->pieces.items && i-- > 0;) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->cached) {
             uint64_t unit = sd_unit_of(pending->model, piece->offset);

@@ -111,9 +111,10 @@ static bool page_equals(const struct sd_content *found, const struct sd_content 
 
 static bool byte_fits(struct trio file, uint64_t offset, struct sd_space *space)
 {
-    return sd_space_within(space, sd_content_at(&file.found->content, offset),
-                           (uint8_t)sd_content_at(&file.old->content, offset),
-                           (uint8_t)sd_content_at(&file.new->content, offset));
+    sd_atom found = sd_content_at(&file.found->content, offset);
+    uint8_t old = (uint8_t)sd_content_at(&file.old->content, offset);
+    uint8_t new = (uint8_t)sd_content_at(&file.new->content, offset);
+    return found == new || found == old || sd_space_within(space, found, old, new);
 }
 
 /* Moves to the next byte that is wrong in some live state. The structures must be equal. */

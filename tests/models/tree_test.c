@@ -58,7 +58,7 @@ static struct sd_call random_call(uint64_t *seed, uint32_t stamp)
         call.descriptor = descriptor_names[random_below(seed, DESCRIPTORS)];
     if (call.op == SD_OPEN)
         call.flags = (random_below(seed, 3) ? SUNDEW_O_CREAT : 0) |
-                     (random_below(seed, 32) & random_below(seed, 32) &
+                     (random_below(seed, 32) & random_below(seed, 64) &
                       (SUNDEW_O_EXCL | SUNDEW_O_TRUNC | SUNDEW_O_APPEND));
     if (call.op == SD_WRITE || call.op == SD_READ || call.op == SD_FALLOCATE)
         call.offset = random_below(seed, 9000);

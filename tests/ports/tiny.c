@@ -31,9 +31,11 @@ struct device {
     X(name_unflushed)                                                                              \
     X(name_unfenced)                                                                               \
     X(name_stored_early)                                                                           \
-    X(size_before_data) X(rename_in_two_steps) X(stale_tail) X(leaks) X(lists_twice)               \
-        X(hides_from_listing) X(wrong_error) X(loses_size_at_unmount) X(writes_elsewhere)          \
-            X(wasteful) X(checksums) X(chatty) X(breaks_invariant) X(recovery_is_unsafe)
+    X(size_before_data)                                                                            \
+    X(rename_in_two_steps)                                                                         \
+    X(stale_tail) X(leaks) X(lists_twice) X(hides_from_listing) X(wrong_error)                     \
+        X(loses_size_at_unmount) X(writes_elsewhere) X(wasteful) X(checksums) X(chatty)            \
+            X(breaks_invariant) X(recovery_is_unsafe)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
 BUGS(DECLARE)
