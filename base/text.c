@@ -220,3 +220,11 @@ bool sd_is_plain_name(const char *text)
         strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
     return length > 0 && length <= 64 && text[length] == '\0' && text[0] != '-';
 }
+
+char *sd_words_join(const struct sd_words *words, const char *separator, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    SD_EACH(word, *words)
+        sd_text_add(&text, "%s%s", word == words->items ? "" : separator, *word);
+    return sd_text_finish(&text, arena);
+}

@@ -52,6 +52,8 @@ struct sd_words {
     size_t capacity;
 };
 
+char *sd_words_join(const struct sd_words *words, const char *separator, struct sd_arena *arena);
+
 /* Sorts bytewise, and drops repeats. */
 void sd_words_sort(struct sd_words *words);
 

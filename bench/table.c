@@ -46,7 +46,11 @@ static bool add_bug(const struct bug *bug, struct sd_text *table, struct sd_text
     const char *command =
         formatted("check %s --bug %s --workload %s %s --first --json", bug->port, bug->name,
                   sd_quoted(&bench_arena, bug->workload_file), bug->flags);
-    bool by_subsets = run_sundew(formatted("%s --strategy flytrap", command)).exit_code == 1;
+    bool by_subsets =
+        run_sundew(formatted("%s --strategy flytrap", command)).exit_code == 1 ||
+        (bug->flytrap && run_sundew(formatted("check %s --bug %s %s --first --strategy flytrap",
+                                              bug->port, bug->name, bug->bounds))
+                                 .exit_code == 1);
     const json_t *finding =
         json_array_get(json_object_get(run_sundew(command).json, "findings"), 0);
     if (!finding)

@@ -43,7 +43,10 @@ enum sd_status become_gdb(struct invocation *run, struct sd_error *err)
                                         gdb_word(port, arena), sd_debug_image_address()));
     add_command(&words, "tbreak *$rdi");
     add_command(&words, "break sd_run_fault");
+    add_command(&words, "set $prologues = $rsi");
     add_command(&words, "continue");
+    add_command(&words, "next $prologues"); /* Arguments read wrong until it has run. */
+    add_command(&words, "frame");
     const char *command[] = {"--args", run->program, "replay", "--trap"};
     for (size_t i = 0; i < SD_COUNT(command); i++)
         SD_PUSH(words, command[i]);

@@ -150,14 +150,6 @@ static void state_assumptions(const struct sd_setup *setup, struct sd_arena *are
                                        : "cmpxchg16b persists atomically");
 }
 
-static const char *join(struct sd_arena *arena, const struct sd_words *words)
-{
-    struct sd_text text = {0};
-    SD_EACH(word, *words)
-        sd_text_add(&text, "%s%s", text.count ? ", " : "", *word);
-    return sd_text_finish(&text, arena);
-}
-
 static void state_gaps(struct run *run)
 {
     struct sd_report *report = run->report;
@@ -175,7 +167,7 @@ static void state_gaps(struct run *run)
         SD_PUSH(report->gaps,
                 sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
                                 tally->skipped, tally->skipped == 1 ? " was" : "s were",
-                                join(run->arena, &tally->lacking)));
+                                sd_words_join(&tally->lacking, ", ", run->arena)));
     if (tally->cut_short > 0 && !run->check->first)
         SD_PUSH(report->gaps,
                 sd_arena_format(
@@ -226,9 +218,10 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     add_held(run, true);
     if (tally->skipped == report->workloads_planned && tally->skipped > 0)
         return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
-                       join(run->arena, &tally->lacking));
+                       sd_words_join(&tally->lacking, ", ", run->arena));
     report->workloads = tally->workloads;
     report->workloads_skipped = tally->skipped;
+    report->cut_short = tally->cut_short;
     report->crash_points = tally->totals.counts.points;
     report->bounded_points = tally->totals.counts.bounded_points;
     report->recoveries = tally->totals.counts.recoveries;

@@ -25,6 +25,15 @@ static const char *name_call(const struct sd_witness *witness)
     return call->op == SD_RUN ? call->target : sd_op_name(call->op);
 }
 
+static bool has_crashed(const struct sd_witness *witness)
+{
+    SD_EACH(frame, witness->session->frames) {
+        if (frame->cut)
+            return true;
+    }
+    return false;
+}
+
 static const char *summarise(const struct sd_witness *witness, const char *call,
                              struct sd_arena *arena)
 {
@@ -35,8 +44,8 @@ static const char *summarise(const struct sd_witness *witness, const char *call,
         return witness->problem.kind == SD_RESULT ||
                        (in_call && witness->problem.kind == SD_UNMOUNTABLE)
                    ? sd_arena_string(arena, text)
-                   : sd_arena_format(arena, "%s %s, with no crash: %s", in_call ? "in" : "after",
-                                     call, text);
+                   : sd_arena_format(arena, "%s %s, with no %scrash: %s", in_call ? "in" : "after",
+                                     call, has_crashed(witness) ? "further " : "", text);
     }
     const char *more = hunt->cut_count == 1   ? ""
                        : hunt->cut_count == 2 ? " and another in recovery"

@@ -36,16 +36,28 @@ static bool share_a_cause(const struct sd_finding *a, const struct sd_finding *b
     return same;
 }
 
+static struct sd_words with_call(struct sd_words calls, const char *call, struct sd_arena *arena)
+{
+    struct sd_words all = {SD_NEW(arena, const char *, calls.count + 1), 0, 0};
+    SD_EACH(known, calls)
+        all.items[all.count++] = *known;
+    all.items[all.count++] = call;
+    sd_words_sort(&all);
+    return all;
+}
+
 /* Returns 1 + the index of the finding that stands for this one. */
-static size_t merge(struct sd_report *report, const struct sd_finding *finding)
+static size_t merge(struct sd_report *report, struct sd_finding *finding, struct sd_arena *arena)
 {
     SD_EACH(known, report->findings) {
         if (!share_a_cause(known, finding))
             continue;
+        finding->calls = known->calls = with_call(known->calls, finding->call, arena);
         if (finding->workload.calls.count < known->workload.calls.count)
             *known = *finding;
         return (size_t)(known - report->findings.items) + 1;
     }
+    finding->calls = with_call(finding->calls, finding->call, arena);
     SD_PUSH(report->findings, *finding);
     return report->findings.count;
 }
@@ -91,7 +103,7 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
                 "a call was taken for an endless loop, but ended when it ran again");
         return 0;
     }
-    return merge(gathering->report, &finding);
+    return merge(gathering->report, &finding, gathering->arena);
 }
 
 static int compare_symptoms(const void *first, const void *second)

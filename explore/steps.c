@@ -218,8 +218,10 @@ void sd_frame_start(struct sd_session *session)
     struct sd_problem problem =
         sd_oracle_start(&session->oracle, &SD_LAST(session->frames).reference, &session->arena);
     sd_record_stop();
-    if (is_sound(session, problem))
-        pass_unchecked(session, stretch_from(session, 0));
+    if (!is_sound(session, problem))
+        return;
+    pass_unchecked(session, stretch_from(session, 0));
+    sd_oracle_learn(&session->oracle);
     if (session->target->port.unit)
         sd_pending_restore(&session->pending, NULL, 0);
 }

@@ -97,11 +97,12 @@ struct sd_shown_tree {
 struct sd_finding {
     const struct sd_setup *setup;
     enum sd_kind kind;
-    const char *call;    /* The name of the call that fails. */
-    const char *summary; /* The headline. */
-    const char *problem; /* The oracle's words. */
-    uint64_t key;        /* Selects the same failure again, while the port is unchanged. */
-    uint64_t count;      /* How many workloads show it. */
+    const char *call;      /* The name of the call that fails. */
+    struct sd_words calls; /* Of every call that fails for this cause, sorted. */
+    const char *summary;   /* The headline. */
+    const char *problem;   /* The oracle's words. */
+    uint64_t key;          /* Selects the same failure again, while the port is unchanged. */
+    uint64_t count;        /* How many workloads show it. */
     struct sd_workload workload;
     struct {
         struct sd_location *items;

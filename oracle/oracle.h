@@ -15,8 +15,9 @@ enum {
 struct sd_oracle {
     const struct sd_port *port;
     const struct sd_contract *contract;
-    bool returned;     /* The crash follows the last step. Only a unit's recovery is told. */
-    uint64_t capacity; /* Free and retained space after mkfs. */
+    bool returned; /* The crash follows the last step. Only a unit's recovery is told. */
+    bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
+    uint64_t capacity;                     /* Free and retained space after mkfs. */
 };
 
 /* What the reference knows after a step. A value: its parts are immutable, in an arena. */
@@ -44,6 +45,10 @@ struct sd_outcome {
 /* Runs mkfs and mount. */
 struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference *reference,
                                   struct sd_arena *arena);
+
+/* After the start, and unrecorded: finds out for which types the port keeps a link count, by making
+ * one of each and undoing that. A count of 0 is then a problem, not the lack of a count. */
+void sd_oracle_learn(struct sd_oracle *oracle);
 
 /* Makes the step on the port and on the reference, and compares their results. */
 struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,

@@ -198,6 +198,16 @@ static bool verify(struct probe *probe, const struct target *target)
     return close_file(probe, path, file);
 }
 
+static bool verify_symlink(struct probe *probe, const struct target *target)
+{
+    size_t size = target->entry->content.size;
+    int64_t result = sd_drive_readlink(probe->port, target->entry->path);
+    if (result != (int64_t)size)
+        return FAIL(probe, SD_UNUSABLE, "later writes corrupt the symlink %s",
+                    sd_quoted(probe->arena, target->entry->path));
+    return size == 0 || verify_range(probe, target, 0, 0, size);
+}
+
 static bool use(struct probe *probe)
 {
     size_t count = probe->view->count;
@@ -215,6 +225,12 @@ static bool use(struct probe *probe)
     }
     for (size_t i = 0; i < count && probe->port->calls.read; i++) {
         if (is_live_file(probe, i) && !verify(probe, &probe->targets[i]))
+            return false;
+    }
+    for (size_t i = 0; i < count && probe->port->calls.readlink; i++) {
+        const struct target *target = &probe->targets[i];
+        if (target->entry->attributes.type == SUNDEW_SYMLINK && !target->deleted &&
+            !verify_symlink(probe, target))
             return false;
     }
     return true;
@@ -271,8 +287,6 @@ struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
     if ((!reference->nearly_full || delete_largest_file(&probe)) && use(&probe) &&
         oracle->port->calls.unlink)
         delete_all(&probe, oracle->capacity);
-    if (probe.problem.kind >= SD_FAULT)
-        probe.problem.text =
-            sd_arena_format(arena, "%s, in the usability probe", probe.problem.text);
+    sd_problem_place(&probe.problem, "in the usability probe", arena);
     return probe.problem;
 }

@@ -45,6 +45,12 @@ struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const ch
         .kind = kind, .shape = XXH32(format, strlen(format), 0), .text = sd_printable(arena, text)};
 }
 
+void sd_problem_place(struct sd_problem *problem, const char *place, struct sd_arena *arena)
+{
+    if (problem->kind >= SD_FAULT && problem->kind <= SD_PORT_ERROR)
+        problem->text = sd_arena_format(arena, "%s, %s", problem->text, place);
+}
+
 const char *sd_result_text(struct sd_arena *arena, int64_t result)
 {
     if (result < 0 && result >= -ERRNO_LIMIT)

@@ -40,6 +40,9 @@ extern const char *const sd_kind_names[SD_KIND_COUNT];
 struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* A fault does not say what the checker was doing, so this adds it. */
+void sd_problem_place(struct sd_problem *problem, const char *place, struct sd_arena *arena);
+
 /* "0", "4096" or "ENOENT". */
 const char *sd_result_text(struct sd_arena *arena, int64_t result);
 

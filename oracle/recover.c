@@ -18,6 +18,9 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     else
         outcome->early =
             sd_problem(arena, SD_UNMOUNTABLE, "mount fails with %s", sd_result_text(arena, result));
+    if (!port->unit)
+        sd_problem_place(&outcome->early, result == 0 ? "while the tree is read" : "in mount",
+                         arena);
     sd_record_stop();
 }
 

@@ -77,6 +77,27 @@ struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference 
     return problem;
 }
 
+void sd_oracle_learn(struct sd_oracle *oracle)
+{
+    const struct sd_call makers[] = {
+        [SUNDEW_FILE] = {.op = SD_OPEN, .path = "/~", .flags = SUNDEW_O_CREAT | SUNDEW_O_WRITE},
+        [SUNDEW_DIRECTORY] = {.path = "/"},
+        [SUNDEW_SYMLINK] = {.op = SD_SYMLINK, .path = "/~", .target = "~"}};
+    struct sd_mark mark = sd_memory_mark();
+    for (enum sundew_type type = SUNDEW_FILE; type <= SUNDEW_SYMLINK && !oracle->port->unit;
+         type++) {
+        struct sundew_stat stat;
+        sundew_handle file;
+        if (type != SUNDEW_DIRECTORY && sd_port_supports(oracle->port, makers[type].op))
+            sd_drive_step(oracle->port, &makers[type], &file);
+        oracle->counts_links[type] =
+            sd_drive_stat(oracle->port, makers[type].path, &stat) == 0 && stat.links > 0;
+        /* Whatever went wrong here will go wrong again in a workload. */
+        sd_run.fault.kind = SD_NO_FAULT;
+        sd_memory_rollback(&mark);
+    }
+}
+
 struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct sd_tree *tree,
                                     struct sd_arena *arena)
 {

@@ -11,6 +11,7 @@ enum {
 
 struct walk {
     const struct sd_port *port;
+    const bool *counts_links;
     const struct sd_reference *reference;
     struct sd_arena *arena;
     SD_VEC(struct sd_entry) entries;
@@ -105,6 +106,8 @@ static bool add_entry(struct walk *walk, const char *path)
     if (!directory &&
         (path[1] == '\0' || (stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)))
         return FAIL(walk, "%s has the impossible type %u", sd_quoted(walk->arena, path), stat.type);
+    if (stat.links == 0 && walk->counts_links[stat.type])
+        return FAIL(walk, "%s is listed, but its link count is 0", sd_quoted(walk->arena, path));
     for (size_t i = 0; directory && stat.inode && i < walk->entries.count; i++) {
         if (walk->entries.items[i].inode == stat.inode)
             return FAIL(walk, "%s and %s are the same directory",
@@ -172,7 +175,10 @@ struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
                                  const struct sd_reference *reference, struct sd_arena *arena,
                                  struct sd_view *view)
 {
-    struct walk walk = {.port = oracle->port, .reference = reference, .arena = arena};
+    struct walk walk = {.port = oracle->port,
+                        .counts_links = oracle->counts_links,
+                        .reference = reference,
+                        .arena = arena};
     bool sound = add_entry(&walk, "/");
     for (size_t i = 0; sound && i < walk.entries.count; i++) {
         if (walk.entries.items[i].attributes.type == SUNDEW_DIRECTORY)

@@ -174,6 +174,15 @@ void sd_memory_leave_frames(uintptr_t stack_pointer)
     sd_memory.lowest_stack_symbol = lowest < end ? lowest : UINTPTR_MAX;
 }
 
+void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer)
+{
+    sd_memory_leave_frames(stack_pointer);
+    uintptr_t lowest = sd_memory.lowest_stack_symbol;
+    uintptr_t end = SD_MIN(frame_pointer, (uintptr_t)sd_address(SD_STACK_END));
+    if (lowest < end)
+        sd_memory_inspect((const void *)lowest, end - lowest);
+}
+
 void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)
 {
     const uint8_t *bytes = sd_address(offset);

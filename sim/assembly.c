@@ -17,6 +17,8 @@ struct rewriter {
     bool in_code;
     bool in_function;
     bool block_open;
+    bool has_base_pointer;  /* The function reaches its locals through rbx. */
+    bool exposes_arguments; /* It takes the address of an argument on the stack. */
     unsigned block_count;
     unsigned label_count;
     size_t store_hook; /* Where the last call begins in the output if it is a store hook, or 0. */
@@ -62,6 +64,10 @@ static void report(struct rewriter *rewriter, const struct sd_effect *effect)
 /* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
 static void report_return(struct rewriter *rewriter)
 {
+    if (rewriter->exposes_arguments) {
+        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN_ARGUMENTS});
+        return;
+    }
     unsigned label = rewriter->label_count++;
     sd_text_add(rewriter->output,
                 "\tmovq __sd_lowest_stack_symbol@GOTPCREL(%%rip), %%r11\n"
@@ -69,6 +75,24 @@ static void report_return(struct rewriter *rewriter)
                 label);
     report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     sd_text_add(rewriter->output, ".Lsd_return%u:\n", label);
+}
+
+/* Looks ahead over a whole function, since a return may precede the instruction in question. */
+static void survey_function(struct rewriter *rewriter, const char *text)
+{
+    const char *end = strstr(text, "\n.Lfunc_end");
+    size_t length = end ? (size_t)(end - text) : strlen(text);
+    static const char base_pointer[] = "movq\t%rsp, %rbx";
+    static const char realignment[] = "andq\t$-";
+    rewriter->has_base_pointer = memmem(text, length, base_pointer, sizeof base_pointer - 1) &&
+                                 memmem(text, length, realignment, sizeof realignment - 1);
+    rewriter->exposes_arguments = false;
+    for (const char *found = text;
+         (found = memmem(found, length - (size_t)(found - text), "leaq\t", 5)); found++) {
+        char *rest;
+        if (strtol(found + 5, &rest, 10) > 0 && sd_starts_with(rest, "(%rbp"))
+            rewriter->exposes_arguments = true;
+    }
 }
 
 /* The sanitizer announces atomic and non-temporal stores as plain ones. This turns its last store
@@ -92,7 +116,8 @@ static void replace_store_hook(struct rewriter *rewriter, const char *kind)
 static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect *effect)
 {
     /* A local may have no hook at all, and an atomic that changes nothing becomes a bare fence. */
-    bool local = strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)");
+    bool local = strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)") ||
+                 (rewriter->has_base_pointer && strstr(effect->address, "(%rbx)"));
     bool locked = effect->does == SD_DOES_LOCKED_UPDATE;
     if ((locked && local) || strcmp(rewriter->statement.mnemonic, "mfence") == 0)
         replace_store_hook(rewriter, "update");
@@ -100,12 +125,16 @@ static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect
         replace_store_hook(rewriter, "load");
     else if (effect->does == SD_DOES_NT_STORE && !local)
         replace_store_hook(rewriter, NULL);
+    else if (effect->stores && !local)
+        rewriter->store_hook = 0; /* This is the store that it announced. */
 }
 
 static enum sd_status refuse(const struct rewriter *rewriter, const char *what,
                              struct sd_error *err)
 {
     sd_error_set(err, "Sundew cannot simulate `%.100s`; write it in C, or with sundew/pm.h", what);
+    if (!rewriter->statement.handwritten && (strstr(what, "{%k") || sd_starts_with(what, "vpmov")))
+        sd_error_set(err, "Sundew cannot simulate `%.100s`; compile with -mno-avx512f", what);
     if (strstr(what, "@TLS") || strstr(what, "%fs:"))
         sd_error_set(err, "thread-local variables are not supported");
     sd_error_locate(err, rewriter->file, rewriter->line);
@@ -155,6 +184,9 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (effect.does < SD_DOES_CLWB)
         sd_text_add(rewriter->output, "\t%s%s%s\n", statement->locked ? "lock " : "",
                     statement->repeated ? "rep; " : "", text);
+    /* The end of a variable-length array. */
+    if (sd_starts_with(text, "movq") && sd_ends_with(text, ", %rsp") && !strstr(text, "%rbp,"))
+        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     if (text[0] == 'j' && !statement->handwritten)
         close_block(rewriter);
     *statement = (struct sd_statement){.handwritten = statement->handwritten};
@@ -275,8 +307,11 @@ enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
 {
     struct rewriter rewriter = {.output = output, .file = name, .coverage = coverage};
     enum sd_status status = SD_OK;
-    for (char *line; status == SD_OK && (line = sd_next_line(&input));)
+    for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
+        if (input && strstr(line, ".type") && strstr(line, "@function"))
+            survey_function(&rewriter, input);
         status = rewrite_line(&rewriter, line, err);
+    }
     /* The flags get cache lines of their own, which rollback never touches. */
     sd_text_add(output,
                 "\t.section sundew_blocks,\"a\",@progbits\n\t.p2align 2\n%s"

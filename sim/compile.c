@@ -19,6 +19,8 @@ static const char *const instrumentation[] = {
     /* Call stacks come from frame pointers, and inserted calls push below the stack pointer. */
     "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fno-optimize-sibling-calls",
     "-mno-red-zone",
+    /* Hooks are called by name, and no stack slot serves two variables. */
+    "-mcmodel=small", "-mllvm", "-no-stack-coloring",
     /* An uninitialised local reads the same in every run. */
     "-ftrivial-auto-var-init=pattern",
     /* Outline hooks on every access. */
@@ -27,8 +29,9 @@ static const char *const instrumentation[] = {
     /* Locals too, since a copy can leave undecided bytes in them. */
     "-mllvm", "-asan-use-stack-safety=0", "-mllvm", "-asan-globals=0", "-mllvm",
     "-asan-memory-access-callback-prefix=__sd_",
-    /* No function may opt out of them. */
-    "-Dno_sanitize(...)=unused", "-D__no_sanitize__(...)=unused", "-Dno_sanitize_address=unused",
+    /* No function or pointer may opt out of them. */
+    "-Daddress_space(n)=", "-D__address_space__(n)=", "-Dno_sanitize(...)=unused",
+    "-D__no_sanitize__(...)=unused", "-Dno_sanitize_address=unused",
     "-D__no_sanitize_address__=unused", "-Dno_address_safety_analysis=unused",
     "-D__no_address_safety_analysis__=unused", "-Ddisable_sanitizer_instrumentation=unused",
     "-D__disable_sanitizer_instrumentation__=unused", "-mclwb", "-mclflushopt", "-mcx16",
@@ -199,7 +202,7 @@ static enum sd_status compile(struct job *job, const char *source, const char *o
     free(rewritten.items);
     if (status != SD_OK || job->goal == ASSEMBLY)
         return status;
-    ADD(job, job->clang, "-w", "-c", assembly, "-o", output);
+    ADD(job, job->clang, "-w", "-Wa,--no-warn", "-c", assembly, "-o", output);
     return run(job, sd_arena_format(&job->arena, "%s does not assemble", source), err);
 }
 
@@ -241,7 +244,7 @@ static enum sd_status build(struct job *job, struct sd_error *err)
             continue;
         if (is_among(suffix, compiled, SD_COUNT(compiled), false))
             continue;
-        if (!sd_ends_with(*input, ".c") && !sd_ends_with(*input, ".i") && !has_flag(job, "-x"))
+        if (!sd_ends_with(*input, ".c") && (sd_ends_with(*input, ".i") || !has_flag(job, "-x")))
             return sd_fail(
                 err, SD_EINPUT,
                 "%s: a port is built from .c files, and from objects and archives that sundew cc compiled",

@@ -143,7 +143,10 @@ void sd_instruction(void *address, struct saved_registers *registers)
         store_any(address, size);
         break;
     case SD_DOES_UPDATE:
-        update_any(address, size);
+        /* Only cmpxchg16b updates more than a word, and it is one store with or without lock. */
+        sd_memory_inspect(address, size);
+        sd_memory_overwrite(address, size,
+                            (struct sd_store){SD_STORE, (uint8_t)SD_MAX(size, SD_WORD), false});
         break;
     case SD_DOES_LOCKED_UPDATE:
         sd_record_fence(true);
@@ -156,6 +159,9 @@ void sd_instruction(void *address, struct saved_registers *registers)
         break;
     case SD_DOES_RETURN:
         sd_memory_leave_frames((uintptr_t)(registers + 1));
+        break;
+    case SD_DOES_RETURN_ARGUMENTS:
+        sd_memory_settle_frame((uintptr_t)(registers + 1), registers->rbp);
         break;
     case SD_DOES_CLWB:
     case SD_DOES_CLFLUSH:

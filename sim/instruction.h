@@ -12,7 +12,7 @@ enum sd_instruction {
     SD_DOES_UPDATE = 3,
     SD_DOES_LOCKED_UPDATE = 4,
     SD_DOES_NT_STORE = 5,
-    SD_DOES_RETURN = 6,
+    SD_DOES_RETURN = 6, /* Or moves the stack pointer. */
 
     /* The hook replaces these instructions. */
     SD_DOES_CLWB = 7,
@@ -21,6 +21,9 @@ enum sd_instruction {
     SD_DOES_REPEAT_MOVE = 10,
     SD_DOES_REPEAT_STORE = 11,
     SD_DOES_CPUID = 12,
+
+    /* Returns from a function that may have copied into its arguments on the stack. */
+    SD_DOES_RETURN_ARGUMENTS = 13,
 };
 
 #endif

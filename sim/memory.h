@@ -146,6 +146,10 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
 /* Drops the undecided bytes of stack frames below the address, which are dead. */
 void sd_memory_leave_frames(uintptr_t stack_pointer);
 
+/* Also decides those of the caller's frame, up to its frame pointer. Somewhere in it lie the
+ * arguments, which the compiler overwrites without hooks. */
+void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer);
+
 /* These act for the checker: nothing is checked, decided or recorded. */
 void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size);
 void sd_memory_put(uint64_t offset, const sd_atom *atoms, size_t size);

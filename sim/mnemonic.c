@@ -145,6 +145,8 @@ struct sd_effect sd_statement_effect(const struct sd_statement *statement)
     struct sd_effect effect = {.does = replaced(statement), .size = operand_size(statement)};
     bool stores = find_address(statement->operands, &effect);
     bool in_memory = strchr(effect.address, '(') != NULL;
+    effect.stores = stores && in_memory &&
+                    (is_one_of(mnemonic, "mov* vmov* set* fst*") || is_one_of(mnemonic, updating));
     if (effect.does == SD_DOES_REPEAT_MOVE || effect.does == SD_DOES_REPEAT_STORE) {
         effect.address[0] = '\0';
         return effect;
@@ -166,8 +168,12 @@ struct sd_effect sd_statement_effect(const struct sd_statement *statement)
     /* With a register for its bit number, a bit test reaches beyond its operand. */
     bool far_bit = statement->handwritten && effect.address[0] && is_one_of(mnemonic, bit_tests) &&
                    statement->operands[0] != '$';
-    bool partial = in_memory && (strstr(statement->operands, "{%k") ||
-                                 (stores && is_one_of(mnemonic, "vpmov*")));
+    bool spill = !statement->handwritten &&
+                 (strstr(effect.address, "(%rsp)") || strstr(effect.address, "(%rbp)") ||
+                  strstr(effect.address, "(%rip)"));
+    bool partial =
+        in_memory && !spill &&
+        (strstr(statement->operands, "{%k") || (stores && is_one_of(mnemonic, "vpmov*")));
     effect.refused = effect.refused || far_bit || partial || is_one_of(mnemonic, unseen) ||
                      statement->byte_count > 0 || (effect.does && effect.size == 0) ||
                      (statement->repeated && !is_one_of(mnemonic, "nop bsf? ret?"));

@@ -25,6 +25,7 @@ struct sd_statement {
 struct sd_effect {
     bool refused;
     enum sd_instruction does; /* 0 if there is nothing to report. */
+    bool stores;              /* It moves a value to its memory operand, with or without a hook. */
     unsigned size;
     char address[256]; /* The memory operand, or "". */
 };

@@ -91,7 +91,7 @@ static void prepare(struct sd_event *event)
     event->call = log->call;
     event->site = sd_run_site();
     if (sd_recorder.trap_event == log->events.count + 1)
-        sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1));
+        sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1), false);
 }
 
 void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)

@@ -16,16 +16,19 @@
 #endif
 #endif
 #if defined(__SANITIZE_ADDRESS__) || defined(SANITIZED)
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
+#define FORGET_FRAMES __asan_unpoison_memory_region
 #define START_SWITCH __sanitizer_start_switch_fiber
 #define FINISH_SWITCH __sanitizer_finish_switch_fiber
 #else
+#define FORGET_FRAMES(start, size) ((void)(start), (void)(size))
 #define START_SWITCH(state, bottom, size) ((void)(state), (void)(bottom), (void)(size))
 #define FINISH_SWITCH(state, bottom, size) ((void)(state), (void)(bottom), (void)(size))
 #endif
 
 enum {
     TICK_MILLISECONDS = 50,
+    FRAME_SLACK = 4096,
     STACK_RESERVE = 256 * 1024,
     SIGNAL_STACK = 256 * 1024
 };
@@ -37,6 +40,7 @@ static struct {
     uint64_t arguments[4];
     int64_t result;
     void *host_stack_pointer;
+    uint64_t abandoned; /* The offset at which a fault left the stack. */
     void *sanitizer_state[2];
     const void *host_stack;
     size_t host_stack_size;
@@ -94,7 +98,7 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
     if (sd_run.fault.kind != SD_NO_FAULT)
         return SD_FAULTED;
     if (sd_run.traps)
-        sd_run_debug_trap((uintptr_t)function);
+        sd_run_debug_trap((uintptr_t)function, true);
     sd_run.traps = false;
     call.function = function;
     memcpy(call.arguments, (uint64_t[]){a, b, c, d}, sizeof call.arguments);
@@ -105,6 +109,11 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
     sd_stack_enter(enter, sd_address(SD_STACK_END), &call.host_stack_pointer);
     FINISH_SWITCH(call.sanitizer_state[0], NULL, NULL);
     call.running = false;
+    if (sd_run.fault.kind != SD_NO_FAULT) {
+        uint64_t lowest =
+            SD_MAX(SD_MIN(call.abandoned, SD_STACK_END) - FRAME_SLACK, SD_STACK_START);
+        FORGET_FRAMES(sd_address(lowest), SD_STACK_END - lowest);
+    }
     if (call.timed_out) {
         mprotect(sd_run.code, sd_run.code_size, PROT_READ | PROT_EXEC);
         call.timed_out = false;
@@ -143,6 +152,7 @@ struct sd_site sd_run_site(void)
 
 void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 {
+    call.abandoned = sd_offset(__builtin_frame_address(0));
     sd_run.fault.kind = kind;
     sd_run.fault.site = sd_run_site();
     va_list arguments;
@@ -159,9 +169,9 @@ void sd_run_need_stack(void)
         sd_run_fault(SD_FAULT_MEMORY, "the 8 MiB stack overflowed");
 }
 
-void sd_run_debug_trap(uintptr_t address)
+void sd_run_debug_trap(uintptr_t address, bool is_entry)
 {
-    __asm__ volatile("int3" : : "D"(address));
+    __asm__ volatile("int3" : : "D"(address), "S"((uint64_t)is_entry));
 }
 
 static const char *describe_signal(int number, uintptr_t pc, uintptr_t stack_pointer)
@@ -197,6 +207,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
         stack_pointer < (uintptr_t)sd_address(SD_STACK_END))
         pc = *(const uintptr_t *)stack_pointer - 1; /* Blame the call. */
     sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP]);
+    call.abandoned = sd_offset((void *)stack_pointer);
     registers[REG_RIP] = (greg_t)(uintptr_t)leave;
     registers[REG_RSP] = (greg_t)(uintptr_t)sd_address(SD_STACK_END - 8);
 }

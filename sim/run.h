@@ -57,7 +57,8 @@ void sd_run_need_stack(void);
 
 struct sd_site sd_run_site(void);
 
-/* Traps to a debugger, with the address at which it should stop in register rdi. */
-void sd_run_debug_trap(uintptr_t address);
+/* Traps to a debugger, with the address at which it should stop in register rdi, and in rsi
+ * whether that is the entry of a function. */
+void sd_run_debug_trap(uintptr_t address, bool is_entry);
 
 #endif

@@ -24,6 +24,9 @@ foreach(source IN LISTS test_sources)
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
     add_dependencies(tests ${name})
+    # A sanitizer's report must not pass for the exit code of a finding.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "ASAN_OPTIONS=exitcode=99;UBSAN_OPTIONS=exitcode=99;\
+LSAN_OPTIONS=exitcode=99:print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
 endforeach()
 target_link_libraries(library-unit PRIVATE library)
 

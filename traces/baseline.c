@@ -73,7 +73,7 @@ static bool matches(const struct sd_xml *xml, const xmlNode *entry,
     for (const xmlNode *node = sd_xml_child(entry, "source"); node; node = sd_xml_next(node))
         count++;
     if (strcasecmp(sd_xml_string(xml, entry, "kind"), sd_kind_names[finding->kind]) != 0 ||
-        strcasecmp(sd_xml_string(xml, entry, "call"), finding->call) != 0 ||
+
         count != finding->sources.count)
         return false;
     SD_EACH(source, finding->sources) {
@@ -86,22 +86,65 @@ static bool matches(const struct sd_xml *xml, const xmlNode *entry,
     return true;
 }
 
-static bool accept_one(const struct sd_xml *xml, const xmlNode *entry, struct sd_report *report)
+/* A helper's line can be the culprit of two bugs, which only their calls tell apart. */
+static bool lists_call(const struct sd_xml *xml, const xmlNode *entry, const char *call)
 {
-    SD_EACH(finding, report->findings) {
-        if (!finding->accepted && matches(xml, entry, finding)) {
-            finding->accepted = true;
+    for (char *rest = sd_xml_string(xml, entry, "calls"); rest;) {
+        if (strcasecmp(strsep(&rest, " ,"), call) == 0)
             return true;
-        }
     }
     return false;
+}
+
+static bool lists_calls(const struct sd_xml *xml, const xmlNode *entry,
+                        const struct sd_finding *finding)
+{
+    SD_EACH(call, finding->calls) {
+        if (!lists_call(xml, entry, *call))
+            return false;
+    }
+    return true;
+}
+
+/* The finding that the entry is about, or NULL. One whose calls it lists comes first. */
+static struct sd_finding *subject_of(const struct sd_xml *xml, const xmlNode *entry,
+                                     const struct sd_report *report)
+{
+    struct sd_finding *subject = NULL;
+    SD_EACH(finding, report->findings) {
+        if (finding->accepted || !matches(xml, entry, finding))
+            continue;
+        if (lists_calls(xml, entry, finding))
+            return finding;
+        subject = subject || finding->sources.count == 0 ? subject : finding;
+    }
+    return subject;
+}
+
+/* Makes the entry accept its finding. False if it has none. */
+static bool widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_report *report)
+{
+    struct sd_finding *finding = subject_of(xml, entry, report);
+    if (!finding)
+        return false;
+    SD_EACH(call, finding->calls) {
+        if (!lists_call(xml, entry, *call))
+            xmlSetProp(entry, (const xmlChar *)"calls",
+                       (const xmlChar *)sd_arena_format(xml->arena, "%s %s",
+                                                        sd_xml_string(xml, entry, "calls"), *call));
+    }
+    finding->accepted = true;
+    return true;
 }
 
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
 {
     const struct sd_xml *xml = &baseline->xml;
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
-        if (accept_one(xml, entry, report) || report->unfinished)
+        struct sd_finding *finding = subject_of(xml, entry, report);
+        if (finding)
+            finding->accepted = lists_calls(xml, entry, finding);
+        if (finding || report->unfinished)
             continue;
         const char *summary = sd_xml_text(xml, sd_xml_child(entry, "summary"));
         const char *text = sd_arena_format(xml->arena, "%s:%ld: no finding matches: %s", xml->file,
@@ -111,11 +154,11 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
     }
 }
 
-static void add_entry(xmlNode *root, const struct sd_finding *finding)
+static void add_entry(xmlNode *root, const struct sd_finding *finding, struct sd_arena *arena)
 {
     xmlNode *entry = sd_element(root, "accept", NULL);
     sd_attribute(entry, "kind", sd_kind_names[finding->kind]);
-    sd_attribute(entry, "call", finding->call);
+    sd_attribute(entry, "calls", sd_words_join(&finding->calls, " ", arena));
     sd_element(entry, "summary", finding->summary);
     SD_EACH(source, finding->sources) {
         xmlNode *node = sd_element(entry, "source", NULL);
@@ -150,12 +193,12 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
     }
     for (xmlNode *node = xml->root ? xml->root->children : NULL; node; node = node->next) {
         if (node->type == XML_COMMENT_NODE ||
-            (sd_xml_is(node, "accept") && (accept_one(xml, node, report) || report->unfinished)))
+            (sd_xml_is(node, "accept") && (widen(xml, node, report) || report->unfinished)))
             copy_without_blanks(root, node);
     }
     SD_EACH(finding, report->findings) {
         if (!finding->accepted)
-            add_entry(root, finding);
+            add_entry(root, finding, xml->arena);
         finding->accepted = true;
     }
     struct sd_text text = {0};

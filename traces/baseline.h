@@ -1,7 +1,7 @@
 /* traces/baseline.h: the findings that a project has accepted.
  *
- * An entry names a kind, a call, and each culprit line by its file's name and its text, so it
- * survives edits that move lines. One entry accepts one finding. */
+ * An entry names a kind, the calls that may fail, and each culprit line by its file's name and its
+ * text, so it survives edits that move lines. One entry accepts one finding. */
 #ifndef SD_TRACES_BASELINE_H
 #define SD_TRACES_BASELINE_H
 

@@ -52,6 +52,7 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_text(object, "kind", sd_kind_names[finding->kind]);
     set_text(object, "summary", finding->summary);
     set_number(object, "count", finding->count);
+    set_words(object, "calls", &finding->calls);
     json_t *calls = add_array(object, "workload");
     SD_EACH(call, finding->workload.calls)
         json_array_append_new(calls, sd_json_text(sd_call_string(&arena, call)));

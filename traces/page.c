@@ -89,6 +89,7 @@ static void add_finding(struct page *page, const struct sd_finding *finding, siz
              sd_arena_format(&page->arena, "%" PRIu64 " workload%s", finding->count,
                              sd_plural(finding->count)),
              false);
+    add_fact(page, "calls", sd_words_join(&finding->calls, ", ", &page->arena), false);
     add_fact(page, "note", finding->note, false);
     add_fact(page, "help", finding->suggestion, false);
     add_fact(page, "replay", sd_replay_command(finding, &page->arena), true);

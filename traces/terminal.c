@@ -151,7 +151,8 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
     if (finding->suggestion)
         sd_text_add(text, "  help: %s\n", finding->suggestion);
     if (finding->count > 1)
-        sd_text_add(text, "  seen in %" PRIu64 " workloads\n", finding->count);
+        sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
+                    sd_words_join(&finding->calls, ", ", &arena));
     add_files(text, finding, &arena);
     sd_arena_free(&arena);
 }

@@ -185,6 +185,20 @@ SUNDEW_HELPER void sundew_copy_streaming(void *to, const void *from, size_t size
 #define __copy_from_user_inatomic_nocache(to, from, size)                                          \
     (sundew_copy_streaming(to, from, size, false), 0)
 
+/* Both yield whether they stored. Only the first is a fence. */
+#define cmpxchg_double(...) SUNDEW_EXCHANGE_PAIR("lock; ", __VA_ARGS__)
+#define cmpxchg_double_local(...) SUNDEW_EXCHANGE_PAIR("", __VA_ARGS__)
+#define SUNDEW_EXCHANGE_PAIR(prefix, first, second, old_first, old_second, new_first, new_second)  \
+    __extension__({                                                                                \
+        u64 low_ = (u64)(old_first), high_ = (u64)(old_second);                                    \
+        bool stored_;                                                                              \
+        __asm__ volatile(prefix "cmpxchg16b %1; sete %0"                                           \
+                         : "=q"(stored_), "+m"(*(first)), "+a"(low_), "+d"(high_)                  \
+                         : "b"((u64)(new_first)), "c"((u64)(new_second))                           \
+                         : "memory", "cc");                                                        \
+        stored_;                                                                                   \
+    })
+
 /* ---- Locks ---- */
 
 struct mutex {

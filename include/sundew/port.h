@@ -36,7 +36,7 @@ typedef uint64_t sundew_handle;
 /* Zeroed before the call. */
 struct sundew_stat {
     enum sundew_type type;
-    uint32_t links; /* 0: the port keeps no count for this kind of file, so none is compared. */
+    uint32_t links; /* Always 0 if the port keeps no count for this kind of file. */
     uint64_t inode; /* Equal for hard links, otherwise distinct. 0 if the port has no links. */
     uint64_t size;  /* Of a file's contents or a symlink's target; ignored for a directory. */
     uint32_t mode;  /* Permission bits. These three matter only if the contract compares them. */

@@ -19,6 +19,7 @@ START_TEST(the_scaffold_is_correct)
         ck_assert_str_eq(text_of(report, "verdict"), "clean");
         ck_assert_int_eq(number_of(report, "workloads_skipped"), 0);
     }
+    expect(0, "sundew cc -O2 -march=cascadelake -c mine/mine.c");
     assert_contains(expect(2, "sundew new mine").err, "not empty");
 }
 
@@ -86,11 +87,35 @@ START_TEST(a_baseline_survives_moved_lines)
     /* A new finding fails the run, and so does work that is left undone. */
     expect(1, "sundew %s --bug size_before_data", check);
     expect(3, "sundew %s --first", check);
+    expect(
+        0,
+        "sundew check ./port.so --bounds tiny.xml --seq 2 --bug leaks --baseline leaks.xml --update-baseline");
+    expect(
+        3,
+        "sundew check ./port.so --bounds tiny.xml --seq 2 --bug leaks --baseline leaks.xml --exhaustive");
     expect(0, "sundew %s --bug size_before_data --update-baseline && grep -q '<reason>known' b.xml",
            check);
     assert_contains(text_of(expect_json(0, "%s", check), "stale.0"), "b.xml:");
     expect(0, "sundew %s --update-baseline", check);
     ck_assert_uint_eq(size_of(expect_json(0, "%s", check), "stale"), 0);
+}
+
+/* The same line is to blame in both, so they are one finding. */
+START_TEST(a_baseline_does_not_cover_further_calls)
+{
+    const char *check =
+        "check " TINY " --bug name_unfenced --setup aged --baseline b.xml --workload one";
+    write_text("aged", "creat /a\ntruncate /a 1\n");
+    write_text("one", "unlink /a\n");
+    write_text("two", "rename /a /b\n");
+    expect(0, "sundew %s --update-baseline", check);
+    json_t *report = expect_json(1, "%s two", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_uint_eq(size_of(report, "stale"), 0);
+    expect(
+        0,
+        "sundew %s two --update-baseline && grep -q 'calls=.unlink rename' b.xml && sundew %s two",
+        check, check);
 }
 
 START_TEST(replay_writes_the_crash_image)
@@ -105,10 +130,10 @@ START_TEST(replay_writes_the_crash_image)
 
 START_TEST(gdb_stops_where_the_failure_begins)
 {
-    static const char *const stops[][3] = {
-        {"--bug rename_in_two_steps", "", "in rename_file"},
-        {"--bug rename_in_two_steps", "--stop-at recovery", "#0  mount"},
-        {"--bug wrong_error", "", "#0  remove_file"}};
+    static const char *const stops[][3] = {{"--bug rename_in_two_steps", "", "in rename_file"},
+                                           {"--bug rename_in_two_steps", "--stop-at recovery",
+                                            "#0  mount (memory=0x200020000000, size=1152)"},
+                                           {"--bug wrong_error", "", "#0  remove_file"}};
     write_text("w", "creat /a\nrename /a /b\nunlink /a\n");
     const char *trace =
         text_of(expect_json(1, "check " TINY " --workload w %s", stops[_i][0]), "findings.0.trace");
@@ -127,6 +152,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_flush_and_fence_of_the_scaffold_is_needed);
     tcase_add_loop_test(tests, cc_serves_an_existing_makefile, 0, 2);
     tcase_add_test(tests, a_baseline_survives_moved_lines);
+    tcase_add_test(tests, a_baseline_does_not_cover_further_calls);
     tcase_add_test(tests, replay_writes_the_crash_image);
     tcase_add_loop_test(tests, gdb_stops_where_the_failure_begins, 0, 3);
 }

@@ -19,6 +19,7 @@ static const struct {
     {"leaks", "", "leak", "stay in use", 1, NULL},
     {"lists_twice", "", "unreadable", "/a is listed twice", 1, NULL},
     {"hides_from_listing", "", "unreadable", "/a is not listed", 1, NULL},
+    {"drops_count_first", "", "unreadable", "its link count is 0", 2, NULL},
     {"wrong_error", "", "result", "unlink returns EPERM, not ENOENT", 1, NULL},
     {"loses_size_at_unmount", "", "remount", "after a clean remount, /a has size 0", 2, NULL},
     {"breaks_invariant", "", "invariant", "an unlink is half done", 2, NULL},

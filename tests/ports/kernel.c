@@ -60,3 +60,23 @@ SUNDEW_UNIT(kernel) = {.api_version = SUNDEW_API_VERSION,
                        .device_size = 64,
                        .operations = SUNDEW_OPERATIONS({"use", use_the_rest}),
                        .recover = warn_if_lost};
+
+static void exchange_pair(void *device, size_t size)
+{
+    (void)size;
+    u64 *pair = device;
+    BUG_ON(!cmpxchg_double_local(pair, pair + 1, 0, 0, 1, 1));
+    BUG_ON(cmpxchg_double(pair, pair + 1, 0, 0, 2, 2));
+}
+
+static void warn_if_torn(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const u64 *pair = device;
+    BUG_ON(pair[0] != pair[1]);
+}
+
+SUNDEW_UNIT(pair) = {.api_version = SUNDEW_API_VERSION,
+                     .device_size = 64,
+                     .operations = SUNDEW_OPERATIONS({"exchange", exchange_pair}),
+                     .recover = warn_if_torn};

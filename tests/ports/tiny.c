@@ -33,9 +33,12 @@ struct device {
     X(name_stored_early)                                                                           \
     X(size_before_data)                                                                            \
     X(rename_in_two_steps)                                                                         \
-    X(stale_tail) X(leaks) X(lists_twice) X(hides_from_listing) X(wrong_error)                     \
-        X(loses_size_at_unmount) X(writes_elsewhere) X(wasteful) X(checksums) X(chatty)            \
-            X(breaks_invariant) X(recovery_is_unsafe)
+    X(stale_tail)                                                                                  \
+    X(leaks)                                                                                       \
+    X(lists_twice)                                                                                 \
+    X(hides_from_listing)                                                                          \
+    X(wrong_error) X(loses_size_at_unmount) X(writes_elsewhere) X(wasteful) X(checksums) X(chatty) \
+        X(breaks_invariant) X(drops_count_first) X(recovery_is_unsafe)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
 BUGS(DECLARE)
@@ -191,6 +194,7 @@ static int get_status(const char *path, struct sundew_stat *result)
     result->type = path[1] ? SUNDEW_FILE : SUNDEW_DIRECTORY;
     if (path[1] && file >= 0)
         result->size = device->files[file].size;
+    result->links = drops_count_first && path[1] && !device->trouble;
     return file < 0 ? file : 0;
 }
 
@@ -300,7 +304,8 @@ static int remove_file(const char *path)
     if (file < 0)
         return wrong_error ? -EPERM : file;
     union names names = device->names;
-    bool troubled = faults_in_recovery || breaks_invariant || recovery_is_unsafe;
+    bool troubled =
+        faults_in_recovery || breaks_invariant || drops_count_first || recovery_is_unsafe;
     names.letters[file] = 0;
     leaked += leaks;
     if (troubled)

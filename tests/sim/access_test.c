@@ -61,7 +61,9 @@ START_TEST(every_pattern_is_seen)
     if ((strstr(compilers[_i], "avx2") && !__builtin_cpu_supports("avx2")) ||
         (strstr(compilers[_i], "clang-19") && shell("command -v clang-19").exit_code != 0))
         return;
-    expect(0, "%s $SOURCE/tests/sim/patterns.c -o patterns.so", compilers[_i]);
+    ck_assert_str_eq(
+        expect(0, "%s -Wno-psabi $SOURCE/tests/sim/patterns.c -o patterns.so", compilers[_i]).err,
+        "");
     json_t *units = member(expect_json(0, "list ./patterns.so"), "units");
     ck_assert_uint_gt(json_array_size(units), 100);
     for (size_t i = 0; i < json_array_size(units); i++) {

@@ -73,8 +73,7 @@ START_TEST(what_a_port_prints_goes_into_the_trace)
 {
     write_text("w", "creat /a\n");
     assert_lacks(expect(0, "sundew check " TINY " --workload w --bug chatty").out, "made");
-    json_t *report =
-        expect_json(1, "check " TINY " --workload w --bug chatty --bug name_unflushed");
+    json_t *report = expect_json(1, "check " TINY " --workload w --bug chatty --bug name_unfenced");
     assert_contains(read_text(text_of(report, "findings.0.trace")),
                     "<output>made &lt;a&gt;</output>");
 }

@@ -4,7 +4,7 @@
 
 #include "explore/litmus.h"
 
-static const char *const compilers[] = {"sundew cc -O0", "sundew cc -O2",
+static const char *const compilers[] = {"sundew cc -O0", "sundew cc -O2 -mcmodel=large",
                                         "SUNDEW_CLANG=clang-19 sundew cc -O0",
                                         "SUNDEW_CLANG=clang-19 sundew cc -O2"};
 
@@ -47,14 +47,22 @@ START_TEST(each_form_matches_its_litmus_program)
 /* Its only mistake is an unflushed store, so every BUG_ON before that has held. */
 START_TEST(kernel_spellings_mean_what_they_do_in_the_kernel)
 {
-    json_t *report = expect_json(1, "check $PORTS/kernel.so");
+    json_t *report = expect_json(1, "check $PORTS/kernel.so --unit kernel");
     ck_assert_uint_eq(size_of(report, "findings"), 1);
     assert_contains(text_of(report, "findings.0.summary"),
                     "once use has returned, the port reports: WARN_ON(");
 }
 
+START_TEST(cmpxchg16b_is_one_store_unless_told_otherwise)
+{
+    expect(0, "sundew check $PORTS/kernel.so --unit pair");
+    assert_contains(expect(1, "sundew check $PORTS/kernel.so --unit pair --no-atomic-cas16").out,
+                    "TORN");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, cmpxchg16b_is_one_store_unless_told_otherwise);
     tcase_add_test(tests, kernel_spellings_mean_what_they_do_in_the_kernel);
     tcase_add_loop_test(tests, each_form_matches_its_litmus_program, 0, SD_COUNT(compilers));
 }

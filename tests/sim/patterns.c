@@ -62,6 +62,15 @@ OPAQUE long sum_variadic(int unused, ...)
     va_end(list);
     return sum;
 }
+OPAQUE long first_byte(const void *bytes)
+{
+    return *(const volatile char *)bytes;
+}
+OPAQUE void overwrite_large(struct large value, const void *from)
+{
+    memcpy(&value, from, sizeof value);
+    first_byte(&value.words[7]);
+}
 static int compare_bytes(const void *a, const void *b)
 {
     return *(const char *)a - *(const char *)b;
@@ -130,6 +139,23 @@ PATTERN(global_field, static struct large copy; copy = AS(struct large, from);
 PATTERN(returned_pair, AS(long, to) = load_pair(from).b)
 PATTERN(returned_large, AS(long, to) = load_large(from).words[1])
 PATTERN(variadic_argument, AS(long, to) = sum_variadic(0, AS(struct large, from)))
+PATTERN(reused_argument, overwrite_large(make_large(1), from);
+        AS(long, to) = sum_large(make_large(*from)) + sum_large(make_large(5)))
+PATTERN(
+    reused_array, volatile int size = 16; long first; {
+        char array[size];
+        memcpy(array, from, 16);
+        first = array[0];
+    } AS(long, to) = first + sum_variadic(0, make_large(7)))
+PATTERN(
+    reused_slot, long first; {
+        struct large copy = AS(struct large, from);
+        first = first_byte(&copy);
+    } AS(long, to) = first + sum_variadic(0, make_large(7)))
+PATTERN(atomic_local, volatile int size = 8; char array[size]; _Alignas(64) long aligned[8] = {0};
+        _Atomic long local; AS(long, to) = AS(long, from); atomic_store(&local, 1);
+        first_byte(array); first_byte(aligned))
+PATTERN(address_space, *(__attribute__((address_space(1))) long *)(uintptr_t)to = AS(long, from))
 PATTERN(bitfield, AS(struct bits, to).middle = 5)
 PATTERN(packed_bitfield, AS(struct packed_bits, to).value = AS(struct packed_bits, from).value)
 PATTERN(long_double, AS(long double, to) = AS(long double, from))
