@@ -1,0 +1,237 @@
+/* fsimpl/ext4/file.c: a file's contents and size.
+ * Data waits in pages, or under data=journal in buffers, where it commits with the metadata. */
+#include "ext4.h"
+
+/* The part of a range that lies in one block. */
+struct piece {
+    uint32_t index;
+    size_t start;
+    size_t size;
+};
+
+static struct piece first_piece(uint64_t offset, size_t size)
+{
+    size_t start = offset % BLOCK_SIZE;
+    return (struct piece){(uint32_t)(offset / BLOCK_SIZE), start, MIN(size, BLOCK_SIZE - start)};
+}
+
+static bool is_journalled(const struct inode *inode)
+{
+    return options.data == DATA_JOURNAL || inode->stat->type == SUNDEW_SYMLINK;
+}
+
+static void read_device(uint32_t block, struct piece piece, void *destination)
+{
+    size_t skipped = piece.start % SECTOR_SIZE;
+    size_t size = DIVIDE_UP(skipped + piece.size, SECTOR_SIZE) * SECTOR_SIZE;
+    uint64_t offset = BYTES(block) + piece.start - skipped;
+    if (size == piece.size) {
+        sundew_read(offset, destination, size);
+        return;
+    }
+    uint8_t *sectors = malloc(size);
+    sundew_read(offset, sectors, size);
+    memcpy(destination, sectors + skipped, piece.size);
+    free(sectors);
+}
+
+static void read_piece(struct inode *inode, struct piece piece, void *destination)
+{
+    const struct page *page = page_find(inode, piece.index);
+    if (page) {
+        memcpy(destination, page->bytes + piece.start, piece.size);
+        return;
+    }
+    uint32_t pointer = map_get(inode, piece.index);
+    if (!is_written(pointer)) {
+        memset(destination, 0, piece.size);
+        return;
+    }
+    const struct buffer *buffer = is_journalled(inode) ? buffer_find(pointer) : NULL;
+    if (buffer)
+        memcpy(destination, buffer->bytes + piece.start, piece.size);
+    else
+        read_device(pointer, piece, destination);
+}
+
+int64_t file_read(struct vfs_inode *node, void *buffer, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        struct piece piece = first_piece(offset + done, size - done);
+        read_piece(inode_of(node), piece, (uint8_t *)buffer + done);
+        done += piece.size;
+    }
+    return (int64_t)size;
+}
+
+/* Under data=journal nothing is delayed: the block is allocated now, and joins the transaction. */
+static struct buffer *dirty_buffer(struct inode *inode, uint32_t index, uint32_t pointer)
+{
+    uint32_t block = pointer ? pointer & ~UNWRITTEN : block_allocate(inode, "file data");
+    struct buffer *buffer = is_written(pointer) ? buffer_read(block) : buffer_zeroed(block);
+    buffer->holds_file_data = true;
+    journal_dirty(buffer);
+    map_set(inode, index, block);
+    inode_dirty(inode);
+    return buffer;
+}
+
+/* A hole gets its index blocks now, so that a reservation of one block is sure to be enough. */
+static struct page *dirty_page(struct inode *inode, struct piece piece, uint32_t pointer)
+{
+    struct page *page = page_find(inode, piece.index);
+    if (page) {
+        if (page->state == PAGE_CLEAN)
+            page->state = PAGE_DIRTY;
+        return page;
+    }
+    page = page_add(inode, piece.index);
+    if (piece.size < BLOCK_SIZE && is_written(pointer))
+        sundew_read(BYTES(pointer), page->bytes, BLOCK_SIZE);
+    else if (piece.size < BLOCK_SIZE)
+        memset(page->bytes, 0, BLOCK_SIZE);
+    if (!pointer) {
+        map_set(inode, piece.index, 0);
+        block_reserve();
+        page->delayed = true;
+    }
+    return page;
+}
+
+/* Zeroes the rest of the block in which `size` ends. Returns its page, if the device differs. */
+static struct page *zero_tail(struct inode *inode, uint64_t size)
+{
+    struct piece tail = first_piece(size, BLOCK_SIZE);
+    if (tail.start == 0)
+        return NULL;
+    uint32_t pointer = map_get(inode, tail.index);
+    if (!is_written(pointer) && !page_find(inode, tail.index))
+        return NULL;
+    if (is_journalled(inode)) {
+        memset(dirty_buffer(inode, tail.index, pointer)->bytes + tail.start, 0, tail.size);
+        return NULL;
+    }
+    struct page *page = dirty_page(inode, tail, pointer);
+    memset(page->bytes + tail.start, 0, tail.size);
+    return is_written(pointer) ? page : NULL;
+}
+
+/* An append can reach the device and lose its size in a crash. Growing must not reveal it (E6). */
+static void prepare_to_grow(struct inode *inode, uint64_t size)
+{
+    if (size <= inode->stat->size || !inode->tail_may_be_stale || bugs.stale_tail_revealed)
+        return;
+    inode->tail_may_be_stale = false;
+    struct page *page = zero_tail(inode, inode->stat->size);
+    if (page)
+        page_write(inode, page);
+}
+
+static bool needs_block(struct inode *inode, uint32_t index, uint32_t pointer)
+{
+    return !pointer && !page_find(inode, index);
+}
+
+static int write_piece(struct inode *inode, struct piece piece, const void *data)
+{
+    uint32_t pointer = map_get(inode, piece.index);
+    int error =
+        blocks_step(needs_block(inode, piece.index, pointer) + map_cost(inode, piece.index));
+    if (error)
+        return error;
+
+    uint64_t end = BYTES(piece.index) + piece.start + piece.size;
+    prepare_to_grow(inode, end);
+    if (is_journalled(inode)) {
+        memcpy(dirty_buffer(inode, piece.index, pointer)->bytes + piece.start, data, piece.size);
+        inode_raise_disksize(inode, end);
+    } else {
+        struct page *page = dirty_page(inode, piece, pointer);
+        memcpy(page->bytes + piece.start, data, piece.size);
+        /* With no allocation to wait for, the size goes ahead of the data. */
+        if (is_written(pointer) || page->state == PAGE_STARTED)
+            inode_raise_disksize(inode, end);
+    }
+    inode->stat->size = MAX(inode->stat->size, end);
+    inode_touch(inode);
+    return 0;
+}
+
+int64_t file_write(struct vfs_inode *node, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        struct piece piece = first_piece(offset + done, size - done);
+        int error = write_piece(inode_of(node), piece, (const uint8_t *)data + done);
+        if (error)
+            return done > 0 ? (int64_t)done : error;
+        done += piece.size;
+        if (pages_over_limit()) {
+            writeback_start_all();
+            writeback_finish_all();
+        }
+    }
+    return (int64_t)size;
+}
+
+static void shrink(struct inode *inode, uint64_t size)
+{
+    uint32_t kept = (uint32_t)DIVIDE_UP(size, BLOCK_SIZE);
+    pages_drop_from(inode, kept);
+    map_truncate(inode, kept);
+
+    /* The file may grow again, in a transaction that writes no data (E6). */
+    struct page *page = zero_tail(inode, size);
+    if (page)
+        page_order(inode, page);
+    if (size == 0 && options.auto_da_alloc)
+        inode->flush_on_release = true;
+}
+
+int file_truncate(struct vfs_inode *node, uint64_t size)
+{
+    struct inode *inode = inode_of(node);
+    journal_step();
+    if (size <= node->stat.size)
+        shrink(inode, size);
+    else
+        prepare_to_grow(inode, size);
+    node->stat.size = inode->disk->disksize = size;
+    inode_touch(inode);
+    inode_dirty(inode);
+    return 0;
+}
+
+/* Running out of space keeps the blocks allocated so far, but leaves the size alone. */
+int file_fallocate(struct vfs_inode *node, uint64_t offset, uint64_t length, bool keep_size)
+{
+    struct inode *inode = inode_of(node);
+    uint64_t end = offset + length;
+    for (uint32_t index = (uint32_t)(offset / BLOCK_SIZE); BYTES(index) < end; index++) {
+        if (!needs_block(inode, index, map_get(inode, index)))
+            continue;
+        int error = blocks_step(1 + map_cost(inode, index));
+        if (error)
+            return error;
+        map_set(inode, index, block_allocate(inode, "file data") | UNWRITTEN);
+    }
+
+    journal_step();
+    if (!keep_size && end > node->stat.size) {
+        prepare_to_grow(inode, end);
+        node->stat.size = end;
+        inode_raise_disksize(inode, end);
+    }
+    inode_touch(inode);
+    return 0;
+}
+
+/* auto_da_alloc, for programs that replace a file by truncating it. Nothing waits or commits. */
+void file_release(struct vfs_inode *node, unsigned flags)
+{
+    (void)flags;
+    struct inode *inode = inode_of(node);
+    if (!inode->flush_on_release)
+        return;
+    inode->flush_on_release = false;
+    writeback_start(inode);
+}

@@ -1,0 +1,149 @@
+/* fsimpl/ext4/ports/ext4.c: the port: its options, switches, background work and O_SYNC. */
+#include "../ext4.h"
+
+struct options options = {.data = DATA_ORDERED, .auto_da_alloc = true, .megabytes = 1};
+struct bugs bugs;
+
+static const struct sundew_option option_list[] = {
+    {"data", "How file data relates to the commit of its metadata.", &options.data,
+     "ordered|writeback|journal", 0, 0},
+    {"auto_da_alloc", "Start writeback when a file is replaced by rename or truncation.",
+     &options.auto_da_alloc, "off|on", 0, 0},
+    {"dioread_nolock", "Allocate unwritten blocks at writeback, for which no commit waits.",
+     &options.dioread_nolock, "off|on", 0, 0},
+    {"megabytes", "The size of the device in MiB, each of which brings 128 inodes.",
+     &options.megabytes, NULL, 1, 4096},
+    {0},
+};
+
+static const struct sundew_bug bug_list[] = {
+    {"no-barrier-before-commit", "The commit record can overtake the blocks that it commits",
+     &bugs.no_barrier_before_commit, 0, NULL},
+    {"data-after-commit", "Ordered data is written after the commit record, not before it",
+     &bugs.data_after_commit, 0, NULL},
+    {"commit-without-fua", "The commit record stays in the device's cache when fsync returns",
+     &bugs.commit_without_fua, 0, NULL},
+    {"no-barrier-after-checkpoint", "The journal is emptied before its blocks are durable at home",
+     &bugs.no_barrier_after_checkpoint, 0, NULL},
+    {"freed-block-not-revoked", "The journal keeps a freed block, and replays it over file data",
+     &bugs.freed_block_not_revoked, 0, NULL},
+    {"freed-block-reused-early", "A block is reused before the transaction that freed it commits",
+     &bugs.freed_block_reused_early, 0, NULL},
+    {"orphans-not-recovered", "Mount leaves the files that were unlinked while open",
+     &bugs.orphans_not_recovered, 0, NULL},
+    {"stale-tail-revealed", "A file grows over what a lost append left in its last block",
+     &bugs.stale_tail_revealed, 0, NULL},
+    {0},
+};
+
+static int configure(struct sundew_config *config)
+{
+    config->device_size = (uint64_t)options.megabytes << 20;
+    config->file_max = layout_for(config->device_size).inode_count - 1;
+    return 0;
+}
+
+/* In the order of background_names. */
+enum action {
+    ACTION_COMMIT,
+    ACTION_WRITEBACK,
+    ACTION_FLUSH,
+};
+
+/* Writes that have started finish last, so that a commit waits only for those that it must. */
+static int background(unsigned action)
+{
+    if (action != ACTION_COMMIT)
+        writeback_start_all();
+    if (action != ACTION_WRITEBACK)
+        journal_commit();
+    if (action == ACTION_FLUSH)
+        journal_checkpoint();
+    writeback_finish_all();
+    return 0;
+}
+
+/* The descriptors that were opened with O_SYNC, on which the VFS does not act. */
+struct synchronous {
+    sundew_handle file;
+    struct synchronous *next;
+};
+
+static struct synchronous *synchronous_files;
+
+static struct synchronous **find_synchronous(sundew_handle file)
+{
+    struct synchronous **link = &synchronous_files;
+    while (*link && (*link)->file != file)
+        link = &(*link)->next;
+    return link;
+}
+
+static int ext4_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *file)
+{
+    int error = vfs_open(path, flags, mode, file);
+    if (!error && flags & SUNDEW_O_SYNC) {
+        struct synchronous *added = malloc(sizeof *added);
+        *added = (struct synchronous){*file, synchronous_files};
+        synchronous_files = added;
+    }
+    return error;
+}
+
+static int ext4_close(sundew_handle file)
+{
+    struct synchronous **link = find_synchronous(file);
+    struct synchronous *found = *link;
+    if (found) {
+        *link = found->next;
+        free(found);
+    }
+    return vfs_close(file);
+}
+
+static int64_t ext4_write(sundew_handle file, const void *data, size_t size, uint64_t offset)
+{
+    int64_t written = vfs_write(file, data, size, offset);
+    int error = written > 0 && *find_synchronous(file) ? vfs_fsync(file, false) : 0;
+    return error ? error : written;
+}
+
+const struct sundew_port sundew_port = {
+    .api_version = SUNDEW_API_VERSION,
+    .name = "ext4",
+    .summary = "ext4: a redo journal and delayed allocation on a disk; durable only on request.",
+    .config.contract = "fsync",
+    .config.models = "block",
+    .config.sector_size = SECTOR_SIZE,
+    .config.blank = 0xa5,
+    .config.name_max = NAME_LIMIT,
+    .config.size_max = FILE_SIZE_LIMIT,
+    .options = option_list,
+    .bugs = bug_list,
+    .configure = configure,
+    .mkfs = super_mkfs,
+    .mount = super_mount,
+    .unmount = super_unmount,
+    .space = super_space,
+    .background_names = "commit|writeback|flush",
+    .background = background,
+
+    .open = ext4_open,
+    .close = ext4_close,
+    .write = ext4_write,
+    .stat = vfs_stat,
+    .readdir = vfs_readdir,
+    .read = vfs_read,
+    .truncate = vfs_truncate,
+    .fallocate = vfs_fallocate,
+    .fsync = vfs_fsync,
+    .sync = vfs_sync,
+    .mkdir = vfs_mkdir,
+    .rmdir = vfs_rmdir,
+    .unlink = vfs_unlink,
+    .link = vfs_link,
+    .rename = vfs_rename,
+    .symlink = vfs_symlink,
+    .readlink = vfs_readlink,
+    .chmod = vfs_chmod,
+};

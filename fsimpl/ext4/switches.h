@@ -1,0 +1,35 @@
+/* fsimpl/ext4/switches.h: the options, and the bugs that can be switched on.
+ * Each bug is tested at its root cause. tests/fsimpl/ext4 has a workload for each. */
+#ifndef FSIMPL_EXT4_SWITCHES_H
+#define FSIMPL_EXT4_SWITCHES_H
+
+#include <stdbool.h>
+
+enum data_mode {
+    DATA_ORDERED,
+    DATA_WRITEBACK,
+    DATA_JOURNAL,
+};
+
+struct options {
+    long data;
+    long auto_da_alloc;
+    long dioread_nolock;
+    long megabytes;
+};
+
+struct bugs {
+    bool no_barrier_before_commit;
+    bool data_after_commit;
+    bool commit_without_fua;
+    bool no_barrier_after_checkpoint;
+    bool freed_block_not_revoked;
+    bool freed_block_reused_early;
+    bool orphans_not_recovered;
+    bool stale_tail_revealed;
+};
+
+extern struct options options;
+extern struct bugs bugs;
+
+#endif
