@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "explore/background.h"
 #include "explore/crash.h"
 #include "explore/plan.h"
 
@@ -18,6 +19,7 @@ enum type {
     SWITCH,
     TEXT,
     NUMBER,
+    COUNT, /* Or zero. */
     REPEATED,
     LIST,
     SECONDS,
@@ -55,16 +57,20 @@ static const struct flag {
      "set one of the port's options; repeatable"},
     {"--contract", "NAME|FILE", RUNS, TEXT, AT(contract), 0,
      "what a crash may leave (default: the port's)"},
-    {"--model", "x86|eadr", RUNS | FOR_LITMUS, TEXT, AT(setup.model), 0,
-     "the persistency model (default x86)"},
+    {"--background", "N", RUNS, COUNT, AT(setup.background), SD_BACKGROUND_LIMIT,
+     "insert up to N of the port's background actions (default 1)"},
+    {"--model", "NAME", RUNS | FOR_LITMUS | FOR_NEW, TEXT, AT(setup.model), 0,
+     "x86, eadr, block or flash (default: the port's)"},
     {"--tear", "word|byte", RUNS, TEAR, AT(setup.tear_bytes), 0,
-     "how memcpy and memset tear (default word)"},
+     "how memcpy and memset tear (default word); byte unorders flash"},
     {"--no-atomic-cas16", NULL, RUNS, SWITCH, AT(setup.split_cas16), 0,
      "let cmpxchg16b persist as two words"},
     {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(setup.strategy), 0,
      "lazy (default), brute or flytrap"},
     {"--cap", "K", RUNS, NUMBER, AT(setup.cap), UINT32_MAX,
      "the most writes in a subset, for flytrap"},
+    {"--drop", "K", RUNS, NUMBER, AT(drop), UINT32_MAX,
+     "only drop up to K whole writes at a crash point"},
     {"--budget", "N", RUNS, NUMBER, AT(setup.budget), UINT32_MAX,
      "the most recoveries at one crash point (default 1000)"},
     {"--jobs", "N", RUNS | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
@@ -152,9 +158,11 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     char *end;
     switch (flag->type) {
     case NUMBER:
-        if (!sd_parse_number(value, field) || *(uint64_t *)field - 1 >= flag->maximum)
-            return sd_fail(err, SD_EINPUT, "%s takes a number from 1 to %" PRIu64 ", not '%.80s'",
-                           flag->name, flag->maximum, value);
+    case COUNT:
+        if (!sd_parse_number(value, field) || *(uint64_t *)field > flag->maximum ||
+            (flag->type == NUMBER && *(uint64_t *)field == 0))
+            return sd_fail(err, SD_EINPUT, "%s takes a number from %d to %" PRIu64 ", not '%.80s'",
+                           flag->name, flag->type == NUMBER, flag->maximum, value);
         return SD_OK;
     case SECONDS:
         arguments->seconds = strtod(value, &end);
@@ -220,7 +228,7 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
     *arguments =
-        (struct arguments){.setup = {.model = "x86", .budget = SD_DEFAULT_BUDGET, .crashes = 1},
+        (struct arguments){.setup = {.background = 1, .budget = SD_DEFAULT_BUDGET, .crashes = 1},
                            .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
@@ -236,6 +244,14 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                        "--workload names the workloads, so --seq and --bounds do not apply");
     if (arguments->setup.cap && arguments->setup.strategy != SD_FLYTRAP)
         return sd_fail(err, SD_EINPUT, "--cap applies only to --strategy flytrap");
+    if (arguments->drop && arguments->setup.strategy != SD_LAZY &&
+        arguments->setup.strategy != SD_DROPS)
+        return sd_fail(err, SD_EINPUT,
+                       "--drop is a strategy of its own, so --strategy does not apply");
+    if (arguments->drop) {
+        arguments->setup.strategy = SD_DROPS;
+        arguments->setup.cap = arguments->drop;
+    }
     if (arguments->update_baseline && !arguments->baseline)
         return sd_fail(err, SD_EINPUT, "--update-baseline needs --baseline FILE");
     if (arguments->stop_at && !arguments->gdb)

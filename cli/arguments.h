@@ -10,7 +10,8 @@ enum {
     FOR_MUTATE = 2,
     FOR_REPLAY = 4,
     FOR_LIST = 8,
-    FOR_LITMUS = 16
+    FOR_LITMUS = 16,
+    FOR_NEW = 32
 };
 
 struct arguments {
@@ -25,6 +26,7 @@ struct arguments {
     const char *baseline;
     const char *image;
     uint64_t seq; /* 0 if it was not given. */
+    uint64_t drop;
     uint64_t jobs;
     uint64_t shard;
     uint64_t shard_count;

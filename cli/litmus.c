@@ -21,7 +21,11 @@ enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
 {
     const struct sd_setup *setup = &run->arguments.setup;
     const struct sd_model *model;
-    SD_TRY(sd_model_find(setup->model, &model, err));
+    SD_TRY(sd_model_find(setup->model ? setup->model : "x86", &model, err));
+    if (model->medium != SD_MEMORY_DEVICE)
+        return sd_fail(err, SD_EINPUT,
+                       "a litmus program is made of x86 instructions, so it cannot run on %s",
+                       model->name);
     struct sd_litmus litmus;
     struct sd_words states = {0};
     enum sd_status status =

@@ -27,7 +27,8 @@ static const struct command {
      "find out which flushes and fences are needed"},
     {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,
      "list the states that a litmus program can leave"},
-    {"new", "NAME", 1, 1, 0, command_new, "start a project with a small, correct file system"},
+    {"new", "NAME", 1, 1, FOR_NEW, command_new,
+     "start a project with a small, correct file system"},
     {"cc", "CLANG-ARGUMENT...", 1, SIZE_MAX, 0, command_cc, "compile a port"},
 };
 

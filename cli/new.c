@@ -7,13 +7,15 @@
 
 /* The template is a working project of this name. */
 static const char placeholder[] = "scaffold";
+static const char storage_line[] = "#include \"storage-x86.inc\"\n";
 static const char *const files[] = {"scaffold.c", "CMakeLists.txt", ".github/workflows/sundew.yml"};
 
-static const char *substitute(const char *text, const char *name, struct sd_arena *arena)
+static const char *substitute(const char *text, const char *old, const char *new,
+                              struct sd_arena *arena)
 {
     struct sd_text result = {0};
-    for (const char *found; (found = strstr(text, placeholder)); text = found + strlen(placeholder))
-        sd_text_add(&result, "%.*s%s", (int)(found - text), text, name);
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        sd_text_add(&result, "%.*s%s", (int)(found - text), text, new);
     sd_text_add(&result, "%s", text);
     return sd_text_finish(&result, arena);
 }
@@ -30,16 +32,17 @@ static bool holds_something(const char *path)
 }
 
 static enum sd_status write_file(struct invocation *run, const char *file, const char *folder,
-                                 const char *name, struct sd_error *err)
+                                 const char *name, const char *storage, struct sd_error *err)
 {
     char *text;
     SD_TRY(sd_read_text(sd_arena_format(&run->arena, "%s/scaffold/%s", run->home, file),
                         &run->arena, &text, err));
-    const char *path =
-        sd_arena_format(&run->arena, "%s/%s", folder, substitute(file, name, &run->arena));
+    const char *path = sd_arena_format(&run->arena, "%s/%s", folder,
+                                       substitute(file, placeholder, name, &run->arena));
     SD_TRY(sd_make_folder(
         sd_arena_substring(&run->arena, path, (size_t)(strrchr(path, '/') - path)), err));
-    const char *contents = substitute(text, name, &run->arena);
+    const char *contents = substitute(substitute(text, storage_line, storage, &run->arena),
+                                      placeholder, name, &run->arena);
     SD_TRY(sd_write_file(path, contents, strlen(contents), err));
     sd_text_add(&run->output, "wrote %s\n", sd_printable(&run->arena, path));
     return SD_OK;
@@ -56,10 +59,17 @@ enum sd_status command_new(struct invocation *run, struct sd_error *err)
             err, SD_EINPUT,
             "'%.80s' cannot name a project: use up to 64 letters, digits, - and _, and do not start with -",
             name);
+    const struct sd_model *model = &sd_x86;
+    if (run->arguments.setup.model)
+        SD_TRY(sd_model_find(run->arguments.setup.model, &model, err));
+    char *storage;
+    SD_TRY(sd_read_text(sd_arena_format(&run->arena, "%s/scaffold/storage-%s.inc", run->home,
+                                        model->medium == SD_MEMORY_DEVICE ? "x86" : model->name),
+                        &run->arena, &storage, err));
     if (holds_something(folder))
         return sd_fail(err, SD_EINPUT, "%s exists and is not empty; nothing was written", folder);
     for (size_t i = 0; i < SD_COUNT(files); i++)
-        SD_TRY(write_file(run, files[i], folder, name, err));
+        SD_TRY(write_file(run, files[i], folder, name, storage, err));
     sd_text_add(&run->output, "\nCheck it:\n  sundew cc ");
     sd_text_shell_word(&run->output, sd_arena_format(&run->arena, "%s/%s.c", folder, name));
     sd_text_add(&run->output, " -o %s.so && sundew check ./%s.so\n", name, name);

@@ -144,6 +144,21 @@ static void state_assumptions(const struct sd_setup *setup, struct sd_arena *are
     SD_PUSH(*words, "one thread");
     SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
                                     setup->crashes == 1 ? "" : "es"));
+    if (setup->background > 0)
+        SD_PUSH(*words,
+                sd_arena_format(arena,
+                                "up to %" PRIu64 " background action%s a workload, between calls",
+                                setup->background, sd_plural(setup->background)));
+    if (setup->medium == SD_BLOCK_DEVICE)
+        SD_PUSH(*words, "a sector is written atomically");
+    if (setup->medium == SD_FLASH_DEVICE)
+        SD_PUSH(
+            *words,
+            setup->tear_bytes
+                ? "an interrupted operation has changed any of its bytes, each in whole"
+                : "an interrupted operation has changed its bytes up to some point, each in whole");
+    if (setup->medium != SD_MEMORY_DEVICE)
+        return;
     SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
                                       : "memcpy and memset tear by aligned words");
     SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
@@ -229,6 +244,8 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     report->crash_states_covered = decimal(run->arena, tally->totals.covered);
     report->worker_kilobytes = run->pool.peak_kilobytes;
     state_assumptions(report->setup, run->arena, &report->assumptions);
+    if (report->setup->background == 0 && run->target->port.actions.count > 0)
+        SD_PUSH(report->assumptions, "no background action but those in the workload");
 
     /* What workers noticed beyond the first finding depends on their timing. */
     if (run->first_failing_unit == UINT64_MAX) {

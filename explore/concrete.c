@@ -62,9 +62,11 @@ bool sd_cover_each_state(struct sd_point *point)
     return false;
 }
 
-/* FlyTrap sees a write when it is flushed or non-temporal, and takes each such call as atomic. */
+/* FlyTrap keeps a few of the writes that are flushed or non-temporal, and takes each such call as
+ * atomic. C3 drops a few of all writes. */
 struct subsets {
     struct sd_point *point;
+    bool drops;
     uint32_t *write_of; /* By piece: its write, from 1, or 0. */
     uint32_t write_count;
     bool *included; /* By write. */
@@ -90,6 +92,13 @@ static bool claim_line(struct subsets *subsets, uint64_t line, size_t number)
 static void find_writes(struct subsets *subsets)
 {
     const struct sd_crash *crash = &subsets->point->crash;
+    if (subsets->drops) {
+        const struct sd_piece *pieces = crash->pending->pieces.items;
+        for (size_t i = 0; i < crash->pending->pieces.count; i++)
+            subsets->write_of[i] = subsets->write_count +=
+                i == 0 || pieces[i].event != pieces[i - 1].event;
+        return;
+    }
     size_t first = crash->pending->pieces.count ? crash->pending->pieces.items[0].event : SIZE_MAX;
     for (size_t number = first; number < crash->point; number++) {
         const struct sd_event *event = &crash->events[number];
@@ -108,7 +117,7 @@ static void visit_subset(struct subsets *subsets)
     struct sd_point *point = subsets->point;
     size_t count = point->crash.pending->pieces.count;
     for (size_t i = 0; i < count; i++)
-        subsets->persisted[i] = subsets->included[subsets->write_of[i]];
+        subsets->persisted[i] = subsets->included[subsets->write_of[i]] != subsets->drops;
     sd_pending_close(point->crash.pending, subsets->persisted);
     if (sd_map_put(&point->seen, XXH3_64bits(subsets->persisted, count), 1))
         return;
@@ -144,6 +153,7 @@ bool sd_cover_subsets(struct sd_point *point)
     struct sd_arena *arena = &point->crash.space.arena;
     size_t count = point->crash.pending->pieces.count;
     struct subsets subsets = {.point = point,
+                              .drops = setup->strategy == SD_DROPS,
                               .write_of = SD_NEW(arena, uint32_t, count),
                               .included = SD_NEW(arena, bool, count + 1),
                               .persisted = SD_NEW(arena, bool, count)};

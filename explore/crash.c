@@ -116,7 +116,7 @@ void sd_point_fell_short(struct sd_point *point, enum sd_shortfall why, uint32_t
 static void cover(struct sd_point *point, size_t position, struct sd_totals *totals)
 {
     static bool (*const strategies[SD_STRATEGY_COUNT])(struct sd_point *) = {
-        sd_cover_lazily, sd_cover_each_state, sd_cover_subsets};
+        sd_cover_lazily, sd_cover_each_state, sd_cover_subsets, sd_cover_subsets};
     point->crash.point = position;
     point->crash.sampled = false;
     point->totals = totals;

@@ -22,7 +22,9 @@ static const char *name_call(const struct sd_witness *witness)
     const struct sd_call *call = &top(witness)->call;
     if (witness->session->frames.count == 1)
         return witness->session->target->port.unit ? "set-up" : "mkfs";
-    return call->op == SD_RUN ? call->target : sd_op_name(call->op);
+    return call->op == SD_RUN || (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
+               ? call->target
+               : sd_op_name(call->op);
 }
 
 static bool has_crashed(const struct sd_witness *witness)
@@ -130,8 +132,9 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
     const struct sd_reference *reference = &top(witness)->reference;
     const struct sd_view *found = witness->outcome.early.kind ? NULL : &witness->outcome.view;
     bool crashed = witness->hunt.cut_count > 0;
-    struct sd_expected live = {.view = reference->view};
-    struct sd_allowed allowed = !crashed                       ? (struct sd_allowed){&live, 1}
+    struct sd_expected live =
+        sd_reference_live(reference, finding->kind == SD_REMOUNTED_TREE, arena);
+    struct sd_allowed allowed = !crashed ? (struct sd_allowed){.items = &live, .count = 1}
                                 : witness->hunt.cuts[0].at_end ? reference->after
                                                                : reference->during;
     if ((!found && !crashed) || witness->session->target->port.unit)
@@ -143,12 +146,18 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
          i++) {
         const struct sd_expected *expected = &allowed.items[i];
         size_t age = allowed.count - 1 - i;
+        /* Under an unordered contract the history only bounds what is allowed. */
+        bool is_range = finding->setup->contract.is_unordered && allowed.count > 1;
+        if (is_range && age > 1)
+            continue;
+        expected = is_range && age ? allowed.items : expected;
         const char *title =
-            age > 1 ? "earlier"
-                    : sd_arena_format(arena, "%s %s%s", age ? "before" : "after", finding->call,
-                                      expected->torn_from.count ? ", or torn" : "");
+            is_range  ? (age ? "from the last sync" : "up to now")
+            : age > 1 ? "earlier"
+                      : sd_arena_format(arena, "%s %s%s", age ? "before" : "after", finding->call,
+                                        expected->torn_from.count ? ", or torn" : "");
         struct sd_shown_tree tree = show_tree(title, &expected->view, arena);
-        if (found) {
+        if (found && !is_range) {
             struct sd_difference difference =
                 sd_compare(found, expected, witness->session->oracle.contract, NULL);
             tree.difference = sd_printable(arena, sd_difference_text(arena, &difference));
@@ -159,14 +168,22 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
     }
 }
 
+static const char *term_for(const struct sd_witness *witness, const struct sd_culprit *culprit)
+{
+    const struct sd_event *event =
+        &sd_witness_log(witness, witness->hunt.cut_count - 1)->events.items[culprit->event];
+    return sd_event_term(&witness->session->target->setup, SD_STORE, event->erases);
+}
+
 /* Such as "store 4" or "stores 4, 7 and 9". */
 static const char *name_losses(const struct sd_witness *witness, size_t count,
                                struct sd_arena *arena)
 {
     struct sd_text text = {0};
     size_t named = 0;
-    sd_text_add(&text, "store%s ", sd_plural(count));
     SD_EACH(culprit, witness->culprits) {
+        if (culprit->lost && named == 0)
+            sd_text_add(&text, "%s%s ", term_for(witness, culprit), sd_plural(count));
         if (culprit->lost && named++ < NUMBER_LIMIT)
             sd_text_add(&text, "%s%" PRIu64,
                         named == 1       ? ""
@@ -188,19 +205,17 @@ static const char *draw_conclusion(const struct sd_witness *witness, const char 
         early = culprit->lost ? early : culprit;
         lost += culprit->lost;
     }
-    uint64_t number = early ? sd_timeline_number(witness, early) : 0;
+    const char *hasty = early ? sd_arena_format(arena, "%s %" PRIu64, term_for(witness, early),
+                                                sd_timeline_number(witness, early))
+                              : "";
     if (lost == 0)
-        return early ? sd_arena_format(arena,
-                                       "no store is lost: the failure begins with store %" PRIu64,
-                                       number)
+        return early ? sd_arena_format(arena, "nothing is lost: the failure begins with %s", hasty)
                      : NULL;
     const char *losses = name_losses(witness, lost, arena);
     if (early && early == &SD_LAST(witness->culprits))
-        return sd_arena_format(arena, "%s must be durable before store %" PRIu64 " is made", losses,
-                               number);
+        return sd_arena_format(arena, "%s must be durable before %s is made", losses, hasty);
     if (early)
-        return sd_arena_format(arena, "store %" PRIu64 " and %s must take effect together", number,
-                               losses);
+        return sd_arena_format(arena, "%s and %s must take effect together", hasty, losses);
     if (witness->hunt.cut_count == 1 && witness->hunt.cuts[0].at_end)
         return sd_arena_format(arena, "%s must be durable before %s returns", losses, call);
     return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
@@ -228,8 +243,14 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
         sd_timeline_build(&witness, arena, finding);
         sd_remedies_list(&witness, arena, &remedies);
     }
+    bool crashed = witness.hunt.cut_count > 0;
+    bool after_crash_line = has_crashed(&witness);
     sd_witness_close(&witness);
-    if (recurs && finding->kind != SD_NONDETERMINISM)
+    if (recurs && !crashed)
+        finding->suggestion = finding->kind == SD_NONDETERMINISM || after_crash_line
+                                  ? NULL
+                                  : "it is a logic bug: it takes no crash";
+    else if (recurs)
         finding->suggestion = sd_remedies_try(session, workload, &remedies, arena);
     free(remedies.items);
     return recurs;

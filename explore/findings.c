@@ -29,8 +29,10 @@ static bool has_source(const struct sd_finding *finding, const struct sd_locatio
 
 static bool share_a_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
+    /* All writes to a disk may come from one line of a driver. */
+    bool lines_tell = a->sources.count > 0 && a->setup->medium == SD_MEMORY_DEVICE;
     bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
-                (a->sources.count > 0 || strcmp(a->call, b->call) == 0);
+                (lines_tell || strcmp(a->call, b->call) == 0);
     SD_EACH(source, a->sources)
         same = same && has_source(b, source);
     return same;
@@ -85,7 +87,10 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     struct sd_session *session = &gathering->session;
     struct sd_workload workload = {0};
     struct sd_finding finding;
-    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &workload);
+    struct sd_workload planned = {0};
+    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &planned);
+    sd_variant_apply(&planned, &symptom->variant, &session->target->port.actions, &workload);
+    free(planned.calls.items);
     sd_run.patience_milliseconds =
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     bool recurs = sd_workload_shows(session, &workload, symptom->key);

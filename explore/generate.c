@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-enum {
-    APPENDED = 4096,
-    OVERWRITTEN = 1024
-};
-
 struct name {
     const char *path;
     const char *descriptor;
@@ -38,7 +33,7 @@ static struct name *find(struct generator *generator, const char *path)
     }
     struct name *name = SD_NEW(generator->arena, struct name, 1);
     name->path = path;
-    name->descriptor = sd_ace_name(generator->arena, path);
+    name->descriptor = path[1] ? sd_ace_name(generator->arena, path) : "root";
     SD_PUSH(generator->names, name);
     return name;
 }
@@ -137,19 +132,21 @@ static void remove_tree(struct generator *generator, struct name *directory)
     remove_name(generator, directory, SD_RMDIR);
 }
 
-static void place_range(struct name *name, enum sd_ace_range range, struct sd_call *call)
+static void place_range(struct name *name, const struct sd_operation *operation,
+                        enum sd_ace_range range, struct sd_call *call)
 {
+    const struct sd_ace_sizes *sizes = &operation->sizes;
     call->descriptor = name->descriptor;
     call->offset = 0;
-    call->length = OVERWRITTEN;
+    call->length = operation->kind == SD_ACE_DWRITE ? sizes->direct : sizes->overwrite;
     if (range == SD_ACE_APPEND) {
         call->offset = name->length;
-        call->length = APPENDED;
-        name->length += APPENDED;
+        call->length = sizes->append;
+        name->length += sizes->append;
     } else if (range == SD_ACE_EXTEND) {
-        call->offset = name->length - SD_MIN(name->length, (uint64_t)OVERWRITTEN);
-        call->length = 2 * OVERWRITTEN;
-        name->length += OVERWRITTEN;
+        call->offset = name->length - SD_MIN(name->length, sizes->overlap);
+        call->length = sizes->extend;
+        name->length += sizes->extend - sizes->overlap;
     }
 }
 
@@ -158,8 +155,9 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
 {
     struct sd_call call = {.op = SD_WRITE};
     open_name(generator, name, false);
-    if (!name->written && (operation->kind != SD_ACE_DWRITE || operation->range != SD_ACE_APPEND)) {
-        place_range(name, SD_ACE_APPEND, &call);
+    bool writes = operation->kind == SD_ACE_DWRITE || operation->kind == SD_ACE_WRITE;
+    if (!name->written && (!writes || operation->range != SD_ACE_APPEND)) {
+        place_range(name, operation, SD_ACE_APPEND, &call);
         add(generator, call);
     }
     name->written = true;
@@ -170,14 +168,14 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
         name->length = operation->size ? name->length : 0;
         return;
     }
-    place_range(name, operation->range, &call);
+    place_range(name, operation, operation->range, &call);
     if (operation->kind == SD_ACE_DWRITE) {
         sd_ace_direct_write(generator->workload, call, name->path);
         name->open = false;
         return;
     }
-    call.op = SD_FALLOCATE;
-    call.flags = SD_KEEP_SIZE;
+    call.op = writes ? SD_WRITE : SD_FALLOCATE;
+    call.flags = operation->kind == SD_ACE_FALLOC ? SD_KEEP_SIZE : 0;
     add(generator, call);
 }
 
@@ -244,6 +242,17 @@ static void add_operation(struct generator *generator, const struct sd_operation
     }
 }
 
+static void add_persistence_point(struct generator *generator, const struct sd_operation *operation)
+{
+    if (!operation->synced) {
+        add(generator, (struct sd_call){.op = SD_SYNC});
+        return;
+    }
+    struct name *name = find(generator, operation->synced);
+    open_name(generator, name, operation->synced_is_directory);
+    add(generator, (struct sd_call){.op = SD_FSYNC, .descriptor = name->descriptor});
+}
+
 size_t sd_generate(const struct sd_operation *const *operations, size_t count,
                    struct sd_arena *arena, struct sd_workload *workload)
 {
@@ -254,6 +263,8 @@ size_t sd_generate(const struct sd_operation *const *operations, size_t count,
             add(&generator, operations[i]->calls[j]);
         if (operations[i]->kind != SD_LITERAL_CALLS)
             add_operation(&generator, operations[i]);
+        if (operations[i]->syncs)
+            add_persistence_point(&generator, operations[i]);
     }
     for (struct name *name = next_known(&generator, 0); name;
          name = next_known(&generator, name->since))

@@ -72,7 +72,8 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first; end < count && compare_sites(&sites[first], &sites[end]) == 0;)
             end++;
-        struct sd_mutant mutant = {sites[first].is_fence ? "fence" : "flush",
+        const struct sd_terms *terms = target->setup.terms;
+        struct sd_mutant mutant = {sites[first].is_fence ? terms->fence : terms->flush,
                                    sd_target_locate(target, sites[first].address, arena),
                                    SD_INCOMPLETE, NULL};
         each.seconds = check->seconds > 0 ? deadline - sd_now() : 0;
@@ -101,9 +102,9 @@ bool sd_mutate_again(struct sd_target *target, const struct sd_finding *finding,
         for (uint32_t address = row->address; address < row[1].address; address++)
             SD_PUSH(addresses, address);
     }
-    sd_recorder.edit =
-        (struct sd_edit){strcmp(finding->dropped, "fence") == 0 ? SD_DROP_FENCE : SD_DROP_FLUSH,
-                         SD_KEEP(arena, addresses), addresses.count};
+    sd_recorder.edit = (struct sd_edit){
+        strcmp(finding->dropped, target->setup.terms->fence) == 0 ? SD_DROP_FENCE : SD_DROP_FLUSH,
+        SD_KEEP(arena, addresses), addresses.count};
     free(addresses.items);
     return sd_recorder.edit.address_count > 0;
 }

@@ -49,6 +49,12 @@ static enum sd_remark_kind judge_fence(const struct sd_pending *pending)
     return SD_IDLE_FENCE;
 }
 
+/* Where caches are durable, flushes mean nothing either way. */
+static bool has_flushes(const struct sd_model *model)
+{
+    return model->medium == SD_MEMORY_DEVICE && model->unit_size;
+}
+
 void sd_remarks_survey(struct sd_remarks *remarks, const struct sd_event *event)
 {
     if (!sd_is_store(event) && !event->locked)
@@ -59,8 +65,8 @@ void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pen
                         const struct sd_event *event)
 {
     sd_remarks_survey(remarks, event);
-    /* Where caches are durable, flushes mean nothing either way. */
-    if (!sd_is_store(event) && !event->locked && pending->model->unit_size)
+
+    if (!sd_is_store(event) && !event->locked && has_flushes(pending->model))
         note(remarks, event->kind == SD_FENCE ? judge_fence(pending) : judge_flush(pending, event),
              event);
 }
@@ -69,7 +75,7 @@ void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *p
                           const struct sd_event *events)
 {
     SD_EACH(piece, pending->pieces) {
-        if (!piece->owed && pending->model->unit_size)
+        if (!piece->owed && has_flushes(pending->model))
             note(remarks, SD_UNFLUSHED_STORE, &events[piece->event]);
     }
 }
@@ -111,6 +117,12 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
         return "a crash line goes on from the all-old and the all-new state of each class";
     if (remark->shortfall == SD_MANY_FAILURES)
         return "a crash point is left once it has failed in many ways";
+    if (remark->shortfall == SD_SUBSETS_ONLY && setup->strategy == SD_DROPS)
+        return setup->cap
+                   ? sd_arena_format(arena,
+                                     "only up to %" PRIu64 " whole write%s were dropped at a time",
+                                     setup->cap, sd_plural(setup->cap))
+                   : "only whole writes were dropped";
     if (remark->shortfall == SD_SUBSETS_ONLY && setup->cap)
         return sd_arena_format(arena,
                                "only subsets of up to %" PRIu64 " flushed write%s were tried",

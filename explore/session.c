@@ -121,6 +121,7 @@ static bool credit(struct sd_session *session, size_t index)
     const struct sd_frame *frame = &session->frames.items[index];
     sd_totals_add(&session->totals, &frame->totals);
     credit_failures(session, index ? frame[-1].failure_count : 0, frame->failure_count);
+    session->out_of_scope |= frame->out_of_scope;
     session->cut_short = session->cut_short || (frame->dead && index < session->call_count);
     return !frame->dead && !sd_session_is_over(session);
 }
@@ -199,7 +200,7 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
 {
     if (session->hunt || session->stopped)
         sd_session_clear(session);
-    session->stopped = session->cut_short = false;
+    session->stopped = session->cut_short = session->out_of_scope = false;
     session->call_count = workload->calls.count;
     sd_totals_clear(&session->totals);
     session->failures.count = 0;
@@ -243,6 +244,9 @@ const char *sd_session_lacks(const struct sd_session *session, const struct sd_w
     SD_EACH(call, workload->calls) {
         if (!sd_port_supports(&session->target->port, call->op))
             return sd_op_name(call->op);
+        const struct sd_port *port = &session->target->port;
+        if (call->op == SD_BACKGROUND && sd_port_action(port, call->target) == port->actions.count)
+            return call->target;
         if (call->op == SD_RUN && !sd_unit_operation(session->target->port.unit, call->target))
             return call->target;
     }

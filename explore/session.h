@@ -47,8 +47,9 @@ struct sd_frame {
     int64_t result;
     const struct sd_cut *cut; /* Of a crash line. */
     bool live_checked;        /* The running tree, and the remounted one, were compared. */
-    bool dead;                /* Nothing sensible can follow. */
-    bool return_checked;      /* `at_return` is this state's. */
+    bool out_of_scope;   /* The contract says nothing about the call, so it was not finished. */
+    bool dead;           /* Nothing sensible can follow. */
+    bool return_checked; /* `at_return` is this state's. */
     struct sd_totals totals;
     struct sd_totals at_return;
     size_t failure_count; /* In this frame and those below. */
@@ -79,6 +80,7 @@ struct sd_session {
     struct sd_totals totals;
     struct sd_failures failures;
     size_t call_count;
+    bool out_of_scope;
     bool stopped;
     bool cut_short; /* A lasting failure kept its later calls from running. */
 

@@ -46,8 +46,10 @@ static struct sd_problem compare_live(struct sd_session *session, const struct s
                                       enum sd_kind kind)
 {
     const struct sd_reference *reference = &SD_LAST(session->frames).reference;
-    struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
-    return sd_oracle_judge(&session->oracle, outcome, (struct sd_allowed){&expected, 1}, kind, NULL,
+    struct sd_expected expected =
+        sd_reference_live(reference, kind == SD_REMOUNTED_TREE, &session->scratch);
+    return sd_oracle_judge(&session->oracle, outcome,
+                           (struct sd_allowed){.items = &expected, .count = 1}, kind, NULL,
                            &session->scratch);
 }
 
@@ -133,7 +135,10 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
 {
     struct sd_frame *frame = &SD_LAST(session->frames);
     size_t first = session->log.events.count;
-    uint64_t high_water = frame->reference.high_water;
+    if (!sd_oracle_admits(&session->oracle, &frame->reference, step)) {
+        frame->out_of_scope = frame->dead = true;
+        return;
+    }
     begin_step(session, step->op);
     struct sd_problem problem =
         sd_oracle_step(&session->oracle, &frame->reference, step, &session->arena, result);
@@ -141,16 +146,18 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     if (!is_sound(session, problem))
         return;
 
-    /* A step that leaves the device and the reference alone has the crash states of the one before.
-     */
-    bool idle = step->op != SD_RUN && first == session->log.events.count &&
-                !frame->reference.changed && high_water == frame->reference.high_water;
+    /* A step that leaves the device alone and rules nothing out has the crash states of the one
+     * before, and they pass as they did. */
+    bool idle =
+        step->op != SD_RUN && first == session->log.events.count && !frame->reference.obliges;
     frame->live_checked = false;
     frame->return_checked = frame->return_checked && idle && !session->collects;
     if (!checked) {
         pass_unchecked(session, stretch_from(session, first));
     } else if (frame->return_checked) {
         sd_totals_add(&frame->totals, &frame->at_return);
+        if (frame->reference.changed || session->oracle.contract->commits_on_close)
+            check_running_tree(session);
     } else if (check_running_tree(session)) {
         check_crashes(session, first);
         frame->live_checked =

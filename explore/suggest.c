@@ -71,18 +71,19 @@ static void add_flush_of_all_unflushed(struct lister *lister, const struct sd_cu
 void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies)
 {
-    if (witness->hunt.cut_count == 0)
+    enum sd_medium medium = witness->session->target->setup.medium;
+    if (witness->hunt.cut_count == 0 || medium == SD_FLASH_DEVICE)
         return;
     struct lister lister = {witness, &sd_witness_log(witness, witness->hunt.cut_count - 1)->events,
                             arena, remedies};
-    for (int both = 0; both < 2; both++) {
+    for (int both = 0; both < (medium == SD_MEMORY_DEVICE ? 2 : 1); both++) {
         for (size_t i = witness->culprits.count; i-- > 0;) {
             const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
             if (!witness->culprits.items[i].lost)
                 continue;
             if (both) {
                 add(&lister, SD_ADD_FLUSH_AND_FENCE, store);
-            } else if (store->kind == SD_NT_STORE) {
+            } else if (store->kind == SD_NT_STORE || medium == SD_BLOCK_DEVICE) {
                 add(&lister, SD_ADD_FENCE, store);
             } else {
                 add_fence_after_flush(&lister, store);
@@ -93,8 +94,10 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
     if (remedies->count == 0)
         return;
     /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
-    add_flush_of_all_unflushed(&lister, &witness->hunt.cuts[witness->hunt.cut_count - 1]);
-    SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
+    if (medium == SD_MEMORY_DEVICE) {
+        add_flush_of_all_unflushed(&lister, &witness->hunt.cuts[witness->hunt.cut_count - 1]);
+        SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
+    }
     SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH_AND_FENCE, NULL, 0}, 0});
 }
 
@@ -106,6 +109,9 @@ static const char *describe(struct sd_target *target, const struct sd_remedy *re
                                           [SD_ADD_FLUSH_AND_FENCE] =
                                               "flush and fence what is stored at"};
     const struct sd_edit *edit = &remedy->edit;
+    bool is_block = target->setup.medium == SD_BLOCK_DEVICE;
+    if (!edit->addresses && is_block)
+        return "no one barrier cures this workload, but one after every write does";
     if (!edit->addresses)
         return sd_arena_format(
             arena, "no one flush or fence cures this workload, but %s after every store does",
@@ -115,7 +121,7 @@ static const char *describe(struct sd_target *target, const struct sd_remedy *re
     for (size_t i = 0; i < edit->address_count; i++)
         SD_PUSH(lines, sd_target_locate(target, edit->addresses[i], arena).name);
     sd_words_sort(&lines);
-    sd_text_add(&text, "%s", phrases[edit->kind]);
+    sd_text_add(&text, "%s", is_block ? "add a barrier after" : phrases[edit->kind]);
     SD_EACH(line, lines)
         sd_text_add(&text, "%s%s",
                     line == lines.items       ? " "
@@ -141,6 +147,12 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
         if (session->failures.count == 0)
             return describe(session->target, remedy, arena);
     }
+    if (session->target->setup.medium == SD_FLASH_DEVICE)
+        return "it is a logic bug: flash keeps its operations in order";
+    if (session->target->setup.medium == SD_BLOCK_DEVICE)
+        return remedies->count
+                   ? "it is a logic bug: the workload fails even with a barrier after every write"
+                   : "it is a logic bug: no write is lost, so no barrier can help";
     return remedies->count
                ? "it is a logic bug: the workload fails even with a flush and a fence after every store"
                : "it is a logic bug: no store is lost, so no flush or fence can help";

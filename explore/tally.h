@@ -2,10 +2,16 @@
 #ifndef SD_EXPLORE_TALLY_H
 #define SD_EXPLORE_TALLY_H
 
+#include "explore/background.h"
 #include "explore/plan.h"
 #include "explore/session.h"
 
-/* The start of a reply. */
+enum {
+    SD_REPLY_BASE = 16
+};
+
+/* A reply holds this; for each failing workload, a count and that many symptoms; the new remarks;
+ * and then terminated strings: two totals, the limit, and the calls that are lacking. */
 struct sd_unit_summary {
     uint64_t workloads;
     uint64_t skipped;
@@ -19,6 +25,7 @@ struct sd_unit_summary {
 struct sd_symptom {
     uint64_t key;
     uint64_t workload;
+    struct sd_variant variant;
     size_t call_count;
     enum sd_kind kind;
     char text[256];

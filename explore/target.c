@@ -1,6 +1,7 @@
 #include "explore/target.h"
 
 #include "base/file.h"
+#include "sim/device.h"
 #include "sim/record.h"
 
 #include <string.h>
@@ -52,13 +53,31 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
     return status;
 }
 
+static enum sd_status adapt_to_medium(struct sd_setup *setup, const struct sd_port *port,
+                                      struct sd_error *err)
+{
+    struct sd_model *model = &sd_device.model;
+    setup->medium = model->medium;
+    setup->terms = model->terms;
+    setup->unit_size = sd_device.geometry.erase_size;
+    setup->background = port->actions.count > 0 ? setup->background : 0;
+    if (model->medium == SD_FLASH_DEVICE && setup->tear_bytes)
+        model->tearing = SD_ANY_ORDER;
+    if (model->medium == SD_BLOCK_DEVICE && setup->tear_bytes)
+        return sd_fail(err, SD_EINPUT, "a block device tears by sectors, so --tear does not apply");
+    if (model->medium != SD_MEMORY_DEVICE && (setup->strategy == SD_FLYTRAP || setup->split_cas16))
+        return sd_fail(err, SD_EINPUT,
+                       "--strategy flytrap and --no-atomic-cas16 apply only to persistent memory");
+    return SD_OK;
+}
+
 enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
                               const char *contract, const char *home, struct sd_error *err)
 {
     *target = (struct sd_target){.setup = *wanted};
     struct sd_port *port = &target->port;
     struct sd_setup *setup = &target->setup;
-    SD_TRY(sd_model_find(wanted->model, &target->model, err));
+
     SD_TRY(open_port(target, home, err));
     port->home = sd_arena_string(&port->arena, home);
     if (port->unit && !wanted->unit && port->units.count > 1)
@@ -70,7 +89,9 @@ enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *w
         setup->unit = port->calls.name;
         setup->contract = (struct sd_contract){.name = "none"};
     }
-    SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, err));
+    SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
+    target->model = &sd_device.model;
+    SD_TRY(adapt_to_medium(setup, port, err));
     setup->port_name = sd_printable(&port->arena, port->calls.name);
     char *path = is_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
     setup->path = sd_arena_string(&port->arena, path);

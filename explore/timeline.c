@@ -126,7 +126,11 @@ static const char *change_of(struct sd_arena *arena, const struct sd_event *even
 static const char *callers_of(struct writer *writer, const struct sd_site *site)
 {
     struct sd_text text = {0};
-    for (size_t i = 1; i <= CALLER_LIMIT && site->frames[i]; i++) {
+    /* A device is reached through layers of driver and cache. */
+    size_t limit = writer->witness->session->target->setup.medium == SD_MEMORY_DEVICE
+                       ? CALLER_LIMIT
+                       : SD_SITE_DEPTH - 1;
+    for (size_t i = 1; i <= limit && site->frames[i]; i++) {
         const struct sd_block *block =
             sd_image_block(&writer->witness->session->target->port.image, site->frames[i]);
         if (block && block->flag)
@@ -154,6 +158,7 @@ static void list_event(struct writer *writer, size_t number)
     SD_PUSH(writer->moments,
             (struct sd_moment){.number = writer->first_number + number,
                                .kind = event->kind,
+                               .erases = event->erases,
                                .offset = event->offset,
                                .size = event->size,
                                .source = locate(writer, event->site.frames[0]),
@@ -218,11 +223,15 @@ static const char *describe_crash(struct writer *writer, const struct sd_cut *cu
     if (!cut || cut->at_end)
         return cut ? at_end : "";
     const struct sd_event *event = &writer->log->events.items[cut->point];
-    const char *kind = sd_is_store(event)        ? "locked store"
-                       : event->kind == SD_FENCE ? "fence"
-                                                 : "clflush";
+    const struct sd_setup *setup = &writer->witness->session->target->setup;
+    bool interrupts = setup->medium == SD_FLASH_DEVICE;
+    const char *kind = sd_is_store(event)
+                           ? "locked store"
+                           : sd_event_term(setup, interrupts ? SD_STORE : event->kind,
+                                           interrupts && event[-1].erases);
     const char *place = locate(writer, event->site.frames[0]).name;
-    return sd_arena_format(writer->arena, "before the %s%s%s", kind, *place ? " at " : "", place);
+    return sd_arena_format(writer->arena, "%s the %s%s%s", interrupts ? "during" : "before", kind,
+                           *place ? " at " : "", place);
 }
 
 static void add_frame(struct writer *writer, size_t index, const struct sd_cut *cut)

@@ -57,7 +57,7 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     struct sundew_settings given = settings ? *settings : (struct sundew_settings){0};
     struct unit_check check = {.setup = {.target = file,
                                          .unit = unit,
-                                         .model = given.model ? given.model : "x86",
+                                         .model = given.model,
                                          .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                                          .crashes = SD_MAX(given.crashes, 1),
                                          .tear_bytes = given.tear_bytes},

@@ -13,9 +13,20 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    "creat",  "mkdir",  "falloc",           "dwrite",   "link", "unlink",
-    "remove", "rename", "rename-directory", "truncate", "rmdir"};
+    "creat",  "mkdir",  "falloc",     "dwrite",           "link",
+    "unlink", "remove", "rename",     "rename-directory", "truncate",
+    "rmdir",  "write",  "falloc-grow"};
 static const char *const range_names[] = {"append", "start", "extend"};
+
+enum point {
+    NONE,
+    SYNC,
+    FILE_POINT,
+    SIBLING,
+    PARENT,
+    POINT_COUNT
+};
+static const char *const point_names[POINT_COUNT] = {"none", "sync", "file", "sibling", "parent"};
 
 struct loader {
     const char *folder;
@@ -23,6 +34,13 @@ struct loader {
     struct sd_bounds *bounds;
     struct sd_workload seen; /* Every literal call so far, so that descriptors can be checked. */
     unsigned depth;
+
+    /* They hold for the <ace> elements that follow, in the same file. */
+    struct settings {
+        struct sd_ace_sizes sizes;
+        bool points[POINT_COUNT];
+        const char *siblings[2];
+    } settings;
 };
 
 static enum sd_status add(struct sd_operations *list, struct sd_operation operation,
@@ -43,12 +61,77 @@ static enum sd_status check_path(const char *path, struct sd_error *err)
     return sd_call_check(&(struct sd_call){.path = path}, err);
 }
 
+static const char *synced_path(const struct loader *loader, const char *path, enum point point)
+{
+    const char *const *siblings = loader->settings.siblings;
+    const char *name = strrchr(path, '/') + 1;
+    int length = (int)(name - path);
+    if (point == PARENT)
+        return sd_arena_substring(loader->arena, path, (size_t)SD_MAX(length - 1, 1));
+    if (point == FILE_POINT)
+        return path;
+    for (size_t i = 0; siblings[0] && i < 2; i++) {
+        if (strcmp(name, siblings[i]) == 0)
+            return sd_arena_format(loader->arena, "%.*s%s", length, path, siblings[1 - i]);
+    }
+    return NULL;
+}
+
+/* Adds the operation once for each distinct persistence point. */
+static enum sd_status add_with_points(struct loader *loader, struct sd_operation operation,
+                                      struct sd_error *err)
+{
+    struct sd_operations *list = &loader->bounds->operations;
+    const char *paths[] = {operation.path, operation.new_path};
+    bool on_directory = operation.kind == SD_ACE_MKDIR || operation.kind == SD_ACE_RMDIR ||
+                        operation.kind == SD_ACE_RENAME_DIRECTORY;
+    size_t first = list->count;
+    operation.sizes = loader->settings.sizes;
+    for (enum point point = NONE; point < POINT_COUNT; point++) {
+        for (size_t i = 0; loader->settings.points[point] && i < (point > SYNC && paths[1] ? 2 : 1);
+             i++) {
+            operation.syncs = point != NONE;
+            operation.synced = point > SYNC ? synced_path(loader, paths[i], point) : NULL;
+            operation.synced_is_directory = on_directory || point == PARENT;
+            bool wanted = point <= SYNC || operation.synced;
+            for (size_t j = first; wanted && operation.synced && j < list->count; j++)
+                wanted =
+                    !list->items[j].synced || strcmp(list->items[j].synced, operation.synced) != 0;
+            if (wanted)
+                SD_TRY(add(list, operation, err));
+        }
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_points(struct loader *loader, const struct sd_xml *xml,
+                                  const xmlNode *node, struct sd_words *words, struct sd_error *err)
+{
+    struct settings *settings = &loader->settings;
+    const char *siblings = sd_xml_string(xml, node, "siblings");
+    SD_TRY(sd_split_words(siblings ? siblings : "", loader->arena, words, err));
+    if (siblings &&
+        (words->count != 2 || !*words->items[0] || !*words->items[1] || strchr(siblings, '/')))
+        return sd_fail(err, SD_EINPUT, "siblings holds two names, such as \"foo bar\"");
+    for (size_t i = 0; i < 2; i++)
+        settings->siblings[i] = siblings ? words->items[i] : NULL;
+    SD_TRY(sd_split_words(sd_xml_string(xml, node, "points"), loader->arena, words, err));
+    memset(settings->points, false, sizeof settings->points);
+    SD_EACH(word, *words) {
+        size_t point;
+        SD_TRY(sd_match_word(*word, "persistence point", point_names, POINT_COUNT, &point, err));
+        settings->points[point] = true;
+    }
+    return words->count ? SD_OK : sd_fail(err, SD_EINPUT, "points is empty");
+}
+
 static enum sd_status add_ace(struct loader *loader, struct sd_operation operation,
                               const char *with, struct sd_error *err)
 {
     size_t range;
     SD_TRY(check_path(operation.path, err));
-    if (operation.kind == SD_ACE_FALLOC || operation.kind == SD_ACE_DWRITE) {
+    if (operation.kind == SD_ACE_FALLOC || operation.kind == SD_ACE_DWRITE ||
+        operation.kind == SD_ACE_WRITE || operation.kind == SD_ACE_FALLOC_GROW) {
         SD_TRY(sd_match_word(with, "range", range_names, SD_COUNT(range_names), &range, err));
         operation.range = (enum sd_ace_range)range;
     } else if (operation.kind == SD_ACE_TRUNCATE) {
@@ -61,7 +144,7 @@ static enum sd_status add_ace(struct loader *loader, struct sd_operation operati
         if (strcmp(with, operation.path) == 0)
             return SD_OK;
     }
-    return add(&loader->bounds->operations, operation, err);
+    return add_with_points(loader, operation, err);
 }
 
 static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
@@ -152,11 +235,19 @@ static enum sd_status read_element(struct loader *loader, const struct sd_xml *x
         return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->starts, err);
     if (sd_xml_is(node, "calls"))
         return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->operations, err);
-    if (!sd_xml_is(node, "ace"))
+    if (sd_xml_is(node, "sizes")) {
+        uint64_t overwrite = sd_xml_number(node, "overwrite");
+        loader->settings.sizes = (struct sd_ace_sizes){
+            sd_xml_number(node, "append"), overwrite, overwrite,
+            SD_MIN(sd_xml_number(node, "overlap"), overwrite), sd_xml_number(node, "direct")};
+    }
+    if (!sd_xml_is(node, "ace") && !sd_xml_is(node, "persist"))
         return SD_OK;
     struct sd_words paths = {0};
     struct sd_words withs = {0};
-    enum sd_status status = read_ace(loader, xml, node, &paths, &withs, err);
+    enum sd_status status = sd_xml_is(node, "ace")
+                                ? read_ace(loader, xml, node, &paths, &withs, err)
+                                : read_points(loader, xml, node, &withs, err);
     free(paths.items);
     free(withs.items);
     return sd_xml_locate(xml, node, status, err);
@@ -164,6 +255,9 @@ static enum sd_status read_element(struct loader *loader, const struct sd_xml *x
 
 static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err)
 {
+    struct settings outer = loader->settings;
+    loader->settings =
+        (struct settings){.sizes = {4096, 1024, 2048, 1024, 1024}, .points[NONE] = true};
     struct sd_xml xml;
     enum sd_status status = sd_xml_open(&xml, path, sd_bounds_schema, loader->arena, err);
     if (status == SD_OK && loader->depth == 0) {
@@ -177,6 +271,7 @@ static enum sd_status load(struct loader *loader, const char *path, struct sd_er
         status = sd_xml_locate(&xml, xml.root,
                                sd_fail(err, SD_EINPUT, "no operations; add <calls> or <ace>"), err);
     sd_xml_close(&xml);
+    loader->settings = outer;
     return status;
 }
 

@@ -20,6 +20,8 @@ enum sd_operation_kind {
     SD_ACE_RENAME_DIRECTORY,
     SD_ACE_TRUNCATE,
     SD_ACE_RMDIR,
+    SD_ACE_WRITE,
+    SD_ACE_FALLOC_GROW,
     SD_LITERAL_CALLS,
 };
 
@@ -29,6 +31,15 @@ enum sd_ace_range {
     SD_ACE_EXTEND
 };
 
+/* In bytes. An extending range starts `overlap` before the end. */
+struct sd_ace_sizes {
+    uint64_t append;
+    uint64_t overwrite;
+    uint64_t extend;
+    uint64_t overlap;
+    uint64_t direct;
+};
+
 /* One of ACE's core operations, to which the generator adds dependencies, or calls as written. */
 struct sd_operation {
     enum sd_operation_kind kind;
@@ -36,6 +47,10 @@ struct sd_operation {
     const char *new_path;
     enum sd_ace_range range;
     uint64_t size;
+    struct sd_ace_sizes sizes;
+    bool syncs; /* It ends with sync, or with fsync of `synced`. */
+    const char *synced;
+    bool synced_is_directory;
     const struct sd_call *calls;
     size_t call_count;
 };

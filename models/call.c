@@ -31,6 +31,7 @@ static const struct {
     [SD_REMOUNT] = {"remount", "", ""},
     [SD_CRASH] = {"crash", "", ""},
     [SD_FILL] = {"fill", "pl", " PATH FREE"},
+    [SD_BACKGROUND] = {"background", "t", " ACTION"},
     [SD_RUN] = {"run", "t", " OPERATION"},
 };
 

@@ -35,7 +35,8 @@ enum sd_op {
     SD_REMOUNT,
     SD_CRASH,
     SD_FILL,
-    SD_RUN, /* An operation of a unit, named by `target`. */
+    SD_BACKGROUND, /* One of the port's own actions, named by `target`. */
+    SD_RUN,        /* An operation of a unit, named by `target`. */
     SD_OP_COUNT,
 };
 

@@ -26,6 +26,11 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
 
 enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_error *err)
 {
+    if (contract->is_unordered &&
+        (contract->commits_on_close || contract->compare_modes || contract->compare_times))
+        return sd_fail(
+            err, SD_EINPUT,
+            "with order=\"none\", a contract can neither commit on close nor compare modes or times");
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (contract->tears[op] && op != SD_WRITE && op != SD_TRUNCATE && op != SD_FALLOCATE)
             return sd_fail(
@@ -42,6 +47,18 @@ static enum sd_status read_rule(const struct sd_xml *xml, const xmlNode *rule,
     const char *calls = sd_xml_string(xml, rule, "calls");
     bool named[SD_OP_COUNT] = {0};
     SD_TRY(sd_contract_set(calls, true, named, err));
+    if (sd_xml_has(rule, "visible", "close")) {
+        bool wanted[SD_OP_COUNT] = {[SD_WRITE] = true, [SD_TRUNCATE] = true, [SD_FALLOCATE] = true};
+        if (memcmp(named, wanted, sizeof named) != 0)
+            return sd_fail(
+                err, SD_EINPUT,
+                "visible=\"close\" is for calls=\"write truncate fallocate\", which commit together");
+        contract->commits_on_close = true;
+    }
+    if (contract->is_unordered)
+        return sd_fail(
+            err, SD_EINPUT,
+            "with order=\"none\" every call is durable only once synced, so rules do not apply");
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (!named[op])
             continue;
@@ -58,6 +75,7 @@ static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract
 {
     *contract = (struct sd_contract){
         .name = sd_printable(xml->arena, sd_xml_string(xml, xml->root, "name")),
+        .is_unordered = sd_xml_has(xml->root, "order", "none"),
         .summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"))};
     for (xmlNode *rule = sd_xml_child(xml->root, "rule"); rule; rule = sd_xml_next(rule))
         SD_TRY(sd_xml_locate(xml, rule, read_rule(xml, rule, contract, err), err));
@@ -65,7 +83,7 @@ static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract
         contract->compare_modes |= sd_xml_has(node, "modes", "yes");
         contract->compare_times |= sd_xml_has(node, "times", "yes");
     }
-    return SD_OK;
+    return sd_xml_locate(xml, xml->root, sd_contract_check(contract, err), err);
 }
 
 enum sd_status sd_contract_load(const char *name, const char *folder, struct sd_arena *arena,

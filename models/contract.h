@@ -1,4 +1,4 @@
-/* models/contract.h: what a file system promises about crashes. Calls are visible on return. */
+/* models/contract.h: what a file system promises about crashes.  */
 #ifndef SD_MODELS_CONTRACT_H
 #define SD_MODELS_CONTRACT_H
 
@@ -10,6 +10,8 @@ struct sd_contract {
     const char *summary;
     bool tears[SD_OP_COUNT];    /* Interrupted, it may leave each byte old or new. */
     bool deferred[SD_OP_COUNT]; /* Durable only after a later sync; calls still persist in order. */
+    bool is_unordered;          /* Every call is deferred, and they persist in no order. */
+    bool commits_on_close; /* Until then, only its descriptor sees a change to a file's contents. */
     bool compare_modes;
     bool compare_times;
 };

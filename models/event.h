@@ -34,6 +34,7 @@ enum sd_event_kind {
 
 struct sd_event {
     enum sd_event_kind kind;
+    bool erases;    /* A store that is a flash erase. */
     bool locked;    /* Part of a locked instruction. */
     uint8_t thread; /* Below 32. */
     uint8_t grain;  /* A store tears at multiples of this many bytes. */

@@ -6,7 +6,7 @@
 
 enum sd_status sd_model_find(const char *name, const struct sd_model **model, struct sd_error *err)
 {
-    const struct sd_model *models[] = {&sd_x86, &sd_eadr};
+    const struct sd_model *models[] = {&sd_x86, &sd_eadr, &sd_block, &sd_flash};
     const char *names[SD_COUNT(models)];
     for (size_t i = 0; i < SD_COUNT(models); i++)
         names[i] = models[i]->name;
@@ -62,6 +62,8 @@ void sd_pending_close(struct sd_pending *pending, bool *persisted)
     /* Both rules point backwards, so one pass from the newest piece suffices. `scratch` maps a
      * unit to 1 + the newest store of which a cached piece persisted. */
     sd_map_clear(&pending->scratch);
+    for (size_t i = pending->pieces.count; pending->model->tearing == SD_ASCENDING && i-- > 1;)
+        persisted[i - 1] |= persisted[i];
     for (size_t i = pending->pieces.count; pending->pieces.items && i-- > 0;) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->cached) {
@@ -111,13 +113,15 @@ void sd_pending_finish(struct sd_pending *pending, const struct sd_event *event,
     bool cached = event->kind == SD_STORE;
     for (size_t done = 0; sd_is_store(event) && done < event->size;) {
         size_t size = sd_until_boundary(event->offset + done, event->size - done, event->grain);
-        append(pending, (struct sd_piece){.offset = event->offset + done,
-                                          .before = event->before + done,
-                                          .after = event->after + done,
-                                          .event = number,
-                                          .owed = cached ? 0 : 1U << event->thread,
-                                          .size = (uint8_t)size,
-                                          .cached = cached});
+        /* Flash leaves most bytes as they are, and those can tear in no way. */
+        if (pending->model->medium != SD_FLASH_DEVICE || event->before[done] != event->after[done])
+            append(pending, (struct sd_piece){.offset = event->offset + done,
+                                              .before = event->before + done,
+                                              .after = event->after + done,
+                                              .event = number,
+                                              .owed = cached ? 0 : 1U << event->thread,
+                                              .size = (uint8_t)size,
+                                              .cached = cached});
         done += size;
     }
 }

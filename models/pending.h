@@ -27,10 +27,35 @@ struct sd_piece {
 
 struct sd_pending;
 
+/* How the pieces of one cached store to one unit persist. */
+enum sd_tearing {
+    SD_ANY_ORDER,
+    SD_ALL_AT_ONCE,
+    SD_ASCENDING
+};
+
+enum sd_medium {
+    SD_MEMORY_DEVICE,
+    SD_BLOCK_DEVICE,
+    SD_FLASH_DEVICE
+};
+
+/* What users call a model's events. All but `flush` take an s in the plural. */
+struct sd_terms {
+    const char *store;
+    const char *flush;
+    const char *flushes;
+    const char *fence;
+    const char *unit;
+};
+
 struct sd_model {
     const char *name;
     const char *description;
     uint64_t unit_size; /* 0: all memory is one unit. */
+    enum sd_tearing tearing;
+    enum sd_medium medium;
+    const struct sd_terms *terms;
 
     /* Notes the event, and sets forced[i] for each piece that it makes durable directly.
      * True if the event makes anything durable, be it only the event's own store. */
@@ -39,6 +64,8 @@ struct sd_model {
 
 extern const struct sd_model sd_x86;
 extern const struct sd_model sd_eadr;
+extern const struct sd_model sd_block;
+extern const struct sd_model sd_flash;
 
 enum sd_status sd_model_find(const char *name, const struct sd_model **model, struct sd_error *err);
 

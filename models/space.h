@@ -44,6 +44,8 @@ struct sd_unit {
     uint32_t first_cell;
     uint32_t cell_count;
     uint32_t stage_count;
+    bool is_chain;  /* Each cell has one piece, which persists only after those of the cells before.
+                     */
     uint64_t count; /* Its live states; 0 if unknown or too many for 64 bits. */
 };
 
@@ -135,8 +137,22 @@ void sd_space_narrow(struct sd_space *space, sd_atom symbol, sd_atom atom);
 /* Keeps the states in which the cell has this live option. */
 void sd_space_pick(struct sd_space *space, struct sd_cell *cell, const struct sd_option *option);
 
-/* True if the atom is `a` or `b` in every live state. */
-bool sd_space_within(struct sd_space *space, sd_atom atom, uint8_t a, uint8_t b);
+struct sd_byte_set {
+    uint64_t bits[4];
+};
+
+static inline bool sd_byte_set_has(const struct sd_byte_set *set, sd_atom value)
+{
+    return set->bits[value / 64] >> value % 64 & 1;
+}
+
+static inline void sd_byte_set_add(struct sd_byte_set *set, sd_atom value)
+{
+    set->bits[value / 64] |= UINT64_C(1) << value % 64;
+}
+
+/* True if the atom is one of the values in every live state. */
+bool sd_space_among(struct sd_space *space, sd_atom atom, const struct sd_byte_set *values);
 
 /* The live option with the most pieces, or the fewest. */
 const struct sd_option *sd_cell_extreme(const struct sd_cell *cell, bool newest);

@@ -22,6 +22,7 @@ struct draft {
 struct builder {
     struct sd_space *space;
     const struct sd_pending *pending;
+    bool is_atomic;   /* No stage has a store half done, so there is one stage more. */
     uint32_t *stages; /* By piece. */
     SD_VEC(struct member) line;
     SD_VEC(struct member) members;
@@ -60,7 +61,8 @@ static void extend(struct builder *builder, const struct sd_cell *cell, uint32_t
             child.option.parent = index;
             child.option.piece = member->index;
             child.option.depth++;
-            child.option.first_stage = SD_MAX(from.option.first_stage, member->stage);
+            child.option.first_stage =
+                SD_MAX(from.option.first_stage, member->stage + builder->is_atomic);
             SD_PUSH(builder->drafts, child);
         }
         from.blocked |= member->mask;
@@ -147,9 +149,14 @@ static void number_stages(struct builder *builder, uint32_t *units)
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->previous) {
             units[i] = units[piece->previous - 1];
-        } else if (pending->model->unit_size || i == 0) {
+        } else if (i > 0 && sd_unit_of(pending->model, piece[-1].offset) ==
+                                sd_unit_of(pending->model, piece->offset)) {
+            units[i] = units[i - 1];
+        } else {
             units[i] = (uint32_t)space->units.count;
-            SD_PUSH(space->units, (struct sd_unit){.stage_count = 1});
+            SD_PUSH(space->units,
+                    (struct sd_unit){.stage_count = 1,
+                                     .is_chain = pending->model->tearing == SD_ASCENDING});
         }
         if (!piece->cached)
             continue;
@@ -159,6 +166,8 @@ static void number_stages(struct builder *builder, uint32_t *units)
         newest_store[units[i]] = piece->event + 1;
         builder->stages[i] = unit->stage_count;
     }
+    SD_EACH(unit, space->units)
+        unit->stage_count += builder->is_atomic;
 }
 
 enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *pending,
@@ -169,12 +178,14 @@ enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *p
     space->units.count = space->cells.count = space->trail.count = 0;
     sd_arena_release(&space->arena, 0);
 
-    struct builder builder = {.space = space, .pending = pending};
+    struct builder builder = {
+        .space = space, .pending = pending, .is_atomic = pending->model->tearing == SD_ALL_AT_ONCE};
     builder.stages = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
     uint32_t *units = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
     number_stages(&builder, units);
 
-    /* A unit is one line or all of them, so its cells end up adjacent. */
+    /* A unit is one line, all of them, or a sector that is written whole, so its cells end up
+     * adjacent. */
     enum sd_status status = SD_OK;
     for (size_t i = 0; i < pending->pieces.count && status == SD_OK; i++) {
         const struct sd_piece *piece = &pending->pieces.items[i];

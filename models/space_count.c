@@ -43,6 +43,13 @@ static void multiply_fitting(const struct sd_space *space, const struct sd_unit 
 
 static void count_unit(struct sd_space *space, struct sd_unit *unit)
 {
+    if (unit->is_chain) {
+        const struct sd_cell *cells = &space->cells.items[unit->first_cell];
+        unit->count = 1;
+        for (uint32_t i = 0; i < unit->cell_count; i++)
+            unit->count += cells[i].options[0].live && cells[i].options[1].live;
+        return;
+    }
     mpz_set_ui(space->unit_states, 0);
     for (uint32_t stage = 1; stage <= unit->stage_count; stage++) {
         mpz_set_ui(space->term, 1);

@@ -26,17 +26,19 @@ void sd_space_alternatives(struct sd_space *space, sd_atom symbol, struct sd_ato
     }
 }
 
-bool sd_space_within(struct sd_space *space, sd_atom atom, uint8_t a, uint8_t b)
+bool sd_space_among(struct sd_space *space, sd_atom atom, const struct sd_byte_set *values)
 {
     if (atom < SD_FIRST_SYMBOL)
-        return atom == a || atom == b;
+        return sd_byte_set_has(values, atom);
     space = sd_space_owner(space, atom);
     const struct sd_cell *cell = sd_space_cell(space, atom);
     if (!cell)
-        return sd_space_within(space, space->visible.items[atom - space->first_symbol], a, b);
+        return sd_space_among(space, space->visible.items[atom - space->first_symbol], values);
     for (uint32_t i = 0; i < cell->option_count; i++) {
         sd_atom byte = sd_option_byte(cell, &cell->options[i], atom);
-        if (cell->options[i].live && byte != a && byte != b && !sd_space_within(space, byte, a, b))
+        if (cell->options[i].live &&
+            !(byte < SD_FIRST_SYMBOL ? sd_byte_set_has(values, byte)
+                                     : sd_space_among(space, byte, values)))
             return false;
     }
     return true;
@@ -49,12 +51,29 @@ static void kill(struct sd_space *space, struct sd_unit *unit, struct sd_option 
     SD_PUSH(space->bottom->trail, (struct sd_kill){option, unit});
 }
 
+/* A piece that persisted settles all before it, and one that is lost all after it. */
+static void propagate_along_chain(struct sd_space *space, struct sd_unit *unit,
+                                  const struct sd_cell *narrowed)
+{
+    const struct sd_cell *first = &space->cells.items[unit->first_cell];
+    bool is_lost = narrowed->options[0].live;
+    for (const struct sd_cell *cell = narrowed;
+         cell != (is_lost ? first + unit->cell_count - 1 : first);) {
+        cell += is_lost ? 1 : -1;
+        if (!cell->options[is_lost].live)
+            return;
+        kill(space, unit, &cell->options[is_lost]);
+    }
+}
+
 /* Restores the invariant after options of `narrowed` died. Every stage that it still covers was
  * feasible before or is covered by no live option of some other cell; so another cell's option
  * survives if it meets a stage that all cells cover. */
 static void propagate(struct sd_space *space, const struct sd_cell *narrowed)
 {
     struct sd_unit *unit = &space->units.items[narrowed->unit];
+    if (unit->is_chain)
+        propagate_along_chain(space, unit, narrowed);
     if (!narrowed->staged || unit->stage_count == 1)
         return;
     struct sd_cell *cells = &space->cells.items[unit->first_cell];

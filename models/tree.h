@@ -32,6 +32,11 @@ struct sd_descriptor {
     uint32_t node;
     unsigned flags;
     sundew_handle handle; /* The port's. The model only carries it. */
+
+    /* See drafts.h. */
+    bool has_draft;
+    bool is_stale;
+    struct sd_content draft;
 };
 
 struct sd_tree {

@@ -245,8 +245,10 @@ static int do_open(const struct change *change)
         tree->nodes[place.node].content = (struct sd_content){0};
         modify(change, place.node);
     }
-    tree->descriptors[tree->descriptor_count++] = (struct sd_descriptor){
-        sd_arena_string(change->arena, change->step->descriptor), place.node, flags, 0};
+    tree->descriptors[tree->descriptor_count++] =
+        (struct sd_descriptor){.name = sd_arena_string(change->arena, change->step->descriptor),
+                               .node = place.node,
+                               .flags = flags};
     return 0;
 }
 
@@ -378,6 +380,7 @@ int64_t sd_tree_apply(struct sd_tree *tree, const struct sd_call *step, struct s
         tree->descriptor_count = 0;
         return 0;
     case SD_SYNC:
+    case SD_BACKGROUND:
         return 0;
     default:
         return file ? apply_to_file(&change, file) : -EBADF;

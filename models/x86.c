@@ -43,5 +43,9 @@ static bool force_eadr(struct sd_pending *pending, const struct sd_event *event,
     return pending->pieces.count > 0 || locked_store;
 }
 
-const struct sd_model sd_x86 = {"x86", "x86 PM, 64-byte lines", SD_LINE, force_x86};
-const struct sd_model sd_eadr = {"eadr", "x86 PM with eADR", 0, force_eadr};
+static const struct sd_terms terms = {"store", "flush", "flushes", "fence", "cache line"};
+
+const struct sd_model sd_x86 = {
+    "x86", "x86 PM, 64-byte lines", SD_LINE, SD_ANY_ORDER, SD_MEMORY_DEVICE, &terms, force_x86};
+const struct sd_model sd_eadr = {"eadr", "x86 PM with eADR", 0, SD_ANY_ORDER, SD_MEMORY_DEVICE,
+                                 &terms, force_eadr};

@@ -8,6 +8,7 @@ struct trio {
     const struct sd_entry *found;
     const struct sd_entry *old;
     const struct sd_entry *new;
+    const struct sd_versions *versions; /* Or NULL. */
 };
 
 /* A byte of the port's tree. */
@@ -20,7 +21,8 @@ static struct trio trio_at(const struct sd_view *found, const struct sd_expected
                            size_t i)
 {
     const struct sd_view *old = expected->torn_from.items ? &expected->torn_from : &expected->view;
-    return (struct trio){&found->items[i], &old->items[i], &expected->view.items[i]};
+    return (struct trio){&found->items[i], &old->items[i], &expected->view.items[i],
+                         expected->versions ? &expected->versions[i] : NULL};
 }
 
 static struct sd_difference compare_names(const struct sd_view *found,
@@ -102,6 +104,8 @@ static bool page_equals(const struct sd_content *found, const struct sd_content 
 {
     uint64_t end = SD_MIN(start + SD_PAGE, found->size);
     const struct sd_page *page = &found->pages[start / SD_PAGE];
+    if (!page->atoms && start >= expected->size)
+        return !page->bytes;
     if (page->atoms || end > expected->size)
         return false;
     const uint8_t *bytes = expected->pages[start / SD_PAGE].bytes;
@@ -109,12 +113,39 @@ static bool page_equals(const struct sd_content *found, const struct sd_content 
            (page->bytes && bytes && memcmp(page->bytes, bytes, end - start) == 0);
 }
 
+static bool page_fits(struct trio file, uint64_t start)
+{
+    const struct sd_content *found = &file.found->content;
+    if (!file.versions)
+        return page_equals(found, &file.new->content, start) ||
+               page_equals(found, &file.old->content, start);
+    SD_EACH(version, *file.versions) {
+        if (page_equals(found, version, start))
+            return true;
+    }
+    return false;
+}
+
+static struct sd_byte_set allowed_bytes(struct trio file, uint64_t offset)
+{
+    struct sd_byte_set values = {0};
+    for (size_t i = 0; file.versions && i < file.versions->count; i++)
+        sd_byte_set_add(&values, sd_content_at(&file.versions->items[i], offset));
+    if (!file.versions) {
+        sd_byte_set_add(&values, sd_content_at(&file.old->content, offset));
+        sd_byte_set_add(&values, sd_content_at(&file.new->content, offset));
+    }
+    return values;
+}
+
 static bool byte_fits(struct trio file, uint64_t offset, struct sd_space *space)
 {
     sd_atom found = sd_content_at(&file.found->content, offset);
-    uint8_t old = (uint8_t)sd_content_at(&file.old->content, offset);
-    uint8_t new = (uint8_t)sd_content_at(&file.new->content, offset);
-    return found == new || found == old || sd_space_within(space, found, old, new);
+    if (found ==
+        sd_content_at(file.versions ? &SD_LAST(*file.versions) : &file.new->content, offset))
+        return true;
+    struct sd_byte_set values = allowed_bytes(file, offset);
+    return sd_space_among(space, found, &values);
 }
 
 /* Moves to the next byte that is wrong in some live state. The structures must be equal. */
@@ -125,9 +156,7 @@ static bool find_doubt(const struct sd_view *found, const struct sd_expected *ex
         struct trio file = trio_at(found, expected, at->entry);
         const struct sd_content *content = &file.found->content;
         while (at->offset < content->size) {
-            if (at->offset % SD_PAGE == 0 &&
-                (page_equals(content, &file.new->content, at->offset) ||
-                 page_equals(content, &file.old->content, at->offset)))
+            if (at->offset % SD_PAGE == 0 && page_fits(file, at->offset))
                 at->offset += SD_PAGE;
             else if (byte_fits(file, at->offset, space))
                 at->offset++;
@@ -144,7 +173,9 @@ static sd_atom certain_value(struct sd_space *space, sd_atom atom)
     sd_atom value = atom;
     while (value >= SD_FIRST_SYMBOL)
         value = sd_space_value(space, value);
-    return sd_space_within(space, atom, (uint8_t)value, (uint8_t)value) ? value : atom;
+    struct sd_byte_set only = {0};
+    sd_byte_set_add(&only, value);
+    return sd_space_among(space, atom, &only) ? value : atom;
 }
 
 struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,
@@ -176,18 +207,18 @@ struct search {
 static bool escape_from(const struct search *search, size_t candidate);
 
 /* Tries each way to make the atom wrong for this candidate, and then to escape the later ones. */
-static bool escape_by(const struct search *search, size_t candidate, sd_atom atom, uint8_t old,
-                      uint8_t new)
+static bool escape_by(const struct search *search, size_t candidate, sd_atom atom,
+                      const struct sd_byte_set *values)
 {
     if (atom < SD_FIRST_SYMBOL)
-        return atom != old && atom != new &&escape_from(search, candidate + 1);
+        return !sd_byte_set_has(values, atom) && escape_from(search, candidate + 1);
     struct sd_atoms alternatives = {0};
     sd_space_alternatives(search->space, atom, &alternatives);
     size_t mark = sd_space_mark(search->space);
     bool escaped = false;
     for (size_t i = 0; i < alternatives.count && !escaped; i++) {
         sd_space_narrow(search->space, atom, alternatives.items[i]);
-        escaped = escape_by(search, candidate, alternatives.items[i], old, new);
+        escaped = escape_by(search, candidate, alternatives.items[i], values);
         if (!escaped)
             sd_space_undo(search->space, mark);
     }
@@ -207,9 +238,8 @@ static bool escape_from(const struct search *search, size_t candidate)
          at.offset++) {
         struct trio file = trio_at(search->found, expected, at.entry);
         sd_atom atom = sd_content_at(&file.found->content, at.offset);
-        if (escape_by(search, candidate, atom,
-                      (uint8_t)sd_content_at(&file.old->content, at.offset),
-                      (uint8_t)sd_content_at(&file.new->content, at.offset)))
+        struct sd_byte_set values = allowed_bytes(file, at.offset);
+        if (escape_by(search, candidate, atom, &values))
             return true;
         if (certain_value(search->space, atom) < SD_FIRST_SYMBOL)
             break; /* That tried every state. */
@@ -217,12 +247,18 @@ static bool escape_from(const struct search *search, size_t candidate)
     return false;
 }
 
+bool sd_surely_matches(const struct sd_view *found, const struct sd_expected *expected,
+                       const struct sd_contract *contract, struct sd_space *space)
+{
+    return compare_structure(found, expected, contract).kind == SD_SAME &&
+           !find_doubt(found, expected, space, &(struct cursor){0});
+}
+
 bool sd_find_violation(const struct sd_view *found, struct sd_allowed allowed,
                        const struct sd_contract *contract, struct sd_space *space)
 {
     for (size_t i = allowed.count; i-- > 0;) {
-        if (compare_structure(found, &allowed.items[i], contract).kind == SD_SAME &&
-            !find_doubt(found, &allowed.items[i], space, &(struct cursor){0}))
+        if (sd_surely_matches(found, &allowed.items[i], contract, space))
             return false;
     }
     return escape_from(&(struct search){found, allowed, contract, space}, 0);

@@ -6,18 +6,30 @@
 #include "models/space.h"
 #include "models/tree.h"
 
+struct sd_versions {
+    struct sd_content *items;
+    size_t count;
+};
+
 /* One allowed tree, or with `torn_from` a range of them: each byte is that of either view, and the
  * size lies between theirs. The two views have the same names. */
 struct sd_expected {
     struct sd_view view;
     struct sd_view torn_from;
     struct sd_tree tree; /* What `view` shows. */
+
+    /* By entry. If not NULL, each byte is instead that of any of these. */
+    const struct sd_versions *versions;
 };
 
 /* Oldest first. */
 struct sd_allowed {
     const struct sd_expected *items;
     size_t count;
+
+    /* Under an unordered contract, by node: 1 + the tree at its last fsync, or 0. */
+    const size_t *synced;
+    size_t synced_count;
 };
 
 struct sd_difference {
@@ -45,6 +57,10 @@ struct sd_difference {
  * undecided byte. */
 struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,
                                 const struct sd_contract *contract, struct sd_space *space);
+
+/* True if every live state matches. */
+bool sd_surely_matches(const struct sd_view *found, const struct sd_expected *expected,
+                       const struct sd_contract *contract, struct sd_space *space);
 
 /* True if some live state matches none of the allowed trees. The space is then narrowed to such
  * states; otherwise it is unchanged. */

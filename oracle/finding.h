@@ -4,12 +4,14 @@
 #define SD_ORACLE_FINDING_H
 
 #include "models/contract.h"
+#include "models/pending.h"
 #include "oracle/problem.h"
 
 enum sd_strategy {
     SD_LAZY,
     SD_BRUTE,
     SD_FLYTRAP,
+    SD_DROPS,
     SD_STRATEGY_COUNT
 };
 extern const char *const sd_strategy_names[SD_STRATEGY_COUNT];
@@ -22,13 +24,17 @@ struct sd_setup {
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;
-    const char *model;
+    const char *model; /* NULL asks for the port's default. */
     const char *model_description;
+    enum sd_medium medium;
+    const struct sd_terms *terms;
+    uint64_t unit_size; /* Of a sector or an erase block. */
     struct sd_contract contract;
     enum sd_strategy strategy;
-    uint64_t cap;     /* The most writes in one of the flytrap strategy's subsets, or 0. */
-    uint64_t budget;  /* Classes of states at one crash point. */
-    uint64_t crashes; /* In a row: all but the first strike during recovery. */
+    uint64_t cap;        /* The most writes that flytrap keeps or drops loses; 0 for any number. */
+    uint64_t budget;     /* Classes of states at one crash point. */
+    uint64_t crashes;    /* In a row: all but the first strike during recovery. */
+    uint64_t background; /* The most background actions to insert into a workload. */
     bool tear_bytes;
     bool split_cas16;
 };
@@ -54,6 +60,7 @@ extern const char *const sd_fate_names[SD_FATE_COUNT];
 struct sd_moment {
     uint64_t number; /* From 1. */
     enum sd_event_kind kind;
+    bool erases;
     uint64_t offset;
     uint64_t size;
     struct sd_location source;
@@ -132,6 +139,9 @@ struct sd_finding {
     const char *picture;
     bool accepted; /* By a baseline. */
 };
+
+/* Such as "store", "barrier" or "erase". */
+const char *sd_event_term(const struct sd_setup *setup, enum sd_event_kind kind, bool erases);
 
 /* The number of events in the section. */
 static inline uint64_t sd_section_events(const struct sd_section *section)

@@ -30,7 +30,8 @@ struct sd_reference {
     uint64_t high_water;      /* The highest file offset that a call has reached. */
     size_t operations;        /* How many of a unit's have started. */
     bool nearly_full;
-    bool changed; /* The last step changed the tree, or what a crash may leave. */
+    bool changed; /* The last step changed the tree. */
+    bool obliges; /* Its return rules out something that a crash could leave before. */
 };
 
 /* What one recovery showed, whichever trees are allowed. */
@@ -40,7 +41,25 @@ struct sd_outcome {
     struct sd_problem late; /* From the port's check, or the probe. */
 };
 
+/* ---- What a crash may leave: allowed.c ---- */
+
+/* Only the reference's own tree. */
+void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena);
+
+/* Moves on to the tree that a completed step has made. */
+void sd_reference_advance(struct sd_reference *reference, const struct sd_contract *contract,
+                          const struct sd_tree *tree, const struct sd_call *step, bool succeeded,
+                          struct sd_arena *arena);
+
+/* What the port must show now, or after a clean remount. */
+struct sd_expected sd_reference_live(const struct sd_reference *reference, bool remounted,
+                                     struct sd_arena *arena);
+
 /* ---- Steps without a crash: step.c ---- */
+
+/* False if the contract says nothing about the step. */
+bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                      const struct sd_call *step);
 
 /* Runs mkfs and mount. */
 struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference *reference,

@@ -13,15 +13,16 @@ enum {
 };
 
 const char *const sd_kind_names[SD_KIND_COUNT] = {
-    "none",   "atomicity", "durability", "unmountable",   "unreadable", "unusable",
-    "leak",   "invariant", "fault",      "memory",        "hang",       "port-error",
-    "result", "tree",      "remount",    "nondeterminism"};
+    "none",       "atomicity", "durability", "unmountable", "unreadable",    "unusable",
+    "leak",       "invariant", "fault",      "memory",      "hang",          "device",
+    "port-error", "result",    "tree",       "remount",     "nondeterminism"};
 
 static struct sd_problem take_fault(struct sd_arena *arena)
 {
     static const enum sd_kind kinds[] = {[SD_FAULT_CRASH] = SD_FAULT,
                                          [SD_FAULT_MEMORY] = SD_MEMORY,
                                          [SD_FAULT_HANG] = SD_HANG,
+                                         [SD_FAULT_DEVICE] = SD_DEVICE_MISUSE,
                                          [SD_FAULT_REPORTED] = SD_PORT_ERROR};
     struct sd_fault *fault = &sd_run.fault;
     struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
@@ -68,9 +69,11 @@ bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
 unsigned sd_kind_gravity(enum sd_kind kind)
 {
     static const unsigned gravities[SD_KIND_COUNT] = {
-        [SD_LEAK] = 1,     [SD_INVARIANT] = 2,  [SD_ATOMICITY] = 3,     [SD_DURABILITY] = 4,
-        [SD_UNUSABLE] = 5, [SD_UNREADABLE] = 6, [SD_PORT_ERROR] = 7,    [SD_FAULT] = 7,
-        [SD_MEMORY] = 7,   [SD_HANG] = 7,       [SD_UNMOUNTABLE] = 7,   [SD_REMOUNTED_TREE] = 8,
-        [SD_TREE] = 8,     [SD_RESULT] = 8,     [SD_NONDETERMINISM] = 9};
+        [SD_LEAK] = 1,           [SD_INVARIANT] = 2,     [SD_ATOMICITY] = 3,
+        [SD_DURABILITY] = 4,     [SD_UNUSABLE] = 5,      [SD_UNREADABLE] = 6,
+        [SD_PORT_ERROR] = 7,     [SD_FAULT] = 7,         [SD_MEMORY] = 7,
+        [SD_HANG] = 7,           [SD_DEVICE_MISUSE] = 7, [SD_UNMOUNTABLE] = 7,
+        [SD_REMOUNTED_TREE] = 8, [SD_TREE] = 8,          [SD_RESULT] = 8,
+        [SD_NONDETERMINISM] = 9};
     return gravities[kind];
 }

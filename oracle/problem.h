@@ -17,6 +17,7 @@ enum sd_kind {
     SD_FAULT,
     SD_MEMORY,
     SD_HANG,
+    SD_DEVICE_MISUSE,
     SD_PORT_ERROR,
     SD_RESULT,         /* Without a crash: a call's result differs from the reference's. */
     SD_TREE,           /* Without a crash: the tree does. */

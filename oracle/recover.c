@@ -1,6 +1,8 @@
 /* oracle/recover.c: one recovery, and the verdict on it. */
 #include "oracle/oracle.h"
 
+#include "oracle/unordered.h"
+
 void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
                      struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
 {
@@ -70,6 +72,12 @@ struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct s
 {
     if (outcome->early.kind)
         return outcome->early;
+    /* With one tree in the history, the rules allow just that tree. */
+    if (oracle->contract->is_unordered && allowed.count > 1) {
+        struct sd_problem problem =
+            sd_judge_unordered(&outcome->view, allowed, oracle->contract, kind, space, arena);
+        return problem.kind ? problem : outcome->late;
+    }
     if (!sd_find_violation(&outcome->view, allowed, oracle->contract, space))
         return outcome->late;
     const struct sd_expected *newest = &allowed.items[allowed.count - 1];

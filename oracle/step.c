@@ -1,53 +1,17 @@
-/* oracle/step.c: keeps the reference in step with the port, and derives what a crash may leave. */
+/* oracle/step.c: keeps the reference in step with the port. */
 #include "oracle/oracle.h"
+
+#include "models/drafts.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
-static struct sd_allowed only(struct sd_arena *arena, const struct sd_reference *reference)
-{
-    struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
-    return (struct sd_allowed){sd_arena_copy(arena, &expected, sizeof expected), 1};
-}
-
-static void note_paths(struct sd_reference *reference, const struct sd_view *old,
-                       struct sd_arena *arena)
-{
-    struct sd_words *paths = &reference->paths;
-    SD_EACH(entry, reference->view) {
-        if (sd_view_find(old, entry->path))
-            continue;
-        size_t known = 0;
-        while (known < paths->count && strcmp(paths->items[known], entry->path) != 0)
-            known++;
-        if (known < paths->count)
-            continue;
-        /* Appending in place is safe: older references hold a smaller count. */
-        if (paths->count == paths->capacity) {
-            paths->capacity = 2 * paths->count + 16;
-            const char **larger = SD_NEW(arena, const char *, paths->capacity);
-            paths->items =
-                paths->count ? memcpy(larger, paths->items, paths->count * sizeof *larger) : larger;
-        }
-        paths->items[paths->count++] = entry->path;
-    }
-}
-
-static void restart(struct sd_reference *reference, struct sd_arena *arena)
-{
-    struct sd_view old = reference->view;
-    sd_tree_view(&reference->tree, arena, &reference->view);
-    note_paths(reference, &old, arena);
-    reference->during = reference->after = only(arena, reference);
-    reference->changed = true;
-}
-
 void sd_reference_adopt(struct sd_reference *reference, const struct sd_view *view,
                         struct sd_arena *arena)
 {
     sd_tree_from_view(&reference->tree, view, arena);
-    restart(reference, arena);
+    sd_reference_restart(reference, arena);
 }
 
 static struct sd_problem check_success(struct sd_arena *arena, const char *call, int64_t result)
@@ -63,7 +27,7 @@ struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference 
 {
     *reference = (struct sd_reference){0};
     sd_tree_init(&reference->tree, &oracle->port->config, arena);
-    restart(reference, arena);
+    sd_reference_restart(reference, arena);
     sd_run.stamp = 0;
     if (oracle->port->unit)
         return check_success(arena, "set-up", sd_drive_unit_setup(oracle->port));
@@ -111,71 +75,6 @@ struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct
     return check_success(arena, "unmount", sd_drive_unmount(oracle->port));
 }
 
-static bool nodes_equal(const struct sd_node *a, const struct sd_node *b)
-{
-    return memcmp(&a->attributes, &b->attributes, sizeof a->attributes) == 0 &&
-           a->content.size == b->content.size && a->content.pages == b->content.pages;
-}
-
-static bool trees_equal(const struct sd_tree *a, const struct sd_tree *b)
-{
-    bool equal =
-        a->node_count == b->node_count && a->name_count == b->name_count &&
-        (a->name_count == 0 || memcmp(a->names, b->names, a->name_count * sizeof *a->names) == 0);
-    for (size_t i = 0; equal && i < a->node_count; i++)
-        equal = nodes_equal(&a->nodes[i], &b->nodes[i]);
-    return equal;
-}
-
-/* How many of the trees allowed during the step its return rules out. Calls persist in order, so
- * whatever makes one tree durable rules out all before it. */
-static size_t count_superseded(const struct sd_oracle *oracle, const struct sd_reference *reference,
-                               const struct sd_call *step, const struct sd_descriptor *file)
-{
-    size_t last = reference->during.count - 1;
-    bool synchronous = step->op == SD_WRITE && file && file->flags & SUNDEW_O_SYNC;
-    if (step->op == SD_SYNC || step->op == SD_REMOUNT ||
-        (reference->changed && (synchronous || !oracle->contract->deferred[step->op])))
-        return last;
-    if (!file || (step->op != SD_FSYNC && step->op != SD_FDATASYNC))
-        return 0;
-    for (; last > 0; last--) {
-        const struct sd_tree *older = &reference->during.items[last - 1].tree;
-        if (file->node >= older->node_count ||
-            !nodes_equal(&older->nodes[file->node], &reference->tree.nodes[file->node]))
-            break;
-    }
-    return last;
-}
-
-static void advance(const struct sd_oracle *oracle, struct sd_reference *reference,
-                    const struct sd_tree *tree, const struct sd_call *step, struct sd_arena *arena)
-{
-    struct sd_reference old = *reference;
-    reference->tree = *tree;
-    reference->changed = !trees_equal(&old.tree, tree);
-    reference->during = old.after;
-    if (reference->changed) {
-        sd_tree_view(tree, arena, &reference->view);
-        note_paths(reference, &old.view, arena);
-        struct sd_expected *items = SD_NEW(arena, struct sd_expected, old.after.count + 1);
-        memcpy(items, old.after.items, old.after.count * sizeof *items);
-        items[old.after.count] = (struct sd_expected){.view = reference->view, .tree = *tree};
-        if (oracle->contract->tears[step->op])
-            items[old.after.count].torn_from = old.view;
-        reference->during = (struct sd_allowed){items, old.after.count + 1};
-    }
-    const struct sd_descriptor *file =
-        step->descriptor ? sd_tree_descriptor(&old.tree, step->descriptor) : NULL;
-    size_t superseded = count_superseded(oracle, reference, step, file);
-    size_t count = reference->during.count - superseded;
-    struct sd_expected *kept =
-        sd_arena_copy(arena, reference->during.items + superseded, count * sizeof *kept);
-    kept[0].torn_from = (struct sd_view){0};
-    reference->after = (struct sd_allowed){kept, count};
-    reference->changed = reference->changed || superseded > 0;
-}
-
 static struct sd_problem check_read(const struct sd_content *content, uint64_t offset, size_t size,
                                     struct sd_arena *arena)
 {
@@ -196,6 +95,21 @@ static struct sd_problem remount(const struct sd_oracle *oracle, const struct sd
     return problem.kind ? problem : check_success(arena, "mount", sd_drive_mount(oracle->port));
 }
 
+static int64_t apply(const struct sd_oracle *oracle, struct sd_tree *tree, struct sd_call *step,
+                     struct sd_arena *arena)
+{
+    if (oracle->contract->commits_on_close)
+        return sd_drafts_apply(tree, step, arena);
+    *step = sd_tree_complete(tree, step);
+    return sd_tree_apply(tree, step, arena);
+}
+
+bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                      const struct sd_call *step)
+{
+    return !oracle->contract->commits_on_close || sd_drafts_admit(&reference->tree, step);
+}
+
 struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
                                  const struct sd_call *step, struct sd_arena *arena,
                                  int64_t *result)
@@ -206,13 +120,13 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
         *result = sd_drive_unit_operation(oracle->port, step->target);
         return check_success(arena, step->target, *result);
     }
-    struct sd_call call = sd_tree_complete(&reference->tree, step);
+    struct sd_call call = *step;
     bool on_file = call.descriptor && call.op != SD_OPEN;
     const struct sd_descriptor *file =
         on_file ? sd_tree_descriptor(&reference->tree, call.descriptor) : NULL;
     sundew_handle handle = file ? file->handle : 0;
     struct sd_tree tree = reference->tree;
-    int64_t expected = *result = sd_tree_apply(&tree, &call, arena);
+    int64_t expected = *result = apply(oracle, &tree, &call, arena);
     struct sd_problem problem = {0};
     sd_run.stamp = call.stamp;
     if (call.op == SD_REMOUNT)
@@ -220,12 +134,22 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     else if (file || !on_file)
         *result = sd_drive_step(oracle->port, &call, &handle);
 
+    /* As in Linux, a synchronous write is a write and then an fsync. */
+    const struct sd_contract *contract = oracle->contract;
+    bool defers =
+        contract->is_unordered || contract->commits_on_close || contract->deferred[SD_WRITE];
+    if (call.op == SD_WRITE && *result > 0 && file && file->flags & SUNDEW_O_SYNC && defers &&
+        oracle->port->calls.fsync) {
+        int64_t synced = sd_drive_step(oracle->port, &(struct sd_call){.op = SD_FSYNC}, &handle);
+        *result = synced != 0 ? synced : *result;
+    }
+
     bool is_short = call.op == SD_WRITE && *result > 0 && *result < expected;
     bool too_big = call.op == SD_WRITE && *result == -EFBIG && expected < (int64_t)call.length;
     if (reference->nearly_full && is_short) {
         tree = reference->tree;
         call.length = (uint64_t)*result;
-        sd_tree_apply(&tree, &call, arena);
+        apply(oracle, &tree, &call, arena);
     } else if ((reference->nearly_full && *result == -ENOSPC) || (too_big && expected > 0)) {
         tree = reference->tree;
     } else if (*result != expected) {
@@ -234,11 +158,12 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     } else if (call.op == SD_OPEN && expected == 0) {
         tree.descriptors[tree.descriptor_count - 1].handle = handle;
     } else if (call.op == SD_READ && file && expected > 0) {
-        problem = check_read(&tree.nodes[file->node].content, call.offset, (size_t)expected, arena);
+        problem = check_read(sd_drafts_content(&reference->tree, file), call.offset,
+                             (size_t)expected, arena);
     }
     if (call.op == SD_WRITE || call.op == SD_TRUNCATE || call.op == SD_FALLOCATE)
         reference->high_water =
             SD_MAX(reference->high_water, expected < 0 ? 0 : call.offset + call.length);
-    advance(oracle, reference, &tree, &call, arena);
+    sd_reference_advance(reference, oracle->contract, &tree, &call, *result >= 0, arena);
     return problem;
 }

@@ -11,7 +11,7 @@ _sundew() {
     1:*) words=$("$program" --help | sed -n 's/^  sundew \([a-z]*\).*/\1/p') ;;
     *:--bounds) words=$(_sundew_listed "$program" bounds) ;;
     *:--contract) words=$(_sundew_listed "$program" contracts) ;;
-    *:--model) words='x86 eadr' ;;
+    *:--model) words='x86 eadr block flash' ;;
     *:--strategy) words='lazy brute flytrap' ;;
     *:--tear) words='word byte' ;;
     *:--stop-at) words='store recovery' ;;

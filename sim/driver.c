@@ -1,6 +1,7 @@
 #include "sim/driver.h"
 
 #include "models/view.h"
+#include "sim/device.h"
 #include "sim/memory.h"
 #include "sim/unit.h"
 
@@ -94,8 +95,9 @@ static void boot(const struct sd_port *port)
 
 static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
 {
-    return sd_run_call(function, (uintptr_t)sd_address(SD_DEVICE_START), sd_memory.device_size, a,
-                       b);
+    bool is_mapped = sd_device.model.medium == SD_MEMORY_DEVICE;
+    return sd_run_call(function, is_mapped ? (uintptr_t)sd_address(SD_DEVICE_START) : 0,
+                       sd_memory.device_size, a, b);
 }
 
 static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))
@@ -259,6 +261,8 @@ int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, su
         return CALL(fsync, *file, step->op == SD_FDATASYNC, 0, 0);
     case SD_SYNC:
         return CALL(sync, 0, 0, 0, 0);
+    case SD_BACKGROUND:
+        return CALL(background, sd_port_action(port, step->target), 0, 0, 0);
     case SD_MKDIR:
         return CALL(mkdir, lend_string(step->path), SD_DIRECTORY_MODE, 0, 0);
     case SD_RMDIR:

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const struct sd_store plain = {SD_STORE, SD_WORD, false};
+static const struct sd_store plain = {.kind = SD_STORE, .grain = SD_WORD};
 
 /* True if every byte has `right` and is decided. This is the hottest code in a run. */
 static inline bool is_ready(const void *address, size_t size, enum sd_access right)
@@ -105,7 +105,7 @@ static void identify_processor(struct saved_registers *registers)
 static void repeat(struct saved_registers *registers, bool move, size_t element)
 {
     size_t size = registers->rcx > SIZE_MAX / element ? SIZE_MAX : registers->rcx * element;
-    struct sd_store how = {SD_STORE, (uint8_t)(element == 1 ? 0 : SD_WORD), false};
+    struct sd_store how = {.kind = SD_STORE, .grain = (uint8_t)(element == 1 ? 0 : SD_WORD)};
     uint8_t *destination = (uint8_t *)registers->rdi;
     if (element > 1 && sd_recorder.tear_bytes)
         how.grain = (uint8_t)element;
@@ -145,17 +145,21 @@ void sd_instruction(void *address, struct saved_registers *registers)
     case SD_DOES_UPDATE:
         /* Only cmpxchg16b updates more than a word, and it is one store with or without lock. */
         sd_memory_inspect(address, size);
-        sd_memory_overwrite(address, size,
-                            (struct sd_store){SD_STORE, (uint8_t)SD_MAX(size, SD_WORD), false});
+        sd_memory_overwrite(
+            address, size,
+            (struct sd_store){.kind = SD_STORE, .grain = (uint8_t)SD_MAX(size, SD_WORD)});
         break;
     case SD_DOES_LOCKED_UPDATE:
         sd_record_fence(true);
         sd_memory_inspect(address, size);
         sd_memory_overwrite(address, size,
-                            (struct sd_store){SD_STORE, (uint8_t)SD_MAX(size, SD_WORD), true});
+                            (struct sd_store){.kind = SD_STORE,
+                                              .grain = (uint8_t)SD_MAX(size, SD_WORD),
+                                              .locked = true});
         break;
     case SD_DOES_NT_STORE:
-        sd_memory_overwrite(address, size, (struct sd_store){SD_NT_STORE, SD_WORD, false});
+        sd_memory_overwrite(address, size,
+                            (struct sd_store){.kind = SD_NT_STORE, .grain = SD_WORD});
         break;
     case SD_DOES_RETURN:
         sd_memory_leave_frames((uintptr_t)(registers + 1));

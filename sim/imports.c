@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const struct sd_import *const lists[] = {sd_hook_imports,  sd_pm_imports,
-                                                sd_heap_imports,  sd_string_imports,
-                                                sd_print_imports, sd_stdlib_imports};
+static const struct sd_import *const lists[] = {
+    sd_hook_imports,   sd_pm_imports,    sd_device_imports, sd_heap_imports,
+    sd_string_imports, sd_print_imports, sd_stdlib_imports};
 
 uintptr_t sd_import_find(const char *name)
 {

@@ -20,6 +20,7 @@ struct sd_import {
 /* Each list ends with a NULL name. */
 extern const struct sd_import sd_hook_imports[];
 extern const struct sd_import sd_pm_imports[];
+extern const struct sd_import sd_device_imports[];
 extern const struct sd_import sd_heap_imports[];
 extern const struct sd_import sd_string_imports[];
 extern const struct sd_import sd_print_imports[];

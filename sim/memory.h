@@ -135,6 +135,7 @@ struct sd_store {
     enum sd_event_kind kind;
     uint8_t grain; /* 0: that of bulk copies. */
     bool locked;
+    bool erases;
 };
 
 /* Announces that the caller is about to overwrite the range with decided bytes. */

@@ -8,8 +8,8 @@
 #include <nmmintrin.h>
 #include <string.h>
 
-static const struct sd_store streaming = {SD_NT_STORE, SD_WORD, false};
-static const struct sd_store bulk = {SD_STORE, 0, false};
+static const struct sd_store streaming = {.kind = SD_NT_STORE, .grain = SD_WORD};
+static const struct sd_store bulk = {.kind = SD_STORE, .grain = 0};
 
 static void flush(const void *address, size_t size)
 {
@@ -56,7 +56,8 @@ static void store16(void *destination, uint64_t low, uint64_t high)
     if ((uintptr_t)destination % sizeof words != 0)
         sd_run_fault(SD_FAULT_CRASH, "cmpxchg16b on an address that is not 16-aligned");
     sd_record_fence(true);
-    sd_memory_overwrite(destination, sizeof words, (struct sd_store){SD_STORE, sizeof words, true});
+    sd_memory_overwrite(destination, sizeof words,
+                        (struct sd_store){.kind = SD_STORE, .grain = sizeof words, .locked = true});
     memcpy(destination, words, sizeof words);
 }
 
@@ -66,7 +67,7 @@ static struct sd_store pmem_stores(unsigned flags)
 {
     if (flags & (PMEM_F_MEM_TEMPORAL | PMEM_F_MEM_WB | PMEM_F_MEM_NOFLUSH))
         return bulk;
-    return (struct sd_store){SD_NT_STORE, 0, false};
+    return (struct sd_store){.kind = SD_NT_STORE, .grain = 0};
 }
 
 static void *finish_pmem(void *destination, size_t size, unsigned flags)

@@ -1,5 +1,6 @@
 #include "sim/port.h"
 
+#include "sim/device.h"
 #include "sim/driver.h"
 #include "sim/imports.h"
 #include "sim/memory.h"
@@ -111,6 +112,7 @@ void sd_port_close(struct sd_port *port)
     sd_run_stop();
     sd_image_close(&port->image);
     sd_memory_close();
+    free(port->actions.items);
     free(port->units.items);
     free(port->options.items);
     free(port->bugs.items);
@@ -217,7 +219,8 @@ static enum sd_status enable_bug(struct sd_port *port, const char *name, struct 
 }
 
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
-                                 const struct sd_words *bugs, struct sd_error *err)
+                                 const struct sd_words *bugs, const char *model,
+                                 struct sd_error *err)
 {
     SD_EACH(bug, *bugs)
         SD_TRY(enable_bug(port, *bug, err));
@@ -239,9 +242,24 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
     if (result < 0)
         return sd_fail(err, SD_EINPUT, "the port refuses this combination of options (%s)",
                        sd_errno_name((int)-result));
-    if (!is_text(port->config.contract))
-        return sd_fail(err, SD_EINPUT, "the name of the port's contract must be a constant string");
-    return sd_memory_attach_device(port->config.device_size, port->config.blank, err);
+    if (!is_text(port->config.contract) || !is_text(port->config.models) ||
+        !is_text(port->calls.background_names))
+        return sd_fail(
+            err, SD_EINPUT,
+            "the names of the port's contract, models and background actions must be constant strings");
+    split(&port->arena, port->calls.background_names, "|", &port->actions);
+    if ((port->actions.count > 0) != (port->calls.background != NULL))
+        return sd_fail(err, SD_EINPUT,
+                       "the port needs both background and background_names, or neither");
+    return sd_device_attach(&port->config, model, &port->arena, err);
+}
+
+size_t sd_port_action(const struct sd_port *port, const char *name)
+{
+    size_t index = 0;
+    while (index < port->actions.count && strcasecmp(port->actions.items[index], name) != 0)
+        index++;
+    return index;
 }
 
 bool sd_port_supports(const struct sd_port *port, enum sd_op op)
@@ -262,6 +280,7 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
         [SD_FDATASYNC] = !calls->fsync,
         [SD_SYNC] = !calls->sync,
         [SD_CHMOD] = !calls->chmod,
+        [SD_BACKGROUND] = !calls->background,
         [SD_FILL] = !calls->write || !calls->space || !calls->unlink,
     };
     return port->unit ? op == SD_RUN : op != SD_RUN && !missing[op];

@@ -13,6 +13,7 @@ struct sd_port {
     struct sd_arena arena;
     struct sundew_port calls;       /* A checked copy of the port's description. */
     const struct sundew_unit *unit; /* NULL for a file system. */
+    struct sd_words actions;        /* The names of what it does in the background. */
     struct sd_words units;          /* The names of all that the file defines. */
     const char *home;               /* What SD_HOME_PREFIX stands for, or NULL. */
     size_t option_count;
@@ -29,12 +30,17 @@ enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *
                             struct sd_error *err);
 void sd_port_close(struct sd_port *port);
 
-/* Applies the switches, what they need, and then the options, and attaches the device. */
+/* Applies the switches, what they need, and then the options, and attaches the device.
+ * `model` is NULL for the port's default. */
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
-                                 const struct sd_words *bugs, struct sd_error *err);
+                                 const struct sd_words *bugs, const char *model,
+                                 struct sd_error *err);
 
 /* The option's current value, as a user would write it. */
 char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option);
+
+/* The index of a background action, or their count if there is none of that name. */
+size_t sd_port_action(const struct sd_port *port, const char *name);
 
 bool sd_port_supports(const struct sd_port *port, enum sd_op op);
 

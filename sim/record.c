@@ -1,5 +1,6 @@
 #include "sim/record.h"
 
+#include "sim/device.h"
 #include "sim/run.h"
 
 enum {
@@ -42,7 +43,8 @@ static void add_edited_events(struct sd_event cause)
     struct sd_event added = flush_of(SD_CLWB, cause.offset, cause.size);
     added.call = cause.call;
     added.site = cause.site;
-    if (sd_is_store(&cause) && (kind == SD_ADD_FLUSH || kind == SD_ADD_FLUSH_AND_FENCE))
+    if (sd_is_store(&cause) && sd_device.model.medium == SD_MEMORY_DEVICE &&
+        (kind == SD_ADD_FLUSH || kind == SD_ADD_FLUSH_AND_FENCE))
         SD_PUSH(sd_recorder.log->events, added);
     added.kind = SD_FENCE;
     if (kind == SD_ADD_FENCE || kind == SD_ADD_FLUSH_AND_FENCE)
@@ -102,9 +104,10 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
                      SD_RECORDED_BYTE_LIMIT / SD_MIB);
     if (how.grain == 0)
         how.grain = sd_recorder.tear_bytes ? 1 : SD_WORD;
-    if (how.grain > SD_WORD && sd_recorder.split_cas16)
+    if (how.grain == 2 * SD_WORD && sd_recorder.split_cas16)
         how.grain = SD_WORD;
     struct sd_event event = {.kind = how.kind,
+                             .erases = how.erases,
                              .locked = how.locked,
                              .grain = how.grain,
                              .size = (uint32_t)size,
@@ -140,9 +143,28 @@ void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size)
     }
 }
 
-void sd_record_fence(bool locked)
+void sd_record_barrier(void)
 {
     if (sd_recorder.log)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE}, SD_DROP_FENCE);
+}
+
+void sd_record_forced(uint64_t device_offset, size_t size)
+{
+    if (sd_recorder.log)
+        add_unless_dropped(flush_of(SD_CLFLUSH, device_offset, size), SD_DROP_FLUSH);
+}
+
+void sd_record_completion(void)
+{
+    if (sd_recorder.log)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = true}, SD_DROP_FENCE);
+}
+
+void sd_record_fence(bool locked)
+{
+    /* The processor's fences mean nothing to a disk. */
+    if (sd_recorder.log && sd_device.model.medium == SD_MEMORY_DEVICE)
         add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = locked}, SD_DROP_FENCE);
 }
 

@@ -70,6 +70,9 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how);
 /* These do nothing while there is no log, except to check the range. */
 void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size);
 void sd_record_fence(bool locked);
+void sd_record_barrier(void);
+void sd_record_forced(uint64_t device_offset, size_t size);
+void sd_record_completion(void); /* Like a locked instruction's fence, it cannot be edited out. */
 void sd_record_label(const void *address, size_t size, const char *name);
 void sd_record_output(const char *text, size_t length);
 

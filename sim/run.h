@@ -9,6 +9,7 @@ enum sd_fault_kind {
     SD_FAULT_CRASH, /* A signal, a failed assertion, abort or exit. */
     SD_FAULT_MEMORY,
     SD_FAULT_HANG,
+    SD_FAULT_DEVICE,   /* A call that the device does not allow. */
     SD_FAULT_REPORTED, /* Through sundew_error. */
 };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const struct sd_store bulk = {SD_STORE, 0, false};
+static const struct sd_store bulk = {.kind = SD_STORE, .grain = 0};
 
 void sd_port_store(void *destination, const void *host_bytes, size_t size)
 {

@@ -59,13 +59,18 @@ enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_
     if (object)
         memcpy(unit, object, SD_MIN(size, sizeof *unit));
     port->unit = unit;
-    port->calls =
-        (struct sundew_port){.api_version = unit->api_version,
-                             .name = name,
-                             .summary = unit->summary,
-                             .config = {.device_size = unit->device_size, .blank = unit->blank},
-                             .options = unit->options,
-                             .bugs = unit->bugs};
+    port->calls = (struct sundew_port){.api_version = unit->api_version,
+                                       .name = name,
+                                       .summary = unit->summary,
+                                       .config = {.device_size = unit->device_size,
+                                                  .blank = unit->blank,
+                                                  .models = unit->models,
+                                                  .sector_size = unit->sector_size,
+                                                  .read_size = unit->read_size,
+                                                  .program_size = unit->program_size,
+                                                  .erase_size = unit->erase_size},
+                                       .options = unit->options,
+                                       .bugs = unit->bugs};
     if (unit->api_version != SUNDEW_API_VERSION)
         return SD_OK; /* The caller refuses it, and nothing else in it can be trusted. */
     if (!unit->recover)

@@ -102,6 +102,7 @@ static json_t *bounds_json(const struct sd_report *report)
     set_text(object, "contract", setup->contract.name);
     set_text(object, "strategy", sd_strategy_names[setup->strategy]);
     set_number(object, "crashes", setup->crashes);
+    set_number(object, "background", setup->background);
     set_number(object, "budget", setup->budget);
     set_words(object, "assumptions", &report->assumptions);
     return object;

@@ -109,7 +109,8 @@ static void add_fate(struct sd_text *label, const struct sd_moment *moment)
              "", false, (moment->culprit ? loud : soft)[moment->fate]);
 }
 
-static void add_event(struct sd_text *label, const struct sd_row *row, struct sd_arena *arena)
+static void add_event(struct sd_text *label, const struct sd_setup *setup, const struct sd_row *row,
+                      struct sd_arena *arena)
 {
     const struct sd_moment *moment = row->moment;
     bool is_store = *moment->change;
@@ -132,9 +133,9 @@ static void add_event(struct sd_text *label, const struct sd_row *row, struct sd
             literal(sd_arena_substring(arena, moment->caller, strcspn(moment->caller, ",")),
                     arena));
     add_cell(label, style, RIGHT, false, row->numbers);
-    add_cell(label, style, LEFT, false, sd_event_names[moment->kind]);
+    add_cell(label, style, LEFT, false, sd_event_term(setup, moment->kind, moment->erases));
     add_cell(label, style, LEFT, is_store, what);
-    add_cell(label, style, LEFT, true, literal(sd_moment_line(moment, arena), arena));
+    add_cell(label, style, LEFT, true, literal(sd_moment_line(setup, moment, arena), arena));
     add_cell(label, style, LEFT, true, source);
     add_fate(label, moment);
     add_cell(label, (struct style){"", lost ? ORANGE : BLUE, true}, LEFT, false,
@@ -142,8 +143,8 @@ static void add_event(struct sd_text *label, const struct sd_row *row, struct sd
                               NOTE_WIDTH, arena));
 }
 
-static void add_row(struct sd_text *label, const struct sd_row *row, bool last,
-                    struct sd_arena *arena)
+static void add_row(struct sd_text *label, const struct sd_setup *setup, const struct sd_row *row,
+                    bool last, struct sd_arena *arena)
 {
     const char *port = last ? " port=\"end\"" : "";
     sd_text_add(label, "<tr>");
@@ -151,7 +152,7 @@ static void add_row(struct sd_text *label, const struct sd_row *row, bool last,
         sd_text_add(label, "<td colspan=\"7\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s</td>",
                     literal(row->section->title, arena), literal(row->section->status, arena));
     } else if (row->kind == SD_EVENT_ROW) {
-        add_event(label, row, arena);
+        add_event(label, setup, row, arena);
     } else if (row->kind == SD_CRASH_ROW) {
         sd_text_add(
             label,
@@ -183,7 +184,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     add_cell(&label, quiet, RIGHT, false, "event");
     add_cell(&label, quiet, LEFT, false, "op");
     add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
-    add_cell(&label, quiet, LEFT " width=\"92\"", false, "cache line");
+    add_cell(&label, quiet, LEFT " width=\"92\"", false, finding->setup->terms->unit);
     add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
     add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
     add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");
@@ -194,7 +195,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
                     "<tr><td colspan=\"7\"><i>%zu earlier rows are in the trace</i></td></tr>",
                     first);
     for (size_t i = first; i < rows.count; i++)
-        add_row(&label, &rows.items[i], i + 1 == rows.count, arena);
+        add_row(&label, finding->setup, &rows.items[i], i + 1 == rows.count, arena);
     sd_text_add(&label, "</table>");
     free(rows.items);
     return sd_text_finish(&label, arena);

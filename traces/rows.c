@@ -13,6 +13,7 @@ enum {
 const char *const sd_event_names[SD_FENCE + 1] = {"store", "nt-store", "flush", "clflush", "fence"};
 
 struct folder {
+    const struct sd_setup *setup;
     struct sd_arena *arena;
     struct sd_rows *rows;
     const struct sd_moment *culprits[LOUD_LIMIT]; /* The last ones. */
@@ -34,10 +35,17 @@ const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
     return text;
 }
 
-const char *sd_moment_line(const struct sd_moment *moment, struct sd_arena *arena)
+const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
+                           struct sd_arena *arena)
 {
     if (moment->kind == SD_FENCE)
         return "";
+    if (setup->unit_size) {
+        uint64_t first = moment->offset / setup->unit_size;
+        uint64_t last = (moment->offset + moment->size - 1) / setup->unit_size;
+        return first == last ? sd_arena_format(arena, "%" PRIu64, first)
+                             : sd_arena_format(arena, "%" PRIu64 "-%" PRIu64, first, last);
+    }
     bool spans = moment->offset % SD_LINE + moment->size > SD_LINE;
     return sd_arena_format(arena, "0x%04" PRIx64 "%s", moment->offset / SD_LINE * SD_LINE,
                            spans ? "+" : "");
@@ -118,21 +126,25 @@ static void add_event(struct folder *folder, const struct sd_moment *moment)
     folder->next = moment->number + 1;
 }
 
-static const char *describe_fold(const struct sd_section *fold, uint64_t events,
-                                 struct sd_arena *arena)
+static const char *describe_fold(const struct folder *folder, uint64_t events)
 {
+    const struct sd_section *fold = &folder->folded;
+    const struct sd_terms *terms = folder->setup->terms;
     if (sd_section_events(fold) != events)
-        return sd_arena_format(arena, "%" PRIu64 " events", events);
+        return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
+    if (folder->setup->medium == SD_FLASH_DEVICE && fold->stores)
+        return sd_arena_format(folder->arena, "%" PRIu64 " flash operation%s", fold->stores,
+                               sd_plural(fold->stores));
     struct sd_text text = {0};
     if (fold->stores)
-        sd_text_add(&text, "%" PRIu64 " store%s", fold->stores, sd_plural(fold->stores));
+        sd_text_add(&text, "%" PRIu64 " %s%s", fold->stores, terms->store, sd_plural(fold->stores));
     if (fold->flushes)
-        sd_text_add(&text, "%s%" PRIu64 " flush%s", text.count ? ", " : "", fold->flushes,
-                    fold->flushes == 1 ? "" : "es");
+        sd_text_add(&text, "%s%" PRIu64 " %s", text.count ? ", " : "", fold->flushes,
+                    fold->flushes == 1 ? terms->flush : terms->flushes);
     if (fold->fences)
-        sd_text_add(&text, "%s%" PRIu64 " fence%s", text.count ? ", " : "", fold->fences,
+        sd_text_add(&text, "%s%" PRIu64 " %s%s", text.count ? ", " : "", fold->fences, terms->fence,
                     sd_plural(fold->fences));
-    return sd_text_finish(&text, arena);
+    return sd_text_finish(&text, folder->arena);
 }
 
 static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
@@ -150,7 +162,7 @@ static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
                                           : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
                                                             folder->next, end - 1);
         SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->section, NULL, numbers,
-                                               describe_fold(fold, events, folder->arena), fate});
+                                               describe_fold(folder, events), fate});
         folder->next = end;
     }
     folder->folded = (struct sd_section){0};
@@ -196,7 +208,7 @@ static void add_section(struct folder *folder, const struct sd_section *section,
 
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows)
 {
-    struct folder folder = {.arena = arena, .rows = rows};
+    struct folder folder = {.setup = finding->setup, .arena = arena, .rows = rows};
     const struct sd_section *last_crash = NULL;
     SD_EACH(section, finding->sections) {
         last_crash = *section->crash ? section : last_crash;

@@ -28,10 +28,12 @@ struct sd_rows {
 /* The caller frees rows->items. */
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows);
 
+/* As traces store them. */
 extern const char *const sd_event_names[SD_FENCE + 1];
 
-/* The cache line, or "" for a fence. */
-const char *sd_moment_line(const struct sd_moment *moment, struct sd_arena *arena);
+/* The cache line's address, or the numbers of the sectors or erase blocks. "" for a fence. */
+const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
+                           struct sd_arena *arena);
 
 /* The calls, joined by semicolons. Beyond `limit` the first ones are only counted. */
 const char *sd_workload_line(const struct sd_workload *workload, size_t limit,

@@ -26,23 +26,24 @@ static void add_styled(struct sd_text *text, const char *style, bool colour, con
     sd_text_add(text, "%s%s%s", colour ? style : "", words, colour ? "\033[0m" : "");
 }
 
-static void add_event(struct sd_text *text, const struct sd_row *row, bool colour,
-                      struct sd_arena *arena)
+static void add_event(struct sd_text *text, const struct sd_setup *setup, const struct sd_row *row,
+                      bool colour, struct sd_arena *arena)
 {
     static const char *const loud[SD_FATE_COUNT] = {"", "PERSISTED", "LOST", "TORN"};
     const struct sd_moment *moment = row->moment;
     const char *word = moment->culprit ? loud[moment->fate]
                        : moment->fate  ? sd_fate_names[moment->fate]
-                                       : sd_event_names[moment->kind];
-    const char *line = sd_moment_line(moment, arena);
+                                       : sd_event_term(setup, moment->kind, false);
+    const char *line = sd_moment_line(setup, moment, arena);
     sd_text_add(text, "  %9s  ", row->numbers);
     add_styled(text, moment->fate == SD_PERSISTED ? bold : red, colour && moment->culprit,
-               sd_arena_format(arena, "%-9s", word));
-    sd_text_add(text, "  %s%s%s\n", moment->source.name, *row->text ? "  " : "", row->text);
+               sd_arena_format(arena, "%-10s", word));
+    sd_text_add(text, " %s%s%s\n", moment->source.name, *row->text ? "  " : "", row->text);
     if (!moment->culprit)
         return;
-    sd_text_add(text, "%24s%s%s%s, line %s", "", moment->label, *moment->label ? ": " : "",
-                moment->change, line);
+    sd_text_add(text, "%24s%s%s%s, %s %s", "", moment->label, *moment->label ? ": " : "",
+                moment->erases ? "erased" : moment->change,
+                setup->unit_size ? setup->terms->unit : "line", line);
     sd_text_add(text, "%s%s\n", *moment->caller ? ", called from " : "", moment->caller);
     if (*moment->note)
         sd_text_add(text, "%24s%s\n", "", sd_abridge(moment->note, SENTENCE_WIDTH, arena));
@@ -66,7 +67,7 @@ static void add_rows(struct sd_text *text, const struct sd_finding *finding, boo
             add_styled(text, bold, colour, row->section->title);
             sd_text_add(text, "%s%s\n", *row->section->status ? ": " : "", row->section->status);
         } else if (row->kind == SD_EVENT_ROW) {
-            add_event(text, row, colour, arena);
+            add_event(text, finding->setup, row, colour, arena);
         } else if (row->kind == SD_FOLD_ROW) {
             sd_text_add(text, "  %9s  folded     %s%s%s\n", row->numbers, row->text,
                         *row->fate ? "; " : "", row->fate);

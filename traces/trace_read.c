@@ -65,9 +65,12 @@ static enum sd_status read_words(const struct sd_xml *xml, const xmlNode *parent
 static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *node,
                                     struct sd_contract *contract, struct sd_error *err)
 {
-    *contract = (struct sd_contract){.name = shown(xml, node, "name"),
-                                     .compare_modes = sd_xml_has(node, "modes", "yes"),
-                                     .compare_times = sd_xml_has(node, "times", "yes")};
+    *contract =
+        (struct sd_contract){.name = shown(xml, node, "name"),
+                             .is_unordered = sd_xml_has(node, "unordered", "yes"),
+                             .commits_on_close = sd_xml_has(node, "commits-on-close", "yes"),
+                             .compare_modes = sd_xml_has(node, "modes", "yes"),
+                             .compare_times = sd_xml_has(node, "times", "yes")};
     SD_TRY(sd_contract_set(shown(xml, node, "tears"), true, contract->tears, err));
     SD_TRY(sd_contract_set(shown(xml, node, "deferred"), true, contract->deferred, err));
     return sd_contract_check(contract, err);
@@ -83,7 +86,12 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
         read_choice(xml, node, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &strategy, err));
     *setup = (struct sd_setup){.port_name = shown(xml, node, "port"),
                                .model = model->name,
-                               .model_description = model->description,
+                               .model_description = sd_xml_string(xml, node, "description")
+                                                        ? shown(xml, node, "description")
+                                                        : model->description,
+                               .medium = model->medium,
+                               .terms = model->terms,
+                               .unit_size = sd_xml_number(node, "unit-size"),
                                .strategy = (enum sd_strategy)strategy,
                                .cap = sd_xml_number(node, "cap"),
                                .budget = sd_xml_number(node, "budget"),
@@ -142,6 +150,7 @@ static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(read_choice(xml, node, "fate", sd_fate_names, SD_FATE_COUNT, &fate, err));
     *moment = (struct sd_moment){.number = sd_xml_number(node, "number"),
                                  .kind = (enum sd_event_kind)kind,
+                                 .erases = sd_xml_has(node, "erases", "yes"),
                                  .offset = sd_xml_number(node, "offset"),
                                  .size = sd_xml_number(node, "size"),
                                  .source = read_location(xml, sd_xml_child(node, "source")),

@@ -28,6 +28,9 @@ static void write_setup(xmlNode *root, const struct sd_setup *setup, struct sd_a
     xmlNode *node = sd_element(root, "setup", NULL);
     sd_attribute(node, "port", setup->port_name);
     sd_attribute(node, "model", setup->model);
+    sd_attribute(node, "description", setup->model_description);
+    if (setup->unit_size)
+        sd_number_attribute(node, "unit-size", setup->unit_size);
     sd_attribute(node, "strategy", sd_strategy_names[setup->strategy]);
     sd_number_attribute(node, "cap", setup->cap);
     sd_number_attribute(node, "budget", setup->budget);
@@ -47,6 +50,8 @@ static void write_setup(xmlNode *root, const struct sd_setup *setup, struct sd_a
     sd_attribute(contract, "name", setup->contract.name);
     sd_attribute(contract, "tears", list_calls(setup->contract.tears, arena));
     sd_attribute(contract, "deferred", list_calls(setup->contract.deferred, arena));
+    sd_attribute(contract, "unordered", setup->contract.is_unordered ? "yes" : NULL);
+    sd_attribute(contract, "commits-on-close", setup->contract.commits_on_close ? "yes" : NULL);
     sd_attribute(contract, "modes", setup->contract.compare_modes ? "yes" : "no");
     sd_attribute(contract, "times", setup->contract.compare_times ? "yes" : "no");
 }
@@ -56,6 +61,7 @@ static void write_event(xmlNode *section, const struct sd_moment *moment)
     xmlNode *node = sd_element(section, "event", NULL);
     sd_number_attribute(node, "number", moment->number);
     sd_attribute(node, "kind", sd_event_names[moment->kind]);
+    sd_attribute(node, "erases", moment->erases ? "yes" : NULL);
     if (moment->kind != SD_FENCE) {
         sd_number_attribute(node, "offset", moment->offset);
         sd_number_attribute(node, "size", moment->size);

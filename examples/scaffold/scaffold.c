@@ -1,9 +1,9 @@
-/* scaffold: a small file system for persistent memory that commits by shadow paging.
+/* scaffold: a small file system that commits by shadow paging.
  *
- * All metadata fits in one table, of which the device holds two. A call copies the current table to
- * the spare one, edits the copy, makes it durable, and then switches tables with one 8-byte store.
- * File data is never overwritten in place. So a crash leaves either table whole, and mounting
- * needs no recovery. Sundew's VFS walks paths and chooses errors. */
+ * All metadata fits in one table, of which the device holds two. A call edits a copy of the current
+ * table, makes that durable, and then switches tables atomically. File data is never overwritten in
+ * place. So a crash leaves either table whole, and mounting needs no recovery. Sundew's VFS walks
+ * paths and chooses errors. */
 #include <sundew/sundew.h>
 #include <sundew/vfs.h>
 
@@ -39,36 +39,10 @@ struct table {
     struct name names[NAMES];
 };
 
-struct device {
-    uint64_t current; /* Which table is valid. */
-    _Alignas(SUNDEW_CACHE_LINE) struct table tables[2];
-    _Alignas(BLOCK) uint8_t blocks[BLOCKS][BLOCK];
-};
-
-static struct device *device;
+static const struct table empty_table = {.inodes[ROOT] = {.mode = 0755, .type = SUNDEW_DIRECTORY}};
 static bool is_cached[INODES]; /* An unlinked file lives on while it is open. */
 
-/* ---- Transactions ---- */
-
-static struct table *current(void)
-{
-    return &device->tables[device->current];
-}
-
-/* Nothing in the copy counts until commit, so a call that fails simply returns. */
-static struct table *begin(void)
-{
-    return memcpy(&device->tables[!device->current], current(), sizeof(struct table));
-}
-
-static void commit(void)
-{
-    sundew_flush(&device->tables[!device->current], sizeof(struct table));
-    sundew_fence(); /* The table and its new blocks must be durable before the switch. */
-    device->current = !device->current;
-    sundew_flush(&device->current, sizeof device->current);
-    sundew_fence(); /* The call must be durable when it returns. */
-}
+#include "storage-x86.inc"
 
 /* ---- Inodes and names ---- */
 
@@ -200,16 +174,16 @@ static int replace(struct inode *inode, const char *data, size_t size, uint64_t 
             continue;
         if (fresh == BLOCKS)
             return -ENOSPC;
-        uint8_t *block = device->blocks[fresh];
+        uint8_t *block = fresh_block(fresh);
         if (*slot)
-            memcpy(block, device->blocks[*slot], BLOCK);
+            read_block(*slot, block, BLOCK, 0);
         else
             memset(block, 0, BLOCK);
         if (data)
             memcpy(block + start, data + done, step);
         else
             memset(block + start, 0, step);
-        sundew_flush(block, BLOCK);
+        store_block(fresh);
         *slot = (uint8_t)fresh;
     }
     return 0;
@@ -223,7 +197,7 @@ static int64_t read_data(struct vfs_inode *cached, void *buffer, size_t size, ui
         size_t start = (offset + done) % BLOCK;
         step = size - done < BLOCK - start ? size - done : BLOCK - start;
         if (block)
-            memcpy((char *)buffer + done, device->blocks[block] + start, step);
+            read_block(block, (char *)buffer + done, step, start);
         else
             memset((char *)buffer + done, 0, step);
     }
@@ -319,19 +293,6 @@ static int report_space(struct sundew_space *space)
     return 0;
 }
 
-static int make(void *memory, size_t size)
-{
-    (void)size;
-    device = memory;
-    sundew_label(&device->current, sizeof device->current, "current table");
-    sundew_label(device->tables, sizeof device->tables, "tables");
-    sundew_label(device->blocks, sizeof device->blocks, "file data");
-    device->current = 0;
-    device->tables[1] = (struct table){.inodes[ROOT] = {.mode = 0755, .type = SUNDEW_DIRECTORY}};
-    commit();
-    return 0;
-}
-
 static int mount(void *memory, size_t size)
 {
     static const struct vfs_operations operations = {
@@ -352,9 +313,8 @@ static int mount(void *memory, size_t size)
         .fallocate = allocate,
         .chmod = set_mode,
     };
-    (void)size;
-    device = memory;
-    return device->current > 1 ? -EINVAL : vfs_mount(&operations, ROOT);
+    int error = attach(memory, size);
+    return error ? error : vfs_mount(&operations, ROOT);
 }
 
 const struct sundew_port sundew_port = {
@@ -362,7 +322,8 @@ const struct sundew_port sundew_port = {
     .name = "scaffold",
     .summary = "A small file system that commits by shadow paging.",
     .config = {.contract = "atomic-data",
-               .device_size = sizeof(struct device),
+               .models = MODELS,
+               .device_size = DEVICE_SIZE,
                .blank = 0xa5,
                .name_max = NAME_LIMIT,
                .file_max = INODES - ROOT - 1,

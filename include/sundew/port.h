@@ -26,8 +26,8 @@ enum sundew_open_flag {
     SUNDEW_O_EXCL = 1 << 2,
     SUNDEW_O_TRUNC = 1 << 3,
     SUNDEW_O_APPEND =
-        1 << 4, /* For information: Sundew passes the end of the file as the offset. */
-    SUNDEW_O_SYNC = 1 << 5,
+        1 << 4,             /* For information: Sundew passes the end of the file as the offset. */
+    SUNDEW_O_SYNC = 1 << 5, /* Where the contract defers writes, Sundew calls fsync after each. */
 };
 
 /* Whatever identifies an open file to the port: a pointer, an index, an inode number. */
@@ -79,6 +79,14 @@ struct sundew_config {
     uint32_t name_max;    /* The longest name; 0 means 255. */
     uint32_t file_max;    /* How many files, directories and symlinks fit; 0 means enough. */
     uint64_t size_max;    /* The largest file; 0 means no limit. */
+
+    /* The persistency models that the port runs on, its default first. NULL means "x86 eadr". */
+    const char *models;
+    uint32_t sector_size; /* Of a block device: a power of two from 64; 0 means 512. */
+    uint32_t read_size;   /* These three are of a flash device; 0 means 1, 1 and 4096. */
+    uint32_t program_size;
+    uint32_t erase_size;
+    uint64_t reserved[8];
 };
 
 struct sundew_port {
@@ -125,6 +133,12 @@ struct sundew_port {
 
     /* Optional: the port's own invariants, run after every recovery. NULL, or what is wrong. */
     const char *(*check)(void);
+
+    /* Optional: what the file system does on its own between calls, such as a timed commit. The
+     * explorer chooses when. `background` receives an index into the names, as in
+     * "commit|writeback". */
+    const char *background_names;
+    int (*background)(unsigned action);
 };
 
 extern const struct sundew_port sundew_port;

@@ -36,6 +36,13 @@ struct sundew_unit {
      * or sundew_error. The first `returned` operations had returned at the crash, and `started` is
      * one more than that if the crash interrupted another. */
     void (*recover)(void *device, size_t size, size_t started, size_t returned);
+
+    /* As in struct sundew_config. On a block or flash device, `device` is NULL. */
+    const char *models;
+    uint32_t sector_size;
+    uint32_t read_size;
+    uint32_t program_size;
+    uint32_t erase_size;
 };
 
 /* One compiled file may define any number of units, and a port besides. */

@@ -50,8 +50,24 @@ START_TEST(dependencies_come_first)
     sd_plan_free(&plan);
 }
 
+START_TEST(each_persistence_point_follows_its_operation)
+{
+    static const char *const endings[] = {"", "sync; ", "fsync foo; ",
+                                          "open bar /bar creat; fsync bar; ",
+                                          "open root /; fsync root; "};
+    struct sd_plan plan;
+    struct sd_workload workload = {0};
+    load_plan(&plan, "crashmonkey", 1);
+    sd_plan_workload(&plan, (uint64_t)_i, &test_arena, &workload);
+    assert_contains(sd_workload_line(&workload, SIZE_MAX, &test_arena),
+                    formatted("open foo /foo creat; %sclose foo", endings[_i]));
+    free(workload.calls.items);
+    sd_plan_free(&plan);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, each_persistence_point_follows_its_operation, 0, 5);
     tcase_add_loop_test(tests, sets_have_their_sizes, 0, SD_COUNT(sizes));
     tcase_add_loop_test(tests, dependencies_come_first, 0, SD_COUNT(samples));
 }

@@ -9,6 +9,11 @@ static const struct {
     int seeds;
 } variants[] = {{{.model = "x86"}, 400},
                 {{.model = "eadr"}, 150},
+                {{.unit = "random", .model = "block"}, 200},
+                {{.unit = "random", .model = "block", .crashes = 2}, 60},
+                {{.unit = "random", .model = "flash"}, 200},
+                {{.unit = "random", .model = "flash", .crashes = 2}, 60},
+                {{.unit = "random", .model = "flash", .tear_bytes = true}, 60},
                 {{.model = "x86", .crashes = 2}, 150},
                 {{.model = "eadr", .crashes = 3}, 50},
                 {{.model = "x86", .split_cas16 = true}, 50}};
@@ -22,7 +27,7 @@ START_TEST(random_programs_have_the_same_outcomes)
             struct sd_setup setup = variants[_i].setup;
             struct sd_target target;
             struct sd_counts counts;
-            setup.target = TEST_PORT("random");
+            setup.target = setup.unit ? TEST_PORT("devices") : TEST_PORT("random");
             setup.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
             setup.budget = UINT32_MAX;
             open_target(&target, setup, formatted("seed=%d", 1000 * _i + seed), NULL);

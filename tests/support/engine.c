@@ -6,7 +6,7 @@ static bool names_points;
 void open_target(struct sd_target *target, struct sd_setup setup, const char *option,
                  const char *bug)
 {
-    setup.model = setup.model ? setup.model : "x86";
+
     setup.budget = setup.budget ? setup.budget : SD_DEFAULT_BUDGET;
     setup.crashes = setup.crashes ? setup.crashes : 1;
     setup.options = (struct sd_words){&option, option != NULL, 0};

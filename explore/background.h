@@ -1,0 +1,36 @@
+/* explore/background.h: the variants of a workload in which the port works in the background. */
+#ifndef SD_EXPLORE_BACKGROUND_H
+#define SD_EXPLORE_BACKGROUND_H
+
+#include "models/call.h"
+
+enum {
+    SD_BACKGROUND_LIMIT = 3
+};
+
+/* Lines `background ACTION` to insert, in order. A zeroed one is the workload itself. */
+struct sd_variant {
+    uint32_t count;
+    uint32_t positions[SD_BACKGROUND_LIMIT]; /* How many of the workload's calls precede each. */
+    uint32_t actions[SD_BACKGROUND_LIMIT];
+};
+
+struct sd_variants {
+    struct sd_variant *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Appends every variant with up to `most` lines, the workload itself first. */
+void sd_variants_list(const struct sd_workload *workload, size_t action_count, uint64_t most,
+                      struct sd_variants *variants);
+
+/* The variant's call at `index`, which is below the two counts together. */
+struct sd_call sd_variant_call(const struct sd_workload *workload, const struct sd_variant *variant,
+                               const struct sd_words *actions, size_t index);
+
+/* Replaces the calls of `result`. */
+void sd_variant_apply(const struct sd_workload *workload, const struct sd_variant *variant,
+                      const struct sd_words *actions, struct sd_workload *result);
+
+#endif

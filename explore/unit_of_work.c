@@ -1,0 +1,193 @@
+/* explore/unit_of_work.c: a worker's side of tally.h. */
+#include "explore/tally.h"
+
+#include <string.h>
+
+/* The first workload of so many units is also run twice, for determinism. */
+enum {
+    RERUN_UNITS = 4
+};
+
+/* One of the plan's workloads, over all its variants. */
+struct subject {
+    struct sd_workload workload;
+    uint64_t number;
+    size_t runs_left;
+    bool skipped;
+    bool cut_short;
+    SD_VEC(struct sd_symptom) symptoms;
+};
+
+struct run {
+    struct subject *subject;
+    struct sd_variant variant;
+    const struct sd_words *actions;
+};
+
+struct work {
+    struct sd_session *session;
+    struct sd_arena arena;
+    SD_VEC(struct subject) subjects;
+    SD_VEC(struct run) runs;
+    struct sd_words lacking;
+    struct sd_totals totals;
+};
+
+/* Puts runs with a common prefix next to each other. */
+static int compare_runs(const void *first, const void *second)
+{
+    const struct run *a = first;
+    const struct run *b = second;
+    size_t a_count = a->subject->workload.calls.count + a->variant.count;
+    size_t b_count = b->subject->workload.calls.count + b->variant.count;
+    for (size_t i = 0; i < a_count && i < b_count; i++) {
+        struct sd_call left = sd_variant_call(&a->subject->workload, &a->variant, a->actions, i);
+        struct sd_call right = sd_variant_call(&b->subject->workload, &b->variant, b->actions, i);
+        int order = sd_call_compare(&left, &right);
+        if (order != 0)
+            return order;
+    }
+    if (a_count != b_count)
+        return a_count < b_count ? -1 : 1;
+    return a->subject < b->subject ? -1 : a->subject > b->subject;
+}
+
+static void skip(struct work *work, struct subject *subject, const char *lack)
+{
+    subject->skipped = true;
+    SD_PUSH(work->lacking, lack);
+}
+
+static void list_runs(struct work *work, const struct sd_plan *plan, uint64_t unit)
+{
+    const struct sd_target *target = work->session->target;
+    struct sd_variants variants = {0};
+    for (uint64_t i = 0; i < plan->unit_size; i++)
+        SD_PUSH(work->subjects, (struct subject){.number = sd_plan_unit_start(plan, unit) + i});
+    SD_EACH(subject, work->subjects) {
+        sd_plan_workload(plan, subject->number, &work->arena, &subject->workload);
+        const char *lack = sd_session_lacks(work->session, &subject->workload);
+        variants.count = 0;
+        if (lack)
+            skip(work, subject, lack);
+        else
+            sd_variants_list(&subject->workload, target->port.actions.count,
+                             target->setup.background, &variants);
+        subject->runs_left = variants.count;
+        SD_EACH(variant, variants)
+            SD_PUSH(work->runs, (struct run){subject, *variant, &target->port.actions});
+    }
+    free(variants.items);
+    if (work->runs.count > 0)
+        qsort(work->runs.items, work->runs.count, sizeof *work->runs.items, compare_runs);
+}
+
+static void note_failure(const struct run *run, const struct sd_failure *failure)
+{
+    struct subject *subject = run->subject;
+    struct sd_symptom symptom = {failure->key,        subject->number,       run->variant,
+                                 failure->call_count, failure->problem.kind, ""};
+    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    SD_EACH(known, subject->symptoms) {
+        if (known->key != symptom.key)
+            continue;
+        if (symptom.call_count < known->call_count)
+            *known = symptom;
+        return;
+    }
+    SD_PUSH(subject->symptoms, symptom);
+}
+
+static void check_run(struct work *work, const struct run *run, const struct sd_workload *workload,
+                      bool rerun)
+{
+    struct sd_session *session = work->session;
+    bool repeats = !rerun || sd_session_repeats(session, workload);
+    sd_session_check(session, workload);
+    struct sd_problem problem = {.kind = SD_NONDETERMINISM,
+                                 .text = "two runs store, flush or fence differently"};
+    if (!repeats)
+        note_failure(run, &(struct sd_failure){0, problem, workload->calls.count});
+    SD_EACH(failure, session->failures)
+        note_failure(run, failure);
+    if (session->out_of_scope) {
+        skip(work, run->subject, "a contract for two writers on one file");
+    } else if (!session->stopped) {
+        run->subject->runs_left--;
+        run->subject->cut_short |= session->cut_short;
+        sd_totals_add(&work->totals, &session->totals);
+    }
+}
+
+static void put_string(struct sd_text *reply, const char *text)
+{
+    sd_text_bytes(reply, text, strlen(text) + 1);
+}
+
+static void put_number(struct sd_text *reply, const mpz_t number)
+{
+    char *digits = sd_alloc(mpz_sizeinbase(number, SD_REPLY_BASE) + 2);
+    put_string(reply, mpz_get_str(digits, SD_REPLY_BASE, number));
+    free(digits);
+}
+
+static void write_reply(struct work *work, size_t known_remarks, bool first, struct sd_text *reply)
+{
+    const struct sd_remarks *remarks = &work->session->remarks;
+    struct sd_unit_summary summary = {.counts = work->totals.counts,
+                                      .remark_count = remarks->count - known_remarks};
+    SD_EACH(subject, work->subjects) {
+        bool fails = subject->symptoms.count > 0;
+        summary.skipped += subject->skipped;
+        summary.workloads += !subject->skipped && (subject->runs_left == 0 || (first && fails));
+        summary.failing += fails;
+        summary.cut_short += subject->cut_short;
+    }
+    sd_text_bytes(reply, (const char *)&summary, sizeof summary);
+    SD_EACH(subject, work->subjects) {
+        if (subject->symptoms.count == 0)
+            continue;
+        sd_text_bytes(reply, (const char *)&subject->symptoms.count,
+                      sizeof subject->symptoms.count);
+        sd_text_bytes(reply, (const char *)subject->symptoms.items,
+                      subject->symptoms.count * sizeof(struct sd_symptom));
+    }
+    for (size_t i = known_remarks; i < remarks->count; i++)
+        sd_text_bytes(reply, (const char *)&remarks->items[i], sizeof *remarks->items);
+    put_number(reply, work->totals.states);
+    put_number(reply, work->totals.covered);
+    put_string(reply, work->session->crasher.limit.message);
+    sd_words_sort(&work->lacking);
+    SD_EACH(lack, work->lacking)
+        put_string(reply, *lack);
+}
+
+void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
+                   bool first, struct sd_text *reply)
+{
+    struct work work = {.session = session};
+    struct sd_workload workload = {0};
+    size_t known_remarks = session->remarks.count;
+    sd_totals_init(&work.totals);
+    list_runs(&work, plan, unit);
+    SD_EACH(run, work.runs) {
+        if (run->subject->skipped)
+            continue;
+        sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
+        check_run(&work, run, &workload, run == work.runs.items && unit < RERUN_UNITS);
+        if (session->stopped || (first && run->subject->symptoms.count > 0))
+            break;
+    }
+    write_reply(&work, known_remarks, first, reply);
+
+    SD_EACH(subject, work.subjects) {
+        free(subject->workload.calls.items);
+        free(subject->symptoms.items);
+    }
+    free(workload.calls.items);
+    free(work.subjects.items);
+    free(work.runs.items);
+    free(work.lacking.items);
+    sd_totals_free(&work.totals);
+    sd_arena_free(&work.arena);
+}

@@ -1,0 +1,156 @@
+/* oracle/allowed.c: derives what a crash may leave from the contract and the steps so far. */
+#include "oracle/oracle.h"
+
+#include "models/drafts.h"
+
+#include <string.h>
+
+static void note_paths(struct sd_reference *reference, const struct sd_view *old,
+                       struct sd_arena *arena)
+{
+    struct sd_words *paths = &reference->paths;
+    SD_EACH(entry, reference->view) {
+        if (sd_view_find(old, entry->path))
+            continue;
+        size_t known = 0;
+        while (known < paths->count && strcmp(paths->items[known], entry->path) != 0)
+            known++;
+        if (known < paths->count)
+            continue;
+        /* Appending in place is safe: older references hold a smaller count. */
+        if (paths->count == paths->capacity) {
+            paths->capacity = 2 * paths->count + 16;
+            const char **larger = SD_NEW(arena, const char *, paths->capacity);
+            paths->items =
+                paths->count ? memcpy(larger, paths->items, paths->count * sizeof *larger) : larger;
+        }
+        paths->items[paths->count++] = entry->path;
+    }
+}
+
+static void look_at_tree(struct sd_reference *reference, struct sd_arena *arena)
+{
+    struct sd_view old = reference->view;
+    sd_tree_view(&reference->tree, arena, &reference->view);
+    note_paths(reference, &old, arena);
+    reference->changed = true;
+}
+
+void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena)
+{
+    look_at_tree(reference, arena);
+    struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
+    reference->during = reference->after =
+        (struct sd_allowed){.items = sd_arena_copy(arena, &expected, sizeof expected), .count = 1};
+    reference->obliges = true;
+}
+
+static bool nodes_equal(const struct sd_node *a, const struct sd_node *b)
+{
+    return memcmp(&a->attributes, &b->attributes, sizeof a->attributes) == 0 &&
+           a->content.size == b->content.size && a->content.pages == b->content.pages;
+}
+
+static bool trees_equal(const struct sd_tree *a, const struct sd_tree *b)
+{
+    bool equal =
+        a->node_count == b->node_count && a->name_count == b->name_count &&
+        (a->name_count == 0 || memcmp(a->names, b->names, a->name_count * sizeof *a->names) == 0);
+    for (size_t i = 0; equal && i < a->node_count; i++)
+        equal = nodes_equal(&a->nodes[i], &b->nodes[i]);
+    return equal;
+}
+
+static void allow(struct sd_reference *reference, const struct sd_tree *tree, bool tears,
+                  struct sd_arena *arena)
+{
+    struct sd_view old = reference->view;
+    bool same = trees_equal(&reference->tree, tree);
+    reference->tree = *tree;
+    if (same)
+        return;
+    look_at_tree(reference, arena);
+    struct sd_allowed *during = &reference->during;
+    struct sd_expected *items = SD_NEW(arena, struct sd_expected, during->count + 1);
+    during->items = memcpy(items, during->items, during->count * sizeof *items);
+    items[during->count++] = (struct sd_expected){
+        .view = reference->view, .torn_from = tears ? old : (struct sd_view){0}, .tree = *tree};
+}
+
+/* How many of the trees allowed during the step its return rules out. Calls persist in order, so
+ * whatever makes one tree durable rules out all before it. */
+static size_t count_superseded(const struct sd_reference *reference, uint32_t synced)
+{
+    size_t last = synced == SD_NO_NODE ? 0 : reference->during.count - 1;
+    for (; last > 0; last--) {
+        const struct sd_tree *older = &reference->during.items[last - 1].tree;
+        if (synced >= older->node_count ||
+            !nodes_equal(&older->nodes[synced], &reference->tree.nodes[synced]))
+            break;
+    }
+    return last;
+}
+
+static void supersede(struct sd_reference *reference, size_t superseded, struct sd_arena *arena)
+{
+    size_t count = reference->during.count - superseded;
+    struct sd_expected *kept =
+        sd_arena_copy(arena, reference->during.items + superseded, count * sizeof *kept);
+    kept[0].torn_from = (struct sd_view){0};
+    reference->after = (struct sd_allowed){.items = kept, .count = count};
+    reference->obliges = superseded > 0;
+}
+
+static void note_synced(struct sd_reference *reference, uint32_t node, struct sd_arena *arena)
+{
+    struct sd_allowed *after = &reference->after;
+    *after = reference->during;
+    reference->obliges = node != SD_NO_NODE;
+    if (!reference->obliges)
+        return;
+    size_t *synced = SD_NEW(arena, size_t, reference->tree.node_count);
+    for (size_t i = 0; i < after->synced_count; i++)
+        synced[i] = after->synced[i];
+    synced[node] = after->count;
+    after->synced = synced;
+    after->synced_count = reference->tree.node_count;
+}
+
+void sd_reference_advance(struct sd_reference *reference, const struct sd_contract *contract,
+                          const struct sd_tree *tree, const struct sd_call *step, bool succeeded,
+                          struct sd_arena *arena)
+{
+    const struct sd_descriptor *file = step->descriptor && succeeded
+                                           ? sd_tree_descriptor(&reference->tree, step->descriptor)
+                                           : NULL;
+    bool syncs_file = file && (step->op == SD_FSYNC || step->op == SD_FDATASYNC ||
+                               (step->op == SD_WRITE && file->flags & SUNDEW_O_SYNC));
+    uint32_t synced = syncs_file ? file->node : SD_NO_NODE;
+    reference->changed = false;
+    reference->during = reference->after;
+    if (step->op == SD_REMOUNT) {
+        struct sd_tree closed = reference->tree;
+        while (sd_drafts_commit_one(&closed, arena))
+            allow(reference, &closed, false, arena);
+        reference->tree.descriptor_count = 0;
+    } else {
+        allow(reference, tree, contract->tears[step->op], arena);
+    }
+
+    bool is_deferred = contract->is_unordered || contract->deferred[step->op];
+    if (step->op == SD_SYNC || step->op == SD_REMOUNT || (reference->changed && !is_deferred))
+        supersede(reference, reference->during.count - 1, arena);
+    else if (contract->is_unordered)
+        note_synced(reference, synced, arena);
+    else
+        supersede(reference, count_superseded(reference, synced), arena);
+}
+
+struct sd_expected sd_reference_live(const struct sd_reference *reference, bool remounted,
+                                     struct sd_arena *arena)
+{
+    struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
+    while (remounted && sd_drafts_commit_one(&expected.tree, arena))
+        sd_tree_view(&expected.tree, arena, &expected.view);
+    return expected;
+}

@@ -1,0 +1,109 @@
+#include "tests/support/engine.h"
+#include "tests/support/program.h"
+
+/* A state that ends in ! follows the operation's return. */
+static const struct {
+    struct sd_setup setup;
+    const char *states;
+} programs[] = {
+    {{.unit = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* B1 */
+    {{.unit = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
+    {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* B2 */
+    {{.unit = "forced", .model = "block"},
+     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"},                   /* B3 */
+    {{.unit = "programmed", .model = "flash"}, "---\na--\nab-\nabc\nabc!\n"}, /* F1, F2 */
+    {{.unit = "erased", .model = "flash"}, "---\n---!\n-b-\na--\nab-\n"},
+    {{.unit = "programmed", .model = "flash", .tear_bytes = true},
+     "---\n--c\n-b-\n-bc\na--\na-c\nab-\nabc\nabc!\n"},
+};
+
+START_TEST(fixed_programs_leave_the_states_that_the_rules_give)
+{
+    struct sd_setup setup = programs[_i / 2].setup;
+    struct sd_target target;
+    setup.target = TEST_PORT("devices");
+    setup.strategy = _i % 2 ? SD_BRUTE : SD_LAZY;
+    open_target(&target, setup, NULL, NULL);
+    ck_assert_str_eq(unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL),
+                     programs[_i / 2].states);
+    sd_target_close(&target);
+}
+
+START_TEST(what_the_device_forbids_is_a_finding)
+{
+    static const char *const misuses[][2] = {
+        {"reprogrammed --model flash", "the byte at 0x1, which is not erased"},
+        {"misaligned --model flash", "is not aligned to 64"},
+        {"programmed --model block", "is not aligned to 128"},
+        {"outside --model block", "past the end of the device"}};
+    const char *report = expect(1, "sundew check $PORTS/devices.so --unit %s", misuses[_i][0]).out;
+    assert_contains(report, "violation[device]");
+    assert_contains(report, misuses[_i][1]);
+}
+
+START_TEST(a_port_runs_only_on_its_own_models)
+{
+    assert_contains(expect(2, "sundew check nova --model block").err, "does not run on block");
+    assert_contains(expect(2, "sundew check $PORTS/cached.so --model x86").err,
+                    "does not run on x86");
+}
+
+static void make_project(const char *model, const char *edit)
+{
+    expect(
+        0,
+        "sundew new mine --model %s && sed -i '%s' mine/mine.c && sundew cc -Wall -Wextra -Wconversion -Werror mine/mine.c -o mine.so",
+        model, edit);
+}
+
+START_TEST(each_scaffold_is_correct)
+{
+    make_project(_i ? "flash" : "block", "");
+    assert_contains(expect(0, "sundew check ./mine.so --bounds wide --crashes 2 --exhaustive").out,
+                    _i ? "flash, read/program/erase" : "512-byte sectors");
+}
+
+START_TEST(a_missing_barrier_is_drawn_in_a_disks_terms)
+{
+    make_project("block", "/must be durable before the switch/d");
+    json_t *report = expect_json(1, "check ./mine.so --first");
+    assert_contains(text_of(report, "findings.0.suggestion"), "add a barrier after mine.c:");
+    const char *picture = read_text(text_of(report, "findings.0.picture"));
+    assert_contains(picture, ">sector<");
+    assert_lacks(picture, "fence");
+    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    assert_contains(expect(1, "sundew check ./mine.so --drop 1").out, "up to 1 whole write");
+}
+
+/* Dropping whole writes cannot tear one. */
+START_TEST(dropping_writes_is_a_bound)
+{
+    make_project(
+        "block",
+        "s/first_sector.0. = !first_sector.0.;/tables[first_sector[0]] = tables[!first_sector[0]];/");
+    write_text("w", "mkdir /a\n");
+    ck_assert_str_eq(text_of(expect_json(0, "check ./mine.so --workload w --drop 4"), "verdict"),
+                     "bounded");
+    assert_contains(expect(1, "sundew check ./mine.so --workload w").out, "TORN");
+}
+
+START_TEST(a_seal_before_its_table_is_drawn_in_flashs_terms)
+{
+    make_project("flash", "/offsetof(struct record, table)/{h;d}; /The switch/G");
+    json_t *report = expect_json(1, "check ./mine.so --first");
+    const char *picture = read_text(text_of(report, "findings.0.picture"));
+    assert_contains(picture, ">erase block<");
+    assert_contains(picture, "during the program at mine.c:");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, fixed_programs_leave_the_states_that_the_rules_give, 0,
+                        2 * SD_COUNT(programs));
+    tcase_add_loop_test(tests, what_the_device_forbids_is_a_finding, 0, 4);
+    tcase_add_test(tests, a_port_runs_only_on_its_own_models);
+    tcase_add_loop_test(tests, each_scaffold_is_correct, 0, 2);
+    tcase_add_test(tests, a_missing_barrier_is_drawn_in_a_disks_terms);
+    tcase_add_test(tests, dropping_writes_is_a_bound);
+    tcase_add_test(tests, a_seal_before_its_table_is_drawn_in_flashs_terms);
+}
