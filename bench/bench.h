@@ -14,6 +14,7 @@ extern struct sd_arena bench_arena;
 
 bool bench_speed(void);
 bool bench_scaffold(void);
+bool bench_block(void);
 bool bench_bugs(void);
 bool bench_ports(void);
 bool bench_mutants(void);
@@ -55,6 +56,7 @@ struct bugs {
     size_t capacity;
 };
 
+/* Those for persistent memory. */
 extern const char *const port_names[4];
 
 /* The folder of the port's family in tests/fsimpl. */

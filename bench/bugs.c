@@ -12,6 +12,7 @@ enum {
 const char *family_folder(const char *port)
 {
     return sd_starts_with(port, "nova") ? SOURCE_ROOT "/tests/fsimpl/nova"
+           : strcmp(port, "ext4") == 0  ? SOURCE_ROOT "/tests/fsimpl/ext4"
                                         : SOURCE_ROOT "/tests/fsimpl/pmfs";
 }
 
@@ -50,8 +51,8 @@ static int compare_bugs(const void *first, const void *second)
 
 void list_bugs(struct bugs *bugs)
 {
-    for (size_t i = 0; i < SD_COUNT(port_names); i++) {
-        const char *port = port_names[i];
+    for (size_t i = 0; i <= SD_COUNT(port_names); i++) {
+        const char *port = i < SD_COUNT(port_names) ? port_names[i] : "ext4";
         const json_t *list =
             json_object_get(run_sundew(formatted("list %s --json", port)).json, "bugs");
         for (size_t j = 0; j < json_array_size(list); j++) {

@@ -76,8 +76,9 @@ static void remove_scratch(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"speed", "scaffold", "bugs", "ports", "mutants", "table"};
-    static bool (*const parts[])(void) = {bench_speed, bench_scaffold, bench_bugs,
+    static const char *const names[] = {"speed", "scaffold", "block", "bugs",
+                                        "ports", "mutants",  "table"};
+    static bool (*const parts[])(void) = {bench_speed, bench_scaffold, bench_block,    bench_bugs,
                                           bench_ports, bench_mutants,  write_bug_table};
     if (!mkdtemp(scratch) || chdir(scratch) != 0 || atexit(remove_scratch) != 0)
         return 2;

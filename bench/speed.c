@@ -128,3 +128,14 @@ bool bench_scaffold(void)
                          passed &&
                              seconds[1][SCAFFOLD_ROUNDS / 2] <= seconds[0][SCAFFOLD_ROUNDS / 2]);
 }
+
+bool bench_block(void)
+{
+    struct measured nova = run_sundew("check nova --seq 2 --jobs 1 --exhaustive");
+    struct measured ext4 = run_sundew("check ext4 --seq 2 --jobs 1 --exhaustive");
+    double ratio = ext4.cpu_seconds / nova.cpu_seconds;
+    printf("seq-2: ext4 %.2f CPU-seconds, nova %.2f; ratio: %.1f\n", ext4.cpu_seconds,
+           nova.cpu_seconds, ratio);
+    return report_target("ext4 passes, at no more than ten times nova's cost",
+                         nova.exit_code == 0 && ext4.exit_code == 0 && ratio <= 10);
+}

@@ -46,8 +46,9 @@ static bool add_bug(const struct bug *bug, struct sd_text *table, struct sd_text
     const char *command =
         formatted("check %s --bug %s --workload %s %s --first --json", bug->port, bug->name,
                   sd_quoted(&bench_arena, bug->workload_file), bug->flags);
+    bool is_memory = strcmp(bug->port, "ext4") != 0;
     bool by_subsets =
-        run_sundew(formatted("%s --strategy flytrap", command)).exit_code == 1 ||
+        !is_memory || run_sundew(formatted("%s --strategy flytrap", command)).exit_code == 1 ||
         (bug->flytrap && run_sundew(formatted("check %s --bug %s %s --first --strategy flytrap",
                                               bug->port, bug->name, bug->bounds))
                                  .exit_code == 1);
@@ -60,7 +61,10 @@ static bool add_bug(const struct bug *bug, struct sd_text *table, struct sd_text
     sd_text_add(table, "| %s | %s | `%s` | %s | %s: %s | %s | %s | %s |\n", number, bug->port,
                 bug->name, cell(bug->summary, SIZE_MAX), json_text(finding, "kind"),
                 cell(json_text(finding, "summary"), SUMMARY_WIDTH), cell(bug->published, SIZE_MAX),
-                workload_cell(bug, finding), by_subsets ? "yes" : "**no**");
+                workload_cell(bug, finding),
+                !is_memory   ? ""
+                : by_subsets ? "yes"
+                             : "**no**");
     if (!bug->flytrap)
         return true;
     const char *picture = formatted("pictures/flytrap-%d.svg", bug->flytrap);

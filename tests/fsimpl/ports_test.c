@@ -1,8 +1,11 @@
 /* The built-in ports pass the short bounds, and each switch fails its own workload. */
 #include "tests/support/program.h"
 
-static const char *const ports[][2] = {
-    {"nova", "nova"}, {"nova", "nova-fortis"}, {"pmfs", "pmfs"}, {"pmfs", "winefs"}};
+static const char *const ports[][2] = {{"nova", "nova"},
+                                       {"nova", "nova-fortis"},
+                                       {"pmfs", "pmfs"},
+                                       {"pmfs", "winefs"},
+                                       {"ext4", "ext4"}};
 
 static const struct {
     const char *command;
@@ -16,6 +19,10 @@ static const struct {
             {"nova --bounds full-device", 0},
             {"nova --model eadr --tear byte", 56},
             {"nova-fortis --option data=cow --bounds wide", 0},
+            {"ext4 --seq 2", 3136},
+            {"ext4 --bounds crashmonkey", 375},
+            {"ext4 --bounds wide --crashes 2", 0},
+            {"ext4 --option data=journal", 56},
             {"pmfs --seq 2", 3136},
             {"pmfs --crashes 2 --bounds wide", 0},
             {"pmfs --bounds wide-data --seq 2", 256},
@@ -102,8 +109,24 @@ START_TEST(aces_bounds_find_novas_first_bugs)
     expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
 }
 
+START_TEST(seq_2_finds_each_switch_of_ext4)
+{
+    json_t *list = expect_json(0, "list ext4");
+    for (size_t i = 0; i < size_of(list, "bugs"); i++)
+        expect(1, "sundew check ext4 --seq 2 --first --bug %s",
+               text_of(list, formatted("bugs.%zu.name", i)));
+}
+
+/* They reach the collectors and the growth of the inode table, which the short bounds do not. */
+START_TEST(novas_deep_workloads_pass)
+{
+    expect(0, "sundew check %s --workload $SOURCE/tests/fsimpl/nova/deep/*", ports[_i][1]);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, seq_2_finds_each_switch_of_ext4);
+    tcase_add_loop_test(tests, novas_deep_workloads_pass, 0, 2);
     tcase_add_loop_test(tests, a_port_without_switches_is_clean, 0, SD_COUNT(runs));
     tcase_add_test(tests, checksummed_data_in_place_is_bounded);
     tcase_add_loop_test(tests, each_switch_is_the_cause_of_its_finding, 0, SD_COUNT(ports));

@@ -40,8 +40,8 @@ struct device {
     X(wrong_error)                                                                                 \
     X(loses_size_at_unmount)                                                                       \
     X(writes_elsewhere)                                                                            \
-    X(wasteful) X(checksums) X(chatty) X(breaks_invariant) X(drops_count_first)                    \
-        X(recovery_is_unsafe)
+    X(wasteful)                                                                                    \
+    X(checksums) X(chatty) X(breaks_invariant) X(drops_count_first) X(recovery_is_unsafe)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
 BUGS(DECLARE)
