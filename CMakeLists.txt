@@ -25,12 +25,13 @@ include_directories(. include)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-    libxml-2.0 gmp libgvc libcgraph libdw libelf libxxhash jansson)
+    libxml-2.0 gmp libgvc libcgraph libdw libelf libxxhash jansson libseccomp)
 pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c oracle/*.c explore/*.c traces/*.c)
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/program/*.c
+    oracle/*.c explore/*.c traces/*.c)
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)

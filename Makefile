@@ -5,9 +5,9 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev libgraphviz-dev \
-	graphviz libdw-dev libxxhash-dev libjansson-dev fonts-dejavu-core
+	graphviz libdw-dev libxxhash-dev libjansson-dev libseccomp-dev fonts-dejavu-core
 DEB_PACKAGES = dpkg-dev file
-TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium
+TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3
 
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 BUILD_TARGET = cmake --build $(BUILD) --parallel $(JOBS) --target
@@ -33,6 +33,7 @@ test: packages
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 # PARTS picks some of them; see docs/performance.md.
+bench: MORE_PACKAGES = strace
 bench: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) bench

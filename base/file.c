@@ -237,3 +237,13 @@ void sd_list_folder(const char *path, const char *suffix, struct sd_arena *arena
     if (count >= 0)
         free(entries);
 }
+
+char *sd_make_temporary_folder(struct sd_arena *arena, struct sd_error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = sd_arena_format(arena, "%s/sundew-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (mkdtemp(folder))
+        return folder;
+    sd_error_set(err, "cannot create %s: %s", folder, strerror(errno));
+    return NULL;
+}

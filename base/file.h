@@ -30,6 +30,9 @@ enum sd_status sd_write_file(const char *path, const void *data, size_t size, st
 /* Creates the folder and its parents, if they are missing. */
 enum sd_status sd_make_folder(const char *path, struct sd_error *err);
 
+/* A new, empty folder under $TMPDIR, or NULL. */
+char *sd_make_temporary_folder(struct sd_arena *arena, struct sd_error *err);
+
 /* Appends the sorted names of the folder's files that end in `suffix`, without it. */
 void sd_list_folder(const char *path, const char *suffix, struct sd_arena *arena,
                     struct sd_words *names);

@@ -15,6 +15,7 @@ extern struct sd_arena bench_arena;
 bool bench_speed(void);
 bool bench_scaffold(void);
 bool bench_block(void);
+bool bench_recording(void);
 bool bench_bugs(void);
 bool bench_ports(void);
 bool bench_mutants(void);

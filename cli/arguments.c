@@ -39,6 +39,18 @@ static const struct flag {
     uint64_t maximum;
     const char *help; /* NULL hides it. */
 } flags[] = {
+    {"--dir", "DIR", FOR_APP, TEXT, AT(folder), 0,
+     "the program's working directory; it really runs, and changes DIR"},
+    {"--fs", "TARGET", FOR_APP, TEXT, AT(setup.target), 0,
+     "the port to replay it on (default " SUNDEW_DEFAULT_FILE_SYSTEM ")"},
+    {"--check", "COMMAND", FOR_APP, TEXT, AT(check), 0,
+     "judge by this shell command, run in a copy of each crash site"},
+    {"--threshold", "BYTES", FOR_APP, NUMBER, AT(threshold), UINT32_MAX,
+     "the smallest loss to report (default 1)"},
+    {"--durable", NULL, FOR_APP, SWITCH, AT(durable), 0,
+     "require that the final state is durable at exit"},
+    {"--no-amplify", NULL, FOR_APP, SWITCH, AT(no_amplify), 0,
+     "do not try a commit and a sync after each call"},
     {"--seq", "N", RUNS, NUMBER, AT(seq), SD_SEQ_LIMIT,
      "check every sequence of N operations (default 1)"},
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
@@ -51,15 +63,15 @@ static const struct flag {
      "crash up to N times in a row, in recovery too (default 1)"},
     {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(setup.unit), 0,
      "take this unit of the file, not its file system"},
-    {"--bug", "NAME", RUNS | FOR_REPLAY, REPEATED, AT(setup.bugs), 0,
+    {"--bug", "NAME", RUNS | FOR_APP | FOR_REPLAY, REPEATED, AT(setup.bugs), 0,
      "turn on one of the port's bug switches; repeatable"},
-    {"--option", "KEY=VALUE", RUNS | FOR_REPLAY, REPEATED, AT(setup.options), 0,
+    {"--option", "KEY=VALUE", RUNS | FOR_APP | FOR_REPLAY, REPEATED, AT(setup.options), 0,
      "set one of the port's options; repeatable"},
     {"--contract", "NAME|FILE", RUNS, TEXT, AT(contract), 0,
      "what a crash may leave (default: the port's)"},
     {"--background", "N", RUNS, COUNT, AT(setup.background), SD_BACKGROUND_LIMIT,
      "insert up to N of the port's background actions (default 1)"},
-    {"--model", "NAME", RUNS | FOR_LITMUS | FOR_NEW, TEXT, AT(setup.model), 0,
+    {"--model", "NAME", RUNS | FOR_APP | FOR_LITMUS | FOR_NEW, TEXT, AT(setup.model), 0,
      "x86, eadr, block or flash (default: the port's)"},
     {"--tear", "word|byte", RUNS, TEAR, AT(setup.tear_bytes), 0,
      "how memcpy and memset tear (default word); byte unorders flash"},
@@ -69,22 +81,22 @@ static const struct flag {
      "lazy (default), brute or flytrap"},
     {"--cap", "K", RUNS, NUMBER, AT(setup.cap), UINT32_MAX,
      "the most writes in a subset, for flytrap"},
-    {"--drop", "K", RUNS, NUMBER, AT(drop), UINT32_MAX,
+    {"--drop", "K", RUNS | FOR_APP, NUMBER, AT(drop), UINT32_MAX,
      "only drop up to K whole writes at a crash point"},
-    {"--budget", "N", RUNS, NUMBER, AT(setup.budget), UINT32_MAX,
-     "the most recoveries at one crash point (default 1000)"},
-    {"--jobs", "N", RUNS | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
+    {"--budget", "N", RUNS | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
+     "the most recoveries at one crash point (default 1000; app: 128)"},
+    {"--jobs", "N", RUNS | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
-    {"--time", "SECONDS", RUNS | FOR_REPLAY, SECONDS, AT(seconds), 0,
+    {"--time", "SECONDS", RUNS | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds), 0,
      "stop after this long, with a partial report"},
     {"--first", NULL, FOR_CHECK, SWITCH, AT(first), 0, "stop at the first finding"},
-    {"--exhaustive", NULL, RUNS, SWITCH, AT(exhaustive), 0,
+    {"--exhaustive", NULL, RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
      "exit 3 if the verdict is only bounded"},
-    {"--out", "DIR", RUNS | FOR_REPLAY, TEXT, AT(out), 0,
+    {"--out", "DIR", RUNS | FOR_APP | FOR_REPLAY, TEXT, AT(out), 0,
      "where traces and pictures go (check's default: sundew-out)"},
-    {"--json", NULL, RUNS | FOR_REPLAY | FOR_LIST | FOR_LITMUS, SWITCH, AT(json), 0,
+    {"--json", NULL, RUNS | FOR_APP | FOR_REPLAY | FOR_LIST | FOR_LITMUS, SWITCH, AT(json), 0,
      "print one JSON object"},
-    {"--junit", "FILE", RUNS | FOR_REPLAY, TEXT, AT(junit), 0,
+    {"--junit", "FILE", RUNS | FOR_APP | FOR_REPLAY, TEXT, AT(junit), 0,
      "also write the report as JUnit XML"},
     {"--baseline", "FILE", FOR_CHECK, TEXT, AT(baseline), 0,
      "exit 0 if this file accepts every finding"},
@@ -228,17 +240,18 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
     *arguments =
-        (struct arguments){.setup = {.background = 1, .budget = SD_DEFAULT_BUDGET, .crashes = 1},
-                           .jobs = count_cores()};
+        (struct arguments){.setup = {.background = 1, .crashes = 1}, .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
         if (!only_operands && strcmp(words->items[i], "--") == 0)
             only_operands = true;
-        else if (only_operands || !is_flag(words->items[i]))
+        else if (only_operands || !is_flag(words->items[i]) ||
+                 (command == FOR_APP && arguments->operands.count > 0))
             SD_PUSH(arguments->operands, words->items[i]);
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
+    arguments->setup.budget = arguments->budget ? arguments->budget : SD_DEFAULT_BUDGET;
     if (arguments->workloads.count > 0 && (arguments->seq || arguments->bounds))
         return sd_fail(err, SD_EINPUT,
                        "--workload names the workloads, so --seq and --bounds do not apply");

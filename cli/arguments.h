@@ -11,7 +11,8 @@ enum {
     FOR_REPLAY = 4,
     FOR_LIST = 8,
     FOR_LITMUS = 16,
-    FOR_NEW = 32
+    FOR_NEW = 32,
+    FOR_APP = 64
 };
 
 struct arguments {
@@ -26,6 +27,12 @@ struct arguments {
     const char *baseline;
     const char *image;
     uint64_t seq; /* 0 if it was not given. */
+    const char *folder;
+    const char *check;
+    uint64_t threshold;
+    uint64_t budget; /* 0 if it was not given. */
+    bool durable;
+    bool no_amplify;
     uint64_t drop;
     uint64_t jobs;
     uint64_t shard;

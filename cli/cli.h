@@ -30,6 +30,7 @@ struct invocation {
 };
 
 enum sd_status command_check(struct invocation *run, struct sd_error *err);
+enum sd_status command_app(struct invocation *run, struct sd_error *err);
 enum sd_status command_mutate(struct invocation *run, struct sd_error *err);
 enum sd_status command_replay(struct invocation *run, struct sd_error *err);
 enum sd_status command_draw(struct invocation *run, struct sd_error *err);

@@ -23,6 +23,8 @@ static const struct command {
     {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},
     {"draw", "TRACE.xml OUTPUT", 2, 2, 0, command_draw,
      "draw a finding as .svg, .png, .pdf or .dot"},
+    {"app", "-- PROGRAM ARG...", 1, SIZE_MAX - 1, FOR_APP, command_app,
+     "run a program in --dir, for real, and check what a crash would leave"},
     {"mutate", "TARGET", 1, 1, FOR_MUTATE, command_mutate,
      "find out which flushes and fences are needed"},
     {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,

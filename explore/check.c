@@ -141,9 +141,21 @@ static const char *decimal(struct sd_arena *arena, const mpz_t number)
 static void state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
                               struct sd_words *words)
 {
-    SD_PUSH(*words, "one thread");
+    const struct sd_program *program = setup->program;
+    SD_PUSH(*words, program ? "calls in the order recorded" : "one thread");
+    if (program)
+        SD_PUSH(*words, program->check
+                            ? "the check command judges"
+                            : sd_arena_format(
+                                  arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
+                                  program->threshold, sd_plural(program->threshold)));
+    if (program)
+        SD_PUSH(*words, program->durable ? "the final state must be durable"
+                                         : "the final state need not be durable");
     SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
                                     setup->crashes == 1 ? "" : "es"));
+    if (!program && !setup->unit)
+        SD_PUSH(*words, "unmount crashes only in a remount call");
     if (setup->background > 0)
         SD_PUSH(*words,
                 sd_arena_format(arena,
@@ -156,7 +168,7 @@ static void state_assumptions(const struct sd_setup *setup, struct sd_arena *are
             *words,
             setup->tear_bytes
                 ? "an interrupted operation has changed any of its bytes, each in whole"
-                : "an interrupted operation has changed its bytes up to some point, each in whole");
+                : "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest");
     if (setup->medium != SD_MEMORY_DEVICE)
         return;
     SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
@@ -168,6 +180,10 @@ static void state_assumptions(const struct sd_setup *setup, struct sd_arena *are
 static void state_gaps(struct run *run)
 {
     struct sd_report *report = run->report;
+    if (run->check->unseen) {
+        SD_PUSH(report->gaps, run->check->unseen);
+        report->unfinished = true;
+    }
     const struct sd_tally *tally = &run->tally;
     uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
     uint64_t unaccounted = tally->totals.counts.unaccounted_points;
@@ -183,7 +199,7 @@ static void state_gaps(struct run *run)
                 sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
                                 tally->skipped, tally->skipped == 1 ? " was" : "s were",
                                 sd_words_join(&tally->lacking, ", ", run->arena)));
-    if (tally->cut_short > 0 && !run->check->first)
+    if (tally->cut_short > 0 && !run->check->first && !report->setup->program)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     run->arena,
@@ -244,7 +260,8 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     report->crash_states_covered = decimal(run->arena, tally->totals.covered);
     report->worker_kilobytes = run->pool.peak_kilobytes;
     state_assumptions(report->setup, run->arena, &report->assumptions);
-    if (report->setup->background == 0 && run->target->port.actions.count > 0)
+    if (report->setup->background == 0 && !report->setup->program &&
+        run->target->port.actions.count > 0)
         SD_PUSH(report->assumptions, "no background action but those in the workload");
 
     /* What workers noticed beyond the first finding depends on their timing. */
@@ -252,6 +269,9 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
         sd_remarks_report(&tally->remarks, run->target, run->arena, report);
         sd_coverage_report(&run->target->port, run->reached, run->arena, report);
     }
+    /* Those are about the port. */
+    if (report->setup->program)
+        report->warnings.count = report->coverage.count = 0;
     for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
         sd_remarks_add(run->check->survey, tally->remarks.items[i]);
     sd_findings_gather(run->target, run->check, tally, run->arena, report);

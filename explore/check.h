@@ -24,6 +24,7 @@ struct sd_check {
     void (*progress)(const struct sd_progress *progress); /* Optional. */
     struct sd_remarks *survey; /* Optional: receives every flush and fence that ran. */
     struct sd_crash_tuning tuning;
+    const char *unseen; /* Optional: what the workloads are known to miss. */
 
     /* For replay: report one finding, unshrunk. It is the one with this key, or else of this kind,
      * or else any. */

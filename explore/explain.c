@@ -1,5 +1,7 @@
 #include "explore/explain.h"
 
+#include "explore/program.h"
+#include "explore/story.h"
 #include "explore/suggest.h"
 #include "explore/timeline.h"
 
@@ -17,14 +19,14 @@ static const struct sd_frame *top(const struct sd_witness *witness)
     return &SD_LAST(witness->session->frames);
 }
 
-static const char *name_call(const struct sd_witness *witness)
+static const char *name_call(const struct sd_witness *witness, struct sd_arena *arena)
 {
     const struct sd_call *call = &top(witness)->call;
     if (witness->session->frames.count == 1)
         return witness->session->target->port.unit ? "set-up" : "mkfs";
-    return call->op == SD_RUN || (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
-               ? call->target
-               : sd_op_name(call->op);
+    if (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
+        return sd_arena_format(arena, "background-%s", call->target);
+    return call->op == SD_RUN ? call->target : sd_op_name(call->op);
 }
 
 static bool has_crashed(const struct sd_witness *witness)
@@ -215,10 +217,30 @@ static const char *draw_conclusion(const struct sd_witness *witness, const char 
     if (early && early == &SD_LAST(witness->culprits))
         return sd_arena_format(arena, "%s must be durable before %s is made", losses, hasty);
     if (early)
-        return sd_arena_format(arena, "%s and %s must take effect together", hasty, losses);
+        return sd_arena_format(arena, "%s must not take effect without %s", hasty, losses);
     if (witness->hunt.cut_count == 1 && witness->hunt.cuts[0].at_end)
         return sd_arena_format(arena, "%s must be durable before %s returns", losses, call);
     return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
+}
+
+static void retell(const struct sd_witness *witness, struct sd_arena *arena,
+                   struct sd_finding *finding)
+{
+    const char *title;
+    struct sd_view expected = sd_story_tell(witness, arena, finding, &title);
+    finding->allowed.items[0] = show_tree(title, &expected, arena);
+    finding->allowed.count = 1;
+    finding->recovered = show_tree("recovered", &witness->outcome.view, arena);
+    for (size_t i = 0; i < expected.count; i++) {
+        struct sd_entry wanted = expected.items[i];
+        const struct sd_entry *found = sd_view_find(&witness->outcome.view, wanted.path);
+        bool same = found && found->content.size == wanted.content.size;
+        for (uint64_t offset = 0; same && offset < wanted.content.size; offset++)
+            same = sd_content_at(&found->content, offset) == sd_content_at(&wanted.content, offset);
+        finding->allowed.items[0].items[i].differs = !same;
+        if (found && !same)
+            mark_difference(&finding->recovered, &witness->outcome.view, wanted.path);
+    }
 }
 
 bool sd_explain(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
@@ -228,7 +250,7 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
     struct sd_remedies remedies = {0};
     bool recurs = sd_witness_open(&witness, session, workload, key);
     if (recurs) {
-        const char *call = sd_arena_string(arena, name_call(&witness));
+        const char *call = sd_arena_string(arena, name_call(&witness, arena));
         *finding =
             (struct sd_finding){.setup = &session->target->setup,
                                 .kind = witness.problem.kind,
@@ -243,10 +265,16 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
         sd_timeline_build(&witness, arena, finding);
         sd_remedies_list(&witness, arena, &remedies);
     }
+    bool is_programs =
+        recurs && session->sites && witness.hunt.cut_count > 0 && !witness.outcome.early.kind;
+    if (is_programs)
+        retell(&witness, arena, finding);
     bool crashed = witness.hunt.cut_count > 0;
     bool after_crash_line = has_crashed(&witness);
     sd_witness_close(&witness);
-    if (recurs && !crashed)
+    if (is_programs)
+        finding->suggestion = sd_program_suggest(session->target, arena);
+    else if (recurs && !crashed)
         finding->suggestion = finding->kind == SD_NONDETERMINISM || after_crash_line
                                   ? NULL
                                   : "it is a logic bug: it takes no crash";

@@ -96,11 +96,20 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     bool recurs = sd_workload_shows(session, &workload, symptom->key);
     gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
     /* A unit's recovery counts on the order of its operations. */
-    if (recurs && !gathering->check->replayed && !session->target->port.unit)
+    if (recurs && !gathering->check->replayed && !session->target->port.unit &&
+        !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
         sd_shrink(session, &workload, symptom->key);
     if (!recurs || !sd_explain(session, &workload, symptom->key, gathering->arena, &finding))
         describe_unrepeatable(gathering, symptom, &workload, &finding);
     free(workload.calls.items);
+    /* A program is not to blame for what the port cannot do. */
+    if (session->sites && strcmp(finding.call, "app") != 0) {
+        gathering->report->unfinished = true;
+        SD_PUSH(gathering->report->gaps,
+                sd_arena_format(gathering->arena, "the port cannot replay the program: %s",
+                                finding.summary));
+        return 0;
+    }
     /* A call that was merely slow is no finding, but it has left its workload unfinished. */
     if (!recurs && symptom->kind == SD_HANG) {
         gathering->report->unfinished = true;

@@ -17,11 +17,15 @@ static struct sd_crash *first_crash(struct sd_crash *crash)
     return crash;
 }
 
-static uint64_t key_of(enum sd_op op, const struct sd_problem *problem, struct sd_crash *crash)
+/* A program has one finding of each kind, however it is amplified. */
+static uint64_t key_of(enum sd_op op, bool is_program, const struct sd_problem *problem,
+                       struct sd_crash *crash)
 {
     uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, op,
                                          problem->kind == SD_HANG ? 0 : problem->site.frames[0],
                                          crash ? crash->depth + 1 : 0};
+    if (is_program)
+        return problem->kind;
     if (crash && !crash->at_end)
         memcpy(parts + 5, crash->events[crash->point].site.frames, sizeof(struct sd_site));
     return XXH3_64bits(parts, sizeof parts);
@@ -42,7 +46,7 @@ static enum sd_reaction pursue(struct sd_session *session, struct sd_failure fai
 {
     struct sd_hunt *hunt = session->hunt;
     size_t depth = crash ? crash->depth + 1 : 0;
-    if (failure.key != hunt->key)
+    if (failure.key != hunt->key && !hunt->any)
         return SD_FAILED;
     /* At one point, the first class to fail has lost the least. */
     if (hunt->found &&
@@ -65,8 +69,8 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
     while (index < failures->count && !sd_problems_alike(&failures->items[index].problem, problem))
         index++;
     if (index == failures->count) {
-        struct sd_failure failure = {key_of(session->op, problem, crash), *problem,
-                                     session->frames.count - 1};
+        struct sd_failure failure = {key_of(session->op, session->sites != NULL, problem, crash),
+                                     *problem, session->frames.count - 1};
         failure.problem.text = sd_arena_string(&session->arena, problem->text);
         SD_PUSH(*failures, failure);
         frame->failure_count = failures->count;
@@ -88,6 +92,12 @@ struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_o
                                    bool returned, struct sd_space *space, struct sd_arena *arena)
 {
     const struct sd_reference *reference = &SD_LAST(session->frames).reference;
+    if (session->sites && !outcome->early.kind) {
+        bool exited = reference->origin == session->sites->program->calls.count &&
+                      (returned || !SD_LAST(session->frames).call.origin);
+        return sd_sites_judge(session->sites, &outcome->view,
+                              exited && SD_LAST(session->frames).is_last_step, arena);
+    }
     return sd_oracle_judge(&session->oracle, outcome,
                            returned ? reference->after : reference->during,
                            returned ? SD_DURABILITY : SD_ATOMICITY, space, arena);

@@ -97,6 +97,9 @@ char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
     struct sd_text text = {0};
     if (plan->is_unit)
         sd_text_add(&text, "the unit's operations in order, after a durable set-up");
+    else if (plan->is_program)
+        sd_text_add(&text, plan->files.count > 1 ? "the recorded run, as it is and amplified"
+                                                 : "the recorded run, not amplified");
     else if (plan->files.count > 0)
         sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
     else

@@ -16,6 +16,7 @@ struct sd_plan {
     SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
     struct sd_workload setup;
     bool is_unit;
+    bool is_program;
     uint64_t shard;
     uint64_t shard_count;
 

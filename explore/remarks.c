@@ -129,6 +129,11 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                setup->cap, sd_plural(setup->cap));
     if (remark->shortfall == SD_SUBSETS_ONLY)
         return "only subsets of the flushed writes were tried";
+    if (setup->program)
+        return sd_arena_format(arena,
+                               "some crash points got only %" PRIu64
+                               " sites, those with the fewest dropped writes",
+                               setup->budget);
     const char *place = sd_target_locate(target, remark->address, arena).name;
     return sd_arena_format(arena, "crash points in %s got %" PRIu64 " recoveries each%s%s",
                            sd_op_name(remark->op), setup->budget,
@@ -149,13 +154,24 @@ static int compare_warnings(const void *first, const void *second)
 void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,
                        struct sd_arena *arena, struct sd_report *report)
 {
+    bool called[SD_OP_COUNT] = {false};
     SD_EACH(remark, *remarks) {
+        called[remark->op] |= remark->kind == SD_CALLED;
         if (remark->kind <= SD_UNFLUSHED_STORE)
             add_warning(remarks, remark, target, arena, report);
         else if (remark->kind >= SD_FELL_SHORT)
             SD_PUSH(report->limits, describe_limit(remark, target, arena));
     }
     sd_words_sort(&report->limits);
+    if (target->setup.contract.is_unordered && !(called[SD_SYNC] && called[SD_FSYNC]))
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(
+                arena,
+                "no workload calls %s, so what that promises is untested; --bounds crashmonkey does",
+                called[SD_SYNC]    ? "fsync"
+                : called[SD_FSYNC] ? "sync"
+                                   : "sync or fsync"));
     if (report->warnings.count > 1)
         qsort(report->warnings.items, report->warnings.count, sizeof *report->warnings.items,
               compare_warnings);

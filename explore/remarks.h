@@ -16,6 +16,7 @@ enum sd_remark_kind {
     SD_USEFUL_FENCE,
     SD_SEEN_FLUSH, /* Whether of use or not. */
     SD_SEEN_FENCE,
+    SD_CALLED, /* With `op`; only the calls that sync. */
     SD_FELL_SHORT,
     SD_CRASH_LINE,
 };

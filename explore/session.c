@@ -14,6 +14,11 @@ void sd_session_init(struct sd_session *session, struct sd_target *target)
                             .spare_pending.model = target->model};
     sd_crasher_init(&session->crasher, &target->setup, &sd_port_recovery, session);
     sd_totals_init(&session->totals);
+    if (!target->setup.program)
+        return;
+    session->oracle.skips_probe = true;
+    session->sites = sd_alloc(sizeof *session->sites);
+    sd_sites_init(session->sites, target->setup.program);
 }
 
 void sd_session_free(struct sd_session *session)
@@ -23,6 +28,9 @@ void sd_session_free(struct sd_session *session)
         sd_totals_free(&session->frames.items[i].totals);
         sd_totals_free(&session->frames.items[i].at_return);
     }
+    if (session->sites)
+        sd_sites_free(session->sites);
+    free(session->sites);
     free(session->frames.items);
     free(session->failures.items);
     free(session->frame_failures.items);

@@ -8,6 +8,7 @@
 #include "explore/device.h"
 #include "explore/remarks.h"
 #include "oracle/oracle.h"
+#include "oracle/sites.h"
 
 #include <signal.h>
 
@@ -46,6 +47,7 @@ struct sd_frame {
     size_t piece_count;
     int64_t result;
     const struct sd_cut *cut; /* Of a crash line. */
+    bool is_last_step;        /* Of the call, in progress or done. */
     bool live_checked;        /* The running tree, and the remounted one, were compared. */
     bool out_of_scope;   /* The contract says nothing about the call, so it was not finished. */
     bool dead;           /* Nothing sensible can follow. */
@@ -58,6 +60,7 @@ struct sd_frame {
 /* Stops the session at one failure, and leaves the machine as it is after that step. */
 struct sd_hunt {
     uint64_t key;
+    bool any;    /* Whatever its key. */
     bool latest; /* Take the step's last crash point that fails in this way, not its first. */
     bool found;
     struct sd_failure failure;
@@ -70,6 +73,7 @@ struct sd_hunt {
 struct sd_session {
     struct sd_target *target;
     struct sd_oracle oracle;
+    struct sd_sites *sites; /* Of a recorded program, or NULL. */
     struct sd_crasher crasher;
     struct sd_remarks remarks;
     const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */

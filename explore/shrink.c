@@ -70,7 +70,8 @@ static void build_candidate(struct shrinker *shrinker, struct change change)
             call.descriptor = NULL;
             orphaned = false;
         }
-        if (i - change.first < change.count || i == change.also || orphaned ||
+        /* Of a recorded program, only the calls that amplify it can go. */
+        if (((i - change.first < change.count || i == change.also) && !call.origin) || orphaned ||
             sd_workload_accepts(candidate, &call, &ignored) != SD_OK)
             continue;
         sd_workload_add(candidate, call);
@@ -83,6 +84,9 @@ static bool try_change(struct shrinker *shrinker, struct change change)
     if (shrinker->effort > EFFORT_LIMIT)
         return false;
     build_candidate(shrinker, change);
+    if (shrinker->session->sites &&
+        shrinker->candidate.calls.count == shrinker->workload->calls.count)
+        return false;
     shrinker->effort += shrinker->candidate.calls.count;
     if (!sd_workload_shows(shrinker->session, &shrinker->candidate, shrinker->key))
         return false;
@@ -138,7 +142,8 @@ static bool drop_a_descriptor(struct shrinker *shrinker)
 void sd_shrink(struct sd_session *session, struct sd_workload *workload, uint64_t key)
 {
     struct shrinker shrinker = {.session = session, .workload = workload, .key = key};
-    while (drop_runs(&shrinker) || drop_a_descriptor(&shrinker) || drop_a_pair(&shrinker))
+    while (drop_runs(&shrinker) ||
+           (!session->sites && (drop_a_descriptor(&shrinker) || drop_a_pair(&shrinker))))
         continue;
     free(shrinker.candidate.calls.items);
 }

@@ -130,6 +130,12 @@ static void check_crashes(struct sd_session *session, size_t first)
     sd_totals_add(&frame->totals, &frame->at_return);
 }
 
+static bool obliges(const struct sd_session *session, const struct sd_call *step)
+{
+    return session->sites ? step->origin == session->sites->program->calls.count
+                          : SD_LAST(session->frames).reference.obliges;
+}
+
 static void make_step(struct sd_session *session, const struct sd_call *step, bool checked,
                       int64_t *result)
 {
@@ -139,6 +145,9 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
         frame->out_of_scope = frame->dead = true;
         return;
     }
+    if (checked && (step->op == SD_SYNC || step->op == SD_FSYNC))
+        sd_remarks_add(&session->remarks,
+                       (struct sd_remark){.kind = SD_CALLED, .op = (uint16_t)step->op});
     begin_step(session, step->op);
     struct sd_problem problem =
         sd_oracle_step(&session->oracle, &frame->reference, step, &session->arena, result);
@@ -148,12 +157,17 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
 
     /* A step that leaves the device alone and rules nothing out has the crash states of the one
      * before, and they pass as they did. */
-    bool idle =
-        step->op != SD_RUN && first == session->log.events.count && !frame->reference.obliges;
+    bool idle = step->op != SD_RUN && first == session->log.events.count && !obliges(session, step);
     frame->live_checked = false;
     frame->return_checked = frame->return_checked && idle && !session->collects;
     if (!checked) {
         pass_unchecked(session, stretch_from(session, first));
+    } else if (session->sites) {
+        /* It is the program that is under test, so the port's tree is compared only at the end. */
+        if (frame->return_checked)
+            sd_totals_add(&frame->totals, &frame->at_return);
+        else
+            check_crashes(session, first);
     } else if (frame->return_checked) {
         sd_totals_add(&frame->totals, &frame->at_return);
         if (frame->reference.changed || session->oracle.contract->commits_on_close)
@@ -198,6 +212,10 @@ static void fill(struct sd_session *session)
     step = (struct sd_call){.op = SD_CLOSE, .descriptor = step.descriptor, .stamp = step.stamp};
     if (!frame->dead)
         make_step(session, &step, false, &(int64_t){0});
+    if (!frame->dead && session->oracle.contract->is_unordered &&
+        sd_port_supports(session->oracle.port, SD_SYNC))
+        make_step(session, &(struct sd_call){.op = SD_SYNC, .stamp = step.stamp}, false,
+                  &(int64_t){0});
     frame->reference.high_water = high_water;
 }
 
@@ -212,6 +230,7 @@ void sd_frame_call(struct sd_session *session)
     size_t count = sd_call_steps(&frame->call, steps);
     for (size_t i = 0; i < count && !frame->dead && !sd_session_is_over(session); i++) {
         int64_t result;
+        frame->is_last_step = i + 1 == count;
         make_step(session, &steps[i], frame->checked, &result);
         frame->result = frame->result ? frame->result : result;
         if (i == 0 && result < 0)

@@ -89,6 +89,15 @@ enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *w
         setup->unit = port->calls.name;
         setup->contract = (struct sd_contract){.name = "none"};
     }
+    if (wanted->program) {
+        /* The program's oracle judges crashes, so the reference need keep no history. */
+        setup->contract = (struct sd_contract){.name = "none"};
+        port->needed_bytes = sd_program_bytes(wanted->program);
+        SD_EACH(recorded, wanted->program->calls)
+            port->needed_files += recorded->call.op == SD_MKDIR ||
+                                  recorded->call.op == SD_SYMLINK ||
+                                  recorded->call.flags & SUNDEW_O_CREAT;
+    }
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
     target->model = &sd_device.model;
     SD_TRY(adapt_to_medium(setup, port, err));

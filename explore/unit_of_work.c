@@ -143,6 +143,8 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
         summary.failing += fails;
         summary.cut_short += subject->cut_short;
     }
+    bool unjudged = work->session->sites && *work->session->sites->failure.message;
+    summary.counts.unaccounted_points += unjudged;
     sd_text_bytes(reply, (const char *)&summary, sizeof summary);
     SD_EACH(subject, work->subjects) {
         if (subject->symptoms.count == 0)
@@ -156,7 +158,8 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
         sd_text_bytes(reply, (const char *)&remarks->items[i], sizeof *remarks->items);
     put_number(reply, work->totals.states);
     put_number(reply, work->totals.covered);
-    put_string(reply, work->session->crasher.limit.message);
+    put_string(reply, unjudged ? work->session->sites->failure.message
+                               : work->session->crasher.limit.message);
     sd_words_sort(&work->lacking);
     SD_EACH(lack, work->lacking)
         put_string(reply, *lack);
@@ -174,7 +177,8 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
         if (run->subject->skipped)
             continue;
         sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
-        check_run(&work, run, &workload, run == work.runs.items && unit < RERUN_UNITS);
+        check_run(&work, run, &workload,
+                  run == work.runs.items && unit < RERUN_UNITS && !session->sites);
         if (session->stopped || (first && run->subject->symptoms.count > 0))
             break;
     }

@@ -186,11 +186,9 @@ char *sd_call_string(struct sd_arena *arena, const struct sd_call *call)
 
 int sd_call_compare(const struct sd_call *a, const struct sd_call *b)
 {
-    const uint64_t numbers[][2] = {{a->op, b->op},
-                                   {a->flags, b->flags},
-                                   {a->offset, b->offset},
-                                   {a->length, b->length},
-                                   {a->stamp, b->stamp}};
+    const uint64_t numbers[][2] = {{a->op, b->op},         {a->flags, b->flags},
+                                   {a->offset, b->offset}, {a->length, b->length},
+                                   {a->stamp, b->stamp},   {a->origin, b->origin}};
     for (size_t i = 0; i < SD_COUNT(numbers); i++) {
         if (numbers[i][0] != numbers[i][1])
             return numbers[i][0] < numbers[i][1] ? -1 : 1;
@@ -226,12 +224,17 @@ size_t sd_call_steps(const struct sd_call *call, struct sd_call steps[SD_STEP_LI
     for (size_t i = 0; i < count; i++) {
         steps[i].descriptor = implicit_descriptor;
         steps[i].stamp = call->stamp;
+        steps[i].origin = call->origin;
     }
     return count;
 }
 
 void sd_call_data(const struct sd_call *call, uint64_t offset, uint8_t *data, size_t size)
 {
+    if (call->data) {
+        memcpy(data, call->data + (offset - call->offset), size);
+        return;
+    }
     /* The offset is scrambled, so that data in the wrong place never looks right. */
     for (size_t i = 0; i < size; i++) {
         uint32_t scrambled = (uint32_t)(offset + i) * 0x9e3779b1U >> 16;

@@ -59,6 +59,9 @@ struct sd_call {
     /* The call's position in the workload, from 1. It fixes the written bytes, the clock and the
      * CPU, so a workload's text says everything about it. */
     uint32_t stamp;
+
+    uint32_t origin;     /* Its position in a recorded program, from 1, or 0. */
+    const uint8_t *data; /* Of a recorded write. */
 };
 
 struct sd_calls {
@@ -96,8 +99,8 @@ enum {
 };
 size_t sd_call_steps(const struct sd_call *call, struct sd_call steps[SD_STEP_LIMIT]);
 
-/* The bytes that a write stores: never zero, and at any one offset different for 255 successive
- * stamps. */
+/* The bytes that a write stores. Unless it is recorded, they are never zero, and at any one offset
+ * different for 255 successive stamps. */
 void sd_call_data(const struct sd_call *call, uint64_t offset, uint8_t *data, size_t size);
 
 uint32_t sd_stamp_time(uint32_t stamp);

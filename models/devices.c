@@ -5,7 +5,8 @@
  * B3  Forced unit access (SD_CLFLUSH after the write) makes its sectors durable, and no others.
  *
  * F1  A program or an erase completes (SD_FENCE) before the next one starts.
- * F2  If it is interrupted, it has changed its bytes up to some point, in ascending order. */
+ * F2  If it is interrupted, it has changed its bytes up to some point, in ascending order.
+ * F3  An erase does so separately in its first 64 bytes, where a header lies, and in the rest. */
 #include "models/pending.h"
 
 static bool force(struct sd_pending *pending, const struct sd_event *event, bool *forced)

@@ -91,12 +91,12 @@ int64_t sd_drafts_apply(struct sd_tree *tree, struct sd_call *step, struct sd_ar
                                             : file_of(tree, step);
     if (!after || after->node >= committed.node_count)
         return result;
-    if (result >= 0 && (truncates || changes_contents(step->op))) {
+    if (result >= (step->op == SD_WRITE) && (truncates || changes_contents(step->op))) {
         after->has_draft = true;
         after->draft = tree->nodes[after->node].content;
     }
     tree->nodes[after->node] = committed.nodes[after->node];
-    if (after->has_draft && step->op == SD_WRITE && after->flags & SUNDEW_O_SYNC)
+    if (result > 0 && step->op == SD_WRITE && after->flags & SUNDEW_O_SYNC)
         commit(tree, after, arena);
     return result;
 }

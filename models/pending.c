@@ -63,7 +63,7 @@ void sd_pending_close(struct sd_pending *pending, bool *persisted)
      * unit to 1 + the newest store of which a cached piece persisted. */
     sd_map_clear(&pending->scratch);
     for (size_t i = pending->pieces.count; pending->model->tearing == SD_ASCENDING && i-- > 1;)
-        persisted[i - 1] |= persisted[i];
+        persisted[i - 1] |= persisted[i] && !pending->pieces.items[i].starts_chain;
     for (size_t i = pending->pieces.count; pending->pieces.items && i-- > 0;) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->cached) {
@@ -115,13 +115,19 @@ void sd_pending_finish(struct sd_pending *pending, const struct sd_event *event,
         size_t size = sd_until_boundary(event->offset + done, event->size - done, event->grain);
         /* Flash leaves most bytes as they are, and those can tear in no way. */
         if (pending->model->medium != SD_FLASH_DEVICE || event->before[done] != event->after[done])
-            append(pending, (struct sd_piece){.offset = event->offset + done,
-                                              .before = event->before + done,
-                                              .after = event->after + done,
-                                              .event = number,
-                                              .owed = cached ? 0 : 1U << event->thread,
-                                              .size = (uint8_t)size,
-                                              .cached = cached});
+            append(pending,
+                   (struct sd_piece){
+                       .offset = event->offset + done,
+                       .before = event->before + done,
+                       .after = event->after + done,
+                       .event = number,
+                       .owed = cached ? 0 : 1U << event->thread,
+                       .size = (uint8_t)size,
+                       .cached = cached,
+                       .starts_chain = event->erases && done >= SD_LINE &&
+                                       pending->model->tearing == SD_ASCENDING &&
+                                       pending->pieces.count > 0 &&
+                                       SD_LAST(pending->pieces).offset - event->offset < SD_LINE});
         done += size;
     }
 }

@@ -23,6 +23,7 @@ struct sd_piece {
     uint32_t owed;     /* The threads whose next fence makes it durable, one bit each. */
     uint8_t size;
     bool cached;
+    bool starts_chain; /* Under SD_ASCENDING: it waits for no piece before it. */
 };
 
 struct sd_pending;

@@ -149,8 +149,9 @@ static void number_stages(struct builder *builder, uint32_t *units)
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->previous) {
             units[i] = units[piece->previous - 1];
-        } else if (i > 0 && sd_unit_of(pending->model, piece[-1].offset) ==
-                                sd_unit_of(pending->model, piece->offset)) {
+        } else if (i > 0 && !piece->starts_chain &&
+                   sd_unit_of(pending->model, piece[-1].offset) ==
+                       sd_unit_of(pending->model, piece->offset)) {
             units[i] = units[i - 1];
         } else {
             units[i] = (uint32_t)space->units.count;

@@ -103,3 +103,18 @@ char *sd_content_string(struct sd_arena *arena, const struct sd_content *content
         text[i] = (char)sd_content_at(content, i);
     return text;
 }
+
+struct sd_content sd_content_of(struct sd_arena *arena, const uint8_t *data, size_t size)
+{
+    struct sd_page *pages = SD_NEW(arena, struct sd_page, sd_page_count(size));
+    const uint8_t *copy = sd_arena_copy(arena, data, size);
+    for (size_t i = 0; i < sd_page_count(size); i++)
+        pages[i].bytes = copy + i * SD_PAGE;
+    return (struct sd_content){size, pages};
+}
+
+void sd_content_read(const struct sd_content *content, uint64_t offset, uint8_t *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        data[i] = (uint8_t)sd_content_at(content, offset + i);
+}

@@ -73,6 +73,8 @@ struct sd_content sd_content_resize(struct sd_arena *arena, struct sd_content co
                                     uint64_t size);
 struct sd_content sd_content_write(struct sd_arena *arena, struct sd_content content,
                                    uint64_t offset, const uint8_t *data, size_t size);
+struct sd_content sd_content_of(struct sd_arena *arena, const uint8_t *data, size_t size);
+void sd_content_read(const struct sd_content *content, uint64_t offset, uint8_t *data, size_t size);
 char *sd_content_string(struct sd_arena *arena, const struct sd_content *content);
 
 #endif

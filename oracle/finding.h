@@ -5,6 +5,7 @@
 
 #include "models/contract.h"
 #include "models/pending.h"
+#include "models/program.h"
 #include "oracle/problem.h"
 
 enum sd_strategy {
@@ -21,6 +22,7 @@ struct sd_setup {
     const char *target; /* A built-in port's name, or a path. */
     const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
     const char *unit;   /* NULL for a file system. */
+    const struct sd_program *program; /* The source of the workloads and their judge, or NULL. */
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;

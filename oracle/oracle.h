@@ -15,6 +15,7 @@ enum {
 struct sd_oracle {
     const struct sd_port *port;
     const struct sd_contract *contract;
+    bool skips_probe;
     bool returned; /* The crash follows the last step. Only a unit's recovery is told. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
     uint64_t capacity;                     /* Free and retained space after mkfs. */
@@ -28,6 +29,7 @@ struct sd_reference {
     struct sd_allowed after;  /* After a later crash. */
     struct sd_words paths;    /* Every path that ever existed. */
     uint64_t high_water;      /* The highest file offset that a call has reached. */
+    size_t origin;            /* Of the last call that came from a recorded program. */
     size_t operations;        /* How many of a unit's have started. */
     bool nearly_full;
     bool changed; /* The last step changed the tree. */

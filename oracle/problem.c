@@ -13,9 +13,9 @@ enum {
 };
 
 const char *const sd_kind_names[SD_KIND_COUNT] = {
-    "none",       "atomicity", "durability", "unmountable", "unreadable",    "unusable",
-    "leak",       "invariant", "fault",      "memory",      "hang",          "device",
-    "port-error", "result",    "tree",       "remount",     "nondeterminism"};
+    "none",      "atomicity", "durability",     "unmountable", "unreadable", "unusable",   "leak",
+    "invariant", "fault",     "memory",         "hang",        "device",     "port-error", "result",
+    "tree",      "remount",   "nondeterminism", "data-loss",   "check"};
 
 static struct sd_problem take_fault(struct sd_arena *arena)
 {
@@ -69,11 +69,11 @@ bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
 unsigned sd_kind_gravity(enum sd_kind kind)
 {
     static const unsigned gravities[SD_KIND_COUNT] = {
-        [SD_LEAK] = 1,           [SD_INVARIANT] = 2,     [SD_ATOMICITY] = 3,
-        [SD_DURABILITY] = 4,     [SD_UNUSABLE] = 5,      [SD_UNREADABLE] = 6,
-        [SD_PORT_ERROR] = 7,     [SD_FAULT] = 7,         [SD_MEMORY] = 7,
-        [SD_HANG] = 7,           [SD_DEVICE_MISUSE] = 7, [SD_UNMOUNTABLE] = 7,
-        [SD_REMOUNTED_TREE] = 8, [SD_TREE] = 8,          [SD_RESULT] = 8,
-        [SD_NONDETERMINISM] = 9};
+        [SD_LEAK] = 1,          [SD_DATA_LOSS] = 5,   [SD_CHECK_FAILS] = 5,
+        [SD_INVARIANT] = 2,     [SD_ATOMICITY] = 3,   [SD_DURABILITY] = 4,
+        [SD_UNUSABLE] = 5,      [SD_UNREADABLE] = 6,  [SD_PORT_ERROR] = 7,
+        [SD_FAULT] = 7,         [SD_MEMORY] = 7,      [SD_HANG] = 7,
+        [SD_DEVICE_MISUSE] = 7, [SD_UNMOUNTABLE] = 7, [SD_REMOUNTED_TREE] = 8,
+        [SD_TREE] = 8,          [SD_RESULT] = 8,      [SD_NONDETERMINISM] = 9};
     return gravities[kind];
 }

@@ -23,6 +23,8 @@ enum sd_kind {
     SD_TREE,           /* Without a crash: the tree does. */
     SD_REMOUNTED_TREE, /* Without a crash: the tree does, after a clean remount. */
     SD_NONDETERMINISM,
+    SD_DATA_LOSS,   /* A recorded program's files are far from all its snapshots. */
+    SD_CHECK_FAILS, /* Its check command objects to them. */
     SD_KIND_COUNT,
 };
 

@@ -30,7 +30,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
                        struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
 {
     sd_oracle_mount(oracle, reference, log, arena, outcome);
-    if (outcome->early.kind || oracle->port->unit)
+    if (outcome->early.kind || oracle->port->unit || oracle->skips_probe)
         return;
     const char *objection = sd_drive_check(oracle->port, arena);
     struct sd_problem invariant = {0};

@@ -121,6 +121,7 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
         return check_success(arena, step->target, *result);
     }
     struct sd_call call = *step;
+    reference->origin = step->origin ? step->origin : reference->origin;
     bool on_file = call.descriptor && call.op != SD_OPEN;
     const struct sd_descriptor *file =
         on_file ? sd_tree_descriptor(&reference->tree, call.descriptor) : NULL;
@@ -164,6 +165,7 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     if (call.op == SD_WRITE || call.op == SD_TRUNCATE || call.op == SD_FALLOCATE)
         reference->high_water =
             SD_MAX(reference->high_water, expected < 0 ? 0 : call.offset + call.length);
-    sd_reference_advance(reference, oracle->contract, &tree, &call, *result >= 0, arena);
+    sd_reference_advance(reference, oracle->contract, &tree, &call,
+                         *result >= (call.op == SD_WRITE), arena);
     return problem;
 }

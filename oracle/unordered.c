@@ -189,13 +189,36 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
            (entry->attributes.type != SUNDEW_DIRECTORY || keeps_its_names(search, index));
 }
 
+static bool is_required(const struct search *search, uint32_t node)
+{
+    return newest(search)->nodes[node].attributes.links > 0 &&
+           (node < tree_at(search, 0)->node_count ||
+            (node < search->history.synced_count && search->history.synced[node]));
+}
+
+/* Then the name can be nothing else (U2), which keeps the search from growing exponentially. */
+static bool needs_this_name(const struct search *search, uint32_t node, uint32_t directory,
+                            const char *text)
+{
+    if (node == SD_NO_NODE || !is_required(search, node))
+        return false;
+    SD_EACH(past, search->history) {
+        for (const struct sd_name *name = past->tree.names;
+             name < past->tree.names + past->tree.name_count; name++) {
+            if (name->node == node &&
+                (name->directory != directory || strcmp(name->text, text) != 0))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool loses_nothing(struct search *search)
 {
     size_t count = search->found->count;
     SD_EACH(entry, SD_LAST(search->history).view) {
         uint32_t node = (uint32_t)entry->inode - 1;
-        bool synced = node < tree_at(search, 0)->node_count ||
-                      (node < search->history.synced_count && search->history.synced[node]);
+        bool synced = is_required(search, node);
         size_t index = 0;
         while (synced && index < count && search->nodes[index] != node)
             index++;
@@ -232,13 +255,16 @@ static void identify(struct search *search, size_t index)
     size_t first = synced_at(search, directory);
     uint32_t *tried = SD_NEW(search->arena, uint32_t, search->history.count - first);
     size_t tried_count = 0;
-    for (size_t time = first; time < search->history.count && !search->passed; time++) {
-        uint32_t node = named(tree_at(search, time), directory, strrchr(entry->path, '/') + 1);
+    const char *text = strrchr(entry->path, '/') + 1;
+    for (size_t time = search->history.count; time-- > first && !search->passed;) {
+        uint32_t node = named(tree_at(search, time), directory, text);
         size_t known = 0;
         while (known < tried_count && tried[known] != node)
             known++;
         if (node == SD_NO_NODE || known < tried_count)
             continue;
+        if (tried_count == 1 && needs_this_name(search, tried[0], directory, text))
+            break;
         tried[tried_count++] = node;
         if (may_be(search, index, node))
             identify(search, index + 1);

@@ -271,16 +271,13 @@ static enum sd_status pass_through(struct job *job, struct sd_error *err)
 
 static enum sd_status build_in_folder(struct job *job, struct sd_error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder =
-        sd_arena_format(&job->arena, "%s/sundew-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (!mkdtemp(folder))
-        return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", folder, strerror(errno));
-    job->folder = folder;
+    job->folder = sd_make_temporary_folder(&job->arena, err);
+    if (!job->folder)
+        return SD_ESYSTEM;
     enum sd_status status = build(job, err);
     SD_EACH(path, job->temporaries)
         unlink(*path);
-    rmdir(folder);
+    rmdir(job->folder);
     return status;
 }
 

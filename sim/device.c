@@ -57,9 +57,10 @@ static enum sd_status shape_flash(const struct sundew_config *config, struct sd_
     struct sundew_geometry shape = {true, SD_MAX(config->read_size, 1),
                                     SD_MAX(config->program_size, 1),
                                     config->erase_size ? config->erase_size : DEFAULT_ERASE_SIZE};
-    if (shape.erase_size % shape.read_size != 0 || shape.erase_size % shape.write_size != 0)
+    if (shape.erase_size % SD_LINE != 0 || shape.erase_size % shape.read_size != 0 ||
+        shape.erase_size % shape.write_size != 0)
         return sd_fail(err, SD_EINPUT,
-                       "erase_size must be a multiple of read_size and of program_size");
+                       "erase_size must be a multiple of 64, of read_size and of program_size");
     sd_device.geometry = shape;
     sd_device.model.description = sd_arena_format(
         arena, "flash, read/program/erase by %" PRIu32 "/%" PRIu32 "/%" PRIu32 " bytes",

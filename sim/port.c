@@ -233,6 +233,8 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
     }
 
     port->config = port->calls.config;
+    port->config.needed_bytes = port->needed_bytes;
+    port->config.needed_files = port->needed_files;
     struct sd_mark mark = sd_memory_mark();
     int64_t result = sd_drive_configure(port, &port->config);
     sd_memory_rollback(&mark);

@@ -15,7 +15,9 @@ struct sd_port {
     const struct sundew_unit *unit; /* NULL for a file system. */
     struct sd_words actions;        /* The names of what it does in the background. */
     struct sd_words units;          /* The names of all that the file defines. */
-    const char *home;               /* What SD_HOME_PREFIX stands for, or NULL. */
+    uint64_t needed_bytes;          /* Set these before sd_port_configure. */
+    uint64_t needed_files;
+    const char *home; /* What SD_HOME_PREFIX stands for, or NULL. */
     size_t option_count;
     size_t bug_count;
     struct sundew_config config; /* Set by sd_port_configure, as are the next two. */

@@ -61,11 +61,10 @@ static const char *literal(const char *text, struct sd_arena *arena)
 
 char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
-    const char *context =
-        sd_arena_format(arena, "workload: %s   ·   %s: %s   ·   model: %s",
-                        sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
-                        finding->setup->unit ? "unit" : "file system", finding->setup->port_name,
-                        finding->setup->model_description);
+    const char *context = sd_arena_format(
+        arena, "%s   ·   %s: %s   ·   model: %s", sd_subject_line(finding, SHOWN_CALLS, arena),
+        finding->setup->unit ? "unit" : "file system", finding->setup->port_name,
+        finding->setup->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"
@@ -113,7 +112,7 @@ static void add_event(struct sd_text *label, const struct sd_setup *setup, const
                       struct sd_arena *arena)
 {
     const struct sd_moment *moment = row->moment;
-    bool is_store = *moment->change;
+    bool is_store = moment->kind == SD_STORE || moment->kind == SD_NT_STORE;
     bool lost = moment->fate >= SD_LOST;
     struct style style = {"", is_store ? "black" : GREY, false};
     if (moment->culprit)
@@ -121,7 +120,7 @@ static void add_event(struct sd_text *label, const struct sd_setup *setup, const
     const char *what = literal(
         *row->text && !is_store ? sd_arena_format(arena, "═══ %s ═══", row->text) : row->text,
         arena);
-    if (is_store)
+    if (*moment->change)
         what = sd_arena_format(arena, "%s<br/>%s", what,
                                literal(sd_arena_format(arena, "%s%s%s", moment->label,
                                                        *moment->label ? ": " : "", moment->change),
@@ -184,7 +183,8 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     add_cell(&label, quiet, RIGHT, false, "event");
     add_cell(&label, quiet, LEFT, false, "op");
     add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
-    add_cell(&label, quiet, LEFT " width=\"92\"", false, finding->setup->terms->unit);
+    add_cell(&label, quiet, LEFT " width=\"92\"", false,
+             finding->setup->program ? " " : finding->setup->terms->unit);
     add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
     add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
     add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");
@@ -248,15 +248,15 @@ static const char *draw_tree(const struct sd_shown_tree *tree, struct sd_arena *
     return sd_text_finish(&label, arena);
 }
 
-char *sd_allowed_label(const struct sd_shown_tree *tree, struct sd_arena *arena)
+char *sd_allowed_label(const char *word, const struct sd_shown_tree *tree, struct sd_arena *arena)
 {
     return sd_arena_format(
         arena,
         "<table border=\"1\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"6\" color=\"" GREY
         "\">"
-        "<tr><td width=\"230\" bgcolor=\"" PANEL "\"><b>allowed: %s</b></td></tr>"
+        "<tr><td width=\"230\" bgcolor=\"" PANEL "\"><b>%s: %s</b></td></tr>"
         "<tr><td " LEFT " valign=\"top\" height=\"52\">%s</td></tr></table>",
-        literal(tree->title, arena), draw_tree(tree, arena));
+        word, literal(tree->title, arena), draw_tree(tree, arena));
 }
 
 char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)

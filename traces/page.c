@@ -97,7 +97,8 @@ static void add_finding(struct page *page, const struct sd_finding *finding, siz
     add_picture(page, finding->picture);
     sd_text_add(page->text, "<div class=\"trees\">\n");
     SD_EACH(tree, finding->allowed)
-        add_tree(page, "expected: ", tree);
+        add_tree(page,
+                 strcmp(sd_trees_word(finding), "history") == 0 ? "history: " : "expected: ", tree);
     if (finding->recovered.count > 0)
         add_tree(page, "", &finding->recovered);
     sd_text_add(page->text, "</div>\n");

@@ -1,6 +1,7 @@
 #include "traces/picture.h"
 
 #include "traces/labels.h"
+#include "traces/rows.h"
 
 #include <graphviz/gvc.h>
 
@@ -53,8 +54,8 @@ static Agnode_t *add_trees(Agraph_t *graph, const struct sd_finding *finding,
     Agnode_t *previous = NULL;
     for (size_t i = 0; i < finding->allowed.count; i++) {
         const struct sd_shown_tree *tree = &finding->allowed.items[i];
-        Agnode_t *node =
-            add_node(rank, sd_arena_format(arena, "allowed%zu", i), sd_allowed_label(tree, arena));
+        Agnode_t *node = add_node(rank, sd_arena_format(arena, "allowed%zu", i),
+                                  sd_allowed_label(sd_trees_word(finding), tree, arena));
         size_t age = finding->allowed.count - 1 - i;
         if (previous && age > 0)
             set(agedge(rank, previous, node, NULL, 1), "style", "invis");

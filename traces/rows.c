@@ -5,6 +5,7 @@
 
 enum {
     SHORT_SECTION = 8,
+    SHORT_PROGRAM = 16,
     LOUD_LIMIT = 12,
     OUTPUT_LIMIT = 12,
     CODE_LIMIT = 64
@@ -38,7 +39,7 @@ const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
 const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
                            struct sd_arena *arena)
 {
-    if (moment->kind == SD_FENCE)
+    if (moment->kind == SD_FENCE || setup->program)
         return "";
     if (setup->unit_size) {
         uint64_t first = moment->offset / setup->unit_size;
@@ -63,6 +64,21 @@ const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
         sd_text_add(&text, "%s%s", text.count ? "; " : "",
                     sd_call_string(arena, &workload->calls.items[i]));
     return count ? sd_text_finish(&text, arena) : "(no call)";
+}
+
+const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena)
+{
+    const struct sd_program *program = finding->setup->program;
+    return program ? sd_arena_format(arena, "program: %s", program->command)
+                   : sd_arena_format(arena, "workload: %s",
+                                     sd_workload_line(&finding->workload, limit, arena));
+}
+
+const char *sd_trees_word(const struct sd_finding *finding)
+{
+    return finding->setup->program                                               ? "expected"
+           : finding->setup->contract.is_unordered && finding->allowed.count > 1 ? "history"
+                                                                                 : "allowed";
 }
 
 const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena)
@@ -132,6 +148,8 @@ static const char *describe_fold(const struct folder *folder, uint64_t events)
     const struct sd_terms *terms = folder->setup->terms;
     if (sd_section_events(fold) != events)
         return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
+    if (folder->setup->program)
+        return sd_arena_format(folder->arena, "%" PRIu64 " calls", events);
     if (folder->setup->medium == SD_FLASH_DEVICE && fold->stores)
         return sd_arena_format(folder->arena, "%" PRIu64 " flash operation%s", fold->stores,
                                sd_plural(fold->stores));
@@ -157,7 +175,8 @@ static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
         const char *fate = !crashes || !fold->stores || sd_section_events(fold) != events ? ""
                            : fold->lost
                                ? sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost)
-                               : "all persisted";
+                           : folder->setup->program ? "none lost"
+                                                    : "all persisted";
         const char *numbers = events == 1 ? sd_arena_format(folder->arena, "%" PRIu64, folder->next)
                                           : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
                                                             folder->next, end - 1);
@@ -189,7 +208,8 @@ static void add_section(struct folder *folder, const struct sd_section *section,
             fold_up_to(folder, folder->last_folded ? folder->last_folded->number + 1 : 0, crashes);
             SD_PUSH(*folder->rows,
                     (struct sd_row){SD_OUTPUT_ROW, section, moment, "", moment->output, ""});
-        } else if (listed <= SHORT_SECTION || matters(folder, moment)) {
+        } else if (listed <= (folder->setup->program ? SHORT_PROGRAM : SHORT_SECTION) ||
+                   matters(folder, moment)) {
             fold_up_to(folder, moment->number, crashes);
             add_event(folder, moment);
         } else {

@@ -39,6 +39,12 @@ const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment 
 const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
                              struct sd_arena *arena);
 
+/* "workload: ...", or for a recorded program its command. */
+const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena);
+
+/* What the trees beside the recovered one are: "allowed", or only "history" or "expected". */
+const char *sd_trees_word(const struct sd_finding *finding);
+
 /* The port with its switches, as on the command line. */
 const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena);
 

@@ -38,8 +38,9 @@ static void add_event(struct sd_text *text, const struct sd_setup *setup, const 
     sd_text_add(text, "  %9s  ", row->numbers);
     add_styled(text, moment->fate == SD_PERSISTED ? bold : red, colour && moment->culprit,
                sd_arena_format(arena, "%-10s", word));
-    sd_text_add(text, " %s%s%s\n", moment->source.name, *row->text ? "  " : "", row->text);
-    if (!moment->culprit)
+    sd_text_add(text, setup->program ? " %3$s%2$s(%1$s)\n" : " %1$s%2$s%3$s\n", moment->source.name,
+                *row->text ? "  " : "", row->text);
+    if (!moment->culprit || setup->program)
         return;
     sd_text_add(text, "%24s%s%s%s, %s %s", "", moment->label, *moment->label ? ": " : "",
                 moment->erases ? "erased" : moment->change,
@@ -103,9 +104,13 @@ static void add_trees(struct sd_text *text, const struct sd_finding *finding,
 {
     if (finding->recovered.count == 0)
         return;
-    sd_text_add(text, "\n  allowed:   ");
+    const char *word = sd_trees_word(finding);
+    sd_text_add(text, "\n  %s:%*s", word, 10 - (int)strlen(word), "");
     SD_EACH(tree, finding->allowed) {
-        sd_text_add(text, "%s", tree == finding->allowed.items ? "" : " or ");
+        sd_text_add(text, "%s",
+                    tree == finding->allowed.items ? ""
+                    : strcmp(word, "history") == 0 ? " to "
+                                                   : " or ");
         add_tree(text, tree, arena);
     }
     sd_text_add(text, "\n  %s:%*s", finding->recovered.title,
@@ -122,8 +127,7 @@ static void add_headline(struct sd_text *text, const struct sd_finding *finding,
                                sd_kind_names[finding->kind]));
     add_styled(text, bold, colour,
                sd_arena_format(arena, ": %s", sd_abridge(finding->summary, SENTENCE_WIDTH, arena)));
-    sd_text_add(text, "\n  workload: %s   (%s, %s)\n",
-                sd_workload_line(&finding->workload, SHOWN_CALLS, arena),
+    sd_text_add(text, "\n  %s   (%s, %s)\n", sd_subject_line(finding, SHOWN_CALLS, arena),
                 sd_setup_line(finding->setup, arena), finding->setup->model);
 }
 
@@ -151,7 +155,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
         sd_text_add(text, "  note: %s\n", finding->note);
     if (finding->suggestion)
         sd_text_add(text, "  help: %s\n", finding->suggestion);
-    if (finding->count > 1)
+    if (finding->count > 1 && !finding->setup->program)
         sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
                     sd_words_join(&finding->calls, ", ", &arena));
     add_files(text, finding, &arena);
@@ -178,7 +182,8 @@ static const char *magnitude(const char *digits, struct sd_arena *arena)
 
 const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena)
 {
-    const char *workloads = sd_arena_format(arena, "%" PRIu64 " workload%s", report->workloads,
+    const char *workloads = sd_arena_format(arena, "%" PRIu64 " %s%s", report->workloads,
+                                            report->setup->program ? "replay" : "workload",
                                             sd_plural(report->workloads));
     size_t accepted = sd_report_accepted(report);
     switch (report->verdict) {
@@ -248,10 +253,12 @@ static void add_coverage(const struct sd_report *report, struct sd_arena *arena,
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
     const struct sd_setup *setup = report->setup;
+    bool has_contract = !setup->unit && !setup->program;
     add_fact(facts, "port", describe_port(setup, arena));
     add_fact(facts, "bounds",
-             sd_arena_format(arena, "%s; contract %s; %s strategy", report->bounds,
-                             setup->contract.name, sd_strategy_names[setup->strategy]));
+             sd_arena_format(
+                 arena, "%s%s%s; %s strategy", report->bounds, has_contract ? "; contract " : "",
+                 has_contract ? setup->contract.name : "", sd_strategy_names[setup->strategy]));
     struct sd_text assumed = {0};
     sd_text_add(&assumed, "%s", setup->model_description);
     SD_EACH(assumption, report->assumptions)

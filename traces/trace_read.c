@@ -5,6 +5,7 @@
 #include "models/workload.h"
 #include "models/xml.h"
 #include "traces/rows.h"
+#include "traces/trace_program.h"
 
 extern const char sd_trace_schema[];
 
@@ -109,15 +110,30 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
     return sd_xml_locate(xml, contract, read_contract(xml, contract, &setup->contract, err), err);
 }
 
+static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
+                                const struct sd_program *program, struct sd_workload *workload,
+                                struct sd_error *err)
+{
+    uint64_t origin = sd_xml_number(node, "recorded");
+    if (!origin)
+        return sd_workload_parse(sd_xml_text(xml, node), xml->file, xmlGetLineNo(node), xml->arena,
+                                 workload, err);
+    if (!program || origin > program->calls.count)
+        return sd_xml_locate(xml, node,
+                             sd_fail(err, SD_EINPUT, "the trace has no such recorded call"), err);
+    sd_workload_add(workload, program->calls.items[origin - 1].call);
+    return SD_OK;
+}
+
 static enum sd_status read_workload(const struct sd_xml *xml, const xmlNode *parent,
-                                    struct sd_workload *kept, struct sd_error *err)
+                                    const struct sd_program *program, struct sd_workload *kept,
+                                    struct sd_error *err)
 {
     struct sd_workload workload = {.setup_count = sd_xml_number(parent, "setup-calls")};
     enum sd_status status = SD_OK;
     for (xmlNode *node = sd_xml_child(parent, "call"); node && status == SD_OK;
          node = sd_xml_next(node))
-        status = sd_workload_parse(sd_xml_text(xml, node), xml->file, xmlGetLineNo(node),
-                                   xml->arena, &workload, err);
+        status = read_call(xml, node, program, &workload, err);
     if (status == SD_OK && workload.setup_count > workload.calls.count)
         status = sd_xml_locate(
             xml, parent, sd_fail(err, SD_EINPUT, "setup-calls exceeds the number of calls"), err);
@@ -221,7 +237,20 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
                                    .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
                                    .trace = sd_arena_string(xml->arena, xml->file)};
     SD_TRY(read_setup(xml, sd_xml_child(root, "setup"), setup, err));
-    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), &finding->workload, err));
+    if (sd_xml_child(root, "program")) {
+        struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
+        SD_TRY(sd_trace_read_program(xml, sd_xml_child(root, "program"), program, err));
+        setup->program = program;
+        if (setup->strategy == SD_LAZY)
+            return sd_xml_locate(
+                xml, root,
+                sd_fail(
+                    err, SD_EINPUT,
+                    "a program's crash sites are whole trees, which the lazy strategy does not make"),
+                err);
+    }
+    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), setup->program, &finding->workload,
+                         err));
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);
     finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
     finding->sections.items =

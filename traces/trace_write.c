@@ -2,6 +2,7 @@
 
 #include "traces/markup.h"
 #include "traces/rows.h"
+#include "traces/trace_program.h"
 
 static void write_location(xmlNode *parent, const char *name, const struct sd_location *location)
 {
@@ -125,6 +126,8 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     if (finding->suggestion)
         sd_element(root, "suggestion", finding->suggestion);
     write_setup(root, finding->setup, &arena);
+    if (finding->setup->program)
+        sd_trace_write_program(root, finding->setup->program, &arena);
     if (finding->dropped) {
         xmlNode *mutant = sd_element(root, "mutant", NULL);
         sd_attribute(mutant, "dropped", finding->dropped);
@@ -132,8 +135,11 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     }
     xmlNode *workload = sd_element(root, "workload", NULL);
     sd_number_attribute(workload, "setup-calls", finding->workload.setup_count);
-    SD_EACH(call, finding->workload.calls)
-        sd_element(workload, "call", sd_call_string(&arena, call));
+    SD_EACH(call, finding->workload.calls) {
+        xmlNode *node = sd_element(workload, "call", sd_call_string(&arena, call));
+        if (call->origin)
+            sd_number_attribute(node, "recorded", call->origin);
+    }
     SD_EACH(source, finding->sources)
         write_location(root, "source", source);
     SD_EACH(frame, finding->stack)

@@ -86,7 +86,10 @@ struct sundew_config {
     uint32_t read_size;   /* These three are of a flash device; 0 means 1, 1 and 4096. */
     uint32_t program_size;
     uint32_t erase_size;
-    uint64_t reserved[8];
+    /* Before `configure`, Sundew sets these to what a recorded program needs room for, or to 0. */
+    uint64_t needed_bytes;
+    uint64_t needed_files;
+    uint64_t reserved[6];
 };
 
 struct sundew_port {

@@ -10,11 +10,12 @@ static const struct {
     {{.unit = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
     {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* B2 */
     {{.unit = "forced", .model = "block"},
-     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"},                   /* B3 */
-    {{.unit = "programmed", .model = "flash"}, "---\na--\nab-\nabc\nabc!\n"}, /* F1, F2 */
-    {{.unit = "erased", .model = "flash"}, "---\n---!\n-b-\na--\nab-\n"},
+     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"},                        /* B3 */
+    {{.unit = "programmed", .model = "flash"}, "----\na---\nab--\nabc-\nabc-!\n"}, /* F1, F2 */
+    {{.unit = "erased", .model = "flash"}, "----\n----!\n-b--\na---\nab--\n"},
+    {{.unit = "headless", .model = "flash"}, "----\n----!\n---b\na---\na--b\n"}, /* F3 */
     {{.unit = "programmed", .model = "flash", .tear_bytes = true},
-     "---\n--c\n-b-\n-bc\na--\na-c\nab-\nabc\nabc!\n"},
+     "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"},
 };
 
 START_TEST(fixed_programs_leave_the_states_that_the_rules_give)
@@ -33,7 +34,7 @@ START_TEST(what_the_device_forbids_is_a_finding)
 {
     static const char *const misuses[][2] = {
         {"reprogrammed --model flash", "the byte at 0x1, which is not erased"},
-        {"misaligned --model flash", "is not aligned to 64"},
+        {"misaligned --model flash", "is not aligned to 128"},
         {"programmed --model block", "is not aligned to 128"},
         {"outside --model block", "past the end of the device"}};
     const char *report = expect(1, "sundew check $PORTS/devices.so --unit %s", misuses[_i][0]).out;

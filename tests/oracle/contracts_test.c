@@ -83,8 +83,33 @@ START_TEST(background_work_is_the_explorers_choice)
     ck_assert_str_eq(text_of(report, "findings.0.workload.2"), "background commit");
 }
 
+START_TEST(an_empty_write_syncs_nothing)
+{
+    write_text("w", "creat /a\nopen f /a sync\nwrite f 0 0\n");
+    expect(0, "sundew check " CACHED " --workload w");
+}
+
+/* Each name has had two files, which a naive search would try in 2^40 ways. */
+START_TEST(many_replaced_files_are_told_apart)
+{
+    expect(
+        0,
+        "for i in $(seq 40); do echo creat /$i; done >w; echo sync >>w; for i in $(seq 40); do echo \"unlink /$i\ncreat /$i\nfsync /$i\"; done >>w");
+    expect(0, "sundew check ext4 --workload w --background 0");
+}
+
+START_TEST(the_verdict_says_if_nothing_syncs)
+{
+    assert_contains(expect(0, "sundew check ext4").out, "no workload calls sync or fsync");
+    write_text("w", "creat /a\nfsync /a\nsync\n");
+    assert_lacks(expect(0, "sundew check ext4 --workload w").out, "no workload calls");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_empty_write_syncs_nothing);
+    tcase_add_test(tests, many_replaced_files_are_told_apart);
+    tcase_add_test(tests, the_verdict_says_if_nothing_syncs);
     tcase_add_loop_test(tests, each_rule_can_be_broken, 0, SD_COUNT(cases));
     tcase_add_loop_test(tests, the_correct_port_keeps_both_contracts, 0, 2);
     tcase_add_test(tests, two_writers_are_out_of_scope);

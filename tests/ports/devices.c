@@ -45,7 +45,7 @@ static void change_flash(void)
     if (below(3) == 0)
         sundew_read(below(UNITS) * UNIT, data, 2);
     if (memcmp(old, "\xff\xff\xff", sizeof old) != 0)
-        sundew_erase(offset / UNIT * UNIT, UNIT);
+        sundew_erase(offset - offset % (2 * UNIT), 2 * UNIT);
     sundew_write(offset, data, sizeof data);
 }
 
@@ -82,13 +82,13 @@ static void wander(void *device, size_t size, size_t started, size_t returned)
 
 #define DEVICE                                                                                     \
     .api_version = SUNDEW_API_VERSION, .device_size = 2 * UNIT * UNITS, .blank = 0xff,             \
-    .models = "block flash", .sector_size = 2 * UNIT, .erase_size = UNIT
+    .models = "block flash", .sector_size = 2 * UNIT, .erase_size = 2 * UNIT
 
 SUNDEW_UNIT(random) = {DEVICE, .options = options,
                        .operations = SUNDEW_OPERATIONS({"step", operate}, {"step", operate}),
                        .recover = wander};
 
-/* Shows the first and the last byte of the first three sectors, or the first three bytes of flash.
+/* Shows the first and the last byte of the first three sectors, or bytes 0, 1, 2 and 64 of flash.
  */
 static void show(void *device, size_t size, size_t started, size_t returned)
 {
@@ -97,8 +97,8 @@ static void show(void *device, size_t size, size_t started, size_t returned)
     char text[8] = "";
     bool is_flash = sundew_geometry().is_flash;
     sundew_read(0, copy, size);
-    for (size_t i = 0; i < (is_flash ? 3 : 6); i++) {
-        char byte = copy[is_flash ? i : i / 2 * 2 * UNIT + i % 2 * (2 * UNIT - 1)];
+    for (size_t i = 0; i < (is_flash ? 4 : 6); i++) {
+        char byte = copy[is_flash ? (i < 3 ? i : UNIT) : i / 2 * 2 * UNIT + i % 2 * (2 * UNIT - 1)];
         text[i] = byte;
         if (byte == '\xff')
             text[i] = '-';
@@ -127,7 +127,8 @@ FIXED(rewritten, put(sundew_write, 0, 1, 'a'); put(sundew_write, 0, 1, 'b'); sun
 FIXED(barrier, put(sundew_write, 0, 1, 'a'); sundew_barrier(); put(sundew_write, 1, 1, 'b'))
 FIXED(forced, put(sundew_write, 0, 1, 'a'); put(sundew_write_fua, 1, 1, 'b'))
 FIXED(programmed, sundew_write(0, "abc", 3))
-FIXED(erased, sundew_write(0, "ab", 2); sundew_erase(0, UNIT))
+FIXED(erased, sundew_write(0, "ab", 2); sundew_erase(0, 2 * UNIT))
+FIXED(headless, sundew_write(0, "a", 1); sundew_write(UNIT, "b", 1); sundew_erase(0, 2 * UNIT))
 FIXED(reprogrammed, sundew_write(0, "ab", 2); sundew_write(1, "b", 1))
 FIXED(misaligned, sundew_erase(1, UNIT))
 FIXED(outside, put(sundew_write, UNITS - 1, 2, 'a'))

@@ -1,4 +1,4 @@
-/* fsimpl/ext4/ports/ext4.c: the port: its options, switches, background work and O_SYNC. */
+/* fsimpl/ext4/ports/ext4.c: the port: its options, switches and background work. */
 #include "../ext4.h"
 
 struct options options = {.data = DATA_ORDERED, .auto_da_alloc = true, .megabytes = 1};
@@ -38,7 +38,9 @@ static const struct sundew_bug bug_list[] = {
 
 static int configure(struct sundew_config *config)
 {
-    config->device_size = (uint64_t)options.megabytes << 20;
+    /* A recorded program gets room for its data twice over, and an inode for each of its files. */
+    uint64_t needed = (2 * config->needed_bytes + 16384 * config->needed_files) >> 20;
+    config->device_size = ((uint64_t)options.megabytes + needed) << 20;
     config->file_max = layout_for(config->device_size).inode_count - 1;
     return 0;
 }
@@ -63,51 +65,6 @@ static int background(unsigned action)
     return 0;
 }
 
-/* The descriptors that were opened with O_SYNC, on which the VFS does not act. */
-struct synchronous {
-    sundew_handle file;
-    struct synchronous *next;
-};
-
-static struct synchronous *synchronous_files;
-
-static struct synchronous **find_synchronous(sundew_handle file)
-{
-    struct synchronous **link = &synchronous_files;
-    while (*link && (*link)->file != file)
-        link = &(*link)->next;
-    return link;
-}
-
-static int ext4_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *file)
-{
-    int error = vfs_open(path, flags, mode, file);
-    if (!error && flags & SUNDEW_O_SYNC) {
-        struct synchronous *added = malloc(sizeof *added);
-        *added = (struct synchronous){*file, synchronous_files};
-        synchronous_files = added;
-    }
-    return error;
-}
-
-static int ext4_close(sundew_handle file)
-{
-    struct synchronous **link = find_synchronous(file);
-    struct synchronous *found = *link;
-    if (found) {
-        *link = found->next;
-        free(found);
-    }
-    return vfs_close(file);
-}
-
-static int64_t ext4_write(sundew_handle file, const void *data, size_t size, uint64_t offset)
-{
-    int64_t written = vfs_write(file, data, size, offset);
-    int error = written > 0 && *find_synchronous(file) ? vfs_fsync(file, false) : 0;
-    return error ? error : written;
-}
-
 const struct sundew_port sundew_port = {
     .api_version = SUNDEW_API_VERSION,
     .name = "ext4",
@@ -127,23 +84,5 @@ const struct sundew_port sundew_port = {
     .space = super_space,
     .background_names = "commit|writeback|flush",
     .background = background,
-
-    .open = ext4_open,
-    .close = ext4_close,
-    .write = ext4_write,
-    .stat = vfs_stat,
-    .readdir = vfs_readdir,
-    .read = vfs_read,
-    .truncate = vfs_truncate,
-    .fallocate = vfs_fallocate,
-    .fsync = vfs_fsync,
-    .sync = vfs_sync,
-    .mkdir = vfs_mkdir,
-    .rmdir = vfs_rmdir,
-    .unlink = vfs_unlink,
-    .link = vfs_link,
-    .rename = vfs_rename,
-    .symlink = vfs_symlink,
-    .readlink = vfs_readlink,
-    .chmod = vfs_chmod,
+    SUNDEW_VFS_CALLS,
 };

@@ -1,0 +1,27 @@
+/* explore/program.h: a recorded program as a source of workloads. */
+#ifndef SD_EXPLORE_PROGRAM_H
+#define SD_EXPLORE_PROGRAM_H
+
+#include "explore/plan.h"
+#include "explore/target.h"
+#include "models/program.h"
+
+enum {
+    SD_PROGRAM_BUDGET = 128
+};
+
+/* Adds the program as it ran, ending in a journal commit and then a sync. If it amplifies, it is
+ * also added with a commit after each system call, and with a sync after each. */
+void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
+                     const struct sd_port *port);
+
+/* Compares the recording's final state with the real folder. If they differ, *mismatch says how.
+ * A check command that objects to that state is an error. */
+enum sd_status sd_program_verify(const struct sd_program *program, const char *folder,
+                                 struct sd_arena *arena, const char **mismatch,
+                                 struct sd_error *err);
+
+/* Names a place where one more fsync makes every replay pass, or says that none was found. */
+const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena);
+
+#endif
