@@ -55,19 +55,43 @@ static void spell(const struct sd_syscall *call, int directory, const char *path
         text->items[--text->count] = '\0';
 }
 
+/* False if the file has no name. */
+static bool read_name(struct sd_proc_path link, char path[SD_PATH_LIMIT + 1])
+{
+    ssize_t length = readlink(link.text, path, SD_PATH_LIMIT);
+    path[SD_MAX(length, 0)] = '\0';
+    struct stat status;
+    return path[0] == '/' && !(sd_ends_with(path, " (deleted)") && lstat(path, &status) != 0);
+}
+
+/* As realpath, but the kernel walks the path once, where realpath asks about each part. */
+static char *real_path(const char *path)
+{
+    char name[SD_PATH_LIMIT + 1];
+    int file = open(path, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    bool is_named = read_name(sd_descriptor_link(getpid(), file), name);
+    close(file);
+    return is_named ? sd_strdup(name) : NULL;
+}
+
 char *sd_tracee_path(const struct sd_syscall *call, size_t index, bool follow)
 {
     const struct sd_decoder *decoder = call->decoder;
     uint64_t address = sd_argument(call, decoder->paths[index]);
+    int directory = decoder->directories[index]
+                        ? (int)sd_argument(call, decoder->directories[index])
+                        : AT_FDCWD;
+    char own_name[SD_PATH_LIMIT + 1];
+    if (!address && read_name(sd_descriptor_link(call->thread, directory), own_name))
+        return sd_strdup(own_name);
     char *path = address ? sd_tracee_string(call->thread, address) : sd_strdup("");
     if (!path)
         return NULL;
     struct sd_text text = {0};
-    spell(call,
-          decoder->directories[index] ? (int)sd_argument(call, decoder->directories[index])
-                                      : AT_FDCWD,
-          path, &text);
-    char *resolved = follow || !*path ? realpath(text.items, NULL) : NULL;
+    spell(call, directory, path, &text);
+    char *resolved = follow || !*path ? real_path(text.items) : NULL;
     struct stat status;
     bool is_nameless = !resolved && (follow || !*path) && stat(text.items, &status) == 0;
     free(path);
@@ -75,7 +99,7 @@ char *sd_tracee_path(const struct sd_syscall *call, size_t index, bool follow)
         return text.items;
     char *name = strrchr(text.items, '/');
     *name++ = '\0';
-    char *parent = resolved ? NULL : realpath(*text.items ? text.items : "/", NULL);
+    char *parent = resolved ? NULL : real_path(*text.items ? text.items : "/");
     if (parent && asprintf(&resolved, "%s/%s", parent[1] ? parent : "", name) < 0)
         resolved = NULL;
     free(parent);
@@ -95,13 +119,8 @@ const char *sd_tracer_inside(const struct sd_tracer *tracer, const char *host_pa
 const char *sd_tracer_name_of(const struct sd_tracer *tracer, pid_t thread, int descriptor)
 {
     char path[SD_PATH_LIMIT + 1];
-    struct sd_proc_path link = sd_descriptor_link(thread, descriptor);
-    ssize_t length = readlink(link.text, path, sizeof path - 1);
-    path[SD_MAX(length, 0)] = '\0';
-    struct stat status;
-    if (sd_ends_with(path, " (deleted)") && lstat(path, &status) != 0)
-        return NULL;
-    return sd_tracer_inside(tracer, path);
+    return read_name(sd_descriptor_link(thread, descriptor), path) ? sd_tracer_inside(tracer, path)
+                                                                   : NULL;
 }
 
 void sd_tracer_add(struct sd_tracer *tracer, struct sd_call call)
