@@ -194,6 +194,7 @@ static void leave_sync(struct sd_tracer *tracer, struct sd_syscall *call)
 
 static bool enter_close(struct sd_tracer *tracer, struct sd_syscall *call)
 {
+    call->ignores_result = true;
     return tracer->files.count > 0 &&
            (!call->decoder->file || (look_at_file(call) && sd_tracer_file(tracer, &call->status)));
 }

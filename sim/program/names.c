@@ -49,6 +49,7 @@ static bool enter_target(struct sd_tracer *tracer, struct sd_syscall *call)
 
 static bool enter_attributes(struct sd_tracer *tracer, struct sd_syscall *call)
 {
+    call->ignores_result = true;
     return resolve(tracer, call, !(flags_of(call) & AT_SYMLINK_NOFOLLOW)) && is_modelled(call);
 }
 

@@ -19,6 +19,9 @@ struct sd_syscall {
     char *paths[2]; /* On the host, resolved at the entry. Owned. */
     struct stat status;
     bool existed;
+
+    /* Set by `enter` if `leave` needs no result, and does no harm after a call that failed. */
+    bool ignores_result;
 };
 
 struct sd_thread {

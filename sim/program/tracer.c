@@ -134,6 +134,18 @@ static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread)
     }
     if (call->decoder && !call->decoder->enter(tracer, call))
         forget_call(call);
+    /* A lone thread need not stop at the exit: nothing can happen before its next stop. */
+    call->ignores_result = call->ignores_result && tracer->threads.count == 1;
+    if (call->ignores_result)
+        begin_source(tracer, thread, call->decoder->name); /* While its name can be read. */
+}
+
+static void leave_call(struct sd_tracer *tracer, struct sd_thread *thread)
+{
+    begin_source(tracer, thread, thread->call.decoder->name);
+    thread->call.decoder->leave(tracer, &thread->call);
+    end_source(tracer);
+    forget_call(&thread->call);
 }
 
 static void on_exit_from_call(struct sd_tracer *tracer, struct sd_thread *thread)
@@ -143,9 +155,7 @@ static void on_exit_from_call(struct sd_tracer *tracer, struct sd_thread *thread
     if (call->decoder && ptrace(PTRACE_GETREGS, thread->id, NULL, &registers) == 0 &&
         (int64_t)registers.rax >= 0) {
         call->result = (int64_t)registers.rax;
-        begin_source(tracer, thread, call->decoder->name);
-        call->decoder->leave(tracer, call);
-        end_source(tracer);
+        leave_call(tracer, thread);
     }
     forget_call(call);
 }
@@ -202,10 +212,14 @@ static int follow(struct sd_tracer *tracer, pid_t first)
         awaited = -1;
         if (id < 0)
             continue;
+        /* A child may be heard of before its parent's fork is. */
+        if (tracer->threads.count == 1 && tracer->threads.items[0].call.ignores_result)
+            leave_call(tracer, &tracer->threads.items[0]);
         struct sd_thread *thread = thread_of(tracer, id);
         if (WIFSTOPPED(status)) {
             int signal = on_stop(tracer, thread, status);
-            const struct sd_decoder *decoder = thread_of(tracer, id)->call.decoder;
+            const struct sd_syscall *call = &thread_of(tracer, id)->call;
+            const struct sd_decoder *decoder = call->ignores_result ? NULL : call->decoder;
             ptrace(decoder ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, signal);
             awaited = decoder && decoder->number != SYS_splice ? id : -1;
             continue;
