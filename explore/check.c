@@ -84,9 +84,11 @@ static void add_held(struct run *run, bool all)
         if (lowest->unit <= run->first_failing_unit)
             sd_tally_add(&run->tally, &lowest->reply);
         run->next_unit++;
-        free(
-            lowest->reply.items); /* NOLINT(clang-analyzer-unix.Malloc): it leaves the list next. */
+        struct held_reply added = *lowest;
         *lowest = run->held.items[--run->held.count];
+
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it has left the list. */
+        free(added.reply.items);
     }
 }
 

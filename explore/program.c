@@ -126,7 +126,8 @@ static const char *path_of(const struct sd_program *program, const char *descrip
                            struct sd_arena *arena)
 {
     SD_EACH(recorded, program->calls) {
-        if (recorded->call.op == SD_OPEN && strcmp(recorded->call.descriptor, descriptor) == 0)
+        if (descriptor && recorded->call.op == SD_OPEN &&
+            strcmp(recorded->call.descriptor, descriptor) == 0)
             return sd_quoted(arena, recorded->call.path);
     }
     return descriptor;

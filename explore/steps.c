@@ -229,7 +229,7 @@ void sd_frame_call(struct sd_session *session)
     struct sd_call steps[SD_STEP_LIMIT];
     size_t count = sd_call_steps(&frame->call, steps);
     for (size_t i = 0; i < count && !frame->dead && !sd_session_is_over(session); i++) {
-        int64_t result;
+        int64_t result = 0;
         frame->is_last_step = i + 1 == count;
         make_step(session, &steps[i], frame->checked, &result);
         frame->result = frame->result ? frame->result : result;

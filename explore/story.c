@@ -103,9 +103,10 @@ static const char *call_text(const struct teller *teller, struct sd_call call)
             call.descriptor = open->path;
     }
     const char *text = sd_call_string(teller->arena, &call);
-    return call.op == SD_OPEN ? sd_arena_format(teller->arena, "open%s",
-                                                text + strlen("open ") + strlen(call.descriptor))
-                              : text;
+    return call.op == SD_OPEN && call.descriptor
+               ? sd_arena_format(teller->arena, "open%s",
+                                 text + strlen("open ") + strlen(call.descriptor))
+               : text;
 }
 
 /* The first losses, and the last calls that destroyed something, are the loud ones. */
