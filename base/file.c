@@ -247,3 +247,31 @@ char *sd_make_temporary_folder(struct sd_arena *arena, struct sd_error *err)
     sd_error_set(err, "cannot create %s: %s", folder, strerror(errno));
     return NULL;
 }
+
+static void remove_tree(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
+        return;
+    fchmodat(parent, name, 0700, 0);
+    DIR *directory = fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_tree(dirfd(directory), entry->d_name);
+    }
+    if (directory)
+        closedir(directory);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void sd_remove_folder(const char *path)
+{
+    remove_tree(AT_FDCWD, path);
+}
+
+enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err)
+{
+    SD_TRY(sd_make_folder(path, err));
+    if (access(path, W_OK | X_OK) != 0)
+        return sd_fail(err, SD_ESYSTEM, "cannot write in %s: %s", path, strerror(errno));
+    return SD_OK;
+}

@@ -29,6 +29,10 @@ enum sd_status sd_write_file(const char *path, const void *data, size_t size, st
 
 /* Creates the folder and its parents, if they are missing. */
 enum sd_status sd_make_folder(const char *path, struct sd_error *err);
+enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err);
+
+/* With all that it holds. Follows no symlink. */
+void sd_remove_folder(const char *path);
 
 /* A new, empty folder under $TMPDIR, or NULL. */
 char *sd_make_temporary_folder(struct sd_arena *arena, struct sd_error *err);

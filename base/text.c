@@ -228,3 +228,43 @@ char *sd_words_join(const struct sd_words *words, const char *separator, struct 
         sd_text_add(&text, "%s%s", word == words->items ? "" : separator, *word);
     return sd_text_finish(&text, arena);
 }
+
+static bool read_bound(const char **list, size_t *number)
+{
+    char *end;
+    if (!isdigit((unsigned char)**list))
+        return false;
+    *number = strtoull(*list, &end, 10);
+    *list = end;
+    return true;
+}
+
+bool sd_ranges_read(const char *list, bool *flags, size_t count)
+{
+    for (size_t first, last; list; list = *list ? list + 1 : NULL) {
+        if (!read_bound(&list, &first))
+            return false;
+        last = first;
+        if (*list == '-' && (list++, !read_bound(&list, &last)))
+            return false;
+        if (last < first || (*list && *list != ','))
+            return false;
+        for (size_t i = first; i <= last && i < count; i++)
+            flags[i] = true;
+    }
+    return true;
+}
+
+char *sd_ranges_write(const bool *flags, size_t count, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first; end < count && flags[end];)
+            end++;
+        if (end > first)
+            sd_text_add(&text, "%s%zu", text.count ? "," : "", first);
+        if (end > first + 1)
+            sd_text_add(&text, "-%zu", end - 1);
+    }
+    return text.count ? sd_text_finish(&text, arena) : NULL;
+}

@@ -46,6 +46,11 @@ bool sd_ends_with(const char *text, const char *suffix);
 /* Reads a decimal number with no sign. False if it is malformed or exceeds 64 bits. */
 bool sd_parse_number(const char *text, uint64_t *number);
 
+/* Lists of numbers such as "0-3,7"; NULL is the empty one. Reading sets the flags that it names,
+ * ignores numbers from `count` on, and is false if the list is malformed. */
+bool sd_ranges_read(const char *list, bool *flags, size_t count);
+char *sd_ranges_write(const bool *flags, size_t count, struct sd_arena *arena);
+
 struct sd_words {
     const char **items;
     size_t count;

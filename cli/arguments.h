@@ -12,7 +12,8 @@ enum {
     FOR_LIST = 8,
     FOR_LITMUS = 16,
     FOR_NEW = 32,
-    FOR_APP = 64
+    FOR_APP = 64,
+    FOR_FUZZ = 128
 };
 
 struct arguments {
@@ -33,6 +34,11 @@ struct arguments {
     uint64_t budget; /* 0 if it was not given. */
     bool durable;
     bool no_amplify;
+    uint64_t runs;
+    uint64_t seed;
+    const char *corpus;
+    const char *feedback;
+    bool minimize;
     uint64_t drop;
     uint64_t jobs;
     uint64_t shard;

@@ -3,7 +3,7 @@
 #define SD_CLI_CLI_H
 
 #include "cli/arguments.h"
-#include "explore/check.h"
+#include "explore/fuzz/campaign.h"
 #include "traces/folder.h"
 
 enum {
@@ -30,6 +30,7 @@ struct invocation {
 };
 
 enum sd_status command_check(struct invocation *run, struct sd_error *err);
+enum sd_status command_fuzz(struct invocation *run, struct sd_error *err);
 enum sd_status command_app(struct invocation *run, struct sd_error *err);
 enum sd_status command_mutate(struct invocation *run, struct sd_error *err);
 enum sd_status command_replay(struct invocation *run, struct sd_error *err);
@@ -42,17 +43,29 @@ enum sd_status command_cc(struct invocation *run, struct sd_error *err);
 /* Replaces this process, or fails. */
 enum sd_status become_gdb(struct invocation *run, struct sd_error *err);
 
+/* begin_run, with the fuzzer's flags. */
+enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struct sd_error *err);
+
 /* ---- run.c ---- */
+
+enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);
 
 /* Opens the target, reads the workloads, and prepares the output folder. */
 enum sd_status prepare_run(struct invocation *run, struct sd_error *err);
 
 /* From here on, the first Ctrl-C ends the run with a report. */
 struct sd_check begin_run(const struct invocation *run);
+/* Replaces the progress line, unless it is too soon for that. */
+void show_line(double seconds, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void end_progress(void);
 
 /* Writes the files, prints the report, and sets the exit code. `mutants` may be NULL. */
 enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mutants,
                             struct sd_error *err);
+
+/* Lets `work` fill in the report, applies or updates the baseline, and concludes the run. */
+enum sd_status run_against_baseline(struct invocation *run,
+                                    enum sd_status (*work)(struct invocation *, struct sd_error *),
+                                    struct sd_error *err);
 
 #endif

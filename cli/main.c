@@ -18,6 +18,8 @@ static const struct command {
 } commands[] = {
     {"check", "TARGET", 1, 1, FOR_CHECK, command_check,
      "check every crash state of every workload within a bound"},
+    {"fuzz", "TARGET", 1, 1, FOR_FUZZ, command_fuzz,
+     "search beyond the bounds, guided by coverage"},
     {"list", "[TARGET]", 0, 1, FOR_LIST, command_list,
      "list what is built in, or a port's options and bugs"},
     {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},

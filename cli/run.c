@@ -3,13 +3,16 @@
 
 #include "base/file.h"
 #include "models/workload.h"
+#include "traces/baseline.h"
 #include "traces/json.h"
 #include "traces/junit.h"
 #include "traces/terminal.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t interrupted;
@@ -45,14 +48,19 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
     return sd_plan_finish(plan, err);
 }
 
+enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
+{
+    run->folder.path = run->arguments.out ? run->arguments.out : "sundew-out";
+    return sd_folder_prepare(&run->folder, err);
+}
+
 enum sd_status prepare_run(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     arguments->setup.target = arguments->operands.items[0];
     SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
     SD_TRY(read_plan(run, err));
-    run->folder.path = arguments->out ? arguments->out : "sundew-out";
-    return sd_folder_prepare(&run->folder, err);
+    return prepare_folder(run, err);
 }
 
 static void on_interrupt(int number)
@@ -60,23 +68,36 @@ static void on_interrupt(int number)
     interrupted = number;
 }
 
-static void show_progress(const struct sd_progress *progress)
+void show_line(double seconds, const char *format, ...)
 {
     static double last_shown;
-    if (progress->seconds < 0.2 ||
-        (progress->seconds > last_shown && progress->seconds < last_shown + 0.1))
+    if (seconds < 0.2 || (seconds > last_shown && seconds < last_shown + 0.1))
         return;
-    last_shown = progress->seconds;
+    last_shown = seconds;
     progress_shown = true;
-    fprintf(stderr,
-            "\r\033[K%" PRIu64 "/%" PRIu64 " workloads, %" PRIu64 " failing, %" PRIu64
-            " recoveries, %.0f/s",
-            progress->workloads, progress->planned, progress->failing, progress->recoveries,
-            (double)progress->recoveries / progress->seconds);
+    char line[200];
+    struct winsize size = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    /* A line that wraps could not be replaced. */
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fprintf(stderr, "\r\033[K%.*s", size.ws_col ? size.ws_col - 1 : (int)sizeof line, line);
+}
+
+static void show_progress(const struct sd_progress *progress)
+{
+    char left[40] = "";
     if (progress->workloads > 0)
-        fprintf(stderr, ", %.0f s left",
-                progress->seconds * (double)(progress->planned - progress->workloads) /
-                    (double)progress->workloads);
+        snprintf(left, sizeof left, ", %.0f s left",
+                 progress->seconds * (double)(progress->planned - progress->workloads) /
+                     (double)progress->workloads);
+    show_line(progress->seconds,
+              "%" PRIu64 "/%" PRIu64 " workloads, %" PRIu64 " failing, %" PRIu64
+              " recoveries, %.0f/s%s",
+              progress->workloads, progress->planned, progress->failing, progress->recoveries,
+              (double)progress->recoveries / progress->seconds, left);
 }
 
 void end_progress(void)
@@ -139,5 +160,28 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
         run->exit_code = EXIT_VIOLATED;
     else if (sd_report_falls_short(report, run->arguments.exhaustive))
         run->exit_code = EXIT_INCOMPLETE;
+    return status;
+}
+
+enum sd_status run_against_baseline(struct invocation *run,
+                                    enum sd_status (*work)(struct invocation *, struct sd_error *),
+                                    struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    struct sd_baseline baseline = {0};
+    enum sd_status status = SD_OK;
+    if (arguments->baseline)
+        status = sd_baseline_open(&baseline, arguments->baseline, arguments->update_baseline,
+                                  &run->arena, err);
+    if (status == SD_OK)
+        status = work(run, err);
+    end_progress();
+    if (status == SD_OK && arguments->update_baseline)
+        status = sd_baseline_update(&baseline, &run->report, err);
+    else if (status == SD_OK && arguments->baseline)
+        sd_baseline_apply(&baseline, &run->report);
+    if (status == SD_OK)
+        status = conclude_run(run, NULL, err);
+    sd_baseline_close(&baseline);
     return status;
 }

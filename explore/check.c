@@ -135,13 +135,8 @@ static void tick(void *context)
         check->progress(&run->progress);
 }
 
-static const char *decimal(struct sd_arena *arena, const mpz_t number)
-{
-    return mpz_get_str(sd_arena_take(arena, mpz_sizeinbase(number, 10) + 2), 10, number);
-}
-
-static void state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
-                              struct sd_words *words)
+void sd_state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
+                          struct sd_words *words)
 {
     const struct sd_program *program = setup->program;
     SD_PUSH(*words, program ? "calls in the order recorded" : "one thread");
@@ -255,13 +250,9 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     report->workloads = tally->workloads;
     report->workloads_skipped = tally->skipped;
     report->cut_short = tally->cut_short;
-    report->crash_points = tally->totals.counts.points;
-    report->bounded_points = tally->totals.counts.bounded_points;
-    report->recoveries = tally->totals.counts.recoveries;
-    report->crash_states = decimal(run->arena, tally->totals.states);
-    report->crash_states_covered = decimal(run->arena, tally->totals.covered);
+    sd_tally_report(tally, run->arena, report);
     report->worker_kilobytes = run->pool.peak_kilobytes;
-    state_assumptions(report->setup, run->arena, &report->assumptions);
+    sd_state_assumptions(report->setup, run->arena, &report->assumptions);
     if (report->setup->background == 0 && !report->setup->program &&
         run->target->port.actions.count > 0)
         SD_PUSH(report->assumptions, "no background action but those in the workload");

@@ -35,6 +35,10 @@ struct sd_check {
 enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
+/* Appends what a verdict under this setup takes for granted. */
+void sd_state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
+                          struct sd_words *words);
+
 /* Seconds on a clock that never steps. */
 double sd_now(void);
 

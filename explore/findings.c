@@ -1,6 +1,7 @@
 #include "explore/findings.h"
 
 #include "explore/explain.h"
+#include "explore/fuzz/simplify.h"
 #include "explore/shrink.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ enum {
 
 struct gathering {
     struct sd_session session;
-    const struct sd_check *check;
+    const struct sd_check *check; /* NULL for a fuzzer's failure. */
     struct sd_arena *arena;
     struct sd_report *report;
     size_t *finding_of; /* By symptom: 1 + its finding, or 0. */
@@ -54,6 +55,7 @@ static size_t merge(struct sd_report *report, struct sd_finding *finding, struct
     SD_EACH(known, report->findings) {
         if (!share_a_cause(known, finding))
             continue;
+        finding->count = known->count;
         finding->calls = known->calls = with_call(known->calls, finding->call, arena);
         if (finding->workload.calls.count < known->workload.calls.count)
             *known = *finding;
@@ -82,22 +84,21 @@ static void describe_unrepeatable(struct gathering *gathering, const struct sd_s
             "look for reads outside a local variable, or of a stack frame that has returned"};
 }
 
-static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom)
+/* Takes the workload over. */
+static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom,
+                      struct sd_workload workload)
 {
     struct sd_session *session = &gathering->session;
-    struct sd_workload workload = {0};
     struct sd_finding finding;
-    struct sd_workload planned = {0};
-    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &planned);
-    sd_variant_apply(&planned, &symptom->variant, &session->target->port.actions, &workload);
-    free(planned.calls.items);
     sd_run.patience_milliseconds =
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     bool recurs = sd_workload_shows(session, &workload, symptom->key);
     gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
+    if (recurs && !gathering->check)
+        sd_simplify(session, &workload, symptom->key, gathering->arena);
     /* A unit's recovery counts on the order of its operations. */
-    if (recurs && !gathering->check->replayed && !session->target->port.unit &&
-        !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
+    else if (recurs && !gathering->check->replayed && !session->target->port.unit &&
+             !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
         sd_shrink(session, &workload, symptom->key);
     if (!recurs || !sd_explain(session, &workload, symptom->key, gathering->arena, &finding))
         describe_unrepeatable(gathering, symptom, &workload, &finding);
@@ -118,6 +119,34 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
         return 0;
     }
     return merge(gathering->report, &finding, gathering->arena);
+}
+
+static size_t explain_planned(struct gathering *gathering, const struct sd_symptom *symptom)
+{
+    struct sd_workload planned = {0};
+    struct sd_workload workload = {0};
+    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &planned);
+    sd_variant_apply(&planned, &symptom->variant, &gathering->session.target->port.actions,
+                     &workload);
+    free(planned.calls.items);
+    return explain(gathering, symptom, workload);
+}
+
+struct sd_finding *sd_findings_add(struct sd_target *target, const struct sd_symptom *symptom,
+                                   const struct sd_workload *workload, uint64_t count,
+                                   struct sd_arena *arena, struct sd_report *report)
+{
+    struct gathering gathering = {.arena = arena, .report = report};
+    struct sd_workload copy = {.setup_count = workload->setup_count};
+    SD_EACH(call, workload->calls)
+        sd_workload_add(&copy, *call);
+    sd_session_init(&gathering.session, target);
+    size_t position = explain(&gathering, symptom, copy);
+    sd_session_free(&gathering.session);
+    if (!position)
+        return NULL;
+    report->findings.items[position - 1].count += count;
+    return &report->findings.items[position - 1];
 }
 
 static int compare_symptoms(const void *first, const void *second)
@@ -175,6 +204,14 @@ static int compare_findings(const void *first, const void *second)
     return a->key < b->key ? -1 : a->key > b->key;
 }
 
+void sd_findings_sort(struct sd_report *report)
+{
+    sd_words_sort(&report->gaps);
+    if (report->findings.count > 1)
+        qsort(report->findings.items, report->findings.count, sizeof *report->findings.items,
+              compare_findings);
+}
+
 void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
                         const struct sd_tally *tally, struct sd_arena *arena,
                         struct sd_report *report)
@@ -196,7 +233,8 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     size_t explained = check->first || check->replayed ? 1 : SD_MIN(count, (size_t)SYMPTOM_LIMIT);
     sd_session_init(&gathering.session, target);
     for (size_t i = 0; i < explained; i++)
-        gathering.finding_of[order[i] - tally->symptoms.items] = explain(&gathering, order[i]);
+        gathering.finding_of[order[i] - tally->symptoms.items] =
+            explain_planned(&gathering, order[i]);
     sd_session_free(&gathering.session);
     report->unfinished = report->unfinished || count > explained;
     if (explained == SYMPTOM_LIMIT && count > explained)
@@ -205,8 +243,5 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
                     arena, "%zu more ways to fail were not explained; fix these findings first",
                     count - explained));
     count_workloads(&gathering, tally);
-    sd_words_sort(&report->gaps);
-    if (report->findings.count > 1)
-        qsort(report->findings.items, report->findings.count, sizeof *report->findings.items,
-              compare_findings);
+    sd_findings_sort(report);
 }

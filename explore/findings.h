@@ -11,4 +11,11 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
                         const struct sd_tally *tally, struct sd_arena *arena,
                         struct sd_report *report);
 
+/* The same for one symptom, which `count` runs have shown. Returns the finding that stands for it,
+ * or NULL. Sort the findings after the last. */
+struct sd_finding *sd_findings_add(struct sd_target *target, const struct sd_symptom *symptom,
+                                   const struct sd_workload *workload, uint64_t count,
+                                   struct sd_arena *arena, struct sd_report *report);
+void sd_findings_sort(struct sd_report *report);
+
 #endif

@@ -144,12 +144,31 @@ static void collect(struct sd_session *session, struct sd_crash *crash)
     sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_CRASH_LINE});
 }
 
+static void offer(struct sd_session *session, struct sd_crash *crash)
+{
+    size_t mark = sd_space_mark(&crash->space);
+    sd_space_settle(&crash->space, true);
+    struct sd_cut cut = sd_cut_take(crash, &session->scratch);
+    sd_space_undo(&crash->space, mark);
+    bool *lost = SD_NEW(&session->scratch, bool, cut.count);
+    for (size_t i = 0; i < cut.count; i++)
+        lost[i] = !cut.persisted[i];
+    session->guide->offer(
+        session->guide->context,
+        &(struct sd_call){.op = SD_CRASH,
+                          .flags = SD_PINNED,
+                          .offset = cut.point - SD_LAST(session->frames).first_event,
+                          .target = sd_ranges_write(lost, cut.count, &session->scratch)});
+}
+
 static enum sd_reaction judge(void *context, const void *outcome, struct sd_crash *crash)
 {
     struct sd_session *session = context;
     struct sd_problem problem = {
         .kind = SD_NONDETERMINISM,
         .text = "recovery reads different bytes when it runs again on the same state"};
+    bool took_new_path = session->took_new_path;
+    session->took_new_path = false;
     sd_arena_release(&session->scratch, 0);
     if (outcome)
         problem = sd_session_judge(session, outcome, first_crash(crash)->at_end, &crash->space,
@@ -158,6 +177,8 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
         return sd_session_fail(session, &problem, crash);
     if (session->collects && !crash->below)
         collect(session, crash);
+    if (took_new_path && !crash->below)
+        offer(session, crash);
     return sd_session_is_over(session) && session->stopped ? SD_ABANDONED : SD_PASSED;
 }
 
@@ -189,8 +210,11 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
     }
     sd_memory.decider = decider;
     session->oracle.returned = session->crasher.at_end;
+    if (session->guide)
+        session->guide->begin(session->guide->context);
     sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, arena, outcome);
     sd_memory_rollback(&mark);
+    session->took_new_path = session->guide && session->guide->recovered(session->guide->context);
     for (size_t i = 0; log && session->surveys && i < log->events.count; i++)
         sd_remarks_survey(&session->remarks, &log->events.items[i]);
     return outcome;

@@ -141,6 +141,8 @@ static void finish(struct sd_session *session)
     size_t known = frame->failure_count;
     bool live_checked = frame->live_checked;
     sd_frame_check_live(session);
+    if (session->guide && !frame->dead)
+        sd_frame_check_return(session);
     credit_failures(session, known, frame->failure_count);
     session->frame_failures.count = frame->failure_count = known;
     frame->live_checked = live_checked;
@@ -167,7 +169,8 @@ static void branch(struct sd_session *session, const struct sd_workload *workloa
 
 static bool crashes_in(const struct sd_workload *workload, size_t index)
 {
-    return index + 1 < workload->calls.count && workload->calls.items[index + 1].op == SD_CRASH;
+    return index + 1 < workload->calls.count && workload->calls.items[index + 1].op == SD_CRASH &&
+           !(workload->calls.items[index + 1].flags & SD_PINNED);
 }
 
 static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next)
@@ -177,7 +180,8 @@ static void go_on(struct sd_session *session, const struct sd_workload *workload
         session->collects = crashes;
         session->resumptions.count = 0;
         push(session, workload->calls.items[next], next >= workload->setup_count);
-        run_frame(session, sd_frame_call);
+        run_frame(session,
+                  workload->calls.items[next].op == SD_CRASH ? sd_frame_resume : sd_frame_call);
         session->collects = false;
         if (!credit(session, next + 1)) {
             if (crashes && !sd_session_is_over(session))
@@ -219,11 +223,13 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
         push(session, (struct sd_call){0}, false);
         run_frame(session, sd_frame_start);
     }
-    for (size_t index = 0; index <= shared; index++) {
-        if (!credit(session, index))
-            return;
-    }
-    go_on(session, workload, shared);
+    bool goes_on = true;
+    for (size_t index = 0; index <= shared && goes_on; index++)
+        goes_on = credit(session, index);
+    if (session->guide)
+        sd_totals_clear(&session->totals);
+    if (goes_on)
+        go_on(session, workload, shared);
 }
 
 static uint64_t hash_run(struct sd_session *session, struct sd_workload workload)

@@ -30,6 +30,15 @@ struct sd_resumption {
     uint64_t hash;
 };
 
+/* Lets a fuzzer follow the session, and choose which steps are crashed. */
+struct sd_guide {
+    void *context;
+    void (*begin)(void *context);     /* Before a step or a recovery. */
+    bool (*stepped)(void *context);   /* True if its crashes are to be explored. */
+    bool (*recovered)(void *context); /* True if it took a new path. */
+    void (*offer)(void *context, const struct sd_call *crash_line); /* One that leads down it. */
+};
+
 struct sd_frame {
     struct sd_call call;
     bool checked; /* Crashes are explored. */
@@ -46,6 +55,11 @@ struct sd_frame {
     const struct sd_piece *pieces;
     size_t piece_count;
     int64_t result;
+    struct {
+        size_t end; /* Of its events. */
+        struct sd_allowed during;
+    } steps[SD_STEP_LIMIT];
+    size_t step_count;
     const struct sd_cut *cut; /* Of a crash line. */
     bool is_last_step;        /* Of the call, in progress or done. */
     bool live_checked;        /* The running tree, and the remounted one, were compared. */
@@ -78,6 +92,8 @@ struct sd_session {
     struct sd_remarks remarks;
     const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */
     struct sd_hunt *hunt;
+    const struct sd_guide
+        *guide;   /* Optional. The totals then hold only work that was not shared. */
     bool surveys; /* Also note the flushes and fences of recoveries. */
 
     /* Of the last workload. Texts last until the next one. */
@@ -105,6 +121,7 @@ struct sd_session {
     struct sd_mark shown[SD_CRASH_LIMIT];
     size_t shown_count;
     bool collects;
+    bool took_new_path; /* The last recovery, by the guide's word. */
     SD_VEC(struct sd_resumption) resumptions;
 };
 
@@ -133,6 +150,9 @@ void sd_frame_resume(struct sd_session *session);
 
 /* Compares the tree as it is, and after a clean remount, unless that is done. */
 void sd_frame_check_live(struct sd_session *session);
+
+/* Crashes once the call has returned, unless that is done. */
+void sd_frame_check_return(struct sd_session *session);
 
 /* ---- Recovery and failures: outcomes.c ---- */
 

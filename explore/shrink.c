@@ -7,6 +7,7 @@
 /* Shrinking stops once its candidates have added up to this many calls. */
 enum {
     EFFORT_LIMIT = 20000,
+    UNCHECKED_DISCOUNT = 16,
     PAIRWISE_LIMIT = 12
 };
 
@@ -87,7 +88,9 @@ static bool try_change(struct shrinker *shrinker, struct change change)
     if (shrinker->session->sites &&
         shrinker->candidate.calls.count == shrinker->workload->calls.count)
         return false;
-    shrinker->effort += shrinker->candidate.calls.count;
+    size_t unchecked = shrinker->candidate.setup_count;
+    shrinker->effort +=
+        shrinker->candidate.calls.count - unchecked + unchecked / UNCHECKED_DISCOUNT;
     if (!sd_workload_shows(shrinker->session, &shrinker->candidate, shrinker->key))
         return false;
     struct sd_workload longer = *shrinker->workload;

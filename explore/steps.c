@@ -20,6 +20,8 @@ static void begin_step(struct sd_session *session, enum sd_op op)
     session->step_failures = session->frame_failures.count;
     if (session->hunt)
         session->hunt->step_start = session->log.events.count;
+    if (session->guide)
+        session->guide->begin(session->guide->context);
     sd_record_start(&session->log);
 }
 
@@ -130,6 +132,13 @@ static void check_crashes(struct sd_session *session, size_t first)
     sd_totals_add(&frame->totals, &frame->at_return);
 }
 
+void sd_frame_check_return(struct sd_session *session)
+{
+    if (!SD_LAST(session->frames).return_checked)
+        sd_crash_everywhere(&session->crasher, stretch_from(session, session->log.events.count),
+                            &session->totals, &session->totals);
+}
+
 static bool obliges(const struct sd_session *session, const struct sd_call *step)
 {
     return session->sites ? step->origin == session->sites->program->calls.count
@@ -154,6 +163,13 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     sd_record_stop();
     if (!is_sound(session, problem))
         return;
+    if (frame->step_count < SD_STEP_LIMIT) {
+        frame->steps[frame->step_count].end = session->log.events.count;
+        frame->steps[frame->step_count++].during = frame->reference.during;
+    }
+    if (checked && session->guide)
+        checked = session->guide->stepped(session->guide->context) &&
+                  (first < session->log.events.count || obliges(session, step));
 
     /* A step that leaves the device alone and rules nothing out has the crash states of the one
      * before, and they pass as they did. */
@@ -252,16 +268,47 @@ void sd_frame_start(struct sd_session *session)
         sd_pending_restore(&session->pending, NULL, 0);
 }
 
+static const struct sd_cut *pinned_cut(struct sd_session *session, const struct sd_frame *frame)
+{
+    struct sd_stretch stretch = stretch_from(session, frame[-1].first_event);
+    stretch.end = SD_MIN(stretch.end, stretch.first + frame->call.offset);
+    sd_pending_restore(stretch.pending, frame[-2].pieces, frame[-2].piece_count);
+    sd_crash_nowhere(stretch);
+    size_t count = stretch.pending->pieces.count;
+    struct sd_cut cut = {stretch.end, stretch.end == frame->first_event,
+                         SD_KEEP(&session->arena, stretch.pending->pieces),
+                         SD_NEW(&session->arena, bool, count), count};
+    sd_pending_lose(stretch.pending, frame->call.target, cut.persisted);
+    return sd_arena_copy(&session->arena, &cut, sizeof cut);
+}
+
+/* The crashed call may have been unchecked, or bounded, so this state may be new. */
+static struct sd_problem judge_pinned(struct sd_session *session, const struct sd_frame *frame,
+                                      const struct sd_outcome *outcome)
+{
+    struct sd_allowed allowed = frame->reference.after;
+    for (size_t i = frame[-1].step_count; i-- > 0 && frame[-1].steps[i].end > frame->cut->point;)
+        allowed = frame[-1].steps[i].during;
+    return sd_oracle_judge(&session->oracle, outcome, allowed,
+                           frame->cut->at_end ? SD_DURABILITY : SD_ATOMICITY, NULL,
+                           &session->arena);
+}
+
 void sd_frame_resume(struct sd_session *session)
 {
     struct sd_frame *frame = &SD_LAST(session->frames);
     struct sd_outcome outcome;
+    bool is_pinned = frame->call.flags & SD_PINNED;
+    if (is_pinned)
+        frame->cut = pinned_cut(session, frame);
     sd_device_rewind(frame->cut, session->log.events.items, frame->first_event);
     sd_pending_restore(&session->pending, NULL, 0);
     begin_step(session, SD_CRASH);
     sd_oracle_mount(&session->oracle, &frame->reference, &session->log, &session->arena, &outcome);
-    if (!is_sound(session, outcome.early))
+    if (!is_sound(session, is_pinned ? judge_pinned(session, frame, &outcome) : outcome.early))
         return;
+    if (session->guide)
+        session->guide->stepped(session->guide->context);
     sd_reference_adopt(&frame->reference, &outcome.view, &session->arena);
     pass_unchecked(session, stretch_from(session, frame->first_event));
     frame->live_checked = frame->return_checked = false;

@@ -3,6 +3,31 @@
 #include <string.h>
 #include <xxhash.h>
 
+static void put_string(struct sd_text *reply, const char *text)
+{
+    sd_text_bytes(reply, text, strlen(text) + 1);
+}
+
+static void put_number(struct sd_text *reply, const mpz_t number)
+{
+    char *digits = sd_alloc(mpz_sizeinbase(number, SD_REPLY_BASE) + 2);
+    put_string(reply, mpz_get_str(digits, SD_REPLY_BASE, number));
+    free(digits);
+}
+
+void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, size_t known,
+                     const struct sd_totals *totals, const char *limit,
+                     const struct sd_words *lacking)
+{
+    for (size_t i = known; i < remarks->count; i++)
+        sd_text_bytes(reply, (const char *)&remarks->items[i], sizeof *remarks->items);
+    put_number(reply, totals->states);
+    put_number(reply, totals->covered);
+    put_string(reply, limit);
+    SD_EACH(lack, *lacking)
+        put_string(reply, *lack);
+}
+
 struct sd_unit_summary sd_unit_summary(const struct sd_text *reply)
 {
     struct sd_unit_summary summary;
@@ -105,4 +130,18 @@ void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply)
     while (cursor < reply->items + reply->count)
         SD_PUSH(tally->lacking, sd_arena_string(&tally->arena, take_string(&cursor)));
     sd_words_sort(&tally->lacking);
+}
+
+static const char *decimal(struct sd_arena *arena, const mpz_t number)
+{
+    return mpz_get_str(sd_arena_take(arena, mpz_sizeinbase(number, 10) + 2), 10, number);
+}
+
+void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena, struct sd_report *report)
+{
+    report->crash_points = tally->totals.counts.points;
+    report->bounded_points = tally->totals.counts.bounded_points;
+    report->recoveries = tally->totals.counts.recoveries;
+    report->crash_states = decimal(arena, tally->totals.states);
+    report->crash_states_covered = decimal(arena, tally->totals.covered);
 }

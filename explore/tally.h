@@ -57,10 +57,19 @@ struct sd_tally {
 void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
                    bool first, struct sd_text *reply);
 
+/* Appends what follows the failing workloads. The first `known` remarks were sent before. */
+void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, size_t known,
+                     const struct sd_totals *totals, const char *limit,
+                     const struct sd_words *lacking);
+
 struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
 
 void sd_tally_init(struct sd_tally *tally);
 void sd_tally_free(struct sd_tally *tally);
 void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+
+/* Fills in the counts of points, states and recoveries. */
+void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena,
+                     struct sd_report *report);
 
 #endif

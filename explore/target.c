@@ -48,7 +48,8 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
     const char *path;
     enum sd_status status = sd_target_find(name, home, &arena, &path, err);
     if (status == SD_OK)
-        status = sd_port_open(&target->port, path, target->setup.unit, err);
+        status =
+            sd_port_load(&target->port, path, target->port.image.file, target->setup.unit, err);
     sd_arena_free(&arena);
     return status;
 }
@@ -71,10 +72,9 @@ static enum sd_status adapt_to_medium(struct sd_setup *setup, const struct sd_po
     return SD_OK;
 }
 
-enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
-                              const char *contract, const char *home, struct sd_error *err)
+static enum sd_status open_target(struct sd_target *target, const struct sd_setup *wanted,
+                                  const char *contract, const char *home, struct sd_error *err)
 {
-    *target = (struct sd_target){.setup = *wanted};
     struct sd_port *port = &target->port;
     struct sd_setup *setup = &target->setup;
 
@@ -117,6 +117,23 @@ enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *w
         contract = port->config.contract ? port->config.contract : "atomic-data";
     return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", home),
                             &port->arena, &setup->contract, err);
+}
+
+enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
+                              const char *contract, const char *home, struct sd_error *err)
+{
+    *target = (struct sd_target){.setup = *wanted};
+    return open_target(target, wanted, contract, home, err);
+}
+
+enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_setup *wanted,
+                                const char *contract, const char *home, struct sd_error *err)
+{
+    struct sd_text file = target->port.image.file;
+    target->port.image.file = (struct sd_text){0};
+    sd_target_close(target);
+    *target = (struct sd_target){.setup = *wanted, .port.image.file = file};
+    return open_target(target, wanted, contract, home, err);
 }
 
 void sd_target_close(struct sd_target *target)

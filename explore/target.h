@@ -23,6 +23,9 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
  * Close the target whatever the result. */
 enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
                               const char *contract, const char *home, struct sd_error *err);
+/* Opens it with other settings. The port is the same even if its file has been rebuilt. */
+enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_setup *wanted,
+                                const char *contract, const char *home, struct sd_error *err);
 void sd_target_close(struct sd_target *target);
 
 struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,

@@ -224,8 +224,8 @@ static const char *describe_crash(struct writer *writer, const struct sd_cut *cu
         return cut ? at_end : "";
     const struct sd_event *event = &writer->log->events.items[cut->point];
     const struct sd_setup *setup = &writer->witness->session->target->setup;
-    bool interrupts = setup->medium == SD_FLASH_DEVICE;
-    const char *kind = sd_is_store(event)
+    bool interrupts = setup->medium == SD_FLASH_DEVICE && !sd_is_store(event);
+    const char *kind = sd_is_store(event) && event->locked
                            ? "locked store"
                            : sd_event_term(setup, interrupts ? SD_STORE : event->kind,
                                            interrupts && event[-1].erases);

@@ -119,18 +119,6 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
     }
 }
 
-static void put_string(struct sd_text *reply, const char *text)
-{
-    sd_text_bytes(reply, text, strlen(text) + 1);
-}
-
-static void put_number(struct sd_text *reply, const mpz_t number)
-{
-    char *digits = sd_alloc(mpz_sizeinbase(number, SD_REPLY_BASE) + 2);
-    put_string(reply, mpz_get_str(digits, SD_REPLY_BASE, number));
-    free(digits);
-}
-
 static void write_reply(struct work *work, size_t known_remarks, bool first, struct sd_text *reply)
 {
     const struct sd_remarks *remarks = &work->session->remarks;
@@ -154,15 +142,11 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
         sd_text_bytes(reply, (const char *)subject->symptoms.items,
                       subject->symptoms.count * sizeof(struct sd_symptom));
     }
-    for (size_t i = known_remarks; i < remarks->count; i++)
-        sd_text_bytes(reply, (const char *)&remarks->items[i], sizeof *remarks->items);
-    put_number(reply, work->totals.states);
-    put_number(reply, work->totals.covered);
-    put_string(reply, unjudged ? work->session->sites->failure.message
-                               : work->session->crasher.limit.message);
     sd_words_sort(&work->lacking);
-    SD_EACH(lack, work->lacking)
-        put_string(reply, *lack);
+    sd_reply_finish(reply, remarks, known_remarks, &work->totals,
+                    unjudged ? work->session->sites->failure.message
+                             : work->session->crasher.limit.message,
+                    &work->lacking);
 }
 
 void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,

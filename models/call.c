@@ -29,7 +29,7 @@ static const struct {
     [SD_SYNC] = {"sync", "", ""},
     [SD_CHMOD] = {"chmod", "pm", " PATH MODE"},
     [SD_REMOUNT] = {"remount", "", ""},
-    [SD_CRASH] = {"crash", "", ""},
+    [SD_CRASH] = {"crash", "", " [EVENTS [LOST]]"},
     [SD_FILL] = {"fill", "pl", " PATH FREE"},
     [SD_BACKGROUND] = {"background", "t", " ACTION"},
     [SD_RUN] = {"run", "t", " OPERATION"},
@@ -132,11 +132,26 @@ enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err)
     return SD_OK;
 }
 
+static enum sd_status parse_pin(const struct sd_words *words, struct sd_call *call,
+                                struct sd_error *err)
+{
+    call->flags = SD_PINNED;
+    call->target = words->count > 2 ? words->items[2] : NULL;
+    if (words->count > 3 || !sd_parse_number(words->items[1], &call->offset) ||
+        call->offset > SD_FILE_SIZE_LIMIT || !sd_ranges_read(call->target, NULL, 0))
+        return sd_fail(
+            err, SD_EINPUT,
+            "crash takes nothing, or a number of events and the lost pieces, as in `crash 12 0-3,7`");
+    return SD_OK;
+}
+
 enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
                              struct sd_error *err)
 {
     *call = (struct sd_call){0};
     SD_TRY(sd_op_find(words->items[0], &call->op, err));
+    if (call->op == SD_CRASH && words->count > 1)
+        return parse_pin(words, call, err);
     const char *arguments = syntax[call->op].arguments;
     size_t count = strlen(arguments);
     if (words->count <= count)
@@ -162,6 +177,9 @@ static const char *word_argument(char kind, const struct sd_call *call)
 void sd_call_format(struct sd_text *text, const struct sd_call *call)
 {
     sd_text_add(text, "%s", syntax[call->op].name);
+    if (call->flags & SD_PINNED)
+        sd_text_add(text, " %" PRIu64 "%s%s", call->offset, call->target ? " " : "",
+                    call->target ? call->target : "");
     for (const char *kind = syntax[call->op].arguments; *kind; kind++) {
         sd_text_add(text, " ");
         if (*kind == 'm')

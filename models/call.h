@@ -42,7 +42,11 @@ enum sd_op {
 
 /* The other flags of a call are those of enum sundew_open_flag. */
 enum {
-    SD_KEEP_SIZE = 1 << 16
+    SD_KEEP_SIZE = 1 << 16,
+
+    /* A crash line that names one state: it strikes after `offset` events of the call before it,
+     * and loses the pending pieces that `target` lists, such as "0-3,7". */
+    SD_PINNED = 1 << 17
 };
 
 /* Strings are borrowed; absent ones are NULL and absent numbers 0. */

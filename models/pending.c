@@ -84,6 +84,21 @@ void sd_pending_close(struct sd_pending *pending, bool *persisted)
     }
 }
 
+void sd_pending_lose(struct sd_pending *pending, const char *list, bool *persisted)
+{
+    const struct sd_model *model = pending->model;
+    const struct sd_piece *pieces = pending->pieces.items;
+    memset(persisted, false, pending->pieces.count);
+    sd_ranges_read(list, persisted, pending->pieces.count);
+    for (size_t i = 0; i < pending->pieces.count; i++) {
+        bool follows =
+            i > 0 && model->tearing == SD_ALL_AT_ONCE && pieces[i].event == pieces[i - 1].event &&
+            sd_unit_of(model, pieces[i].offset) == sd_unit_of(model, pieces[i - 1].offset);
+        persisted[i] = follows ? persisted[i - 1] : !persisted[i];
+    }
+    sd_pending_close(pending, persisted);
+}
+
 bool sd_pending_begin(struct sd_pending *pending, const struct sd_event *event)
 {
     pending->forcing = pending->model->force(pending, event, pending->forced.items);

@@ -94,6 +94,9 @@ void sd_pending_finish(struct sd_pending *pending, const struct sd_event *event,
 /* Adds to `persisted` whatever P2 and P3 require of the pieces already in it. */
 void sd_pending_close(struct sd_pending *pending, bool *persisted);
 
+/* Fills in `persisted` for the state that loses the listed pieces, as far as the model allows. */
+void sd_pending_lose(struct sd_pending *pending, const char *list, bool *persisted);
+
 /* The newest piece in the line that holds `offset`, or NULL; then the ones before it. */
 struct sd_piece *sd_pending_last(const struct sd_pending *pending, uint64_t offset);
 struct sd_piece *sd_pending_previous(const struct sd_pending *pending,

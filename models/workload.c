@@ -37,8 +37,8 @@ enum sd_status sd_workload_accepts(const struct sd_workload *workload, const str
     if (count == SD_CALL_LIMIT)
         return sd_fail(err, SD_EINPUT, "a workload is limited to %d calls", SD_CALL_LIMIT);
     if (call->op == SD_CRASH &&
-        (count <= workload->setup_count || SD_LAST(workload->calls).op == SD_CRASH ||
-         SD_LAST(workload->calls).op == SD_FILL))
+        (count <= (call->flags & SD_PINNED ? 0 : workload->setup_count) ||
+         SD_LAST(workload->calls).op == SD_CRASH || SD_LAST(workload->calls).op == SD_FILL))
         return sd_fail(err, SD_EINPUT, "crash must follow the call that it interrupts");
     return SD_OK;
 }

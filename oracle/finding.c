@@ -16,3 +16,25 @@ const char *sd_event_term(const struct sd_setup *setup, enum sd_event_kind kind,
                                  [SD_FENCE] = terms->fence};
     return names[kind];
 }
+
+static struct sd_words keep_words(struct sd_words words, struct sd_arena *arena)
+{
+    words.items = SD_KEEP(arena, words);
+    SD_EACH(word, words)
+        *word = sd_arena_string(arena, *word);
+    return words;
+}
+
+const struct sd_setup *sd_setup_keep(const struct sd_setup *setup, struct sd_arena *arena)
+{
+    struct sd_setup *copy = sd_arena_copy(arena, setup, sizeof *setup);
+    const char **texts[] = {&copy->target,        &copy->path,
+                            &copy->unit,          &copy->port_name,
+                            &copy->model,         &copy->model_description,
+                            &copy->contract.name, &copy->contract.summary};
+    for (size_t i = 0; i < SD_COUNT(texts); i++)
+        *texts[i] = sd_arena_string(arena, *texts[i]);
+    copy->options = keep_words(copy->options, arena);
+    copy->bugs = keep_words(copy->bugs, arena);
+    return copy;
+}

@@ -41,6 +41,9 @@ struct sd_setup {
     bool split_cas16;
 };
 
+/* A copy that outlives the target. */
+const struct sd_setup *sd_setup_keep(const struct sd_setup *setup, struct sd_arena *arena);
+
 /* A line of the port. Absent parts are "". */
 struct sd_location {
     const char *name; /* "file.c:12" */

@@ -43,6 +43,7 @@ static bool expect(struct probe *probe, const char *path, struct sd_call step, s
                    sd_quoted(probe->arena, path), sd_result_text(probe->arena, result));
     if (probe->problem.kind == SD_UNUSABLE)
         probe->problem.shape += step.op;
+    probe->problem.lacks_space = result == -ENOSPC || (step.op == SD_WRITE && result > 0);
     return false;
 }
 

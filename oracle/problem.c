@@ -26,7 +26,7 @@ static struct sd_problem take_fault(struct sd_arena *arena)
                                          [SD_FAULT_REPORTED] = SD_PORT_ERROR};
     struct sd_fault *fault = &sd_run.fault;
     struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
-                                 fault->site};
+                                 fault->site, false};
     if (fault->kind == SD_FAULT_REPORTED)
         problem.text = sd_arena_format(arena, "the port reports: %s", problem.text);
     fault->kind = SD_NO_FAULT;

@@ -34,6 +34,7 @@ struct sd_problem {
     uint32_t shape; /* Tells apart problems of one kind that probably have different causes. */
     const char *text;
     struct sd_site site; /* Of a fault. */
+    bool lacks_space;    /* A call ended in ENOSPC or in a short write. */
 };
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];

@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "oracle/unordered.h"
+#include "sim/watch.h"
 
 void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
                      struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
@@ -32,6 +33,9 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
     sd_oracle_mount(oracle, reference, log, arena, outcome);
     if (outcome->early.kind || oracle->port->unit || oracle->skips_probe)
         return;
+    /* What follows is the checker's doing, not a path that recovery takes. */
+    struct sd_watch watch = sd_watch;
+    sd_watch.on_device = NULL;
     const char *objection = sd_drive_check(oracle->port, arena);
     struct sd_problem invariant = {0};
     if (objection || sd_run.fault.kind != SD_NO_FAULT)
@@ -42,6 +46,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
         outcome->late = sd_oracle_probe(oracle, reference, &outcome->view, arena);
     if (!outcome->late.kind)
         outcome->late = invariant;
+    sd_watch = watch;
 }
 
 static const char *describe(struct sd_arena *arena, const struct sd_difference *old,

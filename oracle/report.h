@@ -33,9 +33,34 @@ struct sd_covered_file {
     size_t reached;
 };
 
+struct sd_coverage_sample {
+    double seconds;
+    uint64_t branches;
+    uint64_t paths;
+};
+
+/* Where a fuzzer stands. */
+struct sd_fuzzing {
+    uint64_t seed;
+    const char *feedback;
+    const char *corpus; /* NULL if it is not kept. */
+    bool minimized;
+    uint64_t runs;
+    uint64_t seeds;
+    uint64_t removed;
+    uint64_t failing; /* Distinct ways, before they are grouped by cause. */
+    double last_discovery;
+    struct sd_coverage_sample now;
+    struct {
+        struct sd_coverage_sample *items;
+        size_t count;
+    } samples;
+};
+
 struct sd_report {
     const struct sd_setup *setup;
-    const char *bounds; /* Which workloads were planned. */
+    struct sd_fuzzing *fuzzing; /* NULL for a run of another kind. */
+    const char *bounds;         /* Which workloads were planned. */
     enum sd_verdict verdict;
     uint64_t workloads;
     uint64_t workloads_skipped;

@@ -156,6 +156,7 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     } else if (*result != expected) {
         problem = sd_problem(arena, SD_RESULT, "%s returns %s, not %s", sd_op_name(call.op),
                              sd_result_text(arena, *result), sd_result_text(arena, expected));
+        problem.lacks_space = *result == -ENOSPC || is_short;
     } else if (call.op == SD_OPEN && expected == 0) {
         tree.descriptors[tree.descriptor_count - 1].handle = handle;
     } else if (call.op == SD_READ && file && expected > 0) {

@@ -1,7 +1,7 @@
 /* sim/access.c: checks a port's accesses, and moves and decides undecided bytes. */
 #include "sim/memory.h"
 #include "sim/record.h"
-#include "sim/run.h"
+#include "sim/watch.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,6 +64,7 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
     if (position >= sd_memory.span)
         refuse(offset, size, need);
     size_t inside = SD_MIN(size, sd_memory.span - position);
+    sd_watch_note(offset, inside, need == SD_WRITABLE, NULL);
     unsigned all;
     unsigned any = combine_shadows(offset, inside, &all);
     if (all & need && inside == size)
@@ -102,6 +103,8 @@ size_t sd_memory_inspect_string(const char *text, size_t limit)
         if (offset - sd_memory.heap_floor >= sd_memory.span ||
             (*sd_shadow(offset) & (SD_READABLE | SD_UNDECIDED)) != SD_READABLE)
             sd_memory_inspect(text + length, 1);
+        else
+            sd_watch_note(offset, 1, false, NULL);
         if (text[length] == '\0')
             return length;
     }

@@ -2,8 +2,11 @@
 #include "sim/imports.h"
 #include "sim/instruction.h"
 #include "sim/record.h"
+#include "sim/watch.h"
 
 #include <string.h>
+
+struct sd_watch sd_watch;
 
 static const struct sd_store plain = {.kind = SD_STORE, .grain = SD_WORD};
 
@@ -19,13 +22,16 @@ static inline bool is_ready(const void *address, size_t size, enum sd_access rig
     return __builtin_expect((shadows & ones * (right | SD_UNDECIDED)) == ones * right, true);
 }
 
-static inline void load(const void *address, size_t size)
+/* `caller` is NULL unless the access is watched. The slow paths report it themselves. */
+static inline void load(const void *address, size_t size, const void *caller)
 {
     if (size > SD_WORD || !is_ready(address, size, SD_READABLE))
         sd_memory_inspect(address, size);
+    else if (caller)
+        sd_watch_note(sd_offset(address), size, false, caller);
 }
 
-static inline void store(void *address, size_t size)
+static inline void store(void *address, size_t size, const void *caller)
 {
     if (size <= SD_WORD && is_ready(address, size, SD_WRITABLE)) {
         uint64_t offset = sd_offset(address);
@@ -33,8 +39,11 @@ static inline void store(void *address, size_t size)
             return;
         if ((offset < SD_DEVICE_START || !sd_recorder.log) &&
             sd_memory.epochs[offset / SD_LINE] == sd_memory.epoch &&
-            offset % SD_LINE + size <= SD_LINE)
+            offset % SD_LINE + size <= SD_LINE) {
+            if (caller)
+                sd_watch_note(offset, size, true, caller);
             return;
+        }
     }
     sd_memory_overwrite(address, size, plain);
 }
@@ -53,11 +62,19 @@ static void update_any(void *address, size_t size)
 #define SIZED_HOOKS(size)                                                                          \
     static void load##size(const void *address)                                                    \
     {                                                                                              \
-        load(address, size);                                                                       \
+        load(address, size, NULL);                                                                 \
     }                                                                                              \
     static void store##size(void *address)                                                         \
     {                                                                                              \
-        store(address, size);                                                                      \
+        store(address, size, NULL);                                                                \
+    }                                                                                              \
+    static void watched_load##size(const void *address)                                            \
+    {                                                                                              \
+        load(address, size, __builtin_return_address(0));                                          \
+    }                                                                                              \
+    static void watched_store##size(void *address)                                                 \
+    {                                                                                              \
+        store(address, size, __builtin_return_address(0));                                         \
     }                                                                                              \
     static void update##size(void *address)                                                        \
     {                                                                                              \
@@ -226,4 +243,13 @@ const struct sd_import sd_hook_imports[] = {
     SD_IMPORT("__asan_handle_no_return", ignore),
     {"__sd_lowest_stack_symbol", NULL, &sd_memory.lowest_stack_symbol},
     {0},
+};
+
+#define WATCHED_IMPORTS(size)                                                                      \
+    SD_IMPORT("__sd_load" #size "_noabort", watched_load##size),                                   \
+        SD_IMPORT("__sd_store" #size "_noabort", watched_store##size)
+
+const struct sd_import sd_watched_imports[] = {
+    WATCHED_IMPORTS(1), WATCHED_IMPORTS(2),  WATCHED_IMPORTS(4),
+    WATCHED_IMPORTS(8), WATCHED_IMPORTS(16), {0},
 };

@@ -206,8 +206,8 @@ static enum sd_status load(struct sd_image *image, struct sd_error *err)
 
 enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err)
 {
-    *image = (struct sd_image){0};
-    SD_TRY(sd_read_file(path, &image->file, err));
+    if (!image->file.items)
+        SD_TRY(sd_read_file(path, &image->file, err));
     enum sd_status status = load(image, err);
     if (status != SD_OK)
         sd_error_locate(err, path, 0);

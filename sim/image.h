@@ -25,7 +25,8 @@ struct sd_image {
     size_t constructor_count;
 };
 
-/* The simulated memory must be open. Close the image whatever the result. */
+/* The simulated memory must be open, and the image zeroed but for `file`, which is read if it is
+ * empty. Close the image whatever the result. */
 enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err);
 void sd_image_close(struct sd_image *image);
 

@@ -18,6 +18,7 @@ struct sd_import {
     }
 
 /* Each list ends with a NULL name. */
+extern const struct sd_import sd_watched_imports[]; /* Replace their namesakes under sim/watch.h. */
 extern const struct sd_import sd_hook_imports[];
 extern const struct sd_import sd_pm_imports[];
 extern const struct sd_import sd_device_imports[];

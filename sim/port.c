@@ -22,7 +22,7 @@ static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
         if (sd_image_holds(option, sizeof *option, SD_READABLE) && !option->name)
             break;
         if (!sd_image_holds(option, sizeof *option, SD_READABLE) || !is_text(option->name) ||
-            !is_text(option->summary) || !is_text(option->choices) ||
+            !is_text(option->summary) || !is_text(option->choices) || !is_text(option->fuzzed) ||
             !sd_image_holds(option->value, sizeof *option->value, SD_WRITABLE))
             return sd_fail(
                 err, SD_EINPUT,
@@ -95,7 +95,13 @@ static enum sd_status read_description(struct sd_port *port, const char *unit, s
 enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
                             struct sd_error *err)
 {
-    *port = (struct sd_port){0};
+    return sd_port_load(port, path, (struct sd_text){0}, unit, err);
+}
+
+enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_text file,
+                            const char *unit, struct sd_error *err)
+{
+    *port = (struct sd_port){.image.file = file};
     sd_run = (struct sd_run){0};
     SD_TRY(sd_memory_open(err));
     sd_library_init();

@@ -30,6 +30,9 @@ struct sd_port {
  * Close the port whatever the result. */
 enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
                             struct sd_error *err);
+/* The same from the contents of the file, which it takes over, unless they are empty. */
+enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_text file,
+                            const char *unit, struct sd_error *err);
 void sd_port_close(struct sd_port *port);
 
 /* Applies the switches, what they need, and then the options, and attaches the device.

@@ -20,10 +20,7 @@ static const char lcov_mark[] = "TN:sundew\n";
 
 enum sd_status sd_folder_prepare(const struct sd_folder *folder, struct sd_error *err)
 {
-    SD_TRY(sd_make_folder(folder->path, err));
-    if (access(folder->path, W_OK | X_OK) != 0)
-        return sd_fail(err, SD_ESYSTEM, "cannot write in %s: %s", folder->path, strerror(errno));
-    return SD_OK;
+    return sd_make_writable_folder(folder->path, err);
 }
 
 static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)

@@ -53,6 +53,7 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_text(object, "summary", finding->summary);
     set_number(object, "count", finding->count);
     set_words(object, "calls", &finding->calls);
+    set_words(object, "options", &finding->setup->options);
     json_t *calls = add_array(object, "workload");
     SD_EACH(call, finding->workload.calls)
         json_array_append_new(calls, sd_json_text(sd_call_string(&arena, call)));
@@ -70,8 +71,10 @@ static json_t *finding_json(const struct sd_finding *finding)
 
 static json_t *warning_json(const struct sd_warning *warning)
 {
-    json_t *object = json_pack("{s:[o], s:b}", "sources", sd_json_text(warning->source.name),
-                               "always", warning->always);
+    json_t *object = json_pack("{s:b}", "always", warning->always);
+    json_t *sources = add_array(object, "sources");
+    if (*warning->source.name)
+        json_array_append_new(sources, sd_json_text(warning->source.name));
     set_text(object, "kind", warning->kind);
     set_text(object, "summary", warning->summary);
     return object;
@@ -108,6 +111,22 @@ static json_t *bounds_json(const struct sd_report *report)
     return object;
 }
 
+static json_t *fuzzing_json(const struct sd_fuzzing *fuzzing)
+{
+    json_t *object = json_object();
+    set_number(object, "seed", fuzzing->seed);
+    set_text(object, "feedback", fuzzing->feedback);
+    set_text(object, "corpus", fuzzing->corpus);
+    set_number(object, "runs", fuzzing->runs);
+    set_number(object, "seeds", fuzzing->seeds);
+    set_number(object, "seeds_removed", fuzzing->removed);
+    set_number(object, "blocks", fuzzing->now.branches);
+    set_number(object, "pm_paths", fuzzing->now.paths);
+    json_object_set_new(object, "seconds", json_real(fuzzing->now.seconds));
+    json_object_set_new(object, "last_discovery", json_real(fuzzing->last_discovery));
+    return object;
+}
+
 json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *mutants)
 {
     json_t *object = json_object();
@@ -122,7 +141,10 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_text(object, "crash_states_covered", report->crash_states_covered);
     set_number(object, "recoveries", report->recoveries);
     json_object_set_new(object, "cpu_seconds", json_real(report->cpu_seconds));
+    set_number(object, "worker_kilobytes", report->worker_kilobytes);
     json_object_set_new(object, "bounds", bounds_json(report));
+    if (report->fuzzing)
+        json_object_set_new(object, "fuzzing", fuzzing_json(report->fuzzing));
     set_words(object, "limits", &report->limits);
     set_words(object, "notes", &report->gaps);
     set_words(object, "stale", &report->stale);

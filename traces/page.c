@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "traces/markup.h"
+#include "traces/plot.h"
 #include "traces/rows.h"
 #include "traces/terminal.h"
 
@@ -111,7 +112,7 @@ static void add_warnings(struct page *page, const struct sd_report *report)
     sd_text_add(page->text, "<h2>Warnings</h2>\n<table>\n");
     SD_EACH(warning, report->warnings)
         sd_text_add(page->text, "<tr><th>%s</th><td>%s%s</td><td><code>%s</code></td></tr>\n",
-                    safe(page, warning->source.name), warning->summary,
+                    safe(page, warning->source.name), safe(page, warning->summary),
                     warning->always ? "" : ", at times", safe(page, warning->source.code));
     sd_text_add(page->text, "</table>\n");
 }
@@ -171,6 +172,11 @@ void sd_page_write(struct sd_text *text, const struct sd_report *report)
     sd_text_add(text, "</ol>\n");
     for (size_t i = 0; i < report->findings.count; i++)
         add_finding(&page, &report->findings.items[i], i + 1);
+    if (report->fuzzing) {
+        sd_text_add(text, "<h2>Coverage over time</h2>\n<figure>");
+        sd_plot_write(text, report->fuzzing);
+        sd_text_add(text, "</figure>\n");
+    }
     if (report->warnings.count > 0)
         add_warnings(&page, report);
     if (report->coverage.count > 0)

@@ -190,6 +190,9 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
     case SD_CLEAN:
         return sd_arena_format(arena, "every crash state of %s recovers", workloads);
     case SD_BOUNDED:
+        if (report->fuzzing)
+            return sd_arena_format(arena, "no finding in %s; fuzzing proves nothing about others",
+                                   workloads);
         return sd_arena_format(arena,
                                "no finding in %s, but %" PRIu64 " of %" PRIu64
                                " crash points were covered only in part",
@@ -250,6 +253,26 @@ static void add_coverage(const struct sd_report *report, struct sd_arena *arena,
                                  100 * reached / lines));
 }
 
+static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena,
+                        struct sd_words *facts)
+{
+    add_fact(facts, "fuzzed",
+             sd_arena_format(arena,
+                             "%" PRIu64 " basic blocks and %" PRIu64
+                             " PM paths in %.1f s, the last found after %.1f s",
+                             fuzzing->now.branches, fuzzing->now.paths, fuzzing->now.seconds,
+                             fuzzing->last_discovery));
+    add_fact(facts, "corpus",
+             sd_arena_format(
+                 arena, "%" PRIu64 " seed%s%s%s%s", fuzzing->seeds, sd_plural(fuzzing->seeds),
+                 fuzzing->corpus ? " in " : ", which only --corpus DIR would have kept",
+                 fuzzing->corpus ? sd_printable(arena, fuzzing->corpus) : "",
+                 fuzzing->minimized
+                     ? sd_arena_format(arena, "; %" PRIu64 " that added nothing were deleted",
+                                       fuzzing->removed)
+                     : ""));
+}
+
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
     const struct sd_setup *setup = report->setup;
@@ -275,6 +298,8 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              share, states, report->crash_points, report->recoveries,
                              report->cpu_seconds));
     add_coverage(report, arena, facts);
+    if (report->fuzzing)
+        add_fuzzing(report->fuzzing, arena, facts);
     SD_EACH(limit, report->limits)
         add_fact(facts, "bounded", *limit);
     SD_EACH(gap, report->gaps)
@@ -288,7 +313,8 @@ static void add_warnings(struct sd_text *text, const struct sd_report *report)
     size_t shown = 0;
     SD_EACH(warning, report->warnings) {
         if (shown++ < SHOWN_WARNINGS)
-            sd_text_add(text, "  warning:  %s: %s%s\n", warning->source.name, warning->summary,
+            sd_text_add(text, "  warning:  %s%s%s%s\n", warning->source.name,
+                        *warning->source.name ? ": " : "", warning->summary,
                         warning->always ? "" : ", at times");
     }
     if (shown > SHOWN_WARNINGS)

@@ -9,7 +9,7 @@ void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
                             struct sd_arena *arena);
 
 /* The program lies wholly in the arena. */
-enum sd_status sd_trace_read_program(const struct sd_xml *xml, const xmlNode *node,
+enum sd_status sd_trace_read_program(const struct sd_xml *xml, const xmlNode *root,
                                      struct sd_program *program, struct sd_error *err);
 
 #endif

@@ -19,13 +19,13 @@ struct nova_settings nova_settings = {
 
 const struct sundew_option nova_options[] = {
     {"cpus", "CPUs, each with an allocator, an inode table and a journal", &nova_settings.cpus,
-     NULL, 1, NOVA_CPU_MAX},
+     NULL, 1, NOVA_CPU_MAX, "1|2|3|8"},
     {"data", "Whether a write changes mapped blocks or takes new ones", &nova_settings.data,
-     "in-place|cow", 0, 0},
+     "in-place|cow", 0, 0, "in-place|cow"},
     {"log-page-size", "Bytes in a log page, a multiple of 64; NOVA's own is 4096",
-     &nova_settings.log_page_size, NULL, SMALLEST_LOG_PAGE, NOVA_BLOCK},
+     &nova_settings.log_page_size, NULL, SMALLEST_LOG_PAGE, NOVA_BLOCK, "384|512|4096"},
     {"save-allocators", "Whether unmount saves the allocators; if not, every mount scans",
-     &nova_settings.save_allocators, "off|on", 0, 0},
+     &nova_settings.save_allocators, "off|on", 0, 0, "off|on"},
     {0},
 };
 

@@ -52,11 +52,11 @@ extern struct bugs bugs;
 
 #define SHARED_OPTIONS                                                                             \
     {"directory-bytes", "Bytes of each directory block that hold names, in multiples of 4.",       \
-     &options.directory_bytes, NULL, 268, BLOCK_SIZE},                                             \
+     &options.directory_bytes, NULL, 268, BLOCK_SIZE, "268|288|4096"},                                             \
     {"journal-room", "Slots that mkfs leaves between a journal's tail and the end of its ring.",   \
-     &options.journal_room, NULL, 1, RING_SLOTS},                                                  \
+     &options.journal_room, NULL, 1, RING_SLOTS, "1|3|12|128"},                                                  \
     {"generation", "The generation that mkfs starts each journal in.",                             \
-     &options.generation, NULL, 1, GENERATION_MAX}
+     &options.generation, NULL, 1, GENERATION_MAX, "1|65534|65535"}
 
 #define SHARED_BUGS                                                                                \
     {"stale-bytes-past-end",                                                                       \

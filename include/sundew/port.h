@@ -61,6 +61,9 @@ struct sundew_option {
     const char *choices; /* Such as "off|on": *value is the word's index. NULL for a number. */
     long minimum;        /* The range of a number. */
     long maximum;
+
+    /* The values among which `sundew fuzz` varies it, such as "1|2|8". NULL: it stays as it is. */
+    const char *fuzzed;
 };
 
 /* A switch for `--bug NAME`. Sundew only sets *enabled; the port's logic does the rest. */

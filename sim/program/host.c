@@ -146,7 +146,7 @@ static enum sd_status write_view(const struct sd_view *view, const char *folder,
         return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", folder, strerror(errno));
     enum sd_status status = SD_OK;
     for (size_t step = 1; step < 2 * view->count && status == SD_OK; step++) {
-        const struct sd_entry *entry = &view->items[step % view->count];
+        const struct sd_entry *entry = &view->items[step < view->count ? step : step - view->count];
         enum sundew_type type = entry->attributes.type;
         if ((type == SUNDEW_SYMLINK) != (step >= view->count))
             continue;
@@ -168,21 +168,6 @@ static enum sd_status write_view(const struct sd_view *view, const char *folder,
     }
     close(root);
     return status;
-}
-
-static void remove_tree(int parent, const char *name)
-{
-    if (unlinkat(parent, name, 0) == 0 || errno != EISDIR)
-        return;
-    fchmodat(parent, name, 0700, 0);
-    DIR *directory = fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            remove_tree(dirfd(directory), entry->d_name);
-    }
-    if (directory)
-        closedir(directory);
-    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 static _Noreturn void become_shell(const char *command, const char *folder, const char *log)
@@ -238,6 +223,6 @@ enum sd_status sd_host_run_in_copy(const struct sd_view *view, const char *comma
     if (child > 0)
         kill(-child, SIGKILL);
     *output = last_line(log, folder, arena);
-    remove_tree(AT_FDCWD, parent);
+    sd_remove_folder(parent);
     return status;
 }

@@ -136,7 +136,7 @@ static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread)
         forget_call(call);
     /* A lone thread need not stop at the exit: nothing can happen before its next stop. */
     call->ignores_result = call->ignores_result && tracer->threads.count == 1;
-    if (call->ignores_result)
+    if (call->decoder && call->ignores_result)
         begin_source(tracer, thread, call->decoder->name); /* While its name can be read. */
 }
 

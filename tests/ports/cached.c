@@ -46,7 +46,8 @@ BUGS(DECLARE)
 static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long on_close;
-static const struct sundew_option options[] = {{"commit", "", &on_close, "fsync|close", 0, 0}, {0}};
+static const struct sundew_option options[] = {{"commit", "", &on_close, "fsync|close", 0, 0, NULL},
+                                               {0}};
 
 static union image live;
 static union image saved;

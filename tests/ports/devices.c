@@ -10,7 +10,7 @@ enum {
 
 static long seed;
 static uint64_t state;
-static const struct sundew_option options[] = {{"seed", "", &seed, NULL, 0, 1 << 30}, {0}};
+static const struct sundew_option options[] = {{"seed", "", &seed, NULL, 0, 1 << 30, NULL}, {0}};
 
 static size_t below(size_t limit)
 {

@@ -119,7 +119,7 @@ static void recover(void *device, size_t size, size_t started, size_t returned)
 SUNDEW_UNIT(random) = {
     .api_version = SUNDEW_API_VERSION,
     .device_size = LINES * SUNDEW_CACHE_LINE,
-    .options = (const struct sundew_option[]){{"seed", "", &seed, NULL, 0, 1 << 30}, {0}},
+    .options = (const struct sundew_option[]){{"seed", "", &seed, NULL, 0, 1 << 30, NULL}, {0}},
     .operations = SUNDEW_OPERATIONS({"step", operate}, {"step", operate}),
     .recover = recover,
 };

@@ -70,8 +70,8 @@ static long faults_in_recovery;
 static const struct sundew_option options[] = {
     {"fault", "", &fault,
      "none|segfault|loop|busy-loop|recurse|overrun|use-after-free|double-free|exhaust|exit|abort|divide|past-device|report|refuse|vary",
-     0, 0},
-    {"when", "", &faults_in_recovery, "unlink|recovery", 0, 0},
+     0, 0, NULL},
+    {"when", "", &faults_in_recovery, "unlink|recovery", 0, 0, NULL},
     {0}};
 
 static struct device *device;

@@ -6,13 +6,13 @@ struct bugs bugs;
 
 static const struct sundew_option option_list[] = {
     {"data", "How file data relates to the commit of its metadata.", &options.data,
-     "ordered|writeback|journal", 0, 0},
+     "ordered|writeback|journal", 0, 0, "ordered|journal"},
     {"auto_da_alloc", "Start writeback when a file is replaced by rename or truncation.",
-     &options.auto_da_alloc, "off|on", 0, 0},
+     &options.auto_da_alloc, "off|on", 0, 0, "off|on"},
     {"dioread_nolock", "Allocate unwritten blocks at writeback, for which no commit waits.",
-     &options.dioread_nolock, "off|on", 0, 0},
+     &options.dioread_nolock, "off|on", 0, 0, "off|on"},
     {"megabytes", "The size of the device in MiB, each of which brings 128 inodes.",
-     &options.megabytes, NULL, 1, 4096},
+     &options.megabytes, NULL, 1, 4096, NULL},
     {0},
 };
 

@@ -13,7 +13,7 @@ const struct design design = {
 
 static const struct sundew_option option_list[] = {
     {"table-slots", "Inodes in each block of the inode table.", &options.table_slots, NULL, 3,
-     BLOCK_SIZE / sizeof(struct inode)},
+     BLOCK_SIZE / sizeof(struct inode), "3|6|32"},
     SHARED_OPTIONS,
     {0},
 };

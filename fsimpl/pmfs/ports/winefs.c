@@ -29,9 +29,9 @@ const struct design design = {
 
 static const struct sundew_option option_list[] = {
     {"mode", "strict copies on write, so data is atomic; relaxed writes in place.", &options.mode,
-     "strict|relaxed", 0, 0},
+     "strict|relaxed", 0, 0, "strict|relaxed"},
     {"table-slots", "Inodes in each extent of an inode table.", &options.table_slots, NULL, 1,
-     BLOCK_SIZE / sizeof(struct inode) - 1},
+     BLOCK_SIZE / sizeof(struct inode) - 1, "1|2|31"},
     SHARED_OPTIONS,
     {0},
 };

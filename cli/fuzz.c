@@ -1,0 +1,60 @@
+#include "cli/cli.h"
+
+#include "explore/fuzz/port.h"
+
+#include <inttypes.h>
+
+enum {
+    FUZZING_BUDGET = 64
+};
+
+static void show_status(const struct sd_fuzzing *status)
+{
+    show_line(status->now.seconds,
+              "%" PRIu64 " runs, %.0f/s, %" PRIu64 " seeds, %" PRIu64 " blocks, %" PRIu64
+              " PM paths, %" PRIu64 " failing, nothing new for %.0f s",
+              status->runs, (double)status->runs / status->now.seconds, status->seeds,
+              status->now.branches, status->now.paths, status->failing,
+              status->now.seconds - status->last_discovery);
+}
+
+enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    size_t feedback = SD_FULL_FEEDBACK;
+    if (arguments->feedback)
+        SD_TRY(sd_match_word(arguments->feedback, "value of --feedback", sd_feedback_names,
+                             SD_FEEDBACK_KIND_COUNT, &feedback, err));
+    if (arguments->minimize &&
+        (!arguments->corpus || arguments->runs || arguments->feedback || arguments->first))
+        return sd_fail(
+            err, SD_EINPUT,
+            "--minimize needs --corpus DIR, and takes none of --runs, --feedback and --first");
+    *fuzz = (struct sd_fuzz){.check = begin_run(run),
+                             .runs = arguments->runs,
+                             .seed = arguments->seed,
+                             .corpus = arguments->corpus,
+                             .feedback = (enum sd_feedback_kind)feedback,
+                             .minimizes = arguments->minimize};
+    fuzz->progress = fuzz->check.progress ? show_status : NULL;
+    return SD_OK;
+}
+
+static enum sd_status fuzz_port(struct invocation *run, struct sd_error *err)
+{
+    struct arguments *arguments = &run->arguments;
+    struct sd_fuzz fuzz;
+    arguments->setup.target = arguments->operands.items[0];
+    arguments->setup.budget = arguments->budget ? arguments->budget : FUZZING_BUDGET;
+    SD_TRY(begin_fuzzing(run, &fuzz, err));
+    SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
+    SD_TRY(prepare_folder(run, err));
+    return sd_fuzz_port(&run->target,
+                        (struct sd_fuzzed_port){&arguments->setup, arguments->contract, run->home},
+                        &fuzz, &run->arena, &run->report, err);
+}
+
+enum sd_status command_fuzz(struct invocation *run, struct sd_error *err)
+{
+    return run_against_baseline(run, fuzz_port, err);
+}

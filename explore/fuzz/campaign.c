@@ -1,0 +1,239 @@
+/* explore/fuzz/campaign.c: the parent's side. */
+#include "explore/fuzz/campaign.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SAMPLE_LIMIT = 400,
+    COMPLAINT_LIMIT = 10
+};
+
+static void add_note(struct sd_campaign *campaign, const char *note)
+{
+    SD_EACH(known, campaign->report->gaps) {
+        if (strcmp(*known, note) == 0)
+            return;
+    }
+    SD_PUSH(campaign->report->gaps, sd_printable(campaign->arena, note));
+}
+
+static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *symptom,
+                        const char *seed)
+{
+    struct sd_fuzz_failure *failure = NULL;
+    struct sd_error err;
+    SD_EACH(known, campaign->failures)
+        failure = known->symptom.key == symptom->key ? known : failure;
+    if (!failure && !*seed)
+        return;
+    if (!failure) {
+        SD_PUSH(campaign->failures, (struct sd_fuzz_failure){.symptom.call_count = SIZE_MAX});
+        failure = &SD_LAST(campaign->failures);
+    }
+    failure->count++;
+    if (!*seed || symptom->call_count >= failure->symptom.call_count)
+        return;
+    failure->symptom = *symptom;
+    failure->seed = sd_arena_string(campaign->arena, seed);
+    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. */
+    if (!campaign->fuzz->minimizes &&
+        sd_corpus_save(&campaign->corpus, "failing-", seed, &err) != SD_OK)
+        add_note(campaign, "a failing seed could not be saved in the corpus");
+}
+
+static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+{
+    (void)unit;
+    struct sd_campaign *campaign = context;
+    struct sd_fuzzing *status = campaign->report->fuzzing;
+    struct sd_round_summary round;
+    memcpy(&round, reply->items, sizeof round);
+    char *cursor = reply->items + sizeof round;
+    for (const char *end = cursor + round.failure_bytes; cursor < end;
+         cursor += strlen(cursor) + 1) {
+        struct sd_symptom symptom;
+        memcpy(&symptom, cursor, sizeof symptom);
+        cursor += sizeof symptom;
+        add_failure(campaign, &symptom, cursor);
+    }
+    sd_tally_add(&campaign->tally,
+                 &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
+    status->seeds += round.kept - round.removed;
+    status->removed += round.removed;
+    if (*round.trouble.message && !campaign->report->unfinished) {
+        add_note(campaign, round.trouble.message);
+        campaign->report->unfinished = true;
+    }
+    if (*round.trouble.message || (campaign->fuzz->check.first && campaign->failures.count > 0))
+        campaign->pool.limit = 0;
+}
+
+static void died(void *context, uint64_t unit, const char *cause, bool retried)
+{
+    (void)unit, (void)retried;
+    struct sd_campaign *campaign = context;
+    add_note(campaign,
+             sd_arena_format(campaign->arena, "a worker died (%s), and its round is lost", cause));
+    campaign->report->unfinished = true;
+}
+
+static void take_sample(struct sd_fuzzing *status)
+{
+    if (status->samples.count == SAMPLE_LIMIT) {
+        status->samples.count /= 2;
+        for (size_t i = 0; i < status->samples.count; i++)
+            status->samples.items[i] = status->samples.items[2 * i];
+    }
+    status->samples.items[status->samples.count++] = status->now;
+}
+
+static void tick(void *context)
+{
+    struct sd_campaign *campaign = context;
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    struct sd_fuzzing *status = campaign->report->fuzzing;
+    struct sd_coverage_sample before = status->now;
+    status->now =
+        (struct sd_coverage_sample){sd_now() - campaign->start, campaign->discoveries->branch_count,
+                                    campaign->discoveries->path_count};
+    status->runs = campaign->tally.workloads;
+    status->failing = campaign->failures.count;
+    if (status->now.paths != before.paths || status->now.branches != before.branches)
+        status->last_discovery = status->now.seconds;
+    if (status->now.seconds > SD_LAST(status->samples).seconds * (1 + 2.0 / SAMPLE_LIMIT))
+        take_sample(status);
+    campaign->interrupted = fuzz->check.interrupted && *fuzz->check.interrupted;
+    if (campaign->interrupted ||
+        (fuzz->check.seconds > 0 && status->now.seconds >= fuzz->check.seconds)) {
+        campaign->interrupted = true;
+        campaign->pool.limit = 0;
+    }
+    if (fuzz->progress)
+        fuzz->progress(status);
+}
+
+static int compare_seeds(const void *first, const void *second)
+{
+    const char *a = ((const struct sd_seed *)first)->text;
+    const char *b = ((const struct sd_seed *)second)->text;
+    size_t a_length = strlen(a);
+    size_t b_length = strlen(b);
+    return a_length != b_length ? (a_length < b_length ? -1 : 1) : strcmp(a, b);
+}
+
+static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error *err)
+{
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    struct sd_corpus *corpus = &campaign->corpus;
+    *corpus = (struct sd_corpus){.folder = fuzz->corpus, .accepts = campaign->subject.accepts};
+    /* Workers exchange seeds through a folder. */
+    if (!fuzz->corpus && fuzz->check.jobs > 1 &&
+        !(corpus->folder = sd_make_temporary_folder(campaign->arena, err)))
+        return SD_ESYSTEM;
+    if (fuzz->corpus)
+        SD_TRY(sd_make_writable_folder(fuzz->corpus, err));
+    struct sd_words complaints = {0};
+    sd_corpus_read(corpus, campaign->arena, &complaints);
+    for (size_t i = 0; i < complaints.count && i <= COMPLAINT_LIMIT; i++)
+        SD_PUSH(campaign->report->warnings,
+                (struct sd_warning){"damaged-seed",
+                                    i < COMPLAINT_LIMIT
+                                        ? sd_arena_format(campaign->arena, "a seed was skipped: %s",
+                                                          complaints.items[i])
+                                        : sd_arena_format(campaign->arena,
+                                                          "%zu more seeds were skipped",
+                                                          complaints.count - i),
+                                    {"", "", 0, ""},
+                                    true});
+    free(complaints.items);
+    if (corpus->seeds.count > 0)
+        qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items, compare_seeds);
+    campaign->report->fuzzing->seeds = campaign->stored_count = corpus->seeds.count;
+    campaign->replay_units = (corpus->seeds.count + SD_ROUND - 1) / SD_ROUND;
+    return fuzz->minimizes && corpus->seeds.count == 0
+               ? sd_fail(err, SD_EINPUT, "%s holds no seed to minimize", fuzz->corpus)
+               : SD_OK;
+}
+
+enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *err)
+{
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    struct sd_fuzzing *status = campaign->report->fuzzing =
+        SD_NEW(campaign->arena, struct sd_fuzzing, 1);
+    *status = (struct sd_fuzzing){
+        .seed = fuzz->seed,
+        .feedback = sd_feedback_names[fuzz->feedback],
+        .corpus = fuzz->corpus,
+        .minimized = fuzz->minimizes,
+        .samples = {SD_NEW(campaign->arena, struct sd_coverage_sample, SAMPLE_LIMIT), 1}};
+    sd_tally_init(&campaign->tally);
+    campaign->start = sd_now();
+    SD_TRY(open_corpus(campaign, err));
+    campaign->discoveries = sd_shared_new(sizeof *campaign->discoveries);
+    if (!campaign->discoveries)
+        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
+    uint64_t rounds = fuzz->minimizes ? 0
+                      : fuzz->runs    ? (fuzz->runs + SD_ROUND - 1) / SD_ROUND
+                                      : INT64_MAX;
+    campaign->pool = (struct sd_pool){campaign,
+                                      fuzz->minimizes ? 1 : fuzz->check.jobs,
+                                      campaign->replay_units + rounds,
+                                      sd_fuzzer_work,
+                                      receive,
+                                      died,
+                                      tick,
+                                      0};
+    SD_TRY(sd_pool_run(&campaign->pool, err));
+    take_sample(status);
+    return SD_OK;
+}
+
+void sd_campaign_conclude(const struct sd_campaign *campaign)
+{
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    struct sd_report *report = campaign->report;
+    sd_tally_report(&campaign->tally, campaign->arena, report);
+    report->workloads = report->workloads_planned =
+        campaign->tally.workloads + (fuzz->minimizes ? campaign->stored_count : 0);
+    report->worker_kilobytes = campaign->pool.peak_kilobytes;
+    report->bounds =
+        fuzz->minimizes
+            ? "the seeds of the corpus"
+            : sd_arena_format(campaign->arena, "fuzzing with --seed %" PRIu64 " and --feedback %s",
+                              fuzz->seed, report->fuzzing->feedback);
+    /* Without a number of runs, the time limit or Ctrl-C is the planned end. */
+    if (campaign->interrupted &&
+        (fuzz->minimizes || (report->workloads < fuzz->runs && fuzz->check.seconds == 0) ||
+         report->workloads == 0)) {
+        SD_PUSH(report->gaps, "it was stopped before the planned runs were made");
+        report->unfinished = true;
+    }
+    if (campaign->tally.totals.counts.unaccounted_points > 0) {
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    campaign->arena,
+                    "at some crash points the recoveries do not add up to the model's states: %s",
+                    campaign->tally.limit ? sd_printable(campaign->arena, campaign->tally.limit)
+                                          : "this is a bug in Sundew"));
+        report->unfinished = true;
+    }
+    SD_PUSH(
+        report->limits,
+        "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
+    report->verdict = report->findings.count > 0 ? SD_VIOLATED
+                      : report->unfinished       ? SD_INCOMPLETE
+                                                 : SD_BOUNDED;
+}
+
+void sd_campaign_free(struct sd_campaign *campaign)
+{
+    if (campaign->corpus.folder && !campaign->fuzz->corpus)
+        sd_remove_folder(campaign->corpus.folder);
+    sd_corpus_free(&campaign->corpus);
+    sd_tally_free(&campaign->tally);
+    sd_shared_free(campaign->discoveries, sizeof *campaign->discoveries);
+    free(campaign->failures.items);
+}

@@ -1,0 +1,120 @@
+/* explore/fuzz/campaign.h: the fuzzer's loop, whatever its seeds mean.
+ *
+ * A worker takes a seed, and runs a *round* of its mutants in sorted order, so that each resumes
+ * from the snapshot that it shares with the one before. */
+#ifndef SD_EXPLORE_FUZZ_CAMPAIGN_H
+#define SD_EXPLORE_FUZZ_CAMPAIGN_H
+
+#include "explore/check.h"
+#include "explore/fuzz/corpus.h"
+#include "explore/fuzz/feedback.h"
+#include "explore/tally.h"
+#include "explore/workers.h"
+
+struct sd_fuzz {
+    struct sd_check check; /* Its jobs, time, first and interrupted apply. */
+    uint64_t runs;         /* 0: no limit. */
+    uint64_t seed;
+    const char *corpus; /* A folder, or NULL. */
+    enum sd_feedback_kind feedback;
+    bool minimizes; /* Only runs the corpus, and deletes the seeds that add nothing. */
+    void (*progress)(const struct sd_fuzzing *status); /* Optional. */
+};
+
+/* The runs that fail with one key, and the shortest of them. */
+struct sd_fuzz_failure {
+    struct sd_symptom symptom;
+    uint64_t count;
+    const char *seed;
+};
+
+/* A worker's side. */
+struct sd_fuzzer {
+    struct sd_random random;
+    struct sd_feedback *feedback;
+    const volatile sig_atomic_t *stop;
+    bool replays; /* The seed is from the corpus, so its last step is crashed whatever it does. */
+
+    /* The subject adds to these. */
+    struct sd_totals totals;
+    struct sd_remarks remarks;
+    uint64_t skipped;
+    struct sd_error limit;
+
+    struct sd_campaign *campaign;
+    struct sd_map shortest; /* By key: the fewest calls that have failed so. */
+    struct sd_text failures;
+    size_t sent_remarks;
+    uint64_t kept;
+    double last_read;
+    struct sd_error trouble;
+};
+
+struct sd_subject {
+    void *context;
+    enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
+
+    /* `parent` may be empty. `other` is a second seed, for splicing. */
+    void (*mutate)(void *context, struct sd_random *random, const char *parent, const char *other,
+                   struct sd_text *child);
+    void (*run)(void *context, struct sd_fuzzer *fuzzer, const char *seed);
+};
+
+struct sd_campaign {
+    const struct sd_fuzz *fuzz;
+    struct sd_subject subject;
+    struct sd_arena *arena;
+    struct sd_report *report;
+
+    /* The results. */
+    SD_VEC(struct sd_fuzz_failure) failures;
+    struct sd_tally tally;
+    struct sd_discoveries *discoveries;
+
+    struct sd_corpus corpus;
+    struct sd_pool pool;
+    struct sd_fuzzer fuzzer;
+    size_t stored_count; /* Seeds that were there at the start. */
+    uint64_t replay_units;
+    double start;
+
+    bool interrupted;
+};
+
+/* Set the first four members. Free the campaign whatever the result. */
+enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *err);
+void sd_campaign_free(struct sd_campaign *campaign);
+
+/* Fills in the report's counts, notes and verdict, once it has its findings. */
+void sd_campaign_conclude(const struct sd_campaign *campaign);
+
+/* ---- For a subject's run: fuzzer.c ---- */
+
+void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty novelty);
+
+/* Whether no failure of this key, or only one over twice as long, has been passed on. */
+bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count);
+
+/* `seed` is NULL if the failure is only to be counted. */
+void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed);
+
+/* ---- Between the two sides ---- */
+
+enum {
+    SD_ROUND = 32
+};
+
+/* A reply holds this, that many bytes of failures, each a symptom and a string, and then what
+ * sd_tally_add reads. */
+struct sd_round_summary {
+    uint64_t kept;
+    uint64_t removed;
+    size_t failure_bytes;
+    struct sd_error trouble;
+};
+
+/* The first units replay the stored seeds; each later one is a round. */
+void sd_fuzzer_work(void *campaign, uint64_t unit, const volatile sig_atomic_t *stop,
+                    struct sd_text *reply);
+
+#endif

@@ -1,0 +1,149 @@
+#include "explore/fuzz/corpus.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MEMORY_LIMIT = 32 << 20,
+    TOURNAMENT = 12,
+    READ_PRIORITY = 2,
+    EFFORT_PER_BYTE = 200
+};
+
+static const char head[] = "# sundew seed ";
+static const char tail[] = "# end\n";
+static const char suffix[] = ".seed";
+
+static void forget(struct sd_corpus *corpus, struct sd_seed *seed)
+{
+    corpus->bytes -= strlen(seed->text);
+    free(seed->text);
+    free(seed->path);
+    *seed = corpus->seeds.items[--corpus->seeds.count];
+}
+
+void sd_corpus_free(struct sd_corpus *corpus)
+{
+    SD_EACH(seed, corpus->seeds) {
+        free(seed->text);
+        free(seed->path);
+    }
+    free(corpus->seeds.items);
+    sd_map_free(&corpus->names);
+}
+
+static bool is_ahead(const struct sd_seed *a, const struct sd_seed *b)
+{
+    return a->spent * b->priority > b->spent * a->priority;
+}
+
+void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent)
+{
+    while (corpus->bytes > MEMORY_LIMIT) {
+        struct sd_seed *stalest = corpus->seeds.items;
+        SD_EACH(seed, corpus->seeds)
+            stalest = is_ahead(seed, stalest) ? seed : stalest;
+        forget(corpus, stalest);
+    }
+    corpus->bytes += strlen(text);
+    SD_PUSH(corpus->seeds, (struct sd_seed){sd_strdup(text), NULL, priority, spent});
+}
+
+size_t sd_corpus_pick(const struct sd_corpus *corpus, struct sd_random *random)
+{
+    size_t best = sd_random_below(random, corpus->seeds.count);
+    for (unsigned i = 1; i < TOURNAMENT; i++) {
+        size_t rival = sd_random_below(random, corpus->seeds.count);
+        best = is_ahead(&corpus->seeds.items[best], &corpus->seeds.items[rival]) ? rival : best;
+    }
+    return best;
+}
+
+enum sd_status sd_seed_unwrap(char **text, bool *is_framed, struct sd_error *err)
+{
+    *is_framed = sd_starts_with(*text, head);
+    if (!*is_framed)
+        return SD_OK;
+    uint64_t version;
+    size_t length = strlen(*text);
+    while (length > 0 && strchr(" \t\n", (*text)[length - 1]))
+        length--;
+    size_t tail_length = strlen(tail) - 1;
+    bool is_whole = memcmp(*text + length - tail_length, tail, tail_length) == 0;
+    char *number = sd_next_line(text) + strlen(head);
+    char *end = number - strlen(head) + length - tail_length;
+    number[strcspn(number, " \t")] = '\0';
+    if (!sd_parse_number(number, &version) || version != SD_SEED_VERSION)
+        return sd_fail(err, SD_EINPUT, "it has version '%.20s', and this Sundew reads version %d",
+                       number, SD_SEED_VERSION);
+    if (!is_whole || !*text || end < *text)
+        return sd_fail(err, SD_EINPUT, "it is cut short: the last line is not `# end`");
+    *end = '\0';
+    return SD_OK;
+}
+
+static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, struct sd_arena *arena,
+                                struct sd_error *err)
+{
+    struct stat status;
+    char *text;
+    bool is_framed;
+    if (stat(path, &status) == 0 &&
+        (!S_ISREG(status.st_mode) || status.st_size > SD_SEED_SIZE_LIMIT))
+        return sd_fail(err, SD_EINPUT, "%s: a seed is a file of at most %d bytes", path,
+                       SD_SEED_SIZE_LIMIT);
+    SD_TRY(sd_read_text(path, arena, &text, err));
+    SD_TRY(corpus->accepts(text, path, err));
+    if (sd_seed_unwrap(&text, &is_framed, err) != SD_OK) {
+        sd_error_locate(err, path, 0);
+        return SD_EINPUT;
+    }
+    sd_corpus_add(corpus, text, READ_PRIORITY, strlen(text) * EFFORT_PER_BYTE);
+    SD_LAST(corpus->seeds).path = is_framed ? sd_strdup(path) : NULL;
+    return SD_OK;
+}
+
+static bool is_new_name(struct sd_corpus *corpus, const char *name)
+{
+    return !sd_map_put(&corpus->names, XXH3_64bits(name, strlen(name)), 1);
+}
+
+void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints)
+{
+    struct sd_arena scratch = {0};
+    struct sd_words names = {0};
+    if (corpus->folder)
+        sd_list_folder(corpus->folder, suffix, &scratch, &names);
+    size_t used = scratch.used;
+    SD_EACH(name, names) {
+        struct sd_error err;
+        if (is_new_name(corpus, *name) &&
+            read_seed(corpus, sd_arena_format(&scratch, "%s/%s%s", corpus->folder, *name, suffix),
+                      &scratch, &err) != SD_OK &&
+            complaints)
+            SD_PUSH(*complaints, sd_printable(arena, err.message));
+        sd_arena_release(&scratch, used);
+    }
+    free(names.items);
+    sd_arena_free(&scratch);
+}
+
+enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,
+                              struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    const char *name =
+        sd_arena_format(&arena, "%s%016" PRIx64, prefix, XXH3_64bits(text, strlen(text)));
+    enum sd_status status = SD_OK;
+    if (corpus->folder && is_new_name(corpus, name)) {
+        const char *framed =
+            sd_arena_format(&arena, "%s%d\n%s%s", head, SD_SEED_VERSION, text, tail);
+        status = sd_write_file(sd_arena_format(&arena, "%s/%s%s", corpus->folder, name, suffix),
+                               framed, strlen(framed), err);
+    }
+    sd_arena_free(&arena);
+    return status;
+}

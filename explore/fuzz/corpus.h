@@ -1,0 +1,54 @@
+/* explore/fuzz/corpus.h: the seeds of a fuzzer, in memory and in a folder.
+ *
+ * A seed is text. Its file is named by its hash, appears atomically and never changes, so any
+ * number of processes may share the folder without locks. */
+#ifndef SD_EXPLORE_FUZZ_CORPUS_H
+#define SD_EXPLORE_FUZZ_CORPUS_H
+
+#include "base/map.h"
+#include "base/random.h"
+#include "base/text.h"
+
+enum {
+    SD_SEED_VERSION = 1,
+    SD_SEED_SIZE_LIMIT = 1 << 20
+};
+
+struct sd_seed {
+    char *text;
+    char *path;        /* Of the file that it was read from, if Sundew wrote that. Or NULL. */
+    unsigned priority; /* Its share of the effort. */
+    uint64_t spent;
+};
+
+struct sd_corpus {
+    const char *folder; /* NULL: seeds live in memory only. */
+
+    /* Fails if the text is no seed for this target. Errors name `path` and a line. */
+    enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
+
+    SD_VEC(struct sd_seed) seeds;
+    size_t bytes;
+    struct sd_map names; /* Hashes of the files that are known. */
+};
+
+void sd_corpus_free(struct sd_corpus *corpus);
+
+/* Takes the frame off a seed file's contents, in place. Text without a frame is a user's seed. */
+enum sd_status sd_seed_unwrap(char **text, bool *is_framed, struct sd_error *err);
+
+/* Reads the files that are new. What is wrong with those it skips goes to `complaints`, if given.
+ */
+void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints);
+
+/* Saves the text in the folder, if there is one, under a name that starts with `prefix`. */
+enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,
+                              struct sd_error *err);
+
+/* Adds a copy in memory. Past a fixed size, the seeds that have had the most effort make room. */
+void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent);
+
+/* Favours the seeds that have had the least of their share. The corpus is not empty. */
+size_t sd_corpus_pick(const struct sd_corpus *corpus, struct sd_random *random);
+
+#endif

@@ -1,0 +1,167 @@
+/* explore/fuzz/fuzzer.c: a worker's side of campaign.h. */
+#include "explore/fuzz/campaign.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BLIND_DEPTH = 8,
+    /* A round ends early once it has cost this much, which is about a second. */
+    ROUND_EFFORT = 20000000
+};
+
+void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty novelty)
+{
+    static const unsigned priorities[] = {
+        [SD_NEW_BRANCH] = 2, [SD_NEW_COUNT] = 3, [SD_NEW_PATH] = 12};
+    struct sd_corpus *corpus = &fuzzer->campaign->corpus;
+    fuzzer->kept++;
+    if (fuzzer->replays)
+        return;
+    sd_corpus_add(corpus, seed, priorities[novelty], 0);
+    sd_corpus_save(corpus, "", seed, &fuzzer->trouble);
+}
+
+bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count)
+{
+    uint32_t shortest = sd_map_get(&fuzzer->shortest, key);
+    if (shortest && shortest <= 2 * call_count + 1)
+        return false;
+    sd_map_put(&fuzzer->shortest, key, (uint32_t)call_count + 1);
+    return true;
+}
+
+void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed)
+{
+    struct sd_symptom symptom = {
+        .key = failure->key, .call_count = failure->call_count, .kind = failure->problem.kind};
+    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    sd_text_bytes(&fuzzer->failures, (const char *)&symptom, sizeof symptom);
+    sd_text_bytes(&fuzzer->failures, seed ? seed : "", seed ? strlen(seed) + 1 : 1);
+}
+
+static void run(struct sd_fuzzer *fuzzer, const char *seed)
+{
+    const struct sd_subject *subject = &fuzzer->campaign->subject;
+    subject->run(subject->context, fuzzer, seed);
+}
+
+/* Returns how many seeds it has deleted. */
+static uint64_t replay(struct sd_fuzzer *fuzzer, uint64_t unit)
+{
+    const struct sd_campaign *campaign = fuzzer->campaign;
+    size_t end = SD_MIN((unit + 1) * SD_ROUND, campaign->corpus.seeds.count);
+    uint64_t removed = 0;
+    for (size_t i = unit * SD_ROUND; i < SD_MIN(end, campaign->stored_count) && !*fuzzer->stop;
+         i++) {
+        const struct sd_seed *seed = &campaign->corpus.seeds.items[i];
+        uint64_t uses = fuzzer->kept + fuzzer->failures.count + fuzzer->skipped;
+        run(fuzzer, seed->text);
+        if (campaign->fuzz->minimizes && seed->path && !*fuzzer->stop &&
+            uses == fuzzer->kept + fuzzer->failures.count + fuzzer->skipped)
+            removed += unlink(seed->path) == 0;
+    }
+    fuzzer->kept = 0;
+    return removed;
+}
+
+static char *mutate(struct sd_fuzzer *fuzzer, const char *parent, struct sd_arena *arena)
+{
+    const struct sd_campaign *campaign = fuzzer->campaign;
+    const struct sd_corpus *corpus = &campaign->corpus;
+    struct sd_text child = {0};
+    const char *other =
+        corpus->seeds.count
+            ? corpus->seeds.items[sd_random_below(&fuzzer->random, corpus->seeds.count)].text
+            : parent;
+    campaign->subject.mutate(campaign->subject.context, &fuzzer->random, parent, other, &child);
+    return sd_text_finish(&child, arena);
+}
+
+static int compare_seeds(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Returns how many of the runs it has made. */
+static uint64_t run_round(struct sd_fuzzer *fuzzer, uint64_t count)
+{
+    struct sd_corpus *corpus = &fuzzer->campaign->corpus;
+    struct sd_arena arena = {0};
+    size_t known = corpus->seeds.count;
+    size_t index = known ? sd_corpus_pick(corpus, &fuzzer->random) : 0;
+    const char *parent = known ? corpus->seeds.items[index].text : "";
+    for (uint64_t i = known ? 0 : sd_random_below(&fuzzer->random, BLIND_DEPTH); i > 0; i--)
+        parent = mutate(fuzzer, parent, &arena);
+    const char *children[SD_ROUND];
+    for (size_t i = 0; i < count; i++)
+        children[i] = mutate(fuzzer, parent, &arena);
+    qsort(children, count, sizeof *children, compare_seeds);
+
+    uint64_t start = fuzzer->feedback->effort;
+    uint64_t done = 0;
+    while (done < count && !*fuzzer->stop && fuzzer->feedback->effort - start < ROUND_EFFORT &&
+           !(fuzzer->campaign->fuzz->check.first && fuzzer->failures.count > 0)) {
+        uint64_t before = fuzzer->feedback->effort;
+        size_t first_kept = corpus->seeds.count;
+        run(fuzzer, children[done++]);
+        /* A seed starts with a debt, so that cheap ones come first. */
+        for (size_t i = first_kept; i < corpus->seeds.count; i++)
+            corpus->seeds.items[i].spent =
+                4 * (fuzzer->feedback->effort - before) + 500 * strlen(corpus->seeds.items[i].text);
+    }
+    if (index < SD_MIN(known, corpus->seeds.count))
+        corpus->seeds.items[index].spent += fuzzer->feedback->effort - start;
+    sd_arena_free(&arena);
+    return done;
+}
+
+void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+                    struct sd_text *reply)
+{
+    struct sd_campaign *campaign = context;
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    struct sd_fuzzer *fuzzer = &campaign->fuzzer;
+    if (!fuzzer->campaign) {
+        *fuzzer = (struct sd_fuzzer){.campaign = campaign,
+                                     .stop = stop,
+                                     .last_read = sd_now(),
+                                     .feedback = sd_alloc(sizeof *fuzzer->feedback)};
+        fuzzer->feedback->kind = fuzz->feedback;
+        fuzzer->feedback->known = campaign->discoveries;
+        sd_totals_init(&fuzzer->totals);
+    }
+    fuzzer->random = (struct sd_random){XXH3_64bits_withSeed(&unit, sizeof unit, fuzz->seed), 0};
+    fuzzer->replays = unit < campaign->replay_units;
+    fuzzer->failures.count = fuzzer->kept = fuzzer->skipped = 0;
+    sd_totals_clear(&fuzzer->totals);
+
+    struct sd_round_summary round = {0};
+    struct sd_unit_summary summary = {0};
+    if (fuzzer->replays) {
+        round.removed = replay(fuzzer, unit);
+    } else {
+        if (sd_now() > fuzzer->last_read + 1) {
+            sd_corpus_read(&campaign->corpus, NULL, NULL);
+            fuzzer->last_read = sd_now();
+        }
+        uint64_t before = (unit - campaign->replay_units) * SD_ROUND;
+        uint64_t count = fuzz->runs ? SD_MIN(fuzz->runs - before, (uint64_t)SD_ROUND) : SD_ROUND;
+        do
+            summary.workloads += run_round(fuzzer, count - summary.workloads);
+        while (summary.workloads < count && !*stop &&
+               !(fuzz->check.first && fuzzer->failures.count > 0));
+        summary.skipped = fuzzer->skipped;
+    }
+    round.kept = fuzzer->kept;
+    round.failure_bytes = fuzzer->failures.count;
+    round.trouble = fuzzer->trouble;
+    summary.counts = fuzzer->totals.counts;
+    summary.remark_count = fuzzer->remarks.count - fuzzer->sent_remarks;
+    sd_text_bytes(reply, (const char *)&round, sizeof round);
+    sd_text_bytes(reply, sd_text_string(&fuzzer->failures), fuzzer->failures.count);
+    sd_text_bytes(reply, (const char *)&summary, sizeof summary);
+    sd_reply_finish(reply, &fuzzer->remarks, fuzzer->sent_remarks, &fuzzer->totals,
+                    fuzzer->limit.message, &(struct sd_words){0});
+    fuzzer->sent_remarks = fuzzer->remarks.count;
+}

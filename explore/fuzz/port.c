@@ -1,0 +1,179 @@
+#include "explore/fuzz/port.h"
+
+#include "explore/coverage.h"
+#include "explore/findings.h"
+#include "explore/fuzz/trial.h"
+#include "explore/shrink.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct fuzzed {
+    struct sd_variety variety;
+    struct sd_trial trial;
+    struct sd_campaign campaign;
+};
+
+static enum sd_status accepts(const char *text, const char *path, struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    struct sd_port_seed seed;
+    enum sd_status status = sd_port_seed_parse(text, path, &arena, &seed, err);
+    if (status == SD_OK && seed.workload.calls.count == 0)
+        status = sd_fail(err, SD_EINPUT, "%s: it holds no call", path);
+    sd_port_seed_free(&seed);
+    sd_arena_free(&arena);
+    return status;
+}
+
+static void mutate(void *context, struct sd_random *random, const char *parent, const char *other,
+                   struct sd_text *child)
+{
+    const struct sd_variety *variety = &((struct fuzzed *)context)->variety;
+    sd_port_seed_mutate(&variety->target->port, &variety->settings, random, parent, other, child);
+}
+
+static void run(void *context, struct sd_fuzzer *fuzzer, const char *seed)
+{
+    sd_trial_run(&((struct fuzzed *)context)->trial, fuzzer, seed);
+}
+
+static bool shows(struct sd_target *target, struct sd_workload *workload, uint64_t key)
+{
+    struct sd_session session;
+    sd_session_init(&session, target);
+    bool found = sd_workload_shows(&session, workload, key);
+    sd_session_free(&session);
+    return found;
+}
+
+static enum sd_status use_options(struct sd_variety *variety, struct sd_words *options,
+                                  struct sd_error *err)
+{
+    return sd_variety_is_open(variety, options) ? SD_OK : sd_variety_open(variety, options, err);
+}
+
+/* Leaves the target open with only the options that the failure needs. */
+static enum sd_status shed_options(struct sd_variety *variety, struct sd_port_seed *seed,
+                                   uint64_t key, struct sd_error *err)
+{
+    struct sd_words *options = &seed->options;
+    SD_TRY(use_options(variety, options, err));
+    for (size_t i = options->count; i-- > 0;) {
+        const char *shed = options->items[i];
+        options->items[i] = options->items[--options->count];
+        if (use_options(variety, options, err) != SD_OK ||
+            !shows(variety->target, &seed->workload, key))
+            options->items[options->count++] = shed;
+    }
+    return use_options(variety, options, err);
+}
+
+static enum sd_status explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure,
+                              struct sd_error *err)
+{
+    struct sd_campaign *campaign = &fuzzed->campaign;
+    struct sd_target *target = fuzzed->variety.target;
+    struct sd_port_seed seed;
+    enum sd_status status = sd_port_seed_parse(failure->seed, "", campaign->arena, &seed, err);
+    /* The worker has crashed the earlier calls, so only the last need be. */
+    seed.workload.setup_count = seed.workload.calls.count - SD_MIN(seed.workload.calls.count, 1);
+    if (status == SD_OK)
+        status = shed_options(&fuzzed->variety, &seed, failure->symptom.key, err);
+    struct sd_finding *finding =
+        status == SD_OK ? sd_findings_add(target, &failure->symptom, &seed.workload, failure->count,
+                                          campaign->arena, campaign->report)
+                        : NULL;
+    if (finding && finding->setup == &target->setup)
+        finding->setup = sd_setup_keep(finding->setup, campaign->arena);
+    sd_port_seed_free(&seed);
+    return status;
+}
+
+static int compare_failures(const void *first, const void *second)
+{
+    const struct sd_symptom *a = &((const struct sd_fuzz_failure *)first)->symptom;
+    const struct sd_symptom *b = &((const struct sd_fuzz_failure *)second)->symptom;
+    if (a->call_count != b->call_count)
+        return a->call_count < b->call_count ? -1 : 1;
+    return a->key < b->key ? -1 : a->key > b->key;
+}
+
+static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
+{
+    enum {
+        FAILURE_LIMIT = 64
+    };
+    struct sd_campaign *campaign = &fuzzed->campaign;
+    size_t count = campaign->failures.count;
+    if (count > 0)
+        qsort(campaign->failures.items, count, sizeof *campaign->failures.items, compare_failures);
+    for (size_t i = 0; i < SD_MIN(count, campaign->fuzz->check.first ? 1 : (size_t)FAILURE_LIMIT);
+         i++)
+        SD_TRY(explain(fuzzed, &campaign->failures.items[i], err));
+    if (count > FAILURE_LIMIT && !campaign->fuzz->check.first)
+        SD_PUSH(
+            campaign->report->gaps,
+            sd_arena_format(campaign->arena,
+                            "%zu more ways to fail were not explained; fix these findings first",
+                            count - FAILURE_LIMIT));
+    sd_findings_sort(campaign->report);
+    return use_options(&fuzzed->variety, &(struct sd_words){0}, err);
+}
+
+static void conclude(struct fuzzed *fuzzed)
+{
+    struct sd_campaign *campaign = &fuzzed->campaign;
+    struct sd_target *target = fuzzed->variety.target;
+    struct sd_report *report = campaign->report;
+    struct sd_arena *arena = campaign->arena;
+    bool *reached = SD_NEW(arena, bool, target->port.image.blocks.count);
+    sd_trial_coverage(&target->port, campaign->discoveries, reached);
+    sd_coverage_report(&target->port, reached, arena, report);
+    sd_remarks_report(&campaign->tally.remarks, target, arena, report);
+    struct sd_setup setup = target->setup;
+    setup.background = 0;
+    sd_state_assumptions(&setup, arena, &report->assumptions);
+    if (fuzzed->variety.settings.count > 0)
+        SD_PUSH(report->assumptions,
+                sd_arena_format(
+                    arena, "options vary among %s",
+                    sd_printable(arena, sd_words_join(&fuzzed->variety.settings, " ", arena))));
+    if (campaign->tally.skipped > 0)
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(
+                arena,
+                "%" PRIu64
+                " of the runs were dropped: they ran out of space without a fill line, left the contract's scope, or had options that the port refuses",
+                campaign->tally.skipped));
+    sd_campaign_conclude(campaign);
+}
+
+enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port,
+                            const struct sd_fuzz *fuzz, struct sd_arena *arena,
+                            struct sd_report *report, struct sd_error *err)
+{
+    double cpu_before = sd_cpu_seconds();
+    *report = (struct sd_report){.setup = &target->setup};
+    if (target->port.unit)
+        return sd_fail(
+            err, SD_EINPUT,
+            "a unit lists its own operations, so there is nothing to fuzz; use `sundew check`");
+    struct fuzzed fuzzed = {.variety = {.target = target, .port = port},
+                            .trial.variety = &fuzzed.variety,
+                            .campaign = {.fuzz = fuzz,
+                                         .subject = {&fuzzed, accepts, mutate, run},
+                                         .arena = arena,
+                                         .report = report}};
+    sd_variety_init(&fuzzed.variety, arena);
+    enum sd_status status = sd_campaign_run(&fuzzed.campaign, err);
+    if (status == SD_OK)
+        status = explain_all(&fuzzed, err);
+    if (status == SD_OK)
+        conclude(&fuzzed);
+    sd_campaign_free(&fuzzed.campaign);
+    sd_variety_free(&fuzzed.variety);
+    report->cpu_seconds = sd_cpu_seconds() - cpu_before;
+    return status;
+}

@@ -1,0 +1,152 @@
+#include "explore/fuzz/seed.h"
+
+#include "base/file.h"
+#include "explore/fuzz/invent.h"
+#include "models/workload.h"
+
+#include <string.h>
+
+static const char option_lead[] = "# option ";
+
+enum sd_status sd_port_seed_parse(const char *text, const char *path, struct sd_arena *arena,
+                                  struct sd_port_seed *seed, struct sd_error *err)
+{
+    *seed = (struct sd_port_seed){0};
+    for (const char *found = text; (found = strstr(found, option_lead)); found++) {
+        const char *setting = found + strlen(option_lead);
+        if (found == text || found[-1] == '\n')
+            SD_PUSH(seed->options, sd_arena_substring(arena, setting, strcspn(setting, " \t\n")));
+    }
+    sd_words_sort(&seed->options);
+    return sd_workload_parse(sd_arena_string(arena, text), path, 1, arena, &seed->workload, err);
+}
+
+void sd_port_seed_free(struct sd_port_seed *seed)
+{
+    free(seed->options.items);
+    free(seed->workload.calls.items);
+}
+
+void sd_port_seed_format(const struct sd_port_seed *seed, size_t count, struct sd_text *text)
+{
+    SD_EACH(option, seed->options)
+        sd_text_add(text, "%s%s\n", option_lead, *option);
+    for (size_t i = 0; i < count; i++) {
+        sd_call_format(text, &seed->workload.calls.items[i]);
+        sd_text_bytes(text, "\n", 1);
+    }
+}
+
+bool sd_same_option(const char *a, const char *b)
+{
+    return strncmp(a, b, strcspn(a, "=") + 1) == 0;
+}
+
+static void change_option(struct sd_words *options, const char *setting)
+{
+    SD_EACH(option, *options)
+        *option = sd_same_option(*option, setting) ? setting : *option;
+    SD_PUSH(*options, setting);
+    sd_words_sort(options);
+}
+
+static void add_range(struct sd_inventor *inventor, const struct sd_calls *calls, size_t first,
+                      size_t end)
+{
+    for (size_t i = first; i < SD_MIN(end, calls->count); i++)
+        sd_inventor_add(inventor, calls->items[i]);
+}
+
+/* Repeats the last few calls, which is what fills logs and journals. */
+static void repeat(struct sd_inventor *inventor)
+{
+    const struct sd_calls *calls = &inventor->workload->calls;
+    size_t end = calls->count;
+    size_t first = end - SD_MIN(end, 1 + sd_random_below(inventor->random, 3));
+    bool advances = sd_one_in(inventor->random, 3);
+    for (uint64_t round = 1, rounds = sd_random_scale(inventor->random,
+                                                      sd_one_in(inventor->random, 4) ? 9 : 4);
+         round <= rounds; round++) {
+        for (size_t i = first; i < end; i++) {
+            struct sd_call call = calls->items[i];
+            if (advances && call.op == SD_WRITE && call.length <= SD_PAGE &&
+                call.offset < SD_FILE_SIZE_LIMIT / 16)
+                call.offset += round * call.length;
+            if (call.op != SD_CRASH)
+                sd_inventor_add(inventor, call);
+        }
+    }
+}
+
+enum edit {
+    APPEND,
+    INSERT,
+    CHANGE,
+    DELETE,
+    SPLICE,
+    REPEAT
+};
+
+static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
+                 const struct sd_calls *other)
+{
+    static const enum edit edits[] = {APPEND, APPEND, APPEND, APPEND, APPEND, APPEND,
+                                      APPEND, INSERT, INSERT, INSERT, CHANGE, CHANGE,
+                                      CHANGE, DELETE, SPLICE, REPEAT};
+    struct sd_random *random = inventor->random;
+    enum edit kind = calls->count ? SD_PICK(random, edits) : APPEND;
+    /* Near the end, where less has to run again. */
+    size_t position = kind == APPEND ? calls->count
+                                     : calls->count - 1 -
+                                           sd_random_below(random, sd_one_in(random, 4)
+                                                                       ? calls->count
+                                                                       : SD_MIN(calls->count, 4));
+    sd_inventor_start(inventor);
+    for (size_t i = 0; i < position; i++)
+        sd_inventor_keep(inventor, calls->items[i]);
+    if (kind == APPEND || kind == INSERT) {
+        for (uint64_t count = sd_random_scale(random, 2); count > 0; count--)
+            sd_invent(inventor, sd_invent_op(inventor));
+    } else if (kind == CHANGE) {
+        sd_inventor_add(inventor, sd_inventor_vary(inventor, calls->items[position++]));
+    } else if (kind == DELETE) {
+        position += sd_random_scale(random, 3);
+    } else if (kind == SPLICE) {
+        size_t first = other->count - SD_MIN(other->count, sd_random_scale(random, 4));
+        sd_inventor_keep(inventor, calls->items[position++]);
+        add_range(inventor, other, first, other->count);
+    } else {
+        sd_inventor_keep(inventor, calls->items[position++]);
+        repeat(inventor);
+    }
+    add_range(inventor, calls, position, calls->count);
+}
+
+void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *settings,
+                         struct sd_random *random, const char *parent, const char *other,
+                         struct sd_text *child)
+{
+    struct sd_arena arena = {0};
+    struct sd_port_seed seed;
+    struct sd_port_seed donor;
+    struct sd_workload next = {0};
+    struct sd_error ignored; /* The corpus has accepted both. */
+    sd_port_seed_parse(parent, "", &arena, &seed, &ignored);
+    sd_port_seed_parse(other, "", &arena, &donor, &ignored);
+    struct sd_inventor inventor = {
+        .random = random, .port = port, .arena = &arena, .workload = &next};
+    do {
+        edit(&inventor, &seed.workload.calls, &donor.workload.calls);
+        struct sd_workload before = seed.workload;
+        seed.workload = next;
+        next = before;
+    } while (sd_one_in(random, 4) || seed.workload.calls.count == 0);
+    /* Rare, because the port must then be opened anew. */
+    if (settings->count > 0 && sd_one_in(random, *parent ? 48 : 8))
+        change_option(&seed.options, settings->items[sd_random_below(random, settings->count)]);
+    sd_port_seed_format(&seed, seed.workload.calls.count, child);
+    free(next.calls.items);
+    sd_port_seed_free(&seed);
+    sd_port_seed_free(&donor);
+    sd_arena_free(&arena);
+}

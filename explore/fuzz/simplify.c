@@ -1,0 +1,121 @@
+#include "explore/fuzz/simplify.h"
+
+#include "explore/shrink.h"
+
+#include <string.h>
+
+enum {
+    RESPELLING_LIMIT = 24 /* Calls. */
+};
+
+struct simplifier {
+    struct sd_session *session;
+    struct sd_workload *workload;
+    uint64_t key;
+    struct sd_arena *arena;
+    struct sd_workload candidate;
+};
+
+static const char *respelled(const char *path, const char *from, const char *to,
+                             struct sd_arena *arena)
+{
+    size_t length = strlen(from);
+    if (!path || !sd_starts_with(path, from) || (path[length] && path[length] != '/') ||
+        (!*to && !path[length]))
+        return path;
+    return sd_arena_format(arena, "%s%s", to, path + length);
+}
+
+/* Copies the workload without the call `dropped`, and with the path `from` changed to `to`. */
+static void draft(struct simplifier *simplifier, size_t dropped, const char *from, const char *to)
+{
+    const struct sd_workload *workload = simplifier->workload;
+    struct sd_workload *candidate = &simplifier->candidate;
+    candidate->calls.count = candidate->setup_count = 0;
+    for (size_t i = 0; i < workload->calls.count; i++) {
+        struct sd_call call = workload->calls.items[i];
+        if (i == dropped)
+            continue;
+        if (from && (i > dropped || dropped == SIZE_MAX)) {
+            call.path = respelled(call.path, from, to, simplifier->arena);
+            call.new_path = respelled(call.new_path, from, to, simplifier->arena);
+        }
+        sd_workload_add(candidate, call);
+        candidate->setup_count += i < workload->setup_count;
+    }
+}
+
+static bool adopt(struct simplifier *simplifier)
+{
+    if (!sd_workload_shows(simplifier->session, &simplifier->candidate, simplifier->key))
+        return false;
+    struct sd_workload before = *simplifier->workload;
+    *simplifier->workload = simplifier->candidate;
+    simplifier->candidate = before;
+    return true;
+}
+
+static bool respell(struct simplifier *simplifier, size_t dropped, const char *from, const char *to)
+{
+    draft(simplifier, dropped, from, to);
+    return adopt(simplifier);
+}
+
+static bool shorten(struct simplifier *simplifier, const char *path)
+{
+    const char *name = path ? strrchr(path, '/') + 1 : "";
+    return strlen(name) > 1 && name[1] == name[0] &&
+           respell(simplifier, SIZE_MAX, path,
+                   sd_arena_format(simplifier->arena, "%.*s%zu", (int)(name + 1 - path), path,
+                                   strlen(name) % 10));
+}
+
+static bool respell_any(struct simplifier *simplifier)
+{
+    const struct sd_calls *calls = &simplifier->workload->calls;
+    for (size_t i = 0; i < calls->count && calls->count <= RESPELLING_LIMIT; i++) {
+        struct sd_call call = calls->items[i];
+        bool can_go = i + 1 < calls->count && calls->items[i + 1].op != SD_CRASH;
+        if (can_go && call.op == SD_MKDIR &&
+            respell(simplifier, i, call.path,
+                    sd_arena_substring(simplifier->arena, call.path,
+                                       (size_t)(strrchr(call.path, '/') - call.path))))
+            return true;
+        if (can_go && call.new_path && respell(simplifier, i, call.new_path, call.path))
+            return true;
+        if (shorten(simplifier, call.path) || shorten(simplifier, call.new_path))
+            return true;
+    }
+    return false;
+}
+
+/* Two plain crash lines would multiply their states, so only a lone one loses its pin. */
+static bool unpin(struct simplifier *simplifier)
+{
+    struct sd_call *line = NULL;
+    draft(simplifier, SIZE_MAX, NULL, NULL);
+    SD_EACH(call, simplifier->candidate.calls) {
+        if (call->op == SD_CRASH && line)
+            return false;
+        line = call->op == SD_CRASH ? call : line;
+    }
+    if (!line || simplifier->candidate.calls.count > RESPELLING_LIMIT)
+        return false;
+    *line = (struct sd_call){.op = SD_CRASH, .stamp = line->stamp};
+    return adopt(simplifier);
+}
+
+void sd_simplify(struct sd_session *session, struct sd_workload *workload, uint64_t key,
+                 struct sd_arena *arena)
+{
+    struct simplifier simplifier = {
+        .session = session, .workload = workload, .key = key, .arena = arena};
+    do
+        sd_shrink(session, workload, key);
+    while (respell_any(&simplifier));
+    draft(&simplifier, SIZE_MAX, NULL, NULL);
+    simplifier.candidate.setup_count = 0;
+    if (adopt(&simplifier) && unpin(&simplifier))
+        sd_shrink(session, workload, key);
+    free(simplifier.candidate.calls.items);
+}

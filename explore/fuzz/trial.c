@@ -1,0 +1,229 @@
+#include "explore/fuzz/trial.h"
+
+#include "sim/watch.h"
+
+enum {
+    IMAGE_LIMIT = 2, /* From one run. */
+    /* What a file system may reasonably keep back, and spend on each name. */
+    RESERVED_PAGES = 24,
+    PAGES_PER_NAME = 6
+};
+
+/* The blocks' flags lie in one section of whole lines. Returns its offset in the image. */
+static uint32_t find_flags(const struct sd_port *port, size_t *words)
+{
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    SD_EACH(block, port->image.blocks) {
+        first = block->flag ? SD_MIN(first, block->flag) : first;
+        last = SD_MAX(last, block->flag);
+    }
+    first = last ? first - first % SD_WORD : 0;
+    *words = last ? SD_MIN((last - first) / SD_WORD + 1, (size_t)SD_FLAG_WORDS) : 0;
+    return first;
+}
+
+void sd_trial_coverage(const struct sd_port *port, const struct sd_discoveries *discoveries,
+                       bool *reached)
+{
+    size_t words;
+    uint32_t first = find_flags(port, &words);
+    SD_EACH(block, port->image.blocks)
+        reached[block - port->image.blocks.items] =
+            block->flag && block->flag - first < words * SD_WORD &&
+            ((const uint8_t *)discoveries->branches)[block->flag - first];
+}
+
+static void on_device(void *context, struct sd_touch touch)
+{
+    sd_feedback_access(context, touch.address, touch.offset, touch.size);
+}
+
+static void begin(void *context)
+{
+    struct sd_feedback *feedback = ((struct sd_trial *)context)->fuzzer->feedback;
+    sd_feedback_begin(feedback);
+    sd_watch.on_device = on_device;
+    sd_watch.context = feedback;
+}
+
+static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_phase after_crash)
+{
+    enum sd_phase phase = plain;
+    SD_EACH(frame, trial->session.frames)
+        phase = frame->cut ? after_crash : phase;
+    sd_watch.on_device = NULL;
+    enum sd_novelty novelty = sd_feedback_end(trial->fuzzer->feedback, phase);
+    trial->novelty = SD_MAX(trial->novelty, novelty);
+    if (novelty)
+        trial->novel_count = trial->session.frames.count - 1;
+    return novelty;
+}
+
+static bool stepped(void *context)
+{
+    struct sd_trial *trial = context;
+    struct sd_fuzzer *fuzzer = trial->fuzzer;
+    bool is_last = trial->session.frames.count > trial->seed.workload.calls.count;
+    end(trial, SD_IN_CALL,
+        SD_LAST(trial->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
+    return sd_feedback_wants_crashes(fuzzer->feedback, &fuzzer->random) ||
+           (is_last && fuzzer->replays);
+}
+
+static bool recovered(void *context)
+{
+    struct sd_trial *trial = context;
+    trial->of_recovery = end(trial, SD_IN_RECOVERY, SD_IN_RECOVERY_AFTER_CRASH);
+    return trial->of_recovery && trial->of_recovery != SD_NEW_COUNT;
+}
+
+static void offer(void *context, const struct sd_call *crash_line)
+{
+    struct sd_trial *trial = context;
+    size_t count = trial->session.frames.count - 1;
+    enum sd_op op = SD_LAST(trial->session.frames).call.op;
+    if (count > 0 && op != SD_CRASH && op != SD_FILL && !trial->fuzzer->replays)
+        SD_PUSH(trial->images,
+                (struct sd_image_seed){count, sd_call_keep(*crash_line, &trial->arena),
+                                       trial->of_recovery});
+}
+
+static bool open_session(struct sd_trial *trial)
+{
+    struct sd_session *session = &trial->session;
+    struct sd_feedback *feedback = trial->fuzzer->feedback;
+    struct sd_error refusal;
+    if (sd_variety_is_open(trial->variety, &trial->seed.options) && session->target)
+        return true;
+    if (session->target)
+        sd_session_free(session);
+    session->target = NULL;
+    sd_watch.is_wanted = true;
+    if (sd_variety_open(trial->variety, &trial->seed.options, &refusal) != SD_OK) {
+        if (trial->seed.options.count == 0)
+            trial->fuzzer->trouble = refusal;
+        return false;
+    }
+    sd_session_init(session, trial->variety->target);
+    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer};
+    session->guide = &trial->guide;
+    session->stop = trial->fuzzer->stop;
+    feedback->flags = (uint64_t *)sd_address(
+        SD_IMAGE_START + find_flags(&session->target->port, &feedback->flag_words));
+    return true;
+}
+
+/* The oracle allows ENOSPC only after a fill, so a run that fills the device unawares says nothing.
+ */
+static bool has_outgrown_device(struct sd_trial *trial)
+{
+    const struct sd_port *port = &trial->session.target->port;
+    const struct sd_frame *top = &SD_LAST(trial->session.frames);
+    uint64_t needed = SD_PAGE * (RESERVED_PAGES + PAGES_PER_NAME * top->reference.view.count) +
+                      2 * top->call.length;
+    struct sundew_space space = {.free = port->config.device_size / 2};
+    SD_EACH(frame, trial->session.frames)
+        space.free -= SD_MIN(space.free, frame->call.length + SD_PAGE);
+    struct sd_mark mark = sd_memory_mark();
+    if (port->calls.space)
+        sd_drive_space(port, &space);
+    sd_memory_rollback(&mark);
+    /* The probe of a filled device first deletes the filler. */
+    SD_EACH(frame, trial->session.frames) {
+        const struct sd_entry *filler =
+            frame->call.op == SD_FILL ? sd_view_find(&top->reference.view, frame->call.path) : NULL;
+        space.free += filler ? filler->content.size : 0;
+    }
+    return space.free < needed;
+}
+
+static char *format_seed(struct sd_trial *trial, size_t count, const struct sd_call *crash_line)
+{
+    struct sd_text text = {0};
+    sd_port_seed_format(&trial->seed, count, &text);
+    if (crash_line)
+        sd_text_add(&text, "%s\n", sd_call_string(&trial->arena, crash_line));
+    return sd_text_finish(&text, &trial->arena);
+}
+
+/* A call that was not crashed may be where the trouble began, so a new failure is looked for again
+ * with every call crashed. */
+static void pass_on(struct sd_trial *trial, struct sd_failure failure)
+{
+    struct sd_session *session = &trial->session;
+    struct sd_workload workload = trial->seed.workload;
+    if (!sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)) {
+        sd_fuzzer_fail(trial->fuzzer, &failure, NULL);
+        return;
+    }
+    struct sd_hunt hunt = {.any = true};
+    workload.calls.count = failure.call_count;
+    session->guide = NULL;
+    session->hunt = &hunt;
+    sd_session_check(session, &workload);
+    failure = hunt.found ? hunt.failure : failure;
+    sd_fuzzer_fail(trial->fuzzer, &failure, format_seed(trial, failure.call_count, NULL));
+    sd_session_clear(session);
+    session->hunt = NULL;
+    session->guide = &trial->guide;
+    sd_arena_free(&hunt.arena);
+}
+
+static void keep_seeds(struct sd_trial *trial)
+{
+    struct sd_fuzzer *fuzzer = trial->fuzzer;
+    if (trial->novel_count > 0)
+        sd_fuzzer_keep(fuzzer, format_seed(trial, trial->novel_count, NULL), trial->novelty);
+    for (size_t i = 0; i < IMAGE_LIMIT && trial->images.count > 0; i++) {
+        struct sd_image_seed *image =
+            &trial->images.items[sd_random_below(&fuzzer->random, trial->images.count)];
+        sd_fuzzer_keep(fuzzer, format_seed(trial, image->call_count, &image->crash_line),
+                       image->novelty);
+        *image = trial->images.items[--trial->images.count];
+    }
+}
+
+static void run_seed(struct sd_trial *trial)
+{
+    struct sd_session *session = &trial->session;
+    struct sd_fuzzer *fuzzer = trial->fuzzer;
+    size_t known_remarks = session->remarks.count;
+    if (fuzzer->replays)
+        sd_session_clear(session);
+    sd_session_check(session, &trial->seed.workload);
+    sd_watch.on_device = NULL;
+    sd_totals_add(&fuzzer->totals, &session->totals);
+    fuzzer->limit = *session->crasher.limit.message ? session->crasher.limit : fuzzer->limit;
+    for (size_t i = known_remarks; i < session->remarks.count; i++)
+        sd_remarks_add(&fuzzer->remarks, session->remarks.items[i]);
+
+    if (session->failures.count == 0) {
+        if (session->out_of_scope)
+            fuzzer->skipped++;
+        else
+            keep_seeds(trial);
+        return;
+    }
+    struct sd_failure failure = session->failures.items[0];
+    failure.problem.text = sd_arena_string(&trial->arena, failure.problem.text);
+    if (failure.problem.lacks_space && has_outgrown_device(trial))
+        fuzzer->skipped++;
+    else
+        pass_on(trial, failure);
+}
+
+void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text)
+{
+    struct sd_error ignored; /* The corpus has accepted it. */
+    trial->fuzzer = fuzzer;
+    trial->novelty = SD_NOTHING_NEW;
+    trial->novel_count = trial->images.count = 0;
+    sd_arena_release(&trial->arena, 0);
+    sd_port_seed_parse(text, "", &trial->arena, &trial->seed, &ignored);
+    if (open_session(trial) && !sd_session_lacks(&trial->session, &trial->seed.workload))
+        run_seed(trial);
+    else
+        fuzzer->skipped++;
+    sd_port_seed_free(&trial->seed);
+}

@@ -1,0 +1,36 @@
+/* sim/watch.h: reports a port's loads and stores as they happen. */
+#ifndef SD_SIM_WATCH_H
+#define SD_SIM_WATCH_H
+
+#include "sim/memory.h"
+#include "sim/run.h"
+
+struct sd_touch {
+    uint64_t offset;
+    size_t size;
+    bool writes;
+    uint32_t address; /* Of the port's instruction. */
+};
+
+struct sd_watch {
+    /* Set this before a port is opened. Its hooks are then slower, which other runs are spared. */
+    bool is_wanted;
+
+    void (*on_device)(void *context, struct sd_touch touch); /* NULL while nobody listens. */
+    void *context;
+};
+
+extern struct sd_watch sd_watch;
+
+/* `caller` is the hook's return address, or NULL if the port called something else. */
+static inline void sd_watch_note(uint64_t offset, size_t size, bool writes, const void *caller)
+{
+    if (offset >= SD_DEVICE_START && sd_watch.on_device)
+        sd_watch.on_device(
+            sd_watch.context,
+            (struct sd_touch){offset, size, writes,
+                              caller ? (uint32_t)(sd_offset(caller) - SD_IMAGE_START - 1)
+                                     : sd_run_site().frames[0]});
+}
+
+#endif
