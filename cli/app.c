@@ -18,10 +18,18 @@ static const char *command_line(const struct sd_words *words, struct sd_arena *a
 /* The output folder need not exist yet, so its nearest ancestor that does is looked at. */
 static bool lies_within(const char *path, const char *folder, struct sd_arena *arena)
 {
-    char *rest = sd_arena_format(arena, "%s%s", path[0] == '/' ? "/" : "./", path);
-    char *inner;
-    while (!(inner = realpath(rest, NULL)) && strrchr(rest, '/') > rest)
-        *strrchr(rest, '/') = '\0';
+    char *inner = realpath(path[0] == '/' ? "/" : ".", NULL);
+    size_t missing = 0;
+    for (char *rest = sd_arena_string(arena, path); rest && inner;) {
+        const char *name = strsep(&rest, "/");
+        char *next = missing ? NULL : realpath(sd_arena_format(arena, "%s/%s", inner, name), NULL);
+        if (next) {
+            free(inner);
+            inner = next;
+        } else if (*name && strcmp(name, ".") != 0) {
+            missing = strcmp(name, "..") == 0 ? missing - (missing > 0) : missing + 1;
+        }
+    }
     char *outer = realpath(folder, NULL);
     bool within =
         inner && outer &&
@@ -48,6 +56,13 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
         return sd_fail(
             err, SD_EINPUT,
             "Sundew never writes in %s, so name a place outside it with --out, and with --junit",
+            arguments->folder);
+    const char *temporary = getenv("TMPDIR");
+    if (arguments->check &&
+        lies_within(temporary && *temporary ? temporary : "/tmp", arguments->folder, &run->arena))
+        return sd_fail(
+            err, SD_EINPUT,
+            "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",
             arguments->folder);
     setup->target = setup->target ? setup->target : SUNDEW_DEFAULT_FILE_SYSTEM;
     setup->strategy = SD_DROPS;
@@ -79,7 +94,8 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
         mismatch
             ? sd_arena_format(&run->arena, "the recording misses a change: in the real folder, %s",
                               mismatch)
-            : NULL;
+        : program->is_partial ? "the recording may miss changes that the program later undid"
+                              : NULL;
     enum sd_status status = sd_check_run(&run->target, &check, &run->arena, &run->report, err);
     end_progress();
     SD_TRY(status);

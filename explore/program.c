@@ -122,15 +122,16 @@ static bool passes_with(struct sd_target *target, size_t position, struct sd_cal
     return !hunt.found;
 }
 
-static const char *path_of(const struct sd_program *program, const char *descriptor,
-                           struct sd_arena *arena)
+static const char *path_of(const struct sd_program *program, size_t write, struct sd_arena *arena)
 {
-    SD_EACH(recorded, program->calls) {
-        if (descriptor && recorded->call.op == SD_OPEN &&
-            strcmp(recorded->call.descriptor, descriptor) == 0)
-            return sd_quoted(arena, recorded->call.path);
+    const char *descriptor = program->calls.items[write].call.descriptor;
+    for (size_t i = write; descriptor && i-- > 0;) {
+        const struct sd_call *call = &program->calls.items[i].call;
+        if (call->op == SD_OPEN && strcmp(call->descriptor, descriptor) == 0)
+            return sd_starts_with(call->path, SD_SPARE_NAME) ? "the file that is moved in"
+                                                             : sd_quoted(arena, call->path);
     }
-    return descriptor;
+    return "the file";
 }
 
 /* The places tried are after the last write to each file, and for --durable each directory at the
@@ -167,7 +168,7 @@ const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena)
                 : sd_arena_format(
                       arena,
                       "fsync %s after call %zu, its last write; with that, every replay passes",
-                      path_of(program, added.descriptor, arena), i + 1 - program->setup_count);
+                      path_of(program, i, arena), i + 1 - program->setup_count);
     }
     size_t count = tried.count;
     free(tried.items);

@@ -19,6 +19,7 @@ void sd_session_init(struct sd_session *session, struct sd_target *target)
     session->oracle.skips_probe = true;
     session->sites = sd_alloc(sizeof *session->sites);
     sd_sites_init(session->sites, target->setup.program);
+    session->sites->compares_modes = sd_port_supports(&target->port, SD_CHMOD);
 }
 
 void sd_session_free(struct sd_session *session)

@@ -3,7 +3,10 @@
 #include <string.h>
 
 enum {
-    CHUNK = 256 * SD_PAGE
+    CHUNK = 256 * SD_PAGE,
+    /* In a whole tree, this many seconds lie between two calls, so every bystander fits in. */
+    TICK = SD_FOLDER_FILE_LIMIT + 1,
+    LAST_TICK = 4 * SD_SIMULATED_CALL_LIMIT
 };
 
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source)
@@ -84,7 +87,8 @@ void sd_program_add_view(struct sd_program *program, const struct sd_view *view,
                            source);
         else
             sd_program_add(program, (struct sd_call){.op = SD_MKDIR, .path = path}, source);
-        if (type == SUNDEW_FILE && entry->attributes.mode != SD_FILE_MODE)
+        if (type != SUNDEW_SYMLINK &&
+            entry->attributes.mode != (type == SUNDEW_FILE ? SD_FILE_MODE : SD_DIRECTORY_MODE))
             sd_program_add(
                 program,
                 (struct sd_call){.op = SD_CHMOD, .path = path, .length = entry->attributes.mode},
@@ -125,6 +129,30 @@ static struct sd_view select_entries(const struct sd_view *view, const bool *nee
     return part;
 }
 
+/* The set-up makes files from the oldest, so each bystander's age lies between two of its calls. */
+static void date_bystanders(struct sd_program *program, const struct sd_view *touched)
+{
+    SD_VEC(const struct sd_call *) opens = {0};
+    SD_EACH(recorded, program->calls) {
+        if (recorded->call.op == SD_OPEN)
+            SD_PUSH(opens, &recorded->call);
+    }
+    SD_EACH(entry, program->bystanders) {
+        size_t low = 0;
+        for (size_t high = opens.count; low < high;) {
+            size_t middle = (low + high) / 2;
+            if (sd_view_find(touched, opens.items[middle]->path)->attributes.mtime <
+                entry->attributes.mtime)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        size_t older = low < opens.count ? opens.items[low]->stamp - 1 : program->calls.count;
+        entry->attributes.mtime += (uint32_t)SD_MIN(older, (size_t)LAST_TICK) * TICK;
+    }
+    free(opens.items);
+}
+
 void sd_program_set_up(struct sd_program *program, const struct sd_view *initial,
                        struct sd_arena *arena)
 {
@@ -149,6 +177,7 @@ void sd_program_set_up(struct sd_program *program, const struct sd_view *initial
     sd_program_add_view(program, &touched, "", false, "", arena);
     sd_program_add(program, (struct sd_call){.op = SD_REMOUNT}, "");
     program->setup_count = program->calls.count;
+    date_bystanders(program, &touched);
     SD_EACH(call, recorded.calls) {
         sd_program_add(program, call->call, call->source);
         SD_LAST(program->calls).continues = call->continues;
@@ -188,7 +217,13 @@ struct sd_view sd_program_whole(const struct sd_program *program, const struct s
     const struct sd_view *parts[] = {view, &program->bystanders};
     for (size_t i = 0; i < SD_COUNT(parts); i++) {
         SD_EACH(entry, *parts[i]) {
+            uint32_t stamp =
+                (SD_MAX(entry->attributes.mtime, sd_stamp_time(0)) - sd_stamp_time(0)) /
+                (sd_stamp_time(1) - sd_stamp_time(0));
             whole.items[whole.count] = *entry;
+            if (parts[i] == view)
+                whole.items[whole.count].attributes.mtime =
+                    SD_MIN(stamp, (uint32_t)LAST_TICK) * TICK;
             whole.items[whole.count++].inode = 2 * entry->first_link + i + 1;
         }
     }

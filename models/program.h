@@ -13,6 +13,9 @@ enum {
     SD_SIMULATED_CALL_LIMIT = 10000
 };
 
+/* Holds a file for the length of one system call that the ports have no counterpart of. */
+#define SD_SPARE_NAME "/.sundew-spare"
+
 struct sd_recorded {
     struct sd_call call; /* Its origin is its position, from 1. */
     const char *source;  /* The system call and the process, as in "unlinkat, by gzip". */
@@ -31,6 +34,7 @@ struct sd_program {
     uint64_t threshold; /* The fewest lost bytes that are a finding. */
     bool durable;       /* Once the program has exited, a crash must leave its final state. */
     bool amplifies;
+    bool is_partial; /* A file that outlives the run may have been written unseen. */
 };
 
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source);
@@ -51,7 +55,7 @@ uint32_t sd_program_apply(struct sd_tree *tree, const struct sd_call *call, stru
 /* Of the set-up and the program together. */
 uint64_t sd_program_bytes(const struct sd_program *program);
 
-/* The view and the bystanders as one tree. */
+/* The view and the bystanders as one tree, whose mtimes are good only for their order. */
 struct sd_view sd_program_whole(const struct sd_program *program, const struct sd_view *view,
                                 struct sd_arena *arena);
 

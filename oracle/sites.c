@@ -40,6 +40,23 @@ static bool *find_affected(struct sd_sites *sites)
     return affected;
 }
 
+static bool holds_data(const struct sd_tree *tree, const char *path)
+{
+    struct sd_place place;
+    return sd_tree_resolve(tree, path, false, &place) == 0 &&
+           tree->nodes[place.node].content.size > 0;
+}
+
+/* A file that holds data before and after the run is not meant to be missing in between. */
+static bool is_amid_replacement(const struct sd_sites *sites, const struct sd_tree *tree)
+{
+    SD_EACH(path, sites->lasting) {
+        if (!holds_data(tree, *path))
+            return true;
+    }
+    return false;
+}
+
 static void take_snapshot(struct sd_sites *sites, size_t made, const bool *affected,
                           bool even_if_empty)
 {
@@ -53,7 +70,7 @@ static void take_snapshot(struct sd_sites *sites, size_t made, const bool *affec
         count_bytes(&snapshot.bytes, &node->content);
         is_empty = is_empty && (!affected[i] || node->content.size == 0);
     }
-    if (even_if_empty || !is_empty)
+    if (even_if_empty || (!is_empty && !is_amid_replacement(sites, tree)))
         SD_PUSH(sites->snapshots, snapshot);
 }
 
@@ -95,12 +112,18 @@ void sd_sites_init(struct sd_sites *sites, const struct sd_program *program)
             sd_program_apply(&sites->trees[i + 1], &program->calls.items[i].call, &sites->arena);
     }
     sd_tree_view(&sites->trees[count], &sites->arena, &sites->final);
+    SD_EACH(entry, sites->final) {
+        if (entry->attributes.type == SUNDEW_FILE && entry->content.size > 0 &&
+            holds_data(&sites->trees[program->setup_count], entry->path))
+            SD_PUSH(sites->lasting, entry->path);
+    }
     take_snapshots(sites);
 }
 
 void sd_sites_free(struct sd_sites *sites)
 {
     free(sites->snapshots.items);
+    free(sites->lasting.items);
     free(sites->objections.items);
     sd_map_free(&sites->checked);
     sd_arena_free(&sites->arena);
@@ -169,12 +192,13 @@ static struct sd_problem judge_bytes(const struct sd_sites *sites, const struct 
     return (struct sd_problem){.kind = SD_DATA_LOSS, .text = sd_text_finish(&text, arena)};
 }
 
-static uint64_t hash_site(const struct sd_view *site)
+static uint64_t hash_site(const struct sd_program *program, const struct sd_view *site)
 {
     uint64_t hash = 0;
     SD_EACH(entry, *site) {
-        const uint64_t facts[] = {entry->first_link, entry->attributes.type, entry->attributes.mode,
-                                  entry->content.size};
+        const uint64_t facts[] = {
+            entry->first_link, entry->attributes.type, entry->attributes.mode, entry->content.size,
+            entry->attributes.mtime > sd_stamp_time((uint32_t)program->setup_count)};
         hash = XXH3_64bits_withSeed(entry->path, strlen(entry->path),
                                     XXH3_64bits_withSeed(facts, sizeof facts, hash));
         for (uint64_t start = 0; start < entry->content.size; start += SD_PAGE) {
@@ -208,16 +232,20 @@ static const char *run_check(struct sd_sites *sites, const struct sd_view *site,
 struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
                                  struct sd_arena *arena)
 {
+    /* It lies within calls that stand for one atomic system call, so no real crash leaves it. */
+    if (sd_view_find(site, SD_SPARE_NAME))
+        return (struct sd_problem){0};
     if (exited && sites->program->durable) {
-        struct sd_difference difference = sd_compare(
-            site, &(struct sd_expected){.view = sites->final}, &(struct sd_contract){0}, NULL);
+        struct sd_difference difference =
+            sd_compare(site, &(struct sd_expected){.view = sites->final},
+                       &(struct sd_contract){.compare_modes = sites->compares_modes}, NULL);
         if (difference.kind != SD_SAME)
             return (struct sd_problem){.kind = SD_DURABILITY,
                                        .text = sd_difference_text(arena, &difference)};
     }
     if (!sites->program->check)
         return judge_bytes(sites, site, arena);
-    uint64_t hash = hash_site(site);
+    uint64_t hash = hash_site(sites->program, site);
     if (!sd_map_get(&sites->checked, hash)) {
         SD_PUSH(sites->objections, run_check(sites, site, arena));
         sd_map_put(&sites->checked, hash, (uint32_t)sites->objections.count);

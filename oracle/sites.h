@@ -26,6 +26,8 @@ struct sd_sites {
     uint32_t *changed;     /* By call: the node whose contents it changes, or SD_NO_NODE. */
     SD_VEC(struct sd_snapshot) snapshots;
     struct sd_view final;
+    struct sd_words lasting; /* The paths that hold data both at the start and at the end. */
+    bool compares_modes;     /* Of a final state that must be durable. */
 
     /* The check command runs once for each distinct site. */
     struct sd_map checked;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -21,21 +22,6 @@ static int file_of(const struct sd_syscall *call)
 static bool look_at_file(struct sd_syscall *call)
 {
     return stat(sd_descriptor_link(call->thread, file_of(call)).text, &call->status) == 0;
-}
-
-/* A file may have been opened before the recording began, or elsewhere. */
-static bool enter_file(struct sd_tracer *tracer, struct sd_syscall *call)
-{
-    return look_at_file(call) && S_ISREG(call->status.st_mode) &&
-           (sd_tracer_file(tracer, &call->status) ||
-            sd_tracer_name_of(tracer, call->thread, file_of(call)));
-}
-
-static const char *descriptor_of(struct sd_tracer *tracer, const struct sd_syscall *call)
-{
-    const struct sd_open_file *file = sd_tracer_file(tracer, &call->status);
-    const char *path = file ? NULL : sd_tracer_name_of(tracer, call->thread, file_of(call));
-    return file ? file->descriptor : path ? sd_tracer_open(tracer, &call->status, path, 0) : NULL;
 }
 
 struct description {
@@ -55,6 +41,31 @@ static struct description describe(const struct sd_syscall *call)
     return flags ? (struct description){strtoull(text + strlen("pos:"), NULL, 10),
                                         strtoull(flags + strlen("flags:"), NULL, 8)}
                  : (struct description){0};
+}
+
+/* A file may have been opened before the recording began, or elsewhere. */
+static bool enter_file(struct sd_tracer *tracer, struct sd_syscall *call)
+{
+    if (!look_at_file(call) || !S_ISREG(call->status.st_mode))
+        return false;
+    if (sd_tracer_file(tracer, &call->status) ||
+        sd_tracer_name_of(tracer, call->thread, file_of(call)))
+        return true;
+    /* It may yet be moved in. */
+    if (call->status.st_dev == tracer->device &&
+        sd_map_get(&tracer->elsewhere, call->status.st_ino) != SD_DIRTY &&
+        !(describe(call).flags & O_DSYNC)) {
+        sd_map_put(&tracer->elsewhere, call->status.st_ino, SD_DIRTY);
+        tracer->dirty_count++;
+    }
+    return false;
+}
+
+static const char *descriptor_of(struct sd_tracer *tracer, const struct sd_syscall *call)
+{
+    const struct sd_open_file *file = sd_tracer_file(tracer, &call->status);
+    const char *path = file ? NULL : sd_tracer_name_of(tracer, call->thread, file_of(call));
+    return file ? file->descriptor : path ? sd_tracer_open(tracer, &call->status, path, 0) : NULL;
 }
 
 static uint8_t *take_room(struct sd_tracer *tracer, uint64_t size)
@@ -180,16 +191,18 @@ static void leave_sync_file(struct sd_tracer *tracer, struct sd_syscall *call)
                                         : sd_tracer_name_of(tracer, call->thread, file_of(call))};
     if (step.descriptor || step.path)
         sd_tracer_add(tracer, step);
-    else
-        sd_map_put(&tracer->synced_elsewhere, call->status.st_ino, 1);
+    else if (call->status.st_dev == tracer->device)
+        tracer->dirty_count -=
+            sd_map_put(&tracer->elsewhere, call->status.st_ino, SD_SYNCED) == SD_DIRTY;
 }
 
 static void leave_sync(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    struct stat root;
-    if (!call->decoder->file ||
-        (stat(tracer->root, &root) == 0 && root.st_dev == call->status.st_dev))
-        sd_tracer_add(tracer, (struct sd_call){.op = SD_SYNC});
+    if (call->decoder->file && call->status.st_dev != tracer->device)
+        return;
+    sd_tracer_add(tracer, (struct sd_call){.op = SD_SYNC});
+    sd_map_clear(&tracer->elsewhere);
+    tracer->dirty_count = 0;
 }
 
 static bool enter_close(struct sd_tracer *tracer, struct sd_syscall *call)
@@ -210,6 +223,8 @@ static bool enter_map(struct sd_tracer *tracer, struct sd_syscall *call)
     const char *path = look_at_file(call) && sd_tracer_file(tracer, &call->status)
                            ? sd_tracer_name_of(tracer, call->thread, file_of(call))
                            : NULL;
+    if (path && call->arguments[2] & PROT_WRITE)
+        SD_PUSH(tracer->mapped, path);
     if (path)
         SD_PUSH(*tracer->hidden,
                 sd_arena_format(tracer->arena, "%s is written through a shared mapping",

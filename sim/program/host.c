@@ -166,6 +166,16 @@ static enum sd_status write_view(const struct sd_view *view, const char *folder,
             status = sd_fail(err, SD_ESYSTEM, "cannot create %s%s: %s", folder, entry->path,
                              strerror(errno));
     }
+    for (size_t i = view->count; i-- > 1 && status == SD_OK;) {
+        const struct sd_entry *entry = &view->items[i];
+        int directory = entry->attributes.type == SUNDEW_DIRECTORY && entry->attributes.mode
+                            ? openat(root, entry->path + 1, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                            : -1;
+        if (directory >= 0) {
+            fchmod(directory, entry->attributes.mode & 0777);
+            close(directory);
+        }
+    }
     close(root);
     return status;
 }

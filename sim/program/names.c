@@ -11,9 +11,6 @@ enum {
     FCHMODAT2 = 452
 }; /* Newer than some headers. */
 
-/* Holds a file for the length of one system call that the ports have no counterpart of. */
-static const char spare_name[] = "/.sundew-spare";
-
 static uint64_t flags_of(const struct sd_syscall *call)
 {
     return sd_argument(call, call->decoder->flags);
@@ -139,16 +136,22 @@ static void add_rename(struct sd_tracer *tracer, const char *from, const char *t
     sd_tracer_add(tracer, (struct sd_call){.op = SD_RENAME, .path = from, .new_path = to});
 }
 
-/* What comes from outside is taken to be durable. A file that had no name is so if it was synced.
- */
+static bool is_dirty(const struct sd_tracer *tracer, const char *host_path)
+{
+    struct stat status;
+    return lstat(host_path, &status) == 0 &&
+           (S_ISDIR(status.st_mode) ? tracer->dirty_count > 0
+                                    : sd_map_get(&tracer->elsewhere, status.st_ino) == SD_DIRTY);
+}
+
+/* What comes from outside is durable, unless the program has written it and not synced it. */
 static void add_arrival(struct sd_tracer *tracer, const struct sd_syscall *call, size_t index)
 {
     bool had_name = !call->existed || call->status.st_nlink > 0;
-    add_copy(tracer, call->paths[index], spare_name,
-             had_name || sd_map_get(&tracer->synced_elsewhere, call->status.st_ino));
+    add_copy(tracer, call->paths[index], SD_SPARE_NAME, !is_dirty(tracer, call->paths[index]));
     if (!had_name && !sd_tracer_file(tracer, &call->status))
-        sd_tracer_open(tracer, &call->status, spare_name, 0);
-    add_rename(tracer, spare_name, inside(tracer, call, index));
+        sd_tracer_open(tracer, &call->status, SD_SPARE_NAME, 0);
+    add_rename(tracer, SD_SPARE_NAME, inside(tracer, call, index));
 }
 
 /* `now` is where it has gone. */
@@ -158,13 +161,13 @@ static void add_departure(struct sd_tracer *tracer, const char *path, const char
     struct sd_error err;
     if (sd_host_read(now, tracer->arena, &view, &err) != SD_OK)
         return;
-    add_rename(tracer, path, spare_name);
+    add_rename(tracer, path, SD_SPARE_NAME);
     for (size_t i = view.count; i-- > 0;)
         sd_tracer_add(tracer,
                       (struct sd_call){.op = view.items[i].attributes.type == SUNDEW_DIRECTORY
                                                  ? SD_RMDIR
                                                  : SD_UNLINK,
-                                       .path = sd_arena_format(tracer->arena, "%s%s", spare_name,
+                                       .path = sd_arena_format(tracer->arena, "%s%s", SD_SPARE_NAME,
                                                                i ? view.items[i].path : "")});
 }
 
@@ -184,10 +187,10 @@ static void leave_rename(struct sd_tracer *tracer, struct sd_syscall *call)
     bool exchanges = flags_of(call) & RENAME_EXCHANGE;
     if (paths[0] && paths[1]) {
         if (exchanges)
-            add_rename(tracer, paths[1], spare_name);
+            add_rename(tracer, paths[1], SD_SPARE_NAME);
         add_rename(tracer, paths[0], paths[1]);
         if (exchanges)
-            add_rename(tracer, spare_name, paths[0]);
+            add_rename(tracer, SD_SPARE_NAME, paths[0]);
         return;
     }
     size_t own = paths[1] != NULL;

@@ -38,6 +38,11 @@ struct sd_open_file {
     const char *descriptor;
 };
 
+enum {
+    SD_DIRTY = 1,
+    SD_SYNCED
+};
+
 struct sd_tracer {
     const char *root; /* The folder's real path. */
     struct sd_program *program;
@@ -45,9 +50,13 @@ struct sd_tracer {
     SD_VEC(struct sd_thread) threads;
     SD_VEC(struct sd_open_file) files;
     unsigned descriptor_count;
-    struct sd_map synced_elsewhere; /* Inodes without a name in the folder. */
-    struct sd_words *hidden;        /* Ways in which the program may have written unseen. */
-    const char *source;             /* Of the calls being added. */
+    dev_t device;
+    struct sd_map
+        elsewhere; /* Its inodes without a name in the folder, as SD_DIRTY or SD_SYNCED. */
+    size_t dirty_count;
+    struct sd_words mapped;  /* Paths that were mapped for writing. */
+    struct sd_words *hidden; /* Ways in which the program may have written unseen. */
+    const char *source;      /* Of the calls being added. */
     uint64_t bytes;
     bool too_large;
 };

@@ -289,14 +289,21 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     SD_TRY(sd_host_read(tracer.root, arena, &initial, err));
     if (initial.count == 0 || initial.items[0].attributes.type != SUNDEW_DIRECTORY)
         return sd_fail(err, SD_EINPUT, "%s is not a folder", launch->folder);
+    struct stat folder = {0};
+    stat(tracer.root, &folder);
+    tracer.device = folder.st_dev;
     enum sd_status status = trace(&tracer, launch, err);
+    SD_EACH(path, tracer.mapped)
+        program->is_partial |=
+            access(sd_arena_format(arena, "%s%s", tracer.root, *path), F_OK) == 0;
+    free(tracer.mapped.items);
     SD_EACH(thread, tracer.threads)
         forget_call(&thread->call);
     tracer.threads.count = 0;
     sweep(&tracer, &(struct sd_thread){0}, "exit");
     free(tracer.threads.items);
     free(tracer.files.items);
-    sd_map_free(&tracer.synced_elsewhere);
+    sd_map_free(&tracer.elsewhere);
     SD_TRY(status);
     sd_program_set_up(program, &initial, arena);
     sd_words_sort(hidden);

@@ -42,6 +42,19 @@ static const struct {
      "--no-amplify --check 'git fsck' -- " GIT "commit -qam 2", "the check exits"},
     {"printf 'out: f\\n\\tsort f >out\\n' >Makefile",
      "--no-amplify --check 'make -s && test -s out' -- make -s", "the check exits 1"},
+    {"printf 'out: f\\n\\tsort f >t; sync t; mv t out\\n' >Makefile && echo old >out && touch -d 2020-01-01 out",
+     "--check 'make -s && sort f | cmp - out' -- make -s", NULL},
+    {"printf 'out: f\\n\\tsort f >out\\n' >Makefile && echo old >out && touch -d 2020-01-01 out",
+     "--check 'make -s && sort f | cmp - out' -- make -s", "the check exits 1"},
+    /* Another file that changes must not excuse the moment at which f is gone. */
+    {"echo x >log && cp f ../f", "-- sh -c 'install -v ../f f >>log'", "23893 bytes are lost"},
+    {":", "-- sh -c 'gzip <f >../t && mv ../t f.gz && rm f'", "bytes are lost: /f.gz has 0 of its"},
+    {":", "-- sh -c 'gzip <f >../t && sync ../t && mv ../t f.gz && rm f'", NULL},
+    {":", "-- sh -c 'echo >../t && sync ../t && gzip <f >>../t && mv ../t f.gz && rm f'",
+     "bytes are lost"},
+    {"seq 9 >../x", "--check 'test $(ls -A | wc -l) = $(ls | wc -l)' -- mv ../x y", NULL},
+    {":", "--durable -- chmod 600 f", "once the program has exited"},
+    {"mkdir -m 700 d", "--check 'test $(stat -c %a d) = 700' -- touch d/x", NULL},
 };
 
 static void prepare(const char *preparation)
@@ -96,6 +109,26 @@ START_TEST(every_kind_of_call_is_recorded)
         assert_contains(report, "/old is written through a shared mapping");
 }
 
+START_TEST(a_mapped_write_is_missed_even_if_it_is_undone)
+{
+    prepare(":");
+    assert_contains(
+        expect(
+            3,
+            "sundew app --dir D -- python3 -c 'import mmap; f = open(\"f\", \"r+b\"); m = mmap.mmap(f.fileno(), 0); old = m[0]; m[0] = 0; m[0] = old'")
+            .out,
+        "/f is written through a shared mapping");
+}
+
+START_TEST(no_detour_leads_the_output_into_the_folder)
+{
+    prepare(":");
+    assert_contains(expect(2, "sundew app --dir D --out new/../D/x -- true").err,
+                    "never writes in D");
+    assert_contains(expect(2, "TMPDIR=$PWD/D sundew app --dir D --check true -- true").err,
+                    "TMPDIR");
+}
+
 START_TEST(odd_names_survive)
 {
     prepare("mv f \"$(printf 'a b\"\\047\\n$(touch x)\\377')\"");
@@ -143,6 +176,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_finding_speaks_of_the_programs_calls);
     tcase_add_loop_test(tests, every_kind_of_call_is_recorded, 0, 6);
     tcase_add_test(tests, odd_names_survive);
+    tcase_add_test(tests, a_mapped_write_is_missed_even_if_it_is_undone);
+    tcase_add_test(tests, no_detour_leads_the_output_into_the_folder);
     tcase_add_test(tests, a_large_folder_costs_only_what_is_touched);
     tcase_add_loop_test(tests, a_mistake_is_named, 0, SD_COUNT(mistakes));
 }
