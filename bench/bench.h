@@ -17,6 +17,8 @@ bool bench_scaffold(void);
 bool bench_block(void);
 bool bench_recording(void);
 bool bench_bugs(void);
+bool bench_fuzz(void);
+bool bench_paths(void);
 bool bench_ports(void);
 bool bench_mutants(void);
 bool write_bug_table(void);

@@ -76,11 +76,11 @@ static void remove_scratch(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"speed", "scaffold", "block",   "recording",
-                                        "bugs",  "ports",    "mutants", "table"};
-    static bool (*const parts[])(void) = {bench_speed,     bench_scaffold, bench_block,
-                                          bench_recording, bench_bugs,     bench_ports,
-                                          bench_mutants,   write_bug_table};
+    static const char *const names[] = {"speed", "scaffold", "block", "recording", "bugs",
+                                        "fuzz",  "paths",    "ports", "mutants",   "table"};
+    static bool (*const parts[])(void) = {
+        bench_speed, bench_scaffold, bench_block, bench_recording, bench_bugs,
+        bench_fuzz,  bench_paths,    bench_ports, bench_mutants,   write_bug_table};
     if (!mkdtemp(scratch) || chdir(scratch) != 0 || atexit(remove_scratch) != 0)
         return 2;
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -50,6 +50,7 @@ struct sd_fuzzing {
     uint64_t removed;
     uint64_t failing; /* Distinct ways, before they are grouped by cause. */
     double last_discovery;
+    double cpu_seconds; /* Before failures are shrunk and explained. */
     struct sd_coverage_sample now;
     struct {
         struct sd_coverage_sample *items;

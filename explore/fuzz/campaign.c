@@ -186,7 +186,9 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
                                       died,
                                       tick,
                                       0};
+    double cpu_before = sd_cpu_seconds();
     SD_TRY(sd_pool_run(&campaign->pool, err));
+    status->cpu_seconds = sd_cpu_seconds() - cpu_before;
     take_sample(status);
     return SD_OK;
 }

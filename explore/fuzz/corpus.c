@@ -8,7 +8,7 @@
 
 enum {
     MEMORY_LIMIT = 32 << 20,
-    TOURNAMENT = 12,
+    TOURNAMENT = 64,
     READ_PRIORITY = 2,
     EFFORT_PER_BYTE = 200
 };

@@ -26,11 +26,13 @@ void sd_feedback_begin(struct sd_feedback *feedback)
     while (feedback->touched_count > 0)
         feedback->counts[feedback->touched[--feedback->touched_count]] = 0;
     feedback->previous = 0;
+    feedback->stores = 0;
     if (feedback->flags)
         memset(feedback->flags, 0, feedback->flag_words * sizeof *feedback->flags);
 }
 
-void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t offset, size_t size)
+void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t offset, size_t size,
+                        bool writes)
 {
     /* One copy instruction does different things to a line, by its size and alignment. */
     uint32_t shape = size <= SD_WORD ? 0
@@ -42,6 +44,8 @@ void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t o
     feedback->effort += 1 + size / SD_LINE;
     if (feedback->counts[slot] == 0)
         feedback->touched[feedback->touched_count++] = slot;
+    if (writes && feedback->counts[slot] == 0)
+        feedback->stores += mix(id);
     if (feedback->counts[slot] < UINT8_MAX)
         feedback->counts[slot]++;
 }
@@ -52,15 +56,14 @@ static unsigned bucket_of(uint8_t count)
     return count < 4 ? count - 1U : count < 32 ? bit_length(count) : count < 128 ? 6 : 7;
 }
 
-static enum sd_novelty add_paths(struct sd_feedback *feedback, enum sd_phase phase,
-                                 uint64_t *signature)
+static enum sd_novelty add_paths(struct sd_feedback *feedback, enum sd_phase phase)
 {
     enum sd_novelty novelty = SD_NOTHING_NEW;
     for (size_t i = 0; i < feedback->touched_count; i++) {
         uint32_t slot = feedback->touched[i];
         uint8_t bit = (uint8_t)(1U << bucket_of(feedback->counts[slot]));
         uint8_t *known = &feedback->known->paths[(slot + mix(phase)) % SD_PATH_SLOTS];
-        *signature += mix((uint64_t)slot << 8 | bit);
+
         uint8_t before = *known & bit ? bit : __atomic_fetch_or(known, bit, __ATOMIC_RELAXED);
         if (before & bit)
             continue;
@@ -90,16 +93,16 @@ static bool add_branches(struct sd_feedback *feedback, enum sd_phase phase, uint
 
 enum sd_novelty sd_feedback_end(struct sd_feedback *feedback, enum sd_phase phase)
 {
-    uint64_t paths = 0;
+
     feedback->effort += STRETCH_EFFORT;
     feedback->signature = phase;
-    enum sd_novelty novelty = add_paths(feedback, phase, &paths);
+    enum sd_novelty novelty = add_paths(feedback, phase);
     bool has_new_branch = add_branches(feedback, phase, &feedback->signature);
     if (feedback->kind != SD_FULL_FEEDBACK)
         return feedback->kind == SD_BRANCH_FEEDBACK && has_new_branch ? SD_NEW_BRANCH
                                                                       : SD_NOTHING_NEW;
-    feedback->signature += paths;
-    return novelty ? novelty : has_new_branch ? SD_NEW_BRANCH : SD_NOTHING_NEW;
+    feedback->signature = feedback->stores + phase;
+    return has_new_branch ? SD_MAX(novelty, SD_NEW_BRANCH) : novelty;
 }
 
 bool sd_feedback_wants_crashes(struct sd_feedback *feedback, struct sd_random *random)
@@ -107,7 +110,7 @@ bool sd_feedback_wants_crashes(struct sd_feedback *feedback, struct sd_random *r
     uint8_t *checks = &feedback->checks[(mix(feedback->signature) >> 32) % SD_SIGNATURE_SLOTS];
     if (feedback->kind == SD_NO_FEEDBACK)
         return true;
-    if (!sd_one_in(random, 1 + 4U * *checks))
+    if (!sd_one_in(random, 1 + 16U * *checks))
         return false;
     if (*checks < UINT8_MAX)
         ++*checks;

@@ -27,8 +27,8 @@ enum sd_phase {
 /* Higher is more valuable. */
 enum sd_novelty {
     SD_NOTHING_NEW,
-    SD_NEW_BRANCH,
     SD_NEW_COUNT, /* Of a known pair of accesses. */
+    SD_NEW_BRANCH,
     SD_NEW_PATH
 };
 
@@ -58,6 +58,7 @@ struct sd_feedback {
     uint32_t touched_count;
     uint32_t touched[SD_PATH_SLOTS];
     uint8_t counts[SD_PATH_SLOTS];
+    uint64_t stores; /* A hash of them, which decide the crash states. */
     uint64_t signature;
 
     uint8_t checks[SD_SIGNATURE_SLOTS];
@@ -66,7 +67,8 @@ struct sd_feedback {
 void sd_feedback_begin(struct sd_feedback *feedback);
 
 /* `place` identifies the instruction. */
-void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t offset, size_t size);
+void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t offset, size_t size,
+                        bool writes);
 
 /* Adds the stretch to the discoveries. The result counts only what `kind` attends to. */
 enum sd_novelty sd_feedback_end(struct sd_feedback *feedback, enum sd_phase phase);

@@ -6,14 +6,14 @@
 
 enum {
     BLIND_DEPTH = 8,
-    /* A round ends early once it has cost this much, which is about a second. */
-    ROUND_EFFORT = 20000000
+    /* A round ends early once it has cost this much, a tenth of a second or so. */
+    ROUND_EFFORT = 3000000
 };
 
 void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty novelty)
 {
     static const unsigned priorities[] = {
-        [SD_NEW_BRANCH] = 2, [SD_NEW_COUNT] = 3, [SD_NEW_PATH] = 12};
+        [SD_NEW_COUNT] = 1, [SD_NEW_BRANCH] = 6, [SD_NEW_PATH] = 8};
     struct sd_corpus *corpus = &fuzzer->campaign->corpus;
     fuzzer->kept++;
     if (fuzzer->replays)

@@ -7,6 +7,7 @@
 enum {
     NAME_LIMIT = 28, /* Each recovery walks the whole tree. */
     DESCRIPTOR_LIMIT = 6,
+    FILL_ODDS = 8,     /* A filled device costs as much as a hundred other runs. */
     DEPTH_LIMIT = 1500 /* In bytes of a path. */
 };
 
@@ -36,10 +37,15 @@ void sd_inventor_start(struct sd_inventor *inventor)
 
 enum sd_op sd_invent_op(struct sd_inventor *inventor)
 {
-    for (;;) {
-        enum sd_op op = (enum sd_op)below(inventor, SD_OP_COUNT);
-        if (below(inventor, weights[SD_WRITE]) < weights[op] &&
-            sd_port_supports(inventor->port, op))
+    /* Changes to one file's data go wrong together. */
+    static const enum sd_op on_data[] = {SD_WRITE, SD_TRUNCATE, SD_FALLOCATE};
+    bool stays = inventor->tree.nodes[inventor->recent].attributes.type == SUNDEW_FILE &&
+                 !below(inventor, 4);
+    for (;; stays = false) {
+        enum sd_op op =
+            stays ? SD_PICK(inventor->random, on_data) : (enum sd_op)below(inventor, SD_OP_COUNT);
+        if ((stays || below(inventor, weights[SD_WRITE]) < weights[op]) &&
+            (op != SD_FILL || !below(inventor, FILL_ODDS)) && sd_port_supports(inventor->port, op))
             return op;
     }
 }
@@ -169,7 +175,7 @@ static uint64_t choose_offset(struct sd_inventor *inventor, uint64_t size)
     uint64_t page = SD_PAGE * below(inventor, 4);
     uint64_t nudge = SD_PICK(inventor->random, nudges);
     /* Rare, because from then on every probe reads this far. */
-    if (!below(inventor, 150))
+    if (!below(inventor, 400))
         return (SD_PAGE << (2 + below(inventor, 8))) - below(inventor, 2) * nudge;
     const uint64_t offsets[] = {0,
                                 0,
@@ -238,14 +244,14 @@ static void choose_numbers(struct sd_inventor *inventor, struct sd_call *call, u
         *call = (struct sd_call){
             .op = SD_FILL, .path = filler, .length = SD_PAGE * below(inventor, 12)};
     if (call->op == SD_CRASH) {
-        uint64_t first = below(inventor, 8);
+        uint64_t first = sd_random_scale(inventor->random, 5) - 1;
+        uint64_t last = first + sd_random_scale(inventor->random, 7) - 1;
         call->flags = SD_PINNED;
-        call->offset = below(inventor, odds) ? call->offset : sd_random_scale(inventor->random, 8);
-        call->target =
-            below(inventor, 3)
-                ? sd_arena_format(inventor->arena, "%u-%u", (unsigned)first,
-                                  (unsigned)(first + sd_random_scale(inventor->random, 8) - 1))
-                : NULL;
+        call->offset =
+            below(inventor, odds) ? call->offset : 1 + below(inventor, 16 << below(inventor, 4));
+        call->target = below(inventor, 4) ? sd_arena_format(inventor->arena, "%u-%u",
+                                                            (unsigned)first, (unsigned)last)
+                                          : NULL;
     }
 }
 

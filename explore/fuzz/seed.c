@@ -84,7 +84,8 @@ enum edit {
     CHANGE,
     DELETE,
     SPLICE,
-    REPEAT
+    REPEAT,
+    CRASH
 };
 
 static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
@@ -92,21 +93,28 @@ static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
 {
     static const enum edit edits[] = {APPEND, APPEND, APPEND, APPEND, APPEND, APPEND,
                                       APPEND, INSERT, INSERT, INSERT, CHANGE, CHANGE,
-                                      CHANGE, DELETE, SPLICE, REPEAT};
+                                      CHANGE, DELETE, SPLICE, REPEAT, CRASH,  CRASH};
     struct sd_random *random = inventor->random;
     enum edit kind = calls->count ? SD_PICK(random, edits) : APPEND;
     /* Near the end, where less has to run again. */
-    size_t position = kind == APPEND ? calls->count
-                                     : calls->count - 1 -
-                                           sd_random_below(random, sd_one_in(random, 4)
-                                                                       ? calls->count
-                                                                       : SD_MIN(calls->count, 4));
+    size_t position =
+        kind == APPEND || kind == CRASH
+            ? calls->count
+            : calls->count - 1 -
+                  sd_random_below(random,
+                                  sd_one_in(random, 4) ? calls->count : SD_MIN(calls->count, 4));
     sd_inventor_start(inventor);
     for (size_t i = 0; i < position; i++)
         sd_inventor_keep(inventor, calls->items[i]);
     if (kind == APPEND || kind == INSERT) {
         for (uint64_t count = sd_random_scale(random, 2); count > 0; count--)
             sd_invent(inventor, sd_invent_op(inventor));
+    } else if (kind == CRASH) {
+        /* What recovery leaves behind shows only in the calls after it, often in ones like those
+         * before. */
+        sd_invent(inventor, SD_CRASH);
+        for (uint64_t count = 1 + sd_random_below(random, 5); count > 0; count--)
+            sd_invent(inventor, sd_one_in(random, 2) ? SD_LAST(*calls).op : sd_invent_op(inventor));
     } else if (kind == CHANGE) {
         sd_inventor_add(inventor, sd_inventor_vary(inventor, calls->items[position++]));
     } else if (kind == DELETE) {

@@ -2,10 +2,13 @@
 
 #include "explore/shrink.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
-    RESPELLING_LIMIT = 24 /* Calls. */
+    /* In calls. */
+    SHORT_ENOUGH = 6,
+    RESPELLING_LIMIT = 24
 };
 
 struct simplifier {
@@ -89,6 +92,35 @@ static bool respell_any(struct simplifier *simplifier)
     return false;
 }
 
+/* Long names fill a log in fewer calls. */
+static bool lengthen(struct simplifier *simplifier)
+{
+    size_t longest = simplifier->session->target->port.config.name_max;
+    longest = longest ? SD_MIN(longest, (size_t)NAME_MAX) : NAME_MAX;
+    draft(simplifier, SIZE_MAX, NULL, NULL);
+    SD_EACH(call, simplifier->candidate.calls) {
+        const char **paths[] = {&call->path, &call->new_path};
+        for (size_t i = 0; i < SD_COUNT(paths); i++) {
+            struct sd_text text = {0};
+            for (char *rest = sd_arena_string(simplifier->arena, *paths[i]); rest;) {
+                const char *name = strsep(&rest, "/");
+                sd_text_add(&text, "%s%s", *name ? "/" : "", name);
+                for (size_t length = strlen(name); length == 1 && text.count % (longest + 1) != 0;)
+                    sd_text_bytes(&text, name, 1);
+            }
+            const char *path = sd_text_finish(&text, simplifier->arena);
+            *paths[i] = *path && strlen(path) <= SD_PATH_LIMIT ? path : *paths[i];
+        }
+    }
+    /* The failure may now come earlier, so every call is crashed. */
+    simplifier->candidate.setup_count = 0;
+    if (!adopt(simplifier))
+        return false;
+    simplifier->workload->setup_count =
+        simplifier->workload->calls.count - (simplifier->workload->calls.count > 0);
+    return true;
+}
+
 /* Two plain crash lines would multiply their states, so only a lone one loses its pin. */
 static bool unpin(struct simplifier *simplifier)
 {
@@ -110,6 +142,9 @@ void sd_simplify(struct sd_session *session, struct sd_workload *workload, uint6
 {
     struct simplifier simplifier = {
         .session = session, .workload = workload, .key = key, .arena = arena};
+    sd_shrink(session, workload, key);
+    if (workload->calls.count > SHORT_ENOUGH)
+        lengthen(&simplifier);
     do
         sd_shrink(session, workload, key);
     while (respell_any(&simplifier));

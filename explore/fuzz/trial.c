@@ -3,6 +3,8 @@
 #include "sim/watch.h"
 
 enum {
+    ENTRY_EFFORT = 400,
+    FRESH_CALLS = 6, /* After a crash line, so many calls count as rare however they look. */
     IMAGE_LIMIT = 2, /* From one run. */
     /* What a file system may reasonably keep back, and spend on each name. */
     RESERVED_PAGES = 24,
@@ -36,7 +38,7 @@ void sd_trial_coverage(const struct sd_port *port, const struct sd_discoveries *
 
 static void on_device(void *context, struct sd_touch touch)
 {
-    sd_feedback_access(context, touch.address, touch.offset, touch.size);
+    sd_feedback_access(context, touch.address, touch.offset, touch.size, touch.writes);
 }
 
 static void begin(void *context)
@@ -53,6 +55,13 @@ static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_
     SD_EACH(frame, trial->session.frames)
         phase = frame->cut ? after_crash : phase;
     sd_watch.on_device = NULL;
+    /* The oracle reads every file, and the probe extends each to the high-water mark. */
+    const struct sd_reference *reference = &SD_LAST(trial->session.frames).reference;
+    SD_EACH(entry, reference->view)
+        trial->fuzzer->feedback->effort +=
+            plain == SD_IN_RECOVERY
+                ? ENTRY_EFFORT + (reference->high_water + 2 * entry->content.size) / SD_LINE
+                : 0;
     enum sd_novelty novelty = sd_feedback_end(trial->fuzzer->feedback, phase);
     trial->novelty = SD_MAX(trial->novelty, novelty);
     if (novelty)
@@ -65,9 +74,14 @@ static bool stepped(void *context)
     struct sd_trial *trial = context;
     struct sd_fuzzer *fuzzer = trial->fuzzer;
     bool is_last = trial->session.frames.count > trial->seed.workload.calls.count;
-    end(trial, SD_IN_CALL,
-        SD_LAST(trial->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
-    return sd_feedback_wants_crashes(fuzzer->feedback, &fuzzer->random) ||
+    enum sd_novelty novelty =
+        end(trial, SD_IN_CALL,
+            SD_LAST(trial->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
+    for (size_t age = 1; age < SD_MIN(trial->session.frames.count, (size_t)FRESH_CALLS); age++) {
+        if ((&SD_LAST(trial->session.frames) - age)->cut && sd_one_in(&fuzzer->random, 4))
+            return true;
+    }
+    return sd_feedback_wants_crashes(fuzzer->feedback, &fuzzer->random) || novelty > SD_NEW_COUNT ||
            (is_last && fuzzer->replays);
 }
 
