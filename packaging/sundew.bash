@@ -13,13 +13,14 @@ _sundew() {
     *:--contract) words=$(_sundew_listed "$program" contracts) ;;
     *:--model) words='x86 eadr block flash' ;;
     *:--strategy) words='lazy brute flytrap' ;;
+    *:--feedback) words='full branch none' ;;
     *:--tear) words='word byte' ;;
     *:--stop-at) words='store recovery' ;;
     *:--bug | *:--option | *:--unit)
         words=$("$program" list "${COMP_WORDS[2]}" 2>/dev/null |
             sed -n "/^${previous#--}s:/I,/^\$/s/^  \([^ =]*=\?\).*/\1/p")
         ;;
-    2:check | 2:mutate | 2:list | *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
+    2:check | 2:fuzz | 2:mutate | 2:list | *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
     esac
     if [[ $word == -* && $COMP_CWORD -gt 1 ]]; then
         words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(--[a-z0-9-]*\).*/\1/p')

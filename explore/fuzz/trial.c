@@ -3,6 +3,7 @@
 #include "sim/watch.h"
 
 enum {
+    CALLERS = 3,
     ENTRY_EFFORT = 400,
     FRESH_CALLS = 6, /* After a crash line, so many calls count as rare however they look. */
     IMAGE_LIMIT = 2, /* From one run. */
@@ -38,6 +39,11 @@ void sd_trial_coverage(const struct sd_port *port, const struct sd_discoveries *
 
 static void on_device(void *context, struct sd_touch touch)
 {
+    /* A copy or a block request is usually made by a helper, so its callers tell it apart. */
+    if (touch.size > SD_WORD) {
+        struct sd_site site = sd_run_site();
+        touch.address = (uint32_t)XXH3_64bits(site.frames, CALLERS * sizeof *site.frames);
+    }
     sd_feedback_access(context, touch.address, touch.offset, touch.size, touch.writes);
 }
 
