@@ -88,7 +88,9 @@ START_TEST(an_untidy_file_reads_like_a_clean_one)
         "{ printf '\\357\\273\\277'; sed -E 's/^(<\\/?)?[a-z]+/\\U&/; s/keep-size|creat$/\\U&/; s/ /\\t /g; s/$/\\r\\n\\r/' f; } | head -c -4 >g && mv g f");
     json_t *untidy = expect_json(0, "%s", clean_files[_i][0]);
     json_object_del(clean, "cpu_seconds");
+    json_object_del(clean, "worker_kilobytes");
     json_object_del(untidy, "cpu_seconds");
+    json_object_del(untidy, "worker_kilobytes");
     ck_assert(json_equal(clean, untidy));
 }
 

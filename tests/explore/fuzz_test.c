@@ -53,8 +53,9 @@ START_TEST(seeds_hold_crash_images_and_options_and_are_workloads)
 {
     json_t *report = expect_json(0, "fuzz nova --jobs 2 --runs 600 --corpus c");
     expect(0, "grep -q '^crash [0-9]* [0-9]' c/*.seed && grep -q '^# option ' c/*.seed");
-    expect(0,
-           "sundew check nova --workload $(grep -l '^crash' c/*.seed | xargs ls -Sr | head -20)");
+    expect(
+        0,
+        "sundew check nova --out other --workload $(grep -l '^crash' c/*.seed | xargs ls -Sr | head -20)");
     assert_contains(read_text("sundew-out/index.html"), "<polyline");
     ck_assert_int_gt(number_of(report, "fuzzing.pm_paths"), 1000);
 }
