@@ -67,7 +67,9 @@ START_TEST(results_do_not_depend_on_jobs)
     json_t *one = expect_json(1, "%s --jobs 1", command);
     json_t *many = expect_json(1, "%s --jobs 5", command);
     json_object_del(one, "cpu_seconds");
+    json_object_del(one, "worker_kilobytes");
     json_object_del(many, "cpu_seconds");
+    json_object_del(many, "worker_kilobytes");
     ck_assert(json_equal(one, many));
     ck_assert(!_i || size_of(one, "findings") == 1);
 }
