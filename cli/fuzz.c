@@ -11,11 +11,11 @@ enum {
 static void show_status(const struct sd_fuzzing *status)
 {
     show_line(status->now.seconds,
-              "%" PRIu64 " runs, %.0f/s, %" PRIu64 " seeds, %" PRIu64 " blocks, %" PRIu64
-              " PM paths, %" PRIu64 " failing, nothing new for %.0f s",
-              status->runs, (double)status->runs / status->now.seconds, status->seeds,
-              status->now.branches, status->now.paths, status->failing,
-              status->now.seconds - status->last_discovery);
+              "%.0f runs/s, %" PRIu64 " failing, last find %.0f s ago, %" PRIu64 " blocks, %" PRIu64
+              " paths, %" PRIu64 " seeds, %" PRIu64 " runs",
+              (double)status->runs / status->now.seconds, status->failing,
+              status->now.seconds - status->last_discovery, status->now.branches, status->now.paths,
+              status->seeds, status->runs);
 }
 
 enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struct sd_error *err)

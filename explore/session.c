@@ -142,7 +142,8 @@ static void finish(struct sd_session *session)
     size_t known = frame->failure_count;
     bool live_checked = frame->live_checked;
     sd_frame_check_live(session);
-    if (session->guide && !frame->dead)
+    /* Only where an unguided check would, so that the failure can be found again. */
+    if (session->guide && !frame->dead && frame->call.op != SD_FILL && frame->call.op != SD_CRASH)
         sd_frame_check_return(session);
     credit_failures(session, known, frame->failure_count);
     session->frame_failures.count = frame->failure_count = known;

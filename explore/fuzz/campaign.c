@@ -20,11 +20,16 @@ static void add_note(struct sd_campaign *campaign, const char *note)
     SD_PUSH(campaign->report->gaps, sd_printable(campaign->arena, note));
 }
 
+static void warn(struct sd_campaign *campaign, const char *summary)
+{
+    SD_PUSH(campaign->report->warnings,
+            (struct sd_warning){"damaged-seed", summary, {"", "", 0, ""}, true});
+}
+
 static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *symptom,
                         const char *seed)
 {
     struct sd_fuzz_failure *failure = NULL;
-    struct sd_error err;
     SD_EACH(known, campaign->failures)
         failure = known->symptom.key == symptom->key ? known : failure;
     if (!failure && !*seed)
@@ -38,10 +43,6 @@ static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *s
         return;
     failure->symptom = *symptom;
     failure->seed = sd_arena_string(campaign->arena, seed);
-    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. */
-    if (!campaign->fuzz->minimizes &&
-        sd_corpus_save(&campaign->corpus, "failing-", seed, &err) != SD_OK)
-        add_note(campaign, "a failing seed could not be saved in the corpus");
 }
 
 static void receive(void *context, uint64_t unit, const struct sd_text *reply)
@@ -61,8 +62,12 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
     }
     sd_tally_add(&campaign->tally,
                  &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
+    campaign->replayed += round.replayed;
     status->seeds += round.kept - round.removed;
     status->removed += round.removed;
+    if (*round.complaint.message && campaign->report->warnings.count < COMPLAINT_LIMIT)
+        warn(campaign,
+             sd_arena_format(campaign->arena, "a seed was skipped: %s", round.complaint.message));
     if (*round.trouble.message && !campaign->report->unfinished) {
         add_note(campaign, round.trouble.message);
         campaign->report->unfinished = true;
@@ -75,8 +80,11 @@ static void died(void *context, uint64_t unit, const char *cause, bool retried)
 {
     (void)unit, (void)retried;
     struct sd_campaign *campaign = context;
-    add_note(campaign,
-             sd_arena_format(campaign->arena, "a worker died (%s), and its round is lost", cause));
+    add_note(campaign, sd_arena_format(campaign->arena,
+                                       "a worker died (%s), so some runs may be missing", cause));
+    /* Tried again, its seeds would seem to add nothing. */
+    if (campaign->fuzz->minimizes)
+        campaign->pool.limit = 0;
     campaign->report->unfinished = true;
 }
 
@@ -128,7 +136,10 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
 {
     const struct sd_fuzz *fuzz = campaign->fuzz;
     struct sd_corpus *corpus = &campaign->corpus;
-    *corpus = (struct sd_corpus){.folder = fuzz->corpus, .accepts = campaign->subject.accepts};
+    *corpus = (struct sd_corpus){
+        .folder = fuzz->corpus,
+        .target = sd_arena_string(campaign->arena, campaign->report->setup->port_name),
+        .accepts = campaign->subject.accepts};
     /* Workers exchange seeds through a folder. */
     if (!fuzz->corpus && fuzz->check.jobs > 1 &&
         !(corpus->folder = sd_make_temporary_folder(campaign->arena, err)))
@@ -138,16 +149,11 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
     struct sd_words complaints = {0};
     sd_corpus_read(corpus, campaign->arena, &complaints);
     for (size_t i = 0; i < complaints.count && i <= COMPLAINT_LIMIT; i++)
-        SD_PUSH(campaign->report->warnings,
-                (struct sd_warning){"damaged-seed",
-                                    i < COMPLAINT_LIMIT
-                                        ? sd_arena_format(campaign->arena, "a seed was skipped: %s",
-                                                          complaints.items[i])
-                                        : sd_arena_format(campaign->arena,
-                                                          "%zu more seeds were skipped",
-                                                          complaints.count - i),
-                                    {"", "", 0, ""},
-                                    true});
+        warn(campaign,
+             i < COMPLAINT_LIMIT
+                 ? sd_arena_format(campaign->arena, "a seed was skipped: %s", complaints.items[i])
+                 : sd_arena_format(campaign->arena, "%zu more seeds were skipped",
+                                   complaints.count - i));
     free(complaints.items);
     if (corpus->seeds.count > 0)
         qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items, compare_seeds);
@@ -198,8 +204,8 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
     const struct sd_fuzz *fuzz = campaign->fuzz;
     struct sd_report *report = campaign->report;
     sd_tally_report(&campaign->tally, campaign->arena, report);
-    report->workloads = report->workloads_planned =
-        campaign->tally.workloads + (fuzz->minimizes ? campaign->stored_count : 0);
+    report->workloads_skipped = campaign->tally.skipped;
+    report->workloads = report->workloads_planned = campaign->tally.workloads + campaign->replayed;
     report->worker_kilobytes = campaign->pool.peak_kilobytes;
     report->bounds =
         fuzz->minimizes
@@ -208,7 +214,7 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
                               fuzz->seed, report->fuzzing->feedback);
     /* Without a number of runs, the time limit or Ctrl-C is the planned end. */
     if (campaign->interrupted &&
-        (fuzz->minimizes || (report->workloads < fuzz->runs && fuzz->check.seconds == 0) ||
+        (fuzz->minimizes || (campaign->tally.workloads < fuzz->runs && fuzz->check.seconds == 0) ||
          report->workloads == 0)) {
         SD_PUSH(report->gaps, "it was stopped before the planned runs were made");
         report->unfinished = true;

@@ -76,6 +76,7 @@ struct sd_campaign {
     struct sd_fuzzer fuzzer;
     size_t stored_count; /* Seeds that were there at the start. */
     uint64_t replay_units;
+    uint64_t replayed;
     double start;
 
     bool interrupted;
@@ -109,6 +110,8 @@ enum {
 struct sd_round_summary {
     uint64_t kept;
     uint64_t removed;
+    uint64_t replayed;
+    struct sd_error complaint; /* About a seed that arrived meanwhile. */
     size_t failure_bytes;
     struct sd_error trouble;
 };

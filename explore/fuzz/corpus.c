@@ -40,7 +40,7 @@ static bool is_ahead(const struct sd_seed *a, const struct sd_seed *b)
     return a->spent * b->priority > b->spent * a->priority;
 }
 
-void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent)
+void sd_corpus_trim(struct sd_corpus *corpus)
 {
     while (corpus->bytes > MEMORY_LIMIT) {
         struct sd_seed *stalest = corpus->seeds.items;
@@ -48,6 +48,10 @@ void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority
             stalest = is_ahead(seed, stalest) ? seed : stalest;
         forget(corpus, stalest);
     }
+}
+
+void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent)
+{
     corpus->bytes += strlen(text);
     SD_PUSH(corpus->seeds, (struct sd_seed){sd_strdup(text), NULL, priority, spent});
 }
@@ -62,10 +66,10 @@ size_t sd_corpus_pick(const struct sd_corpus *corpus, struct sd_random *random)
     return best;
 }
 
-enum sd_status sd_seed_unwrap(char **text, bool *is_framed, struct sd_error *err)
+enum sd_status sd_seed_unwrap(char **text, const char **target, struct sd_error *err)
 {
-    *is_framed = sd_starts_with(*text, head);
-    if (!*is_framed)
+    *target = NULL;
+    if (!sd_starts_with(*text, head))
         return SD_OK;
     uint64_t version;
     size_t length = strlen(*text);
@@ -75,7 +79,9 @@ enum sd_status sd_seed_unwrap(char **text, bool *is_framed, struct sd_error *err
     bool is_whole = memcmp(*text + length - tail_length, tail, tail_length) == 0;
     char *number = sd_next_line(text) + strlen(head);
     char *end = number - strlen(head) + length - tail_length;
-    number[strcspn(number, " \t")] = '\0';
+    char *rest = number;
+    strsep(&rest, " \t");
+    *target = rest ? rest : "";
     if (!sd_parse_number(number, &version) || version != SD_SEED_VERSION)
         return sd_fail(err, SD_EINPUT, "it has version '%.20s', and this Sundew reads version %d",
                        number, SD_SEED_VERSION);
@@ -90,19 +96,21 @@ static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, stru
 {
     struct stat status;
     char *text;
-    bool is_framed;
+    const char *target;
     if (stat(path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || status.st_size > SD_SEED_SIZE_LIMIT))
         return sd_fail(err, SD_EINPUT, "%s: a seed is a file of at most %d bytes", path,
                        SD_SEED_SIZE_LIMIT);
     SD_TRY(sd_read_text(path, arena, &text, err));
     SD_TRY(corpus->accepts(text, path, err));
-    if (sd_seed_unwrap(&text, &is_framed, err) != SD_OK) {
+    if (sd_seed_unwrap(&text, &target, err) != SD_OK) {
         sd_error_locate(err, path, 0);
         return SD_EINPUT;
     }
     sd_corpus_add(corpus, text, READ_PRIORITY, strlen(text) * EFFORT_PER_BYTE);
-    SD_LAST(corpus->seeds).path = is_framed ? sd_strdup(path) : NULL;
+    if (target && strcmp(target, corpus->target) == 0 &&
+        !sd_starts_with(strrchr(path, '/') + 1, SD_FAILING_PREFIX))
+        SD_LAST(corpus->seeds).path = sd_strdup(path);
     return SD_OK;
 }
 
@@ -122,8 +130,7 @@ void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_
         struct sd_error err;
         if (is_new_name(corpus, *name) &&
             read_seed(corpus, sd_arena_format(&scratch, "%s/%s%s", corpus->folder, *name, suffix),
-                      &scratch, &err) != SD_OK &&
-            complaints)
+                      &scratch, &err) != SD_OK)
             SD_PUSH(*complaints, sd_printable(arena, err.message));
         sd_arena_release(&scratch, used);
     }
@@ -139,8 +146,8 @@ enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, cons
         sd_arena_format(&arena, "%s%016" PRIx64, prefix, XXH3_64bits(text, strlen(text)));
     enum sd_status status = SD_OK;
     if (corpus->folder && is_new_name(corpus, name)) {
-        const char *framed =
-            sd_arena_format(&arena, "%s%d\n%s%s", head, SD_SEED_VERSION, text, tail);
+        const char *framed = sd_arena_format(&arena, "%s%d %s\n%s%s", head, SD_SEED_VERSION,
+                                             corpus->target, text, tail);
         status = sd_write_file(sd_arena_format(&arena, "%s/%s%s", corpus->folder, name, suffix),
                                framed, strlen(framed), err);
     }

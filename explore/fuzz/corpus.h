@@ -14,15 +14,18 @@ enum {
     SD_SEED_SIZE_LIMIT = 1 << 20
 };
 
+#define SD_FAILING_PREFIX "failing-"
+
 struct sd_seed {
     char *text;
-    char *path;        /* Of the file that it was read from, if Sundew wrote that. Or NULL. */
+    char *path;        /* Of its file, if that may be deleted: a passing seed of this target. */
     unsigned priority; /* Its share of the effort. */
     uint64_t spent;
 };
 
 struct sd_corpus {
     const char *folder; /* NULL: seeds live in memory only. */
+    const char *target; /* Its name, which each file records. */
 
     /* Fails if the text is no seed for this target. Errors name `path` and a line. */
     enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
@@ -34,18 +37,21 @@ struct sd_corpus {
 
 void sd_corpus_free(struct sd_corpus *corpus);
 
-/* Takes the frame off a seed file's contents, in place. Text without a frame is a user's seed. */
-enum sd_status sd_seed_unwrap(char **text, bool *is_framed, struct sd_error *err);
+/* Takes the frame off a seed file's contents, in place. Text without a frame is a user's seed, and
+ * has no target. */
+enum sd_status sd_seed_unwrap(char **text, const char **target, struct sd_error *err);
 
-/* Reads the files that are new. What is wrong with those it skips goes to `complaints`, if given.
- */
+/* Appends the seeds of the files that are new, and to `complaints` what is wrong with the rest. */
 void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints);
 
 /* Saves the text in the folder, if there is one, under a name that starts with `prefix`. */
 enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,
                               struct sd_error *err);
 
-/* Adds a copy in memory. Past a fixed size, the seeds that have had the most effort make room. */
+/* Forgets the seeds that have had the most effort, until the rest fit in a fixed size. */
+void sd_corpus_trim(struct sd_corpus *corpus);
+
+/* Adds a copy in memory. */
 void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent);
 
 /* Favours the seeds that have had the least of their share. The corpus is not empty. */

@@ -18,6 +18,7 @@ void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty 
     fuzzer->kept++;
     if (fuzzer->replays)
         return;
+    sd_corpus_trim(corpus);
     sd_corpus_add(corpus, seed, priorities[novelty], 0);
     sd_corpus_save(corpus, "", seed, &fuzzer->trouble);
 }
@@ -36,6 +37,9 @@ void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, 
     struct sd_symptom symptom = {
         .key = failure->key, .call_count = failure->call_count, .kind = failure->problem.kind};
     strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. */
+    if (seed && !fuzzer->replays)
+        sd_corpus_save(&fuzzer->campaign->corpus, SD_FAILING_PREFIX, seed, &fuzzer->trouble);
     sd_text_bytes(&fuzzer->failures, (const char *)&symptom, sizeof symptom);
     sd_text_bytes(&fuzzer->failures, seed ? seed : "", seed ? strlen(seed) + 1 : 1);
 }
@@ -46,23 +50,40 @@ static void run(struct sd_fuzzer *fuzzer, const char *seed)
     subject->run(subject->context, fuzzer, seed);
 }
 
-/* Returns how many seeds it has deleted. */
-static uint64_t replay(struct sd_fuzzer *fuzzer, uint64_t unit)
+static void replay(struct sd_fuzzer *fuzzer, size_t first, size_t end,
+                   struct sd_round_summary *round)
 {
     const struct sd_campaign *campaign = fuzzer->campaign;
-    size_t end = SD_MIN((unit + 1) * SD_ROUND, campaign->corpus.seeds.count);
-    uint64_t removed = 0;
-    for (size_t i = unit * SD_ROUND; i < SD_MIN(end, campaign->stored_count) && !*fuzzer->stop;
-         i++) {
+    fuzzer->replays = true;
+    for (size_t i = first; i < SD_MIN(end, campaign->corpus.seeds.count) && !*fuzzer->stop; i++) {
         const struct sd_seed *seed = &campaign->corpus.seeds.items[i];
         uint64_t uses = fuzzer->kept + fuzzer->failures.count + fuzzer->skipped;
         run(fuzzer, seed->text);
+        round->replayed++;
         if (campaign->fuzz->minimizes && seed->path && !*fuzzer->stop &&
             uses == fuzzer->kept + fuzzer->failures.count + fuzzer->skipped)
-            removed += unlink(seed->path) == 0;
+            round->removed += unlink(seed->path) == 0;
     }
     fuzzer->kept = 0;
-    return removed;
+    fuzzer->replays = false;
+}
+
+/* Takes in what other workers, other fuzzers and users have saved. */
+static void import(struct sd_fuzzer *fuzzer, struct sd_round_summary *round)
+{
+    struct sd_corpus *corpus = &fuzzer->campaign->corpus;
+    struct sd_arena arena = {0};
+    struct sd_words complaints = {0};
+    size_t known = corpus->seeds.count;
+    sd_corpus_read(corpus, &arena, &complaints);
+    SD_EACH(complaint, complaints)
+        sd_error_set(&round->complaint, "%.900s", *complaint);
+    replay(fuzzer, known, SIZE_MAX, round);
+    round->replayed = 0;
+    sd_corpus_trim(corpus);
+    free(complaints.items);
+    sd_arena_free(&arena);
+    fuzzer->last_read = sd_now();
 }
 
 static char *mutate(struct sd_fuzzer *fuzzer, const char *parent, struct sd_arena *arena)
@@ -132,27 +153,26 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
         sd_totals_init(&fuzzer->totals);
     }
     fuzzer->random = (struct sd_random){XXH3_64bits_withSeed(&unit, sizeof unit, fuzz->seed), 0};
-    fuzzer->replays = unit < campaign->replay_units;
+
     fuzzer->failures.count = fuzzer->kept = fuzzer->skipped = 0;
     sd_totals_clear(&fuzzer->totals);
 
     struct sd_round_summary round = {0};
     struct sd_unit_summary summary = {0};
-    if (fuzzer->replays) {
-        round.removed = replay(fuzzer, unit);
+    if (unit < campaign->replay_units) {
+        replay(fuzzer, unit * SD_ROUND, SD_MIN((unit + 1) * SD_ROUND, campaign->stored_count),
+               &round);
     } else {
-        if (sd_now() > fuzzer->last_read + 1) {
-            sd_corpus_read(&campaign->corpus, NULL, NULL);
-            fuzzer->last_read = sd_now();
-        }
+        if (sd_now() > fuzzer->last_read + 1)
+            import(fuzzer, &round);
         uint64_t before = (unit - campaign->replay_units) * SD_ROUND;
         uint64_t count = fuzz->runs ? SD_MIN(fuzz->runs - before, (uint64_t)SD_ROUND) : SD_ROUND;
         do
             summary.workloads += run_round(fuzzer, count - summary.workloads);
         while (summary.workloads < count && !*stop &&
                !(fuzz->check.first && fuzzer->failures.count > 0));
-        summary.skipped = fuzzer->skipped;
     }
+    summary.skipped = fuzzer->skipped;
     round.kept = fuzzer->kept;
     round.failure_bytes = fuzzer->failures.count;
     round.trouble = fuzzer->trouble;

@@ -145,7 +145,7 @@ static void conclude(struct fuzzed *fuzzed)
             sd_arena_format(
                 arena,
                 "%" PRIu64
-                " of the runs were dropped: they ran out of space without a fill line, left the contract's scope, or had options that the port refuses",
+                " of the runs were dropped: they ran out of space without a fill line, left the contract's scope, or had calls or options that the port lacks",
                 campaign->tally.skipped));
     sd_campaign_conclude(campaign);
 }

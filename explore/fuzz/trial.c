@@ -140,8 +140,8 @@ static bool has_outgrown_device(struct sd_trial *trial)
 {
     const struct sd_port *port = &trial->session.target->port;
     const struct sd_frame *top = &SD_LAST(trial->session.frames);
-    uint64_t needed = SD_PAGE * (RESERVED_PAGES + PAGES_PER_NAME * top->reference.view.count) +
-                      2 * top->call.length;
+    uint64_t needed = SD_PAGE * (RESERVED_PAGES + PAGES_PER_NAME * top->reference.view.count);
+    needed = SD_MIN(needed, port->config.device_size / 2) + 2 * top->call.length;
     struct sundew_space space = {.free = port->config.device_size / 2};
     SD_EACH(frame, trial->session.frames)
         space.free -= SD_MIN(space.free, frame->call.length + SD_PAGE);

@@ -49,6 +49,22 @@ START_TEST(one_job_repeats_exactly)
     expect(0, "diff -r c0 c1 && ! diff -rq c0 c2");
 }
 
+START_TEST(it_repeats_also_when_runs_fail)
+{
+    for (int i = 0; i < 2; i++)
+        expect(1, "sundew fuzz nova --bug flytrap-4 --jobs 1 --seed 1 --runs 2500 --corpus c%d", i);
+    expect(0, "diff -r c0 c1 && ls c0/failing-* >before");
+    expect(0, "sundew fuzz pmfs --minimize --corpus c1 && diff -r c0 c1");
+    expect(0, "sundew fuzz nova --minimize --corpus c0 && ls c0/failing-* | cmp - before");
+}
+
+START_TEST(a_seed_that_cannot_run_is_counted)
+{
+    expect(0, "mkdir c && echo background nope >c/x.seed");
+    ck_assert_int_eq(
+        number_of(expect_json(0, "fuzz nova --corpus c --minimize"), "workloads_skipped"), 1);
+}
+
 START_TEST(seeds_hold_crash_images_and_options_and_are_workloads)
 {
     json_t *report = expect_json(0, "fuzz nova --jobs 2 --runs 600 --corpus c");
@@ -140,6 +156,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, it_finds_and_shrinks_what_ace_misses, 0, SD_COUNT(beyond_ace));
     tcase_add_test(tests, it_reaches_the_collector_at_the_real_page_size);
     tcase_add_test(tests, one_job_repeats_exactly);
+    tcase_add_test(tests, it_repeats_also_when_runs_fail);
+    tcase_add_test(tests, a_seed_that_cannot_run_is_counted);
     tcase_add_test(tests, seeds_hold_crash_images_and_options_and_are_workloads);
     tcase_add_test(tests, a_corpus_resumes_and_minimizes_without_losing_coverage);
     tcase_add_test(tests, a_failing_seed_fails_again_on_resuming);
