@@ -30,8 +30,8 @@ pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/program/*.c
-    oracle/*.c explore/*.c explore/fuzz/*.c traces/*.c)
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/program/*.c sim/threads/*.c
+    oracle/*.c explore/*.c explore/fuzz/*.c explore/threads/*.c traces/*.c)
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)

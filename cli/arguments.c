@@ -12,6 +12,7 @@
 
 enum {
     JOB_LIMIT = 4096,
+    PREEMPTION_LIMIT = 100,
     RUNS = FOR_CHECK | FOR_MUTATE
 };
 
@@ -55,6 +56,10 @@ static const struct flag {
      "check every sequence of N operations (default 1)"},
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
      "the operations to choose from (default ace)"},
+    {"--threads", "N", RUNS | FOR_FUZZ, NUMBER, AT(threads), SD_STRAND_LIMIT,
+     "run N operations side by side"},
+    {"--preemptions", "N", RUNS | FOR_FUZZ, COUNT, AT(setup.preemptions), PREEMPTION_LIMIT,
+     "the most in a schedule of threads (default 2)"},
     {"--workload", "FILE...", RUNS, LIST, AT(workloads), 0, "check these workloads instead"},
     {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
      "calls to run, without crashes, before each workload"},
@@ -247,8 +252,9 @@ static uint64_t count_cores(void)
 enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
-    *arguments =
-        (struct arguments){.setup = {.background = 1, .crashes = 1}, .jobs = count_cores()};
+    *arguments = (struct arguments){
+        .setup = {.background = 1, .crashes = 1, .preemptions = SD_DEFAULT_PREEMPTIONS},
+        .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
         if (!only_operands && strcmp(words->items[i], "--") == 0)
@@ -260,9 +266,11 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
     arguments->setup.budget = arguments->budget ? arguments->budget : SD_DEFAULT_BUDGET;
-    if (arguments->workloads.count > 0 && (arguments->seq || arguments->bounds))
-        return sd_fail(err, SD_EINPUT,
-                       "--workload names the workloads, so --seq and --bounds do not apply");
+    if (arguments->workloads.count > 0 &&
+        (arguments->seq || arguments->bounds || arguments->threads))
+        return sd_fail(
+            err, SD_EINPUT,
+            "--workload names the workloads, so --seq, --bounds and --threads do not apply");
     if (arguments->setup.cap && arguments->setup.strategy != SD_FLYTRAP)
         return sd_fail(err, SD_EINPUT, "--cap applies only to --strategy flytrap");
     if (arguments->drop && arguments->setup.strategy != SD_LAZY &&

@@ -27,7 +27,8 @@ struct arguments {
     const char *junit;
     const char *baseline;
     const char *image;
-    uint64_t seq; /* 0 if it was not given. */
+    uint64_t seq;     /* 0 if it was not given. */
+    uint64_t threads; /* Likewise. */
     const char *folder;
     const char *check;
     uint64_t threshold;

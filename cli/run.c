@@ -23,14 +23,15 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
     const struct arguments *arguments = &run->arguments;
     struct sd_plan *plan = &run->plan;
     if (run->target.port.unit) {
-        if (arguments->seq || arguments->bounds || arguments->workloads.count ||
-            arguments->setup_file)
+        if (arguments->seq || arguments->threads || arguments->bounds ||
+            arguments->workloads.count || arguments->setup_file)
             return sd_fail(
                 err, SD_EINPUT,
-                "a unit lists its own operations, so --seq, --bounds, --workload and --setup do not apply");
-        sd_plan_unit(plan, run->target.port.unit);
+                "a unit lists its own operations, so --seq, --threads, --bounds, --workload and --setup do not apply");
+        sd_plan_unit(plan, run->target.port.unit, run->target.port.image.spawns);
     }
     plan->seq = arguments->seq ? (unsigned)arguments->seq : 1;
+    plan->threads = (unsigned)arguments->threads;
     plan->shard = arguments->shard;
     plan->shard_count = arguments->shard_count;
     if (arguments->setup_file)

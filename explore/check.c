@@ -135,11 +135,11 @@ static void tick(void *context)
         check->progress(&run->progress);
 }
 
-void sd_state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
+void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
                           struct sd_words *words)
 {
     const struct sd_program *program = setup->program;
-    SD_PUSH(*words, program ? "calls in the order recorded" : "one thread");
+    SD_PUSH(*words, program ? "calls in the order recorded" : threads);
     if (program)
         SD_PUSH(*words, program->check
                             ? "the check command judges"
@@ -172,6 +172,12 @@ void sd_state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
                                       : "memcpy and memset tear by aligned words");
     SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
                                        : "cmpxchg16b persists atomically");
+}
+
+const char *sd_describe_one_thread(const struct sd_target *target)
+{
+    return target->port.image.spawns ? "one thread, and the port's own only while it waits"
+                                     : "one thread";
 }
 
 static void state_gaps(struct run *run)
@@ -212,10 +218,10 @@ static void state_gaps(struct run *run)
                             unaccounted, sd_plural(unaccounted),
                             tally->limit ? tally->limit : "this is a bug in Sundew"));
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
-    report->verdict = report->findings.count > 0   ? SD_VIOLATED
-                      : report->unfinished         ? SD_INCOMPLETE
-                      : report->bounded_points > 0 ? SD_BOUNDED
-                                                   : SD_CLEAN;
+    report->verdict = report->findings.count > 0                                  ? SD_VIOLATED
+                      : report->unfinished                                        ? SD_INCOMPLETE
+                      : report->bounded_points > 0 || report->has_sampled_threads ? SD_BOUNDED
+                                                                                  : SD_CLEAN;
 }
 
 /* Quoted lines, and so baselines, go wrong if the source has changed. */
@@ -252,9 +258,18 @@ static enum sd_status conclude(struct run *run, struct sd_error *err)
     report->cut_short = tally->cut_short;
     sd_tally_report(tally, run->arena, report);
     report->worker_kilobytes = run->pool.peak_kilobytes;
-    sd_state_assumptions(report->setup, run->arena, &report->assumptions);
-    if (report->setup->background == 0 && !report->setup->program &&
-        run->target->port.actions.count > 0)
+    struct sd_setup setup = *report->setup;
+    setup.background = report->schedules ? 0 : setup.background;
+    sd_state_assumptions(
+        &setup,
+        report->schedules
+            ? sd_arena_format(run->arena,
+                              "every schedule of up to %" PRIu64
+                              " preemption%s and 1 early timeout; races on stacks go unseen",
+                              setup.preemptions, sd_plural(setup.preemptions))
+            : sd_describe_one_thread(run->target),
+        run->arena, &report->assumptions);
+    if (setup.background == 0 && !report->setup->program && run->target->port.actions.count > 0)
         SD_PUSH(report->assumptions, "no background action but those in the workload");
 
     /* What workers noticed beyond the first finding depends on their timing. */

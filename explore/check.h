@@ -36,8 +36,9 @@ enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *che
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
 /* Appends what a verdict under this setup takes for granted. */
-void sd_state_assumptions(const struct sd_setup *setup, struct sd_arena *arena,
+void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
                           struct sd_words *words);
+const char *sd_describe_one_thread(const struct sd_target *target);
 
 /* Seconds on a clock that never steps. */
 double sd_now(void);

@@ -142,6 +142,16 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     mpz_add(totals->covered, totals->covered, point->covered);
 }
 
+static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
+{
+    const struct sd_sieve *sieve = &point->crasher->sieve;
+    if (point->abandoned || !sieve->is_wanted || point->crash.below)
+        return is_forcing && !point->abandoned;
+    if (sieve->forgets)
+        *point->memo = NULL;
+    return sieve->is_wanted(sieve->context, point->crash.pending, event, is_forcing);
+}
+
 static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo,
                      struct sd_totals *within, struct sd_totals *at_end)
 {
@@ -155,9 +165,9 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
                    stretch.events + stretch.first, stretch.end - stretch.first);
     for (size_t i = stretch.first; i < stretch.end; i++) {
         const struct sd_event *event = &stretch.events[i];
-        if (crasher->recovery->observe && !crash->below)
+        if (crasher->recovery->observe && !crash->below && !crasher->sieve.is_wanted)
             crasher->recovery->observe(crasher->context, stretch.pending, event);
-        if (sd_pending_begin(stretch.pending, event) && !point->abandoned)
+        if (is_wanted(point, i, sd_pending_begin(stretch.pending, event)))
             cover(point, i, within);
         sd_pending_finish(stretch.pending, event, (uint32_t)i);
         sd_space_advance(&crash->space, event);
@@ -166,7 +176,7 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
     crasher->at_end = crasher->at_end || !crash->below;
     if (crasher->setup->unit && !crash->below)
         *memo = NULL;
-    if (!point->abandoned)
+    if (is_wanted(point, stretch.end, true))
         cover(point, stretch.end, at_end);
     if (point->shown)
         crasher->recovery->leave(crasher->context);

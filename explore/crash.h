@@ -11,7 +11,8 @@
 
 enum {
     SD_CRASH_LIMIT = 8,
-    SD_DEFAULT_BUDGET = 1000
+    SD_DEFAULT_BUDGET = 1000,
+    SD_DEFAULT_PREEMPTIONS = 2
 };
 
 /* One crash. Those that strike during its recovery lie above it. */
@@ -64,8 +65,20 @@ struct sd_recovery {
 /* Departures from normal exploration, with which tests and benchmarks check the explorer. */
 struct sd_crash_tuning {
     bool no_memo;
+    bool no_reduction;   /* Of schedules. */
     uint64_t drop_class; /* The lazy strategy skips this class of each point, counted from 1. */
     enum sd_reaction (*wrap)(enum sd_reaction (*recover)(void *), void *argument);
+};
+
+/* Chooses the points of the first crash, for a stretch that resembles others. */
+struct sd_sieve {
+    void *context;
+
+    /* Asked before each event, and at the end, which counts as forcing. NULL: the model's points.
+     */
+    bool (*is_wanted)(void *context, const struct sd_pending *pending, size_t event,
+                      bool is_forcing);
+    bool forgets; /* Recovery depends on the point, so none is remembered for the next. */
 };
 
 struct sd_crasher {
@@ -73,6 +86,7 @@ struct sd_crasher {
     const struct sd_recovery *recovery;
     void *context;
     struct sd_crash_tuning tuning;
+    struct sd_sieve sieve;
     bool at_end;           /* Of the first crash. A unit's recovery depends on it. */
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;

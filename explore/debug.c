@@ -40,10 +40,10 @@ static void run_unchecked(struct sd_session *session, struct sd_workload workloa
     sd_session_check(session, &workload);
 }
 
-static bool has_crash_line(const struct sd_workload *workload)
+static bool has_many_runs(const struct sd_workload *workload)
 {
     SD_EACH(call, workload->calls) {
-        if (call->op == SD_CRASH)
+        if (call->op == SD_CRASH || call->op == SD_THREAD)
             return true;
     }
     return false;
@@ -59,7 +59,7 @@ enum sd_status sd_debug_trap(struct sd_target *target, const struct sd_finding *
     bool recurs = sd_witness_open(&witness, &session, workload, finding->key);
     size_t crashes = witness.hunt.cut_count;
     bool at_store =
-        !at_recovery && crashes == 1 && witness.culprits.count > 0 && !has_crash_line(workload);
+        !at_recovery && crashes == 1 && witness.culprits.count > 0 && !has_many_runs(workload);
     size_t store = at_store ? witness.culprits.items[0].event : 0;
     sd_run.patience_milliseconds = UINT_MAX;
     if (recurs && crashes > 0 && !at_store) {
@@ -69,10 +69,11 @@ enum sd_status sd_debug_trap(struct sd_target *target, const struct sd_finding *
                           &witness.outcome);
     }
     sd_witness_close(&witness);
-    if (recurs && crashes == 0 && has_crash_line(workload)) {
+    if (recurs && crashes == 0 && has_many_runs(workload)) {
         sd_session_free(&session);
-        return sd_fail(err, SD_EINPUT,
-                       "the failing call follows a crash line, so it has no one place to stop at");
+        return sd_fail(
+            err, SD_EINPUT,
+            "the failure follows a crash line or takes threads, so it has no one place to stop at");
     }
     if (recurs && crashes == 0 && workload->calls.count > 0)
         run_unchecked(&session, *workload, workload->calls.count - 1);

@@ -3,6 +3,7 @@
 #include "explore/program.h"
 #include "explore/story.h"
 #include "explore/suggest.h"
+#include "explore/threads/lanes.h"
 #include "explore/timeline.h"
 
 #include <inttypes.h>
@@ -26,6 +27,8 @@ static const char *name_call(const struct sd_witness *witness, struct sd_arena *
         return witness->session->target->port.unit ? "set-up" : "mkfs";
     if (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
         return sd_arena_format(arena, "background-%s", call->target);
+    if (call->op == SD_THREAD)
+        return "threads";
     return call->op == SD_RUN ? call->target : sd_op_name(call->op);
 }
 
@@ -43,6 +46,16 @@ static const char *summarise(const struct sd_witness *witness, const char *call,
 {
     const struct sd_hunt *hunt = &witness->hunt;
     const char *text = witness->problem.text;
+    if (sd_has_threads(witness) && hunt->cut_count == 0)
+        return sd_arena_format(
+            arena, "%s%s",
+            witness->problem.kind >= SD_RACE ? "" : "with threads and no crash: ", text);
+    if (sd_has_threads(witness)) {
+        const char *running = sd_calls_in_progress(witness, arena);
+        return sd_arena_format(arena, "after a crash %s%s, %s",
+                               running ? "in " : "between the threads' calls",
+                               running ? running : "", text);
+    }
     if (hunt->cut_count == 0) {
         bool in_call = top(witness)->result == SD_FAULTED || witness->session->frames.count == 1;
         return witness->problem.kind == SD_RESULT ||
@@ -154,9 +167,11 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
             continue;
         expected = is_range && age ? allowed.items : expected;
         const char *title =
-            is_range  ? (age ? "from the last sync" : "up to now")
-            : age > 1 ? "earlier"
-                      : sd_arena_format(arena, "%s %s%s", age ? "before" : "after", finding->call,
+            sd_has_threads(witness) && !is_range
+                ? (expected->torn_from.count ? "one order, or torn" : "one order")
+            : is_range ? (age ? "from the last sync" : "up to now")
+            : age > 1  ? "earlier"
+                       : sd_arena_format(arena, "%s %s%s", age ? "before" : "after", finding->call,
                                         expected->torn_from.count ? ", or torn" : "");
         struct sd_shown_tree tree = show_tree(title, &expected->view, arena);
         if (found && !is_range) {
@@ -219,7 +234,8 @@ static const char *draw_conclusion(const struct sd_witness *witness, const char 
     if (early)
         return sd_arena_format(arena, "%s must not take effect without %s", hasty, losses);
     if (witness->hunt.cut_count == 1 && witness->hunt.cuts[0].at_end)
-        return sd_arena_format(arena, "%s must be durable before %s returns", losses, call);
+        return sd_arena_format(arena, "%s must be durable before %s returns", losses,
+                               sd_has_threads(witness) ? "its call" : call);
     return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
 }
 
@@ -262,7 +278,10 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
                                 .note = draw_conclusion(&witness, call, arena)};
         list_sources(&witness, arena, finding);
         show_trees(&witness, arena, finding);
-        sd_timeline_build(&witness, arena, finding);
+        if (!sd_has_threads(&witness) || witness.hunt.cut_count > 0)
+            sd_timeline_build(&witness, arena, finding);
+        if (sd_has_threads(&witness))
+            sd_lanes_build(&witness, arena, finding);
         sd_remedies_list(&witness, arena, &remedies);
     }
     bool is_programs =
@@ -275,9 +294,10 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
     if (is_programs)
         finding->suggestion = sd_program_suggest(session->target, arena);
     else if (recurs && !crashed)
-        finding->suggestion = finding->kind == SD_NONDETERMINISM || after_crash_line
-                                  ? NULL
-                                  : "it is a logic bug: it takes no crash";
+        finding->suggestion =
+            finding->kind == SD_NONDETERMINISM || after_crash_line || finding->lanes.count > 0
+                ? NULL
+                : "it is a logic bug: it takes no crash";
     else if (recurs)
         finding->suggestion = sd_remedies_try(session, workload, &remedies, arena);
     free(remedies.items);

@@ -92,6 +92,8 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
     struct sd_finding finding;
     sd_run.patience_milliseconds =
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
+    session->skips_thread_crashes =
+        symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
     bool recurs = sd_workload_shows(session, &workload, symptom->key);
     gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
     if (recurs && !gathering->check)

@@ -23,6 +23,8 @@ struct generator {
     SD_VEC(struct name *) names;
     unsigned clock;
     size_t core;
+    bool is_concurrent;
+    SD_VEC(struct name) before_core; /* Of a concurrent operation. */
 };
 
 static struct name *find(struct generator *generator, const char *path)
@@ -46,6 +48,9 @@ static void add(struct generator *generator, struct sd_call call)
 static void mark_core(struct generator *generator)
 {
     generator->core = generator->workload->calls.count;
+    generator->before_core.count = 0;
+    for (size_t i = 0; generator->is_concurrent && i < generator->names.count; i++)
+        SD_PUSH(generator->before_core, *generator->names.items[i]);
 }
 
 static void now_exists(struct generator *generator, struct name *name, bool is_directory)
@@ -253,22 +258,78 @@ static void add_persistence_point(struct generator *generator, const struct sd_o
     add(generator, (struct sd_call){.op = SD_FSYNC, .descriptor = name->descriptor});
 }
 
+static void add_whole(struct generator *generator, const struct sd_operation *operation)
+{
+    mark_core(generator);
+    for (size_t i = 0; i < operation->call_count; i++)
+        add(generator, operation->calls[i]);
+    if (operation->kind != SD_LITERAL_CALLS)
+        add_operation(generator, operation);
+    if (operation->syncs)
+        add_persistence_point(generator, operation);
+}
+
 size_t sd_generate(const struct sd_operation *const *operations, size_t count,
                    struct sd_arena *arena, struct sd_workload *workload)
 {
     struct generator generator = {.arena = arena, .workload = workload};
-    for (size_t i = 0; i < count; i++) {
-        mark_core(&generator);
-        for (size_t j = 0; j < operations[i]->call_count; j++)
-            add(&generator, operations[i]->calls[j]);
-        if (operations[i]->kind != SD_LITERAL_CALLS)
-            add_operation(&generator, operations[i]);
-        if (operations[i]->syncs)
-            add_persistence_point(&generator, operations[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        add_whole(&generator, operations[i]);
     for (struct name *name = next_known(&generator, 0); name;
          name = next_known(&generator, name->since))
         close_name(&generator, name);
     free(generator.names.items);
     return generator.core;
+}
+
+/* The operation proper moves to a thread, so the next one's dependencies must not count on it. */
+static void add_concurrent(struct generator *generator, const struct sd_operation *operation,
+                           struct sd_calls *threads)
+{
+    struct sd_calls *calls = &generator->workload->calls;
+    add_whole(generator, operation);
+    for (size_t i = generator->core; i < calls->count; i++)
+        SD_PUSH(*threads, calls->items[i]);
+    calls->count = generator->core;
+    generator->names.count = generator->before_core.count;
+    for (size_t i = 0; i < generator->names.count; i++)
+        *generator->names.items[i] = generator->before_core.items[i];
+}
+
+void sd_generate_threads(const struct sd_operation *const *operations, size_t count,
+                         size_t thread_count, struct sd_arena *arena, struct sd_workload *workload)
+{
+    struct generator generator = {.arena = arena, .workload = workload};
+    struct sd_calls threads = {0};
+    size_t first = count - thread_count;
+    for (size_t i = 0; i < first; i++)
+        add_whole(&generator, operations[i]);
+    generator.is_concurrent = true;
+    for (size_t i = first; i < count; i++) {
+        bool shares_cpu = i > first && operations[i] < operations[i - 1];
+        SD_PUSH(threads, (struct sd_call){.op = SD_THREAD, .offset = shares_cpu});
+        add_concurrent(&generator, operations[i], &threads);
+    }
+    /* Descriptors of the set-up are shared, and so stay open. */
+    struct sd_words own = {0};
+    SD_EACH(call, threads) {
+        bool is_own = call->op != SD_CLOSE;
+        SD_EACH(name, own)
+            is_own = is_own || strcmp(*name, call->descriptor) == 0;
+        own.count = call->op == SD_THREAD ? 0 : own.count;
+        if (call->op == SD_OPEN)
+            SD_PUSH(own, call->descriptor);
+        if (call->op == SD_REMOUNT || call->op == SD_CRASH || call->op == SD_FILL)
+            workload->unsupported = sd_arena_format(arena, "%s in a thread", sd_op_name(call->op));
+        if (is_own)
+            add(&generator, *call);
+    }
+    SD_EACH(call, workload->calls) {
+        if (call->op == SD_FILL || call->op == SD_CRASH)
+            workload->unsupported = sd_arena_format(arena, "%s with threads", sd_op_name(call->op));
+    }
+    free(own.items);
+    free(threads.items);
+    free(generator.names.items);
+    free(generator.before_core.items);
 }

@@ -12,4 +12,10 @@
 size_t sd_generate(const struct sd_operation *const *operations, size_t count,
                    struct sd_arena *arena, struct sd_workload *workload);
 
+/* The last `thread_count` operations each get a thread, and their dependencies join the set-up.
+ * Order means nothing among those, so one that the bound lists before its predecessor instead runs
+ * on the first thread's CPU. */
+void sd_generate_threads(const struct sd_operation *const *operations, size_t count,
+                         size_t thread_count, struct sd_arena *arena, struct sd_workload *workload);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     STATE_LIMIT = 1 << 20
@@ -14,6 +15,10 @@ struct listing {
     const struct sd_space *space;
     struct sd_arena *arena;
     struct sd_words *states;
+    struct sd_map known;
+    const struct sd_model *model;
+    struct sd_crasher crasher;
+    struct sd_totals totals;
 };
 
 static void enter(void *context, const struct sd_space *space)
@@ -54,9 +59,21 @@ static const void *read_variables(void *context, struct sd_space *settled,
 static enum sd_reaction collect(void *context, const void *outcome, struct sd_crash *crash)
 {
     (void)crash;
-    const struct listing *listing = context;
-    SD_PUSH(*listing->states, sd_arena_string(listing->arena, outcome));
+    struct listing *listing = context;
+    if (!sd_map_put(&listing->known, XXH3_64bits(outcome, strlen(outcome)), 1))
+        SD_PUSH(*listing->states, sd_arena_string(listing->arena, outcome));
     return listing->states->count < STATE_LIMIT ? SD_PASSED : SD_ABANDONED;
+}
+
+static bool crash_run(void *context, const struct sd_events *events)
+{
+    struct listing *listing = context;
+    struct sd_pending pending = {.model = listing->model};
+    struct sd_stretch stretch = {events->items, 0, events->count, &pending};
+    bool whole =
+        sd_crash_everywhere(&listing->crasher, stretch, &listing->totals, &listing->totals);
+    sd_pending_free(&pending);
+    return whole && !listing->totals.counts.unaccounted_points;
 }
 
 enum sd_status sd_litmus_states(const struct sd_litmus *litmus, const struct sd_model *model,
@@ -65,23 +82,18 @@ enum sd_status sd_litmus_states(const struct sd_litmus *litmus, const struct sd_
 {
     static const struct sd_recovery recovery = {
         .enter = enter, .leave = leave, .run = read_variables, .judge = collect};
-    struct listing listing = {litmus, NULL, arena, states};
+    struct listing listing = {.litmus = litmus, .arena = arena, .states = states, .model = model};
     struct sd_setup setup = {.strategy = strategy, .budget = STATE_LIMIT, .crashes = 1};
-    struct sd_pending pending = {.model = model};
-    struct sd_crasher crasher;
-    struct sd_totals totals;
-    sd_crasher_init(&crasher, &setup, &recovery, &listing);
-    sd_totals_init(&totals);
-    struct sd_stretch stretch = {litmus->events.items, 0, litmus->events.count, &pending};
-    bool whole = sd_crash_everywhere(&crasher, stretch, &totals, &totals) &&
-                 !totals.counts.unaccounted_points;
-    if (!whole && *crasher.limit.message)
-        *err = crasher.limit;
+    sd_crasher_init(&listing.crasher, &setup, &recovery, &listing);
+    sd_totals_init(&listing.totals);
+    bool whole = sd_litmus_run(litmus, model, crash_run, &listing);
+    if (!whole && *listing.crasher.limit.message)
+        *err = listing.crasher.limit;
     else if (!whole)
-        sd_error_set(err, "the program has too many crash states to list: over %d", STATE_LIMIT);
-    sd_totals_free(&totals);
-    sd_crasher_free(&crasher);
-    sd_pending_free(&pending);
+        sd_error_set(err, "the program has too many states to list: over %d", STATE_LIMIT);
+    sd_totals_free(&listing.totals);
+    sd_crasher_free(&listing.crasher);
+    sd_map_free(&listing.known);
     sd_words_sort(states);
     return whole ? SD_OK : SD_ELIMIT;
 }

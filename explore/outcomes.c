@@ -1,5 +1,5 @@
 /* explore/outcomes.c: recovers the port for the crash explorer, and records what fails. */
-#include "explore/session.h"
+#include "explore/threads/section.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -8,6 +8,12 @@ bool sd_session_is_over(struct sd_session *session)
 {
     session->stopped = session->stopped || (session->stop && *session->stop);
     return session->stopped || (session->hunt && session->hunt->found);
+}
+
+bool sd_session_has_returned(const struct sd_session *session, bool at_end)
+{
+    return SD_LAST(session->frames).call.op == SD_THREAD ? session->threading->has_returned
+                                                         : at_end;
 }
 
 static struct sd_crash *first_crash(struct sd_crash *crash)
@@ -69,8 +75,9 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
     while (index < failures->count && !sd_problems_alike(&failures->items[index].problem, problem))
         index++;
     if (index == failures->count) {
-        struct sd_failure failure = {key_of(session->op, session->sites != NULL, problem, crash),
-                                     *problem, session->frames.count - 1};
+        struct sd_failure failure = {
+            key_of(session->op, session->sites != NULL, problem, crash), *problem,
+            frame->call.op == SD_THREAD ? session->call_count : session->frames.count - 1};
         failure.problem.text = sd_arena_string(&session->arena, problem->text);
         SD_PUSH(*failures, failure);
         frame->failure_count = failures->count;
@@ -92,6 +99,8 @@ struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_o
                                    bool returned, struct sd_space *space, struct sd_arena *arena)
 {
     const struct sd_reference *reference = &SD_LAST(session->frames).reference;
+    if (SD_LAST(session->frames).call.op == SD_THREAD)
+        return sd_threading_judge(session->threading, outcome, space, arena);
     if (session->sites && !outcome->early.kind) {
         bool exited = reference->origin == session->sites->program->calls.count &&
                       (returned || !SD_LAST(session->frames).call.origin);
@@ -177,7 +186,7 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
         return sd_session_fail(session, &problem, crash);
     if (session->collects && !crash->below)
         collect(session, crash);
-    if (took_new_path && !crash->below)
+    if (took_new_path && !crash->below && session->op != SD_THREAD)
         offer(session, crash);
     return sd_session_is_over(session) && session->stopped ? SD_ABANDONED : SD_PASSED;
 }
@@ -209,7 +218,7 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
         log->events.count = 0;
     }
     sd_memory.decider = decider;
-    session->oracle.returned = session->crasher.at_end;
+    session->oracle.returned = sd_session_has_returned(session, session->crasher.at_end);
     if (session->guide)
         session->guide->begin(session->guide->context);
     sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, arena, outcome);

@@ -4,13 +4,20 @@
 
 #include <inttypes.h>
 
-void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit)
+void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spawns)
 {
     plan->is_unit = true;
     SD_PUSH(plan->files, (struct sd_workload){0});
+    if (spawns)
+        sd_workload_add(&SD_LAST(plan->files), (struct sd_call){.op = SD_THREAD});
     for (const struct sundew_operation *operation = unit->operations; operation->name; operation++)
         sd_workload_add(&SD_LAST(plan->files),
                         (struct sd_call){.op = SD_RUN, .target = operation->name});
+}
+
+static unsigned length_of(const struct sd_plan *plan)
+{
+    return plan->seq + SD_MAX(plan->threads, 1U) - 1;
 }
 
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
@@ -21,24 +28,35 @@ enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
     plan->shard_count = SD_MAX(plan->shard_count, 1);
     if (plan->files.count == 0) {
         plan->size = SD_MAX(plan->bounds.starts.count, 1);
-        plan->unit_size = plan->seq > 1 ? operations : 1;
+        plan->unit_size = length_of(plan) > 1 ? operations : 1;
     }
-    for (unsigned i = 0; plan->files.count == 0 && i < plan->seq; i++) {
+    for (unsigned i = 0; plan->files.count == 0 && i < length_of(plan); i++) {
         if (__builtin_mul_overflow(plan->size, operations, &plan->size) || plan->size > INT64_MAX)
             return sd_fail(err, SD_EINPUT,
                            "seq-%u of %" PRIu64 " operations has too many workloads to number",
                            plan->seq, operations);
     }
     SD_EACH(call, plan->setup.calls) {
+        if (call->op == SD_THREAD)
+            return sd_fail(err, SD_EINPUT, "set-up calls run on one thread");
         if (call->op == SD_CRASH)
             return sd_fail(err, SD_EINPUT,
                            "set-up calls run without crashes, so they cannot hold a crash line");
     }
     SD_EACH(start, plan->bounds.starts) {
         for (size_t i = 0; i < start->call_count; i++) {
+            if (start->calls[i].op == SD_THREAD)
+                return sd_fail(err, SD_EINPUT, "a <start> runs on one thread");
             if (start->calls[i].op == SD_CRASH)
                 return sd_fail(err, SD_EINPUT,
                                "a <start> runs without crashes, so it cannot hold a crash line");
+        }
+    }
+    SD_EACH(operation, plan->bounds.operations) {
+        for (size_t i = 0; i < operation->call_count; i++) {
+            if (operation->calls[i].op == SD_THREAD)
+                return sd_fail(err, SD_EINPUT,
+                               "an operation cannot hold a thread line; use --threads");
         }
     }
     uint64_t units = plan->size / plan->unit_size;
@@ -73,6 +91,7 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
 {
     workload->calls.count = 0;
     workload->unsupported = NULL;
+    workload->has_threads = false;
     append(workload, &plan->setup);
     workload->setup_count = workload->calls.count;
     if (plan->files.count > 0) {
@@ -81,15 +100,18 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
         return workload->setup_count;
     }
     const struct sd_operations *all = &plan->bounds.operations;
-    const struct sd_operation *operations[SD_SEQ_LIMIT];
-    for (unsigned i = plan->seq; i-- > 0; number /= all->count)
+    const struct sd_operation *operations[SD_SEQ_LIMIT + SD_STRAND_LIMIT];
+    for (unsigned i = length_of(plan); i-- > 0; number /= all->count)
         operations[i] = &all->items[number % all->count];
     if (plan->bounds.starts.count > 0) {
         const struct sd_operation *start = &plan->bounds.starts.items[number];
         sd_generate(&start, 1, arena, workload);
         workload->setup_count = workload->calls.count;
     }
-    return sd_generate(operations, plan->seq, arena, workload);
+    if (!plan->threads)
+        return sd_generate(operations, plan->seq, arena, workload);
+    sd_generate_threads(operations, length_of(plan), plan->threads, arena, workload);
+    return sd_first_thread(workload);
 }
 
 char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
@@ -104,6 +126,9 @@ char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
         sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
     else
         sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);
+    if (plan->threads)
+        sd_text_add(&text, ", with any %u operation%s side by side as the last", plan->threads,
+                    sd_plural(plan->threads));
     if (plan->setup.calls.count > 0)
         sd_text_add(&text, ", after %zu set-up call%s", plan->setup.calls.count,
                     sd_plural(plan->setup.calls.count));

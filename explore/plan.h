@@ -13,6 +13,7 @@ enum {
 struct sd_plan {
     struct sd_bounds bounds;
     unsigned seq;
+    unsigned threads; /* If not 0, so many operations side by side stand for the last of `seq`. */
     SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
     struct sd_workload setup;
     bool is_unit;
@@ -26,8 +27,8 @@ struct sd_plan {
     uint64_t unit_count; /* In this shard. */
 };
 
-/* Makes the unit's operations the one workload. */
-void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit);
+/* Makes the unit's operations the one workload. With `spawns`, they run under the scheduler. */
+void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spawns);
 
 /* Zero the plan, fill in the fields above, and call this. Free it whatever the result. */
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err);

@@ -1,5 +1,7 @@
 #include "explore/remarks.h"
 
+#include "explore/threads/section.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -90,17 +92,22 @@ static bool same_line(struct sd_target *target, uint32_t a, uint32_t b)
 static void add_warning(const struct sd_remarks *remarks, const struct sd_remark *remark,
                         struct sd_target *target, struct sd_arena *arena, struct sd_report *report)
 {
-    static const char *const kinds[] = {"clean-flush", "repeated-flush", "idle-fence",
-                                        "unflushed-store"};
-    static const char *const summaries[] = {"flush of a clean line", "repeated flush",
-                                            "fence with nothing pending", "store never flushed"};
+    static const char *const kinds[] = {"clean-flush",     "repeated-flush", "idle-fence",
+                                        "unflushed-store", "bit-race",       "half-marked-race"};
+    static const char *const summaries[] = {
+        "flush of a clean line",
+        "repeated flush",
+        "fence with nothing pending",
+        "store never flushed",
+        "two threads change different bits of one word, unsynchronised",
+        "a plain access races with a marked one"};
     enum sd_remark_kind useful = remark->kind == SD_IDLE_FENCE ? SD_USEFUL_FENCE : SD_USEFUL_FLUSH;
     bool always = true;
     SD_EACH(other, *remarks) {
         if (other < remark && other->kind == remark->kind &&
             same_line(target, other->address, remark->address))
             return;
-        if (other->kind == useful && remark->kind != SD_UNFLUSHED_STORE &&
+        if (other->kind == useful && remark->kind < SD_UNFLUSHED_STORE &&
             same_line(target, other->address, remark->address))
             always = false;
     }
@@ -113,6 +120,13 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                   struct sd_arena *arena)
 {
     const struct sd_setup *setup = &target->setup;
+    if (remark->kind == SD_MANY_SCHEDULES)
+        return sd_arena_format(arena, "a workload got only its first %d schedules",
+                               SD_SCHEDULE_LIMIT);
+    if (remark->kind == SD_RANDOM_SCHEDULES)
+        return "a delays line tries only some random schedules";
+    if (remark->kind == SD_MIXED_ORDERS)
+        return "where no one order of the threads' calls allows all states of a class, only some were judged";
     if (remark->kind == SD_CRASH_LINE)
         return "a crash line goes on from the all-old and the all-new state of each class";
     if (remark->shortfall == SD_MANY_FAILURES)
@@ -157,7 +171,7 @@ void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *targe
     bool called[SD_OP_COUNT] = {false};
     SD_EACH(remark, *remarks) {
         called[remark->op] |= remark->kind == SD_CALLED;
-        if (remark->kind <= SD_UNFLUSHED_STORE)
+        if (remark->kind <= SD_HALF_MARKED_RACE)
             add_warning(remarks, remark, target, arena, report);
         else if (remark->kind >= SD_FELL_SHORT)
             SD_PUSH(report->limits, describe_limit(remark, target, arena));

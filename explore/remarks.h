@@ -12,6 +12,8 @@ enum sd_remark_kind {
     SD_REPEATED_FLUSH,
     SD_IDLE_FENCE,
     SD_UNFLUSHED_STORE,
+    SD_BIT_RACE,
+    SD_HALF_MARKED_RACE,
     SD_USEFUL_FLUSH,
     SD_USEFUL_FENCE,
     SD_SEEN_FLUSH, /* Whether of use or not. */
@@ -19,6 +21,9 @@ enum sd_remark_kind {
     SD_CALLED, /* With `op`; only the calls that sync. */
     SD_FELL_SHORT,
     SD_CRASH_LINE,
+    SD_MANY_SCHEDULES,
+    SD_RANDOM_SCHEDULES,
+    SD_MIXED_ORDERS,
 };
 
 struct sd_remark {

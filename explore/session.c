@@ -1,5 +1,6 @@
 #include "explore/session.h"
 
+#include "explore/threads/section.h"
 #include "sim/unit.h"
 
 #include <xxhash.h>
@@ -31,6 +32,7 @@ void sd_session_free(struct sd_session *session)
     }
     if (session->sites)
         sd_sites_free(session->sites);
+    sd_threading_free(session->threading);
     free(session->sites);
     free(session->frames.items);
     free(session->failures.items);
@@ -175,13 +177,36 @@ static bool crashes_in(const struct sd_workload *workload, size_t index)
            !(workload->calls.items[index + 1].flags & SD_PINNED);
 }
 
+/* Calls before the threads are set-up. The threads are too only if every call is. */
+static bool is_checked(const struct sd_session *session, const struct sd_workload *workload,
+                       size_t index)
+{
+    if (session->first_thread == workload->calls.count)
+        return index >= workload->setup_count;
+    return index == session->first_thread && workload->setup_count < workload->calls.count;
+}
+
+static void run_threads(struct sd_session *session, const struct sd_workload *workload)
+{
+    size_t first = session->first_thread;
+    push(session, workload->calls.items[first], is_checked(session, workload, first));
+    sd_frame_threads(session, (struct sd_calls){workload->calls.items + first,
+                                                workload->calls.count - first, 0});
+    SD_LAST(session->frames).dead = false;
+    credit(session, first + 1);
+}
+
 static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next)
 {
     for (; next < workload->calls.count; next++) {
+        if (next == session->first_thread) {
+            run_threads(session, workload);
+            return;
+        }
         bool crashes = crashes_in(workload, next);
         session->collects = crashes;
         session->resumptions.count = 0;
-        push(session, workload->calls.items[next], next >= workload->setup_count);
+        push(session, workload->calls.items[next], is_checked(session, workload, next));
         run_frame(session,
                   workload->calls.items[next].op == SD_CRASH ? sd_frame_resume : sd_frame_call);
         session->collects = false;
@@ -201,9 +226,10 @@ static void go_on(struct sd_session *session, const struct sd_workload *workload
 static size_t count_shared(const struct sd_session *session, const struct sd_workload *workload)
 {
     size_t shared = 0;
-    for (; shared < workload->calls.count && shared + 1 < session->frames.count; shared++) {
+    for (; shared < session->first_thread && shared + 1 < session->frames.count; shared++) {
         const struct sd_frame *frame = &session->frames.items[shared + 1];
-        if (frame->checked != (shared >= workload->setup_count) || crashes_in(workload, shared) ||
+        if (frame->checked != is_checked(session, workload, shared) ||
+            crashes_in(workload, shared) ||
             sd_call_compare(&frame->call, &workload->calls.items[shared]) != 0)
             break;
     }
@@ -216,6 +242,7 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
         sd_session_clear(session);
     session->stopped = session->cut_short = session->out_of_scope = false;
     session->call_count = workload->calls.count;
+    session->first_thread = sd_first_thread(workload);
     sd_totals_clear(&session->totals);
     session->failures.count = 0;
     sd_arena_release(&session->texts, 0);

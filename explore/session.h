@@ -37,6 +37,7 @@ struct sd_guide {
     bool (*stepped)(void *context);   /* True if its crashes are to be explored. */
     bool (*recovered)(void *context); /* True if it took a new path. */
     void (*offer)(void *context, const struct sd_call *crash_line); /* One that leads down it. */
+    void (*alias)(void *context, uint32_t store, uint32_t load);    /* As in struct sd_policy. */
 };
 
 struct sd_frame {
@@ -93,13 +94,16 @@ struct sd_session {
     const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */
     struct sd_hunt *hunt;
     const struct sd_guide
-        *guide;   /* Optional. The totals then hold only work that was not shared. */
+        *guide; /* Optional. The totals then hold only work that was not shared. */
+    struct sd_threading *threading; /* NULL until a workload has threads. */
+    bool skips_thread_crashes;
     bool surveys; /* Also note the flushes and fences of recoveries. */
 
     /* Of the last workload. Texts last until the next one. */
     struct sd_totals totals;
     struct sd_failures failures;
     size_t call_count;
+    size_t first_thread;
     bool out_of_scope;
     bool stopped;
     bool cut_short; /* A lasting failure kept its later calls from running. */
@@ -165,6 +169,9 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
 /* Judges a recovery from a crash within the top frame's last step, or after it. */
 struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,
                                    bool returned, struct sd_space *space, struct sd_arena *arena);
+
+/* What a unit's recovery is told, of a crash within the top frame or at its end. */
+bool sd_session_has_returned(const struct sd_session *session, bool at_end);
 
 /* Whether a hunt has found its failure, or the session was told to stop. */
 bool sd_session_is_over(struct sd_session *session);

@@ -72,8 +72,9 @@ static void build_candidate(struct shrinker *shrinker, struct change change)
             orphaned = false;
         }
         /* Of a recorded program, only the calls that amplify it can go. */
-        if (((i - change.first < change.count || i == change.also) && !call.origin) || orphaned ||
-            sd_workload_accepts(candidate, &call, &ignored) != SD_OK)
+        if (((i - change.first < change.count || i == change.also) && !call.origin &&
+             call.op != SD_DELAYS) ||
+            orphaned || sd_workload_accepts(candidate, &call, &ignored) != SD_OK)
             continue;
         sd_workload_add(candidate, call);
         candidate->setup_count += i < workload->setup_count;
@@ -85,7 +86,7 @@ static bool try_change(struct shrinker *shrinker, struct change change)
     if (shrinker->effort > EFFORT_LIMIT)
         return false;
     build_candidate(shrinker, change);
-    if (shrinker->session->sites &&
+    if (change.to_creat == SIZE_MAX &&
         shrinker->candidate.calls.count == shrinker->workload->calls.count)
         return false;
     size_t unchecked = shrinker->candidate.setup_count;

@@ -141,6 +141,8 @@ void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena, struc
 {
     report->crash_points = tally->totals.counts.points;
     report->bounded_points = tally->totals.counts.bounded_points;
+    report->schedules = tally->totals.counts.schedules;
+    report->has_sampled_threads = tally->totals.counts.sampled_sections > 0;
     report->recoveries = tally->totals.counts.recoveries;
     report->crash_states = decimal(arena, tally->totals.states);
     report->crash_states_covered = decimal(arena, tally->totals.covered);

@@ -1,5 +1,7 @@
 #include "explore/timeline.h"
 
+#include "explore/threads/lanes.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -234,6 +236,26 @@ static const char *describe_crash(struct writer *writer, const struct sd_cut *cu
                            *place ? " at " : "", place);
 }
 
+/* A section for each stretch in which one thread stays in one call. */
+static void add_turns(struct writer *writer, struct sd_section last, struct span span)
+{
+    last.title = "threads";
+    for (size_t i = span.first; i < span.end; i++) {
+        const char *title = sd_lane_title(writer->witness, i, writer->arena);
+        if (i > span.first && strcmp(title, last.title) != 0) {
+            size_t outputs = span.first_output;
+            while (outputs < span.end_output && writer->log->output.items[outputs].event < i)
+                outputs++;
+            add_section(writer, (struct sd_section){.title = last.title, .status = "", .crash = ""},
+                        (struct span){span.first, i, span.first_output, outputs}, false);
+            span.first = i;
+            span.first_output = outputs;
+        }
+        last.title = title;
+    }
+    add_section(writer, last, span, true);
+}
+
 static void add_frame(struct writer *writer, size_t index, const struct sd_cut *cut)
 {
     const struct sd_session *session = writer->witness->session;
@@ -246,8 +268,15 @@ static void add_frame(struct writer *writer, size_t index, const struct sd_cut *
                                           : session->target->port.unit ? "set-up"
                                                                        : "mkfs, mount",
                                  .status = "",
-                                 .crash =
-                                     describe_crash(writer, cut, "after the call has returned")};
+                                 .crash = describe_crash(writer, cut,
+                                                         frame->call.op == SD_THREAD
+                                                             ? "at this point of the schedule"
+                                                             : "after the call has returned")};
+    if (frame->call.op == SD_THREAD) {
+        span.end = cut ? cut->point : span.end;
+        add_turns(writer, section, span);
+        return;
+    }
     if (index > 0 && !frame->cut) {
         section.title = sd_call_string(writer->arena, &frame->call);
         section.status = frame->result == SD_FAULTED ? "did not return"

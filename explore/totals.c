@@ -26,6 +26,8 @@ void sd_totals_add(struct sd_totals *totals, const struct sd_totals *more)
     totals->counts.bounded_points += more->counts.bounded_points;
     totals->counts.unaccounted_points += more->counts.unaccounted_points;
     totals->counts.recoveries += more->counts.recoveries;
+    totals->counts.schedules += more->counts.schedules;
+    totals->counts.sampled_sections += more->counts.sampled_sections;
     mpz_add(totals->states, totals->states, more->states);
     mpz_add(totals->covered, totals->covered, more->covered);
 }

@@ -72,7 +72,8 @@ static void list_runs(struct work *work, const struct sd_plan *plan, uint64_t un
             skip(work, subject, lack);
         else
             sd_variants_list(&subject->workload, target->port.actions.count,
-                             target->setup.background, &variants);
+                             subject->workload.has_threads ? 0 : target->setup.background,
+                             &variants);
         subject->runs_left = variants.count;
         SD_EACH(variant, variants)
             SD_PUSH(work->runs, (struct run){subject, *variant, &target->port.actions});
@@ -111,7 +112,10 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
     SD_EACH(failure, session->failures)
         note_failure(run, failure);
     if (session->out_of_scope) {
-        skip(work, run->subject, "a contract for two writers on one file");
+        skip(work, run->subject,
+             workload->has_threads && !session->oracle.contract->commits_on_close
+                 ? "room for all the orders of the threads' calls"
+                 : "a contract for two writers on one file");
     } else if (!session->stopped) {
         run->subject->runs_left--;
         run->subject->cut_short |= session->cut_short;

@@ -219,7 +219,7 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
         look_again(witness);
         return true;
     }
-    session->oracle.returned = witness->hunt.cuts[0].at_end;
+    session->oracle.returned = sd_session_has_returned(session, witness->hunt.cuts[0].at_end);
     if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
         return false;
     lose_less(witness, last_cut(witness), true);
@@ -228,6 +228,9 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
                      &witness->outcome);
     blame_losses(witness);
     blame_haste(witness);
+    /* Judging notes what was allowed, so the failing state is judged last. */
+    sd_session_judge(session, &witness->outcome, witness->hunt.cuts[0].at_end, NULL,
+                     &witness->arena);
     return witness->problem.kind != SD_NO_PROBLEM;
 }
 

@@ -18,7 +18,7 @@ function(compile_for_ports objects flags)
     set(${objects} "${${objects}}" PARENT_SCOPE)
 endfunction()
 
-file(GLOB vfs_sources CONFIGURE_DEPENDS vfs/*.c)
+file(GLOB vfs_sources CONFIGURE_DEPENDS vfs/*.c sync/*.c)
 compile_for_ports(vfs_objects "--library;-O2" ${vfs_sources})
 set(vfs_library "${SUNDEW_HOME}/libsundew-vfs.a")
 add_custom_command(OUTPUT "${vfs_library}"

@@ -40,7 +40,7 @@ static enum sd_status run(struct unit_check *check, struct sd_error *err)
         return sd_fail(err, SD_EINPUT,
                        "%s is a file system; name one of its units, or run `sundew check`",
                        check->setup.target);
-    sd_plan_unit(&check->plan, check->target.port.unit);
+    sd_plan_unit(&check->plan, check->target.port.unit, check->target.port.image.spawns);
     SD_TRY(sd_plan_finish(&check->plan, err));
     if (check->folder.path)
         SD_TRY(sd_folder_prepare(&check->folder, err));
@@ -60,6 +60,7 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
                                          .model = given.model,
                                          .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                                          .crashes = SD_MAX(given.crashes, 1),
+                                         .preemptions = SD_DEFAULT_PREEMPTIONS,
                                          .tear_bytes = given.tear_bytes},
                                .folder = {.path = given.out, .arena = &check.arena}};
     add_words(&check.setup.options, given.options);

@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    CPU_LIMIT = 1024
+};
+
 /* One letter an argument: path, new path, target, descriptor, file, offset, length, mode. */
 static const struct {
     const char *name;
@@ -33,6 +37,8 @@ static const struct {
     [SD_FILL] = {"fill", "pl", " PATH FREE"},
     [SD_BACKGROUND] = {"background", "t", " ACTION"},
     [SD_RUN] = {"run", "t", " OPERATION"},
+    [SD_THREAD] = {"thread", "", " [CPU]"},
+    [SD_DELAYS] = {"delays", "ol", " SEED COUNT"},
 };
 
 static const struct {
@@ -152,6 +158,11 @@ enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
     SD_TRY(sd_op_find(words->items[0], &call->op, err));
     if (call->op == SD_CRASH && words->count > 1)
         return parse_pin(words, call, err);
+    if (call->op == SD_THREAD && words->count == 2)
+        return sd_parse_number(words->items[1], &call->offset) && call->offset++ < CPU_LIMIT
+                   ? SD_OK
+                   : sd_fail(err, SD_EINPUT, "'%.80s' is not a CPU from 0 to %d: thread [CPU]",
+                             words->items[1], CPU_LIMIT - 1);
     const char *arguments = syntax[call->op].arguments;
     size_t count = strlen(arguments);
     if (words->count <= count)
@@ -177,6 +188,8 @@ static const char *word_argument(char kind, const struct sd_call *call)
 void sd_call_format(struct sd_text *text, const struct sd_call *call)
 {
     sd_text_add(text, "%s", syntax[call->op].name);
+    if (call->op == SD_THREAD && call->offset)
+        sd_text_add(text, " %" PRIu64, call->offset - 1);
     if (call->flags & SD_PINNED)
         sd_text_add(text, " %" PRIu64 "%s%s", call->offset, call->target ? " " : "",
                     call->target ? call->target : "");
@@ -268,7 +281,16 @@ uint32_t sd_stamp_time(uint32_t stamp)
 void sd_workload_add(struct sd_workload *workload, struct sd_call call)
 {
     call.stamp = (uint32_t)workload->calls.count + 1;
+    workload->has_threads = workload->has_threads || call.op == SD_THREAD;
     SD_PUSH(workload->calls, call);
+}
+
+size_t sd_first_thread(const struct sd_workload *workload)
+{
+    size_t index = 0;
+    while (index < workload->calls.count && workload->calls.items[index].op != SD_THREAD)
+        index++;
+    return index;
 }
 
 struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena)

@@ -7,7 +7,9 @@
 enum {
     SD_PATH_LIMIT = 4095,
     SD_FILE_SIZE_LIMIT = 64 << 20,
-    SD_CALL_LIMIT = 100000
+    SD_CALL_LIMIT = 100000,
+    SD_THREADED_CALL_LIMIT = 1000,
+    SD_STRAND_LIMIT = 8 /* Thread sections in a workload. */
 };
 enum {
     SD_FILE_MODE = 0644,
@@ -37,6 +39,8 @@ enum sd_op {
     SD_FILL,
     SD_BACKGROUND, /* One of the port's own actions, named by `target`. */
     SD_RUN,        /* An operation of a unit, named by `target`. */
+    SD_THREAD,     /* Begins a thread's section. `offset` is 1 + its CPU, or 0. */
+    SD_DELAYS,     /* Asks for `length` random schedules, from the seed `offset` on. */
     SD_OP_COUNT,
 };
 
@@ -77,6 +81,7 @@ struct sd_calls {
 struct sd_workload {
     struct sd_calls calls;
     size_t setup_count;      /* Calls at the start that run without crashes. */
+    bool has_threads;        /* A thread line may have been added. */
     const char *unsupported; /* A call in the source file that Sundew lacks, or NULL. */
 };
 
@@ -111,6 +116,9 @@ uint32_t sd_stamp_time(uint32_t stamp);
 
 /* Appends a call, stamped with its position. */
 void sd_workload_add(struct sd_workload *workload, struct sd_call call);
+
+/* The index of the first thread line, or the number of calls. */
+size_t sd_first_thread(const struct sd_workload *workload);
 
 /* A copy that lies wholly in the arena, and so must not grow. */
 struct sd_workload sd_workload_keep(const struct sd_workload *workload, struct sd_arena *arena);

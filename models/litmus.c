@@ -28,9 +28,7 @@ static const size_t argument_counts[WORD_COUNT] = {2, 2, 1, 1, 1, 0, 0, 2, 2};
 
 struct reader {
     struct sd_litmus *litmus;
-    struct sd_arena *arena;
-    SD_VEC(struct sd_variable) registers;
-    bool in_thread;
+    SD_VEC(struct sd_variable) registers; /* The current thread's. An offset is the number. */
 };
 
 static enum sd_status check_name(const char *name, struct sd_error *err)
@@ -67,7 +65,7 @@ static enum sd_status find_variable(struct reader *reader, const char *name,
     *variable = find(litmus->variables.items, litmus->variables.count, name);
     if (*variable)
         return SD_OK;
-    SD_PUSH(litmus->variables, (struct sd_variable){name, litmus->memory_size, 0});
+    SD_PUSH(litmus->variables, (struct sd_variable){name, litmus->memory_size});
     litmus->memory_size += SD_LINE;
     *variable = &SD_LAST(litmus->variables);
     return SD_OK;
@@ -80,7 +78,7 @@ static enum sd_status find_register(struct reader *reader, const char *name,
     *found = find(reader->registers.items, reader->registers.count, name);
     if (*found)
         return SD_OK;
-    SD_PUSH(reader->registers, (struct sd_variable){.name = name});
+    SD_PUSH(reader->registers, (struct sd_variable){name, reader->litmus->register_count++});
     *found = &SD_LAST(reader->registers);
     return SD_OK;
 }
@@ -89,7 +87,7 @@ static enum sd_status read_layout(struct reader *reader, const char **names, siz
                                   struct sd_error *err)
 {
     struct sd_litmus *litmus = reader->litmus;
-    if (reader->in_thread)
+    if (litmus->thread_count > 0)
         return sd_fail(err, SD_EINPUT, "line statements come before the first thread");
     if (count == 0 || count > SD_LINE / SD_WORD)
         return sd_fail(err, SD_EINPUT, "a line holds 1 to 8 variables, not %zu", count);
@@ -98,66 +96,53 @@ static enum sd_status read_layout(struct reader *reader, const char **names, siz
         if (find(litmus->variables.items, litmus->variables.count, names[i]))
             return sd_fail(err, SD_EINPUT, "'%.80s' is placed twice", names[i]);
         SD_PUSH(litmus->variables,
-                (struct sd_variable){names[i], litmus->memory_size + i * SD_WORD, 0});
+                (struct sd_variable){names[i], litmus->memory_size + i * SD_WORD});
     }
     litmus->memory_size += SD_LINE;
     return SD_OK;
 }
 
-static const sd_atom *atoms_of(struct sd_arena *arena, uint64_t value)
+static struct sd_event event_of(enum word word, uint64_t offset)
 {
-    sd_atom *atoms = SD_NEW(arena, sd_atom, SD_WORD);
-    for (size_t i = 0; i < SD_WORD; i++)
-        atoms[i] = (uint8_t)(value >> 8 * i);
-    return atoms;
+    if (word == SFENCE || word == MFENCE)
+        return (struct sd_event){.kind = SD_FENCE};
+    if (word == CLFLUSH || word == CLFLUSHOPT || word == CLWB)
+        return (struct sd_event){.kind = word == CLFLUSH ? SD_CLFLUSH : SD_CLWB,
+                                 .offset = offset - offset % SD_LINE,
+                                 .size = SD_LINE};
+    return (struct sd_event){.kind = word == NTSTORE ? SD_NT_STORE : SD_STORE,
+                             .locked = word == XCHG,
+                             .grain = SD_WORD,
+                             .size = SD_WORD,
+                             .offset = offset};
 }
 
-static void issue(struct reader *reader, enum word word, struct sd_variable *variable,
-                  uint64_t value)
-{
-    struct sd_events *events = &reader->litmus->events;
-    if (!variable || word == XCHG)
-        SD_PUSH(*events, (struct sd_event){.kind = SD_FENCE, .locked = word == XCHG});
-    if (!variable)
-        return;
-    if (word == CLFLUSH || word == CLFLUSHOPT || word == CLWB) {
-        SD_PUSH(*events, (struct sd_event){.kind = word == CLFLUSH ? SD_CLFLUSH : SD_CLWB,
-                                           .offset = variable->offset - variable->offset % SD_LINE,
-                                           .size = SD_LINE});
-        return;
-    }
-    SD_PUSH(*events, (struct sd_event){.kind = word == NTSTORE ? SD_NT_STORE : SD_STORE,
-                                       .locked = word == XCHG,
-                                       .grain = SD_WORD,
-                                       .size = SD_WORD,
-                                       .offset = variable->offset,
-                                       .before = atoms_of(reader->arena, variable->value),
-                                       .after = atoms_of(reader->arena, value)});
-    variable->value = value;
-}
-
+/* `instruction` brings the guard. */
 static enum sd_status read_instruction(struct reader *reader, enum word word,
-                                       const char **arguments, size_t count, bool runs,
+                                       const char **arguments, size_t count,
+                                       struct sd_litmus_instruction instruction,
                                        struct sd_error *err)
 {
     if (count != argument_counts[word])
         return sd_fail(err, SD_EINPUT, "%s takes %zu argument%s, not %zu", keywords[word],
                        argument_counts[word], sd_plural(argument_counts[word]), count);
     struct sd_variable *variable = NULL;
-    uint64_t value = 0;
+    instruction.is_load = word == LOAD;
+    instruction.waits = word == MFENCE || word == XCHG;
     if (word == LOAD) {
-        struct sd_variable *target;
-        SD_TRY(find_register(reader, arguments[0], &target, err));
-        SD_TRY(find_variable(reader, arguments[1], &variable, err));
-        target->value = runs ? variable->value : target->value;
-        return SD_OK;
+        SD_TRY(find_register(reader, arguments[0], &variable, err));
+        instruction.target = variable->offset;
     }
     if (count > 0)
-        SD_TRY(find_variable(reader, arguments[0], &variable, err));
-    if (count > 1)
-        SD_TRY(read_value(arguments[1], &value, err));
-    if (runs)
-        issue(reader, word, variable, value);
+        SD_TRY(find_variable(reader, arguments[word == LOAD], &variable, err));
+    if (count > 1 && word != LOAD)
+        SD_TRY(read_value(arguments[1], &instruction.value, err));
+    instruction.event = event_of(word, variable ? variable->offset : 0);
+    instruction.event.thread = (uint8_t)(reader->litmus->thread_count - 1);
+    SD_PUSH(reader->litmus->instructions, instruction);
+    if (instruction.event.thread > 0 && reader->litmus->instructions.count > SD_LITMUS_LENGTH_LIMIT)
+        return sd_fail(err, SD_EINPUT, "a program of several threads has at most %d instructions",
+                       SD_LITMUS_LENGTH_LIMIT);
     return SD_OK;
 }
 
@@ -174,8 +159,9 @@ static enum sd_status read_guarded(struct reader *reader, const char **words, si
     if (strcasecmp(words[3], keywords[IF]) == 0)
         return sd_fail(err, SD_EINPUT, "guards do not nest");
     SD_TRY(sd_match_word(words[3], "instruction", keywords, LINE, &word, err));
-    return read_instruction(reader, (enum word)word, words + 4, count - 4, tested->value == value,
-                            err);
+    return read_instruction(
+        reader, (enum word)word, words + 4, count - 4,
+        (struct sd_litmus_instruction){.guard = tested->offset + 1, .expected = value}, err);
 }
 
 static enum sd_status read_statement(struct reader *reader, const struct sd_words *words,
@@ -189,16 +175,17 @@ static enum sd_status read_statement(struct reader *reader, const struct sd_word
     if (word == THREAD) {
         if (count > 0)
             return sd_fail(err, SD_EINPUT, "thread takes no argument");
-        if (reader->in_thread)
-            return sd_fail(err, SD_EINPUT, "this version checks one thread only");
-        reader->in_thread = true;
+        if (reader->litmus->thread_count++ == SD_LITMUS_THREAD_LIMIT)
+            return sd_fail(err, SD_EINPUT, "a program has at most %d threads",
+                           SD_LITMUS_THREAD_LIMIT);
+        reader->registers.count = 0;
         return SD_OK;
     }
-    if (!reader->in_thread)
+    if (reader->litmus->thread_count == 0)
         return sd_fail(err, SD_EINPUT, "an instruction must follow a thread statement");
-    return word == IF
-               ? read_guarded(reader, words->items + 1, count, err)
-               : read_instruction(reader, (enum word)word, words->items + 1, count, true, err);
+    return word == IF ? read_guarded(reader, words->items + 1, count, err)
+                      : read_instruction(reader, (enum word)word, words->items + 1, count,
+                                         (struct sd_litmus_instruction){0}, err);
 }
 
 static int compare_variables(const void *a, const void *b)
@@ -212,7 +199,7 @@ enum sd_status sd_litmus_read(const char *file, struct sd_arena *arena, struct s
     *litmus = (struct sd_litmus){0};
     char *text;
     SD_TRY(sd_read_text(file, arena, &text, err));
-    struct reader reader = {.litmus = litmus, .arena = arena};
+    struct reader reader = {.litmus = litmus};
     struct sd_words words = {0};
     enum sd_status status = SD_OK;
     long number = 0;
@@ -223,7 +210,7 @@ enum sd_status sd_litmus_read(const char *file, struct sd_arena *arena, struct s
     }
     free(words.items);
     free(reader.registers.items);
-    if (status == SD_OK && (!reader.in_thread || litmus->variables.count == 0))
+    if (status == SD_OK && (litmus->thread_count == 0 || litmus->variables.count == 0))
         status = sd_fail(err, SD_EINPUT, "a program needs a thread and a variable");
     if (status != SD_OK) {
         sd_error_locate(err, file, SD_MAX(number, 1));
@@ -237,5 +224,5 @@ enum sd_status sd_litmus_read(const char *file, struct sd_arena *arena, struct s
 void sd_litmus_free(struct sd_litmus *litmus)
 {
     free(litmus->variables.items);
-    free(litmus->events.items);
+    free(litmus->instructions.items);
 }

@@ -30,6 +30,69 @@ static enum sd_status check_descriptor(const struct sd_workload *workload, const
     return SD_EINPUT;
 }
 
+static bool names(const struct sd_call *call, const char *descriptor)
+{
+    return call->descriptor && strcmp(call->descriptor, descriptor) == 0;
+}
+
+/* Closing a descriptor that another thread uses has no place in an order of whole calls. */
+static enum sd_status check_sharing(const struct sd_workload *workload, const struct sd_call *call,
+                                    size_t first, struct sd_error *err)
+{
+    const struct sd_call *calls = workload->calls.items;
+    bool in_own_thread = true;
+    bool clashes = false;
+    for (size_t i = workload->calls.count; i-- > first;) {
+        if (calls[i].op == SD_THREAD && clashes)
+            return sd_fail(err, SD_EINPUT, "one thread closes '%.80s' while another uses it",
+                           call->descriptor);
+        if (calls[i].op == SD_THREAD)
+            in_own_thread = false;
+        if (!names(&calls[i], call->descriptor))
+            continue;
+        if (calls[i].op == SD_OPEN && in_own_thread)
+            return SD_OK;
+        clashes = calls[i].op != SD_OPEN && !in_own_thread &&
+                  (clashes || call->op == SD_CLOSE || calls[i].op == SD_CLOSE);
+    }
+    for (size_t i = 0; i < first; i++) {
+        if (calls[i].op == SD_OPEN && names(&calls[i], call->descriptor))
+            return SD_OK;
+    }
+    return sd_fail(err, SD_EINPUT,
+                   "'%.80s' is opened neither in this thread nor before the threads",
+                   call->descriptor);
+}
+
+static enum sd_status check_threads(const struct sd_workload *workload, const struct sd_call *call,
+                                    struct sd_error *err)
+{
+    size_t count = workload->calls.count;
+    size_t first = workload->has_threads ? sd_first_thread(workload) : count;
+    size_t threads = 0;
+    for (size_t i = 0; call->op == SD_THREAD && i < count; i++) {
+        const struct sd_call *earlier = &workload->calls.items[i];
+        threads += earlier->op == SD_THREAD;
+        if (earlier->op == SD_CRASH && !(earlier->flags & SD_PINNED))
+            return sd_fail(err, SD_EINPUT,
+                           "calls before the threads are set-up, which never crashes");
+        if (earlier->op == SD_FILL)
+            return sd_fail(err, SD_EINPUT, "threads cannot run on a filled device");
+    }
+    if (threads == SD_STRAND_LIMIT)
+        return sd_fail(err, SD_EINPUT, "a workload is limited to %d threads", SD_STRAND_LIMIT);
+    if (first == count)
+        return call->op == SD_DELAYS ? sd_fail(err, SD_EINPUT, "delays must follow a thread line")
+                                     : SD_OK;
+    if (count - first > SD_THREADED_CALL_LIMIT)
+        return sd_fail(err, SD_EINPUT, "threads are limited to %d calls in all",
+                       SD_THREADED_CALL_LIMIT);
+    if (call->op == SD_CRASH || call->op == SD_REMOUNT || call->op == SD_FILL)
+        return sd_fail(err, SD_EINPUT, "%s cannot run in a thread", sd_op_name(call->op));
+    return call->descriptor && call->op != SD_OPEN ? check_sharing(workload, call, first, err)
+                                                   : SD_OK;
+}
+
 enum sd_status sd_workload_accepts(const struct sd_workload *workload, const struct sd_call *call,
                                    struct sd_error *err)
 {
@@ -40,7 +103,7 @@ enum sd_status sd_workload_accepts(const struct sd_workload *workload, const str
         (count <= (call->flags & SD_PINNED ? 0 : workload->setup_count) ||
          SD_LAST(workload->calls).op == SD_CRASH || SD_LAST(workload->calls).op == SD_FILL))
         return sd_fail(err, SD_EINPUT, "crash must follow the call that it interrupts");
-    return SD_OK;
+    return check_threads(workload, call, err);
 }
 
 static enum sd_status parse_line(const char *line, struct sd_arena *arena, struct sd_words *words,
@@ -49,8 +112,6 @@ static enum sd_status parse_line(const char *line, struct sd_arena *arena, struc
     SD_TRY(sd_split_words(line, arena, words, err));
     if (words->count == 0)
         return SD_OK;
-    if (strcasecmp(words->items[0], "thread") == 0)
-        return sd_fail(err, SD_EINPUT, "this version checks one thread only");
     struct sd_call call;
     SD_TRY(sd_call_parse(words, &call, err));
     SD_TRY(sd_workload_accepts(workload, &call, err));

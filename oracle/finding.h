@@ -33,10 +33,11 @@ struct sd_setup {
     uint64_t unit_size; /* Of a sector or an erase block. */
     struct sd_contract contract;
     enum sd_strategy strategy;
-    uint64_t cap;        /* The most writes that flytrap keeps or drops loses; 0 for any number. */
-    uint64_t budget;     /* Classes of states at one crash point. */
-    uint64_t crashes;    /* In a row: all but the first strike during recovery. */
-    uint64_t background; /* The most background actions to insert into a workload. */
+    uint64_t cap;         /* The most writes that flytrap keeps or drops loses; 0 for any number. */
+    uint64_t budget;      /* Classes of states at one crash point. */
+    uint64_t crashes;     /* In a row: all but the first strike during recovery. */
+    uint64_t background;  /* The most background actions to insert into a workload. */
+    uint64_t preemptions; /* The most in a schedule of threads. */
     bool tear_bytes;
     bool split_cas16;
 };
@@ -106,6 +107,18 @@ struct sd_shown_tree {
     size_t count;
 };
 
+/* One step of a failing schedule. Absent parts are "". */
+struct sd_lane_row {
+    uint64_t lane;
+    const char *text;
+    struct sd_location source;
+    const char *stack; /* Of a culprit: its lines, innermost first, joined by ", ". */
+    const char *locks; /* Likewise, where those that it holds were taken. */
+    uint64_t after;    /* 1 + the row of another lane that happens before it, or 0. */
+    bool is_call;      /* Or a return. */
+    bool is_culprit;
+};
+
 struct sd_finding {
     const struct sd_setup *setup;
     enum sd_kind kind;
@@ -132,6 +145,14 @@ struct sd_finding {
         struct sd_shown_tree *items;
         size_t count;
     } allowed;
+    struct {
+        const char **items;
+        size_t count;
+    } lanes; /* The threads' names, if it takes threads. */
+    struct {
+        struct sd_lane_row *items;
+        size_t count;
+    } lane_rows;
     struct sd_shown_tree recovered; /* Without entries if there is no tree to show. */
     const char *note;
     const char *suggestion;

@@ -71,6 +71,12 @@ struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference 
  * one of each and undoing that. A count of 0 is then a problem, not the lack of a count. */
 void sd_oracle_learn(struct sd_oracle *oracle);
 
+/* The two halves of the next. The first also completes the step. */
+int64_t sd_oracle_predict(const struct sd_oracle *oracle, struct sd_tree *tree,
+                          struct sd_call *step, struct sd_arena *arena);
+int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *step,
+                        unsigned file_flags, sundew_handle *handle);
+
 /* Makes the step on the port and on the reference, and compares their results. */
 struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
                                  const struct sd_call *step, struct sd_arena *arena,

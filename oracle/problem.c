@@ -13,17 +13,17 @@ enum {
 };
 
 const char *const sd_kind_names[SD_KIND_COUNT] = {
-    "none",      "atomicity", "durability",     "unmountable", "unreadable", "unusable",   "leak",
-    "invariant", "fault",     "memory",         "hang",        "device",     "port-error", "result",
-    "tree",      "remount",   "nondeterminism", "data-loss",   "check"};
+    "none",       "atomicity", "durability", "unmountable",    "unreadable",     "unusable",
+    "leak",       "invariant", "fault",      "memory",         "hang",           "device",
+    "port-error", "result",    "tree",       "remount",        "nondeterminism", "data-loss",
+    "check",      "race",      "deadlock",   "linearizability"};
 
 static struct sd_problem take_fault(struct sd_arena *arena)
 {
-    static const enum sd_kind kinds[] = {[SD_FAULT_CRASH] = SD_FAULT,
-                                         [SD_FAULT_MEMORY] = SD_MEMORY,
-                                         [SD_FAULT_HANG] = SD_HANG,
-                                         [SD_FAULT_DEVICE] = SD_DEVICE_MISUSE,
-                                         [SD_FAULT_REPORTED] = SD_PORT_ERROR};
+    static const enum sd_kind kinds[] = {
+        [SD_FAULT_CRASH] = SD_FAULT,         [SD_FAULT_MEMORY] = SD_MEMORY,
+        [SD_FAULT_HANG] = SD_HANG,           [SD_FAULT_DEVICE] = SD_DEVICE_MISUSE,
+        [SD_FAULT_REPORTED] = SD_PORT_ERROR, [SD_FAULT_DEADLOCK] = SD_DEADLOCK};
     struct sd_fault *fault = &sd_run.fault;
     struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
                                  fault->site, false};
@@ -48,7 +48,8 @@ struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const ch
 
 void sd_problem_place(struct sd_problem *problem, const char *place, struct sd_arena *arena)
 {
-    if (problem->kind >= SD_FAULT && problem->kind <= SD_PORT_ERROR)
+    if ((problem->kind >= SD_FAULT && problem->kind <= SD_PORT_ERROR) ||
+        problem->kind == SD_DEADLOCK)
         problem->text = sd_arena_format(arena, "%s, %s", problem->text, place);
 }
 
@@ -74,6 +75,7 @@ unsigned sd_kind_gravity(enum sd_kind kind)
         [SD_UNUSABLE] = 5,      [SD_UNREADABLE] = 6,  [SD_PORT_ERROR] = 7,
         [SD_FAULT] = 7,         [SD_MEMORY] = 7,      [SD_HANG] = 7,
         [SD_DEVICE_MISUSE] = 7, [SD_UNMOUNTABLE] = 7, [SD_REMOUNTED_TREE] = 8,
-        [SD_TREE] = 8,          [SD_RESULT] = 8,      [SD_NONDETERMINISM] = 9};
+        [SD_TREE] = 8,          [SD_RESULT] = 8,      [SD_NOT_LINEARIZABLE] = 8,
+        [SD_DEADLOCK] = 8,      [SD_RACE] = 9,        [SD_NONDETERMINISM] = 9};
     return gravities[kind];
 }

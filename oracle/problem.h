@@ -25,6 +25,9 @@ enum sd_kind {
     SD_NONDETERMINISM,
     SD_DATA_LOSS,   /* A recorded program's files are far from all its snapshots. */
     SD_CHECK_FAILS, /* Its check command objects to them. */
+    SD_RACE,
+    SD_DEADLOCK,
+    SD_NOT_LINEARIZABLE, /* No order of the threads' calls gives their results. */
     SD_KIND_COUNT,
 };
 

@@ -95,13 +95,28 @@ static struct sd_problem remount(const struct sd_oracle *oracle, const struct sd
     return problem.kind ? problem : check_success(arena, "mount", sd_drive_mount(oracle->port));
 }
 
-static int64_t apply(const struct sd_oracle *oracle, struct sd_tree *tree, struct sd_call *step,
-                     struct sd_arena *arena)
+int64_t sd_oracle_predict(const struct sd_oracle *oracle, struct sd_tree *tree,
+                          struct sd_call *step, struct sd_arena *arena)
 {
     if (oracle->contract->commits_on_close)
         return sd_drafts_apply(tree, step, arena);
     *step = sd_tree_complete(tree, step);
     return sd_tree_apply(tree, step, arena);
+}
+
+int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *step,
+                        unsigned file_flags, sundew_handle *handle)
+{
+    int64_t result = sd_drive_step(oracle->port, step, handle);
+    /* As in Linux, a synchronous write is a write and then an fsync. */
+    const struct sd_contract *contract = oracle->contract;
+    bool defers =
+        contract->is_unordered || contract->commits_on_close || contract->deferred[SD_WRITE];
+    if (step->op != SD_WRITE || result <= 0 || !(file_flags & SUNDEW_O_SYNC) || !defers ||
+        !oracle->port->calls.fsync)
+        return result;
+    int64_t synced = sd_drive_step(oracle->port, &(struct sd_call){.op = SD_FSYNC}, handle);
+    return synced != 0 ? synced : result;
 }
 
 bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference *reference,
@@ -127,30 +142,20 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
         on_file ? sd_tree_descriptor(&reference->tree, call.descriptor) : NULL;
     sundew_handle handle = file ? file->handle : 0;
     struct sd_tree tree = reference->tree;
-    int64_t expected = *result = apply(oracle, &tree, &call, arena);
+    int64_t expected = *result = sd_oracle_predict(oracle, &tree, &call, arena);
     struct sd_problem problem = {0};
     sd_run.stamp = call.stamp;
     if (call.op == SD_REMOUNT)
         problem = remount(oracle, &reference->tree, arena);
     else if (file || !on_file)
-        *result = sd_drive_step(oracle->port, &call, &handle);
-
-    /* As in Linux, a synchronous write is a write and then an fsync. */
-    const struct sd_contract *contract = oracle->contract;
-    bool defers =
-        contract->is_unordered || contract->commits_on_close || contract->deferred[SD_WRITE];
-    if (call.op == SD_WRITE && *result > 0 && file && file->flags & SUNDEW_O_SYNC && defers &&
-        oracle->port->calls.fsync) {
-        int64_t synced = sd_drive_step(oracle->port, &(struct sd_call){.op = SD_FSYNC}, &handle);
-        *result = synced != 0 ? synced : *result;
-    }
+        *result = sd_oracle_drive(oracle, &call, file ? file->flags : 0, &handle);
 
     bool is_short = call.op == SD_WRITE && *result > 0 && *result < expected;
     bool too_big = call.op == SD_WRITE && *result == -EFBIG && expected < (int64_t)call.length;
     if (reference->nearly_full && is_short) {
         tree = reference->tree;
         call.length = (uint64_t)*result;
-        apply(oracle, &tree, &call, arena);
+        sd_oracle_predict(oracle, &tree, &call, arena);
     } else if ((reference->nearly_full && *result == -ENOSPC) || (too_big && expected > 0)) {
         tree = reference->tree;
     } else if (*result != expected) {

@@ -61,6 +61,7 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
     uint64_t position = offset - sd_memory.heap_floor;
     if (size == 0)
         return 0;
+    sd_watch_announce_late(offset, size, need == SD_WRITABLE);
     if (position >= sd_memory.span)
         refuse(offset, size, need);
     size_t inside = SD_MIN(size, sd_memory.span - position);
@@ -101,6 +102,7 @@ size_t sd_memory_inspect_string(const char *text, size_t limit)
     for (size_t length = 0; length < limit; length++) {
         uint64_t offset = sd_offset(text + length);
         if (offset - sd_memory.heap_floor >= sd_memory.span ||
+            (sd_watch.is_concurrent && sd_may_be_shared(offset)) ||
             (*sd_shadow(offset) & (SD_READABLE | SD_UNDECIDED)) != SD_READABLE)
             sd_memory_inspect(text + length, 1);
         else
@@ -138,6 +140,20 @@ void sd_memory_overwrite(void *address, size_t size, struct sd_store how)
         clear_undecided(sd_offset(address), size);
 }
 
+void sd_memory_update_locked(void *address, size_t size)
+{
+    sd_threads_drain();
+    sd_record_fence(true);
+    sd_threads_atomic(sd_offset(address), size);
+    sd_watch.is_announced = sd_watch.is_concurrent;
+    sd_memory_inspect(address, size);
+    sd_watch.is_announced = sd_watch.is_concurrent;
+    sd_memory_overwrite(address, size,
+                        (struct sd_store){.kind = SD_STORE,
+                                          .grain = (uint8_t)SD_MAX(size, SD_WORD),
+                                          .locked = true});
+}
+
 static void copy_symbols(uint64_t to, uint64_t from, size_t size)
 {
     memmove(sd_memory.origins + to, sd_memory.origins + from, size * sizeof(sd_atom));
@@ -167,7 +183,7 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
 void sd_memory_leave_frames(uintptr_t stack_pointer)
 {
     uintptr_t lowest = sd_memory.lowest_stack_symbol;
-    uintptr_t end = (uintptr_t)sd_address(SD_STACK_END);
+    uintptr_t end = (uintptr_t)sd_address(sd_memory.stack_top);
     if (lowest >= stack_pointer)
         return;
     clear_undecided(lowest - SD_MEMORY_BASE, stack_pointer - lowest);
@@ -181,9 +197,18 @@ void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer)
 {
     sd_memory_leave_frames(stack_pointer);
     uintptr_t lowest = sd_memory.lowest_stack_symbol;
-    uintptr_t end = SD_MIN(frame_pointer, (uintptr_t)sd_address(SD_STACK_END));
+    uintptr_t end = SD_MIN(frame_pointer, (uintptr_t)sd_address(sd_memory.stack_top));
     if (lowest < end)
         sd_memory_inspect((const void *)lowest, end - lowest);
+}
+
+void sd_memory_settle_stack(void)
+{
+    uintptr_t lowest = sd_memory.lowest_stack_symbol;
+    uintptr_t top = (uintptr_t)sd_address(sd_memory.stack_top);
+    if (lowest < top)
+        sd_memory_inspect((const void *)lowest, top - lowest);
+    sd_memory.lowest_stack_symbol = UINTPTR_MAX;
 }
 
 void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)

@@ -122,7 +122,7 @@ static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect
     if ((locked && local) || strcmp(rewriter->statement.mnemonic, "mfence") == 0)
         replace_store_hook(rewriter, "update");
     else if (locked)
-        replace_store_hook(rewriter, "load");
+        replace_store_hook(rewriter, "peek");
     else if (effect->does == SD_DOES_NT_STORE && !local)
         replace_store_hook(rewriter, NULL);
     else if (effect->stores && !local)

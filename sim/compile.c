@@ -173,6 +173,7 @@ static void begin_compiling(struct job *job)
     ADD(job, job->clang, "-O0");
     add_words(job, job->flags.items, job->flags.count);
     add_words(job, instrumentation, SD_COUNT(instrumentation));
+    ADD(job, "-include", sd_arena_format(&job->arena, "%s/include/sundew/marks.h", job->home));
     ADD(job, "-isystem", sd_arena_format(&job->arena, "%s/include", job->home), "-isystem",
         sd_arena_format(&job->arena, "%s/include/sundew/compat", job->home));
 }

@@ -4,6 +4,7 @@
 #include "sim/device.h"
 #include "sim/memory.h"
 #include "sim/unit.h"
+#include "sim/watch.h"
 
 #include <string.h>
 
@@ -19,12 +20,22 @@ static uint64_t buffer; /* The offset of the last read's destination. */
 
 static void begin(void)
 {
+    if (sd_watch.is_concurrent)
+        return;
     memset(sd_shadow(SD_EXCHANGE_START), 0, exchange_top - SD_EXCHANGE_START);
     exchange_top = SD_EXCHANGE_START;
 }
 
+void sd_drive_forget_arguments(void)
+{
+    begin();
+}
+
 static void *lend(size_t size, bool writable)
 {
+    if (size + 2 * GAP > SD_EXCHANGE_END - exchange_top)
+        sd_run_fault(SD_FAULT_CRASH,
+                     "the threads of one workload may read and write 64 MiB in all");
     uint64_t offset = exchange_top + GAP;
     exchange_top = offset + (size + GAP - 1) / GAP * GAP;
     memset(sd_shadow(offset), writable ? SD_READABLE | SD_WRITABLE | SD_SCRATCH : SD_READABLE,
@@ -231,6 +242,15 @@ static int64_t drive_open(const struct sd_port *port, const struct sd_call *step
     return result;
 }
 
+static int64_t drive_read(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle file)
+{
+    uint64_t lent = lend_buffer(step->length);
+    int64_t result = CALL_WIDE(read, file, lent, step->length, step->offset);
+    buffer = lent - SD_MEMORY_BASE; /* Another thread may have read meanwhile. */
+    return result;
+}
+
 static int64_t drive_write(const struct sd_port *port, const struct sd_call *step,
                            sundew_handle file)
 {
@@ -248,7 +268,7 @@ int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, su
     case SD_CLOSE:
         return port->calls.close ? CALL(close, *file, 0, 0, 0) : 0;
     case SD_READ:
-        return CALL_WIDE(read, *file, lend_buffer(step->length), step->length, step->offset);
+        return drive_read(port, step, *file);
     case SD_WRITE:
         return drive_write(port, step, *file);
     case SD_TRUNCATE:

@@ -12,6 +12,9 @@ enum {
 
 int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *config);
 
+/* Threads' calls leave their arguments lying. This clears them before the next section. */
+void sd_drive_forget_arguments(void);
+
 /* Both reboot first, which also clears any fault. */
 int64_t sd_drive_mkfs(const struct sd_port *port);
 int64_t sd_drive_mount(const struct sd_port *port);

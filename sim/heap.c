@@ -1,7 +1,7 @@
 /* sim/heap.c: the port's malloc. Blocks lie between red zones, and freed ones are not reused until
  * the heap is large, so that overruns and stale pointers fault. */
 #include "sim/imports.h"
-#include "sim/memory.h"
+#include "sim/watch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -118,8 +118,10 @@ void sd_port_free(void *block)
 {
     if (!block)
         return;
-    size_t size = live_size(block);
     uint64_t offset = sd_offset(block);
+    if (sd_watch.is_concurrent)
+        sd_threads_free_block(offset, live_size(block));
+    size_t size = live_size(block);
     sd_run_need_stack();
     if (offset < sd_memory.fresh_heap + sizeof(struct header))
         sd_memory_save(offset - sizeof(struct header), sizeof(struct header) + size);

@@ -22,17 +22,28 @@ static inline bool is_ready(const void *address, size_t size, enum sd_access rig
     return __builtin_expect((shadows & ones * (right | SD_UNDECIDED)) == ones * right, true);
 }
 
-/* `caller` is NULL unless the access is watched. The slow paths report it themselves. */
+static inline void announce(const void *address, size_t size, bool writes, const void *caller)
+{
+    if (caller && sd_watch.is_concurrent && sd_may_be_shared(sd_offset(address)))
+        sd_threads_access(sd_offset(address), size, writes,
+                          (uint32_t)(sd_offset(caller) - SD_IMAGE_START - 1));
+}
+
+/* `caller` is NULL unless the access is watched. */
 static inline void load(const void *address, size_t size, const void *caller)
 {
-    if (size > SD_WORD || !is_ready(address, size, SD_READABLE))
+    announce(address, size, false, caller);
+    if (size > SD_WORD || !is_ready(address, size, SD_READABLE)) {
+        sd_watch.is_announced = caller && sd_watch.is_concurrent;
         sd_memory_inspect(address, size);
-    else if (caller)
+    } else if (caller) {
         sd_watch_note(sd_offset(address), size, false, caller);
+    }
 }
 
 static inline void store(void *address, size_t size, const void *caller)
 {
+    announce(address, size, true, caller);
     if (size <= SD_WORD && is_ready(address, size, SD_WRITABLE)) {
         uint64_t offset = sd_offset(address);
         if (*sd_shadow(offset) & SD_SCRATCH)
@@ -45,7 +56,16 @@ static inline void store(void *address, size_t size, const void *caller)
             return;
         }
     }
+    sd_watch.is_announced = caller && sd_watch.is_concurrent;
     sd_memory_overwrite(address, size, plain);
+}
+
+/* A locked instruction may be preceded by a load of the compiler's, which is no access of its own.
+ */
+static void peek_any(const void *address, size_t size)
+{
+    sd_watch.is_announced = sd_watch.is_concurrent;
+    sd_memory_inspect(address, size);
 }
 
 static void store_any(void *address, size_t size)
@@ -75,6 +95,10 @@ static void update_any(void *address, size_t size)
     static void watched_store##size(void *address)                                                 \
     {                                                                                              \
         store(address, size, __builtin_return_address(0));                                         \
+    }                                                                                              \
+    static void peek##size(const void *address)                                                    \
+    {                                                                                              \
+        peek_any(address, size);                                                                   \
     }                                                                                              \
     static void update##size(void *address)                                                        \
     {                                                                                              \
@@ -167,12 +191,7 @@ void sd_instruction(void *address, struct saved_registers *registers)
             (struct sd_store){.kind = SD_STORE, .grain = (uint8_t)SD_MAX(size, SD_WORD)});
         break;
     case SD_DOES_LOCKED_UPDATE:
-        sd_record_fence(true);
-        sd_memory_inspect(address, size);
-        sd_memory_overwrite(address, size,
-                            (struct sd_store){.kind = SD_STORE,
-                                              .grain = (uint8_t)SD_MAX(size, SD_WORD),
-                                              .locked = true});
+        sd_memory_update_locked(address, size);
         break;
     case SD_DOES_NT_STORE:
         sd_memory_overwrite(address, size,
@@ -188,6 +207,12 @@ void sd_instruction(void *address, struct saved_registers *registers)
     case SD_DOES_CLFLUSH:
         sd_record_flush(kind == SD_DOES_CLWB ? SD_CLWB : SD_CLFLUSH, address, 1);
         break;
+    case SD_DOES_FULL_FENCE:
+        sd_threads_drain();
+        sd_record_fence(false);
+        sd_threads_drain();
+        break;
+
     case SD_DOES_FENCE:
         sd_record_fence(false);
         break;
@@ -228,6 +253,7 @@ __asm__(".pushsection .text\n"
 #define SIZED_IMPORTS(size)                                                                        \
     SD_IMPORT("__sd_load" #size "_noabort", load##size),                                           \
         SD_IMPORT("__sd_store" #size "_noabort", store##size),                                     \
+        SD_IMPORT("__sd_peek" #size "_noabort", peek##size),                                       \
         SD_IMPORT("__sd_update" #size "_noabort", update##size)
 
 const struct sd_import sd_hook_imports[] = {
@@ -238,6 +264,7 @@ const struct sd_import sd_hook_imports[] = {
     SIZED_IMPORTS(16),
     SD_IMPORT("__sd_loadN_noabort", sd_memory_inspect),
     SD_IMPORT("__sd_storeN_noabort", store_any),
+    SD_IMPORT("__sd_peekN_noabort", peek_any),
     SD_IMPORT("__sd_updateN_noabort", update_any),
     SD_IMPORT("__sd_instruction", sd_instruction_entry),
     SD_IMPORT("__asan_handle_no_return", ignore),

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "sim/imports.h"
-#include "sim/memory.h"
+#include "sim/watch.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -77,7 +77,7 @@ static const char *read_symbol(const struct sd_image *image, const char *table, 
     return elf_strptr(image->elf, header.sh_link, symbol->st_name);
 }
 
-static enum sd_status relocate(const struct sd_image *image, const GElf_Rela *relocation,
+static enum sd_status relocate(struct sd_image *image, const GElf_Rela *relocation,
                                struct sd_error *err)
 {
     uint64_t type = GELF_R_TYPE(relocation->r_info);
@@ -92,7 +92,11 @@ static enum sd_status relocate(const struct sd_image *image, const GElf_Rela *re
         type != R_X86_64_JUMP_SLOT)
         return sd_fail(err, SD_EINPUT, "indirect functions and text relocations are not supported");
     if (type != R_X86_64_RELATIVE && symbol.st_shndx == SHN_UNDEF) {
-        value = sd_import_find(name);
+        value = sd_import_find(name, sd_watch.is_wanted);
+        if (value != sd_import_find(name, true) && image->watched_count < SD_WATCHED_HOOKS)
+            image->watched[image->watched_count++] =
+                (struct sd_binding){(uint32_t)relocation->r_offset, sd_import_find(name, true)};
+        image->spawns = image->spawns || strcmp(name, "sundew_spawn") == 0;
         if (!value && GELF_ST_BIND(symbol.st_info) != STB_WEAK)
             return sd_fail(err, SD_EINPUT, "it uses '%.80s', which Sundew does not simulate", name);
     }
@@ -101,8 +105,7 @@ static enum sd_status relocate(const struct sd_image *image, const GElf_Rela *re
     return SD_OK;
 }
 
-static enum sd_status relocate_all(const struct sd_image *image, const char *table,
-                                   struct sd_error *err)
+static enum sd_status relocate_all(struct sd_image *image, const char *table, struct sd_error *err)
 {
     GElf_Shdr header;
     Elf_Scn *section = find_section(image, table, &header);
@@ -212,6 +215,15 @@ enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd
     if (status != SD_OK)
         sd_error_locate(err, path, 0);
     return status;
+}
+
+void sd_image_watch(const struct sd_image *image)
+{
+    for (const struct sd_binding *binding = image->watched;
+         binding < image->watched + image->watched_count; binding++) {
+        sd_memory_save(SD_IMAGE_START + binding->slot, sizeof binding->function);
+        memcpy(at(binding->slot), &binding->function, sizeof binding->function);
+    }
 }
 
 void sd_image_close(struct sd_image *image)

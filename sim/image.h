@@ -16,11 +16,21 @@ struct sd_block {
     uint32_t flag; /* Of a byte that the block sets, or 0 if it is library code. */
 };
 
+enum {
+    SD_WATCHED_HOOKS = 32
+};
+
 struct sd_image {
     struct sd_text file; /* Read once, so that rebuilding the port cannot disturb a run. */
     Elf *elf;
     uint64_t size;
     SD_VEC(struct sd_block) blocks; /* Sorted. */
+    struct sd_binding {
+        uint32_t slot;
+        uintptr_t function;
+    } watched[SD_WATCHED_HOOKS]; /* What sd_image_watch changes. */
+    size_t watched_count;
+    bool spawns; /* It may start threads. */
     sd_function *const *constructors;
     size_t constructor_count;
 };
@@ -29,6 +39,9 @@ struct sd_image {
  * empty. Close the image whatever the result. */
 enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err);
 void sd_image_close(struct sd_image *image);
+
+/* Gives the port the hooks of sim/watch.h, until the next rollback or boot. */
+void sd_image_watch(const struct sd_image *image);
 
 /* The address of a global variable, or NULL. */
 const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);

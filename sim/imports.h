@@ -26,8 +26,11 @@ extern const struct sd_import sd_heap_imports[];
 extern const struct sd_import sd_string_imports[];
 extern const struct sd_import sd_print_imports[];
 extern const struct sd_import sd_stdlib_imports[];
+extern const struct sd_import sd_lock_imports[];
+extern const struct sd_import sd_wait_imports[];
+extern const struct sd_import sd_mark_imports[];
 
-uintptr_t sd_import_find(const char *name); /* 0 if there is none. */
+uintptr_t sd_import_find(const char *name, bool watched); /* 0 if there is none. */
 void sd_import_names(struct sd_words *names);
 
 /* The C library's variables. They lie in the port's memory, so they roll back with it. */
@@ -38,6 +41,7 @@ enum {
 struct sd_library {
     int error_number;
     char *token_rest;
+    const struct sd_stash *stash; /* The port's threads between two calls, or NULL. */
     uint64_t free_lists[SD_FREE_LISTS];
     const void *streams[2];
     const unsigned short *classes;

@@ -24,6 +24,9 @@ enum sd_instruction {
 
     /* Returns from a function that may have copied into its arguments on the stack. */
     SD_DOES_RETURN_ARGUMENTS = 13,
+
+    /* The hook replaces these too. */
+    SD_DOES_FULL_FENCE = 14,
 };
 
 #endif

@@ -57,10 +57,13 @@ enum sd_status sd_memory_open(struct sd_error *err)
                                    .epoch = 1,
                                    .epochs = (uint64_t *)EPOCH_BASE,
                                    .origins = (sd_atom *)ORIGIN_BASE,
-                                   .lowest_stack_symbol = UINTPTR_MAX};
+                                   .lowest_stack_symbol = UINTPTR_MAX,
+                                   .stack_top = SD_STACK_END};
     set_floor(SD_HEAP_START);
     SD_TRY(map_up_to(SD_DEVICE_START, err));
     mprotect(sd_address(SD_EXCHANGE_END), SD_STACK_START - SD_EXCHANGE_END, PROT_NONE);
+    for (uint64_t guard = SD_STACK_START; guard <= SD_MAIN_STACK_START; guard += SD_THREAD_STACK)
+        mprotect(sd_address(guard), SD_STACK_GUARD, PROT_NONE);
     return SD_OK;
 }
 

@@ -26,7 +26,11 @@ enum {
     SD_EXCHANGE_START = SD_LIBRARY_START + SD_MIB, /* Arguments and results of one call. */
     SD_EXCHANGE_END = SD_EXCHANGE_START + 65 * SD_MIB,
     SD_STACK_START = SD_EXCHANGE_END + 16 * SD_MIB,
-    SD_STACK_END = SD_STACK_START + 8 * SD_MIB,
+    SD_THREAD_STACK =
+        SD_MIB / 2, /* Further threads' stacks come first. Each begins with a guard. */
+    SD_STACK_GUARD = 65536,
+    SD_MAIN_STACK_START = SD_STACK_START + 8 * SD_MIB,
+    SD_STACK_END = SD_MAIN_STACK_START + 8 * SD_MIB,
     SD_DEVICE_START = 512 * SD_MIB,
 };
 
@@ -37,6 +41,7 @@ enum sd_access {
     SD_UNDECIDED = 1 << 3,
     SD_FREED = 1 << 4,
     SD_BLOCK_HEADER = 1 << 5,
+    SD_STATISTIC = 1 << 6, /* Races on it do not matter. */
 };
 
 /* Gives an undecided byte its value. */
@@ -70,6 +75,7 @@ struct sd_memory {
     uint64_t device_size;
     uint8_t blank;
     uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
+    uint64_t stack_top;            /* Of the running thread. */
     struct sd_decider decider;
     SD_VEC(struct sd_saved_line) saved;
     SD_VEC(sd_atom) saved_origins;
@@ -141,6 +147,9 @@ struct sd_store {
 /* Announces that the caller is about to overwrite the range with decided bytes. */
 void sd_memory_overwrite(void *address, size_t size, struct sd_store how);
 
+/* Announces a locked instruction, which is also a fence. */
+void sd_memory_update_locked(void *address, size_t size);
+
 /* Carries undecided bytes along. The ranges may overlap. */
 void sd_memory_copy(void *destination, const void *source, size_t size, struct sd_store how);
 
@@ -150,6 +159,9 @@ void sd_memory_leave_frames(uintptr_t stack_pointer);
 /* Also decides those of the caller's frame, up to its frame pointer. Somewhere in it lie the
  * arguments, which the compiler overwrites without hooks. */
 void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer);
+
+/* Decides all those of the running thread, so that only one stack ever holds any. */
+void sd_memory_settle_stack(void);
 
 /* These act for the checker: nothing is checked, decided or recorded. */
 void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size);

@@ -105,7 +105,7 @@ static enum sd_instruction replaced(const struct sd_statement *statement)
     if (is_one_of(mnemonic, "clflush"))
         return SD_DOES_CLFLUSH;
     if (is_one_of(mnemonic, "sfence mfence"))
-        return SD_DOES_FENCE;
+        return mnemonic[0] == 'm' ? SD_DOES_FULL_FENCE : SD_DOES_FENCE;
     if (statement->repeated && is_one_of(mnemonic, "movs?"))
         return SD_DOES_REPEAT_MOVE;
     if (statement->repeated && is_one_of(mnemonic, "stos?"))
@@ -190,7 +190,7 @@ struct sd_effect sd_bytes_effect(const uint8_t *bytes, size_t count)
         return effect;
     uint8_t operation = bytes[2] & 0xf8; /* ModRM without its register. */
     if (!prefixed && (bytes[2] == 0xf8 || bytes[2] == 0xf0))
-        effect.does = SD_DOES_FENCE;
+        effect.does = bytes[2] == 0xf0 ? SD_DOES_FULL_FENCE : SD_DOES_FENCE;
     if (registers[bytes[2] & 7] && (operation == 0x38 || (prefixed && operation == 0x30))) {
         effect.does = prefixed ? SD_DOES_CLWB : SD_DOES_CLFLUSH;
         snprintf(effect.address, sizeof effect.address, "(%%%s)", registers[bytes[2] & 7]);

@@ -2,6 +2,7 @@
 #include "models/call.h"
 #include "sim/imports.h"
 #include "sim/record.h"
+#include "sim/watch.h"
 
 #include <sundew/compat/libpmem.h>
 
@@ -55,7 +56,10 @@ static void store16(void *destination, uint64_t low, uint64_t high)
     const uint64_t words[] = {low, high};
     if ((uintptr_t)destination % sizeof words != 0)
         sd_run_fault(SD_FAULT_CRASH, "cmpxchg16b on an address that is not 16-aligned");
+    sd_threads_drain();
     sd_record_fence(true);
+    sd_threads_atomic(sd_offset(destination), sizeof words);
+    sd_watch.is_announced = sd_watch.is_concurrent;
     sd_memory_overwrite(destination, sizeof words,
                         (struct sd_store){.kind = SD_STORE, .grain = sizeof words, .locked = true});
     memcpy(destination, words, sizeof words);
@@ -126,7 +130,7 @@ static uint32_t now(void)
 
 static unsigned cpu(unsigned cpu_count)
 {
-    return cpu_count ? sd_run.stamp % cpu_count : 0;
+    return cpu_count ? (sd_run.cpu ? sd_run.cpu - 1 : sd_run.stamp) % cpu_count : 0;
 }
 
 __attribute__((target("sse4.2"))) static uint32_t crc32c(uint32_t seed, const uint8_t *data,

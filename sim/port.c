@@ -291,7 +291,7 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
         [SD_BACKGROUND] = !calls->background,
         [SD_FILL] = !calls->write || !calls->space || !calls->unlink,
     };
-    return port->unit ? op == SD_RUN : op != SD_RUN && !missing[op];
+    return port->unit ? op == SD_RUN || op == SD_THREAD : op != SD_RUN && !missing[op];
 }
 
 const struct sd_sources *sd_port_sources(struct sd_port *port)

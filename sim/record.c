@@ -1,7 +1,7 @@
 #include "sim/record.h"
 
 #include "sim/device.h"
-#include "sim/run.h"
+#include "sim/watch.h"
 
 enum {
     LABEL_LIMIT = 64,
@@ -42,6 +42,7 @@ static void add_edited_events(struct sd_event cause)
         return;
     struct sd_event added = flush_of(SD_CLWB, cause.offset, cause.size);
     added.call = cause.call;
+    added.thread = cause.thread;
     added.site = cause.site;
     if (sd_is_store(&cause) && sd_device.model.medium == SD_MEMORY_DEVICE &&
         (kind == SD_ADD_FLUSH || kind == SD_ADD_FLUSH_AND_FENCE))
@@ -58,7 +59,7 @@ static const sd_atom *capture(uint64_t device_offset, size_t size)
     return atoms;
 }
 
-static void close_store(void)
+void sd_record_close(void)
 {
     if (!sd_recorder.store_open)
         return;
@@ -77,7 +78,7 @@ void sd_record_start(struct sd_log *log)
 
 void sd_record_stop(void)
 {
-    close_store();
+    sd_record_close();
     sd_recorder.log = NULL;
 }
 
@@ -85,12 +86,13 @@ void sd_record_stop(void)
 static void prepare(struct sd_event *event)
 {
     sd_run_need_stack();
-    close_store();
+    sd_record_close();
     struct sd_log *log = sd_recorder.log;
     if (log->events.count - sd_recorder.first_event >= SD_RECORDED_EVENT_LIMIT)
         sd_run_fault(SD_FAULT_HANG, "an endless loop: over %d stores, flushes and fences in a call",
                      SD_RECORDED_EVENT_LIMIT);
     event->call = log->call;
+    event->thread = sd_recorder.thread;
     event->site = sd_run_site();
     if (sd_recorder.trap_event == log->events.count + 1)
         sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1), false);
@@ -123,8 +125,26 @@ static void add_unless_dropped(struct sd_event event, enum sd_edit_kind dropping
     prepare(&event);
     if (sd_recorder.edit.kind == dropping && !event.locked && is_edited(&event))
         return;
+    if (sd_watch.is_concurrent) {
+        sd_threads_event(&event);
+        sd_record_close();
+    }
     SD_PUSH(sd_recorder.log->events, event);
     add_edited_events(event);
+}
+
+void sd_record_again(struct sd_event event)
+{
+    if (sd_is_store(&event))
+        event.before = capture(event.offset, event.size);
+    SD_PUSH(sd_recorder.log->events, event);
+}
+
+void sd_record_drain(void)
+{
+    struct sd_event event = {.kind = SD_FENCE, .locked = true};
+    prepare(&event);
+    SD_PUSH(sd_recorder.log->events, event);
 }
 
 void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size)

@@ -52,6 +52,7 @@ struct sd_recorder {
     bool tear_bytes;   /* Bulk copies tear by bytes, not by words. */
     bool split_cas16;  /* cmpxchg16b persists as two words. */
     size_t trap_event; /* 1 + the event at which to trap to a debugger, or 0. */
+    uint8_t thread;    /* Given to each new event. */
     bool store_open;   /* The last event is a store whose bytes are not yet captured. */
     size_t first_event;
     size_t stored_bytes;
@@ -66,6 +67,14 @@ void sd_record_stop(void);
 
 /* Hooks run before their store, so its bytes are read at the next event, or at the stop. */
 void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how);
+
+void sd_record_close(void); /* Reads them now. */
+
+/* Appends an event that was taken back. A store has not yet reached memory. */
+void sd_record_again(struct sd_event event);
+
+/* Appends a fence that stands for no instruction. */
+void sd_record_drain(void);
 
 /* These do nothing while there is no log, except to check the range. */
 void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size);

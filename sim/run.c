@@ -1,6 +1,7 @@
 #include "sim/run.h"
 
 #include "sim/memory.h"
+#include "sim/threads/threads.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -29,7 +30,7 @@
 enum {
     TICK_MILLISECONDS = 50,
     FRAME_SLACK = 4096,
-    STACK_RESERVE = 256 * 1024,
+    STACK_RESERVE = 192 * 1024,
     SIGNAL_STACK = 256 * 1024
 };
 
@@ -56,9 +57,15 @@ static bool started;
 /* Calls `entry` on another stack. sd_stack_leave returns from that call early. */
 void sd_stack_enter(void (*entry)(void), void *top, void **saved);
 _Noreturn void sd_stack_leave(void *saved);
+void sd_stack_switch(void **saved, void *resumed);
 __asm__(".pushsection .text\n"
-        ".globl sd_stack_enter, sd_stack_leave\n"
-        ".hidden sd_stack_enter, sd_stack_leave\n"
+        ".globl sd_stack_enter, sd_stack_leave, sd_stack_switch\n"
+        ".hidden sd_stack_enter, sd_stack_leave, sd_stack_switch\n"
+        "sd_stack_switch:\n"
+        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "    mov %rsp, (%rdi)\n"
+        "    mov %rsi, %rdi\n"
+        "    jmp sd_stack_leave\n"
         "sd_stack_enter:\n"
         "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
         "    mov %rsp, (%rdx)\n"
@@ -80,8 +87,10 @@ static void enter(void)
     FINISH_SWITCH(call.sanitizer_state[1], &call.host_stack, &call.host_stack_size);
     int64_t (*function)(uint64_t, uint64_t, uint64_t, uint64_t) =
         (int64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))call.function;
+    sd_threads_enter();
     call.result =
         function(call.arguments[0], call.arguments[1], call.arguments[2], call.arguments[3]);
+    sd_threads_leave();
     START_SWITCH(&call.sanitizer_state[1], call.host_stack, call.host_stack_size);
 }
 
@@ -97,6 +106,8 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
 {
     if (sd_run.fault.kind != SD_NO_FAULT)
         return SD_FAULTED;
+    if (call.running)
+        return ((int64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))function)(a, b, c, d);
     if (sd_run.traps)
         sd_run_debug_trap((uintptr_t)function, true);
     sd_run.traps = false;
@@ -111,8 +122,13 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
     call.running = false;
     if (sd_run.fault.kind != SD_NO_FAULT) {
         uint64_t lowest =
-            SD_MAX(SD_MIN(call.abandoned, SD_STACK_END) - FRAME_SLACK, SD_STACK_START);
+            sd_memory.stack_top != SD_STACK_END
+                ? SD_MAIN_STACK_START
+                : SD_MAX(SD_MIN(call.abandoned, SD_STACK_END) - FRAME_SLACK, SD_STACK_START);
         FORGET_FRAMES(sd_address(lowest), SD_STACK_END - lowest);
+        sd_memory_leave_frames((uintptr_t)sd_address(sd_memory.stack_top));
+        sd_memory.stack_top = SD_STACK_END;
+        sd_threads_abandon();
     }
     if (call.timed_out) {
         mprotect(sd_run.code, sd_run.code_size, PROT_READ | PROT_EXEC);
@@ -120,6 +136,41 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
     }
     sd_memory_leave_frames((uintptr_t)sd_address(SD_STACK_END));
     return call.result;
+}
+
+void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void))
+{
+    if (!resumed) {
+        /* Six zeroed registers and the address to return to, in a frame that is aligned as after a
+         * call. */
+        uintptr_t frame[8] = {[6] = (uintptr_t)start};
+        FORGET_FRAMES(sd_address(top - SD_THREAD_STACK), SD_THREAD_STACK);
+        resumed = memcpy(sd_address(top - sizeof frame), frame, sizeof frame);
+    }
+    sd_memory.stack_top = top;
+    sd_stack_switch(saved, resumed);
+}
+
+void sd_run_copy_stack(void *to, const void *from, size_t size)
+{
+    if (size == 0)
+        return;
+    const void *stack = sd_offset(to) >= SD_STACK_START ? to : from;
+    FORGET_FRAMES((const char *)stack - SD_STACK_GUARD, SD_STACK_GUARD + size);
+    memcpy(to, from, size);
+}
+
+static uintptr_t stack_floor(void)
+{
+    return (uintptr_t)sd_address(sd_memory.stack_top == SD_STACK_END
+                                     ? SD_MAIN_STACK_START
+                                     : sd_memory.stack_top - SD_THREAD_STACK);
+}
+
+static const char *overflow_text(void)
+{
+    return sd_memory.stack_top == SD_STACK_END ? "the 8 MiB stack overflowed"
+                                               : "a thread's 512 KiB stack overflowed";
 }
 
 static bool is_port_code(uintptr_t address)
@@ -165,8 +216,8 @@ void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 
 void sd_run_need_stack(void)
 {
-    if (sd_offset(__builtin_frame_address(0)) - SD_STACK_START < STACK_RESERVE)
-        sd_run_fault(SD_FAULT_MEMORY, "the 8 MiB stack overflowed");
+    if ((uintptr_t)__builtin_frame_address(0) - stack_floor() < STACK_RESERVE)
+        sd_run_fault(SD_FAULT_MEMORY, "%s", overflow_text());
 }
 
 void sd_run_debug_trap(uintptr_t address, bool is_entry)
@@ -178,8 +229,8 @@ static const char *describe_signal(int number, uintptr_t pc, uintptr_t stack_poi
 {
     if (call.timed_out)
         return "an endless loop";
-    if (stack_pointer < (uintptr_t)sd_address(SD_STACK_START + SD_MIB / 16))
-        return "the 8 MiB stack overflowed";
+    if (stack_pointer < stack_floor() + 2 * SD_STACK_GUARD)
+        return overflow_text();
     if (number == SIGFPE)
         return "an arithmetic error, such as a division by zero (SIGFPE)";
     if (number == SIGILL || number == SIGTRAP)
@@ -198,7 +249,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     uintptr_t pc = (uintptr_t)registers[REG_RIP];
     uintptr_t stack_pointer = (uintptr_t)registers[REG_RSP];
     const char *text = describe_signal(number, pc, stack_pointer);
-    bool overflow = stack_pointer < (uintptr_t)sd_address(SD_STACK_START + SD_MIB / 16);
+    bool overflow = stack_pointer < stack_floor() + 2 * SD_STACK_GUARD;
     sd_run.fault.kind = call.timed_out ? SD_FAULT_HANG
                         : overflow     ? SD_FAULT_MEMORY
                                        : SD_FAULT_CRASH;

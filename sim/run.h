@@ -11,6 +11,7 @@ enum sd_fault_kind {
     SD_FAULT_HANG,
     SD_FAULT_DEVICE,   /* A call that the device does not allow. */
     SD_FAULT_REPORTED, /* Through sundew_error. */
+    SD_FAULT_DEADLOCK,
 };
 
 struct sd_fault {
@@ -29,6 +30,7 @@ enum {
 struct sd_run {
     struct sd_fault fault; /* Until it is cleared, every call fails without running. */
     uint32_t stamp;        /* Fixes the clock and the CPU. */
+    uint32_t cpu;          /* 1 + the CPU, if the stamp is not to fix it. Otherwise 0. */
     unsigned patience_milliseconds;
     bool traps; /* To a debugger, on entering the next function. */
     void *code; /* The port's executable pages. */
@@ -45,7 +47,7 @@ typedef void sd_function(void);
 void sd_run_start(void);
 void sd_run_stop(void);
 
-/* Returns the function's result register, or SD_FAULTED. */
+/* Returns the function's result register, or SD_FAULTED. From a port's stack it is a plain call. */
 int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 
 /* The rest is for code that the port has called. */
@@ -55,6 +57,13 @@ _Noreturn void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 
 /* Faults unless the stack has room for the host's allocator, which must not be cut off midway. */
 void sd_run_need_stack(void);
+
+/* Suspends the running thread in *saved, and resumes another on the stack that ends at `top`. If
+ * `resumed` is NULL, that begins with `start`. */
+void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void));
+
+/* Copies from or to a suspended thread's stack. */
+void sd_run_copy_stack(void *to, const void *from, size_t size);
 
 struct sd_site sd_run_site(void);
 

@@ -45,6 +45,28 @@ static void set_words(json_t *object, const char *key, const struct sd_words *wo
         json_array_append_new(array, sd_json_text(*word));
 }
 
+static void set_list(json_t *object, const char *key, const char *list, struct sd_arena *arena)
+{
+    json_t *array = add_array(object, key);
+    for (const char *end; *list; list = *end ? end + 2 : end) {
+        end = strstr(list, ", ");
+        end = end ? end : list + strlen(list);
+        json_array_append_new(array,
+                              sd_json_text(sd_arena_substring(arena, list, (size_t)(end - list))));
+    }
+}
+
+static json_t *thread_json(const struct sd_finding *finding, const struct sd_lane_row *row,
+                           struct sd_arena *arena)
+{
+    json_t *object = json_object();
+    set_text(object, "thread", finding->lanes.items[row->lane]);
+    set_text(object, "action", row->text);
+    set_list(object, "stack", row->stack, arena);
+    set_list(object, "locks", row->locks, arena);
+    return object;
+}
+
 static json_t *finding_json(const struct sd_finding *finding)
 {
     struct sd_arena arena = {0};
@@ -60,6 +82,11 @@ static json_t *finding_json(const struct sd_finding *finding)
     json_t *sources = add_array(object, "sources");
     SD_EACH(source, finding->sources)
         json_array_append_new(sources, sd_json_text(source->name));
+    json_t *threads = add_array(object, "threads");
+    SD_EACH(row, finding->lane_rows) {
+        if (*row->stack)
+            json_array_append_new(threads, thread_json(finding, row, &arena));
+    }
     set_text(object, "note", finding->note);
     set_text(object, "suggestion", finding->suggestion);
     json_object_set_new(object, "accepted", json_boolean(finding->accepted));
@@ -106,6 +133,7 @@ static json_t *bounds_json(const struct sd_report *report)
     set_text(object, "strategy", sd_strategy_names[setup->strategy]);
     set_number(object, "crashes", setup->crashes);
     set_number(object, "background", setup->background);
+    set_number(object, "preemptions", setup->preemptions);
     set_number(object, "budget", setup->budget);
     set_words(object, "assumptions", &report->assumptions);
     return object;
@@ -140,6 +168,7 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_number(object, "bounded_points", report->bounded_points);
     set_text(object, "crash_states", report->crash_states);
     set_text(object, "crash_states_covered", report->crash_states_covered);
+    set_number(object, "schedules", report->schedules);
     set_number(object, "recoveries", report->recoveries);
     json_object_set_new(object, "cpu_seconds", json_real(report->cpu_seconds));
     set_number(object, "worker_kilobytes", report->worker_kilobytes);

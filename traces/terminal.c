@@ -82,6 +82,28 @@ static void add_rows(struct sd_text *text, const struct sd_finding *finding, boo
     free(rows.items);
 }
 
+static void add_lanes(struct sd_text *text, const struct sd_finding *finding, bool colour,
+                      struct sd_arena *arena)
+{
+    SD_EACH(row, finding->lane_rows) {
+        sd_text_add(text, "  %2zu %c %-10s %s", (size_t)(row - finding->lane_rows.items) + 1,
+                    row->is_culprit ? '!' : ' ', finding->lanes.items[row->lane],
+                    row->is_call ? "" : "  ");
+        add_styled(text, row->is_culprit ? red : bold, colour && (row->is_culprit || row->is_call),
+                   sd_abridge(row->text, SENTENCE_WIDTH, arena));
+        if (*row->source.name)
+            sd_text_add(text, "  %s  %s", row->source.name,
+                        sd_abridge(row->source.code, PATH_WIDTH, arena));
+        if (row->after)
+            sd_text_add(text, "  (after %" PRIu64 ")", row->after);
+        sd_text_add(text, "\n");
+        if (*row->stack)
+            sd_text_add(text, "%22sstack: %s\n%22sholds: %s\n", "", row->stack, "",
+                        *row->locks ? row->locks : "no lock");
+    }
+    sd_text_add(text, "%s", finding->lane_rows.count && finding->sections.count ? "\n" : "");
+}
+
 static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree, struct sd_arena *arena)
 {
     size_t shown = 0;
@@ -145,6 +167,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
     struct sd_arena arena = {0};
     add_headline(text, finding, colour, &arena);
     sd_text_add(text, "\n");
+    add_lanes(text, finding, colour, &arena);
     add_rows(text, finding, colour, &arena);
     add_trees(text, finding, &arena);
     sd_text_add(text, "\n");
@@ -190,6 +213,9 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
     case SD_CLEAN:
         return sd_arena_format(arena, "every crash state of %s recovers", workloads);
     case SD_BOUNDED:
+        if (!report->fuzzing && report->bounded_points == 0)
+            return sd_arena_format(arena, "no finding in %s, but threads were covered only in part",
+                                   workloads);
         if (report->fuzzing)
             return sd_arena_format(arena, "no finding in %s; fuzzing proves nothing about others",
                                    workloads);
@@ -297,6 +323,10 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              " recoveries in %.2f CPU-seconds",
                              share, states, report->crash_points, report->recoveries,
                              report->cpu_seconds));
+    if (report->schedules)
+        add_fact(facts, "threads",
+                 sd_arena_format(arena, "%" PRIu64 " schedule%s", report->schedules,
+                                 sd_plural(report->schedules)));
     add_coverage(report, arena, facts);
     if (report->fuzzing)
         add_fuzzing(report->fuzzing, arena, facts);

@@ -97,6 +97,7 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
                                .cap = sd_xml_number(node, "cap"),
                                .budget = sd_xml_number(node, "budget"),
                                .crashes = sd_xml_number(node, "crashes"),
+                               .preemptions = sd_xml_number(node, "preemptions"),
                                .tear_bytes = sd_xml_has(node, "tear", "byte"),
                                .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
     SD_TRY(read_word(xml, sd_xml_child(node, "target"), &setup->target, err));
@@ -203,6 +204,33 @@ static enum sd_status read_section(const struct sd_xml *xml, xmlNode *node,
     return SD_OK;
 }
 
+static enum sd_status read_lanes(const struct sd_xml *xml, struct sd_finding *finding,
+                                 struct sd_error *err)
+{
+    finding->lanes.items = SD_NEW(xml->arena, const char *, count_children(xml->root, "lane"));
+    finding->lane_rows.items =
+        SD_NEW(xml->arena, struct sd_lane_row, count_children(xml->root, "step"));
+    for (const xmlNode *node = sd_xml_child(xml->root, "lane"); node; node = sd_xml_next(node))
+        finding->lanes.items[finding->lanes.count++] = shown_text(xml, node);
+    for (const xmlNode *node = sd_xml_child(xml->root, "step"); node; node = sd_xml_next(node)) {
+        struct sd_lane_row row = {sd_xml_number(node, "lane"),
+                                  shown(xml, node, "text"),
+                                  read_location(xml, sd_xml_child(node, "source")),
+                                  shown(xml, node, "stack"),
+                                  shown(xml, node, "locks"),
+                                  sd_xml_number(node, "after"),
+                                  sd_xml_has(node, "call", "yes"),
+                                  sd_xml_has(node, "culprit", "yes")};
+        if (row.lane >= finding->lanes.count || row.after > finding->lane_rows.count)
+            return sd_xml_locate(
+                xml, node,
+                sd_fail(err, SD_EINPUT, "a step names a lane or an earlier step that is not there"),
+                err);
+        finding->lane_rows.items[finding->lane_rows.count++] = row;
+    }
+    return SD_OK;
+}
+
 static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *parent)
 {
     struct sd_shown_tree tree = {
@@ -253,6 +281,7 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
                          err));
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);
     finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
+    SD_TRY(read_lanes(xml, finding, err));
     finding->sections.items =
         SD_NEW(xml->arena, struct sd_section, count_children(root, "section"));
     for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))

@@ -36,6 +36,7 @@ static void write_setup(xmlNode *root, const struct sd_setup *setup, struct sd_a
     sd_number_attribute(node, "cap", setup->cap);
     sd_number_attribute(node, "budget", setup->budget);
     sd_number_attribute(node, "crashes", setup->crashes);
+    sd_number_attribute(node, "preemptions", setup->preemptions);
     sd_attribute(node, "tear", setup->tear_bytes ? "byte" : "word");
     sd_attribute(node, "atomic-cas16", setup->split_cas16 ? "no" : "yes");
     sd_element(node, "target", sd_quoted(arena, setup->target));
@@ -97,6 +98,24 @@ static void write_section(xmlNode *root, const struct sd_section *section)
     }
 }
 
+static void write_lanes(xmlNode *root, const struct sd_finding *finding)
+{
+    SD_EACH(lane, finding->lanes)
+        sd_element(root, "lane", *lane);
+    SD_EACH(row, finding->lane_rows) {
+        xmlNode *node = sd_element(root, "step", NULL);
+        sd_number_attribute(node, "lane", row->lane);
+        sd_attribute(node, "text", row->text);
+        sd_attribute(node, "stack", row->stack);
+        sd_attribute(node, "locks", row->locks);
+        if (row->after)
+            sd_number_attribute(node, "after", row->after);
+        sd_attribute(node, "call", row->is_call ? "yes" : NULL);
+        sd_attribute(node, "culprit", row->is_culprit ? "yes" : NULL);
+        write_location(node, "source", &row->source);
+    }
+}
+
 static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tree *tree)
 {
     xmlNode *node = sd_element(root, name, NULL);
@@ -144,6 +163,7 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
         write_location(root, "source", source);
     SD_EACH(frame, finding->stack)
         write_location(root, "frame", frame);
+    write_lanes(root, finding);
     SD_EACH(section, finding->sections)
         write_section(root, section);
     SD_EACH(tree, finding->allowed)

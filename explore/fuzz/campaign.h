@@ -116,8 +116,8 @@ struct sd_round_summary {
     struct sd_error trouble;
 };
 
-/* The first units replay the stored seeds; each later one is a round. */
-void sd_fuzzer_work(void *campaign, uint64_t unit, const volatile sig_atomic_t *stop,
+/* `context` is the campaign. The first units replay the stored seeds; each later one is a round. */
+void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
                     struct sd_text *reply);
 
 #endif

@@ -17,14 +17,6 @@ static const char head[] = "# sundew seed ";
 static const char tail[] = "# end\n";
 static const char suffix[] = ".seed";
 
-static void forget(struct sd_corpus *corpus, struct sd_seed *seed)
-{
-    corpus->bytes -= strlen(seed->text);
-    free(seed->text);
-    free(seed->path);
-    *seed = corpus->seeds.items[--corpus->seeds.count];
-}
-
 void sd_corpus_free(struct sd_corpus *corpus)
 {
     SD_EACH(seed, corpus->seeds) {
@@ -40,13 +32,23 @@ static bool is_ahead(const struct sd_seed *a, const struct sd_seed *b)
     return a->spent * b->priority > b->spent * a->priority;
 }
 
+static int compare_staleness(const void *a, const void *b)
+{
+    int order = is_ahead(a, b) - is_ahead(b, a);
+    return order ? order
+                 : strcmp(((const struct sd_seed *)a)->text, ((const struct sd_seed *)b)->text);
+}
+
 void sd_corpus_trim(struct sd_corpus *corpus)
 {
-    while (corpus->bytes > MEMORY_LIMIT) {
-        struct sd_seed *stalest = corpus->seeds.items;
-        SD_EACH(seed, corpus->seeds)
-            stalest = is_ahead(seed, stalest) ? seed : stalest;
-        forget(corpus, stalest);
+    if (corpus->bytes <= MEMORY_LIMIT)
+        return;
+    qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items, compare_staleness);
+    while (corpus->bytes > MEMORY_LIMIT - MEMORY_LIMIT / 8) {
+        struct sd_seed *stalest = &corpus->seeds.items[--corpus->seeds.count];
+        corpus->bytes -= strlen(stalest->text);
+        free(stalest->text);
+        free(stalest->path);
     }
 }
 

@@ -133,7 +133,11 @@ static void conclude(struct fuzzed *fuzzed)
     sd_remarks_report(&campaign->tally.remarks, target, arena, report);
     struct sd_setup setup = target->setup;
     setup.background = 0;
-    sd_state_assumptions(&setup, arena, &report->assumptions);
+    sd_state_assumptions(&setup,
+                         report->schedules
+                             ? "one random schedule a workload; races on stacks go unseen"
+                             : sd_describe_one_thread(target),
+                         arena, &report->assumptions);
     if (fuzzed->variety.settings.count > 0)
         SD_PUSH(report->assumptions,
                 sd_arena_format(

@@ -2,6 +2,8 @@
 
 #include "sim/watch.h"
 
+#include <assert.h>
+
 enum {
     CALLERS = 3,
     ENTRY_EFFORT = 400,
@@ -58,6 +60,7 @@ static void begin(void *context)
 static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_phase after_crash)
 {
     enum sd_phase phase = plain;
+    assert(trial->session.frames.items);
     SD_EACH(frame, trial->session.frames)
         phase = frame->cut ? after_crash : phase;
     sd_watch.on_device = NULL;
@@ -126,7 +129,7 @@ static bool open_session(struct sd_trial *trial)
         return false;
     }
     sd_session_init(session, trial->variety->target);
-    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer};
+    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer, NULL};
     session->guide = &trial->guide;
     session->stop = trial->fuzzer->stop;
     feedback->flags = (uint64_t *)sd_address(

@@ -11,7 +11,9 @@ enum {
 };
 
 struct vfs_mounted vfs_mounted;
+struct vfs_bugs vfs_bugs;
 
+/* The address of each is its lock. */
 static struct vfs_inode *buckets[BUCKETS];
 
 /* Multiplicative hashing, since some ports number inodes by their aligned address. */
@@ -26,42 +28,63 @@ static struct vfs_inode *new_inode(void)
     return node ? &node->inode : NULL;
 }
 
-static void insert(struct vfs_inode *inode)
+static void insert(struct vfs_inode *inode, struct vfs_inode *parent)
 {
+    struct vfs_node *node = vfs_node_of(inode);
     struct vfs_inode **bucket = bucket_of(inode->stat.inode);
+    node->number = inode->stat.inode;
+    node->type = inode->stat.type;
+    node->parent = parent ? parent : inode;
+    node->users = 1;
     inode->next = *bucket;
     *bucket = inode;
 }
 
-static void evict(struct vfs_inode **link)
+static void evict(struct vfs_inode *inode)
 {
-    struct vfs_inode *inode = *link;
-    *link = inode->next;
     if (vfs_mounted.operations->evict)
         vfs_mounted.operations->evict(inode);
     free(inode);
 }
 
-int vfs_get(uint64_t number, struct vfs_inode **result)
+static struct vfs_inode *find(struct vfs_inode *inode, uint64_t number)
 {
-    struct vfs_inode *inode = *bucket_of(number);
-    while (inode && inode->stat.inode != number)
+    while (inode && vfs_node_of(inode)->number != number)
         inode = inode->next;
+    return inode;
+}
 
-    if (!inode) {
-        inode = new_inode();
-        if (!inode)
-            return -ENOMEM;
-        inode->stat.inode = number;
-        int error = vfs_mounted.operations->load(inode);
-        if (error) {
-            free(inode);
-            return error;
-        }
-        insert(inode);
+static int load(uint64_t number, struct vfs_inode *parent, struct vfs_inode **result)
+{
+    struct vfs_inode *inode = new_inode();
+    if (!inode)
+        return -ENOMEM;
+    inode->stat.inode = number;
+    int error = vfs_mounted.operations->load(inode);
+    if (error) {
+        free(inode);
+        return error;
     }
+    insert(inode, parent);
     *result = inode;
     return 0;
+}
+
+int vfs_get(uint64_t number, struct vfs_inode *parent, struct vfs_inode **result)
+{
+    struct vfs_inode **bucket = bucket_of(number);
+    sundew_lock_shared(bucket);
+    *result = find(*bucket, number);
+    sundew_unlock(bucket);
+    if (*result)
+        return 0;
+
+    /* Another thread may have loaded it meanwhile. */
+    sundew_lock(bucket);
+    *result = find(*bucket, number);
+    int error = *result ? 0 : load(number, parent, result);
+    sundew_unlock(bucket);
+    return error;
 }
 
 int vfs_create(struct vfs_entry *entry, enum sundew_type type, uint32_t mode, const char *target)
@@ -82,18 +105,39 @@ int vfs_create(struct vfs_entry *entry, enum sundew_type type, uint32_t mode, co
         free(inode);
         return error;
     }
-    insert(inode);
+    struct vfs_inode **bucket = bucket_of(inode->stat.inode);
+    sundew_lock(bucket);
+    insert(inode, entry->directory);
+    sundew_unlock(bucket);
     return 0;
 }
 
+void vfs_hold(struct vfs_inode *inode)
+{
+    uint32_t *users = &vfs_node_of(inode)->users;
+    sundew_lock(users);
+    ++*users;
+    sundew_unlock(users);
+}
+
+/* An atomic counter would be a persistence fence, and so hide a port's missing ones. */
 void vfs_put(struct vfs_inode *inode)
 {
-    if (--inode->users > 0 || inode->stat.links > 0)
+    uint32_t *users = &vfs_node_of(inode)->users;
+    sundew_lock(users);
+    bool is_last = --*users == 0;
+    sundew_unlock(users);
+    if (!is_last)
         return;
-    struct vfs_inode **link = bucket_of(inode->stat.inode);
+
+    struct vfs_inode **bucket = bucket_of(vfs_node_of(inode)->number);
+    sundew_lock(bucket);
+    struct vfs_inode **link = bucket;
     while (*link != inode)
         link = &(*link)->next;
-    evict(link);
+    *link = inode->next;
+    sundew_unlock(bucket);
+    evict(inode);
 }
 
 int vfs_mount(const struct vfs_operations *operations, uint64_t root_number)
@@ -103,15 +147,11 @@ int vfs_mount(const struct vfs_operations *operations, uint64_t root_number)
     vfs_mounted.size_max = operations->size_max ? operations->size_max : INT64_MAX;
 
     struct vfs_inode *root;
-    int error = vfs_get(root_number, &root);
+    int error = vfs_get(root_number, NULL, &root);
     if (error)
         return error;
     if (!vfs_is_directory(root))
         return -ENOTDIR;
-
-    /* The mount itself uses the root, and ".." leads nowhere from there. */
-    root->users = 1;
-    vfs_node_of(root)->parent = root;
     vfs_mounted.root = root;
     return 0;
 }
@@ -119,8 +159,10 @@ int vfs_mount(const struct vfs_operations *operations, uint64_t root_number)
 void vfs_unmount(void)
 {
     for (size_t i = 0; i < BUCKETS; i++) {
-        while (buckets[i])
-            evict(&buckets[i]);
+        for (struct vfs_inode *inode; (inode = buckets[i]);) {
+            buckets[i] = inode->next;
+            evict(inode);
+        }
     }
     vfs_mounted.root = NULL;
 }

@@ -9,6 +9,7 @@
 struct open_file {
     struct vfs_inode *inode;
     unsigned flags;
+    uint64_t position; /* Where the last read or write ended. Its address is its lock. */
 };
 
 static struct open_file *file_of(sundew_handle handle)
@@ -16,21 +17,23 @@ static struct open_file *file_of(sundew_handle handle)
     return (struct open_file *)(uintptr_t)handle;
 }
 
-/* Follows final symlinks to a name that exists or can be created, as O_CREAT does. */
+/* Follows final symlinks to a name that exists or can be created, as O_CREAT does. On success its
+ * directory is locked. */
 static int walk_for_create(struct vfs_walk *walk, const char *path, bool exclusive)
 {
     int error = vfs_walk_parent(walk, path);
     while (!error) {
         if (walk->last == VFS_LAST_NAME && walk->trailing_slash)
             return -EISDIR;
+        sundew_lock(walk->entry.directory);
         error = vfs_walk_last(walk);
-        if (error || !walk->entry.inode)
+        if (!error && walk->entry.inode && exclusive)
+            error = -EEXIST;
+        if (!error && !(walk->entry.inode && vfs_is_symlink(walk->entry.inode)))
             break;
-        if (exclusive)
-            return -EEXIST;
-        if (walk->entry.inode->stat.type != SUNDEW_SYMLINK)
-            break;
-        error = vfs_walk_symlink(walk);
+        sundew_unlock(walk->entry.directory);
+        if (!error)
+            error = vfs_walk_symlink(walk);
     }
     return error;
 }
@@ -39,7 +42,10 @@ static int truncate_inode(struct vfs_inode *inode, uint64_t size)
 {
     if (!vfs_mounted.operations->truncate)
         return -EPERM;
-    return vfs_mounted.operations->truncate(inode, size);
+    sundew_lock(inode);
+    int error = vfs_mounted.operations->truncate(inode, size);
+    sundew_unlock(inode);
+    return error;
 }
 
 static int open_existing(struct vfs_inode *inode, unsigned flags)
@@ -51,19 +57,17 @@ static int open_existing(struct vfs_inode *inode, unsigned flags)
 
 static int open_inode(const char *path, unsigned flags, uint32_t mode, struct vfs_inode **result)
 {
-    if (!(flags & SUNDEW_O_CREAT)) {
-        int error = vfs_resolve(path, true, result);
-        return error ? error : open_existing(*result, flags);
-    }
-
     struct vfs_walk walk;
-    int error = walk_for_create(&walk, path, flags & SUNDEW_O_EXCL);
-    if (!error && walk.entry.inode)
-        error = open_existing(walk.entry.inode, flags);
-    else if (!error)
-        error = vfs_create(&walk.entry, SUNDEW_FILE, mode & VFS_MODE_BITS, NULL);
-    if (!error)
-        *result = walk.entry.inode;
+    walk.target = NULL;
+    int error = flags & SUNDEW_O_CREAT ? walk_for_create(&walk, path, flags & SUNDEW_O_EXCL)
+                                       : vfs_resolve(path, true, &walk.entry);
+    if (!error) {
+        error = walk.entry.inode ? open_existing(walk.entry.inode, flags)
+                                 : vfs_create(&walk.entry, SUNDEW_FILE, mode & VFS_MODE_BITS, NULL);
+        if (!error)
+            vfs_hold(*result = walk.entry.inode);
+        sundew_unlock(walk.entry.directory);
+    }
     if (walk.target)
         free(walk.target);
     return error;
@@ -74,13 +78,15 @@ int vfs_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *han
     struct open_file *file = malloc(sizeof *file);
     if (!file)
         return -ENOMEM;
+    sundew_lock_shared(&vfs_mounted.tree);
     int error = open_inode(path, flags, mode, &file->inode);
+    sundew_unlock(&vfs_mounted.tree);
     if (error) {
         free(file);
         return error;
     }
     file->flags = flags;
-    file->inode->users++;
+    file->position = 0;
     *handle = (uintptr_t)file;
     return 0;
 }
@@ -88,8 +94,11 @@ int vfs_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *han
 int vfs_close(sundew_handle file)
 {
     struct open_file *open = file_of(file);
-    if (vfs_mounted.operations->release)
+    if (vfs_mounted.operations->release) {
+        sundew_lock(open->inode);
         vfs_mounted.operations->release(open->inode, open->flags);
+        sundew_unlock(open->inode);
+    }
     vfs_put(open->inode);
     free(open);
     return 0;
@@ -100,9 +109,28 @@ static bool is_valid_range(uint64_t offset, uint64_t length)
     return offset <= INT64_MAX && length <= INT64_MAX - offset;
 }
 
+/* As in Linux, the position is locked for the whole transfer, and moved once the inode is free. */
+static void begin_transfer(struct open_file *open, bool writes)
+{
+    if (!vfs_bugs.position_not_locked)
+        sundew_lock(&open->position);
+    (writes ? sundew_lock : sundew_lock_shared)(open->inode);
+}
+
+static int64_t end_transfer(struct open_file *open, uint64_t offset, int64_t result)
+{
+    sundew_unlock(open->inode);
+    if (result > 0)
+        open->position = offset + (uint64_t)result;
+    if (!vfs_bugs.position_not_locked)
+        sundew_unlock(&open->position);
+    return result;
+}
+
 int64_t vfs_read(sundew_handle file, void *buffer, size_t size, uint64_t offset)
 {
-    struct vfs_inode *inode = file_of(file)->inode;
+    struct open_file *open = file_of(file);
+    struct vfs_inode *inode = open->inode;
     if (!is_valid_range(offset, size))
         return -EINVAL;
     if (vfs_is_directory(inode))
@@ -110,17 +138,17 @@ int64_t vfs_read(sundew_handle file, void *buffer, size_t size, uint64_t offset)
     if (!vfs_mounted.operations->read)
         return -EINVAL;
 
-    uint64_t end = inode->stat.size;
-    if (size == 0 || offset >= end)
-        return 0;
-    if (size > end - offset)
-        size = end - offset;
-    return vfs_mounted.operations->read(inode, buffer, size, offset);
+    begin_transfer(open, false);
+    uint64_t left = offset < inode->stat.size ? inode->stat.size - offset : 0;
+    if (size > left)
+        size = left;
+    return end_transfer(open, offset,
+                        size ? vfs_mounted.operations->read(inode, buffer, size, offset) : 0);
 }
 
 int64_t vfs_write(sundew_handle file, const void *data, size_t size, uint64_t offset)
 {
-    const struct open_file *open = file_of(file);
+    struct open_file *open = file_of(file);
     if (offset > INT64_MAX)
         return -EINVAL;
     if (!(open->flags & SUNDEW_O_WRITE))
@@ -130,12 +158,15 @@ int64_t vfs_write(sundew_handle file, const void *data, size_t size, uint64_t of
     if (size == 0)
         return 0;
 
-    uint64_t limit = vfs_mounted.size_max;
-    if (offset >= limit)
-        return -EFBIG;
-    if (size > limit - offset)
-        size = limit - offset;
-    return vfs_mounted.operations->write(open->inode, data, size, offset);
+    begin_transfer(open, true);
+    if (open->flags & SUNDEW_O_APPEND)
+        offset = open->inode->stat.size;
+    uint64_t room = offset < vfs_mounted.size_max ? vfs_mounted.size_max - offset : 0;
+    if (size > room)
+        size = room;
+    return end_transfer(open, offset,
+                        size ? vfs_mounted.operations->write(open->inode, data, size, offset)
+                             : -EFBIG);
 }
 
 int vfs_truncate(sundew_handle file, uint64_t size)
@@ -159,14 +190,21 @@ int vfs_fallocate(sundew_handle file, uint64_t offset, uint64_t length, bool kee
         return -EFBIG;
     if (!vfs_mounted.operations->fallocate)
         return -EOPNOTSUPP;
-    return vfs_mounted.operations->fallocate(open->inode, offset, length, keep_size);
+    sundew_lock(open->inode);
+    int error = vfs_mounted.operations->fallocate(open->inode, offset, length, keep_size);
+    sundew_unlock(open->inode);
+    return error;
 }
 
 int vfs_fsync(sundew_handle file, bool data_only)
 {
     if (!vfs_mounted.operations->fsync)
         return 0;
-    return vfs_mounted.operations->fsync(file_of(file)->inode, data_only);
+    struct vfs_inode *inode = file_of(file)->inode;
+    sundew_lock(inode);
+    int error = vfs_mounted.operations->fsync(inode, data_only);
+    sundew_unlock(inode);
+    return error;
 }
 
 int vfs_sync(void)

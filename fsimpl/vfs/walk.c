@@ -61,6 +61,7 @@ static int walk_components(struct vfs_walk *walk, const char *text)
         walk->target = outer_target;
         if (error)
             return error;
+        sundew_unlock(walk->entry.directory);
         walk->entry.directory = walk->entry.inode;
     }
 }
@@ -93,16 +94,15 @@ int vfs_walk_last(struct vfs_walk *walk)
         return error == -ENOENT ? 0 : error;
     }
 
-    error = vfs_get(number, &entry->inode);
-    if (!error && entry->inode != vfs_mounted.root)
-        vfs_node_of(entry->inode)->parent = directory;
-    return error;
+    return vfs_get(number, directory, &entry->inode);
 }
 
 int vfs_walk_symlink(struct vfs_walk *walk)
 {
     struct vfs_inode *symlink = walk->entry.inode;
+    sundew_lock_shared(symlink);
     uint64_t length = symlink->stat.size;
+    sundew_unlock(symlink);
     if (walk->symlinks++ == VFS_SYMLINK_MAX)
         return -ELOOP;
     if (length == 0 || length >= VFS_PATH_MAX || !vfs_mounted.operations->read)
@@ -112,7 +112,9 @@ int vfs_walk_symlink(struct vfs_walk *walk)
     walk->target = malloc(length + 1);
     if (!walk->target)
         return -ENOMEM;
+    sundew_lock_shared(symlink);
     int64_t count = vfs_mounted.operations->read(symlink, walk->target, length, 0);
+    sundew_unlock(symlink);
     if (count < 0)
         return (int)count;
     walk->target[count] = '\0';
@@ -120,35 +122,37 @@ int vfs_walk_symlink(struct vfs_walk *walk)
 }
 
 /* Finishes a walk that stands before its last component. A trailing slash, in the path or in any
- * target that it ends in, asks for a directory. */
+ * target that it ends in, asks for a directory. On success entry.directory is locked, shared. */
 static int walk_to_inode(struct vfs_walk *walk, bool follow)
 {
     bool needs_directory = false;
     for (;;) {
         needs_directory |= walk->trailing_slash;
+        sundew_lock_shared(walk->entry.directory);
         int error = vfs_walk_last(walk);
-        if (error)
-            return error;
-        if (!walk->entry.inode)
-            return -ENOENT;
-
-        enum sundew_type type = walk->entry.inode->stat.type;
-        if (type != SUNDEW_SYMLINK || !(follow || needs_directory))
-            return needs_directory && type != SUNDEW_DIRECTORY ? -ENOTDIR : 0;
-        error = vfs_walk_symlink(walk);
+        if (!error && !walk->entry.inode)
+            error = -ENOENT;
+        bool goes_on = !error && vfs_is_symlink(walk->entry.inode) && (follow || needs_directory);
+        if (!error && !goes_on && needs_directory && !vfs_is_directory(walk->entry.inode))
+            error = -ENOTDIR;
+        if (!error && !goes_on)
+            return 0;
+        sundew_unlock(walk->entry.directory);
+        if (!error)
+            error = vfs_walk_symlink(walk);
         if (error)
             return error;
     }
 }
 
-int vfs_resolve(const char *path, bool follow, struct vfs_inode **result)
+int vfs_resolve(const char *path, bool follow, struct vfs_entry *result)
 {
     struct vfs_walk walk;
     int error = vfs_walk_parent(&walk, path);
     if (!error)
         error = walk_to_inode(&walk, follow);
     if (!error)
-        *result = walk.entry.inode;
+        *result = (struct vfs_entry){.directory = walk.entry.directory, .inode = walk.entry.inode};
     if (walk.target)
         free(walk.target);
     return error;

@@ -1,9 +1,10 @@
 /* sundew/kernel.h: the Linux kernel's spellings, so that a port can stay close to its source.
- * Ports run on one thread, so locks do nothing, and they imply no persistence fence. */
+ * Those for locks and threads are in sundew/sync.h, which this includes. */
 #ifndef SUNDEW_KERNEL_H
 #define SUNDEW_KERNEL_H
 
 #include <sundew/sundew.h>
+#include <sundew/sync.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -54,8 +55,6 @@ typedef long loff_t;
 #define ____cacheline_aligned __aligned(SUNDEW_CACHE_LINE)
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
-#define READ_ONCE(x) (*(const volatile __typeof__(x) *)&(x))
-#define WRITE_ONCE(x, value) ((void)(*(volatile __typeof__(x) *)&(x) = (value)))
 
 #define PAGE_SHIFT 12
 #define PAGE_SIZE (1UL << PAGE_SHIFT)
@@ -151,14 +150,10 @@ typedef long loff_t;
 
 /* ---- Persistence ---- */
 
-#define barrier() __asm__ volatile("" ::: "memory")
 #define wmb() sundew_fence()
-#define mb() sundew_fence()
+#define mb() smp_mb()
 #define pmem_wmb() sundew_fence()
 #define rmb() barrier()
-#define smp_rmb() barrier()
-#define smp_wmb() barrier() /* On x86 it orders only the compiler, and so persists nothing. */
-#define smp_mb() sundew_fence()
 #define clwb(address) sundew_flush((const void *)(address), 1)
 #define clflushopt clwb
 #define clflush(address) sundew_clflush((const void *)(address), 1)
@@ -199,22 +194,6 @@ SUNDEW_HELPER void sundew_copy_streaming(void *to, const void *from, size_t size
         stored_;                                                                                   \
     })
 
-/* ---- Locks ---- */
-
-struct mutex {
-    char unused;
-};
-typedef struct mutex spinlock_t;
-
-#define DEFINE_MUTEX(name) struct mutex name
-#define DEFINE_SPINLOCK DEFINE_MUTEX
-#define mutex_init(lock) ((void)(lock))
-#define mutex_lock mutex_init
-#define mutex_unlock mutex_init
-#define spin_lock_init mutex_init
-#define spin_lock mutex_init
-#define spin_unlock mutex_init
-
 /* ---- Bitmaps. The versions without underscores are locked, and so fence. ---- */
 
 #define SUNDEW_BIT_WORD(n, map) ((map)[(n) / BITS_PER_LONG])
@@ -222,7 +201,7 @@ typedef struct mutex spinlock_t;
 
 SUNDEW_HELPER bool test_bit(unsigned long n, const unsigned long *map)
 {
-    return SUNDEW_BIT_WORD(n, map) & BIT_MASK(n);
+    return READ_ONCE(SUNDEW_BIT_WORD(n, map)) & BIT_MASK(n);
 }
 
 SUNDEW_HELPER void __set_bit(unsigned long n, unsigned long *map)

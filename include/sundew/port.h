@@ -25,9 +25,8 @@ enum sundew_open_flag {
     SUNDEW_O_CREAT = 1 << 1,
     SUNDEW_O_EXCL = 1 << 2,
     SUNDEW_O_TRUNC = 1 << 3,
-    SUNDEW_O_APPEND =
-        1 << 4,             /* For information: Sundew passes the end of the file as the offset. */
-    SUNDEW_O_SYNC = 1 << 5, /* Where the contract defers writes, Sundew calls fsync after each. */
+    SUNDEW_O_APPEND = 1 << 4, /* On one thread, the offset passed is the end of the file already. */
+    SUNDEW_O_SYNC = 1 << 5,   /* Where the contract defers writes, Sundew calls fsync after each. */
 };
 
 /* Whatever identifies an open file to the port: a pointer, an index, an inode number. */

@@ -6,6 +6,7 @@
 #include <sundew/pm.h>
 #include <sundew/port.h>
 #include <sundew/runtime.h>
+#include <sundew/threads.h>
 #include <sundew/unit.h>
 
 #endif

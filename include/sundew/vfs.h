@@ -15,7 +15,13 @@
  *     };
  *
  * `sundew cc` links the library when a port uses it. Names are never cached, so every step of a
- * path reaches `lookup`. */
+ * path reaches `lookup`.
+ *
+ * Each inode has a reader-writer lock. The VFS holds it, on every inode that an operation is given:
+ * shared for `lookup`, `readdir` and `read`, and exclusively for the rest. `load` and `evict` need
+ * none, since no other call can reach their inode. The lock is the inode's address. Operations on
+ * different inodes run side by side, so the port locks whatever they share, such as its allocator.
+ * Its locks come after the VFS's. */
 #ifndef SUNDEW_VFS_H
 #define SUNDEW_VFS_H
 
@@ -24,9 +30,8 @@
 /* The volatile copy of an inode. The port keeps `stat` current in every operation. */
 struct vfs_inode {
     struct sundew_stat stat;
-    void *private_data; /* The port's. */
-    uint32_t users;     /* The VFS's: descriptors and calls in progress. */
-    struct vfs_inode *next;
+    void *private_data;     /* The port's. */
+    struct vfs_inode *next; /* The VFS's. */
 };
 
 /* One component of a path: not terminated, never "." or "..", and within the name limit. */
@@ -86,6 +91,14 @@ struct vfs_operations {
     int (*sync)(void);
     void (*release)(struct vfs_inode *inode, unsigned flags);
 };
+
+/* Switches that a port may list among its own. */
+extern struct vfs_bugs {
+    bool position_not_locked; /* Threads that share a descriptor move its position without its lock.
+                               */
+    bool rename_locks_in_call_order; /* Not in one fixed order, so two renames can wait for each
+                                        other. */
+} vfs_bugs;
 
 /* Starts the VFS and loads the root. `operations` must outlive the mount. */
 int vfs_mount(const struct vfs_operations *operations, uint64_t root_number);

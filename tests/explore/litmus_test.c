@@ -7,10 +7,6 @@ START_TEST(every_case_matches)
     sd_list_folder(SOURCE_ROOT "/tests/litmus", ".litmus", &test_arena, &names);
     SD_EACH(name, names) {
         const char *stem = formatted(SOURCE_ROOT "/tests/litmus/%s", *name);
-        if (sd_starts_with(*name, "mt-")) {
-            assert_contains(expect(2, "sundew litmus '%s.litmus'", stem).err, "one thread only");
-            continue;
-        }
         const char *flags = _i % 2 ? "--strategy brute" : "";
         const char *found = expect(0, "sundew litmus '%s.litmus' --model %s %s", stem,
                                    _i / 2 ? "eadr" : "x86", flags)
@@ -20,7 +16,7 @@ START_TEST(every_case_matches)
             "%s gives\n%s", *name, found);
         checked++;
     }
-    ck_assert_uint_eq(checked, 26);
+    ck_assert_uint_eq(checked, 38);
     free(names.items);
 }
 

@@ -6,7 +6,7 @@ static bool names_points;
 void open_target(struct sd_target *target, struct sd_setup setup, const char *option,
                  const char *bug)
 {
-
+    setup.preemptions = setup.preemptions ? setup.preemptions : SD_DEFAULT_PREEMPTIONS;
     setup.budget = setup.budget ? setup.budget : SD_DEFAULT_BUDGET;
     setup.crashes = setup.crashes ? setup.crashes : 1;
     setup.options = (struct sd_words){&option, option != NULL, 0};
@@ -46,7 +46,7 @@ const char *unit_outcomes(struct sd_target *target, struct sd_crash_tuning tunin
     recovery.judge = note_report;
     names_points = by_point;
     reports.count = 0;
-    sd_plan_unit(&plan, target->port.unit);
+    sd_plan_unit(&plan, target->port.unit, target->port.image.spawns);
     sd_session_init(&session, target);
     session.crasher.recovery = &recovery;
     session.crasher.tuning = tuning;

@@ -1,0 +1,313 @@
+#include "oracle/orders.h"
+
+#include "models/drafts.h"
+
+#include <errno.h>
+#include <string.h>
+#include <xxhash.h>
+
+static uint64_t fold(uint64_t hash, uint64_t number)
+{
+    return XXH3_64bits_withSeed(&number, sizeof number, hash);
+}
+
+static uint64_t hash_content(struct sd_orderer *orderer, const struct sd_content *content)
+{
+    uint64_t key = fold((uintptr_t)content->pages, content->size);
+    uint32_t position = sd_map_get(&orderer->by_pages, key);
+    if (position)
+        return orderer->content_hashes.items[position - 1];
+    uint64_t hash = content->size;
+    for (uint64_t start = 0; start < content->size; start += SD_PAGE) {
+        const uint8_t *bytes = content->pages[start / SD_PAGE].bytes;
+        hash = bytes ? XXH3_64bits_withSeed(bytes, SD_MIN(content->size - start, (uint64_t)SD_PAGE),
+                                            hash + start)
+                     : hash;
+    }
+    SD_PUSH(orderer->content_hashes, hash);
+    sd_map_put(&orderer->by_pages, key, (uint32_t)orderer->content_hashes.count);
+    return hash;
+}
+
+/* Node numbers depend on the order of creation, so a node is known by its first name. */
+static uint64_t hash_node(struct sd_orderer *orderer, const struct sd_reference *reference,
+                          uint32_t node)
+{
+    SD_EACH(entry, reference->view) {
+        if (entry->inode == node + 1)
+            return entry->first_link;
+    }
+    return hash_content(orderer, &reference->tree.nodes[node].content);
+}
+
+static uint64_t hash_view(struct sd_orderer *orderer, const struct sd_view *view)
+{
+    bool has_times = orderer->oracle->contract->compare_times;
+    uint64_t hash = 0;
+    SD_EACH(entry, *view) {
+        const uint64_t facts[] = {entry->first_link,
+                                  entry->attributes.type,
+                                  entry->attributes.mode,
+                                  has_times ? entry->attributes.mtime : 0,
+                                  has_times ? entry->attributes.ctime : 0,
+                                  hash_content(orderer, &entry->content)};
+        hash = XXH3_64bits_withSeed(entry->path, strlen(entry->path),
+                                    XXH3_64bits_withSeed(facts, sizeof facts, hash));
+    }
+    return hash;
+}
+
+static void add_order(struct sd_orderer *orderer, struct sd_order *order)
+{
+    const struct sd_tree *tree = &order->reference.tree;
+    uint64_t hash = fold(order->tree_hash + order->applied, order->past);
+    for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++) {
+        const struct sd_ahead *ahead = &order->ahead[strand];
+        if (order->applied >> strand & 1)
+            hash = fold(fold(hash, (uint64_t)ahead->result + ahead->data),
+                        ahead->torn ? hash_content(orderer, &ahead->before->content) + 1 : 0);
+    }
+    order->hash = hash;
+    for (const struct sd_descriptor *file = tree->descriptors;
+         file < tree->descriptors + tree->descriptor_count; file++)
+        order->hash += fold(XXH3_64bits_withSeed(file->name, file->name ? strlen(file->name) : 0,
+                                                 hash_node(orderer, &order->reference, file->node)),
+                            file->has_draft ? hash_content(orderer, &file->draft) : file->is_stale);
+    SD_EACH(known, orderer->found) {
+        if (known->hash == order->hash)
+            return;
+    }
+    SD_PUSH(orderer->found, *order);
+}
+
+static struct sd_orders *finish(struct sd_orderer *orderer, struct sd_orders orders)
+{
+    orders.items = SD_KEEP(orderer->arena, orderer->found);
+    orders.count = orderer->found.count;
+    orders.allowed = (struct sd_allowed){0};
+    orders.hash = 0;
+    SD_EACH(order, orders)
+        orders.hash += fold(order->hash, 0);
+    orderer->found.count = 0;
+    return sd_arena_copy(orderer->arena, &orders, sizeof orders);
+}
+
+struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_strands *strands,
+                                  struct sd_arena *arena)
+{
+    orderer->oracle = strands->oracle;
+    orderer->arena = arena;
+    orderer->known.count = orderer->content_hashes.count = 0;
+    sd_map_clear(&orderer->by_history);
+    sd_map_clear(&orderer->by_pages);
+    add_order(orderer, &(struct sd_order){.reference = strands->start,
+                                          .tree_hash = hash_view(orderer, &strands->start.view)});
+    return finish(orderer, (struct sd_orders){0});
+}
+
+void sd_orderer_free(struct sd_orderer *orderer)
+{
+    free(orderer->known.items);
+    free(orderer->content_hashes.items);
+    free(orderer->found.items);
+    sd_map_free(&orderer->by_history);
+    sd_map_free(&orderer->by_pages);
+}
+
+static uint64_t hash_read(const struct sd_content *content, uint64_t offset, size_t size)
+{
+    uint8_t *bytes = sd_alloc(size);
+    sd_content_read(content, offset, bytes, size);
+    uint64_t hash = XXH3_64bits(bytes, size);
+    free(bytes);
+    return hash;
+}
+
+/* A change to a file shows that the step before it had finished there. */
+static void note_tearing(struct sd_order *order, const struct sd_tree *before, uint32_t node,
+                         bool tears, size_t strand)
+{
+    const struct sd_content *old = &before->nodes[node].content;
+    const struct sd_content *new = &order->reference.tree.nodes[node].content;
+    if (old->pages == new->pages && old->size == new->size)
+        return;
+    for (size_t other = 0; other < SD_STRAND_LIMIT; other++)
+        order->ahead[other].torn =
+            order->ahead[other].torn == node + 1 ? 0 : order->ahead[other].torn;
+    order->ahead[strand].torn = tears ? node + 1 : 0;
+    order->ahead[strand].before = &before->nodes[node];
+}
+
+static void extend(struct sd_orderer *orderer, struct sd_order order,
+                   const struct sd_strand_step *next)
+{
+    const struct sd_contract *contract = orderer->oracle->contract;
+    struct sd_reference *reference = &order.reference;
+    struct sd_ahead *ahead = &order.ahead[next->strand];
+    struct sd_call step = next->step;
+    struct sd_tree before = reference->tree;
+    struct sd_tree tree = before;
+    const struct sd_descriptor *file =
+        step.descriptor && step.op != SD_OPEN ? sd_tree_descriptor(&before, step.descriptor) : NULL;
+    *ahead = (struct sd_ahead){
+        .result = sd_oracle_predict(orderer->oracle, &tree, &step, orderer->arena)};
+    order.applied |= 1U << next->strand;
+    if (step.op == SD_READ && file && ahead->result > 0)
+        ahead->data =
+            hash_read(sd_drafts_content(&before, file), step.offset, (size_t)ahead->result);
+    /* A port may refuse a write that would cross its limit, instead of shortening it. */
+    if (step.op == SD_WRITE && ahead->result > 0 && (uint64_t)ahead->result < step.length) {
+        struct sd_order refused = order;
+        refused.ahead[next->strand].result = -EFBIG;
+        add_order(orderer, &refused);
+    }
+    sd_reference_advance(reference, contract, &tree, &step, ahead->result >= (step.op == SD_WRITE),
+                         orderer->arena);
+    if (reference->changed)
+        order.tree_hash = hash_view(orderer, &reference->view);
+    if (reference->after.count == 1)
+        order.past = 0;
+    else if (reference->changed || reference->obliges)
+        order.past = fold(order.past + (reference->obliges ? step.stamp : 0), order.tree_hash);
+    const struct sd_descriptor *changed =
+        step.op == SD_OPEN ? sd_tree_descriptor(&tree, step.descriptor) : file;
+    if (changed && changed->node < before.node_count)
+        note_tearing(&order, &before, changed->node,
+                     contract->tears[step.op] && reference->after.count == 1, next->strand);
+    add_order(orderer, &order);
+}
+
+static void begin_step(struct sd_orderer *orderer, const struct sd_orders *before,
+                       struct sd_orders *orders, const struct sd_strand_step *step)
+{
+    orders->running[step->strand] = step;
+    SD_EACH(order, *before)
+        SD_PUSH(orderer->found, *order);
+    for (size_t i = 0; i < orderer->found.count && !orders->is_out_of_scope; i++) {
+        for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++) {
+            const struct sd_strand_step *next = orders->running[strand];
+            const struct sd_order *order = &orderer->found.items[i];
+            if (!next || order->applied >> strand & 1 || (i < before->count && next != step))
+                continue;
+            if (orderer->found.count < SD_ORDER_LIMIT &&
+                sd_oracle_admits(orderer->oracle, &order->reference, &next->step))
+                extend(orderer, *order, next);
+            else
+                orders->is_out_of_scope = true;
+        }
+    }
+}
+
+static void end_step(struct sd_orderer *orderer, const struct sd_orders *before,
+                     struct sd_orders *orders, const struct sd_happening *happening)
+{
+    size_t strand = happening->step->strand;
+    orders->running[strand] = NULL;
+    SD_EACH(known, *before) {
+        const struct sd_ahead *ahead = &known->ahead[strand];
+        if (!(known->applied >> strand & 1) || ahead->result != happening->result ||
+            ahead->data != happening->data)
+            continue;
+        struct sd_order order = *known;
+        order.applied &= ~(1U << strand);
+        order.ahead[strand] = (struct sd_ahead){0};
+        add_order(orderer, &order);
+    }
+}
+
+struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_orders *before,
+                                  const struct sd_happening *happening)
+{
+    uint32_t position = sd_map_get(&orderer->by_history, happening->hash);
+    if (position)
+        return orderer->known.items[position - 1];
+    struct sd_orders orders = *before;
+    if (happening->is_return)
+        end_step(orderer, before, &orders, happening);
+    else
+        begin_step(orderer, before, &orders, happening->step);
+    SD_PUSH(orderer->known, finish(orderer, orders));
+    sd_map_put(&orderer->by_history, happening->hash, (uint32_t)orderer->known.count);
+    return SD_LAST(orderer->known);
+}
+
+/* The order's tree without what may have torn. Empty if nothing may have. */
+static struct sd_view untorn(const struct sd_order *order, struct sd_arena *arena)
+{
+    struct sd_tree tree = order->reference.tree;
+    struct sd_view view = {0};
+    for (const struct sd_ahead *ahead = order->ahead; ahead < order->ahead + SD_STRAND_LIMIT;
+         ahead++) {
+        if (!ahead->torn)
+            continue;
+        tree.nodes = sd_arena_copy(arena, tree.nodes, tree.node_count * sizeof *tree.nodes);
+        struct sd_node *node = &tree.nodes[ahead->torn - 1];
+        node->content = ahead->before->content;
+        node->attributes.mtime = ahead->before->attributes.mtime;
+        node->attributes.ctime = ahead->before->attributes.ctime;
+        sd_tree_view(&tree, arena, &view);
+    }
+    return view;
+}
+
+struct sd_allowed sd_orders_allowed(struct sd_orderer *orderer, struct sd_orders *orders)
+{
+    if (orderer->oracle->contract->is_unordered)
+        return orders->items[orders->count - 1].reference.after;
+    if (orders->allowed.count > 0)
+        return orders->allowed;
+    SD_VEC(struct sd_expected) trees = {0};
+    struct sd_map listed = {0};
+    SD_EACH(order, *orders) {
+        SD_EACH(tree, order->reference.after) {
+            struct sd_expected expected = *tree;
+            expected.torn_from = order->reference.after.count == 1 ? untorn(order, orderer->arena)
+                                                                   : expected.torn_from;
+            if (!sd_map_put(&listed,
+                            fold(hash_view(orderer, &expected.view),
+                                 hash_view(orderer, &expected.torn_from)),
+                            1))
+                SD_PUSH(trees, expected);
+        }
+    }
+    orders->allowed =
+        (struct sd_allowed){.items = SD_KEEP(orderer->arena, trees), .count = trees.count};
+    free(trees.items);
+    sd_map_free(&listed);
+    return orders->allowed;
+}
+
+struct sd_problem sd_orders_judge(struct sd_orderer *orderer, struct sd_orders *orders,
+                                  const struct sd_outcome *outcome, struct sd_space *space,
+                                  bool *is_partial, struct sd_arena *arena)
+{
+    const struct sd_oracle *oracle = orderer->oracle;
+    enum sd_kind kind = SD_DURABILITY;
+    for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++)
+        kind = orders->running[strand] ? SD_ATOMICITY : kind;
+    if (!oracle->contract->is_unordered || outcome->early.kind)
+        return sd_oracle_judge(oracle, outcome, sd_orders_allowed(orderer, orders), kind, space,
+                               arena);
+
+    /* Histories cannot be merged. First, one of them may allow every state. */
+    size_t mark = space ? sd_space_mark(space) : 0;
+    struct sd_problem problem = {0};
+    for (size_t i = orders->count; i-- > 0;) {
+        problem =
+            sd_oracle_judge(oracle, outcome, orders->items[i].reference.after, kind, space, arena);
+        if (problem.kind != kind)
+            return problem;
+        if (space)
+            sd_space_undo(space, mark);
+    }
+    /* Otherwise each narrows the states to some that it rules out. */
+    SD_EACH(order, *orders) {
+        problem = sd_oracle_judge(oracle, outcome, order->reference.after, kind, space, arena);
+        if (problem.kind != kind && space) {
+            sd_space_undo(space, mark);
+            *is_partial = true;
+            break;
+        }
+    }
+    return problem;
+}

@@ -1,0 +1,263 @@
+#include "sim/threads/fibers.h"
+
+#include "sim/device.h"
+#include "sim/watch.h"
+
+#include <string.h>
+
+enum {
+    POLL_LIMIT = 3,         /* A thread that reads one value this often is waiting for another. */
+    UNBROKEN_LIMIT = 200000 /* So, perhaps, is one that makes this many accesses in a row. */
+};
+
+/* The last small store, which has not happened yet when its hook returns. */
+static struct {
+    uint64_t offset;
+    size_t size; /* 0 if there is none. */
+    uint64_t before;
+} open_store;
+
+static uint64_t value_at(uint64_t offset, size_t size)
+{
+    uint64_t value = 0;
+    if (size == sizeof value)
+        memcpy(&value, sd_address(offset), sizeof value);
+    for (size_t i = 0; size < sizeof value && i < size; i++)
+        value |= (uint64_t)*sd_address(offset + i) << 8 * i;
+    return value;
+}
+
+void sd_accesses_reset(void)
+{
+    open_store.size = 0;
+}
+
+void sd_accesses_settle(void)
+{
+    if (open_store.size == 0)
+        return;
+    uint64_t bits = open_store.before ^ value_at(open_store.offset, open_store.size);
+    open_store.size = 0;
+    if (bits == 0)
+        return;
+    sd_fibers.progress++;
+    sd_activity()->spin_count = 0;
+    sd_races_changed(open_store.offset - open_store.offset % SD_WORD,
+                     bits << 8 * (open_store.offset % SD_WORD));
+}
+
+void sd_note_poll(uint64_t offset, uint64_t value)
+{
+    if (sd_fibers.count == 0 && !SD_LIBRARY->stash)
+        return;
+    sd_fibers_fetch();
+    struct sd_activity *activity = sd_activity();
+    size_t slot = 0;
+    while (slot < SD_MIN(activity->spin_count, (unsigned)SD_SPIN_SLOTS) &&
+           activity->spins[slot].offset != offset)
+        slot++;
+    bool is_known = slot < SD_MIN(activity->spin_count, (unsigned)SD_SPIN_SLOTS);
+    slot = is_known ? slot : activity->spin_count++ % SD_SPIN_SLOTS;
+    bool repeats = is_known && activity->spins[slot].value == value;
+    activity->spins[slot].count = repeats ? activity->spins[slot].count + 1 : 1;
+    activity->spins[slot].offset = offset;
+    activity->spins[slot].value = value;
+    if (activity->spins[slot].count < POLL_LIMIT)
+        return;
+    activity->spin_count = 0;
+    sd_fiber_offer_way();
+}
+
+void sd_threads_drain(void)
+{
+    if (!sd_fibers.policy || sd_buffer_is_empty())
+        return;
+    sd_fiber_point(SD_AT_BOUNDARY, 0);
+    sd_buffer_clear();
+}
+
+uint32_t sd_sync_point(void)
+{
+    if (!sd_fibers.policy)
+        return 0;
+    uint32_t site = sd_fiber_site();
+    sd_accesses_settle();
+    sd_threads_drain();
+    sd_fiber_point(SD_AT_SYNC, site);
+    return site;
+}
+
+static bool is_shared(uint64_t offset, size_t size, bool is_marked)
+{
+    uint64_t position = offset - sd_memory.heap_floor;
+    return position < sd_memory.span && size <= sd_memory.span - position &&
+           (offset < SD_LIBRARY_START
+                ? (*sd_shadow(offset) & (SD_WRITABLE | SD_STATISTIC)) == SD_WRITABLE
+            : offset >= SD_DEVICE_START
+                ? !(*sd_shadow(offset) & SD_STATISTIC)
+                : is_marked && offset >= SD_STACK_START && offset < SD_STACK_END);
+}
+
+static void open_a_store(uint64_t offset, size_t size)
+{
+    sd_fibers.progress += size > SD_WORD;
+    if (size > SD_WORD)
+        return;
+    open_store.offset = offset;
+    open_store.size = size;
+    open_store.before = value_at(offset, size);
+}
+
+static void buffer_store(uint64_t offset, size_t size, uint32_t site, enum sd_point_kind kind)
+{
+    const struct sd_policy *policy = sd_fibers.policy;
+    if (offset >= SD_DEVICE_START && sd_device.model.medium != SD_MEMORY_DEVICE) {
+        sd_threads_drain();
+        return;
+    }
+    bool is_contended = (kind == SD_AT_SYNC || policy->watches_accesses) &&
+                        policy->is_contended(policy->context, sd_fibers.current, site, kind);
+    if (is_contended || !sd_buffer_is_empty())
+        sd_buffer_add((struct sd_event){.kind = SD_STORE, .offset = offset, .size = (uint32_t)size},
+                      is_contended);
+}
+
+void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t address)
+{
+    struct sd_activity *activity = sd_activity();
+    struct sd_mark_ahead mark = activity->marks[writes];
+    bool has_mark = mark.offset == offset;
+    enum sundew_reading reading = sd_fiber()->reading;
+    bool is_marked = has_mark || reading != SUNDEW_PLAIN;
+    if (has_mark) {
+        activity->marks[writes].offset = 0;
+        sd_watch.has_mark = activity->marks[!writes].offset != 0;
+    }
+    if (!is_shared(offset, size, has_mark))
+        return;
+    sd_accesses_settle();
+    address = address ? address : sd_run_site().frames[0];
+    enum sd_point_kind kind = is_marked ? SD_AT_SYNC : SD_AT_ACCESS;
+    if (++sd_fibers.unbroken > UNBROKEN_LIMIT) {
+        sd_fibers.unbroken = 0;
+        sd_fiber_offer_way();
+    }
+    if (is_marked && !writes && size <= SD_WORD)
+        sd_note_poll(offset, value_at(offset, size));
+    if (is_marked || sd_fibers.policy->watches_accesses)
+        sd_fiber_point(kind, address);
+    if (writes)
+        buffer_store(offset, size, address, kind);
+    if (has_mark && !writes)
+        sd_clock_load(offset, mark.order,
+                      size == SD_WORD && sd_offset((void *)value_at(offset, size)) < SD_HEAP_END);
+    sd_races_touch(offset, size,
+                   (writes ? SD_WRITES : 0U) | (is_marked ? SD_MARKED : 0U) |
+                       (reading == SUNDEW_AWAITED && !writes ? SD_AWAITS : 0U),
+                   address);
+    if (has_mark && writes)
+        sd_clock_store(offset, mark.order);
+    if (writes)
+        open_a_store(offset, size);
+    activity->has_stored = activity->has_stored || (writes && offset >= SD_DEVICE_START);
+}
+
+void sd_threads_atomic(uint64_t offset, size_t size)
+{
+    if (sd_fibers.policy)
+        sd_activity()->marks[true].offset = 0;
+    bool counts = is_shared(offset, size, true);
+    if (sd_fibers.policy)
+        sd_accesses_settle();
+    if (counts && size <= SD_WORD)
+        sd_note_poll(offset, value_at(offset, size));
+    if (!sd_fibers.policy || !counts)
+        return;
+    uint32_t address = sd_run_site().frames[0];
+    sd_fiber_point(SD_AT_SYNC, address);
+    sd_clock_load(offset, __ATOMIC_SEQ_CST, false);
+    sd_races_touch(offset, size, SD_WRITES | SD_MARKED, address);
+    sd_clock_store(offset, __ATOMIC_SEQ_CST);
+    open_a_store(offset, size);
+    sd_activity()->has_stored |= offset >= SD_DEVICE_START;
+}
+
+void sd_threads_free_block(uint64_t offset, size_t size)
+{
+    uint32_t address = sd_run_site().frames[0];
+    sd_accesses_settle();
+    sd_threads_drain();
+    if (sd_fibers.policy->watches_accesses)
+        sd_fiber_point(SD_AT_ACCESS, address);
+    sd_races_touch(offset, size, SD_WRITES | SD_FREES, address);
+}
+
+void sd_threads_event(const struct sd_event *event)
+{
+    const struct sd_policy *policy = sd_fibers.policy;
+    uint32_t address = event->site.frames[0];
+    bool is_flush = event->kind != SD_FENCE;
+    sd_accesses_settle();
+    if (event->locked || sd_device.model.medium != SD_MEMORY_DEVICE)
+        sd_threads_drain();
+    if (is_flush && policy->watches_accesses)
+        sd_fiber_point(SD_AT_ACCESS, address);
+    /* A fence that follows no store of this thread leaves what the last one did. */
+    if (event->kind != SD_CLWB && sd_activity()->has_stored)
+        sd_fiber_point(SD_AT_FENCE, address);
+    sd_activity()->has_stored = is_flush;
+    if (is_flush)
+        sd_races_touch(SD_DEVICE_START + event->offset, event->size, SD_FLUSHES, address);
+    bool is_contended =
+        is_flush && policy->watches_accesses && sd_device.model.medium == SD_MEMORY_DEVICE &&
+        policy->is_contended(policy->context, sd_fibers.current, address, SD_AT_ACCESS);
+    struct sd_event entry = *event;
+    entry.offset += SD_DEVICE_START;
+    if (is_contended || !sd_buffer_is_empty())
+        sd_buffer_add(entry, is_contended);
+}
+
+static void *mark(const volatile void *address, int order, bool writes)
+{
+    uint64_t offset = sd_offset((const void *)address);
+    if (sd_fibers.policy) {
+        sd_activity()->marks[writes] = (struct sd_mark_ahead){offset, order};
+        sd_watch.has_mark = true;
+    } else if (!writes && is_shared(offset, 1, true)) {
+        sd_note_poll(offset, value_at(offset, 1));
+    }
+    return (void *)address;
+}
+
+static void *mark_load(const volatile void *address, int order)
+{
+    return mark(address, order, false);
+}
+
+static void *mark_store(const volatile void *address, int order)
+{
+    return mark(address, order, true);
+}
+
+static enum sundew_reading set_reading(enum sundew_reading mode)
+{
+    enum sundew_reading before = sd_fiber()->reading;
+    sd_fiber()->reading = mode;
+    return before;
+}
+
+static void declare_statistic(const volatile void *address, size_t size)
+{
+    uint64_t offset = sd_offset((const void *)address);
+    if (sd_memory_check((const void *)address, size, SD_READABLE) & SD_SCRATCH)
+        return;
+    sd_memory_save(offset, size);
+    for (size_t i = 0; i < size; i++)
+        *sd_shadow(offset + i) |= SD_STATISTIC;
+}
+
+const struct sd_import sd_mark_imports[] = {
+    SD_IMPORT("sundew_mark_load", mark_load),         SD_IMPORT("sundew_mark_store", mark_store),
+    SD_IMPORT("sundew_mark_fence", sd_clock_fence),   SD_IMPORT("sundew_set_reading", set_reading),
+    SD_IMPORT("sundew_statistic", declare_statistic), {0},
+};

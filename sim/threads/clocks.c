@@ -1,0 +1,117 @@
+/* sim/threads/clocks.c: happens-before, as vector clocks. */
+#include "sim/threads/fibers.h"
+
+#include "base/map.h"
+
+#include <string.h>
+
+struct object {
+    struct sd_clock clocks[SD_PASSAGE_COUNT];
+    size_t beats[SD_PASSAGE_COUNT]; /* 1 + that of the last release, or 0. */
+};
+
+struct sd_clock sd_clocks[SD_THREAD_LIMIT];
+
+static struct {
+    SD_VEC(struct object) objects;
+    struct sd_map index;
+    struct sd_clock observed[SD_THREAD_LIMIT]; /* What an acquire fence would take in. */
+    uint32_t fenced;                           /* Threads that have passed a release fence. */
+} known;
+
+void sd_clocks_reset(void)
+{
+    known.objects.count = known.fenced = 0;
+    sd_map_clear(&known.index);
+    memset(sd_clocks, 0, sizeof sd_clocks);
+    memset(known.observed, 0, sizeof known.observed);
+    for (size_t thread = 0; thread < SD_THREAD_LIMIT; thread++)
+        sd_clocks[thread].ticks[thread] = 1;
+}
+
+void sd_clocks_free(void)
+{
+    free(known.objects.items);
+    sd_map_free(&known.index);
+    memset(&known, 0, sizeof known);
+}
+
+void sd_clock_join(struct sd_clock *clock, const struct sd_clock *other)
+{
+    for (size_t i = 0; i < SD_THREAD_LIMIT; i++)
+        clock->ticks[i] = SD_MAX(clock->ticks[i], other->ticks[i]);
+}
+
+static struct object *find(uint64_t object)
+{
+    uint32_t position = sd_map_get(&known.index, object);
+    return position ? &known.objects.items[position - 1] : NULL;
+}
+
+void sd_clock_release(uint64_t object, enum sd_passage passage, enum sd_beat_kind kind)
+{
+    if (!sd_fibers.policy)
+        return;
+    struct object *found = find(object);
+    if (!found) {
+        SD_PUSH(known.objects, (struct object){0});
+        sd_map_put(&known.index, object, (uint32_t)known.objects.count);
+        found = &SD_LAST(known.objects);
+    }
+    sd_clock_join(&found->clocks[passage], &sd_clocks[sd_fibers.current]);
+    sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;
+    if (sd_beat_add(kind))
+        found->beats[passage] = sd_fibers.section->beats.count;
+}
+
+void sd_clock_acquire(uint64_t object, unsigned passages, enum sd_beat_kind kind)
+{
+    if (!sd_fibers.policy)
+        return;
+    const struct object *found = find(object);
+    struct sd_clock *own = &sd_clocks[sd_fibers.current];
+    struct sd_beat *beat = sd_beat_add(kind);
+    for (size_t passage = 0; found && passage < SD_PASSAGE_COUNT; passage++) {
+        if (!(passages >> passage & 1))
+            continue;
+        size_t source = beat ? found->beats[passage] : 0;
+        unsigned other = source ? sd_fibers.section->beats.items[source - 1].thread : 0;
+        if (source && found->clocks[passage].ticks[other] > own->ticks[other])
+            beat->after = SD_MAX(beat->after, source);
+        sd_clock_join(own, &found->clocks[passage]);
+    }
+}
+
+static bool acquires(int order)
+{
+    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE;
+}
+
+static bool releases(int order)
+{
+    return order >= __ATOMIC_RELEASE;
+}
+
+/* What a thread has done to a heap block comes before its use through a published pointer. */
+void sd_clock_load(uint64_t offset, int order, bool is_pointer)
+{
+    const struct object *found = find(offset);
+    if (found && (is_pointer || acquires(order)))
+        sd_clock_acquire(offset, 1 << SD_BY_WRITER | (unsigned)is_pointer << SD_BY_RELAXED_STORE,
+                         SD_BEAT_ACQUIRE);
+    else if (found)
+        sd_clock_join(&known.observed[sd_fibers.current], &found->clocks[SD_BY_WRITER]);
+}
+
+void sd_clock_store(uint64_t offset, int order)
+{
+    bool is_release = releases(order) || known.fenced >> sd_fibers.current & 1;
+    sd_clock_release(offset, is_release ? SD_BY_WRITER : SD_BY_RELAXED_STORE, SD_BEAT_RELEASE);
+}
+
+void sd_clock_fence(int order)
+{
+    if (sd_fibers.policy && acquires(order))
+        sd_clock_join(&sd_clocks[sd_fibers.current], &known.observed[sd_fibers.current]);
+    known.fenced |= (uint32_t)releases(order) << sd_fibers.current;
+}

@@ -1,0 +1,235 @@
+/* sim/threads/races.c: finds races, and the steps whose order matters.
+ *
+ * Two accesses conflict if they overlap, are by different threads, and one writes. They race
+ * unless one happens before the other, they hold a lock in common that one holds exclusively, or
+ * one is marked. A lock's hand-over counts as happens-before. The explorer also tries the other
+ * order, so a race that one order hides is still found, and memory that changes owners is no alarm.
+ */
+#include "sim/threads/fibers.h"
+
+#include "base/map.h"
+
+#include <string.h>
+
+enum {
+    RACE_LIMIT = 16,
+    DECLARED_LOCKS = 32
+};
+
+/* The latest accesses of one kind by one thread to some bytes of a line. */
+struct record {
+    uint64_t bytes;
+    uint32_t next; /* 1 + an index, or 0. */
+    uint32_t tick;
+    uint32_t site;
+    uint32_t step;
+    uint32_t beat;
+    uint32_t held[2]; /* Declared locks: in any mode, and exclusively. */
+    uint8_t thread;
+    uint8_t flags;
+};
+
+struct flip {
+    uint64_t word;
+    uint64_t bits;
+    unsigned thread;
+};
+
+static struct {
+    SD_VEC(struct record) records;
+    struct sd_map lines;
+    SD_VEC(struct flip) flips;
+    const void *locks[DECLARED_LOCKS];
+    size_t lock_count;
+} seen;
+
+void sd_races_reset(void)
+{
+    seen.records.count = seen.flips.count = seen.lock_count = 0;
+    sd_map_clear(&seen.lines);
+}
+
+void sd_races_free(void)
+{
+    free(seen.records.items);
+    free(seen.flips.items);
+    sd_map_free(&seen.lines);
+    memset(&seen, 0, sizeof seen);
+}
+
+void sd_races_changed(uint64_t word, uint64_t bits)
+{
+    SD_PUSH(seen.flips, (struct flip){word, bits, sd_fibers.current});
+}
+
+/* Real locks need no set: accesses under one are ordered by its hand-over. */
+static void note_locks(struct record *record)
+{
+    for (const struct sd_hold *hold = sd_fibers.holds;
+         hold < sd_fibers.holds + sd_fibers.hold_count; hold++) {
+        if (hold->is_real || hold->thread != record->thread)
+            continue;
+        size_t index = 0;
+        while (index < seen.lock_count && seen.locks[index] != hold->lock)
+            index++;
+        if (index == DECLARED_LOCKS)
+            index = (uintptr_t)hold->lock / SD_WORD % DECLARED_LOCKS;
+        seen.locks[index] = hold->lock;
+        seen.lock_count = SD_MAX(seen.lock_count, index + 1);
+        record->held[0] |= 1U << index;
+        record->held[1] |= (uint32_t)(hold->mode == SUNDEW_HOLD_EXCLUSIVE) << index;
+    }
+}
+
+static void contend(const struct record *old, const struct record *new)
+{
+    const struct sd_policy *policy = sd_fibers.policy;
+    const struct record *both[] = {old, new};
+    for (size_t i = 0; i < SD_COUNT(both); i++)
+        policy->contend(policy->context, both[i]->thread, both[i]->site,
+                        both[i]->flags & (SD_SYNCS | SD_MARKED) ? SD_AT_SYNC : SD_AT_ACCESS);
+    sd_activity()->trace += sd_mix(
+        sd_mix((uint64_t)old->site << 32 | old->step, (uint64_t)old->tick << 8 | old->thread),
+        (uint64_t) new->site << 32 | new->step);
+}
+
+static void add_race(const struct record *old, const struct record *new, uint64_t offset,
+                     enum sd_race_kind kind)
+{
+    struct sd_section_run *section = sd_fibers.section;
+    size_t alike = 0;
+    SD_EACH(race, section->races) {
+        if (race->addresses[0] == old->site && race->addresses[1] == new->site)
+            return;
+        alike += race->kind == kind;
+    }
+    if (alike < RACE_LIMIT)
+        SD_PUSH(section->races, (struct sd_race){kind,
+                                                 {old->site, new->site},
+                                                 {old->flags & SD_WRITES, new->flags &SD_WRITES},
+                                                 {old->thread, new->thread},
+                                                 {old->beat, new->beat},
+                                                 offset});
+}
+
+/* A wait's condition has seen the store, so it comes after whatever preceded that. */
+static void follow_store(const struct record *store)
+{
+    struct sd_clock clock = sd_clocks[store->thread];
+    clock.ticks[store->thread] = store->tick;
+    sd_clock_join(&sd_clocks[sd_fibers.current], &clock);
+    sd_clocks[store->thread].ticks[store->thread]++;
+}
+
+static void compare_steps(const struct record *old, const struct record *new)
+{
+    unsigned either = old->flags | new->flags;
+    /* A release matters only to somebody who would not wait for it. */
+    if (old->flags & new->flags & SD_SYNCS && old->bytes &new->bytes &&
+        (either & SD_UNLOCKS ? either & SD_TRIES : either & SD_WRITES))
+        contend(old, new);
+}
+
+static void compare(const struct record *old, const struct record *new, uint64_t line)
+{
+    const struct sd_policy *policy = sd_fibers.policy;
+    unsigned either = old->flags | new->flags;
+    uint64_t common = either & SD_FLUSHES ? 0 : old->bytes & new->bytes;
+    bool is_ordered = old->tick <= sd_clocks[new->thread].ticks[old->thread];
+    if (either & SD_SYNCS) {
+        compare_steps(old, new);
+        return;
+    }
+    if (!(either & SD_WRITES))
+        return;
+    if (common && policy->alias && old->flags & SD_WRITES && !(new->flags &SD_WRITES))
+        policy->alias(policy->alias_context, old->site, new->site);
+    /* Stores and flushes of one line persist in order, even if they share no byte. */
+    bool shares_line = line >= SD_DEVICE_START && old->flags & (SD_WRITES | SD_FLUSHES) &&
+                       new->flags &(SD_WRITES | SD_FLUSHES);
+    if ((common && old->flags & new->flags &SD_MARKED) || (!is_ordered && (common || shares_line)))
+        contend(old, new);
+    if (!common || is_ordered || old->held[0] & new->held[1] || old->held[1] & new->held[0])
+        return;
+    uint64_t offset = line + (uint64_t)__builtin_ctzll(common);
+    if (new->flags & SD_AWAITS)
+        follow_store(old);
+    if (!(either & SD_MARKED) || either & SD_FREES)
+        add_race(old, new, offset, SD_PLAIN_RACE);
+    else if (!(old->flags & new->flags &SD_MARKED) && !(either & SD_AWAITS))
+        add_race(old, new, offset, SD_HALF_MARKED);
+}
+
+static void touch_line(uint64_t line, struct record new)
+{
+    uint32_t head = sd_map_get(&seen.lines, line / SD_LINE);
+    struct record *spare = NULL;
+    bool is_plain = !(new.flags &(SD_SYNCS | SD_MARKED));
+    for (uint32_t position = head; position; position = seen.records.items[position - 1].next) {
+        struct record *old = &seen.records.items[position - 1];
+        if (old->thread != new.thread) {
+            if (old->bytes)
+                compare(old, &new, line);
+            continue;
+        }
+        bool is_alike = old->flags == new.flags && (is_plain || old->site == new.site);
+        if (is_alike && old->site == new.site && old->tick == new.tick &&
+            old->held[0] == new.held[0] && !new.beat) {
+            new.bytes |= old->bytes;
+            old->bytes = 0;
+        }
+        /* Whatever would race with the older access races with this one too. Its site is still
+         * needed, to make it a point, unless the thread has synchronised since. */
+        if (is_alike && (old->tick != new.tick || old->site == new.site))
+            old->bytes &= ~new.bytes;
+        spare = old->bytes ? spare : old;
+    }
+    new.next = spare ? spare->next : head;
+    if (spare) {
+        *spare = new;
+        return;
+    }
+    SD_PUSH(seen.records, new);
+    sd_map_put(&seen.lines, line / SD_LINE, (uint32_t)seen.records.count);
+}
+
+void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
+{
+    unsigned thread = sd_fibers.current;
+    struct record record = {.tick = sd_clocks[thread].ticks[thread],
+                            .site = site,
+                            .step = sd_activity()->steps,
+                            .thread = (uint8_t)thread,
+                            .flags = (uint8_t)flags};
+    if (sd_fibers.has_declared)
+        note_locks(&record);
+    if (sd_fibers.section->is_annotated && !(flags & (SD_SYNCS | SD_FLUSHES))) {
+        sd_beat_add(flags & SD_FREES    ? SD_BEAT_FREE
+                    : flags & SD_WRITES ? SD_BEAT_STORE
+                                        : SD_BEAT_LOAD)
+            ->offset = offset;
+        record.beat = (uint32_t)sd_fibers.section->beats.count;
+    }
+    for (size_t done = 0, step; done < size; done += step) {
+        step = sd_until_boundary(offset + done, size - done, SD_LINE);
+        record.bytes = sd_line_mask(offset + done, step);
+        touch_line(offset + done - (offset + done) % SD_LINE, record);
+    }
+}
+
+void sd_races_classify(void)
+{
+    SD_EACH(race, sd_fibers.section->races) {
+        uint64_t bits[2] = {0};
+        SD_EACH(flip, seen.flips) {
+            for (size_t i = 0; i < SD_COUNT(bits); i++)
+                bits[i] |= flip->word == race->offset - race->offset % SD_WORD &&
+                                   flip->thread == race->threads[i]
+                               ? flip->bits
+                               : 0;
+        }
+        if (race->kind == SD_PLAIN_RACE && bits[0] != bits[1] &&
+            __builtin_popcountll(bits[0]) == 1 && __builtin_popcountll(bits[1]) == 1)
+            race->kind = SD_DISJOINT_BITS;
+    }
+}

@@ -1,0 +1,238 @@
+#include "sim/threads/fibers.h"
+
+#include "sim/device.h"
+
+#include <xxhash.h>
+
+enum {
+    /* Threads that have yielded or timed out this often, with nothing else to run, never finish. */
+    IDLE_WAKE_LIMIT = 2000
+};
+
+struct sd_fibers sd_fibers;
+
+uint64_t sd_fiber_stack_top(unsigned thread)
+{
+    return thread ? SD_STACK_START + (uint64_t)thread * SD_THREAD_STACK : SD_STACK_END;
+}
+
+uint32_t sd_fiber_site(void)
+{
+    struct sd_site site = sd_run_site();
+    return (uint32_t)XXH3_64bits(&site, sizeof site);
+}
+
+bool sd_fiber_is_enabled(unsigned thread)
+{
+    const struct sd_fiber *fiber = &sd_fibers.items[thread];
+    const struct sd_fiber *other = &sd_fibers.items[fiber->awaited % SD_THREAD_LIMIT];
+    switch (fiber->state) {
+    case SD_RUNNABLE:
+        return true;
+    case SD_LOCKING:
+        return sd_lock_is_free((const void *)fiber->awaited, fiber->wants_shared);
+    case SD_SLEEPING:
+        return fiber->is_woken || (fiber->may_time_out && sd_fibers.timeouts_left > 0);
+    case SD_JOINING:
+        return other->state == SD_FINISHED || other->generation != fiber->awaited / SD_THREAD_LIMIT;
+    case SD_AWAITING_READERS:
+        return fiber->awaited == 0;
+    case SD_YIELDING:
+        return fiber->awaited != sd_fibers.progress;
+    default:
+        return false;
+    }
+}
+
+static uint32_t enabled_threads(void)
+{
+    uint32_t enabled = 0;
+    for (unsigned thread = 0; thread < sd_fibers.count; thread++)
+        enabled |= (uint32_t)sd_fiber_is_enabled(thread) << thread;
+    return enabled;
+}
+
+uint64_t sd_fibers_state(void)
+{
+    uint64_t state = sd_mix(sd_fibers.history, sd_fibers.timeouts_left);
+    for (unsigned thread = 0; thread < sd_fibers.count; thread++) {
+        const struct sd_activity *activity = &sd_fibers.activities[thread];
+        state = sd_mix(sd_mix(state, activity->trace),
+                       (uint64_t)activity->steps << 8 | sd_fibers.items[thread].state);
+    }
+    return state;
+}
+
+/* Under eADR, what another thread can see is durable. */
+static void publish(void)
+{
+    const struct sd_log *log = sd_recorder.log;
+    if (log && sd_device.model.unit_size == 0 && sd_device.model.medium == SD_MEMORY_DEVICE &&
+        log->events.count > 0 && SD_LAST(log->events).kind != SD_FENCE)
+        sd_record_drain();
+}
+
+static void start(void);
+
+static void switch_to(unsigned next)
+{
+    struct sd_fiber *from = sd_fiber();
+    struct sd_fiber *to = &sd_fibers.items[next];
+    if (to->state == SD_SLEEPING && !to->is_woken && sd_fibers.timeouts_left > 0)
+        sd_fibers.timeouts_left--;
+    if (to == from)
+        return;
+    sd_accesses_settle();
+    sd_record_close();
+    publish();
+    sd_memory_settle_stack();
+    from->stamp = sd_run.stamp;
+    from->cpu = sd_run.cpu;
+    /* The port's own threads live by the clock of whoever lets them run. */
+    sd_run.stamp = to->stamp && (to->cpu || next == 0) ? to->stamp : sd_run.stamp;
+    sd_run.cpu = to->cpu;
+    sd_recorder.thread = (uint8_t)next;
+    sd_fibers.current = next;
+    sd_fibers.unbroken = 0;
+    sd_fibers.has_changed = true;
+    sd_run_switch(&from->stack_pointer, to->stack_pointer, sd_fiber_stack_top(next), start);
+}
+
+static bool has_caller_left(void)
+{
+    for (unsigned thread = 1; sd_fibers.policy && thread < sd_fibers.count; thread++) {
+        if (sd_fibers.callers >> thread & 1 && sd_fibers.items[thread].state != SD_FINISHED)
+            return true;
+    }
+    return sd_fibers.items[0].state != SD_SUPERVISING;
+}
+
+/* With nothing else to run, time passes: loops go round again, and sleepers time out. */
+static unsigned wake_idler(void)
+{
+    bool is_parked = false;
+    for (unsigned thread = 0; thread < sd_fibers.count; thread++)
+        is_parked = is_parked || sd_fibers.items[thread].state == SD_PARKED;
+    for (unsigned i = 1; i <= sd_fibers.count && !is_parked && has_caller_left(); i++) {
+        unsigned thread = (sd_fibers.current + i) % sd_fibers.count;
+        const struct sd_fiber *fiber = &sd_fibers.items[thread];
+        if ((fiber->state == SD_YIELDING || (fiber->state == SD_SLEEPING && fiber->may_time_out)) &&
+            sd_fibers.idle_wakes++ < IDLE_WAKE_LIMIT)
+            return thread;
+    }
+    if (sd_fibers.items[0].state != SD_SUPERVISING)
+        sd_run_fault(SD_FAULT_DEADLOCK, sd_fiber()->state == SD_LOCKING
+                                            ? "it waits for a lock that is never released"
+                                            : "it waits for something that no thread will do");
+    return 0;
+}
+
+static void give_way(void)
+{
+    uint32_t enabled = enabled_threads();
+    const struct sd_policy *policy = sd_fibers.policy;
+    if (!enabled)
+        switch_to(wake_idler());
+    else if (!policy || !(enabled & (enabled - 1)))
+        switch_to((unsigned)__builtin_ctz(enabled));
+    else
+        switch_to(policy->pick(policy->context,
+                               &(struct sd_offer){SD_AT_WAIT, 0, sd_fibers.current, enabled,
+                                                  sd_fibers.callers, sd_fibers_state()}) %
+                  SD_PARK);
+}
+
+void sd_fiber_wait(enum sd_fiber_state state, uint64_t awaited)
+{
+    sd_fibers_fetch();
+    struct sd_fiber *fiber = sd_fiber();
+    fiber->state = state;
+    fiber->awaited = awaited;
+    bool times_out = state == SD_SLEEPING && !fiber->is_woken;
+    if (times_out || !sd_fiber_is_enabled(sd_fibers.current)) {
+        fiber->waits_at = sd_run_site();
+        if (state != SD_SUPERVISING && state != SD_YIELDING)
+            sd_beat_add(SD_BEAT_BLOCK);
+        /* Outside a section no store is seen, so whatever another thread does may be the one. */
+        sd_fibers.progress += !sd_fibers.policy && state != SD_YIELDING;
+        give_way();
+    }
+    fiber->state = SD_RUNNABLE;
+}
+
+void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
+{
+    const struct sd_policy *policy = sd_fibers.policy;
+    unsigned self = sd_fibers.current;
+    sd_activity()->steps++;
+    if (kind != SD_AT_BOUNDARY && kind != SD_AT_FENCE &&
+        !policy->is_contended(policy->context, self, site, kind))
+        return;
+    /* A thread that comes back with delayed entries may let some out, and be preempted again. */
+    do {
+        uint32_t enabled = enabled_threads();
+        if (enabled == 1U << self)
+            return;
+        sd_accesses_settle();
+        unsigned next =
+            policy->pick(policy->context, &(struct sd_offer){kind, site, self, enabled,
+                                                             sd_fibers.callers, sd_fibers_state()});
+        if (next == self)
+            return;
+        size_t delayed = sd_buffer_withhold();
+        struct sd_beat *beat = sd_beat_add(SD_BEAT_PREEMPT);
+        if (beat)
+            beat->number = delayed;
+        if (next & SD_PARK)
+            sd_fiber()->state = SD_PARKED;
+        switch_to(next % SD_PARK);
+    } while (sd_buffer_resume());
+}
+
+static void start(void)
+{
+    struct sd_fiber *fiber = sd_fiber();
+    sd_clock_acquire(SD_START_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER, SD_BEAT_START);
+    fiber->run(fiber->argument);
+    sd_threads_drain();
+    for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
+        if (sd_fibers.holds[i].thread == sd_fibers.current && sd_fibers.holds[i].is_real)
+            sd_run_fault(SD_FAULT_DEADLOCK, "a thread ends while it holds a lock");
+    }
+    sd_clock_release(SD_EXIT_OBJECTS + sd_fibers.current, SD_BY_WRITER, SD_BEAT_EXIT);
+    fiber->state = SD_FINISHED;
+    sd_fibers.progress++;
+    give_way();
+}
+
+unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
+{
+    sd_fibers_fetch();
+    /* A fresh number if there is one, since the detector takes equal numbers for one thread. */
+    unsigned thread = sd_fibers.count;
+    for (unsigned i = 1; i < sd_fibers.count && thread == SD_THREAD_LIMIT; i++)
+        thread = sd_fibers.items[i].state == SD_FINISHED ? i : thread;
+    if (thread == SD_THREAD_LIMIT)
+        sd_run_fault(SD_FAULT_CRASH, "Sundew runs at most %d threads at a time",
+                     SD_THREAD_LIMIT - 1);
+    uint32_t generation = thread < sd_fibers.count ? sd_fibers.items[thread].generation + 1 : 0;
+    sd_fibers.count = SD_MAX(sd_fibers.count, thread + 1);
+    sd_fibers.items[thread] = (struct sd_fiber){.state = SD_RUNNABLE,
+                                                .generation = generation,
+                                                .run = run,
+                                                .argument = argument,
+                                                .name = name};
+    sd_fibers.activities[thread] = (struct sd_activity){0};
+    sd_fibers.callers &= ~(1U << thread);
+    sd_fibers.has_changed = true;
+    if (sd_fibers.section)
+        sd_fibers.section->names[thread] = name;
+    sd_clock_release(SD_START_OBJECTS + thread, SD_BY_WRITER, SD_BEAT_SPAWN);
+    return thread;
+}
+
+void sd_fiber_offer_way(void)
+{
+    if (enabled_threads() & ~(1U << sd_fibers.current))
+        sd_fiber_yield();
+}

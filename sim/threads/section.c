@@ -1,0 +1,149 @@
+#include "sim/threads/fibers.h"
+
+#include "sim/watch.h"
+
+#include <string.h>
+
+enum {
+    TIMEOUTS = 1 /* How many waits of a section may time out while another thread could run. */
+};
+
+struct sd_beat *sd_beat_add(enum sd_beat_kind kind)
+{
+    struct sd_section_run *section = sd_fibers.section;
+    if (!sd_fibers.policy || !section->is_annotated)
+        return NULL;
+    struct sd_beat beat = {.kind = kind,
+                           .thread = sd_fibers.current,
+                           .event = sd_recorder.log->events.count,
+                           .site = sd_run_site()};
+    for (size_t i = 0; i < sd_fibers.hold_count && beat.held_count < SD_HELD_LIMIT; i++) {
+        if (sd_fibers.holds[i].thread != beat.thread)
+            continue;
+        beat.held[beat.held_count].site = sd_fibers.hold_sites[i];
+        beat.held[beat.held_count++].shared = sd_fibers.holds[i].mode != SUNDEW_HOLD_EXCLUSIVE;
+    }
+    beat.is_reading = sd_fiber()->read_depth > 0;
+    SD_PUSH(section->beats, beat);
+    return &SD_LAST(section->beats);
+}
+
+static void add_numbered_beat(enum sd_beat_kind kind, size_t number)
+{
+    struct sd_beat *beat = sd_beat_add(kind);
+    if (beat)
+        beat->number = number;
+}
+
+void sd_threads_begin_call(size_t number, uint32_t stamp, unsigned cpu)
+{
+    sd_run.stamp = stamp;
+    sd_run.cpu = sd_fiber()->cpu = cpu + 1;
+    add_numbered_beat(SD_BEAT_CALL, number);
+}
+
+void sd_threads_end_call(size_t number)
+{
+    sd_accesses_settle();
+    sd_record_close();
+    for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
+        if (sd_fibers.holds[i].thread == sd_fibers.current)
+            sd_run_fault(SD_FAULT_DEADLOCK, "a call returns while it holds a lock");
+    }
+    add_numbered_beat(SD_BEAT_RETURN, number);
+}
+
+void sd_threads_boundary(void)
+{
+    sd_fiber_point(SD_AT_BOUNDARY, 0);
+}
+
+void sd_threads_note_history(uint64_t hash)
+{
+    sd_fibers.history = hash;
+}
+
+static void call(void *index)
+{
+    sd_fibers.section->caller(sd_fibers.section->context, (uintptr_t)index);
+}
+
+static void begin(struct sd_section_run *section)
+{
+    sd_fibers_fetch();
+    /* What the set-up has left for the port's threads comes first. */
+    sd_fiber_wait(SD_SUPERVISING, 0);
+    memset(sd_fibers.activities, 0, sizeof sd_fibers.activities);
+    memset(sd_fibers.hold_sites, 0, sd_fibers.hold_count * sizeof *sd_fibers.hold_sites);
+    sd_fibers.history = sd_fibers.callers = 0;
+    sd_fibers.timeouts_left = TIMEOUTS;
+    sd_fibers.policy = section->policy;
+    for (unsigned thread = 0; thread < sd_fibers.count; thread++)
+        section->names[thread] = sd_fibers.items[thread].name;
+    for (size_t i = 0; i < section->caller_count; i++) {
+        section->callers[i] = sd_fiber_spawn(call, (void *)i, NULL);
+        sd_fibers.items[section->callers[i]].cpu = 1;
+        sd_fibers.callers |= 1U << section->callers[i];
+    }
+    sd_image_watch(section->image);
+    sd_watch.is_concurrent = true;
+}
+
+static void end(void)
+{
+    if (sd_fibers.policy)
+        sd_races_classify();
+    sd_fibers.policy = NULL;
+    sd_fibers.timeouts_left = 0;
+    sd_watch.is_concurrent = sd_watch.is_announced = sd_watch.has_mark = false;
+}
+
+static int64_t supervise(struct sd_section_run *section)
+{
+    begin(section);
+    sd_fiber_wait(SD_SUPERVISING, 0);
+    section->state = sd_fibers_state();
+    section->ending = SD_ALL_RETURNED;
+    bool is_parked = false;
+    bool is_stuck = false;
+    for (unsigned thread = 1; thread < sd_fibers.count; thread++) {
+        const struct sd_fiber *fiber = &sd_fibers.items[thread];
+        bool is_idle =
+            fiber->state == SD_FINISHED ||
+            (!fiber->cpu && (fiber->state == SD_SLEEPING || fiber->state == SD_YIELDING));
+        is_parked = is_parked || fiber->state == SD_PARKED;
+        is_stuck = is_stuck || !is_idle;
+        section->stuck_at[thread] = is_idle ? (struct sd_site){0} : fiber->waits_at;
+        section->is_stuck[thread] = !is_idle;
+    }
+    end();
+    if (is_stuck) {
+        section->ending = is_parked ? SD_CUT_OFF : SD_DEADLOCKED;
+        sd_threads_abandon();
+    }
+    return 0;
+}
+
+void sd_threads_run(struct sd_section_run *section)
+{
+    section->races.count = section->beats.count = 0;
+    section->ending = SD_ENDED_IN_FAULT;
+    memset(section->is_stuck, 0, sizeof section->is_stuck);
+    sd_races_reset();
+    sd_clocks_reset();
+    sd_buffers_reset();
+    sd_accesses_reset();
+    sd_fibers.section = section;
+    sd_run_call((sd_function *)supervise, (uintptr_t)section, 0, 0, 0);
+    end();
+    sd_fibers.section = NULL;
+}
+
+void sd_threads_free(struct sd_section_run *section)
+{
+    free(section->races.items);
+    free(section->beats.items);
+    sd_races_free();
+    sd_clocks_free();
+    sd_buffers_free();
+}
