@@ -26,6 +26,7 @@ enum type {
     SECONDS,
     SHARD,
     STRATEGY,
+    TECHNIQUE,
     TEAR
 };
 
@@ -57,8 +58,8 @@ static const struct flag {
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
      "the operations to choose from (default ace)"},
     {"--threads", "N", RUNS | FOR_FUZZ, NUMBER, AT(threads), SD_STRAND_LIMIT,
-     "run N operations side by side"},
-    {"--preemptions", "N", RUNS | FOR_FUZZ, COUNT, AT(setup.preemptions), PREEMPTION_LIMIT,
+     "run N threads side by side"},
+    {"--preemptions", "N", RUNS, COUNT, AT(setup.preemptions), PREEMPTION_LIMIT,
      "the most in a schedule of threads (default 2)"},
     {"--workload", "FILE...", RUNS, LIST, AT(workloads), 0, "check these workloads instead"},
     {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
@@ -98,6 +99,8 @@ static const struct flag {
      "only drop up to K whole writes at a crash point"},
     {"--budget", "N", RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
      "the most recoveries at one crash point (default 1000; app 128, fuzz 64)"},
+    {"--without", "TECHNIQUE", RUNS | FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
+     "turn off a reduction or a part of the fuzzer; repeatable"},
     {"--jobs", "N", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
     {"--time", "SECONDS", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds), 0,
@@ -200,6 +203,11 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     case STRATEGY:
         SD_TRY(sd_match_word(value, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &index, err));
         arguments->setup.strategy = (enum sd_strategy)index;
+        return SD_OK;
+    case TECHNIQUE:
+        SD_TRY(
+            sd_match_word(value, "technique", sd_technique_names, SD_TECHNIQUE_COUNT, &index, err));
+        arguments->setup.without |= 1U << index;
         return SD_OK;
     case TEAR:
         SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));

@@ -33,6 +33,7 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
     *fuzz = (struct sd_fuzz){.check = begin_run(run),
                              .runs = arguments->runs,
                              .seed = arguments->seed,
+                             .threads = (unsigned)arguments->threads,
                              .corpus = arguments->corpus,
                              .feedback = (enum sd_feedback_kind)feedback,
                              .minimizes = arguments->minimize};

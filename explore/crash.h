@@ -65,7 +65,7 @@ struct sd_recovery {
 /* Departures from normal exploration, with which tests and benchmarks check the explorer. */
 struct sd_crash_tuning {
     bool no_memo;
-    bool no_reduction;   /* Of schedules. */
+
     uint64_t drop_class; /* The lazy strategy skips this class of each point, counted from 1. */
     enum sd_reaction (*wrap)(enum sd_reaction (*recover)(void *), void *argument);
 };

@@ -17,6 +17,15 @@ enum sd_strategy {
 };
 extern const char *const sd_strategy_names[SD_STRATEGY_COUNT];
 
+/* What can be turned off, to measure it or to rule it out. */
+enum sd_technique {
+    SD_DELAY_INJECTION,
+    SD_SEED_MERGING,
+    SD_SCHEDULE_REDUCTION,
+    SD_TECHNIQUE_COUNT
+};
+extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
+
 /* Everything besides the workload that decides what a run finds. */
 struct sd_setup {
     const char *target; /* A built-in port's name, or a path. */
@@ -40,7 +49,14 @@ struct sd_setup {
     uint64_t preemptions; /* The most in a schedule of threads. */
     bool tear_bytes;
     bool split_cas16;
+    unsigned
+        without; /* A bit a technique. Traces do not keep it, since no finding depends on it. */
 };
+
+static inline bool sd_uses(const struct sd_setup *setup, enum sd_technique technique)
+{
+    return !(setup->without >> technique & 1);
+}
 
 /* A copy that outlives the target. */
 const struct sd_setup *sd_setup_keep(const struct sd_setup *setup, struct sd_arena *arena);

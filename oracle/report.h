@@ -48,6 +48,7 @@ struct sd_fuzzing {
     uint64_t runs;
     uint64_t seeds;
     uint64_t removed;
+    uint64_t alias_pairs;
     uint64_t failing; /* Distinct ways, before they are grouped by cause. */
     double last_discovery;
     double cpu_seconds; /* Before failures are shrunk and explained. */

@@ -150,6 +150,7 @@ static json_t *fuzzing_json(const struct sd_fuzzing *fuzzing)
     set_number(object, "seeds_removed", fuzzing->removed);
     set_number(object, "blocks", fuzzing->now.branches);
     set_number(object, "pm_paths", fuzzing->now.paths);
+    set_number(object, "alias_pairs", fuzzing->alias_pairs);
     json_object_set_new(object, "seconds", json_real(fuzzing->now.seconds));
     json_object_set_new(object, "search_cpu_seconds", json_real(fuzzing->cpu_seconds));
     json_object_set_new(object, "last_discovery", json_real(fuzzing->last_discovery));

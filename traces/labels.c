@@ -18,6 +18,7 @@ enum {
     LINE_WIDTH = 130,
     NOTE_WIDTH = 32,
     BOX_WIDTH = 40,
+    LANE_WIDTH = 44,
     TEXT_LIMIT = 600,
     SHOWN_CALLS = 12,
     SHOWN_ENTRIES = 16,
@@ -201,6 +202,45 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     return sd_text_finish(&label, arena);
 }
 
+char *sd_lane_head_label(const char *name, struct sd_arena *arena)
+{
+    return sd_arena_format(
+        arena,
+        PLAIN_TABLE
+        "<tr><td width=\"300\" cellpadding=\"6\" bgcolor=\"#1a1a1a\"><font color=\"white\" point-size=\"16\"><b>%s</b></font></td></tr></table>",
+        literal(name, arena));
+}
+
+char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct sd_arena *arena)
+{
+    const struct sd_lane_row *row = &finding->lane_rows.items[index];
+    struct sd_text label = {0};
+    struct style style = {"", row->is_call || row->is_culprit ? "black" : GREY,
+                          row->is_call || row->is_culprit};
+    sd_text_add(&label, "<table cellborder=\"0\" cellspacing=\"0\" cellpadding=\"3\" %s><tr>",
+                row->is_culprit ? "border=\"3\" color=\"" ORANGE "\" bgcolor=\"#fde8d7\""
+                : row->is_call  ? "border=\"0\" bgcolor=\"" PANEL "\""
+                                : "border=\"0\" bgcolor=\"white\"");
+    add_cell(&label, style, LEFT " width=\"300\"", false,
+             sd_wrapped_label(
+                 sd_arena_format(arena, "%zu  %s  %s", index + 1, row->text, row->source.name),
+                 LANE_WIDTH, arena));
+    const char *details[] = {
+        row->is_culprit ? row->source.code : "",
+        *row->stack ? sd_arena_format(arena, "stack: %s", row->stack) : "",
+        *row->stack ? sd_arena_format(arena, "holds: %s", *row->locks ? row->locks : "no lock")
+                    : ""};
+    for (size_t i = 0; i < SD_COUNT(details); i++) {
+        if (!*details[i])
+            continue;
+        sd_text_add(&label, "</tr><tr>");
+        add_cell(&label, (struct style){"", i ? GREY : "black", false}, LEFT, i == 0,
+                 sd_wrapped_label(details[i], LANE_WIDTH, arena));
+    }
+    sd_text_add(&label, "</tr></table>");
+    return sd_text_finish(&label, arena);
+}
+
 static bool has_later_sibling(const struct sd_shown_tree *tree, size_t index, size_t parent_length)
 {
     const char *path = tree->items[index].path;
@@ -306,6 +346,13 @@ char *sd_footer_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_text label = {0};
     sd_text_add(&label, PLAIN_TABLE);
+    if (finding->lanes.count > 0)
+        sd_text_add(&label,
+                    "<tr><td><font color=\"" BLUE
+                    "\">solid arrow: happens before</font>%s</td></tr>",
+                    finding->kind == SD_RACE ? "<font color=\"" ORANGE
+                                               "\">   dashed arrow: the racing pair</font>"
+                                             : "");
     if (finding->note)
         sd_text_add(&label, "<tr><td><font point-size=\"16\"><b>%s</b></font></td></tr>",
                     sentence(finding->note, arena));

@@ -9,6 +9,9 @@ char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena);
 /* One table, so that layout cannot reorder events. Its last row has the port "end". */
 char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena);
 
+char *sd_lane_head_label(const char *name, struct sd_arena *arena);
+char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct sd_arena *arena);
+
 char *sd_allowed_label(const char *word, const struct sd_shown_tree *tree, struct sd_arena *arena);
 
 /* The recovered tree, or what went wrong instead. */

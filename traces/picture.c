@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    EDGE_WIDTH = 16
+    EDGE_WIDTH = 16,
+    LANE_ROW_LIMIT = 120
 };
 
 static void set(void *object, const char *name, const char *value)
@@ -72,18 +73,104 @@ static Agnode_t *add_trees(Agraph_t *graph, const struct sd_finding *finding,
     return outcome;
 }
 
+static Agedge_t *join_nodes(Agraph_t *graph, Agnode_t *from, Agnode_t *to, const char *style,
+                            const char *colour)
+{
+    Agedge_t *edge = agedge(graph, from, to, NULL, 1);
+    set(edge, "style", style);
+    set(edge, "color", colour);
+    return edge;
+}
+
+/* One rank a row, so that time runs downward. Every lane has a node in each, to keep it straight.
+ */
+static Agnode_t *add_lane_rank(Agraph_t *graph, const struct sd_finding *finding, size_t index,
+                               Agnode_t **ends, struct sd_arena *arena)
+{
+    bool is_head = index == SIZE_MAX;
+    bool is_foot = index == finding->lane_rows.count;
+    Agraph_t *rank = agsubg(graph, sd_arena_format(arena, "row%zu", index + 1), 1);
+    set(rank, "rank", "same");
+    Agnode_t *own = NULL;
+    for (size_t lane = 0; lane < finding->lanes.count; lane++) {
+        Agnode_t *node = agnode(rank, sd_arena_format(arena, "row%zulane%zu", index + 1, lane), 1);
+        set(node, "group", sd_arena_format(arena, "lane%zu", lane));
+        if (is_head) {
+            set_label(graph, node, sd_lane_head_label(finding->lanes.items[lane], arena));
+        } else if (!is_foot && finding->lane_rows.items[index].lane == lane) {
+            set_label(graph, own = node, sd_lane_row_label(finding, index, arena));
+        } else {
+            set(node, "shape", "point");
+            set(node, "width", "0.01");
+            set(node, "color", "#c0c0c0");
+        }
+        if (!is_head) {
+            Agedge_t *edge = join_nodes(graph, ends[lane], node, "solid", "#c0c0c0");
+            set(edge, "dir", "none");
+            set(edge, "weight", "100");
+        }
+        if (lane > 0)
+            join_nodes(rank, ends[lane - 1], node, "invis", "white");
+        ends[lane] = node;
+    }
+    return own;
+}
+
+/* Leaves the last node of each lane in `ends`. */
+static void add_lanes(Agraph_t *graph, const struct sd_finding *finding, Agnode_t **ends,
+                      struct sd_arena *arena)
+{
+    size_t count = finding->lane_rows.count;
+    Agnode_t **nodes = SD_NEW(arena, Agnode_t *, count);
+    Agnode_t *racer = NULL;
+    set(graph, "ranksep", "0.08");
+    set(graph, "nodesep", "1.2");
+    add_lane_rank(graph, finding, SIZE_MAX, ends, arena);
+    for (size_t i = 0; i < count; i++) {
+        const struct sd_lane_row *row = &finding->lane_rows.items[i];
+        if (i + LANE_ROW_LIMIT < count && !row->is_culprit)
+            continue;
+        nodes[i] = add_lane_rank(graph, finding, i, ends, arena);
+        if (nodes[i] && row->after && row->after <= i && nodes[row->after - 1])
+            set(join_nodes(graph, nodes[row->after - 1], nodes[i], "solid", "#0b5394"), "weight",
+                "0");
+        if (!nodes[i] || !row->is_culprit || finding->kind != SD_RACE)
+            continue;
+        if (racer) {
+            Agedge_t *edge = join_nodes(graph, racer, nodes[i], "dashed", "#b33a00");
+            set(edge, "weight", "0");
+            set(edge, "dir", "both");
+            set(edge, "penwidth", "3");
+        }
+        racer = nodes[i];
+    }
+    add_lane_rank(graph, finding, count, ends, arena);
+}
+
 static Agraph_t *build(const struct sd_finding *finding, struct sd_arena *arena)
 {
     Agraph_t *graph = agopen(SD_GRAPH_NAME, Agdirected, NULL);
     set_defaults(graph);
-    Agnode_t *timeline = add_node(graph, "timeline", sd_timeline_label(finding, arena));
+    Agnode_t **lane_ends = SD_NEW(arena, Agnode_t *, finding->lanes.count);
+    bool has_lanes = finding->lanes.count > 0;
+    if (has_lanes)
+        add_lanes(graph, finding, lane_ends, arena);
+    Agnode_t *timeline = has_lanes && finding->sections.count == 0
+                             ? NULL
+                             : add_node(graph, "timeline", sd_timeline_label(finding, arena));
     Agnode_t *outcome = add_trees(graph, finding, arena);
-    Agedge_t *edge = agedge(graph, timeline, outcome, NULL, 1);
-    set(edge, "tailport", "end:s");
-    set(edge, "penwidth", "2");
-    set(edge, "weight", "10");
-    if (finding->sections.count > 0 && *SD_LAST(finding->sections).crash)
-        set(edge, "label", "  recovery");
+    Agedge_t *edge;
+    for (size_t lane = 0; lane < finding->lanes.count; lane++)
+        set(join_nodes(graph, lane_ends[lane], timeline ? timeline : outcome, "invis", "white"),
+            "minlen", "2");
+    if (timeline) {
+        edge = agedge(graph, timeline, outcome, NULL, 1);
+        set(edge, "tailport", "end:s");
+        set(edge, "penwidth", "2");
+        set(edge, "weight", "10");
+        if (finding->sections.count > 0 && *SD_LAST(finding->sections).crash)
+            set(edge, "label", "  recovery");
+    }
     edge =
         agedge(graph, outcome, add_node(graph, "footer", sd_footer_label(finding, arena)), NULL, 1);
     set(edge, "style", "invis");

@@ -325,8 +325,12 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->cpu_seconds));
     if (report->schedules)
         add_fact(facts, "threads",
-                 sd_arena_format(arena, "%" PRIu64 " schedule%s", report->schedules,
-                                 sd_plural(report->schedules)));
+                 sd_arena_format(arena, "%" PRIu64 " schedule%s%s", report->schedules,
+                                 sd_plural(report->schedules),
+                                 report->fuzzing
+                                     ? sd_arena_format(arena, ", %" PRIu64 " alias pairs",
+                                                       report->fuzzing->alias_pairs)
+                                     : ""));
     add_coverage(report, arena, facts);
     if (report->fuzzing)
         add_fuzzing(report->fuzzing, arena, facts);

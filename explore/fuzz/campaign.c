@@ -109,8 +109,10 @@ static void tick(void *context)
                                     campaign->discoveries->path_count};
     status->runs = campaign->tally.workloads;
     status->failing = campaign->failures.count;
-    if (status->now.paths != before.paths || status->now.branches != before.branches)
+    if (status->now.paths != before.paths || status->now.branches != before.branches ||
+        status->alias_pairs != campaign->discoveries->alias_count)
         status->last_discovery = status->now.seconds;
+    status->alias_pairs = campaign->discoveries->alias_count;
     if (status->now.seconds > SD_LAST(status->samples).seconds * (1 + 2.0 / SAMPLE_LIMIT))
         take_sample(status);
     campaign->interrupted = fuzz->check.interrupted && *fuzz->check.interrupted;

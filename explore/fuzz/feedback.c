@@ -27,6 +27,7 @@ void sd_feedback_begin(struct sd_feedback *feedback)
         feedback->counts[feedback->touched[--feedback->touched_count]] = 0;
     feedback->previous = 0;
     feedback->stores = 0;
+    feedback->has_new_alias = false;
     if (feedback->flags)
         memset(feedback->flags, 0, feedback->flag_words * sizeof *feedback->flags);
 }
@@ -48,6 +49,17 @@ void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t o
         feedback->stores += mix(id);
     if (feedback->counts[slot] < UINT8_MAX)
         feedback->counts[slot]++;
+}
+
+void sd_feedback_alias(struct sd_feedback *feedback, uint32_t store, uint32_t load)
+{
+    uint64_t hash = mix((uint64_t)store << 32 | load) >> 32;
+    uint8_t *known = &feedback->known->aliases[hash / 8 % SD_PATH_SLOTS];
+    uint8_t bit = (uint8_t)(1U << hash % 8);
+    if (*known & bit || __atomic_fetch_or(known, bit, __ATOMIC_RELAXED) & bit)
+        return;
+    __atomic_fetch_add(&feedback->known->alias_count, 1, __ATOMIC_RELAXED);
+    feedback->has_new_alias = true;
 }
 
 /* 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more. */
@@ -102,6 +114,7 @@ enum sd_novelty sd_feedback_end(struct sd_feedback *feedback, enum sd_phase phas
         return feedback->kind == SD_BRANCH_FEEDBACK && has_new_branch ? SD_NEW_BRANCH
                                                                       : SD_NOTHING_NEW;
     feedback->signature = feedback->stores + phase;
+    novelty = feedback->has_new_alias ? SD_NEW_PATH : novelty;
     return has_new_branch ? SD_MAX(novelty, SD_NEW_BRANCH) : novelty;
 }
 

@@ -1,7 +1,8 @@
 /* explore/fuzz/feedback.h: says whether a stretch of execution did anything new.
  *
  * A *branch* is a basic block, in one phase. A *PM path* is a pair of successive device accesses,
- * in one phase, with how often it occurred, rounded to one of eight buckets. */
+ * in one phase, with how often it occurred, rounded to one of eight buckets. An *alias pair* is a
+ * store, and a load by another thread that reads it. */
 #ifndef SD_EXPLORE_FUZZ_FEEDBACK_H
 #define SD_EXPLORE_FUZZ_FEEDBACK_H
 
@@ -41,7 +42,9 @@ enum {
 /* All that any worker has seen. Workers share it, and only ever set bits in it. */
 struct sd_discoveries {
     uint64_t path_count;
-    uint64_t branch_count;            /* In whichever phase. */
+    uint64_t branch_count; /* In whichever phase. */
+    uint64_t alias_count;
+    uint8_t aliases[SD_PATH_SLOTS];   /* A bit a pair. */
     uint8_t paths[SD_PATH_SLOTS];     /* A bit a bucket. */
     uint64_t branches[SD_FLAG_WORDS]; /* A byte a block, a bit a phase. */
 };
@@ -60,6 +63,7 @@ struct sd_feedback {
     uint8_t counts[SD_PATH_SLOTS];
     uint64_t stores; /* A hash of them, which decide the crash states. */
     uint64_t signature;
+    bool has_new_alias;
 
     uint8_t checks[SD_SIGNATURE_SLOTS];
 };
@@ -69,6 +73,8 @@ void sd_feedback_begin(struct sd_feedback *feedback);
 /* `place` identifies the instruction. */
 void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t offset, size_t size,
                         bool writes);
+
+void sd_feedback_alias(struct sd_feedback *feedback, uint32_t store, uint32_t load);
 
 /* Adds the stretch to the discoveries. The result counts only what `kind` attends to. */
 enum sd_novelty sd_feedback_end(struct sd_feedback *feedback, enum sd_phase phase);

@@ -31,7 +31,7 @@ void sd_inventor_start(struct sd_inventor *inventor)
 {
     inventor->workload->calls.count = inventor->workload->setup_count = 0;
     inventor->recent = SD_ROOT_NODE;
-    inventor->is_filled = false;
+    inventor->workload->has_threads = inventor->is_filled = false;
     sd_tree_init(&inventor->tree, &inventor->port->config, inventor->arena);
 }
 
@@ -281,7 +281,8 @@ static bool try_call(struct sd_inventor *inventor, struct sd_call call, bool may
     struct sd_tree tree = inventor->tree;
     struct sd_error ignored;
     if (inventor->workload->calls.count >= SD_FUZZED_CALL_LIMIT ||
-        !sd_port_supports(inventor->port, call.op) ||
+        !sd_port_supports(inventor->port, call.op) || call.op == SD_THREAD ||
+        call.op == SD_DELAYS ||
         (call.op == SD_FILL && (inventor->is_filled || tree.name_count > NAME_LIMIT / 2)) ||
         (call.op == SD_CRASH && !(call.flags & SD_PINNED)) ||
         sd_workload_accepts(inventor->workload, &call, &ignored) != SD_OK)
@@ -307,7 +308,7 @@ void sd_inventor_keep(struct sd_inventor *inventor, struct sd_call call)
 
 void sd_inventor_add(struct sd_inventor *inventor, struct sd_call call)
 {
-    bool may_fail = !below(inventor, 12);
+    bool may_fail = !below(inventor, 12) && !inventor->must_succeed;
     for (int attempt = 0; attempt < 4 && !try_call(inventor, call, may_fail); attempt++) {
         if (!choose_names(inventor, &call))
             return;

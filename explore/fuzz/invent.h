@@ -19,6 +19,7 @@ struct sd_inventor {
     struct sd_tree tree; /* Its files have sizes, but no data. */
     uint32_t recent;     /* The node that the last call acted on. */
     bool is_filled;
+    bool must_succeed; /* Otherwise a call that fails is added now and then. */
 };
 
 /* Set the first four members. Empties the workload. */

@@ -29,8 +29,13 @@ static enum sd_status accepts(const char *text, const char *path, struct sd_erro
 static void mutate(void *context, struct sd_random *random, const char *parent, const char *other,
                    struct sd_text *child)
 {
-    const struct sd_variety *variety = &((struct fuzzed *)context)->variety;
-    sd_port_seed_mutate(&variety->target->port, &variety->settings, random, parent, other, child);
+    const struct fuzzed *fuzzed = context;
+    const struct sd_target *target = fuzzed->variety.target;
+    struct sd_braiding braiding = {fuzzed->campaign.fuzz->threads,
+                                   sd_uses(&target->setup, SD_DELAY_INJECTION),
+                                   sd_uses(&target->setup, SD_SEED_MERGING)};
+    sd_port_seed_mutate(&target->port, &fuzzed->variety.settings, braiding, random, parent, other,
+                        child);
 }
 
 static void run(void *context, struct sd_fuzzer *fuzzer, const char *seed)
@@ -134,7 +139,7 @@ static void conclude(struct fuzzed *fuzzed)
     struct sd_setup setup = target->setup;
     setup.background = 0;
     sd_state_assumptions(&setup,
-                         report->schedules
+                         campaign->tally.totals.counts.schedules
                              ? "one random schedule a workload; races on stacks go unseen"
                              : sd_describe_one_thread(target),
                          arena, &report->assumptions);

@@ -131,8 +131,8 @@ static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
 }
 
 void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *settings,
-                         struct sd_random *random, const char *parent, const char *other,
-                         struct sd_text *child)
+                         struct sd_braiding braiding, struct sd_random *random, const char *parent,
+                         const char *other, struct sd_text *child)
 {
     struct sd_arena arena = {0};
     struct sd_port_seed seed;
@@ -144,7 +144,10 @@ void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *sett
     struct sd_inventor inventor = {
         .random = random, .port = port, .arena = &arena, .workload = &next};
     do {
-        edit(&inventor, &seed.workload.calls, &donor.workload.calls);
+        if (braiding.threads)
+            sd_braid_mutate(&inventor, braiding, &seed.workload.calls, &donor.workload.calls);
+        else
+            edit(&inventor, &seed.workload.calls, &donor.workload.calls);
         struct sd_workload before = seed.workload;
         seed.workload = next;
         next = before;

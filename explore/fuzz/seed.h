@@ -3,8 +3,7 @@
 #ifndef SD_EXPLORE_FUZZ_SEED_H
 #define SD_EXPLORE_FUZZ_SEED_H
 
-#include "base/random.h"
-#include "sim/port.h"
+#include "explore/fuzz/braid.h"
 
 struct sd_port_seed {
     struct sd_words options; /* Sorted. */
@@ -21,8 +20,8 @@ void sd_port_seed_format(const struct sd_port_seed *seed, size_t count, struct s
 
 /* `settings` lists every KEY=VALUE that may be chosen. */
 void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *settings,
-                         struct sd_random *random, const char *parent, const char *other,
-                         struct sd_text *child);
+                         struct sd_braiding braiding, struct sd_random *random, const char *parent,
+                         const char *other, struct sd_text *child);
 
 /* Whether two settings are of one option. */
 bool sd_same_option(const char *a, const char *b);

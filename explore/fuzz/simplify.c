@@ -8,7 +8,10 @@
 enum {
     /* In calls. */
     SHORT_ENOUGH = 6,
-    RESPELLING_LIMIT = 24
+    RESPELLING_LIMIT = 24,
+    EXHAUSTIVE_LIMIT = 4, /* In threads: every schedule can be tried. */
+
+    SCHEDULES_TRIED = 48
 };
 
 struct simplifier {
@@ -137,17 +140,38 @@ static bool unpin(struct simplifier *simplifier)
     return adopt(simplifier);
 }
 
+/* Any change to the calls changes what the delays do, so each candidate gets several schedules. */
+static void widen_delays(struct sd_workload *workload)
+{
+    SD_EACH(call, workload->calls)
+        call->length =
+            call->op == SD_DELAYS ? SD_MAX(call->length, (uint64_t)SCHEDULES_TRIED) : call->length;
+}
+
+static bool drop_delays(struct simplifier *simplifier)
+{
+    const struct sd_calls *calls = &simplifier->workload->calls;
+    size_t line = SIZE_MAX;
+    size_t count = 0;
+    for (size_t i = sd_first_thread(simplifier->workload); i < calls->count; i++) {
+        line = calls->items[i].op == SD_DELAYS ? i : line;
+        count += calls->items[i].op != SD_DELAYS && calls->items[i].op != SD_THREAD;
+    }
+    return line != SIZE_MAX && count <= EXHAUSTIVE_LIMIT && respell(simplifier, line, NULL, NULL);
+}
+
 void sd_simplify(struct sd_session *session, struct sd_workload *workload, uint64_t key,
                  struct sd_arena *arena)
 {
     struct simplifier simplifier = {
         .session = session, .workload = workload, .key = key, .arena = arena};
+    widen_delays(workload);
     sd_shrink(session, workload, key);
-    if (workload->calls.count > SHORT_ENOUGH)
+    if (workload->calls.count > SHORT_ENOUGH && sd_first_thread(workload) == workload->calls.count)
         lengthen(&simplifier);
     do
         sd_shrink(session, workload, key);
-    while (respell_any(&simplifier));
+    while (respell_any(&simplifier) || drop_delays(&simplifier));
     draft(&simplifier, SIZE_MAX, NULL, NULL);
     simplifier.candidate.setup_count = 0;
     if (adopt(&simplifier) && unpin(&simplifier))

@@ -3,6 +3,7 @@
 #include "sim/watch.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum {
     CALLERS = 3,
@@ -46,15 +47,34 @@ static void on_device(void *context, struct sd_touch touch)
         struct sd_site site = sd_run_site();
         touch.address = (uint32_t)XXH3_64bits(site.frames, CALLERS * sizeof *site.frames);
     }
-    sd_feedback_access(context, touch.address, touch.offset, touch.size, touch.writes);
+    /* A path lies within one thread, or every new interleaving would seem to be one. */
+    struct sd_trial *trial = context;
+    struct sd_feedback *feedback = trial->fuzzer->feedback;
+    uint32_t *previous = &trial->previous[sd_watch.is_concurrent ? sd_threads_current() : 0];
+    feedback->previous = *previous;
+    sd_feedback_access(feedback, touch.address, touch.offset, touch.size, touch.writes);
+    *previous = feedback->previous;
+}
+
+static void on_alias(void *context, uint32_t store, uint32_t load)
+{
+    sd_feedback_alias(((struct sd_trial *)context)->fuzzer->feedback, store, load);
+}
+
+/* How many of the seed's calls have begun. All threads share one frame. */
+static size_t count_begun(const struct sd_trial *trial)
+{
+    return SD_LAST(trial->session.frames).call.op == SD_THREAD ? trial->seed.workload.calls.count
+                                                               : trial->session.frames.count - 1;
 }
 
 static void begin(void *context)
 {
-    struct sd_feedback *feedback = ((struct sd_trial *)context)->fuzzer->feedback;
-    sd_feedback_begin(feedback);
+    struct sd_trial *trial = context;
+    sd_feedback_begin(trial->fuzzer->feedback);
+    memset(trial->previous, 0, sizeof trial->previous);
     sd_watch.on_device = on_device;
-    sd_watch.context = feedback;
+    sd_watch.context = trial;
 }
 
 static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_phase after_crash)
@@ -74,7 +94,7 @@ static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_
     enum sd_novelty novelty = sd_feedback_end(trial->fuzzer->feedback, phase);
     trial->novelty = SD_MAX(trial->novelty, novelty);
     if (novelty)
-        trial->novel_count = trial->session.frames.count - 1;
+        trial->novel_count = count_begun(trial);
     return novelty;
 }
 
@@ -82,7 +102,7 @@ static bool stepped(void *context)
 {
     struct sd_trial *trial = context;
     struct sd_fuzzer *fuzzer = trial->fuzzer;
-    bool is_last = trial->session.frames.count > trial->seed.workload.calls.count;
+    bool is_last = count_begun(trial) >= trial->seed.workload.calls.count;
     enum sd_novelty novelty =
         end(trial, SD_IN_CALL,
             SD_LAST(trial->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
@@ -106,7 +126,7 @@ static void offer(void *context, const struct sd_call *crash_line)
     struct sd_trial *trial = context;
     size_t count = trial->session.frames.count - 1;
     enum sd_op op = SD_LAST(trial->session.frames).call.op;
-    if (count > 0 && op != SD_CRASH && op != SD_FILL && !trial->fuzzer->replays)
+    if (count > 0 && op != SD_CRASH && op != SD_FILL && op != SD_THREAD && !trial->fuzzer->replays)
         SD_PUSH(trial->images,
                 (struct sd_image_seed){count, sd_call_keep(*crash_line, &trial->arena),
                                        trial->of_recovery});
@@ -129,7 +149,7 @@ static bool open_session(struct sd_trial *trial)
         return false;
     }
     sd_session_init(session, trial->variety->target);
-    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer, NULL};
+    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer, on_alias};
     session->guide = &trial->guide;
     session->stop = trial->fuzzer->stop;
     feedback->flags = (uint64_t *)sd_address(

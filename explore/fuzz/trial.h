@@ -4,6 +4,7 @@
 
 #include "explore/fuzz/seed.h"
 #include "explore/fuzz/variety.h"
+#include "sim/threads/threads.h"
 
 /* A crash image that takes recovery down a new path. */
 struct sd_image_seed {
@@ -25,6 +26,7 @@ struct sd_trial {
     enum sd_novelty novelty;
     size_t novel_count; /* The calls up to the last that did something new. */
     enum sd_novelty of_recovery;
+    uint32_t previous[SD_THREAD_LIMIT]; /* The last device access of each. */
     SD_VEC(struct sd_image_seed) images;
 };
 

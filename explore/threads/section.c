@@ -209,7 +209,7 @@ static struct sd_threading *prepare(struct sd_session *session, struct sd_calls 
     SD_PUSH(threading->orders,
             sd_orders_start(&threading->orderer, &threading->strands, &threading->arena));
     sd_schedules_start(&threading->schedules, (unsigned)session->target->setup.preemptions,
-                       !session->crasher.tuning.no_reduction);
+                       sd_uses(&session->target->setup, SD_SCHEDULE_REDUCTION));
     session->op = SD_THREAD;
     session->step_failures = session->frame_failures.count;
     if (session->hunt)

@@ -147,3 +147,8 @@ void sd_threads_free(struct sd_section_run *section)
     sd_clocks_free();
     sd_buffers_free();
 }
+
+unsigned sd_threads_current(void)
+{
+    return sd_fibers.current;
+}

@@ -130,6 +130,8 @@ struct sd_section_run {
 void sd_threads_run(struct sd_section_run *run);
 void sd_threads_free(struct sd_section_run *run);
 
+unsigned sd_threads_current(void);
+
 /* ---- For a caller's body ---- */
 
 void sd_threads_begin_call(size_t number, uint32_t stamp, unsigned cpu);

@@ -1,0 +1,18 @@
+/* explore/fuzz/braid.h: mutates a seed of several threads: its set-up, its threads and its delays.
+ */
+#ifndef SD_EXPLORE_FUZZ_BRAID_H
+#define SD_EXPLORE_FUZZ_BRAID_H
+
+#include "explore/fuzz/invent.h"
+
+struct sd_braiding {
+    unsigned threads; /* 0: seeds have no threads. */
+    bool has_delays;
+    bool merges;
+};
+
+/* Leaves a mutant of `parent` in the inventor's workload. Neither seed need have threads. */
+void sd_braid_mutate(struct sd_inventor *inventor, struct sd_braiding braiding,
+                     const struct sd_calls *parent, const struct sd_calls *other);
+
+#endif
