@@ -105,7 +105,11 @@ static void open_a_store(uint64_t offset, size_t size)
         return;
     open_store.offset = offset;
     open_store.size = size;
-    open_store.before = value_at(offset, size);
+    /* What the thread means to change is relative to what it has just read, even if that is stale.
+     */
+    open_store.before = sd_activity()->loaded_offset == offset ? sd_activity()->loaded_value
+                                                               : value_at(offset, size);
+    sd_fibers.progress += open_store.before != value_at(offset, size);
 }
 
 static void buffer_store(uint64_t offset, size_t size, uint32_t site, enum sd_point_kind kind)
@@ -146,6 +150,8 @@ void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t addre
         sd_note_poll(offset, value_at(offset, size));
     if (is_marked || sd_fibers.policy->watches_accesses)
         sd_fiber_point(kind, address);
+    if (writes && offset >= SD_DEVICE_START && sd_persists_when_visible())
+        sd_fiber_point(SD_AT_BOUNDARY, address);
     if (writes)
         buffer_store(offset, size, address, kind);
     if (has_mark && !writes)
@@ -159,6 +165,8 @@ void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t addre
         sd_clock_store(offset, mark.order);
     if (writes)
         open_a_store(offset, size);
+    activity->loaded_offset = !writes && size <= SD_WORD ? offset : 0;
+    activity->loaded_value = activity->loaded_offset ? value_at(offset, size) : 0;
     activity->has_stored = activity->has_stored || (writes && offset >= SD_DEVICE_START);
 }
 
@@ -175,9 +183,12 @@ void sd_threads_atomic(uint64_t offset, size_t size)
         return;
     uint32_t address = sd_run_site().frames[0];
     sd_fiber_point(SD_AT_SYNC, address);
+    if (offset >= SD_DEVICE_START && sd_persists_when_visible())
+        sd_fiber_point(SD_AT_BOUNDARY, address);
     sd_clock_load(offset, __ATOMIC_SEQ_CST, false);
     sd_races_touch(offset, size, SD_WRITES | SD_MARKED, address);
     sd_clock_store(offset, __ATOMIC_SEQ_CST);
+    sd_activity()->loaded_offset = 0;
     open_a_store(offset, size);
     sd_activity()->has_stored |= offset >= SD_DEVICE_START;
 }

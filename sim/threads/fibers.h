@@ -76,6 +76,8 @@ struct sd_activity {
         unsigned count;
     } spins[SD_SPIN_SLOTS];
     unsigned spin_count;
+    uint64_t loaded_offset; /* Of its last access, if that was a small load. */
+    uint64_t loaded_value;
     uint32_t steps;
     uint64_t trace;  /* A hash of the steps of others that its own have followed. */
     bool has_stored; /* To the device, since its last fence. */
@@ -127,6 +129,9 @@ uint64_t sd_fiber_stack_top(unsigned thread);
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name);
 bool sd_fiber_is_enabled(unsigned thread);
 uint64_t sd_fibers_state(void);
+
+/* Under eADR, what another thread can see is durable, so the order of all stores matters. */
+bool sd_persists_when_visible(void);
 
 /* Lets the policy switch away, if the site is contended or this is a boundary. */
 void sd_fiber_point(enum sd_point_kind kind, uint32_t site);

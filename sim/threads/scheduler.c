@@ -63,12 +63,16 @@ uint64_t sd_fibers_state(void)
     return state;
 }
 
-/* Under eADR, what another thread can see is durable. */
+bool sd_persists_when_visible(void)
+{
+    return sd_device.model.unit_size == 0 && sd_device.model.medium == SD_MEMORY_DEVICE;
+}
+
 static void publish(void)
 {
     const struct sd_log *log = sd_recorder.log;
-    if (log && sd_device.model.unit_size == 0 && sd_device.model.medium == SD_MEMORY_DEVICE &&
-        log->events.count > 0 && SD_LAST(log->events).kind != SD_FENCE)
+    if (log && sd_persists_when_visible() && log->events.count > 0 &&
+        SD_LAST(log->events).kind != SD_FENCE)
         sd_record_drain();
 }
 
