@@ -25,22 +25,29 @@ struct range blocks_take(uint32_t wanted);
 void blocks_release(struct range range);
 uint32_t blocks_available(void);
 
+static inline void blocks_release_all(const struct range_set *blocks)
+{
+    for (uint32_t i = 0; i < blocks->count; i++)
+        blocks_release(blocks->items[i]);
+}
+
 /* ---- table.c: where inodes live ---- */
 
 typedef void inode_visitor(uint64_t number, const struct inode *inode, void *context);
 
 void table_format(void);
+void table_mount(void);
 
 /* NULL if no slot has this number. */
 struct inode *table_find(uint64_t number);
 
-/* Picks a free slot, first growing the table if need be. No transaction may be open. */
+/* Takes a free slot, first growing the table if need be. Not within a transaction. */
 int table_pick(uint64_t *number);
 
-/* Learns that the slot is free again. */
+/* Gives back a slot that is durably free. Not within a transaction. */
 void table_release(uint64_t number);
 
-/* Visits every inode that is not free. */
+/* Visits every inode that is not free. No call may be in progress, here or in table_scan. */
 void table_each(inode_visitor *visit, void *context);
 
 /* Counts the table's own blocks, and marks them unless `bitmap` is NULL. */

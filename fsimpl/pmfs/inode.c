@@ -61,7 +61,7 @@ int inode_chmod(struct vfs_inode *cached, uint32_t permissions)
     return 0;
 }
 
-void inode_delete(uint64_t number, struct inode *inode)
+void inode_delete(struct inode *inode)
 {
     uint64_t root = inode->root;
     struct transaction transaction;
@@ -73,13 +73,20 @@ void inode_delete(uint64_t number, struct inode *inode)
     journal_commit(&transaction);
 
     tree_release(root, inode->height);
-    table_release(number);
 }
 
 void inode_evict(struct vfs_inode *cached)
 {
     if (cached->stat.links > 0)
         return;
-    inode_delete(cached->stat.inode, inode_of(cached));
-    truncate_list_remove(cached);
+    inode_delete(inode_of(cached));
+
+    /* The slot's next inode would take this one's place on the list for its own. */
+    if (bugs.slot_reused_while_listed) {
+        table_release(cached->stat.inode);
+        truncate_list_remove(cached);
+    } else {
+        truncate_list_remove(cached);
+        table_release(cached->stat.inode);
+    }
 }

@@ -8,39 +8,8 @@
  * J5  No slot that the tail is about to pass holds a valid entry. */
 #include "design.h"
 
-enum {
-    CLEAN_ABOVE = RING_SLOTS / 8,
-    ENTRIES_MAX = RING_SLOTS - CLEAN_ABOVE - 2, /* Always fits without reaching the head. */
-};
-
+static DEFINE_SPINLOCK(id_lock);
 static uint32_t next_id;
-
-/* ---- The ring ---- */
-
-static uint32_t slots_in_use(const struct journal *journal)
-{
-    return (journal->tail + RING_SLOTS - journal->head) % RING_SLOTS;
-}
-
-/* Runs between transactions, so all of those in the ring are finished. */
-static void clean(struct journal *journal)
-{
-    sundew_fence(); /* Whatever the head is about to pass. */
-    journal->head = journal->tail;
-    sundew_persist(&journal->head, sizeof journal->head);
-}
-
-/* Before the numbers repeat, every entry that could be mistaken for a new one is erased (J5). */
-static uint16_t prepare_next_generation(struct journal *journal)
-{
-    if (journal->generation < GENERATION_MAX)
-        return (uint16_t)(journal->generation + 1);
-
-    clean(journal);
-    sundew_set_nt(address_of(journal->ring), 0, RING_BLOCKS * BLOCK_SIZE);
-    sundew_fence();
-    return 1;
-}
 
 void journal_format(void)
 {
@@ -56,38 +25,30 @@ void journal_format(void)
 
 void journal_unmount(void)
 {
-    for (unsigned cpu = 0; cpu < design.cpus; cpu++) {
-        if (slots_in_use(&device->journals[cpu]))
-            clean(&device->journals[cpu]);
-    }
+    cleaner_stop();
+    for (unsigned cpu = 0; cpu < design.cpus; cpu++)
+        ring_clean(cpu);
 }
 
 /* ---- Transactions ---- */
 
+/* An atomic counter would be a persistence fence, and so hide missing ones. */
+static uint32_t new_id(void)
+{
+    spin_lock(&id_lock);
+    uint32_t id = next_id++;
+    spin_unlock(&id_lock);
+    return id;
+}
+
 void journal_begin(struct transaction *transaction, unsigned entries)
 {
-    assert(entries <= ENTRIES_MAX);
-    struct journal *journal = &device->journals[sundew_cpu(design.cpus)];
-    uint32_t slots = entries + 1;
-
-    if (journal->tail + slots >= RING_SLOTS) {
-        uint64_t generation = prepare_next_generation(journal);
-        journal->tail_and_generation = generation << 32; /* Starts a lap atomically (J4). */
-    }
-    if (slots_in_use(journal) > CLEAN_ABOVE)
-        clean(journal);
-
-    transaction->first = (struct log_entry *)address_of(journal->ring) + journal->tail;
+    transaction->id = new_id();
+    ring_reserve(transaction, entries + 1);
     transaction->next = transaction->first;
     transaction->last = transaction->first + entries;
-    transaction->id = next_id++;
-    transaction->generation = journal->generation;
     transaction->taken.count = 0;
     transaction->retired.count = 0;
-
-    /* The first journal_log fences this. Until then entries may persist beyond the tail. */
-    journal->tail += slots;
-    sundew_flush(journal, sizeof *journal);
 }
 
 /* Fills the next slot, but for the generation that would make it valid. */
@@ -104,7 +65,7 @@ SUNDEW_HELPER struct log_entry *draft(struct transaction *transaction, unsigned 
 
 SUNDEW_HELPER void validate(const struct transaction *transaction, struct log_entry *entry)
 {
-    entry->generation = transaction->generation;
+    WRITE_ONCE(entry->generation, transaction->generation);
     sundew_flush(entry, sizeof *entry);
 }
 
@@ -113,12 +74,6 @@ SUNDEW_HELPER void restore(const struct log_entry *entry)
     void *target = address_of(entry->target);
     memcpy(target, entry->data, entry->length);
     sundew_flush(target, entry->length);
-}
-
-static void release_all(const struct range_set *blocks)
-{
-    for (uint32_t i = 0; i < blocks->count; i++)
-        blocks_release(blocks->items[i]);
 }
 
 void journal_log(struct transaction *transaction, const void *address, size_t size)
@@ -143,7 +98,8 @@ void journal_commit(struct transaction *transaction)
 
     validate(transaction, commit); /* The commit point. */
     sundew_fence();
-    release_all(&transaction->retired);
+    ring_finish(transaction);
+    blocks_release_all(&transaction->retired);
 }
 
 void journal_abort(struct transaction *transaction)
@@ -154,7 +110,8 @@ void journal_abort(struct transaction *transaction)
 
     validate(transaction, draft(transaction, ENTRY_ABORT, 0, 0));
     sundew_fence();
-    release_all(&transaction->taken);
+    ring_finish(transaction);
+    blocks_release_all(&transaction->taken);
 }
 
 /* ---- Recovery ---- */
@@ -191,8 +148,9 @@ static void recover_lap(const struct log_entry *first, const struct log_entry *e
     }
 }
 
-static void recover(struct journal *journal)
+static void recover(unsigned cpu)
 {
+    struct journal *journal = &device->journals[cpu];
     const struct log_entry *ring = ring_to_recover(journal);
     uint16_t generation = journal->generation;
     if (journal->head <= journal->tail) {
@@ -205,7 +163,7 @@ static void recover(struct journal *journal)
     sundew_fence(); /* The restored ranges, before their entries lapse. */
 
     /* The new generation disowns entries that persisted beyond the tail (J5). */
-    journal->generation = prepare_next_generation(journal);
+    journal->generation = ring_next_generation(cpu);
     journal->head = journal->tail;
     sundew_persist(journal, sizeof *journal);
 }
@@ -213,7 +171,7 @@ static void recover(struct journal *journal)
 static bool all_empty(void)
 {
     unsigned cpu = 0;
-    while (cpu < design.cpus && slots_in_use(&device->journals[cpu]) == 0)
+    while (cpu < design.cpus && device->journals[cpu].head == device->journals[cpu].tail)
         cpu++;
     return cpu == design.cpus;
 }
@@ -224,5 +182,5 @@ void journal_recover(void)
     if (bugs.empty_journal_keeps_generation && all_empty())
         return;
     for (unsigned cpu = 0; cpu < design.cpus; cpu++)
-        recover(&device->journals[cpu]);
+        recover(cpu);
 }

@@ -105,7 +105,9 @@ int names_create(const struct vfs_entry *entry, const char *target)
         error = make_symlink(&transaction, entry, target);
     else
         error = add_name(&transaction, entry);
-    return finish(&transaction, entry, error);
+    if (finish(&transaction, entry, error))
+        table_release(stat->inode);
+    return error;
 }
 
 int names_link(const struct vfs_entry *entry)

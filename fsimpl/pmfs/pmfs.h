@@ -2,7 +2,18 @@
  *
  * Both update the device in place. A change that fits one atomic store is just made; a truncation
  * or deletion is first announced on a list, and finished by recovery; anything else saves the old
- * bytes in a journal, and is undone by recovery. design.h has the parts in which the two differ. */
+ * bytes in a journal, and is undone by recovery. design.h has the parts in which the two differ.
+ *
+ * The VFS's lock on an inode covers its core, its tree and its data, and every call is durable
+ * before that lock goes. The other locks, in the order in which they are taken:
+ *
+ *   1. An inode table's slots.
+ *   2. Room in a ring: journal_begin may wait for any open transaction to end.
+ *   3. The truncate list.
+ *   4. The tree of PMFS's inode table.
+ *   5. One of: the allocator or one of its pools; the transaction ids; a ring, then the cleaner.
+ *
+ * A block or a slot is released only once nothing durable leads to it. */
 #ifndef FSIMPL_PMFS_PMFS_H
 #define FSIMPL_PMFS_PMFS_H
 
@@ -13,6 +24,7 @@
 
 #include <errno.h>
 #include <sundew/sundew.h>
+#include <sundew/sync.h>
 #include <sundew/vfs.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -35,7 +47,7 @@ static inline uint64_t blocks_below(uint64_t size)
     return (size + BLOCK_SIZE - 1) / BLOCK_SIZE;
 }
 
-/* ---- journal.c: transactions. One is open at a time. ---- */
+/* ---- journal.c: transactions. A thread has one open at a time. ---- */
 
 enum {
     RING_BLOCKS = RING_SLOTS * sizeof(struct log_entry) / BLOCK_SIZE
@@ -46,6 +58,7 @@ struct transaction {
     struct log_entry *next;
     struct log_entry *last; /* Kept for the COMMIT or ABORT entry. */
     uint32_t id;
+    unsigned cpu; /* Whose journal it is in. */
     uint16_t generation;
     struct range_set taken;   /* Blocks that an abort frees. */
     struct range_set retired; /* Blocks that a commit frees. */
@@ -55,7 +68,7 @@ void journal_format(void);
 void journal_recover(void);
 void journal_unmount(void);
 
-/* Reserves room for that many undo entries. */
+/* Reserves room for that many undo entries, and may wait for it. */
 void journal_begin(struct transaction *transaction, unsigned entries);
 
 /* Saves the range, durably. The caller then changes it with plain stores. */
@@ -69,6 +82,24 @@ SUNDEW_HELPER void journal_log_core(struct transaction *transaction, const struc
 {
     journal_log(transaction, inode, INODE_CORE);
 }
+
+/* ---- ring.c and cleaner.c: room in the journals ---- */
+
+/* Sets the transaction's cpu, first and generation. The slots are its own until it finishes. */
+void ring_reserve(struct transaction *transaction, uint32_t slots);
+void ring_finish(const struct transaction *transaction);
+
+/* Moves the head past finished transactions. */
+void ring_clean(unsigned cpu);
+
+/* If the numbers wrap, it empties the ring, in which no transaction may then be open. */
+uint16_t ring_next_generation(unsigned cpu);
+
+/* Has the cleaner call ring_clean soon. */
+void cleaner_wake(unsigned cpu);
+
+/* Lets it serve its requests first. No call may be in progress. */
+void cleaner_stop(void);
 
 /* ---- tree.c: from a file's block index to a block ---- */
 
@@ -94,9 +125,10 @@ unsigned tree_log_room(uint64_t first, uint64_t last);
 int tree_allocate(struct transaction *transaction, struct inode *inode, uint64_t first,
                   uint64_t last, enum allocation allocation);
 
-/* Frees the blocks from first up to end; none may follow them. Unlogged, and the caller flushes
- * the inode. Repeating it on any mixture of its stores gives the same tree. */
-void tree_truncate(struct inode *inode, uint64_t first, uint64_t end);
+/* Cuts off the blocks from first up to end, and adds them to `cut`; none may follow them. Unlogged,
+ * and the caller flushes the inode. Repeating it on any mixture of its stores gives the same tree.
+ */
+void tree_truncate(struct inode *inode, uint64_t first, uint64_t end, struct range_set *cut);
 
 /* Frees a tree that nothing points to any more. Stores nothing. */
 void tree_release(uint64_t root, unsigned height);
@@ -160,8 +192,8 @@ void inode_format(struct inode *inode, enum sundew_type type, uint32_t permissio
 /* Copies the attributes from the device into the VFS. */
 void inode_refresh(struct vfs_inode *cached);
 
-/* Frees an inode without links, and its blocks. It stays on the truncate list. */
-void inode_delete(uint64_t number, struct inode *inode);
+/* Frees an inode without links, and its blocks. It keeps its slot and its place on the list. */
+void inode_delete(struct inode *inode);
 
 int inode_load(struct vfs_inode *cached);
 void inode_evict(struct vfs_inode *cached);
@@ -169,7 +201,7 @@ int inode_chmod(struct vfs_inode *cached, uint32_t permissions);
 
 /* ---- truncate.c: work that recovery finishes ---- */
 
-/* Lists an inode that loses its last link in the open transaction, whose commit fences. */
+/* Lists an inode that loses its last link in the open transaction. */
 void truncate_list_orphan(struct vfs_inode *cached);
 void truncate_list_remove(struct vfs_inode *cached);
 void truncate_list_replay(void);

@@ -121,6 +121,7 @@ int super_mount(void *start, size_t size)
     /* Each step relies on the one before: the scan follows pointers that the journal puts right,
      * and the truncate list frees blocks into the allocator. */
     journal_recover();
+    table_mount();
     if (bugs.replay_before_rebuild)
         truncate_list_replay();
     blocks_mount();

@@ -39,6 +39,12 @@ struct bugs {
     bool chmod_in_place;
     bool rename_keeps_dotdot;
     bool rename_keeps_parent_links;
+
+    /* The same, but only threads reveal them. */
+    bool truncate_frees_early;
+    bool slot_reused_while_listed;
+    bool list_head_not_fenced;
+    bool cleaner_passes_reservation;
 };
 
 /* Each port defines both. */
@@ -88,7 +94,19 @@ extern struct bugs bugs;
      &bugs.rename_keeps_dotdot, 0, NULL},                                                          \
     {"rename-keeps-parent-links",                                                                  \
      "No parent's link count changes when a directory replaces another",                           \
-     &bugs.rename_keeps_parent_links, 0, NULL}
+     &bugs.rename_keeps_parent_links, 0, NULL},                                                    \
+    {"truncate-frees-early",                                                                       \
+     "Truncate frees blocks for other threads before the pointers to them are durably gone",       \
+     &bugs.truncate_frees_early, 0, NULL},                                                         \
+    {"slot-reused-while-listed",                                                                   \
+     "Another thread can take a deleted inode's slot while it is still on the truncate list",      \
+     &bugs.slot_reused_while_listed, 0, NULL},                                                     \
+    {"list-head-not-fenced",                                                                       \
+     "A transaction unlocks the truncate list before its new head is durable",                     \
+     &bugs.list_head_not_fenced, 0, NULL},                                                         \
+    {"cleaner-passes-reservation",                                                                 \
+     "The cleaner takes a transaction that has logged nothing yet for unused slots (inferred)",    \
+     &bugs.cleaner_passes_reservation, 0, NULL}
 
 /* clang-format on */
 

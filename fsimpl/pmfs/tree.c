@@ -198,12 +198,14 @@ int tree_allocate(struct transaction *transaction, struct inode *inode, uint64_t
 
 /* ---- Shrinking ---- */
 
-/* Frees the subtree's blocks from first up to end, and counts those with data in *freed. Returns
- * whether anything is left. A node that empties is freed unchanged: its parent lets go of it. */
-static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t end, uint64_t *freed)
+/* Adds the subtree's blocks from first up to end to `cut`, and counts those with data in *freed.
+ * Returns whether anything is left. A node that empties goes unchanged: its parent lets go of it.
+ */
+static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t end,
+                  struct range_set *cut, uint64_t *freed)
 {
     if (height == 0) {
-        blocks_release(block_at(pointer));
+        ranges_add(cut, block_at(pointer));
         ++*freed;
         return false;
     }
@@ -218,7 +220,8 @@ static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t en
             continue;
         uint64_t base = slot * span;
         if (base + span <= first || base >= end ||
-            prune(node[slot], height - 1, first > base ? first - base : 0, end - base, freed)) {
+            prune(node[slot], height - 1, first > base ? first - base : 0, end - base, cut,
+                  freed)) {
             survives = true;
         } else {
             dead_first = dead_first ? dead_first : node + slot;
@@ -227,7 +230,7 @@ static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t en
     }
 
     if (!survives) {
-        blocks_release(block_at(pointer));
+        ranges_add(cut, block_at(pointer));
     } else if (dead_first) {
         for (uint64_t *slot = dead_first; slot < dead_end; slot++)
             *slot = 0;
@@ -236,12 +239,12 @@ static bool prune(uint64_t pointer, unsigned height, uint64_t first, uint64_t en
     return survives;
 }
 
-void tree_truncate(struct inode *inode, uint64_t first, uint64_t end)
+void tree_truncate(struct inode *inode, uint64_t first, uint64_t end, struct range_set *cut)
 {
     uint64_t root = inode->root;
     unsigned height = inode->height;
     uint64_t freed = 0;
-    if (!prune(root, height, first, end, &freed)) {
+    if (!prune(root, height, first, end, cut, &freed)) {
         root = 0;
         height = 0;
     }
@@ -249,7 +252,7 @@ void tree_truncate(struct inode *inode, uint64_t first, uint64_t end)
 
     /* While all that is left lies under slot 0, that child can be the root. */
     while (height > 0 && first <= tree_capacity(height - 1)) {
-        blocks_release(block_at(root));
+        ranges_add(cut, block_at(root));
         root = *(const uint64_t *)address_of(root);
         height--;
     }
@@ -260,6 +263,9 @@ void tree_truncate(struct inode *inode, uint64_t first, uint64_t end)
 void tree_release(uint64_t root, unsigned height)
 {
     uint64_t freed = 0;
+    struct range_set cut;
+    cut.count = 0;
     if (root)
-        prune(root, height, 0, tree_capacity(height), &freed);
+        prune(root, height, 0, tree_capacity(height), &cut, &freed);
+    blocks_release_all(&cut);
 }

@@ -5,10 +5,15 @@
  * L1  An inode is listed, durably, before any of its blocks goes, and until the last has gone.
  * L2  An inode without links is listed until it is free, however long it stays open.
  * L3  Every step can be repeated on whatever a crash left of it.
- * L4  The list is never logged. After an undone unlink, an inode with links is still on it. */
+ * L4  The list is never logged. After an undone unlink, an inode with links is still on it.
+ * L5  The list is durable whenever its lock is free: a removal changes only the link that it sees,
+ *     and its fence does not complete another thread's flush of the head. */
 #include "design.h"
 
 /* ---- The list ---- */
+
+/* Covers the head and every inode's item. */
+static DEFINE_MUTEX(list_lock);
 
 /* The pointer that leads to the inode, or NULL if it is not listed. */
 static uint64_t *link_to(uint64_t number)
@@ -19,35 +24,40 @@ static uint64_t *link_to(uint64_t number)
     return *link ? link : NULL;
 }
 
-/* The inode is listed once the caller fences. */
-static void list_add(struct vfs_inode *cached, uint64_t size, uint32_t time)
+static void list_add(struct vfs_inode *cached, uint64_t size, uint32_t time, bool in_transaction)
 {
-    if (link_to(cached->stat.inode))
-        return;
-    uint64_t *head = &device->table.item.next;
-    struct truncate_item *item = &inode_of(cached)->item;
-    item->next = *head;
-    item->size = size;
-    item->time = time;
-    sundew_persist(item, sizeof *item);
+    mutex_lock(&list_lock);
+    if (!link_to(cached->stat.inode)) {
+        uint64_t *head = &device->table.item.next;
+        struct truncate_item *item = &inode_of(cached)->item;
+        item->next = *head;
+        item->size = size;
+        item->time = time;
+        sundew_persist(item, sizeof *item);
 
-    *head = cached->stat.inode;
-    sundew_flush(head, sizeof *head);
+        *head = cached->stat.inode;
+        sundew_flush(head, sizeof *head);
+    }
+    if (!in_transaction || !bugs.list_head_not_fenced)
+        sundew_fence(); /* L1, L5 */
+    mutex_unlock(&list_lock);
 }
 
 void truncate_list_orphan(struct vfs_inode *cached)
 {
-    list_add(cached, inode_of(cached)->size, 0);
+    list_add(cached, inode_of(cached)->size, 0, true);
 }
 
 void truncate_list_remove(struct vfs_inode *cached)
 {
+    mutex_lock(&list_lock);
     uint64_t *link = link_to(cached->stat.inode);
-    if (!link)
-        return;
-    sundew_fence(); /* L1 */
-    *link = inode_of(cached)->item.next;
-    sundew_persist(link, sizeof *link);
+    if (link) {
+        sundew_fence(); /* L1 */
+        *link = inode_of(cached)->item.next;
+        sundew_persist(link, sizeof *link);
+    }
+    mutex_unlock(&list_lock);
 }
 
 /* ---- Truncation ---- */
@@ -80,14 +90,21 @@ static void resize(struct inode *inode, uint64_t size, uint32_t time)
     uint64_t end = tree_capacity(inode->height);
     if (!(inode->flags & INODE_EOFBLOCKS))
         end = MIN(end, blocks_below(inode->size));
+    struct range_set cut;
+    cut.count = 0;
     if (inode->root && first < end)
-        tree_truncate(inode, first, end);
+        tree_truncate(inode, first, end, &cut);
+    if (bugs.truncate_frees_early) {
+        blocks_release_all(&cut);
+        cut.count = 0;
+    }
 
     inode->times = both_times(time);
     if (bugs.eofblocks_cleared_early)
         update_eofblocks(inode, size);
     flush_core(inode);
-    sundew_fence(); /* L3 */
+    sundew_fence();           /* L3 */
+    blocks_release_all(&cut); /* Nothing durable points to them now. */
 
     update_eofblocks(inode, size);
     inode->size = size;
@@ -102,8 +119,7 @@ int truncate_file(struct vfs_inode *cached, uint64_t size)
         inode->times = both_times(now);
         sundew_persist(inode, INODE_CORE);
     } else {
-        list_add(cached, size, now);
-        sundew_fence(); /* The commit point. */
+        list_add(cached, size, now, false); /* The commit point. */
         resize(inode, size, now);
         if (inode->links > 0 || bugs.truncate_unlists_orphan) /* L2 */
             truncate_list_remove(cached);
@@ -137,12 +153,14 @@ void truncate_list_replay(void)
             sundew_error("the truncate list names no inode: %llu", (unsigned long long)number);
 
         /* A freed slot is not reused while it is listed, so its item still leads on. */
-        if (inode->links > 0)
+        if (inode->links > 0) {
             finish_truncation(inode);
-        else if (!inode_is_free(inode))
-            inode_delete(number, inode);
-        else if (bugs.freed_inode_ends_replay)
+        } else if (!inode_is_free(inode)) {
+            inode_delete(inode);
+            table_release(number);
+        } else if (bugs.freed_inode_ends_replay) {
             break;
+        }
         number = inode->item.next;
     }
 

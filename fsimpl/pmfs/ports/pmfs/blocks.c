@@ -11,6 +11,7 @@ enum {
 
 /* Its first item starts at block 0. */
 static struct range_set in_use;
+static DEFINE_MUTEX(in_use_lock); /* Not needed while mounting or unmounting. */
 
 static_assert(sizeof in_use.items <= BLOCK_SIZE, "the saved list takes one block");
 
@@ -23,23 +24,31 @@ void blocks_format(void)
 struct range blocks_take(uint32_t wanted)
 {
     (void)wanted;
+    struct range taken = {0, 0};
+    mutex_lock(&in_use_lock);
     uint32_t block = in_use.items[0].end;
-    if (block == DEVICE_BLOCKS)
-        return (struct range){0, 0};
-    struct range taken = {block, block + 1};
-    ranges_add(&in_use, taken);
+    if (block < DEVICE_BLOCKS) {
+        taken = (struct range){block, block + 1};
+        ranges_add(&in_use, taken);
+    }
+    mutex_unlock(&in_use_lock);
     return taken;
 }
 
 void blocks_release(struct range range)
 {
+    mutex_lock(&in_use_lock);
     if (!ranges_remove(&in_use, range))
         sundew_error("freeing block %u, which the allocator does not have in use", range.start);
+    mutex_unlock(&in_use_lock);
 }
 
 uint32_t blocks_available(void)
 {
-    return DEVICE_BLOCKS - ranges_total(&in_use);
+    mutex_lock(&in_use_lock);
+    uint32_t used = ranges_total(&in_use);
+    mutex_unlock(&in_use_lock);
+    return DEVICE_BLOCKS - used;
 }
 
 /* On a full device nothing is saved, and the next mount scans. */

@@ -3,24 +3,33 @@
  * An inode's number is its byte offset in that file. Slot 0 stays unused, slot 1 is the root and
  * slot 2 belongs to the allocator. The table grows by a block when full, and never shrinks. */
 #include "../../design.h"
+#include "../../slots.h"
 
 enum {
     RESERVED_SLOTS = 3,
     GROW_ENTRIES = 2,
 };
 
-/* Every slot up to this number is reserved or in use. */
-static uint64_t search_after = (RESERVED_SLOTS - 1) * sizeof(struct inode);
+static struct slots slots;
+
+/* Covers the table's tree, which any thread may be reading when it grows. */
+static DECLARE_RWSEM(tree_lock);
 
 static size_t bytes_per_block(void)
 {
     return (size_t)options.table_slots * sizeof(struct inode);
 }
 
-static uint64_t next_number(uint64_t number)
+static uint64_t index_of(uint64_t number)
 {
-    uint64_t next = number + sizeof(struct inode);
-    return next % BLOCK_SIZE < bytes_per_block() ? next : blocks_below(next) * BLOCK_SIZE;
+    return number / BLOCK_SIZE * (uint64_t)options.table_slots +
+           number % BLOCK_SIZE / sizeof(struct inode);
+}
+
+static uint64_t number_at(uint64_t index)
+{
+    uint64_t per_block = (uint64_t)options.table_slots;
+    return index / per_block * BLOCK_SIZE + index % per_block * sizeof(struct inode);
 }
 
 static void format_block(char *block)
@@ -39,12 +48,27 @@ void table_format(void)
     format_block(address_of(table->root));
 }
 
+static void mark_taken(uint64_t number, const struct inode *inode, void *context)
+{
+    (void)inode;
+    (void)context;
+    slots_take(&slots, index_of(number));
+}
+
+void table_mount(void)
+{
+    slots.taken[0] = (1U << RESERVED_SLOTS) - 1;
+    table_each(mark_taken, NULL);
+}
+
 struct inode *table_find(uint64_t number)
 {
     size_t offset = number % BLOCK_SIZE;
     if (offset % sizeof(struct inode) != 0 || offset >= bytes_per_block())
         return NULL;
+    down_read(&tree_lock);
     char *block = tree_find(&device->table, number / BLOCK_SIZE);
+    up_read(&tree_lock);
     return block ? (struct inode *)(block + offset) : NULL;
 }
 
@@ -55,41 +79,46 @@ static int grow(void)
     struct transaction transaction;
     journal_begin(&transaction, GROW_ENTRIES + tree_log_room(index, index));
     journal_log_core(&transaction, table);
+
+    down_write(&tree_lock);
     int error = tree_allocate(&transaction, table, index, index, FILL_HOLES);
     if (error) {
         journal_abort(&transaction);
-        return error;
+    } else {
+        format_block(tree_find(table, index));
+        table->size += BLOCK_SIZE;
+        journal_commit(&transaction);
     }
-    format_block(tree_find(table, index));
-    table->size += BLOCK_SIZE;
-    journal_commit(&transaction);
-    return 0;
+    up_write(&tree_lock);
+    return error;
 }
 
 int table_pick(uint64_t *number)
 {
-    for (;;) {
-        *number = next_number(search_after);
-        const struct inode *inode = table_find(*number);
-        if (!inode)
-            return grow();
-        if (inode_is_free(inode))
-            return 0;
-        search_after = *number;
-    }
+    mutex_lock(&slots.lock);
+    uint64_t index = slots_first_free(&slots);
+    *number = number_at(index);
+    int error = *number < device->table.size ? 0 : grow();
+    if (!error)
+        slots_take(&slots, index);
+    mutex_unlock(&slots.lock);
+    return error;
 }
 
 void table_release(uint64_t number)
 {
-    search_after = MIN(search_after, number - sizeof(struct inode));
+    mutex_lock(&slots.lock);
+    slots_release(&slots, index_of(number));
+    mutex_unlock(&slots.lock);
 }
 
 void table_each(inode_visitor *visit, void *context)
 {
-    size_t slots = (size_t)options.table_slots;
+    size_t per_block = (size_t)options.table_slots;
     for (uint64_t start = 0; start < device->table.size; start += BLOCK_SIZE) {
-        const struct inode *block = table_find(start);
-        for (size_t slot = 0; slot < slots; slot++) {
+        const struct inode *block =
+            (const struct inode *)tree_find(&device->table, start / BLOCK_SIZE);
+        for (size_t slot = 0; slot < per_block; slot++) {
             if (!inode_is_free(&block[slot]))
                 visit(start + slot * sizeof *block, &block[slot], context);
         }

@@ -11,6 +11,7 @@ enum {
 };
 
 struct pool {
+    spinlock_t lock; /* A thread holds one pool's at a time. */
     uint32_t available;
     struct range_set aligned;
     struct range_set holes;
@@ -38,22 +39,37 @@ void blocks_release(struct range range)
     while (range.start < range.end) {
         uint32_t cpu = range.start / POOL_BLOCKS;
         uint32_t end = MIN(range.end, (cpu + 1) * POOL_BLOCKS);
+        spin_lock(&pools[cpu].lock);
         release_in_pool(&pools[cpu], (struct range){range.start, end});
+        spin_unlock(&pools[cpu].lock);
         range.start = end;
     }
 }
 
-/* The current CPU's pool, unless it is short: then the one with the most room. */
+static uint32_t available_in(struct pool *pool)
+{
+    spin_lock(&pool->lock);
+    uint32_t available = pool->available;
+    spin_unlock(&pool->lock);
+    return available;
+}
+
+/* The current CPU's pool, unless it is short: then the one with the most room. NULL if all are
+ * empty. */
 static struct pool *choose_pool(uint32_t wanted)
 {
     struct pool *best = &pools[sundew_cpu(CPU_MAX)];
-    if (best->available >= wanted)
+    uint32_t most = available_in(best);
+    if (most >= wanted)
         return best;
     for (struct pool *pool = pools; pool < pools + CPU_MAX; pool++) {
-        if (pool->available > best->available)
+        uint32_t available = available_in(pool);
+        if (available > most) {
             best = pool;
+            most = available;
+        }
     }
-    return best;
+    return most ? best : NULL;
 }
 
 static struct range take_first(struct range_set *set, uint32_t wanted)
@@ -64,10 +80,8 @@ static struct range take_first(struct range_set *set, uint32_t wanted)
     return run;
 }
 
-struct range blocks_take(uint32_t wanted)
+static struct range take_from_pool(struct pool *pool, uint32_t wanted)
 {
-    wanted = MIN(wanted, (uint32_t)HUGE_BLOCKS);
-    struct pool *pool = choose_pool(wanted);
     if (pool->available == 0)
         return (struct range){0, 0};
 
@@ -83,11 +97,24 @@ struct range blocks_take(uint32_t wanted)
     return run;
 }
 
+/* Another thread may empty the chosen pool first. */
+struct range blocks_take(uint32_t wanted)
+{
+    wanted = MIN(wanted, (uint32_t)HUGE_BLOCKS);
+    struct range run = {0, 0};
+    for (struct pool *pool; run.start == run.end && (pool = choose_pool(wanted));) {
+        spin_lock(&pool->lock);
+        run = take_from_pool(pool, wanted);
+        spin_unlock(&pool->lock);
+    }
+    return run;
+}
+
 uint32_t blocks_available(void)
 {
     uint32_t total = 0;
     for (unsigned cpu = 0; cpu < CPU_MAX; cpu++)
-        total += pools[cpu].available;
+        total += available_in(&pools[cpu]);
     return total;
 }
 

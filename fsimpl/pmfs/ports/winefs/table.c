@@ -1,8 +1,10 @@
 /* fsimpl/pmfs/ports/winefs/table.c: WineFS's inode tables, a chain of extents for each CPU.
  *
  * An inode's number is its index in its table times the number of tables, plus the table. Number 0
- * stays unused and number 1 is the root. A chain grows when full, and never shrinks. */
+ * stays unused and number 1 is the root. A chain grows when full, and never shrinks, so the
+ * links that lead to a slot in use are constant and can be followed without a lock. */
 #include "../../design.h"
+#include "../../slots.h"
 
 struct extent {
     uint64_t next;
@@ -12,9 +14,9 @@ struct extent {
 
 /* New inodes take the tables in turn. */
 static unsigned next_table;
+static DEFINE_SPINLOCK(next_table_lock);
 
-/* For each table, no free slot has a lower index. Tables 0 and 1 start with reserved numbers. */
-static uint64_t lowest_free[CPU_MAX] = {1, 1};
+static struct slots tables[CPU_MAX];
 
 /* Needs no journal: the extent is durably empty before one atomic store links it. */
 static int grow(unsigned table)
@@ -41,6 +43,19 @@ void table_format(void)
         grow(table);
 }
 
+static void mark_taken(uint64_t number, const struct inode *inode, void *context)
+{
+    (void)inode;
+    (void)context;
+    slots_take(&tables[number % CPU_MAX], number / CPU_MAX);
+}
+
+void table_mount(void)
+{
+    slots_take(&tables[0], 0);
+    table_each(mark_taken, NULL);
+}
+
 struct inode *table_find(uint64_t number)
 {
     uint64_t slots = (uint64_t)options.table_slots;
@@ -56,21 +71,27 @@ struct inode *table_find(uint64_t number)
 
 int table_pick(uint64_t *number)
 {
+    spin_lock(&next_table_lock);
     unsigned table = next_table++ % CPU_MAX;
-    for (;; lowest_free[table]++) {
-        *number = lowest_free[table] * CPU_MAX + table;
-        const struct inode *inode = table_find(*number);
-        if (!inode)
-            return grow(table);
-        if (inode_is_free(inode))
-            return 0;
-    }
+    spin_unlock(&next_table_lock);
+
+    struct slots *slots = &tables[table];
+    mutex_lock(&slots->lock);
+    uint64_t index = slots_first_free(slots);
+    *number = index * CPU_MAX + table;
+    int error = table_find(*number) ? 0 : grow(table);
+    if (!error)
+        slots_take(slots, index);
+    mutex_unlock(&slots->lock);
+    return error;
 }
 
 void table_release(uint64_t number)
 {
-    uint64_t *lowest = &lowest_free[number % CPU_MAX];
-    *lowest = MIN(*lowest, number / CPU_MAX);
+    struct slots *slots = &tables[number % CPU_MAX];
+    mutex_lock(&slots->lock);
+    slots_release(slots, number / CPU_MAX);
+    mutex_unlock(&slots->lock);
 }
 
 void table_each(inode_visitor *visit, void *context)
