@@ -8,7 +8,14 @@ enum {
     WORDS_PER_BLOCK = BITS_PER_BLOCK / WORD_BITS,
 };
 
-static uint32_t reserved;
+/* Guards all that follows, the bitmap, and the superblock's count of free blocks. */
+static DEFINE_MUTEX(lock);
+
+static struct {
+    uint32_t blocks;
+    bool full; /* It has spilled over into held blocks, which only a commit makes usable. */
+} reservation;
+
 static uint32_t search_from; /* No earlier word of the bitmap has a block to give. */
 
 /* Blocks that the running transaction freed. A crash would return them to their owners (E5). */
@@ -25,33 +32,54 @@ static uint64_t *word_in(struct buffer *buffer, uint32_t word)
     return (uint64_t *)buffer->bytes + word % WORDS_PER_BLOCK;
 }
 
+static uint32_t unreserved(void)
+{
+    return super_read()->free_blocks - reservation.blocks;
+}
+
 uint32_t blocks_unreserved(void)
 {
-    return super_read()->free_blocks - reserved;
+    mutex_lock(&lock);
+    uint32_t count = unreserved();
+    mutex_unlock(&lock);
+    return count;
 }
 
-void block_reserve(void)
+static int reserve(uint32_t count)
 {
-    reserved++;
-}
-
-void block_unreserve(void)
-{
-    reserved--;
-}
-
-int blocks_step(uint32_t count)
-{
-    uint32_t available = blocks_unreserved();
-    if (count > available)
+    mutex_lock(&lock);
+    if (count > unreserved()) {
+        mutex_unlock(&lock);
         return -ENOSPC;
-    if (count > available - held_count)
+    }
+    reservation.blocks += count;
+    reservation.full = unreserved() < held_count;
+    bool must_commit = reservation.full;
+    mutex_unlock(&lock);
+
+    if (bugs.reservation_flag_not_locked ? reservation.full : must_commit)
         journal_commit();
-    journal_step();
     return 0;
 }
 
-uint32_t block_allocate(struct inode *owner, const char *label)
+void blocks_unreserve(uint32_t count)
+{
+    if (count == 0)
+        return;
+    mutex_lock(&lock);
+    reservation.blocks -= count;
+    mutex_unlock(&lock);
+}
+
+int blocks_start(uint32_t count)
+{
+    int error = count > 0 ? reserve(count) : 0;
+    if (!error)
+        journal_start();
+    return error;
+}
+
+static uint32_t take_first_fit(void)
 {
     for (;; search_from++) {
         uint32_t first = layout.data + search_from * WORD_BITS;
@@ -66,12 +94,22 @@ uint32_t block_allocate(struct inode *owner, const char *label)
         uint32_t bit = (uint32_t)__builtin_ctzll(usable);
         *word |= UINT64_C(1) << bit;
         journal_dirty(buffer);
-        super_change()->free_blocks--;
-        owner->disk->blocks++;
-        inode_dirty(owner);
-        sundew_label_range(BYTES(first + bit), BLOCK_SIZE, label);
         return first + bit;
     }
+}
+
+uint32_t block_allocate(struct inode *owner, const char *label)
+{
+    mutex_lock(&lock);
+    uint32_t block = take_first_fit();
+    super_change()->free_blocks--;
+    reservation.blocks--;
+    mutex_unlock(&lock);
+
+    owner->disk->blocks++;
+    inode_dirty(owner);
+    sundew_label_range(BYTES(block), BLOCK_SIZE, label);
+    return block;
 }
 
 static void hold(uint32_t word, uint64_t mask)
@@ -89,6 +127,7 @@ void block_free(struct inode *owner, uint32_t block)
     uint32_t word = (block - layout.data) / WORD_BITS;
     uint64_t mask = UINT64_C(1) << (block - layout.data) % WORD_BITS;
     struct buffer *buffer = bitmap_buffer(word);
+    mutex_lock(&lock);
     if (!(*word_in(buffer, word) & mask))
         sundew_error("block %u is freed, but is already free", block);
 
@@ -100,14 +139,18 @@ void block_free(struct inode *owner, uint32_t block)
     search_from = MIN(search_from, word);
     if (!bugs.freed_block_reused_early)
         hold(word, mask);
+    mutex_unlock(&lock);
 }
 
 void blocks_committed(void)
 {
-    if (!held)
-        return;
-    free(held);
-    held = NULL;
-    held_count = 0;
-    search_from = 0;
+    mutex_lock(&lock);
+    if (held) {
+        free(held);
+        held = NULL;
+        held_count = 0;
+        search_from = 0;
+        reservation.full = false;
+    }
+    mutex_unlock(&lock);
 }

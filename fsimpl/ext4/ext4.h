@@ -5,7 +5,14 @@
  * E3  A barrier parts a commit record from its copies, and from all file data written before it.
  * E4  Under data=ordered, a block's first contents are written before the pointer to it commits.
  * E5  A freed block is not reused before that commits, and its copies are never replayed after.
- * E6  No written block lies wholly past disksize, and a file never grows over stale bytes. */
+ * E6  No written block lies wholly past disksize, and a file never grows over stale bytes.
+ *
+ * Locks, after the VFS's and in this order:
+ *
+ * L1  A handle. Metadata changes only under one, and a commit waits until none is open.
+ * L2  One inode's data_sem. A commit takes it too, so its holder never waits for the journal.
+ * L3  The lock of the free blocks, or that of the inode lists.
+ * L4  The lock of the running transaction, of a bucket of buffers, or of the inodes with pages. */
 #ifndef FSIMPL_EXT4_EXT4_H
 #define FSIMPL_EXT4_EXT4_H
 
@@ -14,6 +21,7 @@
 
 #include <sundew/device.h>
 #include <sundew/runtime.h>
+#include <sundew/sync.h>
 #include <sundew/vfs.h>
 
 #include <errno.h>
@@ -66,6 +74,10 @@ void buffers_start(void);
 struct buffer *buffer_find(uint32_t block); /* NULL unless it is cached. */
 struct buffer *buffer_read(uint32_t block);
 struct buffer *buffer_zeroed(uint32_t block);
+
+/* False unless it is cached. Without a handle, this is the only safe way to read file data. */
+bool buffer_copy(uint32_t block, size_t start, size_t size, void *destination);
+
 void buffer_drop(struct buffer *buffer);
 void buffers_drop_file_data(void); /* Only right after a checkpoint. */
 
@@ -76,33 +88,39 @@ size_t descriptor_size(uint32_t blocks);
 /* Brings every committed block home and empties the journal. Returns the next sequence number. */
 uint32_t replay(void);
 
-/* ---- journal.c: the running transaction ---- */
+/* ---- journal.c: the running transaction, its handles and the commit thread ---- */
 
 void journal_recover(void);
-uint32_t journal_sequence(void); /* Of the running transaction. */
+void journal_destroy(void); /* Makes everything durable at home. No other call is running. */
 
-/* Starts a step (E2): a change to a few blocks. It may first commit, to make room. */
-void journal_step(void);
+/* A handle spans one step (E2): a change to a few blocks. Starting may wait for a commit. */
+void journal_start(void);
+void journal_stop(void);
+
+/* These need a handle. */
+uint32_t journal_sequence(void); /* Of the running transaction. */
 void journal_dirty(struct buffer *buffer);
 void journal_forget(uint32_t block); /* It is being freed. */
 
-bool journal_commit(void);     /* False if there was nothing to commit. */
-void journal_checkpoint(void); /* Only right after a commit. */
+/* These wait for the commit thread, so the caller has no handle. The first two return whether the
+ * commit also served as a barrier for all that was written before the call. */
+bool journal_commit(void);
+bool journal_complete(uint32_t sequence); /* Commits only if that transaction is still running. */
+void journal_checkpoint(void);            /* Commits first. */
 
 /* ---- blocks.c: free space ---- */
 
 struct inode;
 
-/* Starts a step that will allocate or reserve `count` blocks, or returns -ENOSPC. */
-int blocks_step(uint32_t count);
+/* Reserves `count` blocks and starts a handle, or returns -ENOSPC. A reservation is the promise of
+ * a block, without saying which. Each is used up by an allocation, or given back. */
+int blocks_start(uint32_t count);
 uint32_t block_allocate(struct inode *owner, const char *label);
+void blocks_unreserve(uint32_t count);
+uint32_t blocks_unreserved(void);
+
 void block_free(struct inode *owner, uint32_t block);
 void blocks_committed(void);
-
-/* Delayed allocation: the promise of a block, without saying which. */
-void block_reserve(void);
-void block_unreserve(void);
-uint32_t blocks_unreserved(void);
 
 /* ---- inode.c: the inode table and the orphan list ---- */
 
@@ -113,6 +131,10 @@ struct inode {
     struct buffer *buffer;
     struct disk_inode *disk; /* Within the buffer. */
 
+    /* Writeback runs without the VFS's lock. So this one guards the pages and the transaction
+     * numbers, and a file's map and both its sizes. A directory's need only the VFS's. */
+    struct rw_semaphore data_sem;
+
     uint32_t changed_in;      /* The transaction that fsync needs. */
     uint32_t data_changed_in; /* The one that fdatasync needs. */
     bool flush_on_release;    /* auto_da_alloc: it was truncated to nothing. */
@@ -122,7 +144,11 @@ struct inode {
     uint32_t page_count;
     uint32_t page_capacity;
     bool has_ordered_pages;
-    struct inode *older; /* Among the inodes that have pages. */
+
+    /* Under the lock of the inodes with pages. It is among them while it has pages or visitors. */
+    bool has_pages;
+    uint32_t visitors;
+    struct inode *older;
     struct inode *newer;
 };
 
@@ -132,11 +158,16 @@ static inline struct inode *inode_of(const struct vfs_inode *node)
 }
 
 int inode_load(struct vfs_inode *node);
-void inode_create(struct vfs_inode *node); /* The caller has seen that one is free. */
+bool inode_create(struct vfs_inode *node); /* False if none is free. */
 void inode_evict(struct vfs_inode *node);
 int inode_chmod(struct vfs_inode *node, uint32_t mode);
 
-void inode_dirty(struct inode *inode); /* Journals the disk inode, with the attributes in `stat`. */
+uint32_t inodes_free(void);
+
+/* Sets ctime, and journals it with the mode and the links in `stat`. Takes data_sem itself. */
+void inode_store_attributes(struct inode *inode);
+
+void inode_dirty(struct inode *inode); /* Journals the disk inode. */
 void inode_touch(struct inode *inode); /* Sets both times, which fdatasync need not commit. */
 void inode_raise_disksize(struct inode *inode, uint64_t size);
 
@@ -172,18 +203,23 @@ struct page {
 };
 
 struct page *page_find(const struct inode *inode, uint32_t index);
-struct page *page_add(struct inode *inode, uint32_t index); /* Its bytes are undefined. */
+struct page *page_from(const struct inode *inode, uint32_t index); /* The first from there on. */
+struct page *page_add(struct inode *inode, uint32_t index);        /* Its bytes are undefined. */
 void pages_drop_from(struct inode *inode, uint32_t first);
 void pages_drop_clean(struct inode *inode);
-struct inode *pages_oldest_inode(void);
+
+/* The caller of these holds no data_sem. */
+void pages_visit_inodes(void (*visit)(struct inode *inode)); /* Those with pages, oldest first. */
+void pages_evict(struct inode *inode); /* Drops them all, and waits until no visitor is left. */
 bool pages_over_limit(void);
 
 /* ---- writeback.c: from pages to the device, and the calls that wait for it ---- */
 
 void page_order(struct inode *inode, struct page *page);
 void page_write(struct inode *inode, struct page *page);
-void writeback_ordered(void);
 
+/* These take data_sem themselves. */
+void writeback_ordered(void);
 void writeback_start(struct inode *inode);
 void writeback_start_all(void);
 void writeback_finish_all(void);

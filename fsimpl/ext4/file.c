@@ -47,20 +47,20 @@ static void read_piece(struct inode *inode, struct piece piece, void *destinatio
         memset(destination, 0, piece.size);
         return;
     }
-    const struct buffer *buffer = is_journalled(inode) ? buffer_find(pointer) : NULL;
-    if (buffer)
-        memcpy(destination, buffer->bytes + piece.start, piece.size);
-    else
+    if (!is_journalled(inode) || !buffer_copy(pointer, piece.start, piece.size, destination))
         read_device(pointer, piece, destination);
 }
 
 int64_t file_read(struct vfs_inode *node, void *buffer, size_t size, uint64_t offset)
 {
+    struct inode *inode = inode_of(node);
+    down_read(&inode->data_sem);
     for (size_t done = 0; done < size;) {
         struct piece piece = first_piece(offset + done, size - done);
-        read_piece(inode_of(node), piece, (uint8_t *)buffer + done);
+        read_piece(inode, piece, (uint8_t *)buffer + done);
         done += piece.size;
     }
+    up_read(&inode->data_sem);
     return (int64_t)size;
 }
 
@@ -92,7 +92,6 @@ static struct page *dirty_page(struct inode *inode, struct piece piece, uint32_t
         memset(page->bytes, 0, BLOCK_SIZE);
     if (!pointer) {
         map_set(inode, piece.index, 0);
-        block_reserve();
         page->delayed = true;
     }
     return page;
@@ -127,19 +126,43 @@ static void prepare_to_grow(struct inode *inode, uint64_t size)
         page_write(inode, page);
 }
 
-static bool needs_block(struct inode *inode, uint32_t index, uint32_t pointer)
+/* The blocks that it takes to store data at this index. Writeback never changes the answer. */
+static uint32_t blocks_needed(struct inode *inode, uint32_t index)
 {
-    return !pointer && !page_find(inode, index);
+    down_read(&inode->data_sem);
+    bool is_hole = !map_get(inode, index) && !page_find(inode, index);
+    uint32_t count = is_hole ? 1 + map_cost(inode, index) : 0;
+    up_read(&inode->data_sem);
+    return count;
+}
+
+static void begin_step(struct inode *inode)
+{
+    journal_start();
+    down_write(&inode->data_sem);
+}
+
+static int begin_allocating_step(struct inode *inode, uint32_t blocks)
+{
+    int error = blocks_start(blocks);
+    if (!error)
+        down_write(&inode->data_sem);
+    return error;
+}
+
+static void end_step(struct inode *inode)
+{
+    up_write(&inode->data_sem);
+    journal_stop();
 }
 
 static int write_piece(struct inode *inode, struct piece piece, const void *data)
 {
-    uint32_t pointer = map_get(inode, piece.index);
-    int error =
-        blocks_step(needs_block(inode, piece.index, pointer) + map_cost(inode, piece.index));
+    int error = begin_allocating_step(inode, blocks_needed(inode, piece.index));
     if (error)
         return error;
 
+    uint32_t pointer = map_get(inode, piece.index);
     uint64_t end = BYTES(piece.index) + piece.start + piece.size;
     prepare_to_grow(inode, end);
     if (is_journalled(inode)) {
@@ -154,6 +177,7 @@ static int write_piece(struct inode *inode, struct piece piece, const void *data
     }
     inode->stat->size = MAX(inode->stat->size, end);
     inode_touch(inode);
+    end_step(inode);
     return 0;
 }
 
@@ -190,14 +214,20 @@ static void shrink(struct inode *inode, uint64_t size)
 int file_truncate(struct vfs_inode *node, uint64_t size)
 {
     struct inode *inode = inode_of(node);
-    journal_step();
+    begin_step(inode);
     if (size <= node->stat.size)
         shrink(inode, size);
     else
         prepare_to_grow(inode, size);
-    node->stat.size = inode->disk->disksize = size;
+    node->stat.size = size;
+    if (!bugs.disksize_not_locked)
+        inode->disk->disksize = size;
     inode_touch(inode);
     inode_dirty(inode);
+    up_write(&inode->data_sem);
+    if (bugs.disksize_not_locked)
+        inode->disk->disksize = size;
+    journal_stop();
     return 0;
 }
 
@@ -207,21 +237,24 @@ int file_fallocate(struct vfs_inode *node, uint64_t offset, uint64_t length, boo
     struct inode *inode = inode_of(node);
     uint64_t end = offset + length;
     for (uint32_t index = (uint32_t)(offset / BLOCK_SIZE); BYTES(index) < end; index++) {
-        if (!needs_block(inode, index, map_get(inode, index)))
+        uint32_t blocks = blocks_needed(inode, index);
+        if (blocks == 0)
             continue;
-        int error = blocks_step(1 + map_cost(inode, index));
+        int error = begin_allocating_step(inode, blocks);
         if (error)
             return error;
         map_set(inode, index, block_allocate(inode, "file data") | UNWRITTEN);
+        end_step(inode);
     }
 
-    journal_step();
+    begin_step(inode);
     if (!keep_size && end > node->stat.size) {
         prepare_to_grow(inode, end);
         node->stat.size = end;
         inode_raise_disksize(inode, end);
     }
     inode_touch(inode);
+    end_step(inode);
     return 0;
 }
 

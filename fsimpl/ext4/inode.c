@@ -1,6 +1,9 @@
 /* fsimpl/ext4/inode.c: the inode table, and the life of an inode from creation to deletion. */
 #include "ext4.h"
 
+/* Guards the lists of orphans and of deleted inodes, and the superblock's counts of inodes. */
+static DECLARE_RWSEM(lists_lock);
+
 static struct disk_inode *locate(uint64_t number, struct buffer **buffer)
 {
     if (number == 0 || number > super_read()->last_inode || number > layout.inode_count)
@@ -23,7 +26,9 @@ static struct inode *attach(struct vfs_inode *node)
 
 int inode_load(struct vfs_inode *node)
 {
+    down_read(&lists_lock);
     struct inode *inode = attach(node);
+    up_read(&lists_lock);
     const struct disk_inode *disk = inode->disk;
     if (disk->type < SUNDEW_FILE || disk->type > SUNDEW_SYMLINK) {
         free(inode);
@@ -39,8 +44,21 @@ int inode_load(struct vfs_inode *node)
     return 0;
 }
 
-void inode_create(struct vfs_inode *node)
+uint32_t inodes_free(void)
 {
+    down_read(&lists_lock);
+    uint32_t count = super_read()->free_inodes;
+    up_read(&lists_lock);
+    return count;
+}
+
+bool inode_create(struct vfs_inode *node)
+{
+    down_write(&lists_lock);
+    if (super_read()->free_inodes == 0) {
+        up_write(&lists_lock);
+        return false;
+    }
     struct superblock *super = super_change();
     bool is_reused = super->first_free != 0;
     node->stat.inode = is_reused ? super->first_free : ++super->last_inode;
@@ -49,10 +67,24 @@ void inode_create(struct vfs_inode *node)
     struct inode *inode = attach(node);
     if (is_reused)
         super->first_free = inode->disk->next;
-    *inode->disk = (struct disk_inode){.type = (uint16_t)node->stat.type};
+    up_write(&lists_lock);
+
     node->stat.links = node->stat.type == SUNDEW_DIRECTORY ? 2 : 1;
+    *inode->disk = (struct disk_inode){.type = (uint16_t)node->stat.type,
+                                       .mode = (uint16_t)node->stat.mode,
+                                       .links = node->stat.links};
     inode_touch(inode);
     inode_dirty(inode);
+    return true;
+}
+
+/* A block of the table never leaves a transaction, so an inode need join it only once. */
+static uint32_t join_transaction(struct inode *inode)
+{
+    uint32_t sequence = journal_sequence();
+    if (inode->changed_in != sequence)
+        journal_dirty(inode->buffer);
+    return inode->changed_in = sequence;
 }
 
 void inode_touch(struct inode *inode)
@@ -60,17 +92,22 @@ void inode_touch(struct inode *inode)
     uint32_t now = sundew_now();
     inode->stat->mtime = inode->disk->mtime = now;
     inode->stat->ctime = inode->disk->ctime = now;
-    inode->changed_in = journal_sequence();
-    journal_dirty(inode->buffer);
+    join_transaction(inode);
 }
 
 void inode_dirty(struct inode *inode)
 {
+    inode->data_changed_in = join_transaction(inode);
+}
+
+void inode_store_attributes(struct inode *inode)
+{
+    down_write(&inode->data_sem);
     inode->disk->mode = (uint16_t)inode->stat->mode;
     inode->disk->links = inode->stat->links;
-    inode->disk->ctime = inode->stat->ctime;
-    inode->changed_in = inode->data_changed_in = journal_sequence();
-    journal_dirty(inode->buffer);
+    inode->disk->ctime = inode->stat->ctime = sundew_now();
+    inode_dirty(inode);
+    up_write(&inode->data_sem);
 }
 
 void inode_raise_disksize(struct inode *inode, uint64_t size)
@@ -83,20 +120,21 @@ void inode_raise_disksize(struct inode *inode, uint64_t size)
 
 int inode_chmod(struct vfs_inode *node, uint32_t mode)
 {
-    journal_step();
+    journal_start();
     node->stat.mode = mode;
-    node->stat.ctime = sundew_now();
-    inode_dirty(inode_of(node));
+    inode_store_attributes(inode_of(node));
+    journal_stop();
     return 0;
 }
 
-/* Part of the step that takes the last name away, so that no crash can lose track of the inode. */
+/* Part of the step that journals the loss of the last link, so that no crash loses the inode. */
 void orphan_add(struct inode *inode)
 {
+    down_write(&lists_lock);
     struct superblock *super = super_change();
     inode->disk->next = super->first_orphan;
     super->first_orphan = (uint32_t)inode->stat->inode;
-    inode_dirty(inode);
+    up_write(&lists_lock);
 }
 
 static void orphan_remove(struct inode *inode)
@@ -110,19 +148,23 @@ static void orphan_remove(struct inode *inode)
         journal_dirty(buffer);
 }
 
+/* Once its pages are gone, no other thread can reach the inode. */
 static void delete_inode(struct inode *inode)
 {
-    pages_drop_from(inode, 0);
-    journal_step();
+    pages_evict(inode);
+    journal_start();
     map_truncate(inode, 0);
-    orphan_remove(inode);
-
-    struct superblock *super = super_change();
     inode->disk->type = 0;
+    inode_dirty(inode);
+
+    down_write(&lists_lock);
+    orphan_remove(inode);
+    struct superblock *super = super_change();
     inode->disk->next = super->first_free;
     super->first_free = (uint32_t)inode->stat->inode;
     super->free_inodes++;
-    inode_dirty(inode);
+    up_write(&lists_lock);
+    journal_stop();
 }
 
 void inode_evict(struct vfs_inode *node)

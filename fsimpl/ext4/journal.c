@@ -1,52 +1,132 @@
-/* fsimpl/ext4/journal.c: the running transaction, which all changes share, and its commit.
+/* fsimpl/ext4/journal.c: the running transaction, which all changes share, and its commit thread.
  *
- * The journal fills from its start. A transaction may take half of the copies, and a checkpoint
- * empties the journal as soon as less than that is left. */
-#include "ext4.h"
+ * A call that needs a commit asks for one and waits. The thread locks the transaction against new
+ * handles, waits for the open ones, writes it, and only then lets the next one run. */
+#include "journal.h"
 
 enum {
     /* The most that one step changes, not counting the bitmap. */
     STEP_BLOCKS = 12
 };
 
-static struct {
-    uint32_t first_sequence;
-    uint64_t next_record; /* In bytes. */
-    uint32_t next_copy;
-    uint32_t transaction_limit;
-    uint32_t step_limit;
-} journal;
+enum state {
+    RUNNING,
+    REQUESTED,
+    LOCKED,
+};
 
-static struct {
-    uint32_t sequence;
-    struct buffer **buffers;
-    uint32_t count;
-    uint32_t *revoked;
-    uint32_t revoked_count;
-} running;
+/* Guards all that follows. The thread reads a locked transaction without it, as a handle reads
+ * the sequence number, since neither can change meanwhile. */
+static DEFINE_MUTEX(lock);
+static struct transaction running;
+static enum state state;
+static uint32_t handles;
+static uint32_t rounds; /* Requests served. Unlike the sequence number, it counts empty ones. */
+static bool wants_checkpoint;
+static struct task_struct *thread; /* Started by the first request. */
 
-static void empty_journal(void)
+static DECLARE_WAIT_QUEUE_HEAD(wait_request);
+static DECLARE_WAIT_QUEUE_HEAD(wait_handles);
+static DECLARE_WAIT_QUEUE_HEAD(wait_round);
+
+static void begin_next_transaction(void)
 {
-    running.sequence = journal.first_sequence = replay();
-    journal.next_record = BYTES(layout.records);
-    journal.next_copy = layout.copies;
+    running.sequence += running.count > 0;
+    running.count = 0;
+    running.revoked_count = 0;
+}
+
+static void serve_request(void)
+{
+    mutex_lock(&lock);
+    state = LOCKED;
+    while (handles > 0)
+        sundew_wait_unlocked(&wait_handles, &lock, false);
+    bool checkpoints = wants_checkpoint;
+    wants_checkpoint = false;
+    mutex_unlock(&lock);
+
+    if (running.count > 0)
+        commit_write(&running);
+    if (checkpoints)
+        commit_checkpoint();
+
+    mutex_lock(&lock);
+    begin_next_transaction();
+    state = RUNNING;
+    rounds++;
+    wake_up_all(&wait_round);
+    mutex_unlock(&lock);
+}
+
+static int commit_thread(void *unused)
+{
+    (void)unused;
+    for (;;) {
+        bool is_requested;
+        wait_event(wait_request, (is_requested = state == REQUESTED) || kthread_should_stop());
+        if (!is_requested)
+            return 0;
+        serve_request();
+    }
+}
+
+/* Asks for a commit, unless one is on its way. The lock is released while it waits. */
+static void await_commit(void)
+{
+    if (state == RUNNING) {
+        state = REQUESTED;
+        if (thread)
+            wake_up(&wait_request);
+        else
+            thread = kthread_run(commit_thread, NULL, "jbd2");
+    }
+    for (uint32_t round = rounds; rounds == round;)
+        sundew_wait_unlocked(&wait_round, &lock, false);
 }
 
 void journal_recover(void)
 {
-    uint32_t copies = layout.bitmap - layout.copies;
-    journal.transaction_limit = copies / 2;
-    journal.step_limit = STEP_BLOCKS + layout.table - layout.bitmap;
-    running.buffers = malloc(journal.transaction_limit * sizeof *running.buffers);
-    running.revoked = malloc(copies * sizeof *running.revoked);
-    empty_journal();
+    running.buffers = malloc(commit_limit() * sizeof *running.buffers);
+    running.revoked = malloc((layout.bitmap - layout.copies) * sizeof *running.revoked);
+    running.sequence = commit_checkpoint();
 }
 
-void journal_checkpoint(void)
+void journal_destroy(void)
 {
-    empty_journal();
-    if (options.data == DATA_JOURNAL)
-        buffers_drop_file_data();
+    if (thread)
+        kthread_stop(thread);
+    thread = NULL;
+    if (running.count > 0)
+        commit_write(&running);
+    else
+        sundew_barrier();
+    begin_next_transaction();
+    commit_checkpoint();
+}
+
+/* Each open handle may yet add a whole step. */
+static bool has_room(void)
+{
+    uint32_t step_limit = STEP_BLOCKS + layout.table - layout.bitmap;
+    return running.count + (handles + 1) * step_limit <= commit_limit();
+}
+
+void journal_start(void)
+{
+    mutex_lock(&lock);
+    while (state == LOCKED || !has_room())
+        await_commit();
+    handles++;
+    mutex_unlock(&lock);
+}
+
+void journal_stop(void)
+{
+    mutex_lock(&lock);
+    if (--handles == 0 && state == LOCKED)
+        wake_up(&wait_handles);
+    mutex_unlock(&lock);
 }
 
 uint32_t journal_sequence(void)
@@ -54,18 +134,14 @@ uint32_t journal_sequence(void)
     return running.sequence;
 }
 
-void journal_step(void)
-{
-    if (running.count + journal.step_limit > journal.transaction_limit)
-        journal_commit();
-}
-
 void journal_dirty(struct buffer *buffer)
 {
-    if (buffer->position)
-        return;
-    running.buffers[running.count] = buffer;
-    buffer->position = ++running.count;
+    mutex_lock(&lock);
+    if (!buffer->position) {
+        running.buffers[running.count] = buffer;
+        buffer->position = ++running.count;
+    }
+    mutex_unlock(&lock);
 }
 
 /* The block may next hold file data, which no replay of an old copy must overwrite (E5). */
@@ -74,75 +150,50 @@ void journal_forget(uint32_t block)
     struct buffer *buffer = buffer_find(block);
     if (!buffer || bugs.freed_block_not_revoked)
         return;
+    mutex_lock(&lock);
     if (buffer->position) {
         struct buffer *last = running.buffers[--running.count];
         running.buffers[buffer->position - 1] = last;
         last->position = buffer->position;
     }
-    if (buffer->logged_in >= journal.first_sequence)
+    if (commit_has_copy(buffer))
         running.revoked[running.revoked_count++] = block;
+    mutex_unlock(&lock);
     buffer_drop(buffer);
 }
 
-/* Returns its size. */
-static size_t write_descriptor(uint64_t offset)
+static bool commit_running(void)
 {
-    size_t size = descriptor_size(running.count + running.revoked_count);
-    struct descriptor *descriptor = calloc(1, size);
-    descriptor->record = (struct record){DESCRIPTOR_MAGIC, running.sequence};
-    descriptor->copies = running.count;
-    descriptor->revokes = running.revoked_count;
-    for (uint32_t i = 0; i < running.count; i++)
-        descriptor->blocks[i] = running.buffers[i]->block;
-    memcpy(descriptor->blocks + running.count, running.revoked,
-           running.revoked_count * sizeof *running.revoked);
-    sundew_write(offset, descriptor, size);
-    free(descriptor);
-    return size;
-}
-
-static void write_copies(void)
-{
-    for (uint32_t i = 0; i < running.count; i++) {
-        struct buffer *buffer = running.buffers[i];
-        sundew_write(BYTES(journal.next_copy++), buffer->bytes, BLOCK_SIZE);
-        buffer->logged_in = running.sequence;
-        buffer->position = 0;
-    }
-}
-
-static void write_commit_record(uint64_t offset)
-{
-    union sector commit = {.bytes = {0}};
-    commit.record = (struct record){COMMIT_MAGIC, running.sequence};
-    if (bugs.commit_without_fua)
-        sundew_write(offset, &commit, SECTOR_SIZE);
-    else
-        sundew_write_fua(offset, &commit, SECTOR_SIZE);
+    if (running.count == 0)
+        return false;
+    /* A commit that is under way may have issued its barrier before the caller's last write. */
+    bool barrier_is_ahead = state != LOCKED || bugs.fsync_trusts_earlier_barrier;
+    await_commit();
+    return barrier_is_ahead;
 }
 
 bool journal_commit(void)
 {
-    if (running.count == 0)
-        return false;
+    mutex_lock(&lock);
+    bool was_barrier = commit_running();
+    mutex_unlock(&lock);
+    return was_barrier;
+}
 
-    if (!bugs.data_after_commit)
-        writeback_ordered(); /* E4 */
-    size_t size = write_descriptor(journal.next_record + SECTOR_SIZE);
-    write_copies();
-    if (!bugs.no_barrier_before_commit)
-        sundew_barrier(); /* E3 */
+bool journal_complete(uint32_t sequence)
+{
+    mutex_lock(&lock);
+    bool was_barrier = sequence == running.sequence && commit_running();
+    mutex_unlock(&lock);
+    return was_barrier;
+}
 
-    write_commit_record(journal.next_record); /* The commit point. */
-    if (bugs.data_after_commit)
-        writeback_ordered();
-
-    journal.next_record += SECTOR_SIZE + size;
-    running.sequence++;
-    running.count = 0;
-    running.revoked_count = 0;
-    blocks_committed();
-    if (journal.next_copy + journal.transaction_limit > layout.bitmap)
-        journal_checkpoint();
-    return true;
+void journal_checkpoint(void)
+{
+    mutex_lock(&lock);
+    while (state == LOCKED)
+        await_commit();
+    wants_checkpoint = true;
+    await_commit();
+    mutex_unlock(&lock);
 }

@@ -10,8 +10,7 @@ static bool is_directory(const struct vfs_inode *node)
 static void set_links(struct vfs_inode *node, uint32_t links)
 {
     node->stat.links = links;
-    node->stat.ctime = sundew_now();
-    inode_dirty(inode_of(node));
+    inode_store_attributes(inode_of(node));
     if (links == 0)
         orphan_add(inode_of(node));
 }
@@ -41,14 +40,17 @@ static void store_target(struct inode *inode, const char *target)
 int names_create(const struct vfs_entry *entry, const char *target)
 {
     struct vfs_inode *node = entry->inode;
-    if (super_read()->free_inodes == 0)
-        return -ENOSPC;
     struct place place = directory_find_room(entry);
-    int error = blocks_step(place.cost + (node->stat.type != SUNDEW_FILE));
+    uint32_t blocks = place.cost + (node->stat.type != SUNDEW_FILE);
+    int error = blocks_start(blocks);
     if (error)
         return error;
+    if (!inode_create(node)) {
+        blocks_unreserve(blocks);
+        journal_stop();
+        return -ENOSPC;
+    }
 
-    inode_create(node);
     if (target)
         store_target(inode_of(node), target);
     if (is_directory(node)) {
@@ -56,17 +58,19 @@ int names_create(const struct vfs_entry *entry, const char *target)
         set_links(entry->directory, entry->directory->stat.links + 1);
     }
     directory_add(entry, place, node->stat.inode);
+    journal_stop();
     return 0;
 }
 
 int names_link(const struct vfs_entry *entry)
 {
     struct place place = directory_find_room(entry);
-    int error = blocks_step(place.cost);
+    int error = blocks_start(place.cost);
     if (error)
         return error;
     directory_add(entry, place, entry->inode->stat.inode);
     set_links(entry->inode, entry->inode->stat.links + 1);
+    journal_stop();
     return 0;
 }
 
@@ -74,12 +78,14 @@ int names_remove(const struct vfs_entry *entry)
 {
     if (is_directory(entry->inode) && !directory_is_empty(entry->inode))
         return -ENOTEMPTY;
-    journal_step();
+    journal_start();
     directory_remove(entry);
     drop_links(entry);
+    journal_stop();
     return 0;
 }
 
+/* This and take_new_name leave a handle open if they succeed. */
 static int take_over_name(const struct vfs_entry *to, struct vfs_inode *moved)
 {
     if (is_directory(to->inode) && !directory_is_empty(to->inode))
@@ -87,7 +93,7 @@ static int take_over_name(const struct vfs_entry *to, struct vfs_inode *moved)
     /* For programs that replace a file without an fsync. A new name gets no such help. */
     if (options.auto_da_alloc)
         writeback_start(inode_of(moved));
-    journal_step();
+    journal_start();
     directory_replace(to, moved->stat.inode);
     drop_links(to);
     return 0;
@@ -96,7 +102,7 @@ static int take_over_name(const struct vfs_entry *to, struct vfs_inode *moved)
 static int take_new_name(const struct vfs_entry *to, struct vfs_inode *moved)
 {
     struct place place = directory_find_room(to);
-    int error = blocks_step(place.cost);
+    int error = blocks_start(place.cost);
     if (!error)
         directory_add(to, place, moved->stat.inode);
     return error;
@@ -115,7 +121,7 @@ int names_rename(const struct vfs_entry *from, const struct vfs_entry *to)
         set_links(from->directory, from->directory->stat.links - 1);
     }
     /* This also makes an fsync of the inode commit its new name. */
-    moved->stat.ctime = sundew_now();
-    inode_dirty(inode_of(moved));
+    inode_store_attributes(inode_of(moved));
+    journal_stop();
     return 0;
 }

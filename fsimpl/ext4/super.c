@@ -142,8 +142,9 @@ int super_mount(void *device, size_t size)
 
 int super_unmount(void)
 {
-    writeback_sync();
-    journal_checkpoint();
+    writeback_start_all();
+    writeback_finish_all();
+    journal_destroy();
     vfs_unmount();
     return 0;
 }
@@ -152,6 +153,6 @@ int super_unmount(void)
 int super_space(struct sundew_space *result)
 {
     result->free = BYTES(blocks_unreserved());
-    result->retained = BYTES(root->blocks) + super_read()->free_inodes * sizeof(struct disk_inode);
+    result->retained = BYTES(root->blocks) + inodes_free() * sizeof(struct disk_inode);
     return 0;
 }

@@ -27,6 +27,9 @@ struct bugs {
     bool freed_block_reused_early;
     bool orphans_not_recovered;
     bool stale_tail_revealed;
+    bool disksize_not_locked;
+    bool reservation_flag_not_locked;
+    bool fsync_trusts_earlier_barrier;
 };
 
 extern struct options options;

@@ -33,6 +33,14 @@ static const struct sundew_bug bug_list[] = {
      &bugs.orphans_not_recovered, 0, NULL},
     {"stale-tail-revealed", "A file grows over what a lost append left in its last block",
      &bugs.stale_tail_revealed, 0, NULL},
+    {"disksize-not-locked",
+     "Truncation sets the on-disk size without the lock that writeback takes",
+     &bugs.disksize_not_locked, 0, NULL},
+    {"reservation-flag-not-locked", "The block reservation's full flag is read without its lock",
+     &bugs.reservation_flag_not_locked, 0, NULL},
+    {"fsync-trusts-earlier-barrier",
+     "fsync relies on the barrier of a commit that was already under way",
+     &bugs.fsync_trusts_earlier_barrier, 0, NULL},
     {0},
 };
 
@@ -57,7 +65,7 @@ static int background(unsigned action)
 {
     if (action != ACTION_COMMIT)
         writeback_start_all();
-    if (action != ACTION_WRITEBACK)
+    if (action == ACTION_COMMIT)
         journal_commit();
     if (action == ACTION_FLUSH)
         journal_checkpoint();
