@@ -35,6 +35,10 @@ struct nova_bugs {
     bool gc_adds_twins_late;
     bool twin_pointers_not_fenced;
     bool rollback_leaks_blocks;
+
+    /* Orderings that fail only when another thread runs. */
+    bool table_link_not_fenced;
+    bool gc_frees_before_head_moves;
 };
 
 extern struct nova_bugs nova_bugs;

@@ -9,7 +9,7 @@
 /* The target is the file's only page. It has no data checksums, even in Fortis. */
 static int write_target(struct nova_node *node, const char *target)
 {
-    if (nova_room(NOVA_ORDINARY) == 0)
+    if (!nova_claim_blocks(1, NOVA_ORDINARY))
         return -ENOSPC;
 
     size_t length = node->stat->size;

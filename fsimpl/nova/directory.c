@@ -88,7 +88,7 @@ static uint64_t write_dot(const struct nova_node *directory, uint64_t at, const 
 
 int nova_start_directory(struct nova_node *directory, uint64_t parent)
 {
-    if (nova_room(NOVA_ORDINARY) < FORTIS_COPIES)
+    if (!nova_claim_blocks(FORTIS_COPIES, NOVA_ORDINARY))
         return -ENOSPC;
 
     struct nova_inode *inode = directory->inode;
@@ -150,6 +150,7 @@ int nova_lookup(struct vfs_inode *directory, struct vfs_name name, uint64_t *num
     return 0;
 }
 
+/* Replay has already made both copies of each entry equal, so the check here stores nothing. */
 int nova_readdir(struct vfs_inode *directory, sundew_emit *emit, void *context)
 {
     const struct nova_inode *inode = nova_node_of(directory)->inode;

@@ -15,10 +15,19 @@ struct request {
     uint64_t size; /* The file's, afterwards. Every entry of the call holds the same one. */
 };
 
-/* Holes read as zeros. */
-static bool copy_out(const struct nova_node *node, uint8_t *buffer, uint64_t offset, uint64_t end)
+/* A repair changes only bad stripes, so bytes that have passed may be read without the lock. */
+static bool check_data(struct nova_node *node, const uint8_t *data, size_t size)
 {
-    bool has_checksums = node->stat->type == SUNDEW_FILE;
+    mutex_lock(&node->repair_lock);
+    bool good = fortis_check_data(data, size);
+    mutex_unlock(&node->repair_lock);
+    return good;
+}
+
+/* Holes read as zeros. */
+static bool copy_out(struct nova_node *node, uint8_t *buffer, uint64_t offset, uint64_t end)
+{
+    bool has_checksums = fortis_enabled && node->stat->type == SUNDEW_FILE;
     struct nova_extent *extent = node->extents;
     while (offset < end) {
         extent = nova_extent_from(extent, offset / NOVA_BLOCK);
@@ -27,7 +36,7 @@ static bool copy_out(const struct nova_node *node, uint8_t *buffer, uint64_t off
         if (extent && offset >= mapped) {
             const uint8_t *data = nova_extent_byte(extent, offset);
             size = NOVA_MIN(end, extent->end * NOVA_BLOCK) - offset;
-            if (has_checksums && !fortis_check_data(data, size))
+            if (has_checksums && !check_data(node, data, size))
                 return false;
             memcpy(buffer, data, size);
         } else {
@@ -94,9 +103,10 @@ static int append_pages(const struct request *request, uint64_t page, uint64_t e
     int error = 0;
     while (page < end && !error) {
         uint64_t count = end - page;
-        if (nova_room(NOVA_ORDINARY) < count)
+        if (!nova_claim_blocks(count, NOVA_ORDINARY))
             return -ENOSPC;
         uint64_t block = nova_allocate_run(sundew_cpu(nova.cpus), &count, "file data");
+        nova_unclaim_blocks(end - page - count);
         if (!fill_blocks(request, nova_at(block), page * NOVA_BLOCK, (page + count) * NOVA_BLOCK)) {
             nova_free(block, count);
             return -EIO;

@@ -54,27 +54,27 @@ struct survivors {
     uint64_t bytes;
 };
 
-/* Pages are freed before the head moves past them, which is safe as nothing allocates meanwhile. */
+/* Dead pages at the start stay in the log until the caller moves the head, so it frees them. */
 static struct survivors collect_fast(struct nova_node *node, uint64_t tail_page)
 {
     struct survivors kept = {.head = node->inode->log_head};
-    for (uint64_t page = kept.head; page != tail_page; page = nova_trailer(page)->next) {
-        /* The counts are not journaled, so a death that a crash undid is counted twice. */
+    for (uint64_t page = kept.head, next; page != tail_page; page = next) {
         const struct nova_trailer *trailer = nova_trailer(page);
+        next = trailer->next;
+
+        /* The counts are not journaled, so a death that a crash undid is counted twice. */
         uint64_t bytes = needed_bytes(node, page);
         bool looks_dead = trailer->dead_entries == trailer->entries;
         if (!looks_dead || (bytes > 0 && !nova_bugs.gc_trusts_page_counts)) {
             kept.last = page;
             kept.pages++;
             kept.bytes += bytes;
-            continue;
+        } else if (kept.last) {
+            link_page(kept.last, next);
+            node->log_pages -= nova_free_pages(page, next);
+        } else {
+            kept.head = next;
         }
-
-        if (kept.last)
-            link_page(kept.last, trailer->next);
-        else
-            kept.head = trailer->next;
-        node->log_pages -= nova_free_pages(page, trailer->next);
     }
     return kept;
 }
@@ -125,10 +125,15 @@ static uint64_t copy_needed(struct nova_node *node, uint64_t tail_page)
     return head;
 }
 
+/* The copy keeps the entries' order, so it never takes more pages than they have now. */
 static void collect_thoroughly(struct nova_node *node, const struct survivors *old,
                                uint64_t tail_page)
 {
+    if (!nova_claim_blocks(old->pages * FORTIS_COPIES, NOVA_ORDINARY))
+        return;
+    uint64_t most_pages = node->log_pages + old->pages;
     uint64_t head = copy_needed(node, tail_page);
+    nova_unclaim_blocks((most_pages - node->log_pages) * FORTIS_COPIES);
 
     /* The new chain must be whole, twins included, before the head can point at it. */
     if (!nova_bugs.gc_chain_not_fenced)
@@ -146,22 +151,28 @@ int nova_grow_log(struct nova_node *node, uint64_t last, enum nova_claim claim)
 {
     /* The log doubles, unless space is short. */
     uint64_t count = NOVA_MIN(node->log_pages, GROWTH_MAX);
-    if (nova_room(NOVA_ORDINARY) < count * FORTIS_COPIES)
+    if (!nova_claim_blocks(count * FORTIS_COPIES, NOVA_ORDINARY)) {
         count = 1;
-    if (nova_room(claim) < count * FORTIS_COPIES)
-        return -ENOSPC;
+        if (!nova_claim_blocks(FORTIS_COPIES, claim))
+            return -ENOSPC;
+    }
     uint64_t added = nova_new_pages(count, "log");
     fortis_add_twins(added, 0);
     node->log_pages += count;
 
     uint64_t tail_page = nova_block_of(node->inode->log_tail);
+    uint64_t old_head = node->inode->log_head;
     struct survivors kept = collect_fast(node, tail_page);
+
+    /* The bug: another thread can fill a page that a crash would still find in this log (N6). */
+    if (nova_bugs.gc_frees_before_head_moves)
+        node->log_pages -= nova_free_pages(old_head, kept.head);
     link_page(last, added);
     store_head(node, kept.head);
+    if (!nova_bugs.gc_frees_before_head_moves)
+        node->log_pages -= nova_free_pages(old_head, kept.head);
 
-    /* The copy keeps the entries' order, so it never takes more pages than they have now. */
-    bool sparse = 2 * kept.bytes < kept.pages * nova.log_body;
-    if (sparse && nova_room(NOVA_ORDINARY) >= kept.pages * FORTIS_COPIES)
+    if (2 * kept.bytes < kept.pages * nova.log_body)
         collect_thoroughly(node, &kept, tail_page);
     return 0;
 }

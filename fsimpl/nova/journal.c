@@ -36,7 +36,10 @@ static uint32_t record_checksum(const struct nova_record *record)
 
 void nova_open(struct nova_transaction *transaction)
 {
-    transaction->journal = nova_journal(sundew_cpu(nova.cpus));
+    unsigned cpu = sundew_cpu(nova.cpus);
+    transaction->lock = &nova.journal_locks[cpu];
+    spin_lock(transaction->lock);
+    transaction->journal = nova_journal(cpu);
     transaction->tail = transaction->journal->head;
 }
 
@@ -92,6 +95,7 @@ void nova_commit(struct nova_transaction *transaction)
     sundew_fence();
     journal->head = journal->tail; /* The commit point. */
     sundew_persist(journal, sizeof *journal);
+    spin_unlock(transaction->lock);
 }
 
 static void undo_record(const struct nova_record *record)

@@ -36,7 +36,8 @@ uint64_t nova_new_pages(uint64_t count, const char *label)
 uint64_t nova_free_pages(uint64_t first, uint64_t end)
 {
     uint64_t count = 0;
-    for (uint64_t page = first; page != end; page = nova_trailer(page)->next) {
+    for (uint64_t page = first, next; page != end; page = next) {
+        next = nova_trailer(page)->next; /* N6 */
         uint64_t twin = fortis_twin(page);
         nova_free(page, 1);
         if (twin)
@@ -65,7 +66,7 @@ void nova_count_entry(uint64_t at)
 /* A crash can leave the tail without the head; see nova_has_log. */
 static int start_log(struct nova_node *node, enum nova_claim claim)
 {
-    if (nova_room(claim) < FORTIS_COPIES)
+    if (!nova_claim_blocks(FORTIS_COPIES, claim))
         return -ENOSPC;
 
     struct nova_inode *inode = node->inode;

@@ -7,6 +7,13 @@
  *     replays its log.
  * N4  An entry may be updated in place, so `trans_id`, not position, says which one is newest.
  * N5  A call makes every append that can fail before it changes anything that can be seen.
+ * N6  A block or an inode number is freed only once nothing durable leads to it, and is not read
+ *     afterwards: another thread may take it at once.
+ * N7  What a lock guards on the device is durable before the lock is released, since the next
+ *     holder's fences do not complete this thread's flushes.
+ *
+ * The VFS's lock on an inode guards its node, its log and its data. The other locks come after it.
+ * An inode table's lock comes before `room_lock` and the pools' locks; no other two are nested.
  *
  * Start with layout.h, log.c and create.c. The fortis_ calls do nothing in plain NOVA. */
 #ifndef FSIMPL_NOVA_NOVA_H
@@ -16,6 +23,7 @@
 #include "layout.h"
 
 #include <sundew/sundew.h>
+#include <sundew/sync.h>
 #include <sundew/vfs.h>
 
 #include <string.h>
@@ -65,7 +73,8 @@ struct nova_node {
     union nova_entry *last_link_change;
     struct nova_name *names;
     struct nova_extent *extents;
-    bool zero_past_end; /* Mapped bytes beyond the size are known to be zero. */
+    bool zero_past_end;       /* Mapped bytes beyond the size are known to be zero. */
+    struct mutex repair_lock; /* Fortis: readers share the inode, yet may repair its data. */
 };
 
 struct nova_state {
@@ -74,11 +83,19 @@ struct nova_state {
     uint64_t region_blocks;
     uint64_t log_body; /* The bytes of a log page that hold entries. */
     unsigned cpus;
-    unsigned next_table;
-    uint64_t free_count;
-    struct nova_range *free_blocks[NOVA_CPU_MAX];
-    struct nova_range *used_slots[NOVA_CPU_MAX];
     struct nova_node *root;
+
+    /* Each lock guards what follows it. The fields above do not change after a mount. */
+    spinlock_t room_lock;
+    uint64_t free_count; /* The blocks in the pools that no call has claimed. */
+    spinlock_t pool_locks[NOVA_CPU_MAX];
+    struct nova_range *free_blocks[NOVA_CPU_MAX];
+    spinlock_t next_table_lock;
+    unsigned next_table;
+    struct mutex table_locks[NOVA_CPU_MAX]; /* Also the end of the table's chain. */
+    struct nova_range *used_slots[NOVA_CPU_MAX];
+
+    spinlock_t journal_locks[NOVA_CPU_MAX];
 };
 
 enum nova_data_mode {
@@ -164,10 +181,15 @@ enum nova_claim {
 /* The block numbers that a CPU's allocator hands out. */
 struct nova_range nova_pool(unsigned cpu);
 
-/* How many blocks may be allocated. Callers ask first: allocation itself cannot fail. */
-uint64_t nova_room(enum nova_claim claim);
+/* How many blocks an ordinary call could claim. */
+uint64_t nova_room(void);
 
-/* Takes up to *count consecutive blocks, at least one, and updates *count. */
+/* Sets blocks aside, all or none, so that allocating them cannot fail whatever other threads do.
+ * The caller allocates each one or gives it back. */
+bool nova_claim_blocks(uint64_t count, enum nova_claim claim);
+void nova_unclaim_blocks(uint64_t count);
+
+/* Takes up to *count consecutive claimed blocks, at least one, and updates *count. */
 uint64_t nova_allocate_run(unsigned cpu, uint64_t *count, const char *label);
 uint64_t nova_allocate(const char *label);
 void nova_free(uint64_t block, uint64_t count);
@@ -178,7 +200,7 @@ struct nova_table_root *nova_table_root(unsigned cpu);
 void nova_format_tables(void);
 uint64_t nova_table_blocks(void);
 
-/* NULL if the table is too short. */
+/* NULL if the table is too short. Takes no lock: the links to a slot in use never change. */
 struct nova_inode *nova_find_inode(uint64_t number, bool replica);
 int nova_take_number(uint64_t *number);
 void nova_release_number(uint64_t number);
@@ -203,8 +225,10 @@ void nova_evict(struct vfs_inode *inode);
 
 /* ---- journal.c ---- */
 
-/* Open, save what will change, begin, change it, commit. */
+/* Open, save what will change, begin, change it, commit. The journal is locked from the first step
+ * to the last, so a thread has one transaction at a time. */
 struct nova_transaction {
+    spinlock_t *lock;
     struct nova_journal *journal;
     uint64_t tail;
 };
@@ -253,7 +277,7 @@ struct nova_cursor {
 /* NULL once the cursor reaches its end. */
 union nova_entry *nova_next_entry(struct nova_cursor *cursor);
 
-/* A durable chain of empty pages. */
+/* A durable chain of empty pages, from claimed blocks. */
 uint64_t nova_new_pages(uint64_t count, const char *label);
 
 /* Frees a chain up to `end`, twins included, and returns its length. */

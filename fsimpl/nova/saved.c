@@ -23,7 +23,7 @@ static uint64_t after_record(uint64_t at)
 static bool save(uint64_t number, struct nova_range *const *sets)
 {
     uint64_t pages = pages_to_save(sets);
-    if (nova_room(NOVA_USE_RESERVE) < pages)
+    if (!nova_claim_blocks(pages, NOVA_USE_RESERVE))
         return false;
 
     uint64_t head = nova_new_pages(pages, "saved allocator");

@@ -148,6 +148,10 @@ int nova_mkfs(void *device, size_t size)
         nova_free(pool.first * NOVA_BLOCK, pool.end - pool.first);
         fortis_label_region(cpu);
     }
+
+    /* A journal and a table chunk for each CPU. */
+    if (!nova_claim_blocks((uint64_t)nova.cpus * (1 + FORTIS_COPIES), NOVA_ORDINARY))
+        return -ENOSPC;
     nova_format_journals();
     nova_format_tables();
     write_supers(&super);
@@ -189,9 +193,10 @@ int nova_unmount(void)
     return 0;
 }
 
+/* No other call runs meanwhile. */
 int nova_space(struct sundew_space *result)
 {
-    result->free = nova_room(NOVA_ORDINARY) * NOVA_BLOCK;
+    result->free = nova_room() * NOVA_BLOCK;
     result->retained = (nova.root->log_pages * FORTIS_COPIES + nova_table_blocks()) * NOVA_BLOCK;
     return 0;
 }

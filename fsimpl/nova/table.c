@@ -30,7 +30,11 @@ static void add_chunk(unsigned cpu, uint64_t slot, bool replica)
 
     uint64_t *link = chunk_link(cpu, slot, replica);
     *link = chunk;
-    sundew_persist(link, sizeof *link);
+    sundew_flush(link, sizeof *link);
+
+    /* This call fences again before it commits, but another may fill the next slot sooner (N7). */
+    if (!nova_bugs.table_link_not_fenced)
+        sundew_fence();
 }
 
 /* The primary decides how long a table is, so its replica must be there first. */
@@ -70,15 +74,22 @@ struct nova_inode *nova_find_inode(uint64_t number, bool replica)
     return chunk ? &chunk->slots[slot % NOVA_CHUNK_SLOTS].inode : NULL;
 }
 
-int nova_take_number(uint64_t *number)
+static unsigned choose_table(void)
 {
+    spin_lock(&nova.next_table_lock);
     unsigned cpu = nova.next_table;
     nova.next_table = (cpu + 1) % nova.cpus;
+    spin_unlock(&nova.next_table_lock);
+    return cpu;
+}
 
+/* The caller holds the table's lock. */
+static int take_slot(unsigned cpu, uint64_t *number)
+{
     const struct nova_range *used = nova.used_slots[cpu];
     uint64_t slot = used && used->first == 0 ? used->end : 0;
     if (!*chunk_link(cpu, slot, false)) {
-        if (nova_room(NOVA_ORDINARY) < FORTIS_COPIES)
+        if (!nova_claim_blocks(FORTIS_COPIES, NOVA_ORDINARY))
             return -ENOSPC;
         grow_table(cpu, slot);
     }
@@ -87,10 +98,22 @@ int nova_take_number(uint64_t *number)
     return 0;
 }
 
+int nova_take_number(uint64_t *number)
+{
+    unsigned cpu = choose_table();
+    mutex_lock(&nova.table_locks[cpu]);
+    int error = take_slot(cpu, number);
+    mutex_unlock(&nova.table_locks[cpu]);
+    return error;
+}
+
 void nova_release_number(uint64_t number)
 {
     uint64_t slot = (number - NOVA_FIRST_INODE) / nova.cpus;
     uint64_t cpu = (number - NOVA_FIRST_INODE) % nova.cpus;
-    if (!nova_range_remove(&nova.used_slots[cpu], slot, slot + 1))
+    mutex_lock(&nova.table_locks[cpu]);
+    bool removed = nova_range_remove(&nova.used_slots[cpu], slot, slot + 1);
+    mutex_unlock(&nova.table_locks[cpu]);
+    if (!removed)
         sundew_error("freeing inode %" PRIu64 ", which is already free", number);
 }

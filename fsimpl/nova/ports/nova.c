@@ -14,6 +14,12 @@ static const struct sundew_bug bugs[] = {
      &nova_bugs.fallocate_flags_late, 0, "data=in-place"},
     {"gc-chain-not-fenced", "The thorough collector moves the head before the new chain is durable",
      &nova_bugs.gc_chain_not_fenced, 0, NULL},
+
+    /* The VFS's. They would act alike in any port. */
+    {"position-not-locked", "Threads that share a descriptor move its position without its lock",
+     &vfs_bugs.position_not_locked, 0, NULL},
+    {"rename-locks-in-call-order", "rename locks its two directories in the order of its arguments",
+     &vfs_bugs.rename_locks_in_call_order, 0, NULL},
     {0},
 };
 

@@ -34,3 +34,10 @@
  &nova_bugs.gc_drops_newest_dentry, 0, NULL},
 {"gc-trusts-page-counts", "The fast collector trusts counts that a crash can leave too high",
  &nova_bugs.gc_trusts_page_counts, 0, NULL},
+
+/* With one table, successive creations take neighbouring slots. */
+{"table-link-not-fenced", "An inode table is unlocked before the link to its new chunk is durable",
+ &nova_bugs.table_link_not_fenced, 0, "cpus=1"},
+/* With one pool, the next allocation on any thread takes the freed page. */
+{"gc-frees-before-head-moves", "The fast collector frees a log's first pages before the head leaves them",
+ &nova_bugs.gc_frees_before_head_moves, 0, "cpus=1"},
