@@ -88,5 +88,4 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
     fflush(stdout);
     run->output.count = 0;
     return become_gdb(run, err);
-    return SD_OK;
 }

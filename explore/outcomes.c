@@ -24,13 +24,13 @@ static struct sd_crash *first_crash(struct sd_crash *crash)
 }
 
 /* A program has one finding of each kind, however it is amplified. */
-static uint64_t key_of(enum sd_op op, bool is_program, const struct sd_problem *problem,
-                       struct sd_crash *crash)
+uint64_t sd_session_key(const struct sd_session *session, const struct sd_problem *problem,
+                        const struct sd_crash *crash)
 {
-    uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, op,
+    uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, session->op,
                                          problem->kind == SD_HANG ? 0 : problem->site.frames[0],
                                          crash ? crash->depth + 1 : 0};
-    if (is_program)
+    if (session->sites)
         return problem->kind;
     if (crash && !crash->at_end)
         memcpy(parts + 5, crash->events[crash->point].site.frames, sizeof(struct sd_site));
@@ -75,9 +75,9 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
     while (index < failures->count && !sd_problems_alike(&failures->items[index].problem, problem))
         index++;
     if (index == failures->count) {
-        struct sd_failure failure = {
-            key_of(session->op, session->sites != NULL, problem, crash), *problem,
-            frame->call.op == SD_THREAD ? session->call_count : session->frames.count - 1};
+        struct sd_failure failure = {sd_session_key(session, problem, crash), *problem,
+                                     frame->call.op == SD_THREAD ? session->call_count
+                                                                 : session->frames.count - 1};
         failure.problem.text = sd_arena_string(&session->arena, problem->text);
         SD_PUSH(*failures, failure);
         frame->failure_count = failures->count;

@@ -162,6 +162,9 @@ void sd_frame_check_return(struct sd_session *session);
 
 extern const struct sd_recovery sd_port_recovery;
 
+uint64_t sd_session_key(const struct sd_session *session, const struct sd_problem *problem,
+                        const struct sd_crash *crash);
+
 /* Records a problem of the top frame. `crash` is NULL if there was none. */
 enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
                                  struct sd_crash *crash);

@@ -133,6 +133,9 @@ enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err)
         if (paths[i] && strlen(paths[i]) > SD_PATH_LIMIT)
             return sd_fail(err, SD_EINPUT, "a path is limited to %d bytes", SD_PATH_LIMIT);
     }
+    if (call->op == SD_DELAYS)
+        return call->length > 0 ? SD_OK
+                                : sd_fail(err, SD_EINPUT, "delays needs a count of at least 1");
     if (call->offset > SD_FILE_SIZE_LIMIT || call->length > SD_FILE_SIZE_LIMIT - call->offset)
         return sd_fail(err, SD_EINPUT, "files are limited to %d bytes", SD_FILE_SIZE_LIMIT);
     return SD_OK;

@@ -258,13 +258,14 @@ static void run_seed(struct sd_trial *trial)
 
 void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text)
 {
-    struct sd_error ignored; /* The corpus has accepted it. */
+
     trial->fuzzer = fuzzer;
     trial->novelty = SD_NOTHING_NEW;
     trial->novel_count = trial->images.count = 0;
     sd_arena_release(&trial->arena, 0);
-    sd_port_seed_parse(text, "", &trial->arena, &trial->seed, &ignored);
-    if (open_session(trial) && !sd_session_lacks(&trial->session, &trial->seed.workload))
+    if (sd_port_seed_parse(text, "a bug in Sundew: the fuzzer's own seed", &trial->arena,
+                           &trial->seed, &fuzzer->trouble) == SD_OK &&
+        open_session(trial) && !sd_session_lacks(&trial->session, &trial->seed.workload))
         run_seed(trial);
     else
         fuzzer->skipped++;

@@ -22,32 +22,42 @@ static const char *place_of(struct sd_session *session, uint32_t address)
     return sd_source_name(&session->scratch, sd_port_source(&session->target->port, address));
 }
 
+static struct sd_problem problem_of(const struct sd_race *race)
+{
+    size_t low = race->addresses[1] < race->addresses[0];
+    return (struct sd_problem){
+        .kind = SD_RACE, .shape = race->addresses[!low], .site = {{race->addresses[low]}}};
+}
+
+static bool is_hunted(const struct sd_session *session, const struct sd_race *race)
+{
+    struct sd_problem problem = problem_of(race);
+    return session->hunt && session->hunt->key == sd_session_key(session, &problem, NULL);
+}
+
 static struct sd_problem find_race(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
-    struct sd_problem found = {0};
+
     SD_EACH(race, threading->strands.run.races) {
-        size_t low = race->addresses[1] < race->addresses[0];
         if (race->kind != SD_PLAIN_RACE)
-            sd_remarks_add(&session->remarks,
-                           (struct sd_remark){.address = race->addresses[low],
-                                              .kind = race->kind == SD_DISJOINT_BITS
-                                                          ? SD_BIT_RACE
-                                                          : SD_HALF_MARKED_RACE});
-        if (race->kind != SD_PLAIN_RACE || found.kind)
-            continue;
-        threading->race = race;
-        found = (struct sd_problem){
-            .kind = SD_RACE,
-            .shape = race->addresses[!low],
-            .site = {{race->addresses[low]}},
-            .text = sd_printable(
-                &session->scratch,
-                sd_arena_format(
-                    &session->scratch, "the %s at %s races with the %s at %s",
-                    race->writes[0] ? "store" : "load", place_of(session, race->addresses[0]),
-                    race->writes[1] ? "store" : "load", place_of(session, race->addresses[1])))};
+            sd_remarks_add(
+                &session->remarks,
+                (struct sd_remark){.address = SD_MIN(race->addresses[0], race->addresses[1]),
+                                   .kind = race->kind == SD_DISJOINT_BITS ? SD_BIT_RACE
+                                                                          : SD_HALF_MARKED_RACE});
+        else if (!threading->race || is_hunted(session, race))
+            threading->race = race;
     }
+    const struct sd_race *race = threading->race;
+    if (!race)
+        return (struct sd_problem){0};
+    struct sd_problem found = problem_of(race);
+    found.text = sd_printable(
+        &session->scratch,
+        sd_arena_format(&session->scratch, "the %s at %s races with the %s at %s",
+                        race->writes[0] ? "store" : "load", place_of(session, race->addresses[0]),
+                        race->writes[1] ? "store" : "load", place_of(session, race->addresses[1])));
     return found;
 }
 
