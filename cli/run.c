@@ -64,8 +64,17 @@ enum sd_status prepare_run(struct invocation *run, struct sd_error *err)
     return prepare_folder(run, err);
 }
 
+/* A second interrupt ends the run at once. But timeout and batch systems signal both a process and
+ * its group, so one that follows closely is the same. */
 static void on_interrupt(int number)
 {
+    static double first;
+    if (!interrupted) {
+        first = sd_now();
+    } else if (sd_now() - first > 0.25) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
     interrupted = number;
 }
 
@@ -116,10 +125,9 @@ static bool is_terminal(int descriptor)
 
 struct sd_check begin_run(const struct invocation *run)
 {
-    const struct sigaction once = {.sa_handler = on_interrupt,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &once, NULL);
-    sigaction(SIGTERM, &once, NULL);
+    const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
     return (struct sd_check){.plan = &run->plan,
                              .jobs = (unsigned)run->arguments.jobs,
                              .seconds = run->arguments.seconds,

@@ -74,9 +74,8 @@ static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_ato
     return sd_choose(&search->guided, choice.count);
 }
 
-static uint8_t decide(void *context, sd_atom atom)
+static __attribute__((noinline)) uint8_t branch(struct search *search, sd_atom atom)
 {
-    struct search *search = context;
     struct sd_point *point = search->point;
     struct sd_atoms *alternatives = &point->alternatives;
     while (atom >= SD_FIRST_SYMBOL) {
@@ -100,6 +99,20 @@ static uint8_t decide(void *context, sd_atom atom)
         atom = chosen;
     }
     return (uint8_t)atom;
+}
+
+/* Most bytes are settled already, by a neighbour in their cell or because nothing is pending. */
+static uint8_t decide(void *context, sd_atom symbol)
+{
+    struct search *search = context;
+    const struct sd_space *owner = sd_space_owner(&search->point->crash.space, symbol);
+    const struct sd_cell *cell = sd_space_cell(owner, symbol);
+    sd_atom atom = symbol;
+    if (!cell)
+        atom = owner->visible.items[symbol - owner->first_symbol];
+    else if (cell->option_count == 2 && cell->options[0].live != cell->options[1].live)
+        atom = sd_option_byte(cell, &cell->options[cell->options[1].live], symbol);
+    return atom < SD_FIRST_SYMBOL ? (uint8_t)atom : branch(search, atom);
 }
 
 static void visit(struct search *search, const struct guide *guide)

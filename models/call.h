@@ -50,7 +50,10 @@ enum {
 
     /* A crash line that names one state: it strikes after `offset` events of the call before it,
      * and loses the pending pieces that `target` lists, such as "0-3,7". */
-    SD_PINNED = 1 << 17
+    SD_PINNED = 1 << 17,
+
+    /* An open whose right to write was settled before the tree that it meets was known. */
+    SD_SETTLED = 1 << 18
 };
 
 /* Strings are borrowed; absent ones are NULL and absent numbers 0. */

@@ -326,7 +326,8 @@ static int64_t apply_to_file(const struct change *change, struct sd_descriptor *
 struct sd_call sd_tree_complete(const struct sd_tree *tree, const struct sd_call *step)
 {
     struct sd_call complete = *step;
-    if (step->op == SD_OPEN) {
+    complete.flags &= ~(unsigned)SD_SETTLED;
+    if (step->op == SD_OPEN && !(step->flags & SD_SETTLED)) {
         struct sd_place place;
         bool directory = sd_tree_resolve(tree, step->path, true, &place) == 0 &&
                          tree->nodes[place.node].attributes.type == SUNDEW_DIRECTORY;

@@ -148,6 +148,66 @@ static bool byte_fits(struct trio file, uint64_t offset, struct sd_space *space)
     return sd_space_among(space, found, &values);
 }
 
+/* The page's bytes from `offset` on, up to which *end is lowered. */
+static const uint8_t *plain_bytes(const struct sd_content *content, uint64_t offset, uint64_t *end)
+{
+    static const uint8_t zeros[SD_PAGE];
+    if (offset >= content->size)
+        return zeros;
+    *end = SD_MIN(*end, content->size);
+    const uint8_t *bytes = content->pages[offset / SD_PAGE].bytes;
+    return bytes ? bytes + offset % SD_PAGE : zeros;
+}
+
+/* Whether each live option of the symbol's cell holds old or new bytes, from that symbol to the
+ * cell's end. Returns how many of the `limit` atoms that settles. */
+static size_t count_fitting_cell(const sd_atom *atoms, const uint8_t *old, const uint8_t *new,
+                                 size_t limit, struct sd_space *space)
+{
+    const struct sd_cell *cell = sd_space_cell(sd_space_owner(space, *atoms), *atoms);
+    if (!cell) {
+        sd_atom value = sd_space_value(space, *atoms);
+        return value == *old || value == *new;
+    }
+    size_t skipped = *atoms % SD_LINE - cell->offset % SD_LINE;
+    size_t count = 1;
+    while (count < SD_MIN(limit, cell->size - skipped) && atoms[count] == *atoms + count)
+        count++;
+    for (uint32_t option = 0; option < cell->option_count; option++) {
+        const sd_atom *bytes = cell->options[option].bytes + skipped;
+        for (size_t i = 0; cell->options[option].live && i < count; i++)
+            count = bytes[i] == old[i] || bytes[i] == new[i] ? count : i;
+    }
+    return count;
+}
+
+/* A shortcut: passes bytes of one page that are surely old or new. It may stop before any. */
+static uint64_t skip_fitting(struct trio file, uint64_t offset, struct sd_space *space)
+{
+    const struct sd_page *page = &file.found->content.pages[offset / SD_PAGE];
+    uint64_t end = offset - offset % SD_PAGE + SD_PAGE;
+    const uint8_t *found = plain_bytes(&file.found->content, offset, &end);
+    const uint8_t *old =
+        plain_bytes(file.versions ? file.versions->items : &file.old->content, offset, &end);
+    const uint8_t *new =
+        plain_bytes(file.versions ? &SD_LAST(*file.versions) : &file.new->content, offset, &end);
+    const sd_atom *atoms = page->atoms ? page->atoms + offset % SD_PAGE : NULL;
+    size_t done = 0;
+    for (size_t step = 1; step > 0 && done < end - offset; done += step) {
+        size_t left = end - offset - done;
+        sd_atom atom = atoms ? atoms[done] : found[done];
+        if (!atoms && left >= SD_WORD &&
+            (memcmp(found + done, new + done, SD_WORD) == 0 ||
+             memcmp(found + done, old + done, SD_WORD) == 0))
+            step = SD_WORD;
+        else if (atom < SD_FIRST_SYMBOL)
+            step = atom == old[done] || atom == new[done];
+        else
+            step = count_fitting_cell(atoms + done, old + done, new + done, left, space);
+    }
+    return offset + done;
+}
+
 /* Moves to the next byte that is wrong in some live state. The structures must be equal. */
 static bool find_doubt(const struct sd_view *found, const struct sd_expected *expected,
                        struct sd_space *space, struct cursor *at)
@@ -156,8 +216,11 @@ static bool find_doubt(const struct sd_view *found, const struct sd_expected *ex
         struct trio file = trio_at(found, expected, at->entry);
         const struct sd_content *content = &file.found->content;
         while (at->offset < content->size) {
-            if (at->offset % SD_PAGE == 0 && page_fits(file, at->offset))
-                at->offset += SD_PAGE;
+            uint64_t next = at->offset % SD_PAGE == 0 && page_fits(file, at->offset)
+                                ? at->offset + SD_PAGE
+                                : skip_fitting(file, at->offset, space);
+            if (next > at->offset)
+                at->offset = next;
             else if (byte_fits(file, at->offset, space))
                 at->offset++;
             else

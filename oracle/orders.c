@@ -138,8 +138,10 @@ static void note_tearing(struct sd_order *order, const struct sd_tree *before, u
     order->ahead[strand].before = &before->nodes[node];
 }
 
+/* A synchronous write is visible before it is durable. With `stops_short`, the order holds only
+ * that first half, with which the step can never return. */
 static void extend(struct sd_orderer *orderer, struct sd_order order,
-                   const struct sd_strand_step *next)
+                   const struct sd_strand_step *next, bool stops_short)
 {
     const struct sd_contract *contract = orderer->oracle->contract;
     struct sd_reference *reference = &order.reference;
@@ -149,6 +151,9 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
     struct sd_tree tree = before;
     const struct sd_descriptor *file =
         step.descriptor && step.op != SD_OPEN ? sd_tree_descriptor(&before, step.descriptor) : NULL;
+    if (!stops_short && step.op == SD_WRITE && file && file->flags & SUNDEW_O_SYNC &&
+        (contract->is_unordered || contract->deferred[SD_WRITE]))
+        extend(orderer, order, next, true);
     *ahead = (struct sd_ahead){
         .result = sd_oracle_predict(orderer->oracle, &tree, &step, orderer->arena)};
     order.applied |= 1U << next->strand;
@@ -161,6 +166,7 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
         refused.ahead[next->strand].result = -EFBIG;
         add_order(orderer, &refused);
     }
+    ahead->result = stops_short ? INT64_MIN : ahead->result;
     sd_reference_advance(reference, contract, &tree, &step, ahead->result >= (step.op == SD_WRITE),
                          orderer->arena);
     if (reference->changed)
@@ -191,7 +197,7 @@ static void begin_step(struct sd_orderer *orderer, const struct sd_orders *befor
                 continue;
             if (orderer->found.count < SD_ORDER_LIMIT &&
                 sd_oracle_admits(orderer->oracle, &order->reference, &next->step))
-                extend(orderer, *order, next);
+                extend(orderer, *order, next, false);
             else
                 orders->is_out_of_scope = true;
         }

@@ -26,8 +26,10 @@ static void add_call(struct sd_strands *strands, struct sd_call call, struct sd_
             step.descriptor ? sd_arena_format(arena, "/%zu %s", strand, step.descriptor) : NULL;
         if (own_name && (step.op == SD_OPEN || has_opened(strands, strand, own_name)))
             step.descriptor = own_name;
-        if (step.op == SD_OPEN)
+        if (step.op == SD_OPEN) {
             step = sd_tree_complete(&start->tree, &step);
+            step.flags |= SD_SETTLED;
+        }
         /* An append lands wherever the end is by then, so its bytes are fixed now. */
         if (step.op == SD_WRITE) {
             uint8_t *data = sd_arena_take(arena, step.length);
@@ -115,8 +117,10 @@ static int64_t drive(struct sd_strands *strands, const struct sd_call *step)
         known->name = "";
     if (!known && step->descriptor && step->op != SD_OPEN)
         return -EBADF;
-    int64_t result = sd_oracle_drive(strands->oracle, step, file.flags, &file.handle);
-    file.flags = step->flags;
+    struct sd_call plain = *step;
+    plain.flags &= ~(unsigned)SD_SETTLED;
+    int64_t result = sd_oracle_drive(strands->oracle, &plain, file.flags, &file.handle);
+    file.flags = plain.flags;
     if (step->op == SD_OPEN && result == 0)
         SD_PUSH(strands->handles, file);
     return result;

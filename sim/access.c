@@ -1,6 +1,7 @@
 /* sim/access.c: checks a port's accesses, and moves and decides undecided bytes. */
 #include "sim/memory.h"
 #include "sim/record.h"
+#include "sim/shadows.h"
 #include "sim/watch.h"
 
 #include <inttypes.h>
@@ -41,23 +42,9 @@ static _Noreturn void refuse(uint64_t offset, size_t size, enum sd_access need)
                  size, size == 1 ? "" : "s", describe_place(offset, need));
 }
 
-/* The intersection of the range's shadows goes to `all`, and their union is returned. */
-static unsigned combine_shadows(uint64_t offset, size_t size, unsigned *all)
+static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t size,
+                                                       enum sd_access need)
 {
-    const uint8_t *shadow = sd_shadow(offset);
-    uint8_t common = UINT8_MAX;
-    uint8_t any = 0;
-    for (size_t i = 0; i < size; i++) {
-        common &= shadow[i];
-        any |= shadow[i];
-    }
-    *all = common;
-    return any;
-}
-
-unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
-{
-    uint64_t offset = sd_offset(address);
     uint64_t position = offset - sd_memory.heap_floor;
     if (size == 0)
         return 0;
@@ -66,10 +53,9 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
         refuse(offset, size, need);
     size_t inside = SD_MIN(size, sd_memory.span - position);
     sd_watch_note(offset, inside, need == SD_WRITABLE, NULL);
-    unsigned all;
-    unsigned any = combine_shadows(offset, inside, &all);
-    if (all & need && inside == size)
-        return any;
+    struct sd_shadows shadows = sd_shadows_of(offset, inside);
+    if (shadows.all & need && inside == size)
+        return shadows.any;
     if (inside < size && offset >= SD_DEVICE_START)
         refuse(offset + inside, size, need);
     for (size_t i = 0; i < size; i++) {
@@ -78,12 +64,30 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
         if (!(*sd_shadow(offset + i) & need))
             refuse(offset + i, size, need);
     }
-    return combine_shadows(offset, size, &all);
+    return sd_shadows_of(offset, size).any;
+}
+
+static inline unsigned check(const void *address, size_t size, enum sd_access need)
+{
+    uint64_t offset = sd_offset(address);
+    uint64_t position = offset - sd_memory.heap_floor;
+    if (position < sd_memory.span && size <= sd_memory.span - position && !sd_watch.is_concurrent &&
+        !sd_watch.on_device) {
+        struct sd_shadows shadows = sd_shadows_of(offset, size);
+        if (shadows.all & need)
+            return shadows.any;
+    }
+    return check_slowly(offset, size, need);
+}
+
+unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
+{
+    return check(address, size, need);
 }
 
 void sd_memory_inspect(const void *address, size_t size)
 {
-    if (!(sd_memory_check(address, size, SD_READABLE) & SD_UNDECIDED))
+    if (!(check(address, size, SD_READABLE) & SD_UNDECIDED))
         return;
     sd_run_need_stack();
     uint64_t start = sd_offset(address);
@@ -123,7 +127,7 @@ static void clear_undecided(uint64_t offset, size_t size)
 /* Returns the union of the range's shadows. */
 static unsigned begin_store(void *address, size_t size, struct sd_store how)
 {
-    unsigned shadows = sd_memory_check(address, size, SD_WRITABLE);
+    unsigned shadows = check(address, size, SD_WRITABLE);
     uint64_t offset = sd_offset(address);
     if (size == 0)
         return 0;
@@ -171,7 +175,7 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
 {
     if (size == 0)
         return;
-    if (sd_memory_check(source, size, SD_READABLE) & SD_UNDECIDED) {
+    if (check(source, size, SD_READABLE) & SD_UNDECIDED) {
         begin_store(destination, size, how);
         copy_symbols(sd_offset(destination), sd_offset(source), size);
     } else {
@@ -216,8 +220,7 @@ void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)
     const uint8_t *bytes = sd_address(offset);
     for (size_t i = 0; i < size; i++)
         atoms[i] = bytes[i];
-    unsigned all;
-    if (!(combine_shadows(offset, size, &all) & SD_UNDECIDED))
+    if (!(sd_shadows_of(offset, size).any & SD_UNDECIDED))
         return;
     for (size_t i = 0; i < size; i++) {
         if (*sd_shadow(offset + i) & SD_UNDECIDED)

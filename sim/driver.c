@@ -2,7 +2,7 @@
 
 #include "models/view.h"
 #include "sim/device.h"
-#include "sim/memory.h"
+#include "sim/shadows.h"
 #include "sim/unit.h"
 #include "sim/watch.h"
 
@@ -63,12 +63,8 @@ static void *lend_result(size_t size)
 /* Deciding may fault, so it runs as a call. */
 static void take_result(void *result, const void *lent, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (*sd_shadow(sd_offset(lent) + i) & SD_UNDECIDED) {
-            sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
-            break;
-        }
-    }
+    if (sd_shadows_of(sd_offset(lent), size).any & SD_UNDECIDED)
+        sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
     memcpy(result, lent, size);
 }
 
@@ -311,11 +307,8 @@ int64_t sd_drive_readlink(const struct sd_port *port, const char *path)
 
 const uint8_t *sd_drive_bytes(size_t start, size_t size)
 {
-    const uint8_t *shadow = sd_shadow(buffer + start);
-    uint8_t any = 0;
-    for (size_t i = 0; i < size; i++)
-        any |= shadow[i];
-    return any & SD_UNDECIDED ? NULL : sd_address(buffer + start);
+    return sd_shadows_of(buffer + start, size).any & SD_UNDECIDED ? NULL
+                                                                  : sd_address(buffer + start);
 }
 
 void sd_drive_atoms(size_t start, sd_atom *atoms, size_t size)

@@ -48,11 +48,11 @@ static inline void store(void *address, size_t size, const void *caller)
         uint64_t offset = sd_offset(address);
         if (*sd_shadow(offset) & SD_SCRATCH)
             return;
-        if ((offset < SD_DEVICE_START || !sd_recorder.log) &&
-            sd_memory.epochs[offset / SD_LINE] == sd_memory.epoch &&
-            offset % SD_LINE + size <= SD_LINE) {
+        if ((offset < SD_DEVICE_START || !sd_recorder.log) && offset % SD_LINE + size <= SD_LINE) {
             if (caller)
                 sd_watch_note(offset, size, true, caller);
+            if (sd_memory.epochs[offset / SD_LINE] != sd_memory.epoch)
+                sd_memory_save_line(offset / SD_LINE);
             return;
         }
     }

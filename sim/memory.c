@@ -114,10 +114,12 @@ static void copy_out(struct sd_saved_line *saved, uint64_t offset)
     saved->offset = offset;
     memcpy(saved->bytes, sd_address(offset), SD_LINE);
     memcpy(saved->shadow, sd_shadow(offset), SD_LINE);
-    uint8_t any = 0;
-    for (size_t i = 0; i < SD_LINE; i++)
-        any |= saved->shadow[i];
-    saved->has_origins = any & SD_UNDECIDED;
+    uint64_t words[SD_LINE / SD_WORD];
+    memcpy(words, sd_shadow(offset), SD_LINE);
+    uint64_t any = 0;
+    for (size_t i = 0; i < SD_COUNT(words); i++)
+        any |= words[i];
+    saved->has_origins = any & UINT64_C(0x0101010101010101) * SD_UNDECIDED;
 }
 
 static void copy_back(const struct sd_saved_line *saved)
