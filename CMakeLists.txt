@@ -30,8 +30,8 @@ pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/program/*.c sim/threads/*.c
-    oracle/*.c explore/*.c explore/fuzz/*.c explore/threads/*.c traces/*.c)
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/pmem/*.c sim/program/*.c
+    sim/threads/*.c oracle/*.c explore/*.c explore/fuzz/*.c explore/pmem/*.c explore/threads/*.c traces/*.c)
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
@@ -50,6 +50,7 @@ target_link_libraries(library PRIVATE engine)
 set_target_properties(library PROPERTIES OUTPUT_NAME sundew SOVERSION 0)
 
 include(cmake/Home.cmake)
+add_subdirectory(sim/pmem)
 add_subdirectory(fsimpl)
 include(cmake/Install.cmake)
 

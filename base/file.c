@@ -275,3 +275,11 @@ enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err)
         return sd_fail(err, SD_ESYSTEM, "cannot write in %s: %s", path, strerror(errno));
     return SD_OK;
 }
+
+bool sd_is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -31,6 +31,8 @@ enum sd_status sd_write_file(const char *path, const void *data, size_t size, st
 enum sd_status sd_make_folder(const char *path, struct sd_error *err);
 enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err);
 
+bool sd_is_same_file(const char *a, const char *b);
+
 /* With all that it holds. Follows no symlink. */
 void sd_remove_folder(const char *path);
 

@@ -268,3 +268,17 @@ char *sd_ranges_write(const bool *flags, size_t count, struct sd_arena *arena)
     }
     return text.count ? sd_text_finish(&text, arena) : NULL;
 }
+
+char *sd_last_line(struct sd_text *text, const char *from, const char *to, size_t limit,
+                   struct sd_arena *arena)
+{
+    while (text->count > 0 && text->items[text->count - 1] == '\n')
+        text->items[--text->count] = '\0';
+    const char *line = strrchr(sd_text_string(text), '\n');
+    line = line ? line + 1 : sd_text_string(text);
+    const char *place = strstr(line, from);
+    line = place ? sd_arena_format(arena, "%.*s%s%s", (int)(place - line), line, to,
+                                   place + strlen(from))
+                 : line;
+    return sd_arena_substring(arena, line, strnlen(line, limit));
+}

@@ -34,6 +34,10 @@ char *sd_quoted(struct sd_arena *arena, const char *word);
 /* Appends one word for a POSIX shell. */
 void sd_text_shell_word(struct sd_text *text, const char *word);
 
+/* Up to `limit` bytes of it, with `from`, a path that differs in each run, changed to `to`. */
+char *sd_last_line(struct sd_text *text, const char *from, const char *to, size_t limit,
+                   struct sd_arena *arena);
+
 /* "s" unless the count is 1. */
 const char *sd_plural(uint64_t count);
 

@@ -53,6 +53,21 @@ static const struct flag {
      "require that the final state is durable at exit"},
     {"--no-amplify", NULL, FOR_APP, SWITCH, AT(no_amplify), 0,
      "do not try a commit and a sync after each call"},
+    {"--pool", "FILE", FOR_PMEM, TEXT, AT(pool), 0,
+     "the file that the program maps; it really runs, and changes FILE"},
+    {"--check", "COMMAND", FOR_PMEM, TEXT, AT(check), 0,
+     "judge by this shell command, in which {} is each crash image"},
+    {"--input", "FILE", FOR_PMEM, TEXT, AT(input), 0,
+     "feed the program these commands, one a line"},
+    {"--observe", "TEXT", FOR_PMEM, TEXT, AT(observe), 0,
+     "judge by what the restarted program prints for this input"},
+    {"--fuzz", NULL, FOR_PMEM, SWITCH, AT(fuzzes), 0, "mutate the input, on copies of the pool"},
+    {"--dictionary", "FILE", FOR_PMEM, TEXT, AT(dictionary), 0,
+     "further commands and words for --fuzz, one a line"},
+    {"--export", "FILE", FOR_PMEM, TEXT, AT(export), 0,
+     "write the recording as a pmemcheck store log"},
+    {"--import", "FILE", FOR_PMEM, TEXT, AT(import), 0,
+     "check this store log instead of a program; the pool is as before it"},
     {"--seq", "N", RUNS, NUMBER, AT(seq), SD_SEQ_LIMIT,
      "check every sequence of N operations (default 1)"},
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
@@ -65,14 +80,16 @@ static const struct flag {
     {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
      "calls to run, without crashes, before each workload"},
     {"--shard", "I/N", RUNS, SHARD, AT(shard), 0, "check only part I of N, counted from 0"},
-    {"--runs", "N", FOR_FUZZ, NUMBER, AT(runs), INT64_MAX,
+    {"--runs", "N", FOR_PMEM | FOR_FUZZ, NUMBER, AT(runs), INT64_MAX,
      "stop after N workloads (default: at --time or Ctrl-C)"},
-    {"--seed", "N", FOR_FUZZ, COUNT, AT(seed), INT64_MAX, "of the random choices (default 0)"},
-    {"--corpus", "DIR", FOR_FUZZ, TEXT, AT(corpus), 0,
+    {"--seed", "N", FOR_PMEM | FOR_FUZZ, COUNT, AT(seed), INT64_MAX,
+     "of the random choices (default 0)"},
+    {"--corpus", "DIR", FOR_PMEM | FOR_FUZZ, TEXT, AT(corpus), 0,
      "resume from the seeds here, and keep new ones"},
-    {"--minimize", NULL, FOR_FUZZ, SWITCH, AT(minimize), 0,
+    {"--minimize", NULL, FOR_PMEM | FOR_FUZZ, SWITCH, AT(minimize), 0,
      "only delete the seeds of the corpus that add nothing"},
-    {"--feedback", "KIND", FOR_FUZZ, TEXT, AT(feedback), 0, "full (default), branch or none"},
+    {"--feedback", "KIND", FOR_PMEM | FOR_FUZZ, TEXT, AT(feedback), 0,
+     "full (default), branch or none"},
     {"--crashes", "N", RUNS | FOR_FUZZ, NUMBER, AT(setup.crashes), SD_CRASH_LIMIT,
      "crash up to N times in a row, in recovery too (default 1)"},
     {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(setup.unit), 0,
@@ -85,8 +102,8 @@ static const struct flag {
      "what a crash may leave (default: the port's)"},
     {"--background", "N", RUNS, COUNT, AT(setup.background), SD_BACKGROUND_LIMIT,
      "insert up to N of the port's background actions (default 1)"},
-    {"--model", "NAME", RUNS | FOR_FUZZ | FOR_APP | FOR_LITMUS | FOR_NEW, TEXT, AT(setup.model), 0,
-     "x86, eadr, block or flash (default: the port's)"},
+    {"--model", "NAME", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_LITMUS | FOR_NEW, TEXT,
+     AT(setup.model), 0, "x86, eadr, block or flash (default: the port's)"},
     {"--tear", "word|byte", RUNS | FOR_FUZZ, TEAR, AT(setup.tear_bytes), 0,
      "how memcpy and memset tear (default word); byte unorders flash"},
     {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(setup.split_cas16), 0,
@@ -97,26 +114,27 @@ static const struct flag {
      "the most writes in a subset, for flytrap"},
     {"--drop", "K", RUNS | FOR_APP, NUMBER, AT(drop), UINT32_MAX,
      "only drop up to K whole writes at a crash point"},
-    {"--budget", "N", RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
-     "the most recoveries at one crash point (default 1000; app 128, fuzz 64)"},
-    {"--without", "TECHNIQUE", RUNS | FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
+    {"--budget", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
+     "the most recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64)"},
+    {"--without", "TECHNIQUE", FOR_PMEM | RUNS | FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
      "turn off a reduction or a part of the fuzzer; repeatable"},
-    {"--jobs", "N", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
+    {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
-    {"--time", "SECONDS", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds), 0,
-     "stop after this long, with a partial report"},
-    {"--first", NULL, FOR_CHECK | FOR_FUZZ, SWITCH, AT(first), 0, "stop at the first finding"},
-    {"--exhaustive", NULL, RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
+    {"--time", "SECONDS", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds),
+     0, "stop after this long, with a partial report"},
+    {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(first), 0,
+     "stop at the first finding"},
+    {"--exhaustive", NULL, FOR_PMEM | RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
      "exit 3 if the verdict is only bounded"},
-    {"--out", "DIR", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(out), 0,
+    {"--out", "DIR", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(out), 0,
      "where traces and pictures go (default sundew-out; replay: none)"},
-    {"--json", NULL, RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY | FOR_LIST | FOR_LITMUS, SWITCH,
-     AT(json), 0, "print one JSON object"},
-    {"--junit", "FILE", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(junit), 0,
+    {"--json", NULL, FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY | FOR_LIST | FOR_LITMUS,
+     SWITCH, AT(json), 0, "print one JSON object"},
+    {"--junit", "FILE", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(junit), 0,
      "also write the report as JUnit XML"},
-    {"--baseline", "FILE", FOR_CHECK | FOR_FUZZ, TEXT, AT(baseline), 0,
+    {"--baseline", "FILE", FOR_PMEM | FOR_CHECK | FOR_FUZZ, TEXT, AT(baseline), 0,
      "exit 0 if this file accepts every finding"},
-    {"--update-baseline", NULL, FOR_CHECK | FOR_FUZZ, SWITCH, AT(update_baseline), 0,
+    {"--update-baseline", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(update_baseline), 0,
      "make the baseline accept this run's findings"},
     {"--target", "TARGET", FOR_REPLAY, TEXT, AT(setup.target), 0,
      "replay on this port, not the one that the trace names"},
@@ -144,19 +162,23 @@ static enum sd_status find_flag(const char *word, unsigned command, const struct
     const struct flag *usable[SD_COUNT(flags)];
     const char *names[SD_COUNT(flags)];
     size_t count = 0;
+    bool is_elsewhere = false;
+    bool is_here = false;
     char name[100];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="),
              strcmp(word, "-h") == 0 ? "--help" : word);
     for (const struct flag *flag = flags; flag < flags + SD_COUNT(flags); flag++) {
         bool applies = flag->commands & command || flag->commands == ~0U;
         bool named = strcmp(flag->name, name) == 0;
-        if (named && !applies)
-            return sd_fail(err, SD_EINPUT, "%s does not apply to this command", name);
+        is_elsewhere = is_elsewhere || (named && !applies);
+        is_here = is_here || (named && applies);
         if (applies && (flag->help || named)) {
             usable[count] = flag;
             names[count++] = flag->name;
         }
     }
+    if (is_elsewhere && !is_here)
+        return sd_fail(err, SD_EINPUT, "%s does not apply to this command", name);
     size_t index;
     SD_TRY(sd_match_word(name, "option", names, count, &index, err));
     *found = usable[index];
@@ -268,7 +290,7 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         if (!only_operands && strcmp(words->items[i], "--") == 0)
             only_operands = true;
         else if (only_operands || !is_flag(words->items[i]) ||
-                 (command == FOR_APP && arguments->operands.count > 0))
+                 (command & (FOR_APP | FOR_PMEM) && arguments->operands.count > 0))
             SD_PUSH(arguments->operands, words->items[i]);
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));

@@ -13,7 +13,8 @@ enum {
     FOR_LITMUS = 16,
     FOR_NEW = 32,
     FOR_APP = 64,
-    FOR_FUZZ = 128
+    FOR_FUZZ = 128,
+    FOR_PMEM = 256
 };
 
 struct arguments {
@@ -31,6 +32,13 @@ struct arguments {
     uint64_t threads; /* Likewise. */
     const char *folder;
     const char *check;
+    const char *pool;
+    const char *input;
+    const char *observe;
+    const char *dictionary;
+    const char *import;
+    const char *export;
+    bool fuzzes;
     uint64_t threshold;
     uint64_t budget; /* 0 if it was not given. */
     bool durable;

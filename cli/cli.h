@@ -4,7 +4,9 @@
 
 #include "cli/arguments.h"
 #include "explore/fuzz/campaign.h"
+#include "explore/pmem/run.h"
 #include "traces/folder.h"
+#include "traces/trace.h"
 
 enum {
     EXIT_CLEAN,
@@ -24,6 +26,7 @@ struct invocation {
     int exit_code;
 
     struct sd_target target;
+    struct sd_pmem_run *pmem; /* Instead of a target, or NULL. */
     struct sd_plan plan;
     struct sd_report report;
     struct sd_folder folder;
@@ -32,6 +35,7 @@ struct invocation {
 enum sd_status command_check(struct invocation *run, struct sd_error *err);
 enum sd_status command_fuzz(struct invocation *run, struct sd_error *err);
 enum sd_status command_app(struct invocation *run, struct sd_error *err);
+enum sd_status command_pmem(struct invocation *run, struct sd_error *err);
 enum sd_status command_mutate(struct invocation *run, struct sd_error *err);
 enum sd_status command_replay(struct invocation *run, struct sd_error *err);
 enum sd_status command_draw(struct invocation *run, struct sd_error *err);
@@ -39,6 +43,13 @@ enum sd_status command_list(struct invocation *run, struct sd_error *err);
 enum sd_status command_litmus(struct invocation *run, struct sd_error *err);
 enum sd_status command_new(struct invocation *run, struct sd_error *err);
 enum sd_status command_cc(struct invocation *run, struct sd_error *err);
+
+/* Fills in the report for a trace of `sundew pmem`. */
+enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stored,
+                           struct sd_error *err);
+
+/* The real pool has moved on, so each trace gets the one that its run began with. */
+enum sd_status save_starts(struct invocation *run, struct sd_error *err);
 
 /* Replaces this process, or fails. */
 enum sd_status become_gdb(struct invocation *run, struct sd_error *err);

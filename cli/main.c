@@ -27,13 +27,16 @@ static const struct command {
      "draw a finding as .svg, .png, .pdf or .dot"},
     {"app", "-- PROGRAM ARG...", 1, SIZE_MAX - 1, FOR_APP, command_app,
      "run a program in --dir, for real, and check what a crash would leave"},
+    {"pmem", "-- PROGRAM ARG...", 0, SIZE_MAX - 1, FOR_PMEM, command_pmem,
+     "run a program on its --pool, for real, and check what a crash would leave"},
     {"mutate", "TARGET", 1, 1, FOR_MUTATE, command_mutate,
      "find out which flushes and fences are needed"},
     {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,
      "list the states that a litmus program can leave"},
     {"new", "NAME", 1, 1, FOR_NEW, command_new,
      "start a project with a small, correct file system"},
-    {"cc", "CLANG-ARGUMENT...", 1, SIZE_MAX, 0, command_cc, "compile a port"},
+    {"cc", "CLANG-ARGUMENT...", 1, SIZE_MAX, 0, command_cc,
+     "compile a port, or with --program a program for pmem"},
 };
 
 static void print_overview(struct sd_text *text)
@@ -128,6 +131,8 @@ static void release(struct invocation *run)
 {
     free(run->folder.taken.items);
     sd_report_free(&run->report);
+    if (run->pmem)
+        sd_pmem_close(run->pmem);
     sd_plan_free(&run->plan);
     sd_target_close(&run->target);
     free_arguments(&run->arguments);

@@ -39,6 +39,19 @@ static enum sd_status open_target(struct invocation *run, const struct sd_findin
     return status;
 }
 
+static enum sd_status replay_port(struct invocation *run, const struct sd_finding *stored,
+                                  struct sd_error *err)
+{
+    SD_TRY(open_target(run, stored, err));
+    SD_PUSH(run->plan.files, (struct sd_workload){.setup_count = stored->workload.setup_count});
+    SD_EACH(call, stored->workload.calls)
+        sd_workload_add(&SD_LAST(run->plan.files), *call);
+    SD_TRY(sd_plan_finish(&run->plan, err));
+    struct sd_check check = begin_run(run);
+    check.replayed = stored;
+    return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+}
+
 enum sd_status command_replay(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
@@ -49,18 +62,11 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
-    SD_TRY(open_target(run, &stored, err));
-    SD_PUSH(run->plan.files, (struct sd_workload){.setup_count = stored.workload.setup_count});
-    SD_EACH(call, stored.workload.calls)
-        sd_workload_add(&SD_LAST(run->plan.files), *call);
-    SD_TRY(sd_plan_finish(&run->plan, err));
     run->folder.path = arguments->out;
     if (arguments->out)
         SD_TRY(sd_folder_prepare(&run->folder, err));
 
-    struct sd_check check = begin_run(run);
-    check.replayed = &stored;
-    enum sd_status status = sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+    enum sd_status status = (stored.setup->pmem ? replay_pmem : replay_port)(run, &stored, err);
     end_progress();
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;
@@ -70,11 +76,13 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
         finding->dropped = stored.dropped;
         finding->dropped_at = stored.dropped_at;
     }
-    if (finding && arguments->trap)
+    if (finding && arguments->trap && !run->pmem)
         return sd_debug_trap(&run->target, finding, stop == 1, err);
-    if (finding && arguments->image)
+    if (finding && arguments->image && !run->pmem)
         SD_TRY(sd_debug_write_image(&run->target, finding, arguments->image, err));
     SD_TRY(conclude_run(run, NULL, err));
+    if (run->pmem)
+        SD_TRY(save_starts(run, err));
     if (!arguments->json && run->report.verdict != SD_INCOMPLETE)
         sd_text_add(&run->output, "The trace %s.\n",
                     !finding                       ? "no longer fails"

@@ -5,9 +5,7 @@
 #include "explore/workers.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <time.h>
 
 struct held_reply {
     uint64_t unit;
@@ -33,27 +31,6 @@ struct run {
 
     struct sd_session session; /* A worker's. */
 };
-
-double sd_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-double sd_cpu_seconds(void)
-{
-    struct rusage own;
-    struct rusage children;
-    getrusage(RUSAGE_SELF, &own);
-    getrusage(RUSAGE_CHILDREN, &children);
-    const struct timeval parts[] = {own.ru_utime, own.ru_stime, children.ru_utime,
-                                    children.ru_stime};
-    double seconds = 0;
-    for (size_t i = 0; i < SD_COUNT(parts); i++)
-        seconds += (double)parts[i].tv_sec + (double)parts[i].tv_usec / 1e6;
-    return seconds;
-}
 
 static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
                  struct sd_text *reply)
@@ -120,15 +97,19 @@ static void died(void *context, uint64_t unit, const char *cause, bool retried)
                             retried ? "again" : "which were then tried alone"));
 }
 
+const char *sd_check_must_stop(const struct sd_check *check, double seconds)
+{
+    if (check->interrupted && *check->interrupted)
+        return "interrupted";
+    return check->seconds > 0 && seconds >= check->seconds ? "out of time" : NULL;
+}
+
 static void tick(void *context)
 {
     struct run *run = context;
     const struct sd_check *check = run->check;
     run->progress.seconds = sd_now() - run->start;
-    if (check->interrupted && *check->interrupted)
-        run->cut_short = "interrupted";
-    else if (check->seconds > 0 && run->progress.seconds >= check->seconds)
-        run->cut_short = "out of time";
+    run->cut_short = sd_check_must_stop(check, run->progress.seconds);
     if (run->cut_short)
         run->pool.limit = 0;
     if (check->progress)
@@ -302,7 +283,13 @@ enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *che
                       .check = check,
                       .arena = arena,
                       .report = report,
-                      .pool = {&run, check->jobs, plan->unit_count, work, receive, died, tick, 0},
+                      .pool = {.context = &run,
+                               .jobs = check->jobs,
+                               .limit = plan->unit_count,
+                               .work = work,
+                               .receive = receive,
+                               .died = died,
+                               .tick = tick},
                       .progress.planned = report->workloads_planned,
                       .start = sd_now(),
                       .reached = sd_shared_new(target->port.image.blocks.count),

@@ -2,6 +2,7 @@
 #ifndef SD_EXPLORE_CHECK_H
 #define SD_EXPLORE_CHECK_H
 
+#include "base/clock.h"
 #include "explore/plan.h"
 #include "explore/remarks.h"
 
@@ -35,15 +36,12 @@ struct sd_check {
 enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
+/* Why, after so many seconds, or NULL. */
+const char *sd_check_must_stop(const struct sd_check *check, double seconds);
+
 /* Appends what a verdict under this setup takes for granted. */
 void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
                           struct sd_words *words);
 const char *sd_describe_one_thread(const struct sd_target *target);
-
-/* Seconds on a clock that never steps. */
-double sd_now(void);
-
-/* Of this process and its finished children. */
-double sd_cpu_seconds(void);
 
 #endif

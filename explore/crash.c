@@ -48,6 +48,18 @@ static uint8_t note_answer(void *context, sd_atom symbol)
     return value;
 }
 
+static bool favours_newest(void *context, uint64_t offset)
+{
+    const struct sd_point *point = context;
+    return point->decider.favours_newest(point->decider.context, offset);
+}
+
+static struct sd_decider noting(struct sd_point *point, const struct sd_decider *decider)
+{
+    point->decider = decider ? *decider : (struct sd_decider){0};
+    return (struct sd_decider){note_answer, point, favours_newest};
+}
+
 static struct sd_recovered run(struct sd_point *point, const struct sd_decider *decider)
 {
     struct sd_crasher *crasher = point->crasher;
@@ -56,14 +68,12 @@ static struct sd_recovered run(struct sd_point *point, const struct sd_decider *
             crasher->recovery->enter(crasher->context, &each->crash.space);
         each->shown = true;
     }
-    point->decider = decider ? *decider : (struct sd_decider){0};
-    point->answers.count = point->log.events.count = 0;
+    point->log.events.count = 0;
     bool crashes_again = point->crash.depth + 1 < crasher->setup->crashes;
     struct sd_recovered recovered = {0};
-    recovered.outcome =
-        crasher->recovery->run(crasher->context, decider ? NULL : &point->crash.space,
-                               (struct sd_decider){note_answer, point},
-                               crashes_again ? &point->log : NULL, &crasher->arena);
+    recovered.outcome = crasher->recovery->run(
+        crasher->context, decider ? NULL : &point->crash.space, noting(point, decider),
+        crashes_again ? &point->log : NULL, &crasher->arena);
     recovered.events = SD_KEEP(&crasher->arena, point->log.events);
     recovered.event_count = point->log.events.count;
     return recovered;
@@ -74,7 +84,14 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
 {
     struct sd_arena *arena = &point->crasher->arena;
     bool remembers = decider && !point->crasher->tuning.no_memo;
-    struct sd_recovered *known = remembers ? sd_memo_find(*point->memo, *decider) : NULL;
+    point->answers.count = 0;
+    /* Another process need not read in the same order twice, so the questions that led here stay.
+     */
+    struct sd_recovered *known =
+        !remembers ? NULL
+                   : sd_memo_find(*point->memo, point->crasher->recovery->is_external
+                                                    ? noting(point, decider)
+                                                    : *decider);
     *keep = known ? SIZE_MAX : arena->used;
     if (known)
         return known;
@@ -93,19 +110,25 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
 void sd_point_rehearse(struct sd_point *point, struct sd_decider decider)
 {
     size_t used = point->crasher->arena.used;
+    point->answers.count = 0;
     run(point, &decider);
     sd_arena_release(&point->crasher->arena, used);
 }
 
+static bool has_failed_enough(const struct sd_point *point)
+{
+    return point->failures >= (point->crasher->recovery->is_external ? 1 : FAILURE_LIMIT);
+}
+
 bool sd_point_is_spent(const struct sd_point *point, uint64_t budget)
 {
-    return point->abandoned || point->classes >= budget || point->failures >= FAILURE_LIMIT;
+    return point->abandoned || point->classes >= budget || has_failed_enough(point);
 }
 
 void sd_point_fell_short(struct sd_point *point, enum sd_shortfall why, uint32_t address)
 {
     const struct sd_crasher *crasher = point->crasher;
-    if (point->failures >= FAILURE_LIMIT) {
+    if (has_failed_enough(point)) {
         why = SD_MANY_FAILURES;
         address = 0;
     }

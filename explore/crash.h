@@ -60,6 +60,8 @@ struct sd_recovery {
     void (*observe)(void *context, const struct sd_pending *pending, const struct sd_event *event);
     uint32_t (*where)(void *context);
     void (*fell_short)(void *context, enum sd_shortfall why, uint32_t address);
+
+    bool is_external; /* It is a process of its own, so each run is dear. */
 };
 
 /* Departures from normal exploration, with which tests and benchmarks check the explorer. */

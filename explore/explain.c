@@ -1,5 +1,6 @@
 #include "explore/explain.h"
 
+#include "explore/moments.h"
 #include "explore/program.h"
 #include "explore/story.h"
 #include "explore/suggest.h"
@@ -10,9 +11,8 @@
 #include <string.h>
 
 enum {
-    SOURCE_LIMIT = 8,
-    TREE_LIMIT = 4,
-    NUMBER_LIMIT = 4
+
+    TREE_LIMIT = 4
 };
 
 static const struct sd_frame *top(const struct sd_witness *witness)
@@ -76,12 +76,7 @@ static void add_source(const struct sd_witness *witness, uint32_t address, struc
                        struct sd_finding *finding)
 {
     struct sd_location location = sd_target_locate(witness->session->target, address, arena);
-    SD_EACH(known, finding->sources) {
-        if (known->line == location.line && strcmp(known->path, location.path) == 0)
-            return;
-    }
-    if (location.line && finding->sources.count < SOURCE_LIMIT)
-        finding->sources.items[finding->sources.count++] = location;
+    sd_add_source(finding, location, arena);
 }
 
 static void list_sources(const struct sd_witness *witness, struct sd_arena *arena,
@@ -89,7 +84,7 @@ static void list_sources(const struct sd_witness *witness, struct sd_arena *aren
 {
     struct sd_target *target = witness->session->target;
     const struct sd_site *site = &witness->problem.site;
-    finding->sources.items = SD_NEW(arena, struct sd_location, SOURCE_LIMIT);
+
     finding->stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH);
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
@@ -185,58 +180,20 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
     }
 }
 
-static const char *term_for(const struct sd_witness *witness, const struct sd_culprit *culprit)
-{
-    const struct sd_event *event =
-        &sd_witness_log(witness, witness->hunt.cut_count - 1)->events.items[culprit->event];
-    return sd_event_term(&witness->session->target->setup, SD_STORE, event->erases);
-}
-
-/* Such as "store 4" or "stores 4, 7 and 9". */
-static const char *name_losses(const struct sd_witness *witness, size_t count,
-                               struct sd_arena *arena)
-{
-    struct sd_text text = {0};
-    size_t named = 0;
-    SD_EACH(culprit, witness->culprits) {
-        if (culprit->lost && named == 0)
-            sd_text_add(&text, "%s%s ", term_for(witness, culprit), sd_plural(count));
-        if (culprit->lost && named++ < NUMBER_LIMIT)
-            sd_text_add(&text, "%s%" PRIu64,
-                        named == 1       ? ""
-                        : named == count ? " and "
-                                         : ", ",
-                        sd_timeline_number(witness, culprit));
-    }
-    if (count > NUMBER_LIMIT)
-        sd_text_add(&text, " and %zu more", count - NUMBER_LIMIT);
-    return sd_text_finish(&text, arena);
-}
-
 static const char *draw_conclusion(const struct sd_witness *witness, const char *call,
                                    struct sd_arena *arena)
 {
-    const struct sd_culprit *early = NULL;
-    size_t lost = 0;
-    SD_EACH(culprit, witness->culprits) {
-        early = culprit->lost ? early : culprit;
-        lost += culprit->lost;
-    }
-    const char *hasty = early ? sd_arena_format(arena, "%s %" PRIu64, term_for(witness, early),
-                                                sd_timeline_number(witness, early))
-                              : "";
-    if (lost == 0)
-        return early ? sd_arena_format(arena, "nothing is lost: the failure begins with %s", hasty)
-                     : NULL;
-    const char *losses = name_losses(witness, lost, arena);
-    if (early && early == &SD_LAST(witness->culprits))
-        return sd_arena_format(arena, "%s must be durable before %s is made", losses, hasty);
-    if (early)
-        return sd_arena_format(arena, "%s must not take effect without %s", hasty, losses);
-    if (witness->hunt.cut_count == 1 && witness->hunt.cuts[0].at_end)
-        return sd_arena_format(arena, "%s must be durable before %s returns", losses,
-                               sd_has_threads(witness) ? "its call" : call);
-    return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
+    const struct sd_hunt *hunt = &witness->hunt;
+    if (hunt->cut_count == 0)
+        return NULL;
+    bool has_returned = hunt->cut_count == 1 && hunt->cuts[0].at_end;
+    return sd_conclude(&witness->culprits, &witness->session->target->setup,
+                       sd_witness_log(witness, hunt->cut_count - 1)->events.items,
+                       sd_timeline_number(witness, &(struct sd_culprit){0}),
+                       !has_returned             ? NULL
+                       : sd_has_threads(witness) ? "its call"
+                                                 : call,
+                       arena);
 }
 
 static void retell(const struct sd_witness *witness, struct sd_arena *arena,

@@ -49,8 +49,8 @@ static struct sd_words with_call(struct sd_words calls, const char *call, struct
     return all;
 }
 
-/* Returns 1 + the index of the finding that stands for this one. */
-static size_t merge(struct sd_report *report, struct sd_finding *finding, struct sd_arena *arena)
+size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
+                         struct sd_arena *arena)
 {
     SD_EACH(known, report->findings) {
         if (!share_a_cause(known, finding))
@@ -120,7 +120,7 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
                 "a call was taken for an endless loop, but ended when it ran again");
         return 0;
     }
-    return merge(gathering->report, &finding, gathering->arena);
+    return sd_findings_merge(gathering->report, &finding, gathering->arena);
 }
 
 static size_t explain_planned(struct gathering *gathering, const struct sd_symptom *symptom)

@@ -16,6 +16,11 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
 struct sd_finding *sd_findings_add(struct sd_target *target, const struct sd_symptom *symptom,
                                    const struct sd_workload *workload, uint64_t count,
                                    struct sd_arena *arena, struct sd_report *report);
+
+/* Returns 1 + the index of the report's finding that stands for this one. */
+size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
+                         struct sd_arena *arena);
+
 void sd_findings_sort(struct sd_report *report);
 
 #endif

@@ -51,15 +51,22 @@ static void note_address(struct search *search)
         search->busiest = address;
 }
 
+static bool favours_newest(void *context, uint64_t offset)
+{
+    const struct guide *guide = ((const struct search *)context)->guide;
+    bool newest = !guide || guide->newest;
+    for (size_t i = 0; guide && i < guide->region_count; i++)
+        newest ^= offset - guide->regions[i] < guide->region_size;
+    return newest;
+}
+
 static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_atoms *alternatives)
 {
     const struct guide *guide = search->guide;
     const struct sd_cell *cell =
         sd_space_cell(sd_space_owner(&search->point->crash.space, symbol), symbol);
     uint64_t offset = cell->offset - cell->offset % SD_LINE + symbol % SD_LINE;
-    bool newest = guide->newest;
-    for (size_t i = 0; i < guide->region_count; i++)
-        newest ^= offset - guide->regions[i] < guide->region_size;
+    bool newest = favours_newest(search, offset);
     if (guide->region_count == 0) {
         note_region(&search->lines, offset, SD_LINE);
         note_region(&search->words, offset, SD_WORD);
@@ -124,7 +131,7 @@ static void visit(struct search *search, const struct guide *guide)
     search->guide = guide;
     sd_chooser_reset(&search->guided);
     struct sd_recovered *recovered =
-        sd_point_recover(point, &(struct sd_decider){decide, search}, &keep);
+        sd_point_recover(point, &(struct sd_decider){decide, search, favours_newest}, &keep);
     uint64_t hash = sd_chooser_hash(guide ? &search->guided : &point->chooser);
     bool is_new = !sd_map_put(&point->seen, hash, 1);
     if (!recovered->outcome || (is_new && point->seen.count != crasher->tuning.drop_class))
@@ -187,7 +194,7 @@ static void report_shortfall(struct search *search)
         size_t mark = sd_space_mark(&point->crash.space);
         search->guide = &(struct guide){.newest = true};
         sd_chooser_reset(&search->guided);
-        sd_point_rehearse(point, (struct sd_decider){decide, search});
+        sd_point_rehearse(point, (struct sd_decider){decide, search, favours_newest});
         search->guide = NULL;
         sd_space_undo(&point->crash.space, mark);
     }

@@ -247,4 +247,5 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
                    (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, (uint16_t)session->op});
 }
 
-const struct sd_recovery sd_port_recovery = {enter, leave, run, judge, observe, where, fell_short};
+const struct sd_recovery sd_port_recovery = {enter,   leave, run,        judge,
+                                             observe, where, fell_short, false};

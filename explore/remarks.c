@@ -1,5 +1,6 @@
 #include "explore/remarks.h"
 
+#include "explore/moments.h"
 #include "explore/threads/section.h"
 
 #include <inttypes.h>
@@ -51,6 +52,11 @@ static enum sd_remark_kind judge_fence(const struct sd_pending *pending)
     return SD_IDLE_FENCE;
 }
 
+enum sd_remark_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event)
+{
+    return event->kind == SD_FENCE ? judge_fence(pending) : judge_flush(pending, event);
+}
+
 /* Where caches are durable, flushes mean nothing either way. */
 static bool has_flushes(const struct sd_model *model)
 {
@@ -69,8 +75,7 @@ void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pen
     sd_remarks_survey(remarks, event);
 
     if (!sd_is_store(event) && !event->locked && has_flushes(pending->model))
-        note(remarks, event->kind == SD_FENCE ? judge_fence(pending) : judge_flush(pending, event),
-             event);
+        note(remarks, sd_judge_use(pending, event), event);
 }
 
 void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *pending,
@@ -82,38 +87,45 @@ void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *p
     }
 }
 
-static bool same_line(struct sd_target *target, uint32_t a, uint32_t b)
+static bool same_line(struct sd_locator locator, uint32_t a, uint32_t b)
 {
-    struct sd_source_line first = sd_port_source(&target->port, a);
-    struct sd_source_line second = sd_port_source(&target->port, b);
+    struct sd_source_line first = locator.find(locator.context, a);
+    struct sd_source_line second = locator.find(locator.context, b);
     return sd_source_compare(&first, &second) == 0;
 }
 
 static void add_warning(const struct sd_remarks *remarks, const struct sd_remark *remark,
-                        struct sd_target *target, struct sd_arena *arena, struct sd_report *report)
+                        struct sd_locator locator, struct sd_arena *arena, struct sd_report *report)
 {
     static const char *const kinds[] = {"clean-flush",     "repeated-flush", "idle-fence",
-                                        "unflushed-store", "bit-race",       "half-marked-race"};
+                                        "unflushed-store", "bit-race",       "half-marked-race",
+                                        "repeated-tx-add", "unlogged-store"};
     static const char *const summaries[] = {
         "flush of a clean line",
         "repeated flush",
         "fence with nothing pending",
         "store never flushed",
         "two threads change different bits of one word, unsynchronised",
-        "a plain access races with a marked one"};
-    enum sd_remark_kind useful = remark->kind == SD_IDLE_FENCE ? SD_USEFUL_FENCE : SD_USEFUL_FLUSH;
+        "a plain access races with a marked one",
+        "range added twice to a transaction",
+        "store within a transaction to a range that was never added"};
+    enum sd_remark_kind useful = remark->kind == SD_IDLE_FENCE          ? SD_USEFUL_FENCE
+                                 : remark->kind == SD_REPEATED_ADDITION ? SD_USEFUL_ADDITION
+                                                                        : SD_USEFUL_FLUSH;
     bool always = true;
     SD_EACH(other, *remarks) {
         if (other < remark && other->kind == remark->kind &&
-            same_line(target, other->address, remark->address))
+            same_line(locator, other->address, remark->address))
             return;
-        if (other->kind == useful && remark->kind < SD_UNFLUSHED_STORE &&
-            same_line(target, other->address, remark->address))
+        if (other->kind == useful &&
+            (remark->kind < SD_UNFLUSHED_STORE || remark->kind == SD_REPEATED_ADDITION) &&
+            same_line(locator, other->address, remark->address))
             always = false;
     }
     SD_PUSH(report->warnings,
-            (struct sd_warning){kinds[remark->kind], summaries[remark->kind],
-                                sd_target_locate(target, remark->address, arena), always});
+            (struct sd_warning){
+                kinds[remark->kind], summaries[remark->kind],
+                sd_location_of(locator.find(locator.context, remark->address), arena), always});
 }
 
 static const char *describe_limit(const struct sd_remark *remark, struct sd_target *target,
@@ -165,15 +177,30 @@ static int compare_warnings(const void *first, const void *second)
     return order ? order : strcmp(a->kind, b->kind);
 }
 
+void sd_remarks_warn(const struct sd_remarks *remarks, struct sd_locator locator,
+                     struct sd_arena *arena, struct sd_report *report)
+{
+    SD_EACH(remark, *remarks) {
+        if (remark->kind <= SD_UNLOGGED_STORE)
+            add_warning(remarks, remark, locator, arena, report);
+    }
+    if (report->warnings.count > 1)
+        qsort(report->warnings.items, report->warnings.count, sizeof *report->warnings.items,
+              compare_warnings);
+}
+
+static struct sd_source_line find_in_port(void *port, uint32_t address)
+{
+    return address ? sd_port_source(port, address) : (struct sd_source_line){0};
+}
+
 void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,
                        struct sd_arena *arena, struct sd_report *report)
 {
     bool called[SD_OP_COUNT] = {false};
     SD_EACH(remark, *remarks) {
         called[remark->op] |= remark->kind == SD_CALLED;
-        if (remark->kind <= SD_HALF_MARKED_RACE)
-            add_warning(remarks, remark, target, arena, report);
-        else if (remark->kind >= SD_FELL_SHORT)
+        if (remark->kind >= SD_FELL_SHORT)
             SD_PUSH(report->limits, describe_limit(remark, target, arena));
     }
     sd_words_sort(&report->limits);
@@ -186,7 +213,5 @@ void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *targe
                 called[SD_SYNC]    ? "fsync"
                 : called[SD_FSYNC] ? "sync"
                                    : "sync or fsync"));
-    if (report->warnings.count > 1)
-        qsort(report->warnings.items, report->warnings.count, sizeof *report->warnings.items,
-              compare_warnings);
+    sd_remarks_warn(remarks, (struct sd_locator){&target->port, find_in_port}, arena, report);
 }

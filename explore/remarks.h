@@ -14,6 +14,9 @@ enum sd_remark_kind {
     SD_UNFLUSHED_STORE,
     SD_BIT_RACE,
     SD_HALF_MARKED_RACE,
+    SD_REPEATED_ADDITION,
+    SD_UNLOGGED_STORE,
+    SD_USEFUL_ADDITION,
     SD_USEFUL_FLUSH,
     SD_USEFUL_FENCE,
     SD_SEEN_FLUSH, /* Whether of use or not. */
@@ -43,6 +46,9 @@ struct sd_remarks {
 void sd_remarks_add(struct sd_remarks *remarks, struct sd_remark remark);
 void sd_remarks_free(struct sd_remarks *remarks);
 
+/* Whether a flush or fence of x86 does anything. */
+enum sd_remark_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event);
+
 /* Notes whether a flush or fence does anything. `pending` is as before the event. */
 void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pending,
                         const struct sd_event *event);
@@ -53,6 +59,14 @@ void sd_remarks_survey(struct sd_remarks *remarks, const struct sd_event *event)
 /* Notes the stores that no flush has covered. */
 void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *pending,
                           const struct sd_event *events);
+
+struct sd_locator {
+    void *context;
+    struct sd_source_line (*find)(void *context, uint32_t address);
+};
+
+void sd_remarks_warn(const struct sd_remarks *remarks, struct sd_locator locator,
+                     struct sd_arena *arena, struct sd_report *report);
 
 /* Adds the warnings and the limits to the report. */
 void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Shrinking stops once its candidates have added up to this many calls. */
+/* Shrinking stops once its candidates have added up to this many calls and schedules. */
 enum {
     EFFORT_LIMIT = 20000,
     UNCHECKED_DISCOUNT = 16,
@@ -92,7 +92,9 @@ static bool try_change(struct shrinker *shrinker, struct change change)
     size_t unchecked = shrinker->candidate.setup_count;
     shrinker->effort +=
         shrinker->candidate.calls.count - unchecked + unchecked / UNCHECKED_DISCOUNT;
-    if (!sd_workload_shows(shrinker->session, &shrinker->candidate, shrinker->key))
+    bool shows = sd_workload_shows(shrinker->session, &shrinker->candidate, shrinker->key);
+    shrinker->effort += shrinker->session->totals.counts.schedules;
+    if (!shows)
         return false;
     struct sd_workload longer = *shrinker->workload;
     *shrinker->workload = shrinker->candidate;

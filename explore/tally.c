@@ -3,6 +3,16 @@
 #include <string.h>
 #include <xxhash.h>
 
+struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload)
+{
+    struct sd_symptom symptom = {.key = failure->key,
+                                 .workload = workload,
+                                 .call_count = failure->call_count,
+                                 .kind = failure->problem.kind};
+    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    return symptom;
+}
+
 static void put_string(struct sd_text *reply, const char *text)
 {
     sd_text_bytes(reply, text, strlen(text) + 1);
@@ -141,6 +151,8 @@ void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena, struc
 {
     report->crash_points = tally->totals.counts.points;
     report->bounded_points = tally->totals.counts.bounded_points;
+    report->checker_runs = tally->totals.counts.checker_runs;
+    report->images = tally->totals.counts.images;
     report->schedules = tally->totals.counts.schedules;
     report->has_sampled_threads = tally->totals.counts.sampled_sections > 0;
     report->recoveries = tally->totals.counts.recoveries;

@@ -31,6 +31,8 @@ struct sd_symptom {
     char text[256];
 };
 
+struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
+
 /* How many workloads show exactly these symptoms. */
 struct sd_syndrome {
     const uint32_t *symptoms;

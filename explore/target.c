@@ -1,5 +1,7 @@
 #include "explore/target.h"
 
+#include "explore/moments.h"
+
 #include "base/file.h"
 #include "sim/device.h"
 #include "sim/record.h"
@@ -144,15 +146,8 @@ void sd_target_close(struct sd_target *target)
 struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
                                     struct sd_arena *arena)
 {
-    struct sd_source_line source = {0};
-    if (address)
-        source = sd_port_source(&target->port, address);
-    if (!source.path)
-        return (struct sd_location){"", "", 0, ""};
-    const char *code = sd_source_text(arena, source);
-    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
-                                sd_printable(arena, source.path), source.line,
-                                sd_printable(arena, code ? code : "")};
+    return sd_location_of(
+        address ? sd_port_source(&target->port, address) : (struct sd_source_line){0}, arena);
 }
 
 uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_site *site)

@@ -1,5 +1,6 @@
 #include "explore/timeline.h"
 
+#include "explore/moments.h"
 #include "explore/threads/lanes.h"
 
 #include <inttypes.h>
@@ -24,8 +25,7 @@ struct writer {
     const struct sd_log *log;
     uint64_t first_number;
     bool has_culprits;
-    enum sd_fate *fates;
-    size_t *durable_at; /* 1 + an event, or 0. */
+    struct sd_destiny *destinies;
 };
 
 static uint64_t first_number(const struct sd_witness *witness, size_t depth)
@@ -57,33 +57,14 @@ static void begin_log(struct writer *writer, size_t depth)
     writer->log = sd_witness_log(writer->witness, depth);
     writer->first_number = first_number(writer->witness, depth);
     writer->has_culprits = depth + 1 == writer->witness->hunt.cut_count;
-    free(writer->fates);
-    free(writer->durable_at);
-    writer->fates = sd_alloc(writer->log->events.count * sizeof *writer->fates);
-    writer->durable_at = sd_alloc(writer->log->events.count * sizeof *writer->durable_at);
+    free(writer->destinies);
+    writer->destinies = sd_alloc(writer->log->events.count * sizeof *writer->destinies);
 }
 
-/* Of the stores from `first`, when nothing was pending, up to the cut. */
 static void settle_fates(struct writer *writer, size_t first, const struct sd_cut *cut)
 {
-    struct sd_pending pending = {.model = writer->witness->session->target->model};
-    for (size_t i = first; i < cut->point; i++) {
-        const struct sd_event *event = &writer->log->events.items[i];
-        bool forcing = sd_pending_begin(&pending, event);
-        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
-            writer->durable_at[pending.pieces.items[j].event] = i + 1;
-        sd_pending_finish(&pending, event, (uint32_t)i);
-        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
-            writer->durable_at[pending.pieces.items[j].event] = 0;
-        writer->fates[i] = sd_is_store(event) ? SD_PERSISTED : SD_NO_FATE;
-    }
-    sd_pending_free(&pending);
-    for (size_t i = 0; i < cut->count; i++) {
-        enum sd_fate fate = cut->persisted[i] ? SD_PERSISTED : SD_LOST;
-        enum sd_fate *known = &writer->fates[cut->pieces[i].event];
-        bool continues = i > 0 && cut->pieces[i - 1].event == cut->pieces[i].event;
-        *known = continues && *known != fate ? SD_TORN : fate;
-    }
+    sd_settle_fates(writer->witness->session->target->model, writer->log->events.items, first, cut,
+                    writer->destinies);
 }
 
 static const char *label_in(const struct sd_log *log, uint64_t offset, size_t event)
@@ -104,25 +85,6 @@ static const char *label_of(const struct writer *writer, size_t number)
         name = label_in(&writer->witness->session->log, event->offset,
                         writer->witness->hunt.cuts[0].point);
     return name && sd_is_store(event) ? sd_printable(writer->arena, name) : "";
-}
-
-static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t size)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value |= (uint64_t)bytes[i] << 8 * i;
-    return value < 10 ? sd_arena_format(arena, "%" PRIu64, value)
-                      : sd_arena_format(arena, "0x%" PRIx64, value);
-}
-
-static const char *change_of(struct sd_arena *arena, const struct sd_event *event)
-{
-    if (!sd_is_store(event))
-        return "";
-    if (event->size > SD_WORD)
-        return sd_arena_format(arena, "%" PRIu32 " bytes", event->size);
-    return sd_arena_format(arena, "%s → %s", value_of(arena, event->before, event->size),
-                           value_of(arena, event->after, event->size));
 }
 
 static const char *callers_of(struct writer *writer, const struct sd_site *site)
@@ -156,23 +118,16 @@ static void list_event(struct writer *writer, size_t number)
 {
     const struct sd_event *event = &writer->log->events.items[number];
     const struct sd_culprit *culprit = culprit_within(writer, number, number + 1);
-    size_t durable_at = writer->durable_at[number];
-    SD_PUSH(writer->moments,
-            (struct sd_moment){.number = writer->first_number + number,
-                               .kind = event->kind,
-                               .erases = event->erases,
-                               .offset = event->offset,
-                               .size = event->size,
-                               .source = locate(writer, event->site.frames[0]),
-                               .caller = culprit ? callers_of(writer, &event->site) : "",
-                               .label = label_of(writer, number),
-                               .change = change_of(writer->arena, event),
-                               .durable_at = durable_at ? writer->first_number + durable_at - 1 : 0,
-                               .fate = writer->fates[number],
-                               .culprit = culprit != NULL,
-                               .note = culprit && culprit->note
-                                           ? sd_arena_string(writer->arena, culprit->note)
-                                           : ""});
+    struct sd_moment moment = sd_moment_of(writer->log->events.items, number, writer->first_number,
+                                           writer->destinies[number],
+                                           !culprit        ? NULL
+                                           : culprit->note ? culprit->note
+                                                           : "",
+                                           writer->arena);
+    moment.source = locate(writer, event->site.frames[0]);
+    moment.caller = culprit ? callers_of(writer, &event->site) : "";
+    moment.label = label_of(writer, number);
+    SD_PUSH(writer->moments, moment);
 }
 
 /* Events from `first` to `end`, and what the port printed meanwhile. */
@@ -203,11 +158,7 @@ static void add_section(struct writer *writer, struct sd_section section, struct
     section.first = writer->first_number + span.first;
     writer->moments.count = 0;
     for (size_t i = span.first; i < span.end; i++) {
-        const struct sd_event *event = &writer->log->events.items[i];
-        ++*(sd_is_store(event)        ? &section.stores
-            : event->kind == SD_FENCE ? &section.fences
-                                      : &section.flushes);
-        section.lost += writer->fates[i] >= SD_LOST;
+        sd_section_count(&section, &writer->log->events.items[i], writer->destinies[i].fate);
         list_output(writer, &span, i);
         if (listed && (span.end - span.first <= LISTED_LIMIT || span.end - i <= NEAR ||
                        culprit_within(writer, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
@@ -340,6 +291,5 @@ void sd_timeline_build(const struct sd_witness *witness, struct sd_arena *arena,
     free(writer.moments.items);
     free(writer.locations.items);
     sd_map_free(&writer.location_index);
-    free(writer.fates);
-    free(writer.durable_at);
+    free(writer.destinies);
 }

@@ -1,6 +1,6 @@
 #include "explore/totals.h"
 
-#include <stddef.h>
+#include "base/alloc.h"
 
 void sd_totals_init(struct sd_totals *totals)
 {
@@ -26,6 +26,8 @@ void sd_totals_add(struct sd_totals *totals, const struct sd_totals *more)
     totals->counts.bounded_points += more->counts.bounded_points;
     totals->counts.unaccounted_points += more->counts.unaccounted_points;
     totals->counts.recoveries += more->counts.recoveries;
+    totals->counts.checker_runs += more->counts.checker_runs;
+    totals->counts.images = SD_MAX(totals->counts.images, more->counts.images);
     totals->counts.schedules += more->counts.schedules;
     totals->counts.sampled_sections += more->counts.sampled_sections;
     mpz_add(totals->states, totals->states, more->states);

@@ -10,6 +10,8 @@ struct sd_counts {
     uint64_t bounded_points;     /* Covered only up to a stated limit. */
     uint64_t unaccounted_points; /* Explored to the end, and yet the two sums differ. */
     uint64_t recoveries;         /* One for each class of states, also where it was shared. */
+    uint64_t checker_runs;       /* Recoveries that were processes of their own. */
+    uint64_t images; /* A lower bound on the distinct images at points that they covered in full. */
     uint64_t schedules;
     uint64_t sampled_sections; /* Times that threads were covered only in part. */
 };

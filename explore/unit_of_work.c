@@ -86,9 +86,8 @@ static void list_runs(struct work *work, const struct sd_plan *plan, uint64_t un
 static void note_failure(const struct run *run, const struct sd_failure *failure)
 {
     struct subject *subject = run->subject;
-    struct sd_symptom symptom = {failure->key,        subject->number,       run->variant,
-                                 failure->call_count, failure->problem.kind, ""};
-    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    struct sd_symptom symptom = sd_symptom_of(failure, subject->number);
+    symptom.variant = run->variant;
     SD_EACH(known, subject->symptoms) {
         if (known->key != symptom.key)
             continue;

@@ -40,8 +40,9 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
     return sd_session_judge(session, outcome, witness->hunt.cuts[0].at_end, NULL, &witness->arena);
 }
 
-static bool still_fails(struct sd_witness *witness, const struct sd_cut *cut)
+static bool still_fails(void *context, const struct sd_cut *cut)
 {
+    struct sd_witness *witness = context;
     size_t used = witness->arena.used;
     struct sd_outcome outcome;
     struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
@@ -72,41 +73,6 @@ static bool redo_recoveries(struct sd_witness *witness)
     return true;
 }
 
-/* Lets all of the store that piece `first` belongs to persist. Returns the piece after its last,
- * and sets *changed if some of it was lost. */
-static size_t persist_store(struct sd_cut *cut, size_t first, bool *changed)
-{
-    size_t end = first;
-    *changed = false;
-    for (; end < cut->count && cut->pieces[end].event == cut->pieces[first].event; end++) {
-        *changed = *changed || !cut->persisted[end];
-        cut->persisted[end] = true;
-    }
-    return end;
-}
-
-/* Lets each lost store persist if the failure survives that. With `legal`, the stores that must
- * precede it persist too. Without, the state may be impossible, but it shows which losses matter.
- */
-static void lose_less(struct sd_witness *witness, struct sd_cut *cut, bool legal)
-{
-    struct sd_pending *pending = &witness->session->spare_pending;
-    struct sd_cut trial = *cut;
-    trial.persisted = SD_NEW(&witness->arena, bool, cut->count);
-    sd_pending_restore(pending, cut->pieces, cut->count);
-    size_t trials = 0;
-    for (size_t first = 0; first < cut->count && trials < TRIAL_LIMIT;) {
-        bool changed;
-        memcpy(trial.persisted, cut->persisted, cut->count);
-        first = persist_store(&trial, first, &changed);
-        if (changed && legal)
-            sd_pending_close(pending, trial.persisted);
-        trials += changed;
-        if (changed && still_fails(witness, &trial))
-            memcpy(cut->persisted, trial.persisted, cut->count);
-    }
-}
-
 /* What sets the failing outcome apart from that of a neighbouring state. */
 static const char *contrast(struct sd_witness *witness, const char *lead,
                             const struct sd_outcome *other, const struct sd_problem *other_problem)
@@ -124,64 +90,21 @@ static const char *contrast(struct sd_witness *witness, const char *lead,
                : sd_arena_format(&witness->arena, "%s, %s", lead, witness->problem.text);
 }
 
-static void blame_losses(struct sd_witness *witness)
+static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, bool insists,
+                     const char **note)
 {
-    struct sd_cut needed = *last_cut(witness);
-    needed.persisted = sd_arena_copy(&witness->arena, needed.persisted, needed.count);
-    lose_less(witness, &needed, false);
-    struct sd_cut trial = needed;
-    trial.persisted = SD_NEW(&witness->arena, bool, needed.count);
-    for (size_t first = 0, end; first < needed.count; first = end) {
-        bool changed;
-        memcpy(trial.persisted, needed.persisted, needed.count);
-        end = persist_store(&trial, first, &changed);
-        if (!changed)
-            continue;
-        struct sd_outcome outcome;
-        struct sd_problem problem = recover_from(witness, &trial, NULL, &outcome);
-        SD_PUSH(witness->culprits,
-                (struct sd_culprit){needed.pieces[first].event, true,
-                                    contrast(witness, "without it", &outcome, &problem)});
-    }
-}
-
-/* Moves the crash earlier, with the same losses, until the failure goes away. The store that this
- * undoes last came too soon. */
-static void blame_haste(struct sd_witness *witness)
-{
-    const struct sd_event *events = last_events(witness)->items;
-    size_t start = witness->hunt.cut_count > 1 ? 0 : witness->hunt.step_start;
-    struct sd_cut trial = *last_cut(witness);
-    for (size_t trials = 0; trial.point > start && trials < TRIAL_LIMIT;) {
-        trial.point--;
-        while (trial.count > 0 && trial.pieces[trial.count - 1].event >= trial.point)
-            trial.count--;
-        if (!sd_is_store(&events[trial.point]))
-            continue;
-        trials++;
-        size_t used = witness->arena.used;
-        struct sd_outcome outcome;
-        struct sd_problem problem = recover_from(witness, &trial, NULL, &outcome);
-        /* Undoing a call that has returned is a failure of its own, but not this one. */
-        bool undone = problem.kind == SD_DURABILITY && witness->problem.kind != SD_DURABILITY;
-        if (problem.kind && !undone) {
-            sd_arena_release(&witness->arena, used);
-            continue;
-        }
-        size_t position = 0;
-        while (position < witness->culprits.count &&
-               witness->culprits.items[position].event < trial.point)
-            position++;
-        if (position < witness->culprits.count &&
-            witness->culprits.items[position].event == trial.point)
-            return;
-        SD_RESIZE(witness->culprits, witness->culprits.count + 1);
-        struct sd_culprit *slot = &witness->culprits.items[position];
-        memmove(slot + 1, slot, (witness->culprits.count - 1 - position) * sizeof *slot);
-        *slot = (struct sd_culprit){trial.point, false,
-                                    contrast(witness, "with it", &outcome, &problem)};
-        return;
-    }
+    struct sd_witness *witness = context;
+    size_t used = witness->arena.used;
+    struct sd_outcome outcome;
+    struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
+    /* Undoing a call that has returned is a failure of its own, but not this one. */
+    bool is_gone =
+        !problem.kind || (problem.kind == SD_DURABILITY && witness->problem.kind != SD_DURABILITY);
+    if (is_gone || insists)
+        *note = contrast(witness, lead, &outcome, &problem);
+    else
+        sd_arena_release(&witness->arena, used);
+    return is_gone;
 }
 
 /* A failure without a crash has a tree to show if it is about one. */
@@ -222,12 +145,19 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
     session->oracle.returned = sd_session_has_returned(session, witness->hunt.cuts[0].at_end);
     if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
         return false;
-    lose_less(witness, last_cut(witness), true);
+    struct sd_inquiry inquiry = {witness,
+                                 still_fails,
+                                 is_cured,
+                                 last_events(witness)->items,
+                                 witness->hunt.cut_count > 1 ? 0 : witness->hunt.step_start,
+                                 TRIAL_LIMIT,
+                                 &session->spare_pending,
+                                 &witness->arena};
+    sd_lose_less(&inquiry, last_cut(witness));
     witness->problem =
         recover_from(witness, last_cut(witness), &witness->recoveries[witness->hunt.cut_count - 1],
                      &witness->outcome);
-    blame_losses(witness);
-    blame_haste(witness);
+    sd_blame(&inquiry, last_cut(witness), &witness->culprits);
     /* Judging notes what was allowed, so the failing state is judged last. */
     sd_session_judge(session, &witness->outcome, witness->hunt.cuts[0].at_end, NULL,
                      &witness->arena);

@@ -2,14 +2,8 @@
 #ifndef SD_EXPLORE_WITNESS_H
 #define SD_EXPLORE_WITNESS_H
 
+#include "explore/blame.h"
 #include "explore/session.h"
-
-/* A store of the run that the last crash cuts. */
-struct sd_culprit {
-    size_t event;
-    bool lost; /* In whole or in part. Otherwise it persisted too early. */
-    const char *note;
-};
 
 struct sd_witness {
     struct sd_session *session;
@@ -18,7 +12,7 @@ struct sd_witness {
     struct sd_log recoveries[SD_CRASH_LIMIT]; /* One after each crash. */
     struct sd_outcome outcome;
     struct sd_problem problem;
-    SD_VEC(struct sd_culprit) culprits; /* Oldest first. */
+    struct sd_culprits culprits;
 };
 
 /* Runs the workload up to the failure, and replays that with as few lost stores as it takes. False

@@ -76,6 +76,8 @@ static _Noreturn void serve(struct crew *crew, unsigned index, int socket)
             !transfer(socket, reply->items, reply->count, true))
             break;
     }
+    if (crew->pool->retire)
+        crew->pool->retire(crew->pool->context);
     _exit(EXIT_SUCCESS);
 }
 

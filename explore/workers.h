@@ -18,6 +18,8 @@ struct sd_pool {
     void (*work)(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
                  struct sd_text *reply);
 
+    void (*retire)(void *context); /* Optional: before it ends. */
+
     /* In the parent. A unit whose worker dies is tried once more, alone, after all the others.
      * `tick` is called at least ten times a second. */
     void (*receive)(void *context, uint64_t unit, const struct sd_text *reply);

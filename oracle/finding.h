@@ -5,6 +5,7 @@
 
 #include "models/contract.h"
 #include "models/pending.h"
+#include "models/pmem.h"
 #include "models/program.h"
 #include "oracle/problem.h"
 
@@ -22,6 +23,7 @@ enum sd_technique {
     SD_DELAY_INJECTION,
     SD_SEED_MERGING,
     SD_SCHEDULE_REDUCTION,
+    SD_READ_PRUNING,
     SD_TECHNIQUE_COUNT
 };
 extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
@@ -31,7 +33,8 @@ struct sd_setup {
     const char *target; /* A built-in port's name, or a path. */
     const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
     const char *unit;   /* NULL for a file system. */
-    const struct sd_program *program; /* The source of the workloads and their judge, or NULL. */
+    const struct sd_program *program;   /* The source of the workloads and their judge, or NULL. */
+    const struct sd_pmem_program *pmem; /* What is checked instead of a port, or NULL. */
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;

@@ -172,7 +172,7 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
     if (reference->changed)
         order.tree_hash = hash_view(orderer, &reference->view);
     if (reference->after.count == 1)
-        order.past = 0;
+        order.past = order.tree_hash;
     else if (reference->changed || reference->obliges)
         order.past = fold(order.past + (reference->obliges ? step.stamp : 0), order.tree_hash);
     const struct sd_descriptor *changed =

@@ -70,6 +70,8 @@ struct sd_report {
     uint64_t crash_points;
     uint64_t bounded_points;
     uint64_t recoveries;
+    uint64_t checker_runs; /* These two are as in struct sd_counts. */
+    uint64_t images;
     uint64_t schedules;
     bool has_sampled_threads; /* Some threads were covered only in part. */
     const char *crash_states; /* Decimal. */

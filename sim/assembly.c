@@ -14,6 +14,8 @@ struct rewriter {
     const char *file;
     long line;
     bool coverage;
+    bool is_program; /* It runs for real, so every instruction stays, and none is refused. */
+
     bool in_code;
     bool in_function;
     bool block_open;
@@ -41,7 +43,7 @@ static void close_block(struct rewriter *rewriter)
 
 static void open_block(struct rewriter *rewriter)
 {
-    if (rewriter->block_open || !rewriter->in_function)
+    if (rewriter->block_open || !rewriter->in_function || rewriter->is_program)
         return;
     rewriter->block_open = true;
     sd_text_add(rewriter->output, ".Lsd_start%u:\n", rewriter->block_count);
@@ -56,9 +58,9 @@ static void report(struct rewriter *rewriter, const struct sd_effect *effect)
         sd_text_add(rewriter->output, "\tleaq %s, %%rdi\n", effect->address);
     if (strstr(effect->address, "%rsp"))
         sd_text_add(rewriter->output, "\tleaq 8(%%rdi), %%rdi\n");
-    sd_text_add(rewriter->output,
-                "\tpushq $%u\n\tcallq *__sd_instruction@GOTPCREL(%%rip)\n\tpopq %%rdi\n",
-                (unsigned)effect->does | effect->size << 8);
+    sd_text_add(rewriter->output, "\tpushq $%u\n\tcallq %s\n\tpopq %%rdi\n",
+                (unsigned)effect->does | effect->size << 8,
+                rewriter->is_program ? "sd_instruction_entry" : "*__sd_instruction@GOTPCREL(%rip)");
 }
 
 /* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
@@ -113,11 +115,16 @@ static void replace_store_hook(struct rewriter *rewriter, const char *kind)
     free(rest);
 }
 
+static bool is_local(const struct rewriter *rewriter, const struct sd_effect *effect)
+{
+    return strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)") ||
+           (rewriter->has_base_pointer && strstr(effect->address, "(%rbx)"));
+}
+
 static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect *effect)
 {
     /* A local may have no hook at all, and an atomic that changes nothing becomes a bare fence. */
-    bool local = strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)") ||
-                 (rewriter->has_base_pointer && strstr(effect->address, "(%rbx)"));
+    bool local = is_local(rewriter, effect);
     bool locked = effect->does == SD_DOES_LOCKED_UPDATE;
     if ((locked && local) || strcmp(rewriter->statement.mnemonic, "mfence") == 0)
         replace_store_hook(rewriter, "update");
@@ -156,6 +163,49 @@ static char *take_prefixes(struct sd_statement *statement, char *text)
     }
 }
 
+static void restore_prefixes(struct rewriter *rewriter)
+{
+    struct sd_statement *statement = &rewriter->statement;
+    for (size_t i = 0; i < statement->byte_count; i++)
+        sd_text_add(rewriter->output, "\t.byte %u\n", statement->bytes[i]);
+    sd_text_add(rewriter->output, "%s%s", statement->locked ? "\tlock\n" : "",
+                statement->repeated ? "\trep\n" : "");
+    *statement = (struct sd_statement){.handwritten = statement->handwritten};
+}
+
+/* The C library's copies get hooks too. */
+static void add_program_instruction(struct rewriter *rewriter, const char *text)
+{
+    static const char *const renamed[][2] = {{"memcpy", "memcpy"},
+                                             {"memmove", "memmove"},
+                                             {"memset", "memset"},
+                                             {"__asan_handle_no_return", "handle_no_return"}};
+    const char *callee = rewriter->statement.operands + (*rewriter->statement.operands == '*');
+    restore_prefixes(rewriter);
+    for (size_t i = 0; i < SD_COUNT(renamed) && sd_starts_with(text, "call"); i++) {
+        if (sd_starts_with(callee, renamed[i][0]) && strchr("@", callee[strlen(renamed[i][0])]))
+            text = sd_arena_format(&rewriter->arena, "callq __sd_%s", renamed[i][1]);
+    }
+    sd_text_add(rewriter->output, "\t%s\n", text);
+}
+
+static void rewrite_for_program(struct rewriter *rewriter, const char *text,
+                                const struct sd_effect *effect)
+{
+    bool is_reported = !effect->refused && rewriter->in_function &&
+                       ((effect->does >= SD_DOES_STORE && effect->does <= SD_DOES_NT_STORE) ||
+                        (effect->does >= SD_DOES_CLWB && effect->does <= SD_DOES_FENCE) ||
+                        effect->does == SD_DOES_FULL_FENCE);
+    if (is_reported && !rewriter->statement.handwritten && effect->does <= SD_DOES_NT_STORE &&
+        !is_local(rewriter, effect))
+        replace_store_hook(rewriter, NULL);
+    if (is_reported)
+        report(rewriter, effect);
+    if (sd_starts_with(text, "call") || (effect->stores && !is_local(rewriter, effect)))
+        rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
+    add_program_instruction(rewriter, text);
+}
+
 static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
                                           struct sd_error *err)
 {
@@ -169,6 +219,10 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (text[length])
         text[length] = ' ';
     struct sd_effect effect = sd_statement_effect(statement);
+    if (rewriter->is_program) {
+        rewrite_for_program(rewriter, text, &effect);
+        return SD_OK;
+    }
     if (effect.refused || !rewriter->in_function)
         return refuse(rewriter, text, err);
 
@@ -196,6 +250,8 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
 static enum sd_status take_byte(struct rewriter *rewriter, const char *text, struct sd_error *err)
 {
     struct sd_statement *statement = &rewriter->statement;
+    if (statement->byte_count == SD_PREFIX_BYTE_LIMIT && rewriter->is_program)
+        restore_prefixes(rewriter);
     if (statement->byte_count == SD_PREFIX_BYTE_LIMIT)
         return refuse(rewriter, ".byte", err);
     statement->bytes[statement->byte_count++] = (uint8_t)strtol(text + strlen(".byte"), NULL, 0);
@@ -203,6 +259,8 @@ static enum sd_status take_byte(struct rewriter *rewriter, const char *text, str
     if (effect.does) {
         open_block(rewriter);
         report(rewriter, &effect);
+        if (rewriter->is_program)
+            restore_prefixes(rewriter);
         statement->byte_count = 0;
     }
     return SD_OK;
@@ -256,6 +314,8 @@ static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *t
         rewriter->in_code = text[1] == 't';
     } else if (emits_code && is_directive(text, ".byte")) {
         return take_byte(rewriter, text, err);
+    } else if (emits_code && rewriter->is_program) {
+        restore_prefixes(rewriter);
     } else if (emits_code && !sd_starts_with(text, ".cfi_")) {
         size_t i = 0;
         while (i < SD_COUNT(harmless) && !is_directive(text, harmless[i]))
@@ -279,6 +339,8 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
         if (strcmp(text, "#NO_APP") != 0 && !strstr(text, "End of file scope inline assembly"))
             return SD_OK;
         statement->handwritten = false;
+        if (rewriter->is_program)
+            restore_prefixes(rewriter);
         return statement->byte_count || statement->locked || statement->repeated
                    ? refuse(rewriter, statement->byte_count ? ".byte" : "a lone prefix", err)
                    : SD_OK;
@@ -302,10 +364,13 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
     return rewrite_instruction(rewriter, text, err);
 }
 
-enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
+enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
                                    struct sd_text *output, struct sd_error *err)
 {
-    struct rewriter rewriter = {.output = output, .file = name, .coverage = coverage};
+    struct rewriter rewriter = {.output = output,
+                                .file = name,
+                                .coverage = code == SD_PORT_CODE,
+                                .is_program = code == SD_PROGRAM_CODE};
     enum sd_status status = SD_OK;
     for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))
@@ -313,11 +378,12 @@ enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
         status = rewrite_line(&rewriter, line, err);
     }
     /* The flags get cache lines of their own, which rollback never touches. */
-    sd_text_add(output,
-                "\t.section sundew_blocks,\"a\",@progbits\n\t.p2align 2\n%s"
-                "\t.section sundew_flags,\"aw\",@nobits\n\t.p2align 6\n"
-                ".Lsd_flags:\n\t.zero %u\n\t.p2align 6\n",
-                sd_text_string(&rewriter.table), rewriter.block_count + 1);
+    if (!rewriter.is_program)
+        sd_text_add(output,
+                    "\t.section sundew_blocks,\"a\",@progbits\n\t.p2align 2\n%s"
+                    "\t.section sundew_flags,\"aw\",@nobits\n\t.p2align 6\n"
+                    ".Lsd_flags:\n\t.zero %u\n\t.p2align 6\n",
+                    sd_text_string(&rewriter.table), rewriter.block_count + 1);
     free(rewriter.table.items);
     free(rewriter.files.items);
     sd_arena_free(&rewriter.arena);

@@ -2,14 +2,22 @@
  *
  * Flushes, fences, locked and non-temporal instructions and the accesses of inline assembly call
  * __sd_instruction, however they were written. Anything else that could touch memory unseen is
- * refused with its source line. Each basic block is listed, and sets a flag for line coverage. */
+ * refused with its source line. Each basic block is listed, and sets a flag for line coverage.
+ *
+ * A real program keeps all its instructions, and reports only its stores, flushes and fences. */
 #ifndef SD_SIM_ASSEMBLY_H
 #define SD_SIM_ASSEMBLY_H
 
 #include "base/text.h"
 
+enum sd_code {
+    SD_PORT_CODE,
+    SD_LIBRARY_CODE, /* It does not count towards a port's coverage. */
+    SD_PROGRAM_CODE
+};
+
 /* Cuts `input` up. `name` is the source file, for errors outside any function. */
-enum sd_status sd_assembly_rewrite(char *input, const char *name, bool coverage,
+enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
                                    struct sd_text *output, struct sd_error *err);
 
 #endif

@@ -37,10 +37,36 @@ static const char *const instrumentation[] = {
     "-D__disable_sanitizer_instrumentation__=unused", "-mclwb", "-mclflushopt", "-mcx16",
     "-D__SUNDEW__", "-Wno-unused-command-line-argument"};
 
+/* A program runs for real, and only its stores matter. */
+static const char *const program_instrumentation[] = {"-g",
+                                                      "-fno-builtin",
+                                                      "-fno-lto",
+                                                      "-U_FORTIFY_SOURCE",
+                                                      "-masm=att",
+                                                      "-fintegrated-as",
+                                                      "-fverbose-asm",
+                                                      "-fno-omit-frame-pointer",
+                                                      "-fno-optimize-sibling-calls",
+                                                      "-mno-red-zone",
+                                                      "-fsanitize=kernel-address",
+                                                      "-mllvm",
+                                                      "-asan-instrumentation-with-call-threshold=0",
+                                                      "-mllvm",
+                                                      "-asan-opt=0",
+                                                      "-mllvm",
+                                                      "-asan-stack=0",
+                                                      "-mllvm",
+                                                      "-asan-globals=0",
+                                                      "-mllvm",
+                                                      "-asan-instrument-reads=0",
+                                                      "-mllvm",
+                                                      "-asan-memory-access-callback-prefix=__sd_",
+                                                      "-Wno-unused-command-line-argument"};
+
 static const char *const flags_with_value[] = {
     "-I",         "-D",      "-U",        "-include", "-imacros", "-isystem", "-iquote",
     "-idirafter", "-MF",     "-MT",       "-MQ",      "-x",       "-Xclang",  "-Xpreprocessor",
-    "-mllvm",     "-target", "--sysroot", "--param"};
+    "-mllvm",     "-target", "--sysroot", "--param",  "-Xlinker"};
 
 /* Sundew does its own linking and sanitising, and stands in for these libraries. */
 static const char *const ignored_flags[] = {"-shared", "-static",   "-pie",      "-no-pie",
@@ -64,7 +90,7 @@ struct job {
         ASSEMBLY,
         PASS_THROUGH
     } goal;
-    bool library; /* The code does not count towards coverage. */
+    enum sd_code code;
 };
 
 static bool is_among(const char *word, const char *const *list, size_t count, bool prefix)
@@ -85,9 +111,17 @@ static bool has_flag(const struct job *job, const char *prefix)
     return false;
 }
 
+static bool is_ignored(const struct job *job, const char *word)
+{
+    if (job->code == SD_PROGRAM_CODE)
+        return sd_starts_with(word, "-fsanitize") || strcmp(word, "--program") == 0;
+    return is_among(word, ignored_flags, SD_COUNT(ignored_flags), false) ||
+           is_among(word, ignored_prefixes, SD_COUNT(ignored_prefixes), true);
+}
+
 static void add_input(struct job *job, const char *word)
 {
-    if (!is_among(word, ignored_flags, SD_COUNT(ignored_flags), false))
+    if (!is_ignored(job, word))
         SD_PUSH(job->inputs, word);
 }
 
@@ -95,6 +129,8 @@ static enum sd_status parse(struct job *job, const struct sd_words *arguments, s
 {
     static const char *const no_code[] = {"-E", "-M", "-MM", "-fsyntax-only"};
     static const char *const for_linker[] = {"-o", "-l", "-L"};
+    if (is_among("--program", arguments->items, arguments->count, false))
+        job->code = SD_PROGRAM_CODE;
     for (size_t i = 0; i < arguments->count; i++) {
         const char *word = arguments->items[i];
         bool joins = is_among(word, for_linker, SD_COUNT(for_linker), false);
@@ -105,20 +141,19 @@ static enum sd_status parse(struct job *job, const struct sd_words *arguments, s
             word = sd_arena_format(&job->arena, "%s%s", word, arguments->items[i]);
         if (is_among(word, no_code, SD_COUNT(no_code), false))
             job->goal = PASS_THROUGH;
-        if (strcmp(word, "--program") == 0)
-            return sd_fail(err, SD_EINPUT, "this version builds ports only, not programs");
+
         if (word[0] == '@')
             return sd_fail(err, SD_EINPUT, "response files such as %.80s are not supported", word);
         if (strcmp(word, "--library") == 0) {
-            job->library = true;
+            job->code = SD_MAX(job->code, SD_LIBRARY_CODE);
         } else if (sd_starts_with(word, "-o")) {
             job->output = word + 2;
         } else if (strcmp(word, "-c") == 0 || strcmp(word, "-S") == 0) {
             job->goal = SD_MAX(job->goal, word[1] == 'c' ? OBJECT : ASSEMBLY);
-        } else if (word[0] != '-' || word[1] == '\0' || word[1] == 'l' || word[1] == 'L') {
+        } else if (word[0] != '-' || word[1] == '\0' || word[1] == 'l' || word[1] == 'L' ||
+                   sd_starts_with(word, "-Wl,")) {
             add_input(job, word);
-        } else if (!is_among(word, ignored_flags, SD_COUNT(ignored_flags), false) &&
-                   !is_among(word, ignored_prefixes, SD_COUNT(ignored_prefixes), true)) {
+        } else if (!is_ignored(job, word)) {
             SD_PUSH(job->flags, word);
             if (has_value)
                 SD_PUSH(job->flags, arguments->items[i]);
@@ -172,6 +207,10 @@ static void begin_compiling(struct job *job)
 {
     ADD(job, job->clang, "-O0");
     add_words(job, job->flags.items, job->flags.count);
+    if (job->code == SD_PROGRAM_CODE) {
+        add_words(job, program_instrumentation, SD_COUNT(program_instrumentation));
+        return;
+    }
     add_words(job, instrumentation, SD_COUNT(instrumentation));
     ADD(job, "-include", sd_arena_format(&job->arena, "%s/include/sundew/marks.h", job->home));
     ADD(job, "-isystem", sd_arena_format(&job->arena, "%s/include", job->home), "-isystem",
@@ -196,7 +235,7 @@ static enum sd_status compile(struct job *job, const char *source, const char *o
     char *text;
     struct sd_text rewritten = {0};
     SD_TRY(sd_read_text(assembly, &job->arena, &text, err));
-    enum sd_status status = sd_assembly_rewrite(text, source, !job->library, &rewritten, err);
+    enum sd_status status = sd_assembly_rewrite(text, source, job->code, &rewritten, err);
     if (status == SD_OK)
         status = sd_write_file(job->goal == ASSEMBLY ? output : assembly, rewritten.items,
                                rewritten.count, err);
@@ -232,6 +271,16 @@ static enum sd_status link_port(struct job *job, struct sd_error *err)
     return status;
 }
 
+static enum sd_status link_program(struct job *job, struct sd_error *err)
+{
+    ADD(job, job->clang, "-Wno-unused-command-line-argument", "-o", job->output);
+    add_words(job, job->flags.items, job->flags.count);
+    ADD(job, "-x", "none");
+    add_words(job, job->inputs.items, job->inputs.count);
+    ADD(job, sd_arena_format(&job->arena, "%s/libsundew-program.a", job->home));
+    return run(job, "the program does not link", err);
+}
+
 static enum sd_status build(struct job *job, struct sd_error *err)
 {
     static const char *const compiled[] = {".o", ".a", ".lo"};
@@ -243,7 +292,9 @@ static enum sd_status build(struct job *job, struct sd_error *err)
         const char *suffix = strrchr(*input, '.');
         if ((*input)[0] == '-' && (*input)[1] != '\0')
             continue;
-        if (is_among(suffix, compiled, SD_COUNT(compiled), false))
+        if (is_among(suffix, compiled, SD_COUNT(compiled), false) ||
+            (job->code == SD_PROGRAM_CODE && job->goal == LINK && !sd_ends_with(*input, ".c") &&
+             !has_flag(job, "-x")))
             continue;
         if (!sd_ends_with(*input, ".c") && (sd_ends_with(*input, ".i") || !has_flag(job, "-x")))
             return sd_fail(
@@ -258,7 +309,9 @@ static enum sd_status build(struct job *job, struct sd_error *err)
         SD_TRY(compile(job, *input, output, err));
         *input = output;
     }
-    return job->goal == LINK ? link_port(job, err) : SD_OK;
+    if (job->goal != LINK)
+        return SD_OK;
+    return job->code == SD_PROGRAM_CODE ? link_program(job, err) : link_port(job, err);
 }
 
 static enum sd_status pass_through(struct job *job, struct sd_error *err)

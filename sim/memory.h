@@ -48,6 +48,9 @@ enum sd_access {
 struct sd_decider {
     uint8_t (*decide)(void *context, sd_atom symbol);
     void *context;
+
+    /* Optional: whether its next new choice at this device offset will be the newest value. */
+    bool (*favours_newest)(void *context, uint64_t offset);
 };
 
 struct sd_mark {

@@ -297,7 +297,7 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
 const struct sd_sources *sd_port_sources(struct sd_port *port)
 {
     if (!port->sources.items)
-        sd_sources_read(&port->sources, &port->image, port->home, &port->arena);
+        sd_sources_read(&port->sources, port->image.elf, port->home, &port->arena);
     return &port->sources;
 }
 

@@ -60,11 +60,10 @@ static int compare_rows(const void *a, const void *b)
     return (left->address > right->address) - (left->address < right->address);
 }
 
-void sd_sources_read(struct sd_sources *sources, const struct sd_image *image, const char *home,
-                     struct sd_arena *arena)
+void sd_sources_read(struct sd_sources *sources, Elf *elf, const char *home, struct sd_arena *arena)
 {
     *sources = (struct sd_sources){0};
-    Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)

@@ -26,7 +26,7 @@ struct sd_sources {
 
 /* `home`, unless NULL, replaces SD_HOME_PREFIX. Paths go to the arena. The caller frees
  * sources->items. */
-void sd_sources_read(struct sd_sources *sources, const struct sd_image *image, const char *home,
+void sd_sources_read(struct sd_sources *sources, Elf *elf, const char *home,
                      struct sd_arena *arena);
 
 struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t address);

@@ -70,7 +70,9 @@ enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding
         finding->trace = path_of(folder, finding->call, ++number, "xml");
         finding->picture = path_of(folder, finding->call, number, "svg");
     } while (!is_available(folder, finding->trace, trace_mark) ||
-             !is_available(folder, finding->picture, SD_GRAPH_NAME));
+             !is_available(folder, finding->picture, SD_GRAPH_NAME) ||
+             (access(sd_trace_pool(finding->trace, folder->arena), F_OK) == 0 &&
+              access(finding->trace, F_OK) != 0));
     struct sd_text text = {0};
     sd_trace_write(&text, finding);
     SD_TRY(save(folder, finding->trace, &text, err));

@@ -1,5 +1,7 @@
 #include "traces/json.h"
 
+#include "traces/rows.h"
+
 #include <string.h>
 
 json_t *sd_json_text(const char *text)
@@ -76,9 +78,8 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_number(object, "count", finding->count);
     set_words(object, "calls", &finding->calls);
     set_words(object, "options", &finding->setup->options);
-    json_t *calls = add_array(object, "workload");
-    SD_EACH(call, finding->workload.calls)
-        json_array_append_new(calls, sd_json_text(sd_call_string(&arena, call)));
+    struct sd_words calls = sd_finding_calls(finding, &arena);
+    set_words(object, "workload", &calls);
     json_t *sources = add_array(object, "sources");
     SD_EACH(source, finding->sources)
         json_array_append_new(sources, sd_json_text(source->name));
@@ -171,6 +172,10 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_text(object, "crash_states_covered", report->crash_states_covered);
     set_number(object, "schedules", report->schedules);
     set_number(object, "recoveries", report->recoveries);
+    if (report->setup->pmem) {
+        set_number(object, "checker_runs", report->checker_runs);
+        set_number(object, "images_at_least", report->images);
+    }
     json_object_set_new(object, "cpu_seconds", json_real(report->cpu_seconds));
     set_number(object, "worker_kilobytes", report->worker_kilobytes);
     json_object_set_new(object, "bounds", bounds_json(report));

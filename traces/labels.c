@@ -64,8 +64,10 @@ char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const char *context = sd_arena_format(
         arena, "%s   ·   %s: %s   ·   model: %s", sd_subject_line(finding, SHOWN_CALLS, arena),
-        finding->setup->unit ? "unit" : "file system", finding->setup->port_name,
-        finding->setup->model_description);
+        finding->setup->pmem   ? "program"
+        : finding->setup->unit ? "unit"
+                               : "file system",
+        finding->setup->port_name, finding->setup->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"

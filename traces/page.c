@@ -85,7 +85,7 @@ static void add_finding(struct page *page, const struct sd_finding *finding, siz
                 "<h2 id=\"finding-%zu\"><span class=\"badge %s\">%s%s</span> %s</h2>\n<table>\n",
                 number, finding->accepted ? "" : "violated", finding->accepted ? "accepted " : "",
                 sd_kind_names[finding->kind], safe(page, finding->summary));
-    add_fact(page, "workload", sd_workload_line(&finding->workload, SIZE_MAX, &page->arena), true);
+    add_fact(page, "workload", sd_workload_line(finding, SIZE_MAX, &page->arena), true);
     add_fact(page, "seen in",
              sd_arena_format(&page->arena, "%" PRIu64 " workload%s", finding->count,
                              sd_plural(finding->count)),

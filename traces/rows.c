@@ -52,26 +52,40 @@ const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment 
                            spans ? "+" : "");
 }
 
-const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
-                             struct sd_arena *arena)
+struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    if (finding->setup->pmem)
+        return finding->setup->pmem->commands;
+    struct sd_words calls = {SD_NEW(arena, const char *, finding->workload.calls.count), 0, 0};
+    SD_EACH(call, finding->workload.calls)
+        calls.items[calls.count++] = sd_call_string(arena, call);
+    return calls;
+}
+
+const char *sd_workload_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    size_t count = workload->calls.count;
-    size_t first = count > limit ? count - limit : 0;
+    struct sd_words calls = sd_finding_calls(finding, arena);
+    size_t first = calls.count > limit ? calls.count - limit : 0;
     if (first > 0)
         sd_text_add(&text, "(%zu earlier call%s)", first, sd_plural(first));
-    for (size_t i = first; i < count; i++)
-        sd_text_add(&text, "%s%s", text.count ? "; " : "",
-                    sd_call_string(arena, &workload->calls.items[i]));
-    return count ? sd_text_finish(&text, arena) : "(no call)";
+    for (size_t i = first; i < calls.count; i++)
+        sd_text_add(&text, "%s%s", text.count ? "; " : "", sd_printable(arena, calls.items[i]));
+    return calls.count ? sd_text_finish(&text, arena) : "(no call)";
 }
 
 const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena)
 {
     const struct sd_program *program = finding->setup->program;
-    return program ? sd_arena_format(arena, "program: %s", program->command)
-                   : sd_arena_format(arena, "workload: %s",
-                                     sd_workload_line(&finding->workload, limit, arena));
+    const struct sd_pmem_program *pmem = finding->setup->pmem;
+    if (pmem && pmem->store_log)
+        return sd_arena_format(arena, "store log: %s", sd_printable(arena, pmem->store_log));
+    if (pmem && pmem->commands.count == 0)
+        return sd_arena_format(arena, "program: %s",
+                               sd_printable(arena, sd_words_join(&pmem->words, " ", arena)));
+    return program
+               ? sd_arena_format(arena, "program: %s", program->command)
+               : sd_arena_format(arena, "workload: %s", sd_workload_line(finding, limit, arena));
 }
 
 const char *sd_trees_word(const struct sd_finding *finding)

@@ -35,8 +35,11 @@ extern const char *const sd_event_names[SD_FENCE + 1];
 const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
                            struct sd_arena *arena);
 
+/* In a workload file's syntax, or as a program's input. */
+struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena);
+
 /* The calls, joined by semicolons. Beyond `limit` the first ones are only counted. */
-const char *sd_workload_line(const struct sd_workload *workload, size_t limit,
+const char *sd_workload_line(const struct sd_finding *finding, size_t limit,
                              struct sd_arena *arena);
 
 /* "workload: ...", or for a recorded program its command. */

@@ -178,7 +178,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
         sd_text_add(text, "  note: %s\n", finding->note);
     if (finding->suggestion)
         sd_text_add(text, "  help: %s\n", finding->suggestion);
-    if (finding->count > 1 && !finding->setup->program)
+    if (finding->count > 1 && !finding->setup->program && !finding->setup->pmem)
         sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
                     sd_words_join(&finding->calls, ", ", &arena));
     add_files(text, finding, &arena);
@@ -205,17 +205,21 @@ static const char *magnitude(const char *digits, struct sd_arena *arena)
 
 const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena)
 {
-    const char *workloads = sd_arena_format(arena, "%" PRIu64 " %s%s", report->workloads,
-                                            report->setup->program ? "replay" : "workload",
-                                            sd_plural(report->workloads));
+    const char *workloads =
+        sd_arena_format(arena, "%" PRIu64 " %s%s", report->workloads,
+                        report->setup->program ? "replay"
+                        : report->setup->pmem  ? (report->fuzzing ? "run" : "step")
+                                               : "workload",
+                        sd_plural(report->workloads));
     size_t accepted = sd_report_accepted(report);
     switch (report->verdict) {
     case SD_CLEAN:
         return sd_arena_format(arena, "every crash state of %s recovers", workloads);
     case SD_BOUNDED:
         if (!report->fuzzing && report->bounded_points == 0)
-            return sd_arena_format(arena, "no finding in %s, but threads were covered only in part",
-                                   workloads);
+            return sd_arena_format(arena, "no finding in %s, but %s", workloads,
+                                   report->setup->pmem ? "not every store was seen by itself"
+                                                       : "threads were covered only in part");
         if (report->fuzzing)
             return sd_arena_format(arena, "no finding in %s; fuzzing proves nothing about others",
                                    workloads);
@@ -283,11 +287,12 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
                         struct sd_words *facts)
 {
     add_fact(facts, "fuzzed",
-             sd_arena_format(arena,
-                             "%" PRIu64 " basic blocks and %" PRIu64
-                             " PM paths in %.1f s, the last found after %.1f s",
-                             fuzzing->now.branches, fuzzing->now.paths, fuzzing->now.seconds,
-                             fuzzing->last_discovery));
+             sd_arena_format(arena, "%s%" PRIu64 " PM paths in %.1f s, the last found after %.1f s",
+                             fuzzing->now.branches
+                                 ? sd_arena_format(arena, "%" PRIu64 " basic blocks and ",
+                                                   fuzzing->now.branches)
+                                 : "",
+                             fuzzing->now.paths, fuzzing->now.seconds, fuzzing->last_discovery));
     add_fact(facts, "corpus",
              sd_arena_format(
                  arena, "%" PRIu64 " seed%s%s%s%s", fuzzing->seeds, sd_plural(fuzzing->seeds),
@@ -302,8 +307,8 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
     const struct sd_setup *setup = report->setup;
-    bool has_contract = !setup->unit && !setup->program;
-    add_fact(facts, "port", describe_port(setup, arena));
+    bool has_contract = !setup->unit && !setup->program && !setup->pmem;
+    add_fact(facts, setup->pmem ? "program" : "port", describe_port(setup, arena));
     add_fact(facts, "bounds",
              sd_arena_format(
                  arena, "%s%s%s; %s strategy", report->bounds, has_contract ? "; contract " : "",
@@ -323,6 +328,10 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              " recoveries in %.2f CPU-seconds",
                              share, states, report->crash_points, report->recoveries,
                              report->cpu_seconds));
+    if (setup->pmem)
+        add_fact(facts, "checker",
+                 sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,
+                                 sd_plural(report->checker_runs)));
     if (report->schedules)
         add_fact(facts, "threads",
                  sd_arena_format(arena, "%" PRIu64 " schedule%s%s", report->schedules,
@@ -395,7 +404,7 @@ void sd_mutant_text(struct sd_text *text, const struct sd_mutant *mutant)
                 mutant->source.name, mutant->source.code);
     if (finding)
         sd_text_add(text, "%12s%s\n%12sworkload: %s\n", "", finding->summary, "",
-                    sd_workload_line(&finding->workload, SHOWN_CALLS, &arena));
+                    sd_workload_line(finding, SHOWN_CALLS, &arena));
     if (finding && finding->trace)
         sd_text_add(text, "%12sreplay: %s\n", "", sd_replay_command(finding, &arena));
     sd_arena_free(&arena);

@@ -111,6 +111,28 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
     return sd_xml_locate(xml, contract, read_contract(xml, contract, &setup->contract, err), err);
 }
 
+static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
+                                struct sd_setup *setup, struct sd_error *err)
+{
+    struct sd_pmem_program *program = SD_NEW(xml->arena, struct sd_pmem_program, 1);
+    const char *const names[] = {"folder", "pool", "store-log", "check", "observe"};
+    const char **words[] = {&program->folder, &program->pool, &program->store_log, &program->check,
+                            &program->observe};
+    for (size_t i = 0; i < SD_COUNT(names); i++) {
+        if (sd_xml_child(node, names[i]))
+            SD_TRY(read_word(xml, sd_xml_child(node, names[i]), words[i], err));
+    }
+    SD_TRY(read_words(xml, node, "argument", &program->words, err));
+    SD_TRY(read_words(xml, node, "command", &program->commands, err));
+    program->is_fed = sd_xml_has(node, "fed", "yes");
+    program->start =
+        sd_xml_has(node, "has-start", "yes") ? sd_trace_pool(xml->file, xml->arena) : NULL;
+    setup->pmem = program;
+    if (program->store_log && (program->is_fed || program->observe || program->commands.count))
+        return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a store log takes no input"), err);
+    return SD_OK;
+}
+
 static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
                                 const struct sd_program *program, struct sd_workload *workload,
                                 struct sd_error *err)
@@ -265,6 +287,8 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
                                    .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
                                    .trace = sd_arena_string(xml->arena, xml->file)};
     SD_TRY(read_setup(xml, sd_xml_child(root, "setup"), setup, err));
+    if (sd_xml_child(root, "pmem"))
+        SD_TRY(read_pmem(xml, sd_xml_child(root, "pmem"), setup, err));
     if (sd_xml_child(root, "program")) {
         struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
         SD_TRY(sd_trace_read_program(xml, sd_xml_child(root, "program"), program, err));

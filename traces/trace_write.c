@@ -4,6 +4,8 @@
 #include "traces/rows.h"
 #include "traces/trace_program.h"
 
+#include <string.h>
+
 static void write_location(xmlNode *parent, const char *name, const struct sd_location *location)
 {
     xmlNode *node = sd_element(parent, name, NULL);
@@ -129,6 +131,35 @@ static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tr
     }
 }
 
+static void write_word(xmlNode *parent, const char *name, const char *word, struct sd_arena *arena)
+{
+    if (word)
+        sd_element(parent, name, sd_quoted(arena, word));
+}
+
+static void write_pmem(xmlNode *root, const struct sd_pmem_program *program, struct sd_arena *arena)
+{
+    xmlNode *node = sd_element(root, "pmem", NULL);
+    sd_attribute(node, "has-start", program->start ? "yes" : "no");
+    sd_attribute(node, "fed", program->is_fed ? "yes" : "no");
+    write_word(node, "folder", program->folder, arena);
+    write_word(node, "pool", program->pool, arena);
+    write_word(node, "store-log", program->store_log, arena);
+    SD_EACH(word, program->words)
+        write_word(node, "argument", *word, arena);
+    write_word(node, program->check ? "check" : "observe",
+               program->check ? program->check : program->observe, arena);
+    SD_EACH(command, program->commands)
+        write_word(node, "command", *command, arena);
+}
+
+const char *sd_trace_pool(const char *trace, struct sd_arena *arena)
+{
+    return sd_arena_format(
+        arena, "%.*s.pool",
+        (int)(strlen(trace) - (sd_ends_with(trace, ".xml") ? strlen(".xml") : 0)), trace);
+}
+
 void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
 {
     struct sd_arena arena = {0};
@@ -147,6 +178,8 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     write_setup(root, finding->setup, &arena);
     if (finding->setup->program)
         sd_trace_write_program(root, finding->setup->program, &arena);
+    if (finding->setup->pmem)
+        write_pmem(root, finding->setup->pmem, &arena);
     if (finding->dropped) {
         xmlNode *mutant = sd_element(root, "mutant", NULL);
         sd_attribute(mutant, "dropped", finding->dropped);

@@ -88,6 +88,13 @@ static void died(void *context, uint64_t unit, const char *cause, bool retried)
     campaign->report->unfinished = true;
 }
 
+static void retire(void *context)
+{
+    const struct sd_subject *subject = &((struct sd_campaign *)context)->subject;
+    if (subject->retire)
+        subject->retire(subject->context);
+}
+
 static void take_sample(struct sd_fuzzing *status)
 {
     if (status->samples.count == SAMPLE_LIMIT) {
@@ -115,9 +122,7 @@ static void tick(void *context)
     status->alias_pairs = campaign->discoveries->alias_count;
     if (status->now.seconds > SD_LAST(status->samples).seconds * (1 + 2.0 / SAMPLE_LIMIT))
         take_sample(status);
-    campaign->interrupted = fuzz->check.interrupted && *fuzz->check.interrupted;
-    if (campaign->interrupted ||
-        (fuzz->check.seconds > 0 && status->now.seconds >= fuzz->check.seconds)) {
+    if (sd_check_must_stop(&fuzz->check, status->now.seconds)) {
         campaign->interrupted = true;
         campaign->pool.limit = 0;
     }
@@ -132,6 +137,15 @@ static int compare_seeds(const void *first, const void *second)
     size_t a_length = strlen(a);
     size_t b_length = strlen(b);
     return a_length != b_length ? (a_length < b_length ? -1 : 1) : strcmp(a, b);
+}
+
+static int compare_failures(const void *first, const void *second)
+{
+    const struct sd_symptom *a = &((const struct sd_fuzz_failure *)first)->symptom;
+    const struct sd_symptom *b = &((const struct sd_fuzz_failure *)second)->symptom;
+    if (a->call_count != b->call_count)
+        return a->call_count < b->call_count ? -1 : 1;
+    return a->key < b->key ? -1 : a->key > b->key;
 }
 
 static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error *err)
@@ -186,18 +200,21 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
     uint64_t rounds = fuzz->minimizes ? 0
                       : fuzz->runs    ? (fuzz->runs + SD_ROUND - 1) / SD_ROUND
                                       : INT64_MAX;
-    campaign->pool = (struct sd_pool){campaign,
-                                      fuzz->minimizes ? 1 : fuzz->check.jobs,
-                                      campaign->replay_units + rounds,
-                                      sd_fuzzer_work,
-                                      receive,
-                                      died,
-                                      tick,
-                                      0};
+    campaign->pool = (struct sd_pool){.context = campaign,
+                                      .jobs = fuzz->minimizes ? 1 : fuzz->check.jobs,
+                                      .limit = campaign->replay_units + rounds,
+                                      .work = sd_fuzzer_work,
+                                      .retire = retire,
+                                      .receive = receive,
+                                      .died = died,
+                                      .tick = tick};
     double cpu_before = sd_cpu_seconds();
     SD_TRY(sd_pool_run(&campaign->pool, err));
     status->cpu_seconds = sd_cpu_seconds() - cpu_before;
     take_sample(status);
+    if (campaign->failures.count > 0)
+        qsort(campaign->failures.items, campaign->failures.count, sizeof *campaign->failures.items,
+              compare_failures);
     return SD_OK;
 }
 
@@ -232,7 +249,9 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
     }
     SD_PUSH(
         report->limits,
-        "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
+        report->setup->pmem
+            ? "a command is crashed only if its PM path is new, or now and then"
+            : "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
     report->verdict = report->findings.count > 0 ? SD_VIOLATED
                       : report->unfinished       ? SD_INCOMPLETE
                                                  : SD_BOUNDED;

@@ -59,6 +59,7 @@ struct sd_subject {
     void (*mutate)(void *context, struct sd_random *random, const char *parent, const char *other,
                    struct sd_text *child);
     void (*run)(void *context, struct sd_fuzzer *fuzzer, const char *seed);
+    void (*retire)(void *context); /* Optional, as in struct sd_pool. */
 };
 
 struct sd_campaign {
@@ -68,7 +69,7 @@ struct sd_campaign {
     struct sd_report *report;
 
     /* The results. */
-    SD_VEC(struct sd_fuzz_failure) failures;
+    SD_VEC(struct sd_fuzz_failure) failures; /* Shortest first. */
     struct sd_tally tally;
     struct sd_discoveries *discoveries;
 

@@ -34,9 +34,7 @@ bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count
 
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed)
 {
-    struct sd_symptom symptom = {
-        .key = failure->key, .call_count = failure->call_count, .kind = failure->problem.kind};
-    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    struct sd_symptom symptom = sd_symptom_of(failure, 0);
     /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. */
     if (seed && !fuzzer->replays)
         sd_corpus_save(&fuzzer->campaign->corpus, SD_FAILING_PREFIX, seed, &fuzzer->trouble);

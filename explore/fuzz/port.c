@@ -95,15 +95,6 @@ static enum sd_status explain(struct fuzzed *fuzzed, const struct sd_fuzz_failur
     return status;
 }
 
-static int compare_failures(const void *first, const void *second)
-{
-    const struct sd_symptom *a = &((const struct sd_fuzz_failure *)first)->symptom;
-    const struct sd_symptom *b = &((const struct sd_fuzz_failure *)second)->symptom;
-    if (a->call_count != b->call_count)
-        return a->call_count < b->call_count ? -1 : 1;
-    return a->key < b->key ? -1 : a->key > b->key;
-}
-
 static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
 {
     enum {
@@ -111,8 +102,7 @@ static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
     };
     struct sd_campaign *campaign = &fuzzed->campaign;
     size_t count = campaign->failures.count;
-    if (count > 0)
-        qsort(campaign->failures.items, count, sizeof *campaign->failures.items, compare_failures);
+
     for (size_t i = 0; i < SD_MIN(count, campaign->fuzz->check.first ? 1 : (size_t)FAILURE_LIMIT);
          i++)
         SD_TRY(explain(fuzzed, &campaign->failures.items[i], err));
@@ -172,7 +162,7 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
     struct fuzzed fuzzed = {.variety = {.target = target, .port = port},
                             .trial.variety = &fuzzed.variety,
                             .campaign = {.fuzz = fuzz,
-                                         .subject = {&fuzzed, accepts, mutate, run},
+                                         .subject = {&fuzzed, accepts, mutate, run, NULL},
                                          .arena = arena,
                                          .report = report}};
     sd_variety_init(&fuzzed.variety, arena);

@@ -243,8 +243,12 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
     struct sd_threading *threading = prepare(session, calls);
     struct sd_frame *frame = &SD_LAST(session->frames);
     const struct sd_call *delays = NULL;
-    SD_EACH(call, calls)
+    SD_EACH(call, calls) {
         delays = call->op == SD_DELAYS ? call : delays;
+        if (call->op == SD_SYNC || call->op == SD_FSYNC)
+            sd_remarks_add(&session->remarks,
+                           (struct sd_remark){.kind = SD_CALLED, .op = (uint16_t)call->op});
+    }
     size_t arena_used = session->arena.used;
     for (uint64_t count = 1;; count++) {
         size_t known = session->frame_failures.count;

@@ -199,16 +199,7 @@ static const char *last_line(const char *log, const char *folder, struct sd_aren
     struct sd_text text = {0};
     struct sd_error ignored;
     sd_read_file(log, &text, &ignored);
-    while (text.count > 0 && text.items[text.count - 1] == '\n')
-        text.items[--text.count] = '\0';
-    const char *line = strrchr(sd_text_string(&text), '\n');
-    line = line ? line + 1 : sd_text_string(&text);
-    /* The copy's name differs in each run. */
-    const char *place = strstr(line, folder);
-    line =
-        place ? sd_arena_format(arena, "%.*s.%s", (int)(place - line), line, place + strlen(folder))
-              : line;
-    line = sd_arena_substring(arena, line, strnlen(line, OUTPUT_LIMIT));
+    const char *line = sd_last_line(&text, folder, ".", OUTPUT_LIMIT, arena);
     free(text.items);
     return line;
 }

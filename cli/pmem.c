@@ -1,0 +1,241 @@
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "explore/pmem/check.h"
+#include "explore/pmem/mutate.h"
+#include "models/store_log.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static enum sd_status check_flags(const struct arguments *arguments, struct sd_error *err)
+{
+    const struct {
+        bool is_broken;
+        const char *rule;
+    } rules[] = {
+        {!arguments->pool, "--pool must name the file that the program maps"},
+        {!arguments->import && arguments->operands.count == 0,
+         "name the program after --, or a store log with --import"},
+        {arguments->import && (arguments->operands.count || arguments->input || arguments->fuzzes),
+         "--import stands for the program's run, so a program, --input and --fuzz do not apply"},
+        {arguments->check && arguments->observe,
+         "--check and --observe are two ways to judge; choose one"},
+        {!arguments->check && !arguments->observe && (!arguments->export || arguments->fuzzes),
+         "say how to judge a crash: with --check COMMAND, or with --input FILE --observe TEXT"},
+        {arguments->check && !strstr(arguments->check, "{}"),
+         "the check command must hold {}, which stands for the crash image"},
+        {(arguments->observe || arguments->fuzzes) && !arguments->input,
+         "--observe and --fuzz need --input FILE"},
+        {arguments->fuzzes && arguments->export,
+         "--export writes one run, so --fuzz does not apply"},
+        {!arguments->fuzzes && (arguments->dictionary || arguments->runs || arguments->seed ||
+                                arguments->corpus || arguments->feedback || arguments->minimize),
+         "--dictionary, --runs, --seed, --corpus, --feedback and --minimize apply only with --fuzz"},
+        {arguments->feedback && strcasecmp(arguments->feedback, "branch") == 0,
+         "a program's branches are not seen, so --feedback is full or none"}};
+    for (size_t i = 0; i < SD_COUNT(rules); i++) {
+        if (rules[i].is_broken)
+            return sd_fail(err, SD_EINPUT, "%s", rules[i].rule);
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_input(struct invocation *run, struct sd_pmem_program *program,
+                                 struct sd_error *err)
+{
+    const char *file = run->arguments.input;
+    struct sd_words commands = {0};
+    char *text;
+    SD_TRY(sd_read_text(file, &run->arena, &text, err));
+    enum sd_status status = sd_commands_parse(text, file, &commands, err);
+    program->commands = (struct sd_words){SD_KEEP(&run->arena, commands), commands.count, 0};
+    free(commands.items);
+    SD_TRY(status);
+    SD_EACH(command, program->commands) {
+        if (sd_ends_process(*command) && !run->arguments.fuzzes)
+            return sd_fail(err, SD_EINPUT,
+                           "%s:%td: the real run is one process, so only --fuzz takes this line",
+                           file, command - program->commands.items + 1);
+    }
+    return commands.count > 0 || !run->arguments.fuzzes
+               ? SD_OK
+               : sd_fail(err, SD_EINPUT, "%s:1: it holds no command to mutate", file);
+}
+
+static const char *absolute(struct invocation *run, const char *folder, const char *path)
+{
+    return !path || *path == '/' ? path : sd_arena_format(&run->arena, "%s/%s", folder, path);
+}
+
+static enum sd_status describe_program(struct invocation *run, struct sd_pmem_program *program,
+                                       struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return sd_fail(err, SD_ESYSTEM, "cannot find the working directory: %s", strerror(errno));
+    *program = (struct sd_pmem_program){.words = arguments->operands,
+                                        .store_log = absolute(run, folder, arguments->import),
+                                        .folder = sd_arena_string(&run->arena, folder),
+                                        .pool = absolute(run, folder, arguments->pool),
+                                        .check = arguments->check,
+                                        .observe = arguments->observe,
+                                        .is_fed = arguments->input};
+    free(folder);
+    return arguments->input ? read_input(run, program, err) : SD_OK;
+}
+
+static enum sd_status open_run(struct invocation *run, struct sd_setup *setup,
+                               const struct sd_pmem_program *program, struct sd_error *err)
+{
+    SD_TRY(sd_pmem_describe(setup, program, err));
+    setup->port_name = sd_printable(&run->arena, setup->port_name);
+    if (!program->store_log)
+        SD_TRY(sd_require_dynamic(program->words.items[0], program->folder, err));
+    run->pmem = SD_NEW(&run->arena, struct sd_pmem_run, 1);
+    return sd_pmem_open(run->pmem, setup,
+                        sd_arena_format(&run->arena, "%s/libsundew-pmem.so", run->home), err);
+}
+
+static enum sd_status keep_start(struct invocation *run, struct sd_pmem_program *program,
+                                 struct sd_error *err)
+{
+    struct stat status;
+    if (stat(program->pool, &status) != 0)
+        return SD_OK;
+    if (!S_ISREG(status.st_mode))
+        return sd_fail(err, SD_EINPUT, "%s is not a regular file, so it cannot be copied",
+                       program->pool);
+    program->start = sd_arena_format(&run->arena, "%s/start", run->pmem->stage.folder);
+    return sd_pool_copy(program->pool, program->start, err);
+}
+
+static enum sd_status record(struct invocation *run, bool is_real, struct sd_error *err)
+{
+    struct sd_pmem_run *pmem = run->pmem;
+    const struct sd_pmem_program *program = pmem->stage.program;
+    if (!program->store_log && !is_real)
+        return sd_pmem_play(pmem, program->commands, err);
+    SD_TRY(program->store_log
+               ? sd_record_from_log(&pmem->stage, &pmem->take, err)
+               : sd_record_for_real(&pmem->stage,
+                                    run->arguments.json ? SD_ALL_TO_STDERR : SD_INHERITED,
+                                    &pmem->take, err));
+    sd_pmem_adopt(pmem, program->start, program->commands, 0);
+    return SD_OK;
+}
+
+static enum sd_status require_success(struct invocation *run, struct sd_error *err)
+{
+    const struct sd_stage *stage = &run->pmem->stage;
+    if (sd_has_succeeded(run->pmem->take.ending))
+        return SD_OK;
+    const char *words = sd_stage_last_words(stage, &stage->runner, &run->arena);
+    return sd_fail(err, SD_EINPUT, "the program fails without a crash: it %s%s%s",
+                   sd_exit_text(run->pmem->take.ending, &run->arena), *words ? ": " : "", words);
+}
+
+static enum sd_status export(struct invocation *run, struct sd_error *err) {
+    struct sd_pmem_run *pmem = run->pmem; struct sd_text text = {0};
+        if (sd_pmem_blind_spot(pmem, &run->arena)) return sd_fail(
+            err, SD_ELIMIT, "%s", sd_pmem_blind_spot(pmem, &run->arena));
+        sd_spots_resolve(&pmem->stage.spots); sd_store_log_write(
+            &text, &pmem->take.recording, &pmem->stage.spots, pmem->stage.program->pool);
+        enum sd_status status = sd_write_file(run->arguments.export, text.items, text.count, err);
+        free(text.items); return status;
+}
+
+static enum sd_status fuzz(struct invocation *run, struct sd_error *err)
+{
+    struct sd_words dictionary = {0};
+    struct sd_fuzz fuzz;
+    enum sd_status status =
+        run->arguments.dictionary
+            ? sd_dictionary_read(run->arguments.dictionary, &run->arena, &dictionary, err)
+            : SD_OK;
+    if (status == SD_OK)
+        status = begin_fuzzing(run, &fuzz, err);
+    if (status == SD_OK)
+        status = sd_pmem_fuzz(run->pmem, &fuzz, dictionary, &run->arena, &run->report, err);
+    free(dictionary.items);
+    return status;
+}
+
+static enum sd_status work(struct invocation *run, struct sd_error *err)
+{
+    struct sd_check check = begin_run(run);
+    SD_TRY(record(run, !run->arguments.fuzzes, err));
+    SD_TRY(require_success(run, err));
+    if (run->arguments.export)
+        SD_TRY(export(run, err));
+    if (run->arguments.fuzzes)
+        return fuzz(run, err);
+    return run->folder.path ? sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err)
+                            : SD_OK;
+}
+
+enum sd_status save_starts(struct invocation *run, struct sd_error *err)
+{
+    const char *source = run->pmem->stage.program->start;
+    const char *first = NULL;
+    SD_EACH(finding, run->report.findings) {
+        if (!source || !finding->trace || !run->folder.path)
+            continue;
+        const char *path = sd_trace_pool(finding->trace, &run->arena);
+        if (sd_is_same_file(source, path))
+            continue;
+        unlink(path);
+        if (!first || link(first, path) != 0)
+            SD_TRY(sd_pool_copy(source, first = path, err));
+    }
+    return SD_OK;
+}
+
+enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
+{
+    struct arguments *arguments = &run->arguments;
+    struct sd_pmem_program *program = SD_NEW(&run->arena, struct sd_pmem_program, 1);
+    SD_TRY(check_flags(arguments, err));
+    SD_TRY(describe_program(run, program, err));
+    arguments->setup.budget = arguments->budget   ? arguments->budget
+                              : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET
+                                                  : SD_PMEM_BUDGET;
+    SD_TRY(open_run(run, &arguments->setup, program, err));
+    if (arguments->observe)
+        SD_TRY(sd_stage_require_name(&run->pmem->stage, err));
+    SD_TRY(keep_start(run, program, err));
+    if (!arguments->check && !arguments->observe)
+        return work(run, err);
+    SD_TRY(prepare_folder(run, err));
+    SD_TRY(run_against_baseline(run, work, err));
+    return save_starts(run, err);
+}
+
+enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stored,
+                           struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    struct sd_setup setup = *stored->setup;
+    if (arguments->gdb || arguments->setup.target || arguments->setup.bugs.count ||
+        arguments->setup.options.count)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the trace is of a real program, so --gdb, --target, --bug and --option do not apply; --image writes the pool to debug");
+    struct sd_check check = begin_run(run);
+    check.replayed = stored;
+    SD_TRY(open_run(run, &setup, setup.pmem, err));
+    SD_TRY(record(run, false, err));
+    if (stored->sections.count > 0)
+        SD_TRY(require_success(run, err));
+    SD_TRY(sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err));
+    if (!arguments->image || run->report.findings.count == 0 || !run->pmem->take.canvas.bytes)
+        return SD_OK;
+    if (sd_is_same_file(arguments->image, setup.pmem->pool))
+        return sd_fail(err, SD_EINPUT, "%s is the real pool, which Sundew never changes",
+                       arguments->image);
+    SD_TRY(sd_canvas_save(&run->pmem->take.canvas, err));
+    return sd_pool_copy(run->pmem->stage.path, arguments->image, err);
+}

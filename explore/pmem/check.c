@@ -1,0 +1,325 @@
+#include "explore/pmem/check.h"
+
+#include "explore/findings.h"
+#include "explore/pmem/findings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct job {
+    struct sd_pmem_run *run;
+    const struct sd_check *check;
+    struct sd_arena *arena;
+    struct sd_report *report;
+    struct sd_pool pool;
+    struct sd_tally tally;
+    struct sd_progress progress;
+    size_t first_chapter;
+    double start;
+    bool is_worker;
+};
+
+enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_program *program,
+                                struct sd_error *err)
+{
+    const struct sd_model *model;
+    SD_TRY(sd_model_find(setup->model ? setup->model : sd_x86.name, &model, err));
+    if (model->medium != SD_MEMORY_DEVICE)
+        return sd_fail(err, SD_EINPUT, "a pool is memory, so its model is x86 or eadr, not %s",
+                       model->name);
+    setup->pmem = program;
+    setup->target = setup->port_name =
+        basename(program->store_log ? program->store_log : program->words.items[0]);
+    setup->model = model->name;
+    setup->model_description = model->description;
+    setup->medium = model->medium;
+    setup->terms = model->terms;
+    setup->contract.name = "";
+    setup->strategy = SD_LAZY;
+    setup->crashes = 1;
+    setup->background = setup->preemptions = 0;
+    return SD_OK;
+}
+
+static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+                 struct sd_text *reply)
+{
+    struct job *job = context;
+    struct sd_pmem_run *run = job->run;
+    size_t known = run->remarks.count;
+    *run->trouble.message = '\0';
+    job->is_worker = job->is_worker || sd_pmem_fork(run, &run->trouble) == SD_OK;
+    run->stop = stop;
+    run->failures.count = 0;
+    sd_totals_clear(&run->totals);
+    if (job->is_worker)
+        sd_pmem_crash(run, job->first_chapter + unit);
+    struct sd_unit_summary summary = {.workloads = !*stop && !*run->trouble.message,
+                                      .failing = run->failures.count > 0,
+                                      .counts = run->totals.counts,
+                                      .remark_count = run->remarks.count - known};
+    sd_text_bytes(reply, (const char *)&summary, sizeof summary);
+    if (summary.failing)
+        sd_text_bytes(reply, (const char *)&run->failures.count, sizeof run->failures.count);
+    SD_EACH(failure, run->failures) {
+        struct sd_symptom symptom = sd_symptom_of(failure, unit);
+        sd_text_bytes(reply, (const char *)&symptom, sizeof symptom);
+    }
+    sd_reply_finish(reply, &run->remarks, known, &run->totals,
+                    *run->trouble.message ? run->trouble.message : run->crasher.limit.message,
+                    &(struct sd_words){0});
+}
+
+static void retire(void *context)
+{
+    sd_launcher_close(&((struct job *)context)->run->stage.checker);
+}
+
+static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+{
+    struct job *job = context;
+    struct sd_unit_summary summary = sd_unit_summary(reply);
+    sd_tally_add(&job->tally, reply);
+    job->progress.workloads += summary.workloads;
+    job->progress.failing += summary.failing;
+    job->progress.recoveries += summary.counts.recoveries;
+    if (job->check->first && summary.failing)
+        job->pool.limit = SD_MIN(job->pool.limit, unit);
+}
+
+static void died(void *context, uint64_t unit, const char *cause, bool retried)
+{
+    struct job *job = context;
+    SD_PUSH(job->report->gaps,
+            sd_arena_format(job->arena, "a worker died (%s) in step %" PRIu64 ", %s", cause,
+                            unit + 1, retried ? "again" : "which was then tried alone"));
+}
+
+static void tick(void *context)
+{
+    struct job *job = context;
+    job->progress.seconds = sd_now() - job->start;
+    if (sd_check_must_stop(job->check, job->progress.seconds))
+        job->pool.limit = 0;
+    if (job->check->progress)
+        job->check->progress(&job->progress);
+}
+
+static struct sd_source_line find_spot(void *spots, uint32_t frame)
+{
+    const struct sd_spot *spot = &((struct sd_spots *)spots)->all.items[frame - 1];
+    return (struct sd_source_line){spot->path, spot->line};
+}
+
+static void warn(struct sd_spots *spots, const struct sd_remarks *remarks, struct sd_arena *arena,
+                 struct sd_report *report)
+{
+    struct sd_remarks placed = {0};
+    SD_EACH(remark, *remarks) {
+        const char *module = NULL;
+        SD_EACH(spot, spots->all)
+            module = !module && spot->module && sd_module_hash(spot->module) == remark->op
+                         ? spot->module
+                         : module;
+        if (module && remark->kind < SD_FELL_SHORT)
+            sd_remarks_add(&placed, (struct sd_remark){
+                                        .address = sd_spots_add(
+                                            spots, (struct sd_spot){.module = module,
+                                                                    .address = remark->address}),
+                                        .kind = remark->kind});
+    }
+    sd_spots_resolve(spots);
+    sd_remarks_warn(&placed, (struct sd_locator){spots, find_spot}, arena, report);
+    sd_remarks_free(&placed);
+}
+
+bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
+                      struct sd_arena *arena, struct sd_report *report)
+{
+    const struct sd_pmem_program *program = run->stage.program;
+    const struct sd_recording *recording = &run->take.recording;
+    bool has_inferred = false;
+    bool has_fence = false;
+    for (size_t i = 0; i < recording->events.count; i++) {
+        has_inferred = has_inferred || recording->marks.items[i] & SD_INFERRED;
+        has_fence = has_fence || !sd_is_store(&recording->events.items[i]);
+    }
+    SD_PUSH(
+        report->assumptions,
+        program->store_log
+            ? "the log's stores are cached and in order, and its flushes are clwb"
+            : "threads interleave as they did in the run; libpmem's copies tear by aligned words");
+    SD_PUSH(report->assumptions, "the pool's file and size are durable from the start");
+    SD_PUSH(report->assumptions, "recovery depends only on the bytes of the image that it reads");
+    SD_PUSH(report->assumptions, program->check
+                                     ? "the check command judges"
+                                     : "the output must be that from before or after the command");
+    if (has_inferred)
+        SD_PUSH(
+            report->limits,
+            "code that `sundew cc --program` did not build, PMDK's included, is seen only as whole lines that have changed by the next flush or fence");
+    if (has_inferred && !has_fence)
+        SD_PUSH(
+            report->gaps,
+            "no flush or fence was seen; a program that does without libpmem must be built by `sundew cc --program`");
+    SD_EACH(remark, *remarks) {
+        if (remark->kind == SD_FELL_SHORT)
+            SD_PUSH(report->limits,
+                    remark->shortfall == SD_MANY_FAILURES
+                        ? "a crash point is left once it has failed"
+                        : sd_arena_format(
+                              arena,
+                              "where recovery inspects many torn bytes, a crash point got %" PRIu64
+                              " recoveries",
+                              run->setup.budget));
+    }
+    sd_words_sort(&report->limits);
+    warn(&run->stage.spots, remarks, arena, report);
+    return has_inferred;
+}
+
+const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena)
+{
+    return run->take.missed == UINT64_MAX
+               ? NULL
+               : sd_arena_format(
+                     arena,
+                     "byte %" PRIu64
+                     " of the pool was changed unseen, by write() or a statically linked helper, say; if that sets the pool up, do it beforehand",
+                     run->take.missed);
+}
+
+static int compare_symptoms(const void *first, const void *second)
+{
+    const struct sd_symptom *a = first;
+    const struct sd_symptom *b = second;
+    if (a->call_count != b->call_count)
+        return a->call_count < b->call_count ? -1 : 1;
+    return a->key < b->key ? -1 : a->key > b->key;
+}
+
+static uint64_t count_showing(const struct sd_tally *tally, uint64_t key)
+{
+    uint64_t count = 0;
+    SD_EACH(syndrome, tally->syndromes) {
+        for (size_t i = 0; i < syndrome->count; i++)
+            count +=
+                tally->symptoms.items[syndrome->symptoms[i]].key == key ? syndrome->workloads : 0;
+    }
+    return count;
+}
+
+static void gather(struct job *job)
+{
+    struct sd_pmem_run *run = job->run;
+    struct sd_report *report = job->report;
+    const struct sd_finding *replayed = job->check->replayed;
+    struct sd_symptom *symptoms = SD_KEEP(job->arena, job->tally.symptoms);
+    size_t count = job->tally.symptoms.count;
+    size_t limit = job->check->first || replayed ? 1 : SD_PMEM_SYMPTOM_LIMIT;
+    qsort(symptoms, count, sizeof *symptoms, compare_symptoms);
+    for (size_t i = 0; replayed && i < count; i++)
+        symptoms[0] = symptoms[i].kind == replayed->kind ? symptoms[i] : symptoms[0];
+    for (size_t i = 0; i < SD_MIN(count, limit); i++) {
+        if (sd_pmem_add_finding(run, &symptoms[i], run->stage.program->commands,
+                                count_showing(&job->tally, symptoms[i].key), job->arena, report))
+            continue;
+        SD_PUSH(report->gaps,
+                sd_printable(job->arena, sd_arena_format(job->arena, "this did not recur: %s",
+                                                         symptoms[i].text)));
+        report->unfinished = true;
+    }
+    if (count > limit && limit > 1)
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(job->arena,
+                            "%zu more ways to fail were not explained; fix these findings first",
+                            count - limit));
+    if (!replayed)
+        sd_pmem_shrink_findings(run, job->arena, report);
+    sd_findings_sort(report);
+}
+
+static void conclude(struct job *job, const char *blind_spot)
+{
+    struct sd_report *report = job->report;
+    const struct sd_tally *tally = &job->tally;
+    sd_pmem_remark(job->run);
+    SD_EACH(remark, tally->remarks)
+        sd_remarks_add(&job->run->remarks, *remark);
+    bool has_inferred = sd_pmem_annotate(job->run, &job->run->remarks, job->arena, report);
+    sd_tally_report(tally, job->arena, report);
+    report->workloads = tally->workloads;
+    report->worker_kilobytes = job->pool.peak_kilobytes;
+    uint64_t undone = report->workloads_planned - tally->workloads;
+    const char *why = blind_spot     ? blind_spot
+                      : tally->limit ? sd_printable(job->arena, tally->limit)
+                                     : "the run was stopped";
+    report->unfinished = undone > 0 || tally->totals.counts.unaccounted_points > 0;
+    if (report->unfinished)
+        SD_PUSH(report->gaps,
+                sd_arena_format(job->arena,
+                                "%" PRIu64 " of %" PRIu64 " steps were not checked in full: %s",
+                                SD_MAX(undone, 1U), report->workloads_planned, why));
+    if (job->run->take.recording.chapters.count <= job->run->commands.count)
+        SD_PUSH(report->gaps,
+                sd_arena_format(job->arena, "the program read only %zu of the %zu commands",
+                                job->run->take.recording.chapters.count - 1,
+                                job->run->commands.count));
+    gather(job);
+    report->verdict = report->findings.count > 0                   ? SD_VIOLATED
+                      : report->unfinished                         ? SD_INCOMPLETE
+                      : has_inferred || report->bounded_points > 0 ? SD_BOUNDED
+                                                                   : SD_CLEAN;
+}
+
+static enum sd_status replay_exit(struct sd_pmem_run *run, struct sd_arena *arena,
+                                  struct sd_report *report)
+{
+    SD_PUSH(report->findings, (struct sd_finding){0});
+    sd_pmem_explain_exit(run, run->stage.program->commands, arena, &SD_LAST(report->findings));
+    report->crash_states = report->crash_states_covered = "0";
+    report->workloads = report->workloads_planned = 1;
+    report->verdict = SD_VIOLATED;
+    return SD_OK;
+}
+
+enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *check,
+                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
+{
+    const struct sd_pmem_program *program = run->stage.program;
+    size_t count = run->take.recording.chapters.count;
+    double cpu_before = sd_cpu_seconds();
+    *report =
+        (struct sd_report){.setup = &run->setup,
+                           .bounds = program->store_log ? "the store log"
+                                     : program->is_fed  ? "start-up, and each command of the input"
+                                                        : "the recorded run"};
+    if (!sd_has_succeeded(run->take.ending))
+        return replay_exit(run, arena, report);
+    const char *blind_spot = sd_pmem_blind_spot(run, arena);
+    if (!blind_spot)
+        SD_TRY(sd_pmem_verify(run, err));
+    struct job job = {.run = run,
+                      .check = check,
+                      .arena = arena,
+                      .report = report,
+                      .first_chapter = check->replayed && program->is_fed ? count - 1 : 0,
+                      .start = sd_now()};
+    job.progress.planned = report->workloads_planned = count - job.first_chapter;
+    job.pool = (struct sd_pool){.context = &job,
+                                .jobs = check->jobs,
+                                .limit = blind_spot ? 0 : job.progress.planned,
+                                .work = work,
+                                .retire = retire,
+                                .receive = receive,
+                                .died = died,
+                                .tick = tick};
+    sd_tally_init(&job.tally);
+    enum sd_status status = sd_pool_run(&job.pool, err);
+    if (status == SD_OK)
+        conclude(&job, blind_spot);
+    sd_tally_free(&job.tally);
+    report->cpu_seconds = sd_cpu_seconds() - cpu_before;
+    return status;
+}

@@ -1,0 +1,117 @@
+#include "oracle/pmem.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <xxhash.h>
+
+enum {
+    KEPT_OUTPUT = 2048,
+    QUOTED_OUTPUT = 48,
+    QUOTED_LEAD = 16
+};
+
+enum sd_status sd_observe(struct sd_stage *stage, enum sd_wire_mode mode, struct sd_arena *arena,
+                          struct sd_observation *observation, struct sd_error *err)
+{
+    struct sd_text output = {0};
+    *observation = (struct sd_observation){.shown = ""};
+    SD_TRY(sd_stage_recover(stage, mode, &observation->exit, err));
+    if (!sd_has_succeeded(observation->exit)) {
+        observation->shown = sd_stage_last_words(stage, &stage->checker, arena);
+    } else if (!stage->program->check) {
+        sd_launcher_output(&stage->checker, 0, &output);
+        observation->hash = XXH3_64bits(output.items, output.count);
+        observation->shown =
+            sd_arena_substring(arena, output.items, SD_MIN(output.count, (size_t)KEPT_OUTPUT));
+    }
+    free(output.items);
+    return output.count < SD_OUTPUT_LIMIT
+               ? SD_OK
+               : sd_fail(err, SD_ELIMIT, "the observed output is limited to %d MiB",
+                         SD_OUTPUT_LIMIT >> 20);
+}
+
+enum sd_status sd_observe_crash_free(struct sd_stage *stage, const char *start,
+                                     struct sd_words commands, size_t count, struct sd_arena *arena,
+                                     struct sd_observation *observation, struct sd_error *err)
+{
+    struct sd_exit exit = {0};
+    commands.count = count;
+    SD_TRY(count == SIZE_MAX ? sd_pool_copy(start, stage->path, err)
+                             : sd_stage_run(stage, start, commands, SD_WIRE_PLAIN, &exit, err));
+    if (!sd_has_succeeded(exit))
+        return sd_fail(err, SD_EINPUT,
+                       "with no crash, the program %s when its input ends after %zu command%s: %s",
+                       sd_exit_text(exit, arena), count, sd_plural(count),
+                       sd_stage_last_words(stage, &stage->runner, arena));
+    SD_TRY(sd_observe(stage, SD_WIRE_PLAIN, arena, observation, err));
+    if (count == SIZE_MAX || sd_has_succeeded(observation->exit))
+        return SD_OK;
+    return sd_fail(err, SD_EINPUT, "with no crash, after %zu command%s, %s", count,
+                   sd_plural(count), sd_describe_failure(stage->program, observation, arena));
+}
+
+const char *sd_describe_failure(const struct sd_pmem_program *program,
+                                const struct sd_observation *found, struct sd_arena *arena)
+{
+    return sd_arena_format(
+        arena, "%s %s%s%s", program->check ? "the check" : "the restarted program",
+        sd_exit_text(found->exit, arena), *found->shown ? ": " : "", found->shown);
+}
+
+static const char *quote(const char *output, size_t skipped, struct sd_arena *arena)
+{
+    size_t length = strlen(output);
+    while (length > 0 && strchr(" \n", output[length - 1]))
+        length--;
+    skipped = SD_MIN(skipped, length);
+    char *part = sd_arena_substring(arena, output + skipped,
+                                    SD_MIN(length - skipped, (size_t)QUOTED_OUTPUT));
+    for (char *end = part; (end = strchr(end, '\n'));)
+        *end = ' ';
+    return sd_arena_format(arena, "\"%s%s%s\"", skipped ? "…" : "", sd_printable(arena, part),
+                           length - skipped > QUOTED_OUTPUT ? "…" : "");
+}
+
+static size_t count_common(const char *a, const char *b)
+{
+    size_t count = 0;
+    while (a[count] && a[count] == b[count])
+        count++;
+    return count;
+}
+
+static bool matches(const struct sd_observation *found, const struct sd_observation *allowed)
+{
+    return sd_has_succeeded(allowed->exit) && found->hash == allowed->hash;
+}
+
+struct sd_problem sd_judge_observation(const struct sd_pmem_program *program,
+                                       const struct sd_observation *found,
+                                       const struct sd_observation allowed[2], bool has_returned,
+                                       struct sd_arena *arena)
+{
+    if (!sd_has_succeeded(found->exit))
+        return (struct sd_problem){.kind = found->exit.has_hung            ? SD_HANG
+                                           : program->check                ? SD_CHECK_FAILS
+                                           : WIFEXITED(found->exit.status) ? SD_UNMOUNTABLE
+                                                                           : SD_FAULT,
+                                   .shape = WIFEXITED(found->exit.status) && !found->exit.has_hung
+                                                ? (uint32_t)found->exit.status
+                                                : 0,
+                                   .text = sd_describe_failure(program, found, arena)};
+    if (program->check || matches(found, &allowed[1]) ||
+        (!has_returned && matches(found, &allowed[0])))
+        return (struct sd_problem){0};
+    bool has_two =
+        !has_returned && sd_has_succeeded(allowed[0].exit) && allowed[0].hash != allowed[1].hash;
+    size_t common = SD_MIN(count_common(found->shown, allowed[1].shown),
+                           count_common(found->shown, allowed[!has_two].shown));
+    size_t skipped = common > QUOTED_OUTPUT - QUOTED_LEAD ? common - QUOTED_LEAD : 0;
+    return (struct sd_problem){
+        .kind = has_returned ? SD_DURABILITY : SD_ATOMICITY,
+        .text = sd_arena_format(arena, "the output is %s, not %s%s%s",
+                                quote(found->shown, skipped, arena),
+                                has_two ? quote(allowed[0].shown, skipped, arena) : "",
+                                has_two ? " or " : "", quote(allowed[1].shown, skipped, arena))};
+}

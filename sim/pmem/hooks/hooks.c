@@ -1,0 +1,64 @@
+/* sim/pmem/hooks/hooks.c: what `sundew cc --program` links in. Without the preloaded library, all
+ * of it does nothing. */
+#include "sim/entry.h"
+#include "sim/instruction.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define CALLER __builtin_return_address(0)
+
+static void (*hook)(const void *address, size_t size, unsigned does, const void *caller);
+
+__attribute__((constructor(101))) static void find_hook(void)
+{
+    hook = (__typeof__(hook))dlsym(RTLD_DEFAULT, "sundew_pmem_hook");
+}
+
+static void *store(void *address, size_t size, const void *caller)
+{
+    if (hook)
+        hook(address, size, SD_DOES_STORE, caller);
+    return address;
+}
+
+void sd_instruction(void *address, struct saved_registers *registers)
+{
+    if (hook)
+        hook(address, registers->instruction >> 8, registers->instruction & UINT8_MAX,
+             (const void *)registers->return_address);
+}
+
+#define SIZED_HOOK(size)                                                                           \
+    void __sd_store##size##_noabort(void *address)                                                 \
+    {                                                                                              \
+        store(address, size, CALLER);                                                              \
+    }
+
+SIZED_HOOK(1)
+SIZED_HOOK(2)
+SIZED_HOOK(4)
+SIZED_HOOK(8)
+SIZED_HOOK(16)
+
+void __sd_storeN_noabort(void *address, size_t size)
+{
+    store(address, size, CALLER);
+}
+
+void *__sd_memmove(void *destination, const void *source, size_t size)
+{
+    return memmove(store(destination, size, CALLER), source, size);
+}
+
+void *__sd_memcpy(void *destination, const void *source, size_t size)
+    __attribute__((alias("__sd_memmove")));
+
+void *__sd_memset(void *destination, int value, size_t size)
+{
+    return memset(store(destination, size, CALLER), value, size);
+}
+
+void __sd_handle_no_return(void)
+{
+}

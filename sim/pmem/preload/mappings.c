@@ -1,0 +1,168 @@
+/* sim/pmem/preload/mappings.c: follows where the pool is mapped, and withholds rights to it. */
+#include "sim/pmem/preload/preload.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    MAPPING_LIMIT = 64
+};
+
+static struct mapping mappings[MAPPING_LIMIT];
+static size_t mapping_count;
+
+bool is_pool(int descriptor)
+{
+    struct stat file;
+    struct stat pool;
+    return wire && fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+           stat(wire->pool, &pool) == 0 && file.st_dev == pool.st_dev && file.st_ino == pool.st_ino;
+}
+
+struct mapping *mapping_of(const void *address)
+{
+    for (struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++) {
+        if (mapping->start && (uintptr_t)address - (uintptr_t)mapping->start < mapping->size &&
+            !(*state_of(mapping, address) & GONE))
+            return mapping;
+    }
+    return NULL;
+}
+
+static int rights_of(const struct mapping *mapping, uint8_t state)
+{
+    if (state & GUARDED)
+        return PROT_NONE;
+    bool is_watched = mapping->is_shared && wire->mode != SD_WIRE_PLAIN && !(state & OPEN);
+    return is_watched && state & PROT_WRITE ? (state & WANTED & ~PROT_WRITE) | PROT_READ
+                                            : state & WANTED;
+}
+
+static void set_rights(const void *start, size_t size, int rights)
+{
+    if (syscall(SYS_mprotect, start, size, rights) != 0)
+        give_up("its pool is split into more regions than the system allows");
+}
+
+void protect(const struct mapping *mapping, const void *address, bool lifts)
+{
+    uint8_t state = *state_of(mapping, address);
+    set_rights(page_of(address), PAGE, lifts ? state & WANTED : rights_of(mapping, state));
+}
+
+/* Sets the state of each page of the range, but for the bits in `kept`. */
+static void restate(struct mapping *mapping, uintptr_t start, size_t size, uint8_t kept,
+                    uint8_t added)
+{
+    uintptr_t base = (uintptr_t)mapping->start;
+    uintptr_t end = start + size < base + mapping->size ? start + size : base + mapping->size;
+    uintptr_t run = start > base ? start : base;
+    for (uintptr_t page = run; page < end; page += PAGE) {
+        uint8_t *state = state_of(mapping, (void *)page);
+        uint8_t before = *state;
+        *state = (before & kept) | added;
+        if (page + PAGE < end && state[1] == before)
+            continue;
+        if (!(*state & GONE))
+            set_rights((void *)run, page + PAGE - run, rights_of(mapping, *state));
+        run = page + PAGE;
+    }
+}
+
+static bool overlaps(const struct mapping *mapping, const void *start, size_t size)
+{
+    return mapping->start && (uintptr_t)start < (uintptr_t)mapping->start + mapping->size &&
+           (uintptr_t)mapping->start < (uintptr_t)start + size;
+}
+
+static void change_range(const void *start, size_t size, uint8_t kept, uint8_t added)
+{
+    for (struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++) {
+        if (!overlaps(mapping, start, size))
+            continue;
+        lock();
+        if (is_in_mode(SD_WIRE_RECORDING))
+            record_changes(true);
+        size_t pages = mapping->size / PAGE;
+        if (added == GONE && (const uint8_t *)start <= mapping->start &&
+            (const uint8_t *)start + size + PAGE > mapping->start + mapping->size) {
+            mapping->start = NULL;
+            syscall(SYS_munmap, mapping->states, pages);
+        } else {
+            restate(mapping, (uintptr_t)start, size, kept, added);
+        }
+        unlock();
+    }
+}
+
+static void adopt(void *start, size_t size, int rights, bool is_shared, uint64_t offset)
+{
+    lock();
+    struct mapping *mapping = mappings;
+    while (mapping < mappings + mapping_count && mapping->start)
+        mapping++;
+    size_t pages = (size + PAGE - 1) / PAGE;
+    void *states = (void *)syscall(SYS_mmap, NULL, pages, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == mappings + MAPPING_LIMIT || states == MAP_FAILED)
+        give_up("it maps the pool more than 64 times at once");
+    *mapping = (struct mapping){start, pages * PAGE, offset, is_shared,
+                                memset(states, rights & WANTED, pages)};
+    mapping_count += mapping == mappings + mapping_count;
+    wire->has_mapped |= is_shared || wire->mode != SD_WIRE_RECORDING;
+    if (wire->mode != SD_WIRE_PLAIN) {
+        catch_faults();
+        set_rights(start, size, rights_of(mapping, *mapping->states));
+    }
+    if (wire->mode == SD_WIRE_TRACKING)
+        track_mapping(mapping);
+    unlock();
+}
+
+static bool is_forbidden(int descriptor)
+{
+    struct stat file;
+    return wire && wire->is_copy && fstat(descriptor, &file) == 0 &&
+           file.st_dev == wire->forbidden[0] && file.st_ino == wire->forbidden[1];
+}
+
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    bool is_file = !(flags & MAP_ANONYMOUS);
+    if (is_file && is_forbidden(fd))
+        give_up("it maps the real pool, and not the copy that it was given");
+    bool is_wanted = is_file && is_pool(fd);
+    if (flags & MAP_FIXED)
+        change_range(addr, len, 0, GONE);
+    void *start = (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
+    /* The pool passes for persistent memory, which alone grants MAP_SYNC. */
+    if (start == MAP_FAILED && is_wanted && flags & MAP_SYNC)
+        start = (void *)syscall(SYS_mmap, addr, len, prot,
+                                (flags & ~MAP_SYNC & ~MAP_TYPE) | MAP_SHARED, fd, offset);
+    if (start != MAP_FAILED && is_wanted)
+        adopt(start, len, prot, flags & MAP_SHARED, (uint64_t)offset);
+    return start;
+}
+
+EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
+    __attribute__((alias("mmap")));
+
+EXPORTED int munmap(void *addr, size_t len)
+{
+    if (addr == page_of(addr))
+        change_range(addr, len, 0, GONE);
+    return (int)syscall(SYS_munmap, addr, len);
+}
+
+EXPORTED int mprotect(void *addr, size_t len, int prot)
+{
+    if (mapping_of(addr) && is_in_mode(SD_WIRE_RECORDING))
+        record_changes(true);
+    int result = (int)syscall(SYS_mprotect, addr, len, prot);
+    if (result == 0)
+        change_range(addr, len, (uint8_t)~WANTED, (uint8_t)(prot & WANTED));
+    return result;
+}

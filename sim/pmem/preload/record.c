@@ -1,0 +1,167 @@
+/* sim/pmem/preload/record.c: logs every change to the pool.
+ *
+ * The pool is write-protected. A fault *opens* a page and takes a copy of it. Before each event the
+ * open pages are compared with their copies, which finds what code without hooks has stored. */
+#include "sim/pmem/preload/preload.h"
+
+#include "sim/instruction.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    OPEN_LIMIT = 4096,
+    IDLE_LIMIT = 64 /* Comparing a page this often costs about as much as a fault. */
+};
+
+struct open_page {
+    struct mapping *mapping;
+    uint8_t *start;
+    unsigned idle;
+};
+
+static struct open_page pages[OPEN_LIMIT];
+static uint8_t copies[OPEN_LIMIT][PAGE];
+static size_t page_count;
+
+static struct {
+    const uint8_t *address; /* NULL if there is none. */
+    struct sd_wire_record record;
+} noted;
+
+static void commit_noted(void)
+{
+    const uint8_t *start = noted.address;
+    if (!start)
+        return;
+    const uint8_t *end = start + noted.record.size;
+    noted.address = NULL;
+    emit(&noted.record, start);
+    for (size_t i = 0; i < page_count; i++) {
+        const uint8_t *from = start > pages[i].start ? start : pages[i].start;
+        const uint8_t *to = end < pages[i].start + PAGE ? end : pages[i].start + PAGE;
+        if (from < to) {
+            memcpy(copies[i] + (from - pages[i].start), from, (size_t)(to - from));
+            pages[i].idle = 0;
+        }
+    }
+}
+
+static void compare(struct open_page *page, uint8_t *copy, struct sd_wire_record record)
+{
+    page->idle++;
+    if (memcmp(copy, page->start, PAGE) == 0)
+        return;
+    page->idle = 0;
+    record.kind = SD_WIRE_CHANGE;
+    record.flags = 0;
+    record.size = SD_LINE;
+    for (size_t line = 0; line < PAGE; line += SD_LINE) {
+        if (memcmp(copy + line, page->start + line, SD_LINE) == 0)
+            continue;
+        record.offset = offset_of(page->mapping, page->start + line);
+        emit(&record, memcpy(copy + line, page->start + line, SD_LINE));
+    }
+}
+
+/* The changes are given the place of the event that follows them. */
+static void catch_up(bool closes, struct sd_wire_record next)
+{
+    commit_noted();
+    for (size_t i = 0; i < page_count;) {
+        struct open_page *page = &pages[i];
+        bool is_closing = closes || page->idle >= IDLE_LIMIT;
+        if (is_closing) {
+            *state_of(page->mapping, page->start) &= (uint8_t)~OPEN;
+            protect(page->mapping, page->start, false);
+        }
+        compare(page, copies[i], next);
+        if (!is_closing) {
+            i++;
+            continue;
+        }
+        *page = pages[--page_count];
+        memmove(copies[i], copies[page_count], PAGE);
+    }
+}
+
+void record_changes(bool closes)
+{
+    lock();
+    catch_up(closes, (struct sd_wire_record){.command = lines_read()});
+    unlock();
+}
+
+void record_fault(struct mapping *mapping, const void *address)
+{
+    if (*state_of(mapping, address) & OPEN || !mapping->is_shared)
+        return;
+    if (page_count == OPEN_LIMIT)
+        record_changes(true);
+    pages[page_count] = (struct open_page){mapping, page_of(address), 0};
+    memcpy(copies[page_count++], page_of(address), PAGE);
+    *state_of(mapping, address) |= OPEN;
+    protect(mapping, address, false);
+}
+
+/* False if the range is not in the pool. */
+static bool place(struct sd_wire_record *record, const void *address, size_t size)
+{
+    const struct mapping *mapping = mapping_of(address);
+    if (!mapping || !mapping->is_shared || size == 0)
+        return false;
+    record->offset = offset_of(mapping, address);
+    record->size = clip(mapping, address, size);
+    return true;
+}
+
+void record_store(const void *address, size_t size, struct sd_wire_record record)
+{
+    if (!place(&record, address, size))
+        return;
+    if (!(record.flags & SD_WIRE_BY_LIBRARY) && is_in_transaction())
+        record.flags |= SD_WIRE_IN_TRANSACTION;
+    lock();
+    catch_up(false, record);
+    noted.address = address;
+    noted.record = record;
+    unlock();
+}
+
+void record_event(struct sd_wire_record record)
+{
+    lock();
+    catch_up(false, record);
+    emit(&record, NULL);
+    unlock();
+}
+
+void record_range(const void *address, size_t size, struct sd_wire_record record)
+{
+    if (place(&record, address, size))
+        record_event(record);
+}
+
+/* What code from `sundew cc --program` calls. */
+EXPORTED void sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller);
+
+void sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller)
+{
+    bool is_fence =
+        does == SD_DOES_FENCE || does == SD_DOES_FULL_FENCE || does == SD_DOES_LOCKED_UPDATE;
+    if (!is_in_mode(SD_WIRE_RECORDING) || (is_fence ? !wire->has_mapped : !mapping_of(address)))
+        return;
+    int saved = errno;
+    struct sd_wire_record record = describe(SD_WIRE_FENCE, caller);
+    record.flags |= does == SD_DOES_LOCKED_UPDATE ? SD_WIRE_LOCKED : 0;
+    if (is_fence)
+        record_event(record);
+    if (does == SD_DOES_CLWB || does == SD_DOES_CLFLUSH) {
+        record.kind = does == SD_DOES_CLWB ? SD_WIRE_CLWB : SD_WIRE_CLFLUSH;
+        record_range(address, 1, record);
+    } else if (does >= SD_DOES_STORE && does <= SD_DOES_NT_STORE) {
+        record.kind = does == SD_DOES_NT_STORE ? SD_WIRE_NT_STORE : SD_WIRE_STORE;
+        record_store(address, size, record);
+    }
+    errno = saved;
+}

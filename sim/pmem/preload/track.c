@@ -1,0 +1,160 @@
+/* sim/pmem/preload/track.c: reports what a recovery reads of the guarded pages, and what it
+ * dirties.
+ *
+ * A guarded page faults on every access. While words of interest remain unmet, the access is noted
+ * and made by single-stepping. Afterwards, or if that takes too long, the whole page counts as
+ * read. */
+#include "sim/pmem/preload/preload.h"
+
+#include <string.h>
+#include <sys/single_threaded.h>
+
+enum {
+    TRAP_FLAG = 0x100,
+    STEP_LIMIT = 200, /* On one page. */
+    LIFTED_LIMIT = 4
+};
+
+static struct progress {
+    uint64_t met[PAGE / SD_WORD / 64];
+    unsigned steps;
+} progress[SD_WIRE_GUARDS];
+
+static const void *lifted[LIFTED_LIMIT];
+static size_t lifted_count;
+
+void track_range(enum sd_wire_kind kind, uint64_t offset, uint64_t size)
+{
+    emit(&(struct sd_wire_record){.kind = (uint8_t)kind, .offset = offset, .size = size}, NULL);
+}
+
+void track_mapping(struct mapping *mapping)
+{
+    for (const struct sd_wire_guard *guard = wire->guards; guard < wire->guards + wire->guard_count;
+         guard++) {
+        uint64_t distance = guard->page * PAGE - mapping->offset;
+        if (distance >= mapping->size)
+            continue;
+        mapping->states[distance / PAGE] |= GUARDED;
+        protect(mapping, mapping->start + distance, false);
+    }
+}
+
+static size_t guard_of(uint64_t offset)
+{
+    size_t index = 0;
+    while (wire->guards[index].page != offset / PAGE)
+        index++;
+    return index;
+}
+
+static void meet(uint64_t offset, size_t size)
+{
+    uint64_t *met = progress[guard_of(offset)].met;
+    for (size_t word = offset % PAGE / SD_WORD;
+         word * SD_WORD < offset % PAGE + size && word < PAGE / SD_WORD; word++)
+        met[word / 64] |= UINT64_C(1) << word % 64;
+}
+
+static bool is_worth_a_step(uint64_t offset)
+{
+    size_t index = guard_of(offset);
+    uint64_t unmet = 0;
+    for (size_t i = 0; i < PAGE / SD_WORD / 64; i++)
+        unmet |= wire->guards[index].words[i] & ~progress[index].met[i];
+    return unmet && progress[index].steps++ < STEP_LIMIT && __libc_single_threaded;
+}
+
+/* At least as many bytes as the instruction accesses, or 0 if they may lie in several places. */
+static size_t width_of(const uint8_t *code)
+{
+    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
+    while (memchr(prefixes, *code, sizeof prefixes))
+        code++;
+    bool is_wide = (*code & 0xf8) == 0x48;
+    code += (*code & 0xf0) == 0x40;
+    if (*code == 0xc4 || *code == 0xc5 || *code == 0x62) {
+        unsigned map = *code == 0xc5 ? 1 : code[1] & 3;
+        uint8_t operation = code[*code == 0xc5 ? 2 : *code == 0xc4 ? 3 : 4];
+        bool gathers = map == 2 && ((operation & 0xfc) == 0x90 || (operation & 0xfc) == 0xa0);
+        return gathers ? 0 : *code == 0x62 ? 64 : 32;
+    }
+    if (*code == 0x0f)
+        return code[1] == 0xae || code[1] == 0xc7 ? 0 : (code[1] & 0xf7) == 0xb6 ? 1 : 16;
+    if ((*code >= 0xa4 && *code <= 0xaf) || (*code >= 0xd8 && *code <= 0xdf))
+        return 0;
+    return is_wide || *code == 0xff || *code == 0x8f ? 8 : 4;
+}
+
+static void dirty(struct mapping *mapping, const void *address)
+{
+    if (mapping->is_shared && !(*state_of(mapping, address) & OPEN))
+        track_range(SD_WIRE_DIRTY, offset_of(mapping, page_of(address)), PAGE);
+    *state_of(mapping, address) |= OPEN;
+}
+
+void track_fault(struct mapping *mapping, const void *address, bool writes, ucontext_t *context)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    uint8_t *state = state_of(mapping, address);
+    uint64_t offset = offset_of(mapping, address);
+    size_t width = *state & GUARDED ? width_of((const uint8_t *)registers[REG_RIP]) : 0;
+    bool steps = width && lifted_count < LIFTED_LIMIT && is_worth_a_step(offset);
+    if (writes)
+        dirty(mapping, address);
+    if (steps) {
+        track_range(SD_WIRE_READ, offset, width);
+        meet(offset, width);
+        lifted[lifted_count++] = address;
+        registers[REG_EFL] |= TRAP_FLAG;
+    } else if (*state & GUARDED) {
+        track_range(SD_WIRE_PAGE_READ, offset - offset % PAGE, PAGE);
+        *state &= (uint8_t)~GUARDED;
+    }
+    protect(mapping, address, steps);
+}
+
+bool track_step(ucontext_t *context)
+{
+    if (lifted_count == 0)
+        return false;
+    while (lifted_count > 0) {
+        const void *address = lifted[--lifted_count];
+        protect(mapping_of(address), address, false);
+    }
+    context->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
+    return true;
+}
+
+/* With other threads about, a page cannot be lifted for one alone, so its access simply faults. */
+void track_begin(const void *address, size_t size, bool overwrites)
+{
+    struct mapping *mapping = mapping_of(address);
+    if (!mapping || !__libc_single_threaded)
+        return;
+    size = clip(mapping, address, size);
+    track_range(overwrites && mapping->is_shared ? SD_WIRE_OVERWRITE : SD_WIRE_READ,
+                offset_of(mapping, address), size);
+    for (size_t done = 0, step; done < size; done += step) {
+        const uint8_t *part = (const uint8_t *)address + done;
+        uint8_t state = *state_of(mapping, part);
+        step = sd_until_boundary((uintptr_t)part, size - done, PAGE);
+        if (overwrites)
+            dirty(mapping, part);
+        if (state & GUARDED)
+            meet(offset_of(mapping, part), step);
+        if (!(state & GONE) && (state & GUARDED || (overwrites && !(state & OPEN))))
+            protect(mapping, part, true);
+    }
+}
+
+void track_end(const void *address, size_t size)
+{
+    struct mapping *mapping = mapping_of(address);
+    const uint8_t *end = mapping ? (const uint8_t *)address + clip(mapping, address, size) : NULL;
+    for (const uint8_t *page = page_of(address); mapping && page < end; page += PAGE) {
+        if (*state_of(mapping, page) & GUARDED)
+            protect(mapping, page, false);
+    }
+}
