@@ -103,8 +103,10 @@ static void resize(struct inode *inode, uint64_t size, uint32_t time)
     if (bugs.eofblocks_cleared_early)
         update_eofblocks(inode, size);
     flush_core(inode);
-    sundew_fence();           /* L3 */
-    blocks_release_all(&cut); /* Nothing durable points to them now. */
+    sundew_fence(); /* L3 */
+
+    /* Nothing durable points to them now. */
+    blocks_release_all(&cut);
 
     update_eofblocks(inode, size);
     inode->size = size;
