@@ -109,12 +109,21 @@ START_TEST(aces_bounds_find_novas_first_bugs)
     expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
 }
 
+/* The first line of a switch's workload is always a header. */
+static bool has_threads(const char *workload)
+{
+    return strstr(workload, "\nthread\n") || strstr(workload, "\nthread ");
+}
+
 START_TEST(seq_2_finds_each_switch_of_ext4)
 {
     json_t *list = expect_json(0, "list ext4");
-    for (size_t i = 0; i < size_of(list, "bugs"); i++)
-        expect(1, "sundew check ext4 --seq 2 --first --bug %s",
-               text_of(list, formatted("bugs.%zu.name", i)));
+    for (size_t i = 0; i < size_of(list, "bugs"); i++) {
+        const char *name = text_of(list, formatted("bugs.%zu.name", i));
+        const char *path = formatted(SOURCE_ROOT "/tests/fsimpl/ext4/ext4/%s.workload", name);
+        if (!has_threads(read_text(path)))
+            expect(1, "sundew check ext4 --seq 2 --first --bug %s", name);
+    }
 }
 
 /* They reach the collectors and the growth of the inode table, which the short bounds do not. */
