@@ -1,0 +1,43 @@
+/* The ports' thread switches are found without a supplied workload, and their traces replay. */
+#include "tests/support/program.h"
+
+static const struct {
+    const char *bug;
+    const char *search;
+    const char *kind;
+    int replays;
+} hunts[] = {
+    {"position-not-locked", "check nova --threads 2 --bounds wide-data", "race", 100},
+    {"rename-locks-in-call-order", "check nova --threads 2 --bounds ace-metadata --preemptions 1",
+     "deadlock", 5},
+    {"disksize-not-locked", "fuzz ext4 --threads 2 --seed 9 --runs 3000 --option data=ordered",
+     "race", 5},
+    {"reservation-flag-not-locked", "fuzz ext4 --threads 2 --seed 2 --runs 500", "race", 5},
+    /* No data race: one thread commits a block whose release another has yet to flush. */
+    {"truncate-frees-early", "fuzz pmfs --threads 2 --seed 1 --runs 500", "port-error", 5},
+};
+
+START_TEST(a_search_finds_the_switch_and_its_trace_replays)
+{
+    json_t *report =
+        expect_json(1, "%s --first --jobs 1 --bug %s", hunts[_i].search, hunts[_i].bug);
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), hunts[_i].kind);
+    for (int i = 0; i < hunts[_i].replays; i++)
+        expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+}
+
+/* With one CPU, the threads share every journal, pool and table. */
+START_TEST(novas_thread_workloads_pass)
+{
+    json_t *report = expect_json(
+        0, "check nova --jobs 1 --option cpus=%d --workload $SOURCE/tests/fsimpl/nova/threads/*",
+        _i);
+    ck_assert_str_eq(text_of(report, "verdict"), "clean");
+    ck_assert_int_eq(number_of(report, "workloads_skipped"), 0);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_search_finds_the_switch_and_its_trace_replays, 0, SD_COUNT(hunts));
+    tcase_add_loop_test(tests, novas_thread_workloads_pass, 1, 3);
+}
