@@ -91,9 +91,9 @@ START_TEST(each_switch_is_the_cause_of_its_finding)
         const char *text = read_text(path);
         const char *command =
             formatted("check %s --workload '%s' %s", port, path, header_of(text, "flags"));
-        ck_assert_msg(
-            has_kind(expect_json(1, "%s --bug %s", command, name), header_of(text, "kind")),
-            "%s has another kind", name);
+        /* These flags only shorten the failing run: the passing one keeps its full bounds. */
+        json_t *report = expect_json(1, "%s %s --bug %s", command, header_of(text, "quick"), name);
+        ck_assert_msg(has_kind(report, header_of(text, "kind")), "%s has another kind", name);
         expect(0, "sundew %s%s", command, needs_as_flags(bug));
         assert_contains(table, formatted("`%s`", name));
     }
