@@ -192,6 +192,8 @@ static void tell(struct teller *teller, struct sd_finding *finding)
         title, finding->problem);
     finding->note = sd_conclude(&teller->culprits, &run->setup, teller->events, 1,
                                 teller->cut->at_end ? title : NULL, arena);
+    if (!finding->note && run->chapter == 0 && !run->start)
+        finding->note = "the pool's file fails from the moment that it exists, before any store";
     finding->suggestion = name_unlogged(teller, finding);
     for (size_t i = 0; i < teller->culprits.count && !finding->suggestion; i++)
         sd_add_source(

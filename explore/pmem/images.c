@@ -57,10 +57,12 @@ static bool set_guards(const struct sd_space *space, struct sd_wire *wire)
         fits = fits && guard_of(wire, &index, line->offset);
     SD_EACH(cell, space->cells) {
         struct sd_wire_guard *guard = fits && follows ? guard_of(wire, &index, cell->offset) : NULL;
+        uint64_t watched =
+            space->lines.items[sd_map_get(&space->line_index, cell->offset / SD_LINE) - 1].watched;
         for (uint64_t offset = cell->offset; guard && offset < cell->offset + cell->size;
              offset++) {
             size_t word = offset % SD_WIRE_PAGE / SD_WORD;
-            guard->words[word / 64] |= UINT64_C(1) << word % 64;
+            guard->words[word / 64] |= (watched >> offset % SD_LINE & 1) << word % 64;
         }
     }
     sd_map_free(&index);

@@ -131,7 +131,7 @@ bool read_seqretry(const seqlock_t *lock, unsigned start);
 /* ---- Per-CPU data. Holding a CPU keeps its other threads off it. ---- */
 
 #define NR_CPUS 8
-#define DEFINE_PER_CPU(type, name) __typeof__(type) name[NR_CPUS]
+#define DEFINE_PER_CPU(type, name) __typeof__(type)(name)[NR_CPUS]
 #define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++)
 #define smp_processor_id() sundew_cpu(NR_CPUS)
 #define per_cpu(name, cpu) ((name)[cpu])

@@ -59,6 +59,17 @@ void *__sd_memset(void *destination, int value, size_t size)
     return memset(store(destination, size, CALLER), value, size);
 }
 
+/* Clang announces arguments that are passed by value, even with loads turned off. */
+#define IGNORED_HOOK(size)                                                                         \
+    void __sd_load##size##_noabort(void) __attribute__((alias("__sd_handle_no_return")));
+
+IGNORED_HOOK(1)
+IGNORED_HOOK(2)
+IGNORED_HOOK(4)
+IGNORED_HOOK(8)
+IGNORED_HOOK(16)
+IGNORED_HOOK(N)
+
 void __sd_handle_no_return(void)
 {
 }

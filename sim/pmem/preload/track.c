@@ -11,7 +11,7 @@
 
 enum {
     TRAP_FLAG = 0x100,
-    STEP_LIMIT = 200, /* On one page. */
+    STEP_LIMIT = 1000, /* On one page. */
     LIFTED_LIMIT = 4
 };
 
@@ -65,28 +65,6 @@ static bool is_worth_a_step(uint64_t offset)
     return unmet && progress[index].steps++ < STEP_LIMIT && __libc_single_threaded;
 }
 
-/* At least as many bytes as the instruction accesses, or 0 if they may lie in several places. */
-static size_t width_of(const uint8_t *code)
-{
-    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    while (memchr(prefixes, *code, sizeof prefixes))
-        code++;
-    bool is_wide = (*code & 0xf8) == 0x48;
-    code += (*code & 0xf0) == 0x40;
-    if (*code == 0xc4 || *code == 0xc5 || *code == 0x62) {
-        unsigned map = *code == 0xc5 ? 1 : code[1] & 3;
-        uint8_t operation = code[*code == 0xc5 ? 2 : *code == 0xc4 ? 3 : 4];
-        bool gathers = map == 2 && ((operation & 0xfc) == 0x90 || (operation & 0xfc) == 0xa0);
-        return gathers ? 0 : *code == 0x62 ? 64 : 32;
-    }
-    if (*code == 0x0f)
-        return code[1] == 0xae || code[1] == 0xc7 ? 0 : (code[1] & 0xf7) == 0xb6 ? 1 : 16;
-    if ((*code >= 0xa4 && *code <= 0xaf) || (*code >= 0xd8 && *code <= 0xdf))
-        return 0;
-    return is_wide || *code == 0xff || *code == 0x8f ? 8 : 4;
-}
-
 static void dirty(struct mapping *mapping, const void *address)
 {
     if (mapping->is_shared && !(*state_of(mapping, address) & OPEN))
@@ -99,13 +77,18 @@ void track_fault(struct mapping *mapping, const void *address, bool writes, ucon
     greg_t *registers = context->uc_mcontext.gregs;
     uint8_t *state = state_of(mapping, address);
     uint64_t offset = offset_of(mapping, address);
-    size_t width = *state & GUARDED ? width_of((const uint8_t *)registers[REG_RIP]) : 0;
-    bool steps = width && lifted_count < LIFTED_LIMIT && is_worth_a_step(offset);
+    struct access access =
+        *state & GUARDED ? decode((const uint8_t *)registers[REG_RIP]) : (struct access){0};
+    bool steps = access.size && lifted_count < LIFTED_LIMIT && is_worth_a_step(offset);
     if (writes)
         dirty(mapping, address);
     if (steps) {
-        track_range(SD_WIRE_READ, offset, width);
-        meet(offset, width);
+        /* At the start of a page, the access may have begun in the page before. */
+        track_range(access.overwrites && writes && mapping->is_shared && offset % PAGE
+                        ? SD_WIRE_OVERWRITE
+                        : SD_WIRE_READ,
+                    offset, access.size);
+        meet(offset, access.size);
         lifted[lifted_count++] = address;
         registers[REG_EFL] |= TRAP_FLAG;
     } else if (*state & GUARDED) {
