@@ -61,6 +61,8 @@ static const struct flag {
      "feed the program these commands, one a line"},
     {"--observe", "TEXT", FOR_PMEM, TEXT, AT(observe), 0,
      "judge by what the restarted program prints for this input"},
+    {"--ignore", "REGEX", FOR_PMEM, TEXT, AT(ignore), 0,
+     "leave out the observed lines that match, such as recovery's messages"},
     {"--fuzz", NULL, FOR_PMEM, SWITCH, AT(fuzzes), 0, "mutate the input, on copies of the pool"},
     {"--dictionary", "FILE", FOR_PMEM, TEXT, AT(dictionary), 0,
      "further commands and words for --fuzz, one a line"},

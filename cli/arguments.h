@@ -35,6 +35,7 @@ struct arguments {
     const char *pool;
     const char *input;
     const char *observe;
+    const char *ignore;
     const char *dictionary;
     const char *import;
     const char *export;

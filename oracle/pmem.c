@@ -10,25 +10,63 @@ enum {
     QUOTED_LEAD = 16
 };
 
+/* Lines that hold a NUL byte stay. */
+static enum sd_status drop_lines(struct sd_text *output, const char *pattern, struct sd_error *err)
+{
+    regex_t expression;
+    size_t kept = 0;
+    SD_TRY(sd_pattern_compile(&expression, pattern, err));
+    for (size_t start = 0, length; start < output->count; start += length) {
+        char *line = output->items + start;
+        char *end = memchr(line, '\n', output->count - start);
+        length = end ? (size_t)(end - line) + 1 : output->count - start;
+        if (end)
+            *end = '\0';
+        bool is_ignored =
+            strlen(line) == length - (end != NULL) && regexec(&expression, line, 0, NULL, 0) == 0;
+        if (end)
+            *end = '\n';
+        memmove(output->items + kept, line, length);
+        kept += is_ignored ? 0 : length;
+    }
+    output->count = kept;
+    regfree(&expression);
+    return SD_OK;
+}
+
+enum sd_status sd_pattern_compile(regex_t *expression, const char *pattern, struct sd_error *err)
+{
+    char cause[128];
+    int failure = regcomp(expression, pattern, REG_EXTENDED | REG_NOSUB);
+    if (!failure)
+        return SD_OK;
+    regerror(failure, expression, cause, sizeof cause);
+    return sd_fail(err, SD_EINPUT, "--ignore takes an extended regular expression, not '%.80s': %s",
+                   pattern, cause);
+}
+
 enum sd_status sd_observe(struct sd_stage *stage, enum sd_wire_mode mode, struct sd_arena *arena,
                           struct sd_observation *observation, struct sd_error *err)
 {
     struct sd_text output = {0};
     *observation = (struct sd_observation){.shown = ""};
     SD_TRY(sd_stage_recover(stage, mode, &observation->exit, err));
-    if (!sd_has_succeeded(observation->exit)) {
+    if (!sd_has_succeeded(observation->exit))
         observation->shown = sd_stage_last_words(stage, &stage->checker, arena);
-    } else if (!stage->program->check) {
-        sd_launcher_output(&stage->checker, 0, &output);
-        observation->hash = XXH3_64bits(output.items, output.count);
-        observation->shown =
-            sd_arena_substring(arena, output.items, SD_MIN(output.count, (size_t)KEPT_OUTPUT));
-    }
+    if (!sd_has_succeeded(observation->exit) || stage->program->check)
+        return SD_OK;
+    sd_launcher_output(&stage->checker, 0, &output);
+    enum sd_status status =
+        output.count == SD_OUTPUT_LIMIT
+            ? sd_fail(err, SD_ELIMIT, "the observed output is limited to %d MiB",
+                      SD_OUTPUT_LIMIT >> 20)
+        : stage->program->ignored ? drop_lines(&output, stage->program->ignored, err)
+                                  : SD_OK;
+    observation->hash = XXH3_64bits(output.items, output.count);
+    observation->shown =
+        sd_arena_substring(arena, output.items, SD_MIN(output.count, (size_t)KEPT_OUTPUT));
     free(output.items);
-    return output.count < SD_OUTPUT_LIMIT
-               ? SD_OK
-               : sd_fail(err, SD_ELIMIT, "the observed output is limited to %d MiB",
-                         SD_OUTPUT_LIMIT >> 20);
+    return status;
 }
 
 enum sd_status sd_observe_crash_free(struct sd_stage *stage, const char *start,
@@ -81,6 +119,20 @@ static size_t count_common(const char *a, const char *b)
     return count;
 }
 
+/* Its status and its last words, but for those that hold a digit. */
+static uint32_t shape_of(const struct sd_observation *found)
+{
+    uint32_t shape = (uint32_t)found->exit.status;
+    if (found->exit.has_hung || !WIFEXITED(found->exit.status))
+        return 0;
+    for (const char *word = found->shown; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        shape = strcspn(word, "0123456789") < length ? shape : XXH32(word, length, shape);
+        word += length;
+    }
+    return shape;
+}
+
 static bool matches(const struct sd_observation *found, const struct sd_observation *allowed)
 {
     return sd_has_succeeded(allowed->exit) && found->hash == allowed->hash;
@@ -96,9 +148,7 @@ struct sd_problem sd_judge_observation(const struct sd_pmem_program *program,
                                            : program->check                ? SD_CHECK_FAILS
                                            : WIFEXITED(found->exit.status) ? SD_UNMOUNTABLE
                                                                            : SD_FAULT,
-                                   .shape = WIFEXITED(found->exit.status) && !found->exit.has_hung
-                                                ? (uint32_t)found->exit.status
-                                                : 0,
+                                   .shape = shape_of(found),
                                    .text = sd_describe_failure(program, found, arena)};
     if (program->check || matches(found, &allowed[1]) ||
         (!has_returned && matches(found, &allowed[0])))

@@ -5,6 +5,11 @@
 #include "oracle/problem.h"
 #include "sim/pmem/stage.h"
 
+#include <regex.h>
+
+/* After a success, regfree releases it. */
+enum sd_status sd_pattern_compile(regex_t *expression, const char *pattern, struct sd_error *err);
+
 struct sd_observation {
     struct sd_exit exit;
     uint64_t hash;     /* Of the standard output. */

@@ -27,6 +27,11 @@ enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_pro
     if (model->medium != SD_MEMORY_DEVICE)
         return sd_fail(err, SD_EINPUT, "a pool is memory, so its model is x86 or eadr, not %s",
                        model->name);
+    regex_t expression;
+    if (program->ignored) {
+        SD_TRY(sd_pattern_compile(&expression, program->ignored, err));
+        regfree(&expression);
+    }
     setup->pmem = program;
     setup->target = setup->port_name =
         basename(program->store_log ? program->store_log : program->words.items[0]);
@@ -154,6 +159,9 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
     SD_PUSH(report->assumptions, program->check
                                      ? "the check command judges"
                                      : "the output must be that from before or after the command");
+    if (program->ignored)
+        SD_PUSH(report->assumptions, sd_arena_format(arena, "lines that match %s do not count",
+                                                     sd_printable(arena, program->ignored)));
     if (has_inferred)
         SD_PUSH(
             report->limits,
