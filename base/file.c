@@ -12,12 +12,20 @@
 
 enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct sd_error *err)
 {
+    return sd_read_file_up_to(path, SD_FILE_LIMIT, contents, err);
+}
+
+enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text *contents,
+                                  struct sd_error *err)
+{
+    struct stat status;
+    bool is_large = stat(path, &status) == 0 && (uint64_t)status.st_size > limit;
     FILE *file = fopen(path, "rb");
     if (!file)
         return sd_fail(err, SD_EINPUT, "%s: cannot read: %s", path, strerror(errno));
     char block[16384];
     size_t length = sizeof block;
-    while (length == sizeof block && contents->count <= SD_FILE_LIMIT) {
+    while (length == sizeof block && contents->count <= limit && !is_large) {
         length = fread(block, 1, sizeof block, file);
         sd_text_bytes(contents, block, length);
     }
@@ -25,8 +33,8 @@ enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct s
     fclose(file);
     if (failure)
         return sd_fail(err, SD_EINPUT, "%s: cannot read: %s", path, strerror(failure));
-    if (contents->count > SD_FILE_LIMIT)
-        return sd_fail(err, SD_EINPUT, "%s: larger than %d MiB", path, SD_FILE_LIMIT >> 20);
+    if (contents->count > limit || is_large)
+        return sd_fail(err, SD_EINPUT, "%s: larger than the limit of %zu MiB", path, limit >> 20);
     return SD_OK;
 }
 
@@ -71,8 +79,14 @@ static enum sd_status normalise(const char *path, const struct sd_text *raw, cha
 enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,
                             struct sd_error *err)
 {
+    return sd_read_text_up_to(path, SD_TEXT_LIMIT, arena, text, err);
+}
+
+enum sd_status sd_read_text_up_to(const char *path, size_t limit, struct sd_arena *arena,
+                                  char **text, struct sd_error *err)
+{
     struct sd_text raw = {0};
-    enum sd_status status = sd_read_file(path, &raw, err);
+    enum sd_status status = sd_read_file_up_to(path, limit, &raw, err);
     if (status == SD_OK) {
         const char *bytes = sd_text_string(&raw);
         if (sd_starts_with(bytes, "\xff\xfe") || sd_starts_with(bytes, "\xfe\xff"))

@@ -5,16 +5,21 @@
 #include "base/text.h"
 
 enum {
+    SD_TEXT_LIMIT = 16 << 20, /* Of what people write. */
     SD_FILE_LIMIT = 256 << 20
 };
 
 /* Appends the file's bytes. */
 enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct sd_error *err);
+enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text *contents,
+                                  struct sd_error *err);
 
 /* Like sd_read_file, but drops a byte-order mark, converts UTF-16, turns every kind of line end
  * into \n and refuses NUL bytes. */
 enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,
                             struct sd_error *err);
+enum sd_status sd_read_text_up_to(const char *path, size_t limit, struct sd_arena *arena,
+                                  char **text, struct sd_error *err);
 
 /* Cuts the next line out of *cursor, in place. NULL at the end. */
 char *sd_next_line(char **cursor);

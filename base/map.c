@@ -54,6 +54,11 @@ uint32_t sd_map_put(struct sd_map *map, uint64_t key, uint32_t value)
     return previous;
 }
 
+size_t sd_map_size(const struct sd_map *map)
+{
+    return map->capacity * sizeof *map->slots;
+}
+
 void sd_map_clear(struct sd_map *map)
 {
     map->count = 0;

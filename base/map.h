@@ -16,6 +16,7 @@ uint32_t sd_map_get(const struct sd_map *map, uint64_t key); /* 0 if absent. */
 
 /* Sets the key's value, and returns its previous one, or 0. */
 uint32_t sd_map_put(struct sd_map *map, uint64_t key, uint32_t value);
+size_t sd_map_size(const struct sd_map *map); /* In bytes. */
 void sd_map_clear(struct sd_map *map);
 void sd_map_free(struct sd_map *map);
 

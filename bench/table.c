@@ -44,8 +44,9 @@ static const char *workload_cell(const struct bug *bug, const json_t *finding)
 static bool add_bug(const struct bug *bug, struct sd_text *table, struct sd_text *gallery)
 {
     const char *command =
-        formatted("check %s --bug %s --workload %s %s --first --json", bug->port, bug->name,
-                  sd_quoted(&bench_arena, bug->workload_file), bug->flags);
+        formatted("check %s --bug %s --workload %s %s %s --first --json", bug->port, bug->name,
+                  sd_quoted(&bench_arena, bug->workload_file), bug->flags,
+                  header_of(bug->workload_file, "quick"));
     bool is_memory = strcmp(bug->port, "ext4") != 0;
     bool by_subsets =
         !is_memory || run_sundew(formatted("%s --strategy flytrap", command)).exit_code == 1 ||

@@ -72,7 +72,7 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
     if (run->target.port.unit)
         return sd_fail(err, SD_EINPUT, "%s is a unit, not a file system", setup->target);
     sd_target_close(&run->target);
-    return sd_folder_prepare(&run->folder, err);
+    return prepare_folder(run, err);
 }
 
 static enum sd_status check_program(struct invocation *run, struct sd_program *program,

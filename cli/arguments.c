@@ -24,7 +24,6 @@ enum type {
     REPEATED,
     LIST,
     SECONDS,
-    SHARD,
     STRATEGY,
     TECHNIQUE,
     TEAR
@@ -81,7 +80,10 @@ static const struct flag {
     {"--workload", "FILE...", RUNS, LIST, AT(workloads), 0, "check these workloads instead"},
     {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
      "calls to run, without crashes, before each workload"},
-    {"--shard", "I/N", RUNS, SHARD, AT(shard), 0, "check only part I of N, counted from 0"},
+    {"--shard", "I/N|auto", RUNS | FOR_FUZZ, TEXT, AT(shard_text), 0,
+     "be part I of N, from 0; auto asks Slurm or MPI"},
+    {"--resume", NULL, FOR_CHECK, SWITCH, AT(resume), 0,
+     "go on from where this run was stopped, by its ledger in --out"},
     {"--runs", "N", FOR_PMEM | FOR_FUZZ, NUMBER, AT(runs), INT64_MAX,
      "stop after N workloads (default: at --time or Ctrl-C)"},
     {"--seed", "N", FOR_PMEM | FOR_FUZZ, COUNT, AT(seed), INT64_MAX,
@@ -122,24 +124,27 @@ static const struct flag {
      "turn off a reduction or a part of the fuzzer; repeatable"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
+    {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(setup.memory), UINT32_MAX,
+     "for each worker; a full cache costs only time (default 512)"},
     {"--time", "SECONDS", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds),
      0, "stop after this long, with a partial report"},
     {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(first), 0,
      "stop at the first finding"},
-    {"--exhaustive", NULL, FOR_PMEM | RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
+    {"--exhaustive", NULL, FOR_MERGE | FOR_PMEM | RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
      "exit 3 if the verdict is only bounded"},
-    {"--out", "DIR", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(out), 0,
-     "where traces and pictures go (default sundew-out; replay: none)"},
-    {"--json", NULL, FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY | FOR_LIST | FOR_LITMUS,
-     SWITCH, AT(json), 0, "print one JSON object"},
-    {"--junit", "FILE", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(junit), 0,
-     "also write the report as JUnit XML"},
-    {"--baseline", "FILE", FOR_PMEM | FOR_CHECK | FOR_FUZZ, TEXT, AT(baseline), 0,
+    {"--out", "DIR", FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(out),
+     0, "where traces and pictures go (default sundew-out; replay: none)"},
+    {"--json", NULL,
+     FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY | FOR_LIST | FOR_LITMUS, SWITCH,
+     AT(json), 0, "print one JSON object"},
+    {"--junit", "FILE", FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT,
+     AT(junit), 0, "also write the report as JUnit XML"},
+    {"--baseline", "FILE", FOR_MERGE | FOR_PMEM | FOR_CHECK | FOR_FUZZ, TEXT, AT(baseline), 0,
      "exit 0 if this file accepts every finding"},
-    {"--update-baseline", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(update_baseline), 0,
-     "make the baseline accept this run's findings"},
-    {"--target", "TARGET", FOR_REPLAY, TEXT, AT(setup.target), 0,
-     "replay on this port, not the one that the trace names"},
+    {"--update-baseline", NULL, FOR_MERGE | FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH,
+     AT(update_baseline), 0, "make the baseline accept this run's findings"},
+    {"--target", "TARGET", FOR_MERGE | FOR_REPLAY, TEXT, AT(setup.target), 0,
+     "take this port, not the one that the trace or the shards name"},
     {"--image", "FILE", FOR_REPLAY, TEXT, AT(image), 0, "write the device as the crash leaves it"},
     {"--gdb", NULL, FOR_REPLAY, SWITCH, AT(gdb), 0,
      "run under gdb, and stop where the failure begins"},
@@ -187,20 +192,6 @@ static enum sd_status find_flag(const char *word, unsigned command, const struct
     return SD_OK;
 }
 
-static enum sd_status read_shard(const char *value, struct arguments *arguments,
-                                 struct sd_error *err)
-{
-    char index[32];
-    size_t length = strcspn(value, "/");
-    snprintf(index, sizeof index, "%.*s", (int)length, value);
-    if (!value[length] || !sd_parse_number(index, &arguments->shard) ||
-        !sd_parse_number(value + length + 1, &arguments->shard_count) ||
-        arguments->shard >= arguments->shard_count)
-        return sd_fail(err, SD_EINPUT, "--shard takes I/N with I from 0 to N-1, not '%.80s'",
-                       value);
-    return SD_OK;
-}
-
 static enum sd_status read_value(const struct flag *flag, const char *value,
                                  struct arguments *arguments, struct sd_error *err)
 {
@@ -222,8 +213,7 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
             return sd_fail(err, SD_EINPUT, "%s takes a positive number of seconds, not '%.80s'",
                            flag->name, value);
         return SD_OK;
-    case SHARD:
-        return read_shard(value, arguments, err);
+
     case STRATEGY:
         SD_TRY(sd_match_word(value, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &index, err));
         arguments->setup.strategy = (enum sd_strategy)index;

@@ -14,7 +14,8 @@ enum {
     FOR_NEW = 32,
     FOR_APP = 64,
     FOR_FUZZ = 128,
-    FOR_PMEM = 256
+    FOR_PMEM = 256,
+    FOR_MERGE = 512
 };
 
 struct arguments {
@@ -51,6 +52,9 @@ struct arguments {
     bool minimize;
     uint64_t drop;
     uint64_t jobs;
+    const char *shard_text;
+    bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
+    bool resume;
     uint64_t shard;
     uint64_t shard_count;
     double seconds;
@@ -68,6 +72,9 @@ struct arguments {
 enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err);
 void free_arguments(struct arguments *arguments);
+
+/* Fills in the shard from its text. */
+enum sd_status read_shard(struct arguments *arguments, struct sd_error *err);
 
 void describe_flags(struct sd_text *text, unsigned command);
 

@@ -1,13 +1,93 @@
 #include "cli/cli.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    LONG_RUN_SECONDS = 10
+};
+
+static void print_duration(double seconds, const char *kind)
+{
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = {{86400, "days"}, {3600, "hours"}, {60, "minutes"}, {1, "seconds"}};
+    size_t unit = 0;
+    while (unit + 1 < SD_COUNT(units) && seconds < 2 * units[unit].seconds)
+        unit++;
+    fprintf(stderr, "%.0f %s%s", seconds / units[unit].seconds, kind, units[unit].name);
+}
+
+static void estimate(const struct sd_progress *progress, unsigned jobs)
+{
+    double seconds = progress->seconds * (double)progress->planned / (double)progress->workloads;
+    if (seconds < LONG_RUN_SECONDS)
+        return;
+    end_progress();
+    fprintf(stderr,
+            "note: %" PRIu64 " workloads to check; by the first %" PRIu64 ", that is about ",
+            progress->planned, progress->workloads);
+    print_duration(seconds, "");
+    fprintf(stderr, " on %u worker%s (", jobs, sd_plural(jobs));
+    print_duration(seconds * jobs, "CPU-");
+    fputs("). After a stop, --resume goes on.\n", stderr);
+}
+
+/* With no ledger the run starts afresh, so that a job which may be pre-empted can always ask. */
+static enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
+{
+    struct sd_ledger *ledger = &run->saving->ledger;
+    uint64_t identity = sd_run_identity(&run->target, &run->plan, run->arguments.first);
+    const char *path = run->saving->path =
+        sd_ledger_path(run->folder.path, run->plan.shard, run->plan.shard_count, &run->arena);
+    if (run->arguments.resume && access(path, F_OK) == 0) {
+        SD_TRY(sd_ledger_read(ledger, path, err));
+        if (ledger->identity != identity || ledger->shard != run->plan.shard ||
+            ledger->shard_count != run->plan.shard_count)
+            return sd_fail(
+                err, SD_EINPUT,
+                "%s is of a different run: the port, the workloads or a flag has changed since `sundew check %.500s`; leave out --resume to start afresh",
+                path, sd_words_join(&ledger->command, " ", &run->arena));
+        SD_TRY(sd_ledger_check(ledger, &run->target, &run->plan, err));
+    } else if (run->arguments.resume) {
+        fprintf(stderr, "note: there is no %s, so the run starts from the beginning\n",
+                sd_printable(&run->arena, path));
+    }
+    if (!sd_ledger_may_replace(path))
+        return sd_fail(err, SD_EINPUT,
+                       "%s is not Sundew's, so it is not replaced; move it, or name another --out",
+                       path);
+    char *folder = getcwd(NULL, 0);
+    ledger->folder = sd_arena_string(&run->arena, folder ? folder : ".");
+    free(folder);
+    ledger->command = run->words;
+    ledger->identity = identity;
+    ledger->shard = run->plan.shard;
+    ledger->shard_count = run->plan.shard_count;
+    return SD_OK;
+}
+
 static enum sd_status check(struct invocation *run, struct sd_error *err)
 {
     SD_TRY(prepare_run(run, err));
+    SD_TRY(open_ledger(run, err));
     struct sd_check check = begin_run(run);
+    check.saving = run->saving;
+    check.estimate = estimate;
     return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
 }
 
 enum sd_status command_check(struct invocation *run, struct sd_error *err)
 {
-    return run_against_baseline(run, check, err);
+    struct sd_saving saving = {0};
+    sd_ledger_init(&saving.ledger);
+    run->saving = &saving;
+    enum sd_status status = run_against_baseline(run, check, err);
+    if (status == SD_OK && (status = saving.status) != SD_OK)
+        *err = saving.err;
+    run->saving = NULL;
+    sd_ledger_free(&saving.ledger);
+    return status;
 }

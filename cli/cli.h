@@ -28,11 +28,13 @@ struct invocation {
     struct sd_target target;
     struct sd_pmem_run *pmem; /* Instead of a target, or NULL. */
     struct sd_plan plan;
+    struct sd_saving *saving; /* While a check has a ledger. */
     struct sd_report report;
     struct sd_folder folder;
 };
 
 enum sd_status command_check(struct invocation *run, struct sd_error *err);
+enum sd_status command_merge(struct invocation *run, struct sd_error *err);
 enum sd_status command_fuzz(struct invocation *run, struct sd_error *err);
 enum sd_status command_app(struct invocation *run, struct sd_error *err);
 enum sd_status command_pmem(struct invocation *run, struct sd_error *err);
@@ -61,7 +63,10 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
 
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);
 
-/* Opens the target, reads the workloads, and prepares the output folder. */
+/* Opens the target and reads the workloads. */
+enum sd_status prepare_plan(struct invocation *run, struct sd_error *err);
+
+/* Also prepares the output folder. */
 enum sd_status prepare_run(struct invocation *run, struct sd_error *err);
 
 /* From here on, the first Ctrl-C ends the run with a report. */

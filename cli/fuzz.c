@@ -30,7 +30,12 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
         return sd_fail(
             err, SD_EINPUT,
             "--minimize needs --corpus DIR, and takes none of --runs, --feedback and --first");
-    *fuzz = (struct sd_fuzz){.check = begin_run(run),
+    if (arguments->shard_text && (!arguments->corpus || arguments->minimize))
+        return sd_fail(
+            err, SD_EINPUT,
+            "shards of a fuzzer exchange seeds through --corpus DIR, which they need; --minimize does not apply");
+    *fuzz = (struct sd_fuzz){.shard = arguments->shard,
+                             .check = begin_run(run),
                              .runs = arguments->runs,
                              .seed = arguments->seed,
                              .threads = (unsigned)arguments->threads,

@@ -20,6 +20,8 @@ static const struct command {
      "check every crash state of every workload within a bound"},
     {"fuzz", "TARGET", 1, 1, FOR_FUZZ, command_fuzz,
      "search beyond the bounds, guided by coverage"},
+    {"merge", "DIR...", 1, SIZE_MAX - 1, FOR_MERGE, command_merge,
+     "join the folders of a check's shards into one report"},
     {"list", "[TARGET]", 0, 1, FOR_LIST, command_list,
      "list what is built in, or a port's options and bugs"},
     {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},
@@ -101,6 +103,7 @@ static enum sd_status run_command(struct invocation *run, const struct command *
     if (operands->count > command->most)
         return sd_fail(err, SD_EINPUT, "unexpected argument '%.200s'; usage: sundew %s %s",
                        operands->items[command->most], command->name, command->operands);
+    SD_TRY(read_shard(&run->arguments, err));
     SD_TRY(find_home(run, err));
     return command->run(run, err);
 }
@@ -129,7 +132,7 @@ static enum sd_status dispatch(struct invocation *run, const char *name, struct 
 
 static void release(struct invocation *run)
 {
-    free(run->folder.taken.items);
+    sd_folder_close(&run->folder);
     sd_report_free(&run->report);
     if (run->pmem)
         sd_pmem_close(run->pmem);
@@ -147,11 +150,19 @@ static void on_out_of_memory(void)
     _exit(EXIT_INCOMPLETE);
 }
 
+/* With a handler the write fails instead, and programs that Sundew starts do not inherit one. */
+static void on_refused_write(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
     struct invocation run = {.folder.arena = &run.arena};
     struct sd_error err = {""};
     sd_on_out_of_memory(on_out_of_memory);
+    signal(SIGPIPE, on_refused_write);
+    signal(SIGXFSZ, on_refused_write);
     for (int i = 2; i < argc; i++)
         SD_PUSH(run.words, argv[i]);
     enum sd_status status = dispatch(&run, argc > 1 ? argv[1] : "help", &err);

@@ -140,14 +140,17 @@ static enum sd_status require_success(struct invocation *run, struct sd_error *e
                    sd_exit_text(run->pmem->take.ending, &run->arena), *words ? ": " : "", words);
 }
 
-static enum sd_status export(struct invocation *run, struct sd_error *err) {
-    struct sd_pmem_run *pmem = run->pmem; struct sd_text text = {0};
-        if (sd_pmem_blind_spot(pmem, &run->arena)) return sd_fail(
-            err, SD_ELIMIT, "%s", sd_pmem_blind_spot(pmem, &run->arena));
-        sd_spots_resolve(&pmem->stage.spots); sd_store_log_write(
-            &text, &pmem->take.recording, &pmem->stage.spots, pmem->stage.program->pool);
-        enum sd_status status = sd_write_file(run->arguments.export, text.items, text.count, err);
-        free(text.items); return status;
+static enum sd_status write_log(struct invocation *run, struct sd_error *err)
+{
+    struct sd_pmem_run *pmem = run->pmem;
+    struct sd_text text = {0};
+    if (sd_pmem_blind_spot(pmem, &run->arena))
+        return sd_fail(err, SD_ELIMIT, "%s", sd_pmem_blind_spot(pmem, &run->arena));
+    sd_spots_resolve(&pmem->stage.spots);
+    sd_store_log_write(&text, &pmem->take.recording, &pmem->stage.spots, pmem->stage.program->pool);
+    enum sd_status status = sd_write_file(run->arguments.export, text.items, text.count, err);
+    free(text.items);
+    return status;
 }
 
 static enum sd_status fuzz(struct invocation *run, struct sd_error *err)
@@ -172,7 +175,7 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
     SD_TRY(record(run, !run->arguments.fuzzes, err));
     SD_TRY(require_success(run, err));
     if (run->arguments.export)
-        SD_TRY(export(run, err));
+        SD_TRY(write_log(run, err));
     if (run->arguments.fuzzes)
         return fuzz(run, err);
     return run->folder.path ? sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err)

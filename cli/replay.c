@@ -62,9 +62,8 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
-    run->folder.path = arguments->out;
     if (arguments->out)
-        SD_TRY(sd_folder_prepare(&run->folder, err));
+        SD_TRY(prepare_folder(run, err));
 
     enum sd_status status = (stored.setup->pmem ? replay_pmem : replay_port)(run, &stored, err);
     end_progress();

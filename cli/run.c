@@ -51,16 +51,36 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
 
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
 {
-    run->folder.path = run->arguments.out ? run->arguments.out : "sundew-out";
-    return sd_folder_prepare(&run->folder, err);
+    const struct arguments *arguments = &run->arguments;
+    const char *wanted = arguments->out ? arguments->out : "sundew-out";
+    if (arguments->is_launched)
+        wanted = sd_arena_format(&run->arena, "%s/shard-%" PRIu64, wanted, arguments->shard);
+    run->folder.path = wanted;
+    SD_TRY(sd_folder_prepare(&run->folder,
+                             arguments->shard_count > 1
+                                 ? sd_arena_format(&run->arena, "shard-%" PRIu64, arguments->shard)
+                                 : "run",
+                             err));
+    if (run->folder.path != wanted && arguments->resume && arguments->shard_count <= 1)
+        return sd_fail(err, SD_EINPUT, "another run is still using %s, so it cannot be resumed",
+                       wanted);
+    if (run->folder.path != wanted)
+        fprintf(stderr, "note: another run is using %s, so this one writes to %s\n",
+                sd_printable(&run->arena, wanted), sd_printable(&run->arena, run->folder.path));
+    return SD_OK;
 }
 
-enum sd_status prepare_run(struct invocation *run, struct sd_error *err)
+enum sd_status prepare_plan(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     arguments->setup.target = arguments->operands.items[0];
     SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
-    SD_TRY(read_plan(run, err));
+    return read_plan(run, err);
+}
+
+enum sd_status prepare_run(struct invocation *run, struct sd_error *err)
+{
+    SD_TRY(prepare_plan(run, err));
     return prepare_folder(run, err);
 }
 
@@ -139,6 +159,8 @@ struct sd_check begin_run(const struct invocation *run)
 static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
 {
     const char *path = run->arguments.junit;
+    if (run->arguments.is_launched)
+        path = sd_arena_format(&run->arena, "%s/%s", run->folder.path, basename(path));
     const char *slash = strrchr(path, '/');
     if (slash && slash > path)
         SD_TRY(sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err));
@@ -155,8 +177,8 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
     struct sd_report *report = &run->report;
     enum sd_status status =
         run->folder.path ? sd_folder_add_report(&run->folder, report, err) : SD_OK;
-    if (status == SD_OK && run->arguments.junit)
-        status = write_junit(run, err);
+    if (run->arguments.junit && write_junit(run, err) != SD_OK)
+        status = SD_ESYSTEM;
 
     /* The report is printed even if a file could not be written. */
     const char *no_colour = getenv("NO_COLOR");

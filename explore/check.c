@@ -1,66 +1,92 @@
 #include "explore/check.h"
 
 #include "explore/coverage.h"
-#include "explore/findings.h"
 #include "explore/workers.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
+
+enum {
+    SAVING_SECONDS = 2,
+    ESTIMATE_SECONDS = 1
+};
 
 struct held_reply {
-    uint64_t unit;
+    uint64_t turn;
     struct sd_text reply;
 };
 
+/* The units that are left get *turns*, from 0: first the ledger's holes, and then the rest. */
 struct run {
     struct sd_target *target;
     const struct sd_check *check;
     struct sd_arena *arena;
     struct sd_report *report;
+    struct sd_ledger *ledger;
+    const uint64_t *holes;
+    size_t hole_count;
+    uint64_t first_fresh;
+
     struct sd_pool pool;
     struct sd_progress progress;
     double start;
+    double cpu_start; /* Less what the ledger held. */
+    double last_saved;
+    bool has_estimated;
     const char *cut_short; /* Why, or NULL. */
     bool *reached;
 
-    /* Replies are added in order, so that stopping at the first finding is deterministic. */
-    struct sd_tally tally;
+    /* Replies that were cut short, which the ledger's file must not hold. With `first`, also those
+     * that came early: adding them in order makes the result deterministic. */
     SD_VEC(struct held_reply) held;
-    uint64_t next_unit;
-    uint64_t first_failing_unit;
+    uint64_t next_turn;
+    uint64_t first_failing_turn;
 
     struct sd_session session; /* A worker's. */
 };
 
-static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+static uint64_t unit_of(const struct run *run, uint64_t turn)
+{
+    return turn < run->hole_count ? run->holes[turn] : run->first_fresh + (turn - run->hole_count);
+}
+
+static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop,
                  struct sd_text *reply)
 {
     struct run *run = context;
     struct sd_session *session = &run->session;
     if (!session->target) {
         sd_run_start();
-
         sd_session_init(session, run->target);
         session->crasher.tuning = run->check->tuning;
         session->surveys = run->check->survey != NULL;
         session->stop = stop;
     }
-    sd_unit_check(session, run->check->plan, unit, run->check->first, reply);
+    sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
     sd_coverage_gather(&run->target->port, run->reached);
 }
 
-/* With `all`, units that never replied are passed over. */
-static void add_held(struct run *run, bool all)
+enum reach {
+    IN_ORDER,
+    PAST_GAPS, /* Units that never replied are passed over. */
+    EVEN_PARTIAL
+};
+
+static void add_held(struct run *run, enum reach reach)
 {
-    while (run->held.count > 0) {
-        struct held_reply *lowest = run->held.items;
-        SD_EACH(held, run->held)
-            lowest = held->unit < lowest->unit ? held : lowest;
-        if (!all && run->check->first && lowest->unit != run->next_unit)
+    for (;;) {
+        struct held_reply *lowest = NULL;
+        SD_EACH(held, run->held) {
+            if ((reach == EVEN_PARTIAL || !sd_unit_summary(&held->reply).was_stopped) &&
+                (!lowest || held->turn < lowest->turn))
+                lowest = held;
+        }
+        if (!lowest || (reach == IN_ORDER && run->check->first && lowest->turn != run->next_turn))
             return;
-        if (lowest->unit <= run->first_failing_unit)
-            sd_tally_add(&run->tally, &lowest->reply);
-        run->next_unit++;
+        if (lowest->turn <= run->first_failing_turn) {
+            sd_tally_add(&run->ledger->tally, &lowest->reply);
+            sd_ledger_mark_done(run->ledger, unit_of(run, lowest->turn));
+        }
+        run->next_turn++;
         struct held_reply added = *lowest;
         *lowest = run->held.items[--run->held.count];
 
@@ -69,7 +95,7 @@ static void add_held(struct run *run, bool all)
     }
 }
 
-static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+static void receive(void *context, uint64_t turn, const struct sd_text *reply)
 {
     struct run *run = context;
     struct sd_unit_summary summary = sd_unit_summary(reply);
@@ -77,24 +103,43 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
     run->progress.failing += summary.failing;
     run->progress.recoveries += summary.counts.recoveries;
     if (run->check->first && summary.failing > 0) {
-        run->first_failing_unit = SD_MIN(run->first_failing_unit, unit);
-        run->pool.limit = SD_MIN(run->pool.limit, unit);
+        run->first_failing_turn = SD_MIN(run->first_failing_turn, turn);
+        run->pool.limit = SD_MIN(run->pool.limit, turn);
     }
-    SD_PUSH(run->held, (struct held_reply){.unit = unit});
+    SD_PUSH(run->held, (struct held_reply){.turn = turn});
     sd_text_bytes(&SD_LAST(run->held).reply, reply->items, reply->count);
-    add_held(run, false);
+    add_held(run, IN_ORDER);
 }
 
-static void died(void *context, uint64_t unit, const char *cause, bool retried)
+static void died(void *context, uint64_t turn, const char *cause, bool retried)
 {
     struct run *run = context;
     const struct sd_plan *plan = run->check->plan;
-    uint64_t first = sd_plan_unit_start(plan, unit) + 1;
+    uint64_t first = sd_plan_unit_start(plan, unit_of(run, turn)) + 1;
     SD_PUSH(run->report->gaps,
             sd_arena_format(run->arena,
                             "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
                             first, first + plan->unit_size - 1,
                             retried ? "again" : "which were then tried alone"));
+}
+
+static void update(struct run *run)
+{
+    struct sd_ledger *ledger = run->ledger;
+    ledger->cpu_seconds = sd_cpu_seconds() - run->cpu_start + run->pool.running_seconds;
+    ledger->worker_kilobytes = SD_MAX(ledger->worker_kilobytes, run->pool.peak_kilobytes);
+    for (size_t i = 0; i < ledger->reached.count; i++)
+        ledger->reached.items[i] |= run->reached[i];
+}
+
+/* A failure to save is no reason to stop, and only the last one matters. */
+static void save(struct run *run)
+{
+    struct sd_saving *saving = run->check->saving;
+    update(run);
+    if (saving)
+        saving->status = sd_ledger_write(run->ledger, saving->path, &saving->err);
+    run->last_saved = sd_now();
 }
 
 const char *sd_check_must_stop(const struct sd_check *check, double seconds)
@@ -112,198 +157,70 @@ static void tick(void *context)
     run->cut_short = sd_check_must_stop(check, run->progress.seconds);
     if (run->cut_short)
         run->pool.limit = 0;
+    if (check->estimate && !run->has_estimated && run->progress.seconds >= ESTIMATE_SECONDS &&
+        run->progress.workloads > 0) {
+        check->estimate(&run->progress, check->jobs);
+        run->has_estimated = true;
+    }
     if (check->progress)
         check->progress(&run->progress);
+    if (sd_now() >= run->last_saved + SAVING_SECONDS)
+        save(run);
 }
 
-void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
-                          struct sd_words *words)
+static enum sd_status explore(struct run *run, struct sd_error *err)
 {
-    const struct sd_program *program = setup->program;
-    SD_PUSH(*words, program ? "calls in the order recorded" : threads);
-    if (program)
-        SD_PUSH(*words, program->check
-                            ? "the check command judges"
-                            : sd_arena_format(
-                                  arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
-                                  program->threshold, sd_plural(program->threshold)));
-    if (program)
-        SD_PUSH(*words, program->durable ? "the final state must be durable"
-                                         : "the final state need not be durable");
-    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
-                                    setup->crashes == 1 ? "" : "es"));
-    if (!program && !setup->unit)
-        SD_PUSH(*words, "unmount crashes only in a remount call");
-    if (setup->background > 0)
-        SD_PUSH(*words,
-                sd_arena_format(arena,
-                                "up to %" PRIu64 " background action%s a workload, between calls",
-                                setup->background, sd_plural(setup->background)));
-    if (setup->medium == SD_BLOCK_DEVICE)
-        SD_PUSH(*words, "a sector is written atomically");
-    if (setup->medium == SD_FLASH_DEVICE)
-        SD_PUSH(
-            *words,
-            setup->tear_bytes
-                ? "an interrupted operation has changed any of its bytes, each in whole"
-                : "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest");
-    if (setup->medium != SD_MEMORY_DEVICE)
-        return;
-    SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
-                                      : "memcpy and memset tear by aligned words");
-    SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
-                                       : "cmpxchg16b persists atomically");
-}
-
-const char *sd_describe_one_thread(const struct sd_target *target)
-{
-    return target->port.image.spawns ? "one thread, and the port's own only while it waits"
-                                     : "one thread";
-}
-
-static void state_gaps(struct run *run)
-{
-    struct sd_report *report = run->report;
-    if (run->check->unseen) {
-        SD_PUSH(report->gaps, run->check->unseen);
-        report->unfinished = true;
-    }
-    const struct sd_tally *tally = &run->tally;
-    uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
-    uint64_t unaccounted = tally->totals.counts.unaccounted_points;
-    const char *why =
-        run->first_failing_unit != UINT64_MAX ? "stopped at the first finding" : run->cut_short;
-    if (undone > 0)
-        SD_PUSH(report->gaps,
-                sd_arena_format(run->arena,
-                                "%s: %" PRIu64 " of %" PRIu64 " workloads were not checked",
-                                why ? why : "a worker failed", undone, report->workloads_planned));
-    if (tally->skipped > 0)
-        SD_PUSH(report->gaps,
-                sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
-                                tally->skipped, tally->skipped == 1 ? " was" : "s were",
-                                sd_words_join(&tally->lacking, ", ", run->arena)));
-    if (tally->cut_short > 0 && !run->check->first && !report->setup->program)
-        SD_PUSH(report->gaps,
-                sd_arena_format(
-                    run->arena,
-                    "in %" PRIu64
-                    " workload%s a failure outlasts its call, so the later calls were not run",
-                    tally->cut_short, sd_plural(tally->cut_short)));
-    if (unaccounted > 0)
-        SD_PUSH(
-            report->gaps,
-            sd_arena_format(run->arena,
-                            "at %" PRIu64
-                            " crash point%s the recoveries do not add up to the model's states: %s",
-                            unaccounted, sd_plural(unaccounted),
-                            tally->limit ? tally->limit : "this is a bug in Sundew"));
-    report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
-    report->verdict = report->findings.count > 0                                  ? SD_VIOLATED
-                      : report->unfinished                                        ? SD_INCOMPLETE
-                      : report->bounded_points > 0 || report->has_sampled_threads ? SD_BOUNDED
-                                                                                  : SD_CLEAN;
-}
-
-/* Quoted lines, and so baselines, go wrong if the source has changed. */
-static void note_stale_source(struct run *run)
-{
-    struct stat port;
-    struct stat file;
-    if (!run->target->setup.path || stat(run->target->setup.path, &port) != 0)
-        return;
-    SD_EACH(finding, run->report->findings) {
-        SD_EACH(source, finding->sources) {
-            if (stat(source->path, &file) != 0 || file.st_mtime <= port.st_mtime)
-                continue;
-            SD_PUSH(
-                run->report->gaps,
-                sd_arena_format(run->arena,
-                                "%s is newer than the compiled port, so quoted lines may be wrong",
-                                source->path));
-            return;
-        }
-    }
-}
-
-static enum sd_status conclude(struct run *run, struct sd_error *err)
-{
-    struct sd_report *report = run->report;
-    const struct sd_tally *tally = &run->tally;
-    add_held(run, true);
-    if (tally->skipped == report->workloads_planned && tally->skipped > 0)
-        return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
-                       sd_words_join(&tally->lacking, ", ", run->arena));
-    report->workloads = tally->workloads;
-    report->workloads_skipped = tally->skipped;
-    report->cut_short = tally->cut_short;
-    sd_tally_report(tally, run->arena, report);
-    report->worker_kilobytes = run->pool.peak_kilobytes;
-    struct sd_setup setup = *report->setup;
-    setup.background = report->schedules ? 0 : setup.background;
-    sd_state_assumptions(
-        &setup,
-        report->schedules
-            ? sd_arena_format(run->arena,
-                              "every schedule of up to %" PRIu64
-                              " preemption%s and 1 early timeout; races on stacks go unseen",
-                              setup.preemptions, sd_plural(setup.preemptions))
-            : sd_describe_one_thread(run->target),
-        run->arena, &report->assumptions);
-    if (setup.background == 0 && !report->setup->program && run->target->port.actions.count > 0)
-        SD_PUSH(report->assumptions, "no background action but those in the workload");
-
-    /* What workers noticed beyond the first finding depends on their timing. */
-    if (run->first_failing_unit == UINT64_MAX) {
-        sd_remarks_report(&tally->remarks, run->target, run->arena, report);
-        sd_coverage_report(&run->target->port, run->reached, run->arena, report);
-    }
-    /* Those are about the port. */
-    if (report->setup->program)
-        report->warnings.count = report->coverage.count = 0;
-    for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
-        sd_remarks_add(run->check->survey, tally->remarks.items[i]);
-    sd_findings_gather(run->target, run->check, tally, run->arena, report);
-    note_stale_source(run);
-    state_gaps(run);
-    return SD_OK;
+    const struct sd_plan *plan = run->check->plan;
+    struct sd_ledger *ledger = run->ledger;
+    bool is_over = run->check->first && ledger->tally.symptoms.count > 0;
+    run->holes = SD_KEEP(run->arena, ledger->holes);
+    run->hole_count = ledger->holes.count;
+    run->first_fresh = ledger->next;
+    run->progress.planned =
+        plan->unit_count * plan->unit_size - ledger->tally.workloads - ledger->tally.skipped;
+    run->pool =
+        (struct sd_pool){.context = run,
+                         .jobs = run->check->jobs,
+                         .limit = is_over ? 0 : run->hole_count + plan->unit_count - ledger->next,
+                         .work = work,
+                         .receive = receive,
+                         .died = died,
+                         .tick = tick};
+    while (ledger->reached.count < run->target->port.image.blocks.count)
+        SD_PUSH(ledger->reached, false);
+    enum sd_status status = sd_pool_run(&run->pool, err);
+    add_held(run, PAST_GAPS);
+    save(run);
+    add_held(run, EVEN_PARTIAL);
+    free(run->held.items);
+    return status;
 }
 
 enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
-    const struct sd_plan *plan = check->plan;
-    double cpu_before = sd_cpu_seconds();
-    *report = (struct sd_report){.setup = &target->setup,
-                                 .bounds = sd_plan_describe(plan, arena),
-                                 .workloads_planned = plan->unit_count * plan->unit_size};
-    if (report->workloads_planned == 0)
-        return sd_fail(err, SD_EINPUT, "%s holds no workload", report->bounds);
+    struct sd_ledger own;
+    *report = (struct sd_report){.setup = &target->setup};
+    if (check->plan->size == 0 || (check->plan->unit_count == 0 && !check->saving))
+        return sd_fail(err, SD_EINPUT, "%s holds no workload",
+                       sd_plan_describe(check->plan, arena));
     struct run run = {.target = target,
                       .check = check,
                       .arena = arena,
                       .report = report,
-                      .pool = {.context = &run,
-                               .jobs = check->jobs,
-                               .limit = plan->unit_count,
-                               .work = work,
-                               .receive = receive,
-                               .died = died,
-                               .tick = tick},
-                      .progress.planned = report->workloads_planned,
+                      .ledger = check->saving ? &check->saving->ledger : &own,
                       .start = sd_now(),
+                      .last_saved = sd_now(),
                       .reached = sd_shared_new(target->port.image.blocks.count),
-                      .first_failing_unit = UINT64_MAX};
+                      .first_failing_turn = UINT64_MAX};
     if (!run.reached)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
-    sd_tally_init(&run.tally);
-    enum sd_status status = sd_pool_run(&run.pool, err);
+    sd_ledger_init(&own);
+    run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
+    enum sd_status status = explore(&run, err);
     if (status == SD_OK)
-        status = conclude(&run, err);
-    add_held(&run, true);
-    free(run.held.items);
-    sd_tally_free(&run.tally);
+        status = sd_check_conclude(target, check, run.ledger, run.cut_short, arena, report, err);
+    sd_ledger_free(&own);
     sd_shared_free(run.reached, target->port.image.blocks.count);
-    report->cpu_seconds = sd_cpu_seconds() - cpu_before;
     return status;
 }

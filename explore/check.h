@@ -3,8 +3,7 @@
 #define SD_EXPLORE_CHECK_H
 
 #include "base/clock.h"
-#include "explore/plan.h"
-#include "explore/remarks.h"
+#include "explore/ledger.h"
 
 #include <signal.h>
 
@@ -16,6 +15,14 @@ struct sd_progress {
     double seconds;
 };
 
+/* The run goes on from the ledger, and keeps its file up to date. */
+struct sd_saving {
+    struct sd_ledger ledger;
+    const char *path;
+    enum sd_status status; /* Of the last attempt. */
+    struct sd_error err;
+};
+
 struct sd_check {
     const struct sd_plan *plan;
     unsigned jobs;
@@ -23,7 +30,10 @@ struct sd_check {
     bool first;                                           /* Stop at the first finding. */
     const volatile sig_atomic_t *interrupted;             /* Optional. */
     void (*progress)(const struct sd_progress *progress); /* Optional. */
-    struct sd_remarks *survey; /* Optional: receives every flush and fence that ran. */
+    void (*estimate)(const struct sd_progress *progress,
+                     unsigned jobs); /* Optional: once, early on. */
+    struct sd_saving *saving;        /* Optional. */
+    struct sd_remarks *survey;       /* Optional: receives every flush and fence that ran. */
     struct sd_crash_tuning tuning;
     const char *unseen; /* Optional: what the workloads are known to miss. */
 
@@ -36,8 +46,18 @@ struct sd_check {
 enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
+/* Its second half. `cut_short` says why work is undone, or is NULL. The report must be zeroed but
+ * for its gaps. */
+enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check *check,
+                                 const struct sd_ledger *ledger, const char *cut_short,
+                                 struct sd_arena *arena, struct sd_report *report,
+                                 struct sd_error *err);
+
 /* Why, after so many seconds, or NULL. */
 const char *sd_check_must_stop(const struct sd_check *check, double seconds);
+
+/* Notes the largest worker, and says so if it has exceeded its memory. */
+void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena);
 
 /* Appends what a verdict under this setup takes for granted. */
 void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,

@@ -3,7 +3,7 @@
 #include "explore/point.h"
 
 enum {
-    MEMO_LIMIT = 48 << 20,
+
     FAILURE_LIMIT = 16
 };
 
@@ -83,7 +83,8 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
                                       size_t *keep)
 {
     struct sd_arena *arena = &point->crasher->arena;
-    bool remembers = decider && !point->crasher->tuning.no_memo;
+    bool remembers = decider && (point->crasher->recovery->is_external ||
+                                 sd_uses(point->crasher->setup, SD_RECOVERY_MEMO));
     point->answers.count = 0;
     /* Another process need not read in the same order twice, so the questions that led here stay.
      */
@@ -97,7 +98,7 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
         return known;
     struct sd_recovered fresh = run(point, decider);
     /* Once the arena is this full, nothing above is remembered either, so all of it can go. */
-    if (!remembers || *keep > MEMO_LIMIT)
+    if (!remembers || *keep > sd_cache_size(point->crasher->setup))
         return sd_arena_copy(arena, &fresh, sizeof fresh);
     known = sd_memo_add(point->memo, point->answers.items, point->answers.count, arena);
     if (!known)

@@ -66,7 +66,6 @@ struct sd_recovery {
 
 /* Departures from normal exploration, with which tests and benchmarks check the explorer. */
 struct sd_crash_tuning {
-    bool no_memo;
 
     uint64_t drop_class; /* The lazy strategy skips this class of each point, counted from 1. */
     enum sd_reaction (*wrap)(enum sd_reaction (*recover)(void *), void *argument);

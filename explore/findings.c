@@ -161,8 +161,7 @@ static int compare_symptoms(const void *first, const void *second)
         return sd_kind_gravity(a->kind) > sd_kind_gravity(b->kind) ? -1 : 1;
     if (a->workload != b->workload)
         return a->workload < b->workload ? -1 : 1;
-    return a < b ? -1
-                 : 1; /* One workload's symptoms are stored in the order in which it shows them. */
+    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 static void put_replayed_first(const struct sd_symptom **order, size_t count,

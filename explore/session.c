@@ -238,7 +238,7 @@ static size_t count_shared(const struct sd_session *session, const struct sd_wor
 
 void sd_session_check(struct sd_session *session, const struct sd_workload *workload)
 {
-    if (session->hunt || session->stopped)
+    if (session->hunt || session->stopped || !sd_uses(&session->target->setup, SD_PREFIX_SHARING))
         sd_session_clear(session);
     session->stopped = session->cut_short = session->out_of_scope = false;
     session->call_count = workload->calls.count;

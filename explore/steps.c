@@ -173,7 +173,8 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
 
     /* A step that leaves the device alone and rules nothing out has the crash states of the one
      * before, and they pass as they did. */
-    bool idle = step->op != SD_RUN && first == session->log.events.count && !obliges(session, step);
+    bool idle = step->op != SD_RUN && first == session->log.events.count &&
+                !obliges(session, step) && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
     frame->live_checked = false;
     frame->return_checked = frame->return_checked && idle && !session->collects;
     if (!checked) {

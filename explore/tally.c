@@ -76,7 +76,7 @@ static const char *take_string(const char **cursor)
     return text;
 }
 
-static uint32_t add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom)
+uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom)
 {
     uint32_t position = sd_map_get(&tally->symptom_index, symptom->key);
     if (!position) {
@@ -95,21 +95,27 @@ static void add_failing_workload(struct sd_tally *tally, const char **cursor)
 {
     size_t count;
     take(cursor, &count, sizeof count);
-    size_t used = tally->arena.used;
-    uint32_t *symptoms = SD_NEW(&tally->arena, uint32_t, count);
+    uint32_t *symptoms = sd_alloc(count * sizeof *symptoms);
     for (size_t i = 0; i < count; i++) {
         struct sd_symptom symptom;
         take(cursor, &symptom, sizeof symptom);
-        symptoms[i] = add_symptom(tally, &symptom);
+        symptoms[i] = sd_tally_add_symptom(tally, &symptom);
     }
-    uint64_t hash = XXH3_64bits(symptoms, count * sizeof *symptoms);
+    sd_tally_add_syndrome(tally, (struct sd_syndrome){symptoms, count, 1});
+    free(symptoms);
+}
+
+void sd_tally_add_syndrome(struct sd_tally *tally, struct sd_syndrome syndrome)
+{
+    size_t size = syndrome.count * sizeof *syndrome.symptoms;
+    uint64_t hash = XXH3_64bits(syndrome.symptoms, size);
     uint32_t position = sd_map_get(&tally->syndrome_index, hash);
     if (position) {
-        tally->syndromes.items[position - 1].workloads++;
-        sd_arena_release(&tally->arena, used);
+        tally->syndromes.items[position - 1].workloads += syndrome.workloads;
         return;
     }
-    SD_PUSH(tally->syndromes, (struct sd_syndrome){symptoms, count, 1});
+    syndrome.symptoms = sd_arena_copy(&tally->arena, syndrome.symptoms, size);
+    SD_PUSH(tally->syndromes, syndrome);
     sd_map_put(&tally->syndrome_index, hash, (uint32_t)tally->syndromes.count);
 }
 

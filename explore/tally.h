@@ -19,6 +19,7 @@ struct sd_unit_summary {
     uint64_t cut_short;
     struct sd_counts counts;
     size_t remark_count;
+    bool was_stopped; /* So some of the unit is undone. */
 };
 
 /* The failures with one key, and the shortest workload that shows one. */
@@ -27,6 +28,7 @@ struct sd_symptom {
     uint64_t workload;
     struct sd_variant variant;
     size_t call_count;
+    size_t rank; /* Among that workload's, in the order in which it shows them. */
     enum sd_kind kind;
     char text[256];
 };
@@ -69,6 +71,10 @@ struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
 void sd_tally_init(struct sd_tally *tally);
 void sd_tally_free(struct sd_tally *tally);
 void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+
+/* Returns the index of the symptom that stands for it. */
+uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom);
+void sd_tally_add_syndrome(struct sd_tally *tally, struct sd_syndrome syndrome);
 
 /* Fills in the counts of points, states and recoveries. */
 void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena,

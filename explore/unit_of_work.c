@@ -88,9 +88,11 @@ static void note_failure(const struct run *run, const struct sd_failure *failure
     struct subject *subject = run->subject;
     struct sd_symptom symptom = sd_symptom_of(failure, subject->number);
     symptom.variant = run->variant;
+    symptom.rank = subject->symptoms.count;
     SD_EACH(known, subject->symptoms) {
         if (known->key != symptom.key)
             continue;
+        symptom.rank = known->rank;
         if (symptom.call_count < known->call_count)
             *known = symptom;
         return;
@@ -126,7 +128,8 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
 {
     const struct sd_remarks *remarks = &work->session->remarks;
     struct sd_unit_summary summary = {.counts = work->totals.counts,
-                                      .remark_count = remarks->count - known_remarks};
+                                      .remark_count = remarks->count - known_remarks,
+                                      .was_stopped = work->session->stopped};
     SD_EACH(subject, work->subjects) {
         bool fails = subject->symptoms.count > 0;
         summary.skipped += subject->skipped;

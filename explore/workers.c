@@ -1,5 +1,7 @@
 #include "explore/workers.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -20,6 +22,7 @@ struct worker {
     int socket;
     bool busy;
     uint64_t unit;
+    double seconds; /* Of CPU time, up to its last reply. */
 };
 
 struct crew {
@@ -72,7 +75,9 @@ static _Noreturn void serve(struct crew *crew, unsigned index, int socket)
     for (uint64_t unit; transfer(socket, &unit, sizeof unit, false);) {
         reply->count = 0;
         crew->pool->work(crew->pool->context, unit, &crew->stops[index], reply);
-        if (!transfer(socket, &reply->count, sizeof reply->count, true) ||
+        double seconds = sd_cpu_seconds();
+        if (!transfer(socket, &seconds, sizeof seconds, true) ||
+            !transfer(socket, &reply->count, sizeof reply->count, true) ||
             !transfer(socket, reply->items, reply->count, true))
             break;
     }
@@ -131,7 +136,8 @@ static void bury(struct crew *crew, struct worker *worker)
 static void collect(struct crew *crew, struct worker *worker)
 {
     size_t size;
-    bool alive = transfer(worker->socket, &size, sizeof size, false);
+    bool alive = transfer(worker->socket, &worker->seconds, sizeof worker->seconds, false) &&
+                 transfer(worker->socket, &size, sizeof size, false);
     if (alive) {
         SD_RESIZE(crew->reply, size);
         alive = transfer(worker->socket, crew->reply.items, size, false);
@@ -156,6 +162,13 @@ static enum sd_status assign(struct crew *crew, unsigned index, uint64_t unit, s
     return SD_OK;
 }
 
+static void count_time(struct crew *crew)
+{
+    crew->pool->running_seconds = 0;
+    for (const struct worker *worker = crew->workers; worker < crew->workers + crew->size; worker++)
+        crew->pool->running_seconds += worker->seconds;
+}
+
 /* Waits a little for replies. False if no worker is busy. */
 static bool attend(struct crew *crew)
 {
@@ -172,6 +185,7 @@ static bool attend(struct crew *crew)
                 collect(crew, &crew->workers[i]);
         }
     }
+    count_time(crew);
     crew->pool->tick(crew->pool->context);
     return any;
 }
@@ -215,6 +229,7 @@ enum sd_status sd_pool_run(struct sd_pool *pool, struct sd_error *err)
     crew.polled = sd_alloc(crew.size * sizeof *crew.polled);
     enum sd_status status = run(&crew, err);
     dismiss_all(&crew);
+    count_time(&crew);
     sd_shared_free((void *)crew.stops, shared_size);
     free(crew.workers);
     free(crew.polled);

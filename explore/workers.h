@@ -26,6 +26,7 @@ struct sd_pool {
     void (*died)(void *context, uint64_t unit, const char *cause, bool retried);
     void (*tick)(void *context);
 
+    double running_seconds;  /* The CPU time of the workers that have not yet ended. */
     uint64_t peak_kilobytes; /* Of the largest worker, afterwards. */
 };
 

@@ -43,7 +43,7 @@ static enum sd_status run(struct unit_check *check, struct sd_error *err)
     sd_plan_unit(&check->plan, check->target.port.unit, check->target.port.image.spawns);
     SD_TRY(sd_plan_finish(&check->plan, err));
     if (check->folder.path)
-        SD_TRY(sd_folder_prepare(&check->folder, err));
+        SD_TRY(sd_folder_prepare(&check->folder, "run", err));
     SD_TRY(sd_check_run(&check->target, &(struct sd_check){.plan = &check->plan, .jobs = 1},
                         &check->arena, &check->report, err));
     return check->folder.path ? sd_folder_add_report(&check->folder, &check->report, err) : SD_OK;
@@ -79,7 +79,7 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     }
     result.text = text.items;
     result.json = json.items;
-    free(check.folder.taken.items);
+    sd_folder_close(&check.folder);
     free(check.setup.options.items);
     free(check.setup.bugs.items);
     sd_report_free(&check.report);

@@ -259,7 +259,8 @@ static enum sd_status load(struct loader *loader, const char *path, struct sd_er
     loader->settings =
         (struct settings){.sizes = {4096, 1024, 2048, 1024, 1024}, .points[NONE] = true};
     struct sd_xml xml;
-    enum sd_status status = sd_xml_open(&xml, path, sd_bounds_schema, loader->arena, err);
+    enum sd_status status =
+        sd_xml_open(&xml, path, sd_bounds_schema, SD_XML_LIMIT, loader->arena, err);
     if (status == SD_OK && loader->depth == 0) {
         loader->bounds->name = sd_printable(loader->arena, sd_xml_string(&xml, xml.root, "name"));
         loader->bounds->summary = sd_xml_text(&xml, sd_xml_child(xml.root, "summary"));

@@ -92,7 +92,7 @@ enum sd_status sd_contract_load(const char *name, const char *folder, struct sd_
     const char *path;
     SD_TRY(sd_xml_find(name, "contract", folder, arena, &path, err));
     struct sd_xml xml;
-    enum sd_status status = sd_xml_open(&xml, path, sd_contract_schema, arena, err);
+    enum sd_status status = sd_xml_open(&xml, path, sd_contract_schema, SD_XML_LIMIT, arena, err);
     if (status == SD_OK)
         status = read_contract(&xml, contract, err);
     sd_xml_close(&xml);

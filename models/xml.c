@@ -160,11 +160,11 @@ static enum sd_status validate(const struct sd_xml *xml, xmlDoc *schema_document
 }
 
 enum sd_status sd_xml_open(struct sd_xml *xml, const char *file, const char *schema,
-                           struct sd_arena *arena, struct sd_error *err)
+                           size_t size_limit, struct sd_arena *arena, struct sd_error *err)
 {
     *xml = (struct sd_xml){.file = file, .arena = arena};
     struct sd_text text = {0};
-    enum sd_status status = sd_read_file(file, &text, err);
+    enum sd_status status = sd_read_file_up_to(file, size_limit, &text, err);
     struct first_error first = {.err = err, .line = 1};
     if (status == SD_OK) {
         /* Blank lines before the declaration are an error in XML; here they only shift lines. */

@@ -6,6 +6,10 @@
 
 #include <libxml/tree.h>
 
+enum {
+    SD_XML_LIMIT = 4 << 20 /* Of a file that people write. Its tree takes some 30 times as much. */
+};
+
 struct sd_xml {
     const char *file;
     xmlDoc *document;
@@ -16,7 +20,7 @@ struct sd_xml {
 /* `schema` is the text of an XSD. Element names, attribute names and enumerated values are
  * lower-cased first. Close the file whatever the result. */
 enum sd_status sd_xml_open(struct sd_xml *xml, const char *file, const char *schema,
-                           struct sd_arena *arena, struct sd_error *err);
+                           size_t size_limit, struct sd_arena *arena, struct sd_error *err);
 void sd_xml_close(struct sd_xml *xml);
 
 bool sd_xml_is(const xmlNode *node, const char *name);

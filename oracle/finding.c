@@ -1,7 +1,8 @@
 #include "oracle/finding.h"
 
-const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {"delays", "merging",
-                                                            "schedule-reduction", "read-pruning"};
+const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {
+    "delays",        "merging",        "schedule-reduction", "read-pruning",
+    "recovery-memo", "prefix-sharing", "idle-skipping"};
 const char *const sd_strategy_names[SD_STRATEGY_COUNT] = {"lazy", "brute", "flytrap", "drops"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};
 

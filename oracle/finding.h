@@ -24,6 +24,9 @@ enum sd_technique {
     SD_SEED_MERGING,
     SD_SCHEDULE_REDUCTION,
     SD_READ_PRUNING,
+    SD_RECOVERY_MEMO,
+    SD_PREFIX_SHARING,
+    SD_IDLE_SKIPPING,
     SD_TECHNIQUE_COUNT
 };
 extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
@@ -52,13 +55,25 @@ struct sd_setup {
     uint64_t preemptions; /* The most in a schedule of threads. */
     bool tear_bytes;
     bool split_cas16;
-    unsigned
-        without; /* A bit a technique. Traces do not keep it, since no finding depends on it. */
+
+    /* Traces do not keep these, since no finding depends on them. */
+    unsigned without; /* A bit a technique. */
+    uint64_t memory;  /* Megabytes a worker; 0 for the default. */
 };
 
 static inline bool sd_uses(const struct sd_setup *setup, enum sd_technique technique)
 {
     return !(setup->without >> technique & 1);
+}
+
+enum {
+    SD_DEFAULT_MEMORY = 512
+};
+
+/* The bytes that each of a worker's few caches may take. */
+static inline size_t sd_cache_size(const struct sd_setup *setup)
+{
+    return (setup->memory ? setup->memory : SD_DEFAULT_MEMORY) * (1000 * 1000 / 12);
 }
 
 /* A copy that outlives the target. */

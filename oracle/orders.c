@@ -174,7 +174,8 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
     if (reference->after.count == 1)
         order.past = order.tree_hash;
     else if (reference->changed || reference->obliges)
-        order.past = fold(order.past + (reference->obliges ? step.stamp : 0), order.tree_hash);
+        order.past =
+            fold(fold(order.past + step.stamp, file ? file->node : SD_NO_NODE), order.tree_hash);
     const struct sd_descriptor *changed =
         step.op == SD_OPEN ? sd_tree_descriptor(&tree, step.descriptor) : file;
     if (changed && changed->node < before.node_count)

@@ -26,7 +26,7 @@ struct sd_ahead {
 struct sd_order {
     struct sd_reference reference;
     uint64_t tree_hash;
-    uint64_t past;    /* A hash of the older trees that a crash may leave. */
+    uint64_t past;    /* A hash of the older trees that a crash may leave, and of what is synced. */
     uint32_t applied; /* The strands whose step in progress it holds. */
     struct sd_ahead ahead[SD_STRAND_LIMIT];
     uint64_t hash;

@@ -14,6 +14,7 @@ _sundew() {
     *:--model) words='x86 eadr block flash' ;;
     *:--strategy) words='lazy brute flytrap' ;;
     *:--feedback) words='full branch none' ;;
+    *:--without) words='delays merging schedule-reduction read-pruning recovery-memo prefix-sharing idle-skipping' ;;
     *:--tear) words='word byte' ;;
     *:--stop-at) words='store recovery' ;;
     *:--bug | *:--option | *:--unit)

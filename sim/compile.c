@@ -234,7 +234,7 @@ static enum sd_status compile(struct job *job, const char *source, const char *o
 
     char *text;
     struct sd_text rewritten = {0};
-    SD_TRY(sd_read_text(assembly, &job->arena, &text, err));
+    SD_TRY(sd_read_text_up_to(assembly, SD_FILE_LIMIT, &job->arena, &text, err));
     enum sd_status status = sd_assembly_rewrite(text, source, job->code, &rewritten, err);
     if (status == SD_OK)
         status = sd_write_file(job->goal == ASSEMBLY ? output : assembly, rewritten.items,

@@ -7,6 +7,7 @@
 #include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <xxhash.h>
 
 enum {
     PAGE = 4096,
@@ -256,6 +257,19 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
         }
     }
     return NULL;
+}
+
+uint64_t sd_image_hash(const struct sd_image *image)
+{
+    uint64_t hash = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+            header.sh_type != SHT_NOTE && header.sh_type != SHT_NOBITS &&
+            fits(header.sh_offset, header.sh_size, image->file.count))
+            hash = XXH3_64bits_withSeed(image->file.items + header.sh_offset, header.sh_size, hash);
+    }
+    return hash;
 }
 
 bool sd_image_holds(const void *address, size_t size, unsigned access)

@@ -49,6 +49,9 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
 /* Appends the names of the variables that start with `prefix`, without it. */
 void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
 
+/* Of its code and data, and not of where its sources lie. */
+uint64_t sd_image_hash(const struct sd_image *image);
+
 /* Whether the checker may follow a pointer that the port supplies. */
 bool sd_image_holds(const void *address, size_t size, unsigned access);
 bool sd_image_holds_string(const char *text);

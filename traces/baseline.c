@@ -23,7 +23,7 @@ enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, 
                    ? SD_OK
                    : sd_fail(err, SD_EINPUT,
                              "%s does not exist; add --update-baseline to create it", file);
-    SD_TRY(sd_xml_open(xml, file, sd_baseline_schema, arena, err));
+    SD_TRY(sd_xml_open(xml, file, sd_baseline_schema, SD_XML_LIMIT, arena, err));
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
         size_t kind;
         SD_TRY(sd_xml_locate(xml, entry,

@@ -6,8 +6,10 @@
 #include "traces/trace.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,9 +20,34 @@ enum {
 static const char trace_mark[] = "<trace version=";
 static const char lcov_mark[] = "TN:sundew\n";
 
-enum sd_status sd_folder_prepare(const struct sd_folder *folder, struct sd_error *err)
+/* The lock ends with the process. A file system without locks counts as free. */
+static bool claim(struct sd_folder *folder)
 {
-    return sd_make_writable_folder(folder->path, err);
+    folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->lock < 0 || flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    close(folder->lock);
+    folder->lock = 0;
+    return false;
+}
+
+enum sd_status sd_folder_prepare(struct sd_folder *folder, const char *spare, struct sd_error *err)
+{
+    const char *wanted = folder->path;
+    for (unsigned number = 1;; number++) {
+        SD_TRY(sd_make_writable_folder(folder->path, err));
+        if (claim(folder))
+            return SD_OK;
+        folder->path = sd_arena_format(folder->arena, number > 1 ? "%s/%s-%u" : "%s/%s", wanted,
+                                       spare, number);
+    }
+}
+
+void sd_folder_close(struct sd_folder *folder)
+{
+    if (folder->lock > 0)
+        close(folder->lock);
+    free(folder->taken.items);
 }
 
 static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)
@@ -75,10 +102,11 @@ enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding
               access(finding->trace, F_OK) != 0));
     struct sd_text text = {0};
     sd_trace_write(&text, finding);
-    SD_TRY(save(folder, finding->trace, &text, err));
-    enum sd_status status = sd_picture_draw(finding, "svg", &text, err);
-    if (status == SD_OK)
-        return save(folder, finding->picture, &text, err);
+    enum sd_status status = save(folder, finding->trace, &text, err);
+    finding->trace = status == SD_OK ? finding->trace : NULL;
+    status = status == SD_OK ? sd_picture_draw(finding, "svg", &text, err) : status;
+    status = status == SD_OK ? save(folder, finding->picture, &text, err) : status;
+    finding->picture = status == SD_OK ? finding->picture : NULL;
     free(text.items);
     return status;
 }
@@ -107,13 +135,17 @@ enum sd_status sd_folder_add_report(struct sd_folder *folder, struct sd_report *
                                     struct sd_error *err)
 {
     struct sd_text text = {0};
+    enum sd_status status = SD_OK;
     SD_EACH(finding, report->findings)
-        SD_TRY(sd_folder_add_finding(folder, finding, err));
+        status = sd_folder_add_finding(folder, finding, err) == SD_OK ? status : SD_ESYSTEM;
+    SD_TRY(status);
     if (report->coverage.count > 0) {
         write_lcov(&text, report);
         SD_TRY(save(folder, choose_path(folder, "coverage", "info", lcov_mark), &text, err));
     }
     report->page = choose_path(folder, "index", "html", SD_PAGE_MARK);
     sd_page_write(&text, report);
-    return save(folder, report->page, &text, err);
+    status = save(folder, report->page, &text, err);
+    report->page = status == SD_OK ? report->page : NULL;
+    return status;
 }

@@ -5,15 +5,18 @@
 
 #include "oracle/report.h"
 
-/* Zero it, and set the first two fields. free(taken.items) releases it. */
+/* Zero it, and set the first two fields.  */
 struct sd_folder {
     const char *path;
     struct sd_arena *arena;
     struct sd_words taken; /* By this run. */
+    int lock;
 };
 
-/* Creates the folder, and checks that it can be written. */
-enum sd_status sd_folder_prepare(const struct sd_folder *folder, struct sd_error *err);
+/* Creates the folder, and checks that it can be written. If another run is using it, the path
+ * becomes that of a folder within it, named after `spare`. */
+enum sd_status sd_folder_prepare(struct sd_folder *folder, const char *spare, struct sd_error *err);
+void sd_folder_close(struct sd_folder *folder);
 
 /* Writes the trace and the picture, and notes their paths in the finding. */
 enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding *finding,

@@ -321,7 +321,7 @@ enum sd_status sd_trace_read(const char *file, struct sd_arena *arena, struct sd
                              struct sd_error *err)
 {
     struct sd_xml xml;
-    enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, arena, err);
+    enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, SD_FILE_LIMIT, arena, err);
     if (status == SD_OK)
         status = read_finding(&xml, finding, err);
     sd_xml_close(&xml);

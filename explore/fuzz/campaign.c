@@ -155,7 +155,8 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
     *corpus = (struct sd_corpus){
         .folder = fuzz->corpus,
         .target = sd_arena_string(campaign->arena, campaign->report->setup->port_name),
-        .accepts = campaign->subject.accepts};
+        .accepts = campaign->subject.accepts,
+        .byte_limit = sd_cache_size(campaign->report->setup)};
     /* Workers exchange seeds through a folder. */
     if (!fuzz->corpus && fuzz->check.jobs > 1 &&
         !(corpus->folder = sd_make_temporary_folder(campaign->arena, err)))
@@ -225,7 +226,7 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
     sd_tally_report(&campaign->tally, campaign->arena, report);
     report->workloads_skipped = campaign->tally.skipped;
     report->workloads = report->workloads_planned = campaign->tally.workloads + campaign->replayed;
-    report->worker_kilobytes = campaign->pool.peak_kilobytes;
+    sd_report_memory(report, campaign->pool.peak_kilobytes, campaign->arena);
     report->bounds =
         fuzz->minimizes
             ? "the seeds of the corpus"

@@ -15,6 +15,7 @@ struct sd_fuzz {
     struct sd_check check; /* Its jobs, time, first and interrupted apply. */
     uint64_t runs;         /* 0: no limit. */
     uint64_t seed;
+    uint64_t shard;     /* Each makes other choices. */
     unsigned threads;   /* In each new seed, or 0. */
     const char *corpus; /* A folder, or NULL. */
     enum sd_feedback_kind feedback;

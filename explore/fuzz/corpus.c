@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 enum {
-    MEMORY_LIMIT = 32 << 20,
+
     TOURNAMENT = 64,
     READ_PRIORITY = 2,
     EFFORT_PER_BYTE = 200
@@ -41,10 +41,10 @@ static int compare_staleness(const void *a, const void *b)
 
 void sd_corpus_trim(struct sd_corpus *corpus)
 {
-    if (corpus->bytes <= MEMORY_LIMIT)
+    if (corpus->bytes <= corpus->byte_limit)
         return;
     qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items, compare_staleness);
-    while (corpus->bytes > MEMORY_LIMIT - MEMORY_LIMIT / 8) {
+    while (corpus->bytes > corpus->byte_limit - corpus->byte_limit / 8) {
         struct sd_seed *stalest = &corpus->seeds.items[--corpus->seeds.count];
         corpus->bytes -= strlen(stalest->text);
         free(stalest->text);

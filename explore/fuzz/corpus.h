@@ -32,6 +32,7 @@ struct sd_corpus {
 
     SD_VEC(struct sd_seed) seeds;
     size_t bytes;
+    size_t byte_limit;
     struct sd_map names; /* Hashes of the files that are known. */
 };
 
@@ -48,7 +49,7 @@ void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_
 enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,
                               struct sd_error *err);
 
-/* Forgets the seeds that have had the most effort, until the rest fit in a fixed size. */
+/* Forgets the seeds that have had the most effort, until the rest fit in the limit. */
 void sd_corpus_trim(struct sd_corpus *corpus);
 
 /* Adds a copy in memory. */

@@ -150,7 +150,10 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
         fuzzer->feedback->known = campaign->discoveries;
         sd_totals_init(&fuzzer->totals);
     }
-    fuzzer->random = (struct sd_random){XXH3_64bits_withSeed(&unit, sizeof unit, fuzz->seed), 0};
+    fuzzer->random = (struct sd_random){
+        XXH3_64bits_withSeed(&unit, sizeof unit,
+                             fuzz->seed + fuzz->shard * UINT64_C(0x9e3779b97f4a7c15)),
+        0};
 
     fuzzer->failures.count = fuzzer->kept = fuzzer->skipped = 0;
     sd_totals_clear(&fuzzer->totals);

@@ -258,7 +258,7 @@ static void conclude(struct job *job, const char *blind_spot)
     bool has_inferred = sd_pmem_annotate(job->run, &job->run->remarks, job->arena, report);
     sd_tally_report(tally, job->arena, report);
     report->workloads = tally->workloads;
-    report->worker_kilobytes = job->pool.peak_kilobytes;
+    sd_report_memory(report, job->pool.peak_kilobytes, job->arena);
     uint64_t undone = report->workloads_planned - tally->workloads;
     const char *why = blind_spot     ? blind_spot
                       : tally->limit ? sd_printable(job->arena, tally->limit)

@@ -8,7 +8,7 @@
 
 enum {
     KNOWN_LIMIT = 256,
-    KNOWN_BYTE_LIMIT = 32 << 20,
+
     CONFIRMATIONS = 3,
     FEW_STATES = 6 /* Trying them all is cheaper than following a recovery's accesses. */
 };
@@ -145,7 +145,7 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run)
     const struct sd_space *space = run->space;
     struct sd_wire *wire = run->stage.checker.wire;
     struct sd_known_recovery recovery;
-    if (run->known.count == KNOWN_LIMIT || run->scratch.used > KNOWN_BYTE_LIMIT) {
+    if (run->known.count == KNOWN_LIMIT || run->scratch.used > sd_cache_size(&run->setup)) {
         run->known.count = 0;
         sd_arena_release(&run->scratch, 0);
     }

@@ -204,6 +204,28 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     sd_threading_crash(threading);
 }
 
+static void forget_orders(struct sd_threading *threading)
+{
+    sd_arena_release(&threading->arena, threading->prepared);
+    threading->orders.count = 0;
+    SD_PUSH(threading->orders,
+            sd_orders_start(&threading->orderer, &threading->strands, &threading->arena));
+}
+
+/* What is forgotten is only done again. */
+static void limit_caches(struct sd_threading *threading)
+{
+    size_t size = sd_cache_size(&threading->session->target->setup);
+    struct sd_map *maps[] = {&threading->seen_points, &threading->seen_ends,
+                             &threading->schedules.explored};
+    if (threading->arena.used - threading->prepared > size)
+        forget_orders(threading);
+    for (size_t i = 0; i < SD_COUNT(maps); i++) {
+        if (sd_map_size(maps[i]) > size)
+            sd_map_free(maps[i]);
+    }
+}
+
 static struct sd_threading *prepare(struct sd_session *session, struct sd_calls calls)
 {
     if (!session->threading)
@@ -215,9 +237,8 @@ static struct sd_threading *prepare(struct sd_session *session, struct sd_calls 
     sd_map_clear(&threading->seen_ends);
     sd_strands_prepare(&threading->strands, &session->oracle, &SD_LAST(session->frames).reference,
                        calls, &threading->arena);
-    threading->orders.count = 0;
-    SD_PUSH(threading->orders,
-            sd_orders_start(&threading->orderer, &threading->strands, &threading->arena));
+    threading->prepared = threading->arena.used;
+    forget_orders(threading);
     sd_schedules_start(&threading->schedules, (unsigned)session->target->setup.preemptions,
                        sd_uses(&session->target->setup, SD_SCHEDULE_REDUCTION));
     session->op = SD_THREAD;
@@ -271,6 +292,7 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
             break;
         }
         rewind_frame(session, arena_used);
+        limit_caches(threading);
     }
     if (delays && !session->guide) {
         frame->totals.counts.sampled_sections++;

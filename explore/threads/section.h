@@ -14,6 +14,7 @@ enum {
 struct sd_threading {
     struct sd_session *session;
     struct sd_arena arena; /* Lasts for one workload. */
+    size_t prepared;       /* What lies above in it can be worked out again. */
     struct sd_strands strands;
     struct sd_orderer orderer;
     struct sd_schedules schedules;

@@ -185,7 +185,8 @@ enum sd_status sd_record_from_log(struct sd_stage *stage, struct sd_take *take,
         return sd_fail(err, SD_EINPUT, "%s must exist, as it was when the log began",
                        program->pool);
     SD_TRY(open_take(stage, program->start, program->start, take, err));
-    enum sd_status status = sd_read_text(program->store_log, &arena, &text, err);
+    enum sd_status status =
+        sd_read_text_up_to(program->store_log, SD_FILE_LIMIT, &arena, &text, err);
     if (status == SD_OK)
         status = sd_store_log_parse(text, program->store_log, program->pool, &take->recording,
                                     &stage->spots, err);

@@ -47,7 +47,7 @@ START_TEST(a_shared_prefix_counts_as_a_fresh_run_does)
                 sd_workload_add(&workload, (struct sd_call){.op = SD_CRASH});
             if (fresh)
                 sd_session_clear(&session);
-            session.crasher.tuning.no_memo = fresh;
+            target.setup.without = (unsigned)fresh << SD_RECOVERY_MEMO;
             sd_session_check(&session, &workload);
             if (fresh)
                 ck_assert_str_eq(describe(&session), shared[run]);

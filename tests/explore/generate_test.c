@@ -8,6 +8,12 @@ static const struct {
     uint64_t size;
 } sizes[] = {{"ace", 1, 56}, {"ace", 2, 3136}, {"ace-metadata", 3, 50653}, {"wide-data", 1, 16}};
 
+static const char *line_of(const struct sd_workload *workload)
+{
+    struct sd_finding finding = {.setup = &(struct sd_setup){0}, .workload = *workload};
+    return sd_workload_line(&finding, SIZE_MAX, &test_arena);
+}
+
 START_TEST(sets_have_their_sizes)
 {
     struct sd_plan plan;
@@ -45,7 +51,7 @@ START_TEST(dependencies_come_first)
     load_plan(&plan, "ace", 2);
     sd_plan_workload(&plan, (samples[_i].first - 1) * 56 + samples[_i].second - 1, &test_arena,
                      &workload);
-    ck_assert_str_eq(sd_workload_line(&workload, SIZE_MAX, &test_arena), samples[_i].calls);
+    ck_assert_str_eq(line_of(&workload), samples[_i].calls);
     free(workload.calls.items);
     sd_plan_free(&plan);
 }
@@ -59,8 +65,7 @@ START_TEST(each_persistence_point_follows_its_operation)
     struct sd_workload workload = {0};
     load_plan(&plan, "crashmonkey", 1);
     sd_plan_workload(&plan, (uint64_t)_i, &test_arena, &workload);
-    assert_contains(sd_workload_line(&workload, SIZE_MAX, &test_arena),
-                    formatted("open foo /foo creat; %sclose foo", endings[_i]));
+    assert_contains(line_of(&workload), formatted("open foo /foo creat; %sclose foo", endings[_i]));
     free(workload.calls.items);
     sd_plan_free(&plan);
 }

@@ -30,9 +30,9 @@ START_TEST(random_programs_have_the_same_outcomes)
             setup.target = setup.unit ? TEST_PORT("devices") : TEST_PORT("random");
             setup.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
             setup.budget = UINT32_MAX;
+            setup.without = (unsigned)(way == 2) << SD_RECOVERY_MEMO;
             open_target(&target, setup, formatted("seed=%d", 1000 * _i + seed), NULL);
-            outcomes[way] = unit_outcomes(&target, (struct sd_crash_tuning){.no_memo = way == 2},
-                                          true, &counts);
+            outcomes[way] = unit_outcomes(&target, (struct sd_crash_tuning){0}, true, &counts);
             recoveries[way] += counts.recoveries;
             sd_target_close(&target);
             ck_assert_msg(strcmp(outcomes[0], outcomes[way]) == 0, "seed %d differs in way %d",

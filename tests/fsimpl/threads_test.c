@@ -36,8 +36,16 @@ START_TEST(novas_thread_workloads_pass)
     ck_assert_int_eq(number_of(report, "workloads_skipped"), 0);
 }
 
+/* In each, two orders of the threads' calls leave one tree but promise different things. */
+START_TEST(ext4s_thread_workloads_pass)
+{
+    json_t *report = expect_json(0, "check ext4 --workload $SOURCE/tests/fsimpl/ext4/threads/*");
+    ck_assert_int_eq(number_of(report, "workloads"), 4);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, ext4s_thread_workloads_pass);
     tcase_add_loop_test(tests, a_search_finds_the_switch_and_its_trace_replays, 0, SD_COUNT(hunts));
     tcase_add_loop_test(tests, novas_thread_workloads_pass, 1, 3);
 }

@@ -108,3 +108,11 @@ const char *tiny_bounds(void)
                            "</bounds>\n");
     return "tiny.xml";
 }
+
+const char *json_of(json_t *value, const char *path)
+{
+    char *dumped = json_dumps(member(value, path), JSON_ENCODE_ANY);
+    const char *text = sd_arena_string(&test_arena, dumped);
+    free(dumped);
+    return text;
+}

@@ -29,6 +29,7 @@ json_t *member(json_t *value, const char *path);
 const char *text_of(json_t *value, const char *path);
 json_int_t number_of(json_t *value, const char *path);
 size_t size_of(json_t *value, const char *path);
+const char *json_of(json_t *value, const char *path);
 
 /* "file.c:N" for the one line of the checkout's file that holds `part`. */
 const char *line_with(const char *path, const char *part);

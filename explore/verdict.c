@@ -1,0 +1,201 @@
+/* explore/verdict.c: turns a ledger into a report. */
+#include "explore/check.h"
+
+#include "explore/coverage.h"
+#include "explore/findings.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+struct conclusion {
+    struct sd_target *target;
+    const struct sd_check *check;
+    const struct sd_ledger *ledger;
+    const char *cut_short;
+    struct sd_arena *arena;
+    struct sd_report *report;
+};
+
+static bool has_stopped_early(const struct conclusion *run)
+{
+    return run->check->first && run->ledger->tally.symptoms.count > 0;
+}
+
+void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena)
+{
+    uint64_t allowed = report->setup->memory ? report->setup->memory : SD_DEFAULT_MEMORY;
+    uint64_t taken = kilobytes * 1024 / 1000 / 1000;
+    report->worker_kilobytes = kilobytes;
+    if (taken > allowed)
+        SD_PUSH(report->gaps,
+                sd_arena_format(arena,
+                                "a worker took %" PRIu64 " MB, over --memory %" PRIu64
+                                ", which can shrink its caches but not the state of one workload",
+                                taken, allowed));
+}
+
+void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
+                          struct sd_words *words)
+{
+    const struct sd_program *program = setup->program;
+    SD_PUSH(*words, program ? "calls in the order recorded" : threads);
+    if (program)
+        SD_PUSH(*words, program->check
+                            ? "the check command judges"
+                            : sd_arena_format(
+                                  arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
+                                  program->threshold, sd_plural(program->threshold)));
+    if (program)
+        SD_PUSH(*words, program->durable ? "the final state must be durable"
+                                         : "the final state need not be durable");
+    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
+                                    setup->crashes == 1 ? "" : "es"));
+    if (!program && !setup->unit)
+        SD_PUSH(*words, "unmount crashes only in a remount call");
+    if (setup->background > 0)
+        SD_PUSH(*words,
+                sd_arena_format(arena,
+                                "up to %" PRIu64 " background action%s a workload, between calls",
+                                setup->background, sd_plural(setup->background)));
+    if (setup->medium == SD_BLOCK_DEVICE)
+        SD_PUSH(*words, "a sector is written atomically");
+    if (setup->medium == SD_FLASH_DEVICE)
+        SD_PUSH(
+            *words,
+            setup->tear_bytes
+                ? "an interrupted operation has changed any of its bytes, each in whole"
+                : "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest");
+    if (setup->medium != SD_MEMORY_DEVICE)
+        return;
+    SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
+                                      : "memcpy and memset tear by aligned words");
+    SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
+                                       : "cmpxchg16b persists atomically");
+}
+
+const char *sd_describe_one_thread(const struct sd_target *target)
+{
+    return target->port.image.spawns ? "one thread, and the port's own only while it waits"
+                                     : "one thread";
+}
+
+static void state_gaps(struct conclusion *run)
+{
+    struct sd_report *report = run->report;
+    if (run->check->unseen) {
+        SD_PUSH(report->gaps, run->check->unseen);
+        report->unfinished = true;
+    }
+    const struct sd_tally *tally = &run->ledger->tally;
+    uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
+    uint64_t unaccounted = tally->totals.counts.unaccounted_points;
+    const char *why = has_stopped_early(run) ? "stopped at the first finding" : run->cut_short;
+    if (undone > 0)
+        SD_PUSH(report->gaps,
+                sd_arena_format(run->arena,
+                                "%s: %" PRIu64 " of %" PRIu64 " workloads were not checked",
+                                why ? why : "a worker failed", undone, report->workloads_planned));
+    if (tally->skipped > 0)
+        SD_PUSH(report->gaps,
+                sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
+                                tally->skipped, tally->skipped == 1 ? " was" : "s were",
+                                sd_words_join(&tally->lacking, ", ", run->arena)));
+    if (tally->cut_short > 0 && !run->check->first && !report->setup->program)
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    run->arena,
+                    "in %" PRIu64
+                    " workload%s a failure outlasts its call, so the later calls were not run",
+                    tally->cut_short, sd_plural(tally->cut_short)));
+    if (unaccounted > 0)
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(run->arena,
+                            "at %" PRIu64
+                            " crash point%s the recoveries do not add up to the model's states: %s",
+                            unaccounted, sd_plural(unaccounted),
+                            tally->limit ? tally->limit : "this is a bug in Sundew"));
+    report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
+    report->verdict = report->findings.count > 0                                  ? SD_VIOLATED
+                      : report->unfinished                                        ? SD_INCOMPLETE
+                      : report->bounded_points > 0 || report->has_sampled_threads ? SD_BOUNDED
+                                                                                  : SD_CLEAN;
+}
+
+/* Quoted lines, and so baselines, go wrong if the source has changed. */
+static void note_stale_source(struct conclusion *run)
+{
+    struct stat port;
+    struct stat file;
+    if (!run->target->setup.path || stat(run->target->setup.path, &port) != 0)
+        return;
+    SD_EACH(finding, run->report->findings) {
+        SD_EACH(source, finding->sources) {
+            if (stat(source->path, &file) != 0 || file.st_mtime <= port.st_mtime)
+                continue;
+            SD_PUSH(
+                run->report->gaps,
+                sd_arena_format(run->arena,
+                                "%s is newer than the compiled port, so quoted lines may be wrong",
+                                source->path));
+            return;
+        }
+    }
+}
+
+static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
+{
+    struct sd_report *report = run->report;
+    const struct sd_tally *tally = &run->ledger->tally;
+    if (tally->skipped == report->workloads_planned && tally->skipped > 0)
+        return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
+                       sd_words_join(&tally->lacking, ", ", run->arena));
+    report->workloads = tally->workloads;
+    report->workloads_skipped = tally->skipped;
+    report->cut_short = tally->cut_short;
+    sd_tally_report(tally, run->arena, report);
+    sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);
+    struct sd_setup setup = *report->setup;
+    setup.background = report->schedules ? 0 : setup.background;
+    sd_state_assumptions(
+        &setup,
+        report->schedules
+            ? sd_arena_format(run->arena,
+                              "every schedule of up to %" PRIu64
+                              " preemption%s and 1 early timeout; races on stacks go unseen",
+                              setup.preemptions, sd_plural(setup.preemptions))
+            : sd_describe_one_thread(run->target),
+        run->arena, &report->assumptions);
+    if (setup.background == 0 && !report->setup->program && run->target->port.actions.count > 0)
+        SD_PUSH(report->assumptions, "no background action but those in the workload");
+
+    /* What workers noticed beyond the first finding depends on their timing. */
+    if (!has_stopped_early(run)) {
+        sd_remarks_report(&tally->remarks, run->target, run->arena, report);
+        sd_coverage_report(&run->target->port, run->ledger->reached.items, run->arena, report);
+    }
+    /* Those are about the port. */
+    if (report->setup->program)
+        report->warnings.count = report->coverage.count = 0;
+    for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
+        sd_remarks_add(run->check->survey, tally->remarks.items[i]);
+    sd_findings_gather(run->target, run->check, tally, run->arena, report);
+    note_stale_source(run);
+    state_gaps(run);
+    return SD_OK;
+}
+
+enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check *check,
+                                 const struct sd_ledger *ledger, const char *cut_short,
+                                 struct sd_arena *arena, struct sd_report *report,
+                                 struct sd_error *err)
+{
+    double cpu_before = sd_cpu_seconds();
+    report->setup = &target->setup;
+    report->bounds = sd_plan_describe(check->plan, arena);
+    report->workloads_planned = check->plan->unit_count * check->plan->unit_size;
+    enum sd_status status =
+        conclude(&(struct conclusion){target, check, ledger, cut_short, arena, report}, err);
+    report->cpu_seconds = ledger->cpu_seconds + sd_cpu_seconds() - cpu_before;
+    return status;
+}
