@@ -40,31 +40,31 @@ struct arguments {
     const char *dictionary;
     const char *import;
     const char *export;
-    bool fuzzes;
     uint64_t threshold;
     uint64_t budget; /* 0 if it was not given. */
-    bool durable;
-    bool no_amplify;
     uint64_t runs;
     uint64_t seed;
     const char *corpus;
     const char *feedback;
-    bool minimize;
     uint64_t drop;
     uint64_t jobs;
     const char *shard_text;
-    bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
-    bool resume;
     uint64_t shard;
     uint64_t shard_count;
     double seconds;
+    const char *stop_at;
+    bool fuzzes;
+    bool durable;
+    bool no_amplify;
+    bool minimize;
+    bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
+    bool resume;
     bool first;
     bool json;
     bool exhaustive;
     bool update_baseline;
     bool gdb;
     bool trap; /* Sundew passes this to itself under gdb. */
-    const char *stop_at;
     bool help;
 };
 

@@ -106,7 +106,7 @@ static enum sd_status keep_start(struct invocation *run, struct sd_pmem_program 
                                  struct sd_error *err)
 {
     struct stat status;
-    if (stat(program->pool, &status) != 0)
+    if (!program->pool || stat(program->pool, &status) != 0)
         return SD_OK;
     if (!S_ISREG(status.st_mode))
         return sd_fail(err, SD_EINPUT, "%s is not a regular file, so it cannot be copied",

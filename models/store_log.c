@@ -62,11 +62,13 @@ void sd_store_log_write(struct sd_text *text, const struct sd_recording *recordi
     write_field(text, pool);
     sd_text_add(text, ";0x%" PRIx64 ";0x%" PRIx64 ";0x0", BASE, recording->size);
     for (size_t chapter = 0; chapter < recording->chapters.count; chapter++) {
-        sd_text_add(text, chapter ? "|COMMAND_%zu.BEGIN" : "", chapter);
+        if (chapter > 0)
+            sd_text_add(text, "|COMMAND_%zu.BEGIN", chapter);
         for (size_t i = recording->chapters.items[chapter].first;
              i < sd_chapter_end(recording, chapter); i++)
             write_event(text, &recording->events.items[i], spots);
-        sd_text_add(text, chapter ? "|COMMAND_%zu.END" : "", chapter);
+        if (chapter > 0)
+            sd_text_add(text, "|COMMAND_%zu.END", chapter);
     }
     sd_text_add(text, "|STOP\n");
 }

@@ -207,7 +207,8 @@ static void resolve_module(struct sd_spots *spots, const char *module)
         if (!spot->module || strcmp(spot->module, module) != 0)
             continue;
         struct sd_source_line source = sd_sources_find(&sources, spot->address);
-        bool is_known = source.path && spot->address <= SD_LAST(sources).address + FUNCTION_LIMIT;
+        bool is_known = source.path && sources.items &&
+                        spot->address <= SD_LAST(sources).address + FUNCTION_LIMIT;
         spot->path = is_known ? source.path : "";
         spot->line = is_known ? source.line : 0;
     }

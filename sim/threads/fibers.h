@@ -236,7 +236,7 @@ void sd_buffer_clear(void);
 
 /* Only entries from the first contended one on are kept, since only they can be delayed. A store's
  * offset is from SD_MEMORY_BASE. */
-void sd_buffer_add(struct sd_event entry, bool is_contended);
+void sd_buffer_add(struct sd_event shape, bool is_contended);
 
 /* Takes back what the policy delays, and returns how many entries that is. */
 size_t sd_buffer_withhold(void);

@@ -127,8 +127,8 @@ struct sd_section_run {
 };
 
 /* Runs the callers side by side, with the port's own threads. */
-void sd_threads_run(struct sd_section_run *run);
-void sd_threads_free(struct sd_section_run *run);
+void sd_threads_run(struct sd_section_run *section);
+void sd_threads_free(struct sd_section_run *section);
 
 unsigned sd_threads_current(void);
 

@@ -145,7 +145,7 @@ static const char *const refusals[][2] = {
     {CHECKED " -- true", "never map"},
     {CHECKED " -- ./alone", "statically linked"},
     {CHECKED " -- sh -c './flag pool set; exit 4'", "fails without a crash"},
-    {"pmem --pool pool --check 'false {}' -- ./flag pool set", "without a crash"},
+    {"pmem --pool pool --check 'false {}' -- ./flag pool set", "with no crash"},
     {"pmem --pool pool --check true -- ./flag pool set", "must hold {}"},
     {CHECKED " -- ./absent", "absent"}};
 

@@ -1,7 +1,7 @@
 /* Shards, merging, resuming and reductions change the cost of a run, and never its result. */
 #include "tests/support/program.h"
 
-#define BUGGY "check nova --seq 2 --bounds wide-data --bug flytrap-7 --bug flytrap-8"
+#define BUGGY "check nova --seq 2 --bounds wide-data --bug flytrap-2 --bug flytrap-8"
 #define LONGER "check nova --seq 2 --bug flytrap-6 --jobs 1"
 
 static void assert_same_findings(json_t *a, json_t *b)
@@ -90,8 +90,9 @@ static const char *const economies[] = {"--without recovery-memo", "--without pr
 
 START_TEST(a_reduction_changes_no_finding)
 {
-    static const char *const commands[] = {BUGGY, "check pmfs --bug flytrap-13 --bug flytrap-14",
-                                           "check ext4 --bug no-commit-barrier"};
+    static const char *const commands[] = {
+        BUGGY, "check pmfs --bug flytrap-13 --bug flytrap-14",
+        "check ext4 --bounds crashmonkey --bug commit-without-fua"};
     json_t *whole = expect_json(1, "%s", commands[_i]);
     for (size_t i = 0; i < SD_COUNT(economies); i++)
         assert_same_findings(expect_json(1, "%s %s", commands[_i], economies[i]), whole);

@@ -49,7 +49,9 @@ struct run expect(int exit_code, const char *command, ...)
 json_t *expect_json(int exit_code, const char *command, ...)
 {
     EXPAND(expanded, command);
-    struct run run = run_expecting(exit_code, formatted("sundew %s --json", expanded));
+    int verb = (int)strcspn(expanded, " ");
+    struct run run = run_expecting(
+        exit_code, formatted("sundew %.*s --json%s", verb, expanded, expanded + verb));
     json_error_t error;
     SD_PUSH(values, json_loads(run.out, JSON_REJECT_DUPLICATES, &error));
     ck_assert_msg(SD_LAST(values), "%s in: %.3000s", error.text, run.out);

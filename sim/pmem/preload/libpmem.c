@@ -73,6 +73,7 @@ EXPORTED void *pmem_map_file(const char *path, size_t size, int flags, mode_t mo
     return start;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and whole lists. */
 #define COPY_FUNCTIONS(name, source_type, source, value)                                           \
     EXPORTED void *name(void *destination, source_type from, size_t size, unsigned flags)          \
     {                                                                                              \
@@ -86,6 +87,7 @@ EXPORTED void *pmem_map_file(const char *path, size_t size, int flags, mode_t mo
     {                                                                                              \
         return copy_range(destination, source, value, size, 0, CALLER);                            \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 COPY_FUNCTIONS(pmem_memcpy, const void *, from, 0)
 COPY_FUNCTIONS(pmem_memmove, const void *, from, 0)

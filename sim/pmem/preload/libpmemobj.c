@@ -32,6 +32,7 @@ static void note(enum sd_wire_kind kind, const void *address, size_t size, const
         record_range(address, size, describe(kind, caller));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and whole lists. */
 #define ADDER(name, parameters, arguments, address)                                                \
     EXPORTED int name parameters                                                                   \
     {                                                                                              \
@@ -94,6 +95,7 @@ EXPORTED int pmemobj_tx_end(void)
         HIDDEN(name) arguments;                                                                    \
         is_on_behalf = false;                                                                      \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ON_BEHALF(pmemobj_persist, (void *pool, const void *start, size_t size), (pool, start, size))
 ON_BEHALF(pmemobj_flush, (void *pool, const void *start, size_t size), (pool, start, size))
