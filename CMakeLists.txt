@@ -3,6 +3,7 @@ project(Sundew VERSION 0.1.0 LANGUAGES C)
 
 option(SUNDEW_WERROR "Treat compiler warnings as errors" OFF)
 option(SUNDEW_SANITIZE "Build Sundew itself with the address and undefined-behaviour sanitizers" OFF)
+option(SUNDEW_LIBFUZZER "With clang and SUNDEW_SANITIZE: instrument Sundew for the parsers' harness" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -19,6 +20,9 @@ add_compile_options(${SUNDEW_WARNINGS} -fno-omit-frame-pointer -fvisibility=hidd
 if(SUNDEW_SANITIZE)
     add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(SUNDEW_LIBFUZZER)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 add_compile_definitions(_GNU_SOURCE)
 include_directories(. include)

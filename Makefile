@@ -8,13 +8,13 @@ PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev 
 	graphviz libdw-dev libxxhash-dev libjansson-dev libseccomp-dev fonts-dejavu-core
 DEB_PACKAGES = dpkg-dev file
 TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3 \
-	libpmem-dev libpmem2-dev libpmemobj-dev
+	procps libpmem-dev libpmem2-dev libpmemobj-dev
 
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 BUILD_TARGET = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages demo test bench bug-table install deb clean
+.PHONY: all packages demo test bench fuzz-parsers bug-table install deb clean
 
 all:
 	@$(CONFIGURE)
@@ -39,6 +39,15 @@ bench: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) bench
 	@$(BUILD)/bench/bench $(PARTS)
+
+# SECONDS for each parser; PARSERS picks some of the folders in tests/parsers.
+fuzz-parsers: SECONDS ?= 600
+fuzz-parsers: MORE_PACKAGES = check libclang-rt-dev
+fuzz-parsers: packages
+	@cmake -S . -B $(BUILD)-parsers --log-level=WARNING -DCMAKE_C_COMPILER=clang \
+		-DSUNDEW_SANITIZE=ON -DSUNDEW_LIBFUZZER=ON
+	@cmake --build $(BUILD)-parsers --parallel $(JOBS) --target parser-harness
+	@tests/parsers/run $(BUILD)-parsers $(SECONDS) $(PARSERS)
 
 bug-table: packages
 	@$(MAKE) all

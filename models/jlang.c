@@ -202,6 +202,7 @@ static enum sd_status read_command(struct reader *reader, struct sd_error *err)
             read_argument(reader, command->arguments[i], reader->words.items[i + 1], &call, err));
     SD_TRY(sd_call_check(&call, err));
     SD_TRY(sd_workload_accepts(reader->workload, &call, err));
+    SD_TRY(sd_workload_knows(reader->workload, &call, err));
     add_call(reader->workload, command, call);
     return SD_OK;
 }

@@ -5,19 +5,22 @@
 #include <string.h>
 #include <strings.h>
 
-static enum sd_status check_descriptor(const struct sd_workload *workload, const char *name,
-                                       struct sd_error *err)
+enum sd_status sd_workload_knows(const struct sd_workload *workload, const struct sd_call *call,
+                                 struct sd_error *err)
 {
+    if (!call->descriptor || call->op == SD_OPEN)
+        return SD_OK;
+    const char *name = call->descriptor;
     struct sd_words opened = {0};
     for (size_t i = workload->calls.count; i-- > 0;) {
-        const struct sd_call *call = &workload->calls.items[i];
-        if (call->op != SD_OPEN)
+        const struct sd_call *earlier = &workload->calls.items[i];
+        if (earlier->op != SD_OPEN)
             continue;
-        if (strcmp(call->descriptor, name) == 0) {
+        if (strcmp(earlier->descriptor, name) == 0) {
             free(opened.items);
             return SD_OK;
         }
-        SD_PUSH(opened, call->descriptor);
+        SD_PUSH(opened, earlier->descriptor);
     }
     size_t index;
     if (opened.count == 0)
@@ -97,7 +100,7 @@ enum sd_status sd_workload_accepts(const struct sd_workload *workload, const str
                                    struct sd_error *err)
 {
     size_t count = workload->calls.count;
-    if (count == SD_CALL_LIMIT)
+    if (count >= SD_CALL_LIMIT)
         return sd_fail(err, SD_EINPUT, "a workload is limited to %d calls", SD_CALL_LIMIT);
     if (call->op == SD_CRASH &&
         (count <= (call->flags & SD_PINNED ? 0 : workload->setup_count) ||
@@ -115,8 +118,7 @@ static enum sd_status parse_line(const char *line, struct sd_arena *arena, struc
     struct sd_call call;
     SD_TRY(sd_call_parse(words, &call, err));
     SD_TRY(sd_workload_accepts(workload, &call, err));
-    if (call.descriptor && call.op != SD_OPEN)
-        SD_TRY(check_descriptor(workload, call.descriptor, err));
+    SD_TRY(sd_workload_knows(workload, &call, err));
     sd_workload_add(workload, call);
     return SD_OK;
 }

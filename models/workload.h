@@ -18,6 +18,10 @@ enum sd_status sd_jlang_parse(char *text, const char *file, struct sd_arena *are
 enum sd_status sd_workload_accepts(const struct sd_workload *workload, const struct sd_call *call,
                                    struct sd_error *err);
 
+/* Fails if the call uses a descriptor that no earlier call opens. */
+enum sd_status sd_workload_knows(const struct sd_workload *workload, const struct sd_call *call,
+                                 struct sd_error *err);
+
 /* ACE's name for a path and its descriptor: the path without slashes. */
 char *sd_ace_name(struct sd_arena *arena, const char *path);
 

@@ -32,3 +32,8 @@ target_link_libraries(library-unit PRIVATE library)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
 set_tests_properties(packaging PROPERTIES COST 1000)
+
+if(SUNDEW_LIBFUZZER)
+    add_executable(parser-harness parsers/harness.c support/parsers.c)
+    target_link_libraries(parser-harness PRIVATE engine -fsanitize=fuzzer)
+endif()
