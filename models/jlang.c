@@ -94,9 +94,19 @@ char *sd_ace_name(struct sd_arena *arena, const char *path)
     return sd_text_finish(&name, arena);
 }
 
+/* Some of ACE's files use a descriptor that they never open. Such a call does nothing, and a trace
+ * could not spell it. */
+static void add_unless_never_opened(struct sd_workload *workload, struct sd_call call)
+{
+    struct sd_error ignored;
+    if (sd_workload_knows(workload, &call, &ignored) == SD_OK)
+        sd_workload_add(workload, call);
+}
+
 void sd_ace_direct_write(struct sd_workload *workload, struct sd_call write, const char *path)
 {
-    sd_workload_add(workload, (struct sd_call){.op = SD_CLOSE, .descriptor = write.descriptor});
+    add_unless_never_opened(workload,
+                            (struct sd_call){.op = SD_CLOSE, .descriptor = write.descriptor});
     sd_workload_add(workload, (struct sd_call){.op = SD_OPEN,
                                                .flags = SUNDEW_O_SYNC,
                                                .path = path,
@@ -181,7 +191,7 @@ static void add_call(struct sd_workload *workload, const struct command *command
     else if (command->action == DWRITE)
         sd_ace_direct_write(workload, call, path);
     else if (command->action != NOTHING)
-        sd_workload_add(workload, call);
+        add_unless_never_opened(workload, call);
 }
 
 static enum sd_status read_command(struct reader *reader, struct sd_error *err)
@@ -202,7 +212,7 @@ static enum sd_status read_command(struct reader *reader, struct sd_error *err)
             read_argument(reader, command->arguments[i], reader->words.items[i + 1], &call, err));
     SD_TRY(sd_call_check(&call, err));
     SD_TRY(sd_workload_accepts(reader->workload, &call, err));
-    SD_TRY(sd_workload_knows(reader->workload, &call, err));
+
     add_call(reader->workload, command, call);
     return SD_OK;
 }
