@@ -17,7 +17,6 @@ static const char *const mistakes[][3] = {
     {"check nova --jobs -1", "", "--jobs takes a number"},
     {"check nova --time nan", "", "positive number of seconds"},
     {"check nova --shard 2/2", "", "I from 0 to N-1"},
-    {"check nova --shard 60/100", "", "holds no workload"},
     {"check nova --cap 2", "", "only to --strategy flytrap"},
     {"check nova --gdb", "", "does not apply"},
     {"check nova --bug flytarp-4", "", "did you mean 'flytrap-4'"},

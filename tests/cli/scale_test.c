@@ -56,6 +56,12 @@ START_TEST(a_merge_notices_missing_and_foreign_shards)
     assert_contains(expect(2, "sundew merge a c").err, "c/2-of-3.ledger");
 }
 
+START_TEST(a_spare_shard_is_no_failure)
+{
+    ck_assert_int_eq(number_of(expect_json(0, "check nova --shard 60/100"), "workloads"), 0);
+    expect(3, "sundew merge sundew-out --out merged");
+}
+
 static const char *const launches[][2] = {
     {"OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4", "shard-1/1-of-4"},
     {"PMI_RANK=2 PMI_SIZE=3", "shard-2/2-of-3"},
@@ -110,6 +116,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, four_shards_merge_into_the_whole, 0, SD_COUNT(sharded));
     tcase_add_test(tests, a_merge_notices_missing_and_foreign_shards);
+    tcase_add_test(tests, a_spare_shard_is_no_failure);
     tcase_add_loop_test(tests, a_shard_is_read_from_the_launcher, 0, SD_COUNT(launches));
     tcase_add_test(tests, a_stopped_run_resumes_to_the_same_result);
     tcase_add_loop_test(tests, a_reduction_changes_no_finding, 0, 3);

@@ -77,7 +77,7 @@ START_TEST(only_sundews_own_files_are_replaced)
             0,
             "cd sundew-out && cat rename-1.svg index.html coverage.info notes | uniq && ls -A | wc -l")
             .out,
-        "mine\n8\n");
+        "mine\n9\n");
 }
 
 START_TEST(coverage_tells_reached_from_unreached)
