@@ -34,7 +34,7 @@ test: packages
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 # PARTS picks some of them; see docs/performance.md.
-bench: MORE_PACKAGES = strace
+bench: MORE_PACKAGES = strace libpmemobj-dev
 bench: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) bench

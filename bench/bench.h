@@ -13,6 +13,12 @@
 extern struct sd_arena bench_arena;
 
 bool bench_speed(void);
+bool bench_depth(void);
+bool bench_hooks(void);
+bool bench_workers(void);
+bool bench_memory(void);
+bool bench_threads(void);
+bool bench_pmem(void);
 bool bench_scaffold(void);
 bool bench_block(void);
 bool bench_recording(void);
@@ -33,7 +39,8 @@ struct measured {
     json_t *json; /* What it printed, or NULL. */
 };
 
-/* Runs sundew with these words in a scratch folder. Exits if that exits 2. */
+/* Runs these words in a scratch folder, with no shell. Exits if they exit 2. */
+struct measured run_command(const char *words);
 struct measured run_sundew(const char *words);
 
 const char *json_text(const json_t *object, const char *key);

@@ -21,17 +21,17 @@ void must(enum sd_status status, const struct sd_error *err)
     exit(2);
 }
 
-struct measured run_sundew(const char *words)
+struct measured run_command(const char *words)
 {
     struct sd_words arguments = {0};
     struct sd_error err;
-    must(sd_split_words(formatted("sundew %s", words), &bench_arena, &arguments, &err), &err);
+    must(sd_split_words(words, &bench_arena, &arguments, &err), &err);
     SD_PUSH(arguments, NULL);
     struct measured measured = {.cpu_seconds = -sd_cpu_seconds(), .seconds = -sd_now()};
     fflush(stdout);
     pid_t child = fork();
     if (child == 0 && freopen("output", "w", stdout))
-        execv(BUILD_ROOT "/sundew", (char **)arguments.items);
+        execvp(arguments.items[0], (char **)arguments.items);
     if (child == 0)
         _exit(2);
     int status = 0;
@@ -39,11 +39,16 @@ struct measured run_sundew(const char *words)
     measured.cpu_seconds += sd_cpu_seconds();
     measured.seconds += sd_now();
     measured.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 2;
-    measured.json = json_load_file("output", 0, NULL);
+    measured.json = json_load_file("output", JSON_DECODE_ANY, NULL);
     free(arguments.items);
     if (measured.exit_code == 2)
-        must(sd_fail(&err, SD_EINPUT, "sundew %s failed", words), &err);
+        must(sd_fail(&err, SD_EINPUT, "%s failed", words), &err);
     return measured;
+}
+
+struct measured run_sundew(const char *words)
+{
+    return run_command(formatted("%s %s", sd_quoted(&bench_arena, BUILD_ROOT "/sundew"), words));
 }
 
 const char *json_text(const json_t *object, const char *key)
@@ -76,11 +81,19 @@ static void remove_scratch(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"speed", "scaffold", "block", "recording", "bugs",
-                                        "fuzz",  "paths",    "ports", "mutants",   "table"};
-    static bool (*const parts[])(void) = {
-        bench_speed, bench_scaffold, bench_block, bench_recording, bench_bugs,
-        bench_fuzz,  bench_paths,    bench_ports, bench_mutants,   write_bug_table};
+    static const struct {
+        const char *name;
+        bool (*run)(void);
+    } parts[] = {
+        {"speed", bench_speed},     {"depth", bench_depth},         {"hooks", bench_hooks},
+        {"workers", bench_workers}, {"memory", bench_memory},       {"scaffold", bench_scaffold},
+        {"block", bench_block},     {"recording", bench_recording}, {"bugs", bench_bugs},
+        {"fuzz", bench_fuzz},       {"paths", bench_paths},         {"threads", bench_threads},
+        {"pmem", bench_pmem},       {"ports", bench_ports},         {"mutants", bench_mutants},
+        {"table", write_bug_table}};
+    const char *names[SD_COUNT(parts)];
+    for (size_t i = 0; i < SD_COUNT(parts); i++)
+        names[i] = parts[i].name;
     if (!mkdtemp(scratch) || chdir(scratch) != 0 || atexit(remove_scratch) != 0)
         return 2;
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -92,7 +105,7 @@ int main(int argc, char **argv)
         if (argc > 1)
             must(sd_match_word(argv[i + 1], "part", names, SD_COUNT(names), &part, &err), &err);
         printf("\n== %s ==\n", names[part]);
-        met = parts[part]() && met;
+        met = parts[part].run() && met;
     }
     return met ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-/* bench/speed.c: nova's seq-2 against the method of the FlyTrap paper, on the same oracle. */
+/* bench/speed.c: Sundew against the method of the FlyTrap paper, on the same oracle. */
 #include "bench/bench.h"
 
 #include "explore/session.h"
@@ -8,6 +8,7 @@
 
 enum {
     WORKER_LIMIT = 256 * 1000 * 1000,
+    SAMPLE_STRIDE = 101, /* Coprime with the number of operations, so each is met as often. */
     SCAFFOLD_ROUNDS = 15
 };
 
@@ -24,35 +25,43 @@ static enum sd_reaction recover_in_a_fork(enum sd_reaction (*recover)(void *), v
     return status == 0 ? SD_PASSED : SD_FAILED;
 }
 
-static void open_nova(struct sd_target *target, struct sd_plan *plan, enum sd_strategy strategy,
-                      uint64_t cap)
+struct job {
+    const char *port;
+    const char *bounds;
+    unsigned seq;
+    uint64_t stride; /* The baseline runs one workload in so many, and is scaled up. */
+};
+
+static void open_job(struct job job, struct sd_target *target, struct sd_plan *plan,
+                     enum sd_strategy strategy, uint64_t cap)
 {
     struct sd_error err;
-    struct sd_setup setup = {.target = "nova",
+    struct sd_setup setup = {.target = job.port,
                              .model = "x86",
                              .strategy = strategy,
                              .cap = cap,
                              .budget = SD_DEFAULT_BUDGET,
                              .crashes = 1};
-    *plan = (struct sd_plan){.seq = 2};
+    *plan = (struct sd_plan){.seq = job.seq};
     must(sd_target_open(target, &setup, NULL, HOME, &err), &err);
-    must(sd_bounds_load("ace", HOME "/bounds", &bench_arena, &plan->bounds, &err), &err);
+    must(sd_bounds_load(job.bounds, HOME "/bounds", &bench_arena, &plan->bounds, &err), &err);
     must(sd_plan_finish(plan, &err), &err);
 }
 
 /* Subsets of two writes, in the last core operation only, each workload from mkfs. */
-static double run_baseline(bool forks)
+static double run_baseline(struct job job, bool forks)
 {
     struct sd_target target;
     struct sd_plan plan;
     struct sd_session session;
     struct sd_workload workload = {0};
     uint64_t recoveries = 0;
-    double start = sd_cpu_seconds();
-    open_nova(&target, &plan, SD_FLYTRAP, 2);
+    uint64_t sampled = 0;
+    open_job(job, &target, &plan, SD_FLYTRAP, 2);
     sd_session_init(&session, &target);
     session.crasher.tuning.wrap = forks ? recover_in_a_fork : NULL;
-    for (uint64_t number = 0; number < plan.size; number++) {
+    double start = sd_cpu_seconds();
+    for (uint64_t number = 0; number < plan.size; number += job.stride, sampled++) {
         size_t core = sd_plan_workload(&plan, number, &bench_arena, &workload);
         workload.setup_count = core;
         while (workload.calls.count > core + 1 && SD_LAST(workload.calls).op == SD_CLOSE)
@@ -62,9 +71,11 @@ static double run_baseline(bool forks)
         recoveries += session.totals.counts.recoveries;
         baseline_failures += session.failures.count;
     }
-    double seconds = sd_cpu_seconds() - start;
-    printf("baseline%s: %.2f CPU-seconds, %llu states\n", forks ? "" : " without forks", seconds,
-           (unsigned long long)recoveries);
+    double scale = (double)plan.size / (double)sampled;
+    double seconds = scale * (sd_cpu_seconds() - start);
+    printf("  baseline%s: %.1f CPU-seconds, %.0f states, from %llu of %llu workloads\n",
+           forks ? "" : " without forks", seconds, scale * (double)recoveries,
+           (unsigned long long)sampled, (unsigned long long)plan.size);
     free(workload.calls.items);
     sd_session_free(&session);
     sd_plan_free(&plan);
@@ -72,33 +83,41 @@ static double run_baseline(bool forks)
     return seconds;
 }
 
+/* Returns how many times less CPU Sundew takes, or 0 if either fails. */
+static double compare(struct job job, long long *kilobytes)
+{
+    struct measured measured = run_sundew(
+        formatted("check %s --bounds %s --seq %u --jobs 1 --json", job.port, job.bounds, job.seq));
+    *kilobytes = json_count(measured.json, "worker_kilobytes");
+    printf("%s: %.2f CPU-seconds, %.1f MB a worker, %s, %lld crash points\n", job.port,
+           measured.cpu_seconds, (double)*kilobytes * 1.024 / 1000,
+           json_text(measured.json, "verdict"), json_count(measured.json, "crash_points"));
+    double ratio = run_baseline(job, true) / measured.cpu_seconds;
+    run_baseline(job, false);
+    printf("  ratio: %.1f\n", ratio);
+    return measured.exit_code == 0 && baseline_failures == 0 ? ratio : 0;
+}
+
 bool bench_speed(void)
 {
-    struct sd_target target;
-    struct sd_plan plan;
-    struct sd_report report;
-    struct sd_error err;
-    double start = sd_cpu_seconds();
-    open_nova(&target, &plan, SD_LAZY, 0);
-    must(sd_check_run(&target, &(struct sd_check){.plan = &plan, .jobs = 1}, &bench_arena, &report,
-                      &err),
-         &err);
-    double seconds = sd_cpu_seconds() - start;
-    bool clean = report.verdict == SD_CLEAN;
-    uint64_t kilobytes = report.worker_kilobytes;
-    printf("sundew: %.2f CPU-seconds, %.1f MB a worker, %s, %llu crash points\n", seconds,
-           (double)kilobytes * 1.024 / 1000, sd_verdict_names[report.verdict],
-           (unsigned long long)report.crash_points);
-    sd_report_free(&report);
-    sd_plan_free(&plan);
-    sd_target_close(&target);
-
-    double ratio = run_baseline(true) / seconds;
-    run_baseline(false);
-    printf("ratio: %.1f\n", ratio);
-    bool met = report_target("every state, in a tenth of the baseline's CPU time",
-                             clean && baseline_failures == 0 && ratio >= 10);
+    long long kilobytes;
+    bool met = report_target("nova's seq-2 in a tenth of the baseline's CPU time",
+                             compare((struct job){"nova", "ace", 2, 1}, &kilobytes) >= 10);
     return report_target("under 256 MB a worker", kilobytes * 1024 < WORKER_LIMIT) && met;
+}
+
+bool bench_depth(void)
+{
+    bool met = true;
+    for (size_t i = 0; i < SD_COUNT(port_names); i++) {
+        long long kilobytes;
+        struct job job = {port_names[i], "ace-metadata", 3, SAMPLE_STRIDE};
+        met = report_target(
+                  formatted("%s's seq-3 in a fiftieth of the baseline's CPU time", job.port),
+                  compare(job, &kilobytes) >= 50) &&
+              met;
+    }
+    return met;
 }
 
 static int compare_seconds(const void *a, const void *b)

@@ -23,7 +23,7 @@ static void print_duration(double seconds, const char *kind)
 static void estimate(const struct sd_progress *progress, unsigned jobs)
 {
     double seconds = progress->seconds * (double)progress->planned / (double)progress->workloads;
-    if (seconds < LONG_RUN_SECONDS)
+    if (seconds < LONG_RUN_SECONDS || progress->workloads >= progress->planned)
         return;
     end_progress();
     fprintf(stderr,

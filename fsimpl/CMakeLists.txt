@@ -37,6 +37,7 @@ foreach(family IN LISTS families)
     foreach(main IN LISTS mains)
         get_filename_component(name "${main}" NAME_WE)
         file(GLOB own_sources CONFIGURE_DEPENDS "${family}/${name}/*.c")
+        set_property(GLOBAL PROPERTY SUNDEW_SOURCES_OF_${name} "${main}" ${own_sources} ${shared_sources})
         set(port_objects ${shared_objects})
         compile_for_ports(port_objects "" "${main}" ${own_sources})
         add_custom_command(OUTPUT "${SUNDEW_HOME}/ports/${name}.so"

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,cert-fio38-c): this file is the
+ * implementation of the C library's types, whose header uses reserved names. */
+
 enum {
     THREAD_SLOTS = 64
 };
@@ -261,3 +264,5 @@ MAPPED(pthread_rwlock_destroy, pthread_rwlock_t, ignore)
 MAPPED(pthread_spin_destroy, pthread_spinlock_t, ignore)
 MAPPED(pthread_barrier_destroy, pthread_barrier_t, ignore)
 MAPPED(sem_destroy, sem_t, ignore)
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name,cert-fio38-c) */

@@ -66,7 +66,7 @@ static void run_thread(void *argument)
 static void operate(void *device, size_t size)
 {
     (void)size;
-    sundew_thread threads[3];
+    sundew_thread threads[3] = {0};
     device_words = device;
     /* A crash point before the threads, which every search has. */
     device_words[7] = 1;

@@ -64,7 +64,7 @@ OPAQUE long sum_variadic(int unused, ...)
 }
 OPAQUE long first_byte(const void *bytes)
 {
-    return *(const volatile char *)bytes;
+    return *(const volatile char *)bytes; /* NOLINT: it may be unset. */
 }
 OPAQUE void overwrite_large(struct large value, const void *from)
 {
