@@ -31,7 +31,9 @@ endforeach()
 target_link_libraries(library-unit PRIVATE library)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
-set_tests_properties(packaging PROPERTIES COST 1000)
+
+# The longest start first.
+set_tests_properties(packaging fsimpl-ports cli-mapcli cli-scale PROPERTIES COST 1000)
 
 if(SUNDEW_LIBFUZZER)
     add_executable(parser-harness parsers/harness.c support/parsers.c)

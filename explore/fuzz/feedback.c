@@ -37,8 +37,8 @@ void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t o
 {
     /* One copy instruction does different things to a line, by its size and alignment. */
     uint32_t shape = size <= SD_WORD ? 0
-                                     : (size > SD_LINE) << 3 | (offset % SD_WORD == 0) << 2 |
-                                           (size % SD_WORD == 0) << 1 | 1;
+                                     : (size > SD_LINE ? 8U : 0) | (offset % SD_WORD ? 0 : 4U) |
+                                           (size % SD_WORD ? 0 : 2U) | 1U;
     uint32_t id = (uint32_t)(mix((uint64_t)shape << 32 | place) >> 32);
     uint32_t slot = (id ^ feedback->previous >> 1) % SD_PATH_SLOTS;
     feedback->previous = id;

@@ -35,7 +35,7 @@ static unsigned pick(void *context, const struct sd_offer *offer)
             continue;
         uint64_t due = SD_MAX(delays->until[thread], delays->clock) * SD_THREAD_LIMIT +
                        (delays->odds ? sd_random_below(&delays->random, SD_THREAD_LIMIT)
-                                     : !(offer->callers >> thread & 1));
+                                     : (uint64_t) !(offer->callers >> thread & 1));
         next = due < soonest ? thread : next;
         soonest = SD_MIN(soonest, due);
     }
