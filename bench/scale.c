@@ -78,7 +78,7 @@ bool bench_memory(void)
             run_sundew(formatted("%s --memory %d --time 10 --json", command, MEMORY_MB));
         double megabytes = (double)json_count(measured.json, "worker_kilobytes") * 1.024 / 1000;
         printf("%-40s %5.1f MB\n", command, megabytes);
-        met = met && measured.exit_code != 1 && megabytes < MEMORY_MB;
+        met = met && measured.exit_code != 1 && megabytes > 0 && megabytes < MEMORY_MB;
     }
     return report_target("a worker stays under --memory 64", met);
 }

@@ -22,6 +22,14 @@ static void print_duration(double seconds, const char *kind)
 
 static void estimate(const struct sd_progress *progress, unsigned jobs)
 {
+    if (progress->workloads == 0) {
+        end_progress();
+        fprintf(stderr,
+                "note: %" PRIu64
+                " workloads to check; an estimate follows once the first are done\n",
+                progress->planned);
+        return;
+    }
     double seconds = progress->seconds * (double)progress->planned / (double)progress->workloads;
     if (seconds < LONG_RUN_SECONDS || progress->workloads >= progress->planned)
         return;
@@ -40,8 +48,11 @@ static enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
 {
     struct sd_ledger *ledger = &run->saving->ledger;
     uint64_t identity = sd_run_identity(&run->target, &run->plan, run->arguments.first);
+    /* Shards keep theirs side by side, whichever folder their pictures go to. */
     const char *path = run->saving->path =
-        sd_ledger_path(run->folder.path, run->plan.shard, run->plan.shard_count, &run->arena);
+        sd_ledger_path(run->plan.shard_count > 1 || run->arguments.is_launched ? output_folder(run)
+                                                                               : run->folder.path,
+                       run->plan.shard, run->plan.shard_count, &run->arena);
     if (run->arguments.resume && access(path, F_OK) == 0) {
         SD_TRY(sd_ledger_read(ledger, path, err));
         if (ledger->identity != identity || ledger->shard != run->plan.shard ||

@@ -62,6 +62,7 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
 /* ---- run.c ---- */
 
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);
+const char *output_folder(const struct invocation *run); /* As the user named it. */
 
 /* Opens the target and reads the workloads. */
 enum sd_status prepare_plan(struct invocation *run, struct sd_error *err);

@@ -59,7 +59,10 @@ static enum sd_status read_ledgers(struct merger *merger, struct sd_error *err)
         size_t known = merger->paths.count;
         if (access(*folder, R_OK) != 0)
             return sd_fail(err, SD_EINPUT, "%s: cannot read: %s", *folder, strerror(errno));
-        sd_ledgers_find(*folder, &merger->run->arena, &merger->paths);
+        if (sd_ends_with(*folder, ".ledger"))
+            SD_PUSH(merger->paths, *folder);
+        else
+            sd_ledgers_find(*folder, &merger->run->arena, &merger->paths);
         /* It may be that of a shard which was killed at once. */
         if (merger->paths.count == known)
             SD_PUSH(merger->run->report.gaps,
@@ -70,9 +73,10 @@ static enum sd_status read_ledgers(struct merger *merger, struct sd_error *err)
         SD_TRY(read_shard_ledger(merger, *path, err));
     return merger->shards.count > 0
                ? SD_OK
-               : sd_fail(err, SD_EINPUT,
-                         "%s holds no ledger of `sundew check`; fuzzers share a --corpus instead",
-                         merger->run->arguments.operands.items[0]);
+               : sd_fail(
+                     err, SD_EINPUT,
+                     "%s holds no file I-of-N.ledger; name the --out folder of each shard of `sundew check`",
+                     merger->run->arguments.operands.items[0]);
 }
 
 static enum sd_status try_plan(struct merger *merger, struct sd_error *err)

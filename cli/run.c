@@ -49,10 +49,15 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
     return sd_plan_finish(plan, err);
 }
 
+const char *output_folder(const struct invocation *run)
+{
+    return run->arguments.out ? run->arguments.out : "sundew-out";
+}
+
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    const char *wanted = arguments->out ? arguments->out : "sundew-out";
+    const char *wanted = output_folder(run);
     if (arguments->is_launched)
         wanted = sd_arena_format(&run->arena, "%s/shard-%" PRIu64, wanted, arguments->shard);
     run->folder.path = wanted;
@@ -201,6 +206,10 @@ enum sd_status run_against_baseline(struct invocation *run,
     const struct arguments *arguments = &run->arguments;
     struct sd_baseline baseline = {0};
     enum sd_status status = SD_OK;
+    if (arguments->update_baseline && arguments->shard_count > 1)
+        return sd_fail(
+            err, SD_EINPUT,
+            "a shard sees only some of the findings; give --update-baseline to `sundew merge`, or to a run without --shard");
     if (arguments->baseline)
         status = sd_baseline_open(&baseline, arguments->baseline, arguments->update_baseline,
                                   &run->arena, err);
@@ -211,6 +220,8 @@ enum sd_status run_against_baseline(struct invocation *run,
         status = sd_baseline_update(&baseline, &run->report, err);
     else if (status == SD_OK && arguments->baseline)
         sd_baseline_apply(&baseline, &run->report);
+    if (arguments->shard_count > 1)
+        run->report.stale.count = 0; /* Another shard may find them. */
     if (status == SD_OK)
         status = conclude_run(run, NULL, err);
     sd_baseline_close(&baseline);

@@ -41,11 +41,11 @@ static enum sd_status read_array(struct place *place, struct sd_error *err)
     read_variable("SLURM_ARRAY_TASK_MIN", &least);
     read_variable("SLURM_ARRAY_TASK_STEP", &step);
     place->index = (number - least) / SD_MAX(step, 1U);
-    if (read_variable("SLURM_ARRAY_TASK_MAX", &most) &&
-        (most - least) / SD_MAX(step, 1U) + 1 != place->count)
+    if (least > 1 || (read_variable("SLURM_ARRAY_TASK_MAX", &most) &&
+                      (most - least) / SD_MAX(step, 1U) + 1 != place->count))
         return sd_fail(
             err, SD_EINPUT,
-            "--shard auto needs a job array without gaps, such as 0-7; to run some shards again, give --shard I/N");
+            "--shard auto needs a job array from 0 or 1 without gaps, such as 0-7; to run some shards again, give --shard I/N");
     return SD_OK;
 }
 

@@ -7,24 +7,36 @@ static bool is_open_position(const struct sd_workload *workload, size_t position
            (position == workload->calls.count || workload->calls.items[position].op != SD_CRASH);
 }
 
-void sd_variants_list(const struct sd_workload *workload, size_t action_count, uint64_t most,
-                      struct sd_variants *variants)
+/* Makes line `index` the last, with the first action, at the first open position from this one. */
+static bool place(const struct sd_workload *workload, struct sd_variant *variant, uint32_t index,
+                  size_t position)
 {
-    size_t next = variants->count;
-    SD_PUSH(*variants, (struct sd_variant){0});
-    for (; next < variants->count && variants->items[next].count < most && action_count > 0;
-         next++) {
-        struct sd_variant longer = variants->items[next];
-        size_t position = longer.count ? longer.positions[longer.count - 1] : workload->setup_count;
-        for (longer.count++; position <= workload->calls.count; position++) {
-            longer.positions[longer.count - 1] = (uint32_t)position;
-            for (uint32_t action = 0; action < action_count && is_open_position(workload, position);
-                 action++) {
-                longer.actions[longer.count - 1] = action;
-                SD_PUSH(*variants, longer);
-            }
-        }
+    while (position <= workload->calls.count && !is_open_position(workload, position))
+        position++;
+    if (position > workload->calls.count)
+        return false;
+    variant->count = index + 1;
+    variant->positions[index] = (uint32_t)position;
+    variant->actions[index] = 0;
+    return true;
+}
+
+bool sd_variant_advance(const struct sd_workload *workload, size_t action_count, uint64_t most,
+                        struct sd_variant *variant)
+{
+    uint32_t count = variant->count;
+    if (count < most && action_count > 0 &&
+        place(workload, variant, count,
+              count ? variant->positions[count - 1] : workload->setup_count))
+        return true;
+    for (; variant->count > 0; variant->count--) {
+        uint32_t last = variant->count - 1;
+        if (++variant->actions[last] < action_count ||
+            place(workload, variant, last, variant->positions[last] + 1))
+            return true;
+        variant->positions[last] = variant->actions[last] = 0;
     }
+    return false;
 }
 
 struct sd_call sd_variant_call(const struct sd_workload *workload, const struct sd_variant *variant,

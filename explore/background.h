@@ -15,15 +15,9 @@ struct sd_variant {
     uint32_t actions[SD_BACKGROUND_LIMIT];
 };
 
-struct sd_variants {
-    struct sd_variant *items;
-    size_t count;
-    size_t capacity;
-};
-
-/* Appends every variant with up to `most` lines, the workload itself first. */
-void sd_variants_list(const struct sd_workload *workload, size_t action_count, uint64_t most,
-                      struct sd_variants *variants);
+/* From a zeroed one, steps through every variant with up to `most` lines. False after the last. */
+bool sd_variant_advance(const struct sd_workload *workload, size_t action_count, uint64_t most,
+                        struct sd_variant *variant);
 
 /* The variant's call at `index`, which is below the two counts together. */
 struct sd_call sd_variant_call(const struct sd_workload *workload, const struct sd_variant *variant,

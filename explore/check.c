@@ -7,7 +7,8 @@
 
 enum {
     SAVING_SECONDS = 2,
-    ESTIMATE_SECONDS = 1
+    ESTIMATE_SECONDS = 1,
+    SIZE_SECONDS = 3 /* With no unit done by then, the size alone is told. */
 };
 
 struct held_reply {
@@ -31,6 +32,7 @@ struct run {
     double start;
     double cpu_start; /* Less what the ledger held. */
     double last_saved;
+    bool has_told_size;
     bool has_estimated;
     const char *cut_short; /* Why, or NULL. */
     bool *reached;
@@ -157,6 +159,11 @@ static void tick(void *context)
     run->cut_short = sd_check_must_stop(check, run->progress.seconds);
     if (run->cut_short)
         run->pool.limit = 0;
+    if (check->estimate && !run->has_told_size && run->progress.seconds >= SIZE_SECONDS &&
+        run->progress.workloads == 0 && run->pool.limit > 1) {
+        check->estimate(&run->progress, check->jobs);
+        run->has_told_size = true;
+    }
     if (check->estimate && !run->has_estimated && run->progress.seconds >= ESTIMATE_SECONDS &&
         run->progress.workloads > 0) {
         check->estimate(&run->progress, check->jobs);

@@ -39,6 +39,17 @@ static void add_operations(struct sd_text *text, const struct sd_operations *ope
         workload.calls.count = 0;
         sd_generate(&operation, 1, arena, &workload);
         add_workload(text, &workload);
+        /* These decide what it becomes after other operations. */
+        const struct sd_ace_sizes *sizes = &operation->sizes;
+        const uint64_t numbers[] = {operation->kind,  operation->range,
+                                    operation->size,  sizes->append,
+                                    sizes->overwrite, sizes->extend,
+                                    sizes->overlap,   sizes->direct,
+                                    operation->syncs, operation->synced_is_directory};
+        const char *const paths[] = {operation->path, operation->new_path, operation->synced};
+        sd_text_bytes(text, (const char *)numbers, sizeof numbers);
+        for (size_t i = 0; i < SD_COUNT(paths); i++)
+            sd_text_add(text, "%s\n", paths[i] ? paths[i] : "");
     }
     sd_text_add(text, "\n");
     free(workload.calls.items);
@@ -68,8 +79,9 @@ uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *p
     struct sd_text text = {0};
     struct sd_words bugs = {SD_KEEP(&arena, setup->bugs), setup->bugs.count, 0};
     sd_words_sort(&bugs);
-    sd_text_add(&text, "%s\n%s\n%s\n%s\n", setup->model, setup->unit ? setup->unit : "",
-                sd_words_join(&setup->options, " ", &arena), sd_words_join(&bugs, " ", &arena));
+    sd_text_add(&text, SUNDEW_VERSION "\n%s\n%s\n%s\n%s\n", setup->model,
+                setup->unit ? setup->unit : "", sd_words_join(&setup->options, " ", &arena),
+                sd_words_join(&bugs, " ", &arena));
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (contract->tears[op] || contract->deferred[op])
             sd_text_add(&text, "%s %d %d\n", sd_op_name(op), contract->tears[op],
@@ -106,32 +118,15 @@ const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_co
                            shard_count);
 }
 
-static void list_ledgers(const char *folder, struct sd_arena *arena, struct sd_words *paths)
-{
-    size_t first = paths->count;
-    sd_list_folder(folder, ".ledger", arena, paths);
-    for (size_t i = first; i < paths->count; i++)
-        paths->items[i] = sd_arena_format(arena, "%s/%s.ledger", folder, paths->items[i]);
-}
-
 void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths)
 {
     struct sd_words names = {0};
-    size_t known = paths->count;
-    sd_list_folder(folder, "", arena, &names);
+    sd_list_folder(folder, ".ledger", arena, &names);
     SD_EACH(name, names) {
-        if (sd_starts_with(*name, "shard-"))
-            list_ledgers(sd_arena_format(arena, "%s/%s", folder, *name), arena, paths);
+        /* An unsharded run beside shards is no part of them. */
+        if (names.count == 1 || strcmp(*name, "0-of-1") != 0)
+            SD_PUSH(*paths, sd_arena_format(arena, "%s/%s.ledger", folder, *name));
     }
-    size_t below = paths->count;
-    list_ledgers(folder, arena, paths);
-    /* An unsharded run beside shards is no part of them. */
-    size_t kept = below;
-    for (size_t i = below; i < paths->count; i++) {
-        if (paths->count == known + 1 || !sd_ends_with(paths->items[i], "/0-of-1.ledger"))
-            paths->items[kept++] = paths->items[i];
-    }
-    paths->count = kept;
     free(names.items);
 }
 

@@ -40,7 +40,6 @@ void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit);
 const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_count,
                            struct sd_arena *arena);
 
-/* Appends those in the folder, and in the folders that `--shard auto` has made in it. */
 void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths);
 
 /* Fails unless everything in it can belong to this target and plan. */

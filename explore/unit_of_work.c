@@ -3,16 +3,16 @@
 
 #include <string.h>
 
-/* The first workload of so many units is also run twice, for determinism. */
 enum {
-    RERUN_UNITS = 4
+    RERUN_UNITS = 4,      /* The first workload of so many is also run twice, for determinism. */
+    BATCH_LIMIT = 1 << 16 /* Runs that are listed and sorted at a time. */
 };
 
 /* One of the plan's workloads, over all its variants. */
 struct subject {
     struct sd_workload workload;
     uint64_t number;
-    size_t runs_left;
+    size_t runs_left; /* Listed ones, and 1 for those that are not yet. */
     bool skipped;
     bool cut_short;
     SD_VEC(struct sd_symptom) symptoms;
@@ -29,9 +29,28 @@ struct work {
     struct sd_arena arena;
     SD_VEC(struct subject) subjects;
     SD_VEC(struct run) runs;
+    size_t next_subject; /* Where the next batch begins. */
+    struct sd_variant next_variant;
     struct sd_words lacking;
     struct sd_totals totals;
 };
+
+/* How many calls two runs are known to share, without a look at them. */
+static size_t count_common(const struct run *a, const struct run *b)
+{
+    const struct sd_variant *left = &a->variant;
+    const struct sd_variant *right = &b->variant;
+    size_t end = a->subject->workload.calls.count;
+    size_t line = 0;
+    if (a->subject != b->subject)
+        return 0;
+    while (line < left->count && line < right->count &&
+           left->positions[line] == right->positions[line] &&
+           left->actions[line] == right->actions[line])
+        line++;
+    return line + SD_MIN(line < left->count ? left->positions[line] : end,
+                         line < right->count ? right->positions[line] : end);
+}
 
 /* Puts runs with a common prefix next to each other. */
 static int compare_runs(const void *first, const void *second)
@@ -40,7 +59,7 @@ static int compare_runs(const void *first, const void *second)
     const struct run *b = second;
     size_t a_count = a->subject->workload.calls.count + a->variant.count;
     size_t b_count = b->subject->workload.calls.count + b->variant.count;
-    for (size_t i = 0; i < a_count && i < b_count; i++) {
+    for (size_t i = count_common(a, b); i < a_count && i < b_count; i++) {
         struct sd_call left = sd_variant_call(&a->subject->workload, &a->variant, a->actions, i);
         struct sd_call right = sd_variant_call(&b->subject->workload, &b->variant, b->actions, i);
         int order = sd_call_compare(&left, &right);
@@ -58,29 +77,40 @@ static void skip(struct work *work, struct subject *subject, const char *lack)
     SD_PUSH(work->lacking, lack);
 }
 
-static void list_runs(struct work *work, const struct sd_plan *plan, uint64_t unit)
+static void list_subjects(struct work *work, const struct sd_plan *plan, uint64_t unit)
 {
-    const struct sd_target *target = work->session->target;
-    struct sd_variants variants = {0};
     for (uint64_t i = 0; i < plan->unit_size; i++)
-        SD_PUSH(work->subjects, (struct subject){.number = sd_plan_unit_start(plan, unit) + i});
+        SD_PUSH(work->subjects,
+                (struct subject){.number = sd_plan_unit_start(plan, unit) + i, .runs_left = 1});
     SD_EACH(subject, work->subjects) {
         sd_plan_workload(plan, subject->number, &work->arena, &subject->workload);
         const char *lack = sd_session_lacks(work->session, &subject->workload);
-        variants.count = 0;
         if (lack)
             skip(work, subject, lack);
-        else
-            sd_variants_list(&subject->workload, target->port.actions.count,
-                             subject->workload.has_threads ? 0 : target->setup.background,
-                             &variants);
-        subject->runs_left = variants.count;
-        SD_EACH(variant, variants)
-            SD_PUSH(work->runs, (struct run){subject, *variant, &target->port.actions});
     }
-    free(variants.items);
+}
+
+/* False if no run is left. */
+static bool list_batch(struct work *work)
+{
+    const struct sd_target *target = work->session->target;
+    work->runs.count = 0;
+    while (work->next_subject < work->subjects.count && work->runs.count < BATCH_LIMIT) {
+        struct subject *subject = &work->subjects.items[work->next_subject];
+        uint64_t most =
+            subject->workload.has_threads || subject->skipped ? 0 : target->setup.background;
+        SD_PUSH(work->runs, (struct run){subject, work->next_variant, &target->port.actions});
+        if (sd_variant_advance(&subject->workload, target->port.actions.count, most,
+                               &work->next_variant)) {
+            subject->runs_left++;
+        } else {
+            work->next_subject++;
+            work->next_variant = (struct sd_variant){0};
+        }
+    }
     if (work->runs.count > 0)
         qsort(work->runs.items, work->runs.count, sizeof *work->runs.items, compare_runs);
+    return work->runs.count > 0;
 }
 
 static void note_failure(const struct run *run, const struct sd_failure *failure)
@@ -162,15 +192,19 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
     struct sd_workload workload = {0};
     size_t known_remarks = session->remarks.count;
     sd_totals_init(&work.totals);
-    list_runs(&work, plan, unit);
-    SD_EACH(run, work.runs) {
-        if (run->subject->skipped)
-            continue;
-        sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
-        check_run(&work, run, &workload,
-                  run == work.runs.items && unit < RERUN_UNITS && !session->sites);
-        if (session->stopped || (first && run->subject->symptoms.count > 0))
-            break;
+    list_subjects(&work, plan, unit);
+    bool rerun = sd_plan_unit_start(plan, unit) / plan->unit_size < RERUN_UNITS && !session->sites;
+    bool goes_on = true;
+    while (goes_on && list_batch(&work)) {
+        for (size_t i = 0; goes_on && i < work.runs.count; i++) {
+            const struct run *run = &work.runs.items[i];
+            if (run->subject->skipped)
+                continue;
+            sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
+            check_run(&work, run, &workload, rerun);
+            rerun = false;
+            goes_on = !session->stopped && !(first && run->subject->symptoms.count > 0);
+        }
     }
     write_reply(&work, known_remarks, first, reply);
 

@@ -147,7 +147,7 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
 {
     struct sd_report *report = run->report;
     const struct sd_tally *tally = &run->ledger->tally;
-    if (tally->skipped == report->workloads_planned && tally->skipped > 0)
+    if (tally->skipped == run->check->plan->size)
         return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
                        sd_words_join(&tally->lacking, ", ", run->arena));
     report->workloads = tally->workloads;

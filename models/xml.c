@@ -28,7 +28,10 @@ static void keep_first_error(void *context, reported_error *error)
         return;
     first->seen = true;
     first->line = error->line;
-    sd_error_set(first->err, "%.*s", (int)strcspn(error->message, "\n"), error->message);
+    if (sd_starts_with(error->message, "Excessive depth"))
+        sd_error_set(first->err, "elements are nested too deep");
+    else
+        sd_error_set(first->err, "%.*s", (int)strcspn(error->message, "\n"), error->message);
 }
 
 static const char *attribute_of(const xmlNode *node, const char *name)

@@ -62,13 +62,59 @@ START_TEST(a_spare_shard_is_no_failure)
     expect(3, "sundew merge sundew-out --out merged");
 }
 
+START_TEST(a_ledger_is_of_one_bound)
+{
+    const char *command = "sundew check pmfs --seq 2 --bounds ./b.xml --resume";
+    write_text("b.xml", "<bounds version='1' name='b'><calls>mkdir /A</calls></bounds>");
+    expect(0, "%s", command);
+    write_text("b.xml", "<bounds version='1' name='b'><ace call='mkdir' paths='/A'/></bounds>");
+    assert_contains(expect(2, "%s", command).err, "different run");
+    expect(2, "sundew merge sundew-out");
+}
+
+START_TEST(a_shard_leaves_the_baseline_to_the_merge)
+{
+    const char *command = "check nova --bug flytrap-4 --baseline known.xml";
+    expect(0, "sundew %s --update-baseline", command);
+    assert_contains(expect(2, "sundew %s --update-baseline --shard 0/56", command).err, "merge");
+    ck_assert_uint_eq(size_of(expect_json(0, "%s --shard 0/56", command), "stale"), 0);
+}
+
+START_TEST(a_shard_may_skip_all_of_its_workloads)
+{
+    write_text("a", "creat /a\n");
+    write_text("b", "mkdir /d\n");
+    for (int shard = 0; shard < 2; shard++)
+        expect(0, "sundew check " TINY " --workload a b --shard %d/2", shard);
+    ck_assert_int_eq(number_of(expect_json(0, "merge sundew-out/*.ledger"), "workloads_skipped"),
+                     1);
+}
+
+START_TEST(a_shard_resumes_wherever_its_pictures_went)
+{
+    expect(0, "mkdir out && flock out sundew check nova --shard 1/2 --out out");
+    assert_lacks(expect(0, "sundew check nova --shard 1/2 --out out --resume").err, "beginning");
+    expect(0, "PMI_RANK=0 PMI_SIZE=2 sundew check nova --shard auto --out out && sundew merge out");
+    expect(
+        2,
+        "SLURM_ARRAY_TASK_ID=2 SLURM_ARRAY_TASK_MIN=2 SLURM_ARRAY_TASK_COUNT=1 sundew check nova --shard auto");
+}
+
+/* It has eighteen million placements of two background actions. */
+START_TEST(a_long_workload_keeps_to_its_time_and_memory)
+{
+    expect(0, "yes 'mkdir /A' | head -n 3000 >long");
+    json_t *report = expect_json(3, "check ext4 --workload long --background 2 --time 0.5");
+    ck_assert_int_lt(number_of(report, "worker_kilobytes"), 500000);
+}
+
 static const char *const launches[][2] = {
-    {"OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4", "shard-1/1-of-4"},
-    {"PMI_RANK=2 PMI_SIZE=3", "shard-2/2-of-3"},
-    {"SLURM_PROCID=3 SLURM_NTASKS=8", "shard-3/3-of-8"},
+    {"OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4", "1-of-4"},
+    {"PMI_RANK=2 PMI_SIZE=3", "2-of-3"},
+    {"SLURM_PROCID=3 SLURM_NTASKS=8", "3-of-8"},
     {"SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=5 SLURM_ARRAY_TASK_COUNT=5 "
      "SLURM_PROCID=0 SLURM_NTASKS=1",
-     "shard-2/2-of-5"}};
+     "2-of-5"}};
 
 START_TEST(a_shard_is_read_from_the_launcher)
 {
@@ -116,6 +162,11 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, four_shards_merge_into_the_whole, 0, SD_COUNT(sharded));
     tcase_add_test(tests, a_merge_notices_missing_and_foreign_shards);
+    tcase_add_test(tests, a_ledger_is_of_one_bound);
+    tcase_add_test(tests, a_shard_leaves_the_baseline_to_the_merge);
+    tcase_add_test(tests, a_shard_may_skip_all_of_its_workloads);
+    tcase_add_test(tests, a_shard_resumes_wherever_its_pictures_went);
+    tcase_add_test(tests, a_long_workload_keeps_to_its_time_and_memory);
     tcase_add_test(tests, a_spare_shard_is_no_failure);
     tcase_add_loop_test(tests, a_shard_is_read_from_the_launcher, 0, SD_COUNT(launches));
     tcase_add_test(tests, a_stopped_run_resumes_to_the_same_result);

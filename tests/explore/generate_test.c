@@ -1,5 +1,6 @@
 #include "tests/support/engine.h"
 
+#include "explore/background.h"
 #include "traces/rows.h"
 
 static const struct {
@@ -70,8 +71,31 @@ START_TEST(each_persistence_point_follows_its_operation)
     sd_plan_free(&plan);
 }
 
+/* Three calls leave three places, and k lines of two kinds fill those in 2^k C(k + 2, 2) ways. */
+START_TEST(each_placement_of_background_actions_comes_once)
+{
+    static const size_t totals[] = {1, 1 + 6, 1 + 6 + 24, 1 + 6 + 24 + 80};
+    struct sd_workload workload = {0};
+    struct sd_variant variant = {0};
+    struct sd_words seen = {0};
+    for (int i = 0; i < 3; i++)
+        sd_workload_add(&workload, (struct sd_call){.op = SD_SYNC});
+    do {
+        const char *name = "";
+        for (size_t i = 0; i < variant.count; i++)
+            name = formatted("%s %u:%u", name, variant.positions[i], variant.actions[i]);
+        SD_PUSH(seen, name);
+    } while (sd_variant_advance(&workload, 2, (uint64_t)_i, &variant));
+    ck_assert_uint_eq(seen.count, totals[_i]);
+    sd_words_sort(&seen); /* It drops repeats. */
+    ck_assert_uint_eq(seen.count, totals[_i]);
+    free(seen.items);
+    free(workload.calls.items);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, each_placement_of_background_actions_comes_once, 0, 4);
     tcase_add_loop_test(tests, each_persistence_point_follows_its_operation, 0, 5);
     tcase_add_loop_test(tests, sets_have_their_sizes, 0, SD_COUNT(sizes));
     tcase_add_loop_test(tests, dependencies_come_first, 0, SD_COUNT(samples));
