@@ -56,8 +56,8 @@ static void print_overview(struct sd_text *text)
 
 static void print_usage(struct sd_text *text, const struct command *command)
 {
-    sd_text_add(text, "Usage: sundew %s %s%s\n  %s\n%s", command->name, command->operands,
-                command->flags ? " [OPTION...]" : "", command->summary,
+    sd_text_add(text, "Usage: sundew %s%s %s\n  %s\n%s", command->name,
+                command->flags ? " [OPTION...]" : "", command->operands, command->summary,
                 command->flags ? "\nOptions:\n" : "");
     describe_flags(text, command->flags);
 }

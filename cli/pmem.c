@@ -44,6 +44,20 @@ static enum sd_status check_flags(const struct arguments *arguments, struct sd_e
     return SD_OK;
 }
 
+static enum sd_status check_outputs(const struct arguments *arguments, struct sd_error *err)
+{
+    const char *const outputs[] = {arguments->export, arguments->junit, arguments->baseline};
+    const char *const inputs[] = {arguments->pool, arguments->input, arguments->dictionary};
+    for (size_t i = 0; i < SD_COUNT(outputs) * SD_COUNT(inputs); i++) {
+        const char *output = outputs[i / SD_COUNT(inputs)];
+        const char *input = inputs[i % SD_COUNT(inputs)];
+        if (output && input && (strcmp(output, input) == 0 || sd_is_same_file(output, input)))
+            return sd_fail(err, SD_EINPUT, "%s is the pool or an input, so it is not overwritten",
+                           output);
+    }
+    return SD_OK;
+}
+
 static enum sd_status read_input(struct invocation *run, struct sd_pmem_program *program,
                                  struct sd_error *err)
 {
@@ -204,6 +218,7 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
     struct arguments *arguments = &run->arguments;
     struct sd_pmem_program *program = SD_NEW(&run->arena, struct sd_pmem_program, 1);
     SD_TRY(check_flags(arguments, err));
+    SD_TRY(check_outputs(arguments, err));
     SD_TRY(describe_program(run, program, err));
     arguments->setup.budget = arguments->budget   ? arguments->budget
                               : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET

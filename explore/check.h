@@ -7,6 +7,9 @@
 
 #include <signal.h>
 
+#define SD_THREAD_ASSUMPTIONS                                                                      \
+    "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
+
 struct sd_progress {
     uint64_t workloads;
     uint64_t planned;

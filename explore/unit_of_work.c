@@ -143,10 +143,11 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
     SD_EACH(failure, session->failures)
         note_failure(run, failure);
     if (session->out_of_scope) {
+        bool lacks_room = workload->has_threads && !session->oracle.contract->commits_on_close;
+        work->totals.counts.sampled_sections += lacks_room;
         skip(work, run->subject,
-             workload->has_threads && !session->oracle.contract->commits_on_close
-                 ? "room for all the orders of the threads' calls"
-                 : "a contract for two writers on one file");
+             lacks_room ? "room for all the orders of the threads' calls"
+                        : "a contract for two writers on one file");
     } else if (!session->stopped) {
         run->subject->runs_left--;
         run->subject->cut_short |= session->cut_short;

@@ -162,7 +162,7 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
         report->schedules
             ? sd_arena_format(run->arena,
                               "every schedule of up to %" PRIu64
-                              " preemption%s and 1 early timeout; races on stacks go unseen",
+                              " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
                               setup.preemptions, sd_plural(setup.preemptions))
             : sd_describe_one_thread(run->target),
         run->arena, &report->assumptions);

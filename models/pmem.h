@@ -82,6 +82,8 @@ struct sd_recording {
     SD_VEC(uint8_t) marks; /* By event. */
     SD_VEC(struct sd_chapter) chapters;
     SD_VEC(struct sd_addition) additions;
+    size_t shutdown;  /* The first event after the end of the input, or 0. */
+    bool lacks_hooks; /* None of the program is built by `sundew cc --program`. */
     struct sd_arena arena;
 
     /* While it is being made. */

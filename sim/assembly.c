@@ -189,6 +189,15 @@ static void add_program_instruction(struct rewriter *rewriter, const char *text)
     sd_text_add(rewriter->output, "\t%s\n", text);
 }
 
+/* The callee may have no hooks, and overwrite the last store before it has been read. */
+static void report_call(struct rewriter *rewriter)
+{
+    unsigned label = rewriter->label_count++;
+    sd_text_add(rewriter->output, "\tcmpb $0, __sd_is_recorded(%%rip)\n\tje .Lsd_call%u\n", label);
+    report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+    sd_text_add(rewriter->output, ".Lsd_call%u:\n", label);
+}
+
 static void rewrite_for_program(struct rewriter *rewriter, const char *text,
                                 const struct sd_effect *effect)
 {
@@ -201,6 +210,10 @@ static void rewrite_for_program(struct rewriter *rewriter, const char *text,
         replace_store_hook(rewriter, NULL);
     if (is_reported)
         report(rewriter, effect);
+    /* The linker rewrites the call for a thread-local variable together with what precedes it. */
+    if (rewriter->in_function && sd_starts_with(text, "call") && !rewriter->statement.handwritten &&
+        !strstr(text, "__sd_") && !strstr(text, "__tls_get_addr") && !strcasestr(text, "@tlscall"))
+        report_call(rewriter);
     if (sd_starts_with(text, "call") || (effect->stores && !is_local(rewriter, effect)))
         rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
     add_program_instruction(rewriter, text);

@@ -12,7 +12,7 @@ enum sd_instruction {
     SD_DOES_UPDATE = 3,
     SD_DOES_LOCKED_UPDATE = 4,
     SD_DOES_NT_STORE = 5,
-    SD_DOES_RETURN = 6, /* Or moves the stack pointer. */
+    SD_DOES_RETURN = 6, /* Or moves the stack pointer. In a real program: calls. */
 
     /* The hook replaces these instructions. */
     SD_DOES_CLWB = 7,

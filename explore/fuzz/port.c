@@ -130,7 +130,7 @@ static void conclude(struct fuzzed *fuzzed)
     setup.background = 0;
     sd_state_assumptions(&setup,
                          campaign->tally.totals.counts.schedules
-                             ? "one random schedule a workload; races on stacks go unseen"
+                             ? "one random schedule a workload; " SD_THREAD_ASSUMPTIONS
                              : sd_describe_one_thread(target),
                          arena, &report->assumptions);
     if (fuzzed->variety.settings.count > 0)

@@ -171,6 +171,15 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
     if (find_allowed(run, chapter) != SD_OK)
         return;
     sd_pmem_pass_to(run, stretch.first);
+    /* The last command must be durable without the help of the program's shutdown. */
+    if (!run->stage.program->check && recording->shutdown > stretch.first &&
+        recording->shutdown < stretch.end) {
+        sd_crash_everywhere(&run->crasher,
+                            (struct sd_stretch){stretch.events, stretch.first, recording->shutdown,
+                                                stretch.pending},
+                            &run->totals, &run->totals);
+        stretch.first = recording->shutdown;
+    }
     sd_crash_everywhere(&run->crasher, stretch, &run->totals, &run->totals);
     run->passed = stretch.end;
     close_point(run);

@@ -138,17 +138,22 @@ static void warn(struct sd_spots *spots, const struct sd_remarks *remarks, struc
     sd_remarks_free(&placed);
 }
 
+static size_t count_stores(const struct sd_recording *recording)
+{
+    size_t count = 0;
+    SD_EACH(event, recording->events)
+        count += sd_is_store(event);
+    return count;
+}
+
 bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
                       struct sd_arena *arena, struct sd_report *report)
 {
     const struct sd_pmem_program *program = run->stage.program;
     const struct sd_recording *recording = &run->take.recording;
-    bool has_inferred = false;
-    bool has_fence = false;
-    for (size_t i = 0; i < recording->events.count; i++) {
+    bool has_inferred = recording->lacks_hooks;
+    for (size_t i = 0; i < recording->events.count; i++)
         has_inferred = has_inferred || recording->marks.items[i] & SD_INFERRED;
-        has_fence = has_fence || !sd_is_store(&recording->events.items[i]);
-    }
     SD_PUSH(
         report->assumptions,
         program->store_log
@@ -166,10 +171,10 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
         SD_PUSH(
             report->limits,
             "code that `sundew cc --program` did not build, PMDK's included, is seen only as whole lines that have changed by the next flush or fence");
-    if (has_inferred && !has_fence)
-        SD_PUSH(
-            report->gaps,
-            "no flush or fence was seen; a program that does without libpmem must be built by `sundew cc --program`");
+    if (!run->guide && count_stores(recording) == 0)
+        SD_PUSH(report->gaps, "no store changed the pool, so there was nothing to lose");
+    if (run->is_mute)
+        SD_PUSH(report->gaps, "the program prints nothing for --observe at the end");
     SD_EACH(remark, *remarks) {
         if (remark->kind == SD_FELL_SHORT)
             SD_PUSH(report->limits,
@@ -188,12 +193,16 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
 
 const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena)
 {
+    const struct sd_recording *recording = &run->take.recording;
+    if (run->take.missed == UINT64_MAX && recording->lacks_hooks && recording->events.count > 0 &&
+        count_stores(recording) == recording->events.count)
+        return "no flush or fence was seen; a program that does without libpmem must be built by `sundew cc --program`";
     return run->take.missed == UINT64_MAX
                ? NULL
                : sd_arena_format(
                      arena,
-                     "byte %" PRIu64
-                     " of the pool was changed unseen, by write() or a statically linked helper, say; if that sets the pool up, do it beforehand",
+                     "the pool was changed unseen at or after byte %" PRIu64
+                     ", by write() or a statically linked helper, say; if that sets the pool up, do it beforehand, and if the program makes the pool anew, remove the old one first",
                      run->take.missed);
 }
 

@@ -123,19 +123,21 @@ static enum sd_status observe(struct sd_pmem_run *run, enum sd_wire_mode mode,
 }
 
 /* A checker with fault handlers of its own, or one that hands guarded memory to the kernel, may
- * fail for that reason alone. */
+ * fail or pass for that reason alone. */
 static enum sd_status confirm(struct sd_pmem_run *run, struct sd_observation *observation)
 {
     struct sd_observation plain;
-    if (run->confirmations >= CONFIRMATIONS ||
-        !sd_judge_observation(run->stage.program, observation, run->allowed, false, &run->scratch)
-             .kind)
+    bool fails =
+        sd_judge_observation(run->stage.program, observation, run->allowed, false, &run->scratch)
+            .kind;
+    if (run->confirmations[fails] >= (fails ? CONFIRMATIONS : 1) ||
+        (!fails && !run->stage.checker.wire->guard_count))
         return SD_OK;
     SD_TRY(observe(run, SD_WIRE_PLAIN, &plain));
     sd_canvas_spoil_all(&run->take.canvas);
     run->is_untracked =
         plain.hash != observation->hash || plain.exit.status != observation->exit.status;
-    run->confirmations++;
+    run->confirmations[fails]++;
     *observation = plain;
     return SD_OK;
 }

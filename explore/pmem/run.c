@@ -195,6 +195,7 @@ enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err)
     if (!stage->program->check)
         SD_TRY(sd_observe_crash_free(stage, run->start, run->commands, run->commands.count,
                                      &run->arena, &other, err));
+    run->is_mute = !stage->program->check && !*own.shown;
     if (own.hash == other.hash)
         return SD_OK;
     return sd_fail(

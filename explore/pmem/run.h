@@ -66,8 +66,9 @@ struct sd_pmem_run {
     SD_VEC(struct sd_known_recovery) known;
     struct sd_arena scratch;
 
-    bool is_untracked;      /* The checker behaves differently on guarded pages. */
-    unsigned confirmations; /* Of failures, that it does not. */
+    bool is_untracked;         /* The checker behaves differently on guarded pages. */
+    unsigned confirmations[2]; /* That it does not: of passes, and of failures. */
+    bool is_mute;              /* What is observed of the final pool is empty. */
     uint64_t snapshots[SD_SNAPSHOT_LIMIT];
     size_t snapshot_count;
 };

@@ -12,15 +12,15 @@
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,cert-fio38-c): this file is the
  * implementation of the C library's types, whose header uses reserved names. */
 
-enum {
-    THREAD_SLOTS = 64
-};
-
-/* By handle. A slot is reused only after many more threads than can be alive. */
+/* The list is declared a statistic, so that keeping it is no race and orders nothing. */
 static struct launch {
     void *(*function)(void *);
     void *value; /* The argument, and then the result. */
-} * launches[THREAD_SLOTS];
+    struct {
+        pthread_t thread;
+        struct launch *older;
+    } link;
+} * newest;
 
 static void launch(void *argument)
 {
@@ -33,17 +33,23 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
 {
     (void)attributes;
     struct launch *own = malloc(sizeof *own);
-    *own = (struct launch){function, argument};
-    *thread = sundew_spawn(launch, own, "pthread");
-    launches[*thread % THREAD_SLOTS] = own;
+    *own = (struct launch){.function = function, .value = argument};
+    sundew_statistic(&own->link, sizeof own->link);
+    sundew_statistic(&newest, sizeof newest);
+    own->link.thread = sundew_spawn(launch, own, "pthread");
+    own->link.older = newest;
+    newest = own;
+    *thread = own->link.thread;
     return 0;
 }
 
 int pthread_join(pthread_t thread, void **result)
 {
     sundew_join((sundew_thread)thread);
-    if (result)
-        *result = launches[thread % THREAD_SLOTS]->value;
+    for (struct launch *each = newest; result && each; each = each->link.older) {
+        if (each->link.thread == thread)
+            *result = each->value;
+    }
     return 0;
 }
 
@@ -94,19 +100,27 @@ int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attrib
     return 0;
 }
 
-static bool is_recursive(const pthread_mutex_t *mutex)
+static bool has_owner(const pthread_mutex_t *mutex)
 {
-    return mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE;
+    return mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE ||
+           mutex->__data.__kind == PTHREAD_MUTEX_ERRORCHECK;
+}
+
+static bool is_own(const pthread_mutex_t *mutex)
+{
+    return has_owner(mutex) && READ_ONCE(mutex->__data.__owner) == (int)sundew_self();
 }
 
 static int take_mutex(pthread_mutex_t *mutex, bool waits)
 {
-    bool is_own = is_recursive(mutex) && READ_ONCE(mutex->__data.__owner) == (int)sundew_self();
-    if (!is_own && waits)
+    bool is_held = is_own(mutex);
+    if (is_held && mutex->__data.__kind == PTHREAD_MUTEX_ERRORCHECK)
+        return waits ? EDEADLK : EBUSY;
+    if (!is_held && waits)
         sundew_lock(mutex);
-    else if (!is_own && !sundew_try_lock(mutex, false))
+    else if (!is_held && !sundew_try_lock(mutex, false))
         return EBUSY;
-    if (is_recursive(mutex) && mutex->__data.__count++ == 0)
+    if (has_owner(mutex) && mutex->__data.__count++ == 0)
         WRITE_ONCE(mutex->__data.__owner, (int)sundew_self());
     return 0;
 }
@@ -121,25 +135,64 @@ int pthread_mutex_trylock(pthread_mutex_t *mutex)
     return take_mutex(mutex, false);
 }
 
+/* Any deadline may have passed. */
+int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
+{
+    (void)deadline;
+    return take_mutex(mutex, false) ? ETIMEDOUT : 0;
+}
+
 int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    if (is_recursive(mutex) && --mutex->__data.__count > 0)
+    if (has_owner(mutex) && !is_own(mutex))
+        return EPERM;
+    if (has_owner(mutex) && --mutex->__data.__count > 0)
         return 0;
-    if (is_recursive(mutex))
+    if (has_owner(mutex))
         WRITE_ONCE(mutex->__data.__owner, 0);
     sundew_unlock(mutex);
     return 0;
 }
 
-/* ---- Conditions. A signal wakes every waiter, which POSIX allows. ---- */
+/* The C library lets a reader pass a waiting writer. */
+int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
+{
+    if (!sundew_try_lock(lock, true))
+        sundew_lock_shared(lock);
+    return 0;
+}
+
+/* ---- Conditions. A signal goes to whichever of the waiters runs first. ---- */
+
+struct condition {
+    unsigned waiters;
+    unsigned signals; /* That no waiter has taken yet. */
+    unsigned round;   /* A waiter takes no signal from before it came. */
+};
+
+int pthread_cond_init(pthread_cond_t *condition, const pthread_condattr_t *attributes)
+{
+    (void)attributes;
+    *(struct condition *)condition = (struct condition){0};
+    return 0;
+}
 
 static int await_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, bool may_time_out)
 {
-    sundew_prepare_wait(condition);
+    struct condition *own = (struct condition *)condition;
+    bool is_woken = true;
+    sundew_lock(own);
+    unsigned round = own->round;
+    own->waiters++;
     pthread_mutex_unlock(mutex);
-    bool was_woken = sundew_wait(may_time_out);
+    while (is_woken && (own->signals == 0 || own->round == round))
+        is_woken = sundew_wait_unlocked(&own->round, own, may_time_out);
+    bool is_signalled = own->signals > 0 && own->round != round;
+    own->signals -= is_signalled;
+    own->waiters--;
+    sundew_unlock(own);
     pthread_mutex_lock(mutex);
-    return was_woken ? 0 : ETIMEDOUT;
+    return is_signalled ? 0 : ETIMEDOUT;
 }
 
 int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
@@ -152,6 +205,27 @@ int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
 {
     (void)deadline;
     return await_signal(condition, mutex, true);
+}
+
+static int send_signals(pthread_cond_t *condition, bool to_all)
+{
+    struct condition *own = (struct condition *)condition;
+    sundew_lock(own);
+    own->signals = to_all ? own->waiters : own->signals + (own->signals < own->waiters);
+    own->round++;
+    sundew_wake(&own->round);
+    sundew_unlock(own);
+    return 0;
+}
+
+int pthread_cond_signal(pthread_cond_t *condition)
+{
+    return send_signals(condition, false);
+}
+
+int pthread_cond_broadcast(pthread_cond_t *condition)
+{
+    return send_signals(condition, true);
 }
 
 /* ---- Semaphores and barriers. Each begins with counters that its address guards. ---- */
@@ -172,12 +246,40 @@ int sem_post(sem_t *semaphore)
     return 0;
 }
 
-int sem_wait(sem_t *semaphore)
+/* `refusal` is the error if there is nothing to take, or 0 to wait. */
+static int take_count(sem_t *semaphore, int refusal)
 {
     sundew_lock(semaphore);
-    while (semaphore->__align == 0)
-        sundew_wait_unlocked(semaphore->__size + 1, semaphore, false);
-    semaphore->__align--;
+    for (bool waits = refusal != EAGAIN; waits && semaphore->__align == 0;)
+        waits = sundew_wait_unlocked(semaphore->__size + 1, semaphore, refusal == ETIMEDOUT);
+    bool is_taken = semaphore->__align > 0;
+    semaphore->__align -= is_taken;
+    sundew_unlock(semaphore);
+    if (!is_taken)
+        errno = refusal;
+    return is_taken ? 0 : -1;
+}
+
+int sem_wait(sem_t *semaphore)
+{
+    return take_count(semaphore, 0);
+}
+
+int sem_trywait(sem_t *semaphore)
+{
+    return take_count(semaphore, EAGAIN);
+}
+
+int sem_timedwait(sem_t *semaphore, const struct timespec *deadline)
+{
+    (void)deadline;
+    return take_count(semaphore, ETIMEDOUT);
+}
+
+int sem_getvalue(sem_t *semaphore, int *value)
+{
+    sundew_lock(semaphore);
+    *value = (int)semaphore->__align;
     sundew_unlock(semaphore);
     return 0;
 }
@@ -244,9 +346,6 @@ static void ignore(const void *object)
     (void)object;
 }
 
-MAPPED(pthread_cond_signal, pthread_cond_t, sundew_wake)
-MAPPED(pthread_cond_broadcast, pthread_cond_t, sundew_wake)
-MAPPED(pthread_rwlock_rdlock, pthread_rwlock_t, sundew_lock_shared)
 MAPPED(pthread_rwlock_wrlock, pthread_rwlock_t, sundew_lock)
 MAPPED(pthread_rwlock_unlock, pthread_rwlock_t, sundew_unlock)
 MAPPED(pthread_spin_lock, pthread_spinlock_t, sundew_lock)
@@ -254,7 +353,8 @@ MAPPED(pthread_spin_unlock, pthread_spinlock_t, sundew_unlock)
 TRYING(pthread_rwlock_tryrdlock, pthread_rwlock_t, true)
 TRYING(pthread_rwlock_trywrlock, pthread_rwlock_t, false)
 TRYING(pthread_spin_trylock, pthread_spinlock_t, false)
-INITIALISING(pthread_cond_init, pthread_cond_t, const pthread_condattr_t *)
+MAPPED(pthread_attr_init, pthread_attr_t, ignore)
+MAPPED(pthread_attr_destroy, pthread_attr_t, ignore)
 INITIALISING(pthread_rwlock_init, pthread_rwlock_t, const pthread_rwlockattr_t *)
 INITIALISING(pthread_spin_init, pthread_spinlock_t, int)
 MAPPED(pthread_mutex_destroy, pthread_mutex_t, ignore)

@@ -20,12 +20,14 @@ struct workqueue_struct {
     unsigned worker_count;
     unsigned started_count;
     unsigned load; /* Items queued or running. */
+    bool is_due;   /* A timer has fired, so the next may be firing too. */
     bool is_closing;
 };
 
 static struct workqueue_struct system_queue = {.name = "kworker", .width = WIDTH_MAX};
-static struct workqueue_struct timer_queue = {.name = "timer", .width = 1, .is_timed = true};
-static struct workqueue_struct rcu_queue = {.name = "rcu", .width = 1};
+static struct workqueue_struct timer_queue = {
+    .name = "timer", .width = WIDTH_MAX, .is_timed = true};
+static struct workqueue_struct rcu_queue = {.name = "rcu", .width = WIDTH_MAX};
 
 struct workqueue_struct *const system_wq = &system_queue;
 
@@ -34,11 +36,13 @@ static bool is_running(const struct workqueue_struct *queue, const struct work_s
     return queue->running[0] == work || queue->running[1] == work;
 }
 
-/* An item never runs twice at once. */
-static struct work_struct **next_item(struct workqueue_struct *queue)
+/* An item never runs twice at once. Two idle workers wait for different timers, so that either can
+ * fire first. */
+static struct work_struct **next_item(struct workqueue_struct *queue, unsigned worker)
 {
+    int passed = queue->is_timed && worker > 0 && !queue->running[0];
     struct work_struct **link = &queue->first;
-    while (*link && is_running(queue, *link))
+    while (*link && (is_running(queue, *link) || passed-- > 0))
         link = &(*link)->next;
     return link;
 }
@@ -49,16 +53,20 @@ static void serve(void *argument)
     spin_lock(&queue->lock);
     unsigned worker = queue->started_count++;
     while (!queue->is_closing) {
-        bool has_item = *next_item(queue);
-        if ((!has_item || queue->is_timed) && sundew_wait_unlocked(queue, &queue->lock, has_item))
+        bool has_item = *next_item(queue, worker);
+        if ((!has_item || (queue->is_timed && !queue->is_due)) &&
+            sundew_wait_unlocked(queue, &queue->lock, has_item))
             continue;
-        struct work_struct **link = next_item(queue);
+        struct work_struct **link = next_item(queue, worker);
         struct work_struct *work = *link;
         if (!work)
             continue;
         *link = work->next;
         work->pending = false;
         queue->running[worker] = work;
+        queue->is_due = queue->is_timed && !queue->is_due && queue->first;
+        if (queue->is_due)
+            sundew_wake(queue);
         void (*function)(struct work_struct *) = work->func;
         spin_unlock(&queue->lock);
         function(work); /* It may free the item. */

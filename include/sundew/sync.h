@@ -227,7 +227,7 @@ void flush_work(struct work_struct *work);
 void flush_workqueue(struct workqueue_struct *queue);
 bool cancel_work_sync(struct work_struct *work);
 
-/* ---- Timers ---- */
+/* ---- Timers. Of those that are pending, the two oldest can fire, side by side. ---- */
 
 struct timer_list {
     struct work_struct work;

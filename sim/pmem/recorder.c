@@ -95,10 +95,22 @@ static enum sd_status add_record(struct sd_recording *recording,
                                : sd_recording_order(recording, event, size, marks, err);
 }
 
-static enum sd_status read_wire(struct sd_stage *stage, const struct sd_wire *wire,
-                                const struct sd_words *commands, struct sd_recording *recording,
-                                struct sd_error *err)
+/* Before its first change a page must be as the run found it. Otherwise the program has emptied or
+ * written the file, and stores that restore the old bytes would pass for none. */
+static void compare_page(struct sd_take *take, struct sd_map *opened,
+                         const struct sd_wire_record *record)
 {
+    if (record->offset < take->recording.size &&
+        !sd_map_put(opened, record->offset / SD_WIRE_PAGE, 1) &&
+        sd_wire_page_hash(take->recording.pool + record->offset) != record->size)
+        take->missed = SD_MIN(take->missed, record->offset);
+}
+
+static enum sd_status read_wire(struct sd_stage *stage, const struct sd_wire *wire,
+                                const struct sd_words *commands, struct sd_take *take,
+                                struct sd_map *opened, struct sd_error *err)
+{
+    struct sd_recording *recording = &take->recording;
     size_t count = commands ? SD_MIN(commands->count, wire->feeding / 2) : 0;
     sd_recording_begin_chapter(recording, commands && commands->count ? "start-up" : "the program");
     for (uint64_t used = 0;;) {
@@ -113,7 +125,12 @@ static enum sd_status read_wire(struct sd_stage *stage, const struct sd_wire *wi
             sd_recording_begin_chapter(recording, commands->items[recording->chapters.count - 1]);
         if (is_end)
             return SD_OK;
-        SD_TRY(add_record(recording, record, site_of(stage, wire, record), err));
+        if (commands && record->command > count && !recording->shutdown)
+            recording->shutdown = recording->events.count;
+        if (record->kind == SD_WIRE_OPENED)
+            compare_page(take, opened, record);
+        else
+            SD_TRY(add_record(recording, record, site_of(stage, wire, record), err));
         used += sd_wire_record_size(record);
     }
 }
@@ -135,9 +152,14 @@ static enum sd_status finish(struct sd_stage *stage, const struct sd_wire *wire,
             "the program never maps %s shared, or does so from a statically linked helper",
             program->pool);
     SD_TRY(open_take(stage, start, wire->pool, take, err));
-    SD_TRY(read_wire(stage, wire, commands, &take->recording, err));
+    struct sd_map opened = {0};
+    enum sd_status status = read_wire(stage, wire, commands, take, &opened, err);
+    sd_map_free(&opened);
+    SD_TRY(status);
     close_take(take);
-    take->missed = sd_canvas_compare(&take->canvas, wire->pool);
+    take->recording.lacks_hooks = !wire->has_hooks;
+    if (take->missed == UINT64_MAX)
+        take->missed = sd_canvas_compare(&take->canvas, wire->pool);
     return SD_OK;
 }
 

@@ -6,6 +6,8 @@
 
 #include "models/event.h"
 
+#include <string.h>
+
 #define SD_WIRE_VARIABLE "SUNDEW_WIRE" /* Holds its path. */
 
 enum {
@@ -35,6 +37,7 @@ enum sd_wire_kind {
     SD_WIRE_TX_ADD,
     SD_WIRE_TX_NEW,
     SD_WIRE_TX_END,
+    SD_WIRE_OPENED, /* A page is about to change. `size` is its hash. */
 
     SD_WIRE_READ,
     SD_WIRE_PAGE_READ, /* From here on, reads of the page go unseen. */
@@ -54,7 +57,7 @@ struct sd_wire_record {
     uint8_t kind;
     uint8_t flags;
     uint8_t thread;
-    uint32_t command; /* How many lines the program had read. */
+    uint32_t command; /* How many lines the program had read, and 1 for the end of its input. */
     uint64_t offset;
     uint64_t size;
     struct {
@@ -85,6 +88,7 @@ struct sd_wire {
     uint32_t lock;
     uint32_t is_loaded;
     uint32_t has_mapped;
+    uint32_t has_hooks;
     uint32_t module_count;
     uint64_t used;
     char trouble[256];
@@ -93,6 +97,17 @@ struct sd_wire {
     struct sd_wire_guard guards[SD_WIRE_GUARDS];
     uint8_t records[];
 };
+
+static inline uint32_t sd_wire_page_hash(const uint8_t *page)
+{
+    uint64_t hash = 0;
+    for (size_t offset = 0; offset < SD_WIRE_PAGE; offset += SD_WORD) {
+        uint64_t word;
+        memcpy(&word, page + offset, sizeof word);
+        hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return (uint32_t)(hash >> 32);
+}
 
 static inline uint64_t sd_wire_record_size(const struct sd_wire_record *record)
 {

@@ -1,6 +1,7 @@
 #include "sim/threads/fibers.h"
 
 #include "sim/device.h"
+#include "sim/shadows.h"
 #include "sim/watch.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@ static struct {
     uint64_t offset;
     size_t size; /* 0 if there is none. */
     uint64_t before;
+    uint32_t sites[2]; /* Of the load that it modifies, or 0, and its own. */
 } open_store;
 
 static uint64_t value_at(uint64_t offset, size_t size)
@@ -42,8 +44,9 @@ void sd_accesses_settle(void)
         return;
     sd_fibers.progress++;
     sd_activity()->spin_count = 0;
-    sd_races_changed(open_store.offset - open_store.offset % SD_WORD,
-                     bits << 8 * (open_store.offset % SD_WORD));
+    if (open_store.sites[0])
+        sd_races_changed(open_store.offset - open_store.offset % SD_WORD,
+                         bits << 8 * (open_store.offset % SD_WORD), open_store.sites);
 }
 
 void sd_note_poll(uint64_t offset, uint64_t value)
@@ -87,24 +90,31 @@ uint32_t sd_sync_point(void)
     return site;
 }
 
+static bool is_statistic(uint64_t offset, size_t size)
+{
+    return *sd_shadow(offset) & SD_STATISTIC && sd_shadows_of(offset, size).all & SD_STATISTIC;
+}
+
 static bool is_shared(uint64_t offset, size_t size, bool is_marked)
 {
     uint64_t position = offset - sd_memory.heap_floor;
     return position < sd_memory.span && size <= sd_memory.span - position &&
            (offset < SD_LIBRARY_START
-                ? (*sd_shadow(offset) & (SD_WRITABLE | SD_STATISTIC)) == SD_WRITABLE
+                ? *sd_shadow(offset) & SD_WRITABLE && !is_statistic(offset, size)
             : offset >= SD_DEVICE_START
-                ? !(*sd_shadow(offset) & SD_STATISTIC)
+                ? !is_statistic(offset, size)
                 : is_marked && offset >= SD_STACK_START && offset < SD_STACK_END);
 }
 
-static void open_a_store(uint64_t offset, size_t size)
+static void open_a_store(uint64_t offset, size_t size, uint32_t site)
 {
     sd_fibers.progress += size > SD_WORD;
     if (size > SD_WORD)
         return;
     open_store.offset = offset;
     open_store.size = size;
+    open_store.sites[0] = sd_activity()->loaded_offset == offset ? sd_activity()->loaded_site : 0;
+    open_store.sites[1] = site;
     /* What the thread means to change is relative to what it has just read, even if that is stale.
      */
     open_store.before = sd_activity()->loaded_offset == offset ? sd_activity()->loaded_value
@@ -164,8 +174,9 @@ void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t addre
     if (has_mark && writes)
         sd_clock_store(offset, mark.order);
     if (writes)
-        open_a_store(offset, size);
+        open_a_store(offset, size, address);
     activity->loaded_offset = !writes && size <= SD_WORD ? offset : 0;
+    activity->loaded_site = address;
     activity->loaded_value = activity->loaded_offset ? value_at(offset, size) : 0;
     activity->has_stored = activity->has_stored || (writes && offset >= SD_DEVICE_START);
 }
@@ -189,7 +200,7 @@ void sd_threads_atomic(uint64_t offset, size_t size)
     sd_races_touch(offset, size, SD_WRITES | SD_MARKED, address);
     sd_clock_store(offset, __ATOMIC_SEQ_CST);
     sd_activity()->loaded_offset = 0;
-    open_a_store(offset, size);
+    open_a_store(offset, size, address);
     sd_activity()->has_stored |= offset >= SD_DEVICE_START;
 }
 

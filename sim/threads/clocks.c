@@ -16,12 +16,13 @@ static struct {
     SD_VEC(struct object) objects;
     struct sd_map index;
     struct sd_clock observed[SD_THREAD_LIMIT]; /* What an acquire fence would take in. */
-    uint32_t fenced;                           /* Threads that have passed a release fence. */
+    struct sd_clock fenced[SD_THREAD_LIMIT];   /* As it was at the last release fence. */
 } known;
 
 void sd_clocks_reset(void)
 {
-    known.objects.count = known.fenced = 0;
+    known.objects.count = 0;
+    memset(known.fenced, 0, sizeof known.fenced);
     sd_map_clear(&known.index);
     memset(sd_clocks, 0, sizeof sd_clocks);
     memset(known.observed, 0, sizeof known.observed);
@@ -105,13 +106,18 @@ void sd_clock_load(uint64_t offset, int order, bool is_pointer)
 
 void sd_clock_store(uint64_t offset, int order)
 {
-    bool is_release = releases(order) || known.fenced >> sd_fibers.current & 1;
-    sd_clock_release(offset, is_release ? SD_BY_WRITER : SD_BY_RELAXED_STORE, SD_BEAT_RELEASE);
+    sd_clock_release(offset, releases(order) ? SD_BY_WRITER : SD_BY_RELAXED_STORE, SD_BEAT_RELEASE);
+    struct object *found = sd_fibers.policy ? find(offset) : NULL;
+    if (found)
+        sd_clock_join(&found->clocks[SD_BY_WRITER], &known.fenced[sd_fibers.current]);
 }
 
 void sd_clock_fence(int order)
 {
     if (sd_fibers.policy && acquires(order))
         sd_clock_join(&sd_clocks[sd_fibers.current], &known.observed[sd_fibers.current]);
-    known.fenced |= (uint32_t)releases(order) << sd_fibers.current;
+    if (sd_fibers.policy && releases(order)) {
+        known.fenced[sd_fibers.current] = sd_clocks[sd_fibers.current];
+        sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;
+    }
 }

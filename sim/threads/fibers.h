@@ -52,6 +52,7 @@ struct sd_fiber {
     uint32_t stamp;
     uint32_t cpu; /* 1 + its CPU, or 0 if the stamp fixes that. */
     enum sundew_reading reading;
+    int error_number;
     struct sd_site waits_at;
 };
 
@@ -78,9 +79,12 @@ struct sd_activity {
     unsigned spin_count;
     uint64_t loaded_offset; /* Of its last access, if that was a small load. */
     uint64_t loaded_value;
+    uint32_t loaded_site;
     uint32_t steps;
     uint64_t trace;  /* A hash of the steps of others that its own have followed. */
     bool has_stored; /* To the device, since its last fence. */
+    unsigned
+        late_wakes; /* How often its waits may still time out once the callers have returned. */
 };
 
 struct sd_fibers {
@@ -189,7 +193,9 @@ enum sd_touch_flag {
 void sd_races_reset(void);
 void sd_races_free(void);
 void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site);
-void sd_races_changed(uint64_t word, uint64_t bits); /* The current thread has flipped them. */
+
+/* The current thread has flipped these bits, by a load and a store at these sites. */
+void sd_races_changed(uint64_t word, uint64_t bits, const uint32_t sites[2]);
 void sd_races_classify(void);
 
 /* ---- clocks.c ---- */

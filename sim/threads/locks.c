@@ -28,11 +28,27 @@ static void note_taking(const void *lock, enum sundew_hold mode, unsigned flags,
                      exclusive ? SD_BEAT_LOCK : SD_BEAT_SHARED_LOCK);
 }
 
+/* In the kernel a waiting writer keeps out new readers, even one that holds the lock already. */
+static bool is_behind_own_hold(const void *lock)
+{
+    bool is_held = false;
+    bool is_awaited = false;
+    for (size_t i = 0; i < sd_fibers.hold_count; i++)
+        is_held |=
+            sd_fibers.holds[i].lock == lock && sd_fibers.holds[i].thread == sd_fibers.current;
+    for (size_t i = 0; is_held && i < sd_fibers.count; i++) {
+        const struct sd_fiber *fiber = &sd_fibers.items[i];
+        is_awaited |=
+            fiber->state == SD_LOCKING && fiber->awaited == (uintptr_t)lock && !fiber->wants_shared;
+    }
+    return is_awaited;
+}
+
 static __attribute__((noinline)) void take_slowly(const void *lock, enum sundew_hold mode)
 {
     uint32_t site = sd_sync_point();
     sd_fibers_fetch();
-    sd_fiber()->wants_shared = mode == SUNDEW_HOLD_SHARED;
+    sd_fiber()->wants_shared = mode == SUNDEW_HOLD_SHARED && !is_behind_own_hold(lock);
     sd_fiber_wait(SD_LOCKING, (uintptr_t)lock);
     if (sd_offset(lock) < SD_HEAP_END && *sd_shadow(sd_offset(lock)) & SD_FREED)
         sd_run_fault(SD_FAULT_MEMORY, "a lock is taken in a heap block that was freed");

@@ -32,6 +32,7 @@ struct record {
 struct flip {
     uint64_t word;
     uint64_t bits;
+    uint32_t sites[2];
     unsigned thread;
 };
 
@@ -41,12 +42,15 @@ static struct {
     SD_VEC(struct flip) flips;
     const void *locks[DECLARED_LOCKS];
     size_t lock_count;
+    uint32_t followed[SD_THREAD_LIMIT]
+                     [SD_THREAD_LIMIT]; /* By waiter and storer: the store's tick. */
 } seen;
 
 void sd_races_reset(void)
 {
     seen.records.count = seen.flips.count = seen.lock_count = 0;
     sd_map_clear(&seen.lines);
+    memset(seen.followed, 0, sizeof seen.followed);
 }
 
 void sd_races_free(void)
@@ -57,9 +61,9 @@ void sd_races_free(void)
     memset(&seen, 0, sizeof seen);
 }
 
-void sd_races_changed(uint64_t word, uint64_t bits)
+void sd_races_changed(uint64_t word, uint64_t bits, const uint32_t sites[2])
 {
-    SD_PUSH(seen.flips, (struct flip){word, bits, sd_fibers.current});
+    SD_PUSH(seen.flips, (struct flip){word, bits, {sites[0], sites[1]}, sd_fibers.current});
 }
 
 /* Real locks need no set: accesses under one are ordered by its hand-over. */
@@ -67,7 +71,8 @@ static void note_locks(struct record *record)
 {
     for (const struct sd_hold *hold = sd_fibers.holds;
          hold < sd_fibers.holds + sd_fibers.hold_count; hold++) {
-        if (hold->is_real || hold->thread != record->thread)
+        if (hold->is_real || hold->thread != record->thread ||
+            (hold->mode == SUNDEW_HOLD_OPTIMISTIC && record->flags & SD_WRITES))
             continue;
         size_t index = 0;
         while (index < seen.lock_count && seen.locks[index] != hold->lock)
@@ -119,6 +124,7 @@ static void follow_store(const struct record *store)
     clock.ticks[store->thread] = store->tick;
     sd_clock_join(&sd_clocks[sd_fibers.current], &clock);
     sd_clocks[store->thread].ticks[store->thread]++;
+    seen.followed[sd_fibers.current][store->thread] = store->tick;
 }
 
 static void compare_steps(const struct record *old, const struct record *new)
@@ -147,7 +153,10 @@ static void compare(const struct record *old, const struct record *new, uint64_t
     /* Stores and flushes of one line persist in order, even if they share no byte. */
     bool shares_line = line >= SD_DEVICE_START && old->flags & (SD_WRITES | SD_FLUSHES) &&
                        new->flags &(SD_WRITES | SD_FLUSHES);
-    if ((common && old->flags & new->flags &SD_MARKED) || (!is_ordered && (common || shares_line)))
+    /* An access with the tick of a followed store may have come after it. */
+    bool is_doubtful = old->tick == seen.followed[new->thread][old->thread];
+    if ((common && (old->flags & new->flags &SD_MARKED || is_doubtful)) ||
+        (!is_ordered && (common || shares_line)))
         contend(old, new);
     if (!common || is_ordered || old->held[0] & new->held[1] || old->held[1] & new->held[0])
         return;
@@ -224,7 +233,9 @@ void sd_races_classify(void)
         SD_EACH(flip, seen.flips) {
             for (size_t i = 0; i < SD_COUNT(bits); i++)
                 bits[i] |= flip->word == race->offset - race->offset % SD_WORD &&
-                                   flip->thread == race->threads[i]
+                                   flip->thread == race->threads[i] &&
+                                   (flip->sites[0] == race->addresses[i] ||
+                                    flip->sites[1] == race->addresses[i])
                                ? flip->bits
                                : 0;
         }

@@ -6,7 +6,8 @@
 
 enum {
     /* Threads that have yielded or timed out this often, with nothing else to run, never finish. */
-    IDLE_WAKE_LIMIT = 2000
+    IDLE_WAKE_LIMIT = 20000,
+    LATE_WAKES = 8
 };
 
 struct sd_fibers sd_fibers;
@@ -92,6 +93,11 @@ static void switch_to(unsigned next)
     sd_memory_settle_stack();
     from->stamp = sd_run.stamp;
     from->cpu = sd_run.cpu;
+    from->error_number = SD_LIBRARY->error_number;
+    if (to->error_number != from->error_number) {
+        sd_memory_save(sd_offset(&SD_LIBRARY->error_number), sizeof to->error_number);
+        SD_LIBRARY->error_number = to->error_number;
+    }
     /* The port's own threads live by the clock of whoever lets them run. */
     sd_run.stamp = to->stamp && (to->cpu || next == 0) ? to->stamp : sd_run.stamp;
     sd_run.cpu = to->cpu;
@@ -117,12 +123,18 @@ static unsigned wake_idler(void)
     bool is_parked = false;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
         is_parked = is_parked || sd_fibers.items[thread].state == SD_PARKED;
-    for (unsigned i = 1; i <= sd_fibers.count && !is_parked && has_caller_left(); i++) {
+    bool is_late = !has_caller_left();
+    for (unsigned i = 1; i <= sd_fibers.count && !is_parked; i++) {
         unsigned thread = (sd_fibers.current + i) % sd_fibers.count;
         const struct sd_fiber *fiber = &sd_fibers.items[thread];
-        if ((fiber->state == SD_YIELDING || (fiber->state == SD_SLEEPING && fiber->may_time_out)) &&
-            sd_fibers.idle_wakes++ < IDLE_WAKE_LIMIT)
+        unsigned *late_wakes = &sd_fibers.activities[thread].late_wakes;
+        if (fiber->state != SD_YIELDING && !(fiber->state == SD_SLEEPING && fiber->may_time_out))
+            continue;
+        if (is_late ? sd_fibers.policy && *late_wakes > 0
+                    : sd_fibers.idle_wakes++ < IDLE_WAKE_LIMIT) {
+            *late_wakes -= is_late;
             return thread;
+        }
     }
     if (sd_fibers.items[0].state != SD_SUPERVISING)
         sd_run_fault(SD_FAULT_DEADLOCK, sd_fiber()->state == SD_LOCKING
@@ -226,7 +238,7 @@ unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
                                                 .run = run,
                                                 .argument = argument,
                                                 .name = name};
-    sd_fibers.activities[thread] = (struct sd_activity){0};
+    sd_fibers.activities[thread] = (struct sd_activity){.late_wakes = LATE_WAKES};
     sd_fibers.callers &= ~(1U << thread);
     sd_fibers.has_changed = true;
     if (sd_fibers.section)

@@ -141,12 +141,51 @@ START_TEST(the_fuzzer_takes_commands_from_a_dictionary)
     expect(0, "cmp -n 1048576 pool /dev/zero");
 }
 
+#define CORNERS "sundew pmem --pool pool --check './corners {} check' -- ./corners pool "
+
+static const struct {
+    const char *command;
+    int exit_code;
+    const char *output;
+} corners[] = {
+    {"rm pool; " CORNERS "recreate", 1, "the check exits 1"},
+    {"./corners pool recreate; " CORNERS "recreate", 3, "remove the old one"},
+    {CORNERS "grow", 1, "the check exits 1"},
+    {CORNERS "fsync", 0, "clean"},
+    {"./corners pool early; " CORNERS "overwrite", 1, "the check exits 1"},
+    {"./corners pool early; " CORNERS "early", 0, "no store changed the pool"},
+    {"echo x | " CORNERS "readv; tr -d '\\0' <pool", 0, "\nx"},
+    {"sundew pmem --pool pool --check './corners {} check-remapped' -- ./corners pool early", 1,
+     "the check exits 1"},
+    {"sundew pmem --pool pool --check './corners {} dump | tr -d \\\\0 | (! grep -qx f)' -- ./corners pool early",
+     1, "the check exits 1"},
+    {"echo x >input; sundew pmem --pool pool --input input --observe p -- ./corners pool lazy", 1,
+     "violation[durability]"},
+    {"cc $SOURCE/tests/programs/corners.c -o corners -lpmem; " CORNERS "idle", 0, "bounded"}};
+
+START_TEST(no_way_to_the_pool_goes_unnoticed)
+{
+    expect(
+        0,
+        "sundew cc --program $SOURCE/tests/programs/corners.c -o corners -lpmem && truncate -s 16K pool");
+    assert_contains(expect(corners[_i].exit_code, "%s", corners[_i].command).out,
+                    corners[_i].output);
+}
+
+START_TEST(unseen_flushes_are_no_false_alarm)
+{
+    build("cc", "-DASSEMBLY");
+    assert_contains(expect(3, "sundew " CHECKED " -- ./flag pool set").out,
+                    "no flush or fence was seen");
+}
+
 static const char *const refusals[][2] = {
     {CHECKED " -- true", "never map"},
     {CHECKED " -- ./alone", "statically linked"},
     {CHECKED " -- sh -c './flag pool set; exit 4'", "fails without a crash"},
     {"pmem --pool pool --check 'false {}' -- ./flag pool set", "with no crash"},
     {"pmem --pool pool --check true -- ./flag pool set", "must hold {}"},
+    {"pmem --pool pool --export ./pool -- ./flag pool set", "not overwritten"},
     {CHECKED " -- ./absent", "absent"}};
 
 START_TEST(an_unfit_program_gets_an_error)
@@ -169,5 +208,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_log_from_elsewhere_is_checked);
     tcase_add_test(tests, a_repeated_flush_is_a_warning);
     tcase_add_test(tests, the_fuzzer_takes_commands_from_a_dictionary);
+    tcase_add_loop_test(tests, no_way_to_the_pool_goes_unnoticed, 0, SD_COUNT(corners));
+    tcase_add_test(tests, unseen_flushes_are_no_false_alarm);
     tcase_add_loop_test(tests, an_unfit_program_gets_an_error, 0, SD_COUNT(refusals));
 }

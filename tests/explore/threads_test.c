@@ -16,6 +16,32 @@ START_TEST(a_primitive_is_clean_when_used_well_and_races_otherwise)
     ck_assert_str_eq(text_of(report, "findings.0.kind"), "race");
 }
 
+static const char *const subtleties[][2] = {{"neighbouring_flags", "race"},
+                                            {"store_before_the_flag", NULL},
+                                            {"store_after_the_flag", "race"},
+                                            {"store_before_the_barrier", NULL},
+                                            {"store_after_the_barrier", "race"},
+                                            {"unjoined_sleeper", "race"},
+                                            {"two_timers", "race"},
+                                            {"two_callbacks", "race"},
+                                            {"beside_a_statistic", "race"},
+                                            {"reader_that_stores", "race"},
+                                            {"nested_down_read", "deadlock"},
+                                            {"nested_rdlock", NULL},
+                                            {"signal_for_two", "deadlock"},
+                                            {"broadcast_for_two", NULL},
+                                            {"own_errno", NULL},
+                                            {"late_join", NULL},
+                                            {"refusals", NULL}};
+
+START_TEST(a_subtle_pair_gets_its_verdict)
+{
+    const char *kind = subtleties[_i][1];
+    json_t *report =
+        expect_json(kind != NULL, "check $PORTS/subtleties.so --unit %s", subtleties[_i][0]);
+    ck_assert_str_eq(text_of(report, kind ? "findings.0.kind" : "verdict"), kind ? kind : "clean");
+}
+
 START_TEST(a_race_shows_both_stacks_and_their_locks)
 {
     const char *text = expect(1, "sundew check " PRIMITIVES "mutex --bug racy").out;
@@ -118,6 +144,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_primitive_is_clean_when_used_well_and_races_otherwise, 0,
                         SD_COUNT(primitives));
+    tcase_add_loop_test(tests, a_subtle_pair_gets_its_verdict, 0, SD_COUNT(subtleties));
     tcase_add_test(tests, a_race_shows_both_stacks_and_their_locks);
     tcase_add_test(tests, disjoint_bits_are_a_warning);
     tcase_add_test(tests, locks_in_two_orders_deadlock);

@@ -4,11 +4,14 @@
 #include "sim/instruction.h"
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define CALLER __builtin_return_address(0)
 
-static void (*hook)(const void *address, size_t size, unsigned does, const void *caller);
+static bool (*hook)(const void *address, size_t size, unsigned does, const void *caller);
+
+bool __sd_is_recorded; /* Compiled code reads it. */
 
 __attribute__((constructor(101))) static void find_hook(void)
 {
@@ -17,16 +20,16 @@ __attribute__((constructor(101))) static void find_hook(void)
 
 static void *store(void *address, size_t size, const void *caller)
 {
-    if (hook)
-        hook(address, size, SD_DOES_STORE, caller);
+    if (hook && hook(address, size, SD_DOES_STORE, caller))
+        __sd_is_recorded = true;
     return address;
 }
 
 void sd_instruction(void *address, struct saved_registers *registers)
 {
-    if (hook)
-        hook(address, registers->instruction >> 8, registers->instruction & UINT8_MAX,
-             (const void *)registers->return_address);
+    if (hook && hook(address, registers->instruction >> 8, registers->instruction & UINT8_MAX,
+                     (const void *)registers->return_address))
+        __sd_is_recorded = true;
 }
 
 #define SIZED_HOOK(size)                                                                           \

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -20,6 +21,7 @@ enum {
 };
 
 struct sd_wire *wire;
+bool has_input_ended;
 
 static int input = -1; /* Sundew's pipe, whatever the program does to its standard input. */
 static PER_THREAD unsigned lock_depth;
@@ -55,7 +57,7 @@ uint32_t lines_read(void)
         int unread = 0;
         ioctl(input, FIONREAD, &unread);
         if (feeding % 2 == 0 && feeding == __atomic_load_n(&wire->feeding, __ATOMIC_SEQ_CST))
-            return feeding / 2 - (unread > 0);
+            return feeding / 2 - (unread > 0) + (has_input_ended || feof_unlocked(stdin));
     }
     return 0;
 }

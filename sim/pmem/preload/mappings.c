@@ -1,6 +1,8 @@
 /* sim/pmem/preload/mappings.c: follows where the pool is mapped, and withholds rights to it. */
 #include "sim/pmem/preload/preload.h"
 
+#include <errno.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -149,6 +151,30 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
 
 EXPORTED void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
     __attribute__((alias("mmap")));
+
+EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    void *target = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+    const struct mapping *mapping = addr == page_of(addr) ? mapping_of(addr) : NULL;
+    if (target)
+        change_range(target, new_len, 0, GONE);
+    if (!mapping)
+        return (void *)syscall(SYS_mremap, addr, old_len, new_len, flags, target);
+    int rights = *state_of(mapping, addr) & WANTED;
+    bool is_shared = mapping->is_shared;
+    uint64_t offset = offset_of(mapping, addr);
+    change_range(addr, old_len, 0, GONE);
+    set_rights(addr, old_len, rights); /* The kernel moves only what is all alike. */
+    void *start = (void *)syscall(SYS_mremap, addr, old_len, new_len, flags, target);
+    int saved = errno;
+    adopt(start == MAP_FAILED ? addr : start, start == MAP_FAILED ? old_len : new_len, rights,
+          is_shared, offset);
+    errno = saved;
+    return start;
+}
 
 EXPORTED int munmap(void *addr, size_t len)
 {

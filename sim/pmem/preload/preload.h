@@ -41,6 +41,7 @@ void unlock(void);
 /* Says why, and ends the process. */
 _Noreturn void give_up(const char *why);
 
+extern bool has_input_ended; /* As `read` has seen it. */
 uint32_t lines_read(void);
 void emit(const struct sd_wire_record *record, const void *data);
 
@@ -129,6 +130,9 @@ void track_mapping(struct mapping *mapping);
 void track_fault(struct mapping *mapping, const void *address, bool writes, ucontext_t *context);
 bool track_step(ucontext_t *context); /* False if the trap is not Sundew's. */
 void track_range(enum sd_wire_kind kind, uint64_t offset, uint64_t size);
+
+/* Ends the guarding of the page, all of which then counts as read. */
+void track_release(struct mapping *mapping, const void *page, bool writes);
 
 /* Around an access whose extent is known. */
 void track_begin(const void *address, size_t size, bool overwrites);

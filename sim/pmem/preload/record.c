@@ -28,6 +28,7 @@ static struct {
     const uint8_t *address; /* NULL if there is none. */
     struct sd_wire_record record;
 } noted;
+static PER_THREAD bool has_noted;
 
 static void commit_noted(void)
 {
@@ -100,6 +101,10 @@ void record_fault(struct mapping *mapping, const void *address)
         record_changes(true);
     pages[page_count] = (struct open_page){mapping, page_of(address), 0};
     memcpy(copies[page_count++], page_of(address), PAGE);
+    emit(&(struct sd_wire_record){.kind = SD_WIRE_OPENED,
+                                  .offset = offset_of(mapping, page_of(address)),
+                                  .size = sd_wire_page_hash(copies[page_count - 1])},
+         NULL);
     *state_of(mapping, address) |= OPEN;
     protect(mapping, address, false);
 }
@@ -125,6 +130,7 @@ void record_store(const void *address, size_t size, struct sd_wire_record record
     catch_up(false, record);
     noted.address = address;
     noted.record = record;
+    has_noted = true;
     unlock();
 }
 
@@ -142,15 +148,32 @@ void record_range(const void *address, size_t size, struct sd_wire_record record
         record_event(record);
 }
 
-/* What code from `sundew cc --program` calls. */
-EXPORTED void sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller);
+/* Reads the thread's last store now, before code without hooks can overwrite it. */
+static void settle(void)
+{
+    if (!has_noted)
+        return;
+    lock();
+    commit_noted();
+    unlock();
+    has_noted = false;
+}
 
-void sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller)
+/* What code from `sundew cc --program` calls. True if it has recorded something. */
+EXPORTED bool sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller);
+
+bool sundew_pmem_hook(const void *address, size_t size, unsigned does, const void *caller)
 {
     bool is_fence =
         does == SD_DOES_FENCE || does == SD_DOES_FULL_FENCE || does == SD_DOES_LOCKED_UPDATE;
-    if (!is_in_mode(SD_WIRE_RECORDING) || (is_fence ? !wire->has_mapped : !mapping_of(address)))
-        return;
+    if (!is_in_mode(SD_WIRE_RECORDING))
+        return false;
+    if (!wire->has_hooks)
+        wire->has_hooks = true;
+    if (does == SD_DOES_RETURN)
+        settle();
+    if (does == SD_DOES_RETURN || (is_fence ? !wire->has_mapped : !mapping_of(address)))
+        return false;
     int saved = errno;
     struct sd_wire_record record = describe(SD_WIRE_FENCE, caller);
     record.flags |= does == SD_DOES_LOCKED_UPDATE ? SD_WIRE_LOCKED : 0;
@@ -164,4 +187,5 @@ void sundew_pmem_hook(const void *address, size_t size, unsigned does, const voi
         record_store(address, size, record);
     }
     errno = saved;
+    return true;
 }

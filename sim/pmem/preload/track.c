@@ -98,6 +98,16 @@ void track_fault(struct mapping *mapping, const void *address, bool writes, ucon
     protect(mapping, address, steps);
 }
 
+void track_release(struct mapping *mapping, const void *page, bool writes)
+{
+    if (writes)
+        dirty(mapping, page);
+    if (*state_of(mapping, page) & GUARDED)
+        track_range(SD_WIRE_READ, offset_of(mapping, page), PAGE);
+    *state_of(mapping, page) &= (uint8_t)~GUARDED;
+    protect(mapping, page, false);
+}
+
 bool track_step(ucontext_t *context)
 {
     if (lifted_count == 0)
