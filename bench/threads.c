@@ -6,7 +6,7 @@
 
 enum {
     RUNS = 2000,
-    COVERAGE_RUNS = 3000,
+    COVERAGE_RUNS = 1000,
     SEEDS = 3
 };
 

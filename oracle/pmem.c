@@ -63,6 +63,10 @@ enum sd_status sd_observe(struct sd_stage *stage, enum sd_wire_mode mode, struct
         : stage->program->ignored ? drop_lines(&output, stage->program->ignored, err)
                                   : SD_OK;
     observation->hash = XXH3_64bits(output.items, output.count);
+    for (size_t i = 0; i < SD_MIN(output.count, (size_t)KEPT_OUTPUT); i++) {
+        if (!output.items[i])
+            output.items[i] = '?'; /* It would end the text. */
+    }
     observation->shown =
         sd_arena_substring(arena, output.items, SD_MIN(output.count, (size_t)KEPT_OUTPUT));
     free(output.items);

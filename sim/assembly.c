@@ -1,6 +1,7 @@
 #include "sim/assembly.h"
 
 #include "base/file.h"
+#include "sim/bypass.h"
 #include "sim/mnemonic.h"
 
 #include <stdio.h>
@@ -246,11 +247,15 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
         report(rewriter, &effect);
     if (sd_starts_with(text, "ret"))
         report_return(rewriter);
+    bool is_bypassed =
+        !statement->handwritten && sd_bypass_hook(rewriter->output, text, rewriter->label_count);
     if (sd_starts_with(text, "call") || statement->handwritten)
         rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
     if (effect.does < SD_DOES_CLWB)
         sd_text_add(rewriter->output, "\t%s%s%s\n", statement->locked ? "lock " : "",
                     statement->repeated ? "rep; " : "", text);
+    if (is_bypassed)
+        sd_text_add(rewriter->output, ".Lsd_past%u:\n", rewriter->label_count++);
     /* The end of a variable-length array. */
     if (sd_starts_with(text, "movq") && sd_ends_with(text, ", %rsp") && !strstr(text, "%rbp,"))
         report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});

@@ -233,6 +233,7 @@ const struct sd_import sd_hook_imports[] = {
     SD_IMPORT("__sd_updateN_noabort", update_any),
     SD_IMPORT("__sd_instruction", sd_instruction_entry),
     SD_IMPORT("__asan_handle_no_return", ignore),
+    {"__sd_window", NULL, &sd_memory.window},
     {"__sd_lowest_stack_symbol", NULL, &sd_memory.lowest_stack_symbol},
     {0},
 };
@@ -241,7 +242,14 @@ const struct sd_import sd_hook_imports[] = {
     SD_IMPORT("__sd_load" #size "_noabort", watched_load##size),                                   \
         SD_IMPORT("__sd_store" #size "_noabort", watched_store##size)
 
+static struct sd_window closed_window;
+
 const struct sd_import sd_watched_imports[] = {
-    WATCHED_IMPORTS(1), WATCHED_IMPORTS(2),  WATCHED_IMPORTS(4),
-    WATCHED_IMPORTS(8), WATCHED_IMPORTS(16), {0},
+    {"__sd_window", NULL, &closed_window},
+    WATCHED_IMPORTS(1),
+    WATCHED_IMPORTS(2),
+    WATCHED_IMPORTS(4),
+    WATCHED_IMPORTS(8),
+    WATCHED_IMPORTS(16),
+    {0},
 };

@@ -48,6 +48,10 @@ static void set_floor(uint64_t floor)
 {
     sd_memory.heap_floor = floor;
     sd_memory.span = SD_DEVICE_START + sd_memory.device_size - floor;
+    uint64_t ones = UINT64_C(0x0101010101010101);
+    sd_memory.window =
+        (struct sd_window){SD_MEMORY_BASE + floor, sd_memory.span, SD_SHADOW_BASE - SD_MEMORY_BASE,
+                           ones * (SD_READABLE | SD_UNDECIDED), ones * SD_READABLE};
 }
 
 enum sd_status sd_memory_open(struct sd_error *err)

@@ -67,7 +67,19 @@ struct sd_saved_line {
     uint8_t shadow[SD_LINE];
 };
 
+/* Compiled ports read this, so its layout is fixed. A load needs no hook if its address less
+ * `start` is below `size`, and its shadows, `distance` further on, are `wanted` under `mask`. */
+struct sd_window {
+    uint64_t start;
+    uint64_t size;
+    uint64_t distance;
+    uint64_t mask;
+    uint64_t wanted;
+};
+
 struct sd_memory {
+    struct sd_window window;
+
     uint64_t heap_floor; /* Below lie the heaps of earlier boots, out of the port's reach. */
     uint64_t span;       /* From the floor to the end of the device. */
     uint64_t heap_top;
