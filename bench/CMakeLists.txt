@@ -20,7 +20,7 @@ foreach(port nova nova-fortis pmfs winefs)
         COMMAND "$<TARGET_FILE:sundew>" cc ${sources} "${unit}" -o ${port}-hooked.so
         COMMAND ${plain_cc} -O0 ${sources} "${unit}" plain.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=free
             -o ${port}-plain
-        DEPENDS ${sources} "${unit}" plain.o ports VERBATIM)
+        DEPENDS ${sources} "${unit}" plain.o ports "${SUNDEW_COMPILER_STAMP}" VERBATIM)
     list(APPEND recoveries ${port}-plain)
 endforeach()
 add_custom_target(recoveries DEPENDS ${recoveries})

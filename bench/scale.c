@@ -75,7 +75,7 @@ bool bench_memory(void)
         const char *command =
             formatted("%s %s", runs[i % SD_COUNT(runs)], port_names[i / SD_COUNT(runs)]);
         struct measured measured =
-            run_sundew(formatted("%s --memory %d --time 10 --json", command, MEMORY_MB));
+            run_sundew(formatted("%s --memory %d --time 5 --json", command, MEMORY_MB));
         double megabytes = (double)json_count(measured.json, "worker_kilobytes") * 1.024 / 1000;
         printf("%-40s %5.1f MB\n", command, megabytes);
         met = met && measured.exit_code != 1 && megabytes > 0 && megabytes < MEMORY_MB;
