@@ -23,6 +23,7 @@ struct record {
     uint32_t tick;
     uint32_t site;
     uint32_t step;
+    uint32_t serial; /* Rises with each access of the section. */
     uint32_t beat;
     uint32_t held[2]; /* Declared locks: in any mode, and exclusively. */
     uint8_t thread;
@@ -42,13 +43,16 @@ static struct {
     SD_VEC(struct flip) flips;
     const void *locks[DECLARED_LOCKS];
     size_t lock_count;
-    uint32_t followed[SD_THREAD_LIMIT]
-                     [SD_THREAD_LIMIT]; /* By waiter and storer: the store's tick. */
+    uint32_t serial;
+    struct {
+        uint32_t tick;
+        uint32_t serial;
+    } followed[SD_THREAD_LIMIT][SD_THREAD_LIMIT]; /* The last store, by waiter and storer. */
 } seen;
 
 void sd_races_reset(void)
 {
-    seen.records.count = seen.flips.count = seen.lock_count = 0;
+    seen.records.count = seen.flips.count = seen.lock_count = seen.serial = 0;
     sd_map_clear(&seen.lines);
     memset(seen.followed, 0, sizeof seen.followed);
 }
@@ -124,7 +128,8 @@ static void follow_store(const struct record *store)
     clock.ticks[store->thread] = store->tick;
     sd_clock_join(&sd_clocks[sd_fibers.current], &clock);
     sd_clocks[store->thread].ticks[store->thread]++;
-    seen.followed[sd_fibers.current][store->thread] = store->tick;
+    seen.followed[sd_fibers.current][store->thread].tick = store->tick;
+    seen.followed[sd_fibers.current][store->thread].serial = store->serial;
 }
 
 static void compare_steps(const struct record *old, const struct record *new)
@@ -153,8 +158,9 @@ static void compare(const struct record *old, const struct record *new, uint64_t
     /* Stores and flushes of one line persist in order, even if they share no byte. */
     bool shares_line = line >= SD_DEVICE_START && old->flags & (SD_WRITES | SD_FLUSHES) &&
                        new->flags &(SD_WRITES | SD_FLUSHES);
-    /* An access with the tick of a followed store may have come after it. */
-    bool is_doubtful = old->tick == seen.followed[new->thread][old->thread];
+    /* What comes after a followed store, within its tick, only seems to be ordered. */
+    bool is_doubtful = old->tick == seen.followed[new->thread][old->thread].tick &&
+                       old->serial > seen.followed[new->thread][old->thread].serial;
     if ((common && (old->flags & new->flags &SD_MARKED || is_doubtful)) ||
         (!is_ordered && (common || shares_line)))
         contend(old, new);
@@ -208,6 +214,7 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
     struct record record = {.tick = sd_clocks[thread].ticks[thread],
                             .site = site,
                             .step = sd_activity()->steps,
+                            .serial = ++seen.serial,
                             .thread = (uint8_t)thread,
                             .flags = (uint8_t)flags};
     if (sd_fibers.has_declared)
