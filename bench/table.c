@@ -34,8 +34,8 @@ static const char *workload_cell(const struct bug *bug, const json_t *finding)
         sd_text_add(&text, "%s%s", i ? "; " : "",
                     cell(json_string_value(json_array_get(calls, i)), CALL_WIDTH));
     if (count == 0 || count > SHOWN_CALLS)
-        sd_text_add(&text, count ? "[%zu calls](..%s)" : "none", count,
-                    bug->workload_file + strlen(SOURCE_ROOT));
+        sd_text_add(&text, count ? "%zu lines, in `%s`" : "none", count,
+                    bug->workload_file + strlen(SOURCE_ROOT "/"));
     if (*bug->flags)
         sd_text_add(&text, " (`%s`)", bug->flags);
     return sd_text_finish(&text, &bench_arena);
@@ -57,15 +57,17 @@ static bool add_bug(const struct bug *bug, struct sd_text *table, struct sd_text
         json_array_get(json_object_get(run_sundew(command).json, "findings"), 0);
     if (!finding)
         return report_target(formatted("%s fails", bug->name), false);
+    const char *kind = json_text(finding, "kind");
+    bool needs_no_crash = strcmp(kind, "race") == 0 || strcmp(kind, "deadlock") == 0;
     const char *number =
         bug->flytrap ? formatted("[%d](gallery.md#bug-%d)", bug->flytrap, bug->flytrap) : "";
     sd_text_add(table, "| %s | %s | `%s` | %s | %s: %s | %s | %s | %s |\n", number, bug->port,
-                bug->name, cell(bug->summary, SIZE_MAX), json_text(finding, "kind"),
+                bug->name, cell(bug->summary, SIZE_MAX), kind,
                 cell(json_text(finding, "summary"), SUMMARY_WIDTH), cell(bug->published, SIZE_MAX),
                 workload_cell(bug, finding),
-                !is_memory   ? ""
-                : by_subsets ? "yes"
-                             : "**no**");
+                !is_memory || needs_no_crash ? ""
+                : by_subsets                 ? "yes"
+                                             : "**no**");
     if (!bug->flytrap)
         return true;
     const char *picture = formatted("pictures/flytrap-%d.svg", bug->flytrap);

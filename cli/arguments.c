@@ -62,6 +62,8 @@ static const struct flag {
      "judge by what the restarted program prints for this input"},
     {"--ignore", "REGEX", FOR_PMEM, TEXT, AT(ignore), 0,
      "leave out the observed lines that match, such as recovery's messages"},
+    {"--any-order", "lines|words", FOR_PMEM, TEXT, AT(any_order), 0,
+     "let the observed lines or words come in any order, as from a hash table"},
     {"--fuzz", NULL, FOR_PMEM, SWITCH, AT(fuzzes), 0, "mutate the input, on copies of the pool"},
     {"--dictionary", "FILE", FOR_PMEM, TEXT, AT(dictionary), 0,
      "further commands and words for --fuzz, one a line"},
@@ -105,9 +107,11 @@ static const struct flag {
     {"--contract", "NAME|FILE", RUNS | FOR_FUZZ, TEXT, AT(contract), 0,
      "what a crash may leave (default: the port's)"},
     {"--background", "N", RUNS, COUNT, AT(setup.background), SD_BACKGROUND_LIMIT,
-     "insert up to N of the port's background actions (default 1)"},
-    {"--model", "NAME", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_LITMUS | FOR_NEW, TEXT,
-     AT(setup.model), 0, "x86, eadr, block or flash (default: the port's)"},
+     "insert up to N of the port's background actions (default 1; with --threads 0)"},
+    {"--model", "NAME", RUNS | FOR_FUZZ | FOR_APP, TEXT, AT(setup.model), 0,
+     "x86, eadr, block or flash (default: the port's)"},
+    {"--model", "NAME", FOR_PMEM | FOR_LITMUS, TEXT, AT(setup.model), 0, "x86 (default) or eadr"},
+    {"--model", "NAME", FOR_NEW, TEXT, AT(setup.model), 0, "x86 (default), eadr, block or flash"},
     {"--tear", "word|byte", RUNS | FOR_FUZZ, TEAR, AT(setup.tear_bytes), 0,
      "how memcpy and memset tear (default word); byte unorders flash"},
     {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(setup.split_cas16), 0,
@@ -119,9 +123,12 @@ static const struct flag {
     {"--drop", "K", RUNS | FOR_APP, NUMBER, AT(drop), UINT32_MAX,
      "only drop up to K whole writes at a crash point"},
     {"--budget", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
-     "the most recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64)"},
-    {"--without", "TECHNIQUE", FOR_PMEM | RUNS | FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
-     "turn off a reduction or a part of the fuzzer; repeatable"},
+     "the most recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
+    {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(setup.without), 0,
+     "recovery-memo, prefix-sharing, idle-skipping or schedule-reduction; repeatable"},
+    {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
+     "delays, merging, recovery-memo, prefix-sharing or idle-skipping; repeatable"},
+    {"--without", "TECHNIQUE", FOR_PMEM, TECHNIQUE, AT(setup.without), 0, "read-pruning"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
     {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(setup.memory), UINT32_MAX,
@@ -275,7 +282,7 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
     *arguments = (struct arguments){
-        .setup = {.background = 1, .crashes = 1, .preemptions = SD_DEFAULT_PREEMPTIONS},
+        .setup = {.background = UINT64_MAX, .crashes = 1, .preemptions = SD_DEFAULT_PREEMPTIONS},
         .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
@@ -287,6 +294,9 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
+    /* Among generated threads, background actions cost about a hundred times as much. */
+    if (arguments->setup.background == UINT64_MAX)
+        arguments->setup.background = arguments->threads ? 0 : 1;
     arguments->setup.budget = arguments->budget ? arguments->budget : SD_DEFAULT_BUDGET;
     if (arguments->workloads.count > 0 &&
         (arguments->seq || arguments->bounds || arguments->threads))

@@ -37,6 +37,7 @@ struct arguments {
     const char *input;
     const char *observe;
     const char *ignore;
+    const char *any_order;
     const char *dictionary;
     const char *import;
     const char *export;

@@ -60,6 +60,9 @@ static void print_usage(struct sd_text *text, const struct command *command)
                 command->flags ? " [OPTION...]" : "", command->operands, command->summary,
                 command->flags ? "\nOptions:\n" : "");
     describe_flags(text, command->flags);
+    if (command->run == command_cc)
+        sd_text_add(text, "\nOptions, besides clang's:\n  %-25s %s\n", "--program",
+                    "build a program whose stores `sundew pmem` sees one by one");
 }
 
 /* Sundew's files lie beside the program in a build tree, and under its prefix once installed. */

@@ -29,7 +29,8 @@ static enum sd_status check_flags(const struct arguments *arguments, struct sd_e
          "the check command must hold {}, which stands for the crash image"},
         {(arguments->observe || arguments->fuzzes) && !arguments->input,
          "--observe and --fuzz need --input FILE"},
-        {arguments->ignore && !arguments->observe, "--ignore applies only to --observe"},
+        {(arguments->ignore || arguments->any_order) && !arguments->observe,
+         "--ignore and --any-order apply only to --observe"},
         {arguments->fuzzes && arguments->export,
          "--export writes one run, so --fuzz does not apply"},
         {!arguments->fuzzes && (arguments->dictionary || arguments->runs || arguments->seed ||
@@ -99,6 +100,7 @@ static enum sd_status describe_program(struct invocation *run, struct sd_pmem_pr
                                         .check = arguments->check,
                                         .observe = arguments->observe,
                                         .ignored = arguments->ignore,
+                                        .any_order = arguments->any_order,
                                         .is_fed = arguments->input};
     free(folder);
     return arguments->input ? read_input(run, program, err) : SD_OK;

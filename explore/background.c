@@ -1,10 +1,15 @@
 #include "explore/background.h"
 
-/* Not before the first call, when there is nothing to do, nor between a call and its crash. */
+/* Not before the first call, when there is nothing to do, nor between a call and its crash. With
+ * threads, at the end of the set-up or after a thread's call. */
 static bool is_open_position(const struct sd_workload *workload, size_t position)
 {
-    return position > 0 &&
-           (position == workload->calls.count || workload->calls.items[position].op != SD_CRASH);
+    const struct sd_call *calls = workload->calls.items;
+    if (position == 0 || (position < workload->calls.count && calls[position].op == SD_CRASH))
+        return false;
+    return !workload->has_threads ||
+           (position >= sd_first_thread(workload) && calls[position - 1].op != SD_THREAD &&
+            calls[position - 1].op != SD_DELAYS);
 }
 
 /* Makes line `index` the last, with the first action, at the first open position from this one. */
@@ -58,6 +63,7 @@ void sd_variant_apply(const struct sd_workload *workload, const struct sd_varian
                       const struct sd_words *actions, struct sd_workload *result)
 {
     result->calls.count = 0;
+    result->has_threads = false;
     result->setup_count = workload->setup_count;
     for (size_t i = 0; i < workload->calls.count + variant->count; i++)
         sd_workload_add(result, sd_variant_call(workload, variant, actions, i));

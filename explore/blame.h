@@ -18,6 +18,10 @@ struct sd_culprits {
     size_t capacity;
 };
 
+/* The first among the events from `first` to `end`, or NULL. */
+const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
+                                           size_t end);
+
 struct sd_inquiry {
     void *context;
     bool (*fails_alike)(void *context, const struct sd_cut *cut);

@@ -90,6 +90,14 @@ static size_t explain(struct gathering *gathering, const struct sd_symptom *symp
 {
     struct sd_session *session = &gathering->session;
     struct sd_finding finding;
+    if (symptom->kind == SD_BEYOND_LIMIT) {
+        gathering->report->unfinished = true;
+        SD_PUSH(gathering->report->gaps,
+                sd_arena_format(gathering->arena, "a workload was left midway: %s",
+                                sd_printable(gathering->arena, symptom->text)));
+        free(workload.calls.items);
+        return 0;
+    }
     sd_run.patience_milliseconds =
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
@@ -213,6 +221,19 @@ void sd_findings_sort(struct sd_report *report)
               compare_findings);
 }
 
+size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
+                          struct sd_report *report)
+{
+    if (only_first)
+        return SD_MIN(count, (size_t)1);
+    if (count > limit)
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    arena, "%zu more ways to fail were not explained; fix these findings first",
+                    count - limit));
+    return SD_MIN(count, limit);
+}
+
 void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
                         const struct sd_tally *tally, struct sd_arena *arena,
                         struct sd_report *report)
@@ -231,18 +252,14 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     if (check->replayed)
         put_replayed_first(order, count, check->replayed);
 
-    size_t explained = check->first || check->replayed ? 1 : SD_MIN(count, (size_t)SYMPTOM_LIMIT);
+    size_t explained =
+        sd_findings_ration(count, SYMPTOM_LIMIT, check->first || check->replayed, arena, report);
     sd_session_init(&gathering.session, target);
     for (size_t i = 0; i < explained; i++)
         gathering.finding_of[order[i] - tally->symptoms.items] =
             explain_planned(&gathering, order[i]);
     sd_session_free(&gathering.session);
     report->unfinished = report->unfinished || count > explained;
-    if (explained == SYMPTOM_LIMIT && count > explained)
-        SD_PUSH(report->gaps,
-                sd_arena_format(
-                    arena, "%zu more ways to fail were not explained; fix these findings first",
-                    count - explained));
     count_workloads(&gathering, tally);
     sd_findings_sort(report);
 }

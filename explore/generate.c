@@ -320,13 +320,15 @@ void sd_generate_threads(const struct sd_operation *const *operations, size_t co
         if (call->op == SD_OPEN)
             SD_PUSH(own, call->descriptor);
         if (call->op == SD_REMOUNT || call->op == SD_CRASH || call->op == SD_FILL)
-            workload->unsupported = sd_arena_format(arena, "%s in a thread", sd_op_name(call->op));
+            workload->unsupported =
+                sd_arena_format(arena, "a way to run %s in a thread", sd_op_name(call->op));
         if (is_own)
             add(&generator, *call);
     }
     SD_EACH(call, workload->calls) {
         if (call->op == SD_FILL || call->op == SD_CRASH)
-            workload->unsupported = sd_arena_format(arena, "%s with threads", sd_op_name(call->op));
+            workload->unsupported =
+                sd_arena_format(arena, "a way to run %s with threads", sd_op_name(call->op));
     }
     free(own.items);
     free(threads.items);

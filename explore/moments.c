@@ -49,20 +49,21 @@ static const char *change_of(struct sd_arena *arena, const struct sd_event *even
 }
 
 struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint64_t first_number,
-                              struct sd_destiny destiny, const char *note, struct sd_arena *arena)
+                              struct sd_destiny destiny, const struct sd_culprit *culprit,
+                              struct sd_arena *arena)
 {
     const struct sd_event *event = &events[index];
-    return (struct sd_moment){.number = first_number + index,
-                              .kind = event->kind,
-                              .erases = event->erases,
-                              .offset = event->offset,
-                              .size = event->size,
-                              .change = change_of(arena, event),
-                              .durable_at =
-                                  destiny.durable_at ? first_number + destiny.durable_at - 1 : 0,
-                              .fate = destiny.fate,
-                              .culprit = note != NULL,
-                              .note = note ? sd_arena_string(arena, note) : ""};
+    return (struct sd_moment){
+        .number = first_number + index,
+        .kind = event->kind,
+        .erases = event->erases,
+        .offset = event->offset,
+        .size = event->size,
+        .change = change_of(arena, event),
+        .durable_at = destiny.durable_at ? first_number + destiny.durable_at - 1 : 0,
+        .fate = destiny.fate,
+        .culprit = culprit != NULL,
+        .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
 }
 
 void sd_section_count(struct sd_section *section, const struct sd_event *event, enum sd_fate fate)

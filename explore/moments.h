@@ -2,7 +2,7 @@
 #ifndef SD_EXPLORE_MOMENTS_H
 #define SD_EXPLORE_MOMENTS_H
 
-#include "explore/device.h"
+#include "explore/blame.h"
 #include "sim/source.h"
 
 /* What became of one event. */
@@ -15,10 +15,10 @@ struct sd_destiny {
 void sd_settle_fates(const struct sd_model *model, const struct sd_event *events, size_t first,
                      const struct sd_cut *cut, struct sd_destiny *destinies);
 
-/* All but its source, caller and label. Event 0 has `first_number`. `note` is NULL unless it is a
- * culprit. */
+/* All but its source, caller and label. Event 0 has `first_number`. `culprit` may be NULL. */
 struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint64_t first_number,
-                              struct sd_destiny destiny, const char *note, struct sd_arena *arena);
+                              struct sd_destiny destiny, const struct sd_culprit *culprit,
+                              struct sd_arena *arena);
 
 void sd_section_count(struct sd_section *section, const struct sd_event *event, enum sd_fate fate);
 

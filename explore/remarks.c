@@ -137,6 +137,8 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                SD_SCHEDULE_LIMIT);
     if (remark->kind == SD_RANDOM_SCHEDULES)
         return "a delays line tries only some random schedules";
+    if (remark->kind == SD_MANY_ORDERS)
+        return "some placements of background actions gave the threads' calls too many orders to follow";
     if (remark->kind == SD_MIXED_ORDERS)
         return "where no one order of the threads' calls allows all states of a class, only some were judged";
     if (remark->kind == SD_CRASH_LINE)
@@ -161,8 +163,8 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                " sites, those with the fewest dropped writes",
                                setup->budget);
     const char *place = sd_target_locate(target, remark->address, arena).name;
-    return sd_arena_format(arena, "crash points in %s got %" PRIu64 " recoveries each%s%s",
-                           sd_op_name(remark->op), setup->budget,
+    return sd_arena_format(arena, "crash points in %s got %" PRIu64 " recover%s each%s%s",
+                           sd_op_name(remark->op), setup->budget, setup->budget == 1 ? "y" : "ies",
                            *place ? ": recovery inspects torn bytes at " : "", place);
 }
 

@@ -27,6 +27,8 @@ enum sd_remark_kind {
     SD_MANY_SCHEDULES,
     SD_RANDOM_SCHEDULES,
     SD_MIXED_ORDERS,
+    SD_MANY_ORDERS,
+    SD_REMARK_KIND_COUNT,
 };
 
 struct sd_remark {

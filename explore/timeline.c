@@ -107,11 +107,7 @@ static const char *callers_of(struct writer *writer, const struct sd_site *site)
 static const struct sd_culprit *culprit_within(const struct writer *writer, size_t first,
                                                size_t end)
 {
-    SD_EACH(culprit, writer->witness->culprits) {
-        if (writer->has_culprits && culprit->event >= first && culprit->event < end)
-            return culprit;
-    }
-    return NULL;
+    return writer->has_culprits ? sd_culprit_within(&writer->witness->culprits, first, end) : NULL;
 }
 
 static void list_event(struct writer *writer, size_t number)
@@ -119,11 +115,7 @@ static void list_event(struct writer *writer, size_t number)
     const struct sd_event *event = &writer->log->events.items[number];
     const struct sd_culprit *culprit = culprit_within(writer, number, number + 1);
     struct sd_moment moment = sd_moment_of(writer->log->events.items, number, writer->first_number,
-                                           writer->destinies[number],
-                                           !culprit        ? NULL
-                                           : culprit->note ? culprit->note
-                                                           : "",
-                                           writer->arena);
+                                           writer->destinies[number], culprit, writer->arena);
     moment.source = locate(writer, event->site.frames[0]);
     moment.caller = culprit ? callers_of(writer, &event->site) : "";
     moment.label = label_of(writer, number);

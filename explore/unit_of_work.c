@@ -97,8 +97,7 @@ static bool list_batch(struct work *work)
     work->runs.count = 0;
     while (work->next_subject < work->subjects.count && work->runs.count < BATCH_LIMIT) {
         struct subject *subject = &work->subjects.items[work->next_subject];
-        uint64_t most =
-            subject->workload.has_threads || subject->skipped ? 0 : target->setup.background;
+        uint64_t most = subject->skipped ? 0 : target->setup.background;
         SD_PUSH(work->runs, (struct run){subject, work->next_variant, &target->port.actions});
         if (sd_variant_advance(&subject->workload, target->port.actions.count, most,
                                &work->next_variant)) {
@@ -142,9 +141,15 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
         note_failure(run, &(struct sd_failure){0, problem, workload->calls.count});
     SD_EACH(failure, session->failures)
         note_failure(run, failure);
-    if (session->out_of_scope) {
-        bool lacks_room = workload->has_threads && !session->oracle.contract->commits_on_close;
-        work->totals.counts.sampled_sections += lacks_room;
+    bool lacks_room = session->out_of_scope && workload->has_threads &&
+                      !session->oracle.contract->commits_on_close;
+    work->totals.counts.sampled_sections += lacks_room;
+    if (lacks_room && run->variant.count > 0) {
+        /* The workload's other variants still count. */
+        sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MANY_ORDERS});
+        run->subject->runs_left--;
+    } else if (session->out_of_scope) {
+
         skip(work, run->subject,
              lacks_room ? "room for all the orders of the threads' calls"
                         : "a contract for two writers on one file");

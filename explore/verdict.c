@@ -143,6 +143,31 @@ static void note_stale_source(struct conclusion *run)
     }
 }
 
+static void state_concurrency(struct conclusion *run)
+{
+    struct sd_report *report = run->report;
+    const struct sd_setup *setup = report->setup;
+    const struct sd_plan *plan = run->check->plan;
+    bool has_threads = report->schedules > 0 || plan->threads > 0;
+    SD_EACH(file, plan->files)
+        has_threads = has_threads || file->has_threads;
+    sd_state_assumptions(
+        setup,
+        has_threads ? sd_arena_format(run->arena,
+                                      "every schedule of up to %" PRIu64
+                                      " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
+                                      setup->preemptions, sd_plural(setup->preemptions))
+                    : sd_describe_one_thread(run->target),
+        run->arena, &report->assumptions);
+    if (setup->background > 0 || setup->program || run->target->port.actions.count == 0)
+        return;
+    SD_PUSH(report->assumptions, "no background action but those in the workload");
+    if (plan->threads > 0)
+        SD_PUSH(
+            report->gaps,
+            "the port's background actions did not run, so what only they make durable is untested; --background 1 inserts them");
+}
+
 static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
 {
     struct sd_report *report = run->report;
@@ -155,19 +180,7 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
     report->cut_short = tally->cut_short;
     sd_tally_report(tally, run->arena, report);
     sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);
-    struct sd_setup setup = *report->setup;
-    setup.background = report->schedules ? 0 : setup.background;
-    sd_state_assumptions(
-        &setup,
-        report->schedules
-            ? sd_arena_format(run->arena,
-                              "every schedule of up to %" PRIu64
-                              " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
-                              setup.preemptions, sd_plural(setup.preemptions))
-            : sd_describe_one_thread(run->target),
-        run->arena, &report->assumptions);
-    if (setup.background == 0 && !report->setup->program && run->target->port.actions.count > 0)
-        SD_PUSH(report->assumptions, "no background action but those in the workload");
+    state_concurrency(run);
 
     /* What workers noticed beyond the first finding depends on their timing. */
     if (!has_stopped_early(run)) {

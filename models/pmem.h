@@ -25,11 +25,12 @@ struct sd_pmem_program {
     const char *store_log;
     const char *folder; /* Its working directory. */
     const char *pool;
-    const char *start;   /* A copy of the pool as the run found it, or NULL if there was none. */
-    const char *check;   /* A shell command, in which {} stands for a crash image. */
-    const char *observe; /* Or else the input whose output is compared. */
-    const char *ignored; /* A regular expression for lines of that output, or NULL. */
-    bool is_fed;         /* It reads `commands`, and not Sundew's own standard input. */
+    const char *start;     /* A copy of the pool as the run found it, or NULL if there was none. */
+    const char *check;     /* A shell command, in which {} stands for a crash image. */
+    const char *observe;   /* Or else the input whose output is compared. */
+    const char *ignored;   /* A regular expression for lines of that output, or NULL. */
+    const char *any_order; /* "lines" or "words" if their order does not count, or NULL. */
+    bool is_fed;           /* It reads `commands`, and not Sundew's own standard input. */
     struct sd_words commands;
 };
 

@@ -45,6 +45,23 @@ enum sd_status sd_pattern_compile(regex_t *expression, const char *pattern, stru
                    pattern, cause);
 }
 
+/* A sum over the parts forgets their order, but not how often each occurs. */
+static uint64_t hash_output(const struct sd_text *output, const char *any_order)
+{
+    if (!any_order)
+        return XXH3_64bits(output->items, output->count);
+    bool by_words = strcmp(any_order, "words") == 0;
+    uint64_t sum = 0;
+    for (size_t start = 0, end; start < output->count; start = end + 1) {
+        for (end = start; end < output->count && output->items[end] != '\n'; end++) {
+            if (by_words && (output->items[end] == ' ' || output->items[end] == '\t'))
+                break;
+        }
+        sum += by_words && end == start ? 0 : XXH3_64bits(output->items + start, end - start);
+    }
+    return sum;
+}
+
 enum sd_status sd_observe(struct sd_stage *stage, enum sd_wire_mode mode, struct sd_arena *arena,
                           struct sd_observation *observation, struct sd_error *err)
 {
@@ -62,7 +79,7 @@ enum sd_status sd_observe(struct sd_stage *stage, enum sd_wire_mode mode, struct
                       SD_OUTPUT_LIMIT >> 20)
         : stage->program->ignored ? drop_lines(&output, stage->program->ignored, err)
                                   : SD_OK;
-    observation->hash = XXH3_64bits(output.items, output.count);
+    observation->hash = hash_output(&output, stage->program->any_order);
     for (size_t i = 0; i < SD_MIN(output.count, (size_t)KEPT_OUTPUT); i++) {
         if (!output.items[i])
             output.items[i] = '?'; /* It would end the text. */

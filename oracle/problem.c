@@ -13,17 +13,18 @@ enum {
 };
 
 const char *const sd_kind_names[SD_KIND_COUNT] = {
-    "none",       "atomicity", "durability", "unmountable",    "unreadable",     "unusable",
-    "leak",       "invariant", "fault",      "memory",         "hang",           "device",
-    "port-error", "result",    "tree",       "remount",        "nondeterminism", "data-loss",
-    "check",      "race",      "deadlock",   "linearizability"};
+    "none",       "atomicity", "durability", "unmountable",     "unreadable",     "unusable",
+    "leak",       "invariant", "fault",      "memory",          "hang",           "device",
+    "port-error", "result",    "tree",       "remount",         "nondeterminism", "data-loss",
+    "check",      "race",      "deadlock",   "linearizability", "limit"};
 
 static struct sd_problem take_fault(struct sd_arena *arena)
 {
     static const enum sd_kind kinds[] = {
         [SD_FAULT_CRASH] = SD_FAULT,         [SD_FAULT_MEMORY] = SD_MEMORY,
         [SD_FAULT_HANG] = SD_HANG,           [SD_FAULT_DEVICE] = SD_DEVICE_MISUSE,
-        [SD_FAULT_REPORTED] = SD_PORT_ERROR, [SD_FAULT_DEADLOCK] = SD_DEADLOCK};
+        [SD_FAULT_REPORTED] = SD_PORT_ERROR, [SD_FAULT_DEADLOCK] = SD_DEADLOCK,
+        [SD_FAULT_LIMIT] = SD_BEYOND_LIMIT};
     struct sd_fault *fault = &sd_run.fault;
     struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
                                  fault->site, false};

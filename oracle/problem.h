@@ -28,6 +28,7 @@ enum sd_kind {
     SD_RACE,
     SD_DEADLOCK,
     SD_NOT_LINEARIZABLE, /* No order of the threads' calls gives their results. */
+    SD_BEYOND_LIMIT,     /* Never a finding: it leaves the run incomplete. */
     SD_KIND_COUNT,
 };
 

@@ -1,8 +1,20 @@
 # shellcheck shell=bash
-# Completion for sundew. It asks the program for its words, so it cannot fall behind.
+# Completion for sundew. It asks the program for commands, flags and what `list` shows.
 
 _sundew_listed() {
     "$1" list 2>/dev/null | sed -n "/^$2:/,/^[a-z]/s/^  \([^ ]*\).*/\1/p"
+}
+
+# The first word so far that names a built-in port or a compiled one.
+_sundew_target() {
+    local word ports
+    ports=$(_sundew_listed "$1" ports)
+    for word in "${COMP_WORDS[@]:2:COMP_CWORD-2}"; do
+        if [[ $word == *.so ]] || grep -qxFe "$word" <<<"$ports"; then
+            printf '%s\n' "$word"
+            return
+        fi
+    done
 }
 
 _sundew() {
@@ -18,10 +30,17 @@ _sundew() {
     *:--tear) words='word byte' ;;
     *:--stop-at) words='store recovery' ;;
     *:--bug | *:--option | *:--unit)
-        words=$("$program" list "${COMP_WORDS[2]}" 2>/dev/null |
-            sed -n "/^${previous#--}s:/I,/^\$/s/^  \([^ =]*=\?\).*/\1/p")
+        words=$("$program" list "$(_sundew_target "$program")" 2>/dev/null |
+            sed -n "/^${previous#--}s:/I,/^\$/{h;s/^  \([^ =]*=\?\).*/\1/p;g;s/.*\(flytrap-[0-9]\+\).*/\1/p}")
         ;;
-    2:check | 2:fuzz | 2:mutate | 2:list | *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
+    *:--any-order) words='lines words' ;;
+    *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
+    *:-*) ;;
+    *)
+        if [[ $command =~ ^(check|fuzz|mutate|list)$ && -z $(_sundew_target "$program") ]]; then
+            words=$(_sundew_listed "$program" ports)
+        fi
+        ;;
     esac
     if [[ $word == -* && $COMP_CWORD -gt 1 ]]; then
         words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(--[a-z0-9-]*\).*/\1/p')

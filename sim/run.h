@@ -12,6 +12,7 @@ enum sd_fault_kind {
     SD_FAULT_DEVICE,   /* A call that the device does not allow. */
     SD_FAULT_REPORTED, /* Through sundew_error. */
     SD_FAULT_DEADLOCK,
+    SD_FAULT_LIMIT, /* Sundew's, so the port is not to blame. */
 };
 
 struct sd_fault {

@@ -214,6 +214,8 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
     size_t accepted = sd_report_accepted(report);
     switch (report->verdict) {
     case SD_CLEAN:
+        if (report->workloads == 0)
+            return "there was no workload to check";
         return sd_arena_format(arena, "every crash state of %s recovers", workloads);
     case SD_BOUNDED:
         if (!report->fuzzing && report->bounded_points == 0)
@@ -324,9 +326,11 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                             : describe_share(report, arena);
     add_fact(facts, "covered",
              sd_arena_format(arena,
-                             "%s %s states at %" PRIu64 " crash points, by %" PRIu64
-                             " recoveries in %.2f CPU-seconds",
-                             share, states, report->crash_points, report->recoveries,
+                             "%s %s state%s at %" PRIu64 " crash point%s, by %" PRIu64
+                             " recover%s in %.2f CPU-seconds",
+                             share, states, strcmp(states, "1") == 0 ? "" : "s",
+                             report->crash_points, sd_plural(report->crash_points),
+                             report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
     if (setup->pmem)
         add_fact(facts, "checker",

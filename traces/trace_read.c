@@ -115,9 +115,11 @@ static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
                                 struct sd_setup *setup, struct sd_error *err)
 {
     struct sd_pmem_program *program = SD_NEW(xml->arena, struct sd_pmem_program, 1);
-    const char *const names[] = {"folder", "pool", "store-log", "check", "observe", "ignore"};
-    const char **words[] = {&program->folder, &program->pool,    &program->store_log,
-                            &program->check,  &program->observe, &program->ignored};
+    const char *const names[] = {"folder",  "pool",   "store-log", "check",
+                                 "observe", "ignore", "any-order"};
+    const char **words[] = {&program->folder,   &program->pool,    &program->store_log,
+                            &program->check,    &program->observe, &program->ignored,
+                            &program->any_order};
     for (size_t i = 0; i < SD_COUNT(names); i++) {
         if (sd_xml_child(node, names[i]))
             SD_TRY(read_word(xml, sd_xml_child(node, names[i]), words[i], err));

@@ -150,6 +150,7 @@ static void write_pmem(xmlNode *root, const struct sd_pmem_program *program, str
     write_word(node, program->check ? "check" : "observe",
                program->check ? program->check : program->observe, arena);
     write_word(node, "ignore", program->ignored, arena);
+    write_word(node, "any-order", program->any_order, arena);
     SD_EACH(command, program->commands)
         write_word(node, "command", *command, arena);
 }

@@ -3,7 +3,9 @@
  * All metadata fits in one table, of which the device holds two. A call edits a copy of the current
  * table, makes that durable, and then switches tables atomically. File data is never overwritten in
  * place. So a crash leaves either table whole, and mounting needs no recovery. Sundew's VFS walks
- * paths and chooses errors. */
+ * paths and chooses errors.
+ *
+ * It serves one call at a time. Nothing locks the table, so `--threads` finds a race. */
 #include <sundew/sundew.h>
 #include <sundew/vfs.h>
 

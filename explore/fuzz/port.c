@@ -101,17 +101,11 @@ static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
         FAILURE_LIMIT = 64
     };
     struct sd_campaign *campaign = &fuzzed->campaign;
-    size_t count = campaign->failures.count;
-
-    for (size_t i = 0; i < SD_MIN(count, campaign->fuzz->check.first ? 1 : (size_t)FAILURE_LIMIT);
-         i++)
+    size_t count =
+        sd_findings_ration(campaign->failures.count, FAILURE_LIMIT, campaign->fuzz->check.first,
+                           campaign->arena, campaign->report);
+    for (size_t i = 0; i < count; i++)
         SD_TRY(explain(fuzzed, &campaign->failures.items[i], err));
-    if (count > FAILURE_LIMIT && !campaign->fuzz->check.first)
-        SD_PUSH(
-            campaign->report->gaps,
-            sd_arena_format(campaign->arena,
-                            "%zu more ways to fail were not explained; fix these findings first",
-                            count - FAILURE_LIMIT));
     sd_findings_sort(campaign->report);
     return use_options(&fuzzed->variety, &(struct sd_words){0}, err);
 }

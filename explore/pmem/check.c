@@ -27,6 +27,10 @@ enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_pro
     if (model->medium != SD_MEMORY_DEVICE)
         return sd_fail(err, SD_EINPUT, "a pool is memory, so its model is x86 or eadr, not %s",
                        model->name);
+    if (program->any_order && strcmp(program->any_order, "lines") != 0 &&
+        strcmp(program->any_order, "words") != 0)
+        return sd_fail(err, SD_EINPUT, "--any-order takes lines or words, not '%.80s'",
+                       program->any_order);
     regex_t expression;
     if (program->ignored) {
         SD_TRY(sd_pattern_compile(&expression, program->ignored, err));
@@ -167,6 +171,10 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
     if (program->ignored)
         SD_PUSH(report->assumptions, sd_arena_format(arena, "lines that match %s do not count",
                                                      sd_printable(arena, program->ignored)));
+    if (program->any_order)
+        SD_PUSH(report->assumptions,
+                sd_arena_format(arena, "the order of the output's %s does not count",
+                                program->any_order));
     if (has_inferred)
         SD_PUSH(
             report->limits,
@@ -183,8 +191,8 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
                         : sd_arena_format(
                               arena,
                               "where recovery inspects many torn bytes, a crash point got %" PRIu64
-                              " recoveries",
-                              run->setup.budget));
+                              " recover%s",
+                              run->setup.budget, run->setup.budget == 1 ? "y" : "ies"));
     }
     sd_words_sort(&report->limits);
     warn(&run->stage.spots, remarks, arena, report);
@@ -233,11 +241,12 @@ static void gather(struct job *job)
     const struct sd_finding *replayed = job->check->replayed;
     struct sd_symptom *symptoms = SD_KEEP(job->arena, job->tally.symptoms);
     size_t count = job->tally.symptoms.count;
-    size_t limit = job->check->first || replayed ? 1 : SD_PMEM_SYMPTOM_LIMIT;
+    size_t explained = sd_findings_ration(count, SD_PMEM_SYMPTOM_LIMIT,
+                                          job->check->first || replayed, job->arena, report);
     qsort(symptoms, count, sizeof *symptoms, compare_symptoms);
     for (size_t i = 0; replayed && i < count; i++)
         symptoms[0] = symptoms[i].kind == replayed->kind ? symptoms[i] : symptoms[0];
-    for (size_t i = 0; i < SD_MIN(count, limit); i++) {
+    for (size_t i = 0; i < explained; i++) {
         if (sd_pmem_add_finding(run, &symptoms[i], run->stage.program->commands,
                                 count_showing(&job->tally, symptoms[i].key), job->arena, report))
             continue;
@@ -246,12 +255,6 @@ static void gather(struct job *job)
                                                          symptoms[i].text)));
         report->unfinished = true;
     }
-    if (count > limit && limit > 1)
-        SD_PUSH(
-            report->gaps,
-            sd_arena_format(job->arena,
-                            "%zu more ways to fail were not explained; fix these findings first",
-                            count - limit));
     if (!replayed)
         sd_pmem_shrink_findings(run, job->arena, report);
     sd_findings_sort(report);

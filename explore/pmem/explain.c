@@ -65,26 +65,13 @@ static const char *callers_of(const struct teller *teller, const struct sd_site 
     return sd_text_finish(&text, teller->arena);
 }
 
-static const struct sd_culprit *culprit_within(const struct teller *teller, size_t first,
-                                               size_t end)
-{
-    SD_EACH(culprit, teller->culprits) {
-        if (culprit->event >= first && culprit->event < end)
-            return culprit;
-    }
-    return NULL;
-}
-
 static struct sd_moment describe_event(const struct teller *teller, size_t index)
 {
     const struct sd_event *event = &teller->events[index];
-    const struct sd_culprit *culprit = culprit_within(teller, index, index + 1);
+    const struct sd_culprit *culprit = sd_culprit_within(&teller->culprits, index, index + 1);
     unsigned marks = teller->run->take.recording.marks.items[index];
-    struct sd_moment moment = sd_moment_of(teller->events, index, 1, teller->destinies[index],
-                                           !culprit        ? NULL
-                                           : culprit->note ? culprit->note
-                                                           : "",
-                                           teller->arena);
+    struct sd_moment moment =
+        sd_moment_of(teller->events, index, 1, teller->destinies[index], culprit, teller->arena);
     moment.source = locate(teller, event->site.frames[0]);
     moment.caller = culprit ? callers_of(teller, &event->site) : "";
     moment.label = !sd_is_store(event)     ? ""
@@ -102,7 +89,7 @@ static struct sd_section describe_chapter(const struct teller *teller, size_t ch
     bool is_last = chapter == teller->run->chapter;
     size_t first = recording->chapters.items[chapter].first;
     size_t end = is_last ? cut->point : sd_chapter_end(recording, chapter);
-    bool is_listed = is_last || culprit_within(teller, first, end);
+    bool is_listed = is_last || sd_culprit_within(&teller->culprits, first, end);
     const char *title = recording->chapters.items[chapter].title;
     struct sd_section section = {
         .title = sd_printable(teller->arena, sd_arena_substring(&teller->run->scratch, title,
@@ -113,8 +100,9 @@ static struct sd_section describe_chapter(const struct teller *teller, size_t ch
     SD_VEC(struct sd_moment) moments = {0};
     for (size_t i = first; i < end; i++) {
         sd_section_count(&section, &teller->events[i], teller->destinies[i].fate);
-        if (is_listed && (end - first <= LISTED_LIMIT || end - i <= NEAR ||
-                          culprit_within(teller, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
+        if (is_listed &&
+            (end - first <= LISTED_LIMIT || end - i <= NEAR ||
+             sd_culprit_within(&teller->culprits, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
             SD_PUSH(moments, describe_event(teller, i));
     }
     section.items = SD_KEEP(teller->arena, moments);
@@ -140,7 +128,7 @@ static const char *name_unlogged(const struct teller *teller, struct sd_finding 
     for (int pass = 0; pass < 2 && finding->sources.count == 0; pass++) {
         for (size_t i = pass ? first : 0; i < teller->cut->point; i++) {
             if (recording->marks.items[i] & SD_UNLOGGED &&
-                (pass || culprit_within(teller, i, i + 1)))
+                (pass || sd_culprit_within(&teller->culprits, i, i + 1)))
                 sd_add_source(finding, locate(teller, teller->events[i].site.frames[0]),
                               teller->arena);
         }
@@ -193,7 +181,8 @@ static void tell(struct teller *teller, struct sd_finding *finding)
     finding->note = sd_conclude(&teller->culprits, &run->setup, teller->events, 1,
                                 teller->cut->at_end ? title : NULL, arena);
     if (!finding->note && run->chapter == 0 && !run->start)
-        finding->note = "the pool's file fails from the moment that it exists, before any store";
+        finding->note =
+            "no one store is to blame: the crash leaves a half-made pool. Create it first to check the rest";
     finding->suggestion = name_unlogged(teller, finding);
     for (size_t i = 0; i < teller->culprits.count && !finding->suggestion; i++)
         sd_add_source(

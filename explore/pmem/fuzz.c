@@ -210,16 +210,11 @@ static void conclude(struct fuzzed *fuzzed)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
     struct sd_report *report = campaign->report;
-    size_t limit = campaign->fuzz->check.first ? 1 : SD_PMEM_SYMPTOM_LIMIT;
+    size_t count = sd_findings_ration(campaign->failures.count, SD_PMEM_SYMPTOM_LIMIT,
+                                      campaign->fuzz->check.first, campaign->arena, report);
     sd_pmem_annotate(fuzzed->run, &campaign->tally.remarks, campaign->arena, report);
-    for (size_t i = 0; i < SD_MIN(campaign->failures.count, limit); i++)
+    for (size_t i = 0; i < count; i++)
         explain(fuzzed, &campaign->failures.items[i]);
-    if (campaign->failures.count > limit && limit > 1)
-        SD_PUSH(
-            report->gaps,
-            sd_arena_format(campaign->arena,
-                            "%zu more ways to fail were not explained; fix these findings first",
-                            campaign->failures.count - limit));
     if (campaign->tally.skipped > 0)
         SD_PUSH(
             report->gaps,

@@ -79,7 +79,8 @@ static struct sd_problem describe_deadlock(struct sd_threading *threading)
     problem.text =
         sd_printable(&session->scratch,
                      sd_arena_format(&session->scratch, "no thread can go on; they wait at %s",
-                                     sd_words_join(&places, " and ", &session->scratch)));
+                                     sd_words_join(&places, places.count > 2 ? ", " : " and ",
+                                                   &session->scratch)));
     free(places.items);
     return problem;
 }

@@ -13,7 +13,7 @@ bool sd_lock_is_free(const void *lock, bool shared)
 static void add_hold(const void *lock, enum sundew_hold mode, bool is_real)
 {
     if (sd_fibers.hold_count == SD_HOLD_LIMIT)
-        sd_run_fault(SD_FAULT_CRASH, "Sundew follows at most %d held locks", SD_HOLD_LIMIT);
+        sd_run_fault(SD_FAULT_LIMIT, "Sundew follows at most %d held locks", SD_HOLD_LIMIT);
     sd_fibers.holds[sd_fibers.hold_count++] =
         (struct sd_hold){lock, (uint8_t)sd_fibers.current, (uint8_t)mode, is_real};
 }

@@ -229,7 +229,7 @@ unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
     for (unsigned i = 1; i < sd_fibers.count && thread == SD_THREAD_LIMIT; i++)
         thread = sd_fibers.items[i].state == SD_FINISHED ? i : thread;
     if (thread == SD_THREAD_LIMIT)
-        sd_run_fault(SD_FAULT_CRASH, "Sundew runs at most %d threads at a time",
+        sd_run_fault(SD_FAULT_LIMIT, "Sundew runs at most %d threads at a time",
                      SD_THREAD_LIMIT - 1);
     uint32_t generation = thread < sd_fibers.count ? sd_fibers.items[thread].generation + 1 : 0;
     sd_fibers.count = SD_MAX(sd_fibers.count, thread + 1);

@@ -126,6 +126,10 @@ START_TEST(bash_completes_words)
         "_sundew sundew \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"\necho \"${COMPREPLY[*]}\"\n");
     ck_assert_str_eq(expect(0, "bash complete.sh mu").out, "mutate\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check pm").out, "pmfs\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh check --seq 2 pm").out, "pmfs\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh check --seq 2 nova --bug flytrap-4").out,
+                     "flytrap-4\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh cc --pr").out, "--program\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check nova --cr").out, "--crashes\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check nova --bounds wide-").out, "wide-data\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check nova --option da").out, "data=\n");

@@ -48,6 +48,17 @@ START_TEST(hashmap_atomics_torn_pointer_is_found)
     assert_contains(text_of(report, "findings.0.sources.0"), "hashmap_atomic.c:");
 }
 
+/* A remove commits, and a second transaction then rehashes the same keys. */
+START_TEST(a_hash_tables_keys_may_come_in_any_order)
+{
+    build("");
+    write_text("input", "i 11\ni 12\ni 13\nr 11\n");
+    create_pool("hashmap_tx");
+    expect(1, "sundew " OBSERVED " --first -- ./mapcli hashmap_tx pool 1");
+    create_pool("hashmap_tx");
+    expect(0, "sundew " OBSERVED " --any-order words -- ./mapcli hashmap_tx pool 1");
+}
+
 /* pmemobj_create is not atomic, and mapcli takes any file that exists for a pool. */
 START_TEST(a_half_made_pool_is_the_one_finding_in_creation)
 {
@@ -100,6 +111,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_map_survives_inserts_and_removes);
     tcase_add_test(tests, a_half_made_pool_is_the_one_finding_in_creation);
+    tcase_add_test(tests, a_hash_tables_keys_may_come_in_any_order);
     tcase_add_test(tests, hashmap_atomics_torn_pointer_is_found);
     tcase_add_test(tests, the_fuzzer_finds_a_missing_tx_add);
     tcase_add_test(tests, a_duplicated_tx_add_is_a_warning);

@@ -42,6 +42,10 @@ START_TEST(observing_needs_no_checker)
     json_t *report = expect_json(1, OBSERVED " -- ./flag pool");
     ck_assert_uint_eq(size_of(report, "findings.0.workload"), 1);
     expect(0, "truncate -s 0 pool && truncate -s 1M pool");
+    report = expect_json(1, OBSERVED " --any-order %s -- ./flag pool", _i % 2 ? "lines" : "words");
+    assert_contains(expect(1, "sundew replay %s", text_of(report, "findings.0.trace")).out,
+                    "order of the output's");
+    expect(0, "truncate -s 0 pool && truncate -s 1M pool");
     expect(0, "sundew " OBSERVED " --ignore 'holds' -- ./flag pool");
     build(builds[_i].compiler, "");
     ck_assert_str_eq(text_of(expect_json(0, OBSERVED " -- ./flag pool"), "verdict"),

@@ -41,10 +41,41 @@ START_TEST(ext4s_thread_workloads_pass)
 {
     json_t *report = expect_json(0, "check ext4 --workload $SOURCE/tests/fsimpl/ext4/threads/*");
     ck_assert_int_eq(number_of(report, "workloads"), 4);
+    assert_contains(json_of(report, "limits"), "too many orders");
+}
+
+START_TEST(background_actions_are_inserted_among_threads)
+{
+    const char *check = "check ext4 --workload w --preemptions 0 --first";
+    write_text("w", "creat /foo\nthread\nwrite /foo 0 4096\nthread\nmkdir /A\n");
+    expect_json(0, "%s", check);
+    expect_json(0, "%s --bug data-after-commit --background 0", check);
+    json_t *report = expect_json(1, "%s --bug data-after-commit", check);
+    assert_contains(json_of(report, "findings.0.workload"), "background");
+    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+}
+
+START_TEST(generated_threads_get_background_actions_only_if_asked)
+{
+    const char *check =
+        "check ext4 --option data=writeback --threads 2 --bounds wide-data --preemptions 0 --first";
+    json_t *report = expect_json(0, "%s", check);
+    ck_assert_int_eq(number_of(report, "bounds.background"), 0);
+    assert_contains(json_of(report, "notes"), "--background 1");
+    expect_json(1, "%s --background 1", check);
+}
+
+START_TEST(a_run_stopped_before_its_first_schedule_still_assumes_threads)
+{
+    json_t *report = expect_json(3, "check nova --threads 4 --time 0.001");
+    assert_contains(json_of(report, "bounds.assumptions"), "every schedule");
 }
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, background_actions_are_inserted_among_threads);
+    tcase_add_test(tests, generated_threads_get_background_actions_only_if_asked);
+    tcase_add_test(tests, a_run_stopped_before_its_first_schedule_still_assumes_threads);
     tcase_add_test(tests, ext4s_thread_workloads_pass);
     tcase_add_loop_test(tests, a_search_finds_the_switch_and_its_trace_replays, 0, SD_COUNT(hunts));
     tcase_add_loop_test(tests, novas_thread_workloads_pass, 1, 3);

@@ -181,3 +181,25 @@ static void be_refused(void)
            errno == EAGAIN);
 }
 PAIR(refusals, be_refused(), (void)0);
+
+static void *await_for_ever(void *semaphore)
+{
+    sem_wait(semaphore);
+    return NULL;
+}
+static void spawn_a_crowd(void)
+{
+    static sem_t never;
+    sem_init(&never, 0, 0);
+    for (int i = 0; i < 16; i++)
+        pthread_create(&(pthread_t){0}, NULL, await_for_ever, &never);
+}
+PAIR(too_many_threads, spawn_a_crowd(), (void)0);
+
+static void hoard_locks(void)
+{
+    static char locks[300];
+    for (size_t i = 0; i < sizeof locks; i++)
+        sundew_lock(&locks[i]);
+}
+PAIR(too_many_locks, hoard_locks(), (void)0);
