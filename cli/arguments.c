@@ -13,7 +13,8 @@
 enum {
     JOB_LIMIT = 4096,
     PREEMPTION_LIMIT = 100,
-    RUNS = FOR_CHECK | FOR_MUTATE
+    RUNS = FOR_CHECK | FOR_MUTATE,
+    PORT_REDUCTIONS = 1 << SD_RECOVERY_MEMO | 1 << SD_PREFIX_SHARING | 1 << SD_IDLE_SKIPPING
 };
 
 enum type {
@@ -37,7 +38,7 @@ static const struct flag {
     unsigned commands;
     enum type type;
     size_t offset;
-    uint64_t maximum;
+    uint64_t maximum; /* For a TECHNIQUE, a bit for each that applies. */
     const char *help; /* NULL hides it. */
 } flags[] = {
     {"--dir", "DIR", FOR_APP, TEXT, AT(folder), 0,
@@ -124,11 +125,14 @@ static const struct flag {
      "only drop up to K whole writes at a crash point"},
     {"--budget", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
      "the most recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
-    {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(setup.without), 0,
+    {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(setup.without),
+     PORT_REDUCTIONS | 1 << SD_SCHEDULE_REDUCTION,
      "recovery-memo, prefix-sharing, idle-skipping or schedule-reduction; repeatable"},
-    {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(setup.without), 0,
+    {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(setup.without),
+     PORT_REDUCTIONS | 1 << SD_DELAY_INJECTION | 1 << SD_SEED_MERGING,
      "delays, merging, recovery-memo, prefix-sharing or idle-skipping; repeatable"},
-    {"--without", "TECHNIQUE", FOR_PMEM, TECHNIQUE, AT(setup.without), 0, "read-pruning"},
+    {"--without", "TECHNIQUE", FOR_PMEM, TECHNIQUE, AT(setup.without), 1 << SD_READ_PRUNING,
+     "read-pruning"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
     {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(setup.memory), UINT32_MAX,
@@ -228,6 +232,9 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     case TECHNIQUE:
         SD_TRY(
             sd_match_word(value, "technique", sd_technique_names, SD_TECHNIQUE_COUNT, &index, err));
+        if (!(flag->maximum >> index & 1))
+            return sd_fail(err, SD_EINPUT, "%s %s does not apply to this command", flag->name,
+                           sd_technique_names[index]);
         arguments->setup.without |= 1U << index;
         return SD_OK;
     case TEAR:
