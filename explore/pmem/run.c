@@ -177,18 +177,35 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
                   first, err);
 }
 
+/* A judge that fails on the final image, or never opens it, can tell nothing about a crash. */
+static enum sd_status observe_final(struct sd_pmem_run *run, struct sd_observation *observation,
+                                    struct sd_error *err)
+{
+    const struct sd_pmem_program *program = run->stage.program;
+    struct sd_canvas *canvas = &run->take.canvas;
+    sd_pmem_show(run, &(struct sd_cut){.point = run->take.recording.events.count});
+    SD_TRY(sd_canvas_save(canvas, err));
+    sd_canvas_watch_opening(canvas);
+    enum sd_status status = sd_observe(&run->stage, SD_WIRE_PLAIN, &run->arena, observation, err);
+    bool was_opened = sd_canvas_was_accessed(canvas);
+    sd_canvas_spoil_all(canvas);
+    SD_TRY(status);
+    if (!sd_has_succeeded(observation->exit))
+        return sd_fail(err, SD_EINPUT, "on the pool as the program left it, with no crash, %s",
+                       sd_describe_failure(program, observation, &run->arena));
+    if (was_opened)
+        return SD_OK;
+    return sd_fail(err, SD_EINPUT, "%s, so every crash image would pass",
+                   program->check ? "the check command never opens the file that replaces {}"
+                                  : "the program never opens its pool to answer --observe");
+}
+
 enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err)
 {
     struct sd_stage *stage = &run->stage;
     struct sd_observation own;
     struct sd_observation other = {0};
-    sd_pmem_show(run, &(struct sd_cut){.point = run->take.recording.events.count});
-    SD_TRY(sd_canvas_save(&run->take.canvas, err));
-    sd_canvas_spoil_all(&run->take.canvas);
-    SD_TRY(sd_observe(stage, SD_WIRE_PLAIN, &run->arena, &own, err));
-    if (!sd_has_succeeded(own.exit))
-        return sd_fail(err, SD_EINPUT, "on the pool as the program left it, with no crash, %s",
-                       sd_describe_failure(stage->program, &own, &run->arena));
+    SD_TRY(observe_final(run, &own, err));
     if (stage->patience == SD_CRASH_FREE_SECONDS)
         stage->patience = LEAST_PATIENCE + PATIENCE_FACTOR * own.exit.seconds +
                           (stage->program->is_fed ? 2 * run->take.ending.seconds : 0);

@@ -230,6 +230,12 @@ enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err)
     return SD_OK;
 }
 
+void sd_canvas_watch_opening(struct sd_canvas *canvas)
+{
+    if (inotify_add_watch(canvas->observer, canvas->path, IN_OPEN | IN_MASK_ADD) < 0)
+        canvas->observer = -1;
+}
+
 bool sd_canvas_was_accessed(struct sd_canvas *canvas)
 {
     char events[PAGE];

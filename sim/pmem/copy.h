@@ -42,6 +42,9 @@ enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err);
 /* Whether, since it was saved, the file has been used in any way but through a mapping. */
 bool sd_canvas_was_accessed(struct sd_canvas *canvas);
 
+/* Opening the saved file counts as an access too, until all of it is spoilt. */
+void sd_canvas_watch_opening(struct sd_canvas *canvas);
+
 /* The first offset at which the file differs, or UINT64_MAX. */
 uint64_t sd_canvas_compare(const struct sd_canvas *canvas, const char *path);
 

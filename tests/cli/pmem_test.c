@@ -189,12 +189,15 @@ static const char *const refusals[][2] = {
     {CHECKED " -- sh -c './flag pool set; exit 4'", "fails without a crash"},
     {"pmem --pool pool --check 'false {}' -- ./flag pool set", "with no crash"},
     {"pmem --pool pool --check true -- ./flag pool set", "must hold {}"},
+    {"pmem --pool pool --check 'echo {}' -- ./flag pool set", "never opens"},
+    {OBSERVED " -- sh -c 'read c; test $c = print || ./flag $0 set' pool", "never opens"},
     {"pmem --pool pool --export ./pool -- ./flag pool set", "not overwritten"},
     {CHECKED " -- ./absent", "absent"}};
 
 START_TEST(an_unfit_program_gets_an_error)
 {
     build("cc", "");
+    write_text("input", "go\n");
     expect(0, "echo 'int main(void) { return 0; }' | cc -static -xc - -o alone");
     assert_contains(expect(2, "sundew %s", refusals[_i][0]).err, refusals[_i][1]);
 }
