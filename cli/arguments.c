@@ -203,6 +203,27 @@ static enum sd_status find_flag(const char *word, unsigned command, const struct
     return SD_OK;
 }
 
+static enum sd_status read_technique(const struct flag *flag, const char *value, unsigned *without,
+                                     struct sd_error *err)
+{
+    const char *names[SD_TECHNIQUE_COUNT];
+    unsigned bits[SD_TECHNIQUE_COUNT];
+    size_t count = 0;
+    for (unsigned i = 0; i < SD_TECHNIQUE_COUNT; i++) {
+        if (flag->maximum >> i & 1) {
+            bits[count] = 1U << i;
+            names[count++] = sd_technique_names[i];
+        } else if (strcmp(value, sd_technique_names[i]) == 0) {
+            return sd_fail(err, SD_EINPUT, "%s %s does not apply to this command", flag->name,
+                           value);
+        }
+    }
+    size_t index;
+    SD_TRY(sd_match_word(value, "technique", names, count, &index, err));
+    *without |= bits[index];
+    return SD_OK;
+}
+
 static enum sd_status read_value(const struct flag *flag, const char *value,
                                  struct arguments *arguments, struct sd_error *err)
 {
@@ -230,13 +251,7 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
         arguments->setup.strategy = (enum sd_strategy)index;
         return SD_OK;
     case TECHNIQUE:
-        SD_TRY(
-            sd_match_word(value, "technique", sd_technique_names, SD_TECHNIQUE_COUNT, &index, err));
-        if (!(flag->maximum >> index & 1))
-            return sd_fail(err, SD_EINPUT, "%s %s does not apply to this command", flag->name,
-                           sd_technique_names[index]);
-        arguments->setup.without |= 1U << index;
-        return SD_OK;
+        return read_technique(flag, value, field, err);
     case TEAR:
         SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));
         arguments->setup.tear_bytes = index == 1;

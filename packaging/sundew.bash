@@ -17,16 +17,29 @@ _sundew_target() {
     done
 }
 
+_sundew_takes_value() {
+    "$1" "$2" --help 2>/dev/null | sed -n 's/^  \(--[a-z0-9-]*\) [^ ].*/\1/p' | grep -qxFe "$3"
+}
+
 _sundew() {
     local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words=
     case $COMP_CWORD:$previous in
     1:*) words=$("$program" --help | sed -n 's/^  sundew \([a-z]*\).*/\1/p') ;;
     *:--bounds) words=$(_sundew_listed "$program" bounds) ;;
     *:--contract) words=$(_sundew_listed "$program" contracts) ;;
-    *:--model) words='x86 eadr block flash' ;;
+    *:--model)
+        words='x86 eadr'
+        [[ $command == pmem ]] || words+=' block flash'
+        ;;
     *:--strategy) words='lazy brute flytrap' ;;
     *:--feedback) words='full branch none' ;;
-    *:--without) words='delays merging schedule-reduction read-pruning recovery-memo prefix-sharing idle-skipping' ;;
+    *:--without)
+        case $command in
+        pmem) words=read-pruning ;;
+        fuzz) words='delays merging recovery-memo prefix-sharing idle-skipping' ;;
+        *) words='schedule-reduction recovery-memo prefix-sharing idle-skipping' ;;
+        esac
+        ;;
     *:--tear) words='word byte' ;;
     *:--stop-at) words='store recovery' ;;
     *:--bug | *:--option | *:--unit)
@@ -35,9 +48,9 @@ _sundew() {
         ;;
     *:--any-order) words='lines words' ;;
     *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
-    *:-*) ;;
     *)
-        if [[ $command =~ ^(check|fuzz|mutate|list)$ && -z $(_sundew_target "$program") ]]; then
+        if [[ $command =~ ^(check|fuzz|mutate|list)$ && -z $(_sundew_target "$program") ]] &&
+            ! _sundew_takes_value "$program" "$command" "$previous"; then
             words=$(_sundew_listed "$program" ports)
         fi
         ;;

@@ -19,6 +19,7 @@ static const char *const mistakes[][3] = {
     {"check nova --shard 2/2", "", "I from 0 to N-1"},
     {"check nova --cap 2", "", "only to --strategy flytrap"},
     {"check nova --gdb", "", "does not apply"},
+    {"pmem --without delay", "", "did you mean 'read-pruning'"},
     {"check nova --without delays", "", "--without delays does not apply"},
     {"fuzz nova --runs 1 --without read-pruning", "", "--without read-pruning does not apply"},
     {"pmem --pool f --without idle-skipping -- true", "", "--without idle-skipping does not apply"},
@@ -132,6 +133,9 @@ START_TEST(bash_completes_words)
     ck_assert_str_eq(expect(0, "bash complete.sh check --seq 2 pm").out, "pmfs\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check --seq 2 nova --bug flytrap-4").out,
                      "flytrap-4\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh check --first pm").out, "pmfs\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh check --out pm").out, "\n");
+    ck_assert_str_eq(expect(0, "bash complete.sh pmem --without re").out, "read-pruning\n");
     ck_assert_str_eq(expect(0, "bash complete.sh cc --pr").out, "--program\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check nova --cr").out, "--crashes\n");
     ck_assert_str_eq(expect(0, "bash complete.sh check nova --bounds wide-").out, "wide-data\n");
