@@ -232,7 +232,7 @@ enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err)
 
 void sd_canvas_watch_opening(struct sd_canvas *canvas)
 {
-    if (inotify_add_watch(canvas->observer, canvas->path, IN_OPEN | IN_MASK_ADD) < 0)
+    if (inotify_add_watch(canvas->observer, canvas->path, IN_OPEN) < 0)
         canvas->observer = -1;
 }
 

@@ -42,7 +42,7 @@ enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err);
 /* Whether, since it was saved, the file has been used in any way but through a mapping. */
 bool sd_canvas_was_accessed(struct sd_canvas *canvas);
 
-/* Opening the saved file counts as an access too, until all of it is spoilt. */
+/* Until all of the saved file is spoilt, opening it is the only access that counts. */
 void sd_canvas_watch_opening(struct sd_canvas *canvas);
 
 /* The first offset at which the file differs, or UINT64_MAX. */
