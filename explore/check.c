@@ -102,9 +102,9 @@ static void receive(void *context, uint64_t turn, const struct sd_text *reply)
     struct run *run = context;
     struct sd_unit_summary summary = sd_unit_summary(reply);
     run->progress.workloads += summary.workloads + summary.skipped;
-    run->progress.failing += summary.failing;
+    run->progress.failing += summary.failing - summary.beyond_limit;
     run->progress.recoveries += summary.counts.recoveries;
-    if (run->check->first && summary.failing > 0) {
+    if (run->check->first && summary.failing > summary.beyond_limit) {
         run->first_failing_turn = SD_MIN(run->first_failing_turn, turn);
         run->pool.limit = SD_MIN(run->pool.limit, turn);
     }
@@ -179,7 +179,7 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
 {
     const struct sd_plan *plan = run->check->plan;
     struct sd_ledger *ledger = run->ledger;
-    bool is_over = run->check->first && ledger->tally.symptoms.count > 0;
+    bool is_over = run->check->first && sd_tally_has_finding(&ledger->tally);
     run->holes = SD_KEEP(run->arena, ledger->holes);
     run->hole_count = ledger->holes.count;
     run->first_fresh = ledger->next;

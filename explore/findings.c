@@ -84,17 +84,30 @@ static void describe_unrepeatable(struct gathering *gathering, const struct sd_s
             "look for reads outside a local variable, or of a stack frame that has returned"};
 }
 
+static void note_limit(struct gathering *gathering, const struct sd_symptom *symptom,
+                       const struct sd_workload *workload)
+{
+    struct sd_arena *arena = gathering->arena;
+    struct sd_words calls = {0};
+    for (size_t i = 0; i < SD_MIN(symptom->call_count, workload->calls.count); i++)
+        SD_PUSH(calls, sd_call_string(arena, &workload->calls.items[i]));
+    const char *place = calls.count ? sd_words_join(&calls, "; ", arena) : "start-up";
+    gathering->report->unfinished = true;
+    SD_PUSH(
+        gathering->report->gaps,
+        sd_printable(arena, sd_arena_format(arena, "%s, so workloads were left midway, as in: %s",
+                                            symptom->text, place)));
+    free(calls.items);
+}
+
 /* Takes the workload over. */
 static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom,
                       struct sd_workload workload)
 {
     struct sd_session *session = &gathering->session;
     struct sd_finding finding;
-    if (symptom->kind == SD_BEYOND_LIMIT) {
-        gathering->report->unfinished = true;
-        SD_PUSH(gathering->report->gaps,
-                sd_arena_format(gathering->arena, "a workload was left midway: %s",
-                                sd_printable(gathering->arena, symptom->text)));
+    if (!sd_is_finding(symptom)) {
+        note_limit(gathering, symptom, &workload);
         free(workload.calls.items);
         return 0;
     }
@@ -163,6 +176,8 @@ static int compare_symptoms(const void *first, const void *second)
 {
     const struct sd_symptom *a = *(const struct sd_symptom *const *)first;
     const struct sd_symptom *b = *(const struct sd_symptom *const *)second;
+    if (sd_is_finding(a) != sd_is_finding(b))
+        return sd_is_finding(a) ? -1 : 1;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
     if (sd_kind_gravity(a->kind) != sd_kind_gravity(b->kind))

@@ -76,6 +76,15 @@ static const char *take_string(const char **cursor)
     return text;
 }
 
+bool sd_tally_has_finding(const struct sd_tally *tally)
+{
+    SD_EACH(symptom, tally->symptoms) {
+        if (sd_is_finding(symptom))
+            return true;
+    }
+    return false;
+}
+
 uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom)
 {
     uint32_t position = sd_map_get(&tally->symptom_index, symptom->key);

@@ -16,6 +16,7 @@ struct sd_unit_summary {
     uint64_t workloads;
     uint64_t skipped;
     uint64_t failing;
+    uint64_t beyond_limit; /* Those of them that have no finding. */
     uint64_t cut_short;
     struct sd_counts counts;
     size_t remark_count;
@@ -32,6 +33,12 @@ struct sd_symptom {
     enum sd_kind kind;
     char text[256];
 };
+
+/* If not, Sundew has met a limit of its own, which is no reason for `first` to stop. */
+static inline bool sd_is_finding(const struct sd_symptom *symptom)
+{
+    return symptom->kind != SD_BEYOND_LIMIT;
+}
 
 struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
 
@@ -71,6 +78,8 @@ struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
 void sd_tally_init(struct sd_tally *tally);
 void sd_tally_free(struct sd_tally *tally);
 void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+
+bool sd_tally_has_finding(const struct sd_tally *tally);
 
 /* Returns the index of the symptom that stands for it. */
 uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom);

@@ -15,6 +15,7 @@ struct subject {
     size_t runs_left; /* Listed ones, and 1 for those that are not yet. */
     bool skipped;
     bool cut_short;
+    bool has_finding;
     SD_VEC(struct sd_symptom) symptoms;
 };
 
@@ -118,6 +119,7 @@ static void note_failure(const struct run *run, const struct sd_failure *failure
     struct sd_symptom symptom = sd_symptom_of(failure, subject->number);
     symptom.variant = run->variant;
     symptom.rank = subject->symptoms.count;
+    subject->has_finding = subject->has_finding || sd_is_finding(&symptom);
     SD_EACH(known, subject->symptoms) {
         if (known->key != symptom.key)
             continue;
@@ -149,13 +151,12 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
         sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MANY_ORDERS});
         run->subject->runs_left--;
     } else if (session->out_of_scope) {
-
         skip(work, run->subject,
              lacks_room ? "room for all the orders of the threads' calls"
                         : "a contract for two writers on one file");
     } else if (!session->stopped) {
         run->subject->runs_left--;
-        run->subject->cut_short |= session->cut_short;
+        run->subject->cut_short |= session->cut_short && run->subject->has_finding;
         sd_totals_add(&work->totals, &session->totals);
     }
 }
@@ -169,8 +170,10 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
     SD_EACH(subject, work->subjects) {
         bool fails = subject->symptoms.count > 0;
         summary.skipped += subject->skipped;
-        summary.workloads += !subject->skipped && (subject->runs_left == 0 || (first && fails));
+        summary.workloads +=
+            !subject->skipped && (subject->runs_left == 0 || (first && subject->has_finding));
         summary.failing += fails;
+        summary.beyond_limit += fails && !subject->has_finding;
         summary.cut_short += subject->cut_short;
     }
     bool unjudged = work->session->sites && *work->session->sites->failure.message;
@@ -209,7 +212,7 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
             sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
             check_run(&work, run, &workload, rerun);
             rerun = false;
-            goes_on = !session->stopped && !(first && run->subject->symptoms.count > 0);
+            goes_on = !session->stopped && !(first && run->subject->has_finding);
         }
     }
     write_reply(&work, known_remarks, first, reply);

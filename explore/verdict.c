@@ -18,7 +18,7 @@ struct conclusion {
 
 static bool has_stopped_early(const struct conclusion *run)
 {
-    return run->check->first && run->ledger->tally.symptoms.count > 0;
+    return run->check->first && sd_tally_has_finding(&run->ledger->tally);
 }
 
 void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena)

@@ -32,14 +32,15 @@ static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *s
     struct sd_fuzz_failure *failure = NULL;
     SD_EACH(known, campaign->failures)
         failure = known->symptom.key == symptom->key ? known : failure;
-    if (!failure && !*seed)
+    if (!failure && !seed)
         return;
     if (!failure) {
         SD_PUSH(campaign->failures, (struct sd_fuzz_failure){.symptom.call_count = SIZE_MAX});
         failure = &SD_LAST(campaign->failures);
     }
     failure->count++;
-    if (!*seed || symptom->call_count >= failure->symptom.call_count)
+    campaign->has_finding = campaign->has_finding || sd_is_finding(symptom);
+    if (!seed || symptom->call_count >= failure->symptom.call_count)
         return;
     failure->symptom = *symptom;
     failure->seed = sd_arena_string(campaign->arena, seed);
@@ -58,7 +59,8 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
         struct sd_symptom symptom;
         memcpy(&symptom, cursor, sizeof symptom);
         cursor += sizeof symptom;
-        add_failure(campaign, &symptom, cursor);
+        bool has_seed = *cursor++;
+        add_failure(campaign, &symptom, has_seed ? cursor : NULL);
     }
     sd_tally_add(&campaign->tally,
                  &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
@@ -72,7 +74,7 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
         add_note(campaign, round.trouble.message);
         campaign->report->unfinished = true;
     }
-    if (*round.trouble.message || (campaign->fuzz->check.first && campaign->failures.count > 0))
+    if (*round.trouble.message || (campaign->fuzz->check.first && campaign->has_finding))
         campaign->pool.limit = 0;
 }
 
@@ -143,6 +145,8 @@ static int compare_failures(const void *first, const void *second)
 {
     const struct sd_symptom *a = &((const struct sd_fuzz_failure *)first)->symptom;
     const struct sd_symptom *b = &((const struct sd_fuzz_failure *)second)->symptom;
+    if (sd_is_finding(a) != sd_is_finding(b))
+        return sd_is_finding(a) ? -1 : 1;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
     return a->key < b->key ? -1 : a->key > b->key;
@@ -237,6 +241,11 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
         (fuzz->minimizes || (campaign->tally.workloads < fuzz->runs && fuzz->check.seconds == 0) ||
          report->workloads == 0)) {
         SD_PUSH(report->gaps, "it was stopped before the planned runs were made");
+        report->unfinished = true;
+    }
+    if (!fuzz->minimizes && campaign->tally.skipped >= SD_MAX(report->workloads, 1U) &&
+        campaign->tally.totals.counts.points == 0) {
+        SD_PUSH(report->gaps, "no run was checked");
         report->unfinished = true;
     }
     if (campaign->tally.totals.counts.unaccounted_points > 0) {

@@ -46,6 +46,7 @@ struct sd_fuzzer {
     struct sd_campaign *campaign;
     struct sd_map shortest; /* By key: the fewest calls that have failed so. */
     struct sd_text failures;
+    bool has_finding; /* Among them. */
     size_t sent_remarks;
     uint64_t kept;
     double last_read;
@@ -70,7 +71,8 @@ struct sd_campaign {
     struct sd_report *report;
 
     /* The results. */
-    SD_VEC(struct sd_fuzz_failure) failures; /* Shortest first. */
+    SD_VEC(struct sd_fuzz_failure) failures; /* Shortest first, and Sundew's limits last. */
+    bool has_finding;
     struct sd_tally tally;
     struct sd_discoveries *discoveries;
 
@@ -99,7 +101,7 @@ void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty 
 /* Whether no failure of this key, or only one over twice as long, has been passed on. */
 bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count);
 
-/* `seed` is NULL if the failure is only to be counted. */
+/* `seed` is NULL if the failure is only to be counted, and may be empty if start-up fails. */
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed);
 
 /* ---- Between the two sides ---- */
@@ -108,8 +110,8 @@ enum {
     SD_ROUND = 32
 };
 
-/* A reply holds this, that many bytes of failures, each a symptom and a string, and then what
- * sd_tally_add reads. */
+/* A reply holds this, that many bytes of failures, and then what sd_tally_add reads. A failure is a
+ * symptom, a byte that says whether it has a seed, and a string. */
 struct sd_round_summary {
     uint64_t kept;
     uint64_t removed;

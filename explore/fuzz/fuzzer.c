@@ -35,10 +35,13 @@ bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed)
 {
     struct sd_symptom symptom = sd_symptom_of(failure, 0);
-    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. */
-    if (seed && !fuzzer->replays)
+    fuzzer->has_finding = fuzzer->has_finding || sd_is_finding(&symptom);
+    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. Every seed
+     * goes through start-up. */
+    if (seed && !fuzzer->replays && failure->call_count > 0)
         sd_corpus_save(&fuzzer->campaign->corpus, SD_FAILING_PREFIX, seed, &fuzzer->trouble);
     sd_text_bytes(&fuzzer->failures, (const char *)&symptom, sizeof symptom);
+    sd_text_bytes(&fuzzer->failures, &(char){seed != NULL}, 1);
     sd_text_bytes(&fuzzer->failures, seed ? seed : "", seed ? strlen(seed) + 1 : 1);
 }
 
@@ -120,7 +123,7 @@ static uint64_t run_round(struct sd_fuzzer *fuzzer, uint64_t count)
     uint64_t start = fuzzer->feedback->effort;
     uint64_t done = 0;
     while (done < count && !*fuzzer->stop && fuzzer->feedback->effort - start < ROUND_EFFORT &&
-           !(fuzzer->campaign->fuzz->check.first && fuzzer->failures.count > 0)) {
+           !(fuzzer->campaign->fuzz->check.first && fuzzer->has_finding)) {
         uint64_t before = fuzzer->feedback->effort;
         size_t first_kept = corpus->seeds.count;
         run(fuzzer, children[done++]);
@@ -156,6 +159,7 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
         0};
 
     fuzzer->failures.count = fuzzer->kept = fuzzer->skipped = 0;
+    fuzzer->has_finding = false;
     sd_totals_clear(&fuzzer->totals);
 
     struct sd_round_summary round = {0};
@@ -170,8 +174,7 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
         uint64_t count = fuzz->runs ? SD_MIN(fuzz->runs - before, (uint64_t)SD_ROUND) : SD_ROUND;
         do
             summary.workloads += run_round(fuzzer, count - summary.workloads);
-        while (summary.workloads < count && !*stop &&
-               !(fuzz->check.first && fuzzer->failures.count > 0));
+        while (summary.workloads < count && !*stop && !(fuzz->check.first && fuzzer->has_finding));
     }
     summary.skipped = fuzzer->skipped;
     round.kept = fuzzer->kept;

@@ -145,6 +145,23 @@ START_TEST(the_fuzzer_takes_commands_from_a_dictionary)
     expect(0, "cmp -n 1048576 pool /dev/zero");
 }
 
+START_TEST(the_fuzzer_reports_a_crash_in_start_up)
+{
+    build("sundew cc --program", "-DEARLY -DSETS_AT_START");
+    write_text("input", "note\n");
+    json_t *report = expect_json(1, CHECKED " --input input --fuzz --runs 5 -- ./flag pool");
+    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+}
+
+START_TEST(fuzzing_that_checks_no_run_is_incomplete)
+{
+    build("cc", "");
+    write_text("input", "set 1\n");
+    json_t *report = expect_json(
+        3, CHECKED " --input input --fuzz --runs 5 -- sh -c 'mkdir once && exec ./flag $0' pool");
+    assert_contains(json_of(report, "notes"), "no run was checked");
+}
+
 #define CORNERS "sundew pmem --pool pool --check './corners {} check' -- ./corners pool "
 
 static const struct {
@@ -189,7 +206,7 @@ static const char *const refusals[][2] = {
     {CHECKED " -- sh -c './flag pool set; exit 4'", "fails without a crash"},
     {"pmem --pool pool --check 'false {}' -- ./flag pool set", "with no crash"},
     {"pmem --pool pool --check true -- ./flag pool set", "must hold {}"},
-    {"pmem --pool pool --check 'echo {}' -- ./flag pool set", "never opens"},
+    {"pmem --pool pool --check 'chmod 600 {}' -- ./flag pool set", "never opens"},
     {OBSERVED " -- sh -c 'read c; test $c = print || ./flag $0 set' pool", "never opens"},
     {"pmem --pool pool --export ./pool -- ./flag pool set", "not overwritten"},
     {CHECKED " -- ./absent", "absent"}};
@@ -215,6 +232,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_log_from_elsewhere_is_checked);
     tcase_add_test(tests, a_repeated_flush_is_a_warning);
     tcase_add_test(tests, the_fuzzer_takes_commands_from_a_dictionary);
+    tcase_add_test(tests, the_fuzzer_reports_a_crash_in_start_up);
+    tcase_add_test(tests, fuzzing_that_checks_no_run_is_incomplete);
     tcase_add_loop_test(tests, no_way_to_the_pool_goes_unnoticed, 0, SD_COUNT(corners));
     tcase_add_test(tests, unseen_flushes_are_no_false_alarm);
     tcase_add_loop_test(tests, an_unfit_program_gets_an_error, 0, SD_COUNT(refusals));

@@ -58,6 +58,31 @@ START_TEST(it_repeats_also_when_runs_fail)
     expect(0, "sundew fuzz nova --minimize --corpus c0 && ls c0/failing-* | cmp - before");
 }
 
+START_TEST(a_failure_before_the_first_call_is_found)
+{
+    for (int i = 0; i < 2; i++) {
+        json_t *report = expect_json(
+            1, "fuzz " TINY " --bug never_mounts --option fault=none --runs 10 --corpus c");
+        ck_assert_str_eq(text_of(report, "findings.0.kind"), "unmountable");
+        ck_assert_uint_eq(size_of(report, "warnings"), 0);
+        expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    }
+}
+
+START_TEST(a_limit_of_sundews_hides_no_first_finding)
+{
+    const char *run = _i ? "fuzz " TINY " --corpus c --runs 200 --seed 1"
+                         : "check " TINY " --workload c/limit.seed w";
+    const char *flags = "--bug hoards_locks --option fault=none --first --jobs 1";
+    expect(0, "mkdir c && echo unlink /z >c/limit.seed");
+    write_text("w", "creat /a\nrename /a /b\n");
+    json_t *report = expect_json(3, "%s %s", run, flags);
+    ck_assert_int_ge(number_of(report, "workloads"), 2);
+    assert_contains(json_of(report, "notes"), "as in: unlink /z");
+    report = expect_json(1, "%s %s --bug rename_in_two_steps", run, flags);
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), "atomicity");
+}
+
 START_TEST(a_seed_that_cannot_run_is_counted)
 {
     expect(0, "mkdir c && echo background nope >c/x.seed");
@@ -157,6 +182,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_reaches_the_collector_at_the_real_page_size);
     tcase_add_test(tests, one_job_repeats_exactly);
     tcase_add_test(tests, it_repeats_also_when_runs_fail);
+    tcase_add_test(tests, a_failure_before_the_first_call_is_found);
+    tcase_add_loop_test(tests, a_limit_of_sundews_hides_no_first_finding, 0, 2);
     tcase_add_test(tests, a_seed_that_cannot_run_is_counted);
     tcase_add_test(tests, seeds_hold_crash_images_and_options_and_are_workloads);
     tcase_add_test(tests, a_corpus_resumes_and_minimizes_without_losing_coverage);

@@ -1,6 +1,7 @@
 /* A file system small enough to enumerate: one directory of one-letter names, and 32-byte files.
  * Its switches make it go wrong in each way that Sundew must notice. */
 #include <sundew/sundew.h>
+#include <sundew/threads.h>
 
 #include <assert.h>
 #include <errno.h>
@@ -41,6 +42,8 @@ struct device {
     X(loses_size_at_unmount)                                                                       \
     X(writes_elsewhere)                                                                            \
     X(wasteful)                                                                                    \
+    X(never_mounts)                                                                                \
+    X(hoards_locks)                                                                                \
     X(checksums) X(chatty) X(breaks_invariant) X(drops_count_first) X(recovery_is_unsafe)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
@@ -173,6 +176,8 @@ static int mount(void *memory, size_t size)
 {
     device = memory;
     device_size = size;
+    if (never_mounts)
+        return -EIO;
     for (int i = 0; checksums && i < FILES; i++)
         sundew_crc32c(0, device->files[i].data, FILE_SIZE); /* at checksum */
     if (recovery_is_unsafe && device->trouble) {
@@ -269,6 +274,8 @@ static void zero_up_to(sundew_handle file, uint64_t end)
 
 static int64_t write_file(sundew_handle file, const void *data, size_t size, uint64_t offset)
 {
+    if (size == 0)
+        return 0;
     if (offset >= FILE_SIZE)
         return -EFBIG;
     size = size < FILE_SIZE - offset ? size : FILE_SIZE - offset;
@@ -303,6 +310,9 @@ static int resize(sundew_handle file, uint64_t size)
 
 static int remove_file(const char *path)
 {
+    static char locks[300];
+    for (size_t i = 0; hoards_locks && strcmp(path, "/z") == 0 && i < sizeof locks; i++)
+        sundew_lock(&locks[i]);
     int file = find(path);
     if (file < 0)
         return wrong_error ? -EPERM : file;

@@ -128,6 +128,9 @@ int main(int argc, char **argv)
         return 3;
     if (argc > 2)
         return obey(pool, argv[2]);
+#ifdef SETS_AT_START
+    set(pool, 0);
+#endif
     while (fgets(line, sizeof line, stdin))
         obey(pool, line);
     return 0;
