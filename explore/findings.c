@@ -239,9 +239,9 @@ void sd_findings_sort(struct sd_report *report)
 size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
                           struct sd_report *report)
 {
-    if (only_first)
-        return SD_MIN(count, (size_t)1);
-    if (count > limit)
+    limit = only_first ? 1 : limit;
+    report->unfinished = report->unfinished || count > limit;
+    if (count > limit && !only_first)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     arena, "%zu more ways to fail were not explained; fix these findings first",
@@ -274,7 +274,6 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
         gathering.finding_of[order[i] - tally->symptoms.items] =
             explain_planned(&gathering, order[i]);
     sd_session_free(&gathering.session);
-    report->unfinished = report->unfinished || count > explained;
     count_workloads(&gathering, tally);
     sd_findings_sort(report);
 }

@@ -21,7 +21,7 @@ struct sd_finding *sd_findings_add(struct sd_target *target, const struct sd_sym
 size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
                          struct sd_arena *arena);
 
-/* How many of `count` failures to explain. The report notes any beyond the limit. */
+/* How many of `count` failures to explain. Any others leave the report unfinished. */
 size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
                           struct sd_report *report);
 

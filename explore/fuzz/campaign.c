@@ -65,11 +65,16 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
     sd_tally_add(&campaign->tally,
                  &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
     campaign->replayed += round.replayed;
+    campaign->failing_left -= round.failing_replayed;
     status->seeds += round.kept - round.removed;
     status->removed += round.removed;
     if (*round.complaint.message && campaign->report->warnings.count < COMPLAINT_LIMIT)
         warn(campaign,
              sd_arena_format(campaign->arena, "a seed was skipped: %s", round.complaint.message));
+    if (*round.unjudged.message && !campaign->has_unjudged) {
+        add_note(campaign, round.unjudged.message);
+        campaign->has_unjudged = true;
+    }
     if (*round.trouble.message && !campaign->report->unfinished) {
         add_note(campaign, round.trouble.message);
         campaign->report->unfinished = true;
@@ -141,6 +146,13 @@ static int compare_seeds(const void *first, const void *second)
     return a_length != b_length ? (a_length < b_length ? -1 : 1) : strcmp(a, b);
 }
 
+static int compare_failing_first(const void *first, const void *second)
+{
+    int order =
+        ((const struct sd_seed *)second)->has_failed - ((const struct sd_seed *)first)->has_failed;
+    return order ? order : compare_seeds(first, second);
+}
+
 static int compare_failures(const void *first, const void *second)
 {
     const struct sd_symptom *a = &((const struct sd_fuzz_failure *)first)->symptom;
@@ -177,7 +189,10 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
                                    complaints.count - i));
     free(complaints.items);
     if (corpus->seeds.count > 0)
-        qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items, compare_seeds);
+        qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items,
+              fuzz->minimizes ? compare_seeds : compare_failing_first);
+    SD_EACH(seed, corpus->seeds)
+        campaign->failing_left += seed->has_failed;
     campaign->report->fuzzing->seeds = campaign->stored_count = corpus->seeds.count;
     campaign->replay_units = (corpus->seeds.count + SD_ROUND - 1) / SD_ROUND;
     return fuzz->minimizes && corpus->seeds.count == 0
@@ -223,6 +238,26 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
     return SD_OK;
 }
 
+/* NULL if the campaign has come to its planned end. Without a number of runs, that is the time
+ * limit or Ctrl-C. */
+static const char *describe_undone(const struct sd_campaign *campaign)
+{
+    const struct sd_fuzz *fuzz = campaign->fuzz;
+    const struct sd_tally *tally = &campaign->tally;
+    uint64_t runs = tally->workloads + campaign->replayed;
+    if (fuzz->check.first && campaign->has_finding)
+        return "stopped at the first finding";
+    if (campaign->interrupted &&
+        (fuzz->minimizes || (tally->workloads < fuzz->runs && fuzz->check.seconds == 0) ||
+         runs == 0))
+        return "it was stopped before the planned runs were made";
+    if (campaign->failing_left > 0)
+        return "it was stopped before every failing seed of the corpus had run again";
+    if (!fuzz->minimizes && tally->skipped >= SD_MAX(runs, 1U) && tally->totals.counts.points == 0)
+        return "no run was checked";
+    return NULL;
+}
+
 void sd_campaign_conclude(const struct sd_campaign *campaign)
 {
     const struct sd_fuzz *fuzz = campaign->fuzz;
@@ -236,18 +271,10 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
             ? "the seeds of the corpus"
             : sd_arena_format(campaign->arena, "fuzzing with --seed %" PRIu64 " and --feedback %s",
                               fuzz->seed, report->fuzzing->feedback);
-    /* Without a number of runs, the time limit or Ctrl-C is the planned end. */
-    if (campaign->interrupted &&
-        (fuzz->minimizes || (campaign->tally.workloads < fuzz->runs && fuzz->check.seconds == 0) ||
-         report->workloads == 0)) {
-        SD_PUSH(report->gaps, "it was stopped before the planned runs were made");
-        report->unfinished = true;
-    }
-    if (!fuzz->minimizes && campaign->tally.skipped >= SD_MAX(report->workloads, 1U) &&
-        campaign->tally.totals.counts.points == 0) {
-        SD_PUSH(report->gaps, "no run was checked");
-        report->unfinished = true;
-    }
+    const char *undone = describe_undone(campaign);
+    if (undone)
+        SD_PUSH(report->gaps, undone);
+    report->unfinished = report->unfinished || undone || campaign->has_unjudged;
     if (campaign->tally.totals.counts.unaccounted_points > 0) {
         SD_PUSH(report->gaps,
                 sd_arena_format(

@@ -42,6 +42,7 @@ struct sd_fuzzer {
     struct sd_remarks remarks;
     uint64_t skipped;
     struct sd_error limit;
+    struct sd_error unjudged; /* Why some crash states had no verdict. Fuzzing goes on. */
 
     struct sd_campaign *campaign;
     struct sd_map shortest; /* By key: the fewest calls that have failed so. */
@@ -82,6 +83,8 @@ struct sd_campaign {
     size_t stored_count; /* Seeds that were there at the start. */
     uint64_t replay_units;
     uint64_t replayed;
+    uint64_t failing_left; /* Stored failing seeds that have not run again. */
+    bool has_unjudged;
     double start;
 
     bool interrupted;
@@ -99,7 +102,7 @@ void sd_campaign_conclude(const struct sd_campaign *campaign);
 void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty novelty);
 
 /* Whether no failure of this key, or only one over twice as long, has been passed on. */
-bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count);
+bool sd_fuzzer_is_news(const struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count);
 
 /* `seed` is NULL if the failure is only to be counted, and may be empty if start-up fails. */
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed);
@@ -116,6 +119,8 @@ struct sd_round_summary {
     uint64_t kept;
     uint64_t removed;
     uint64_t replayed;
+    uint64_t failing_replayed;
+    struct sd_error unjudged;
     struct sd_error complaint; /* About a seed that arrived meanwhile. */
     size_t failure_bytes;
     struct sd_error trouble;

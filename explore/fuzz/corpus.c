@@ -55,7 +55,7 @@ void sd_corpus_trim(struct sd_corpus *corpus)
 void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent)
 {
     corpus->bytes += strlen(text);
-    SD_PUSH(corpus->seeds, (struct sd_seed){sd_strdup(text), NULL, priority, spent});
+    SD_PUSH(corpus->seeds, (struct sd_seed){sd_strdup(text), NULL, priority, spent, false});
 }
 
 size_t sd_corpus_pick(const struct sd_corpus *corpus, struct sd_random *random)
@@ -110,9 +110,10 @@ static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, stru
         return SD_EINPUT;
     }
     sd_corpus_add(corpus, text, READ_PRIORITY, strlen(text) * EFFORT_PER_BYTE);
-    if (target && strcmp(target, corpus->target) == 0 &&
-        !sd_starts_with(strrchr(path, '/') + 1, SD_FAILING_PREFIX))
-        SD_LAST(corpus->seeds).path = sd_strdup(path);
+    struct sd_seed *seed = &SD_LAST(corpus->seeds);
+    seed->has_failed = sd_starts_with(strrchr(path, '/') + 1, SD_FAILING_PREFIX);
+    if (target && strcmp(target, corpus->target) == 0 && !seed->has_failed)
+        seed->path = sd_strdup(path);
     return SD_OK;
 }
 

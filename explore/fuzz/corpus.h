@@ -21,6 +21,7 @@ struct sd_seed {
     char *path;        /* Of its file, if that may be deleted: a passing seed of this target. */
     unsigned priority; /* Its share of the effort. */
     uint64_t spent;
+    bool has_failed; /* Its file's name says so. */
 };
 
 struct sd_corpus {

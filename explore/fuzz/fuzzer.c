@@ -23,22 +23,21 @@ void sd_fuzzer_keep(struct sd_fuzzer *fuzzer, const char *seed, enum sd_novelty 
     sd_corpus_save(corpus, "", seed, &fuzzer->trouble);
 }
 
-bool sd_fuzzer_is_news(struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count)
+bool sd_fuzzer_is_news(const struct sd_fuzzer *fuzzer, uint64_t key, size_t call_count)
 {
     uint32_t shortest = sd_map_get(&fuzzer->shortest, key);
-    if (shortest && shortest <= 2 * call_count + 1)
-        return false;
-    sd_map_put(&fuzzer->shortest, key, (uint32_t)call_count + 1);
-    return true;
+    return !shortest || shortest > 2 * call_count + 1;
 }
 
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed)
 {
     struct sd_symptom symptom = sd_symptom_of(failure, 0);
     fuzzer->has_finding = fuzzer->has_finding || sd_is_finding(&symptom);
-    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. Every seed
-     * goes through start-up. */
-    if (seed && !fuzzer->replays && failure->call_count > 0)
+    if (seed)
+        sd_map_put(&fuzzer->shortest, failure->key, (uint32_t)failure->call_count + 1);
+    /* Saved at once, so that a fuzzer which is killed finds it again when it resumes. Every run
+     * begins as the empty seed does. */
+    if (seed && *seed && !fuzzer->replays)
         sd_corpus_save(&fuzzer->campaign->corpus, SD_FAILING_PREFIX, seed, &fuzzer->trouble);
     sd_text_bytes(&fuzzer->failures, (const char *)&symptom, sizeof symptom);
     sd_text_bytes(&fuzzer->failures, &(char){seed != NULL}, 1);
@@ -60,8 +59,11 @@ static void replay(struct sd_fuzzer *fuzzer, size_t first, size_t end,
         const struct sd_seed *seed = &campaign->corpus.seeds.items[i];
         uint64_t uses = fuzzer->kept + fuzzer->failures.count + fuzzer->skipped;
         run(fuzzer, seed->text);
+        if (*fuzzer->stop)
+            break;
         round->replayed++;
-        if (campaign->fuzz->minimizes && seed->path && !*fuzzer->stop &&
+        round->failing_replayed += seed->has_failed;
+        if (campaign->fuzz->minimizes && seed->path &&
             uses == fuzzer->kept + fuzzer->failures.count + fuzzer->skipped)
             round->removed += unlink(seed->path) == 0;
     }
@@ -80,7 +82,7 @@ static void import(struct sd_fuzzer *fuzzer, struct sd_round_summary *round)
     SD_EACH(complaint, complaints)
         sd_error_set(&round->complaint, "%.900s", *complaint);
     replay(fuzzer, known, SIZE_MAX, round);
-    round->replayed = 0;
+    round->replayed = round->failing_replayed = 0;
     sd_corpus_trim(corpus);
     free(complaints.items);
     sd_arena_free(&arena);
@@ -126,7 +128,8 @@ static uint64_t run_round(struct sd_fuzzer *fuzzer, uint64_t count)
            !(fuzzer->campaign->fuzz->check.first && fuzzer->has_finding)) {
         uint64_t before = fuzzer->feedback->effort;
         size_t first_kept = corpus->seeds.count;
-        run(fuzzer, children[done++]);
+        run(fuzzer, children[done]);
+        done += !*fuzzer->stop;
         /* A seed starts with a debt, so that cheap ones come first. */
         for (size_t i = first_kept; i < corpus->seeds.count; i++)
             corpus->seeds.items[i].spent =
@@ -180,6 +183,7 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
     round.kept = fuzzer->kept;
     round.failure_bytes = fuzzer->failures.count;
     round.trouble = fuzzer->trouble;
+    round.unjudged = fuzzer->unjudged;
     summary.counts = fuzzer->totals.counts;
     summary.remark_count = fuzzer->remarks.count - fuzzer->sent_remarks;
     sd_text_bytes(reply, (const char *)&round, sizeof round);

@@ -205,8 +205,14 @@ static void pass_on(struct sd_trial *trial, struct sd_failure failure)
     session->guide = NULL;
     session->hunt = &hunt;
     sd_session_check(session, &workload);
-    failure = hunt.found ? hunt.failure : failure;
-    sd_fuzzer_fail(trial->fuzzer, &failure, format_seed(trial, failure.call_count, NULL));
+    if (hunt.found && hunt.failure.problem.kind != SD_BEYOND_LIMIT)
+        failure = hunt.failure;
+    /* A stored seed holds a call, even if its options alone make start-up fail. */
+    size_t count = SD_MIN(SD_MAX(failure.call_count, 1), trial->seed.workload.calls.count);
+    sd_fuzzer_fail(trial->fuzzer, &failure,
+                   sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)
+                       ? format_seed(trial, count, NULL)
+                       : NULL);
     sd_session_clear(session);
     session->hunt = NULL;
     session->guide = &trial->guide;
@@ -249,6 +255,8 @@ static void run_seed(struct sd_trial *trial)
         return;
     }
     struct sd_failure failure = session->failures.items[0];
+    SD_EACH(other, session->failures)
+        failure = failure.problem.kind == SD_BEYOND_LIMIT ? *other : failure;
     failure.problem.text = sd_arena_string(&trial->arena, failure.problem.text);
     if (failure.problem.lacks_space && has_outgrown_device(trial))
         fuzzer->skipped++;
@@ -258,7 +266,6 @@ static void run_seed(struct sd_trial *trial)
 
 void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text)
 {
-
     trial->fuzzer = fuzzer;
     trial->novelty = SD_NOTHING_NEW;
     trial->novel_count = trial->images.count = 0;

@@ -114,7 +114,12 @@ static bool crash(struct fuzzed *fuzzed, size_t chapter)
                        sd_fuzzer_is_news(fuzzer, failure->key, failure->call_count)
                            ? format_seed(fuzzed, failure->call_count, NULL)
                            : NULL);
-    fuzzer->skipped += *run->trouble.message != '\0';
+    if (*run->trouble.message && !*fuzzer->stop)
+        sd_error_set(
+            &fuzzer->unjudged, "some runs were not judged, as after `%.200s`: %.700s",
+            sd_words_join(&(struct sd_words){fuzzed->script.items, run->earlier + chapter, 0}, "; ",
+                          &fuzzed->arena),
+            run->trouble.message);
     /* Start-up that fails only part of the way through leaves the commands unharmed. */
     return !*run->trouble.message &&
            (run->failures.count == 0 || (chapter == 0 && !fuzzed->campaign.fuzz->check.first));
@@ -132,7 +137,8 @@ static void run_chapters(struct fuzzed *fuzzed)
         bool is_due =
             chapter + 1 == count && (fuzzer->replays || fuzzer->feedback->kind == SD_NO_FEEDBACK ||
                                      sd_one_in(&fuzzer->random, ODDS_OF_A_KNOWN_PATH));
-        if ((novelty == SD_NEW_PATH || is_due) && !crash(fuzzed, chapter))
+        if ((novelty == SD_NEW_PATH || is_due || fuzzed->script.count == 0) &&
+            !crash(fuzzed, chapter))
             break;
         best = SD_MAX(best, novelty);
         novel = novelty ? run->earlier + chapter : novel;
@@ -142,13 +148,10 @@ static void run_chapters(struct fuzzed *fuzzed)
     sd_pmem_remark(run);
 }
 
-static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
+static void run_script(struct fuzzed *fuzzed, const char *seed)
 {
-    struct fuzzed *fuzzed = context;
     struct sd_pmem_run *run = fuzzed->run;
-    if (!fuzzed->fuzzer && sd_pmem_fork(run, &fuzzer->trouble) != SD_OK)
-        return;
-    fuzzed->fuzzer = fuzzer;
+    struct sd_fuzzer *fuzzer = fuzzed->fuzzer;
     fuzzed->guide = (struct sd_pmem_guide){fuzzed, recovered, offer};
     fuzzed->script.count = fuzzed->images = 0;
     run->guide = &fuzzed->guide;
@@ -178,6 +181,21 @@ static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
     sd_totals_add(&fuzzer->totals, &run->totals);
     SD_EACH(remark, run->remarks)
         sd_remarks_add(&fuzzer->remarks, *remark);
+}
+
+static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
+{
+    struct fuzzed *fuzzed = context;
+    if (!fuzzed->fuzzer) {
+        if (sd_pmem_fork(fuzzed->run, &fuzzer->trouble) != SD_OK)
+            return;
+        fuzzed->fuzzer = fuzzer;
+        /* Only a seed's last process is crashed, so the first start-up might never be. */
+        uint64_t skipped = fuzzer->skipped;
+        run_script(fuzzed, "");
+        fuzzer->skipped = skipped;
+    }
+    run_script(fuzzed, seed);
 }
 
 static void retire(void *context)

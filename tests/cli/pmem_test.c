@@ -149,7 +149,9 @@ START_TEST(the_fuzzer_reports_a_crash_in_start_up)
 {
     build("sundew cc --program", "-DEARLY -DSETS_AT_START");
     write_text("input", "note\n");
-    json_t *report = expect_json(1, CHECKED " --input input --fuzz --runs 5 -- ./flag pool");
+    json_t *report = expect_json(
+        1, CHECKED " --input input --fuzz --runs 5 --seed 1 --feedback %s -- ./flag pool",
+        _i ? "none" : "full");
     expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
 }
 
@@ -160,6 +162,28 @@ START_TEST(fuzzing_that_checks_no_run_is_incomplete)
     json_t *report = expect_json(
         3, CHECKED " --input input --fuzz --runs 5 -- sh -c 'mkdir once && exec ./flag $0' pool");
     assert_contains(json_of(report, "notes"), "no run was checked");
+}
+
+START_TEST(a_fuzzed_run_that_cannot_be_judged_is_no_pass)
+{
+    build("cc", "-DCANNOT_PRINT");
+    write_text("input", "note\n");
+    expect(0, "mkdir c && echo set 1 >c/w.seed");
+    json_t *report = expect_json(3, OBSERVED " --fuzz --runs 1 --corpus c -- ./flag pool");
+    assert_contains(json_of(report, "notes"), "signal 6");
+}
+
+/* The check stalls until the time is up, on the image of the second seed alone. */
+START_TEST(a_failing_seed_that_did_not_run_again_is_no_pass)
+{
+    build("cc", "");
+    write_text("input", "note\n");
+    expect(0, "mkdir c && echo x >c/failing-a.seed && echo set 1 >c/failing-b.seed");
+    json_t *report = expect_json(
+        3,
+        "pmem --pool pool --input input --check './flag {} print | grep -q holds && sleep 2; true' "
+        "--fuzz --time 1 --jobs 1 --corpus c -- ./flag pool");
+    assert_contains(json_of(report, "notes"), "it was stopped before");
 }
 
 #define CORNERS "sundew pmem --pool pool --check './corners {} check' -- ./corners pool "
@@ -232,7 +256,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_log_from_elsewhere_is_checked);
     tcase_add_test(tests, a_repeated_flush_is_a_warning);
     tcase_add_test(tests, the_fuzzer_takes_commands_from_a_dictionary);
-    tcase_add_test(tests, the_fuzzer_reports_a_crash_in_start_up);
+    tcase_add_loop_test(tests, the_fuzzer_reports_a_crash_in_start_up, 0, 2);
+    tcase_add_test(tests, a_fuzzed_run_that_cannot_be_judged_is_no_pass);
+    tcase_add_test(tests, a_failing_seed_that_did_not_run_again_is_no_pass);
     tcase_add_test(tests, fuzzing_that_checks_no_run_is_incomplete);
     tcase_add_loop_test(tests, no_way_to_the_pool_goes_unnoticed, 0, SD_COUNT(corners));
     tcase_add_test(tests, unseen_flushes_are_no_false_alarm);

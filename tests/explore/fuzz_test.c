@@ -64,7 +64,9 @@ START_TEST(a_failure_before_the_first_call_is_found)
         json_t *report = expect_json(
             1, "fuzz " TINY " --bug never_mounts --option fault=none --runs 10 --corpus c");
         ck_assert_str_eq(text_of(report, "findings.0.kind"), "unmountable");
+        ck_assert_uint_eq(size_of(report, "findings.0.workload"), 0);
         ck_assert_uint_eq(size_of(report, "warnings"), 0);
+        expect(0, "ls c/failing-*");
         expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
     }
 }
@@ -81,6 +83,26 @@ START_TEST(a_limit_of_sundews_hides_no_first_finding)
     assert_contains(json_of(report, "notes"), "as in: unlink /z");
     report = expect_json(1, "%s %s --bug rename_in_two_steps", run, flags);
     ck_assert_str_eq(text_of(report, "findings.0.kind"), "atomicity");
+}
+
+START_TEST(a_limit_met_in_recovery_hides_no_later_finding)
+{
+    expect(0, "mkdir c && printf 'creat /a\\nunlink /a\\nunlink /c\\n' >c/w.seed");
+    json_t *report = expect_json(
+        1, "fuzz " TINY
+           " --bug wrong_error --option fault=hoard --option when=recovery --corpus c --minimize");
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), "result");
+}
+
+START_TEST(stopping_at_an_accepted_finding_is_no_pass)
+{
+    const char *fuzz =
+        "sundew fuzz " TINY
+        " --bug wrong_error --option fault=none --jobs 1 --runs 50 --corpus c --baseline known.xml";
+    expect(0, "mkdir c && echo unlink /a >c/w.seed");
+    expect(0, "%s --update-baseline", fuzz);
+    expect(0, "%s", fuzz);
+    assert_contains(expect(3, "%s --first", fuzz).out, "stopped at the first finding");
 }
 
 START_TEST(a_seed_that_cannot_run_is_counted)
@@ -184,6 +206,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_repeats_also_when_runs_fail);
     tcase_add_test(tests, a_failure_before_the_first_call_is_found);
     tcase_add_loop_test(tests, a_limit_of_sundews_hides_no_first_finding, 0, 2);
+    tcase_add_test(tests, a_limit_met_in_recovery_hides_no_later_finding);
+    tcase_add_test(tests, stopping_at_an_accepted_finding_is_no_pass);
     tcase_add_test(tests, a_seed_that_cannot_run_is_counted);
     tcase_add_test(tests, seeds_hold_crash_images_and_options_and_are_workloads);
     tcase_add_test(tests, a_corpus_resumes_and_minimizes_without_losing_coverage);

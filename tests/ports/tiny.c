@@ -66,13 +66,14 @@ enum {
     PAST_DEVICE,
     REPORT,
     REFUSE,
-    VARY
+    VARY,
+    HOARD
 };
 static long fault;
 static long faults_in_recovery;
 static const struct sundew_option options[] = {
     {"fault", "", &fault,
-     "none|segfault|loop|busy-loop|recurse|overrun|use-after-free|double-free|exhaust|exit|abort|divide|past-device|report|refuse|vary",
+     "none|segfault|loop|busy-loop|recurse|overrun|use-after-free|double-free|exhaust|exit|abort|divide|past-device|report|refuse|vary|hoard",
      0, 0, NULL},
     {"when", "", &faults_in_recovery, "unlink|recovery", 0, 0, NULL},
     {0}};
@@ -91,6 +92,14 @@ static long recurse(long depth)
 static uint64_t count_runs(void)
 {
     return ++*((uint64_t *)__builtin_frame_address(0) - 100000);
+}
+
+/* Goes beyond what Sundew follows. */
+static void hoard(void)
+{
+    static char locks[300];
+    for (size_t i = 0; i < sizeof locks; i++)
+        sundew_lock(&locks[i]);
 }
 
 /* NOLINTBEGIN(clang-analyzer-*): these faults are the point. */
@@ -121,6 +130,8 @@ static int misbehave(void)
         ((char *)device)[device_size] = 1; /* at past-device */
     if (fault == REPORT)
         sundew_error("bad <block> %d", 7); /* at report */
+    if (fault == HOARD)
+        hoard();
     if (fault == VARY)
         device->files[FILES - 1].size = count_runs();
     return fault == REFUSE ? -EIO : (int)(fault / (fault - DIVIDE) * 0); /* at divide */
@@ -310,9 +321,8 @@ static int resize(sundew_handle file, uint64_t size)
 
 static int remove_file(const char *path)
 {
-    static char locks[300];
-    for (size_t i = 0; hoards_locks && strcmp(path, "/z") == 0 && i < sizeof locks; i++)
-        sundew_lock(&locks[i]);
+    if (hoards_locks && strcmp(path, "/z") == 0)
+        hoard();
     int file = find(path);
     if (file < 0)
         return wrong_error ? -EPERM : file;

@@ -100,6 +100,10 @@ static int check(const struct pool *pool)
 static void print(const struct pool *pool)
 {
     for (size_t i = 0; i < RECORDS; i++) {
+#ifdef CANNOT_PRINT
+        if (pool->records[i].flag)
+            abort();
+#endif
         if (pool->records[i].flag)
             printf("%zu holds %llu\n", i, (unsigned long long)pool->records[i].data);
     }
