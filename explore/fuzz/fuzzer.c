@@ -40,7 +40,7 @@ void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, 
     if (seed && *seed && !fuzzer->replays)
         sd_corpus_save(&fuzzer->campaign->corpus, SD_FAILING_PREFIX, seed, &fuzzer->trouble);
     sd_text_bytes(&fuzzer->failures, (const char *)&symptom, sizeof symptom);
-    sd_text_bytes(&fuzzer->failures, &(char){seed != NULL}, 1);
+    sd_text_bytes(&fuzzer->failures, seed ? "1" : "", 1);
     sd_text_bytes(&fuzzer->failures, seed ? seed : "", seed ? strlen(seed) + 1 : 1);
 }
 
