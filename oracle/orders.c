@@ -17,11 +17,11 @@ static uint64_t hash_content(struct sd_orderer *orderer, const struct sd_content
     uint32_t position = sd_map_get(&orderer->by_pages, key);
     if (position)
         return orderer->content_hashes.items[position - 1];
-    uint64_t hash = content->size;
+    uint64_t hash = fold(0, content->size);
     for (uint64_t start = 0; start < content->size; start += SD_PAGE) {
         const uint8_t *bytes = content->pages[start / SD_PAGE].bytes;
         hash = bytes ? XXH3_64bits_withSeed(bytes, SD_MIN(content->size - start, (uint64_t)SD_PAGE),
-                                            hash + start)
+                                            fold(hash, start))
                      : hash;
     }
     SD_PUSH(orderer->content_hashes, hash);
@@ -29,7 +29,8 @@ static uint64_t hash_content(struct sd_orderer *orderer, const struct sd_content
     return hash;
 }
 
-/* Node numbers depend on the order of creation, so a node is known by its first name. */
+/* Node numbers depend on the order of creation, so a node is known by its first name. One without a
+ * name is known by what it holds and by the descriptors that share it. */
 static uint64_t hash_node(struct sd_orderer *orderer, const struct sd_reference *reference,
                           uint32_t node)
 {
@@ -37,7 +38,16 @@ static uint64_t hash_node(struct sd_orderer *orderer, const struct sd_reference 
         if (entry->inode == node + 1)
             return entry->first_link;
     }
-    return hash_content(orderer, &reference->tree.nodes[node].content);
+    const struct sd_tree *tree = &reference->tree;
+    const struct sd_attributes *attributes = &tree->nodes[node].attributes;
+    uint64_t hash = fold(fold(hash_content(orderer, &tree->nodes[node].content), attributes->type),
+                         attributes->mode);
+    for (const struct sd_descriptor *file = tree->descriptors;
+         file < tree->descriptors + tree->descriptor_count; file++) {
+        if (file->node == node && file->name)
+            hash += XXH3_64bits(file->name, strlen(file->name));
+    }
+    return hash;
 }
 
 static uint64_t hash_view(struct sd_orderer *orderer, const struct sd_view *view)
