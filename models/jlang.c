@@ -256,8 +256,11 @@ enum sd_status sd_jlang_parse(char *text, const char *file, struct sd_arena *are
     struct reader reader = {.arena = arena, .workload = workload};
     enum sd_status status = SD_OK;
     char *line;
+    file = sd_arena_string(arena, file);
     for (long number = 1; status == SD_OK && (line = sd_next_line(&text)); number++) {
+        size_t first = workload->calls.count;
         status = read_line(&reader, line, err);
+        sd_workload_locate(workload, first, file, number);
         if (status != SD_OK)
             sd_error_locate(err, file, number);
     }

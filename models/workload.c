@@ -123,6 +123,14 @@ static enum sd_status parse_line(const char *line, struct sd_arena *arena, struc
     return SD_OK;
 }
 
+void sd_workload_locate(struct sd_workload *workload, size_t first, const char *file, long line)
+{
+    for (size_t i = first; i < workload->calls.count; i++) {
+        workload->calls.items[i].file = file;
+        workload->calls.items[i].line = line;
+    }
+}
+
 enum sd_status sd_workload_parse(char *text, const char *file, long first_line,
                                  struct sd_arena *arena, struct sd_workload *workload,
                                  struct sd_error *err)
@@ -130,8 +138,11 @@ enum sd_status sd_workload_parse(char *text, const char *file, long first_line,
     struct sd_words words = {0};
     enum sd_status status = SD_OK;
     char *line;
+    file = sd_arena_string(arena, file);
     for (long number = first_line; status == SD_OK && (line = sd_next_line(&text)); number++) {
+        size_t first = workload->calls.count;
         status = parse_line(line, arena, &words, workload, err);
+        sd_workload_locate(workload, first, file, number);
         if (status != SD_OK)
             sd_error_locate(err, file, number);
     }

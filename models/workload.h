@@ -14,6 +14,9 @@ enum sd_status sd_workload_parse(char *text, const char *file, long first_line,
 enum sd_status sd_jlang_parse(char *text, const char *file, struct sd_arena *arena,
                               struct sd_workload *workload, struct sd_error *err);
 
+/* Records where the calls from `first` on were written. */
+void sd_workload_locate(struct sd_workload *workload, size_t first, const char *file, long line);
+
 /* Checks what one call requires of those before it. */
 enum sd_status sd_workload_accepts(const struct sd_workload *workload, const struct sd_call *call,
                                    struct sd_error *err);
