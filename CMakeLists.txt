@@ -30,6 +30,7 @@ include_directories(. include)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
     libxml-2.0 gmp libgvc libcgraph libdw libelf libxxhash jansson libseccomp)
+find_library(UNISTRING unistring REQUIRED) # It has no pkg-config file.
 pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
@@ -37,7 +38,7 @@ include(cmake/Embed.cmake)
 file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/pmem/*.c sim/program/*.c
     sim/threads/*.c oracle/*.c explore/*.c explore/fuzz/*.c explore/pmem/*.c explore/threads/*.c traces/*.c)
 add_library(engine STATIC ${engine_sources})
-target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES)
+target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES ${UNISTRING})
 target_compile_definitions(engine PUBLIC SUNDEW_VERSION="${PROJECT_VERSION}")
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(engine sd_bounds_schema models/schemas/bounds.xsd)

@@ -302,6 +302,7 @@ struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena)
     call.new_path = sd_arena_string(arena, call.new_path);
     call.target = sd_arena_string(arena, call.target);
     call.descriptor = sd_arena_string(arena, call.descriptor);
+    call.file = sd_arena_string(arena, call.file);
     return call;
 }
 

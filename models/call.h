@@ -73,6 +73,10 @@ struct sd_call {
 
     uint32_t origin;     /* Its position in a recorded program, from 1, or 0. */
     const uint8_t *data; /* Of a recorded write. */
+
+    /* Where a person wrote it, or NULL and 0. Neither has any part in what the call does. */
+    const char *file;
+    long line;
 };
 
 struct sd_calls {
