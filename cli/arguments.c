@@ -142,7 +142,9 @@ static const struct flag {
     {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(first), 0,
      "stop at the first finding"},
     {"--exhaustive", NULL, FOR_MERGE | FOR_PMEM | RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
-     "exit 3 if the verdict is only bounded"},
+     "exit 3 if the verdict is only bounded, or a workload is skipped"},
+    {"--lacks", "CALL,...", FOR_MERGE | RUNS, REPEATED, AT(lacks), 0,
+     "let --exhaustive skip the workloads that need these calls; repeatable"},
     {"--out", "DIR", FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT, AT(out),
      0, "where traces and pictures go (default sundew-out; replay: none)"},
     {"--json", NULL,
@@ -346,6 +348,7 @@ void free_arguments(struct arguments *arguments)
 {
     free(arguments->operands.items);
     free(arguments->workloads.items);
+    free(arguments->lacks.items);
     free(arguments->setup.options.items);
     free(arguments->setup.bugs.items);
 }

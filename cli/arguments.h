@@ -21,6 +21,7 @@ enum {
 struct arguments {
     struct sd_words operands;
     struct sd_words workloads;
+    struct sd_words lacks;
     struct sd_setup setup;
     const char *contract;
     const char *bounds;

@@ -5,15 +5,9 @@
 #include "cli/arguments.h"
 #include "explore/fuzz/campaign.h"
 #include "explore/pmem/run.h"
+#include "oracle/verdict.h"
 #include "traces/folder.h"
 #include "traces/trace.h"
-
-enum {
-    EXIT_CLEAN,
-    EXIT_VIOLATED,
-    EXIT_USAGE,
-    EXIT_INCOMPLETE
-};
 
 /* One run of the program. main releases all of it. */
 struct invocation {
@@ -23,7 +17,7 @@ struct invocation {
     const char *home; /* The folder of Sundew's ports, headers and XML files. */
     struct sd_arena arena;
     struct sd_text output; /* Goes to standard output at the end. */
-    int exit_code;
+    enum sd_exit_code exit_code;
 
     struct sd_target target;
     struct sd_pmem_run *pmem; /* Instead of a target, or NULL. */

@@ -150,7 +150,7 @@ static void release(struct invocation *run)
 static void on_out_of_memory(void)
 {
     fputs("error: out of memory\n", stderr);
-    _exit(EXIT_INCOMPLETE);
+    _exit(SD_EXIT_INCOMPLETE);
 }
 
 /* With a handler the write fails instead, and programs that Sundew starts do not inherit one. */
@@ -175,9 +175,10 @@ int main(int argc, char **argv)
         status = sd_fail(&err, SD_ESYSTEM, "cannot write to standard output: %s", strerror(errno));
     if (status != SD_OK)
         fprintf(stderr, "error: %s\n", sd_printable(&run.arena, err.message));
-    int exit_code = status == SD_ELIMIT            ? EXIT_INCOMPLETE
-                    : status != SD_OK || argc == 1 ? EXIT_USAGE
-                                                   : run.exit_code;
+    if (status == SD_ELIMIT)
+        run.exit_code = SD_EXIT_INCOMPLETE;
+    else if (status != SD_OK || argc == 1)
+        run.exit_code = SD_EXIT_USAGE;
     release(&run);
-    return exit_code;
+    return (int)run.exit_code;
 }

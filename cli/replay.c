@@ -82,7 +82,7 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
     SD_TRY(conclude_run(run, NULL, err));
     if (run->pmem)
         SD_TRY(save_starts(run, err));
-    if (!arguments->json && run->report.verdict != SD_INCOMPLETE)
+    if (!arguments->json && sd_decide(&run->report).verdict != SD_INCOMPLETE)
         sd_text_add(&run->output, "The trace %s.\n",
                     !finding                       ? "no longer fails"
                     : finding->kind == stored.kind ? "still fails"

@@ -170,16 +170,46 @@ static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
     if (slash && slash > path)
         SD_TRY(sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err));
     struct sd_text text = {0};
-    sd_junit_write(&text, &run->report, run->arguments.exhaustive);
+    sd_junit_write(&text, &run->report);
     enum sd_status status = sd_write_file(path, text.items, text.count, err);
     free(text.items);
     return status;
+}
+
+/* Tells the report what the user demands of the run. */
+static void add_demands(struct invocation *run)
+{
+    struct sd_report *report = &run->report;
+    struct sd_words excused = {0};
+    SD_EACH(list, run->arguments.lacks) {
+        char *rest = sd_arena_string(&run->arena, *list);
+        while (rest)
+            SD_PUSH(excused, strsep(&rest, ", "));
+        SD_PUSH(excused, *list);
+    }
+    report->excused = (struct sd_words){SD_KEEP(&run->arena, excused), excused.count, 0};
+    free(excused.items);
+    report->must_be_exhaustive = run->arguments.exhaustive;
+    struct sd_words unexcused = sd_unexcused_calls(report, &run->arena);
+    if (!report->must_be_exhaustive || unexcused.count == 0)
+        return;
+    struct sd_text flags = {0};
+    SD_EACH(call, unexcused) {
+        sd_text_add(&flags, " --lacks ");
+        sd_text_shell_word(&flags, *call);
+    }
+    SD_PUSH(
+        report->gaps,
+        sd_arena_format(&run->arena,
+                        "--exhaustive fails on skipped workloads; if they are meant to be, add%s",
+                        sd_text_finish(&flags, &run->arena)));
 }
 
 enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mutants,
                             struct sd_error *err)
 {
     struct sd_report *report = &run->report;
+    add_demands(run);
     enum sd_status status =
         run->folder.path ? sd_folder_add_report(&run->folder, report, err) : SD_OK;
     if (run->arguments.junit && write_junit(run, err) != SD_OK)
@@ -192,10 +222,7 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
     else
         sd_report_text(&run->output, report,
                        is_terminal(STDOUT_FILENO) && !(no_colour && *no_colour));
-    if (sd_report_accepted(report) < report->findings.count)
-        run->exit_code = EXIT_VIOLATED;
-    else if (sd_report_falls_short(report, run->arguments.exhaustive))
-        run->exit_code = EXIT_INCOMPLETE;
+    run->exit_code = sd_decide(report).exit_code;
     return status;
 }
 

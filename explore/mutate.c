@@ -1,5 +1,7 @@
 #include "explore/mutate.h"
 
+#include "oracle/verdict.h"
+
 #include <string.h>
 
 struct site {
@@ -41,7 +43,7 @@ static enum sd_status try_mutant(struct sd_target *target, const struct sd_check
         (struct sd_edit){sites->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH, addresses, count};
     enum sd_status status = sd_check_run(target, check, arena, &report, err);
     sd_recorder.edit = (struct sd_edit){0};
-    mutant->verdict = report.verdict;
+    mutant->verdict = sd_decide(&report).verdict;
     if (report.findings.count > 0) {
         mutant->finding = sd_arena_copy(arena, report.findings.items, sizeof *mutant->finding);
         mutant->finding->dropped = mutant->dropped;
@@ -64,7 +66,7 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
     size_t count = 0;
     const struct site *sites = list_sites(target, &survey, arena, &count);
     sd_remarks_free(&survey);
-    if (status != SD_OK || report->verdict >= SD_VIOLATED)
+    if (status != SD_OK || sd_decide(report).verdict >= SD_VIOLATED)
         return status;
 
     each.survey = NULL;
@@ -79,8 +81,7 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
         each.seconds = check->seconds > 0 ? deadline - sd_now() : 0;
         if (each.seconds >= 0 && !(check->interrupted && *check->interrupted))
             SD_TRY(try_mutant(target, &each, sites + first, end - first, arena, &mutant, err));
-        if (mutant.verdict == SD_INCOMPLETE && report->verdict != SD_INCOMPLETE) {
-            report->verdict = SD_INCOMPLETE;
+        if (mutant.verdict == SD_INCOMPLETE && !report->unfinished) {
             report->unfinished = true;
             SD_PUSH(report->gaps, "some mutants were not checked to the end");
         }

@@ -116,10 +116,6 @@ static void state_gaps(struct conclusion *run)
                             unaccounted, sd_plural(unaccounted),
                             tally->limit ? tally->limit : "this is a bug in Sundew"));
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
-    report->verdict = report->findings.count > 0                                  ? SD_VIOLATED
-                      : report->unfinished                                        ? SD_INCOMPLETE
-                      : report->bounded_points > 0 || report->has_sampled_threads ? SD_BOUNDED
-                                                                                  : SD_CLEAN;
 }
 
 /* Quoted lines, and so baselines, go wrong if the source has changed. */
@@ -177,6 +173,9 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
                        sd_words_join(&tally->lacking, ", ", run->arena));
     report->workloads = tally->workloads;
     report->workloads_skipped = tally->skipped;
+    report->lacking.items = SD_NEW(run->arena, const char *, tally->lacking.count);
+    SD_EACH(call, tally->lacking)
+        report->lacking.items[report->lacking.count++] = sd_arena_string(run->arena, *call);
     report->cut_short = tally->cut_short;
     sd_tally_report(tally, run->arena, report);
     sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);

@@ -4,6 +4,7 @@
 #pragma GCC visibility pop
 
 #include "explore/check.h"
+#include "oracle/verdict.h"
 #include "traces/folder.h"
 #include "traces/json.h"
 #include "traces/terminal.h"
@@ -70,7 +71,7 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     struct sd_text text = {0};
     struct sd_text json = {0};
     if (run(&check, &err) == SD_OK) {
-        result.verdict = verdicts[check.report.verdict];
+        result.verdict = verdicts[sd_decide(&check.report).verdict];
         result.findings = check.report.findings.count;
         sd_report_text(&text, &check.report, false);
         sd_json_finish(sd_report_json(&check.report, NULL), &json);

@@ -23,14 +23,6 @@ size_t sd_report_accepted(const struct sd_report *report)
     return accepted;
 }
 
-bool sd_report_falls_short(const struct sd_report *report, bool exhaustive)
-{
-    return sd_report_accepted(report) == report->findings.count &&
-           (report->unfinished ||
-            (exhaustive &&
-             (report->bounded_points > 0 || report->has_sampled_threads || report->cut_short > 0)));
-}
-
 const char *sd_mutant_status(const struct sd_mutant *mutant)
 {
     return mutant->finding ? "needed" : mutant->verdict == SD_INCOMPLETE ? "unknown" : "not needed";

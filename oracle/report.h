@@ -63,7 +63,6 @@ struct sd_report {
     const struct sd_setup *setup;
     struct sd_fuzzing *fuzzing; /* NULL for a run of another kind. */
     const char *bounds;         /* Which workloads were planned. */
-    enum sd_verdict verdict;
     uint64_t workloads;
     uint64_t workloads_skipped;
     uint64_t workloads_planned;
@@ -88,16 +87,17 @@ struct sd_report {
     struct sd_words limits; /* Where coverage was bounded, and by what. */
     struct sd_words gaps;   /* What was left out or undone, and why. */
     struct sd_words stale;  /* Entries of the baseline that no finding matches. */
+
+    /* These lists are borrowed. */
+    struct sd_words lacking; /* The calls for want of which workloads were skipped. */
+    struct sd_words excused; /* Those that the user says are lacking. */
+    bool must_be_exhaustive;
 };
 
 void sd_report_free(struct sd_report *report);
 
 /* How many findings a baseline accepts. */
 size_t sd_report_accepted(const struct sd_report *report);
-
-/* Whether a run without a new finding still fails: it is unfinished, or not as exhaustive as asked.
- */
-bool sd_report_falls_short(const struct sd_report *report, bool exhaustive);
 
 /* One flush or fence of the port, dropped. */
 struct sd_mutant {

@@ -1,5 +1,6 @@
 #include "traces/json.h"
 
+#include "oracle/verdict.h"
 #include "traces/rows.h"
 
 #include <string.h>
@@ -162,7 +163,7 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
 {
     json_t *object = json_object();
     set_number(object, "version", SD_JSON_VERSION);
-    set_text(object, "verdict", sd_verdict_names[report->verdict]);
+    set_text(object, "verdict", sd_verdict_names[sd_decide(report).verdict]);
     set_number(object, "workloads", report->workloads);
     set_number(object, "workloads_skipped", report->workloads_skipped);
     set_number(object, "workloads_planned", report->workloads_planned);

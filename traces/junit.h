@@ -5,6 +5,6 @@
 #include "oracle/report.h"
 
 /* With `exhaustive`, a bounded run is an error, as an incomplete one always is. */
-void sd_junit_write(struct sd_text *text, const struct sd_report *report, bool exhaustive);
+void sd_junit_write(struct sd_text *text, const struct sd_report *report);
 
 #endif

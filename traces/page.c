@@ -1,6 +1,7 @@
 #include "traces/page.h"
 
 #include "base/file.h"
+#include "oracle/verdict.h"
 #include "traces/markup.h"
 #include "traces/plot.h"
 #include "traces/rows.h"
@@ -151,7 +152,7 @@ static void add_coverage(struct page *page, const struct sd_report *report)
 void sd_page_write(struct sd_text *text, const struct sd_report *report)
 {
     struct page page = {.text = text};
-    const char *verdict = sd_verdict_names[report->verdict];
+    const char *verdict = sd_verdict_names[sd_decide(report).verdict];
     sd_text_add(
         text,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" SD_PAGE_MARK "\n"

@@ -1,5 +1,6 @@
 #include "traces/terminal.h"
 
+#include "oracle/verdict.h"
 #include "traces/rows.h"
 
 #include <gmp.h>
@@ -203,32 +204,43 @@ static const char *magnitude(const char *digits, struct sd_arena *arena)
                : sd_arena_format(arena, "%c.%.2se%zu", digits[0], digits + 1, length - 1);
 }
 
-const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena)
+static const char *name_workloads(const struct sd_report *report)
 {
-    const char *workloads =
-        sd_arena_format(arena, "%" PRIu64 " %s%s", report->workloads,
-                        report->setup->program ? "replay"
-                        : report->setup->pmem  ? (report->fuzzing ? "run" : "step")
-                                               : "workload",
-                        sd_plural(report->workloads));
+    if (report->setup->program)
+        return "replay";
+    if (report->setup->pmem)
+        return report->fuzzing ? "run" : "step";
+    return "workload";
+}
+
+static const char *describe_bounded(const struct sd_report *report, const char *workloads,
+                                    struct sd_arena *arena)
+{
+    if (report->fuzzing)
+        return sd_arena_format(arena, "no finding in %s; fuzzing proves nothing about others",
+                               workloads);
+    if (report->bounded_points > 0)
+        return sd_arena_format(arena,
+                               "no finding in %s, but %" PRIu64 " of %" PRIu64
+                               " crash points were covered only in part",
+                               workloads, report->bounded_points, report->crash_points);
+    return sd_arena_format(arena, "no finding in %s, but %s", workloads,
+                           report->has_sampled_threads ? "threads were covered only in part"
+                                                       : report->limits.items[0]);
+}
+
+static const char *describe_verdict(const struct sd_report *report, struct sd_arena *arena)
+{
+    const char *workloads = sd_arena_format(arena, "%" PRIu64 " %s%s", report->workloads,
+                                            name_workloads(report), sd_plural(report->workloads));
     size_t accepted = sd_report_accepted(report);
-    switch (report->verdict) {
+    switch (sd_decide(report).verdict) {
     case SD_CLEAN:
         if (report->workloads == 0)
             return "there was no workload to check";
         return sd_arena_format(arena, "every crash state of %s recovers", workloads);
     case SD_BOUNDED:
-        if (!report->fuzzing && report->bounded_points == 0)
-            return sd_arena_format(arena, "no finding in %s, but %s", workloads,
-                                   report->setup->pmem ? "not every store was seen by itself"
-                                                       : "threads were covered only in part");
-        if (report->fuzzing)
-            return sd_arena_format(arena, "no finding in %s; fuzzing proves nothing about others",
-                                   workloads);
-        return sd_arena_format(arena,
-                               "no finding in %s, but %" PRIu64 " of %" PRIu64
-                               " crash points were covered only in part",
-                               workloads, report->bounded_points, report->crash_points);
+        return describe_bounded(report, workloads, arena);
     case SD_VIOLATED:
         return sd_arena_format(
             arena, "%zu finding%s in %s%s", report->findings.count,
@@ -238,6 +250,15 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
         return sd_arena_format(arena, "no finding in %s, but planned work was left undone",
                                workloads);
     }
+}
+
+const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena)
+{
+    const char *sentence = describe_verdict(report, arena);
+    if (report->workloads_skipped == 0)
+        return sentence;
+    return sd_arena_format(arena, "%s; %" PRIu64 " %s skipped", sentence, report->workloads_skipped,
+                           report->workloads_skipped == 1 ? "was" : "were");
 }
 
 /* Rounding would hide a small remainder. */
@@ -373,7 +394,8 @@ void sd_report_text(struct sd_text *text, const struct sd_report *report, bool c
 {
     static const char *const styles[SD_VERDICT_COUNT] = {green, yellow, red, yellow};
     struct sd_arena arena = {0};
-    add_styled(text, styles[report->verdict], colour, sd_verdict_names[report->verdict]);
+    enum sd_verdict verdict = sd_decide(report).verdict;
+    add_styled(text, styles[verdict], colour, sd_verdict_names[verdict]);
     sd_text_add(text, ": %s\n", sd_verdict_sentence(report, &arena));
     size_t full = 0;
     for (int accepted = 0; accepted < 2; accepted++) {

@@ -289,9 +289,6 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
         report->setup->pmem
             ? "a command is crashed only if its PM path is new, or now and then"
             : "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
-    report->verdict = report->findings.count > 0 ? SD_VIOLATED
-                      : report->unfinished       ? SD_INCOMPLETE
-                                                 : SD_BOUNDED;
 }
 
 void sd_campaign_free(struct sd_campaign *campaign)

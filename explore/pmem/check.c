@@ -267,7 +267,7 @@ static void conclude(struct job *job, const char *blind_spot)
     sd_pmem_remark(job->run);
     SD_EACH(remark, tally->remarks)
         sd_remarks_add(&job->run->remarks, *remark);
-    bool has_inferred = sd_pmem_annotate(job->run, &job->run->remarks, job->arena, report);
+    sd_pmem_annotate(job->run, &job->run->remarks, job->arena, report);
     sd_tally_report(tally, job->arena, report);
     report->workloads = tally->workloads;
     sd_report_memory(report, job->pool.peak_kilobytes, job->arena);
@@ -287,10 +287,6 @@ static void conclude(struct job *job, const char *blind_spot)
                                 job->run->take.recording.chapters.count - 1,
                                 job->run->commands.count));
     gather(job);
-    report->verdict = report->findings.count > 0                   ? SD_VIOLATED
-                      : report->unfinished                         ? SD_INCOMPLETE
-                      : has_inferred || report->bounded_points > 0 ? SD_BOUNDED
-                                                                   : SD_CLEAN;
 }
 
 static enum sd_status replay_exit(struct sd_pmem_run *run, struct sd_arena *arena,
@@ -300,7 +296,6 @@ static enum sd_status replay_exit(struct sd_pmem_run *run, struct sd_arena *aren
     sd_pmem_explain_exit(run, run->stage.program->commands, arena, &SD_LAST(report->findings));
     report->crash_states = report->crash_states_covered = "0";
     report->workloads = report->workloads_planned = 1;
-    report->verdict = SD_VIOLATED;
     return SD_OK;
 }
 

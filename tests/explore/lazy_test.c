@@ -1,4 +1,5 @@
 /* The lazy strategy, with and without its memo, reaches exactly what brute force does. */
+#include "oracle/verdict.h"
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
@@ -173,7 +174,7 @@ START_TEST(a_dropped_branch_makes_the_run_incomplete)
     load_plan(&plan, "ace", 1);
     struct sd_check check = {.plan = &plan, .jobs = 1, .tuning.drop_class = (uint64_t)_i};
     assert_ok(sd_check_run(&target, &check, &test_arena, &report, &test_error));
-    ck_assert_int_eq(report.verdict, _i ? SD_INCOMPLETE : SD_CLEAN);
+    ck_assert_int_eq(sd_decide(&report).verdict, _i ? SD_INCOMPLETE : SD_CLEAN);
     ck_assert_int_eq(strcmp(report.crash_states, report.crash_states_covered) == 0, _i == 0);
     sd_report_free(&report);
     sd_plan_free(&plan);
