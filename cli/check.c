@@ -44,6 +44,26 @@ static void estimate(const struct sd_progress *progress, unsigned jobs)
 }
 
 /* With no ledger the run starts afresh, so that a job which may be pre-empted can always ask. */
+static enum sd_status resume(struct invocation *run, uint64_t identity, const char **path,
+                             struct sd_error *err)
+{
+    struct sd_ledger *ledger = &run->saving->ledger;
+    *path = sd_ledger_to_resume(run->saving->path, identity, &run->arena);
+    if (!*path) {
+        fprintf(stderr, "note: there is no %s, so the run starts from the beginning\n",
+                run->saving->path);
+        return SD_OK;
+    }
+    SD_TRY(sd_ledger_read(ledger, *path, err));
+    if (ledger->identity != identity || ledger->shard != run->plan.shard ||
+        ledger->shard_count != run->plan.shard_count)
+        return sd_fail(
+            err, SD_EINPUT,
+            "%s is of a different run: the port, the workloads or a flag has changed since `sundew check %.500s`; leave out --resume to start afresh",
+            *path, sd_words_join(&ledger->command, " ", &run->arena));
+    return sd_ledger_check(ledger, &run->target, &run->plan, err);
+}
+
 static enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
 {
     struct sd_ledger *ledger = &run->saving->ledger;
@@ -53,23 +73,16 @@ static enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
         sd_ledger_path(run->plan.shard_count > 1 || run->arguments.is_launched ? output_folder(run)
                                                                                : run->folder.path,
                        run->plan.shard, run->plan.shard_count, &run->arena);
-    if (run->arguments.resume && access(path, F_OK) == 0) {
-        SD_TRY(sd_ledger_read(ledger, path, err));
-        if (ledger->identity != identity || ledger->shard != run->plan.shard ||
-            ledger->shard_count != run->plan.shard_count)
-            return sd_fail(
-                err, SD_EINPUT,
-                "%s is of a different run: the port, the workloads or a flag has changed since `sundew check %.500s`; leave out --resume to start afresh",
-                path, sd_words_join(&ledger->command, " ", &run->arena));
-        SD_TRY(sd_ledger_check(ledger, &run->target, &run->plan, err));
-    } else if (run->arguments.resume) {
-        fprintf(stderr, "note: there is no %s, so the run starts from the beginning\n",
-                sd_printable(&run->arena, path));
-    }
-    if (!sd_ledger_may_replace(path))
-        return sd_fail(err, SD_EINPUT,
-                       "%s is not Sundew's, so it is not replaced; move it, or name another --out",
-                       path);
+    const char *resumed = NULL;
+    if (run->arguments.resume)
+        SD_TRY(resume(run, identity, &resumed, err));
+    const char *shelf = NULL;
+    if (resumed != path)
+        SD_TRY(sd_ledger_shelve(path, &run->arena, &shelf, err));
+    if (shelf)
+        fprintf(stderr,
+                "note: an unfinished run's ledger is kept as %s, where its --resume looks\n",
+                shelf);
     char *folder = getcwd(NULL, 0);
     ledger->folder = sd_arena_string(&run->arena, folder ? folder : ".");
     free(folder);
@@ -87,7 +100,9 @@ static enum sd_status check(struct invocation *run, struct sd_error *err)
     struct sd_check check = begin_run(run);
     check.saving = run->saving;
     check.estimate = estimate;
-    return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+    SD_TRY(sd_check_run(&run->target, &check, &run->arena, &run->report, err));
+    sd_ledger_clear_shelf(run->saving->path, &run->arena);
+    return SD_OK;
 }
 
 enum sd_status command_check(struct invocation *run, struct sd_error *err)

@@ -138,9 +138,12 @@ static void update(struct run *run)
 static void save(struct run *run)
 {
     struct sd_saving *saving = run->check->saving;
+    struct sd_ledger *ledger = run->ledger;
     update(run);
+    ledger->is_finished = ledger->next - ledger->holes.count == run->check->plan->unit_count ||
+                          (run->check->first && sd_tally_has_finding(&ledger->tally));
     if (saving)
-        saving->status = sd_ledger_write(run->ledger, saving->path, &saving->err);
+        saving->status = sd_ledger_write(ledger, saving->path, &saving->err);
     run->last_saved = sd_now();
 }
 

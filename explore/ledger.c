@@ -1,9 +1,7 @@
 #include "explore/ledger.h"
 
-#include "base/file.h"
 #include "explore/generate.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -109,25 +107,6 @@ void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit)
             ledger->holes.items[kept++] = *hole;
     }
     ledger->holes.count = kept;
-}
-
-const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_count,
-                           struct sd_arena *arena)
-{
-    return sd_arena_format(arena, "%s/%" PRIu64 "-of-%" PRIu64 ".ledger", folder, shard,
-                           shard_count);
-}
-
-void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths)
-{
-    struct sd_words names = {0};
-    sd_list_folder(folder, ".ledger", arena, &names);
-    SD_EACH(name, names) {
-        /* An unsharded run beside shards is no part of them. */
-        if (names.count == 1 || strcmp(*name, "0-of-1") != 0)
-            SD_PUSH(*paths, sd_arena_format(arena, "%s/%s.ledger", folder, *name));
-    }
-    free(names.items);
 }
 
 static bool fits(const struct sd_symptom *symptom, const struct sd_target *target,

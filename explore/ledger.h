@@ -21,6 +21,7 @@ struct sd_ledger {
     /* The shard's units below `next` are done, but for the holes, which are in order. */
     uint64_t next;
     SD_VEC(uint64_t) holes;
+    bool is_finished; /* Resuming it would do no more. */
 
     struct sd_tally tally;
     SD_VEC(bool) reached; /* By basic block. */
@@ -36,15 +37,28 @@ uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *p
 
 void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit);
 
-/* Its file in an output folder. */
-const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_count,
-                           struct sd_arena *arena);
-
-void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths);
-
 /* Fails unless everything in it can belong to this target and plan. */
 enum sd_status sd_ledger_check(const struct sd_ledger *ledger, const struct sd_target *target,
                                const struct sd_plan *plan, struct sd_error *err);
+
+/* ---- The output folder: ledger_folder.c ---- */
+
+const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_count,
+                           struct sd_arena *arena);
+
+/* Appends those that a merge of the folder must account for. */
+void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths);
+
+/* The shelved ledger of this run if it has come further than the one at `path`, or else that one,
+ * whatever its run. NULL if there is neither. */
+const char *sd_ledger_to_resume(const char *path, uint64_t identity, struct sd_arena *arena);
+
+/* Makes `path` free to write. *shelf is where its unfinished work now lies, or NULL. */
+enum sd_status sd_ledger_shelve(const char *path, struct sd_arena *arena, const char **shelf,
+                                struct sd_error *err);
+
+/* Removes the shelved ledger of the run at `path`, if that has caught up with it. */
+void sd_ledger_clear_shelf(const char *path, struct sd_arena *arena);
 
 /* ---- The file: ledger_file.c ---- */
 

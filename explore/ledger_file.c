@@ -108,6 +108,7 @@ enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
         (json_int_t)ledger->reached.count, "reached", reached ? reached : "", "cpu_seconds",
         ledger->cpu_seconds, "worker_kilobytes", (json_int_t)ledger->worker_kilobytes, "tally",
         tally_json(&ledger->tally, &arena));
+    json_object_set_new(root, "finished", json_boolean(ledger->is_finished));
     char *text = json_dumps(root, JSON_COMPACT);
     enum sd_status status = text ? sd_write_file(path, text, strlen(text), err)
                                  : sd_fail(err, SD_ESYSTEM, "%s: cannot be put into JSON", path);
@@ -256,6 +257,7 @@ static bool read_progress(const json_t *root, struct sd_ledger *ledger, struct s
         !read_count(json_object_get(root, "blocks"), SIZE_LIMIT, &blocks) ||
         !read_count(json_object_get(root, "worker_kilobytes"), INT64_MAX, &kilobytes))
         return false;
+    ledger->is_finished = json_is_true(json_object_get(root, "finished"));
     ledger->holes.count = 0;
     for (uint64_t hole; ledger->holes.count < json_array_size(holes);
          SD_PUSH(ledger->holes, hole)) {
