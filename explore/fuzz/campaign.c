@@ -180,7 +180,13 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
     if (fuzz->corpus)
         SD_TRY(sd_make_writable_folder(fuzz->corpus, err));
     struct sd_words complaints = {0};
-    sd_corpus_read(corpus, campaign->arena, &complaints);
+    struct sd_words lost_failures = {0};
+    sd_corpus_read(corpus, campaign->arena, &complaints, &lost_failures);
+    for (size_t i = 0; i < SD_MIN(lost_failures.count, (size_t)COMPLAINT_LIMIT); i++)
+        add_note(campaign,
+                 sd_arena_format(campaign->arena, SD_LOST_FAILURE "%s", lost_failures.items[i]));
+    campaign->has_unjudged = lost_failures.count > 0;
+    free(lost_failures.items);
     for (size_t i = 0; i < complaints.count && i <= COMPLAINT_LIMIT; i++)
         warn(campaign,
              i < COMPLAINT_LIMIT
@@ -253,7 +259,7 @@ static const char *describe_undone(const struct sd_campaign *campaign)
         return "it was stopped before the planned runs were made";
     if (campaign->failing_left > 0)
         return "it was stopped before every failing seed of the corpus had run again";
-    if (!fuzz->minimizes && tally->skipped >= SD_MAX(runs, 1U) && tally->totals.counts.points == 0)
+    if (tally->skipped >= SD_MAX(runs, 1U) && (fuzz->minimizes || tally->totals.counts.points == 0))
         return "no run was checked";
     return NULL;
 }

@@ -109,6 +109,8 @@ void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, 
 
 /* ---- Between the two sides ---- */
 
+#define SD_LOST_FAILURE "a known failure was not tried again: "
+
 enum {
     SD_ROUND = 32
 };

@@ -122,7 +122,8 @@ static bool is_new_name(struct sd_corpus *corpus, const char *name)
     return !sd_map_put(&corpus->names, XXH3_64bits(name, strlen(name)), 1);
 }
 
-void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints)
+void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints,
+                    struct sd_words *lost_failures)
 {
     struct sd_arena scratch = {0};
     struct sd_words names = {0};
@@ -133,8 +134,12 @@ void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_
         struct sd_error err;
         if (is_new_name(corpus, *name) &&
             read_seed(corpus, sd_arena_format(&scratch, "%s/%s%s", corpus->folder, *name, suffix),
-                      &scratch, &err) != SD_OK)
-            SD_PUSH(*complaints, sd_printable(arena, err.message));
+                      &scratch, &err) != SD_OK) {
+            const char *complaint = sd_printable(arena, err.message);
+            SD_PUSH(*complaints, complaint);
+            if (sd_starts_with(*name, SD_FAILING_PREFIX))
+                SD_PUSH(*lost_failures, complaint);
+        }
         sd_arena_release(&scratch, used);
     }
     free(names.items);

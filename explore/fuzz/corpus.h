@@ -43,8 +43,10 @@ void sd_corpus_free(struct sd_corpus *corpus);
  * has no target. */
 enum sd_status sd_seed_unwrap(char **text, const char **target, struct sd_error *err);
 
-/* Appends the seeds of the files that are new, and to `complaints` what is wrong with the rest. */
-void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints);
+/* Appends the seeds of the files that are new, and to `complaints` what is wrong with the rest.
+ * Those about failing seeds go to `lost_failures` too. */
+void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints,
+                    struct sd_words *lost_failures);
 
 /* Saves the text in the folder, if there is one, under a name that starts with `prefix`. */
 enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,

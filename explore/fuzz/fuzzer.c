@@ -58,9 +58,14 @@ static void replay(struct sd_fuzzer *fuzzer, size_t first, size_t end,
     for (size_t i = first; i < SD_MIN(end, campaign->corpus.seeds.count) && !*fuzzer->stop; i++) {
         const struct sd_seed *seed = &campaign->corpus.seeds.items[i];
         uint64_t uses = fuzzer->kept + fuzzer->failures.count + fuzzer->skipped;
+        uint64_t skipped = fuzzer->skipped;
+        size_t failures = fuzzer->failures.count;
         run(fuzzer, seed->text);
         if (*fuzzer->stop)
             break;
+        if (seed->has_failed && fuzzer->skipped > skipped && fuzzer->failures.count == failures)
+            sd_error_set(&fuzzer->unjudged,
+                         SD_LOST_FAILURE "a failing seed of the corpus cannot run on this target");
         round->replayed++;
         round->failing_replayed += seed->has_failed;
         if (campaign->fuzz->minimizes && seed->path &&
@@ -78,7 +83,11 @@ static void import(struct sd_fuzzer *fuzzer, struct sd_round_summary *round)
     struct sd_arena arena = {0};
     struct sd_words complaints = {0};
     size_t known = corpus->seeds.count;
-    sd_corpus_read(corpus, &arena, &complaints);
+    struct sd_words lost_failures = {0};
+    sd_corpus_read(corpus, &arena, &complaints, &lost_failures);
+    SD_EACH(complaint, lost_failures)
+        sd_error_set(&fuzzer->unjudged, SD_LOST_FAILURE "%.900s", *complaint);
+    free(lost_failures.items);
     SD_EACH(complaint, complaints)
         sd_error_set(&round->complaint, "%.900s", *complaint);
     replay(fuzzer, known, SIZE_MAX, round);
