@@ -65,6 +65,7 @@ struct arguments {
     bool json;
     bool exhaustive;
     bool update_baseline;
+    bool trust;
     bool gdb;
     bool trap; /* Sundew passes this to itself under gdb. */
     bool help;

@@ -53,6 +53,27 @@ enum sd_status become_gdb(struct invocation *run, struct sd_error *err);
 /* begin_run, with the fuzzer's flags. */
 enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struct sd_error *err);
 
+/* ---- consent.c ---- */
+
+/* Shows the commands of the trace's setup, and fails if it would run what the user has not named or
+ * trusted. */
+enum sd_status require_consent(struct invocation *run, const char *trace,
+                               const struct sd_setup *setup, struct sd_error *err);
+
+/* Fails if the port that ledgers name lies in a folder that is being merged. */
+enum sd_status require_own_port(struct invocation *run, const char *port, struct sd_error *err);
+
+/* ---- outputs.c: each fails if an output would replace such a file ---- */
+
+/* The files that the arguments name, and stored files of any run. */
+enum sd_status check_outputs(struct invocation *run, struct sd_error *err);
+enum sd_status spare_input(struct invocation *run, const char *input, struct sd_error *err);
+enum sd_status spare_pmem_program(struct invocation *run, const struct sd_pmem_program *program,
+                                  struct sd_error *err);
+
+/* Those of the open target, if there is one. */
+enum sd_status spare_sources(struct invocation *run, struct sd_error *err);
+
 /* ---- run.c ---- */
 
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);

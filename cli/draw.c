@@ -15,6 +15,8 @@ enum sd_status command_draw(struct invocation *run, struct sd_error *err)
     if (!dot)
         return sd_fail(err, SD_EINPUT, "%s: the name must end in .svg, .png, .pdf or .dot", output);
     SD_TRY(sd_match_word(dot + 1, "picture format", formats, SD_COUNT(formats), &format, err));
+    if (sd_is_same_file(output, run->arguments.operands.items[0]))
+        return sd_fail(err, SD_EINPUT, "%s is the trace; name another file", output);
     struct sd_finding finding;
     SD_TRY(sd_trace_read(run->arguments.operands.items[0], &run->arena, &finding, err));
     struct sd_text picture = {0};

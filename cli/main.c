@@ -107,6 +107,7 @@ static enum sd_status run_command(struct invocation *run, const struct command *
         return sd_fail(err, SD_EINPUT, "unexpected argument '%.200s'; usage: sundew %s %s",
                        operands->items[command->most], command->name, command->operands);
     SD_TRY(read_shard(&run->arguments, err));
+    SD_TRY(check_outputs(run, err));
     SD_TRY(find_home(run, err));
     return command->run(run, err);
 }

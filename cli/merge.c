@@ -86,6 +86,7 @@ static enum sd_status try_plan(struct merger *merger, struct sd_error *err)
     sd_plan_free(&run->plan);
     sd_target_close(&run->target);
     run->plan = (struct sd_plan){0};
+    SD_TRY(require_own_port(run, merger->checked.operands.items[0], err));
     run->arguments = merger->checked;
     enum sd_status status = prepare_plan(run, err);
     run->arguments = own;

@@ -45,20 +45,6 @@ static enum sd_status check_flags(const struct arguments *arguments, struct sd_e
     return SD_OK;
 }
 
-static enum sd_status check_outputs(const struct arguments *arguments, struct sd_error *err)
-{
-    const char *const outputs[] = {arguments->export, arguments->junit, arguments->baseline};
-    const char *const inputs[] = {arguments->pool, arguments->input, arguments->dictionary};
-    for (size_t i = 0; i < SD_COUNT(outputs) * SD_COUNT(inputs); i++) {
-        const char *output = outputs[i / SD_COUNT(inputs)];
-        const char *input = inputs[i % SD_COUNT(inputs)];
-        if (output && input && (strcmp(output, input) == 0 || sd_is_same_file(output, input)))
-            return sd_fail(err, SD_EINPUT, "%s is the pool or an input, so it is not overwritten",
-                           output);
-    }
-    return SD_OK;
-}
-
 static enum sd_status read_input(struct invocation *run, struct sd_pmem_program *program,
                                  struct sd_error *err)
 {
@@ -220,7 +206,6 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
     struct arguments *arguments = &run->arguments;
     struct sd_pmem_program *program = SD_NEW(&run->arena, struct sd_pmem_program, 1);
     SD_TRY(check_flags(arguments, err));
-    SD_TRY(check_outputs(arguments, err));
     SD_TRY(describe_program(run, program, err));
     arguments->setup.budget = arguments->budget   ? arguments->budget
                               : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET
@@ -255,9 +240,6 @@ enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stor
     SD_TRY(sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err));
     if (!arguments->image || run->report.findings.count == 0 || !run->pmem->take.canvas.bytes)
         return SD_OK;
-    if (sd_is_same_file(arguments->image, setup.pmem->pool))
-        return sd_fail(err, SD_EINPUT, "%s is the real pool, which Sundew never changes",
-                       arguments->image);
     SD_TRY(sd_canvas_save(&run->pmem->take.canvas, err));
     return sd_pool_copy(run->pmem->stage.path, arguments->image, err);
 }

@@ -28,6 +28,7 @@ static enum sd_status open_target(struct invocation *run, const struct sd_findin
         setup.target = given->target;
     else if (setup.path && access(setup.target, F_OK) != 0)
         setup.target = setup.path;
+    SD_TRY(require_consent(run, stored->trace, &setup, err));
     setup.options = concatenate(setup.options, given->options, &run->arena);
     setup.bugs = concatenate(setup.bugs, given->bugs, &run->arena);
     enum sd_status status = sd_target_open(&run->target, &setup, NULL, run->home, err);
@@ -43,6 +44,7 @@ static enum sd_status replay_port(struct invocation *run, const struct sd_findin
                                   struct sd_error *err)
 {
     SD_TRY(open_target(run, stored, err));
+    SD_TRY(spare_sources(run, err));
     SD_PUSH(run->plan.files, (struct sd_workload){.setup_count = stored->workload.setup_count});
     SD_EACH(call, stored->workload.calls)
         sd_workload_add(&SD_LAST(run->plan.files), *call);
@@ -62,6 +64,11 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
+    if (stored.setup->pmem) {
+        SD_TRY(require_consent(run, stored.trace, stored.setup, err));
+        SD_TRY(spare_pmem_program(run, stored.setup->pmem, err));
+    }
+    SD_PUSH(run->folder.taken, stored.trace);
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 

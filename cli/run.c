@@ -58,6 +58,7 @@ enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
     const char *wanted = output_folder(run);
+    SD_TRY(spare_sources(run, err));
     if (arguments->is_launched)
         wanted = sd_arena_format(&run->arena, "%s/shard-%" PRIu64, wanted, arguments->shard);
     run->folder.path = wanted;
@@ -226,6 +227,22 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
     return status;
 }
 
+/* A baseline that cannot be written does not cost the run its report. */
+static enum sd_status conclude_against(struct invocation *run, struct sd_baseline *baseline,
+                                       struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    enum sd_status updated = SD_OK;
+    if (arguments->update_baseline)
+        updated = sd_baseline_update(baseline, &run->report, err);
+    else if (arguments->baseline)
+        sd_baseline_apply(baseline, &run->report);
+    if (arguments->shard_count > 1)
+        run->report.stale.count = 0; /* Another shard may find them. */
+    SD_TRY(conclude_run(run, NULL, err));
+    return updated;
+}
+
 enum sd_status run_against_baseline(struct invocation *run,
                                     enum sd_status (*work)(struct invocation *, struct sd_error *),
                                     struct sd_error *err)
@@ -243,14 +260,8 @@ enum sd_status run_against_baseline(struct invocation *run,
     if (status == SD_OK)
         status = work(run, err);
     end_progress();
-    if (status == SD_OK && arguments->update_baseline)
-        status = sd_baseline_update(&baseline, &run->report, err);
-    else if (status == SD_OK && arguments->baseline)
-        sd_baseline_apply(&baseline, &run->report);
-    if (arguments->shard_count > 1)
-        run->report.stale.count = 0; /* Another shard may find them. */
     if (status == SD_OK)
-        status = conclude_run(run, NULL, err);
+        status = conclude_against(run, &baseline, err);
     sd_baseline_close(&baseline);
     return status;
 }

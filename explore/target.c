@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_path(const char *target)
+bool sd_is_port_path(const char *target)
 {
     return strchr(target, '/') || sd_ends_with(target, ".so");
 }
@@ -23,7 +23,7 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
                               const char **path, struct sd_error *err)
 {
     *path = target;
-    if (is_path(target))
+    if (sd_is_port_path(target))
         return SD_OK;
     struct sd_words names = {0};
     size_t index;
@@ -104,7 +104,7 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_setu
     target->model = &sd_device.model;
     SD_TRY(adapt_to_medium(setup, port, err));
     setup->port_name = sd_printable(&port->arena, port->calls.name);
-    char *path = is_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
+    char *path = sd_is_port_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
     setup->path = sd_arena_string(&port->arena, path);
     free(path);
     setup->options = port->options;

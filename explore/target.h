@@ -12,6 +12,9 @@ struct sd_target {
     const struct sd_model *model;
 };
 
+/* Whether it names a file, and not a built-in port. */
+bool sd_is_port_path(const char *target);
+
 /* Appends the names of the ports in `home`, the folder of Sundew's own files. */
 void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *names);
 

@@ -1,6 +1,7 @@
 #include "traces/folder.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "traces/page.h"
 #include "traces/picture.h"
 #include "traces/trace.h"
@@ -53,7 +54,7 @@ void sd_folder_close(struct sd_folder *folder)
 static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)
 {
     SD_EACH(taken, folder->taken) {
-        if (strcmp(*taken, path) == 0)
+        if (sd_is_same_place(*taken, path))
             return false;
     }
     struct stat status;

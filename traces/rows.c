@@ -1,5 +1,6 @@
 #include "traces/rows.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -104,13 +105,29 @@ const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena)
     return sd_text_finish(&text, arena);
 }
 
+/* No quoting of the POSIX shell spells an unprintable byte, but printf does. */
+static void add_path(struct sd_text *text, const char *path, struct sd_arena *arena)
+{
+    if (strcmp(sd_printable(arena, path), path) == 0) {
+        sd_text_shell_word(text, path);
+        return;
+    }
+    sd_text_add(text, "\"$(printf '");
+    for (const unsigned char *byte = (const unsigned char *)path; *byte; byte++)
+        sd_text_add(text, isalnum(*byte) || strchr("./_", *byte) ? "%c" : "\\%03o", *byte);
+    sd_text_add(text, "')\"");
+}
+
 const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena)
 {
     if (!finding->trace)
         return "";
     struct sd_text text = {0};
+    const struct sd_setup *setup = finding->setup;
+    bool runs_code = setup->path || setup->pmem || (setup->program && setup->program->check);
     sd_text_add(&text, "sundew replay %s", finding->trace[0] == '-' ? "./" : "");
-    sd_text_shell_word(&text, finding->trace);
+    add_path(&text, finding->trace, arena);
+    sd_text_add(&text, "%s", runs_code ? " --trust" : "");
     return sd_printable(arena, sd_text_finish(&text, arena));
 }
 

@@ -136,7 +136,8 @@ START_TEST(odd_names_survive)
         expect(1, "sundew app --dir D --check 'find . -type f -size +0 | grep -aq .' -- gzip -r .")
             .out,
         "the check exits 1");
-    assert_contains(expect(1, "sundew replay sundew-out/app-1.xml").out, "\\x0a$(touch x)\\xff");
+    assert_contains(expect(1, "sundew replay sundew-out/app-1.xml --trust").out,
+                    "\\x0a$(touch x)\\xff");
     expect(1, "find . -name x | grep .");
 }
 

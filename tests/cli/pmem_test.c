@@ -43,7 +43,7 @@ START_TEST(observing_needs_no_checker)
     ck_assert_uint_eq(size_of(report, "findings.0.workload"), 1);
     expect(0, "truncate -s 0 pool && truncate -s 1M pool");
     report = expect_json(1, OBSERVED " --any-order %s -- ./flag pool", _i % 2 ? "lines" : "words");
-    assert_contains(expect(1, "sundew replay %s", text_of(report, "findings.0.trace")).out,
+    assert_contains(expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace")).out,
                     "order of the output's");
     expect(0, "truncate -s 0 pool && truncate -s 1M pool");
     expect(0, "sundew " OBSERVED " --ignore 'holds' -- ./flag pool");
@@ -66,11 +66,11 @@ START_TEST(a_trace_replays_until_the_program_is_repaired)
 {
     build("sundew cc --program", "-DEARLY");
     const char *trace = text_of(expect_json(1, CHECKED " -- ./flag pool set"), "findings.0.trace");
-    expect(1, "sundew replay %s --image image", trace);
+    expect(1, "sundew replay %s --trust --image image", trace);
     expect(1, "./flag image check");
     expect(0, "sundew draw %s picture.dot", trace);
     build("sundew cc --program", "");
-    expect(0, "sundew replay %s", trace);
+    expect(0, "sundew replay %s --trust", trace);
 }
 
 static const char *const endings[][2] = {{"kill -SEGV $$", "signal"}, {"sleep 100", "hang"}};
@@ -152,7 +152,7 @@ START_TEST(the_fuzzer_reports_a_crash_in_start_up)
     json_t *report = expect_json(
         1, CHECKED " --input input --fuzz --runs 5 --seed 1 --feedback %s -- ./flag pool",
         _i ? "none" : "full");
-    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
 }
 
 START_TEST(fuzzing_that_checks_no_run_is_incomplete)

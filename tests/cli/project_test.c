@@ -35,11 +35,12 @@ START_TEST(each_flush_and_fence_of_the_scaffold_is_needed)
         assert_contains(text_of(report, "findings.0.sources.0"), "edited.c:");
         assert_lacks(text_of(report, "findings.0.suggestion"), "logic bug");
         const char *trace = text_of(report, "findings.0.trace");
-        assert_contains(expect(1, "sundew replay %s", trace).out, "The trace still fails.");
-        assert_contains(expect(1, "touch -d tomorrow edited.c && sundew replay %s", trace).out,
-                        "newer than the compiled port");
+        assert_contains(expect(1, "sundew replay %s --trust", trace).out, "The trace still fails.");
         assert_contains(
-            expect(0, "sundew cc mine/mine.c -o mine.so && sundew replay %s", trace).out,
+            expect(1, "touch -d tomorrow edited.c && sundew replay %s --trust", trace).out,
+            "newer than the compiled port");
+        assert_contains(
+            expect(0, "sundew cc mine/mine.c -o mine.so && sundew replay %s --trust", trace).out,
             "The trace no longer fails.");
     }
     ck_assert_uint_eq(count, 5);
@@ -137,7 +138,7 @@ START_TEST(gdb_stops_where_the_failure_begins)
     write_text("w", "creat /a\nrename /a /b\nunlink /a\n");
     const char *trace =
         text_of(expect_json(1, "check " TINY " --workload w %s", stops[_i][0]), "findings.0.trace");
-    struct run run = expect(0, "echo bt | sundew replay %s --gdb %s", trace, stops[_i][1]);
+    struct run run = expect(0, "echo bt | sundew replay %s --trust --gdb %s", trace, stops[_i][1]);
     /* Some containers forbid debugging. */
     if (strstr(run.err, "ptrace: Operation not permitted"))
         return;

@@ -146,9 +146,10 @@ START_TEST(setup_calls_run_without_crashes)
     expect(0, "sundew check " TINY " --bug rename_in_two_steps --workload w");
     json_t *report =
         expect_json(1, "check " TINY " --bug rename_in_two_steps --setup aged --workload w");
-    assert_contains(text_of(expect_json(1, "replay %s", text_of(report, "findings.0.trace")),
-                            "findings.0.summary"),
-                    "neither /b nor /c");
+    assert_contains(
+        text_of(expect_json(1, "replay %s --trust", text_of(report, "findings.0.trace")),
+                "findings.0.summary"),
+        "neither /b nor /c");
 }
 
 /* The unlink finds no file only if the crash has undone the creat. */
@@ -175,7 +176,7 @@ START_TEST(mutation_tells_needed_from_spare)
         sd_text_add(&statuses, "%s %s: %s\n", text_of(mutant, "dropped"), text_of(mutant, "code"),
                     text_of(mutant, "status"));
         if (strcmp(text_of(mutant, "status"), "needed") == 0)
-            expect(1, "sundew replay %s", text_of(mutant, "finding.trace"));
+            expect(1, "sundew replay %s --trust", text_of(mutant, "finding.trace"));
     }
     const char *text = sd_text_finish(&statuses, &test_arena);
     assert_contains(text, "flush sundew_persist(&device->files[file].size, sizeof size);: needed");

@@ -75,7 +75,7 @@ START_TEST(locks_in_two_orders_deadlock)
     expect(0, "sundew check " PRIMITIVES "lock_order --bug racy --preemptions 0");
     json_t *report = expect_json(1, "check " PRIMITIVES "lock_order --bug racy");
     ck_assert_str_eq(text_of(report, "findings.0.kind"), "deadlock");
-    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
 }
 
 START_TEST(a_port_shows_the_states_of_its_litmus_case)

@@ -31,7 +31,7 @@ START_TEST(a_units_finding_replays)
         &(struct sundew_settings){.bugs = (const char *[]){"skips-fence", NULL}, .out = "out"});
     ck_assert_uint_gt(result.findings, 0);
     sundew_result_free(&result);
-    assert_contains(expect(1, "sundew replay out/pay-1.xml").out, "after a crash in pay");
+    assert_contains(expect(1, "sundew replay out/pay-1.xml --trust").out, "after a crash in pay");
 }
 
 /* Without the last flush the payment is still atomic, but may be undone after it has returned. */

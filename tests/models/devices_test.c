@@ -72,7 +72,7 @@ START_TEST(a_missing_barrier_is_drawn_in_a_disks_terms)
     const char *picture = read_text(text_of(report, "findings.0.picture"));
     assert_contains(picture, ">sector<");
     assert_lacks(picture, "fence");
-    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
     assert_contains(expect(1, "sundew check ./mine.so --drop 1").out, "up to 1 whole write");
 }
 

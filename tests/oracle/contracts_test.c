@@ -48,7 +48,7 @@ START_TEST(each_rule_can_be_broken)
     json_t *report =
         expect_json(1, "check " CACHED " --workload w --bug %s %s", cases[_i].bug, cases[_i].flags);
     assert_contains(text_of(report, "findings.0.summary"), cases[_i].words);
-    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
 }
 
 START_TEST(the_correct_port_keeps_both_contracts)

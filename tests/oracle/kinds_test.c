@@ -49,7 +49,7 @@ START_TEST(each_bug_has_its_kind)
     write_text("w", sd_text_finish(&calls, &test_arena));
     expect(1, "sundew check " TINY " --workload w --out other --bug %s %s", cases[_i].bug,
            cases[_i].flags);
-    json_t *again = expect_json(1, "replay %s", text_of(report, "findings.0.trace"));
+    json_t *again = expect_json(1, "replay %s --trust", text_of(report, "findings.0.trace"));
     ck_assert_str_eq(text_of(again, "findings.0.summary"), text_of(report, "findings.0.summary"));
 }
 

@@ -46,7 +46,7 @@ START_TEST(a_port_that_varies_is_a_finding)
     write_text("w", "creat /a\nunlink /a\n");
     json_t *report = expect_json(1, "check " TINY " --workload w --option fault=vary");
     ck_assert_str_eq(text_of(report, "findings.0.kind"), "nondeterminism");
-    expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
 }
 
 START_TEST(a_malformed_port_is_refused)

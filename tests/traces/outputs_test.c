@@ -25,7 +25,7 @@ START_TEST(names_stay_text)
     assert_contains(words, "creat \"" ODD_NAME "\"");
     assert_contains(expect(0, "xmllint --xpath 'string(//failure/@message)' reports/j.xml").out,
                     "<script>");
-    expect(1, "sundew replay %s", trace);
+    expect(1, "sundew replay %s --trust", trace);
 }
 
 START_TEST(a_trace_reads_back_whole)
@@ -59,7 +59,7 @@ START_TEST(draw_needs_no_port)
         0,
         "rm gone.so && sundew draw sundew-out/creat-1.xml p.%s && head -c 400 p.%s | grep -aq '%s'",
         formats[_i][0], formats[_i][0], formats[_i][1]);
-    assert_contains(expect(2, "sundew replay sundew-out/creat-1.xml").err, "gone.so");
+    assert_contains(expect(2, "sundew replay sundew-out/creat-1.xml --trust").err, "gone.so");
     if (strcmp(formats[_i][0], "dot") == 0)
         assert_contains(expect(0, "dot -Tsvg p.dot").out, "LOST");
 }

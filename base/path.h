@@ -1,0 +1,16 @@
+/* base/path.h: comparing paths, which need not exist yet. */
+#ifndef SD_BASE_PATH_H
+#define SD_BASE_PATH_H
+
+#include "base/text.h"
+
+/* Absolute, and without symlinks in the part that exists. */
+const char *sd_resolve_path(const char *path, struct sd_arena *arena);
+
+/* Whether both name one file, or would once it is made. */
+bool sd_is_same_place(const char *a, const char *b);
+
+/* Whether the path is the folder, or lies below it. */
+bool sd_lies_within(const char *path, const char *folder);
+
+#endif

@@ -1,0 +1,64 @@
+/* cli/consent.c: a stored file may have come from anyone, so what it names runs only with --trust.
+ */
+#include "cli/cli.h"
+
+#include "base/path.h"
+
+#include <stdio.h>
+
+/* In full: a harmless start says nothing about the end. */
+static void show(struct invocation *run, const char *what, const char *text)
+{
+    fprintf(stderr, "note: the trace's %s: %s\n", what, sd_printable(&run->arena, text));
+}
+
+static void show_pmem(struct invocation *run, const struct sd_pmem_program *program)
+{
+    struct sd_text words = {0};
+    SD_EACH(word, program->words) {
+        sd_text_add(&words, "%s", words.count ? " " : "");
+        sd_text_shell_word(&words, *word);
+    }
+    if (program->words.count > 0)
+        show(run, "program", sd_text_finish(&words, &run->arena));
+    show(run, "working folder", program->folder);
+    if (program->commands.count > 0)
+        show(run, "input", sd_words_join(&program->commands, " | ", &run->arena));
+    if (program->check)
+        show(run, "check command", program->check);
+    if (program->observe)
+        show(run, "input after a crash", program->observe);
+}
+
+enum sd_status require_consent(struct invocation *run, const char *trace,
+                               const struct sd_setup *setup, struct sd_error *err)
+{
+    bool has_command = setup->pmem || (setup->program && setup->program->check);
+    bool has_port = !setup->pmem && !run->arguments.setup.target && sd_is_port_path(setup->target);
+    if (setup->pmem)
+        show_pmem(run, setup->pmem);
+    else if (has_command)
+        show(run, "check command", setup->program->check);
+    if (run->arguments.trust || !(has_command || has_port))
+        return SD_OK;
+    if (has_port)
+        show(run, "compiled port", setup->target);
+    return sd_fail(err, SD_EINPUT,
+                   "%.500s would run that with your rights; if you trust it, add --trust%s", trace,
+                   has_command ? "" : ", or else name the port yourself with --target");
+}
+
+enum sd_status require_own_port(struct invocation *run, const char *port, struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    if (arguments->trust || arguments->setup.target || !sd_is_port_path(port))
+        return SD_OK;
+    SD_EACH(folder, arguments->operands) {
+        if (sd_lies_within(port, *folder))
+            return sd_fail(
+                err, SD_EINPUT,
+                "the port %.400s came with the ledgers, and would run with your rights; if you trust it, add --trust, or else name the port yourself with --target",
+                port);
+    }
+    return SD_OK;
+}
