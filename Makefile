@@ -14,7 +14,7 @@ CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 BUILD_TARGET = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages demo test bench fuzz-parsers bug-table install deb clean
+.PHONY: all packages demo test test-long bench fuzz-parsers bug-table install deb clean
 
 all:
 	@$(CONFIGURE)
@@ -27,11 +27,14 @@ demo: packages
 	@$(MAKE) all
 	@examples/demo $(BUILD)/sundew
 
-test: MORE_PACKAGES = $(TEST_PACKAGES)
-test: packages
+test: SELECTION = --label-exclude long
+test-long: SELECTION = --label-regex long
+test test-long: MORE_PACKAGES = $(TEST_PACKAGES)
+test test-long: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) tests
-	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error \
+		$(SELECTION) $(CTEST_FLAGS)
 
 # PARTS picks some of them; see docs/performance.md.
 bench: MORE_PACKAGES = strace libpmemobj-dev
