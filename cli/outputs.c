@@ -39,7 +39,12 @@ static size_t list_outputs(const struct arguments *arguments, struct output outp
 enum sd_status spare_input(struct invocation *run, const char *input, struct sd_error *err)
 {
     struct output outputs[OUTPUT_COUNT];
-    size_t count = input ? list_outputs(&run->arguments, outputs) : 0;
+    if (!input || !*input)
+        return SD_OK;
+    /* The output folder passes over the names that are taken. */
+    if (sd_lies_within(input, output_folder(run)))
+        SD_PUSH(run->folder.taken, sd_resolve_path(input, &run->arena));
+    size_t count = list_outputs(&run->arguments, outputs);
     for (size_t i = 0; i < count; i++) {
         if (outputs[i].path != input && sd_is_same_place(outputs[i].path, input))
             return sd_fail(err, SD_EINPUT,
@@ -129,7 +134,6 @@ static enum sd_status spare_stored_files(struct invocation *run, struct sd_error
                            "%.500s is %s, which %s does not replace; name another file", path, kind,
                            outputs[i].flag);
         SD_TRY(spare_input(run, path, err));
-        SD_PUSH(run->folder.taken, path);
     }
     return SD_OK;
 }

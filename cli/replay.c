@@ -68,7 +68,6 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
         SD_TRY(require_consent(run, stored.trace, stored.setup, err));
         SD_TRY(spare_pmem_program(run, stored.setup->pmem, err));
     }
-    SD_PUSH(run->folder.taken, stored.trace);
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 

@@ -1,7 +1,6 @@
 #include "traces/folder.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "traces/page.h"
 #include "traces/picture.h"
 #include "traces/trace.h"
@@ -51,12 +50,19 @@ void sd_folder_close(struct sd_folder *folder)
     free(folder->taken.items);
 }
 
-static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)
+static bool is_taken(const struct sd_folder *folder, const char *path)
 {
     SD_EACH(taken, folder->taken) {
-        if (sd_is_same_place(*taken, path))
-            return false;
+        if (strcmp(basename(*taken), basename(path)) == 0)
+            return true;
     }
+    return false;
+}
+
+static bool is_available(const struct sd_folder *folder, const char *path, const char *mark)
+{
+    if (is_taken(folder, path))
+        return false;
     struct stat status;
     if (lstat(path, &status) != 0)
         return true;
@@ -99,6 +105,7 @@ enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding
         finding->picture = path_of(folder, finding->call, number, "svg");
     } while (!is_available(folder, finding->trace, trace_mark) ||
              !is_available(folder, finding->picture, SD_GRAPH_NAME) ||
+             is_taken(folder, sd_trace_pool(finding->trace, folder->arena)) ||
              (access(sd_trace_pool(finding->trace, folder->arena), F_OK) == 0 &&
               access(finding->trace, F_OK) != 0));
     struct sd_text text = {0};

@@ -9,7 +9,7 @@
 struct sd_folder {
     const char *path;
     struct sd_arena *arena;
-    struct sd_words taken; /* By this run, to write or to read. */
+    struct sd_words taken; /* Its files that this run writes or reads. */
     int lock;
 };
 

@@ -43,10 +43,10 @@ START_TEST(exhaustive_fails_on_a_call_that_was_not_named)
         "sundew new myfs && sed 's/^    SUNDEW_VFS_CALLS,/& .rename = NULL,/' myfs/myfs.c >p.c && sundew cc -w p.c -o p.so");
     const char *command = "sundew check ./p.so --jobs 1 --exhaustive";
     struct run run = expect(3, "%s --junit j.xml", command);
-    assert_contains(run.out, "; 15 were skipped\n");
+    assert_contains(run.out, "; 16 were skipped\n");
     assert_contains(run.out, "--lacks rename");
     assert_contains(read_text("j.xml"), "errors=\"1\" skipped=\"1\"");
-    assert_contains(read_text("j.xml"), "<skipped message=\"15 of ");
+    assert_contains(read_text("j.xml"), "<skipped message=\"16 of ");
     expect(3, "%s --lacks link", command);
     assert_contains(expect(0, "%s --lacks link,RENAME", command).out, "clean");
     expect(0, "sundew merge sundew-out --exhaustive");
