@@ -4,6 +4,7 @@
 #include "explore/workers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     SAVING_SECONDS = 2,
@@ -34,7 +35,9 @@ struct run {
     double last_saved;
     bool has_told_size;
     bool has_estimated;
-    const char *cut_short; /* Why, or NULL. */
+    const char *cut_short;  /* Why, or NULL. */
+    const char *stopped_in; /* The earliest turn that was left midway, or NULL. */
+    uint64_t stopped_turn;
     bool *reached;
 
     /* Replies that were cut short, which the ledger's file must not hold. With `first`, also those
@@ -65,6 +68,10 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
     }
     sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
     sd_coverage_gather(&run->target->port, run->reached);
+    /* The reply ends in where it was stopped, and the length of that. */
+    size_t length = session->stopped_in ? strlen(session->stopped_in) : 0;
+    sd_text_bytes(reply, length ? session->stopped_in : "", length);
+    sd_text_bytes(reply, (const char *)&length, sizeof length);
 }
 
 enum reach {
@@ -97,6 +104,19 @@ static void add_held(struct run *run, enum reach reach)
     }
 }
 
+/* Returns the size of the rest of the reply. */
+static size_t take_stop(struct run *run, uint64_t turn, const struct sd_text *reply)
+{
+    size_t length;
+    memcpy(&length, reply->items + reply->count - sizeof length, sizeof length);
+    size_t rest = reply->count - sizeof length - length;
+    if (length > 0 && (!run->stopped_in || turn < run->stopped_turn)) {
+        run->stopped_in = sd_arena_substring(run->arena, reply->items + rest, length);
+        run->stopped_turn = turn;
+    }
+    return rest;
+}
+
 static void receive(void *context, uint64_t turn, const struct sd_text *reply)
 {
     struct run *run = context;
@@ -109,7 +129,7 @@ static void receive(void *context, uint64_t turn, const struct sd_text *reply)
         run->pool.limit = SD_MIN(run->pool.limit, turn);
     }
     SD_PUSH(run->held, (struct held_reply){.turn = turn});
-    sd_text_bytes(&SD_LAST(run->held).reply, reply->items, reply->count);
+    sd_text_bytes(&SD_LAST(run->held).reply, reply->items, take_stop(run, turn, reply));
     add_held(run, IN_ORDER);
 }
 
@@ -203,6 +223,10 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
     save(run);
     add_held(run, EVEN_PARTIAL);
     free(run->held.items);
+    if (run->cut_short && run->stopped_in)
+        SD_PUSH(run->report->gaps,
+                sd_arena_format(run->arena, "%s in %s; the crash points up to there are counted",
+                                run->cut_short, run->stopped_in));
     return status;
 }
 

@@ -202,7 +202,7 @@ void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *targe
     bool called[SD_OP_COUNT] = {false};
     SD_EACH(remark, *remarks) {
         called[remark->op] |= remark->kind == SD_CALLED;
-        if (remark->kind >= SD_FELL_SHORT)
+        if (remark->kind >= SD_FELL_SHORT && remark->kind <= SD_MANY_ORDERS)
             SD_PUSH(report->limits, describe_limit(remark, target, arena));
     }
     sd_words_sort(&report->limits);

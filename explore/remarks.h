@@ -28,13 +28,23 @@ enum sd_remark_kind {
     SD_RANDOM_SCHEDULES,
     SD_MIXED_ORDERS,
     SD_MANY_ORDERS,
+
+    /* See results.h. */
+    SD_CALL_FAILS, /* `address` counts the calls of the set-up and the files. */
+    SD_FILE_FAILS, /* Every call of the file with this number does. */
+    SD_SOME_CALL_FAILS,
+    SD_SOME_CALL_SUCCEEDS,
+    SD_NO_EFFECT, /* A workload has stored nothing and changed nothing. */
+    SD_SOME_EFFECT,
+    SD_NO_RECOVERY, /* Nor does the unit's recovery look at anything. */
+    SD_STOCK_TREE,
     SD_REMARK_KIND_COUNT,
 };
 
 struct sd_remark {
     uint32_t address;
     uint8_t kind;
-    uint8_t shortfall;
+    uint8_t shortfall; /* Or an errno value. */
     uint16_t op;
 };
 

@@ -38,6 +38,7 @@ void sd_session_free(struct sd_session *session)
     free(session->failures.items);
     free(session->frame_failures.items);
     free(session->resumptions.items);
+    free(session->failed_calls.items);
     sd_totals_free(&session->totals);
     sd_crasher_free(&session->crasher);
     sd_remarks_free(&session->remarks);
@@ -97,6 +98,8 @@ static struct sd_frame *push(struct sd_session *session, struct sd_call call, bo
         frame->reference = frame[-1].reference;
         frame->live_checked = frame[-1].live_checked;
         frame->return_checked = frame[-1].return_checked;
+        frame->remount_passed = frame[-1].remount_passed;
+        frame->unmount_hash = frame[-1].unmount_hash;
         sd_totals_add(&frame->at_return, &frame[-1].at_return);
     }
     frame->call = sd_call_keep(call, &session->arena);
@@ -126,12 +129,26 @@ static void credit_failures(struct sd_session *session, size_t first, size_t end
     }
 }
 
+static void credit_result(struct sd_session *session, size_t index, enum sd_op op, int64_t result,
+                          bool checked)
+{
+    bool can_fail = op != SD_SYNC && op != SD_REMOUNT && op != SD_BACKGROUND && op != SD_CRASH;
+    if (result < 0 && result >= -UINT8_MAX)
+        SD_PUSH(session->failed_calls, (struct sd_failed_call){index, (int)-result});
+    else if (checked && can_fail)
+        session->has_success = true;
+}
+
 /* True if the workload can go on after this frame. */
 static bool credit(struct sd_session *session, size_t index)
 {
     const struct sd_frame *frame = &session->frames.items[index];
     sd_totals_add(&session->totals, &frame->totals);
     credit_failures(session, index ? frame[-1].failure_count : 0, frame->failure_count);
+    session->reached = index;
+    session->has_effect |= frame->has_effect;
+    if (index > 0 && frame->call.op != SD_THREAD)
+        credit_result(session, index - 1, frame->call.op, frame->result, frame->checked);
     session->out_of_scope |= frame->out_of_scope;
     session->cut_short = session->cut_short || (frame->dead && index < session->call_count);
     return !frame->dead && !sd_session_is_over(session);
@@ -186,13 +203,37 @@ static bool is_checked(const struct sd_session *session, const struct sd_workloa
     return index == session->first_thread && workload->setup_count < workload->calls.count;
 }
 
+/* The last schedule stands for all. If every call fails in it, the tree never changes, so they fail
+ * in the others too. */
+static void credit_threads(struct sd_session *session)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    SD_EACH(happening, session->threading->strands.history) {
+        const struct sd_strand_step *step = happening->step;
+        if (happening->is_return && (happening->result < 0 || step->index + 1 == step->count))
+            credit_result(session, step->call.stamp - 1, step->call.op, happening->result,
+                          frame->checked);
+    }
+    frame->has_effect = frame->totals.counts.schedules > 1 || !session->target->port.unit ||
+                        sd_frame_has_stored(session, frame->first_event);
+}
+
 static void run_threads(struct sd_session *session, const struct sd_workload *workload)
 {
     size_t first = session->first_thread;
-    push(session, workload->calls.items[first], is_checked(session, workload, first));
-    sd_frame_threads(session, (struct sd_calls){workload->calls.items + first,
-                                                workload->calls.count - first, 0});
+    struct sd_calls calls = {workload->calls.items + first, workload->calls.count - first, 0};
+    size_t known = session->frame_failures.count;
+    push(session, workload->calls.items[first], is_checked(session, workload, first))
+        ->remount_passed = false;
+    sd_frame_threads(session, calls);
+    if (session->frame_failures.count > known && !session->hunt) {
+        struct sd_failure *failure = &SD_LAST(session->frame_failures);
+        if (failure->problem.kind == SD_NOT_LINEARIZABLE &&
+            sd_frame_excuse(session, calls, &failure->problem))
+            failure->key = sd_session_key(session, &failure->problem, NULL);
+    }
     SD_LAST(session->frames).dead = false;
+    credit_threads(session);
     credit(session, first + 1);
 }
 
@@ -244,7 +285,9 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
     session->call_count = workload->calls.count;
     session->first_thread = sd_first_thread(workload);
     sd_totals_clear(&session->totals);
-    session->failures.count = 0;
+    session->failures.count = session->failed_calls.count = 0;
+    session->has_success = session->has_effect = false;
+    session->stopped_in = NULL;
     sd_arena_release(&session->texts, 0);
     size_t shared = count_shared(session, workload);
     pop_to(session, shared + 1);
@@ -280,6 +323,22 @@ bool sd_session_repeats(struct sd_session *session, const struct sd_workload *wo
 {
     uint64_t hash = hash_run(session, *workload);
     return session->failures.count > 0 || hash == hash_run(session, *workload) || session->stopped;
+}
+
+bool sd_session_recovery_looks(struct sd_session *session)
+{
+    const struct sundew_unit *unit = session->target->port.unit;
+    if (!unit->recover)
+        return false;
+    struct sd_mark mark = sd_memory_mark();
+    size_t count = session->call_count - (session->first_thread < session->call_count);
+    sd_memory_seal();
+    sd_run_call((sd_function *)unit->recover, (uintptr_t)sd_address(SD_DEVICE_START),
+                sd_memory.device_size, count, count);
+    bool looks = sd_run.fault.kind != SD_NO_FAULT;
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_memory_rollback(&mark);
+    return looks;
 }
 
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)

@@ -11,6 +11,7 @@
 #include "oracle/sites.h"
 
 #include <signal.h>
+#include <xxhash.h>
 
 struct sd_failure {
     uint64_t key; /* Equal for failures that probably have one cause. */
@@ -22,6 +23,11 @@ struct sd_failures {
     struct sd_failure *items;
     size_t count;
     size_t capacity;
+};
+
+struct sd_failed_call {
+    size_t index; /* In the workload. */
+    int error;
 };
 
 /* Where a crash line goes on from. */
@@ -67,6 +73,13 @@ struct sd_frame {
     bool out_of_scope;   /* The contract says nothing about the call, so it was not finished. */
     bool dead;           /* Nothing sensible can follow. */
     bool return_checked; /* `at_return` is this state's. */
+    bool has_effect;     /* It has stored to the device, or changed the tree. */
+
+    /* A clean remount has passed with this device and this tree, after an unmount that stored what
+     * `unmount_hash` stands for. */
+    bool remount_passed;
+    XXH128_hash_t unmount_hash;
+
     struct sd_totals totals;
     struct sd_totals at_return;
     size_t failure_count; /* In this frame and those below. */
@@ -106,7 +119,12 @@ struct sd_session {
     size_t first_thread;
     bool out_of_scope;
     bool stopped;
-    bool cut_short; /* A lasting failure kept its later calls from running. */
+    bool cut_short;         /* A lasting failure kept its later calls from running. */
+    size_t reached;         /* How many calls have begun. */
+    const char *stopped_in; /* NULL, or where, as whoever ran the workload describes it. */
+    SD_VEC(struct sd_failed_call) failed_calls;
+    bool has_success; /* Of a call after the set-up, other than one that cannot fail. */
+    bool has_effect;  /* As in a frame. */
 
     struct sd_arena arena; /* Grows and shrinks with the frames. */
     struct sd_arena scratch;
@@ -143,6 +161,9 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
 /* Whether two runs of the workload, without crashes, issue the same events. */
 bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload);
 
+/* Whether a unit's recovery, after all its operations, so much as looks at memory. */
+bool sd_session_recovery_looks(struct sd_session *session);
+
 /* The first call of the workload that the port lacks, or NULL. */
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload);
 
@@ -157,6 +178,12 @@ void sd_frame_check_live(struct sd_session *session);
 
 /* Crashes once the call has returned, unless that is done. */
 void sd_frame_check_return(struct sd_session *session);
+
+/* Whether the log holds a store, from this event on. */
+bool sd_frame_has_stored(const struct sd_session *session, size_t first);
+
+/* If the port was right to refuse space to these calls, turns their problem into a limit. */
+bool sd_frame_excuse(struct sd_session *session, struct sd_calls calls, struct sd_problem *problem);
 
 /* ---- Recovery and failures: outcomes.c ---- */
 

@@ -68,8 +68,23 @@ static bool check_running_tree(struct sd_session *session)
     return is_sound(session, compare_live(session, &outcome, SD_TREE));
 }
 
-/* The unmount's events are only looked at for warnings, and then forgotten. */
-static struct sd_problem unmount(struct sd_session *session)
+static XXH128_hash_t hash_stores(struct sd_stretch stretch)
+{
+    XXH128_hash_t hash = {0};
+    for (size_t i = stretch.first; i < stretch.end; i++) {
+        const struct sd_event *event = &stretch.events[i];
+        if (!sd_is_store(event))
+            continue;
+        XXH128_hash_t bytes = XXH3_128bits(event->after, event->size * sizeof *event->after);
+        const uint64_t parts[] = {hash.low64,   hash.high64,   bytes.low64,
+                                  bytes.high64, event->offset, event->size};
+        hash = XXH3_128bits(parts, sizeof parts);
+    }
+    return hash;
+}
+
+/* The unmount's events are only hashed and looked at for warnings, and then forgotten. */
+static struct sd_problem unmount(struct sd_session *session, XXH128_hash_t *hash)
 {
     struct sd_log *log = &session->log;
     struct sd_log before = *log;
@@ -79,6 +94,7 @@ static struct sd_problem unmount(struct sd_session *session)
         &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);
     sd_record_stop();
     struct sd_stretch stretch = stretch_from(session, before.events.count);
+    *hash = hash_stores(stretch);
     stretch.pending = &session->spare_pending;
     sd_pending_restore(stretch.pending, session->pending.pieces.items,
                        session->pending.pieces.count);
@@ -96,18 +112,27 @@ static bool check_remounted_tree(struct sd_session *session)
 {
     if (session->target->port.unit)
         return true;
+    struct sd_frame *frame = &SD_LAST(session->frames);
     struct sd_mark mark = sd_memory_mark();
     sd_arena_release(&session->scratch, 0);
-    sd_run.stamp = SD_LAST(session->frames).call.stamp + 1;
-    struct sd_outcome outcome = {.early = unmount(session)};
-    if (!outcome.early.kind)
-        sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, NULL,
-                          &session->scratch, &outcome);
+    sd_run.stamp = frame->call.stamp + 1;
+    XXH128_hash_t hash;
+    struct sd_outcome outcome = {.early = unmount(session, &hash)};
+    /* A mount sees nothing but the device. */
+    bool is_known =
+        !outcome.early.kind && frame->remount_passed && XXH128_isEqual(hash, frame->unmount_hash);
+    if (!outcome.early.kind && !is_known)
+        sd_oracle_recover(&session->oracle, &frame->reference, NULL, &session->scratch, &outcome);
     sd_memory_rollback(&mark);
+    if (is_known)
+        return true;
     struct sd_problem problem = compare_live(session, &outcome, SD_REMOUNTED_TREE);
     if (problem.kind)
         problem.text =
             sd_arena_format(&session->scratch, "after a clean remount, %s", problem.text);
+    frame->remount_passed = !problem.kind && frame->call.op != SD_THREAD &&
+                            sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+    frame->unmount_hash = hash;
     return is_sound(session, problem);
 }
 
@@ -145,6 +170,48 @@ static bool obliges(const struct sd_session *session, const struct sd_call *step
                           : SD_LAST(session->frames).reference.obliges;
 }
 
+bool sd_frame_has_stored(const struct sd_session *session, size_t first)
+{
+    for (size_t i = first; i < session->log.events.count; i++) {
+        if (sd_is_store(&session->log.events.items[i]))
+            return true;
+    }
+    return false;
+}
+
+bool sd_frame_excuse(struct sd_session *session, struct sd_calls calls, struct sd_problem *problem)
+{
+    struct sd_demand demand = {.calls = calls.count};
+    SD_EACH(call, calls)
+        demand.bytes += call->op == SD_CHMOD ? 0 : call->length;
+    if (!problem->lacks_space ||
+        !sd_oracle_is_full(&session->oracle, &SD_LAST(session->frames).reference, demand,
+                           &session->scratch))
+        return false;
+    *problem = (struct sd_problem){.kind = SD_BEYOND_LIMIT,
+                                   .text = "the device is full, without a fill line",
+                                   .lacks_space = true};
+    return true;
+}
+
+/* A step that leaves the device alone and rules nothing out has the crash states of the one before,
+ * and they pass as they did, unless the probe now reaches further. */
+static bool is_idle(const struct sd_session *session, const struct sd_call *step, size_t first,
+                    bool probes_further)
+{
+    return step->op != SD_RUN && first == session->log.events.count && !probes_further &&
+           !obliges(session, step) && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+}
+
+static void check_crashes_once(struct sd_session *session, size_t first)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    if (frame->return_checked)
+        sd_totals_add(&frame->totals, &frame->at_return);
+    else
+        check_crashes(session, first);
+}
+
 static void make_step(struct sd_session *session, const struct sd_call *step, bool checked,
                       int64_t *result)
 {
@@ -157,10 +224,13 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     if (checked && (step->op == SD_SYNC || step->op == SD_FSYNC))
         sd_remarks_add(&session->remarks,
                        (struct sd_remark){.kind = SD_CALLED, .op = (uint16_t)step->op});
+    uint64_t probe_end = sd_probe_end(&frame->reference, 0);
     begin_step(session, step->op);
     struct sd_problem problem =
         sd_oracle_step(&session->oracle, &frame->reference, step, &session->arena, result);
     sd_record_stop();
+    struct sd_call refused = *step;
+    sd_frame_excuse(session, (struct sd_calls){&refused, 1, 0}, &problem);
     if (!is_sound(session, problem))
         return;
     if (frame->step_count < SD_STEP_LIMIT) {
@@ -171,26 +241,23 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
         checked = session->guide->stepped(session->guide->context) &&
                   (first < session->log.events.count || obliges(session, step));
 
-    /* A step that leaves the device alone and rules nothing out has the crash states of the one
-     * before, and they pass as they did. */
-    bool idle = step->op != SD_RUN && first == session->log.events.count &&
-                !obliges(session, step) && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+    bool has_effect = frame->reference.changed || sd_frame_has_stored(session, first);
+    bool probes_further =
+        !session->oracle.skips_probe && probe_end != sd_probe_end(&frame->reference, 0);
+    frame->has_effect = frame->has_effect || (has_effect && step->op != SD_BACKGROUND);
     frame->live_checked = false;
-    frame->return_checked = frame->return_checked && idle && !session->collects;
+    /* A draft is a change that shows only after the remount. */
+    frame->remount_passed = frame->remount_passed && !has_effect && !probes_further &&
+                            !session->oracle.contract->commits_on_close;
+    frame->return_checked = frame->return_checked && !session->collects &&
+                            is_idle(session, step, first, probes_further);
     if (!checked) {
         pass_unchecked(session, stretch_from(session, first));
     } else if (session->sites) {
         /* It is the program that is under test, so the port's tree is compared only at the end. */
-        if (frame->return_checked)
-            sd_totals_add(&frame->totals, &frame->at_return);
-        else
-            check_crashes(session, first);
-    } else if (frame->return_checked) {
-        sd_totals_add(&frame->totals, &frame->at_return);
-        if (frame->reference.changed || session->oracle.contract->commits_on_close)
-            check_running_tree(session);
+        check_crashes_once(session, first);
     } else if (check_running_tree(session)) {
-        check_crashes(session, first);
+        check_crashes_once(session, first);
         frame->live_checked =
             !frame->dead && !sd_session_is_over(session) && check_remounted_tree(session);
     }
@@ -207,7 +274,7 @@ static void fill(struct sd_session *session)
                            .descriptor = " fill",
                            .stamp = frame->call.stamp};
     frame->reference.nearly_full = true;
-    frame->return_checked = false;
+    frame->return_checked = frame->remount_passed = false;
     make_step(session, &step, false, &frame->result);
     step = (struct sd_call){.op = SD_WRITE, .descriptor = step.descriptor, .stamp = step.stamp};
     for (int64_t written = frame->result; !frame->dead && written >= 0;
@@ -217,7 +284,7 @@ static void fill(struct sd_session *session)
         if (result != 0)
             is_sound(session, sd_problem(&session->arena, SD_RESULT, "space fails with %s",
                                          sd_result_text(&session->arena, result)));
-        if (result != 0 || space.free <= frame->call.length)
+        if (result != 0 || space.free <= frame->call.length || sd_session_is_over(session))
             break;
         uint64_t half = SD_MIN((space.free - frame->call.length) / 2, (uint64_t)FILL_STEP);
         step.length = half >= SD_PAGE ? half - half % SD_PAGE
@@ -255,18 +322,35 @@ void sd_frame_call(struct sd_session *session)
     }
 }
 
+/* A recorded program's folder holds only what the recording says. */
+static void remove_stock(struct sd_session *session)
+{
+    size_t first = session->log.events.count;
+    sd_record_start(&session->log);
+    struct sd_problem problem = sd_oracle_remove_stock(
+        &session->oracle, &SD_LAST(session->frames).reference, &session->arena);
+    sd_record_stop();
+    if (is_sound(session, problem))
+        pass_unchecked(session, stretch_from(session, first));
+}
+
 void sd_frame_start(struct sd_session *session)
 {
+    struct sd_reference *reference = &SD_LAST(session->frames).reference;
     begin_step(session, SD_OP_COUNT);
-    struct sd_problem problem =
-        sd_oracle_start(&session->oracle, &SD_LAST(session->frames).reference, &session->arena);
+    struct sd_problem problem = sd_oracle_start(&session->oracle, reference, &session->arena);
     sd_record_stop();
     if (!is_sound(session, problem))
         return;
     pass_unchecked(session, stretch_from(session, 0));
-    sd_oracle_learn(&session->oracle);
-    if (session->target->port.unit)
+    if (session->target->port.unit) {
         sd_pending_restore(&session->pending, NULL, 0);
+        return;
+    }
+    sd_oracle_learn(&session->oracle);
+    sd_oracle_adopt_stock(&session->oracle, reference, &session->arena);
+    if (session->sites && session->oracle.stock_count > 0)
+        remove_stock(session);
 }
 
 static const struct sd_cut *pinned_cut(struct sd_session *session, const struct sd_frame *frame)
@@ -312,5 +396,5 @@ void sd_frame_resume(struct sd_session *session)
         session->guide->stepped(session->guide->context);
     sd_reference_adopt(&frame->reference, &outcome.view, &session->arena);
     pass_unchecked(session, stretch_from(session, frame->first_event));
-    frame->live_checked = frame->return_checked = false;
+    frame->live_checked = frame->return_checked = frame->remount_passed = false;
 }

@@ -1,6 +1,8 @@
 /* explore/unit_of_work.c: a worker's side of tally.h. */
 #include "explore/tally.h"
 
+#include "explore/results.h"
+
 #include <string.h>
 
 enum {
@@ -27,6 +29,7 @@ struct run {
 
 struct work {
     struct sd_session *session;
+    const struct sd_plan *plan;
     struct sd_arena arena;
     SD_VEC(struct subject) subjects;
     SD_VEC(struct run) runs;
@@ -131,16 +134,20 @@ static void note_failure(const struct run *run, const struct sd_failure *failure
     SD_PUSH(subject->symptoms, symptom);
 }
 
-static void check_run(struct work *work, const struct run *run, const struct sd_workload *workload,
-                      bool rerun)
+static void note_stop(const struct work *work, const struct run *run,
+                      const struct sd_workload *workload)
 {
     struct sd_session *session = work->session;
-    bool repeats = !rerun || sd_session_repeats(session, workload);
+    if (session->reached > 0)
+        session->stopped_in = sd_results_place(session, run->subject->number, workload,
+                                               run->variant.count > 0, &session->texts);
+}
+
+/* True if the run is done. */
+static bool check_run(struct work *work, const struct run *run, const struct sd_workload *workload)
+{
+    struct sd_session *session = work->session;
     sd_session_check(session, workload);
-    struct sd_problem problem = {.kind = SD_NONDETERMINISM,
-                                 .text = "two runs store, flush or fence differently"};
-    if (!repeats)
-        note_failure(run, &(struct sd_failure){0, problem, workload->calls.count});
     SD_EACH(failure, session->failures)
         note_failure(run, failure);
     bool lacks_room = session->out_of_scope && workload->has_threads &&
@@ -149,16 +156,34 @@ static void check_run(struct work *work, const struct run *run, const struct sd_
     if (lacks_room && run->variant.count > 0) {
         /* The workload's other variants still count. */
         sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MANY_ORDERS});
-        run->subject->runs_left--;
-    } else if (session->out_of_scope) {
+        return true;
+    }
+    if (session->out_of_scope) {
         skip(work, run->subject,
              lacks_room ? "room for all the orders of the threads' calls"
                         : "a contract for two writers on one file");
-    } else if (!session->stopped) {
-        run->subject->runs_left--;
-        run->subject->cut_short |= session->cut_short && run->subject->has_finding;
-        sd_totals_add(&work->totals, &session->totals);
+        return false;
     }
+    sd_totals_add(&work->totals, &session->totals);
+    if (session->stopped) {
+        note_stop(work, run, workload);
+        return false;
+    }
+    if (run->variant.count == 0)
+        sd_results_note(session, work->plan, run->subject->number, workload);
+    run->subject->cut_short |= session->cut_short && run->subject->has_finding;
+    return true;
+}
+
+/* False if it was stopped. */
+static bool check_determinism(struct work *work, const struct run *run,
+                              const struct sd_workload *workload)
+{
+    struct sd_problem problem = {.kind = SD_NONDETERMINISM,
+                                 .text = "two runs store, flush or fence differently"};
+    if (!sd_session_repeats(work->session, workload))
+        note_failure(run, &(struct sd_failure){0, problem, workload->calls.count});
+    return !work->session->stopped;
 }
 
 static void write_reply(struct work *work, size_t known_remarks, bool first, struct sd_text *reply)
@@ -197,7 +222,7 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
 void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
                    bool first, struct sd_text *reply)
 {
-    struct work work = {.session = session};
+    struct work work = {.session = session, .plan = plan};
     struct sd_workload workload = {0};
     size_t known_remarks = session->remarks.count;
     sd_totals_init(&work.totals);
@@ -210,7 +235,9 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
             if (run->subject->skipped)
                 continue;
             sd_variant_apply(&run->subject->workload, &run->variant, run->actions, &workload);
-            check_run(&work, run, &workload, rerun);
+            if (check_run(&work, run, &workload) &&
+                (!rerun || check_determinism(&work, run, &workload)))
+                run->subject->runs_left--;
             rerun = false;
             goes_on = !session->stopped && !(first && run->subject->has_finding);
         }

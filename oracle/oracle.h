@@ -18,7 +18,8 @@ struct sd_oracle {
     bool skips_probe;
     bool returned; /* The crash follows the last step. Only a unit's recovery is told. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
-    uint64_t capacity;                     /* Free and retained space after mkfs. */
+    uint64_t capacity;                     /* Free and retained space of an empty file system. */
+    size_t stock_count;                    /* How many names mkfs leaves. */
 };
 
 /* What the reference knows after a step. A value: its parts are immutable, in an arena. */
@@ -86,9 +87,21 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
 void sd_reference_adopt(struct sd_reference *reference, const struct sd_view *view,
                         struct sd_arena *arena);
 
-/* Closes the descriptors and unmounts. */
+/* The first closes the descriptors, and the second also unmounts. */
+struct sd_problem sd_oracle_close_all(const struct sd_oracle *oracle, const struct sd_tree *tree,
+                                      struct sd_arena *arena);
 struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct sd_tree *tree,
                                     struct sd_arena *arena);
+
+/* ---- What mkfs leaves: stock.c ---- */
+
+/* After the start, and unrecorded: makes it the reference's tree, unless it is junk. */
+void sd_oracle_adopt_stock(struct sd_oracle *oracle, struct sd_reference *reference,
+                           struct sd_arena *arena);
+
+/* Deletes it again, from the port and from the reference. */
+struct sd_problem sd_oracle_remove_stock(const struct sd_oracle *oracle,
+                                         struct sd_reference *reference, struct sd_arena *arena);
 
 /* ---- Reading the port's tree: walk.c ---- */
 
@@ -101,6 +114,39 @@ struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
 struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
                                   const struct sd_reference *reference, const struct sd_view *view,
                                   struct sd_arena *arena);
+
+/* For a file system that is nearly full. It uses one entry at a time, where there is room, and
+ * deletes it before the next. */
+struct sd_problem sd_oracle_probe_sparingly(const struct sd_oracle *oracle,
+                                            const struct sd_reference *reference,
+                                            const struct sd_view *view, struct sd_arena *arena);
+
+/* To where the probe extends a file of this size: past anything that the workload wrote. */
+static inline uint64_t sd_probe_end(const struct sd_reference *reference, uint64_t size)
+{
+    return (SD_MAX(size, reference->high_water) / SD_PAGE + 1) * SD_PAGE;
+}
+
+static inline enum sd_op sd_removal_of(const struct sd_entry *entry)
+{
+    return entry->attributes.type == SUNDEW_DIRECTORY ? SD_RMDIR : SD_UNLINK;
+}
+
+/* ---- Running out of space: room.c ---- */
+
+/* What a workload asked for when it was refused. */
+struct sd_demand {
+    size_t calls;
+    uint64_t bytes;
+};
+
+/* R1, of the mounted port, which holds `view` and perhaps what the probe has added. */
+bool sd_oracle_is_cramped(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                          const struct sd_view *view, struct sd_demand demand);
+
+/* R2, of the running port, which is left as it is. */
+bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                       struct sd_demand demand, struct sd_arena *arena);
 
 /* ---- Recovery: recover.c ---- */
 

@@ -26,6 +26,7 @@ struct probe {
     struct target *targets;
     struct sd_arena *arena;
     struct sd_problem problem;
+    bool leaves_names; /* The port cannot delete some. */
 };
 
 #define FAIL(probe, kind, ...)                                                                     \
@@ -98,15 +99,14 @@ static bool delete_largest_file(struct probe *probe)
     return true;
 }
 
-/* Grows the file past anything that the workload wrote, so that stale bytes would show. */
-static bool extend(struct probe *probe, struct target *target)
+/* Grows the file to `end`, so that stale bytes would show, and appends to it. */
+static bool extend(struct probe *probe, struct target *target, uint64_t end)
 {
     const struct sundew_port *calls = &probe->port->calls;
     const char *path = target->entry->path;
     uint64_t size = target->entry->content.size;
     uint64_t limit = SD_MAX(probe->reference->tree.limits.size_max, size);
     uint64_t length = calls->write ? SD_MIN(limit - size, (uint64_t)APPENDED) : 0;
-    uint64_t end = (SD_MAX(size, probe->reference->high_water) / SD_PAGE + 1) * SD_PAGE;
     end = calls->write || calls->truncate ? SD_MIN(end, limit - length) : size;
     sundew_handle file;
     if (!open_file(probe, path, SUNDEW_O_WRITE, &file))
@@ -209,32 +209,49 @@ static bool verify_symlink(struct probe *probe, const struct target *target)
     return size == 0 || verify_range(probe, target, 0, 0, size);
 }
 
+static size_t count_files(const struct probe *probe)
+{
+    size_t files = 0;
+    for (size_t i = 1; i < probe->view->count; i++)
+        files += probe->view->items[i].first_link == i && !probe->targets[i].deleted;
+    return files;
+}
+
+/* `files` is how many exist. */
+static bool grow(struct probe *probe, size_t i, size_t *files)
+{
+    struct target *target = &probe->targets[i];
+    uint32_t file_max = probe->port->config.file_max;
+    if (is_live_file(probe, i))
+        return extend(probe, target, sd_probe_end(probe->reference, target->entry->content.size));
+    return target->entry->attributes.type != SUNDEW_DIRECTORY ||
+           (file_max && (*files)++ >= file_max) || create_in(probe, target);
+}
+
+static bool read_file_back(struct probe *probe, size_t i)
+{
+    return !probe->port->calls.read || !is_live_file(probe, i) || verify(probe, &probe->targets[i]);
+}
+
+static bool read_symlink_back(struct probe *probe, size_t i)
+{
+    const struct target *target = &probe->targets[i];
+    return !probe->port->calls.readlink || target->entry->attributes.type != SUNDEW_SYMLINK ||
+           target->deleted || verify_symlink(probe, target);
+}
+
 static bool use(struct probe *probe)
 {
     size_t count = probe->view->count;
-    size_t files = 0;
-    for (size_t i = 1; i < count; i++)
-        files += probe->view->items[i].first_link == i && !probe->targets[i].deleted;
-    uint32_t file_max = probe->port->config.file_max;
-    for (size_t i = 0; i < count; i++) {
-        struct target *target = &probe->targets[i];
-        if (is_live_file(probe, i) && !extend(probe, target))
-            return false;
-        if (target->entry->attributes.type == SUNDEW_DIRECTORY &&
-            (!file_max || files++ < file_max) && !create_in(probe, target))
-            return false;
-    }
-    for (size_t i = 0; i < count && probe->port->calls.read; i++) {
-        if (is_live_file(probe, i) && !verify(probe, &probe->targets[i]))
-            return false;
-    }
-    for (size_t i = 0; i < count && probe->port->calls.readlink; i++) {
-        const struct target *target = &probe->targets[i];
-        if (target->entry->attributes.type == SUNDEW_SYMLINK && !target->deleted &&
-            !verify_symlink(probe, target))
-            return false;
-    }
-    return true;
+    size_t files = count_files(probe);
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < count; i++)
+        is_sound = grow(probe, i, &files);
+    for (size_t i = 0; is_sound && i < count; i++)
+        is_sound = read_file_back(probe, i);
+    for (size_t i = 0; is_sound && i < count; i++)
+        is_sound = read_symlink_back(probe, i);
+    return is_sound;
 }
 
 static bool check_empty(struct probe *probe, uint64_t capacity)
@@ -258,36 +275,110 @@ static bool check_empty(struct probe *probe, uint64_t capacity)
            FAIL(probe, SD_LEAK, "%" PRIu64 " bytes are counted as free twice", total - capacity);
 }
 
-static bool delete_all(struct probe *probe, uint64_t capacity)
+static bool delete_entry(struct probe *probe, size_t i)
 {
-    bool emptied = true;
+    const struct target *target = &probe->targets[i];
+    enum sd_op op = sd_removal_of(target->entry);
+    bool can_unlink = probe->port->calls.unlink;
+    if (target->created && can_unlink && !remove_name(probe, target->created, SD_UNLINK))
+        return false;
+    if (i == 0 || target->deleted)
+        return true;
+    if (can_unlink && sd_port_supports(probe->port, op))
+        return remove_name(probe, target->entry->path, op);
+    probe->leaves_names = true;
+    return true;
+}
+
+static bool delete_all(struct probe *probe)
+{
     for (size_t i = probe->view->count; i-- > 0;) {
-        const struct target *target = &probe->targets[i];
-        enum sd_op op = target->entry->attributes.type == SUNDEW_DIRECTORY ? SD_RMDIR : SD_UNLINK;
-        if (target->created && !remove_name(probe, target->created, SD_UNLINK))
-            return false;
-        if (i == 0 || target->deleted)
-            continue;
-        if (!sd_port_supports(probe->port, op))
-            emptied = false;
-        else if (!remove_name(probe, target->entry->path, op))
+        if (!delete_entry(probe, i))
             return false;
     }
-    return !emptied || check_empty(probe, capacity);
+    return true;
+}
+
+/* The entries after it are gone, and those before it are read back later. */
+static bool use_if_room(struct probe *probe, size_t i, size_t files)
+{
+    struct target *target = &probe->targets[i];
+    struct sd_mark mark = sd_memory_mark();
+    if (grow(probe, i, &files) && read_file_back(probe, i) && read_symlink_back(probe, i) &&
+        delete_entry(probe, i))
+        return true;
+    if (!probe->problem.lacks_space)
+        return false;
+    sd_memory_rollback(&mark);
+    probe->problem = (struct sd_problem){0};
+    target->created = NULL;
+    target->append = (struct sd_call){.offset = target->entry->content.size};
+    return read_file_back(probe, i) && delete_entry(probe, i);
+}
+
+static bool use_each_if_room(struct probe *probe)
+{
+    size_t files = count_files(probe);
+    for (size_t i = probe->view->count; i-- > 0;) {
+        if (!use_if_room(probe, i, files))
+            return false;
+        if (i > 0 && probe->view->items[i].first_link == i && !probe->targets[i].deleted &&
+            !probe->leaves_names)
+            files--;
+    }
+    return true;
+}
+
+/* However small the device is, an empty file system has room for this. */
+static bool store_a_file(struct probe *probe)
+{
+    struct target root = {.entry = probe->view->items};
+    if (!create_in(probe, &root))
+        return false;
+    struct target file = {.entry = &(struct sd_entry){.path = root.created}};
+    return extend(probe, &file, 0) && (!probe->port->calls.read || verify(probe, &file)) &&
+           remove_name(probe, root.created, SD_UNLINK);
+}
+
+static bool begin(struct probe *probe, const struct sd_oracle *oracle,
+                  const struct sd_reference *reference, const struct sd_view *view,
+                  struct sd_arena *arena)
+{
+    *probe = (struct probe){.port = oracle->port,
+                            .reference = reference,
+                            .view = view,
+                            .targets = SD_NEW(arena, struct target, view->count),
+                            .arena = arena,
+                            .leaves_names = !oracle->port->calls.unlink};
+    for (size_t i = 0; i < view->count; i++)
+        probe->targets[i].entry = &view->items[i];
+    return !reference->nearly_full || delete_largest_file(probe);
+}
+
+static struct sd_problem conclude(struct probe *probe, bool is_sound, uint64_t capacity)
+{
+    if (is_sound && !probe->leaves_names)
+        check_empty(probe, capacity);
+    sd_problem_place(&probe->problem, "in the usability probe", probe->arena);
+    return probe->problem;
 }
 
 struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
                                   const struct sd_reference *reference, const struct sd_view *view,
                                   struct sd_arena *arena)
 {
-    struct probe probe = {
-        .port = oracle->port, .reference = reference, .view = view, .arena = arena};
-    probe.targets = SD_NEW(arena, struct target, view->count);
-    for (size_t i = 0; i < view->count; i++)
-        probe.targets[i].entry = &view->items[i];
-    if ((!reference->nearly_full || delete_largest_file(&probe)) && use(&probe) &&
-        oracle->port->calls.unlink)
-        delete_all(&probe, oracle->capacity);
-    sd_problem_place(&probe.problem, "in the usability probe", arena);
-    return probe.problem;
+    struct probe probe;
+    bool is_sound =
+        begin(&probe, oracle, reference, view, arena) && use(&probe) && delete_all(&probe);
+    return conclude(&probe, is_sound, oracle->capacity);
+}
+
+struct sd_problem sd_oracle_probe_sparingly(const struct sd_oracle *oracle,
+                                            const struct sd_reference *reference,
+                                            const struct sd_view *view, struct sd_arena *arena)
+{
+    struct probe probe;
+    bool is_sound = begin(&probe, oracle, reference, view, arena) && use_each_if_room(&probe) &&
+                    (probe.leaves_names || store_a_file(&probe));
+    return conclude(&probe, is_sound, oracle->capacity);
 }

@@ -27,9 +27,27 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     sd_record_stop();
 }
 
+/* The probe may itself fill the device. It then starts again from `crashed`, and takes less. */
+static struct sd_problem probe(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                               const struct sd_view *view, const struct sd_mark *crashed,
+                               struct sd_arena *arena)
+{
+    struct sd_problem refusal = sd_oracle_probe(oracle, reference, view, arena);
+    if (!refusal.lacks_space ||
+        !sd_oracle_is_cramped(oracle, reference, view, (struct sd_demand){0}))
+        return refusal;
+    sd_memory_rollback(crashed);
+    struct sd_outcome again;
+    sd_oracle_mount(oracle, reference, NULL, arena, &again);
+    struct sd_problem problem =
+        again.early.kind ? again.early : sd_oracle_probe_sparingly(oracle, reference, view, arena);
+    return problem.kind == SD_LEAK ? refusal : problem;
+}
+
 void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
                        struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
 {
+    struct sd_mark crashed = sd_memory_mark();
     sd_oracle_mount(oracle, reference, log, arena, outcome);
     if (outcome->early.kind || oracle->port->unit || oracle->skips_probe)
         return;
@@ -43,7 +61,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
                                objection ? objection : "");
     /* What a user would notice is the better report, so the probe has the first word. */
     if (!invariant.kind || invariant.kind == SD_INVARIANT)
-        outcome->late = sd_oracle_probe(oracle, reference, &outcome->view, arena);
+        outcome->late = probe(oracle, reference, &outcome->view, &crashed, arena);
     if (!outcome->late.kind)
         outcome->late = invariant;
     sd_watch = watch;

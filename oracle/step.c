@@ -48,8 +48,7 @@ void sd_oracle_learn(struct sd_oracle *oracle)
         [SUNDEW_DIRECTORY] = {.path = "/"},
         [SUNDEW_SYMLINK] = {.op = SD_SYMLINK, .path = "/~", .target = "~"}};
     struct sd_mark mark = sd_memory_mark();
-    for (enum sundew_type type = SUNDEW_FILE; type <= SUNDEW_SYMLINK && !oracle->port->unit;
-         type++) {
+    for (enum sundew_type type = SUNDEW_FILE; type <= SUNDEW_SYMLINK; type++) {
         struct sundew_stat stat;
         sundew_handle file;
         if (type != SUNDEW_DIRECTORY && sd_port_supports(oracle->port, makers[type].op))
@@ -62,8 +61,8 @@ void sd_oracle_learn(struct sd_oracle *oracle)
     }
 }
 
-struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct sd_tree *tree,
-                                    struct sd_arena *arena)
+struct sd_problem sd_oracle_close_all(const struct sd_oracle *oracle, const struct sd_tree *tree,
+                                      struct sd_arena *arena)
 {
     for (size_t i = 0; i < tree->descriptor_count; i++) {
         sundew_handle file = tree->descriptors[i].handle;
@@ -72,7 +71,14 @@ struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct
             return sd_problem(arena, SD_RESULT, "close fails with %s",
                               sd_result_text(arena, result));
     }
-    return check_success(arena, "unmount", sd_drive_unmount(oracle->port));
+    return (struct sd_problem){0};
+}
+
+struct sd_problem sd_oracle_unmount(const struct sd_oracle *oracle, const struct sd_tree *tree,
+                                    struct sd_arena *arena)
+{
+    struct sd_problem problem = sd_oracle_close_all(oracle, tree, arena);
+    return problem.kind ? problem : check_success(arena, "unmount", sd_drive_unmount(oracle->port));
 }
 
 static struct sd_problem check_read(const struct sd_content *content, uint64_t offset, size_t size,
@@ -161,7 +167,10 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     } else if (*result != expected) {
         problem = sd_problem(arena, SD_RESULT, "%s returns %s, not %s", sd_op_name(call.op),
                              sd_result_text(arena, *result), sd_result_text(arena, expected));
-        problem.lacks_space = *result == -ENOSPC || is_short;
+        problem.lacks_space = (*result == -ENOSPC && expected >= 0) || is_short;
+        /* No descriptor came of it, so there is none to close. */
+        if (call.op == SD_OPEN && problem.lacks_space)
+            tree.descriptor_count--;
     } else if (call.op == SD_OPEN && expected == 0) {
         tree.descriptors[tree.descriptor_count - 1].handle = handle;
     } else if (call.op == SD_READ && file && expected > 0) {

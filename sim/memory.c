@@ -194,3 +194,21 @@ void sd_memory_boot(void)
         copy_back(line);
     }
 }
+
+void sd_memory_blank_device(void)
+{
+    /* Every line that has changed is in the log, which grows as they are saved again. */
+    for (size_t i = 0, count = sd_memory.saved.count; i < count; i++) {
+        uint64_t offset = sd_memory.saved.items[i].offset;
+        if (offset < SD_DEVICE_START)
+            continue;
+        sd_memory_save(offset, SD_LINE);
+        memset(sd_address(offset), sd_memory.blank, SD_LINE);
+        memset(sd_shadow(offset), SD_READABLE | SD_WRITABLE, SD_LINE);
+    }
+}
+
+void sd_memory_seal(void)
+{
+    set_floor(SD_DEVICE_START + sd_memory.device_size);
+}

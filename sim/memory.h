@@ -140,6 +140,12 @@ void sd_memory_rollback(const struct sd_mark *mark);
 /* What a reboot leaves: the device, pristine globals and an empty heap. */
 void sd_memory_boot(void);
 
+/* Makes the device as it was before mkfs. A mark from then must still be valid. */
+void sd_memory_blank_device(void);
+
+/* Until the next rollback, every access that the port makes is a fault. */
+void sd_memory_seal(void);
+
 /* ---- Access: access.c ---- */
 
 /* These act for the running port, and end its call with a fault if it may not do so. */

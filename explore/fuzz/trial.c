@@ -9,10 +9,7 @@ enum {
     CALLERS = 3,
     ENTRY_EFFORT = 400,
     FRESH_CALLS = 6, /* After a crash line, so many calls count as rare however they look. */
-    IMAGE_LIMIT = 2, /* From one run. */
-    /* What a file system may reasonably keep back, and spend on each name. */
-    RESERVED_PAGES = 24,
-    PAGES_PER_NAME = 6
+    IMAGE_LIMIT = 2  /* From one run. */
 };
 
 /* The blocks' flags lie in one section of whole lines. Returns its offset in the image. */
@@ -157,30 +154,6 @@ static bool open_session(struct sd_trial *trial)
     return true;
 }
 
-/* The oracle allows ENOSPC only after a fill, so a run that fills the device unawares says nothing.
- */
-static bool has_outgrown_device(struct sd_trial *trial)
-{
-    const struct sd_port *port = &trial->session.target->port;
-    const struct sd_frame *top = &SD_LAST(trial->session.frames);
-    uint64_t needed = SD_PAGE * (RESERVED_PAGES + PAGES_PER_NAME * top->reference.view.count);
-    needed = SD_MIN(needed, port->config.device_size / 2) + 2 * top->call.length;
-    struct sundew_space space = {.free = port->config.device_size / 2};
-    SD_EACH(frame, trial->session.frames)
-        space.free -= SD_MIN(space.free, frame->call.length + SD_PAGE);
-    struct sd_mark mark = sd_memory_mark();
-    if (port->calls.space)
-        sd_drive_space(port, &space);
-    sd_memory_rollback(&mark);
-    /* The probe of a filled device first deletes the filler. */
-    SD_EACH(frame, trial->session.frames) {
-        const struct sd_entry *filler =
-            frame->call.op == SD_FILL ? sd_view_find(&top->reference.view, frame->call.path) : NULL;
-        space.free += filler ? filler->content.size : 0;
-    }
-    return space.free < needed;
-}
-
 static char *format_seed(struct sd_trial *trial, size_t count, const struct sd_call *crash_line)
 {
     struct sd_text text = {0};
@@ -258,7 +231,8 @@ static void run_seed(struct sd_trial *trial)
     SD_EACH(other, session->failures)
         failure = failure.problem.kind == SD_BEYOND_LIMIT ? *other : failure;
     failure.problem.text = sd_arena_string(&trial->arena, failure.problem.text);
-    if (failure.problem.lacks_space && has_outgrown_device(trial))
+    /* A run that fills the device unawares says nothing. */
+    if (failure.problem.kind == SD_BEYOND_LIMIT && failure.problem.lacks_space)
         fuzzer->skipped++;
     else
         pass_on(trial, failure);
