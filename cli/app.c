@@ -1,9 +1,16 @@
 #include "cli/cli.h"
 
+#include "base/path.h"
 #include "explore/program.h"
+#include "oracle/sites.h"
 #include "sim/program/tracer.h"
 
+#include <float.h>
 #include <string.h>
+
+enum {
+    STRAGGLER_SECONDS = 60
+};
 
 static const char *command_line(const struct sd_words *words, struct sd_arena *arena)
 {
@@ -13,30 +20,6 @@ static const char *command_line(const struct sd_words *words, struct sd_arena *a
         sd_text_shell_word(&text, *word);
     }
     return sd_printable(arena, sd_text_finish(&text, arena));
-}
-
-/* The output folder need not exist yet, so its nearest ancestor that does is looked at. */
-static bool lies_within(const char *path, const char *folder, struct sd_arena *arena)
-{
-    char *inner = realpath(path[0] == '/' ? "/" : ".", NULL);
-    size_t missing = 0;
-    for (char *rest = sd_arena_string(arena, path); rest && inner;) {
-        const char *name = strsep(&rest, "/");
-        char *next = missing ? NULL : realpath(sd_arena_format(arena, "%s/%s", inner, name), NULL);
-        if (next) {
-            free(inner);
-            inner = next;
-        } else if (*name && strcmp(name, ".") != 0) {
-            missing = strcmp(name, "..") == 0 ? missing - (missing > 0) : missing + 1;
-        }
-    }
-    char *outer = realpath(folder, NULL);
-    bool within =
-        inner && outer &&
-        sd_starts_with(sd_arena_format(arena, "%s/", inner), sd_arena_format(arena, "%s/", outer));
-    free(inner);
-    free(outer);
-    return within;
 }
 
 /* Everything that can be wrong with the flags is found before the program changes anything. */
@@ -51,15 +34,15 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
             err, SD_EINPUT,
             "--check judges instead of the count of lost bytes, so --threshold does not apply");
     run->folder.path = arguments->out ? arguments->out : "sundew-out";
-    if (lies_within(run->folder.path, arguments->folder, &run->arena) ||
-        (arguments->junit && lies_within(arguments->junit, arguments->folder, &run->arena)))
+    if (sd_lies_within(run->folder.path, arguments->folder) ||
+        (arguments->junit && sd_lies_within(arguments->junit, arguments->folder)))
         return sd_fail(
             err, SD_EINPUT,
             "Sundew never writes in %s, so name a place outside it with --out, and with --junit",
             arguments->folder);
     const char *temporary = getenv("TMPDIR");
     if (arguments->check &&
-        lies_within(temporary && *temporary ? temporary : "/tmp", arguments->folder, &run->arena))
+        sd_lies_within(temporary && *temporary ? temporary : "/tmp", arguments->folder))
         return sd_fail(
             err, SD_EINPUT,
             "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",
@@ -75,35 +58,122 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
     return prepare_folder(run, err);
 }
 
-static enum sd_status check_program(struct invocation *run, struct sd_program *program,
-                                    struct sd_words *hidden, struct sd_error *err)
+static enum sd_status record(struct invocation *run, const struct sd_patience *patience,
+                             struct sd_program *program, struct sd_doubts *doubts,
+                             struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
-    const char *mismatch = NULL;
     SD_PUSH(arguments->operands, NULL);
-    SD_TRY(sd_record_program(
-        &(struct sd_launch){arguments->folder, arguments->operands.items, arguments->json},
-        &run->arena, program, hidden, err));
-    SD_TRY(sd_program_verify(program, arguments->folder, &run->arena, &mismatch, err));
+    const struct sd_launch launch = {.folder = arguments->folder,
+                                     .arguments = arguments->operands.items,
+                                     .output_to_error = arguments->json,
+                                     .patience = *patience,
+                                     .idle_seconds = patience->deadline ? 0 : STRAGGLER_SECONDS};
+    SD_TRY(sd_record_program(&launch, &run->arena, program, doubts, err));
     arguments->setup.program = program;
     SD_TRY(sd_target_open(&run->target, &arguments->setup, NULL, run->home, err));
     sd_plan_program(&run->plan, program, &run->target.port);
-    SD_TRY(sd_plan_finish(&run->plan, err));
-    struct sd_check check = begin_run(run);
-    check.unseen =
-        mismatch
-            ? sd_arena_format(&run->arena, "the recording misses a change: in the real folder, %s",
-                              mismatch)
-        : program->is_partial ? "the recording may miss changes that the program later undid"
-                              : NULL;
-    enum sd_status status = sd_check_run(&run->target, &check, &run->arena, &run->report, err);
-    end_progress();
-    SD_TRY(status);
-    SD_EACH(cause, *hidden)
+    return sd_plan_finish(&run->plan, err);
+}
+
+/* *fault says why the recording cannot stand for the run, or stays NULL. */
+static enum sd_status verify(struct invocation *run, const struct sd_program *program,
+                             const struct sd_doubts *doubts, const char **fault,
+                             struct sd_error *err)
+{
+    const char *mismatch = NULL;
+    if (doubts->stopped)
+        *fault = sd_arena_format(&run->arena, "%s while the program ran", doubts->stopped);
+    else
+        *fault = doubts->linked_change;
+    if (*fault)
+        return SD_OK;
+    SD_TRY(sd_program_verify(program, run->arguments.folder, &run->arena, &mismatch, err));
+    if (mismatch)
+        *fault = sd_arena_format(&run->arena,
+                                 "the recording misses a change: in the real folder, %s", mismatch);
+    else if (program->is_partial)
+        *fault = "the recording may miss changes that the program later undid";
+    return SD_OK;
+}
+
+static void leave_unfinished(struct sd_report *report, const char *why)
+{
+    SD_PUSH(report->gaps, why);
+    report->unfinished = true;
+}
+
+/* No crash site is judged, since a finding in a wrong recording would be no evidence. */
+static enum sd_status give_up(struct invocation *run, const struct sd_check *check, const char *why,
+                              struct sd_error *err)
+{
+    struct sd_ledger nothing;
+    sd_ledger_init(&nothing);
+    while (nothing.reached.count < run->target.port.image.blocks.count)
+        SD_PUSH(nothing.reached, false);
+    enum sd_status status = sd_check_conclude(&run->target, check, &nothing, "nothing was replayed",
+                                              &run->arena, &run->report, err);
+    sd_ledger_free(&nothing);
+    leave_unfinished(&run->report, why);
+    return status;
+}
+
+/* Why no crash could have been a finding, or NULL. */
+static const char *find_vacuity(const struct sd_program *program, const struct sd_doubts *doubts,
+                                struct sd_arena *arena)
+{
+    struct sd_sites sites;
+    sd_sites_init(&sites, program);
+    struct sd_stakes stakes = sd_sites_stakes(&sites);
+    sd_sites_free(&sites);
+    const char *elsewhere = doubts->old_data
+                                ? sd_arena_format(arena, ", but it changed %s, which lies outside",
+                                                  sd_quoted(arena, doubts->old_data))
+                                : "";
+    if (!stakes.changes)
+        return sd_arena_format(arena, "the program changed nothing in the folder%s", elsewhere);
+    if (program->check || program->durable)
+        return NULL;
+    if (stakes.most_bytes < program->threshold)
+        return sd_arena_format(
+            arena, "the files that the program changed in the folder never hold %s%s",
+            stakes.most_bytes ? "as many bytes as --threshold" : "a byte to lose", elsewhere);
+    if (stakes.fewest_bytes < program->threshold && doubts->old_data)
+        return sd_arena_format(arena, "the program put no data at risk in the folder%s", elsewhere);
+    return NULL;
+}
+
+static void state_doubts(struct invocation *run, const struct sd_doubts *doubts)
+{
+    SD_EACH(cause, doubts->hidden)
         SD_PUSH(run->report.gaps,
                 sd_arena_format(&run->arena, "%s, which the recorder cannot see", *cause));
-    if (program->calls.count == program->setup_count)
-        SD_PUSH(run->report.gaps, "the program changed nothing in the folder");
+    if (doubts->straggler)
+        leave_unfinished(
+            &run->report,
+            sd_arena_format(&run->arena,
+                            "the program left %s behind, which was killed before it had finished",
+                            doubts->straggler));
+}
+
+static enum sd_status check_program(struct invocation *run, struct sd_program *program,
+                                    struct sd_doubts *doubts, struct sd_error *err)
+{
+    struct sd_check check = begin_run(run);
+    const struct sd_patience patience = {.deadline = check.seconds ? sd_now() + check.seconds : 0,
+                                         .interrupted = check.interrupted};
+    const char *fault = NULL;
+    SD_TRY(record(run, &patience, program, doubts, err));
+    SD_TRY(verify(run, program, doubts, &fault, err));
+    fault = fault ? fault : find_vacuity(program, doubts, &run->arena);
+    if (patience.deadline)
+        check.seconds = SD_MAX(patience.deadline - sd_now(), DBL_MIN);
+    enum sd_status status =
+        fault ? give_up(run, &check, fault, err)
+              : sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+    end_progress();
+    SD_TRY(status);
+    state_doubts(run, doubts);
     return conclude_run(run, NULL, err);
 }
 
@@ -117,9 +187,9 @@ enum sd_status command_app(struct invocation *run, struct sd_error *err)
                                    .threshold = SD_MAX(arguments->threshold, 1),
                                    .durable = arguments->durable,
                                    .amplifies = !arguments->no_amplify};
-    struct sd_words hidden = {0};
-    enum sd_status status = check_program(run, program, &hidden, err);
-    free(hidden.items);
+    struct sd_doubts doubts = {0};
+    enum sd_status status = check_program(run, program, &doubts, err);
+    free(doubts.hidden.items);
     free(program->calls.items);
     return status;
 }

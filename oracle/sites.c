@@ -129,6 +129,36 @@ void sd_sites_free(struct sd_sites *sites)
     sd_arena_free(&sites->arena);
 }
 
+static bool changes_folder(const struct sd_sites *sites, size_t index)
+{
+    const struct sd_call *call = &sites->program->calls.items[index].call;
+    const struct sd_tree *before = &sites->trees[index];
+    const struct sd_tree *after = before + 1;
+    if (sites->changed[index] != SD_NO_NODE || call->op == SD_RENAME ||
+        before->name_count != after->name_count)
+        return true;
+    for (size_t node = 0; call->op == SD_CHMOD && node < after->node_count; node++) {
+        if (before->nodes[node].attributes.mode != after->nodes[node].attributes.mode)
+            return true;
+    }
+    return false;
+}
+
+struct sd_stakes sd_sites_stakes(const struct sd_sites *sites)
+{
+    struct sd_stakes stakes = {.fewest_bytes = UINT64_MAX};
+    for (size_t i = sites->program->setup_count; i < sites->program->calls.count; i++)
+        stakes.changes = stakes.changes || changes_folder(sites, i);
+    SD_EACH(snapshot, sites->snapshots) {
+        uint64_t bytes = 0;
+        for (size_t value = 0; value < SD_COUNT(snapshot->bytes.counts); value++)
+            bytes += snapshot->bytes.counts[value];
+        stakes.fewest_bytes = SD_MIN(stakes.fewest_bytes, bytes);
+        stakes.most_bytes = SD_MAX(stakes.most_bytes, bytes);
+    }
+    return stakes;
+}
+
 const struct sd_snapshot *sd_sites_nearest(const struct sd_sites *sites, const struct sd_view *site,
                                            uint64_t *distance)
 {

@@ -43,6 +43,15 @@ void sd_sites_free(struct sd_sites *sites);
 struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
                                  struct sd_arena *arena);
 
+/* What the run gives a crash to spoil. */
+struct sd_stakes {
+    bool changes;          /* A name, a mode or a file's contents. */
+    uint64_t fewest_bytes; /* In any snapshot. */
+    uint64_t most_bytes;
+};
+
+struct sd_stakes sd_sites_stakes(const struct sd_sites *sites);
+
 const struct sd_snapshot *sd_sites_nearest(const struct sd_sites *sites, const struct sd_view *site,
                                            uint64_t *distance);
 

@@ -1,14 +1,14 @@
 #include "sim/program/tracer.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "sim/program/host.h"
+#include "sim/program/outside.h"
 #include "sim/program/recorder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <seccomp.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -19,15 +19,24 @@
 
 static const struct sd_decoder *const decoder_lists[] = {sd_name_decoders, sd_file_decoders};
 
-/* What the child could not do. */
-struct mishap {
-    enum {
-        TRACE,
-        ENTER,
-        FILTER,
-        EXECUTE
-    } step;
-    int error;
+enum {
+    GRACE_SECONDS = 1 /* Between SIGTERM and SIGKILL. */
+};
+
+struct following {
+    const struct sd_launch *launch;
+    struct sd_tracer *tracer;
+    struct sd_doubts *doubts;
+    struct sd_tracees tracees;
+    struct sd_outside outside;
+
+    /* Calls on the folder run one at a time, which fixes their order and their offsets. This is the
+     * thread that is in one, or 0. */
+    pid_t busy;
+
+    size_t known_calls;
+    double last_change; /* When a call was last added, or the program itself last seen alive. */
+    double kill_time;   /* 0 until they are asked to end. */
 };
 
 /* Only the calls that can change a file stop the program. */
@@ -49,11 +58,9 @@ static int add_rules(scmp_filter_ctx filter, const struct sd_decoder *decoder)
     return error;
 }
 
-static int load_filter(void)
+static int select_calls(scmp_filter_ctx filter)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int error =
-        filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW) : -ENOMEM;
+    int error = 0;
     for (size_t i = 0; i < SD_COUNT(decoder_lists); i++) {
         for (const struct sd_decoder *decoder = decoder_lists[i]; decoder->name && !error;
              decoder++)
@@ -64,24 +71,14 @@ static int load_filter(void)
     for (size_t i = 0; i < SD_COUNT(clones) && !error; i++)
         error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), SYS_ioctl, 1,
                                  SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, clones[i]));
-    return error ? error : seccomp_load(filter);
+    return error;
 }
 
-static _Noreturn void become_program(const struct sd_launch *launch, const char *root, int report)
+static void redirect_output(const void *context)
 {
-    struct mishap mishap = {TRACE, 0};
+    const struct sd_launch *launch = context;
     if (launch->output_to_error)
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)
-        mishap.step = ENTER;
-    if (mishap.step == ENTER && chdir(root) == 0 && setenv("PWD", root, 1) == 0)
-        mishap.step = FILTER;
-    if (mishap.step == FILTER && (errno = -load_filter()) == 0) {
-        mishap.step = EXECUTE;
-        execvp(launch->arguments[0], (char *const *)launch->arguments);
-    }
-    mishap.error = errno;
-    _exit(write(report, &mishap, sizeof mishap) < 0 ? 126 : 127);
 }
 
 static struct sd_thread *thread_of(struct sd_tracer *tracer, pid_t id)
@@ -101,15 +98,20 @@ static void forget_call(struct sd_syscall *call)
     *call = (struct sd_syscall){0};
 }
 
-static void begin_source(struct sd_tracer *tracer, struct sd_thread *thread, const char *call)
+static const char *name_of(struct sd_tracer *tracer, struct sd_thread *thread)
 {
     char *name = "";
     struct sd_error ignored;
     if (!thread->name && sd_read_text(sd_arena_format(tracer->arena, "/proc/%d/comm", thread->id),
                                       tracer->arena, &name, &ignored) == SD_OK)
         thread->name = sd_printable(tracer->arena, sd_next_line(&name));
-    tracer->source =
-        thread->name ? sd_arena_format(tracer->arena, "%s, by %s", call, thread->name) : call;
+    return thread->name;
+}
+
+static void begin_source(struct sd_tracer *tracer, struct sd_thread *thread, const char *call)
+{
+    const char *name = name_of(tracer, thread);
+    tracer->source = name ? sd_arena_format(tracer->arena, "%s, by %s", call, name) : call;
 }
 
 static void end_source(struct sd_tracer *tracer)
@@ -148,12 +150,14 @@ static void leave_call(struct sd_tracer *tracer, struct sd_thread *thread)
     forget_call(&thread->call);
 }
 
-static void on_exit_from_call(struct sd_tracer *tracer, struct sd_thread *thread)
+/* A thread that is killed meanwhile keeps its call, whose result its last stop then shows. */
+static void on_return(struct sd_tracer *tracer, struct sd_thread *thread)
 {
     struct user_regs_struct registers;
     struct sd_syscall *call = &thread->call;
-    if (call->decoder && ptrace(PTRACE_GETREGS, thread->id, NULL, &registers) == 0 &&
-        (int64_t)registers.rax >= 0) {
+    if (!call->decoder || ptrace(PTRACE_GETREGS, thread->id, NULL, &registers) != 0)
+        return;
+    if ((int64_t)registers.rax >= 0) {
         call->result = (int64_t)registers.rax;
         leave_call(tracer, thread);
     }
@@ -168,86 +172,119 @@ static void sweep(struct sd_tracer *tracer, struct sd_thread *thread, const char
     end_source(tracer);
 }
 
-/* Returns the signal to pass on. */
-static int on_stop(struct sd_tracer *tracer, struct sd_thread *thread, int status)
+static void note_blindness(struct sd_tracer *tracer, const char *cause)
 {
-    int event = status >> 16;
-    int signal = WSTOPSIG(status);
-    unsigned long child;
-    siginfo_t information;
-    if (event == PTRACE_EVENT_SECCOMP) {
-        on_entry(tracer, thread);
-    } else if (signal == (SIGTRAP | 0x80)) {
-        on_exit_from_call(tracer, thread);
-    } else if (event == PTRACE_EVENT_EXEC) {
-        forget_call(&thread->call);
-        sweep(tracer, thread, "exec");
-        thread->name = NULL;
-    } else if (event != 0) {
-        /* The child holds its parent's files from now, even before it first stops. */
-        if (ptrace(PTRACE_GETEVENTMSG, thread->id, NULL, &child) == 0 && kill((pid_t)child, 0) == 0)
-            thread_of(tracer, (pid_t)child);
-    } else if (!thread->started && signal == SIGSTOP) {
-        thread->started = true;
-        ptrace(PTRACE_SETOPTIONS, thread->id, NULL,
-               PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK |
-                   PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
-                   PTRACE_O_EXITKILL);
-    } else if (ptrace(PTRACE_GETSIGINFO, thread->id, NULL, &information) == 0) {
-        return signal;
-    }
-    return 0;
+    SD_PUSH(*tracer->hidden, cause);
+    sd_words_sort(tracer->hidden);
+    tracer->program->is_partial = true;
 }
 
-/* Calls on the folder run one at a time, which fixes their order and their offsets. A splice may
- * wait for another process, so it cannot. */
-static int follow(struct sd_tracer *tracer, pid_t first)
+static void on_call(struct following *run, struct sd_thread *thread)
 {
-    int outcome = 0;
-    for (pid_t awaited = -1;;) {
-        int status;
-        pid_t id = waitpid(awaited, &status, __WALL);
-        if (id < 0 && errno != EINTR && awaited == -1)
-            return outcome;
-        awaited = -1;
-        if (id < 0)
-            continue;
-        /* A child may be heard of before its parent's fork is. */
-        if (tracer->threads.count == 1 && tracer->threads.items[0].call.ignores_result)
-            leave_call(tracer, &tracer->threads.items[0]);
-        struct sd_thread *thread = thread_of(tracer, id);
-        if (WIFSTOPPED(status)) {
-            int signal = on_stop(tracer, thread, status);
-            const struct sd_syscall *call = &thread_of(tracer, id)->call;
-            const struct sd_decoder *decoder = call->ignores_result ? NULL : call->decoder;
-            ptrace(decoder ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, signal);
-            awaited = decoder && decoder->number != SYS_splice ? id : -1;
-            continue;
-        }
-        outcome = id == first ? status : outcome;
-        struct sd_thread gone = *thread;
-        forget_call(&gone.call);
-        *thread = tracer->threads.items[--tracer->threads.count];
+    on_entry(run->tracer, thread);
+    sd_outside_watch(&run->outside, thread->id);
+    if (!thread->call.decoder && sd_tracee_is_opaque(thread->id))
+        note_blindness(run->tracer, "a process has made itself undumpable");
+}
+
+static struct sd_thread take_thread(struct sd_tracer *tracer, pid_t id)
+{
+    struct sd_thread *thread = thread_of(tracer, id);
+    forget_call(&thread->call);
+    struct sd_thread gone = *thread;
+    *thread = tracer->threads.items[--tracer->threads.count];
+    return gone;
+}
+
+static void on_exec(struct sd_tracer *tracer, pid_t id, pid_t former_id)
+{
+    if (former_id != id)
+        take_thread(tracer, former_id);
+    struct sd_thread *thread = thread_of(tracer, id);
+    forget_call(&thread->call);
+    sweep(tracer, thread, "exec");
+    thread->name = NULL;
+}
+
+static void on_event(struct following *run, const struct sd_tracee_event *event)
+{
+    struct sd_tracer *tracer = run->tracer;
+    run->busy = 0;
+    /* A child may be heard of before its parent's fork is. */
+    if (tracer->threads.count == 1 && tracer->threads.items[0].call.ignores_result)
+        leave_call(tracer, &tracer->threads.items[0]);
+    if (event->kind == SD_TRACEE_DIED) {
+        struct sd_thread gone = take_thread(tracer, event->id);
         sweep(tracer, &gone, "exit");
+        return;
+    }
+    if (event->kind == SD_TRACEE_CALLS)
+        on_call(run, thread_of(tracer, event->id));
+    else if (event->kind == SD_TRACEE_RETURNS || event->kind == SD_TRACEE_EXITS)
+        on_return(tracer, thread_of(tracer, event->id));
+    else if (event->kind == SD_TRACEE_EXECS)
+        on_exec(tracer, event->id, event->other);
+    else if (event->kind == SD_TRACEE_FORKS)
+        thread_of(tracer, event->other); /* It holds its parent's files from now. */
+    else if (event->kind == SD_TRACEE_FOREIGN)
+        note_blindness(tracer, "a process makes 32-bit system calls");
+    const struct sd_syscall *call = &thread_of(tracer, event->id)->call;
+    const struct sd_decoder *decoder = call->ignores_result ? NULL : call->decoder;
+    sd_tracees_resume(&run->tracees, event, decoder != NULL);
+    /* A splice may wait for another process. */
+    if (decoder && decoder->number != SYS_splice && event->kind == SD_TRACEE_CALLS)
+        run->busy = event->id;
+}
+
+/* Nobody is left to continue processes that are all stopped. */
+static bool has_only_stragglers(struct following *run)
+{
+    size_t calls = run->tracer->program->calls.count;
+    if (!run->tracees.has_first_died || calls != run->known_calls)
+        run->last_change = sd_now();
+    run->known_calls = calls;
+    if (!run->tracees.has_first_died || run->tracees.living.count == 0)
+        return false;
+    double allowed = run->launch->idle_seconds;
+    double idle = sd_now() - run->last_change;
+    return (allowed > 0 && idle > allowed) ||
+           (idle > GRACE_SECONDS && sd_tracees_are_suspended(&run->tracees));
+}
+
+/* The program works on the user's real files, so it gets a moment to put them in order. */
+static void end_if_due(struct following *run)
+{
+    struct sd_doubts *doubts = run->doubts;
+    if (run->kill_time > 0)
+        return;
+    doubts->stopped = sd_patience_ended(&run->launch->patience);
+    if (!doubts->stopped && has_only_stragglers(run)) {
+        const char *name =
+            name_of(run->tracer, &(struct sd_thread){.id = run->tracees.living.items[0].id});
+        doubts->straggler = name ? name : "a process";
+    }
+    if (doubts->stopped || doubts->straggler) {
+        sd_tracees_signal(&run->tracees, SIGTERM);
+        run->kill_time = sd_now() + GRACE_SECONDS;
     }
 }
 
-static enum sd_status explain_failure(const struct sd_launch *launch, int report, int outcome,
-                                      struct sd_error *err)
+static void follow(struct following *run)
 {
-    const char *name = launch->arguments[0];
-    struct mishap mishap;
-    if (read(report, &mishap, sizeof mishap) == sizeof mishap) {
-        const char *cause = strerror(mishap.error);
-        if (mishap.step == TRACE || mishap.step == FILTER)
-            return sd_fail(
-                err, SD_ESYSTEM,
-                "recording needs %s, which is forbidden here (%s); in a container, allow it with SYS_PTRACE and its seccomp profile, and do not run Sundew under a debugger",
-                mishap.step == TRACE ? "ptrace" : "a seccomp filter", cause);
-        return sd_fail(err, SD_EINPUT, "cannot %s %.300s: %s",
-                       mishap.step == ENTER ? "enter" : "run",
-                       mishap.step == ENTER ? launch->folder : name, cause);
+    while (run->kill_time == 0 || sd_now() < run->kill_time) {
+        struct sd_tracee_event event = sd_tracees_next(&run->tracees, run->busy);
+        if (event.kind == SD_TRACEES_GONE)
+            return;
+        if (event.kind != SD_TRACEES_QUIET)
+            on_event(run, &event);
+        else if (run->busy && sd_tracee_sleeps(run->busy))
+            run->busy = 0; /* It may be waiting for one of those that wait for it. */
+        end_if_due(run);
     }
+}
+
+static enum sd_status require_success(const char *name, int outcome, struct sd_error *err)
+{
     if (WIFSIGNALED(outcome))
         return sd_fail(err, SD_EINPUT,
                        "%.300s was killed by signal %d (%s), so nothing was checked", name,
@@ -258,30 +295,31 @@ static enum sd_status explain_failure(const struct sd_launch *launch, int report
     return SD_OK;
 }
 
-static enum sd_status trace(struct sd_tracer *tracer, const struct sd_launch *launch,
-                            struct sd_error *err)
+static enum sd_status trace(struct following *run, struct sd_error *err)
 {
-    int report[2];
-    if (pipe2(report, O_CLOEXEC | O_NONBLOCK) != 0)
-        return sd_fail(err, SD_ESYSTEM, "cannot start the program: %s", strerror(errno));
-    pid_t child = fork();
-    if (child == 0)
-        become_program(launch, tracer->root, report[1]);
-    enum sd_status status =
-        child < 0 ? sd_fail(err, SD_ESYSTEM, "cannot start the program: %s", strerror(errno))
-                  : explain_failure(launch, report[0], follow(tracer, child), err);
-    close(report[0]);
-    close(report[1]);
-    return status;
+    const struct sd_tracee_plan plan = {.arguments = run->launch->arguments,
+                                        .folder = run->tracer->root,
+                                        .purpose = "recording",
+                                        .select = select_calls,
+                                        .prepare = redirect_output,
+                                        .context = run->launch};
+    SD_TRY(sd_tracees_start(&run->tracees, &plan, err));
+    follow(run);
+    SD_TRY(sd_tracees_end(&run->tracees, &plan, err));
+    return run->doubts->stopped
+               ? SD_OK
+               : require_success(plan.arguments[0], run->tracees.first_status, err);
 }
 
 enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena *arena,
-                                 struct sd_program *program, struct sd_words *hidden,
+                                 struct sd_program *program, struct sd_doubts *doubts,
                                  struct sd_error *err)
 {
     char *real = realpath(launch->folder, NULL);
-    struct sd_tracer tracer = {
-        .root = sd_arena_string(arena, real), .program = program, .arena = arena, .hidden = hidden};
+    struct sd_tracer tracer = {.root = sd_arena_string(arena, real),
+                               .program = program,
+                               .arena = arena,
+                               .hidden = &doubts->hidden};
     free(real);
     if (!tracer.root)
         return sd_fail(err, SD_EINPUT, "the folder %s: %s", launch->folder, strerror(errno));
@@ -289,10 +327,17 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     SD_TRY(sd_host_read(tracer.root, arena, &initial, err));
     if (initial.count == 0 || initial.items[0].attributes.type != SUNDEW_DIRECTORY)
         return sd_fail(err, SD_EINPUT, "%s is not a folder", launch->folder);
+    if (sd_view_find(&initial, SD_SPARE_NAME))
+        return sd_fail(err, SD_EINPUT, "%s%s: Sundew needs this name for itself", launch->folder,
+                       SD_SPARE_NAME);
     struct stat folder = {0};
     stat(tracer.root, &folder);
     tracer.device = folder.st_dev;
-    enum sd_status status = trace(&tracer, launch, err);
+    struct following run = {.launch = launch,
+                            .tracer = &tracer,
+                            .doubts = doubts,
+                            .outside = {.root = tracer.root, .arena = arena}};
+    enum sd_status status = trace(&run, err);
     SD_EACH(path, tracer.mapped)
         program->is_partial |=
             access(sd_arena_format(arena, "%s%s", tracer.root, *path), F_OK) == 0;
@@ -304,9 +349,14 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     free(tracer.threads.items);
     free(tracer.files.items);
     sd_map_free(&tracer.elsewhere);
+    if (status == SD_OK) {
+        sd_program_set_up(program, &initial, arena);
+        doubts->linked_change = sd_outside_linked_change(&run.outside, program);
+        doubts->old_data = sd_outside_old_data(&run.outside);
+    }
+    sd_outside_free(&run.outside);
     SD_TRY(status);
-    sd_program_set_up(program, &initial, arena);
-    sd_words_sort(hidden);
+    sd_words_sort(&doubts->hidden);
     if (tracer.too_large || sd_program_bytes(program) > SD_SIMULATED_BYTE_LIMIT ||
         program->calls.count > SD_SIMULATED_CALL_LIMIT)
         return sd_fail(

@@ -4,18 +4,32 @@
 #define SD_SIM_PROGRAM_TRACER_H
 
 #include "models/program.h"
+#include "sim/program/tracees.h"
 
 struct sd_launch {
     const char *folder;
     const char *const *arguments; /* Ends with NULL. */
     bool output_to_error;
+    struct sd_patience patience;
+
+    /* Once the program itself has exited, the processes that it left are killed when they have not
+     * changed the folder for so many seconds. 0: never. */
+    double idle_seconds;
 };
 
-/* Fills in the program's calls and bystanders. `hidden` receives the ways in which it may have
- * written unseen. It waits for every process that the program starts, and for no other: the caller
- * may have no children. A program that fails is an error. */
+/* Why a recording may not be the whole truth. Each text is NULL if it does not apply. */
+struct sd_doubts {
+    struct sd_words hidden;    /* Ways in which the program may have written unseen. */
+    const char *stopped;       /* Why the program was ended early. */
+    const char *straggler;     /* The name of a process that was left behind, and killed. */
+    const char *linked_change; /* What it changed behind a symlink that leads out of the folder. */
+    const char *old_data;      /* A file outside the folder whose data it removed or changed. */
+};
+
+/* Fills in the program's calls and bystanders. No process that the program starts is left
+ * afterwards. A program that fails is an error. */
 enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena *arena,
-                                 struct sd_program *program, struct sd_words *hidden,
+                                 struct sd_program *program, struct sd_doubts *doubts,
                                  struct sd_error *err);
 
 #endif

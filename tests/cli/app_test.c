@@ -71,7 +71,7 @@ START_TEST(each_program_gets_its_verdict)
         return;
     assert_contains(run.out, programs[_i].finding);
     /* The trace holds all that replay needs. */
-    assert_contains(expect(1, "rm -rf D && sundew replay sundew-out/app-1.xml").out,
+    assert_contains(expect(1, "rm -rf D && sundew replay --trust sundew-out/app-1.xml").out,
                     programs[_i].finding);
 }
 
@@ -136,7 +136,7 @@ START_TEST(odd_names_survive)
         expect(1, "sundew app --dir D --check 'find . -type f -size +0 | grep -aq .' -- gzip -r .")
             .out,
         "the check exits 1");
-    assert_contains(expect(1, "sundew replay sundew-out/app-1.xml --trust").out,
+    assert_contains(expect(1, "sundew replay --trust sundew-out/app-1.xml --trust").out,
                     "\\x0a$(touch x)\\xff");
     expect(1, "find . -name x | grep .");
 }
