@@ -143,7 +143,7 @@ START_TEST(setup_calls_run_without_crashes)
     write_text("w", "write /b 0 4\n");
     expect(0, "sundew check " TINY " --bug rename_in_two_steps --setup aged --workload w");
     write_text("w", "rename /b /c\n");
-    expect(0, "sundew check " TINY " --bug rename_in_two_steps --workload w");
+    expect(3, "sundew check " TINY " --bug rename_in_two_steps --workload w");
     json_t *report =
         expect_json(1, "check " TINY " --bug rename_in_two_steps --setup aged --workload w");
     assert_contains(

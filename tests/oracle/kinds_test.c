@@ -106,7 +106,7 @@ START_TEST(a_full_device_is_relieved_of_data_not_of_holes)
         "creat /old\nfill /filler 4096\ncreat /sparse\ntruncate /sparse 3000000\nwrite /old 0 20000\n");
     expect(0, "sundew check nova --workload w");
     write_text("w", "creat /a\nwrite /a 0 60000000\n");
-    assert_contains(expect(1, "sundew check pmfs --workload w").out, "[result]");
+    assert_contains(expect(3, "sundew check pmfs --workload w").out, "the device is full");
 }
 
 static bool warns(json_t *report, const char *kind, const char *marker)
