@@ -197,7 +197,7 @@ static bool read_failures(const json_t *root, struct sd_tally *tally, struct sd_
 
 static bool read_remarks(const json_t *remarks, struct sd_tally *tally)
 {
-    static const uint64_t limits[] = {UINT32_MAX, SD_REMARK_KIND_COUNT - 1, SD_MANY_FAILURES,
+    static const uint64_t limits[] = {UINT32_MAX, SD_REMARK_KIND_COUNT - 1, UINT8_MAX,
                                       SD_OP_COUNT - 1};
     for (size_t i = 0; i < json_array_size(remarks); i++) {
         uint64_t parts[SD_COUNT(limits)];

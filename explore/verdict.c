@@ -3,6 +3,7 @@
 
 #include "explore/coverage.h"
 #include "explore/findings.h"
+#include "explore/results.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -191,6 +192,8 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
         report->warnings.count = report->coverage.count = 0;
     for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
         sd_remarks_add(run->check->survey, tally->remarks.items[i]);
+    if (!run->check->replayed && !has_stopped_early(run))
+        sd_results_report(tally, run->target, run->check->plan, run->arena, report);
     sd_findings_gather(run->target, run->check, tally, run->arena, report);
     note_stale_source(run);
     state_gaps(run);
