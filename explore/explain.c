@@ -1,9 +1,11 @@
 #include "explore/explain.h"
 
+#include "explore/deadline.h"
 #include "explore/moments.h"
 #include "explore/program.h"
 #include "explore/story.h"
 #include "explore/suggest.h"
+#include "explore/suspects.h"
 #include "explore/threads/lanes.h"
 #include "explore/timeline.h"
 
@@ -216,47 +218,71 @@ static void retell(const struct sd_witness *witness, struct sd_arena *arena,
     }
 }
 
+static void identify(const struct sd_witness *witness, struct sd_arena *arena,
+                     struct sd_finding *finding)
+{
+    *finding = (struct sd_finding){.setup = &witness->session->target->setup,
+                                   .kind = witness->problem.kind,
+                                   .call = sd_arena_string(arena, name_call(witness, arena)),
+                                   .key = witness->hunt.key};
+    list_sources(witness, arena, finding);
+    if (sd_has_threads(witness))
+        sd_lanes_build(witness, arena, finding);
+    sd_suspects_list(witness, arena, finding);
+}
+
+bool sd_identify(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
+                 struct sd_arena *arena, struct sd_finding *finding)
+{
+    struct sd_witness witness;
+    bool recurs = sd_witness_open(&witness, session, workload, key);
+    if (recurs)
+        identify(&witness, arena, finding);
+    sd_witness_close(&witness);
+    return recurs;
+}
+
+static void describe(const struct sd_witness *witness, struct sd_arena *arena,
+                     struct sd_finding *finding)
+{
+    finding->summary = sd_printable(arena, summarise(witness, finding->call, arena));
+    finding->problem = sd_printable(arena, witness->problem.text);
+    finding->note = draw_conclusion(witness, finding->call, arena);
+    show_trees(witness, arena, finding);
+    if (!sd_has_threads(witness) || witness->hunt.cut_count > 0)
+        sd_timeline_build(witness, arena, finding);
+}
+
 bool sd_explain(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
                 struct sd_arena *arena, struct sd_finding *finding)
 {
     struct sd_witness witness;
     struct sd_remedies remedies = {0};
-    bool recurs = sd_witness_open(&witness, session, workload, key);
-    if (recurs) {
-        const char *call = sd_arena_string(arena, name_call(&witness, arena));
-        *finding =
-            (struct sd_finding){.setup = &session->target->setup,
-                                .kind = witness.problem.kind,
-                                .call = call,
-                                .summary = sd_printable(arena, summarise(&witness, call, arena)),
-                                .problem = sd_printable(arena, witness.problem.text),
-                                .key = key,
-                                .workload = sd_workload_keep(workload, arena),
-                                .note = draw_conclusion(&witness, call, arena)};
-        list_sources(&witness, arena, finding);
-        show_trees(&witness, arena, finding);
-        if (!sd_has_threads(&witness) || witness.hunt.cut_count > 0)
-            sd_timeline_build(&witness, arena, finding);
-        if (sd_has_threads(&witness))
-            sd_lanes_build(&witness, arena, finding);
-        sd_remedies_list(&witness, arena, &remedies);
+    if (!sd_witness_open(&witness, session, workload, key)) {
+        sd_witness_close(&witness);
+        return false;
     }
-    bool is_programs =
-        recurs && session->sites && witness.hunt.cut_count > 0 && !witness.outcome.early.kind;
-    if (is_programs)
-        retell(&witness, arena, finding);
+    identify(&witness, arena, finding);
+    finding->workload = sd_workload_keep(workload, arena);
+    describe(&witness, arena, finding);
     bool crashed = witness.hunt.cut_count > 0;
     bool after_crash_line = has_crashed(&witness);
+    bool is_programs = session->sites && crashed && !witness.outcome.early.kind;
+    if (is_programs)
+        retell(&witness, arena, finding);
+    else if (crashed)
+        sd_remedies_list(&witness, arena, &remedies);
     sd_witness_close(&witness);
+
+    sd_deadline_enforce();
     if (is_programs)
         finding->suggestion = sd_program_suggest(session->target, arena);
-    else if (recurs && !crashed)
-        finding->suggestion =
-            finding->kind == SD_NONDETERMINISM || after_crash_line || finding->lanes.count > 0
-                ? NULL
-                : "it is a logic bug: it takes no crash";
-    else if (recurs)
+    else if (crashed)
         finding->suggestion = sd_remedies_try(session, workload, &remedies, arena);
-    free(remedies.items);
-    return recurs;
+    else if (finding->kind != SD_NONDETERMINISM && !after_crash_line && finding->lanes.count == 0)
+        finding->suggestion = "it is a logic bug: it takes no crash";
+    if (sd_deadline_relax())
+        finding->suggestion = NULL;
+    sd_remedies_free(&remedies);
+    return true;
 }

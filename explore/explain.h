@@ -8,4 +8,8 @@
 bool sd_explain(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
                 struct sd_arena *arena, struct sd_finding *finding);
 
+/* Fills in only what tells its cause: the kind, the call, the sources and the suspects. */
+bool sd_identify(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
+                 struct sd_arena *arena, struct sd_finding *finding);
+
 #endif

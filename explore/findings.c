@@ -1,43 +1,18 @@
 #include "explore/findings.h"
 
+#include "explore/deadline.h"
 #include "explore/explain.h"
 #include "explore/fuzz/simplify.h"
 #include "explore/shrink.h"
+#include "explore/suspects.h"
 
 #include <string.h>
 
+/* How many symptoms are shrunk and explained. */
 enum {
-    SYMPTOM_LIMIT = 512
+    SYMPTOM_LIMIT = 512,
+    FUZZED_LIMIT = 64
 };
-
-struct gathering {
-    struct sd_session session;
-    const struct sd_check *check; /* NULL for a fuzzer's failure. */
-    struct sd_arena *arena;
-    struct sd_report *report;
-    size_t *finding_of; /* By symptom: 1 + its finding, or 0. */
-    bool hang_confirmed;
-};
-
-static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)
-{
-    SD_EACH(source, finding->sources) {
-        if (source->line == wanted->line && strcmp(source->path, wanted->path) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool share_a_cause(const struct sd_finding *a, const struct sd_finding *b)
-{
-    /* All writes to a disk may come from one line of a driver. */
-    bool lines_tell = a->sources.count > 0 && a->setup->medium == SD_MEMORY_DEVICE;
-    bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
-                (lines_tell || strcmp(a->call, b->call) == 0);
-    SD_EACH(source, a->sources)
-        same = same && has_source(b, source);
-    return same;
-}
 
 static struct sd_words with_call(struct sd_words calls, const char *call, struct sd_arena *arena)
 {
@@ -49,24 +24,43 @@ static struct sd_words with_call(struct sd_words calls, const char *call, struct
     return all;
 }
 
+/* Returns 1 + its index, or 0. Of several, one of the same kind is the nearest. */
+static size_t find_cause(const struct sd_report *report, const struct sd_finding *finding)
+{
+    size_t position = 0;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct sd_finding *known = &report->findings.items[i];
+        if (!sd_share_a_cause(known, finding))
+            continue;
+        if (known->kind == finding->kind)
+            return i + 1;
+        position = position ? position : i + 1;
+    }
+    return position;
+}
+
 size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
                          struct sd_arena *arena)
 {
-    SD_EACH(known, report->findings) {
-        if (!share_a_cause(known, finding))
-            continue;
-        finding->count = known->count;
-        finding->calls = known->calls = with_call(known->calls, finding->call, arena);
-        if (finding->workload.calls.count < known->workload.calls.count)
-            *known = *finding;
-        return (size_t)(known - report->findings.items) + 1;
+    size_t position = find_cause(report, finding);
+    if (!position) {
+        finding->calls = with_call(finding->calls, finding->call, arena);
+        SD_PUSH(report->findings, *finding);
+        return report->findings.count;
     }
-    finding->calls = with_call(finding->calls, finding->call, arena);
-    SD_PUSH(report->findings, *finding);
-    return report->findings.count;
+    struct sd_finding *known = &report->findings.items[position - 1];
+    sd_suspects_merge(known, finding, arena);
+    if (finding->is_further && !known->is_further)
+        return position;
+    finding->count = known->count;
+    finding->suspects = known->suspects;
+    finding->calls = known->calls = with_call(known->calls, finding->call, arena);
+    if (!finding->is_further && finding->workload.calls.count < known->workload.calls.count)
+        *known = *finding;
+    return position;
 }
 
-static void describe_unrepeatable(struct gathering *gathering, const struct sd_symptom *symptom,
+static void describe_unrepeatable(struct sd_gathering *gathering, const struct sd_symptom *symptom,
                                   const struct sd_workload *workload, struct sd_finding *finding)
 {
     const char *text = sd_printable(gathering->arena, symptom->text);
@@ -84,7 +78,7 @@ static void describe_unrepeatable(struct gathering *gathering, const struct sd_s
             "look for reads outside a local variable, or of a stack frame that has returned"};
 }
 
-static void note_limit(struct gathering *gathering, const struct sd_symptom *symptom,
+static void note_limit(struct sd_gathering *gathering, const struct sd_symptom *symptom,
                        const struct sd_workload *workload)
 {
     struct sd_arena *arena = gathering->arena;
@@ -100,76 +94,152 @@ static void note_limit(struct gathering *gathering, const struct sd_symptom *sym
     free(calls.items);
 }
 
-/* Takes the workload over. */
-static size_t explain(struct gathering *gathering, const struct sd_symptom *symptom,
-                      struct sd_workload workload)
+static bool has_room(const struct sd_gathering *gathering)
 {
-    struct sd_session *session = &gathering->session;
+    return gathering->explained < (gathering->is_fuzzing ? FUZZED_LIMIT : SYMPTOM_LIMIT);
+}
+
+/* Cuts the workload after the call that fails. False if it is seen not to fail. That may take as
+ * long as the search did, so at the deadline the worker is believed for now. */
+static bool confirm(struct sd_session *session, struct sd_workload *workload,
+                    const struct sd_symptom *symptom)
+{
+    sd_deadline_enforce();
+    bool recurs = sd_workload_shows(session, workload, symptom->key);
+    if (!sd_deadline_relax() || recurs)
+        return recurs;
+    workload->calls.count = SD_MIN(workload->calls.count, symptom->call_count);
+    workload->setup_count = SD_MIN(workload->setup_count, workload->calls.count);
+    return true;
+}
+
+static void shrink(struct sd_gathering *gathering, struct sd_session *session,
+                   const struct sd_symptom *symptom, struct sd_workload *workload)
+{
+    sd_deadline_enforce();
+    if (gathering->is_fuzzing)
+        sd_simplify(session, workload, symptom->key, gathering->arena);
+    /* A unit's recovery counts on the order of its operations. */
+    else if (!gathering->check->replayed && !session->target->port.unit &&
+             !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
+        sd_shrink(session, workload, symptom->key);
+    sd_deadline_relax();
+}
+
+/* Crashes only the last call, if that shows the failure. */
+static bool explain_quickly(struct sd_session *session, const struct sd_workload *workload,
+                            uint64_t key, struct sd_arena *arena, struct sd_finding *finding)
+{
+    struct sd_workload last = *workload;
+    if (last.calls.count > 0 && !last.has_threads && SD_LAST(last.calls).op != SD_CRASH)
+        last.setup_count = SD_MAX(last.setup_count, last.calls.count - 1);
+    if (last.setup_count == workload->setup_count ||
+        !sd_explain(session, &last, key, arena, finding))
+        return sd_explain(session, workload, key, arena, finding);
+    finding->workload.setup_count = workload->setup_count;
+    return true;
+}
+
+static size_t leave_unfinished(struct sd_report *report, const char *reason)
+{
+    report->unfinished = true;
+    SD_PUSH(report->gaps, reason);
+    return 0;
+}
+
+/* Returns 1 + the index of the finding that stands for the symptom, or 0. */
+static size_t explain_in_full(struct sd_gathering *gathering, struct sd_session *session,
+                              const struct sd_symptom *symptom, struct sd_workload *workload,
+                              const struct sd_finding *unshrunk)
+{
+    struct sd_arena *arena = gathering->arena;
     struct sd_finding finding;
+    gathering->explained++;
+    bool recurs = confirm(session, workload, symptom);
+    if (recurs)
+        shrink(gathering, session, symptom, workload);
+    if (recurs)
+        recurs = sd_deadline_is_near()
+                     ? explain_quickly(session, workload, symptom->key, arena, &finding)
+                     : sd_explain(session, workload, symptom->key, arena, &finding);
+    gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
+    if (!recurs)
+        describe_unrepeatable(gathering, symptom, workload, &finding);
+    /* A program is not to blame for what the port cannot do. */
+    if (session->sites && strcmp(finding.call, "app") != 0)
+        return leave_unfinished(
+            gathering->report,
+            sd_arena_format(arena, "the port cannot replay the program: %s", finding.summary));
+    /* A call that was merely slow is no finding, but it has left its workload unfinished. */
+    if (!recurs && symptom->kind == SD_HANG)
+        return leave_unfinished(
+            gathering->report, "a call was taken for an endless loop, but ended when it ran again");
+    finding.is_further = symptom->is_further;
+    size_t position = sd_findings_merge(gathering->report, &finding, arena);
+    sd_suspects_merge(&gathering->report->findings.items[position - 1], unshrunk, arena);
+    return position;
+}
+
+/* Most further symptoms have a known cause, which shows without shrinking. */
+static size_t explain(struct sd_gathering *gathering, struct sd_session *session,
+                      const struct sd_symptom *symptom, struct sd_workload *workload)
+{
+    struct sd_finding unshrunk = {0};
     if (!sd_is_finding(symptom)) {
-        note_limit(gathering, symptom, &workload);
-        free(workload.calls.items);
+        note_limit(gathering, symptom, workload);
         return 0;
     }
     sd_run.patience_milliseconds =
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
         symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
-    bool recurs = sd_workload_shows(session, &workload, symptom->key);
-    gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
-    if (recurs && !gathering->check)
-        sd_simplify(session, &workload, symptom->key, gathering->arena);
-    /* A unit's recovery counts on the order of its operations. */
-    else if (recurs && !gathering->check->replayed && !session->target->port.unit &&
-             !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
-        sd_shrink(session, &workload, symptom->key);
-    if (!recurs || !sd_explain(session, &workload, symptom->key, gathering->arena, &finding))
-        describe_unrepeatable(gathering, symptom, &workload, &finding);
-    free(workload.calls.items);
-    /* A program is not to blame for what the port cannot do. */
-    if (session->sites && strcmp(finding.call, "app") != 0) {
-        gathering->report->unfinished = true;
-        SD_PUSH(gathering->report->gaps,
-                sd_arena_format(gathering->arena, "the port cannot replay the program: %s",
-                                finding.summary));
-        return 0;
+    if (!symptom->is_further)
+        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
+
+    bool recurs = sd_identify(session, workload, symptom->key, gathering->arena, &unshrunk);
+    /* It may show only once an earlier call's failure is passed. */
+    if (!recurs && gathering->is_fuzzing) {
+        workload->setup_count = 0;
+        recurs = sd_identify(session, workload, symptom->key, gathering->arena, &unshrunk);
     }
-    /* A call that was merely slow is no finding, but it has left its workload unfinished. */
-    if (!recurs && symptom->kind == SD_HANG) {
-        gathering->report->unfinished = true;
-        SD_PUSH(gathering->report->gaps,
-                "a call was taken for an endless loop, but ended when it ran again");
-        return 0;
-    }
-    return sd_findings_merge(gathering->report, &finding, gathering->arena);
+    unshrunk.is_further = true;
+    if (recurs && find_cause(gathering->report, &unshrunk))
+        return sd_findings_merge(gathering->report, &unshrunk, gathering->arena);
+    if (has_room(gathering))
+        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
+    gathering->left_out++;
+    return 0;
 }
 
-static size_t explain_planned(struct gathering *gathering, const struct sd_symptom *symptom)
+static size_t explain_planned(struct sd_gathering *gathering, struct sd_session *session,
+                              const struct sd_symptom *symptom)
 {
     struct sd_workload planned = {0};
     struct sd_workload workload = {0};
     sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &planned);
-    sd_variant_apply(&planned, &symptom->variant, &gathering->session.target->port.actions,
-                     &workload);
+    sd_variant_apply(&planned, &symptom->variant, &session->target->port.actions, &workload);
+    size_t position = explain(gathering, session, symptom, &workload);
     free(planned.calls.items);
-    return explain(gathering, symptom, workload);
+    free(workload.calls.items);
+    return position;
 }
 
-struct sd_finding *sd_findings_add(struct sd_target *target, const struct sd_symptom *symptom,
-                                   const struct sd_workload *workload, uint64_t count,
-                                   struct sd_arena *arena, struct sd_report *report)
+void sd_findings_add(struct sd_gathering *gathering, struct sd_target *target,
+                     const struct sd_symptom *symptom, const struct sd_workload *workload,
+                     uint64_t count)
 {
-    struct gathering gathering = {.arena = arena, .report = report};
+    struct sd_session session;
     struct sd_workload copy = {.setup_count = workload->setup_count};
     SD_EACH(call, workload->calls)
         sd_workload_add(&copy, *call);
-    sd_session_init(&gathering.session, target);
-    size_t position = explain(&gathering, symptom, copy);
-    sd_session_free(&gathering.session);
-    if (!position)
-        return NULL;
-    report->findings.items[position - 1].count += count;
-    return &report->findings.items[position - 1];
+    sd_session_init(&session, target);
+    size_t position = explain(gathering, &session, symptom, &copy);
+    sd_session_free(&session);
+    free(copy.calls.items);
+    struct sd_finding *finding = position ? &gathering->report->findings.items[position - 1] : NULL;
+    /* The run of a further symptom has a first one too. */
+    if (finding && finding->is_further == symptom->is_further)
+        finding->count += count;
 }
 
 static int compare_symptoms(const void *first, const void *second)
@@ -178,6 +248,8 @@ static int compare_symptoms(const void *first, const void *second)
     const struct sd_symptom *b = *(const struct sd_symptom *const *)second;
     if (sd_is_finding(a) != sd_is_finding(b))
         return sd_is_finding(a) ? -1 : 1;
+    if (a->is_further != b->is_further)
+        return a->is_further ? 1 : -1;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
     if (sd_kind_gravity(a->kind) != sd_kind_gravity(b->kind))
@@ -191,7 +263,7 @@ static void put_replayed_first(const struct sd_symptom **order, size_t count,
                                const struct sd_finding *replayed)
 {
     const struct sd_symptom *best = order[0];
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && best->key != replayed->key; i++) {
         if (order[i]->key == replayed->key ||
             (order[i]->kind == replayed->kind && best->kind != replayed->kind))
             best = order[i];
@@ -199,16 +271,17 @@ static void put_replayed_first(const struct sd_symptom **order, size_t count,
     order[0] = best;
 }
 
-static void count_workloads(struct gathering *gathering, const struct sd_tally *tally)
+/* `finding_of` is by symptom: 1 + its finding, or 0. */
+static void count_workloads(const struct sd_tally *tally, const size_t *finding_of,
+                            struct sd_report *report)
 {
     SD_EACH(syndrome, tally->syndromes) {
         for (size_t i = 0; i < syndrome->count; i++) {
-            size_t finding = gathering->finding_of[syndrome->symptoms[i]];
+            size_t finding = finding_of[syndrome->symptoms[i]];
             for (size_t earlier = 0; earlier < i; earlier++)
-                finding =
-                    gathering->finding_of[syndrome->symptoms[earlier]] == finding ? 0 : finding;
+                finding = finding_of[syndrome->symptoms[earlier]] == finding ? 0 : finding;
             if (finding)
-                gathering->report->findings.items[finding - 1].count += syndrome->workloads;
+                report->findings.items[finding - 1].count += syndrome->workloads;
         }
     }
 }
@@ -217,6 +290,8 @@ static int compare_findings(const void *first, const void *second)
 {
     const struct sd_finding *a = first;
     const struct sd_finding *b = second;
+    if (a->is_further != b->is_further)
+        return a->is_further ? 1 : -1;
     if (a->workload.calls.count != b->workload.calls.count)
         return a->workload.calls.count < b->workload.calls.count ? -1 : 1;
     if (sd_kind_gravity(a->kind) != sd_kind_gravity(b->kind))
@@ -236,17 +311,67 @@ void sd_findings_sort(struct sd_report *report)
               compare_findings);
 }
 
+static void note_left_out(size_t count, const char *advice, struct sd_arena *arena,
+                          struct sd_report *report)
+{
+    leave_unfinished(report,
+                     sd_arena_format(arena, "%zu more way%s to fail %s not explained; %s", count,
+                                     sd_plural(count), count == 1 ? "was" : "were", advice));
+}
+
 size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
                           struct sd_report *report)
 {
     limit = only_first ? 1 : limit;
     report->unfinished = report->unfinished || count > limit;
     if (count > limit && !only_first)
-        SD_PUSH(report->gaps,
-                sd_arena_format(
-                    arena, "%zu more ways to fail were not explained; fix these findings first",
-                    count - limit));
+        note_left_out(count - limit, "fix these findings first", arena, report);
     return SD_MIN(count, limit);
+}
+
+struct sd_gathering sd_findings_begin(const struct sd_check *check, struct sd_arena *arena,
+                                      struct sd_report *report)
+{
+    sd_deadline_begin_findings();
+    return (struct sd_gathering){.check = check, .arena = arena, .report = report};
+}
+
+bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *symptom)
+{
+    const struct sd_check *check = gathering->check;
+    bool wants_one = check->replayed || (check->first && !check->has_baseline);
+    /* Without a baseline, the one finding fails the run whatever other causes there are. */
+    if (wants_one && gathering->explained > 0) {
+        gathering->report->unfinished = gathering->report->unfinished || !symptom->is_further;
+        return false;
+    }
+    if (!sd_is_finding(symptom))
+        return true;
+    gathering->is_late = gathering->explained > 0 && sd_deadline_has_passed();
+    bool is_admitted = !gathering->is_late && (symptom->is_further || has_room(gathering));
+    gathering->left_out += !is_admitted;
+    return is_admitted;
+}
+
+void sd_findings_end(const struct sd_gathering *gathering)
+{
+    struct sd_report *report = gathering->report;
+    const char *reason = sd_deadline_reason();
+    if (gathering->left_out > 0)
+        note_left_out(gathering->left_out,
+                      gathering->is_late ? "there was no time left" : "fix these findings first",
+                      gathering->arena, report);
+    if (reason && report->findings.count > 0)
+        SD_PUSH(report->gaps,
+                sd_arena_format(gathering->arena,
+                                "%s: findings may be less shrunk than they could be, and lack help",
+                                reason));
+    /* With the first failure, a worker leaves the rest of its workload's variants. */
+    if (gathering->check->first && gathering->check->has_baseline && report->findings.count > 0 &&
+        report->setup->background > 0 && report->workloads_planned == report->workloads &&
+        !gathering->is_fuzzing)
+        leave_unfinished(report, "stopped at the first finding");
+    sd_findings_sort(report);
 }
 
 void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
@@ -256,10 +381,7 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     size_t count = tally->symptoms.count;
     if (count == 0)
         return;
-    struct gathering gathering = {.check = check,
-                                  .arena = arena,
-                                  .report = report,
-                                  .finding_of = SD_NEW(arena, size_t, count)};
+    size_t *finding_of = SD_NEW(arena, size_t, count);
     const struct sd_symptom **order = SD_NEW(arena, const struct sd_symptom *, count);
     for (size_t i = 0; i < count; i++)
         order[i] = &tally->symptoms.items[i];
@@ -267,13 +389,15 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     if (check->replayed)
         put_replayed_first(order, count, check->replayed);
 
-    size_t explained =
-        sd_findings_ration(count, SYMPTOM_LIMIT, check->first || check->replayed, arena, report);
-    sd_session_init(&gathering.session, target);
-    for (size_t i = 0; i < explained; i++)
-        gathering.finding_of[order[i] - tally->symptoms.items] =
-            explain_planned(&gathering, order[i]);
-    sd_session_free(&gathering.session);
-    count_workloads(&gathering, tally);
-    sd_findings_sort(report);
+    struct sd_gathering gathering = sd_findings_begin(check, arena, report);
+    struct sd_session session;
+    sd_session_init(&session, target);
+    for (size_t i = 0; i < count; i++) {
+        if (sd_findings_admit(&gathering, order[i]))
+            finding_of[order[i] - tally->symptoms.items] =
+                explain_planned(&gathering, &session, order[i]);
+    }
+    sd_session_free(&session);
+    count_workloads(tally, finding_of, report);
+    sd_findings_end(&gathering);
 }

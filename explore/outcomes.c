@@ -1,12 +1,13 @@
-/* explore/outcomes.c: recovers the port for the crash explorer, and records what fails. */
+/* explore/outcomes.c: recovers the port for the crash explorer, and judges the outcomes. */
+#include "explore/deadline.h"
 #include "explore/threads/section.h"
 
-#include <string.h>
 #include <xxhash.h>
 
 bool sd_session_is_over(struct sd_session *session)
 {
-    session->stopped = session->stopped || (session->stop && *session->stop);
+    session->stopped =
+        session->stopped || (session->stop && *session->stop) || sd_deadline_stops_work();
     return session->stopped || (session->hunt && session->hunt->found);
 }
 
@@ -14,85 +15,6 @@ bool sd_session_has_returned(const struct sd_session *session, bool at_end)
 {
     return SD_LAST(session->frames).call.op == SD_THREAD ? session->threading->has_returned
                                                          : at_end;
-}
-
-static struct sd_crash *first_crash(struct sd_crash *crash)
-{
-    while (crash->below)
-        crash = crash->below;
-    return crash;
-}
-
-/* A program has one finding of each kind, however it is amplified. */
-uint64_t sd_session_key(const struct sd_session *session, const struct sd_problem *problem,
-                        const struct sd_crash *crash)
-{
-    uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, session->op,
-                                         problem->kind == SD_HANG ? 0 : problem->site.frames[0],
-                                         crash ? crash->depth + 1 : 0};
-    if (session->sites)
-        return problem->kind;
-    if (crash && !crash->at_end)
-        memcpy(parts + 5, crash->events[crash->point].site.frames, sizeof(struct sd_site));
-    return XXH3_64bits(parts, sizeof parts);
-}
-
-static void take_cuts(struct sd_hunt *hunt, struct sd_crash *crash)
-{
-    sd_arena_release(&hunt->arena, 0);
-    hunt->cut_count = crash ? crash->depth + 1 : 0;
-    for (; crash; crash = crash->below) {
-        sd_space_settle(&crash->space, true);
-        hunt->cuts[crash->depth] = sd_cut_take(crash, &hunt->arena);
-    }
-}
-
-static enum sd_reaction pursue(struct sd_session *session, struct sd_failure failure,
-                               const struct sd_problem *problem, struct sd_crash *crash)
-{
-    struct sd_hunt *hunt = session->hunt;
-    size_t depth = crash ? crash->depth + 1 : 0;
-    if (failure.key != hunt->key && !hunt->any)
-        return SD_FAILED;
-    /* At one point, the first class to fail has lost the least. */
-    if (hunt->found &&
-        (!crash || depth != hunt->cut_count || hunt->cuts[crash->depth].point == crash->point))
-        return SD_FAILED;
-    take_cuts(hunt, crash);
-    hunt->found = true;
-    hunt->failure = failure;
-    hunt->failure.problem = *problem;
-    hunt->failure.problem.text = sd_arena_string(&hunt->arena, problem->text);
-    return hunt->latest ? SD_FAILED : SD_ABANDONED;
-}
-
-enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
-                                 struct sd_crash *crash)
-{
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    struct sd_failures *failures = &session->frame_failures;
-    size_t index = session->step_failures;
-    while (index < failures->count && !sd_problems_alike(&failures->items[index].problem, problem))
-        index++;
-    if (index == failures->count) {
-        struct sd_failure failure = {sd_session_key(session, problem, crash), *problem,
-                                     frame->call.op == SD_THREAD ? session->call_count
-                                                                 : session->frames.count - 1};
-        failure.problem.text = sd_arena_string(&session->arena, problem->text);
-        SD_PUSH(*failures, failure);
-        frame->failure_count = failures->count;
-    }
-    /* Every later crash would fail for the same reason. */
-    if (crash && first_crash(crash)->at_end)
-        frame->dead = true;
-    enum sd_reaction reaction =
-        session->hunt ? pursue(session, failures->items[index], problem, crash) : SD_FAILED;
-    if (problem->kind != SD_HANG)
-        return reaction;
-    /* An endless loop costs seconds. The first is confirmed with full patience before it is
-     * reported. */
-    sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
-    return SD_ABANDONED;
 }
 
 struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,
@@ -180,7 +102,7 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     session->took_new_path = false;
     sd_arena_release(&session->scratch, 0);
     if (outcome)
-        problem = sd_session_judge(session, outcome, first_crash(crash)->at_end, &crash->space,
+        problem = sd_session_judge(session, outcome, session->crasher.at_end, &crash->space,
                                    &session->scratch);
     if (problem.kind)
         return sd_session_fail(session, &problem, crash);
@@ -247,5 +169,20 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
                    (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, (uint16_t)session->op});
 }
 
-const struct sd_recovery sd_port_recovery = {enter,   leave, run,        judge,
-                                             observe, where, fell_short, false};
+/* A strategy that lists subsets of the writes cannot work within a narrowed space. */
+static bool exclude(void *context, struct sd_crash *crash)
+{
+    struct sd_session *session = context;
+    enum sd_strategy strategy = session->target->setup.strategy;
+    return (strategy == SD_LAZY || strategy == SD_BRUTE) && !sd_session_is_over(session) &&
+           sd_causes_exclude(&session->causes, crash);
+}
+
+const struct sd_recovery sd_port_recovery = {.enter = enter,
+                                             .leave = leave,
+                                             .run = run,
+                                             .judge = judge,
+                                             .observe = observe,
+                                             .where = where,
+                                             .fell_short = fell_short,
+                                             .exclude = exclude};

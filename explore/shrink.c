@@ -1,5 +1,6 @@
 #include "explore/shrink.h"
 
+#include "explore/deadline.h"
 #include "models/workload.h"
 
 #include <string.h>
@@ -33,6 +34,8 @@ struct change {
 bool sd_workload_shows(struct sd_session *session, struct sd_workload *workload, uint64_t key)
 {
     struct sd_hunt hunt = {.key = key};
+    if (sd_deadline_stops_work())
+        return false;
     session->hunt = &hunt;
     sd_session_check(session, workload);
     sd_session_clear(session);
@@ -83,7 +86,7 @@ static void build_candidate(struct shrinker *shrinker, struct change change)
 
 static bool try_change(struct shrinker *shrinker, struct change change)
 {
-    if (shrinker->effort > EFFORT_LIMIT)
+    if (shrinker->effort > EFFORT_LIMIT || sd_deadline_stops_work())
         return false;
     build_candidate(shrinker, change);
     if (change.to_creat == SIZE_MAX &&

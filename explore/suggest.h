@@ -9,17 +9,32 @@ struct sd_remedy {
     uint32_t address; /* 0 if it edits several lines. */
 };
 
+/* An edit adds no store, so a store keeps its rank among them. */
+struct sd_lost_store {
+    uint64_t stack;
+    size_t rank;
+};
+
 struct sd_remedies {
     struct sd_remedy *items;
     size_t count;
     size_t capacity;
+
+    /* The finding that they are to cure. */
+    struct sd_problem problem; /* Without its text. */
+    size_t depth;
+    SD_VEC(struct sd_lost_store) lost;
+    size_t first_rank; /* Of its culprits. */
+    size_t last_rank;  /* SIZE_MAX if none comes too early. */
 };
 
-/* Appends the edits that are worth trying. Their addresses go to the arena. */
+/* Lists the edits that are worth trying for a failure that takes a crash. Their addresses go to the
+ * arena. */
 void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies);
+void sd_remedies_free(struct sd_remedies *remedies);
 
-/* Names the first that makes the workload clean, or says that none does. */
+/* Names the first with which the finding goes, whatever else fails, or says that none does. */
 const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
                             const struct sd_remedies *remedies, struct sd_arena *arena);
 

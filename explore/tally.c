@@ -8,9 +8,19 @@ struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workl
     struct sd_symptom symptom = {.key = failure->key,
                                  .workload = workload,
                                  .call_count = failure->call_count,
-                                 .kind = failure->problem.kind};
+                                 .kind = failure->problem.kind,
+                                 .is_further = failure->is_further};
     strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
     return symptom;
+}
+
+bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known)
+{
+    if (symptom->is_further != known->is_further)
+        return known->is_further;
+    if (symptom->call_count != known->call_count)
+        return symptom->call_count < known->call_count;
+    return symptom->workload < known->workload;
 }
 
 static void put_string(struct sd_text *reply, const char *text)
@@ -94,8 +104,7 @@ uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *s
         sd_map_put(&tally->symptom_index, symptom->key, position);
     }
     struct sd_symptom *known = &tally->symptoms.items[position - 1];
-    if (symptom->call_count < known->call_count ||
-        (symptom->call_count == known->call_count && symptom->workload < known->workload))
+    if (sd_symptom_is_better(symptom, known))
         *known = *symptom;
     return position - 1;
 }

@@ -31,6 +31,7 @@ struct sd_symptom {
     size_t call_count;
     size_t rank; /* Among that workload's, in the order in which it shows them. */
     enum sd_kind kind;
+    bool is_further; /* As in a failure. */
     char text[256];
 };
 
@@ -41,6 +42,9 @@ static inline bool sd_is_finding(const struct sd_symptom *symptom)
 }
 
 struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
+
+/* Whether it is the better one to explain, of two with one key. */
+bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known);
 
 /* How many workloads show exactly these symptoms. */
 struct sd_syndrome {

@@ -1,5 +1,7 @@
 #include "explore/witness.h"
 
+#include "explore/deadline.h"
+
 #include <string.h>
 
 enum {
@@ -50,6 +52,11 @@ static bool still_fails(void *context, const struct sd_cut *cut)
     return sd_problems_alike(&problem, &witness->hunt.failure.problem);
 }
 
+static bool fails_in_time(void *context, const struct sd_cut *cut)
+{
+    return !sd_deadline_has_passed() && still_fails(context, cut);
+}
+
 /* The hunt saw recoveries over undecided bytes. This runs them again over the chosen image. */
 static bool redo_recoveries(struct sd_witness *witness)
 {
@@ -96,6 +103,8 @@ static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, 
     struct sd_witness *witness = context;
     size_t used = witness->arena.used;
     struct sd_outcome outcome;
+    if (sd_deadline_has_passed())
+        return false;
     struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
     /* Undoing a call that has returned is a failure of its own, but not this one. */
     bool is_gone =
@@ -146,7 +155,7 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
     if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
         return false;
     struct sd_inquiry inquiry = {witness,
-                                 still_fails,
+                                 fails_in_time,
                                  is_cured,
                                  last_events(witness)->items,
                                  witness->hunt.cut_count > 1 ? 0 : witness->hunt.step_start,

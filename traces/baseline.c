@@ -1,10 +1,11 @@
 #include "traces/baseline.h"
 
 #include "base/file.h"
+#include "traces/entry.h"
 #include "traces/markup.h"
 
+#include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 extern const char sd_baseline_schema[];
@@ -39,146 +40,203 @@ void sd_baseline_close(struct sd_baseline *baseline)
     sd_xml_close(&baseline->xml);
 }
 
-static const char *file_name(const char *path)
+/* The finding that the entry fits best, among those that are not accepted yet, or NULL. */
+static struct sd_finding *subject_of(const struct sd_xml *xml, const xmlNode *entry,
+                                     const struct sd_report *report, enum sd_fit *best)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static bool same_but_for_blanks(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
-        if (*a != *b || !*a)
-            return *a == *b;
+    struct sd_finding *subject = NULL;
+    *best = SD_UNRELATED;
+    SD_EACH(finding, report->findings) {
+        enum sd_fit fit = finding->accepted ? SD_UNRELATED : sd_entry_fit(xml, entry, finding);
+        if (fit > *best) {
+            *best = fit;
+            subject = finding;
+        }
     }
+    return subject;
 }
 
-/* Where the source cannot be read, only the line's number is known. */
-static bool is_source(const struct sd_xml *xml, const xmlNode *node,
-                      const struct sd_location *source)
+static bool is_same_line(const struct sd_location *a, const struct sd_location *b)
 {
-    const char *code = sd_xml_string(xml, node, "code");
-    if (!sd_xml_has(node, "file", file_name(source->path)))
-        return false;
-    return code && *source->code ? same_but_for_blanks(code, source->code)
-                                 : sd_xml_number(node, "line") == source->line;
+    return a->line == b->line && strcmp(a->path, b->path) == 0;
 }
 
-static bool matches(const struct sd_xml *xml, const xmlNode *entry,
-                    const struct sd_finding *finding)
+static bool has_same_lines(const struct sd_finding *a, const struct sd_finding *b)
 {
-    size_t count = 0;
-    for (const xmlNode *node = sd_xml_child(entry, "source"); node; node = sd_xml_next(node))
-        count++;
-    if (strcasecmp(sd_xml_string(xml, entry, "kind"), sd_kind_names[finding->kind]) != 0 ||
+    size_t shared = 0;
+    SD_EACH(first, a->sources) {
+        SD_EACH(second, b->sources)
+            shared += is_same_line(first, second);
+    }
+    return shared == a->sources.count && shared == b->sources.count;
+}
 
-        count != finding->sources.count)
-        return false;
-    SD_EACH(source, finding->sources) {
-        const xmlNode *node = sd_xml_child(entry, "source");
-        while (node && !is_source(xml, node, source))
-            node = sd_xml_next(node);
-        if (!node)
-            return false;
+/* An entry that is not exact cannot tell lines with one text apart, so it accepts those of its best
+ * fit. False if it is about no finding. */
+static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct sd_report *report)
+{
+    enum sd_fit fit;
+    const struct sd_finding *subject = subject_of(xml, entry, report, &fit);
+    if (fit < SD_ACCEPTS)
+        return subject != NULL;
+    SD_EACH(finding, report->findings) {
+        if (!finding->accepted && (sd_entry_is_exact(entry) || has_same_lines(finding, subject)))
+            finding->accepted = sd_entry_fit(xml, entry, finding) >= SD_ACCEPTS;
     }
     return true;
 }
 
-/* A helper's line can be the culprit of two bugs, which only their calls tell apart. */
-static bool lists_call(const struct sd_xml *xml, const xmlNode *entry, const char *call)
+/* Whether it is a bug of its own for certain: it lacks a flush in another function's terms. */
+static bool needs_own_flush(const struct sd_finding *finding)
 {
-    for (char *rest = sd_xml_string(xml, entry, "calls"); rest;) {
-        if (strcasecmp(strsep(&rest, " ,"), call) == 0)
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->lacks_flush)
             return true;
     }
     return false;
 }
 
-static bool lists_calls(const struct sd_xml *xml, const xmlNode *entry,
-                        const struct sd_finding *finding)
+/* An entry that is not exact names one failure of its bug, which may have more behind it. */
+static void accept_further(const struct sd_report *report)
 {
-    SD_EACH(call, finding->calls) {
-        if (!lists_call(xml, entry, *call))
-            return false;
-    }
-    return true;
+    SD_EACH(finding, report->findings)
+        finding->accepted = finding->accepted || (finding->is_further && !needs_own_flush(finding));
 }
 
-/* The finding that the entry is about, or NULL. One whose calls it lists comes first. */
-static struct sd_finding *subject_of(const struct sd_xml *xml, const xmlNode *entry,
-                                     const struct sd_report *report)
+/* Whether it would have met any finding that a run of its kind has met before. */
+static bool is_whole(const struct sd_report *report)
 {
-    struct sd_finding *subject = NULL;
-    SD_EACH(finding, report->findings) {
-        if (finding->accepted || !matches(xml, entry, finding))
-            continue;
-        if (lists_calls(xml, entry, finding))
-            return finding;
-        subject = subject || finding->sources.count == 0 ? subject : finding;
-    }
-    return subject;
+    return !report->unfinished && !report->fuzzing;
 }
 
-/* Makes the entry accept its finding. False if it has none. */
-static bool widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_report *report)
+static void note_stale(const struct sd_xml *xml, const xmlNode *entry, const char *fate,
+                       struct sd_report *report)
 {
-    struct sd_finding *finding = subject_of(xml, entry, report);
-    if (!finding)
-        return false;
-    SD_EACH(call, finding->calls) {
-        if (!lists_call(xml, entry, *call))
-            xmlSetProp(entry, (const xmlChar *)"calls",
-                       (const xmlChar *)sd_arena_format(xml->arena, "%s %s",
-                                                        sd_xml_string(xml, entry, "calls"), *call));
-    }
-    finding->accepted = true;
-    return true;
+    const char *summary = sd_xml_text(xml, sd_xml_child(entry, "summary"));
+    const char *reason = sd_xml_text(xml, sd_xml_child(entry, "reason"));
+    const char *text =
+        sd_arena_format(xml->arena, "%s:%ld: %s: %s%s%s", xml->file, xmlGetLineNo(entry), fate,
+                        summary ? summary : sd_xml_string(xml, entry, "kind"),
+                        reason ? "; its reason: " : "", reason ? reason : "");
+    SD_PUSH(report->stale, sd_printable(xml->arena, text));
 }
 
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
 {
     const struct sd_xml *xml = &baseline->xml;
+    bool accepts_further = false;
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
-        struct sd_finding *finding = subject_of(xml, entry, report);
-        if (finding)
-            finding->accepted = lists_calls(xml, entry, finding);
-        if (finding || report->unfinished)
-            continue;
-        const char *summary = sd_xml_text(xml, sd_xml_child(entry, "summary"));
-        const char *text = sd_arena_format(xml->arena, "%s:%ld: no finding matches: %s", xml->file,
-                                           xmlGetLineNo(entry),
-                                           summary ? summary : sd_xml_string(xml, entry, "kind"));
-        SD_PUSH(report->stale, sd_printable(xml->arena, text));
+        bool matches = accept(xml, entry, report);
+        accepts_further = accepts_further || (matches && !sd_entry_is_exact(entry));
+        if (!matches && is_whole(report))
+            note_stale(xml, entry, "no finding matches", report);
     }
+    if (accepts_further)
+        accept_further(report);
 }
 
-static void add_entry(xmlNode *root, const struct sd_finding *finding, struct sd_arena *arena)
+/* The name of the report's kind of run in `runs`. */
+static const char *name_run(const struct sd_report *report, struct sd_arena *arena)
+{
+    if (report->fuzzing)
+        return "fuzz";
+    return sd_arena_format(arena, "%016" PRIx64, report->scope);
+}
+
+/* A fuzzer cannot show that a bug is gone, so it does not stand in the way of a run that can. */
+static void note_run(const struct sd_xml *xml, xmlNode *entry, const struct sd_report *report)
+{
+    if (report->fuzzing && sd_entry_is_exact(entry))
+        return;
+    sd_entry_drop_run(xml, entry, "fuzz");
+    sd_entry_add_run(xml, entry, name_run(report, xml->arena));
+}
+
+/* Makes the entry accept a finding that it fits at least so well. False if there is none. */
+static bool widen(const struct sd_xml *xml, xmlNode *entry, enum sd_fit least,
+                  const struct sd_report *report)
+{
+    enum sd_fit fit;
+    struct sd_finding *subject = subject_of(xml, entry, report, &fit);
+    if (fit < least)
+        return false;
+    sd_entry_widen(xml, entry, subject);
+    note_run(xml, entry, report);
+    subject->accepted = true;
+    accept(xml, entry, report);
+    return true;
+}
+
+/* Of an entry that matches no finding. A workload that ends early may hide it. */
+static bool stays(const struct sd_xml *xml, xmlNode *entry, struct sd_report *report)
+{
+    const char *run = name_run(report, xml->arena);
+    bool could_meet = is_whole(report) && report->cut_short == 0 && report->workloads_skipped == 0;
+    could_meet = could_meet && report->scope && sd_entry_has_run(xml, entry, run);
+    if (could_meet && !sd_entry_drop_run(xml, entry, run)) {
+        note_stale(xml, entry, "dropped, since no finding matches", report);
+        return false;
+    }
+    if (is_whole(report))
+        note_stale(xml, entry, "no finding matches, but another run may meet it, so it stays",
+                   report);
+    return true;
+}
+
+static void add_entry(const struct sd_xml *xml, xmlNode *root, const struct sd_finding *finding,
+                      const struct sd_report *report)
 {
     xmlNode *entry = sd_element(root, "accept", NULL);
     sd_attribute(entry, "kind", sd_kind_names[finding->kind]);
-    sd_attribute(entry, "calls", sd_words_join(&finding->calls, " ", arena));
     sd_element(entry, "summary", finding->summary);
-    SD_EACH(source, finding->sources) {
-        xmlNode *node = sd_element(entry, "source", NULL);
-        sd_attribute(node, "file", file_name(source->path));
-        sd_attribute(node, "code", source->code);
-        sd_number_attribute(node, "line", source->line);
-    }
+    sd_entry_widen(xml, entry, finding);
+    note_run(xml, entry, report);
 }
 
 /* Blanks between elements would stop libxml2 from indenting. */
-static void copy_without_blanks(xmlNode *root, xmlNode *original)
+static void remove_blanks(xmlNode *node)
 {
-    xmlNode *copy = xmlAddChild(root, xmlDocCopyNode(original, root->doc, 1));
-    for (xmlNode *child = copy->children, *next; child; child = next) {
+    for (xmlNode *child = node->children, *next; child; child = next) {
         next = child->next;
         if (xmlIsBlankNode(child)) {
             xmlUnlinkNode(child);
             xmlFreeNode(child);
+        } else if (child->type == XML_ELEMENT_NODE) {
+            remove_blanks(child);
         }
     }
+}
+
+/* The best fits are paired first, so that no entry takes the finding of another. */
+static void copy_entries(const struct sd_xml *xml, xmlNode *root, struct sd_report *report)
+{
+    size_t count = xmlChildElementCount(xml->root);
+    bool *matches = SD_NEW(xml->arena, bool, count);
+    for (enum sd_fit least = SD_ACCEPTS_IN_PLACE; least > SD_UNRELATED; least--) {
+        xmlNode *entry = sd_xml_child(xml->root, "accept");
+        for (size_t i = 0; entry; i++, entry = sd_xml_next(entry))
+            matches[i] = matches[i] || widen(xml, entry, least, report);
+    }
+    for (xmlNode *node = xml->root->children; node; node = node->next) {
+        if (node->type == XML_COMMENT_NODE ||
+            (sd_xml_is(node, "accept") && (*matches++ || stays(xml, node, report))))
+            remove_blanks(xmlAddChild(root, xmlDocCopyNode(node, root->doc, 1)));
+    }
+}
+
+static enum sd_status write_document(const struct sd_xml *xml, xmlNode *root, struct sd_error *err)
+{
+    const char *slash = strrchr(xml->file, '/');
+    struct sd_text text = {0};
+    enum sd_status status = SD_OK;
+    sd_document_finish(root, &text);
+    if (slash && slash > xml->file)
+        status = sd_make_folder(
+            sd_arena_substring(xml->arena, xml->file, (size_t)(slash - xml->file)), err);
+    if (status == SD_OK)
+        status = sd_write_file(xml->file, text.items, text.count, err);
+    free(text.items);
+    return status;
 }
 
 enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report *report,
@@ -191,19 +249,12 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
         if (node->type == XML_COMMENT_NODE)
             xmlAddPrevSibling(root, xmlDocCopyNode(node, root->doc, 1));
     }
-    for (xmlNode *node = xml->root ? xml->root->children : NULL; node; node = node->next) {
-        if (node->type == XML_COMMENT_NODE ||
-            (sd_xml_is(node, "accept") && (widen(xml, node, report) || report->unfinished)))
-            copy_without_blanks(root, node);
-    }
+    if (xml->root)
+        copy_entries(xml, root, report);
     SD_EACH(finding, report->findings) {
         if (!finding->accepted)
-            add_entry(root, finding, xml->arena);
+            add_entry(xml, root, finding, report);
         finding->accepted = true;
     }
-    struct sd_text text = {0};
-    sd_document_finish(root, &text);
-    enum sd_status status = sd_write_file(xml->file, text.items, text.count, err);
-    free(text.items);
-    return status;
+    return write_document(xml, root, err);
 }

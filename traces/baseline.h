@@ -1,7 +1,7 @@
 /* traces/baseline.h: the findings that a project has accepted.
  *
- * An entry names a kind, the calls that may fail, and each culprit line by its file's name and its
- * text, so it survives edits that move lines. One entry accepts one finding. */
+ * An entry (entry.h) names a kind, the calls that may fail, and each culprit line by its file's
+ * name and its text, so it survives edits that move lines. */
 #ifndef SD_TRACES_BASELINE_H
 #define SD_TRACES_BASELINE_H
 
@@ -20,8 +20,8 @@ void sd_baseline_close(struct sd_baseline *baseline);
 /* Marks the accepted findings. If the run was whole, lists the entries that match none. */
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report);
 
-/* Rewrites the file so that it accepts every finding. Entries that still match stay as they are,
- * and others go only if the run was whole. */
+/* Rewrites the file so that it accepts every finding. An entry goes only once each kind of run that
+ * has met it has been whole, and met it no more. Lists the entries that match none. */
 enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report *report,
                                   struct sd_error *err);
 

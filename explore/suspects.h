@@ -1,0 +1,21 @@
+/* explore/suspects.h: a finding's identity: the stores to blame, and the calls that led to them. */
+#ifndef SD_EXPLORE_SUSPECTS_H
+#define SD_EXPLORE_SUSPECTS_H
+
+#include "explore/witness.h"
+
+/* The finding must have its sources. */
+void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_finding *finding);
+
+/* Whether a fence, with no flush, could make the cut's pieces of this store durable. */
+bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_cut *cut, size_t event);
+
+/* Whether `known`, which may stand for several failures, has the cause of `finding`. */
+bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *finding);
+
+/* Adds to the suspects of `known` those of `finding`. */
+void sd_suspects_merge(struct sd_finding *known, const struct sd_finding *finding,
+                       struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,210 @@
+#include "traces/entry.h"
+
+#include "traces/markup.h"
+#include "traces/place.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* The element that holds a suspect's lines. Those of SD_NO_FATE are the entry's own. */
+static const char *const suspect_names[SD_FATE_COUNT] = {
+    [SD_LOST] = "lost", [SD_PERSISTED] = "early"};
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool lists(const struct sd_xml *xml, const xmlNode *entry, const char *attribute,
+                  const char *word)
+{
+    for (char *rest = sd_xml_string(xml, entry, attribute); rest;) {
+        if (strcasecmp(strsep(&rest, " ,"), word) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_word(const struct sd_xml *xml, xmlNode *entry, const char *attribute,
+                     const char *word)
+{
+    const char *known = sd_xml_string(xml, entry, attribute);
+    if (!lists(xml, entry, attribute, word))
+        xmlSetProp(
+            entry, (const xmlChar *)attribute,
+            (const xmlChar *)(known ? sd_arena_format(xml->arena, "%s %s", known, word) : word));
+}
+
+bool sd_entry_is_exact(const xmlNode *entry)
+{
+    return xmlHasProp(entry, (const xmlChar *)"runs") != NULL;
+}
+
+bool sd_entry_has_run(const struct sd_xml *xml, const xmlNode *entry, const char *run)
+{
+    return lists(xml, entry, "runs", run);
+}
+
+void sd_entry_add_run(const struct sd_xml *xml, xmlNode *entry, const char *run)
+{
+    add_word(xml, entry, "runs", run);
+}
+
+bool sd_entry_drop_run(const struct sd_xml *xml, xmlNode *entry, const char *run)
+{
+    char *rest = sd_xml_string(xml, entry, "runs");
+    xmlUnsetProp(entry, (const xmlChar *)"runs");
+    while (rest) {
+        const char *other = strsep(&rest, " ,");
+        if (*other && strcasecmp(other, run) != 0)
+            add_word(xml, entry, "runs", other);
+    }
+    return sd_entry_is_exact(entry);
+}
+
+/* Where the source cannot be read, only the line's number is known. A text that the file has held
+ * only once, then and now, may move anywhere in it. */
+static bool is_source(const struct sd_xml *xml, const xmlNode *node,
+                      const struct sd_location *source)
+{
+    const char *code = sd_xml_string(xml, node, "code");
+    const char *function = sd_xml_string(xml, node, "function");
+    uint64_t occurrence = sd_xml_number(node, "occurrence");
+    if (!sd_xml_has(node, "file", file_name(source->path)))
+        return false;
+    if (!code || !*source->code)
+        return sd_xml_number(node, "line") == source->line;
+    if (!sd_same_but_for_blanks(code, source->code))
+        return false;
+    if (!function && !occurrence)
+        return true;
+    struct sd_line_place place = sd_place_of(source, xml->arena);
+    return (place.is_unique && !occurrence) ||
+           (strcmp(place.function, function ? function : "") == 0 &&
+            place.occurrence == SD_MAX(occurrence, 1));
+}
+
+static const xmlNode *find_source(const struct sd_xml *xml, const xmlNode *entry,
+                                  const struct sd_location *source)
+{
+    const xmlNode *node = sd_xml_child(entry, "source");
+    while (node && !is_source(xml, node, source))
+        node = sd_xml_next(node);
+    return node;
+}
+
+static bool is_suspect(const struct sd_xml *xml, const xmlNode *node,
+                       const struct sd_suspect *suspect)
+{
+    const xmlNode *line = sd_xml_child(node, "source");
+    bool same = line != NULL;
+    for (size_t i = 0; same && line && i < suspect->count; i++, line = sd_xml_next(line))
+        same = is_source(xml, line, &suspect->items[i]);
+    return same;
+}
+
+static bool has_suspect(const struct sd_xml *xml, const xmlNode *entry,
+                        const struct sd_suspect *suspect)
+{
+    if (suspect->fate == SD_NO_FATE)
+        return find_source(xml, entry, suspect->items) != NULL;
+    const xmlNode *node = sd_xml_child(entry, suspect_names[suspect->fate]);
+    while (node && !is_suspect(xml, node, suspect))
+        node = sd_xml_next(node);
+    return node != NULL;
+}
+
+static bool has_same_sources(const struct sd_xml *xml, const xmlNode *entry,
+                             const struct sd_finding *finding)
+{
+    size_t count = 0;
+    for (const xmlNode *node = sd_xml_child(entry, "source"); node; node = sd_xml_next(node))
+        count++;
+    bool same = count == finding->sources.count;
+    SD_EACH(source, finding->sources)
+        same = same && find_source(xml, entry, source);
+    return same;
+}
+
+static enum sd_fit fit_of_lines(const struct sd_xml *xml, const xmlNode *entry,
+                                const struct sd_finding *finding)
+{
+    bool blames_stores = false;
+    bool has_all = true;
+    bool shares_loss = false;
+    SD_EACH(suspect, finding->suspects) {
+        bool is_listed = has_suspect(xml, entry, suspect);
+        blames_stores = blames_stores || suspect->fate != SD_NO_FATE;
+        has_all = has_all && is_listed;
+        shares_loss = shares_loss || (is_listed && suspect->fate == SD_LOST);
+    }
+    if (!sd_entry_is_exact(entry) || !blames_stores)
+        return has_same_sources(xml, entry, finding) ? SD_ACCEPTS : SD_UNRELATED;
+    if (has_all)
+        return SD_ACCEPTS;
+    return shares_loss ? SD_RELATED : SD_UNRELATED;
+}
+
+static bool is_in_place(const xmlNode *entry, const struct sd_finding *finding)
+{
+    SD_EACH(source, finding->sources) {
+        const xmlNode *node = sd_xml_child(entry, "source");
+        while (node && sd_xml_number(node, "line") != source->line)
+            node = sd_xml_next(node);
+        if (!node)
+            return false;
+    }
+    return true;
+}
+
+enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
+                         const struct sd_finding *finding)
+{
+    if (strcasecmp(sd_xml_string(xml, entry, "kind"), sd_kind_names[finding->kind]) != 0)
+        return SD_UNRELATED;
+    enum sd_fit fit = fit_of_lines(xml, entry, finding);
+    if (fit != SD_ACCEPTS)
+        return fit;
+    /* A helper's line can be the culprit of two bugs, which only their calls tell apart. */
+    SD_EACH(call, finding->calls) {
+        if (!lists(xml, entry, "calls", *call))
+            return finding->sources.count > 0 ? SD_RELATED : SD_UNRELATED;
+    }
+    return is_in_place(entry, finding) ? SD_ACCEPTS_IN_PLACE : SD_ACCEPTS;
+}
+
+static void add_source(xmlNode *parent, const struct sd_location *source, struct sd_arena *arena)
+{
+    struct sd_line_place place = sd_place_of(source, arena);
+    xmlNode *node = sd_element(parent, "source", NULL);
+    sd_attribute(node, "file", file_name(source->path));
+    sd_attribute(node, "function", place.function);
+    sd_attribute(node, "code", source->code);
+    if (!place.is_unique)
+        sd_number_attribute(node, "occurrence", place.occurrence);
+    sd_number_attribute(node, "line", source->line);
+}
+
+void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_finding *finding)
+{
+    if (!sd_entry_is_exact(entry)) {
+        for (xmlNode *node; (node = sd_xml_child(entry, "source"));) {
+            xmlUnlinkNode(node);
+            xmlFreeNode(node);
+        }
+        SD_EACH(source, finding->sources)
+            add_source(entry, source, xml->arena);
+    }
+    SD_EACH(call, finding->calls)
+        add_word(xml, entry, "calls", *call);
+    SD_EACH(suspect, finding->suspects) {
+        if (has_suspect(xml, entry, suspect))
+            continue;
+        xmlNode *parent = suspect->fate == SD_NO_FATE
+                              ? entry
+                              : sd_element(entry, suspect_names[suspect->fate], NULL);
+        SD_EACH(line, *suspect)
+            add_source(parent, line, xml->arena);
+    }
+}
