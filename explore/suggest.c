@@ -1,6 +1,7 @@
 #include "explore/suggest.h"
 
 #include "explore/suspects.h"
+#include "explore/threads/lanes.h"
 
 enum {
     REMEDY_LIMIT = 48
@@ -103,6 +104,9 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
         has_early = has_early || !culprit->lost;
     }
     remedies->last_rank = has_early ? rank : SIZE_MAX;
+    bool is_within = !witness->hunt.cuts[remedies->depth].at_end && !sd_has_threads(witness) &&
+                     (remedies->depth > 0 || counted >= witness->hunt.step_start);
+    remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
 }
 
 void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
@@ -232,8 +236,10 @@ static bool cures(struct attempt *attempt, struct sd_edit edit)
     session->causes.observe = NULL;
     sd_recorder.edit = (struct sd_edit){0};
     attempt->passes = session->failures.count == 0;
-    /* A program's failures are not sorted by cause. */
-    return !session->stopped && (session->sites ? attempt->passes : !attempt->remains);
+    /* A program's failures are not sorted by cause, and one that comes at once only changes its
+     * look. */
+    bool must_pass = session->sites || attempt->remedies->is_at_once;
+    return !session->stopped && (must_pass ? attempt->passes : !attempt->remains);
 }
 
 /* Leaves out each instruction that the cure does not need. */
@@ -310,12 +316,18 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
     /* A mutant is an edit already, and its cure is known. */
     if (sd_recorder.edit.kind != SD_NO_EDIT)
         return NULL;
-    SD_EACH(remedy, *remedies) {
-        struct attempt attempt = {.session = session,
+    const struct attempt fresh = {.session = session,
                                   .workload = workload,
                                   .remedies = remedies,
                                   .arena = arena,
                                   .later_rank = remedies->first_rank};
+    /* The last edit does all that the others do. */
+    struct attempt attempt = fresh;
+    bool is_curable =
+        !remedies->is_at_once || remedies->count == 0 || cures(&attempt, SD_LAST(*remedies).edit);
+    for (size_t i = 0; is_curable && i < remedies->count; i++) {
+        const struct sd_remedy *remedy = &remedies->items[i];
+        attempt = fresh;
         struct sd_edit edit = remedy->edit;
         bool is_cure = cures(&attempt, edit);
         if (is_cure)

@@ -26,6 +26,7 @@ struct sd_remedies {
     SD_VEC(struct sd_lost_store) lost;
     size_t first_rank; /* Of its culprits. */
     size_t last_rank;  /* SIZE_MAX if none comes too early. */
+    bool is_at_once;   /* It fails as soon as a store is made, before anything could be flushed. */
 };
 
 /* Lists the edits that are worth trying for a failure that takes a crash. Their addresses go to the
