@@ -158,6 +158,7 @@ struct sd_check begin_run(const struct invocation *run)
                              .jobs = (unsigned)run->arguments.jobs,
                              .seconds = run->arguments.seconds,
                              .first = run->arguments.first,
+                             .has_baseline = run->arguments.baseline != NULL,
                              .interrupted = &interrupted,
                              .progress = is_terminal(STDERR_FILENO) ? show_progress : NULL};
 }

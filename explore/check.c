@@ -1,6 +1,7 @@
 #include "explore/check.h"
 
 #include "explore/coverage.h"
+#include "explore/deadline.h"
 #include "explore/workers.h"
 
 #include <inttypes.h>
@@ -249,6 +250,7 @@ enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *che
                       .first_failing_turn = UINT64_MAX};
     if (!run.reached)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
+    sd_deadline_start(check->seconds, check->interrupted);
     sd_ledger_init(&own);
     run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
     enum sd_status status = explore(&run, err);

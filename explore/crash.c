@@ -137,6 +137,25 @@ void sd_point_fell_short(struct sd_point *point, enum sd_shortfall why, uint32_t
         crasher->recovery->fell_short(crasher->context, why, address);
 }
 
+/* One cause's failures must not hide another's. These states may have been covered already, so they
+ * add nothing to what is. */
+static void look_past_failures(struct sd_point *point, bool (*strategy)(struct sd_point *))
+{
+    const struct sd_crasher *crasher = point->crasher;
+    size_t mark = sd_space_mark(&point->crash.space);
+    while (has_failed_enough(point) && !point->abandoned &&
+           crasher->recovery->exclude(crasher->context, &point->crash)) {
+        point->crash.is_narrowed = true;
+        point->classes = point->failures = 0;
+        sd_chooser_reset(&point->chooser);
+        sd_map_clear(&point->seen);
+        strategy(point);
+        point->totals->counts.recoveries += point->classes;
+    }
+    point->crash.is_narrowed = false;
+    sd_space_undo(&point->crash.space, mark);
+}
+
 static void cover(struct sd_point *point, size_t position, struct sd_totals *totals)
 {
     static bool (*const strategies[SD_STRATEGY_COUNT])(struct sd_point *) = {
@@ -164,6 +183,8 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     totals->counts.recoveries += point->classes;
     mpz_add(totals->states, totals->states, point->states);
     mpz_add(totals->covered, totals->covered, point->covered);
+    if (!finished && point->crasher->recovery->exclude)
+        look_past_failures(point, strategies[point->crasher->setup->strategy]);
 }
 
 static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
@@ -181,6 +202,7 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
 {
     struct sd_crasher *crasher = point->crasher;
     struct sd_crash *crash = &point->crash;
+    crash->stretch++;
     crash->events = stretch.events;
     crash->pending = stretch.pending;
     crash->at_end = point->abandoned = false;

@@ -21,8 +21,10 @@ struct sd_crash {
     unsigned depth;
     const struct sd_event *events; /* From the first that a pending piece may name. */
     size_t point;                  /* It strikes before this event. */
+    uint64_t stretch;              /* Counts those that crashes of this depth have cut. */
     bool at_end;
-    bool sampled; /* A judge sets this if it follows up only some of the states. */
+    bool is_narrowed; /* By `exclude`. */
+    bool sampled;     /* A judge sets this if it follows up only some of the states. */
     struct sd_pending *pending;
     struct sd_space space;
 };
@@ -60,6 +62,10 @@ struct sd_recovery {
     void (*observe)(void *context, const struct sd_pending *pending, const struct sd_event *event);
     uint32_t (*where)(void *context);
     void (*fell_short)(void *context, enum sd_shortfall why, uint32_t address);
+
+    /* At a point with many failures: narrows the space to states that can fail only for other
+     * causes. False if there are none. */
+    bool (*exclude)(void *context, struct sd_crash *crash);
 
     bool is_external; /* It is a process of its own, so each run is dear. */
 };

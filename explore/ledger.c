@@ -53,11 +53,11 @@ static void add_operations(struct sd_text *text, const struct sd_operations *ope
     free(workload.calls.items);
 }
 
-uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *plan, bool first)
+static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char *version,
+                         const struct sd_plan *plan, bool first)
 {
-    const struct sd_setup *setup = &target->setup;
     const struct sd_contract *contract = &setup->contract;
-    const uint64_t numbers[] = {sd_image_hash(&target->port.image),
+    const uint64_t numbers[] = {port,
                                 setup->strategy,
                                 setup->cap,
                                 setup->budget,
@@ -77,7 +77,7 @@ uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *p
     struct sd_text text = {0};
     struct sd_words bugs = {SD_KEEP(&arena, setup->bugs), setup->bugs.count, 0};
     sd_words_sort(&bugs);
-    sd_text_add(&text, SUNDEW_VERSION "\n%s\n%s\n%s\n%s\n", setup->model,
+    sd_text_add(&text, "%s\n%s\n%s\n%s\n%s\n", version, setup->model,
                 setup->unit ? setup->unit : "", sd_words_join(&setup->options, " ", &arena),
                 sd_words_join(&bugs, " ", &arena));
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
@@ -95,6 +95,19 @@ uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *p
     free(text.items);
     sd_arena_free(&arena);
     return identity;
+}
+
+uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *plan, bool first)
+{
+    return hash_run(&target->setup, sd_image_hash(&target->port.image), SUNDEW_VERSION, plan,
+                    first);
+}
+
+uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan)
+{
+    struct sd_setup setup = target->setup;
+    setup.bugs.count = 0;
+    return hash_run(&setup, XXH3_64bits(setup.port_name, strlen(setup.port_name)), "", plan, false);
 }
 
 void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit)

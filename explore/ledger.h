@@ -35,6 +35,9 @@ void sd_ledger_free(struct sd_ledger *ledger);
 /* Equal for runs that check the same workloads on the same code in the same way. */
 uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *plan, bool first);
 
+/* The same, but for the port's code and bug switches, so that it outlives a fix. */
+uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan);
+
 void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit);
 
 /* Fails unless everything in it can belong to this target and plan. */

@@ -59,10 +59,11 @@ static json_t *symptom_json(const struct sd_symptom *symptom, struct sd_arena *a
     for (size_t i = 0; i < symptom->variant.count; i++)
         json_array_append_new(variant, json_pack("[II]", (json_int_t)symptom->variant.positions[i],
                                                  (json_int_t)symptom->variant.actions[i]));
-    return json_pack("{ss sI sI sI ss ss so}", "key", hex(symptom->key, arena), "workload",
+    return json_pack("{ss sI sI sI ss ss so sb}", "key", hex(symptom->key, arena), "workload",
                      (json_int_t)symptom->workload, "calls", (json_int_t)symptom->call_count,
                      "rank", (json_int_t)symptom->rank, "kind", sd_kind_names[symptom->kind],
-                     "text", sd_printable(arena, symptom->text), "background", variant);
+                     "text", sd_printable(arena, symptom->text), "background", variant, "further",
+                     symptom->is_further);
 }
 
 static json_t *tally_json(const struct sd_tally *tally, struct sd_arena *arena)
@@ -153,6 +154,7 @@ static bool read_symptom(json_t *value, struct sd_symptom *symptom)
         return false;
     *symptom = (struct sd_symptom){.key = strtoull(key, NULL, SD_REPLY_BASE),
                                    .kind = (enum sd_kind)index,
+                                   .is_further = json_is_true(json_object_get(value, "further")),
                                    .variant.count = (uint32_t)json_array_size(variant)};
     snprintf(symptom->text, sizeof symptom->text, "%s", text);
     for (size_t i = 0; i < symptom->variant.count; i++) {

@@ -41,6 +41,7 @@ void sd_session_free(struct sd_session *session)
     free(session->failed_calls.items);
     sd_totals_free(&session->totals);
     sd_crasher_free(&session->crasher);
+    sd_causes_free(&session->causes);
     sd_remarks_free(&session->remarks);
     sd_log_free(&session->log);
     sd_log_free(&session->spare_log);

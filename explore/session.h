@@ -5,7 +5,7 @@
 #ifndef SD_EXPLORE_SESSION_H
 #define SD_EXPLORE_SESSION_H
 
-#include "explore/device.h"
+#include "explore/causes.h"
 #include "explore/remarks.h"
 #include "oracle/oracle.h"
 #include "oracle/sites.h"
@@ -17,6 +17,9 @@ struct sd_failure {
     uint64_t key; /* Equal for failures that probably have one cause. */
     struct sd_problem problem;
     size_t call_count; /* How many of the workload's calls lead to it. */
+    bool is_further;   /* Not simply a step's first of its look: it matters if its cause is new. */
+    bool is_passed;    /* It, or one before it, outlasts its call, and the workload has gone on. */
+    bool stays;        /* It outlasts its call, and no store's durability ends it. */
 };
 
 struct sd_failures {
@@ -103,6 +106,7 @@ struct sd_session {
     struct sd_oracle oracle;
     struct sd_sites *sites; /* Of a recorded program, or NULL. */
     struct sd_crasher crasher;
+    struct sd_causes causes;
     struct sd_remarks remarks;
     const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */
     struct sd_hunt *hunt;
@@ -185,7 +189,7 @@ bool sd_frame_has_stored(const struct sd_session *session, size_t first);
 /* If the port was right to refuse space to these calls, turns their problem into a limit. */
 bool sd_frame_excuse(struct sd_session *session, struct sd_calls calls, struct sd_problem *problem);
 
-/* ---- Recovery and failures: outcomes.c ---- */
+/* ---- Recovery and failures: outcomes.c and failures.c ---- */
 
 extern const struct sd_recovery sd_port_recovery;
 
@@ -195,6 +199,9 @@ uint64_t sd_session_key(const struct sd_session *session, const struct sd_proble
 /* Records a problem of the top frame. `crash` is NULL if there was none. */
 enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
                                  struct sd_crash *crash);
+
+/* After a step's crashes: lets the workload go on past failures that outlast the step. */
+void sd_session_pass_failures(struct sd_session *session);
 
 /* Judges a recovery from a crash within the top frame's last step, or after it. */
 struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_outcome *outcome,

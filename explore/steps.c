@@ -155,6 +155,7 @@ static void check_crashes(struct sd_session *session, size_t first)
                              &frame->at_return))
         frame->dead = true;
     sd_totals_add(&frame->totals, &frame->at_return);
+    sd_session_pass_failures(session);
 }
 
 void sd_frame_check_return(struct sd_session *session)

@@ -127,7 +127,7 @@ static void note_failure(const struct run *run, const struct sd_failure *failure
         if (known->key != symptom.key)
             continue;
         symptom.rank = known->rank;
-        if (symptom.call_count < known->call_count)
+        if (sd_symptom_is_better(&symptom, known))
             *known = symptom;
         return;
     }
@@ -182,7 +182,8 @@ static bool check_determinism(struct work *work, const struct run *run,
     struct sd_problem problem = {.kind = SD_NONDETERMINISM,
                                  .text = "two runs store, flush or fence differently"};
     if (!sd_session_repeats(work->session, workload))
-        note_failure(run, &(struct sd_failure){0, problem, workload->calls.count});
+        note_failure(run,
+                     &(struct sd_failure){.problem = problem, .call_count = workload->calls.count});
     return !work->session->stopped;
 }
 

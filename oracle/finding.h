@@ -153,6 +153,16 @@ struct sd_lane_row {
     bool is_culprit;
 };
 
+/* A store that is to blame, or another of a finding's sources. */
+struct sd_suspect {
+    enum sd_fate fate; /* SD_LOST, SD_PERSISTED if it came too early, or SD_NO_FATE. */
+    bool lacks_flush;  /* No fence alone would make it durable in time. */
+
+    /* Its line, and then its callers' as far as they set it apart from the other stores. */
+    struct sd_location *items;
+    size_t count;
+};
+
 struct sd_finding {
     const struct sd_setup *setup;
     enum sd_kind kind;
@@ -198,6 +208,13 @@ struct sd_finding {
     const char *trace; /* Where it is saved and drawn, or NULL. */
     const char *picture;
     bool accepted; /* By a baseline. */
+
+    /* Of all the failures that it stands for. Traces do not keep them. */
+    struct {
+        struct sd_suspect *items;
+        size_t count;
+    } suspects;
+    bool is_further; /* It lies behind another finding, or looks just like one. */
 };
 
 /* Such as "store", "barrier" or "erase". */

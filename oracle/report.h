@@ -63,6 +63,7 @@ struct sd_report {
     const struct sd_setup *setup;
     struct sd_fuzzing *fuzzing; /* NULL for a run of another kind. */
     const char *bounds;         /* Which workloads were planned. */
+    uint64_t scope; /* With findings or not, equal for runs that search alike; 0 if unknown. */
     uint64_t workloads;
     uint64_t workloads_skipped;
     uint64_t workloads_planned;

@@ -2,6 +2,7 @@
 #include "explore/fuzz/campaign.h"
 
 #include "base/file.h"
+#include "explore/deadline.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -122,7 +123,9 @@ static void tick(void *context)
         (struct sd_coverage_sample){sd_now() - campaign->start, campaign->discoveries->branch_count,
                                     campaign->discoveries->path_count};
     status->runs = campaign->tally.workloads;
-    status->failing = campaign->failures.count;
+    status->failing = 0;
+    SD_EACH(failure, campaign->failures)
+        status->failing += !failure->symptom.is_further;
     if (status->now.paths != before.paths || status->now.branches != before.branches ||
         status->alias_pairs != campaign->discoveries->alias_count)
         status->last_discovery = status->now.seconds;
@@ -159,6 +162,8 @@ static int compare_failures(const void *first, const void *second)
     const struct sd_symptom *b = &((const struct sd_fuzz_failure *)second)->symptom;
     if (sd_is_finding(a) != sd_is_finding(b))
         return sd_is_finding(a) ? -1 : 1;
+    if (a->is_further != b->is_further)
+        return a->is_further ? 1 : -1;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
     return a->key < b->key ? -1 : a->key > b->key;
@@ -219,6 +224,7 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
         .samples = {SD_NEW(campaign->arena, struct sd_coverage_sample, SAMPLE_LIMIT), 1}};
     sd_tally_init(&campaign->tally);
     campaign->start = sd_now();
+    sd_deadline_start(fuzz->check.seconds, fuzz->check.interrupted);
     SD_TRY(open_corpus(campaign, err));
     campaign->discoveries = sd_shared_new(sizeof *campaign->discoveries);
     if (!campaign->discoveries)

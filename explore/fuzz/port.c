@@ -1,6 +1,7 @@
 #include "explore/fuzz/port.h"
 
 #include "explore/coverage.h"
+#include "explore/deadline.h"
 #include "explore/findings.h"
 #include "explore/fuzz/trial.h"
 #include "explore/shrink.h"
@@ -64,7 +65,7 @@ static enum sd_status shed_options(struct sd_variety *variety, struct sd_port_se
 {
     struct sd_words *options = &seed->options;
     SD_TRY(use_options(variety, options, err));
-    for (size_t i = options->count; i-- > 0;) {
+    for (size_t i = options->count; i-- > 0 && !sd_deadline_is_near();) {
         const char *shed = options->items[i];
         options->items[i] = options->items[--options->count];
         if (use_options(variety, options, err) != SD_OK ||
@@ -74,8 +75,8 @@ static enum sd_status shed_options(struct sd_variety *variety, struct sd_port_se
     return use_options(variety, options, err);
 }
 
-static enum sd_status explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure,
-                              struct sd_error *err)
+static enum sd_status explain(struct fuzzed *fuzzed, struct sd_gathering *gathering,
+                              const struct sd_fuzz_failure *failure, struct sd_error *err)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
     struct sd_target *target = fuzzed->variety.target;
@@ -85,28 +86,27 @@ static enum sd_status explain(struct fuzzed *fuzzed, const struct sd_fuzz_failur
     seed.workload.setup_count = seed.workload.calls.count - SD_MIN(seed.workload.calls.count, 1);
     if (status == SD_OK)
         status = shed_options(&fuzzed->variety, &seed, failure->symptom.key, err);
-    struct sd_finding *finding =
-        status == SD_OK ? sd_findings_add(target, &failure->symptom, &seed.workload, failure->count,
-                                          campaign->arena, campaign->report)
-                        : NULL;
-    if (finding && finding->setup == &target->setup)
-        finding->setup = sd_setup_keep(finding->setup, campaign->arena);
+    if (status == SD_OK)
+        sd_findings_add(gathering, target, &failure->symptom, &seed.workload, failure->count);
+    SD_EACH(finding, campaign->report->findings) {
+        if (finding->setup == &target->setup)
+            finding->setup = sd_setup_keep(finding->setup, campaign->arena);
+    }
     sd_port_seed_free(&seed);
     return status;
 }
 
 static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
 {
-    enum {
-        FAILURE_LIMIT = 64
-    };
     struct sd_campaign *campaign = &fuzzed->campaign;
-    size_t count =
-        sd_findings_ration(campaign->failures.count, FAILURE_LIMIT, campaign->fuzz->check.first,
-                           campaign->arena, campaign->report);
-    for (size_t i = 0; i < count; i++)
-        SD_TRY(explain(fuzzed, &campaign->failures.items[i], err));
-    sd_findings_sort(campaign->report);
+    struct sd_gathering gathering =
+        sd_findings_begin(&campaign->fuzz->check, campaign->arena, campaign->report);
+    gathering.is_fuzzing = true;
+    SD_EACH(failure, campaign->failures) {
+        if (sd_findings_admit(&gathering, &failure->symptom))
+            SD_TRY(explain(fuzzed, &gathering, failure, err));
+    }
+    sd_findings_end(&gathering);
     return use_options(&fuzzed->variety, &(struct sd_words){0}, err);
 }
 

@@ -163,33 +163,56 @@ static char *format_seed(struct sd_trial *trial, size_t count, const struct sd_c
     return sd_text_finish(&text, &trial->arena);
 }
 
-/* A call that was not crashed may be where the trouble began, so a new failure is looked for again
+static bool has_news(const struct sd_trial *trial)
+{
+    SD_EACH(failure, trial->session.failures) {
+        if (sd_fuzzer_is_news(trial->fuzzer, failure->key, failure->call_count))
+            return true;
+    }
+    return false;
+}
+
+/* The first that is no limit of Sundew's stands for the run. The rest matter if their causes are
+ * new. */
+static void pass_on_each(struct sd_trial *trial, const struct sd_failures *failures)
+{
+    bool has_finding = false;
+    SD_EACH(each, *failures) {
+        struct sd_failure failure = *each;
+        failure.is_further = failure.is_further || has_finding;
+        has_finding = has_finding || failure.problem.kind != SD_BEYOND_LIMIT;
+        /* A stored seed holds a call, even if its options alone make start-up fail. */
+        size_t count = SD_MIN(SD_MAX(failure.call_count, 1), trial->seed.workload.calls.count);
+        sd_fuzzer_fail(trial->fuzzer, &failure,
+                       sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)
+                           ? format_seed(trial, count, NULL)
+                           : NULL);
+    }
+}
+
+/* A call that was not crashed may be where the trouble began, so new failures are looked for again
  * with every call crashed. */
-static void pass_on(struct sd_trial *trial, struct sd_failure failure)
+static void pass_on(struct sd_trial *trial)
 {
     struct sd_session *session = &trial->session;
     struct sd_workload workload = trial->seed.workload;
-    if (!sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)) {
-        sd_fuzzer_fail(trial->fuzzer, &failure, NULL);
+    struct sd_failures met = {SD_KEEP(&trial->arena, session->failures), session->failures.count,
+                              0};
+    if (!has_news(trial)) {
+        pass_on_each(trial, &met);
         return;
     }
-    struct sd_hunt hunt = {.any = true};
-    workload.calls.count = failure.call_count;
+    SD_EACH(failure, met)
+        failure->problem.text = sd_arena_string(&trial->arena, failure->problem.text);
+    workload.calls.count = SD_LAST(met).call_count;
     session->guide = NULL;
-    session->hunt = &hunt;
-    sd_session_check(session, &workload);
-    if (hunt.found && hunt.failure.problem.kind != SD_BEYOND_LIMIT)
-        failure = hunt.failure;
-    /* A stored seed holds a call, even if its options alone make start-up fail. */
-    size_t count = SD_MIN(SD_MAX(failure.call_count, 1), trial->seed.workload.calls.count);
-    sd_fuzzer_fail(trial->fuzzer, &failure,
-                   sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)
-                       ? format_seed(trial, count, NULL)
-                       : NULL);
     sd_session_clear(session);
-    session->hunt = NULL;
+    sd_session_check(session, &workload);
+    bool recurs = session->failures.count > 0 && !session->stopped &&
+                  session->failures.items[0].problem.kind != SD_BEYOND_LIMIT;
+    pass_on_each(trial, recurs ? &session->failures : &met);
+    sd_session_clear(session);
     session->guide = &trial->guide;
-    sd_arena_free(&hunt.arena);
 }
 
 static void keep_seeds(struct sd_trial *trial)
@@ -230,12 +253,11 @@ static void run_seed(struct sd_trial *trial)
     struct sd_failure failure = session->failures.items[0];
     SD_EACH(other, session->failures)
         failure = failure.problem.kind == SD_BEYOND_LIMIT ? *other : failure;
-    failure.problem.text = sd_arena_string(&trial->arena, failure.problem.text);
     /* A run that fills the device unawares says nothing. */
     if (failure.problem.kind == SD_BEYOND_LIMIT && failure.problem.lacks_space)
         fuzzer->skipped++;
     else
-        pass_on(trial, failure);
+        pass_on(trial);
 }
 
 void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text)

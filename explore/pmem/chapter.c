@@ -90,9 +90,10 @@ static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
 static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
                              struct sd_crash *crash)
 {
-    struct sd_failure failure = {(uint64_t)place_of(run, crash->point) << 32 | problem.shape << 8 |
-                                     problem.kind,
-                                 problem, run->earlier + run->chapter};
+    struct sd_failure failure = {.key = (uint64_t)place_of(run, crash->point) << 32 |
+                                        problem.shape << 8 | problem.kind,
+                                 .problem = problem,
+                                 .call_count = run->earlier + run->chapter};
     struct sd_hunt *hunt = run->hunt;
     bool is_new = true;
     SD_EACH(known, run->failures)

@@ -168,9 +168,10 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
     if (status == SD_ESYSTEM) {
         fuzzer->trouble = cause;
     } else if (status == SD_OK && WIFSIGNALED(exit.status) && !exit.has_hung) {
-        struct sd_failure failure = {SD_CRASH_FREE_KEY,
-                                     {.kind = SD_FAULT, .text = sd_exit_text(exit, &fuzzed->arena)},
-                                     fuzzed->script.count};
+        struct sd_failure failure = {
+            .key = SD_CRASH_FREE_KEY,
+            .problem = {.kind = SD_FAULT, .text = sd_exit_text(exit, &fuzzed->arena)},
+            .call_count = fuzzed->script.count};
         sd_fuzzer_fail(fuzzer, &failure,
                        sd_fuzzer_is_news(fuzzer, failure.key, failure.call_count) ? seed : NULL);
     } else if (status != SD_OK || !sd_has_succeeded(exit) || run->take.missed != UINT64_MAX) {
