@@ -3,10 +3,12 @@
 #include "base/path.h"
 #include "explore/program.h"
 #include "oracle/sites.h"
+#include "sim/program/checker.h"
 #include "sim/program/tracer.h"
 
 #include <float.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     STRAGGLER_SECONDS = 60
@@ -33,6 +35,10 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
         return sd_fail(
             err, SD_EINPUT,
             "--check judges instead of the count of lost bytes, so --threshold does not apply");
+    if (arguments->whole_folder && !arguments->check)
+        return sd_fail(
+            err, SD_EINPUT,
+            "only a check command needs the files that the program leaves alone, so --whole-folder needs --check");
     run->folder.path = arguments->out ? arguments->out : "sundew-out";
     if (sd_lies_within(run->folder.path, arguments->folder) ||
         (arguments->junit && sd_lies_within(arguments->junit, arguments->folder)))
@@ -58,6 +64,18 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
     return prepare_folder(run, err);
 }
 
+/* Directories that also hold the traces protect both alike. */
+static bool is_behind_closed_door(const char *folder, const char *out, struct sd_arena *arena)
+{
+    for (char *path = sd_arena_string(arena, folder); *path && !sd_lies_within(out, path);
+         *strrchr(path, '/') = '\0') {
+        struct stat status;
+        if (stat(path, &status) != 0 || !(status.st_mode & S_IXOTH))
+            return true;
+    }
+    return false;
+}
+
 static enum sd_status record(struct invocation *run, const struct sd_patience *patience,
                              struct sd_program *program, struct sd_doubts *doubts,
                              struct sd_error *err)
@@ -70,6 +88,9 @@ static enum sd_status record(struct invocation *run, const struct sd_patience *p
                                      .patience = *patience,
                                      .idle_seconds = patience->deadline ? 0 : STRAGGLER_SECONDS};
     SD_TRY(sd_record_program(&launch, &run->arena, program, doubts, err));
+    program->is_private = is_behind_closed_door(program->folder, run->folder.path, &run->arena);
+    if (program->check)
+        SD_TRY(sd_checker_open(program, patience, err));
     arguments->setup.program = program;
     SD_TRY(sd_target_open(&run->target, &arguments->setup, NULL, run->home, err));
     sd_plan_program(&run->plan, program, &run->target.port);
@@ -143,6 +164,18 @@ static const char *find_vacuity(const struct sd_program *program, const struct s
     return NULL;
 }
 
+/* The command has run on the final state. If it saw nothing there that a crash could have left
+ * otherwise, it would do the same on every site. */
+static enum sd_status require_a_look(const struct sd_program *program, struct sd_error *err)
+{
+    if (!program->check || program->durable || sd_checker_shortfall(program->checker) ||
+        sd_checker_saw_a_change(program->checker))
+        return SD_OK;
+    return sd_fail(
+        err, SD_EINPUT,
+        "the check command never looks at a file that the program changed, so it could not fail; it runs in a copy of each crash site, so it must name files relative to its working directory");
+}
+
 static void state_doubts(struct invocation *run, const struct sd_doubts *doubts)
 {
     SD_EACH(cause, doubts->hidden)
@@ -160,12 +193,13 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
                                     struct sd_doubts *doubts, struct sd_error *err)
 {
     struct sd_check check = begin_run(run);
-    const struct sd_patience patience = {.deadline = check.seconds ? sd_now() + check.seconds : 0,
-                                         .interrupted = check.interrupted};
+    const struct sd_patience patience = patience_of(&check);
     const char *fault = NULL;
     SD_TRY(record(run, &patience, program, doubts, err));
     SD_TRY(verify(run, program, doubts, &fault, err));
     fault = fault ? fault : find_vacuity(program, doubts, &run->arena);
+    if (!fault)
+        SD_TRY(require_a_look(program, err));
     if (patience.deadline)
         check.seconds = SD_MAX(patience.deadline - sd_now(), DBL_MIN);
     enum sd_status status =
@@ -173,7 +207,12 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
               : sd_check_run(&run->target, &check, &run->arena, &run->report, err);
     end_progress();
     SD_TRY(status);
+    SD_TRY(heed_checker(run, program, err));
     state_doubts(run, doubts);
+    if (program->check && !run->arguments.whole_folder)
+        sd_checker_trim(program, &run->arena);
+    if (run->report.findings.count > 0)
+        keep_outputs_private(&run->target.setup);
     return conclude_run(run, NULL, err);
 }
 
@@ -189,6 +228,7 @@ enum sd_status command_app(struct invocation *run, struct sd_error *err)
                                    .amplifies = !arguments->no_amplify};
     struct sd_doubts doubts = {0};
     enum sd_status status = check_program(run, program, &doubts, err);
+    sd_checker_close(program);
     free(doubts.hidden.items);
     free(program->calls.items);
     return status;

@@ -1,13 +1,11 @@
 #include "oracle/sites.h"
 
 #include "oracle/compare.h"
-#include "sim/program/host.h"
+#include "sim/program/checker.h"
 
+#include <assert.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <xxhash.h>
 
 enum {
     NAMED_FILES = 3
@@ -124,8 +122,8 @@ void sd_sites_free(struct sd_sites *sites)
 {
     free(sites->snapshots.items);
     free(sites->lasting.items);
-    free(sites->objections.items);
-    sd_map_free(&sites->checked);
+    free(sites->checked.items);
+    sd_map_free(&sites->checked_by_name);
     sd_arena_free(&sites->arena);
 }
 
@@ -222,41 +220,63 @@ static struct sd_problem judge_bytes(const struct sd_sites *sites, const struct 
     return (struct sd_problem){.kind = SD_DATA_LOSS, .text = sd_text_finish(&text, arena)};
 }
 
-static uint64_t hash_site(const struct sd_program *program, const struct sd_view *site)
+/* A copy keeps the order of the files' ages. Those from before the run also have a place among the
+ * bystanders, which the others all follow. */
+static uint64_t age_of(const struct sd_program *program, const struct sd_view *site,
+                       const struct sd_entry *file)
 {
-    uint64_t hash = 0;
-    SD_EACH(entry, *site) {
-        const uint64_t facts[] = {
-            entry->first_link, entry->attributes.type, entry->attributes.mode, entry->content.size,
-            entry->attributes.mtime > sd_stamp_time((uint32_t)program->setup_count)};
-        hash = XXH3_64bits_withSeed(entry->path, strlen(entry->path),
-                                    XXH3_64bits_withSeed(facts, sizeof facts, hash));
-        for (uint64_t start = 0; start < entry->content.size; start += SD_PAGE) {
-            const uint8_t *bytes = entry->content.pages[start / SD_PAGE].bytes;
-            hash = XXH3_64bits_withSeed(
-                bytes, bytes ? SD_MIN(entry->content.size - start, (uint64_t)SD_PAGE) : 0, hash);
-        }
-    }
-    return hash;
+    uint32_t start = sd_stamp_time((uint32_t)program->setup_count);
+    if (file->attributes.type != SUNDEW_FILE)
+        return 0;
+    if (file->attributes.mtime <= start)
+        return file->attributes.mtime;
+    uint64_t age = UINT64_C(1) + start;
+    SD_EACH(other, *site)
+        age += other->attributes.type == SUNDEW_FILE && other->attributes.mtime > start &&
+               other->attributes.mtime < file->attributes.mtime;
+    return age;
 }
 
-static const char *run_check(struct sd_sites *sites, const struct sd_view *site,
-                             struct sd_arena *arena)
+XXH128_hash_t sd_site_name(const struct sd_program *program, const struct sd_view *site)
 {
-    struct sd_view whole = sd_program_whole(sites->program, site, arena);
-    const char *output = "";
-    int status = 0;
-    struct sd_error err;
-    if (sd_host_run_in_copy(&whole, sites->program->check, arena, &status, &output, &err) != SD_OK)
-        sites->failure = err;
-    if (status == 0)
-        return NULL;
-    const char *end = WIFEXITED(status) ? sd_arena_format(arena, "exits %d", WEXITSTATUS(status))
-                      : WTERMSIG(status) == SIGALRM
-                          ? sd_arena_format(arena, "takes over %d seconds", SD_CHECK_SECONDS)
-                          : sd_arena_format(arena, "is killed by signal %d", WTERMSIG(status));
-    return sd_printable(&sites->arena, sd_arena_format(arena, "the check %s%s%s", end,
-                                                       *output ? ": " : "", output));
+    static const uint8_t hole[SD_PAGE];
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        abort();
+    XXH3_128bits_reset(state);
+    SD_EACH(entry, *site) {
+        const uint64_t facts[] = {strlen(entry->path),    entry->first_link,
+                                  entry->attributes.type, entry->attributes.mode,
+                                  entry->content.size,    age_of(program, site, entry)};
+        XXH3_128bits_update(state, facts, sizeof facts);
+        XXH3_128bits_update(state, entry->path, facts[0]);
+        for (uint64_t start = 0; start < entry->content.size; start += SD_PAGE) {
+            const uint8_t *bytes = entry->content.pages[start / SD_PAGE].bytes;
+            XXH3_128bits_update(state, bytes ? bytes : hole,
+                                SD_MIN(entry->content.size - start, (uint64_t)SD_PAGE));
+        }
+    }
+    XXH128_hash_t name = XXH3_128bits_digest(state);
+    XXH3_freeState(state);
+    return name;
+}
+
+static const char *check(struct sd_sites *sites, const struct sd_view *site, struct sd_arena *arena)
+{
+    struct sd_checker *checker = sites->program->checker;
+    assert(checker);
+    XXH128_hash_t name = sd_site_name(sites->program, site);
+    uint64_t key = name.low64;
+    for (uint32_t known; (known = sd_map_get(&sites->checked_by_name, key)); key++) {
+        if (XXH128_isEqual(sites->checked.items[known - 1].name, name))
+            return sites->checked.items[known - 1].objection;
+    }
+    const char *objection =
+        sd_arena_string(&sites->arena, sd_checker_run(checker, site, name, sites->stop, arena));
+    sd_checker_status(checker, &sites->failure);
+    SD_PUSH(sites->checked, (struct sd_checked_site){name, objection});
+    sd_map_put(&sites->checked_by_name, key, (uint32_t)sites->checked.count);
+    return objection;
 }
 
 struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
@@ -275,12 +295,7 @@ struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *s
     }
     if (!sites->program->check)
         return judge_bytes(sites, site, arena);
-    uint64_t hash = hash_site(sites->program, site);
-    if (!sd_map_get(&sites->checked, hash)) {
-        SD_PUSH(sites->objections, run_check(sites, site, arena));
-        sd_map_put(&sites->checked, hash, (uint32_t)sites->objections.count);
-    }
-    const char *objection = sites->objections.items[sd_map_get(&sites->checked, hash) - 1];
+    const char *objection = check(sites, site, arena);
     return (struct sd_problem){.kind = objection ? SD_CHECK_FAILS : SD_NO_PROBLEM,
                                .text = objection};
 }

@@ -11,6 +11,9 @@
 #include "models/program.h"
 #include "oracle/problem.h"
 
+#include <signal.h>
+#include <xxhash.h>
+
 struct sd_histogram {
     uint32_t counts[256];
 };
@@ -18,6 +21,11 @@ struct sd_histogram {
 struct sd_snapshot {
     struct sd_histogram bytes;
     size_t call_count; /* It follows so many of the program's calls. */
+};
+
+struct sd_checked_site {
+    XXH128_hash_t name;
+    const char *objection; /* NULL if it passed. */
 };
 
 struct sd_sites {
@@ -30,9 +38,10 @@ struct sd_sites {
     bool compares_modes;     /* Of a final state that must be durable. */
 
     /* The check command runs once for each distinct site. */
-    struct sd_map checked;
-    struct sd_words objections; /* NULL where it passed. */
-    struct sd_error failure;    /* Unless empty: why it could not be run. */
+    SD_VEC(struct sd_checked_site) checked;
+    struct sd_map checked_by_name;
+    struct sd_error failure;           /* Unless empty: why it could not be run. */
+    const volatile sig_atomic_t *stop; /* A worker's, which ends a running command. Or NULL. */
     struct sd_arena arena;
 };
 
@@ -42,6 +51,9 @@ void sd_sites_free(struct sd_sites *sites);
 /* The site must hold no undecided byte. `exited`: the crash follows the program's last call. */
 struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
                                  struct sd_arena *arena);
+
+/* Two sites have one name only if a check command could not tell them apart. */
+XXH128_hash_t sd_site_name(const struct sd_program *program, const struct sd_view *site);
 
 /* What the run gives a crash to spoil. */
 struct sd_stakes {

@@ -14,6 +14,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    SWEEP_TRIES = 50,
+    SWEEP_PAUSE_MICROSECONDS = 20000
+};
+
 /* A pipe that is never written. All who may use a kept folder hold its writing end (K3). */
 static int lifeline[2] = {-1, -1};
 
@@ -175,8 +180,13 @@ static _Noreturn void sweep(const char *path)
 {
     stand_apart("sweeper", lifeline[0]);
     char never;
-    if (read(lifeline[0], &never, 1) == 0)
+    if (read(lifeline[0], &never, 1) != 0)
+        _exit(EXIT_FAILURE);
+    /* The kernel kills a tracer's tracees just after it has closed the tracer's files. */
+    for (int tries = 0; tries < SWEEP_TRIES && access(path, F_OK) == 0; tries++) {
+        usleep(SWEEP_PAUSE_MICROSECONDS);
         sd_remove_folder(path);
+    }
     _exit(EXIT_SUCCESS);
 }
 

@@ -28,8 +28,8 @@ static void write_data(xmlNode *parent, const uint8_t *data, size_t size)
     xmlBufferFree(buffer);
 }
 
-static void write_bystander(xmlNode *parent, const struct sd_entry *entry, uint8_t *chunk,
-                            struct sd_arena *arena)
+static void write_bystander(xmlNode *parent, const struct sd_entry *entry, bool is_withheld,
+                            uint8_t *chunk, struct sd_arena *arena)
 {
     xmlNode *node = sd_element(parent, "bystander", NULL);
     sd_attribute(node, "path", sd_quoted(arena, entry->path));
@@ -37,6 +37,10 @@ static void write_bystander(xmlNode *parent, const struct sd_entry *entry, uint8
     sd_number_attribute(node, "file", entry->first_link + 1);
     sd_number_attribute(node, "mode", entry->attributes.mode);
     sd_number_attribute(node, "age", entry->attributes.mtime);
+    if (is_withheld) {
+        sd_number_attribute(node, "withheld-bytes", entry->content.size);
+        return;
+    }
     for (uint64_t start = 0; start < entry->content.size; start += CHUNK) {
         size_t size = SD_MIN(entry->content.size - start, (uint64_t)CHUNK);
         sd_content_read(&entry->content, start, chunk, size);
@@ -52,6 +56,9 @@ void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
     sd_attribute(root, "check", program->check ? sd_quoted(arena, program->check) : NULL);
     sd_number_attribute(root, "threshold", program->threshold);
     sd_number_attribute(root, "setup-calls", program->setup_count);
+    if (program->check && program->folder)
+        sd_attribute(root, "folder", sd_quoted(arena, program->folder));
+    sd_attribute(root, "private", program->is_private ? "yes" : NULL);
     sd_attribute(root, "durable", program->durable ? "yes" : "no");
     sd_attribute(root, "amplify", program->amplifies ? "yes" : "no");
     SD_EACH(recorded, program->calls) {
@@ -63,8 +70,11 @@ void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
             write_data(node, recorded->call.data, recorded->call.length);
     }
     uint8_t *chunk = sd_arena_take(arena, CHUNK);
-    for (size_t i = 0; program->check && i < program->bystanders.count; i++)
-        write_bystander(root, &program->bystanders.items[i], chunk, arena);
+    SD_EACH(entry, program->bystanders) {
+        if (program->check)
+            write_bystander(root, entry, sd_words_hold(&program->withheld, entry->path), chunk,
+                            arena);
+    }
 }
 
 /* libxml2 has validated the text as base64, but offers no decoder. */
@@ -89,6 +99,7 @@ static void read_data(const xmlNode *parent, struct sd_text *data)
 struct scratch {
     struct sd_words words;
     struct sd_text data;
+    uint64_t withheld_bytes;
 };
 
 static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node,
@@ -122,17 +133,25 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
     return SD_OK;
 }
 
+static enum sd_status read_path(const struct sd_xml *xml, const xmlNode *node,
+                                const char *attribute, struct scratch *scratch, const char **path,
+                                struct sd_error *err)
+{
+    SD_TRY(read_word(xml, node, attribute, scratch, path, err));
+    const char *enclosed = sd_arena_format(xml->arena, "%s/", *path);
+    if (**path != '/' || strstr(enclosed, "//") || strstr(enclosed, "/./") ||
+        strstr(enclosed, "/../"))
+        return sd_fail(err, SD_EINPUT, "'%.80s' is not a plain path", *path);
+    return SD_OK;
+}
+
 static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *node,
-                                     struct scratch *scratch, struct sd_entry *entry,
+                                     struct scratch *scratch, struct sd_program *program,
                                      struct sd_error *err)
 {
+    struct sd_entry *entry = &program->bystanders.items[program->bystanders.count++];
     size_t type;
-    SD_TRY(read_word(xml, node, "path", scratch, &entry->path, err));
-    const char *enclosed = sd_arena_format(xml->arena, "%s/", entry->path);
-    if (entry->path[0] != '/' || strstr(enclosed, "//") || strstr(enclosed, "/./") ||
-        strstr(enclosed, "/../"))
-        return sd_fail(err, SD_EINPUT, "'%.80s' is not a plain path within the folder",
-                       entry->path);
+    SD_TRY(read_path(xml, node, "path", scratch, &entry->path, err));
     SD_TRY(sd_match_word(sd_xml_string(xml, node, "type"), "type", type_names + 1,
                          SD_COUNT(type_names) - 1, &type, err));
     read_data(node, &scratch->data);
@@ -142,6 +161,25 @@ static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *no
                                                .mtime = (uint32_t)sd_xml_number(node, "age")};
     entry->content =
         sd_content_of(xml->arena, (const uint8_t *)scratch->data.items, scratch->data.count);
+    uint64_t withheld = sd_xml_number(node, "withheld-bytes");
+    if (withheld == 0)
+        return SD_OK;
+    scratch->withheld_bytes += withheld;
+    if (scratch->withheld_bytes > SD_FOLDER_BYTE_LIMIT)
+        return sd_fail(err, SD_EINPUT, "the files are larger than a folder may be");
+    entry->content = sd_content_resize(xml->arena, (struct sd_content){0}, withheld);
+    program->withheld.items[program->withheld.count++] = entry->path;
+    return SD_OK;
+}
+
+static enum sd_status read_check(const struct sd_xml *xml, const xmlNode *root,
+                                 struct scratch *scratch, struct sd_program *program,
+                                 struct sd_error *err)
+{
+    if (sd_xml_string(xml, root, "check"))
+        SD_TRY(read_word(xml, root, "check", scratch, &program->check, err));
+    if (sd_xml_string(xml, root, "folder"))
+        SD_TRY(read_path(xml, root, "folder", scratch, &program->folder, err));
     return SD_OK;
 }
 
@@ -153,24 +191,21 @@ enum sd_status sd_trace_read_program(const struct sd_xml *xml, const xmlNode *ro
         .setup_count = sd_xml_number(root, "setup-calls"),
         .bystanders.items =
             SD_NEW(xml->arena, struct sd_entry, xmlChildElementCount((xmlNode *)root)),
+        .withheld.items = SD_NEW(xml->arena, const char *, xmlChildElementCount((xmlNode *)root)),
+        .is_private = sd_xml_has(root, "private", "yes"),
         .threshold = sd_xml_number(root, "threshold"),
         .durable = sd_xml_has(root, "durable", "yes"),
         .amplifies = sd_xml_has(root, "amplify", "yes")};
     struct scratch scratch = {0};
     enum sd_status status =
-        sd_xml_string(xml, root, "check")
-            ? sd_xml_locate(xml, root,
-                            read_word(xml, root, "check", &scratch, &program->check, err), err)
-            : SD_OK;
+        sd_xml_locate(xml, root, read_check(xml, root, &scratch, program, err), err);
     for (xmlNode *node = xmlFirstElementChild((xmlNode *)root); node && status == SD_OK;
          node = xmlNextElementSibling(node))
-        status = sd_xml_locate(
-            xml, node,
-            sd_xml_is(node, "recorded")
-                ? read_call(xml, node, &scratch, program, err)
-                : read_bystander(xml, node, &scratch,
-                                 &program->bystanders.items[program->bystanders.count++], err),
-            err);
+        status = sd_xml_locate(xml, node,
+                               sd_xml_is(node, "recorded")
+                                   ? read_call(xml, node, &scratch, program, err)
+                                   : read_bystander(xml, node, &scratch, program, err),
+                               err);
     if (status == SD_OK && program->setup_count > program->calls.count)
         status = sd_xml_locate(
             xml, root, sd_fail(err, SD_EINPUT, "setup-calls exceeds the number of calls"), err);
@@ -178,6 +213,7 @@ enum sd_status sd_trace_read_program(const struct sd_xml *xml, const xmlNode *ro
     program->calls.items = SD_KEEP(xml->arena, program->calls);
     if (status == SD_OK)
         sd_view_finish(&program->bystanders);
+    sd_words_sort(&program->withheld);
     free(calls);
     free(scratch.words.items);
     free(scratch.data.items);

@@ -237,7 +237,7 @@ static void keep_path(void *context, const struct sd_visit *visit)
     sd_text_add(text, "%s", visit->path);
 }
 
-const char *sd_path_resolve(const char *path, struct sd_arena *arena)
+const char *sd_path_destination(const char *path, struct sd_arena *arena)
 {
     struct sd_text end = {0};
     sd_paths_visit(path, 0, &(struct sd_visitor){.visit = keep_path, .context = &end});

@@ -40,7 +40,7 @@ bool sd_paths_visit_call(pid_t thread, const struct sd_visitor *visitor);
 void sd_paths_visit(const char *path, unsigned effects, const struct sd_visitor *visitor);
 
 /* Where an absolute path leads, as far as it can be followed. Its last name need not exist. */
-const char *sd_path_resolve(const char *path, struct sd_arena *arena);
+const char *sd_path_destination(const char *path, struct sd_arena *arena);
 
 /* What follows the folder in the path: "" or "/...". NULL if the path lies elsewhere. */
 const char *sd_path_below(const char *path, const char *folder);

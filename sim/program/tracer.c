@@ -323,6 +323,7 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     free(real);
     if (!tracer.root)
         return sd_fail(err, SD_EINPUT, "the folder %s: %s", launch->folder, strerror(errno));
+    program->folder = tracer.root;
     struct sd_view initial;
     SD_TRY(sd_host_read(tracer.root, arena, &initial, err));
     if (initial.count == 0 || initial.items[0].attributes.type != SUNDEW_DIRECTORY)

@@ -101,7 +101,7 @@ START_TEST(every_kind_of_call_is_recorded)
     bool hidden = strcmp(ways[_i], "mapping") == 0;
     const char *report =
         expect(hidden ? 3 : 0,
-               "sundew app --dir D --no-amplify --budget 2 --check true -- ../syscalls %s",
+               "sundew app --dir D --no-amplify --budget 2 --check 'ls -R' -- ../syscalls %s",
                ways[_i])
             .out;
     assert_lacks(report, "changed nothing");

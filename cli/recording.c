@@ -1,0 +1,53 @@
+/* cli/recording.c: what app and replay share once they have a recorded program. */
+#include "cli/cli.h"
+
+#include "sim/program/checker.h"
+#include "traces/holdings.h"
+
+#include <sys/stat.h>
+
+enum sd_status heed_checker(struct invocation *run, const struct sd_program *program,
+                            struct sd_error *err)
+{
+    if (!program->checker)
+        return SD_OK;
+    SD_TRY(sd_checker_status(program->checker, err));
+    const char *shortfall = sd_checker_shortfall(program->checker);
+    if (!shortfall)
+        return SD_OK;
+    run->report.unfinished = true;
+    SD_PUSH(
+        run->report.gaps,
+        sd_arena_format(&run->arena, "%s: the check command did not judge every site", shortfall));
+    SD_EACH(finding, run->report.findings)
+        finding->suggestion = NULL; /* A site that was not judged has passed for cured. */
+    return SD_OK;
+}
+
+enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
+                                struct sd_error *err)
+{
+    struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
+    *program = *run->target.setup.program;
+    run->target.setup.program = program;
+    const struct sd_patience patience = patience_of(check);
+    enum sd_status status = program->check ? sd_checker_open(program, &patience, err) : SD_OK;
+    if (status == SD_OK)
+        status = sd_check_run(&run->target, check, &run->arena, &run->report, err);
+    if (status == SD_OK)
+        status = heed_checker(run, program, err);
+    sd_checker_close(program);
+    return status;
+}
+
+struct sd_patience patience_of(const struct sd_check *check)
+{
+    return (struct sd_patience){.deadline = check->seconds > 0 ? sd_now() + check->seconds : 0,
+                                .interrupted = check->interrupted};
+}
+
+void keep_outputs_private(const struct sd_setup *setup)
+{
+    if (sd_holds_private_data(setup))
+        umask(umask(0) | S_IRWXG | S_IRWXO);
+}

@@ -1,0 +1,94 @@
+#include "traces/holdings.h"
+
+#include <sys/stat.h>
+
+enum {
+    NAMED_FILES = 4
+};
+
+static bool is_closed(const struct sd_attributes *attributes)
+{
+    return (attributes->type == SUNDEW_FILE && !(attributes->mode & S_IROTH)) ||
+           (attributes->type == SUNDEW_DIRECTORY && !(attributes->mode & S_IXOTH));
+}
+
+static bool has_closed_node(const struct sd_tree *tree)
+{
+    for (size_t i = 0; i < tree->node_count; i++) {
+        if (is_closed(&tree->nodes[i].attributes))
+            return true;
+    }
+    return false;
+}
+
+/* A file counts with its first mode and its last, since many a program keeps a new file to itself
+ * only until it is complete. */
+static bool touches_private_file(const struct sd_program *program)
+{
+    struct sd_arena arena = {0};
+    struct sd_tree tree;
+    bool found = false;
+    sd_tree_init(&tree, &(struct sundew_config){0}, &arena);
+    for (size_t i = 0; i < program->calls.count && !found; i++) {
+        const struct sd_call *call = &program->calls.items[i].call;
+        if (call->op != SD_WRITE)
+            sd_program_apply(&tree, call, &arena);
+        if (i + 1 == program->setup_count || i + 1 == program->calls.count)
+            found = has_closed_node(&tree);
+    }
+    sd_arena_free(&arena);
+    return found;
+}
+
+bool sd_holds_private_data(const struct sd_setup *setup)
+{
+    const struct sd_program *program = setup->program;
+    if (!program)
+        return false;
+    SD_EACH(entry, program->bystanders) {
+        if (program->check && is_closed(&entry->attributes) &&
+            !sd_words_hold(&program->withheld, entry->path))
+            return true;
+    }
+    return program->is_private || touches_private_file(program);
+}
+
+/* Empties the list. */
+static void add_files(struct sd_text *text, struct sd_words *paths, struct sd_arena *arena)
+{
+    sd_words_sort(paths);
+    for (size_t i = 0; i < SD_MIN(paths->count, (size_t)NAMED_FILES); i++)
+        sd_text_add(text, "%s%s", i ? ", " : "", sd_quoted(arena, paths->items[i]));
+    if (paths->count > NAMED_FILES)
+        sd_text_add(text, " and %zu more", paths->count - NAMED_FILES);
+    paths->count = 0;
+}
+
+const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    const struct sd_program *program = finding->setup->program;
+    if (!program || !finding->trace)
+        return NULL;
+    struct sd_text text = {0};
+    struct sd_words paths = {0};
+    SD_EACH(recorded, program->calls) {
+        if (recorded->call.op == SD_OPEN && !sd_starts_with(recorded->call.path, SD_SPARE_NAME))
+            SD_PUSH(paths, recorded->call.path);
+    }
+    sd_text_add(&text, "the program's calls with their data%s", paths.count ? ", and " : "");
+    add_files(&text, &paths, arena);
+    SD_EACH(entry, program->bystanders) {
+        if (program->check && entry->attributes.type == SUNDEW_FILE &&
+            !sd_words_hold(&program->withheld, entry->path))
+            SD_PUSH(paths, entry->path);
+    }
+    sd_text_add(&text, "%s", paths.count ? "; for the check, " : "");
+    add_files(&text, &paths, arena);
+    free(paths.items);
+    if (program->withheld.count > 0)
+        sd_text_add(&text, "; the name and size of %zu more file%s", program->withheld.count,
+                    sd_plural(program->withheld.count));
+    if (sd_holds_private_data(finding->setup))
+        sd_text_add(&text, "; some of this is private");
+    return sd_printable(arena, sd_text_finish(&text, arena));
+}
