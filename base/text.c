@@ -214,6 +214,12 @@ void sd_words_sort(struct sd_words *words)
     words->count = kept;
 }
 
+bool sd_words_hold(const struct sd_words *sorted, const char *word)
+{
+    return sorted->count > 0 &&
+           bsearch(&word, sorted->items, sorted->count, sizeof word, compare_words);
+}
+
 bool sd_is_plain_name(const char *text)
 {
     size_t length =

@@ -65,6 +65,7 @@ char *sd_words_join(const struct sd_words *words, const char *separator, struct 
 
 /* Sorts bytewise, and drops repeats. */
 void sd_words_sort(struct sd_words *words);
+bool sd_words_hold(const struct sd_words *sorted, const char *word);
 
 /* Finds `word`, ignoring case. Otherwise fails with "unknown WHAT 'word'; did you mean ...". */
 enum sd_status sd_match_word(const char *word, const char *what, const char *const *valid,

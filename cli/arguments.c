@@ -51,6 +51,8 @@ static const struct flag {
      "the smallest loss to report (default 1)"},
     {"--durable", NULL, FOR_APP, SWITCH, AT(durable), 0,
      "require that the final state is durable at exit"},
+    {"--whole-folder", NULL, FOR_APP, SWITCH, AT(whole_folder), 0,
+     "put every file into a trace, and not only those that --check reads"},
     {"--no-amplify", NULL, FOR_APP, SWITCH, AT(no_amplify), 0,
      "do not try a commit and a sync after each call"},
     {"--pool", "FILE", FOR_PMEM, TEXT, AT(pool), 0,

@@ -58,6 +58,7 @@ struct arguments {
     bool fuzzes;
     bool durable;
     bool no_amplify;
+    bool whole_folder;
     bool minimize;
     bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
     bool resume;

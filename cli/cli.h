@@ -6,6 +6,7 @@
 #include "explore/fuzz/campaign.h"
 #include "explore/pmem/run.h"
 #include "oracle/verdict.h"
+#include "sim/program/tracees.h"
 #include "traces/folder.h"
 #include "traces/trace.h"
 
@@ -73,6 +74,22 @@ enum sd_status spare_pmem_program(struct invocation *run, const struct sd_pmem_p
 
 /* Those of the open target, if there is one. */
 enum sd_status spare_sources(struct invocation *run, struct sd_error *err);
+
+/* ---- recording.c ---- */
+
+/* From now on, as long as the check's flags allow. */
+struct sd_patience patience_of(const struct sd_check *check);
+
+/* Fails if the program's check command has trespassed, and reports the sites that it left out. */
+enum sd_status heed_checker(struct invocation *run, const struct sd_program *program,
+                            struct sd_error *err);
+
+/* sd_check_run, for a target that holds a trace's program. */
+enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
+                                struct sd_error *err);
+
+/* If a trace of this setup holds private data, every file written from now on is private. */
+void keep_outputs_private(const struct sd_setup *setup);
 
 /* ---- run.c ---- */
 

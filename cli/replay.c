@@ -51,6 +51,8 @@ static enum sd_status replay_port(struct invocation *run, const struct sd_findin
     SD_TRY(sd_plan_finish(&run->plan, err));
     struct sd_check check = begin_run(run);
     check.replayed = stored;
+    if (stored->setup->program)
+        return replay_recording(run, &check, err);
     return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
 }
 
@@ -76,6 +78,7 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;
     run->report.bounds = "the trace's workload";
+    keep_outputs_private(stored.setup);
     if (finding) {
         finding->trace = stored.trace;
         finding->dropped = stored.dropped;

@@ -66,6 +66,8 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
         session->crasher.tuning = run->check->tuning;
         session->surveys = run->check->survey != NULL;
         session->stop = stop;
+        if (session->sites)
+            session->sites->stop = stop;
     }
     sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
     sd_coverage_gather(&run->target->port, run->reached);

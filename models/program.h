@@ -28,7 +28,11 @@ struct sd_program {
     /* The first `setup_count` make the files that the program touches, and sync them. */
     SD_VEC(struct sd_recorded) calls;
     size_t setup_count;
-    struct sd_view bystanders; /* The other files. Only a check command needs them. */
+    struct sd_view bystanders;  /* The other files. Only a check command needs them. */
+    struct sd_words withheld;   /* The sorted paths of those that hold zeros for their contents. */
+    const char *folder;         /* The real one, without symlinks. NULL if it is not known. */
+    bool is_private;            /* Not every user may enter it. */
+    struct sd_checker *checker; /* Runs `check`, while sites are being judged. */
 
     const char *check;  /* A shell command that judges instead of the byte count, or NULL. */
     uint64_t threshold; /* The fewest lost bytes that are a finding. */

@@ -1,6 +1,7 @@
 #include "traces/json.h"
 
 #include "oracle/verdict.h"
+#include "traces/holdings.h"
 #include "traces/rows.h"
 
 #include <string.h>
@@ -93,6 +94,7 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_text(object, "suggestion", finding->suggestion);
     json_object_set_new(object, "accepted", json_boolean(finding->accepted));
     set_text(object, "trace", finding->trace);
+    set_text(object, "trace_holds", sd_holdings_text(finding, &arena));
     set_text(object, "picture", finding->picture);
     sd_arena_free(&arena);
     return object;

@@ -1,6 +1,7 @@
 #include "traces/terminal.h"
 
 #include "oracle/verdict.h"
+#include "traces/holdings.h"
 #include "traces/rows.h"
 
 #include <gmp.h>
@@ -159,6 +160,9 @@ static void add_files(struct sd_text *text, const struct sd_finding *finding,
 {
     if (finding->picture)
         sd_text_add(text, "  picture: %s\n", sd_printable(arena, finding->picture));
+    const char *holdings = sd_holdings_text(finding, arena);
+    if (holdings)
+        sd_text_add(text, "  the trace holds: %s\n", holdings);
     if (finding->trace)
         sd_text_add(text, "  replay: %s\n", sd_replay_command(finding, arena));
 }
