@@ -10,6 +10,7 @@ enum {
     ALIGNMENT = 16,
     RED_ZONE = 32,
     JUNK = 0xaa,
+    ENDLESS_REQUESTS = 1 << 20,
     REUSE_ABOVE = 32 * SD_MIB
 };
 
@@ -41,6 +42,19 @@ static bool is_reusing(void)
     return sd_memory.heap_top - sd_memory.heap_floor > REUSE_ABOVE;
 }
 
+/* A request for more than any device holds is the port's mistake, and any other Sundew's lack. */
+static void report_exhaustion(size_t size)
+{
+    static const char text[] = "the %d MiB heap is exhausted by a request for %zu bytes";
+    static const struct sd_limit heap = {"Sundew gives a port 256 MiB of heap", ENDLESS_REQUESTS,
+                                         SD_FAULT_MEMORY};
+    int megabytes = (SD_HEAP_END - SD_HEAP_START) / SD_MIB;
+    if (size > SD_DEVICE_LIMIT)
+        sd_run_fault(SD_FAULT_MEMORY, text, megabytes, size);
+    sd_run_outgrow(&heap, text, megabytes, size);
+}
+
+/* 0 if there is none. */
 static uint64_t find_room(size_t size, size_t alignment)
 {
     uint64_t *list = is_reusing() ? free_list(size) : NULL;
@@ -51,9 +65,10 @@ static uint64_t find_room(size_t size, size_t alignment)
         return block;
     }
     uint64_t block = round_up(sd_memory.heap_top + RED_ZONE, alignment);
-    if (block > SD_HEAP_END || size > SD_HEAP_END - block)
-        sd_run_fault(SD_FAULT_MEMORY, "the %d MiB heap is exhausted by a request for %zu bytes",
-                     (SD_HEAP_END - SD_HEAP_START) / SD_MIB, size);
+    if (block > SD_HEAP_END || size > SD_HEAP_END - block) {
+        report_exhaustion(size);
+        return 0;
+    }
     sd_memory.heap_top = block + round_up(size, ALIGNMENT);
     return block;
 }
@@ -62,6 +77,8 @@ static void *allocate(size_t size, size_t alignment, int fill)
 {
     sd_run_need_stack();
     uint64_t block = find_room(size, alignment);
+    if (!block)
+        return NULL;
     if (block < sd_memory.fresh_heap)
         sd_memory_save(block - sizeof(struct header),
                        sizeof(struct header) + round_up(size, ALIGNMENT));

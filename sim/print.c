@@ -1,102 +1,16 @@
 /* sim/print.c: the printf family for ports. What they print goes into the trace. */
+#include "sim/format.h"
 #include "sim/imports.h"
 #include "sim/record.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
-
-enum {
-    WIDTH_LIMIT = 1 << 20
-};
 
 /* Outlives each call, because a fault may abandon one midway. */
 static struct sd_text formatted;
 
-struct conversion {
-    char flags[8];
-    int width;
-    int precision; /* Negative if absent. */
-    char length[3];
-};
-
-static int read_amount(const char **format, va_list *arguments)
+static int format_text(const char *format, va_list arguments)
 {
-    long amount = 0;
-    if (**format == '*') {
-        ++*format;
-        amount = va_arg(*arguments, int);
-    }
-    for (; **format >= '0' && **format <= '9'; ++*format)
-        amount = SD_MIN(amount * 10 + (**format - '0'), (long)INT32_MAX);
-    return (int)amount;
-}
-
-static void read_letters(const char **format, const char *set, char *letters, size_t size)
-{
-    size_t count = strspn(*format, set);
-    memcpy(letters, *format, SD_MIN(count, size - 1));
-    *format += count;
-}
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-static void convert(const struct conversion *how, char letter, va_list *arguments)
-{
-    char format[24];
-    int width = SD_MAX(SD_MIN(how->width, WIDTH_LIMIT), -WIDTH_LIMIT);
-    int precision = SD_MIN(how->precision, WIDTH_LIMIT);
-    snprintf(format, sizeof format, "%%%s*.*%s%c", how->flags, how->length, letter);
-    bool wide = how->length[0] && how->length[0] != 'h';
-    if (letter == '%') {
-        sd_text_add(&formatted, "%%");
-    } else if (letter == 's' && !wide) {
-        const char *text = va_arg(*arguments, const char *);
-        size_t limit = how->precision < 0 ? SIZE_MAX : (size_t)how->precision;
-        sd_text_add(&formatted, format, width,
-                    text ? (int)sd_memory_inspect_string(text, limit) : -1, text ? text : "(null)");
-    } else if (letter == 'p') {
-        sd_text_add(&formatted, format, width, -1, va_arg(*arguments, void *));
-    } else if (letter && strchr("diouxXc", letter)) {
-        long value = wide ? va_arg(*arguments, long) : va_arg(*arguments, int);
-        if (wide)
-            sd_text_add(&formatted, format, width, precision, value);
-        else
-            sd_text_add(&formatted, format, width, precision, (int)value);
-    } else if (letter && strchr("aAeEfFgG", letter) && how->length[0] != 'L') {
-        sd_text_add(&formatted, format, width, precision, va_arg(*arguments, double));
-    } else {
-        sd_run_fault(SD_FAULT_CRASH, "the printf conversion %%%s%c is not supported", how->length,
-                     letter ? letter : ' ');
-    }
-}
-#pragma GCC diagnostic pop
-
-static int format_text(const char *format, va_list original)
-{
-    sd_run_need_stack();
-    sd_memory_inspect_string(format, SIZE_MAX);
-    formatted.count = 0;
-    va_list arguments;
-    va_copy(arguments, original);
-    for (;;) {
-        size_t plain = strcspn(format, "%");
-        sd_text_bytes(&formatted, format, plain);
-        format += plain;
-        if (*format++ == '\0')
-            break;
-        struct conversion how = {.precision = -1};
-        read_letters(&format, "-+ #0", how.flags, sizeof how.flags);
-        how.width = read_amount(&format, &arguments);
-        if (*format == '.') {
-            format++;
-            how.precision = read_amount(&format, &arguments);
-        }
-        read_letters(&format, "hljztL", how.length, sizeof how.length);
-        convert(&how, *format++, &arguments);
-    }
-    va_end(arguments);
-    return (int)formatted.count;
+    return sd_port_format(&formatted, format, arguments);
 }
 
 static int port_vsnprintf(char *buffer, size_t size, const char *format, va_list arguments)
@@ -165,7 +79,7 @@ static int port_fputs(const char *text)
 static int port_putchar(int character)
 {
     sd_record_output(&(char){(char)character}, 1);
-    return character;
+    return (unsigned char)character;
 }
 
 static int port_puts(const char *text)

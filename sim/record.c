@@ -4,6 +4,7 @@
 #include "sim/watch.h"
 
 enum {
+    ENDLESS_EVENTS = 16 << 20,
     LABEL_LIMIT = 64,
     NOTE_LIMIT = 100000
 };
@@ -82,15 +83,31 @@ void sd_record_stop(void)
     sd_recorder.log = NULL;
 }
 
+/* False if the call has logged all that it may. */
+static bool has_room(void)
+{
+    static const struct sd_limit bytes = {"Sundew records at most 16 MiB of stores in one call",
+                                          ENDLESS_EVENTS, SD_FAULT_HANG};
+    static const struct sd_limit events = {
+        "Sundew records at most 1,048,576 stores, flushes and fences in one call", ENDLESS_EVENTS,
+        SD_FAULT_HANG};
+    sd_run_need_stack();
+    sd_record_close();
+    if (sd_recorder.stored_bytes > SD_RECORDED_BYTE_LIMIT)
+        sd_run_outgrow(&bytes, "an endless loop, or over %d MiB of stores in one call",
+                       SD_RECORDED_BYTE_LIMIT / SD_MIB);
+    else if (sd_recorder.log->events.count - sd_recorder.first_event >= SD_RECORDED_EVENT_LIMIT)
+        sd_run_outgrow(&events, "an endless loop: over %d stores, flushes and fences in a call",
+                       SD_RECORDED_EVENT_LIMIT);
+    else
+        return true;
+    return false;
+}
+
 /* Fills in where the event comes from. */
 static void prepare(struct sd_event *event)
 {
-    sd_run_need_stack();
-    sd_record_close();
     struct sd_log *log = sd_recorder.log;
-    if (log->events.count - sd_recorder.first_event >= SD_RECORDED_EVENT_LIMIT)
-        sd_run_fault(SD_FAULT_HANG, "an endless loop: over %d stores, flushes and fences in a call",
-                     SD_RECORDED_EVENT_LIMIT);
     event->call = log->call;
     event->thread = sd_recorder.thread;
     event->site = sd_run_site();
@@ -101,9 +118,8 @@ static void prepare(struct sd_event *event)
 void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
 {
     sd_recorder.stored_bytes += size;
-    if (sd_recorder.stored_bytes > SD_RECORDED_BYTE_LIMIT)
-        sd_run_fault(SD_FAULT_HANG, "an endless loop, or over %d MiB of stores in one call",
-                     SD_RECORDED_BYTE_LIMIT / SD_MIB);
+    if (!has_room())
+        return;
     if (how.grain == 0)
         how.grain = sd_recorder.tear_bytes ? 1 : SD_WORD;
     if (how.grain == 2 * SD_WORD && sd_recorder.split_cas16)
@@ -122,6 +138,8 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
 
 static void add_unless_dropped(struct sd_event event, enum sd_edit_kind dropping)
 {
+    if (!has_room())
+        return;
     prepare(&event);
     if (sd_recorder.edit.kind == dropping && !event.locked && is_edited(&event))
         return;
@@ -143,6 +161,8 @@ void sd_record_again(struct sd_event event)
 void sd_record_drain(void)
 {
     struct sd_event event = {.kind = SD_FENCE, .locked = true};
+    if (!has_room())
+        return;
     prepare(&event);
     SD_PUSH(sd_recorder.log->events, event);
 }

@@ -48,6 +48,11 @@ static struct {
     volatile sig_atomic_t running;
     volatile sig_atomic_t ticks;
     volatile sig_atomic_t timed_out;
+    struct {
+        size_t needs; /* 0 while the call is within Sundew's limits. */
+        const struct sd_limit *limit;
+        struct sd_fault endless;
+    } excess;
 } call;
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
@@ -90,6 +95,8 @@ static void enter(void)
     sd_threads_enter();
     call.result =
         function(call.arguments[0], call.arguments[1], call.arguments[2], call.arguments[3]);
+    if (call.excess.needs > 0)
+        sd_run_fault(SD_FAULT_LIMIT, "%s", call.excess.limit->text);
     sd_threads_leave();
     START_SWITCH(&call.sanitizer_state[1], call.host_stack, call.host_stack_size);
 }
@@ -100,6 +107,17 @@ static void leave(void)
     call.result = SD_FAULTED;
     START_SWITCH(&call.sanitizer_state[1], call.host_stack, call.host_stack_size);
     leave_stack(call.host_stack_pointer);
+}
+
+/* Whatever else a call does beyond a limit may be Sundew's doing. */
+static void judge_excess(void)
+{
+    call.result = SD_FAULTED;
+    sd_run.fault = call.excess.endless;
+    if (call.timed_out || call.excess.needs == call.excess.limit->patience)
+        return;
+    sd_run.fault.kind = SD_FAULT_LIMIT;
+    snprintf(sd_run.fault.text, sizeof sd_run.fault.text, "%s", call.excess.limit->text);
 }
 
 int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
@@ -114,12 +132,15 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
     call.function = function;
     memcpy(call.arguments, (uint64_t[]){a, b, c, d}, sizeof call.arguments);
     call.ticks = 0;
+    call.excess.needs = 0;
     call.running = true;
     START_SWITCH(&call.sanitizer_state[0], sd_address(SD_STACK_START),
                  SD_STACK_END - SD_STACK_START);
     sd_stack_enter(enter, sd_address(SD_STACK_END), &call.host_stack_pointer);
     FINISH_SWITCH(call.sanitizer_state[0], NULL, NULL);
     call.running = false;
+    if (call.excess.needs > 0)
+        judge_excess();
     if (sd_run.fault.kind != SD_NO_FAULT) {
         uint64_t lowest =
             sd_memory.stack_top != SD_STACK_END
@@ -167,10 +188,16 @@ static uintptr_t stack_floor(void)
                                      : sd_memory.stack_top - SD_THREAD_STACK);
 }
 
+/* The first stack is as large as Linux's. Those of further threads are smaller. */
+static enum sd_fault_kind overflow_kind(void)
+{
+    return sd_memory.stack_top == SD_STACK_END ? SD_FAULT_MEMORY : SD_FAULT_LIMIT;
+}
+
 static const char *overflow_text(void)
 {
     return sd_memory.stack_top == SD_STACK_END ? "the 8 MiB stack overflowed"
-                                               : "a thread's 512 KiB stack overflowed";
+                                               : "Sundew gives a thread 512 KiB of stack";
 }
 
 static bool is_port_code(uintptr_t address)
@@ -214,10 +241,25 @@ void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
     __builtin_unreachable();
 }
 
+void sd_run_outgrow(const struct sd_limit *limit, const char *format, ...)
+{
+    if (call.excess.needs++ > 0) {
+        if (call.excess.needs == call.excess.limit->patience)
+            sd_run_fault(SD_FAULT_LIMIT, "%s", limit->text);
+        return;
+    }
+    call.excess.limit = limit;
+    call.excess.endless = (struct sd_fault){.kind = limit->endless, .site = sd_run_site()};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(call.excess.endless.text, sizeof call.excess.endless.text, format, arguments);
+    va_end(arguments);
+}
+
 void sd_run_need_stack(void)
 {
     if ((uintptr_t)__builtin_frame_address(0) - stack_floor() < STACK_RESERVE)
-        sd_run_fault(SD_FAULT_MEMORY, "%s", overflow_text());
+        sd_run_fault(overflow_kind(), "%s", overflow_text());
 }
 
 void sd_run_debug_trap(uintptr_t address, bool is_entry)
@@ -225,12 +267,30 @@ void sd_run_debug_trap(uintptr_t address, bool is_entry)
     __asm__ volatile("int3" : : "D"(address), "S"((uint64_t)is_entry));
 }
 
-static const char *describe_signal(int number, uintptr_t pc, uintptr_t stack_pointer)
+/* True for ud2 and ud1, which compilers emit to trap. */
+static bool is_trap(uintptr_t pc)
 {
-    if (call.timed_out)
+    const uint8_t *code = (const uint8_t *)pc;
+    code += code[0] == 0x67;
+    return code[0] == 0x0f && (code[1] == 0x0b || code[1] == 0xb9);
+}
+
+static const char *describe_signal(int number, uintptr_t pc, bool overflow,
+                                   enum sd_fault_kind *kind)
+{
+    *kind = SD_FAULT_CRASH;
+    if (call.timed_out) {
+        *kind = SD_FAULT_HANG;
         return "an endless loop";
-    if (stack_pointer < stack_floor() + 2 * SD_STACK_GUARD)
+    }
+    if (overflow) {
+        *kind = overflow_kind();
         return overflow_text();
+    }
+    if (number == SIGILL && is_port_code(pc) && !is_trap(pc)) {
+        *kind = SD_FAULT_LIMIT;
+        return "this processor lacks an instruction that the port was compiled to use";
+    }
     if (number == SIGFPE)
         return "an arithmetic error, such as a division by zero (SIGFPE)";
     if (number == SIGILL || number == SIGTRAP)
@@ -248,11 +308,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     }
     uintptr_t pc = (uintptr_t)registers[REG_RIP];
     uintptr_t stack_pointer = (uintptr_t)registers[REG_RSP];
-    const char *text = describe_signal(number, pc, stack_pointer);
     bool overflow = stack_pointer < stack_floor() + 2 * SD_STACK_GUARD;
-    sd_run.fault.kind = call.timed_out ? SD_FAULT_HANG
-                        : overflow     ? SD_FAULT_MEMORY
-                                       : SD_FAULT_CRASH;
+    const char *text = describe_signal(number, pc, overflow, &sd_run.fault.kind);
     memcpy(sd_run.fault.text, text, strlen(text) + 1);
     if (pc == (uintptr_t)info->si_addr && !is_port_code(pc) && !overflow &&
         stack_pointer < (uintptr_t)sd_address(SD_STACK_END))

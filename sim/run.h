@@ -56,6 +56,18 @@ int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, u
 _Noreturn void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+struct sd_limit {
+    const char *text;
+    size_t patience; /* A call that asks this often beyond the limit would never stop. */
+    enum sd_fault_kind endless;
+};
+
+/* The call needs more than Sundew has, and so ends with an SD_FAULT_LIMIT. But it first runs on,
+ * and gets here again with each further need, because a call that never stops is to blame after
+ * all. That fault has the formatted text. */
+void sd_run_outgrow(const struct sd_limit *limit, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Faults unless the stack has room for the host's allocator, which must not be cut off midway. */
 void sd_run_need_stack(void);
 
