@@ -162,12 +162,19 @@ int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
     return 0;
 }
 
-/* ---- Conditions. A signal goes to whichever of the waiters runs first. ---- */
+/* ---- Conditions. A signal goes to whichever runs first of those that waited when it came. ---- */
+
+/* `signals` counts those not yet taken that are for this waiter or any older one. There are never
+ * more of them, up to any waiter, than there are waiters. */
+struct waiter {
+    struct waiter *older;
+    unsigned signals;
+};
 
 struct condition {
-    unsigned waiters;
-    unsigned signals; /* That no waiter has taken yet. */
-    unsigned round;   /* A waiter takes no signal from before it came. */
+    struct waiter *newest;
+    char arrival, departure; /* Channels: of a signal, and of the last waiter. */
+    bool is_being_destroyed;
 };
 
 int pthread_cond_init(pthread_cond_t *condition, const pthread_condattr_t *attributes)
@@ -177,22 +184,59 @@ int pthread_cond_init(pthread_cond_t *condition, const pthread_condattr_t *attri
     return 0;
 }
 
+/* As in the C library, this waits until the threads that were woken have let go of the memory. */
+int pthread_cond_destroy(pthread_cond_t *condition)
+{
+    struct condition *own = (struct condition *)condition;
+    sundew_lock(own);
+    own->is_being_destroyed = true;
+    while (own->newest)
+        sundew_wait_unlocked(&own->departure, own, false);
+    sundew_unlock(own);
+    return 0;
+}
+
+/* Takes the oldest signal that it may, which leaves the most for those who came later. */
+static bool take_signal(struct condition *own, const struct waiter *waiter)
+{
+    struct waiter *holder = NULL;
+    for (struct waiter *each = own->newest; each != waiter->older; each = each->older)
+        holder = each->signals > 0 ? each : holder;
+    if (holder)
+        holder->signals--;
+    return holder != NULL;
+}
+
+static void depart(struct condition *own, const struct waiter *waiter)
+{
+    struct waiter **link = &own->newest;
+    while (*link != waiter)
+        link = &(*link)->older;
+    *link = waiter->older;
+    if (waiter->older)
+        waiter->older->signals += waiter->signals;
+    if (!own->newest && own->is_being_destroyed)
+        sundew_wake(&own->departure);
+}
+
 static int await_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, bool may_time_out)
 {
     struct condition *own = (struct condition *)condition;
-    bool is_woken = true;
+    if (has_owner(mutex) && !is_own(mutex))
+        return EPERM;
     sundew_lock(own);
-    unsigned round = own->round;
-    own->waiters++;
+    struct waiter waiter = {.older = own->newest};
+    own->newest = &waiter;
     pthread_mutex_unlock(mutex);
-    while (is_woken && (own->signals == 0 || own->round == round))
-        is_woken = sundew_wait_unlocked(&own->round, own, may_time_out);
-    bool is_signalled = own->signals > 0 && own->round != round;
-    own->signals -= is_signalled;
-    own->waiters--;
+    bool is_signalled = false;
+    for (bool is_woken = true; is_woken && !is_signalled;) {
+        is_woken = sundew_wait_unlocked(&own->arrival, own, may_time_out);
+        is_signalled = take_signal(own, &waiter);
+    }
+    depart(own, &waiter);
     sundew_unlock(own);
     pthread_mutex_lock(mutex);
-    return is_signalled ? 0 : ETIMEDOUT;
+    return is_signalled ? 0 : ETIMEDOUT; /* NOLINT(clang-analyzer-core.StackAddressEscape) */
 }
 
 int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
@@ -211,9 +255,16 @@ static int send_signals(pthread_cond_t *condition, bool to_all)
 {
     struct condition *own = (struct condition *)condition;
     sundew_lock(own);
-    own->signals = to_all ? own->waiters : own->signals + (own->signals < own->waiters);
-    own->round++;
-    sundew_wake(&own->round);
+    unsigned waiters = 0;
+    unsigned signals = 0;
+    for (struct waiter *each = own->newest; each; each = each->older) {
+        each->signals = to_all ? 1 : each->signals;
+        signals += each->signals;
+        waiters++;
+    }
+    if (signals < waiters)
+        own->newest->signals++;
+    sundew_wake(&own->arrival);
     sundew_unlock(own);
     return 0;
 }
@@ -287,13 +338,15 @@ int sem_getvalue(sem_t *semaphore, int *value)
 struct barrier {
     unsigned size;
     unsigned arrivals;
+    unsigned inside; /* Threads that have yet to let go of the memory. */
+    bool is_being_destroyed;
 };
 
 int pthread_barrier_init(pthread_barrier_t *barrier, const pthread_barrierattr_t *attributes,
                          unsigned count)
 {
     (void)attributes;
-    *(struct barrier *)barrier = (struct barrier){count, 0};
+    *(struct barrier *)barrier = (struct barrier){.size = count};
     return count ? 0 : EINVAL;
 }
 
@@ -303,12 +356,26 @@ int pthread_barrier_wait(pthread_barrier_t *barrier)
     sundew_lock(own);
     unsigned round = own->arrivals++ / own->size;
     bool is_last = own->arrivals % own->size == 0;
+    own->inside++;
     if (is_last)
         sundew_wake(&own->arrivals);
     while (own->arrivals / own->size == round)
         sundew_wait_unlocked(&own->arrivals, own, false);
+    if (--own->inside == 0 && own->is_being_destroyed)
+        sundew_wake(&own->inside);
     sundew_unlock(own);
     return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
+}
+
+int pthread_barrier_destroy(pthread_barrier_t *barrier)
+{
+    struct barrier *own = (struct barrier *)barrier;
+    sundew_lock(own);
+    own->is_being_destroyed = true;
+    while (own->inside > 0)
+        sundew_wait_unlocked(&own->inside, own, false);
+    sundew_unlock(own);
+    return 0;
 }
 
 int pthread_once(pthread_once_t *once, void (*function)(void))
@@ -359,10 +426,8 @@ INITIALISING(pthread_rwlock_init, pthread_rwlock_t, const pthread_rwlockattr_t *
 INITIALISING(pthread_spin_init, pthread_spinlock_t, int)
 MAPPED(pthread_mutex_destroy, pthread_mutex_t, ignore)
 MAPPED(pthread_mutexattr_destroy, pthread_mutexattr_t, ignore)
-MAPPED(pthread_cond_destroy, pthread_cond_t, ignore)
 MAPPED(pthread_rwlock_destroy, pthread_rwlock_t, ignore)
 MAPPED(pthread_spin_destroy, pthread_spinlock_t, ignore)
-MAPPED(pthread_barrier_destroy, pthread_barrier_t, ignore)
 MAPPED(sem_destroy, sem_t, ignore)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name,cert-fio38-c) */
