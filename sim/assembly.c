@@ -3,12 +3,16 @@
 #include "base/file.h"
 #include "sim/bypass.h"
 #include "sim/mnemonic.h"
+#include "sim/survey.h"
 
 #include <stdio.h>
 #include <string.h>
 
 struct rewriter {
     struct sd_text *output;
+    struct sd_widths *widths;
+    const char *rest;     /* Of the input, after the current line. */
+    const char *location; /* The operands of the last .loc. */
     struct sd_text table; /* The entries of section sundew_blocks. */
     struct sd_arena arena;
     struct sd_words files; /* By .file number. */
@@ -20,8 +24,9 @@ struct rewriter {
     bool in_code;
     bool in_function;
     bool block_open;
-    bool has_base_pointer;  /* The function reaches its locals through rbx. */
-    bool exposes_arguments; /* It takes the address of an argument on the stack. */
+    struct sd_survey function;
+    bool follows_assembly; /* Inline assembly has come since the last call. */
+    bool is_spill;         /* The compiler's comment says so. No pointer reaches such a slot. */
     unsigned block_count;
     unsigned label_count;
     size_t store_hook; /* Where the last call begins in the output if it is a store hook, or 0. */
@@ -52,22 +57,46 @@ static void open_block(struct rewriter *rewriter)
         sd_text_add(rewriter->output, "\tmovb $1, .Lsd_flags+%u(%%rip)\n", rewriter->block_count);
 }
 
-static void report(struct rewriter *rewriter, const struct sd_effect *effect)
+/* `request` is the expression to push. */
+static void call_hook(struct rewriter *rewriter, const char *hook, const char *address,
+                      const char *request)
 {
     sd_text_add(rewriter->output, "\tpushq %%rdi\n");
-    if (effect->address[0])
-        sd_text_add(rewriter->output, "\tleaq %s, %%rdi\n", effect->address);
-    if (strstr(effect->address, "%rsp"))
+    if (address[0])
+        sd_text_add(rewriter->output, "\tleaq %s, %%rdi\n", address);
+    if (strstr(address, "%rsp"))
         sd_text_add(rewriter->output, "\tleaq 8(%%rdi), %%rdi\n");
-    sd_text_add(rewriter->output, "\tpushq $%u\n\tcallq %s\n\tpopq %%rdi\n",
-                (unsigned)effect->does | effect->size << 8,
-                rewriter->is_program ? "sd_instruction_entry" : "*__sd_instruction@GOTPCREL(%rip)");
+    sd_text_add(rewriter->output, "\tpushq $%s\n\tcallq %s\n\tpopq %%rdi\n", request,
+                rewriter->is_program ? "sd_instruction_entry" : hook);
+}
+
+static void report(struct rewriter *rewriter, const struct sd_effect *effect)
+{
+    char request[16];
+    snprintf(request, sizeof request, "%u", (unsigned)effect->does | effect->size << 8);
+    call_hook(rewriter, "*__sd_instruction@GOTPCREL(%rip)", effect->address, request);
+}
+
+static void report_plain(struct rewriter *rewriter, const char *text,
+                         const struct sd_effect *effect)
+{
+    char request[64];
+    if (effect->size)
+        snprintf(request, sizeof request, "%u", (unsigned)effect->does | effect->size << 8);
+    else
+        snprintf(request, sizeof request, "%u+256*" SD_WIDTH_SYMBOL "%zu", (unsigned)effect->does,
+                 sd_widths_ask(rewriter->widths, text, effect->address,
+                               (struct sd_width_place){rewriter->file, rewriter->line}));
+    call_hook(rewriter,
+              effect->does == SD_DOES_PEEK ? "*__sd_instruction@GOTPCREL(%rip)"
+                                           : "*__sd_access@GOTPCREL(%rip)",
+              effect->address, request);
 }
 
 /* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
 static void report_return(struct rewriter *rewriter)
 {
-    if (rewriter->exposes_arguments) {
+    if (rewriter->function.exposes_arguments) {
         report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN_ARGUMENTS});
         return;
     }
@@ -78,24 +107,6 @@ static void report_return(struct rewriter *rewriter)
                 label);
     report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     sd_text_add(rewriter->output, ".Lsd_return%u:\n", label);
-}
-
-/* Looks ahead over a whole function, since a return may precede the instruction in question. */
-static void survey_function(struct rewriter *rewriter, const char *text)
-{
-    const char *end = strstr(text, "\n.Lfunc_end");
-    size_t length = end ? (size_t)(end - text) : strlen(text);
-    static const char base_pointer[] = "movq\t%rsp, %rbx";
-    static const char realignment[] = "andq\t$-";
-    rewriter->has_base_pointer = memmem(text, length, base_pointer, sizeof base_pointer - 1) &&
-                                 memmem(text, length, realignment, sizeof realignment - 1);
-    rewriter->exposes_arguments = false;
-    for (const char *found = text;
-         (found = memmem(found, length - (size_t)(found - text), "leaq\t", 5)); found++) {
-        char *rest;
-        if (strtol(found + 5, &rest, 10) > 0 && sd_starts_with(rest, "(%rbp"))
-            rewriter->exposes_arguments = true;
-    }
 }
 
 /* The sanitizer announces atomic and non-temporal stores as plain ones. This turns its last store
@@ -119,7 +130,7 @@ static void replace_store_hook(struct rewriter *rewriter, const char *kind)
 static bool is_local(const struct rewriter *rewriter, const struct sd_effect *effect)
 {
     return strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)") ||
-           (rewriter->has_base_pointer && strstr(effect->address, "(%rbx)"));
+           (rewriter->function.has_base_pointer && strstr(effect->address, "(%rbx)"));
 }
 
 static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect *effect)
@@ -135,6 +146,34 @@ static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect
         replace_store_hook(rewriter, NULL);
     else if (effect->stores && !local)
         rewriter->store_hook = 0; /* This is the store that it announced. */
+}
+
+/* Constants, the table of imports, and parts of the frame that no copy can have reached. */
+static bool is_beyond_doubt(const struct rewriter *rewriter, const struct sd_effect *effect)
+{
+    const char *address = effect->address;
+    if (rewriter->is_spill || strstr(address, "@GOTPCREL") ||
+        (sd_starts_with(address, ".LCPI") && strstr(address, "(%rip)")))
+        return true;
+    return !rewriter->function.exposes_locals &&
+           (strstr(address, "(%rsp)") || (address[0] == '-' && strstr(address, "(%rbp)")));
+}
+
+/* The access of one of the compiler's own instructions, if no hook has announced it. Even where
+ * there are hooks, the stores that deliver the results of inline assembly get none. */
+static struct sd_effect unannounced_effect(const struct rewriter *rewriter)
+{
+    const struct sd_effect none = {0};
+    bool has_hooks = rewriter->function.has_hooks;
+    if (rewriter->statement.handwritten || (has_hooks && !rewriter->follows_assembly))
+        return none;
+    struct sd_effect effect = sd_plain_effect(&rewriter->statement);
+    if (is_beyond_doubt(rewriter, &effect) || (has_hooks && effect.does == SD_DOES_LOAD))
+        return none;
+    if (effect.does == SD_DOES_LOAD && sd_starts_with(rewriter->statement.mnemonic, "mov") &&
+        sd_survey_finds_exchange(rewriter->rest, rewriter->location))
+        effect.does = SD_DOES_PEEK;
+    return effect;
 }
 
 static enum sd_status refuse(const struct rewriter *rewriter, const char *what,
@@ -199,6 +238,32 @@ static void report_call(struct rewriter *rewriter)
     sd_text_add(rewriter->output, ".Lsd_call%u:\n", label);
 }
 
+/* A program that runs by itself skips the hook. None of this changes the flags. */
+static void report_program_store(struct rewriter *rewriter, const char *text)
+{
+    struct sd_effect effect = unannounced_effect(rewriter);
+    if (effect.refused || (effect.does != SD_DOES_STORE && effect.does != SD_DOES_UPDATE) ||
+        is_local(rewriter, &effect) || strstr(effect.address, "(%rip)"))
+        return;
+    unsigned label = rewriter->label_count++;
+    sd_text_add(rewriter->output,
+                "\tpushq %%rcx; movzbl __sd_is_observed(%%rip), %%ecx; jrcxz .Lsd_alone%u\n"
+                "\tpopq %%rcx\n",
+                label);
+    report_plain(rewriter, text, &effect);
+    sd_text_add(rewriter->output, "\tpushq %%rcx\n.Lsd_alone%u:\n\tpopq %%rcx\n", label);
+}
+
+/* One store of rcx elements at rdi. Multiplying by 256 takes three steps that keep the flags. */
+static void report_program_repeat(struct rewriter *rewriter, unsigned element)
+{
+    sd_text_add(rewriter->output,
+                "\tpushq %%rdi; leaq (,%%rcx,%u), %%rdi\n"
+                "\tleaq (,%%rdi,8), %%rdi; leaq (,%%rdi,8), %%rdi; leaq %d(,%%rdi,4), %%rdi\n"
+                "\tpushq %%rdi; movq 8(%%rsp), %%rdi; callq sd_instruction_entry; popq %%rdi\n",
+                element, SD_DOES_STORE);
+}
+
 static void rewrite_for_program(struct rewriter *rewriter, const char *text,
                                 const struct sd_effect *effect)
 {
@@ -211,6 +276,10 @@ static void rewrite_for_program(struct rewriter *rewriter, const char *text,
         replace_store_hook(rewriter, NULL);
     if (is_reported)
         report(rewriter, effect);
+    else if (effect->does == SD_DOES_REPEAT_MOVE || effect->does == SD_DOES_REPEAT_STORE)
+        report_program_repeat(rewriter, effect->size);
+    else if (!effect->refused && !effect->does && rewriter->in_function)
+        report_program_store(rewriter, text);
     /* The linker rewrites the call for a thread-local variable together with what precedes it. */
     if (rewriter->in_function && sd_starts_with(text, "call") && !rewriter->statement.handwritten &&
         !strstr(text, "__sd_") && !strstr(text, "__tls_get_addr") && !strcasestr(text, "@tlscall"))
@@ -233,11 +302,14 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (text[length])
         text[length] = ' ';
     struct sd_effect effect = sd_statement_effect(statement);
+    if (statement->handwritten || sd_starts_with(text, "call"))
+        rewriter->follows_assembly = statement->handwritten;
     if (rewriter->is_program) {
         rewrite_for_program(rewriter, text, &effect);
         return SD_OK;
     }
-    if (effect.refused || !rewriter->in_function)
+    struct sd_effect plain = effect.does ? (struct sd_effect){0} : unannounced_effect(rewriter);
+    if (effect.refused || plain.refused || !rewriter->in_function)
         return refuse(rewriter, text, err);
 
     open_block(rewriter);
@@ -245,6 +317,12 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
         correct_store_hook(rewriter, &effect);
     if (effect.does)
         report(rewriter, &effect);
+    /* A push may land where a copy has left the undecided bytes of an earlier argument. */
+    if (sd_starts_with(text, "push") && !rewriter->function.has_hooks &&
+        rewriter->function.exposes_stack_top)
+        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+    if (plain.does)
+        report_plain(rewriter, text, &plain);
     if (sd_starts_with(text, "ret"))
         report_return(rewriter);
     bool is_bypassed =
@@ -304,6 +382,7 @@ static void note_location(struct rewriter *rewriter, const char *text)
     char *rest;
     size_t file = strtoul(text, &rest, 10);
     long line = strtol(rest, NULL, 10);
+    rewriter->location = text;
     if (line > 0 && file < rewriter->files.count) {
         rewriter->file = rewriter->files.items[file];
         rewriter->line = line;
@@ -369,6 +448,7 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
         if (sd_starts_with(text, ".Lfunc_end")) {
             rewriter->in_function = false;
             rewriter->store_hook = 0;
+            rewriter->follows_assembly = false;
         }
         sd_text_add(rewriter->output, "%s\n", text);
         return SD_OK;
@@ -376,6 +456,7 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
     if (*text == '.')
         return rewrite_directive(rewriter, text, err);
     size_t length = strcspn(text, "#");
+    rewriter->is_spill = strstr(text + length, " Spill") || strstr(text + length, " Reload");
     while (length > 0 && strchr(" \t", text[length - 1]))
         length--;
     text[length] = '\0';
@@ -383,16 +464,20 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
 }
 
 enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
-                                   struct sd_text *output, struct sd_error *err)
+                                   struct sd_text *output, struct sd_widths *widths,
+                                   struct sd_error *err)
 {
     struct rewriter rewriter = {.output = output,
+                                .widths = widths,
+                                .location = "",
                                 .file = name,
                                 .coverage = code == SD_PORT_CODE,
                                 .is_program = code == SD_PROGRAM_CODE};
     enum sd_status status = SD_OK;
     for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))
-            survey_function(&rewriter, input);
+            rewriter.function = sd_survey_function(input);
+        rewriter.rest = input;
         status = rewrite_line(&rewriter, line, err);
     }
     /* The flags get cache lines of their own, which rollback never touches. */

@@ -4,11 +4,14 @@
  * __sd_instruction, however they were written. Anything else that could touch memory unseen is
  * refused with its source line. Each basic block is listed, and sets a flag for line coverage.
  *
+ * A function that has no sanitizer hooks, as none has in optimised code, gets one before each
+ * instruction that accesses memory. So its stores are checked as clang merged and ordered them.
+ *
  * A real program keeps all its instructions, and reports only its stores, flushes and fences. */
 #ifndef SD_SIM_ASSEMBLY_H
 #define SD_SIM_ASSEMBLY_H
 
-#include "base/text.h"
+#include "sim/widths.h"
 
 enum sd_code {
     SD_PORT_CODE,
@@ -16,8 +19,10 @@ enum sd_code {
     SD_PROGRAM_CODE
 };
 
-/* Cuts `input` up. `name` is the source file, for errors outside any function. */
+/* Cuts `input` up. `name` is the source file, for errors outside any function. The output
+ * is whole once the `widths` that it has asked for are defined. */
 enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
-                                   struct sd_text *output, struct sd_error *err);
+                                   struct sd_text *output, struct sd_widths *widths,
+                                   struct sd_error *err);
 
 #endif

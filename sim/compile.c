@@ -1,166 +1,65 @@
 #include "sim/compile.h"
 
 #include "base/file.h"
-#include "sim/assembly.h"
+#include "sim/cc_outputs.h"
 #include "sim/imports.h"
 #include "sim/port.h"
+#include "sim/store_order.h"
 
 #include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* These follow the user's flags, and so override them. */
-static const char *const instrumentation[] = {
-    "-g", "-fPIC", "-fno-builtin", "-fno-plt", "-fno-lto", "-U_FORTIFY_SOURCE", "-masm=att",
-    "-fintegrated-as", "-fverbose-asm", "-fno-stack-protector", "-fcf-protection=none",
+/* These lists follow the user's flags, and so override them. */
+static const char *const for_all_code[] = {
+    /* Clang 14 cannot assemble its own DWARF 5 for a source that is spelled ./NAME. */
+    "-gdwarf-4", "-g", "-fno-lto", "-U_FORTIFY_SOURCE", "-masm=att", "-fintegrated-as",
+    "-fverbose-asm",
     /* Call stacks come from frame pointers, and inserted calls push below the stack pointer. */
     "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fno-optimize-sibling-calls",
-    "-mno-red-zone",
-    /* Hooks are called by name, and no stack slot serves two variables. */
-    "-mcmodel=small", "-mllvm", "-no-stack-coloring",
-    /* An uninitialised local reads the same in every run. */
-    "-ftrivial-auto-var-init=pattern",
-    /* Outline hooks on every access. */
-    "-fsanitize=kernel-address", "-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm",
-    "-asan-opt=0", "-mllvm", "-asan-stack=0",
-    /* Locals too, since a copy can leave undecided bytes in them. */
-    "-mllvm", "-asan-use-stack-safety=0", "-mllvm", "-asan-globals=0", "-mllvm",
-    "-asan-memory-access-callback-prefix=__sd_",
-    /* No function or pointer may opt out of them. */
-    "-Daddress_space(n)=", "-D__address_space__(n)=", "-Dno_sanitize(...)=unused",
-    "-D__no_sanitize__(...)=unused", "-Dno_sanitize_address=unused",
-    "-D__no_sanitize_address__=unused", "-Dno_address_safety_analysis=unused",
-    "-D__no_address_safety_analysis__=unused", "-Ddisable_sanitizer_instrumentation=unused",
-    "-D__disable_sanitizer_instrumentation__=unused", "-mclwb", "-mclflushopt", "-mcx16",
-    "-D__SUNDEW__", "-Wno-unused-command-line-argument"};
+    "-mllvm", "-enable-shrink-wrap=false", "-mno-red-zone", "-Wno-unused-command-line-argument"};
 
-/* A program runs for real, and only its stores matter. */
-static const char *const program_instrumentation[] = {"-g",
-                                                      "-fno-builtin",
-                                                      "-fno-lto",
-                                                      "-U_FORTIFY_SOURCE",
-                                                      "-masm=att",
-                                                      "-fintegrated-as",
-                                                      "-fverbose-asm",
-                                                      "-fno-omit-frame-pointer",
-                                                      "-fno-optimize-sibling-calls",
-                                                      "-mno-red-zone",
-                                                      "-fsanitize=kernel-address",
-                                                      "-mllvm",
-                                                      "-asan-instrumentation-with-call-threshold=0",
-                                                      "-mllvm",
-                                                      "-asan-opt=0",
-                                                      "-mllvm",
-                                                      "-asan-stack=0",
-                                                      "-mllvm",
-                                                      "-asan-globals=0",
-                                                      "-mllvm",
-                                                      "-asan-instrument-reads=0",
-                                                      "-mllvm",
-                                                      "-asan-memory-access-callback-prefix=__sd_",
-                                                      "-Wno-unused-command-line-argument"};
+static const char *const for_ports[] = {"-fPIC", "-fno-plt", "-fno-stack-protector",
+                                        "-fcf-protection=none", "-mcmodel=small",
+                                        /* An uninitialised local reads the same in every run. */
+                                        "-ftrivial-auto-var-init=pattern",
+                                        /* No pointer may opt out of the hooks. */
+                                        "-Daddress_space(n)=", "-D__address_space__(n)=", "-mclwb",
+                                        "-mclflushopt", "-mcx16", "-D__SUNDEW__"};
 
-static const char *const flags_with_value[] = {
-    "-I",         "-D",      "-U",        "-include", "-imacros", "-isystem", "-iquote",
-    "-idirafter", "-MF",     "-MT",       "-MQ",      "-x",       "-Xclang",  "-Xpreprocessor",
-    "-mllvm",     "-target", "--sysroot", "--param",  "-Xlinker"};
+/* Outline hooks on every access. They would keep an optimiser from merging and moving stores. */
+static const char *const hooks[] = {"-fno-builtin", "-fsanitize=kernel-address",
+                                    "-mllvm",       "-asan-instrumentation-with-call-threshold=0",
+                                    "-mllvm",       "-asan-opt=0",
+                                    "-mllvm",       "-asan-stack=0",
+                                    "-mllvm",       "-asan-globals=0",
+                                    "-mllvm",       "-asan-memory-access-callback-prefix=__sd_"};
 
-/* Sundew does its own linking and sanitising, and stands in for these libraries. */
-static const char *const ignored_flags[] = {"-shared", "-static",   "-pie",      "-no-pie",
-                                            "-s",      "-rdynamic", "-lc",       "-lm",
-                                            "-lrt",    "-ldl",      "-lpthread", "-lpmem"};
-static const char *const ignored_prefixes[] = {"-fsanitize", "-Wl,", "-gsplit-dwarf", "--coverage"};
+/* A function that is built for ThreadSanitizer loads nothing that its source would not. */
+static const char *const no_speculation[] = {"-fsanitize=thread",
+                                             "-mllvm",
+                                             "-tsan-instrument-memory-accesses=0",
+                                             "-mllvm",
+                                             "-tsan-instrument-func-entry-exit=0",
+                                             "-mllvm",
+                                             "-tsan-instrument-atomics=0",
+                                             "-mllvm",
+                                             "-tsan-instrument-memintrinsics=0"};
 
 struct job {
     struct sd_arena arena;
+    struct sd_cc_request request;
     const char *home;
     const char *clang;
     const char *folder; /* Of temporary files. */
-    struct sd_words temporaries;
-    struct sd_words flags;
-    struct sd_words inputs; /* Files and libraries, in the order of the link. */
+    size_t temporary_count;
+    struct sd_words outputs;
     struct sd_words command;
-    const char *output;
-    enum {
-        LINK,
-        OBJECT,
-        ASSEMBLY,
-        PASS_THROUGH
-    } goal;
-    enum sd_code code;
 };
-
-static bool is_among(const char *word, const char *const *list, size_t count, bool prefix)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (word && (prefix ? sd_starts_with(word, list[i]) : strcmp(word, list[i]) == 0))
-            return true;
-    }
-    return false;
-}
-
-static bool has_flag(const struct job *job, const char *prefix)
-{
-    SD_EACH(flag, job->flags) {
-        if (sd_starts_with(*flag, prefix))
-            return true;
-    }
-    return false;
-}
-
-static bool is_ignored(const struct job *job, const char *word)
-{
-    if (job->code == SD_PROGRAM_CODE)
-        return sd_starts_with(word, "-fsanitize") || strcmp(word, "--program") == 0;
-    return is_among(word, ignored_flags, SD_COUNT(ignored_flags), false) ||
-           is_among(word, ignored_prefixes, SD_COUNT(ignored_prefixes), true);
-}
-
-static void add_input(struct job *job, const char *word)
-{
-    if (!is_ignored(job, word))
-        SD_PUSH(job->inputs, word);
-}
-
-static enum sd_status parse(struct job *job, const struct sd_words *arguments, struct sd_error *err)
-{
-    static const char *const no_code[] = {"-E", "-M", "-MM", "-fsyntax-only"};
-    static const char *const for_linker[] = {"-o", "-l", "-L"};
-    if (is_among("--program", arguments->items, arguments->count, false))
-        job->code = SD_PROGRAM_CODE;
-    for (size_t i = 0; i < arguments->count; i++) {
-        const char *word = arguments->items[i];
-        bool joins = is_among(word, for_linker, SD_COUNT(for_linker), false);
-        bool has_value = is_among(word, flags_with_value, SD_COUNT(flags_with_value), false);
-        if ((joins || has_value) && ++i == arguments->count)
-            return sd_fail(err, SD_EINPUT, "%s needs a value", word);
-        if (joins)
-            word = sd_arena_format(&job->arena, "%s%s", word, arguments->items[i]);
-        if (is_among(word, no_code, SD_COUNT(no_code), false))
-            job->goal = PASS_THROUGH;
-
-        if (word[0] == '@')
-            return sd_fail(err, SD_EINPUT, "response files such as %.80s are not supported", word);
-        if (strcmp(word, "--library") == 0) {
-            job->code = SD_MAX(job->code, SD_LIBRARY_CODE);
-        } else if (sd_starts_with(word, "-o")) {
-            job->output = word + 2;
-        } else if (strcmp(word, "-c") == 0 || strcmp(word, "-S") == 0) {
-            job->goal = SD_MAX(job->goal, word[1] == 'c' ? OBJECT : ASSEMBLY);
-        } else if (word[0] != '-' || word[1] == '\0' || word[1] == 'l' || word[1] == 'L' ||
-                   sd_starts_with(word, "-Wl,")) {
-            add_input(job, word);
-        } else if (!is_ignored(job, word)) {
-            SD_PUSH(job->flags, word);
-            if (has_value)
-                SD_PUSH(job->flags, arguments->items[i]);
-        }
-    }
-    return SD_OK;
-}
 
 static void add_words(struct job *job, const char *const *words, size_t count)
 {
@@ -190,9 +89,17 @@ static enum sd_status run(struct job *job, const char *failure, struct sd_error 
 
 static const char *temporary(struct job *job, const char *suffix)
 {
-    SD_PUSH(job->temporaries,
-            sd_arena_format(&job->arena, "%s/%zu%s", job->folder, job->temporaries.count, suffix));
-    return SD_LAST(job->temporaries);
+    return sd_arena_format(&job->arena, "%s/%zu%s", job->folder, job->temporary_count++, suffix);
+}
+
+/* Ends the command with `flag` and a temporary file, runs it, and reads that file. */
+static enum sd_status run_for_text(struct job *job, const char *flag, const char *source,
+                                   char **text, struct sd_error *err)
+{
+    const char *path = temporary(job, ".s");
+    ADD(job, flag, path);
+    SD_TRY(run(job, sd_arena_format(&job->arena, "%s does not compile", source), err));
+    return sd_read_text_up_to(path, SD_FILE_LIMIT, &job->arena, text, err);
 }
 
 static const char *with_suffix(struct job *job, const char *path, const char *suffix)
@@ -203,124 +110,275 @@ static const char *with_suffix(struct job *job, const char *path, const char *su
                            path, suffix);
 }
 
+/* Optimised code is left as clang would ship it, and gets its hooks when it is rewritten. Sundew's
+ * own library ships nowhere, and the sanitizer's hooks are quicker. */
+static bool is_as_shipped(const struct sd_cc_request *request)
+{
+    return request->is_optimised && request->code != SD_LIBRARY_CODE;
+}
+
 static void begin_compiling(struct job *job)
 {
+    const struct sd_cc_request *request = &job->request;
     ADD(job, job->clang, "-O0");
-    add_words(job, job->flags.items, job->flags.count);
-    if (job->code == SD_PROGRAM_CODE) {
-        add_words(job, program_instrumentation, SD_COUNT(program_instrumentation));
-        return;
+    add_words(job, request->flags.items, request->flags.count);
+    add_words(job, for_all_code, SD_COUNT(for_all_code));
+    if (!is_as_shipped(request)) {
+        add_words(job, hooks, SD_COUNT(hooks));
+        /* Only a program's stores matter. A copy can leave undecided bytes in a port's locals. */
+        if (request->code == SD_PROGRAM_CODE)
+            ADD(job, "-mllvm", "-asan-instrument-reads=0");
+        else
+            ADD(job, "-mllvm", "-asan-use-stack-safety=0", "-mllvm", "-no-stack-coloring");
     }
-    add_words(job, instrumentation, SD_COUNT(instrumentation));
+    if (request->code == SD_PROGRAM_CODE)
+        return;
+    add_words(job, for_ports, SD_COUNT(for_ports));
     ADD(job, "-include", sd_arena_format(&job->arena, "%s/include/sundew/marks.h", job->home));
     ADD(job, "-isystem", sd_arena_format(&job->arena, "%s/include", job->home), "-isystem",
         sd_arena_format(&job->arena, "%s/include/sundew/compat", job->home));
 }
 
-static enum sd_status compile(struct job *job, const char *source, const char *output,
+static void add_source(struct job *job, const struct sd_cc_input *input)
+{
+    ADD(job, "-x", input->language ? input->language : "none", input->word);
+}
+
+/* The file that the dependencies of a source are about. */
+static const char *target_of(const struct job *job, const struct sd_cc_input *input)
+{
+    return job->request.goal == SD_CC_LINK ? job->request.output : input->output;
+}
+
+static bool lists_dependencies(const struct job *job)
+{
+    const struct sd_words *flags = &job->request.dependency_flags;
+    return sd_cc_has_flag(flags, "-MD") || sd_cc_has_flag(flags, "-MMD");
+}
+
+static void add_dependency_flags(struct job *job, const struct sd_cc_input *input)
+{
+    const struct sd_words *flags = &job->request.dependency_flags;
+    add_words(job, flags->items, flags->count);
+    if (!lists_dependencies(job))
+        return;
+    if (!sd_cc_has_flag(flags, "-MF"))
+        ADD(job, "-MF", with_suffix(job, target_of(job, input), ".d"));
+    if (!sd_cc_has_flag(flags, "-MT") && !sd_cc_has_flag(flags, "-MQ"))
+        ADD(job, "-MQ", target_of(job, input));
+}
+
+/* A pipe can be read only once. */
+static bool is_regular(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* True if the source has reacted to the sanitizer, and calls its runtime. */
+static bool needs_runtime(const char *assembly)
+{
+    for (const char *name = assembly; (name = strstr(name, "__tsan_")); name++) {
+        if (!sd_starts_with(name, "__tsan_init"))
+            return true;
+    }
+    return strstr(assembly, "*Annotate") != NULL;
+}
+
+/* An optimiser may load a value before it knows that it needs it, which would look like a race. So
+ * code without such loads takes the place of `assembly`, provided that its stores are the same. */
+static enum sd_status avoid_speculation(struct job *job, const struct sd_cc_input *input,
+                                        char **assembly, struct sd_error *err)
+{
+    if (!is_as_shipped(&job->request) || job->request.code == SD_PROGRAM_CODE ||
+        !is_regular(input->word))
+        return SD_OK;
+    char *cautious;
+    begin_compiling(job);
+    add_words(job, no_speculation, SD_COUNT(no_speculation));
+    ADD(job, "-w", "-S");
+    add_source(job, input);
+    SD_TRY(run_for_text(job, "-o", input->word, &cautious, err));
+    if (!needs_runtime(cautious) && sd_stores_agree(*assembly, cautious))
+        *assembly = cautious;
+    return SD_OK;
+}
+
+static enum sd_status settle_widths(struct job *job, const char *source,
+                                    const struct sd_widths *widths, struct sd_text *assembly,
+                                    struct sd_error *err)
+{
+    if (widths->places.count == 0)
+        return SD_OK;
+    const char *path = temporary(job, ".s");
+    SD_TRY(sd_write_file(path, widths->statements.items, widths->statements.count, err));
+    char *intel;
+    ADD(job, job->clang, "-cc1as", "-triple", "x86_64-linux-gnu", "-filetype", "asm",
+        "-output-asm-variant", "1", path);
+    SD_TRY(run_for_text(job, "-o", source, &intel, err));
+    return sd_widths_define(widths, intel, assembly, err);
+}
+
+static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
                               struct sd_error *err)
 {
-    const char *assembly = temporary(job, ".s");
-    const char *target = job->goal != LINK ? output : job->output;
-    begin_compiling(job);
-    if (has_flag(job, "-MD") || has_flag(job, "-MMD")) {
-        if (!has_flag(job, "-MF"))
-            ADD(job, "-MF", with_suffix(job, target, ".d"));
-        if (!has_flag(job, "-MT") && !has_flag(job, "-MQ"))
-            ADD(job, "-MQ", target);
-    }
-    ADD(job, "-S", source, "-o", assembly);
-    SD_TRY(run(job, sd_arena_format(&job->arena, "%s does not compile", source), err));
-
     char *text;
+    begin_compiling(job);
+    add_dependency_flags(job, input);
+    ADD(job, "-S");
+    add_source(job, input);
+    SD_TRY(run_for_text(job, "-o", input->word, &text, err));
+    SD_TRY(avoid_speculation(job, input, &text, err));
+
+    bool stops = job->request.goal == SD_CC_ASSEMBLY;
+    const char *assembly = stops ? input->output : temporary(job, ".s");
     struct sd_text rewritten = {0};
-    SD_TRY(sd_read_text_up_to(assembly, SD_FILE_LIMIT, &job->arena, &text, err));
-    enum sd_status status = sd_assembly_rewrite(text, source, job->code, &rewritten, err);
+    struct sd_widths widths = {.arena = &job->arena};
+    enum sd_status status =
+        sd_assembly_rewrite(text, input->word, job->request.code, &rewritten, &widths, err);
     if (status == SD_OK)
-        status = sd_write_file(job->goal == ASSEMBLY ? output : assembly, rewritten.items,
-                               rewritten.count, err);
+        status = settle_widths(job, input->word, &widths, &rewritten, err);
+    if (status == SD_OK)
+        status = sd_write_file(assembly, rewritten.items, rewritten.count, err);
     free(rewritten.items);
-    if (status != SD_OK || job->goal == ASSEMBLY)
+    sd_widths_free(&widths);
+    if (status != SD_OK || stops)
         return status;
-    ADD(job, job->clang, "-w", "-Wa,--no-warn", "-c", assembly, "-o", output);
-    return run(job, sd_arena_format(&job->arena, "%s does not assemble", source), err);
+    ADD(job, job->clang, "-w", "-Wa,--no-warn", "-fdebug-default-version=4", "-c", assembly, "-o",
+        input->output);
+    return run(job, sd_arena_format(&job->arena, "%s does not assemble", input->word), err);
+}
+
+/* Files go straight to the linker, since clang would compile any whose suffix it knows. */
+static void add_link_inputs(struct job *job)
+{
+    SD_EACH(input, job->request.inputs) {
+        if (input->language)
+            ADD(job, input->output);
+        else if (input->word[0] == '-')
+            ADD(job, input->word);
+        else
+            ADD(job, "-Xlinker", input->word);
+    }
 }
 
 /* The linker reports each use of a name that Sundew lacks, with its source line. */
 static enum sd_status link_port(struct job *job, struct sd_error *err)
 {
+    const char *output = job->request.output;
     ADD(job, job->clang, "-shared", "-nostdlib", "-fuse-ld=bfd",
-        "-Wl,-z,defs,-z,now,-z,separate-code,-Bsymbolic,-u,sundew_port", "-o", job->output);
+        "-Wl,-z,defs,-z,now,-z,separate-code,-Bsymbolic,-u,sundew_port", "-o", output);
     struct sd_words names = {0};
     sd_import_names(&names);
     SD_EACH(name, names)
         ADD(job, sd_arena_format(&job->arena, "-Wl,--ignore-unresolved-symbol=%s", *name));
     free(names.items);
     ADD(job, "-Wl,-Bstatic");
-    add_words(job, job->inputs.items, job->inputs.count);
+    add_link_inputs(job);
     ADD(job, sd_arena_format(&job->arena, "%s/libsundew-vfs.a", job->home));
     SD_TRY(run(
         job,
         "the port does not link; of the C library it may use only memory, string, formatting and sorting functions, whose accesses Sundew can see",
         err));
     struct sd_port port;
-    enum sd_status status = sd_port_open(&port, job->output, NULL, err);
+    enum sd_status status = sd_port_open(&port, output, NULL, err);
     sd_port_close(&port);
-    if (status != SD_OK)
-        unlink(job->output);
+    if (status != SD_OK && is_regular(output))
+        unlink(output);
     return status;
 }
 
 static enum sd_status link_program(struct job *job, struct sd_error *err)
 {
-    ADD(job, job->clang, "-Wno-unused-command-line-argument", "-o", job->output);
-    add_words(job, job->flags.items, job->flags.count);
-    ADD(job, "-x", "none");
-    add_words(job, job->inputs.items, job->inputs.count);
+    ADD(job, job->clang, "-Wno-unused-command-line-argument", "-o", job->request.output);
+    add_words(job, job->request.flags.items, job->request.flags.count);
+    add_link_inputs(job);
     ADD(job, sd_arena_format(&job->arena, "%s/libsundew-program.a", job->home));
     return run(job, "the program does not link", err);
 }
 
-static enum sd_status build(struct job *job, struct sd_error *err)
+static const char *output_of(struct job *job, const char *source)
 {
-    static const char *const compiled[] = {".o", ".a", ".lo"};
-    if (job->goal != LINK && job->output && job->inputs.count > 1)
-        return sd_fail(err, SD_EINPUT, "-o names one file, but there are several to compile");
-    if (job->goal == LINK && !job->output)
-        job->output = "a.out";
-    SD_EACH(input, job->inputs) {
-        const char *suffix = strrchr(*input, '.');
-        if ((*input)[0] == '-' && (*input)[1] != '\0')
+    const struct sd_cc_request *request = &job->request;
+    const char *slash = strrchr(source, '/');
+    if (request->goal == SD_CC_LINK)
+        return temporary(job, ".o");
+    if (request->output)
+        return request->output;
+    return with_suffix(job, slash ? slash + 1 : source,
+                       request->goal == SD_CC_OBJECT ? ".o" : ".s");
+}
+
+static enum sd_status name_outputs(struct job *job, struct sd_error *err)
+{
+    struct sd_cc_request *request = &job->request;
+    size_t sources = 0;
+    if (request->goal == SD_CC_LINK && !request->output)
+        request->output = "a.out";
+    if (request->output)
+        SD_PUSH(job->outputs, request->output);
+    SD_EACH(path, request->side_outputs)
+        SD_PUSH(job->outputs, *path);
+    SD_EACH(input, request->inputs) {
+        if (!input->language || request->goal == SD_CC_NO_CODE)
             continue;
-        if (is_among(suffix, compiled, SD_COUNT(compiled), false) ||
-            (job->code == SD_PROGRAM_CODE && job->goal == LINK && !sd_ends_with(*input, ".c") &&
-             !has_flag(job, "-x")))
-            continue;
-        if (!sd_ends_with(*input, ".c") && (sd_ends_with(*input, ".i") || !has_flag(job, "-x")))
-            return sd_fail(
-                err, SD_EINPUT,
-                "%s: a port is built from .c files, and from objects and archives that sundew cc compiled",
-                *input);
-        const char *slash = strrchr(*input, '/');
-        const char *output = job->goal == LINK ? temporary(job, ".o") : job->output;
-        if (!output)
-            output =
-                with_suffix(job, slash ? slash + 1 : *input, job->goal == OBJECT ? ".o" : ".s");
-        SD_TRY(compile(job, *input, output, err));
-        *input = output;
+        sources++;
+        input->output = output_of(job, input->word);
+        SD_PUSH(job->outputs, input->output);
+        if (lists_dependencies(job) && !sd_cc_has_flag(&request->dependency_flags, "-MF"))
+            SD_PUSH(job->outputs, with_suffix(job, target_of(job, input), ".d"));
     }
-    if (job->goal != LINK)
+    if (request->goal != SD_CC_LINK && request->output && sources > 1)
+        return sd_fail(err, SD_EINPUT, "-o names one file, but there are several to compile");
+    return SD_OK;
+}
+
+static enum sd_status protect_inputs(struct job *job, struct sd_error *err)
+{
+    SD_TRY(sd_cc_check_arguments(&job->request, &job->outputs, &job->arena, err));
+    if (!sd_cc_may_replace_text(&job->outputs))
         return SD_OK;
-    return job->code == SD_PROGRAM_CODE ? link_program(job, err) : link_port(job, err);
+    SD_EACH(input, job->request.inputs) {
+        /* Preprocessed text includes nothing. */
+        if (!input->language || sd_ends_with(input->language, "cpp-output") ||
+            strcmp(input->language, "assembler") == 0 || !is_regular(input->word))
+            continue;
+        char *rule;
+        begin_compiling(job);
+        ADD(job, "-w", "-M", "-MG", "-MT", "target");
+        add_source(job, input);
+        SD_TRY(run_for_text(job, "-MF", input->word, &rule, err));
+        SD_TRY(sd_cc_check_rule(rule, &job->outputs, err));
+    }
+    return SD_OK;
 }
 
 static enum sd_status pass_through(struct job *job, struct sd_error *err)
 {
+    const struct sd_cc_request *request = &job->request;
     begin_compiling(job);
-    add_words(job, job->inputs.items, job->inputs.count);
-    if (job->output)
-        ADD(job, "-o", job->output);
+    add_words(job, request->dependency_flags.items, request->dependency_flags.count);
+    SD_EACH(input, request->inputs)
+        add_source(job, input);
+    if (request->output)
+        ADD(job, "-o", request->output);
     return run(job, "clang failed", err);
+}
+
+static enum sd_status build(struct job *job, struct sd_error *err)
+{
+    const struct sd_cc_request *request = &job->request;
+    SD_TRY(name_outputs(job, err));
+    SD_TRY(protect_inputs(job, err));
+    if (request->goal == SD_CC_NO_CODE)
+        return pass_through(job, err);
+    SD_EACH(input, request->inputs) {
+        if (input->language)
+            SD_TRY(compile(job, input, err));
+    }
+    if (request->goal != SD_CC_LINK)
+        return SD_OK;
+    return request->code == SD_PROGRAM_CODE ? link_program(job, err) : link_port(job, err);
 }
 
 static enum sd_status build_in_folder(struct job *job, struct sd_error *err)
@@ -329,9 +387,7 @@ static enum sd_status build_in_folder(struct job *job, struct sd_error *err)
     if (!job->folder)
         return SD_ESYSTEM;
     enum sd_status status = build(job, err);
-    SD_EACH(path, job->temporaries)
-        unlink(*path);
-    rmdir(job->folder);
+    sd_remove_folder(job->folder);
     return status;
 }
 
@@ -339,13 +395,13 @@ enum sd_status sd_compile(const struct sd_words *arguments, const char *home, st
 {
     const char *clang = getenv("SUNDEW_CLANG");
     struct job job = {.home = home, .clang = clang && *clang ? clang : "clang"};
-    enum sd_status status = parse(&job, arguments, err);
-    if (status == SD_OK)
-        status = job.goal == PASS_THROUGH || job.inputs.count == 0 ? pass_through(&job, err)
-                                                                   : build_in_folder(&job, err);
-    free(job.temporaries.items);
-    free(job.flags.items);
-    free(job.inputs.items);
+    enum sd_status status = sd_cc_parse(&job.request, arguments, &job.arena, err);
+    if (status == SD_OK && job.request.inputs.count == 0)
+        status = pass_through(&job, err);
+    else if (status == SD_OK)
+        status = build_in_folder(&job, err);
+    sd_cc_request_free(&job.request);
+    free(job.outputs.items);
     free(job.command.items);
     sd_arena_free(&job.arena);
     return status;

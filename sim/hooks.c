@@ -2,6 +2,7 @@
 #include "sim/entry.h"
 #include "sim/imports.h"
 #include "sim/instruction.h"
+#include "sim/quick_access.h"
 #include "sim/record.h"
 #include "sim/watch.h"
 
@@ -169,6 +170,9 @@ void sd_instruction(void *address, struct saved_registers *registers)
     case SD_DOES_LOAD:
         sd_memory_inspect(address, size);
         break;
+    case SD_DOES_PEEK:
+        peek_any(address, size);
+        break;
     case SD_DOES_STORE:
         store_any(address, size);
         break;
@@ -232,7 +236,9 @@ const struct sd_import sd_hook_imports[] = {
     SD_IMPORT("__sd_peekN_noabort", peek_any),
     SD_IMPORT("__sd_updateN_noabort", update_any),
     SD_IMPORT("__sd_instruction", sd_instruction_entry),
+    SD_IMPORT("__sd_access", sd_access_entry),
     SD_IMPORT("__asan_handle_no_return", ignore),
+    SD_IMPORT("__tsan_init", ignore),
     {"__sd_window", NULL, &sd_memory.window},
     {"__sd_lowest_stack_symbol", NULL, &sd_memory.lowest_stack_symbol},
     {0},

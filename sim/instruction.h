@@ -2,7 +2,8 @@
  * numbers, so they never change.
  *
  * The port pushes rdi, loads the operand's address into it, pushes `kind | size << 8` and calls
- * __sd_instruction, which preserves every other register and the flags. */
+ * __sd_instruction, which preserves every other register and the flags. A plain load, store or
+ * update may call __sd_access instead, in the same way. */
 #ifndef SD_SIM_INSTRUCTION_H
 #define SD_SIM_INSTRUCTION_H
 
@@ -27,6 +28,9 @@ enum sd_instruction {
 
     /* The hook replaces these too. */
     SD_DOES_FULL_FENCE = 14,
+
+    /* The load with which the compiler begins a loop around a locked instruction. */
+    SD_DOES_PEEK = 15,
 };
 
 #endif

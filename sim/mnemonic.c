@@ -29,6 +29,13 @@ static const char updating[] =
 static const char bit_tests[] = "bt? bts? btr? btc?";
 static const char streaming[] = "movnti? movntdq movntps movntpd vmovntdq vmovntps vmovntpd";
 
+/* What else the compiler emits with memory as the last operand. As any other, memory is read. */
+static const char also_reading[] = "bt? push? call? jmp? fld* fild* fadd* fsub* fmul* fdiv* fcom* "
+                                   "fiadd* fisub* fimul* fidiv* ficom* ldmxcsr vldmxcsr";
+static const char also_updating[] = "rol? ror? rcl? rcr? sal? shld? shrd? bts? btr? btc?";
+static const char storing[] = "mov* vmov* kmov* set* fst* fist* fnst* pextr* vpextr* extractps "
+                              "vextract* vcvtps2ph vpmov* stmxcsr vstmxcsr";
+
 static bool is_one_of(const char *mnemonic, const char *list)
 {
     while (*list) {
@@ -52,7 +59,7 @@ static bool find_address(const char *operands, struct sd_effect *effect)
         for (bool inside = false; operands[length] && (inside || operands[length] != ','); length++)
             inside = operands[length] == '(' || (inside && operands[length] != ')');
         bool is_register = operands[0] == '%' && !memchr(operands, ':', length);
-        if (!is_register && operands[0] != '$') {
+        if (!is_register && operands[0] != '$' && operands[0] != '{') {
             snprintf(effect->address, sizeof effect->address, "%.*s", (int)length, operands);
             last = operands[length] == '\0';
         }
@@ -177,6 +184,34 @@ struct sd_effect sd_statement_effect(const struct sd_statement *statement)
     effect.refused = effect.refused || far_bit || partial || is_one_of(mnemonic, unseen) ||
                      statement->byte_count > 0 || (effect.does && effect.size == 0) ||
                      (statement->repeated && !is_one_of(mnemonic, "nop bsf? ret?"));
+    return effect;
+}
+
+struct sd_effect sd_plain_effect(const struct sd_statement *statement)
+{
+    const char *mnemonic = statement->mnemonic;
+    bool is_indirect = statement->operands[0] == '*';
+    struct sd_effect effect = {0};
+    bool is_last = find_address(statement->operands + is_indirect, &effect);
+    if (!effect.address[0] || is_one_of(mnemonic, without_access) ||
+        (!is_indirect && is_one_of(mnemonic, "j* loop* call?")))
+        return (struct sd_effect){0};
+    char *decoration = strchr(effect.address, '{');
+    bool is_masked = decoration && decoration[1] == '%';
+    if (decoration)
+        decoration[decoration[-1] == ' ' ? -1 : 0] = '\0';
+
+    if (!is_last || is_one_of(mnemonic, reading) || is_one_of(mnemonic, also_reading))
+        effect.does = SD_DOES_LOAD;
+    else if (is_masked || is_one_of(mnemonic, updating) || is_one_of(mnemonic, also_updating))
+        effect.does = SD_DOES_UPDATE;
+    else if (is_one_of(mnemonic, storing))
+        effect.does = SD_DOES_STORE;
+    effect.refused = !effect.does || is_one_of(mnemonic, "movabs?") ||
+                     strchr(statement->operands, ':') ||
+                     strlen(effect.address) == sizeof effect.address - 1;
+    if (is_one_of(mnemonic, "movb movw movl movq cmpb cmpw cmpl cmpq"))
+        effect.size = size_of_letter(mnemonic[3]);
     return effect;
 }
 

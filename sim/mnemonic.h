@@ -32,6 +32,10 @@ struct sd_effect {
 
 struct sd_effect sd_statement_effect(const struct sd_statement *statement);
 
+/* The plain load, store or update of one of the compiler's own statements, for code in which no
+ * hook announces it. `size` is 0 where the mnemonic does not show it. */
+struct sd_effect sd_plain_effect(const struct sd_statement *statement);
+
 /* Recognises a flush or fence that is spelled wholly in bytes. `does` is 0 for anything else. */
 struct sd_effect sd_bytes_effect(const uint8_t *bytes, size_t count);
 
