@@ -34,7 +34,7 @@ void sd_drive_forget_arguments(void)
 static void *lend(size_t size, bool writable)
 {
     if (size + 2 * GAP > SD_EXCHANGE_END - exchange_top)
-        sd_run_fault(SD_FAULT_CRASH,
+        sd_run_fault(SD_FAULT_LIMIT,
                      "the threads of one workload may read and write 64 MiB in all");
     uint64_t offset = exchange_top + GAP;
     exchange_top = offset + (size + GAP - 1) / GAP * GAP;

@@ -11,11 +11,14 @@
 
 static bool (*hook)(const void *address, size_t size, unsigned does, const void *caller);
 
-bool __sd_is_recorded; /* Compiled code reads it. */
+/* Compiled code reads these. */
+bool __sd_is_observed;
+bool __sd_is_recorded;
 
 __attribute__((constructor(101))) static void find_hook(void)
 {
     hook = (__typeof__(hook))dlsym(RTLD_DEFAULT, "sundew_pmem_hook");
+    __sd_is_observed = hook != NULL;
 }
 
 static void *store(void *address, size_t size, const void *caller)
