@@ -1,10 +1,13 @@
 #include "base/text.h"
 
+#include "base/unicode.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistr.h>
 
 void sd_text_bytes(struct sd_text *text, const char *bytes, size_t length)
 {
@@ -43,42 +46,22 @@ char *sd_text_finish(struct sd_text *text, struct sd_arena *arena)
 /* The length of the first character, or 0 if it is not one that XML and terminals accept. */
 static size_t printable_length(const unsigned char *bytes, size_t available)
 {
-    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
-    if (bytes[0] < 0x80)
-        return bytes[0] >= 0x20 && bytes[0] != 0x7f;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
-        return 0;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < smallest[length] || code > 0x10ffff || surrogate || code == 0xfffe || code == 0xffff)
-        return 0;
-    return length;
-}
-
-static void add_escaped(struct sd_text *text, const char *bytes, size_t length, const char *special)
-{
-    for (size_t i = 0; i < length;) {
-        size_t step = printable_length((const unsigned char *)bytes + i, length - i);
-        if (step == 0) {
-            sd_text_add(text, "\\x%02x", (unsigned char)bytes[i++]);
-            continue;
-        }
-        if (strchr(special, bytes[i]))
-            sd_text_bytes(text, "\\", 1);
-        sd_text_bytes(text, bytes + i, step);
-        i += step;
-    }
+    ucs4_t code;
+    int length = u8_mbtoucr(&code, bytes, available);
+    bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    return length < 0 || is_control || code == 0xfffe || code == 0xffff ? 0 : (size_t)length;
 }
 
 void sd_text_printable(struct sd_text *text, const char *bytes, size_t length)
 {
-    add_escaped(text, bytes, length, "");
+    for (size_t i = 0; i < length;) {
+        size_t step = printable_length((const unsigned char *)bytes + i, length - i);
+        if (step == 0)
+            sd_text_add(text, "\\x%02x", (unsigned char)bytes[i++]);
+        else
+            sd_text_bytes(text, bytes + i, step);
+        i += step;
+    }
 }
 
 char *sd_printable(struct sd_arena *arena, const char *bytes)
@@ -88,12 +71,35 @@ char *sd_printable(struct sd_arena *arena, const char *bytes)
     return sd_text_finish(&text, arena);
 }
 
+/* Shows what a reader of the text could not see. */
+static void add_character(struct sd_text *text, const char *bytes, bool follows_ascii)
+{
+    struct sd_character character = sd_character_at(bytes);
+    bool is_spelling = character.kind == SD_CHAR_JOINER && !follows_ascii;
+    if (*bytes == '"' || *bytes == '\\')
+        sd_text_bytes(text, "\\", 1);
+    if (*bytes == ' ' || is_spelling || !sd_is_blank(character)) {
+        sd_text_printable(text, bytes, character.length);
+        return;
+    }
+    for (size_t i = 0; i < character.length; i++)
+        sd_text_add(text, "\\x%02x", (unsigned char)bytes[i]);
+}
+
 void sd_text_word(struct sd_text *text, const char *word)
 {
-    size_t length = strlen(word);
     struct sd_text escaped = {0};
-    add_escaped(&escaped, word, length, "\"\\");
-    bool bare = length > 0 && escaped.count == length && !strpbrk(word, " #'");
+    bool bare =
+        *word && *word != '(' && !sd_is_quote(sd_character_at(word)) && !strpbrk(word, " #'");
+    bool follows_ascii = true;
+    for (const char *rest = word; *rest;) {
+        struct sd_character next = sd_character_at(rest);
+        add_character(&escaped, rest, follows_ascii);
+        bare = bare && next.kind != SD_CHAR_SEMICOLON;
+        follows_ascii = sd_is_ascii(next);
+        rest += next.length;
+    }
+    bare = bare && escaped.count == strlen(word);
     sd_text_add(text, bare ? "%s" : "\"%s\"", sd_text_string(&escaped));
     free(escaped.items);
 }
@@ -191,6 +197,7 @@ enum sd_status sd_match_word(const char *word, const char *what, const char *con
     else
         sd_error_set(err, "unknown %s '%s'; did you mean '%s'?", what, sd_text_string(&shown),
                      valid[nearest]);
+    sd_error_name_character(err, word, true);
     free(shown.items);
     *index = 0;
     return SD_EINPUT;

@@ -27,7 +27,8 @@ char *sd_text_finish(struct sd_text *text, struct sd_arena *arena);
 void sd_text_printable(struct sd_text *text, const char *bytes, size_t length);
 char *sd_printable(struct sd_arena *arena, const char *bytes);
 
-/* Appends one word that sd_split_words reads back unchanged, quoted only where it must be. */
+/* Appends one word that sd_split_words and typed.h read back unchanged, quoted only where it must
+ * be. */
 void sd_text_word(struct sd_text *text, const char *word);
 char *sd_quoted(struct sd_arena *arena, const char *word);
 

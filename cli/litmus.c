@@ -30,8 +30,11 @@ enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
     struct sd_words states = {0};
     enum sd_status status =
         sd_litmus_read(run->arguments.operands.items[0], &run->arena, &litmus, err);
-    if (status == SD_OK)
+    if (status == SD_OK) {
         status = sd_litmus_states(&litmus, model, setup->strategy, &run->arena, &states, err);
+        if (status != SD_OK)
+            sd_error_locate(err, run->arguments.operands.items[0], 0);
+    }
     if (status == SD_OK)
         print_states(run, &states);
     free(states.items);

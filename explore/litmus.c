@@ -6,8 +6,12 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* Many runs and crash points can leave the same few states, so the work has a limit of its own.
+ * A step is about one pass of an inner loop, and the weights are those measured. */
+static const int64_t step_limit = INT64_C(1) << 31;
 enum {
-    STATE_LIMIT = 1 << 20
+    STEPS_PER_VARIABLE = 100,
+    STEPS_PER_EVENT = 100
 };
 
 struct listing {
@@ -19,6 +23,7 @@ struct listing {
     const struct sd_model *model;
     struct sd_crasher crasher;
     struct sd_totals totals;
+    int64_t steps_left;
 };
 
 static void enter(void *context, const struct sd_space *space)
@@ -56,13 +61,43 @@ static const void *read_variables(void *context, struct sd_space *settled,
     return sd_text_finish(&text, arena);
 }
 
+static bool can_change(const struct sd_cell *cell)
+{
+    for (uint32_t i = 1; i < cell->option_count; i++) {
+        if (memcmp(cell->options[i].bytes, cell->options->bytes, cell->size * sizeof(sd_atom)) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Charges for one class of the point. Units persist independently, so each that can change at least
+ * doubles the point's states: false if that alone makes too many. */
+static bool afford_class(struct listing *listing, const struct sd_space *space)
+{
+    uint64_t least = 1;
+    listing->steps_left -= STEPS_PER_VARIABLE * (int64_t)listing->litmus->variables.count;
+    SD_EACH(unit, space->units) {
+        const struct sd_cell *cells = &space->cells.items[unit->first_cell];
+        bool changes = false;
+        for (const struct sd_cell *cell = cells; cell < cells + unit->cell_count; cell++) {
+            listing->steps_left -= 2 * (int64_t)unit->stage_count * cell->option_count;
+            changes = changes || can_change(cell);
+        }
+        least <<= changes;
+        if (least > SD_LITMUS_STATE_LIMIT)
+            return false;
+    }
+    return listing->steps_left >= 0;
+}
+
 static enum sd_reaction collect(void *context, const void *outcome, struct sd_crash *crash)
 {
-    (void)crash;
     struct listing *listing = context;
     if (!sd_map_put(&listing->known, XXH3_64bits(outcome, strlen(outcome)), 1))
         SD_PUSH(*listing->states, sd_arena_string(listing->arena, outcome));
-    return listing->states->count < STATE_LIMIT ? SD_PASSED : SD_ABANDONED;
+    bool goes_on =
+        listing->states->count <= SD_LITMUS_STATE_LIMIT && afford_class(listing, &crash->space);
+    return goes_on ? SD_PASSED : SD_ABANDONED;
 }
 
 static bool crash_run(void *context, const struct sd_events *events)
@@ -70,6 +105,7 @@ static bool crash_run(void *context, const struct sd_events *events)
     struct listing *listing = context;
     struct sd_pending pending = {.model = listing->model};
     struct sd_stretch stretch = {events->items, 0, events->count, &pending};
+    listing->steps_left -= STEPS_PER_EVENT * (int64_t)events->count;
     bool whole =
         sd_crash_everywhere(&listing->crasher, stretch, &listing->totals, &listing->totals);
     sd_pending_free(&pending);
@@ -82,18 +118,29 @@ enum sd_status sd_litmus_states(const struct sd_litmus *litmus, const struct sd_
 {
     static const struct sd_recovery recovery = {
         .enter = enter, .leave = leave, .run = read_variables, .judge = collect};
-    struct listing listing = {.litmus = litmus, .arena = arena, .states = states, .model = model};
-    struct sd_setup setup = {.strategy = strategy, .budget = STATE_LIMIT, .crashes = 1};
+    struct listing listing = {.litmus = litmus,
+                              .arena = arena,
+                              .states = states,
+                              .model = model,
+                              .steps_left = step_limit};
+    struct sd_setup setup = {.strategy = strategy, .budget = UINT64_MAX, .crashes = 1};
     sd_crasher_init(&listing.crasher, &setup, &recovery, &listing);
     sd_totals_init(&listing.totals);
-    bool whole = sd_litmus_run(litmus, model, crash_run, &listing);
+    bool whole = sd_litmus_run(litmus, model, crash_run, &listing, &listing.steps_left);
     if (!whole && *listing.crasher.limit.message)
         *err = listing.crasher.limit;
+    else if (!whole && listing.steps_left < 0)
+        sd_error_set(
+            err, "the program has too many states to list within the limit of %" PRId64 " steps",
+            step_limit);
     else if (!whole)
-        sd_error_set(err, "the program has too many states to list: over %d", STATE_LIMIT);
+        sd_error_set(err, "the program has too many states to list: the limit is %d",
+                     SD_LITMUS_STATE_LIMIT);
     sd_totals_free(&listing.totals);
     sd_crasher_free(&listing.crasher);
     sd_map_free(&listing.known);
+    if (!whole)
+        return SD_EINPUT;
     sd_words_sort(states);
-    return whole ? SD_OK : SD_ELIMIT;
+    return SD_OK;
 }

@@ -1,6 +1,7 @@
 #include "models/bounds.h"
 
-#include "base/file.h"
+#include "base/typed.h"
+#include "base/unicode.h"
 #include "models/workload.h"
 #include "models/xml.h"
 
@@ -9,7 +10,9 @@
 extern const char sd_bounds_schema[];
 
 enum {
-    INCLUDE_DEPTH_LIMIT = 8
+    INCLUDE_DEPTH_LIMIT = 8,
+    INCLUDE_LIMIT = 1000,
+    EXPANDED_LIMIT = 16 << 20 /* Bytes, once includes and lists are written out. */
 };
 
 static const char *const kind_names[] = {
@@ -34,6 +37,8 @@ struct loader {
     struct sd_bounds *bounds;
     struct sd_workload seen; /* Every literal call so far, so that descriptors can be checked. */
     unsigned depth;
+    unsigned include_count;
+    size_t expanded;
 
     /* They hold for the <ace> elements that follow, in the same file. */
     struct settings {
@@ -49,6 +54,16 @@ static enum sd_status add(struct sd_operations *list, struct sd_operation operat
     if (list->count == SD_OPERATION_LIMIT)
         return sd_fail(err, SD_EINPUT, "bounds are limited to %d operations", SD_OPERATION_LIMIT);
     SD_PUSH(*list, operation);
+    return SD_OK;
+}
+
+static enum sd_status expand(struct loader *loader, size_t bytes, struct sd_error *err)
+{
+    loader->expanded += bytes;
+    if (loader->expanded > EXPANDED_LIMIT)
+        return sd_fail(err, SD_EINPUT,
+                       "bounds are limited to %d MiB, with their includes and lists written out",
+                       EXPANDED_LIMIT >> 20);
     return SD_OK;
 }
 
@@ -109,13 +124,13 @@ static enum sd_status read_points(struct loader *loader, const struct sd_xml *xm
 {
     struct settings *settings = &loader->settings;
     const char *siblings = sd_xml_string(xml, node, "siblings");
-    SD_TRY(sd_split_words(siblings ? siblings : "", loader->arena, words, err));
+    SD_TRY(sd_typed_list(siblings ? siblings : "", loader->arena, words, err));
     if (siblings &&
         (words->count != 2 || !*words->items[0] || !*words->items[1] || strchr(siblings, '/')))
         return sd_fail(err, SD_EINPUT, "siblings holds two names, such as \"foo bar\"");
     for (size_t i = 0; i < 2; i++)
         settings->siblings[i] = siblings ? words->items[i] : NULL;
-    SD_TRY(sd_split_words(sd_xml_string(xml, node, "points"), loader->arena, words, err));
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "points"), loader->arena, words, err));
     memset(settings->points, false, sizeof settings->points);
     SD_EACH(word, *words) {
         size_t point;
@@ -129,6 +144,7 @@ static enum sd_status add_ace(struct loader *loader, struct sd_operation operati
                               const char *with, struct sd_error *err)
 {
     size_t range;
+    SD_TRY(expand(loader, strlen(operation.path) + strlen(with), err));
     SD_TRY(check_path(operation.path, err));
     if (operation.kind == SD_ACE_FALLOC || operation.kind == SD_ACE_DWRITE ||
         operation.kind == SD_ACE_WRITE || operation.kind == SD_ACE_FALLOC_GROW) {
@@ -154,8 +170,8 @@ static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, 
     SD_TRY(sd_match_word(sd_xml_string(xml, node, "call"), "call", kind_names, SD_COUNT(kind_names),
                          &kind, err));
     const char *with = sd_xml_string(xml, node, "with");
-    SD_TRY(sd_split_words(sd_xml_string(xml, node, "paths"), loader->arena, paths, err));
-    SD_TRY(sd_split_words(with ? with : "", loader->arena, withs, err));
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), loader->arena, paths, err));
+    SD_TRY(sd_typed_list(with ? with : "", loader->arena, withs, err));
     bool path_only = kind == SD_ACE_CREAT || kind == SD_ACE_MKDIR || kind == SD_ACE_UNLINK ||
                      kind == SD_ACE_REMOVE || kind == SD_ACE_RMDIR;
     if (path_only != (withs->count == 0) || (!path_only && *withs->items[0] == '\0'))
@@ -181,7 +197,8 @@ static enum sd_status read_calls(struct loader *loader, const struct sd_xml *xml
     if (open && !close)
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a { is never closed"), err);
     for (const char *word = open; word && word < close;) {
-        word += 1 + strspn(word + 1, " \t");
+        word = sd_past_blanks(word + 1);
+        SD_TRY(sd_xml_locate(xml, node, expand(loader, strlen(text), err), err));
         int length = (int)strcspn(word, ",}");
         char *choice = sd_arena_format(loader->arena, "%.*s%.*s%s", (int)(open - text), text,
                                        length, word, close + 1);
@@ -196,6 +213,7 @@ static enum sd_status read_calls(struct loader *loader, const struct sd_xml *xml
     size_t first = loader->seen.setup_count = seen->count;
     SD_TRY(
         sd_workload_parse(text, xml->file, xmlGetLineNo(node), loader->arena, &loader->seen, err));
+    sd_workload_locate(&loader->seen, first, NULL, 0); /* In some sequences any call fails. */
     struct sd_operation operation = {.kind = SD_LITERAL_CALLS, .call_count = seen->count - first};
     if (operation.call_count == 0)
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "the element holds no call"), err);
@@ -212,8 +230,16 @@ static enum sd_status include(struct loader *loader, const struct sd_xml *xml, c
     const char *name = sd_xml_string(xml, node, "bounds");
     const char *path;
     if (loader->depth == INCLUDE_DEPTH_LIMIT)
+        return sd_xml_locate(xml, node,
+                             sd_fail(err, SD_EINPUT,
+                                     "includes nest too deeply, or in a circle: the limit is %d",
+                                     INCLUDE_DEPTH_LIMIT),
+                             err);
+    if (loader->include_count++ == INCLUDE_LIMIT)
         return sd_xml_locate(
-            xml, node, sd_fail(err, SD_EINPUT, "includes nest too deeply, or in a circle"), err);
+            xml, node,
+            sd_fail(err, SD_EINPUT, "bounds are limited to %d includes in all", INCLUDE_LIMIT),
+            err);
     SD_TRY(sd_xml_locate(
         xml, node, sd_xml_find(name, "bounds", loader->folder, loader->arena, &path, err), err));
     const char *slash = strrchr(xml->file, '/');
@@ -261,6 +287,8 @@ static enum sd_status load(struct loader *loader, const char *path, struct sd_er
     struct sd_xml xml;
     enum sd_status status =
         sd_xml_open(&xml, path, sd_bounds_schema, SD_XML_LIMIT, loader->arena, err);
+    if (status == SD_OK)
+        status = sd_xml_locate(&xml, xml.root, expand(loader, xml.size, err), err);
     if (status == SD_OK && loader->depth == 0) {
         loader->bounds->name = sd_printable(loader->arena, sd_xml_string(&xml, xml.root, "name"));
         loader->bounds->summary = sd_xml_text(&xml, sd_xml_child(xml.root, "summary"));

@@ -1,5 +1,6 @@
 #include "models/contract.h"
 
+#include "base/typed.h"
 #include "models/xml.h"
 
 #include <string.h>
@@ -10,18 +11,28 @@ extern const char sd_contract_schema[];
 enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_COUNT],
                                struct sd_error *err)
 {
-    char *list = sd_strdup(calls);
-    enum sd_status status = SD_OK;
-    for (char *rest = list; rest && status == SD_OK;) {
-        const char *word = strsep(&rest, " \t\n,");
+    struct sd_arena arena = {0};
+    struct sd_words words = {0};
+    char *list = sd_arena_string(&arena, calls);
+    for (char *mark = list; (mark = strpbrk(mark, ",;"));)
+        *mark = ' ';
+    enum sd_status status = sd_typed_list(list, &arena, &words, err);
+    for (size_t i = 0; i < words.count && status == SD_OK; i++) {
         enum sd_op op = SD_OP_COUNT;
-        if (strcasecmp(word, "all") == 0)
+        if (strcasecmp(words.items[i], "all") == 0)
             memset(flags, value, SD_OP_COUNT);
-        else if (*word && (status = sd_op_find(word, &op, err)) == SD_OK)
+        else if ((status = sd_op_find(words.items[i], &op, err)) == SD_OK)
             flags[op == SD_CREAT ? SD_OPEN : op] = value;
     }
-    free(list);
+    free(words.items);
+    sd_arena_free(&arena);
     return status;
+}
+
+bool sd_contract_defers(const struct sd_contract *contract)
+{
+    return contract->is_unordered || contract->commits_on_close ||
+           memchr(contract->deferred, true, sizeof contract->deferred);
 }
 
 enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_error *err)

@@ -24,6 +24,9 @@ enum sd_status sd_contract_load(const char *name, const char *folder, struct sd_
 enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_COUNT],
                                struct sd_error *err);
 
+/* Whether some call's effect may still be lost after it has returned. */
+bool sd_contract_defers(const struct sd_contract *contract);
+
 /* Refuses a promise that the oracle cannot judge. */
 enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_error *err);
 

@@ -1,7 +1,8 @@
 /* models/jlang.c: reads the workload language of the ACE generator. */
 #include "models/workload.h"
 
-#include "base/file.h"
+#include "base/typed.h"
+#include "base/unicode.h"
 
 #include <sundew/port.h>
 
@@ -51,7 +52,8 @@ static const struct command {
 };
 
 enum {
-    NO_SUCH_FLAG = 1 << 30
+    NO_SUCH_FLAG = 1 << 30,
+    NAME_LIMIT = 1000
 };
 
 static const struct {
@@ -71,12 +73,21 @@ static const struct {
     {"FALLOC_FL_PUNCH_HOLE", NO_SUCH_FLAG},
 };
 
+struct name {
+    const char *path;
+    bool was_opened;
+    bool is_directory; /* It was made by mkdir, or renamed from such a name. */
+};
+
 struct reader {
     struct sd_arena *arena;
     struct sd_workload *workload;
-    struct sd_words words;
-    struct sd_words names;
-    struct sd_words paths;
+    const char *file;
+    struct sd_words words; /* Borrowed from the statement. */
+    struct sd_words spellings;
+    SD_VEC(struct name) names;
+    struct name *named[2]; /* The command's path and new path. */
+    size_t command_count;
     enum {
         DECLARING,
         DEFINING,
@@ -94,19 +105,10 @@ char *sd_ace_name(struct sd_arena *arena, const char *path)
     return sd_text_finish(&name, arena);
 }
 
-/* Some of ACE's files use a descriptor that they never open. Such a call does nothing, and a trace
- * could not spell it. */
-static void add_unless_never_opened(struct sd_workload *workload, struct sd_call call)
-{
-    struct sd_error ignored;
-    if (sd_workload_knows(workload, &call, &ignored) == SD_OK)
-        sd_workload_add(workload, call);
-}
-
 void sd_ace_direct_write(struct sd_workload *workload, struct sd_call write, const char *path)
 {
-    add_unless_never_opened(workload,
-                            (struct sd_call){.op = SD_CLOSE, .descriptor = write.descriptor});
+    if (sd_workload_knows(workload, write.descriptor))
+        sd_workload_add(workload, (struct sd_call){.op = SD_CLOSE, .descriptor = write.descriptor});
     sd_workload_add(workload, (struct sd_call){.op = SD_OPEN,
                                                .flags = SUNDEW_O_SYNC,
                                                .path = path,
@@ -117,11 +119,12 @@ void sd_ace_direct_write(struct sd_workload *workload, struct sd_call write, con
 static enum sd_status read_name(const struct reader *reader, const char *word, size_t *index,
                                 struct sd_error *err)
 {
-    for (*index = 0; *index < reader->names.count; ++*index) {
-        if (strcmp(word, reader->names.items[*index]) == 0)
+    for (*index = 0; *index < reader->spellings.count; ++*index) {
+        if (strcmp(word, reader->spellings.items[*index]) == 0)
             return SD_OK;
     }
-    return sd_match_word(word, "name", reader->names.items, reader->names.count, index, err);
+    return sd_match_word(word, "name", reader->spellings.items, reader->spellings.count, index,
+                         err);
 }
 
 static enum sd_status read_flags(struct reader *reader, const char *word, struct sd_call *call,
@@ -155,43 +158,46 @@ static enum sd_status read_argument(struct reader *reader, char kind, const char
         *number = negative ? 0 : *number;
     } else if (kind != '*') {
         SD_TRY(read_name(reader, word, &index, err));
-        *(kind == 'n' ? &call->new_path : &call->path) = reader->paths.items[index];
+        reader->named[kind == 'n'] = &reader->names.items[index];
+        *(kind == 'n' ? &call->new_path : &call->path) = reader->names.items[index].path;
         if (kind == 'd')
-            call->descriptor = reader->names.items[index];
+            call->descriptor = reader->spellings.items[index];
     }
     return SD_OK;
 }
 
-/* remove is rmdir for a name that was made by mkdir, or renamed from one. */
-static bool is_directory(const struct sd_workload *workload, const char *path)
+static void follow_names(const struct reader *reader, const struct command *command)
 {
-    for (size_t i = workload->calls.count; i-- > 0;) {
-        const struct sd_call *call = &workload->calls.items[i];
-        if (call->op == SD_RENAME && strcmp(call->new_path, path) == 0)
-            path = call->path;
-        else if (call->op == SD_MKDIR && strcmp(call->path, path) == 0)
-            return true;
-    }
-    return false;
+    struct name *name = reader->named[0];
+    if (command->op == SD_OPEN || command->action == DWRITE)
+        name->was_opened = true;
+    if (command->op == SD_MKDIR)
+        name->is_directory = true;
+    if (command->op == SD_RENAME)
+        reader->named[1]->is_directory = name->is_directory;
 }
 
-static void add_call(struct sd_workload *workload, const struct command *command,
-                     struct sd_call call)
+static void add_call(struct reader *reader, const struct command *command, struct sd_call call)
 {
+    struct sd_workload *workload = reader->workload;
     const char *path = call.path;
+    follow_names(reader, command);
     if (call.descriptor && call.op != SD_OPEN)
         call.path = NULL;
     if (call.op == SD_SYMLINK)
         call = (struct sd_call){.op = SD_SYMLINK, .target = call.path, .path = call.new_path};
-    if (command->action == REMOVE && path && is_directory(workload, path))
+    if (command->action == REMOVE && reader->named[0]->is_directory)
         call.op = SD_RMDIR;
 
+    /* Some of ACE's files use a descriptor that they never open. Such a call does nothing, and a
+     * trace could not spell it. */
+    bool is_idle = command->action == NOTHING || (call.descriptor && !reader->named[0]->was_opened);
     if (command->action == UNSUPPORTED)
         workload->unsupported = command->name;
     else if (command->action == DWRITE)
         sd_ace_direct_write(workload, call, path);
-    else if (command->action != NOTHING)
-        add_unless_never_opened(workload, call);
+    else if (!is_idle)
+        sd_workload_add(workload, call);
 }
 
 static enum sd_status read_command(struct reader *reader, struct sd_error *err)
@@ -212,60 +218,91 @@ static enum sd_status read_command(struct reader *reader, struct sd_error *err)
             read_argument(reader, command->arguments[i], reader->words.items[i + 1], &call, err));
     SD_TRY(sd_call_check(&call, err));
     SD_TRY(sd_workload_accepts(reader->workload, &call, err));
-
-    add_call(reader->workload, command, call);
+    if (reader->command_count++ == SD_CALL_LIMIT)
+        return sd_fail(err, SD_EINPUT, "a workload is limited to %d calls", SD_CALL_LIMIT);
+    add_call(reader, command, call);
     return SD_OK;
 }
 
-static void read_heading(struct reader *reader, const char *word)
+/* `comment` is what follows a #. */
+static bool is_heading(const char *comment, const char *name)
 {
-    if (strcasecmp(word, "define") == 0)
+    const char *word = sd_past_blanks(comment);
+    if (strncasecmp(word, name, strlen(name)) != 0)
+        return false;
+    struct sd_character next = sd_character_at(sd_past_blanks(word + strlen(name)));
+    return next.kind == SD_CHAR_END || next.kind == SD_CHAR_LINE_END || next.code == '#';
+}
+
+static bool has_heading(const char *text, const char *name)
+{
+    const char *mark = strchr(text, '#');
+    while (mark && !is_heading(mark + 1, name))
+        mark = strchr(mark + 1, '#');
+    return mark != NULL;
+}
+
+bool sd_is_jlang(const char *text)
+{
+    return has_heading(text, "define") && has_heading(text, "run");
+}
+
+static void read_heading(struct reader *reader, const char *comment)
+{
+    if (is_heading(comment, "define"))
         reader->section = DEFINING;
-    else if (strcasecmp(word, "declare") == 0)
+    else if (is_heading(comment, "declare"))
         reader->section = DECLARING;
-    else if (strcasecmp(word, "setup") == 0 || strcasecmp(word, "run") == 0)
+    else if (is_heading(comment, "setup") || is_heading(comment, "run"))
         reader->section = RUNNING;
 }
 
-static enum sd_status read_line(struct reader *reader, const char *line, struct sd_error *err)
+static enum sd_status read_definition(struct reader *reader, struct sd_error *err)
 {
-    line += strspn(line, " \t");
-    if (*line == '#') {
-        if (sd_split_words(line + 1, reader->arena, &reader->words, err) == SD_OK &&
-            reader->words.count == 1)
-            read_heading(reader, reader->words.items[0]);
-        return SD_OK;
-    }
-    SD_TRY(sd_split_words(line, reader->arena, &reader->words, err));
-    if (reader->words.count == 0 || reader->section == DECLARING)
-        return SD_OK;
-    if (reader->section == RUNNING)
-        return read_command(reader, err);
     const char *path = reader->words.items[0];
     if (reader->words.count > 1)
         return sd_fail(err, SD_EINPUT, "the define section takes one path a line");
-    SD_PUSH(reader->names, sd_ace_name(reader->arena, path));
-    SD_PUSH(reader->paths,
-            strcasecmp(path, "test") == 0 ? "/" : sd_arena_format(reader->arena, "/%s", path));
+    if (reader->names.count == NAME_LIMIT)
+        return sd_fail(err, SD_EINPUT, "the define section is limited to %d paths", NAME_LIMIT);
+    SD_PUSH(reader->spellings, sd_ace_name(reader->arena, path));
+    path = strcasecmp(path, "test") == 0 ? "/" : sd_arena_format(reader->arena, "/%s", path);
+    SD_PUSH(reader->names, (struct name){.path = path});
     return SD_OK;
 }
 
-enum sd_status sd_jlang_parse(char *text, const char *file, struct sd_arena *arena,
+static enum sd_status read_statement(void *context, const struct sd_typed *typed,
+                                     struct sd_error *err)
+{
+    struct reader *reader = context;
+    reader->words = typed->words;
+    if (reader->words.count == 0)
+        read_heading(reader, typed->comment);
+    if (reader->words.count == 0 || reader->section == DECLARING)
+        return SD_OK;
+    if (reader->section == DEFINING)
+        return read_definition(reader, err);
+    size_t first = reader->workload->calls.count;
+    SD_TRY(read_command(reader, err));
+    sd_workload_locate(reader->workload, first, reader->file, typed->line);
+    return SD_OK;
+}
+
+static bool is_command(const char *word)
+{
+    size_t index = 0;
+    while (index < SD_COUNT(commands) && strcasecmp(word, commands[index].name) != 0)
+        index++;
+    return index < SD_COUNT(commands);
+}
+
+enum sd_status sd_jlang_parse(const char *text, const char *file, struct sd_arena *arena,
                               struct sd_workload *workload, struct sd_error *err)
 {
-    struct reader reader = {.arena = arena, .workload = workload};
-    enum sd_status status = SD_OK;
-    char *line;
-    file = sd_arena_string(arena, file);
-    for (long number = 1; status == SD_OK && (line = sd_next_line(&text)); number++) {
-        size_t first = workload->calls.count;
-        status = read_line(&reader, line, err);
-        sd_workload_locate(workload, first, file, number);
-        if (status != SD_OK)
-            sd_error_locate(err, file, number);
-    }
-    free(reader.words.items);
+    struct reader reader = {
+        .arena = arena, .workload = workload, .file = sd_arena_string(arena, file)};
+    struct sd_typed typed = {.rest = text, .line = 1, .arena = arena, .is_keyword = is_command};
+    enum sd_status status = sd_typed_read(typed, file, read_statement, &reader, err);
+    free(reader.spellings.items);
     free(reader.names.items);
-    free(reader.paths.items);
     return status;
 }

@@ -1,6 +1,8 @@
 #include "models/litmus.h"
 
 #include "base/file.h"
+#include "base/typed.h"
+#include "base/unicode.h"
 
 #include <string.h>
 #include <strings.h>
@@ -29,12 +31,16 @@ static const size_t argument_counts[WORD_COUNT] = {2, 2, 1, 1, 1, 0, 0, 2, 2};
 struct reader {
     struct sd_litmus *litmus;
     SD_VEC(struct sd_variable) registers; /* The current thread's. An offset is the number. */
+    long line;
 };
 
 static enum sd_status check_name(const char *name, struct sd_error *err)
 {
-    if (*name < 'a' || *name > 'z' || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
-        return sd_fail(err, SD_EINPUT, "'%.80s' is not a name; names match [a-z][a-z0-9_]*", name);
+    if (*name < 'a' || *name > 'z' || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
+        sd_error_set(err, "'%.80s' is not a name; names match [a-z][a-z0-9_]*", name);
+        sd_error_name_character(err, name, true);
+        return SD_EINPUT;
+    }
     return SD_OK;
 }
 
@@ -188,6 +194,29 @@ static enum sd_status read_statement(struct reader *reader, const struct sd_word
                                          (struct sd_litmus_instruction){0}, err);
 }
 
+static enum sd_status visit_statement(void *context, const struct sd_typed *typed,
+                                      struct sd_error *err)
+{
+    struct reader *reader = context;
+    const struct sd_litmus *litmus = reader->litmus;
+    reader->line = typed->line;
+    if (typed->words.count > 0)
+        SD_TRY(read_statement(reader, &typed->words, err));
+    if (SD_MAX(litmus->instructions.count, litmus->variables.count) > SD_LITMUS_SIZE_LIMIT)
+        return sd_fail(err, SD_EINPUT,
+                       "a program has at most %d instructions, and as many variables",
+                       SD_LITMUS_SIZE_LIMIT);
+    return SD_OK;
+}
+
+static bool is_keyword(const char *text)
+{
+    enum word word = 0;
+    while (word < WORD_COUNT && strcasecmp(text, keywords[word]) != 0)
+        word++;
+    return word < WORD_COUNT;
+}
+
 static int compare_variables(const void *a, const void *b)
 {
     return strcmp(((const struct sd_variable *)a)->name, ((const struct sd_variable *)b)->name);
@@ -199,23 +228,14 @@ enum sd_status sd_litmus_read(const char *file, struct sd_arena *arena, struct s
     *litmus = (struct sd_litmus){0};
     char *text;
     SD_TRY(sd_read_text(file, arena, &text, err));
-    struct reader reader = {.litmus = litmus};
-    struct sd_words words = {0};
-    enum sd_status status = SD_OK;
-    long number = 0;
-    for (char *line; status == SD_OK && (line = sd_next_line(&text)); number++) {
-        status = sd_split_words(line, arena, &words, err);
-        if (status == SD_OK && words.count > 0)
-            status = read_statement(&reader, &words, err);
-    }
-    free(words.items);
+    struct reader reader = {.litmus = litmus, .line = 1};
+    struct sd_typed typed = {.rest = text, .line = 1, .arena = arena, .is_keyword = is_keyword};
+    enum sd_status status = sd_typed_read(typed, file, visit_statement, &reader, err);
     free(reader.registers.items);
-    if (status == SD_OK && (litmus->thread_count == 0 || litmus->variables.count == 0))
-        status = sd_fail(err, SD_EINPUT, "a program needs a thread and a variable");
-    if (status != SD_OK) {
-        sd_error_locate(err, file, SD_MAX(number, 1));
-        return status;
-    }
+    SD_TRY(status);
+    if (litmus->thread_count == 0 || litmus->variables.count == 0)
+        return sd_fail(err, SD_EINPUT, "%s:%ld: a program needs a thread and a variable", file,
+                       reader.line);
     qsort(litmus->variables.items, litmus->variables.count, sizeof *litmus->variables.items,
           compare_variables);
     return SD_OK;

@@ -7,6 +7,8 @@
 
 enum {
     SD_LITMUS_THREAD_LIMIT = 16,
+    SD_LITMUS_SIZE_LIMIT = 10000, /* Instructions, and variables. */
+    SD_LITMUS_STATE_LIMIT = 1 << 20,
     SD_LITMUS_LENGTH_LIMIT = 256 /* Instructions, in a program of several threads. */
 };
 
@@ -42,8 +44,9 @@ void sd_litmus_free(struct sd_litmus *litmus);
 typedef bool sd_litmus_visit(void *context, const struct sd_events *events);
 
 /* Visits runs, as events in the order that they leave the store buffers. Every state of the machine
- * is met in one of them. False if `visit` stops it, or if there are too many states. */
+ * is met in one of them. Takes its work from `*steps_left`, as `visit` may. False if `visit` stops
+ * it, if no step is left, or if there are too many states. */
 bool sd_litmus_run(const struct sd_litmus *litmus, const struct sd_model *model,
-                   sd_litmus_visit *visit, void *context);
+                   sd_litmus_visit *visit, void *context, int64_t *steps_left);
 
 #endif

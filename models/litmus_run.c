@@ -7,10 +7,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum {
-    STATE_LIMIT = 1 << 20
-};
-
 enum progress {
     AHEAD,
     BUFFERED,
@@ -36,6 +32,7 @@ struct search {
     struct sd_arena arena;
     struct sd_map seen;
     size_t seen_count;
+    int64_t *steps_left;
 };
 
 /* A copy of `from`, or the first state. */
@@ -145,14 +142,16 @@ static bool can_complete(const struct sd_litmus *litmus, const struct machine *m
                          size_t index)
 {
     const struct sd_litmus_instruction *all = litmus->instructions.items;
-    for (size_t i = 0; i < index; i++) {
-        if (all[i].event.thread != all[index].event.thread || machine->progress[i] == DONE)
+    if (machine->progress[index] == DONE)
+        return false;
+    for (size_t i = index; i-- > 0 && all[i].event.thread == all[index].event.thread;) {
+        if (machine->progress[i] == DONE)
             continue;
         if (machine->progress[i] == AHEAD || all[index].waits ||
             (!all[index].is_load && sd_holds_back(&all[i].event, &all[index].event)))
             return false;
     }
-    return machine->progress[index] != DONE;
+    return true;
 }
 
 /* A run is visited where it meets no new state, so each state lies on a visited one. */
@@ -164,13 +163,17 @@ static bool explore(struct search *search, const struct machine *machine)
     for (size_t i = 0; i < search->litmus->instructions.count; i++) {
         if (!can_complete(search->litmus, machine, i))
             continue;
+        *search->steps_left -=
+            (int64_t)(search->litmus->instructions.count + search->word_count / 4);
+        if (*search->steps_left < 0)
+            return false;
         struct machine next = new_machine(search, machine);
         complete(search, &next, i);
         fill_buffers(search->litmus, &next);
         uint64_t hash = XXH3_64bits(next.progress, search->word_count * sizeof(uint64_t));
         if (!sd_map_put(&search->seen, hash, 1)) {
             is_leaf = false;
-            if (++search->seen_count > STATE_LIMIT || !explore(search, &next))
+            if (++search->seen_count > SD_LITMUS_STATE_LIMIT || !explore(search, &next))
                 return false;
         }
         search->events.count = event_count;
@@ -190,13 +193,14 @@ static bool run_alone(struct search *search, struct machine *machine)
 }
 
 bool sd_litmus_run(const struct sd_litmus *litmus, const struct sd_model *model,
-                   sd_litmus_visit *visit, void *context)
+                   sd_litmus_visit *visit, void *context, int64_t *steps_left)
 {
     bool is_alone = litmus->thread_count == 1;
     struct search search = {.litmus = litmus,
                             .persists_at_once = !is_alone && model == &sd_eadr,
                             .visit = visit,
                             .context = context};
+    search.steps_left = steps_left;
     struct machine machine = new_machine(&search, NULL);
     if (!is_alone)
         fill_buffers(litmus, &machine);

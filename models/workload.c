@@ -1,26 +1,34 @@
 #include "models/workload.h"
 
 #include "base/file.h"
+#include "base/map.h"
+#include "base/typed.h"
 
 #include <string.h>
 #include <strings.h>
+#include <xxhash.h>
 
-enum sd_status sd_workload_knows(const struct sd_workload *workload, const struct sd_call *call,
-                                 struct sd_error *err)
+static bool names(const struct sd_call *call, const char *descriptor)
 {
-    if (!call->descriptor || call->op == SD_OPEN)
-        return SD_OK;
-    const char *name = call->descriptor;
+    return call->descriptor && strcmp(call->descriptor, descriptor) == 0;
+}
+
+bool sd_workload_knows(const struct sd_workload *workload, const char *descriptor)
+{
+    for (size_t i = workload->calls.count; i-- > 0;) {
+        if (workload->calls.items[i].op == SD_OPEN && names(&workload->calls.items[i], descriptor))
+            return true;
+    }
+    return false;
+}
+
+static enum sd_status refuse_descriptor(const struct sd_workload *workload, const char *name,
+                                        struct sd_error *err)
+{
     struct sd_words opened = {0};
     for (size_t i = workload->calls.count; i-- > 0;) {
-        const struct sd_call *earlier = &workload->calls.items[i];
-        if (earlier->op != SD_OPEN)
-            continue;
-        if (strcmp(earlier->descriptor, name) == 0) {
-            free(opened.items);
-            return SD_OK;
-        }
-        SD_PUSH(opened, earlier->descriptor);
+        if (workload->calls.items[i].op == SD_OPEN)
+            SD_PUSH(opened, workload->calls.items[i].descriptor);
     }
     size_t index;
     if (opened.count == 0)
@@ -31,11 +39,6 @@ enum sd_status sd_workload_knows(const struct sd_workload *workload, const struc
                      opened.items[index]);
     free(opened.items);
     return SD_EINPUT;
-}
-
-static bool names(const struct sd_call *call, const char *descriptor)
-{
-    return call->descriptor && strcmp(call->descriptor, descriptor) == 0;
 }
 
 /* Closing a descriptor that another thread uses has no place in an order of whole calls. */
@@ -109,18 +112,48 @@ enum sd_status sd_workload_accepts(const struct sd_workload *workload, const str
     return check_threads(workload, call, err);
 }
 
-static enum sd_status parse_line(const char *line, struct sd_arena *arena, struct sd_words *words,
-                                 struct sd_workload *workload, struct sd_error *err)
+struct reader {
+    struct sd_workload *workload;
+    const char *file;
+    struct sd_map users; /* The hash of a descriptor to 1 + a call that names it. */
+};
+
+static enum sd_status check_descriptor(struct reader *reader, const struct sd_call *call,
+                                       struct sd_error *err)
 {
-    SD_TRY(sd_split_words(line, arena, words, err));
-    if (words->count == 0)
-        return SD_OK;
+    const struct sd_workload *workload = reader->workload;
+    const char *name = call->descriptor;
+    uint32_t user = sd_map_put(&reader->users, XXH3_64bits(name, strlen(name)),
+                               (uint32_t)workload->calls.count + 1);
+    bool is_known = call->op == SD_OPEN ||
+                    (user && names(&workload->calls.items[user - 1], name)) ||
+                    sd_workload_knows(workload, name);
+    return is_known ? SD_OK : refuse_descriptor(workload, name, err);
+}
+
+static enum sd_status add_call(struct reader *reader, const struct sd_words *words,
+                               struct sd_error *err)
+{
     struct sd_call call;
     SD_TRY(sd_call_parse(words, &call, err));
-    SD_TRY(sd_workload_accepts(workload, &call, err));
-    SD_TRY(sd_workload_knows(workload, &call, err));
-    sd_workload_add(workload, call);
+    SD_TRY(sd_workload_accepts(reader->workload, &call, err));
+    if (call.descriptor)
+        SD_TRY(check_descriptor(reader, &call, err));
+    sd_workload_add(reader->workload, call);
     return SD_OK;
+}
+
+enum sd_status sd_workload_add_stored(const char *text, struct sd_arena *arena,
+                                      struct sd_workload *workload, struct sd_error *err)
+{
+    struct reader reader = {.workload = workload};
+    struct sd_words words = {0};
+    enum sd_status status = sd_split_words(text, arena, &words, err);
+    if (status == SD_OK && words.count > 0)
+        status = add_call(&reader, &words, err);
+    free(words.items);
+    sd_map_free(&reader.users);
+    return status;
 }
 
 void sd_workload_locate(struct sd_workload *workload, size_t first, const char *file, long line)
@@ -131,37 +164,42 @@ void sd_workload_locate(struct sd_workload *workload, size_t first, const char *
     }
 }
 
-enum sd_status sd_workload_parse(char *text, const char *file, long first_line,
+static bool is_call(const char *word)
+{
+    enum sd_op op = 0;
+    while (op < SD_OP_COUNT && strcasecmp(word, sd_op_name(op)) != 0)
+        op++;
+    return op < SD_OP_COUNT;
+}
+
+static enum sd_status read_statement(void *context, const struct sd_typed *typed,
+                                     struct sd_error *err)
+{
+    struct reader *reader = context;
+    struct sd_words words = typed->words;
+    if (words.count > 0 && strcasecmp(words.items[0], "workload:") == 0)
+        words = (struct sd_words){.items = words.items + 1, .count = words.count - 1};
+    if (words.count == 0)
+        return SD_OK;
+    if (words.count > 1 && words.items[0][0] == '(' && strcmp(words.items[1], "earlier") == 0)
+        return sd_fail(err, SD_EINPUT,
+                       "a picture leaves out the earlier calls; copy them all from the report");
+    SD_TRY(add_call(reader, &words, err));
+    sd_workload_locate(reader->workload, reader->workload->calls.count - 1, reader->file,
+                       typed->line);
+    return SD_OK;
+}
+
+enum sd_status sd_workload_parse(const char *text, const char *file, long first_line,
                                  struct sd_arena *arena, struct sd_workload *workload,
                                  struct sd_error *err)
 {
-    struct sd_words words = {0};
-    enum sd_status status = SD_OK;
-    char *line;
-    file = sd_arena_string(arena, file);
-    for (long number = first_line; status == SD_OK && (line = sd_next_line(&text)); number++) {
-        size_t first = workload->calls.count;
-        status = parse_line(line, arena, &words, workload, err);
-        sd_workload_locate(workload, first, file, number);
-        if (status != SD_OK)
-            sd_error_locate(err, file, number);
-    }
-    free(words.items);
+    struct reader reader = {.workload = workload, .file = sd_arena_string(arena, file)};
+    struct sd_typed typed = {
+        .rest = text, .line = first_line, .arena = arena, .is_keyword = is_call};
+    enum sd_status status = sd_typed_read(typed, file, read_statement, &reader, err);
+    sd_map_free(&reader.users);
     return status;
-}
-
-static bool has_section(const char *text, const char *name)
-{
-    for (const char *mark = strchr(text, '#'); mark; mark = strchr(mark + 1, '#')) {
-        const char *word = mark + 1 + strspn(mark + 1, " \t");
-        if (strncasecmp(word, name, strlen(name)) != 0)
-            continue;
-        const char *rest = word + strlen(name);
-        rest += strspn(rest, " \t");
-        if (*rest == '\n' || *rest == '\0')
-            return true;
-    }
-    return false;
 }
 
 enum sd_status sd_workload_read(const char *file, struct sd_arena *arena,
@@ -169,7 +207,7 @@ enum sd_status sd_workload_read(const char *file, struct sd_arena *arena,
 {
     char *text;
     SD_TRY(sd_read_text(file, arena, &text, err));
-    if (has_section(text, "define") && has_section(text, "run"))
+    if (sd_is_jlang(text))
         return sd_jlang_parse(text, file, arena, workload, err);
     return sd_workload_parse(text, file, 1, arena, workload, err);
 }

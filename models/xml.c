@@ -1,6 +1,8 @@
 #include "models/xml.h"
 
 #include "base/file.h"
+#include "base/unicode.h"
+#include "models/xml_parse.h"
 
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
@@ -8,31 +10,6 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-#if LIBXML_VERSION >= 21200
-typedef const xmlError reported_error;
-#else
-typedef xmlError reported_error;
-#endif
-
-struct first_error {
-    struct sd_error *err;
-    long line;
-    bool seen;
-};
-
-static void keep_first_error(void *context, reported_error *error)
-{
-    struct first_error *first = context;
-    if (first->seen || error->level < XML_ERR_ERROR)
-        return;
-    first->seen = true;
-    first->line = error->line;
-    if (sd_starts_with(error->message, "Excessive depth"))
-        sd_error_set(first->err, "elements are nested too deep");
-    else
-        sd_error_set(first->err, "%.*s", (int)strcspn(error->message, "\n"), error->message);
-}
 
 static const char *attribute_of(const xmlNode *node, const char *name)
 {
@@ -103,6 +80,25 @@ static enum sd_status spell_attribute(xmlNode *schema, xmlNode *type, xmlNode *n
     return SD_OK;
 }
 
+/* Between elements, any space is a space. */
+static enum sd_status drop_blanks(const struct sd_xml *xml, xmlNode *parent, struct sd_error *err)
+{
+    for (xmlNode *node = parent->children; node; node = node->next) {
+        if (node->type != XML_TEXT_NODE || xmlIsBlankNode(node))
+            continue;
+        const char *text = (const char *)node->content;
+        for (struct sd_character next; sd_is_blank(next = sd_character_at(text));)
+            text += next.length;
+        if (*text) {
+            sd_error_set(err, "<%s> holds elements, and cannot hold the text '%.*s'", parent->name,
+                         (int)SD_MIN(strcspn(text, "\n"), 80), text);
+            return sd_xml_locate(xml, node->prev ? node->prev : parent, SD_EINPUT, err);
+        }
+        xmlNodeSetContent(node, (const xmlChar *)"");
+    }
+    return SD_OK;
+}
+
 /* Gives keywords the schema's spelling, so that a wrong one gets the nearest right one. */
 static enum sd_status spell(const struct sd_xml *xml, xmlNode *schema, xmlNode *scope,
                             xmlNode *node, struct sd_error *err)
@@ -119,6 +115,8 @@ static enum sd_status spell(const struct sd_xml *xml, xmlNode *schema, xmlNode *
             SD_TRY(
                 sd_xml_locate(xml, node, spell_attribute(schema, type, node, attribute, err), err));
     }
+    if (xmlFirstElementChild(node))
+        SD_TRY(drop_blanks(xml, node, err));
     for (xmlNode *child = xmlFirstElementChild(node); child; child = xmlNextElementSibling(child))
         SD_TRY(spell(xml, schema, type, child, err));
     return SD_OK;
@@ -127,8 +125,6 @@ static enum sd_status spell(const struct sd_xml *xml, xmlNode *schema, xmlNode *
 static enum sd_status check_root(const struct sd_xml *xml, xmlNode *schema, struct sd_error *err)
 {
     const char *expected = attribute_of(sd_xml_child(schema, "element"), "name");
-    if (xml->document->intSubset)
-        return sd_fail(err, SD_EINPUT, "a DOCTYPE is not allowed");
     if (strcasecmp((const char *)xml->root->name, expected) != 0)
         return sd_fail(err, SD_EINPUT, "the root element is '%.80s'; expected '%s'",
                        (const char *)xml->root->name, expected);
@@ -147,19 +143,21 @@ static enum sd_status validate(const struct sd_xml *xml, xmlDoc *schema_document
     SD_TRY(sd_xml_locate(xml, xml->root, check_root(xml, schema_root, err), err));
     SD_TRY(spell(xml, schema_root, schema_root, xml->root, err));
 
-    struct first_error first = {.err = err};
+    struct sd_xml_error first = {.err = err};
     xmlSchemaParserCtxt *parser = xmlSchemaNewDocParserCtxt(schema_document);
     xmlSchema *schema = xmlSchemaParse(parser);
     xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(schema);
-    xmlSchemaSetValidStructuredErrors(validator, keep_first_error, &first);
+    xmlSchemaSetValidStructuredErrors(validator, sd_xml_keep_first_error, &first);
     sd_error_set(err, "not valid");
     bool valid = xmlSchemaValidateDoc(validator, xml->document) == 0;
     xmlSchemaFreeValidCtxt(validator);
     xmlSchemaFree(schema);
     xmlSchemaFreeParserCtxt(parser);
-    if (!valid)
-        sd_error_locate(err, xml->file, first.line);
-    return valid ? SD_OK : SD_EINPUT;
+    if (valid)
+        return SD_OK;
+    sd_error_name_character(err, err->message, false);
+    sd_error_locate(err, xml->file, first.line);
+    return SD_EINPUT;
 }
 
 enum sd_status sd_xml_open(struct sd_xml *xml, const char *file, const char *schema,
@@ -168,24 +166,12 @@ enum sd_status sd_xml_open(struct sd_xml *xml, const char *file, const char *sch
     *xml = (struct sd_xml){.file = file, .arena = arena};
     struct sd_text text = {0};
     enum sd_status status = sd_read_file_up_to(file, size_limit, &text, err);
-    struct first_error first = {.err = err, .line = 1};
-    if (status == SD_OK) {
-        /* Blank lines before the declaration are an error in XML; here they only shift lines. */
-        size_t blank = strspn(sd_text_string(&text), " \t\r\n");
-        blank = sd_starts_with(sd_text_string(&text) + blank, "<?xml") ? blank : 0;
-        sd_error_set(err, "the file is empty");
-        xmlSetStructuredErrorFunc(&first, keep_first_error);
-        xml->document = xmlReadMemory(sd_text_string(&text) + blank, (int)(text.count - blank),
-                                      NULL, NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
-        xmlSetStructuredErrorFunc(NULL, NULL);
-    }
+    xml->size = text.count;
+    if (status == SD_OK)
+        status = sd_xml_parse(&text, file, arena, &xml->document, err);
     free(text.items);
     SD_TRY(status);
     xml->root = xmlDocGetRootElement(xml->document);
-    if (!xml->root) {
-        sd_error_locate(err, file, first.line);
-        return SD_EINPUT;
-    }
     xmlDoc *schema_document = xmlReadDoc((const xmlChar *)schema, NULL, NULL, XML_PARSE_NONET);
     status = validate(xml, schema_document, err);
     xmlFreeDoc(schema_document);
@@ -248,8 +234,10 @@ char *sd_xml_text(const struct sd_xml *xml, const xmlNode *node)
 enum sd_status sd_xml_locate(const struct sd_xml *xml, const xmlNode *node, enum sd_status status,
                              struct sd_error *err)
 {
-    if (status != SD_OK)
-        sd_error_locate(err, xml->file, xmlGetLineNo(node));
+    if (status == SD_OK)
+        return SD_OK;
+    sd_error_name_character(err, err->message, false);
+    sd_error_locate(err, xml->file, xmlGetLineNo(node));
     return status;
 }
 

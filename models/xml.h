@@ -14,6 +14,7 @@ struct sd_xml {
     const char *file;
     xmlDoc *document;
     xmlNode *root;
+    size_t size;            /* In bytes. */
     struct sd_arena *arena; /* Receives every string that is read. */
 };
 
