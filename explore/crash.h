@@ -12,6 +12,7 @@
 enum {
     SD_CRASH_LIMIT = 8,
     SD_DEFAULT_BUDGET = 1000,
+    SD_DEAR_BUDGET = 100, /* The smallest default where each recovery may start a process. */
     SD_DEFAULT_PREEMPTIONS = 2
 };
 

@@ -2,12 +2,21 @@
  *
  * The classes of a point are the leaves of one decision tree. Small trees are walked depth first.
  * In a large one that would spend the budget in one corner, so the states nearest to all-new and
- * all-old come first. Both orders meet the same leaves, and each leaf counts once. */
+ * all-old come first. Both orders meet the same leaves, and each leaf counts once.
+ *
+ * The states in which a single cell is behind come on top of the budget, unless that was lowered:
+ * they are only as many as the pending pieces, and no order could favour them all. */
 #include "explore/point.h"
 
 enum {
     SMALL_TREE = 64,
     ATTEMPTS_PER_CLASS = 4
+};
+
+/* A cell of this crash, or of one below. */
+struct place {
+    struct sd_space *space;
+    struct sd_cell *cell;
 };
 
 /* A state to steer for: all new or all old, except in up to two aligned regions. */
@@ -16,6 +25,9 @@ struct guide {
     uint64_t region_size;
     size_t region_count;
     uint64_t regions[2];
+
+    /* Or all new but for this cell, whose unit has the options in `search.wanted`. */
+    const struct place *behind;
 };
 
 struct regions {
@@ -29,6 +41,9 @@ struct search {
     struct sd_chooser guided;
     struct regions lines; /* Where guided runs have branched. */
     struct regions words;
+    SD_VEC(struct place) places; /* Where the all-new run has. */
+    struct sd_map known_places;
+    SD_VEC(const struct sd_option *) wanted; /* By cell of one unit. */
     uint64_t attempts;
     bool locating;
     struct sd_map branchings; /* By recovery's address. */
@@ -39,6 +54,16 @@ static void note_region(struct regions *regions, uint64_t offset, uint64_t size)
 {
     if (!sd_map_put(&regions->known, offset / size, 1))
         SD_PUSH(regions->starts, offset - offset % size);
+}
+
+/* The cells of a sector change together, so the first stands for all. */
+static void note_place(struct search *search, struct place place)
+{
+    if (search->point->crash.pending->model->tearing == SD_ALL_AT_ONCE)
+        place.cell =
+            &place.space->cells.items[place.space->units.items[place.cell->unit].first_cell];
+    if (!sd_map_put(&search->known_places, (uintptr_t)place.cell, 1))
+        SD_PUSH(search->places, place);
 }
 
 static void note_address(struct search *search)
@@ -60,20 +85,37 @@ static bool favours_newest(void *context, uint64_t offset)
     return newest;
 }
 
+static const struct sd_option *wanted_option(struct search *search, struct place place,
+                                             uint64_t offset)
+{
+    const struct place *behind = search->guide->behind;
+    if (!behind)
+        return sd_cell_extreme(place.cell, favours_newest(search, offset));
+    if (place.space == behind->space && place.cell->unit == behind->cell->unit) {
+        const struct sd_unit *unit = &place.space->units.items[place.cell->unit];
+        const struct sd_option *option =
+            search->wanted.items[place.cell - &place.space->cells.items[unit->first_cell]];
+        if (option->live)
+            return option;
+    }
+    return sd_cell_extreme(place.cell, true);
+}
+
 static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_atoms *alternatives)
 {
     const struct guide *guide = search->guide;
-    const struct sd_cell *cell =
-        sd_space_cell(sd_space_owner(&search->point->crash.space, symbol), symbol);
-    uint64_t offset = cell->offset - cell->offset % SD_LINE + symbol % SD_LINE;
-    bool newest = favours_newest(search, offset);
+    struct sd_space *owner = sd_space_owner(&search->point->crash.space, symbol);
+    struct place place = {owner, sd_space_cell(owner, symbol)};
+    uint64_t offset = place.cell->offset - place.cell->offset % SD_LINE + symbol % SD_LINE;
     if (guide->region_count == 0) {
         note_region(&search->lines, offset, SD_LINE);
         note_region(&search->words, offset, SD_WORD);
     }
+    if (guide->region_count == 0 && guide->newest)
+        note_place(search, place);
     if (search->locating)
         note_address(search);
-    sd_atom wanted = sd_option_byte(cell, sd_cell_extreme(cell, newest), symbol);
+    sd_atom wanted = sd_option_byte(place.cell, wanted_option(search, place, offset), symbol);
     struct sd_choice choice = {0, (uint32_t)alternatives->count};
     while (alternatives->items[choice.count - 1 - choice.taken] != wanted)
         choice.taken++;
@@ -169,7 +211,8 @@ static bool deviate(struct search *search, struct guide guide)
 static bool deviate_singly(struct search *search, const struct regions *regions, uint64_t size)
 {
     SD_EACH(start, regions->starts) {
-        if (!deviate(search, (struct guide){false, size, 1, {*start}}))
+        if (!deviate(search,
+                     (struct guide){.region_size = size, .region_count = 1, .regions = {*start}}))
             return false;
     }
     return true;
@@ -179,11 +222,57 @@ static bool deviate_in_pairs(struct search *search, const struct regions *region
 {
     SD_EACH(second, regions->starts) {
         for (const uint64_t *first = regions->starts.items; first < second; first++) {
-            if (!deviate(search, (struct guide){false, size, 2, {*first, *second}}))
+            struct guide guide = {
+                .region_size = size, .region_count = 2, .regions = {*first, *second}};
+            if (!deviate(search, guide))
                 return false;
         }
     }
     return true;
+}
+
+/* Steers for the newest state in which the cell has this option. */
+static void hold_back(struct search *search, const struct place *place,
+                      const struct sd_option *option)
+{
+    struct sd_space *space = place->space;
+    const struct sd_unit *unit = &space->units.items[place->cell->unit];
+    size_t mark = sd_space_mark(space);
+    sd_space_pick(space, place->cell, option);
+    search->wanted.count = 0;
+    for (uint32_t i = 0; i < unit->cell_count; i++)
+        SD_PUSH(search->wanted, sd_cell_extreme(&space->cells.items[unit->first_cell + i], true));
+    sd_space_undo(space, mark);
+    visit(search, &(struct guide){.newest = true,
+                                  .region_size = place->cell->size,
+                                  .region_count = 1,
+                                  .regions = {place->cell->offset},
+                                  .behind = place});
+}
+
+/* A cell at which the all-new run does not branch is either never inspected, so that losing it
+ * stays within that run's class, or cannot be lost without one at which it does.
+ * Headers and trailers are the likeliest to matter, so this works inwards from both ends. */
+static void hold_back_each(struct search *search)
+{
+    struct sd_point *point = search->point;
+    size_t count = search->places.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct place *place = &search->places.items[i % 2 ? i / 2 : count - 1 - i / 2];
+        for (const struct sd_option *option = sd_cell_extreme(place->cell, true);
+             option > place->cell->options;) {
+            if (sd_point_is_spent(point, UINT64_MAX) || mpz_cmp(point->covered, point->states) == 0)
+                return;
+            if ((--option)->live)
+                hold_back(search, place, option);
+        }
+    }
+}
+
+static bool is_budget_lowered(const struct sd_crasher *crasher)
+{
+    bool is_dear = crasher->recovery->is_external || crasher->setup->program;
+    return crasher->setup->budget < (is_dear ? SD_DEAR_BUDGET : SD_DEFAULT_BUDGET);
 }
 
 static void report_shortfall(struct search *search)
@@ -218,11 +307,16 @@ bool sd_cover_lazily(struct sd_point *point)
         deviate_in_pairs(&search, &search.lines, SD_LINE))
         deviate_in_pairs(&search, &search.words, SD_WORD);
     bool finished = walk(&search, budget);
+    if (!finished && !is_budget_lowered(point->crasher))
+        hold_back_each(&search);
     if (!finished && mpz_cmp(point->covered, point->states) != 0)
         report_shortfall(&search);
     free(search.guided.path.items);
     free_regions(&search.lines);
     free_regions(&search.words);
+    free(search.places.items);
+    free(search.wanted.items);
+    sd_map_free(&search.known_places);
     sd_map_free(&search.branchings);
     return finished;
 }
