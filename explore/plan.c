@@ -20,6 +20,12 @@ static unsigned length_of(const struct sd_plan *plan)
     return plan->seq + SD_MAX(plan->threads, 1U) - 1;
 }
 
+/* How many of the first `units` fall to this shard. */
+static uint64_t share_of(const struct sd_plan *plan, uint64_t units)
+{
+    return units / plan->shard_count + (plan->shard < units % plan->shard_count);
+}
+
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
 {
     uint64_t operations = plan->bounds.operations.count;
@@ -59,8 +65,10 @@ enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
                                "an operation cannot hold a thread line; use --threads");
         }
     }
-    uint64_t units = plan->size / plan->unit_size;
-    plan->unit_count = units / plan->shard_count + (plan->shard < units % plan->shard_count);
+    uint64_t singles = share_of(plan, plan->singles.count);
+    plan->unit_count = share_of(plan, plan->singles.count + plan->size / plan->unit_size);
+    plan->shard_size = singles + (plan->unit_count - singles) * plan->unit_size;
+    plan->size += plan->singles.count;
     return SD_OK;
 }
 
@@ -70,12 +78,32 @@ void sd_plan_free(struct sd_plan *plan)
         free(file->calls.items);
     free(plan->files.items);
     free(plan->setup.calls.items);
+    free(plan->singles.items);
+    free(plan->singles_from.items);
     sd_bounds_free(&plan->bounds);
+}
+
+/* The unit's place among those of all shards. */
+static uint64_t place_of(const struct sd_plan *plan, uint64_t unit)
+{
+    return unit * plan->shard_count + plan->shard;
 }
 
 uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit)
 {
-    return (unit * plan->shard_count + plan->shard) * plan->unit_size;
+    uint64_t singles = SD_MIN(place_of(plan, unit), plan->singles.count);
+    return singles + (place_of(plan, unit) - singles) * plan->unit_size;
+}
+
+uint64_t sd_plan_unit_size(const struct sd_plan *plan, uint64_t unit)
+{
+    return place_of(plan, unit) < plan->singles.count ? 1 : plan->unit_size;
+}
+
+bool sd_plan_unit_leads(const struct sd_plan *plan, uint64_t unit, uint64_t count)
+{
+    uint64_t place = place_of(plan, unit);
+    return (place < plan->singles.count ? place : place - plan->singles.count) < count;
 }
 
 static void append(struct sd_workload *workload, const struct sd_workload *more)
@@ -99,6 +127,11 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
         append(workload, &plan->files.items[number]);
         return workload->setup_count;
     }
+    if (number < plan->singles.count) {
+        const struct sd_operation *single = &plan->singles.items[number];
+        return sd_generate(&single, 1, arena, workload);
+    }
+    number -= plan->singles.count;
     const struct sd_operations *all = &plan->bounds.operations;
     const struct sd_operation *operations[SD_SEQ_LIMIT + SD_STRAND_LIMIT];
     for (unsigned i = length_of(plan); i-- > 0; number /= all->count)
@@ -129,6 +162,8 @@ char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
     if (plan->threads)
         sd_text_add(&text, ", with any %u operation%s side by side as the last", plan->threads,
                     sd_plural(plan->threads));
+    if (plan->singles.count > 0)
+        sd_text_add(&text, ", and seq-1 of %s", sd_words_join(&plan->singles_from, " and ", arena));
     if (plan->setup.calls.count > 0)
         sd_text_add(&text, ", after %zu set-up call%s", plan->setup.calls.count,
                     sd_plural(plan->setup.calls.count));

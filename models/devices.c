@@ -5,8 +5,9 @@
  * B3  Forced unit access (SD_CLFLUSH after the write) makes its sectors durable, and no others.
  *
  * F1  A program or an erase completes (SD_FENCE) before the next one starts.
- * F2  If it is interrupted, it has changed its bytes up to some point, in ascending order.
- * F3  An erase does so separately in its first 64 bytes, where a header lies, and in the rest. */
+ * F2  If it is interrupted, any of its bytes have changed, each in whole.
+ * F3  Under the kinder SD_ASCENDING, they have changed up to some point, in order. An erase does so
+ *     separately in its first 64 bytes, where a header lies, and in the rest. */
 #include "models/pending.h"
 
 static bool force(struct sd_pending *pending, const struct sd_event *event, bool *forced)
@@ -26,5 +27,5 @@ static const struct sd_terms flash_terms = {"program", "flush", "flushes", "comp
 
 const struct sd_model sd_block = {"block",         "block device", 512,  SD_ALL_AT_ONCE,
                                   SD_BLOCK_DEVICE, &block_terms,   force};
-const struct sd_model sd_flash = {"flash",         "flash",      0,    SD_ASCENDING,
+const struct sd_model sd_flash = {"flash",         "flash",      0,    SD_ANY_ORDER,
                                   SD_FLASH_DEVICE, &flash_terms, force};

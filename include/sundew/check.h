@@ -30,7 +30,8 @@ struct sundew_settings {
     const char *const *options; /* KEY=VALUE. Both lists end with NULL. */
     const char *const *bugs;
     const char *out; /* The folder for traces and pictures. By default no file is written. */
-    uint64_t reserved[8];
+    bool tear_words; /* --tear word, which only flash does not have by default. */
+    uint64_t reserved[7];
 };
 
 struct sundew_result {

@@ -12,9 +12,9 @@ static const struct {
                 {{.model = "eadr"}, 150},
                 {{.unit = "random", .model = "block"}, 200},
                 {{.unit = "random", .model = "block", .crashes = 2}, 60},
-                {{.unit = "random", .model = "flash"}, 200},
-                {{.unit = "random", .model = "flash", .crashes = 2}, 60},
-                {{.unit = "random", .model = "flash", .tear_bytes = true}, 60},
+                {{.unit = "random", .model = "flash", .tear_words = true}, 200},
+                {{.unit = "random", .model = "flash", .crashes = 2, .tear_words = true}, 60},
+                {{.unit = "random", .model = "flash"}, 60},
                 {{.model = "x86", .crashes = 2}, 150},
                 {{.model = "eadr", .crashes = 3}, 50},
                 {{.model = "x86", .split_cas16 = true}, 50}};

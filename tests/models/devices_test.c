@@ -10,12 +10,14 @@ static const struct {
     {{.unit = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
     {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* B2 */
     {{.unit = "forced", .model = "block"},
-     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"},                        /* B3 */
-    {{.unit = "programmed", .model = "flash"}, "----\na---\nab--\nabc-\nabc-!\n"}, /* F1, F2 */
-    {{.unit = "erased", .model = "flash"}, "----\n----!\n-b--\na---\nab--\n"},
-    {{.unit = "headless", .model = "flash"}, "----\n----!\n---b\na---\na--b\n"}, /* F3 */
-    {{.unit = "programmed", .model = "flash", .tear_bytes = true},
-     "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"},
+     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"}, /* B3 */
+    {{.unit = "programmed", .model = "flash", .tear_words = true},
+     "----\na---\nab--\nabc-\nabc-!\n"}, /* F1, F3 */
+    {{.unit = "erased", .model = "flash", .tear_words = true}, "----\n----!\n-b--\na---\nab--\n"},
+    {{.unit = "headless", .model = "flash", .tear_words = true},
+     "----\n----!\n---b\na---\na--b\n"}, /* F3 */
+    {{.unit = "programmed", .model = "flash"},
+     "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"}, /* F2 */
 };
 
 START_TEST(fixed_programs_leave_the_states_that_the_rules_give)

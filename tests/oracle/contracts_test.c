@@ -100,7 +100,8 @@ START_TEST(many_replaced_files_are_told_apart)
 
 START_TEST(the_verdict_says_if_nothing_syncs)
 {
-    assert_contains(expect(0, "sundew check ext4").out, "no workload calls sync or fsync");
+    assert_contains(expect(0, "sundew check ext4 --bounds ace").out,
+                    "no workload calls sync or fsync");
     write_text("w", "creat /a\nfsync /a\nsync\n");
     assert_lacks(expect(0, "sundew check ext4 --workload w").out, "no workload calls");
 }
