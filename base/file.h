@@ -14,8 +14,8 @@ enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct s
 enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text *contents,
                                   struct sd_error *err);
 
-/* Like sd_read_file, but drops a byte-order mark, converts UTF-16, turns every kind of line end
- * into \n and refuses NUL bytes. */
+/* Like sd_read_file, but drops a byte-order mark, converts UTF-16 and UTF-32, turns every kind of
+ * line end into \n and refuses NUL bytes. */
 enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,
                             struct sd_error *err);
 enum sd_status sd_read_text_up_to(const char *path, size_t limit, struct sd_arena *arena,
@@ -28,6 +28,9 @@ char *sd_next_line(char **cursor);
  * quotes take everything literally. Replaces the contents of `words`. */
 enum sd_status sd_split_words(const char *line, struct sd_arena *arena, struct sd_words *words,
                               struct sd_error *err);
+
+/* Reads what follows a backslash within double quotes, and passes it. */
+enum sd_status sd_read_escape(const char **cursor, char *byte, struct sd_error *err);
 
 /* Readers see the old file or the whole new one, also after a power cut. */
 enum sd_status sd_write_file(const char *path, const void *data, size_t size, struct sd_error *err);

@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "cli/pasted.h"
 #include "explore/background.h"
 #include "explore/crash.h"
 #include "explore/plan.h"
@@ -77,7 +78,7 @@ static const struct flag {
     {"--seq", "N", RUNS, NUMBER, AT(seq), SD_SEQ_LIMIT,
      "check every sequence of N operations (default 1)"},
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
-     "the operations to choose from (default ace)"},
+     "the operations to choose from (default: ace, and what the contract adds)"},
     {"--threads", "N", RUNS | FOR_FUZZ, NUMBER, AT(threads), SD_STRAND_LIMIT,
      "run N threads side by side"},
     {"--preemptions", "N", RUNS, COUNT, AT(setup.preemptions), PREEMPTION_LIMIT,
@@ -115,8 +116,8 @@ static const struct flag {
      "x86, eadr, block or flash (default: the port's)"},
     {"--model", "NAME", FOR_PMEM | FOR_LITMUS, TEXT, AT(setup.model), 0, "x86 (default) or eadr"},
     {"--model", "NAME", FOR_NEW, TEXT, AT(setup.model), 0, "x86 (default), eadr, block or flash"},
-    {"--tear", "word|byte", RUNS | FOR_FUZZ, TEAR, AT(setup.tear_bytes), 0,
-     "how memcpy and memset tear (default word); byte unorders flash"},
+    {"--tear", "word|byte", RUNS | FOR_FUZZ | FOR_APP, TEAR, AT(setup.tear_bytes), 0,
+     "how memcpy and memset tear (default word), or flash (default byte; word: in order)"},
     {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(setup.split_cas16), 0,
      "let cmpxchg16b persist as two words"},
     {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(setup.strategy), 0,
@@ -126,7 +127,7 @@ static const struct flag {
     {"--drop", "K", RUNS | FOR_APP, NUMBER, AT(drop), UINT32_MAX,
      "only drop up to K whole writes at a crash point"},
     {"--budget", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
-     "the most recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
+     "recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
     {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(setup.without),
      PORT_REDUCTIONS | 1 << SD_SCHEDULE_REDUCTION,
      "recovery-memo, prefix-sharing, idle-skipping or schedule-reduction; repeatable"},
@@ -239,6 +240,8 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     void *field = (char *)arguments + flag->offset;
     size_t index;
     char *end;
+    if (strcmp(flag->value, "REGEX") != 0)
+        SD_TRY(check_pasted(value, err));
     switch (flag->type) {
     case NUMBER:
     case COUNT:
@@ -263,6 +266,7 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     case TEAR:
         SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));
         arguments->setup.tear_bytes = index == 1;
+        arguments->setup.tear_words = index == 0;
         return SD_OK;
     case TEXT:
         *(const char **)field = value;
@@ -316,10 +320,12 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
+        bool is_programs = command & (FOR_APP | FOR_PMEM) && arguments->operands.count > 0;
+        if (!only_operands && !is_programs)
+            SD_TRY(check_pasted(words->items[i], err));
         if (!only_operands && strcmp(words->items[i], "--") == 0)
             only_operands = true;
-        else if (only_operands || !is_flag(words->items[i]) ||
-                 (command & (FOR_APP | FOR_PMEM) && arguments->operands.count > 0))
+        else if (only_operands || !is_flag(words->items[i]) || is_programs)
             SD_PUSH(arguments->operands, words->items[i]);
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "cli/pasted.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -94,6 +95,9 @@ static enum sd_status run_command(struct invocation *run, const struct command *
     if (command->most != SIZE_MAX) {
         SD_TRY(parse_arguments(&run->words, command->flags, &run->arguments, err));
         operands = &run->arguments.operands;
+    } else {
+        SD_EACH(word, run->words)
+            SD_TRY(check_pasted(*word, err));
     }
     if (run->arguments.help ||
         (run->words.count == 1 && strcmp(run->words.items[0], "--help") == 0)) {
@@ -170,6 +174,8 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         SD_PUSH(run.words, argv[i]);
     enum sd_status status = dispatch(&run, argc > 1 ? argv[1] : "help", &err);
+    if (status != SD_OK)
+        explain_pasted(&run.words, &err);
     FILE *stream = argc > 1 ? stdout : stderr;
     if (fwrite(sd_text_string(&run.output), 1, run.output.count, stream) != run.output.count ||
         fflush(stream) != 0)

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "explore/default_bounds.h"
 #include "models/workload.h"
 #include "traces/baseline.h"
 #include "traces/json.h"
@@ -43,9 +44,9 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
             return sd_fail(err, SD_EINPUT, "%s:1: the file holds no call", *file);
     }
     if (plan->files.count == 0)
-        SD_TRY(sd_bounds_load(arguments->bounds ? arguments->bounds : "ace",
-                              sd_arena_format(&run->arena, "%s/bounds", run->home), &run->arena,
-                              &plan->bounds, err));
+        SD_TRY(sd_plan_choose_bounds(plan, arguments->bounds, &run->target,
+                                     sd_arena_format(&run->arena, "%s/bounds", run->home),
+                                     &run->arena, err));
     return sd_plan_finish(plan, err);
 }
 

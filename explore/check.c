@@ -144,7 +144,7 @@ static void died(void *context, uint64_t turn, const char *cause, bool retried)
     SD_PUSH(run->report->gaps,
             sd_arena_format(run->arena,
                             "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
-                            first, first + plan->unit_size - 1,
+                            first, first + sd_plan_unit_size(plan, unit_of(run, turn)) - 1,
                             retried ? "again" : "which were then tried alone"));
 }
 
@@ -209,8 +209,7 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
     run->holes = SD_KEEP(run->arena, ledger->holes);
     run->hole_count = ledger->holes.count;
     run->first_fresh = ledger->next;
-    run->progress.planned =
-        plan->unit_count * plan->unit_size - ledger->tally.workloads - ledger->tally.skipped;
+    run->progress.planned = plan->shard_size - ledger->tally.workloads - ledger->tally.skipped;
     run->pool =
         (struct sd_pool){.context = run,
                          .jobs = run->check->jobs,

@@ -90,6 +90,8 @@ static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char
         add_workload(&text, file);
     add_operations(&text, &plan->bounds.starts, &arena);
     add_operations(&text, &plan->bounds.operations, &arena);
+    if (plan->singles.count > 0)
+        add_operations(&text, &plan->singles, &arena);
     uint64_t identity =
         XXH3_64bits_withSeed(text.items, text.count, XXH3_64bits(numbers, sizeof numbers));
     free(text.items);

@@ -206,14 +206,16 @@ void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *targe
             SD_PUSH(report->limits, describe_limit(remark, target, arena));
     }
     sd_words_sort(&report->limits);
-    if (target->setup.contract.is_unordered && !(called[SD_SYNC] && called[SD_FSYNC]))
-        SD_PUSH(
-            report->gaps,
-            sd_arena_format(
-                arena,
-                "no workload calls %s, so what that promises is untested; --bounds crashmonkey does",
-                called[SD_SYNC]    ? "fsync"
-                : called[SD_FSYNC] ? "sync"
-                                   : "sync or fsync"));
+    /* A call that the port lacks promises nothing. */
+    called[SD_SYNC] |= !sd_port_supports(&target->port, SD_SYNC);
+    called[SD_FSYNC] |= !sd_port_supports(&target->port, SD_FSYNC);
+    if (sd_contract_defers(&target->setup.contract) && !(called[SD_SYNC] && called[SD_FSYNC]))
+        SD_PUSH(report->gaps,
+                sd_arena_format(
+                    arena,
+                    "no workload calls %s, so what that promises is untested; --bounds syncs does",
+                    called[SD_SYNC]    ? "fsync"
+                    : called[SD_FSYNC] ? "sync"
+                                       : "sync or fsync"));
     sd_remarks_warn(remarks, (struct sd_locator){&target->port, find_in_port}, arena, report);
 }

@@ -64,8 +64,10 @@ static enum sd_status adapt_to_medium(struct sd_setup *setup, const struct sd_po
     setup->terms = model->terms;
     setup->unit_size = sd_device.geometry.erase_size;
     setup->background = port->actions.count > 0 ? setup->background : 0;
-    if (model->medium == SD_FLASH_DEVICE && setup->tear_bytes)
-        model->tearing = SD_ANY_ORDER;
+    if (model->medium == SD_FLASH_DEVICE && !setup->tear_words)
+        setup->tear_bytes = true;
+    if (model->medium == SD_FLASH_DEVICE && !setup->tear_bytes)
+        model->tearing = SD_ASCENDING;
     if (model->medium == SD_BLOCK_DEVICE && setup->tear_bytes)
         return sd_fail(err, SD_EINPUT, "a block device tears by sectors, so --tear does not apply");
     if (model->medium != SD_MEMORY_DEVICE && (setup->strategy == SD_FLYTRAP || setup->split_cas16))

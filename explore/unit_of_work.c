@@ -83,7 +83,7 @@ static void skip(struct work *work, struct subject *subject, const char *lack)
 
 static void list_subjects(struct work *work, const struct sd_plan *plan, uint64_t unit)
 {
-    for (uint64_t i = 0; i < plan->unit_size; i++)
+    for (uint64_t i = 0; i < sd_plan_unit_size(plan, unit); i++)
         SD_PUSH(work->subjects,
                 (struct subject){.number = sd_plan_unit_start(plan, unit) + i, .runs_left = 1});
     SD_EACH(subject, work->subjects) {
@@ -228,7 +228,7 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
     size_t known_remarks = session->remarks.count;
     sd_totals_init(&work.totals);
     list_subjects(&work, plan, unit);
-    bool rerun = sd_plan_unit_start(plan, unit) / plan->unit_size < RERUN_UNITS && !session->sites;
+    bool rerun = sd_plan_unit_leads(plan, unit, RERUN_UNITS) && !session->sites;
     bool goes_on = true;
     while (goes_on && list_batch(&work)) {
         for (size_t i = 0; goes_on && i < work.runs.count; i++) {

@@ -209,7 +209,7 @@ enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check
     report->setup = &target->setup;
     report->bounds = sd_plan_describe(check->plan, arena);
     report->scope = sd_run_scope(target, check->plan);
-    report->workloads_planned = check->plan->unit_count * check->plan->unit_size;
+    report->workloads_planned = check->plan->shard_size;
     enum sd_status status =
         conclude(&(struct conclusion){target, check, ledger, cut_short, arena, report}, err);
     report->cpu_seconds = ledger->cpu_seconds + sd_cpu_seconds() - cpu_before;

@@ -62,7 +62,8 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
                                          .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                                          .crashes = SD_MAX(given.crashes, 1),
                                          .preemptions = SD_DEFAULT_PREEMPTIONS,
-                                         .tear_bytes = given.tear_bytes},
+                                         .tear_bytes = given.tear_bytes,
+                                         .tear_words = given.tear_words},
                                .folder = {.path = given.out, .arena = &check.arena}};
     add_words(&check.setup.options, given.options);
     add_words(&check.setup.bugs, given.bugs);

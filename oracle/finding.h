@@ -53,7 +53,8 @@ struct sd_setup {
     uint64_t crashes;     /* In a row: all but the first strike during recovery. */
     uint64_t background;  /* The most background actions to insert into a workload. */
     uint64_t preemptions; /* The most in a schedule of threads. */
-    bool tear_bytes;
+    bool tear_bytes;      /* Opening a target sets it on flash, unless `tear_words` is set. */
+    bool tear_words;      /* The kinder tearing was asked for. */
     bool split_cas16;
 
     /* Traces do not keep these, since no finding depends on them. */

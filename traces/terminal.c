@@ -143,6 +143,12 @@ static void add_trees(struct sd_text *text, const struct sd_finding *finding,
     sd_text_add(text, "\n");
 }
 
+/* A workload is shown whole, so that it can be pasted into a file. */
+static size_t shown_calls(const struct sd_finding *finding)
+{
+    return finding->setup->pmem || finding->setup->program ? SHOWN_CALLS : SIZE_MAX;
+}
+
 static void add_headline(struct sd_text *text, const struct sd_finding *finding, bool colour,
                          struct sd_arena *arena)
 {
@@ -151,7 +157,7 @@ static void add_headline(struct sd_text *text, const struct sd_finding *finding,
                                sd_kind_names[finding->kind]));
     add_styled(text, bold, colour,
                sd_arena_format(arena, ": %s", sd_abridge(finding->summary, SENTENCE_WIDTH, arena)));
-    sd_text_add(text, "\n  %s   (%s, %s)\n", sd_subject_line(finding, SHOWN_CALLS, arena),
+    sd_text_add(text, "\n  %s   (%s, %s)\n", sd_subject_line(finding, shown_calls(finding), arena),
                 sd_setup_line(finding->setup, arena), finding->setup->model);
 }
 
@@ -434,7 +440,7 @@ void sd_mutant_text(struct sd_text *text, const struct sd_mutant *mutant)
                 mutant->source.name, mutant->source.code);
     if (finding)
         sd_text_add(text, "%12s%s\n%12sworkload: %s\n", "", finding->summary, "",
-                    sd_workload_line(finding, SHOWN_CALLS, &arena));
+                    sd_workload_line(finding, shown_calls(finding), &arena));
     if (finding && finding->trace)
         sd_text_add(text, "%12sreplay: %s\n", "", sd_replay_command(finding, &arena));
     sd_arena_free(&arena);

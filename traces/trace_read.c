@@ -99,6 +99,7 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
                                .crashes = sd_xml_number(node, "crashes"),
                                .preemptions = sd_xml_number(node, "preemptions"),
                                .tear_bytes = sd_xml_has(node, "tear", "byte"),
+                               .tear_words = sd_xml_has(node, "tear", "word"),
                                .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
     SD_TRY(read_word(xml, sd_xml_child(node, "target"), &setup->target, err));
     if (sd_xml_child(node, "path"))
@@ -141,8 +142,9 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
 {
     uint64_t origin = sd_xml_number(node, "recorded");
     if (!origin)
-        return sd_workload_parse(sd_xml_text(xml, node), xml->file, xmlGetLineNo(node), xml->arena,
-                                 workload, err);
+        return sd_xml_locate(
+            xml, node, sd_workload_add_stored(sd_xml_text(xml, node), xml->arena, workload, err),
+            err);
     if (!program || origin > program->calls.count)
         return sd_xml_locate(xml, node,
                              sd_fail(err, SD_EINPUT, "the trace has no such recorded call"), err);
