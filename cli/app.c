@@ -6,9 +6,11 @@
 #include "sim/program/checker.h"
 #include "sim/program/tracer.h"
 
+#include <errno.h>
 #include <float.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     STRAGGLER_SECONDS = 60
@@ -47,8 +49,11 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
             "Sundew never writes in %s, so name a place outside it with --out, and with --junit",
             arguments->folder);
     const char *temporary = getenv("TMPDIR");
-    if (arguments->check &&
-        sd_lies_within(temporary && *temporary ? temporary : "/tmp", arguments->folder))
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    if (arguments->check && access(temporary, W_OK | X_OK) != 0)
+        return sd_fail(err, SD_ESYSTEM, "cannot make the check command's copies in %s: %s",
+                       temporary, strerror(errno));
+    if (arguments->check && sd_lies_within(temporary, arguments->folder))
         return sd_fail(
             err, SD_EINPUT,
             "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",

@@ -68,6 +68,13 @@ START_TEST(a_check_may_use_what_lies_outside)
               "-- gzip --synchronous f && rmdir tmp");
 }
 
+START_TEST(the_program_does_not_run_without_a_place_for_the_copies)
+{
+    prepare(":");
+    assert_contains(expect(2, "TMPDIR=absent " APP "--check ls -- gzip f").err, "absent");
+    expect(0, "test -s D/f");
+}
+
 START_TEST(a_view_cannot_write_outside_its_copy)
 {
     prepare("mkdir -m 755 E/b");
@@ -201,6 +208,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_link_into_the_folder_leads_into_the_copy, 0,
                         SD_COUNT(links_into_the_folder));
     tcase_add_test(tests, a_check_may_use_what_lies_outside);
+    tcase_add_test(tests, the_program_does_not_run_without_a_place_for_the_copies);
     tcase_add_test(tests, a_view_cannot_write_outside_its_copy);
     tcase_add_loop_test(tests, a_trace_holds_what_the_check_needs, 0, SD_COUNT(needs));
     tcase_add_test(tests, a_replay_does_not_judge_with_withheld_contents);
