@@ -41,7 +41,8 @@ struct search {
     struct sd_chooser guided;
     struct regions lines; /* Where guided runs have branched. */
     struct regions words;
-    SD_VEC(struct place) places; /* Where the all-new run has. */
+    bool is_surveying;           /* The run is the all-new one. */
+    SD_VEC(struct place) places; /* What that run has inspected. */
     struct sd_map known_places;
     SD_VEC(const struct sd_option *) wanted; /* By cell of one unit. */
     uint64_t attempts;
@@ -57,8 +58,12 @@ static void note_region(struct regions *regions, uint64_t offset, uint64_t size)
 }
 
 /* The cells of a sector change together, so the first stands for all. */
-static void note_place(struct search *search, struct place place)
+static void note_place(struct search *search, sd_atom symbol)
 {
+    struct sd_space *owner = sd_space_owner(&search->point->crash.space, symbol);
+    struct place place = {owner, sd_space_cell(owner, symbol)};
+    if (!place.cell)
+        return;
     if (search->point->crash.pending->model->tearing == SD_ALL_AT_ONCE)
         place.cell =
             &place.space->cells.items[place.space->units.items[place.cell->unit].first_cell];
@@ -111,8 +116,6 @@ static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_ato
         note_region(&search->lines, offset, SD_LINE);
         note_region(&search->words, offset, SD_WORD);
     }
-    if (guide->region_count == 0 && guide->newest)
-        note_place(search, place);
     if (search->locating)
         note_address(search);
     sd_atom wanted = sd_option_byte(place.cell, wanted_option(search, place, offset), symbol);
@@ -133,6 +136,8 @@ static __attribute__((noinline)) uint8_t branch(struct search *search, sd_atom a
             atom = owner->visible.items[atom - owner->first_symbol];
             continue;
         }
+        if (search->is_surveying)
+            note_place(search, atom);
         alternatives->count = 0;
         sd_space_alternatives(&point->crash.space, atom, alternatives);
         uint32_t count = (uint32_t)alternatives->count;
@@ -157,6 +162,8 @@ static uint8_t decide(void *context, sd_atom symbol)
     const struct sd_space *owner = sd_space_owner(&search->point->crash.space, symbol);
     const struct sd_cell *cell = sd_space_cell(owner, symbol);
     sd_atom atom = symbol;
+    if (search->is_surveying)
+        note_place(search, symbol);
     if (!cell)
         atom = owner->visible.items[symbol - owner->first_symbol];
     else if (cell->option_count == 2 && cell->options[0].live != cell->options[1].live)
@@ -171,6 +178,7 @@ static void visit(struct search *search, const struct guide *guide)
     size_t mark = sd_space_mark(&point->crash.space);
     size_t keep;
     search->guide = guide;
+    search->is_surveying = guide && guide->newest && guide->region_count == 0;
     sd_chooser_reset(&search->guided);
     struct sd_recovered *recovered =
         sd_point_recover(point, &(struct sd_decider){decide, search, favours_newest}, &keep);
@@ -250,9 +258,8 @@ static void hold_back(struct search *search, const struct place *place,
                                   .behind = place});
 }
 
-/* A cell at which the all-new run does not branch is either never inspected, so that losing it
- * stays within that run's class, or cannot be lost without one at which it does.
- * Headers and trailers are the likeliest to matter, so this works inwards from both ends. */
+/* Losing a cell that the all-new run does not inspect stays within that run's class. Of the others,
+ * headers and trailers are the likeliest to matter, so this works inwards from both ends. */
 static void hold_back_each(struct search *search)
 {
     struct sd_point *point = search->point;
@@ -281,6 +288,7 @@ static void report_shortfall(struct search *search)
     search->locating = point->crasher->recovery->where && !point->abandoned && !point->failures;
     if (search->locating) {
         size_t mark = sd_space_mark(&point->crash.space);
+        search->is_surveying = false;
         search->guide = &(struct guide){.newest = true};
         sd_chooser_reset(&search->guided);
         sd_point_rehearse(point, (struct sd_decider){decide, search, favours_newest});

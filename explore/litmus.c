@@ -61,29 +61,38 @@ static const void *read_variables(void *context, struct sd_space *settled,
     return sd_text_finish(&text, arena);
 }
 
-static bool can_change(const struct sd_cell *cell)
+/* At least so many of the options differ: each that is the highest or the lowest so far. */
+static uint64_t count_records(const struct sd_cell *cell)
 {
+    const sd_atom *lowest = cell->options->bytes;
+    const sd_atom *highest = lowest;
+    uint64_t count = 1;
     for (uint32_t i = 1; i < cell->option_count; i++) {
-        if (memcmp(cell->options[i].bytes, cell->options->bytes, cell->size * sizeof(sd_atom)) != 0)
-            return true;
+        const sd_atom *bytes = cell->options[i].bytes;
+        if (memcmp(bytes, lowest, cell->size * sizeof *bytes) < 0)
+            lowest = bytes;
+        if (memcmp(bytes, highest, cell->size * sizeof *bytes) > 0)
+            highest = bytes;
+        count += lowest == bytes || highest == bytes;
     }
-    return false;
+    return count;
 }
 
-/* Charges for one class of the point. Units persist independently, so each that can change at least
- * doubles the point's states: false if that alone makes too many. */
+/* Charges for one class of the point. Units persist independently, so their states multiply: false
+ * if a lower bound on that product is too many already. */
 static bool afford_class(struct listing *listing, const struct sd_space *space)
 {
     uint64_t least = 1;
     listing->steps_left -= STEPS_PER_VARIABLE * (int64_t)listing->litmus->variables.count;
     SD_EACH(unit, space->units) {
         const struct sd_cell *cells = &space->cells.items[unit->first_cell];
-        bool changes = false;
+        uint64_t most = 1;
         for (const struct sd_cell *cell = cells; cell < cells + unit->cell_count; cell++) {
             listing->steps_left -= 2 * (int64_t)unit->stage_count * cell->option_count;
-            changes = changes || can_change(cell);
+            uint64_t records = count_records(cell);
+            most = SD_MAX(most, records);
         }
-        least <<= changes;
+        least *= most;
         if (least > SD_LITMUS_STATE_LIMIT)
             return false;
     }
