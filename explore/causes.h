@@ -44,6 +44,8 @@ struct sd_causes {
     struct sd_pending pending;
     struct sd_arena arena; /* Holds the last sample. */
 
+    bool is_off; /* A hunt for the first failure of a look needs no causes. */
+
     /* Optional: is shown each new cause. */
     void (*observe)(void *context, const struct sd_crash *crash, const struct sd_sample *sample);
     void *context;

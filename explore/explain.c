@@ -224,7 +224,8 @@ static void identify(const struct sd_witness *witness, struct sd_arena *arena,
     *finding = (struct sd_finding){.setup = &witness->session->target->setup,
                                    .kind = witness->problem.kind,
                                    .call = sd_arena_string(arena, name_call(witness, arena)),
-                                   .key = witness->hunt.key};
+                                   .key = witness->hunt.key,
+                                   .is_behind = witness->hunt.failure.is_passed};
     list_sources(witness, arena, finding);
     if (sd_has_threads(witness))
         sd_lanes_build(witness, arena, finding);

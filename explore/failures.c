@@ -109,7 +109,7 @@ static struct sd_problem retry(void *context, struct sd_arena *arena)
 
 static bool has_causes(const struct sd_session *session, const struct sd_problem *problem)
 {
-    return !session->sites && problem->kind != SD_NONDETERMINISM &&
+    return !session->sites && !session->causes.is_off && problem->kind != SD_NONDETERMINISM &&
            problem->kind != SD_BEYOND_LIMIT;
 }
 

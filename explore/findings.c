@@ -175,6 +175,7 @@ static size_t explain_in_full(struct sd_gathering *gathering, struct sd_session 
         return leave_unfinished(
             gathering->report, "a call was taken for an endless loop, but ended when it ran again");
     finding.is_further = symptom->is_further;
+    finding.is_behind = unshrunk->is_behind;
     size_t position = sd_findings_merge(gathering->report, &finding, arena);
     sd_suspects_merge(&gathering->report->findings.items[position - 1], unshrunk, arena);
     return position;
@@ -193,6 +194,7 @@ static size_t explain(struct sd_gathering *gathering, struct sd_session *session
         gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
         symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
+    session->causes.is_off = !symptom->is_further;
     if (!symptom->is_further)
         return explain_in_full(gathering, session, symptom, workload, &unshrunk);
 

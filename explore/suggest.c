@@ -152,7 +152,6 @@ struct attempt {
     const struct sd_workload *workload;
     const struct sd_remedies *remedies;
     struct sd_arena *arena;
-    bool remains; /* The finding does. */
     bool passes;
 
     /* Fences after later stores that lack the same fence as the finding's. The last is latest. */
@@ -215,11 +214,12 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
               &crash->events[event], target->setup.medium);
 }
 
+/* Stops the session if the finding remains. */
 static void observe(void *context, const struct sd_crash *crash, const struct sd_sample *sample)
 {
     struct attempt *attempt = context;
     if (is_the_finding(attempt->remedies, crash, sample))
-        attempt->remains = true;
+        attempt->session->stopped = true;
     else if (sd_recorder.edit.kind == SD_ADD_FENCE)
         note_later_fence(attempt, crash, &sample->cut);
 }
@@ -227,19 +227,21 @@ static void observe(void *context, const struct sd_crash *crash, const struct sd
 static bool cures(struct attempt *attempt, struct sd_edit edit)
 {
     struct sd_session *session = attempt->session;
-    attempt->remains = false;
+    bool was_off = session->causes.is_off;
+    session->causes.is_off = false;
     sd_recorder.edit = edit;
     session->causes.observe = observe;
     session->causes.context = attempt;
     sd_session_check(session, attempt->workload);
     sd_session_clear(session);
     session->causes.observe = NULL;
+    session->causes.is_off = was_off;
     sd_recorder.edit = (struct sd_edit){0};
     attempt->passes = session->failures.count == 0;
     /* A program's failures are not sorted by cause, and one that comes at once only changes its
      * look. */
     bool must_pass = session->sites || attempt->remedies->is_at_once;
-    return !session->stopped && (must_pass ? attempt->passes : !attempt->remains);
+    return !session->stopped && (attempt->passes || !must_pass);
 }
 
 /* Leaves out each instruction that the cure does not need. */
@@ -310,6 +312,27 @@ static const char *describe(struct sd_target *target, const struct sd_edit *edit
     return sd_text_finish(&text, arena);
 }
 
+/* Of the edits of one line, one with which the whole workload passes is the best. */
+static const char *find_cure(const struct attempt *fresh)
+{
+    const char *cure = NULL;
+    SD_EACH(remedy, *fresh->remedies) {
+        struct attempt attempt = *fresh;
+        struct sd_edit edit = remedy->edit;
+        if (cure && !remedy->address)
+            break;
+        bool is_cure = cures(&attempt, edit);
+        if (is_cure)
+            edit = remedy->address ? move_fence(&attempt, edit) : drop_bystanders(&attempt, edit);
+        sd_remedies_free(&attempt.later);
+        if (is_cure && (!cure || attempt.passes))
+            cure = describe(attempt.session->target, &edit, attempt.passes, attempt.arena);
+        if (is_cure && attempt.passes)
+            break;
+    }
+    return cure;
+}
+
 const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
                             const struct sd_remedies *remedies, struct sd_arena *arena)
 {
@@ -322,20 +345,12 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
                                   .arena = arena,
                                   .later_rank = remedies->first_rank};
     /* The last edit does all that the others do. */
-    struct attempt attempt = fresh;
-    bool is_curable =
-        !remedies->is_at_once || remedies->count == 0 || cures(&attempt, SD_LAST(*remedies).edit);
-    for (size_t i = 0; is_curable && i < remedies->count; i++) {
-        const struct sd_remedy *remedy = &remedies->items[i];
-        attempt = fresh;
-        struct sd_edit edit = remedy->edit;
-        bool is_cure = cures(&attempt, edit);
-        if (is_cure)
-            edit = remedy->address ? move_fence(&attempt, edit) : drop_bystanders(&attempt, edit);
-        sd_remedies_free(&attempt.later);
-        if (is_cure)
-            return describe(session->target, &edit, attempt.passes, arena);
-    }
+    struct attempt utmost = fresh;
+    bool may_be_curable =
+        !remedies->is_at_once || remedies->count == 0 || cures(&utmost, SD_LAST(*remedies).edit);
+    const char *cure = may_be_curable ? find_cure(&fresh) : NULL;
+    if (cure)
+        return cure;
     if (session->target->setup.medium == SD_FLASH_DEVICE)
         return "it is a logic bug: flash keeps its operations in order";
     if (session->target->setup.medium == SD_BLOCK_DEVICE)

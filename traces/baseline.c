@@ -86,8 +86,7 @@ static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct 
     return true;
 }
 
-/* Whether it is a bug of its own for certain: it lacks a flush in another function's terms. */
-static bool needs_own_flush(const struct sd_finding *finding)
+static bool lacks_flush(const struct sd_finding *finding)
 {
     SD_EACH(suspect, finding->suspects) {
         if (suspect->lacks_flush)
@@ -96,11 +95,45 @@ static bool needs_own_flush(const struct sd_finding *finding)
     return false;
 }
 
-/* An entry that is not exact names one failure of its bug, which may have more behind it. */
-static void accept_further(const struct sd_report *report)
+static bool share_a_store(const struct sd_finding *a, const struct sd_finding *b)
 {
-    SD_EACH(finding, report->findings)
-        finding->accepted = finding->accepted || (finding->is_further && !needs_own_flush(finding));
+    SD_EACH(first, a->suspects) {
+        SD_EACH(second, b->suspects) {
+            if (first->fate && second->fate && is_same_line(first->items, second->items))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* An entry that is not exact names one failure of a bug, which may have further ones. But a store
+ * that lacks a flush of its own is another bug, unless it is the accepted one over again. */
+static bool may_belong_to_accepted(const struct sd_finding *finding, const struct sd_report *report)
+{
+    SD_EACH(known, report->findings) {
+        if (known->accepted && !known->is_further &&
+            (!lacks_flush(finding) || (finding->is_behind && share_a_store(known, finding))))
+            return true;
+    }
+    return false;
+}
+
+static void accept_further(const struct sd_xml *xml, struct sd_report *report)
+{
+    size_t count = 0;
+    SD_EACH(finding, report->findings) {
+        if (finding->accepted || !finding->is_further)
+            continue;
+        finding->accepted = may_belong_to_accepted(finding, report);
+        count += finding->accepted;
+    }
+    if (count > 0)
+        SD_PUSH(
+            report->gaps,
+            sd_arena_format(
+                xml->arena,
+                "the baseline takes %zu further finding%s for part of an accepted bug; after --update-baseline it tells them apart",
+                count, sd_plural(count)));
 }
 
 /* Whether it would have met any finding that a run of its kind has met before. */
@@ -132,7 +165,7 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
             note_stale(xml, entry, "no finding matches", report);
     }
     if (accepts_further)
-        accept_further(report);
+        accept_further(xml, report);
 }
 
 /* The name of the report's kind of run in `runs`. */
