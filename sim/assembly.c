@@ -302,8 +302,8 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (text[length])
         text[length] = ' ';
     struct sd_effect effect = sd_statement_effect(statement);
-    if (statement->handwritten || sd_starts_with(text, "call"))
-        rewriter->follows_assembly = statement->handwritten;
+    if (sd_starts_with(text, "call"))
+        rewriter->follows_assembly = false;
     if (rewriter->is_program) {
         rewrite_for_program(rewriter, text, &effect);
         return SD_OK;
@@ -362,19 +362,24 @@ static enum sd_status take_byte(struct rewriter *rewriter, const char *text, str
     return SD_OK;
 }
 
-/* .file NUMBER ["FOLDER"] "NAME" ... */
-static void note_file(struct rewriter *rewriter, const char *text)
+/* .file NUMBER ["FOLDER"] "NAME" ... Returns the directive to assemble. */
+static const char *note_file(struct rewriter *rewriter, const char *text)
 {
     char *rest;
-    size_t number = strtoul(text, &rest, 10);
+    size_t number = strtoul(text + strlen(".file"), &rest, 10);
     const char *end = strrchr(rest, '"');
     const char *start = end ? memrchr(rest, '"', (size_t)(end - rest)) : NULL;
-    if (rest == text || !start || number > SD_FILE_LIMIT)
-        return;
+    if (rest == text + strlen(".file") || !start || number > SD_FILE_LIMIT)
+        return text;
     while (rewriter->files.count <= number)
-        SD_PUSH(rewriter->files, rewriter->file);
-    rewriter->files.items[number] =
-        sd_arena_substring(&rewriter->arena, start + 1, (size_t)(end - start - 1));
+        SD_PUSH(rewriter->files, "");
+    const char *name = sd_arena_substring(&rewriter->arena, start + 1, (size_t)(end - start - 1));
+    rewriter->files.items[number] = name;
+    /* Clang 14 lists a source that is spelled ./NAME twice. Its assembler then takes the second
+     * for file 0, whatever the folder, and leaves that number unassigned. */
+    if (number == 0 || name[0] == '/' || strcmp(name, rewriter->files.items[0]) != 0)
+        return text;
+    return sd_arena_format(&rewriter->arena, "%.*s./%s", (int)(start + 1 - text), text, start + 1);
 }
 
 static void note_location(struct rewriter *rewriter, const char *text)
@@ -383,7 +388,7 @@ static void note_location(struct rewriter *rewriter, const char *text)
     size_t file = strtoul(text, &rest, 10);
     long line = strtol(rest, NULL, 10);
     rewriter->location = text;
-    if (line > 0 && file < rewriter->files.count) {
+    if (line > 0 && file < rewriter->files.count && rewriter->files.items[file][0]) {
         rewriter->file = rewriter->files.items[file];
         rewriter->line = line;
     }
@@ -401,7 +406,7 @@ static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *t
                                            ".type",    ".size",  ".set",  ".symver"};
     bool emits_code = rewriter->statement.handwritten && rewriter->in_code;
     if (is_directive(text, ".file")) {
-        note_file(rewriter, text + strlen(".file"));
+        text = note_file(rewriter, text);
     } else if (is_directive(text, ".loc")) {
         note_location(rewriter, text + strlen(".loc"));
     } else if (is_directive(text, ".section")) {
@@ -436,6 +441,7 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
         if (strcmp(text, "#NO_APP") != 0 && !strstr(text, "End of file scope inline assembly"))
             return SD_OK;
         statement->handwritten = false;
+        rewriter->follows_assembly = rewriter->in_function;
         if (rewriter->is_program)
             restore_prefixes(rewriter);
         return statement->byte_count || statement->locked || statement->repeated

@@ -1,6 +1,7 @@
 #include "sim/compile.h"
 
 #include "base/file.h"
+#include "sim/atomic_marks.h"
 #include "sim/cc_outputs.h"
 #include "sim/imports.h"
 #include "sim/port.h"
@@ -16,15 +17,15 @@
 
 /* These lists follow the user's flags, and so override them. */
 static const char *const for_all_code[] = {
-    /* Clang 14 cannot assemble its own DWARF 5 for a source that is spelled ./NAME. */
-    "-gdwarf-4", "-g", "-fno-lto", "-U_FORTIFY_SOURCE", "-masm=att", "-fintegrated-as",
-    "-fverbose-asm",
+    "-g", "-fno-lto", "-U_FORTIFY_SOURCE", "-masm=att", "-fintegrated-as", "-fverbose-asm",
     /* Call stacks come from frame pointers, and inserted calls push below the stack pointer. */
     "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fno-optimize-sibling-calls",
     "-mllvm", "-enable-shrink-wrap=false", "-mno-red-zone", "-Wno-unused-command-line-argument"};
 
 static const char *const for_ports[] = {"-fPIC", "-fno-plt", "-fno-stack-protector",
                                         "-fcf-protection=none", "-mcmodel=small",
+                                        /* Earlier versions do not tell of _Atomic types. */
+                                        "-gdwarf-5",
                                         /* An uninitialised local reads the same in every run. */
                                         "-ftrivial-auto-var-init=pattern",
                                         /* No pointer may opt out of the hooks. */
@@ -168,7 +169,6 @@ static void add_dependency_flags(struct job *job, const struct sd_cc_input *inpu
         ADD(job, "-MQ", target_of(job, input));
 }
 
-/* A pipe can be read only once. */
 static bool is_regular(const char *path)
 {
     struct stat file;
@@ -185,20 +185,59 @@ static bool needs_runtime(const char *assembly)
     return strstr(assembly, "*Annotate") != NULL;
 }
 
-/* An optimiser may load a value before it knows that it needs it, which would look like a race. So
- * code without such loads takes the place of `assembly`, provided that its stores are the same. */
-static enum sd_status avoid_speculation(struct job *job, const struct sd_cc_input *input,
-                                        char **assembly, struct sd_error *err)
+/* Compiles the source once more, in two halves, and marks its atomics in between: after the
+ * optimiser in code that is as shipped, and otherwise before the sanitizer. */
+static enum sd_status compile_with_marks(struct job *job, const struct sd_cc_input *input,
+                                         bool may_speculate, char **assembly, struct sd_error *err)
 {
-    if (!is_as_shipped(&job->request) || job->request.code == SD_PROGRAM_CODE ||
-        !is_regular(input->word))
-        return SD_OK;
-    char *cautious;
+    bool marks_late = is_as_shipped(&job->request);
+    char *code;
+    begin_compiling(job);
+    add_words(job, no_speculation, may_speculate ? 0 : SD_COUNT(no_speculation));
+    if (!marks_late)
+        ADD(job, "-Xclang", "-disable-llvm-passes");
+    ADD(job, "-D__SUNDEW_MARKS_LATER__", "-w", "-S", "-emit-llvm");
+    add_source(job, input);
+    SD_TRY(run_for_text(job, "-o", input->word, &code, err));
+
+    struct sd_text marked = {0};
+    const char *path = temporary(job, ".ll");
+    sd_mark_atomics(code, &marked);
+    code = sd_text_finish(&marked, &job->arena);
+    SD_TRY(sd_write_file(path, code, strlen(code), err));
+    begin_compiling(job);
+    if (marks_late)
+        ADD(job, "-Xclang", "-disable-llvm-passes");
+    ADD(job, "-w", "-S", path);
+    return run_for_text(job, "-o", input->word, assembly, err);
+}
+
+static enum sd_status compile_without_speculation(struct job *job, const struct sd_cc_input *input,
+                                                  char **assembly, struct sd_error *err)
+{
     begin_compiling(job);
     add_words(job, no_speculation, SD_COUNT(no_speculation));
     ADD(job, "-w", "-S");
     add_source(job, input);
-    SD_TRY(run_for_text(job, "-o", input->word, &cautious, err));
+    return run_for_text(job, "-o", input->word, assembly, err);
+}
+
+/* Replaces a port's first `assembly` where that would mislead the race detector. */
+static enum sd_status prepare_for_threads(struct job *job, const struct sd_cc_input *input,
+                                          char **assembly, struct sd_error *err)
+{
+    bool as_shipped = is_as_shipped(&job->request);
+    bool needs_marks = strstr(*assembly, "DW_TAG_atomic_type") ||
+                       (as_shipped && strstr(*assembly, "sundew_mark_"));
+    if (needs_marks)
+        SD_TRY(compile_with_marks(job, input, true, assembly, err));
+    if (!as_shipped)
+        return SD_OK;
+    /* An optimiser may load a value before it knows that it needs it, which looks like a race. So
+     * code without such loads is preferred, provided that its stores are the same. */
+    char *cautious;
+    SD_TRY(needs_marks ? compile_with_marks(job, input, false, &cautious, err)
+                       : compile_without_speculation(job, input, &cautious, err));
     if (!needs_runtime(cautious) && sd_stores_agree(*assembly, cautious))
         *assembly = cautious;
     return SD_OK;
@@ -219,6 +258,23 @@ static enum sd_status settle_widths(struct job *job, const char *source,
     return sd_widths_define(widths, intel, assembly, err);
 }
 
+/* A source may be compiled several times, but a pipe can be read only once. */
+static enum sd_status keep_piped_source(struct job *job, struct sd_cc_input *input,
+                                        struct sd_error *err)
+{
+    struct stat file;
+    bool is_standard = strcmp(input->word, "-") == 0;
+    if (!is_standard && (stat(input->word, &file) != 0 || !S_ISFIFO(file.st_mode)))
+        return SD_OK;
+    char *text;
+    begin_compiling(job);
+    ADD(job, "-E", "-frewrite-includes");
+    add_source(job, input);
+    SD_TRY(run_for_text(job, "-o", input->word, &text, err));
+    input->word = temporary(job, ".c");
+    return sd_write_file(input->word, text, strlen(text), err);
+}
+
 static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
                               struct sd_error *err)
 {
@@ -228,7 +284,8 @@ static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
     ADD(job, "-S");
     add_source(job, input);
     SD_TRY(run_for_text(job, "-o", input->word, &text, err));
-    SD_TRY(avoid_speculation(job, input, &text, err));
+    if (job->request.code != SD_PROGRAM_CODE)
+        SD_TRY(prepare_for_threads(job, input, &text, err));
 
     bool stops = job->request.goal == SD_CC_ASSEMBLY;
     const char *assembly = stops ? input->output : temporary(job, ".s");
@@ -244,8 +301,7 @@ static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
     sd_widths_free(&widths);
     if (status != SD_OK || stops)
         return status;
-    ADD(job, job->clang, "-w", "-Wa,--no-warn", "-fdebug-default-version=4", "-c", assembly, "-o",
-        input->output);
+    ADD(job, job->clang, "-w", "-Wa,--no-warn", "-c", assembly, "-o", input->output);
     return run(job, sd_arena_format(&job->arena, "%s does not assemble", input->word), err);
 }
 
@@ -373,8 +429,11 @@ static enum sd_status build(struct job *job, struct sd_error *err)
     if (request->goal == SD_CC_NO_CODE)
         return pass_through(job, err);
     SD_EACH(input, request->inputs) {
-        if (input->language)
-            SD_TRY(compile(job, input, err));
+        if (!input->language)
+            continue;
+        if (request->code != SD_PROGRAM_CODE)
+            SD_TRY(keep_piped_source(job, input, err));
+        SD_TRY(compile(job, input, err));
     }
     if (request->goal != SD_CC_LINK)
         return SD_OK;

@@ -13,7 +13,8 @@ void *sundew_mark_store(const volatile void *address, int order);
 /* Gives the relaxed accesses around it the order of a C11 fence. */
 void sundew_mark_fence(int order);
 
-#ifdef __SUNDEW__
+/* Where these macros would not do, `sundew cc` adds the same calls to the compiled code. */
+#if defined __SUNDEW__ && !defined __SUNDEW_MARKS_LATER__
 #define SUNDEW_MARKED(kind, pointer, order)                                                        \
     ((__typeof__(&*(pointer)))sundew_mark_##kind(pointer, order))
 #define __atomic_load_n(pointer, order) __atomic_load_n(SUNDEW_MARKED(load, pointer, order), order)

@@ -279,7 +279,13 @@ static void declare_statistic(const volatile void *address, size_t size)
 }
 
 const struct sd_import sd_mark_imports[] = {
-    SD_IMPORT("sundew_mark_load", mark_load),         SD_IMPORT("sundew_mark_store", mark_store),
-    SD_IMPORT("sundew_mark_fence", sd_clock_fence),   SD_IMPORT("sundew_set_reading", set_reading),
-    SD_IMPORT("sundew_statistic", declare_statistic), {0},
+    SD_IMPORT("sundew_mark_load", mark_load),
+    SD_IMPORT("sundew_mark_store", mark_store),
+    SD_IMPORT("sundew_mark_fence", sd_clock_fence),
+    SD_IMPORT("sundew_set_reading", set_reading),
+    SD_IMPORT("sundew_statistic", declare_statistic),
+    SD_IMPORT("__sd_mark_load", mark_load),
+    SD_IMPORT("__sd_mark_store", mark_store),
+    SD_IMPORT("__sd_mark_fence", sd_clock_fence),
+    {0},
 };
