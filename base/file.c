@@ -38,25 +38,10 @@ enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text
     return SD_OK;
 }
 
-/* Known by the byte-order mark, or else by the NULs of a first character that is ASCII. */
-static const char *wide_encoding(const struct sd_text *text)
-{
-    const char *bytes = text->items;
-    if (text->count >= 4 && !bytes[0] && !bytes[1] && bytes[3])
-        return "UTF-32BE";
-    if (text->count >= 4 && bytes[0] && !bytes[2] && !bytes[3])
-        return "UTF-32LE";
-    if (text->count < 2)
-        return NULL;
-    if (sd_starts_with(bytes, "\xfe\xff") || (!bytes[0] && bytes[1]))
-        return "UTF-16BE";
-    return sd_starts_with(bytes, "\xff\xfe") || (bytes[0] && !bytes[1]) ? "UTF-16LE" : NULL;
-}
-
 /* Leaves malformed input as it is; its NUL bytes then refuse it. */
-static void convert_to_utf8(struct sd_text *text, const char *encoding)
+static void convert_utf16(struct sd_text *text)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if (converter == (iconv_t)-1)
         return;
     struct sd_text converted = {0};
@@ -82,8 +67,8 @@ static enum sd_status normalise(const char *path, const struct sd_text *raw, cha
         if (bytes[i] == '\0')
             return sd_fail(
                 err, SD_EINPUT,
-                "%s:%ld: a NUL byte; this is not a text file, or only part of it is UTF-16", path,
-                line);
+                "%s:%ld: a NUL byte; this is not a text file, or it is UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8",
+                path, line);
         if (bytes[i] == '\r' && bytes[i + 1] == '\n')
             continue;
         *text = (char)(bytes[i] == '\r' ? '\n' : bytes[i]);
@@ -105,9 +90,9 @@ enum sd_status sd_read_text_up_to(const char *path, size_t limit, struct sd_aren
     struct sd_text raw = {0};
     enum sd_status status = sd_read_file_up_to(path, limit, &raw, err);
     if (status == SD_OK) {
-        const char *encoding = wide_encoding(&raw);
-        if (encoding)
-            convert_to_utf8(&raw, encoding);
+        const char *bytes = sd_text_string(&raw);
+        if (sd_starts_with(bytes, "\xff\xfe") || sd_starts_with(bytes, "\xfe\xff"))
+            convert_utf16(&raw);
         *text = sd_arena_take(arena, raw.count + 1);
         status = normalise(path, &raw, *text, err);
     }

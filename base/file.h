@@ -14,7 +14,7 @@ enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct s
 enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text *contents,
                                   struct sd_error *err);
 
-/* Like sd_read_file, but drops a byte-order mark, converts UTF-16 and UTF-32, turns every kind of
+/* Like sd_read_file, but drops a byte-order mark, converts UTF-16, turns every kind of
  * line end into \n and refuses NUL bytes. */
 enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,
                             struct sd_error *err);

@@ -71,6 +71,13 @@ const char *sd_past_blanks(const char *text)
     return text;
 }
 
+const char *sd_past_blank_lines(const char *text)
+{
+    for (struct sd_character next; sd_is_blank(next = sd_character_at(text));)
+        text += next.length;
+    return text;
+}
+
 struct sd_character_name sd_character_name(struct sd_character character)
 {
     struct sd_character_name name;

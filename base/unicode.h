@@ -46,8 +46,9 @@ static inline bool sd_is_quote(struct sd_character character)
 /* Whether it leaves no mark of its own on the screen. */
 bool sd_is_blank(struct sd_character character);
 
-/* Passes spaces and invisible characters, but no line end. */
+/* Both pass spaces and invisible characters, and the second line ends too. */
 const char *sd_past_blanks(const char *text);
+const char *sd_past_blank_lines(const char *text);
 
 /* Such as "U+2013 EN DASH". */
 struct sd_character_name {

@@ -86,9 +86,7 @@ static enum sd_status drop_blanks(const struct sd_xml *xml, xmlNode *parent, str
     for (xmlNode *node = parent->children; node; node = node->next) {
         if (node->type != XML_TEXT_NODE || xmlIsBlankNode(node))
             continue;
-        const char *text = (const char *)node->content;
-        for (struct sd_character next; sd_is_blank(next = sd_character_at(text));)
-            text += next.length;
+        const char *text = sd_past_blank_lines((const char *)node->content);
         if (*text) {
             sd_error_set(err, "<%s> holds elements, and cannot hold the text '%.*s'", parent->name,
                          (int)SD_MIN(strcspn(text, "\n"), 80), text);

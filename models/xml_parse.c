@@ -75,13 +75,19 @@ static void name_character_of_line(const char *text, long line, struct sd_arena 
 
 /* Blanks before the first tag are an error in XML, if they are odd or the tag is the declaration.
  */
-static size_t count_leading_blanks(const char *text)
+static const char *find_start(const char *text)
 {
-    const char *rest = text;
-    for (struct sd_character next; sd_is_blank(next = sd_character_at(rest));)
-        rest += next.length;
+    const char *rest = sd_past_blank_lines(text);
     bool is_plain = (size_t)(rest - text) == strspn(text, " \t\r\n");
-    return sd_starts_with(rest, is_plain ? "<?xml" : "<") ? (size_t)(rest - text) : 0;
+    return sd_starts_with(rest, is_plain ? "<?xml" : "<") ? rest : text;
+}
+
+/* So are odd ones after the last. */
+static const char *find_end(const struct sd_text *text)
+{
+    const char *end = sd_text_string(text) + text->count;
+    const char *last = memrchr(sd_text_string(text), '>', text->count);
+    return last && sd_past_blank_lines(last + 1) == end ? last + 1 : end;
 }
 
 enum sd_status sd_xml_parse(const struct sd_text *text, const char *file, struct sd_arena *arena,
@@ -94,20 +100,20 @@ enum sd_status sd_xml_parse(const struct sd_text *text, const char *file, struct
     xmlParserCtxt *parser = xmlNewParserCtxt();
     if (!parser)
         return sd_fail(err, SD_ESYSTEM, "out of memory");
-    size_t blanks = count_leading_blanks(sd_text_string(text));
-    const char *start = sd_text_string(text) + blanks;
+    const char *start = find_start(sd_text_string(text));
+    size_t length = (size_t)(find_end(text) - start);
     struct sd_xml_error first = {.err = err, .line = 1};
     sd_error_set(err, "the file is empty");
     parser->_private = &first;
     parser->sax->internalSubset = refuse_doctype;
     xmlSetStructuredErrorFunc(&first, sd_xml_keep_first_error);
-    *document = xmlCtxtReadMemory(parser, start, (int)(text->count - blanks), NULL, NULL,
+    *document = xmlCtxtReadMemory(parser, start, (int)length, NULL, NULL,
                                   XML_PARSE_NONET | XML_PARSE_BIG_LINES);
     xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeParserCtxt(parser);
     if (xmlDocGetRootElement(*document))
         return SD_OK;
-    if (strlen(start) == text->count - blanks)
+    if (strlen(start) >= length)
         name_character_of_line(start, first.line, arena, err);
     sd_error_locate(err, file, first.line);
     return SD_EINPUT;

@@ -43,6 +43,14 @@ START_TEST(recovery_is_told_what_has_returned)
     assert_contains(expect(1, "sundew check j.so --first").out, "once pay has returned");
 }
 
+START_TEST(flash_tears_in_any_order_unless_words_are_asked_for)
+{
+    struct sundew_result result = sundew_check_unit(BUILD_ROOT "/tests/flash_order.so", "record",
+                                                    &(struct sundew_settings){.tear_words = _i});
+    ck_assert_int_eq(result.verdict, _i ? SUNDEW_CLEAN : SUNDEW_VIOLATED);
+    sundew_result_free(&result);
+}
+
 START_TEST(a_mistake_is_a_result)
 {
     static const char *const mistakes[][3] = {
@@ -64,5 +72,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_process_checks_a_unit_many_times);
     tcase_add_test(tests, a_units_finding_replays);
     tcase_add_test(tests, recovery_is_told_what_has_returned);
+    tcase_add_loop_test(tests, flash_tears_in_any_order_unless_words_are_asked_for, 0, 2);
     tcase_add_test(tests, a_mistake_is_a_result);
 }

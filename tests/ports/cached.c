@@ -34,26 +34,28 @@ union image {
     X(fsync_omits_size)                                                                            \
     X(fsync_omits_data)                                                                            \
     X(fdatasync_does_nothing)                                                                      \
-    X(saves_stale_data)                                                                            \
-    X(saves_rounded_size)                                                                          \
-    X(saves_old_names)                                                                             \
-    X(saves_wrong_count)                                                                           \
-    X(visible_early)                                                                               \
-    X(durable_early) X(close_does_not_save) X(close_saves_in_two_steps) X(truncates_at_open)
+    X(fsync_does_nothing)                                                                          \
+    X(sync_write_does_nothing) X(saves_stale_data) X(saves_rounded_size) X(saves_old_names)        \
+        X(saves_wrong_count) X(visible_early) X(durable_early) X(close_does_not_save)              \
+            X(close_saves_in_two_steps) X(truncates_at_open)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
 BUGS(DECLARE)
 static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long on_close;
-static const struct sundew_option options[] = {{"commit", "", &on_close, "fsync|close", 0, 0, NULL},
-                                               {0}};
+static long in_order;
+static const struct sundew_option options[] = {
+    {"commit", "", &on_close, "fsync|close", 0, 0, NULL},
+    {"in-order", "every sync saves everything", &in_order, "off|on", 0, 0, NULL},
+    {0}};
 
 static union image live;
 static union image saved;
 static struct handle {
     bool open;
     bool dirty;
+    bool is_synchronous;
     int file; /* -1: the directory. */
     struct file draft;
 } handles[HANDLES];
@@ -99,6 +101,8 @@ static void save_names(void)
 static int work_in_background(unsigned action)
 {
     (void)action;
+    if (in_order)
+        return save_all();
     save_names();
     write_out();
     return 0;
@@ -218,6 +222,7 @@ static int open_file(const char *path, unsigned flags, uint32_t mode, sundew_han
     while (handles[*number].open)
         ++*number;
     handles[*number] = (struct handle){.open = true, .file = path[1] ? live.named[name] : -1};
+    handles[*number].is_synchronous = flags & SUNDEW_O_SYNC;
     return flags & SUNDEW_O_TRUNC && !creates ? resize(*number, 0) : 0;
 }
 
@@ -245,9 +250,16 @@ static int close_file(sundew_handle number)
 static int sync_file(sundew_handle number, bool data_only)
 {
     int file = handles[number].file;
-    commit_draft(&handles[number], true);
-    if ((file < 0 && directory_fsync_does_nothing) || (data_only && fdatasync_does_nothing))
+    bool is_idle =
+        (file < 0 && directory_fsync_does_nothing) ||
+        (file >= 0 && !data_only && !handles[number].is_synchronous && fsync_does_nothing) ||
+        (data_only && fdatasync_does_nothing) ||
+        (handles[number].is_synchronous && sync_write_does_nothing);
+    commit_draft(&handles[number], !is_idle);
+    if (is_idle)
         return 0;
+    if (in_order)
+        return save_all();
     if (file < 0 || !fsync_omits_name)
         save_names();
     if (file >= 0 && !fsync_omits_size)

@@ -1,0 +1,79 @@
+/* Every state that loses a single word, sector or flash byte is tried, however large the point. */
+#include "tests/support/engine.h"
+#include "tests/support/program.h"
+
+enum {
+    PIECES = 1104 /* As in the port. */
+};
+
+static bool was_lost_alone[PIECES];
+
+static enum sd_reaction note_loss(void *context, const void *recovered, struct sd_crash *crash)
+{
+    (void)context, (void)crash;
+    uint64_t piece;
+    if (sd_parse_number(strrchr(((const struct sd_outcome *)recovered)->early.text, ' ') + 1,
+                        &piece))
+        was_lost_alone[piece] = true;
+    return SD_PASSED;
+}
+
+/* Returns how many pieces were lost alone. */
+static size_t explore(struct sd_setup setup, struct sd_counts *counts)
+{
+    struct sd_target target;
+    struct sd_plan plan = {0};
+    struct sd_session session;
+    struct sd_recovery recovery = sd_port_recovery;
+    recovery.judge = note_loss;
+    setup.target = TEST_PORT("one_loss");
+    open_target(&target, setup, NULL, NULL);
+    sd_plan_unit(&plan, target.port.unit, false);
+    sd_session_init(&session, &target);
+    session.crasher.recovery = &recovery;
+    sd_session_check(&session, plan.files.items);
+    *counts = session.totals.counts;
+    sd_session_free(&session);
+    sd_plan_free(&plan);
+    sd_target_close(&target);
+    size_t count = 0;
+    for (size_t i = 0; i < PIECES; i++)
+        count += was_lost_alone[i];
+    return count;
+}
+
+static const struct sd_setup setups[] = {{.unit = "words"},
+                                         {.unit = "rewritten"},
+                                         {.unit = "pieces", .model = "block"},
+                                         {.unit = "pieces", .model = "flash"}};
+
+START_TEST(each_piece_is_lost_alone)
+{
+    struct sd_counts counts;
+    ck_assert_uint_eq(explore(setups[_i], &counts), PIECES);
+    ck_assert_uint_gt(counts.bounded_points, 0);
+}
+
+START_TEST(a_lowered_budget_holds)
+{
+    struct sd_counts counts;
+    explore((struct sd_setup){.unit = "words", .budget = 200}, &counts);
+    ck_assert_uint_le(counts.recoveries, 200 * counts.points);
+}
+
+START_TEST(a_word_that_the_checksum_omits_is_found)
+{
+    const char *command = "check $PORTS/one_loss.so --unit record";
+    json_t *report = expect_json(1, "%s", command);
+    assert_contains(json_of(report, "findings.0.sources"),
+                    line_with("tests/ports/one_loss.c", "record->owner = 42"));
+    ck_assert_str_eq(text_of(expect_json(0, "%s --option fixed=on", command), "verdict"),
+                     "bounded");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, each_piece_is_lost_alone, 0, SD_COUNT(setups));
+    tcase_add_test(tests, a_lowered_budget_holds);
+    tcase_add_test(tests, a_word_that_the_checksum_omits_is_found);
+}
