@@ -8,6 +8,8 @@
  * they are only as many as the pending pieces, and no order could favour them all. */
 #include "explore/point.h"
 
+#include <assert.h>
+
 enum {
     SMALL_TREE = 64,
     ATTEMPTS_PER_CLASS = 4
@@ -111,6 +113,7 @@ static uint32_t steer(struct search *search, sd_atom symbol, const struct sd_ato
     const struct guide *guide = search->guide;
     struct sd_space *owner = sd_space_owner(&search->point->crash.space, symbol);
     struct place place = {owner, sd_space_cell(owner, symbol)};
+    assert(place.cell); /* Only a pending byte has alternatives. */
     uint64_t offset = place.cell->offset - place.cell->offset % SD_LINE + symbol % SD_LINE;
     if (guide->region_count == 0) {
         note_region(&search->lines, offset, SD_LINE);

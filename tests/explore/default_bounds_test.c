@@ -83,28 +83,28 @@ START_TEST(no_more_is_skipped_than_of_ace)
 START_TEST(the_shards_hold_each_workload_once)
 {
     enum {
-        SHARDS = 5
+        SHARDS = 5,
+        AFFORDABLE = 56 * 56 * 3 / 2
     };
     struct sd_target target;
-    SD_VEC(unsigned) times = {0};
+    unsigned times[AFFORDABLE] = {0};
+    uint64_t size = 0;
     open_target(&target, (struct sd_setup){.target = "ext4"}, NULL, NULL);
     for (uint64_t shard = 0; shard < SHARDS; shard++) {
         struct sd_plan plan = {.seq = 2, .shard = shard, .shard_count = SHARDS};
         plan_for(&plan, &target, NULL);
-        while (times.count < plan.size)
-            SD_PUSH(times, 0);
+        size = plan.size;
+        ck_assert_uint_le(size, AFFORDABLE);
         uint64_t count = 0;
         for (uint64_t unit = 0; unit < plan.unit_count; unit++) {
             for (uint64_t i = 0; i < sd_plan_unit_size(&plan, unit); i++, count++)
-                times.items[sd_plan_unit_start(&plan, unit) + i]++;
+                times[sd_plan_unit_start(&plan, unit) + i]++;
         }
         ck_assert_uint_eq(count, plan.shard_size);
         sd_plan_free(&plan);
     }
-    ck_assert_uint_lt(times.count, 56 * 56 * 3 / 2);
-    SD_EACH(each, times)
-        ck_assert_uint_eq(*each, 1);
-    free(times.items);
+    for (uint64_t i = 0; i < AFFORDABLE; i++)
+        ck_assert_uint_eq(times[i], i < size);
     sd_target_close(&target);
 }
 
