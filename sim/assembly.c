@@ -2,38 +2,12 @@
 
 #include "base/file.h"
 #include "sim/bypass.h"
-#include "sim/mnemonic.h"
-#include "sim/survey.h"
+#include "sim/rewriter.h"
 
 #include <stdio.h>
 #include <string.h>
 
-struct rewriter {
-    struct sd_text *output;
-    struct sd_widths *widths;
-    const char *rest;     /* Of the input, after the current line. */
-    const char *location; /* The operands of the last .loc. */
-    struct sd_text table; /* The entries of section sundew_blocks. */
-    struct sd_arena arena;
-    struct sd_words files; /* By .file number. */
-    const char *file;
-    long line;
-    bool coverage;
-    bool is_program; /* It runs for real, so every instruction stays, and none is refused. */
-
-    bool in_code;
-    bool in_function;
-    bool block_open;
-    struct sd_survey function;
-    bool follows_assembly; /* Inline assembly has come since the last call. */
-    bool is_spill;         /* The compiler's comment says so. No pointer reaches such a slot. */
-    unsigned block_count;
-    unsigned label_count;
-    size_t store_hook; /* Where the last call begins in the output if it is a store hook, or 0. */
-    struct sd_statement statement; /* Collects prefixes. */
-};
-
-static void close_block(struct rewriter *rewriter)
+static void close_block(struct sd_rewriter *rewriter)
 {
     if (!rewriter->block_open)
         return;
@@ -47,7 +21,7 @@ static void close_block(struct rewriter *rewriter)
         sd_text_add(&rewriter->table, "0\n");
 }
 
-static void open_block(struct rewriter *rewriter)
+static void open_block(struct sd_rewriter *rewriter)
 {
     if (rewriter->block_open || !rewriter->in_function || rewriter->is_program)
         return;
@@ -57,47 +31,11 @@ static void open_block(struct rewriter *rewriter)
         sd_text_add(rewriter->output, "\tmovb $1, .Lsd_flags+%u(%%rip)\n", rewriter->block_count);
 }
 
-/* `request` is the expression to push. */
-static void call_hook(struct rewriter *rewriter, const char *hook, const char *address,
-                      const char *request)
-{
-    sd_text_add(rewriter->output, "\tpushq %%rdi\n");
-    if (address[0])
-        sd_text_add(rewriter->output, "\tleaq %s, %%rdi\n", address);
-    if (strstr(address, "%rsp"))
-        sd_text_add(rewriter->output, "\tleaq 8(%%rdi), %%rdi\n");
-    sd_text_add(rewriter->output, "\tpushq $%s\n\tcallq %s\n\tpopq %%rdi\n", request,
-                rewriter->is_program ? "sd_instruction_entry" : hook);
-}
-
-static void report(struct rewriter *rewriter, const struct sd_effect *effect)
-{
-    char request[16];
-    snprintf(request, sizeof request, "%u", (unsigned)effect->does | effect->size << 8);
-    call_hook(rewriter, "*__sd_instruction@GOTPCREL(%rip)", effect->address, request);
-}
-
-static void report_plain(struct rewriter *rewriter, const char *text,
-                         const struct sd_effect *effect)
-{
-    char request[64];
-    if (effect->size)
-        snprintf(request, sizeof request, "%u", (unsigned)effect->does | effect->size << 8);
-    else
-        snprintf(request, sizeof request, "%u+256*" SD_WIDTH_SYMBOL "%zu", (unsigned)effect->does,
-                 sd_widths_ask(rewriter->widths, text, effect->address,
-                               (struct sd_width_place){rewriter->file, rewriter->line}));
-    call_hook(rewriter,
-              effect->does == SD_DOES_PEEK ? "*__sd_instruction@GOTPCREL(%rip)"
-                                           : "*__sd_access@GOTPCREL(%rip)",
-              effect->address, request);
-}
-
 /* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
-static void report_return(struct rewriter *rewriter)
+static void report_return(struct sd_rewriter *rewriter)
 {
     if (rewriter->function.exposes_arguments) {
-        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN_ARGUMENTS});
+        sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN_ARGUMENTS});
         return;
     }
     unsigned label = rewriter->label_count++;
@@ -105,78 +43,26 @@ static void report_return(struct rewriter *rewriter)
                 "\tmovq __sd_lowest_stack_symbol@GOTPCREL(%%rip), %%r11\n"
                 "\tcmpq (%%r11), %%rsp\n\tjbe .Lsd_return%u\n",
                 label);
-    report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+    sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     sd_text_add(rewriter->output, ".Lsd_return%u:\n", label);
 }
 
-/* The sanitizer announces atomic and non-temporal stores as plain ones. This turns its last store
- * hook into another kind, or removes it if `kind` is NULL. */
-static void replace_store_hook(struct rewriter *rewriter, const char *kind)
-{
-    struct sd_text *output = rewriter->output;
-    if (rewriter->store_hook == 0)
-        return;
-    char *rest = sd_strdup(output->items + rewriter->store_hook);
-    char *name = strstr(rest, "store");
-    output->count = rewriter->store_hook;
-    rewriter->store_hook = 0;
-    if (kind)
-        sd_text_add(output, "%.*s%s%s", (int)(name - rest), rest, kind, name + strlen("store"));
-    else
-        sd_text_add(output, "%s", strchr(rest, '\n') + 1);
-    free(rest);
-}
-
-static bool is_local(const struct rewriter *rewriter, const struct sd_effect *effect)
-{
-    return strstr(effect->address, "(%rsp)") || strstr(effect->address, "(%rbp)") ||
-           (rewriter->function.has_base_pointer && strstr(effect->address, "(%rbx)"));
-}
-
-static void correct_store_hook(struct rewriter *rewriter, const struct sd_effect *effect)
+static void correct_store_hook(struct sd_rewriter *rewriter, const struct sd_effect *effect)
 {
     /* A local may have no hook at all, and an atomic that changes nothing becomes a bare fence. */
-    bool local = is_local(rewriter, effect);
+    bool local = sd_rewriter_is_local(rewriter, effect);
     bool locked = effect->does == SD_DOES_LOCKED_UPDATE;
     if ((locked && local) || strcmp(rewriter->statement.mnemonic, "mfence") == 0)
-        replace_store_hook(rewriter, "update");
+        sd_rewriter_replace_store_hook(rewriter, "update");
     else if (locked)
-        replace_store_hook(rewriter, "peek");
+        sd_rewriter_replace_store_hook(rewriter, "peek");
     else if (effect->does == SD_DOES_NT_STORE && !local)
-        replace_store_hook(rewriter, NULL);
+        sd_rewriter_replace_store_hook(rewriter, NULL);
     else if (effect->stores && !local)
         rewriter->store_hook = 0; /* This is the store that it announced. */
 }
 
-/* Constants, the table of imports, and parts of the frame that no copy can have reached. */
-static bool is_beyond_doubt(const struct rewriter *rewriter, const struct sd_effect *effect)
-{
-    const char *address = effect->address;
-    if (rewriter->is_spill || strstr(address, "@GOTPCREL") ||
-        (sd_starts_with(address, ".LCPI") && strstr(address, "(%rip)")))
-        return true;
-    return !rewriter->function.exposes_locals &&
-           (strstr(address, "(%rsp)") || (address[0] == '-' && strstr(address, "(%rbp)")));
-}
-
-/* The access of one of the compiler's own instructions, if no hook has announced it. Even where
- * there are hooks, the stores that deliver the results of inline assembly get none. */
-static struct sd_effect unannounced_effect(const struct rewriter *rewriter)
-{
-    const struct sd_effect none = {0};
-    bool has_hooks = rewriter->function.has_hooks;
-    if (rewriter->statement.handwritten || (has_hooks && !rewriter->follows_assembly))
-        return none;
-    struct sd_effect effect = sd_plain_effect(&rewriter->statement);
-    if (is_beyond_doubt(rewriter, &effect) || (has_hooks && effect.does == SD_DOES_LOAD))
-        return none;
-    if (effect.does == SD_DOES_LOAD && sd_starts_with(rewriter->statement.mnemonic, "mov") &&
-        sd_survey_finds_exchange(rewriter->rest, rewriter->location))
-        effect.does = SD_DOES_PEEK;
-    return effect;
-}
-
-static enum sd_status refuse(const struct rewriter *rewriter, const char *what,
+static enum sd_status refuse(const struct sd_rewriter *rewriter, const char *what,
                              struct sd_error *err)
 {
     sd_error_set(err, "Sundew cannot simulate `%.100s`; write it in C, or with sundew/pm.h", what);
@@ -203,93 +89,7 @@ static char *take_prefixes(struct sd_statement *statement, char *text)
     }
 }
 
-static void restore_prefixes(struct rewriter *rewriter)
-{
-    struct sd_statement *statement = &rewriter->statement;
-    for (size_t i = 0; i < statement->byte_count; i++)
-        sd_text_add(rewriter->output, "\t.byte %u\n", statement->bytes[i]);
-    sd_text_add(rewriter->output, "%s%s", statement->locked ? "\tlock\n" : "",
-                statement->repeated ? "\trep\n" : "");
-    *statement = (struct sd_statement){.handwritten = statement->handwritten};
-}
-
-/* The C library's copies get hooks too. */
-static void add_program_instruction(struct rewriter *rewriter, const char *text)
-{
-    static const char *const renamed[][2] = {{"memcpy", "memcpy"},
-                                             {"memmove", "memmove"},
-                                             {"memset", "memset"},
-                                             {"__asan_handle_no_return", "handle_no_return"}};
-    const char *callee = rewriter->statement.operands + (*rewriter->statement.operands == '*');
-    restore_prefixes(rewriter);
-    for (size_t i = 0; i < SD_COUNT(renamed) && sd_starts_with(text, "call"); i++) {
-        if (sd_starts_with(callee, renamed[i][0]) && strchr("@", callee[strlen(renamed[i][0])]))
-            text = sd_arena_format(&rewriter->arena, "callq __sd_%s", renamed[i][1]);
-    }
-    sd_text_add(rewriter->output, "\t%s\n", text);
-}
-
-/* The callee may have no hooks, and overwrite the last store before it has been read. */
-static void report_call(struct rewriter *rewriter)
-{
-    unsigned label = rewriter->label_count++;
-    sd_text_add(rewriter->output, "\tcmpb $0, __sd_is_recorded(%%rip)\n\tje .Lsd_call%u\n", label);
-    report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
-    sd_text_add(rewriter->output, ".Lsd_call%u:\n", label);
-}
-
-/* A program that runs by itself skips the hook. None of this changes the flags. */
-static void report_program_store(struct rewriter *rewriter, const char *text)
-{
-    struct sd_effect effect = unannounced_effect(rewriter);
-    if (effect.refused || (effect.does != SD_DOES_STORE && effect.does != SD_DOES_UPDATE) ||
-        is_local(rewriter, &effect) || strstr(effect.address, "(%rip)"))
-        return;
-    unsigned label = rewriter->label_count++;
-    sd_text_add(rewriter->output,
-                "\tpushq %%rcx; movzbl __sd_is_observed(%%rip), %%ecx; jrcxz .Lsd_alone%u\n"
-                "\tpopq %%rcx\n",
-                label);
-    report_plain(rewriter, text, &effect);
-    sd_text_add(rewriter->output, "\tpushq %%rcx\n.Lsd_alone%u:\n\tpopq %%rcx\n", label);
-}
-
-/* One store of rcx elements at rdi. Multiplying by 256 takes three steps that keep the flags. */
-static void report_program_repeat(struct rewriter *rewriter, unsigned element)
-{
-    sd_text_add(rewriter->output,
-                "\tpushq %%rdi; leaq (,%%rcx,%u), %%rdi\n"
-                "\tleaq (,%%rdi,8), %%rdi; leaq (,%%rdi,8), %%rdi; leaq %d(,%%rdi,4), %%rdi\n"
-                "\tpushq %%rdi; movq 8(%%rsp), %%rdi; callq sd_instruction_entry; popq %%rdi\n",
-                element, SD_DOES_STORE);
-}
-
-static void rewrite_for_program(struct rewriter *rewriter, const char *text,
-                                const struct sd_effect *effect)
-{
-    bool is_reported = !effect->refused && rewriter->in_function &&
-                       ((effect->does >= SD_DOES_STORE && effect->does <= SD_DOES_NT_STORE) ||
-                        (effect->does >= SD_DOES_CLWB && effect->does <= SD_DOES_FENCE) ||
-                        effect->does == SD_DOES_FULL_FENCE);
-    if (is_reported && !rewriter->statement.handwritten && effect->does <= SD_DOES_NT_STORE &&
-        !is_local(rewriter, effect))
-        replace_store_hook(rewriter, NULL);
-    if (is_reported)
-        report(rewriter, effect);
-    else if (effect->does == SD_DOES_REPEAT_MOVE || effect->does == SD_DOES_REPEAT_STORE)
-        report_program_repeat(rewriter, effect->size);
-    else if (!effect->refused && !effect->does && rewriter->in_function)
-        report_program_store(rewriter, text);
-    /* The linker rewrites the call for a thread-local variable together with what precedes it. */
-    if (rewriter->in_function && sd_starts_with(text, "call") && !rewriter->statement.handwritten &&
-        !strstr(text, "__sd_") && !strstr(text, "__tls_get_addr") && !strcasestr(text, "@tlscall"))
-        report_call(rewriter);
-    if (sd_starts_with(text, "call") || (effect->stores && !is_local(rewriter, effect)))
-        rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
-    add_program_instruction(rewriter, text);
-}
-
-static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
+static enum sd_status rewrite_instruction(struct sd_rewriter *rewriter, char *text,
                                           struct sd_error *err)
 {
     struct sd_statement *statement = &rewriter->statement;
@@ -305,10 +105,11 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (sd_starts_with(text, "call"))
         rewriter->follows_assembly = false;
     if (rewriter->is_program) {
-        rewrite_for_program(rewriter, text, &effect);
+        sd_rewrite_for_program(rewriter, text, &effect);
         return SD_OK;
     }
-    struct sd_effect plain = effect.does ? (struct sd_effect){0} : unannounced_effect(rewriter);
+    struct sd_effect plain =
+        effect.does ? (struct sd_effect){0} : sd_rewriter_unannounced(rewriter);
     if (effect.refused || plain.refused || !rewriter->in_function)
         return refuse(rewriter, text, err);
 
@@ -316,13 +117,13 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
     if (!statement->handwritten)
         correct_store_hook(rewriter, &effect);
     if (effect.does)
-        report(rewriter, &effect);
+        sd_rewriter_report(rewriter, &effect);
     /* A push may land where a copy has left the undecided bytes of an earlier argument. */
     if (sd_starts_with(text, "push") && !rewriter->function.has_hooks &&
         rewriter->function.exposes_stack_top)
-        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+        sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     if (plain.does)
-        report_plain(rewriter, text, &plain);
+        sd_rewriter_report_plain(rewriter, text, &plain);
     if (sd_starts_with(text, "ret"))
         report_return(rewriter);
     bool is_bypassed =
@@ -336,34 +137,35 @@ static enum sd_status rewrite_instruction(struct rewriter *rewriter, char *text,
         sd_text_add(rewriter->output, ".Lsd_past%u:\n", rewriter->label_count++);
     /* The end of a variable-length array. */
     if (sd_starts_with(text, "movq") && sd_ends_with(text, ", %rsp") && !strstr(text, "%rbp,"))
-        report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
+        sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
     if (text[0] == 'j' && !statement->handwritten)
         close_block(rewriter);
     *statement = (struct sd_statement){.handwritten = statement->handwritten};
     return SD_OK;
 }
 
-static enum sd_status take_byte(struct rewriter *rewriter, const char *text, struct sd_error *err)
+static enum sd_status take_byte(struct sd_rewriter *rewriter, const char *text,
+                                struct sd_error *err)
 {
     struct sd_statement *statement = &rewriter->statement;
     if (statement->byte_count == SD_PREFIX_BYTE_LIMIT && rewriter->is_program)
-        restore_prefixes(rewriter);
+        sd_rewriter_restore_prefixes(rewriter);
     if (statement->byte_count == SD_PREFIX_BYTE_LIMIT)
         return refuse(rewriter, ".byte", err);
     statement->bytes[statement->byte_count++] = (uint8_t)strtol(text + strlen(".byte"), NULL, 0);
     struct sd_effect effect = sd_bytes_effect(statement->bytes, statement->byte_count);
     if (effect.does) {
         open_block(rewriter);
-        report(rewriter, &effect);
+        sd_rewriter_report(rewriter, &effect);
         if (rewriter->is_program)
-            restore_prefixes(rewriter);
+            sd_rewriter_restore_prefixes(rewriter);
         statement->byte_count = 0;
     }
     return SD_OK;
 }
 
 /* .file NUMBER ["FOLDER"] "NAME" ... Returns the directive to assemble. */
-static const char *note_file(struct rewriter *rewriter, const char *text)
+static const char *note_file(struct sd_rewriter *rewriter, const char *text)
 {
     char *rest;
     size_t number = strtoul(text + strlen(".file"), &rest, 10);
@@ -382,7 +184,7 @@ static const char *note_file(struct rewriter *rewriter, const char *text)
     return sd_arena_format(&rewriter->arena, "%.*s./%s", (int)(start + 1 - text), text, start + 1);
 }
 
-static void note_location(struct rewriter *rewriter, const char *text)
+static void note_location(struct sd_rewriter *rewriter, const char *text)
 {
     char *rest;
     size_t file = strtoul(text, &rest, 10);
@@ -399,7 +201,7 @@ static bool is_directive(const char *text, const char *name)
     return sd_starts_with(text, name) && strchr(" \t", text[strlen(name)]);
 }
 
-static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *text,
+static enum sd_status rewrite_directive(struct sd_rewriter *rewriter, const char *text,
                                         struct sd_error *err)
 {
     static const char *const harmless[] = {".p2align", ".globl", ".weak", ".hidden",
@@ -417,7 +219,7 @@ static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *t
     } else if (emits_code && is_directive(text, ".byte")) {
         return take_byte(rewriter, text, err);
     } else if (emits_code && rewriter->is_program) {
-        restore_prefixes(rewriter);
+        sd_rewriter_restore_prefixes(rewriter);
     } else if (emits_code && !sd_starts_with(text, ".cfi_")) {
         size_t i = 0;
         while (i < SD_COUNT(harmless) && !is_directive(text, harmless[i]))
@@ -431,7 +233,7 @@ static enum sd_status rewrite_directive(struct rewriter *rewriter, const char *t
     return SD_OK;
 }
 
-static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct sd_error *err)
+static enum sd_status rewrite_line(struct sd_rewriter *rewriter, char *line, struct sd_error *err)
 {
     struct sd_statement *statement = &rewriter->statement;
     char *text = line + strspn(line, " \t");
@@ -443,7 +245,7 @@ static enum sd_status rewrite_line(struct rewriter *rewriter, char *line, struct
         statement->handwritten = false;
         rewriter->follows_assembly = rewriter->in_function;
         if (rewriter->is_program)
-            restore_prefixes(rewriter);
+            sd_rewriter_restore_prefixes(rewriter);
         return statement->byte_count || statement->locked || statement->repeated
                    ? refuse(rewriter, statement->byte_count ? ".byte" : "a lone prefix", err)
                    : SD_OK;
@@ -473,12 +275,12 @@ enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code c
                                    struct sd_text *output, struct sd_widths *widths,
                                    struct sd_error *err)
 {
-    struct rewriter rewriter = {.output = output,
-                                .widths = widths,
-                                .location = "",
-                                .file = name,
-                                .coverage = code == SD_PORT_CODE,
-                                .is_program = code == SD_PROGRAM_CODE};
+    struct sd_rewriter rewriter = {.output = output,
+                                   .widths = widths,
+                                   .location = "",
+                                   .file = name,
+                                   .coverage = code == SD_PORT_CODE,
+                                   .is_program = code == SD_PROGRAM_CODE};
     enum sd_status status = SD_OK;
     for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))

@@ -7,6 +7,6 @@
 #include <stdarg.h>
 
 /* Replaces the contents of `text`, and returns what printf would. For the running port. */
-int sd_port_format(struct sd_text *text, const char *format, va_list arguments);
+int sd_port_format(struct sd_text *text, const char *format, va_list list);
 
 #endif
