@@ -134,7 +134,8 @@ void sd_threads_run(struct sd_section_run *section)
     sd_buffers_reset();
     sd_accesses_reset();
     sd_fibers.section = section;
-    sd_run_call((sd_function *)supervise, (uintptr_t)section, 0, 0, 0);
+    if (sd_run_call((sd_function *)supervise, (uintptr_t)section, 0, 0, 0) == SD_FAULTED)
+        section->ending = SD_ENDED_IN_FAULT; /* A limit is reported only once the threads end. */
     end();
     sd_fibers.section = NULL;
 }
