@@ -36,15 +36,20 @@ static unsigned thread_of(const struct sd_offer *offer, unsigned option)
 {
     if (option > 0)
         return option < PARKING ? option - 1 : (option - PARKING) | SD_PARK;
-    return can_go_on(offer) ? offer->current
-                            : (unsigned)__builtin_ctz(offer->enabled & offer->callers
-                                                          ? offer->enabled & offer->callers
-                                                          : offer->enabled);
+    if (can_go_on(offer))
+        return offer->current;
+    uint32_t awake = offer->enabled & ~((uint32_t)offer->may_wake_spuriously << offer->current);
+    return (unsigned)__builtin_ctz(awake & offer->callers ? awake & offer->callers : awake);
 }
 
+/* A spurious wake counts as a preemption. */
 static unsigned cost_of(const struct sd_decision *decision)
 {
-    return decision->option > 0 && decision->offer.enabled && can_go_on(&decision->offer);
+    const struct sd_offer *offer = &decision->offer;
+    if (decision->option == 0 || !offer->enabled)
+        return 0;
+    return can_go_on(offer) ||
+           (offer->may_wake_spuriously && thread_of(offer, decision->option) == offer->current);
 }
 
 /* True if the option has been taken in this state before, with as many preemptions left. */
@@ -107,11 +112,9 @@ static bool advance(struct sd_schedules *schedules, struct sd_decision *decision
     while (!decision->is_closed && ++decision->option < OPTION_COUNT) {
         if (!is_possible(schedules, decision))
             continue;
-        if (decision->spent + cost_of(decision) > schedules->bound) {
+        if (decision->spent + cost_of(decision) > schedules->bound)
             schedules->was_bound = true;
-            return false;
-        }
-        if (!is_explored(schedules, decision))
+        else if (!is_explored(schedules, decision))
             return true;
     }
     return false;

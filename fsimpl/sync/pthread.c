@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -230,13 +231,18 @@ static int await_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, bool 
     pthread_mutex_unlock(mutex);
     bool is_signalled = false;
     for (bool is_woken = true; is_woken && !is_signalled;) {
-        is_woken = sundew_wait_unlocked(&own->arrival, own, may_time_out);
+        sundew_prepare_wait(&own->arrival);
+        sundew_unlock(own);
+        is_woken = may_time_out ? sundew_wait(true) : sundew_doze();
+        sundew_lock(own);
         is_signalled = take_signal(own, &waiter);
     }
     depart(own, &waiter);
     sundew_unlock(own);
     pthread_mutex_lock(mutex);
-    return is_signalled ? 0 : ETIMEDOUT; /* NOLINT(clang-analyzer-core.StackAddressEscape) */
+    if (!is_signalled && !may_time_out)
+        puts("pthread_cond_wait returns spuriously, as POSIX allows");
+    return is_signalled || !may_time_out ? 0 : ETIMEDOUT;
 }
 
 int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)

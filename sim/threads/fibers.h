@@ -48,6 +48,7 @@ struct sd_fiber {
     bool is_woken;
     bool is_interrupted;
     bool may_time_out;
+    bool may_wake_spuriously;
     uint32_t read_depth;
     uint32_t stamp;
     uint32_t cpu; /* 1 + its CPU, or 0 if the stamp fixes that. */

@@ -147,6 +147,9 @@ static void give_way(void)
 {
     uint32_t enabled = enabled_threads();
     const struct sd_policy *policy = sd_fibers.policy;
+    /* Only ever as an alternative, or it would rescue a thread whose wake was lost. */
+    bool may_wake = enabled && sd_fibers.timeouts_left > 0 && sd_fiber()->may_wake_spuriously;
+    enabled |= (uint32_t)may_wake << sd_fibers.current;
     if (!enabled)
         switch_to(wake_idler());
     else if (!policy || !(enabled & (enabled - 1)))
@@ -154,7 +157,7 @@ static void give_way(void)
     else
         switch_to(policy->pick(policy->context,
                                &(struct sd_offer){SD_AT_WAIT, 0, sd_fibers.current, enabled,
-                                                  sd_fibers.callers, sd_fibers_state()}) %
+                                                  sd_fibers.callers, sd_fibers_state(), may_wake}) %
                   SD_PARK);
 }
 
@@ -190,9 +193,9 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
         if (enabled == 1U << self)
             return;
         sd_accesses_settle();
-        unsigned next =
-            policy->pick(policy->context, &(struct sd_offer){kind, site, self, enabled,
-                                                             sd_fibers.callers, sd_fibers_state()});
+        unsigned next = policy->pick(policy->context, &(struct sd_offer){kind, site, self, enabled,
+                                                                         sd_fibers.callers,
+                                                                         sd_fibers_state(), false});
         if (next == self)
             return;
         size_t delayed = sd_buffer_withhold();

@@ -28,6 +28,7 @@ struct sd_offer {
     uint32_t enabled; /* A bit a thread. */
     uint32_t callers; /* Those that run the workload. */
     uint64_t state;   /* Equal for schedules that differ only in the order of independent steps. */
+    bool may_wake_spuriously; /* The current thread, which `enabled` holds along with others. */
 };
 
 enum {

@@ -71,6 +71,16 @@ static bool await_wake(bool may_time_out)
     return was_woken;
 }
 
+static bool doze(void)
+{
+    sd_threads_drain();
+    sd_fibers_fetch();
+    sd_fiber()->may_wake_spuriously = !sd_fiber()->is_woken;
+    bool was_woken = await_wake(false);
+    sd_fiber()->may_wake_spuriously = false;
+    return was_woken;
+}
+
 static void wake(const void *channel)
 {
     /* Nobody can be waiting before some thread has run. */
@@ -155,6 +165,7 @@ const struct sd_import sd_wait_imports[] = {
     SD_IMPORT("sundew_yield", sd_fiber_yield),
     SD_IMPORT("sundew_prepare_wait", prepare_wait),
     SD_IMPORT("sundew_wait", await_wake),
+    SD_IMPORT("sundew_doze", doze),
     SD_IMPORT("sundew_wake", wake),
     SD_IMPORT("sundew_read_section_begin", begin_reading),
     SD_IMPORT("sundew_read_section_end", end_reading),
