@@ -16,6 +16,9 @@ struct pair {
 struct large {
     long words[8];
 };
+struct huge {
+    long words[24];
+};
 struct bits {
     unsigned low : 3, middle : 9, high : 20;
 };
@@ -41,6 +44,15 @@ OPAQUE struct pair make_pair(long seed)
 OPAQUE long sum_large(struct large value)
 {
     return value.words[0] + 3 * value.words[1];
+}
+__attribute__((noinline)) long sum_huge(struct huge value)
+{
+    return value.words[5];
+}
+__attribute__((noinline)) long sum_many(long a, long b, long c, long d, long e, long f, long g,
+                                        long h)
+{
+    return a + b + c + d + e + f + g + h;
 }
 OPAQUE long sum_pair(struct pair value)
 {
@@ -208,6 +220,16 @@ PATTERN(assembly_repeat, size_t count = 20; __asm__ volatile("rep movsb"
                                                              : "+D"(to), "+S"(from), "+c"(count)
                                                              :
                                                              : "memory"))
+PATTERN(assembly_either, __asm__ volatile("addq %1, %0"
+                                          : "+rm"(AS(long, to))
+                                          : "r"(AS(long, from))))
+PATTERN(condition, *to = *from == '9')
+PATTERN(rotation, AS(unsigned, to) = __builtin_rotateleft32(AS(unsigned, to), 3))
+PATTERN(conversion, AS(float, to) = (float)AS(int, from + 6))
+PATTERN(vector_part, AS(short, to + 32) = (short)_mm_extract_epi16(
+                         _mm_add_epi8(AS(__m128i, to), _mm_loadl_epi64((void *)from)), 3))
+PATTERN(pushed_after_copy, struct huge copy = AS(struct huge, from); AS(long, to) = sum_huge(copy);
+        AS(long, to + 8) = sum_many(1, 2, 3, 4, 5, 6, 7, 8) + from[0])
 PATTERN(kernel_copy, memcpy_flushcache(to + 3, from, 30))
 PATTERN(kernel_bitmap, set_bit(find_first_zero_bit((void *)from, 64) + 6, (void *)to))
 /* NOLINTEND */
