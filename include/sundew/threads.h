@@ -46,7 +46,8 @@ void sundew_prepare_wait(const void *channel);
 /* False if it timed out. There is no clock, so that may happen at any moment. */
 bool sundew_wait(bool may_time_out);
 
-/* A wait that may end at once for no reason, and is then false. Unlike a timeout, it need never do so. */
+/* A wait that may end at once for no reason, and is then false. Unlike a timeout, it need never do
+ * so. */
 bool sundew_doze(void);
 
 /* Wakes every waiter. What precedes this happens before what follows their waits. */
