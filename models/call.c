@@ -24,12 +24,12 @@ static const struct {
     [SD_SYMLINK] = {"symlink", "tp", " TARGET PATH"},
     [SD_OPEN] = {"open", "dp", " NAME PATH [creat] [trunc] [append] [excl] [sync]"},
     [SD_CLOSE] = {"close", "d", " NAME"},
-    [SD_WRITE] = {"write", "fol", " FILE OFFSET LENGTH"},
+    [SD_WRITE] = {"write", "fol", " FILE OFFSET LENGTH [remap]"},
     [SD_READ] = {"read", "fol", " FILE OFFSET LENGTH"},
     [SD_TRUNCATE] = {"truncate", "fl", " FILE SIZE"},
     [SD_FALLOCATE] = {"fallocate", "fol", " FILE OFFSET LENGTH [keep-size]"},
-    [SD_FSYNC] = {"fsync", "f", " FILE"},
-    [SD_FDATASYNC] = {"fdatasync", "f", " FILE"},
+    [SD_FSYNC] = {"fsync", "f", " FILE [OFFSET LENGTH]"},
+    [SD_FDATASYNC] = {"fdatasync", "f", " FILE [OFFSET LENGTH]"},
     [SD_SYNC] = {"sync", "", ""},
     [SD_CHMOD] = {"chmod", "pm", " PATH MODE"},
     [SD_REMOUNT] = {"remount", "", ""},
@@ -39,6 +39,7 @@ static const struct {
     [SD_RUN] = {"run", "t", " OPERATION"},
     [SD_THREAD] = {"thread", "", " [CPU]"},
     [SD_DELAYS] = {"delays", "ol", " SEED COUNT"},
+    [SD_WRITEBACK] = {"writeback", "fol", " FILE OFFSET LENGTH [start] [wait] [or-fsync]"},
 };
 
 static const struct {
@@ -49,6 +50,8 @@ static const struct {
     {"creat", SD_OPEN, SUNDEW_O_CREAT},   {"trunc", SD_OPEN, SUNDEW_O_TRUNC},
     {"append", SD_OPEN, SUNDEW_O_APPEND}, {"excl", SD_OPEN, SUNDEW_O_EXCL},
     {"sync", SD_OPEN, SUNDEW_O_SYNC},     {"keep-size", SD_FALLOCATE, SD_KEEP_SIZE},
+    {"remap", SD_WRITE, SD_REMAPS},       {"start", SD_WRITEBACK, SD_STARTS},
+    {"wait", SD_WRITEBACK, SD_WAITS},     {"or-fsync", SD_WRITEBACK, SD_OR_FSYNC},
 };
 
 /* No file can use this descriptor name, because it reads as a path. */
@@ -68,6 +71,11 @@ enum sd_status sd_op_find(const char *name, enum sd_op *op, struct sd_error *err
     SD_TRY(sd_match_word(name, "call", names, SD_OP_COUNT, &index, err));
     *op = (enum sd_op)index;
     return SD_OK;
+}
+
+static const char *arguments_of(const struct sd_call *call)
+{
+    return call->flags & SD_RANGED ? "fol" : syntax[call->op].arguments;
 }
 
 static enum sd_status parse_argument(char kind, const char *word, struct sd_call *call,
@@ -166,7 +174,9 @@ enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
                    ? SD_OK
                    : sd_fail(err, SD_EINPUT, "'%.80s' is not a CPU from 0 to %d: thread [CPU]",
                              words->items[1], CPU_LIMIT - 1);
-    const char *arguments = syntax[call->op].arguments;
+    if ((call->op == SD_FSYNC || call->op == SD_FDATASYNC) && words->count > 3)
+        call->flags = SD_RANGED;
+    const char *arguments = arguments_of(call);
     size_t count = strlen(arguments);
     if (words->count <= count)
         return sd_fail(err, SD_EINPUT, "an argument is missing: %s%s", syntax[call->op].name,
@@ -196,7 +206,7 @@ void sd_call_format(struct sd_text *text, const struct sd_call *call)
     if (call->flags & SD_PINNED)
         sd_text_add(text, " %" PRIu64 "%s%s", call->offset, call->target ? " " : "",
                     call->target ? call->target : "");
-    for (const char *kind = syntax[call->op].arguments; *kind; kind++) {
+    for (const char *kind = arguments_of(call); *kind; kind++) {
         sd_text_add(text, " ");
         if (*kind == 'm')
             sd_text_add(text, "%03" PRIo64, call->length);

@@ -41,6 +41,7 @@ enum sd_op {
     SD_RUN,        /* An operation of a unit, named by `target`. */
     SD_THREAD,     /* Begins a thread's section. `offset` is 1 + its CPU, or 0. */
     SD_DELAYS,     /* Asks for `length` random schedules, from the seed `offset` on. */
+    SD_WRITEBACK,  /* Moves a range of a file to the device, and promises nothing. */
     SD_OP_COUNT,
 };
 
@@ -53,7 +54,15 @@ enum {
     SD_PINNED = 1 << 17,
 
     /* An open whose right to write was settled before the tree that it meets was known. */
-    SD_SETTLED = 1 << 18
+    SD_SETTLED = 1 << 18,
+
+    SD_RANGED = 1 << 19, /* An fsync or fdatasync of `offset` and `length` alone. */
+    SD_REMAPS = 1 << 20, /* A write that stands for punching, zeroing or shifting blocks. */
+
+    /* The stages of a writeback. With the last, a port that has no writeback gets an fsync. */
+    SD_STARTS = 1 << 21,
+    SD_WAITS = 1 << 22,
+    SD_OR_FSYNC = 1 << 23
 };
 
 /* Strings are borrowed; absent ones are NULL and absent numbers 0. */

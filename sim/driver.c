@@ -252,7 +252,28 @@ static int64_t drive_write(const struct sd_port *port, const struct sd_call *ste
 {
     uint8_t *data = lend(step->length, false);
     sd_call_data(step, step->offset, data, step->length);
+    if (step->flags & SD_REMAPS && port->calls.remap)
+        return CALL_WIDE(remap, file, (uintptr_t)data, step->length, step->offset);
     return CALL_WIDE(write, file, (uintptr_t)data, step->length, step->offset);
+}
+
+static int64_t drive_sync(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle file)
+{
+    bool data_only = step->op == SD_FDATASYNC;
+    if (step->flags & SD_RANGED && port->calls.sync_range)
+        return CALL(sync_range, file, step->offset, step->length, data_only);
+    return CALL(fsync, file, data_only, 0, 0);
+}
+
+static int64_t drive_writeback(const struct sd_port *port, const struct sd_call *step,
+                               sundew_handle file)
+{
+    unsigned stages = (step->flags & SD_STARTS ? SUNDEW_WRITEBACK_START : 0) |
+                      (step->flags & SD_WAITS ? SUNDEW_WRITEBACK_WAIT : 0);
+    if (port->calls.write_back)
+        return CALL(write_back, file, step->offset, step->length, stages);
+    return step->flags & SD_OR_FSYNC && port->calls.fsync ? CALL(fsync, file, false, 0, 0) : 0;
 }
 
 int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, sundew_handle *file)
@@ -274,7 +295,9 @@ int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, su
                     (step->flags & SD_KEEP_SIZE) != 0);
     case SD_FSYNC:
     case SD_FDATASYNC:
-        return CALL(fsync, *file, step->op == SD_FDATASYNC, 0, 0);
+        return drive_sync(port, step, *file);
+    case SD_WRITEBACK:
+        return drive_writeback(port, step, *file);
     case SD_SYNC:
         return CALL(sync, 0, 0, 0, 0);
     case SD_BACKGROUND:

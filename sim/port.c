@@ -224,12 +224,27 @@ static enum sd_status enable_bug(struct sd_port *port, const char *name, struct 
     return status;
 }
 
+static enum sd_status set_former_options(struct sd_port *port, struct sd_error *err)
+{
+    if (!is_text(port->calls.former_options))
+        return sd_fail(err, SD_EINPUT, "the port's former_options must be a constant string");
+    struct sd_words words = {0};
+    enum sd_status status = SD_OK;
+    split(&port->arena, port->calls.former_options, " ", &words);
+    for (size_t i = 0; i < words.count && status == SD_OK; i++)
+        status = set_option(port, words.items[i], err);
+    free(words.items);
+    return status;
+}
+
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
                                  const struct sd_words *bugs, const char *model,
                                  struct sd_error *err)
 {
     SD_EACH(bug, *bugs)
         SD_TRY(enable_bug(port, *bug, err));
+    if (port->has_stored_options)
+        SD_TRY(set_former_options(port, err));
     SD_EACH(option, *options)
         SD_TRY(set_option(port, *option, err));
     for (size_t i = 0; i < port->option_count; i++) {

@@ -17,7 +17,8 @@ struct sd_port {
     struct sd_words units;          /* The names of all that the file defines. */
     uint64_t needed_bytes;          /* Set these before sd_port_configure. */
     uint64_t needed_files;
-    const char *home; /* What SD_HOME_PREFIX stands for, or NULL. */
+    bool has_stored_options; /* They are a trace's, which lists all that the port then had. */
+    const char *home;        /* What SD_HOME_PREFIX stands for, or NULL. */
     size_t option_count;
     size_t bug_count;
     struct sundew_config config; /* Set by sd_port_configure, as are the next two. */
@@ -35,8 +36,8 @@ enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_te
                             const char *unit, struct sd_error *err);
 void sd_port_close(struct sd_port *port);
 
-/* Applies the switches, what they need, and then the options, and attaches the device.
- * `model` is NULL for the port's default. */
+/* Applies the switches, what they need, the former options if need be, and then the options, and
+ * attaches the device. `model` is NULL for the port's default. */
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
                                  const struct sd_words *bugs, const char *model,
                                  struct sd_error *err);

@@ -43,7 +43,7 @@ enum sd_op sd_invent_op(struct sd_inventor *inventor)
                  !below(inventor, 4);
     for (;; stays = false) {
         enum sd_op op =
-            stays ? SD_PICK(inventor->random, on_data) : (enum sd_op)below(inventor, SD_OP_COUNT);
+            stays ? SD_PICK(inventor->random, on_data) : (enum sd_op)below(inventor, SD_WRITEBACK);
         if ((stays || below(inventor, weights[SD_WRITE]) < weights[op]) &&
             (op != SD_FILL || !below(inventor, FILL_ODDS)) && sd_port_supports(inventor->port, op))
             return op;

@@ -97,6 +97,8 @@ void journal_destroy(void); /* Makes everything durable at home. No other call i
 void journal_start(void);
 void journal_stop(void);
 
+bool journal_is_running(uint32_t sequence); /* It has yet to commit. */
+
 /* These need a handle. */
 uint32_t journal_sequence(void); /* Of the running transaction. */
 void journal_dirty(struct buffer *buffer);
@@ -164,7 +166,8 @@ int inode_chmod(struct vfs_inode *node, uint32_t mode);
 
 uint32_t inodes_free(void);
 
-/* Sets ctime, and journals it with the mode and the links in `stat`. Takes data_sem itself. */
+/* Sets ctime, and journals it with the mode and the links in `stat`, none of which fdatasync need
+ * commit. Takes data_sem itself. */
 void inode_store_attributes(struct inode *inode);
 
 void inode_dirty(struct inode *inode); /* Journals the disk inode. */
@@ -224,6 +227,8 @@ void writeback_start(struct inode *inode);
 void writeback_start_all(void);
 void writeback_finish_all(void);
 
+int writeback_range(struct vfs_inode *node, uint64_t offset, uint64_t length, unsigned stages);
+int writeback_sync_range(struct vfs_inode *node, uint64_t offset, uint64_t length, bool data_only);
 int writeback_fsync(struct vfs_inode *node, bool data_only);
 int writeback_sync(void);
 
@@ -231,6 +236,7 @@ int writeback_sync(void);
 
 int64_t file_read(struct vfs_inode *node, void *buffer, size_t size, uint64_t offset);
 int64_t file_write(struct vfs_inode *node, const void *data, size_t size, uint64_t offset);
+int64_t file_remap(struct vfs_inode *node, const void *data, size_t size, uint64_t offset);
 int file_truncate(struct vfs_inode *node, uint64_t size);
 int file_fallocate(struct vfs_inode *node, uint64_t offset, uint64_t length, bool keep_size);
 void file_release(struct vfs_inode *node, unsigned flags);

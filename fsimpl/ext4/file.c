@@ -197,6 +197,67 @@ int64_t file_write(struct vfs_inode *node, const void *data, size_t size, uint64
     return (int64_t)size;
 }
 
+static bool is_zero(const uint8_t *data, size_t size)
+{
+    return data[0] == 0 && memcmp(data, data + 1, size - 1) == 0;
+}
+
+/* Leaves the page clean. Its old block stays as it is until the new pointer commits (E5). */
+static void move_page(struct inode *inode, struct page *page, uint32_t pointer)
+{
+    page->delayed = page->ordered = false;
+    page->state = PAGE_CLEAN;
+    map_set(inode, page->index, block_allocate(inode, "file data"));
+    page_write(inode, page);
+    if (pointer)
+        block_free(inode, pointer & ~UNWRITTEN);
+}
+
+static int remap_piece(struct inode *inode, struct piece piece, const uint8_t *data)
+{
+    uint32_t blocks = blocks_needed(inode, piece.index);
+    int error = begin_allocating_step(inode, MAX(blocks, 1));
+    if (error)
+        return error;
+
+    uint32_t pointer = map_get(inode, piece.index);
+    uint64_t end = BYTES(piece.index) + piece.start + piece.size;
+    prepare_to_grow(inode, end);
+    struct page *page = dirty_page(inode, piece, pointer);
+    memcpy(page->bytes + piece.start, data, piece.size);
+    if (piece.size < BLOCK_SIZE && is_written(pointer) && is_zero(data, piece.size)) {
+        /* The edge of a hole is zeroed in place. */
+        blocks_unreserve(1);
+        page_order(inode, page);
+    } else {
+        move_page(inode, page, pointer);
+    }
+    inode->stat->size = MAX(inode->stat->size, end);
+    inode_raise_disksize(inode, end);
+    inode_touch(inode);
+    inode_dirty(inode);
+    end_step(inode);
+    return 0;
+}
+
+/* Linux changes only extents here. The port gives the result new blocks, to the same effect: the
+ * range changes with the commit, and not before. */
+int64_t file_remap(struct vfs_inode *node, const void *data, size_t size, uint64_t offset)
+{
+    if (is_journalled(inode_of(node)))
+        return file_write(node, data, size, offset);
+    /* Then no page of the range is delayed, and so none holds a reservation. */
+    writeback_range(node, offset, size, SUNDEW_WRITEBACK_START | SUNDEW_WRITEBACK_WAIT);
+    for (size_t done = 0; done < size;) {
+        struct piece piece = first_piece(offset + done, size - done);
+        int error = remap_piece(inode_of(node), piece, (const uint8_t *)data + done);
+        if (error)
+            return done > 0 ? (int64_t)done : error;
+        done += piece.size;
+    }
+    return (int64_t)size;
+}
+
 static void shrink(struct inode *inode, uint64_t size)
 {
     uint32_t kept = (uint32_t)DIVIDE_UP(size, BLOCK_SIZE);

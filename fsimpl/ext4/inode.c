@@ -106,7 +106,9 @@ void inode_store_attributes(struct inode *inode)
     inode->disk->mode = (uint16_t)inode->stat->mode;
     inode->disk->links = inode->stat->links;
     inode->disk->ctime = inode->stat->ctime = sundew_now();
-    inode_dirty(inode);
+    join_transaction(inode);
+    if (!options.exact_sync)
+        inode_dirty(inode);
     up_write(&inode->data_sem);
 }
 

@@ -134,6 +134,14 @@ uint32_t journal_sequence(void)
     return running.sequence;
 }
 
+bool journal_is_running(uint32_t sequence)
+{
+    mutex_lock(&lock);
+    bool is_running = sequence == running.sequence;
+    mutex_unlock(&lock);
+    return is_running;
+}
+
 void journal_dirty(struct buffer *buffer)
 {
     mutex_lock(&lock);

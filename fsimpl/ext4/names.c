@@ -120,7 +120,7 @@ int names_rename(const struct vfs_entry *from, const struct vfs_entry *to)
         set_links(to->directory, to->directory->stat.links + 1);
         set_links(from->directory, from->directory->stat.links - 1);
     }
-    /* This also makes an fsync of the inode commit its new name. */
+    /* This also makes an fsync of the inode commit its new name. An fdatasync does not. */
     inode_store_attributes(inode_of(moved));
     journal_stop();
     return 0;

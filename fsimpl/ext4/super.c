@@ -36,6 +36,9 @@ static const struct vfs_operations operations = {
     .fsync = writeback_fsync,
     .sync = writeback_sync,
     .release = file_release,
+    .sync_range = writeback_sync_range,
+    .write_back = writeback_range,
+    .remap = file_remap,
 };
 
 struct layout layout_for(uint64_t device_size)

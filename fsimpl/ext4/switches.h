@@ -11,11 +11,19 @@ enum data_mode {
     DATA_JOURNAL,
 };
 
+/* When an fsync of a directory commits. */
+enum directory_fsync {
+    COMMIT_IF_CHANGED,
+    COMMIT_ALWAYS,
+};
+
 struct options {
     long data;
     long auto_da_alloc;
     long dioread_nolock;
     long megabytes;
+    long directory_fsync;
+    long exact_sync;
 };
 
 struct bugs {

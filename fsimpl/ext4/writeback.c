@@ -4,6 +4,21 @@
  * A commit may fall in between, and the data mode decides whether it waits for the data. */
 #include "ext4.h"
 
+/* The pages from `first` up to, but without, `end`. */
+struct span {
+    uint32_t first;
+    uint32_t end;
+};
+
+static const struct span whole_file = {0, FILE_BLOCK_LIMIT};
+
+static struct span span_of(uint64_t offset, uint64_t length)
+{
+    uint64_t start = MIN(offset, FILE_SIZE_LIMIT);
+    uint64_t end = start + MIN(length, FILE_SIZE_LIMIT - start);
+    return (struct span){(uint32_t)(start / BLOCK_SIZE), (uint32_t)DIVIDE_UP(end, BLOCK_SIZE)};
+}
+
 void page_order(struct inode *inode, struct page *page)
 {
     if (options.data == DATA_ORDERED)
@@ -71,11 +86,11 @@ static void start_page(struct inode *inode, struct page *page)
     inode_raise_disksize(inode, MIN(inode->stat->size, BYTES(page->index + 1)));
 }
 
-void writeback_start(struct inode *inode)
+static void start(struct inode *inode, struct span span)
 {
     down_write(&inode->data_sem);
-    uint32_t next = 0;
-    for (struct page *page; (page = page_from(inode, next));) {
+    uint32_t next = span.first;
+    for (struct page *page; (page = page_from(inode, next)) && page->index < span.end;) {
         next = page->index + 1;
         if (page->state == PAGE_DIRTY)
             change_page(inode, page, start_page);
@@ -91,11 +106,11 @@ static void write_and_convert(struct inode *inode, struct page *page)
     map_set(inode, page->index, map_get(inode, page->index) & ~UNWRITTEN);
 }
 
-static void finish(struct inode *inode)
+static void finish(struct inode *inode, struct span span)
 {
     down_write(&inode->data_sem);
-    uint32_t next = 0;
-    for (struct page *page; (page = page_from(inode, next));) {
+    uint32_t next = span.first;
+    for (struct page *page; (page = page_from(inode, next)) && page->index < span.end;) {
         next = page->index + 1;
         if (page->state != PAGE_STARTED)
             continue;
@@ -108,6 +123,16 @@ static void finish(struct inode *inode)
     up_write(&inode->data_sem);
 }
 
+void writeback_start(struct inode *inode)
+{
+    start(inode, whole_file);
+}
+
+static void finish_file(struct inode *inode)
+{
+    finish(inode, whole_file);
+}
+
 void writeback_start_all(void)
 {
     pages_visit_inodes(writeback_start);
@@ -115,7 +140,16 @@ void writeback_start_all(void)
 
 void writeback_finish_all(void)
 {
-    pages_visit_inodes(finish);
+    pages_visit_inodes(finish_file);
+}
+
+int writeback_range(struct vfs_inode *node, uint64_t offset, uint64_t length, unsigned stages)
+{
+    if (stages & SUNDEW_WRITEBACK_START)
+        start(inode_of(node), span_of(offset, length));
+    if (stages & SUNDEW_WRITEBACK_WAIT)
+        finish(inode_of(node), span_of(offset, length));
+    return 0;
 }
 
 static uint32_t transaction_needed(struct inode *inode, bool data_only)
@@ -126,19 +160,36 @@ static uint32_t transaction_needed(struct inode *inode, bool data_only)
     return sequence;
 }
 
-/* A directory's fsync commits everything that is running, but writes no file's delayed data. */
-int writeback_fsync(struct vfs_inode *node, bool data_only)
+/* A directory's data is its names, so fdatasync needs all that fsync does. */
+static bool directory_needs_commit(struct inode *inode)
 {
-    struct inode *inode = inode_of(node);
-    writeback_start(inode);
-    finish(inode);
+    return options.directory_fsync == COMMIT_ALWAYS ||
+           journal_is_running(transaction_needed(inode, false));
+}
 
-    bool was_barrier = node->stat.type == SUNDEW_DIRECTORY
+/* No other file's delayed data is written, whatever else commits. */
+static int sync_span(struct inode *inode, struct span span, bool data_only)
+{
+    start(inode, span);
+    finish(inode, span);
+
+    bool was_barrier = inode->stat->type == SUNDEW_DIRECTORY && directory_needs_commit(inode)
                            ? journal_commit()
                            : journal_complete(transaction_needed(inode, data_only));
     if (!was_barrier)
         sundew_barrier();
     return 0;
+}
+
+int writeback_fsync(struct vfs_inode *node, bool data_only)
+{
+    return sync_span(inode_of(node), whole_file, data_only);
+}
+
+int writeback_sync_range(struct vfs_inode *node, uint64_t offset, uint64_t length, bool data_only)
+{
+    return sync_span(inode_of(node), options.exact_sync ? span_of(offset, length) : whole_file,
+                     data_only);
 }
 
 int writeback_sync(void)

@@ -146,14 +146,17 @@ int64_t vfs_read(sundew_handle file, void *buffer, size_t size, uint64_t offset)
                         size ? vfs_mounted.operations->read(inode, buffer, size, offset) : 0);
 }
 
-int64_t vfs_write(sundew_handle file, const void *data, size_t size, uint64_t offset)
+typedef int64_t store_function(struct vfs_inode *inode, const void *data, size_t size,
+                               uint64_t offset);
+
+static int64_t write_with(store_function *store, struct open_file *open, const void *data,
+                          size_t size, uint64_t offset)
 {
-    struct open_file *open = file_of(file);
     if (offset > INT64_MAX)
         return -EINVAL;
     if (!(open->flags & SUNDEW_O_WRITE))
         return -EBADF;
-    if (!vfs_mounted.operations->write || !is_valid_range(offset, size))
+    if (!store || !is_valid_range(offset, size))
         return -EINVAL;
     if (size == 0)
         return 0;
@@ -164,9 +167,17 @@ int64_t vfs_write(sundew_handle file, const void *data, size_t size, uint64_t of
     uint64_t room = offset < vfs_mounted.size_max ? vfs_mounted.size_max - offset : 0;
     if (size > room)
         size = room;
-    return end_transfer(open, offset,
-                        size ? vfs_mounted.operations->write(open->inode, data, size, offset)
-                             : -EFBIG);
+    return end_transfer(open, offset, size ? store(open->inode, data, size, offset) : -EFBIG);
+}
+
+int64_t vfs_write(sundew_handle file, const void *data, size_t size, uint64_t offset)
+{
+    return write_with(vfs_mounted.operations->write, file_of(file), data, size, offset);
+}
+
+int64_t vfs_remap(sundew_handle file, const void *data, size_t size, uint64_t offset)
+{
+    return write_with(vfs_mounted.operations->remap, file_of(file), data, size, offset);
 }
 
 int vfs_truncate(sundew_handle file, uint64_t size)
@@ -203,6 +214,28 @@ int vfs_fsync(sundew_handle file, bool data_only)
     struct vfs_inode *inode = file_of(file)->inode;
     sundew_lock(inode);
     int error = vfs_mounted.operations->fsync(inode, data_only);
+    sundew_unlock(inode);
+    return error;
+}
+
+int vfs_sync_range(sundew_handle file, uint64_t offset, uint64_t length, bool data_only)
+{
+    struct vfs_inode *inode = file_of(file)->inode;
+    if (!vfs_mounted.operations->sync_range || vfs_is_directory(inode))
+        return vfs_fsync(file, data_only);
+    sundew_lock(inode);
+    int error = vfs_mounted.operations->sync_range(inode, offset, length, data_only);
+    sundew_unlock(inode);
+    return error;
+}
+
+int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages)
+{
+    struct vfs_inode *inode = file_of(file)->inode;
+    if (!vfs_mounted.operations->write_back || vfs_is_directory(inode))
+        return 0;
+    sundew_lock(inode);
+    int error = vfs_mounted.operations->write_back(inode, offset, length, stages);
     sundew_unlock(inode);
     return error;
 }

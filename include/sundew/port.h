@@ -26,7 +26,13 @@ enum sundew_open_flag {
     SUNDEW_O_EXCL = 1 << 2,
     SUNDEW_O_TRUNC = 1 << 3,
     SUNDEW_O_APPEND = 1 << 4, /* On one thread, the offset passed is the end of the file already. */
-    SUNDEW_O_SYNC = 1 << 5,   /* Where the contract defers writes, Sundew calls fsync after each. */
+    SUNDEW_O_SYNC = 1 << 5,   /* Where the contract defers writes, Sundew syncs after each. */
+};
+
+/* The stages of `write_back`. If both are asked for, they happen in this order. */
+enum sundew_writeback_stage {
+    SUNDEW_WRITEBACK_START = 1 << 0, /* The range's dirty data sets out for the device. */
+    SUNDEW_WRITEBACK_WAIT = 1 << 1,  /* What has set out arrives, if only in the device's cache. */
 };
 
 /* Whatever identifies an open file to the port: a pointer, an index, an inode number. */
@@ -144,6 +150,22 @@ struct sundew_port {
      * "commit|writeback". */
     const char *background_names;
     int (*background)(unsigned action);
+
+    /* Optional, under the contract "fsync": an fsync of one range and of the size needed to read
+     * it, as after a synchronous write or for msync. Without it Sundew calls fsync. */
+    int (*sync_range)(sundew_handle file, uint64_t offset, uint64_t length, bool data_only);
+
+    /* Optional: moves a range from the port's cache to the device, and promises nothing. It stands
+     * for sync_file_range, for O_DIRECT, and for the kernel's own choice of pages. */
+    int (*write_back)(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages);
+
+    /* Optional: gives a range these contents by changing the file's map of blocks, as punching,
+     * zeroing and shifting do. Without it Sundew calls write. */
+    int64_t (*remap)(sundew_handle file, const void *data, size_t size, uint64_t offset);
+
+    /* Optional: for each option that is newer than some traces, the value under which the port
+     * behaves as it did before, such as "cache=off cpus=1". A trace that lacks it replays so. */
+    const char *former_options;
 };
 
 extern const struct sundew_port sundew_port;

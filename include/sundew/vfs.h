@@ -90,6 +90,12 @@ struct vfs_operations {
     int (*fsync)(struct vfs_inode *inode, bool data_only);
     int (*sync)(void);
     void (*release)(struct vfs_inode *inode, unsigned flags);
+
+    /* Optional, and only for regular files. A port that has one also puts the vfs_ function of that
+     * name in its struct sundew_port. */
+    int (*sync_range)(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool data_only);
+    int (*write_back)(struct vfs_inode *inode, uint64_t offset, uint64_t length, unsigned stages);
+    int64_t (*remap)(struct vfs_inode *inode, const void *data, size_t size, uint64_t offset);
 };
 
 /* Switches that a port may list among its own. */
@@ -124,8 +130,11 @@ int vfs_rename(const char *old_path, const char *new_path);
 int vfs_symlink(const char *target, const char *path);
 int64_t vfs_readlink(const char *path, char *buffer, size_t size);
 int vfs_chmod(const char *path, uint32_t mode);
+int vfs_sync_range(sundew_handle file, uint64_t offset, uint64_t length, bool data_only);
+int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages);
+int64_t vfs_remap(sundew_handle file, const void *data, size_t size, uint64_t offset);
 
-/* Initialises every member of struct sundew_port that the VFS implements. */
+/* Initialises the members of struct sundew_port that the VFS implements, but for those three. */
 #define SUNDEW_VFS_CALLS                                                                           \
     .stat = vfs_stat, .readdir = vfs_readdir, .open = vfs_open, .close = vfs_close,                \
     .read = vfs_read, .write = vfs_write, .truncate = vfs_truncate, .fallocate = vfs_fallocate,    \

@@ -58,7 +58,7 @@ START_TEST(background_actions_are_inserted_among_threads)
 START_TEST(generated_threads_get_background_actions_only_if_asked)
 {
     const char *check =
-        "check ext4 --option data=writeback --threads 2 --bounds wide-data --preemptions 0 --first";
+        "check ext4 --option data=writeback --option dioread_nolock=off --threads 2 --bounds wide-data --preemptions 0 --first";
     json_t *report = expect_json(0, "%s", check);
     ck_assert_int_eq(number_of(report, "bounds.background"), 0);
     assert_contains(json_of(report, "notes"), "--background 1");

@@ -1,7 +1,12 @@
 /* fsimpl/ext4/ports/ext4.c: the port: its options, switches and background work. */
 #include "../ext4.h"
 
-struct options options = {.data = DATA_ORDERED, .auto_da_alloc = true, .megabytes = 1};
+struct options options = {.data = DATA_ORDERED,
+                          .auto_da_alloc = true,
+                          .dioread_nolock = true,
+                          .megabytes = 1,
+                          .directory_fsync = COMMIT_IF_CHANGED,
+                          .exact_sync = true};
 struct bugs bugs;
 
 static const struct sundew_option option_list[] = {
@@ -13,6 +18,11 @@ static const struct sundew_option option_list[] = {
      &options.dioread_nolock, "off|on", 0, 0, "off|on"},
     {"megabytes", "The size of the device in MiB, each of which brings 128 inodes.",
      &options.megabytes, NULL, 1, 4096, NULL},
+    {"directory_fsync",
+     "Commit only for a directory that has changed, as Linux 6.1 does, or always.",
+     &options.directory_fsync, "changed|always", 0, 0, "changed|always"},
+    {"exact_sync", "Off: fdatasync also commits names and modes, and no sync keeps to a range.",
+     &options.exact_sync, "off|on", 0, 0, NULL},
     {0},
 };
 
@@ -20,7 +30,7 @@ static const struct sundew_bug bug_list[] = {
     {"no-barrier-before-commit", "The commit record can overtake the blocks that it commits",
      &bugs.no_barrier_before_commit, 0, NULL},
     {"data-after-commit", "Ordered data is written after the commit record, not before it",
-     &bugs.data_after_commit, 0, NULL},
+     &bugs.data_after_commit, 0, "dioread_nolock=off"},
     {"commit-without-fua", "The commit record stays in the device's cache when fsync returns",
      &bugs.commit_without_fua, 0, NULL},
     {"no-barrier-after-checkpoint", "The journal is emptied before its blocks are durable at home",
@@ -40,7 +50,7 @@ static const struct sundew_bug bug_list[] = {
      &bugs.reservation_flag_not_locked, 0, NULL},
     {"fsync-trusts-earlier-barrier",
      "fsync relies on the barrier of a commit that was already under way",
-     &bugs.fsync_trusts_earlier_barrier, 0, NULL},
+     &bugs.fsync_trusts_earlier_barrier, 0, "directory_fsync=always"},
     {0},
 };
 
@@ -92,5 +102,9 @@ const struct sundew_port sundew_port = {
     .space = super_space,
     .background_names = "commit|writeback|flush",
     .background = background,
+    .sync_range = vfs_sync_range,
+    .write_back = vfs_write_back,
+    .remap = vfs_remap,
+    .former_options = "directory_fsync=always exact_sync=off",
     SUNDEW_VFS_CALLS,
 };
