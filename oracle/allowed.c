@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "models/drafts.h"
+#include "oracle/unordered.h"
 
 #include <string.h>
 
@@ -116,6 +117,42 @@ static void note_synced(struct sd_reference *reference, uint32_t node, struct sd
     after->synced_count = reference->tree.node_count;
 }
 
+/* Whether the last tree of the history is the first since the node's sync to change its data. */
+static bool was_clean(const struct sd_allowed *history, uint32_t node)
+{
+    size_t first = sd_synced_at(history, node);
+    const struct sd_content *kept = NULL;
+    for (size_t time = first; time + 1 < history->count; time++) {
+        const struct sd_tree *tree = &history->items[time].tree;
+        if (node >= tree->node_count)
+            continue;
+        const struct sd_content *content = &tree->nodes[node].content;
+        if (kept && (content->size != kept->size || content->pages != kept->pages))
+            return false;
+        kept = content;
+    }
+    return true;
+}
+
+/* A synchronous write, or a ranged sync, fixes only its own bytes and the size that they need. */
+static void note_synced_range(struct sd_reference *reference, uint32_t node,
+                              const struct sd_call *step, struct sd_arena *arena)
+{
+    /* This is the same promise, and keeps a long run of synchronous writes cheap. */
+    if (step->op == SD_WRITE && was_clean(&reference->during, node)) {
+        note_synced(reference, node, arena);
+        return;
+    }
+    struct sd_allowed *after = &reference->after;
+    *after = reference->during;
+    uint64_t size = reference->tree.nodes[node].content.size;
+    uint64_t offset = SD_MIN(step->offset, size);
+    struct sd_synced_range range = {node, after->count - 1, offset,
+                                    SD_MIN(step->length, size - offset), after->ranges};
+    after->ranges = sd_arena_copy(arena, &range, sizeof range);
+    reference->obliges = true;
+}
+
 void sd_reference_advance(struct sd_reference *reference, const struct sd_contract *contract,
                           const struct sd_tree *tree, const struct sd_call *step, bool succeeded,
                           struct sd_arena *arena)
@@ -126,6 +163,7 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     bool syncs_file = file && (step->op == SD_FSYNC || step->op == SD_FDATASYNC ||
                                (step->op == SD_WRITE && file->flags & SUNDEW_O_SYNC));
     uint32_t synced = syncs_file ? file->node : SD_NO_NODE;
+    bool is_ranged = syncs_file && (step->op == SD_WRITE || step->flags & SD_RANGED);
     reference->changed = false;
     reference->during = reference->after;
     if (step->op == SD_REMOUNT) {
@@ -140,6 +178,8 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     bool is_deferred = contract->is_unordered || contract->deferred[step->op];
     if (step->op == SD_SYNC || step->op == SD_REMOUNT || (reference->changed && !is_deferred))
         supersede(reference, reference->during.count - 1, arena);
+    else if (contract->is_unordered && is_ranged)
+        note_synced_range(reference, synced, step, arena);
     else if (contract->is_unordered)
         note_synced(reference, synced, arena);
     else

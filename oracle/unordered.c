@@ -59,11 +59,9 @@ static const struct sd_tree *newest(const struct search *search)
     return tree_at(search, search->history.count - 1);
 }
 
-static size_t synced_at(const struct search *search, uint32_t node)
+size_t sd_synced_at(const struct sd_allowed *history, uint32_t node)
 {
-    return node < search->history.synced_count && search->history.synced[node]
-               ? search->history.synced[node] - 1
-               : 0;
+    return node < history->synced_count && history->synced[node] ? history->synced[node] - 1 : 0;
 }
 
 static uint32_t named(const struct sd_tree *tree, uint32_t directory, const char *text)
@@ -78,7 +76,7 @@ static uint32_t named(const struct sd_tree *tree, uint32_t directory, const char
 static bool keeps_its_names(struct search *search, size_t index)
 {
     uint32_t directory = search->nodes[index];
-    size_t first = synced_at(search, directory);
+    size_t first = sd_synced_at(&search->history, directory);
     const struct sd_tree *tree = tree_at(search, first);
     for (const struct sd_name *name = tree->names; name < tree->names + tree->name_count; name++) {
         size_t time = name->directory == directory ? first : SIZE_MAX;
@@ -96,17 +94,40 @@ static bool keeps_its_names(struct search *search, size_t index)
     return true;
 }
 
+/* Lays each range that was synced after `time` over the contents, the oldest first. */
+static struct sd_content with_synced_ranges(const struct search *search, uint32_t node, size_t time)
+{
+    SD_VEC(const struct sd_synced_range *) later = {0};
+    const struct sd_synced_range *range = search->history.ranges;
+    for (; range && range->time > time; range = range->older) {
+        if (range->node == node && range->length > 0)
+            SD_PUSH(later, range);
+    }
+    struct sd_content content = tree_at(search, time)->nodes[node].content;
+    for (size_t i = later.count; i-- > 0;) {
+        range = later.items[i];
+        uint8_t *bytes = sd_alloc(range->length);
+        sd_content_read(&tree_at(search, range->time)->nodes[node].content, range->offset, bytes,
+                        range->length);
+        content = sd_content_write(search->arena, content, range->offset, bytes, range->length);
+        free(bytes);
+    }
+    free(later.items);
+    return content;
+}
+
 static struct sd_versions list_versions(const struct search *search, uint32_t node)
 {
     struct sd_versions versions = {SD_NEW(search->arena, struct sd_content, search->history.count),
                                    0};
-    for (size_t time = synced_at(search, node); time < search->history.count; time++) {
+    const struct sd_content *last = NULL;
+    for (size_t time = sd_synced_at(&search->history, node); time < search->history.count; time++) {
         if (node >= tree_at(search, time)->node_count)
             continue;
         const struct sd_content *content = &tree_at(search, time)->nodes[node].content;
-        if (versions.count == 0 || SD_LAST(versions).pages != content->pages ||
-            SD_LAST(versions).size != content->size)
-            versions.items[versions.count++] = *content;
+        if (!last || last->pages != content->pages || last->size != content->size)
+            versions.items[versions.count++] = with_synced_ranges(search, node, time);
+        last = content;
     }
     return versions;
 }
@@ -191,9 +212,12 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
 
 static bool is_required(const struct search *search, uint32_t node)
 {
-    return newest(search)->nodes[node].attributes.links > 0 &&
-           (node < tree_at(search, 0)->node_count ||
-            (node < search->history.synced_count && search->history.synced[node]));
+    bool was_synced = node < tree_at(search, 0)->node_count ||
+                      (node < search->history.synced_count && search->history.synced[node]);
+    const struct sd_synced_range *range = search->history.ranges;
+    for (; range && !was_synced; range = range->older)
+        was_synced = range->node == node;
+    return was_synced && newest(search)->nodes[node].attributes.links > 0;
 }
 
 /* Then the name can be nothing else (U2), which keeps the search from growing exponentially. */
@@ -252,7 +276,7 @@ static void identify(struct search *search, size_t index)
     while (!is_in(entry, &search->found->items[parent]))
         parent--;
     uint32_t directory = search->nodes[parent];
-    size_t first = synced_at(search, directory);
+    size_t first = sd_synced_at(&search->history, directory);
     uint32_t *tried = SD_NEW(search->arena, uint32_t, search->history.count - first);
     size_t tried_count = 0;
     const char *text = strrchr(entry->path, '/') + 1;
