@@ -15,24 +15,35 @@ void sd_program_add(struct sd_program *program, struct sd_call call, const char 
     SD_PUSH(program->calls, (struct sd_recorded){call, source, true});
 }
 
-static void add_contents(struct sd_program *program, const struct sd_entry *entry, const char *path,
-                         bool syncs, const char *source, struct sd_arena *arena)
+static void add_writes(struct sd_program *program, const struct sd_content *content, uint64_t start,
+                       uint64_t end, const char *source, struct sd_arena *arena)
 {
-    struct sd_call call = {
-        .op = SD_OPEN, .flags = SUNDEW_O_CREAT, .path = path, .descriptor = "new"};
-    sd_program_add(program, call, source);
-    call = (struct sd_call){.op = SD_WRITE, .descriptor = call.descriptor};
-    for (; call.offset < entry->content.size; call.offset += call.length) {
-        call.length = SD_MIN(entry->content.size - call.offset, (uint64_t)CHUNK);
+    struct sd_call call = {.op = SD_WRITE, .descriptor = "new", .offset = start};
+    for (; call.offset < end; call.offset += call.length) {
+        call.length = SD_MIN(end - call.offset, (uint64_t)CHUNK);
         uint8_t *data = sd_arena_take(arena, call.length);
-        sd_content_read(&entry->content, call.offset, data, call.length);
+        sd_content_read(content, call.offset, data, call.length);
         call.data = data;
         sd_program_add(program, call, source);
     }
-    if (syncs)
-        sd_program_add(program, (struct sd_call){.op = SD_FSYNC, .descriptor = call.descriptor},
-                       source);
-    sd_program_add(program, (struct sd_call){.op = SD_CLOSE, .descriptor = call.descriptor},
+}
+
+/* An fsync of the stored part would also commit whatever else the program has done so far. */
+static void add_contents(struct sd_program *program, const struct sd_entry *entry, const char *path,
+                         uint64_t stored, const char *source, struct sd_arena *arena)
+{
+    const struct sd_call open = {
+        .op = SD_OPEN, .flags = SUNDEW_O_CREAT, .path = path, .descriptor = "new"};
+    const struct sd_call writeback = {.op = SD_WRITEBACK,
+                                      .flags = SD_STARTS | SD_WAITS | SD_OR_FSYNC,
+                                      .descriptor = open.descriptor,
+                                      .length = SD_MIN(stored, entry->content.size)};
+    sd_program_add(program, open, source);
+    add_writes(program, &entry->content, 0, writeback.length, source, arena);
+    if (writeback.length > 0)
+        sd_program_add(program, writeback, source);
+    add_writes(program, &entry->content, writeback.length, entry->content.size, source, arena);
+    sd_program_add(program, (struct sd_call){.op = SD_CLOSE, .descriptor = open.descriptor},
                    source);
 }
 
@@ -58,7 +69,7 @@ static const char *under(const char *prefix, const char *path, struct sd_arena *
 }
 
 void sd_program_add_view(struct sd_program *program, const struct sd_view *view, const char *prefix,
-                         bool syncs, const char *source, struct sd_arena *arena)
+                         const uint64_t *stored, const char *source, struct sd_arena *arena)
 {
     size_t *order = SD_NEW(arena, size_t, view->count);
     for (size_t i = 0; i < view->count; i++)
@@ -78,7 +89,7 @@ void sd_program_add_view(struct sd_program *program, const struct sd_view *view,
                                  .new_path = path},
                 source);
         else if (type == SUNDEW_FILE)
-            add_contents(program, entry, path, syncs, source, arena);
+            add_contents(program, entry, path, stored ? stored[order[i]] : 0, source, arena);
         else if (type == SUNDEW_SYMLINK)
             sd_program_add(program,
                            (struct sd_call){.op = SD_SYMLINK,
@@ -174,7 +185,7 @@ void sd_program_set_up(struct sd_program *program, const struct sd_view *initial
     struct sd_program recorded = *program;
     program->calls.items = NULL;
     program->calls.count = program->calls.capacity = 0;
-    sd_program_add_view(program, &touched, "", false, "", arena);
+    sd_program_add_view(program, &touched, "", NULL, "", arena);
     sd_program_add(program, (struct sd_call){.op = SD_REMOUNT}, "");
     program->setup_count = program->calls.count;
     date_bystanders(program, &touched);

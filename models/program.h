@@ -38,15 +38,17 @@ struct sd_program {
     uint64_t threshold; /* The fewest lost bytes that are a finding. */
     bool durable;       /* Once the program has exited, a crash must leave its final state. */
     bool amplifies;
-    bool is_partial; /* A file that outlives the run may have been written unseen. */
+    bool is_partial;    /* A file that outlives the run may have been written unseen. */
+    bool merges_stores; /* A write stands for stores to a mapping, whose steps are unknown. */
 };
 
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source);
 
 /* Adds calls that make each of the view's entries, under `prefix`, in the order of their mtimes.
- * The view's root is `prefix` itself. */
+ * The view's root is `prefix` itself. `stored` is NULL, or by entry how many of its first bytes are
+ * to be on the disk before any later call is. */
 void sd_program_add_view(struct sd_program *program, const struct sd_view *view, const char *prefix,
-                         bool syncs, const char *source, struct sd_arena *arena);
+                         const uint64_t *stored, const char *source, struct sd_arena *arena);
 
 /* Puts the set-up before the recorded calls, and keeps what they never name as bystanders. */
 void sd_program_set_up(struct sd_program *program, const struct sd_view *initial,

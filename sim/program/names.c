@@ -24,7 +24,24 @@ static bool resolve(struct sd_tracer *tracer, struct sd_syscall *call, bool foll
         concerns = concerns || sd_tracer_inside(tracer, call->paths[i]);
     }
     call->existed = call->paths[0] && (follow ? stat : lstat)(call->paths[0], &call->status) == 0;
+    sd_releases_ignore(tracer);
     return concerns;
+}
+
+/* A path that leads elsewhere may name a file that also has a name in the folder. */
+static bool resolve_file(struct sd_tracer *tracer, struct sd_syscall *call, bool follow)
+{
+    bool concerns = resolve(tracer, call, follow);
+    if (!call->existed || sd_tracer_inside(tracer, call->paths[0]) ||
+        !S_ISREG(call->status.st_mode) ||
+        call->status.st_nlink <= !sd_starts_with(call->paths[0], "/proc/"))
+        return concerns;
+    const char *path = sd_tracer_search(tracer, &call->status);
+    if (path) {
+        free(call->paths[0]);
+        call->paths[0] = sd_strdup(sd_arena_format(tracer->arena, "%s%s", tracer->root, path));
+    }
+    return concerns || path;
 }
 
 /* Pipes, sockets and devices are left out. */
@@ -41,18 +58,18 @@ static bool enter_name(struct sd_tracer *tracer, struct sd_syscall *call)
 
 static bool enter_target(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    return resolve(tracer, call, true) && is_modelled(call);
+    return resolve_file(tracer, call, true) && is_modelled(call);
 }
 
 static bool enter_attributes(struct sd_tracer *tracer, struct sd_syscall *call)
 {
     call->ignores_result = true;
-    return resolve(tracer, call, !(flags_of(call) & AT_SYMLINK_NOFOLLOW)) && is_modelled(call);
+    return resolve_file(tracer, call, !(flags_of(call) & AT_SYMLINK_NOFOLLOW)) && is_modelled(call);
 }
 
 static bool enter_link(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    return resolve(tracer, call, flags_of(call) & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) &&
+    return resolve_file(tracer, call, flags_of(call) & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) &&
            is_modelled(call);
 }
 
@@ -73,31 +90,43 @@ static void leave_open(struct sd_tracer *tracer, struct sd_syscall *call)
     if (call->decoder->number == SYS_openat2)
         sd_tracee_read(call->thread, flags, &flags, sizeof flags);
     struct stat status;
-    const char *path = sd_tracer_name_of(tracer, call->thread, (int)call->result);
-    if (!path || flags & O_PATH ||
-        stat(sd_descriptor_link(call->thread, (int)call->result).text, &status) != 0 ||
-        !S_ISREG(status.st_mode))
+    struct sd_proc_path link = sd_descriptor_link(call->thread, (int)call->result);
+    if (flags & O_PATH || stat(link.text, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    if (!call->existed) {
+        /* An inode number may be in use again. */
+        sd_tracer_sweep(tracer);
+        sd_map_clear(&tracer->outsiders);
+    }
+    const char *path = sd_tracer_find(tracer, link, &status);
+    if (!path)
         return;
     bool truncates = call->existed && flags & O_TRUNC;
-    if (!call->existed)
-        sd_tracer_sweep(tracer); /* An inode number may be in use again. */
     const struct sd_open_file *file = sd_tracer_file(tracer, &status);
     if (file && truncates)
         sd_tracer_add(tracer, (struct sd_call){.op = SD_TRUNCATE, .descriptor = file->descriptor});
-    if (!file && (!call->existed || truncates || (flags & O_ACCMODE) != O_RDONLY))
-        sd_tracer_open(tracer, &status, path,
-                       !call->existed ? SUNDEW_O_CREAT
-                       : truncates    ? SUNDEW_O_TRUNC
-                                      : 0);
+    unsigned effects = (call->existed ? 0 : SUNDEW_O_CREAT) | (truncates ? SUNDEW_O_TRUNC : 0);
+    if (!file && (effects || (flags & O_ACCMODE) != O_RDONLY))
+        sd_tracer_open(tracer, &status, path, effects);
+    if (truncates)
+        sd_tracer_truncated(tracer, &status, 0, link.text);
     if (!call->existed && (status.st_mode & 0777) != SD_FILE_MODE)
         add_mode(tracer, path, status.st_mode);
 }
 
+/* It closes nothing, so a port must not take it for the close that follows a truncation. */
 static void leave_truncate(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    sd_tracer_add(tracer, (struct sd_call){.op = SD_TRUNCATE,
-                                           .path = inside(tracer, call, 0),
-                                           .length = call->arguments[1]});
+    struct sd_call step = {.op = SD_TRUNCATE, .length = call->arguments[1]};
+    if (!sd_tracer_file(tracer, &call->status) && step.length == 0) {
+        sd_tracer_open(tracer, &call->status, inside(tracer, call, 0), 0);
+        SD_LAST(tracer->files).awaits_release = true;
+    }
+    const struct sd_open_file *file = sd_tracer_file(tracer, &call->status);
+    step.descriptor = file ? file->descriptor : NULL;
+    step.path = file ? NULL : inside(tracer, call, 0);
+    sd_tracer_add(tracer, step);
+    sd_tracer_truncated(tracer, &call->status, step.length, call->paths[0]);
 }
 
 static void leave_remove(struct sd_tracer *tracer, struct sd_syscall *call)
@@ -107,20 +136,41 @@ static void leave_remove(struct sd_tracer *tracer, struct sd_syscall *call)
                                    .path = inside(tracer, call, 0)});
 }
 
-static void add_copy(struct sd_tracer *tracer, const char *host_path, const char *path, bool syncs)
+/* Returns how many of the file's first bytes are on the disk. */
+static uint64_t take_in(struct sd_tracer *tracer, const char *host_path)
+{
+    struct stat status;
+    if (lstat(host_path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    /* If it is coming back, its descriptor stands for the file that left. */
+    struct sd_open_file *file = sd_tracer_file(tracer, &status);
+    if (file)
+        sd_tracer_close(tracer, file);
+    sd_mappings_arrive(tracer, &status);
+    return sd_synced_prefix(tracer, &status);
+}
+
+static void add_copy(struct sd_tracer *tracer, const char *host_path, const char *path)
 {
     struct sd_view view;
     struct sd_error err;
-    if (sd_host_read(host_path, tracer->arena, &view, &err) == SD_OK)
-        sd_program_add_view(tracer->program, &view, path, syncs, tracer->source, tracer->arena);
-    else
-        SD_PUSH(*tracer->hidden, sd_printable(tracer->arena, err.message));
+    sd_map_clear(&tracer->outsiders);
+    if (sd_host_read(host_path, tracer->arena, &view, &err) != SD_OK) {
+        sd_tracer_doubt(tracer, sd_printable(tracer->arena, err.message));
+        return;
+    }
+    sd_releases_ignore(tracer);
+    uint64_t *stored = SD_NEW(tracer->arena, uint64_t, view.count);
+    for (size_t i = 0; i < view.count; i++)
+        stored[i] = take_in(
+            tracer, sd_arena_format(tracer->arena, "%s%s", host_path, i ? view.items[i].path : ""));
+    sd_program_add_view(tracer->program, &view, path, stored, tracer->source, tracer->arena);
 }
 
 /* mkdir, symlink and mknod. */
 static void leave_make(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    add_copy(tracer, call->paths[0], inside(tracer, call, 0), false);
+    add_copy(tracer, call->paths[0], inside(tracer, call, 0));
 }
 
 /* Any change of attributes dirties the inode, as setting its mode does. */
@@ -136,20 +186,12 @@ static void add_rename(struct sd_tracer *tracer, const char *from, const char *t
     sd_tracer_add(tracer, (struct sd_call){.op = SD_RENAME, .path = from, .new_path = to});
 }
 
-static bool is_dirty(const struct sd_tracer *tracer, const char *host_path)
-{
-    struct stat status;
-    return lstat(host_path, &status) == 0 &&
-           (S_ISDIR(status.st_mode) ? tracer->dirty_count > 0
-                                    : sd_map_get(&tracer->elsewhere, status.st_ino) == SD_DIRTY);
-}
-
-/* What comes from outside is durable, unless the program has written it and not synced it. */
+/* What comes from outside is on the disk, but for what the program has written and not synced. */
 static void add_arrival(struct sd_tracer *tracer, const struct sd_syscall *call, size_t index)
 {
     bool had_name = !call->existed || call->status.st_nlink > 0;
-    add_copy(tracer, call->paths[index], SD_SPARE_NAME, !is_dirty(tracer, call->paths[index]));
-    if (!had_name && !sd_tracer_file(tracer, &call->status))
+    add_copy(tracer, call->paths[index], SD_SPARE_NAME);
+    if (!had_name)
         sd_tracer_open(tracer, &call->status, SD_SPARE_NAME, 0);
     add_rename(tracer, SD_SPARE_NAME, inside(tracer, call, index));
 }
@@ -161,6 +203,7 @@ static void add_departure(struct sd_tracer *tracer, const char *path, const char
     struct sd_error err;
     if (sd_host_read(now, tracer->arena, &view, &err) != SD_OK)
         return;
+    sd_releases_ignore(tracer);
     add_rename(tracer, path, SD_SPARE_NAME);
     for (size_t i = view.count; i-- > 0;)
         sd_tracer_add(tracer,
@@ -200,48 +243,49 @@ static void leave_rename(struct sd_tracer *tracer, struct sd_syscall *call)
         add_arrival(tracer, call, own);
 }
 
-#define CALL(name) #name, SYS_##name
 #define PLAIN .paths = {1}
 #define AT .directories = {1}, .paths = {2}
 #define OWN .directories = {1}
 
 const struct sd_decoder sd_name_decoders[] = {
-    {CALL(open), enter_target, leave_open, PLAIN, .flags = 2},
-    {CALL(creat), enter_target, leave_open, PLAIN},
-    {CALL(openat), enter_target, leave_open, AT, .flags = 3},
-    {CALL(openat2), enter_target, leave_open, AT, .flags = 3},
-    {CALL(truncate), enter_target, leave_truncate, PLAIN},
-    {CALL(unlink), enter_name, leave_remove, PLAIN},
-    {CALL(rmdir), enter_name, leave_remove, PLAIN},
-    {CALL(unlinkat), enter_name, leave_remove, AT},
-    {CALL(mkdir), enter_name, leave_make, PLAIN},
-    {CALL(mkdirat), enter_name, leave_make, AT},
-    {CALL(mknod), enter_name, leave_make, PLAIN},
-    {CALL(mknodat), enter_name, leave_make, AT},
-    {CALL(symlink), enter_name, leave_make, .paths = {2}},
-    {CALL(symlinkat), enter_name, leave_make, .directories = {2}, .paths = {3}},
-    {CALL(link), enter_link, leave_link, .paths = {1, 2}},
-    {CALL(linkat), enter_link, leave_link, .directories = {1, 3}, .paths = {2, 4}, .flags = 5},
-    {CALL(rename), enter_name, leave_rename, .paths = {1, 2}},
-    {CALL(renameat), enter_name, leave_rename, .directories = {1, 3}, .paths = {2, 4}},
-    {CALL(renameat2), enter_name, leave_rename, .directories = {1, 3}, .paths = {2, 4}, .flags = 5},
-    {CALL(chmod), enter_attributes, leave_attributes, PLAIN},
-    {CALL(fchmod), enter_attributes, leave_attributes, OWN},
-    {CALL(fchmodat), enter_attributes, leave_attributes, AT},
+    {SD_SYSCALL(open), enter_target, leave_open, PLAIN, .flags = 2},
+    {SD_SYSCALL(creat), enter_target, leave_open, PLAIN},
+    {SD_SYSCALL(openat), enter_target, leave_open, AT, .flags = 3},
+    {SD_SYSCALL(openat2), enter_target, leave_open, AT, .flags = 3},
+    {SD_SYSCALL(truncate), enter_target, leave_truncate, PLAIN},
+    {SD_SYSCALL(unlink), enter_name, leave_remove, PLAIN},
+    {SD_SYSCALL(rmdir), enter_name, leave_remove, PLAIN},
+    {SD_SYSCALL(unlinkat), enter_name, leave_remove, AT},
+    {SD_SYSCALL(mkdir), enter_name, leave_make, PLAIN},
+    {SD_SYSCALL(mkdirat), enter_name, leave_make, AT},
+    {SD_SYSCALL(mknod), enter_name, leave_make, PLAIN},
+    {SD_SYSCALL(mknodat), enter_name, leave_make, AT},
+    {SD_SYSCALL(symlink), enter_name, leave_make, .paths = {2}},
+    {SD_SYSCALL(symlinkat), enter_name, leave_make, .directories = {2}, .paths = {3}},
+    {SD_SYSCALL(link), enter_link, leave_link, .paths = {1, 2}},
+    {SD_SYSCALL(linkat), enter_link, leave_link, .directories = {1, 3}, .paths = {2, 4},
+     .flags = 5},
+    {SD_SYSCALL(rename), enter_name, leave_rename, .paths = {1, 2}},
+    {SD_SYSCALL(renameat), enter_name, leave_rename, .directories = {1, 3}, .paths = {2, 4}},
+    {SD_SYSCALL(renameat2), enter_name, leave_rename, .directories = {1, 3}, .paths = {2, 4},
+     .flags = 5},
+    {SD_SYSCALL(chmod), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(fchmod), enter_attributes, leave_attributes, OWN},
+    {SD_SYSCALL(fchmodat), enter_attributes, leave_attributes, AT},
     {"fchmodat2", FCHMODAT2, enter_attributes, leave_attributes, AT, .flags = 4},
-    {CALL(chown), enter_attributes, leave_attributes, PLAIN},
-    {CALL(lchown), enter_name, leave_attributes, PLAIN},
-    {CALL(fchown), enter_attributes, leave_attributes, OWN},
-    {CALL(fchownat), enter_attributes, leave_attributes, AT, .flags = 5},
-    {CALL(utime), enter_attributes, leave_attributes, PLAIN},
-    {CALL(utimes), enter_attributes, leave_attributes, PLAIN},
-    {CALL(futimesat), enter_attributes, leave_attributes, AT},
-    {CALL(utimensat), enter_attributes, leave_attributes, AT, .flags = 4},
-    {CALL(setxattr), enter_attributes, leave_attributes, PLAIN},
-    {CALL(lsetxattr), enter_name, leave_attributes, PLAIN},
-    {CALL(fsetxattr), enter_attributes, leave_attributes, OWN},
-    {CALL(removexattr), enter_attributes, leave_attributes, PLAIN},
-    {CALL(lremovexattr), enter_name, leave_attributes, PLAIN},
-    {CALL(fremovexattr), enter_attributes, leave_attributes, OWN},
+    {SD_SYSCALL(chown), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(lchown), enter_name, leave_attributes, PLAIN},
+    {SD_SYSCALL(fchown), enter_attributes, leave_attributes, OWN},
+    {SD_SYSCALL(fchownat), enter_attributes, leave_attributes, AT, .flags = 5},
+    {SD_SYSCALL(utime), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(utimes), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(futimesat), enter_attributes, leave_attributes, AT},
+    {SD_SYSCALL(utimensat), enter_attributes, leave_attributes, AT, .flags = 4},
+    {SD_SYSCALL(setxattr), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(lsetxattr), enter_name, leave_attributes, PLAIN},
+    {SD_SYSCALL(fsetxattr), enter_attributes, leave_attributes, OWN},
+    {SD_SYSCALL(removexattr), enter_attributes, leave_attributes, PLAIN},
+    {SD_SYSCALL(lremovexattr), enter_name, leave_attributes, PLAIN},
+    {SD_SYSCALL(fremovexattr), enter_attributes, leave_attributes, OWN},
     {0},
 };

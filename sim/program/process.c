@@ -1,8 +1,8 @@
 /* sim/program/process.c: looks into a stopped process: its memory, paths and descriptors. */
 #include "sim/program/recorder.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -12,6 +12,13 @@ bool sd_tracee_read(pid_t thread, uint64_t address, void *data, size_t size)
 {
     return process_vm_readv(thread, &(struct iovec){data, size}, 1,
                             &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
+}
+
+size_t sd_tracee_vectors(pid_t thread, uint64_t address, uint64_t count,
+                         struct iovec parts[UIO_MAXIOV])
+{
+    count = SD_MIN(count, (uint64_t)UIO_MAXIOV);
+    return sd_tracee_read(thread, address, parts, count * sizeof *parts) ? count : 0;
 }
 
 char *sd_tracee_string(pid_t thread, uint64_t address)
@@ -33,6 +40,31 @@ struct sd_proc_path sd_descriptor_link(pid_t thread, int descriptor)
     snprintf(link.text, sizeof link.text,
              descriptor == AT_FDCWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", thread, descriptor);
     return link;
+}
+
+struct sd_proc_path sd_link_of(const struct sd_syscall *call)
+{
+    return sd_descriptor_link(call->thread, (int)sd_argument(call, call->decoder->file));
+}
+
+bool sd_look_at_file(struct sd_syscall *call)
+{
+    return stat(sd_link_of(call).text, &call->status) == 0;
+}
+
+struct sd_description sd_describe(const struct sd_syscall *call)
+{
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/fdinfo/%d", call->thread,
+             (int)sd_argument(call, call->decoder->file));
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[SD_MAX(length, 0)] = '\0';
+    const char *flags = strstr(text, "flags:");
+    return flags ? (struct sd_description){strtoull(text + strlen("pos:"), NULL, 10),
+                                           strtoull(flags + strlen("flags:"), NULL, 8)}
+                 : (struct sd_description){0};
 }
 
 /* The path as this process must spell it to reach the same file. */
@@ -116,76 +148,30 @@ const char *sd_tracer_inside(const struct sd_tracer *tracer, const char *host_pa
     return host_path[length] ? sd_arena_string(tracer->arena, host_path + length) : "/";
 }
 
-const char *sd_tracer_name_of(const struct sd_tracer *tracer, pid_t thread, int descriptor)
+const char *sd_tracer_search(struct sd_tracer *tracer, const struct stat *status)
 {
-    char path[SD_PATH_LIMIT + 1];
-    return read_name(sd_descriptor_link(thread, descriptor), path) ? sd_tracer_inside(tracer, path)
-                                                                   : NULL;
-}
-
-void sd_tracer_add(struct sd_tracer *tracer, struct sd_call call)
-{
-    struct sd_error ignored;
-    if (tracer->program->calls.count >= SD_SIMULATED_CALL_LIMIT ||
-        sd_call_check(&call, &ignored) != SD_OK)
-        tracer->too_large = true;
-    if (!tracer->too_large)
-        sd_program_add(tracer->program, call, tracer->source);
-}
-
-struct sd_open_file *sd_tracer_file(const struct sd_tracer *tracer, const struct stat *status)
-{
-    SD_EACH(file, tracer->files) {
-        if (file->inode == status->st_ino && file->device == status->st_dev)
-            return file;
+    if (status->st_dev != tracer->device || sd_map_get(&tracer->outsiders, status->st_ino))
+        return NULL;
+    const char *path = NULL;
+    FTS *walk = fts_open((char *[]){(char *)tracer->root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; walk && !path && (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_F && entry->fts_statp->st_ino == status->st_ino &&
+            entry->fts_statp->st_dev == status->st_dev)
+            path = sd_tracer_inside(tracer, entry->fts_path);
     }
-    return NULL;
+    if (walk)
+        fts_close(walk);
+    if (!path)
+        sd_map_put(&tracer->outsiders, status->st_ino, 1);
+    return path;
 }
 
-const char *sd_tracer_open(struct sd_tracer *tracer, const struct stat *status, const char *path,
-                           unsigned flags)
+const char *sd_tracer_find(struct sd_tracer *tracer, struct sd_proc_path link,
+                           const struct stat *status)
 {
-    const char *descriptor = sd_arena_format(tracer->arena, "f%u", ++tracer->descriptor_count);
-    SD_PUSH(tracer->files, (struct sd_open_file){status->st_dev, status->st_ino, descriptor});
-    sd_tracer_add(
-        tracer,
-        (struct sd_call){.op = SD_OPEN, .flags = flags, .path = path, .descriptor = descriptor});
-    return descriptor;
-}
-
-static void mark_held(const struct sd_tracer *tracer, pid_t thread, bool *held)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/fd", thread);
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        struct stat status;
-        const struct sd_open_file *file = fstatat(dirfd(folder), entry->d_name, &status, 0) == 0
-                                              ? sd_tracer_file(tracer, &status)
-                                              : NULL;
-        /* The link's own mode tells how the file is open. */
-        if (file && fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            status.st_mode & S_IWUSR)
-            held[file - tracer->files.items] = true;
-    }
-    if (folder)
-        closedir(folder);
-}
-
-void sd_tracer_sweep(struct sd_tracer *tracer)
-{
-    size_t count = tracer->files.count;
-    bool *held = sd_alloc(count);
-    for (size_t i = 0; i < tracer->threads.count && memchr(held, false, count); i++)
-        mark_held(tracer, tracer->threads.items[i].id, held);
-    tracer->files.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (held[i])
-            tracer->files.items[tracer->files.count++] = tracer->files.items[i];
-        else
-            sd_tracer_add(
-                tracer,
-                (struct sd_call){.op = SD_CLOSE, .descriptor = tracer->files.items[i].descriptor});
-    }
-    free(held);
+    char own[SD_PATH_LIMIT + 1];
+    bool has_own = read_name(link, own);
+    const char *path = has_own ? sd_tracer_inside(tracer, own) : NULL;
+    bool has_other = S_ISREG(status->st_mode) && status->st_nlink > has_own;
+    return path || !has_other ? path : sd_tracer_search(tracer, status);
 }

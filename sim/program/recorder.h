@@ -9,6 +9,7 @@
 #include "models/program.h"
 
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 /* A system call between its entry and its exit. */
 struct sd_syscall {
@@ -22,6 +23,7 @@ struct sd_syscall {
 
     /* Set by `enter` if `leave` needs no result, and does no harm after a call that failed. */
     bool ignores_result;
+    bool may_block; /* Set by `enter` if it may wait for another thread, which must then run. */
 };
 
 struct sd_thread {
@@ -36,12 +38,17 @@ struct sd_open_file {
     dev_t device;
     ino_t inode;
     const char *descriptor;
+    int watch;           /* From its truncation to nothing until the next close. Otherwise 0. */
+    bool awaits_release; /* It was truncated by path, so it stays open until that close. */
 };
 
-enum {
-    SD_DIRTY = 1,
-    SD_SYNCED
+/* From `start` up to, but without, `end`. */
+struct sd_byte_range {
+    uint64_t start;
+    uint64_t end;
 };
+
+#define SD_WHOLE_FILE ((struct sd_byte_range){0, UINT64_MAX})
 
 struct sd_tracer {
     const char *root; /* The folder's real path. */
@@ -51,10 +58,14 @@ struct sd_tracer {
     SD_VEC(struct sd_open_file) files;
     unsigned descriptor_count;
     dev_t device;
-    struct sd_map
-        elsewhere; /* Its inodes without a name in the folder, as SD_DIRTY or SD_SYNCED. */
-    size_t dirty_count;
-    struct sd_words mapped;  /* Paths that were mapped for writing. */
+    struct sd_map outsiders; /* Its inodes that a search of the folder has not found. */
+    SD_VEC(struct sd_byte_range) unsynced; /* One range a file, which holds all such bytes. */
+    struct sd_map unsynced_by_inode;       /* 1 + the index. */
+    SD_VEC(struct sd_mapping *) mappings;
+    SD_VEC(struct sd_request *) requests;
+    int inotify;
+    bool has_inotify;
+    struct sd_words mapped;  /* Paths that were mapped for writing, with no store to show for it. */
     struct sd_words *hidden; /* Ways in which the program may have written unseen. */
     const char *source;      /* Of the calls being added. */
     uint64_t bytes;
@@ -80,6 +91,12 @@ struct sd_decoder {
 /* Each list ends with a NULL name. */
 extern const struct sd_decoder sd_name_decoders[];
 extern const struct sd_decoder sd_file_decoders[];
+extern const struct sd_decoder sd_sync_decoders[];
+extern const struct sd_decoder sd_mapping_decoders[];
+extern const struct sd_decoder sd_queue_decoders[];
+
+/* A decoder's first two members. */
+#define SD_SYSCALL(name) #name, SYS_##name
 
 static inline uint64_t sd_argument(const struct sd_syscall *call, uint8_t number)
 {
@@ -105,17 +122,122 @@ char *sd_tracee_path(const struct sd_syscall *call, size_t index, bool follow);
 /* The path within the folder, in the arena, or NULL if it lies outside. */
 const char *sd_tracer_inside(const struct sd_tracer *tracer, const char *host_path);
 
-/* The same for the file that a descriptor has open. NULL also if it has no name. */
-const char *sd_tracer_name_of(const struct sd_tracer *tracer, pid_t thread, int descriptor);
+/* Some name in the folder of the file that a descriptor has open, whichever it was opened by. */
+const char *sd_tracer_find(struct sd_tracer *tracer, struct sd_proc_path link,
+                           const struct stat *status);
+const char *sd_tracer_search(struct sd_tracer *tracer, const struct stat *status);
+
+/* These are about the descriptor that the call acts on. The second fills in call->status. */
+struct sd_description {
+    uint64_t position;
+    uint64_t flags;
+};
+struct sd_proc_path sd_link_of(const struct sd_syscall *call);
+bool sd_look_at_file(struct sd_syscall *call);
+struct sd_description sd_describe(const struct sd_syscall *call);
+
+/* Returns how many it has read. */
+size_t sd_tracee_vectors(pid_t thread, uint64_t address, uint64_t count,
+                         struct iovec parts[UIO_MAXIOV]);
+
+/* ---- recording.c ---- */
 
 void sd_tracer_add(struct sd_tracer *tracer, struct sd_call call);
+void sd_tracer_end_source(struct sd_tracer *tracer); /* The next call is of another system call. */
+
+/* The recording cannot stand for the run, because of this. */
+void sd_tracer_doubt(struct sd_tracer *tracer, const char *cause);
+
 struct sd_open_file *sd_tracer_file(const struct sd_tracer *tracer, const struct stat *status);
 
 /* Adds the open, and returns the descriptor's name. */
 const char *sd_tracer_open(struct sd_tracer *tracer, const struct stat *status, const char *path,
                            unsigned flags);
 
+/* The file's descriptor, which is opened if need be. NULL if it is not of the folder. */
+const char *sd_tracer_descriptor(struct sd_tracer *tracer, struct sd_proc_path link,
+                                 const struct stat *status);
+void sd_tracer_close(struct sd_tracer *tracer, struct sd_open_file *file);
+
 /* Adds a close for each file that no process has open for writing any more. */
 void sd_tracer_sweep(struct sd_tracer *tracer);
+
+/* Adds what has happened without a traced call. Call it before each, and at each exit and exec. */
+void sd_tracer_catch_up(struct sd_tracer *tracer);
+
+void sd_tracer_free(struct sd_tracer *tracer); /* After a last sweep, with no thread left. */
+
+/* ---- files.c ---- */
+
+bool sd_appends(uint64_t open_flags, uint64_t write_flags);
+uint8_t *sd_tracer_room(struct sd_tracer *tracer, uint64_t size); /* NULL once it is too much. */
+void sd_tracer_write(struct sd_tracer *tracer, const struct stat *status, struct sd_call write);
+
+/* Adds a write to the call's file, of data that lies in the thread's memory. */
+void sd_tracer_gather(struct sd_tracer *tracer, const struct sd_syscall *call,
+                      const struct iovec *parts, size_t count, struct sd_byte_range range);
+
+/* Follows the call that stands for a truncation. */
+void sd_tracer_truncated(struct sd_tracer *tracer, const struct stat *status, uint64_t size,
+                         const char *host_path);
+
+/* ---- syncs.c ---- */
+
+struct sd_write_manner {
+    bool is_direct;
+    bool syncs;
+    bool syncs_times;
+};
+struct sd_write_manner sd_manner_of(uint64_t open_flags, uint64_t write_flags);
+
+/* Adds what a write of the range has done by the time that it returns, besides changing it. */
+void sd_tracer_finish_write(struct sd_tracer *tracer, struct sd_proc_path link,
+                            const struct stat *status, struct sd_write_manner manner,
+                            struct sd_byte_range range);
+
+/* Completes and adds an fsync, fdatasync or writeback. */
+void sd_tracer_sync(struct sd_tracer *tracer, struct sd_proc_path link, const struct stat *status,
+                    struct sd_call step, struct sd_byte_range range);
+
+/* ---- unsynced.c ---- */
+
+void sd_unsynced_add(struct sd_tracer *tracer, const struct stat *status,
+                     struct sd_byte_range written);
+void sd_unsynced_remove(struct sd_tracer *tracer, const struct stat *status,
+                        struct sd_byte_range synced);
+void sd_unsynced_clear(struct sd_tracer *tracer);
+
+/* The offset of the file's first byte that may be unsynced, or UINT64_MAX. */
+uint64_t sd_synced_prefix(const struct sd_tracer *tracer, const struct stat *status);
+
+/* ---- mappings.c ---- */
+
+/* The first looks for stores to the folder's files. The second does so for one file elsewhere, or
+ * with NULL for all, which matters only when it is synced or, with the third, moved in. */
+void sd_mappings_catch_up(struct sd_tracer *tracer);
+void sd_mappings_compare(struct sd_tracer *tracer, const struct stat *status);
+void sd_mappings_arrive(struct sd_tracer *tracer, const struct stat *status);
+
+/* These tell of changes that are no stores. */
+void sd_mappings_note_write(struct sd_tracer *tracer, const struct stat *status,
+                            const struct sd_call *write);
+void sd_mappings_note_size(struct sd_tracer *tracer, const struct stat *status, uint64_t size);
+
+void sd_mappings_prune(struct sd_tracer *tracer); /* Forgets those that no process has any more. */
+bool sd_mappings_hold(const struct sd_tracer *tracer, const struct sd_open_file *file);
+
+/* ---- releases.c ---- */
+
+void sd_releases_watch(struct sd_tracer *tracer, struct sd_open_file *file, const char *host_path);
+void sd_releases_unwatch(struct sd_tracer *tracer, struct sd_open_file *file);
+void sd_releases_catch_up(struct sd_tracer *tracer);
+void sd_releases_ignore(
+    const struct sd_tracer *tracer); /* After the tracer itself closes a file. */
+
+/* ---- queues.c ---- */
+
+void sd_requests_note_overlap(struct sd_tracer *tracer, const struct stat *status,
+                              struct sd_byte_range range);
+void sd_requests_abandon(struct sd_tracer *tracer);
 
 #endif
