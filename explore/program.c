@@ -9,55 +9,6 @@ enum {
     PLACE_LIMIT = 12
 };
 
-/* The background action that commits the journal without writing data. */
-static const char commit_action[] = "commit";
-
-static bool changes_something(enum sd_op op)
-{
-    return op != SD_FSYNC && op != SD_FDATASYNC && op != SD_SYNC;
-}
-
-/* Attributes and syncs are left out where the port has none; its calls are then durable at once. */
-static void add(struct sd_workload *workload, struct sd_call call, const struct sd_port *port)
-{
-    bool optional = call.op == SD_CHMOD || call.op == SD_BACKGROUND || !changes_something(call.op);
-    bool supported =
-        sd_port_supports(port, call.op) &&
-        (call.op != SD_BACKGROUND || sd_port_action(port, call.target) < port->actions.count);
-    if (supported || !optional)
-        sd_workload_add(workload, call);
-}
-
-static void add_workload(struct sd_plan *plan, const struct sd_program *program,
-                         const struct sd_port *port, const struct sd_call *amplifier)
-{
-    struct sd_workload workload = {0};
-    for (size_t i = 0; i < program->calls.count; i++) {
-        const struct sd_recorded *recorded = &program->calls.items[i];
-        add(&workload, recorded->call, port);
-        if (i < program->setup_count)
-            workload.setup_count = workload.calls.count;
-        else if (amplifier && !recorded->continues && changes_something(recorded->call.op) &&
-                 i + 1 < program->calls.count)
-            add(&workload, *amplifier, port);
-    }
-    add(&workload, (struct sd_call){.op = SD_BACKGROUND, .target = commit_action}, port);
-    add(&workload, (struct sd_call){.op = SD_SYNC}, port);
-    SD_PUSH(plan->files, workload);
-}
-
-void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
-                     const struct sd_port *port)
-{
-    plan->is_program = true;
-    add_workload(plan, program, port, NULL);
-    if (program->amplifies && sd_port_action(port, commit_action) < port->actions.count)
-        add_workload(plan, program, port,
-                     &(struct sd_call){.op = SD_BACKGROUND, .target = commit_action});
-    if (program->amplifies && sd_port_supports(port, SD_SYNC))
-        add_workload(plan, program, port, &(struct sd_call){.op = SD_SYNC});
-}
-
 enum sd_status sd_program_verify(const struct sd_program *program, const char *folder,
                                  struct sd_arena *arena, const char **mismatch,
                                  struct sd_error *err)

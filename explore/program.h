@@ -2,18 +2,13 @@
 #ifndef SD_EXPLORE_PROGRAM_H
 #define SD_EXPLORE_PROGRAM_H
 
-#include "explore/plan.h"
+#include "explore/replays.h"
 #include "explore/target.h"
 #include "models/program.h"
 
 enum {
     SD_PROGRAM_BUDGET = 128
 };
-
-/* Adds the program as it ran, ending in a journal commit and then a sync. If it amplifies, it is
- * also added with a commit after each system call, and with a sync after each. */
-void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
-                     const struct sd_port *port);
 
 /* Compares the recording's final state with the real folder. If they differ, *mismatch says how.
  * A check command that objects to that state is an error. */

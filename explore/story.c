@@ -124,12 +124,20 @@ static void choose_culprits(struct sd_section *section, const bool *destructive)
     }
 }
 
+static const char *name_cause(const struct sd_call *last)
+{
+    if (last->origin)
+        return "that call";
+    if (last->op == SD_SYNC)
+        return "a full writeback";
+    return last->op == SD_BACKGROUND && strcmp(last->target, "commit") == 0 ? "a journal commit"
+                                                                            : "a writeback";
+}
+
 static const char *describe_crash(const struct sd_witness *witness, const struct teller *teller)
 {
     const struct sd_call *last = &SD_LAST(witness->session->frames).call;
-    const char *cause = last->origin          ? "that call"
-                        : last->op == SD_SYNC ? "a full writeback"
-                                              : "a journal commit";
+    const char *cause = name_cause(last);
     bool exited = teller->made == teller->sites->program->calls.count &&
                   (!last->origin || witness->hunt.cuts[0].at_end);
     if (exited && last->origin)
