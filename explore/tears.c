@@ -2,6 +2,7 @@
 
 #include "explore/canvas.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
 enum {
@@ -15,10 +16,17 @@ struct part {
     uint64_t sector;
 };
 
+enum duty {
+    NOTHING,
+    LOSE, /* T2 */
+    TEAR  /* T2 and T3 */
+};
+
 /* The parts of one write, in the order of their sectors. */
 struct write {
     const struct part *parts;
     size_t count;
+    enum duty duty;
 };
 
 /* The sectors of a write from `first` up to, but without, `end`. */
@@ -38,7 +46,7 @@ struct search {
     struct sd_session *session;
     const struct sd_crash *crash;
     struct sd_canvas canvas;
-    bool returned;
+    bool chooses_pages;
     uint64_t sector_size;
     SD_VEC(struct part) parts;
     SD_VEC(struct write) writes; /* Oldest first. */
@@ -67,7 +75,7 @@ static void judge_shown(struct search *search, size_t mark)
         sd_arena_release(&session->scratch, 0);
         search->problem =
             sd_session_judge(session, &(struct sd_outcome){.view = search->canvas.view},
-                             search->returned, NULL, &session->scratch);
+                             session->crasher.at_end, NULL, &session->scratch);
     }
     if (!search->problem.kind)
         sd_space_undo(search->canvas.space, mark);
@@ -131,6 +139,38 @@ static int compare_parts(const void *first, const void *second)
     return (a->sector > b->sector) - (a->sector < b->sector);
 }
 
+static bool is_chosen_writeback(const struct sd_call *call)
+{
+    return call->op == SD_WRITEBACK && !call->origin && call->flags & SD_WAITS;
+}
+
+static bool chooses_pages(const struct sd_session *session)
+{
+    SD_EACH(frame, session->frames) {
+        if (is_chosen_writeback(&frame->call))
+            return true;
+    }
+    return false;
+}
+
+/* How much is required of a write at this point. Where a replay chooses pages it is about their
+ * order, and other replays tear the same writes. */
+static enum duty duty_of(const struct search *search, uint32_t event)
+{
+    const struct sd_session *session = search->session;
+    if (search->crash->below)
+        return TEAR;
+    bool is_new = event >= SD_LAST(session->frames).first_event;
+    if (!is_new && search->crash->at_end)
+        return NOTHING;
+    uint32_t position = search->crash->events[event].call;
+    assert(position < session->frames.count);
+    const struct sd_call *cause = &session->frames.items[position].call;
+    if (search->chooses_pages)
+        return is_chosen_writeback(cause) ? LOSE : NOTHING;
+    return is_new || cause->origin ? TEAR : LOSE;
+}
+
 static void list_writes(struct search *search)
 {
     SD_EACH(open, search->canvas.cells) {
@@ -148,7 +188,8 @@ static void list_writes(struct search *search)
         if (kept > 0 && compare_parts(&parts[kept - 1], &parts[i]) == 0)
             continue;
         if (kept == 0 || parts[kept - 1].event != parts[i].event)
-            SD_PUSH(search->writes, (struct write){&parts[kept], 0});
+            SD_PUSH(search->writes,
+                    (struct write){&parts[kept], 0, duty_of(search, parts[i].event)});
         parts[kept++] = parts[i];
         SD_LAST(search->writes).count++;
     }
@@ -201,46 +242,28 @@ static void try_alone(struct search *search, const struct write *write)
     try_state(search, (struct state){false, {all_of(write)}});
 }
 
-/* False for a write that an earlier call left pending, unless something is about to be durable. */
-static bool is_due(const struct search *search, const struct write *write)
-{
-    return !search->crash->at_end || search->crash->below ||
-           write->parts->event >= SD_LAST(search->session->frames).first_event;
-}
-
-/* The replays that choose pages are about order. Others write the same pages, and tear them. */
-static bool is_to_tear(const struct search *search, const struct write *write)
-{
-    uint32_t position = search->crash->events[write->parts->event].call;
-    if (search->crash->below || position >= search->session->frames.count)
-        return true;
-    const struct sd_call *call = &search->session->frames.items[position].call;
-    return call->op != SD_WRITEBACK || call->origin;
-}
-
 static void try_required(struct search *search)
 {
     try_state(search, (struct state){.persists = true}); /* T1 */
     try_state(search, (struct state){.persists = false});
     SD_EACH(write, search->writes) {
-        if (is_due(search, write))
+        if (write->duty != NOTHING)
             try_alone(search, write);
     }
     SD_EACH(write, search->writes) {
-        bool tears = is_due(search, write) && is_to_tear(search, write);
-        for (size_t i = 0; tears && i < write->count; i++)
+        for (size_t i = 0; write->duty == TEAR && i < write->count; i++)
             try_state(search, (struct state){true, {some_of(write, i, i + 1)}}); /* T3 */
     }
 }
 
-/* T4, and T2 for the writes that are not due. The newest writes come first. */
+/* T4, and T2 for the writes of which it is not required. The newest writes come first. */
 static void try_further(struct search *search, uint64_t budget)
 {
     const struct write *oldest = search->writes.items;
     const struct write *end = oldest + search->writes.count;
     uint64_t limit = search->judged + budget;
     for (const struct write *write = end; write-- > oldest && search->judged < limit;) {
-        size_t count = is_due(search, write) && is_to_tear(search, write) ? write->count : 0;
+        size_t count = write->duty == TEAR ? write->count : 0;
         for (size_t i = 0; i < count && search->judged < limit; i++) {
             struct exception before = some_of(write, 0, i);
             struct exception after = some_of(write, i + 1, count);
@@ -250,7 +273,7 @@ static void try_further(struct search *search, uint64_t budget)
         }
         try_alone(search, write);
     }
-    for (const struct write *write = end; write-- > oldest && is_due(search, write);) {
+    for (const struct write *write = end; write-- > oldest && write->duty != NOTHING;) {
         for (const struct write *other = write;
              other-- > oldest && search->judged < limit && !is_over(search);) {
             try_state(search, (struct state){true, {all_of(write), all_of(other)}});
@@ -278,6 +301,7 @@ static bool try_sites(struct search *search)
     budget = SD_MIN(budget, (uint64_t)UINT32_MAX);
     if (estimate_sites(search, budget) <= budget && try_every_site(search, budget))
         return true;
+    search->chooses_pages = chooses_pages(search->session);
     list_writes(search);
     try_required(search);
     try_further(search, budget);
@@ -310,7 +334,6 @@ struct sd_problem sd_tears_judge(struct sd_session *session, const struct sd_out
     const struct sd_model *model = crash->pending->model;
     struct search search = {.session = session,
                             .crash = crash,
-                            .returned = session->crasher.at_end,
                             .sector_size =
                                 model->tearing == SD_ALL_AT_ONCE ? model->unit_size : USUAL_SECTOR};
     sd_canvas_init(&search.canvas, &outcome->view, &crash->space);

@@ -109,7 +109,12 @@ static struct sd_content with_synced_ranges(const struct search *search, uint32_
         uint8_t *bytes = sd_alloc(range->length);
         sd_content_read(&tree_at(search, range->time)->nodes[node].content, range->offset, bytes,
                         range->length);
-        content = sd_content_write(search->arena, content, range->offset, bytes, range->length);
+        /* A hole at the end of the range needs no size. */
+        size_t length = range->length;
+        while (length > 0 && range->offset + length > content.size && bytes[length - 1] == 0)
+            length--;
+        if (length > 0)
+            content = sd_content_write(search->arena, content, range->offset, bytes, length);
         free(bytes);
     }
     free(later.items);

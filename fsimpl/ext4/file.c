@@ -115,14 +115,29 @@ static struct page *zero_tail(struct inode *inode, uint64_t size)
     return is_written(pointer) ? page : NULL;
 }
 
+/* Zeroes the rest of a written block on the device, and leaves its page's changes in memory. */
+static void zero_stored_tail(uint32_t block, uint64_t size)
+{
+    struct piece tail = first_piece(size, BLOCK_SIZE);
+    uint8_t *stored = malloc(BLOCK_SIZE);
+    sundew_read(BYTES(block), stored, BLOCK_SIZE);
+    memset(stored + tail.start, 0, tail.size);
+    sundew_write(BYTES(block), stored, BLOCK_SIZE);
+    free(stored);
+}
+
 /* An append can reach the device and lose its size in a crash. Growing must not reveal it (E6). */
 static void prepare_to_grow(struct inode *inode, uint64_t size)
 {
     if (size <= inode->stat->size || !inode->tail_may_be_stale || bugs.stale_tail_revealed)
         return;
     inode->tail_may_be_stale = false;
+    uint32_t last = (uint32_t)(inode->stat->size / BLOCK_SIZE);
+    bool has_changes = page_find(inode, last) != NULL;
     struct page *page = zero_tail(inode, inode->stat->size);
-    if (page)
+    if (page && has_changes && options.exact_sync)
+        zero_stored_tail(map_get(inode, last), inode->stat->size);
+    else if (page)
         page_write(inode, page);
 }
 

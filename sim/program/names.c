@@ -63,7 +63,6 @@ static bool enter_target(struct sd_tracer *tracer, struct sd_syscall *call)
 
 static bool enter_attributes(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    call->ignores_result = true;
     return resolve_file(tracer, call, !(flags_of(call) & AT_SYMLINK_NOFOLLOW)) && is_modelled(call);
 }
 

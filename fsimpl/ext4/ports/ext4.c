@@ -21,7 +21,8 @@ static const struct sundew_option option_list[] = {
     {"directory_fsync",
      "Commit only for a directory that has changed, as Linux 6.1 does, or always.",
      &options.directory_fsync, "changed|always", 0, 0, "changed|always"},
-    {"exact_sync", "Off: fdatasync also commits names and modes, and no sync keeps to a range.",
+    {"exact_sync",
+     "Sync no more than Linux does. Off: fdatasync commits names, and ranges are ignored.",
      &options.exact_sync, "off|on", 0, 0, NULL},
     {0},
 };
