@@ -69,6 +69,7 @@ static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd
     }
     *dirtied = (struct sd_dirtied){(uint32_t)(file - files->items), file->first_new};
     dirt->new_page_count = SD_MAX(dirt->new_page_count, end - SD_MIN(end, file->first_new));
+    dirt->has_overwrite = dirt->has_overwrite || call->offset < content->size;
     dirt->written_pages += end - call->offset / SD_PAGE;
 }
 

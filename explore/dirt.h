@@ -16,6 +16,7 @@ struct sd_dirt {
     uint32_t file_count;        /* The most that are dirty at once. */
     uint64_t new_page_count;    /* The most that one file has. */
     uint64_t written_pages;
+    bool has_overwrite;
 };
 
 struct sd_dirt sd_dirt_of(const struct sd_program *program, struct sd_arena *arena);

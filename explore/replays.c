@@ -6,6 +6,7 @@ enum {
     WINDOW = 16,        /* R3 commits once this many pages wait in the disk's cache. */
     FILE_GROUPS = 6,    /* R4 tries so many files alone, and holds each of them back alone. */
     PAGE_GROUPS = 64,   /* R5 tells apart so many runs of a file's new pages. */
+    LONGEST_LAG = 4,    /* Of R6. */
     COMMITS_IN_RUN = 32 /* The most that R4 and R5 spend in all between writes that follow on. */
 };
 
@@ -20,7 +21,8 @@ enum manner {
     SYNCING,
     WRITING_BACK,
     CHOOSING_FILES,
-    CHOOSING_PAGES
+    CHOOSING_PAGES,
+    LAGGING
 };
 
 /* The numbers n for which n / divisor % modulus is the remainder, or all the others. */
@@ -39,11 +41,20 @@ struct replay {
     struct choice choice;
     struct sd_workload workload;
     uint64_t pages; /* Written since the last commit that was added. */
+    uint64_t metadata_changes;
 };
 
 static bool changes_something(enum sd_op op)
 {
     return op != SD_FSYNC && op != SD_FDATASYNC && op != SD_SYNC;
+}
+
+static bool changes_metadata(const struct sd_call *call)
+{
+    if (call->op == SD_OPEN)
+        return call->flags & (SUNDEW_O_CREAT | SUNDEW_O_TRUNC);
+    return changes_something(call->op) && call->op != SD_CLOSE && call->op != SD_WRITE &&
+           call->op != SD_WRITEBACK;
 }
 
 static bool is_supported(const struct sd_port *port, struct sd_call call)
@@ -105,7 +116,8 @@ static void follow_write(struct replay *replay, const struct sd_call *write,
         add_writeback(replay, write, first, end, SD_STARTS);
     if (replay->manner == CHOOSING_PAGES)
         add_chosen_pages(replay, write, dirtied.first_new);
-    if ((replay->manner == CHOOSING_FILES && is_chosen(replay->choice, dirtied.file)) ||
+    if (replay->manner == LAGGING ||
+        (replay->manner == CHOOSING_FILES && is_chosen(replay->choice, dirtied.file)) ||
         (replay->manner == WRITING_BACK && !is_supported(replay->port, write_all)))
         add_writeback(replay, write, first, end, SD_STARTS | SD_WAITS);
 }
@@ -140,6 +152,12 @@ static void follow_system_call(struct replay *replay, const struct sd_recorded *
     case CHOOSING_FILES:
     case CHOOSING_PAGES:
         if (!follows_on(last) || replay->pages >= replay->dirt->written_pages / COMMITS_IN_RUN)
+            add_commit(replay);
+        break;
+    case LAGGING:
+        if ((changes_metadata(&last[1].call) &&
+             is_chosen(replay->choice, replay->metadata_changes++)) ||
+            replay->pages >= SD_MAX((uint64_t)WINDOW, replay->dirt->written_pages / COMMITS_IN_RUN))
             add_commit(replay);
         break;
     }
@@ -203,6 +221,20 @@ static void add_choices(struct sd_plan *plan, struct replay replay)
     add_each_bit(plan, replay, CHOOSING_PAGES, run, pages + run - 1); /* Runs are aligned. */
 }
 
+/* Only an overwrite can show without a commit. */
+static void add_lags(struct sd_plan *plan, struct replay replay)
+{
+    const struct sd_program *program = replay.program;
+    uint64_t changes = 0;
+    for (size_t i = program->setup_count + 1; i < program->calls.count; i++)
+        changes += changes_metadata(&program->calls.items[i].call);
+    for (uint64_t lag = 0;
+         replay.dirt->has_overwrite && lag < SD_MIN(changes, (uint64_t)LONGEST_LAG); lag++) {
+        replay.choice = (struct choice){1, LONGEST_LAG, lag, false};
+        add_replay(plan, replay, LAGGING);
+    }
+}
+
 void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
                      const struct sd_port *port)
 {
@@ -222,5 +254,7 @@ void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
         add_replay(plan, replay, WRITING_BACK);
     if (port->calls.write_back)
         add_choices(plan, replay);
+    if (port->calls.write_back && is_supported(port, commit))
+        add_lags(plan, replay);
     sd_arena_free(&arena);
 }

@@ -248,6 +248,7 @@ void sd_mappings_arrive(struct sd_tracer *tracer, const struct stat *status)
     mapping->is_inside = false;
     compare(tracer, mapping);
     mapping->is_inside = mapping->was_stored_to = true;
+    tracer->program->merges_stores = tracer->program->merges_stores || mapping->is_writable;
 }
 
 void sd_mappings_note_write(struct sd_tracer *tracer, const struct stat *status,

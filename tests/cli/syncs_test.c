@@ -89,6 +89,8 @@ static const struct row writebacks[] = {
     {1, IF("first:4096:n then first:0:n") RUN "two pages", NULL},
     {1, IN_ORDER RUN "two mapped", BOTH_EXIST},
     {0, IN_ORDER RUN "two msync", BOTH_EXIST},
+    /* A commit falls between the two names. */
+    {1, IF("a old:0:n then b") "-- sh -c ': >a; : >b; : >c; printf n 1<>old'", NULL},
     /* Growing a file writes none of its earlier changes. */
     {1, IF("b then a:0:n") "-- sh -c 'printf n 1<>a; echo >>a; sync c; : >b'", "echo o >a && : >c"},
     /* Only the first of three is held back, and then the first of seven. */
