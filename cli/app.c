@@ -59,7 +59,6 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
             "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",
             arguments->folder);
     setup->target = setup->target ? setup->target : SUNDEW_DEFAULT_FILE_SYSTEM;
-    setup->strategy = SD_DROPS;
     setup->background = 0;
     setup->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
     SD_TRY(sd_target_open(&run->target, setup, NULL, run->home, err));

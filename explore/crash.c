@@ -19,7 +19,7 @@ void sd_crasher_init(struct sd_crasher *crasher, const struct sd_setup *setup,
         point->crash.below = depth ? &point[-1].crash : NULL;
         point->log.arena = &crasher->arena;
         sd_space_init(&point->crash.space);
-        mpz_inits(point->states, point->covered, point->weight, NULL);
+        mpz_inits(point->states, point->covered, point->weight, point->unjudged, NULL);
     }
 }
 
@@ -28,7 +28,7 @@ void sd_crasher_free(struct sd_crasher *crasher)
     for (struct sd_point *point = crasher->points; point < crasher->points + SD_CRASH_LIMIT;
          point++) {
         sd_space_free(&point->crash.space);
-        mpz_clears(point->states, point->covered, point->weight, NULL);
+        mpz_clears(point->states, point->covered, point->weight, point->unjudged, NULL);
         free(point->chooser.path.items);
         sd_map_free(&point->seen);
         free(point->alternatives.items);
@@ -171,6 +171,7 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     }
     sd_space_count(&point->crash.space, point->states);
     mpz_set_ui(point->covered, 0);
+    mpz_set_ui(point->unjudged, 0);
     point->classes = point->failures = 0;
     sd_chooser_reset(&point->chooser);
     sd_map_clear(&point->seen);
@@ -183,6 +184,7 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     totals->counts.recoveries += point->classes;
     mpz_add(totals->states, totals->states, point->states);
     mpz_add(totals->covered, totals->covered, point->covered);
+    mpz_sub(totals->covered, totals->covered, point->unjudged);
     if (!finished && point->crasher->recovery->exclude)
         look_past_failures(point, strategies[point->crasher->setup->strategy]);
 }
@@ -238,6 +240,11 @@ void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
     point->classes++;
     const void *outcome = point->chooser.diverged ? NULL : recovered->outcome;
     enum sd_reaction reaction = crasher->recovery->judge(crasher->context, outcome, &point->crash);
+    if (point->crash.judged) {
+        mpz_add(point->unjudged, point->unjudged, point->weight);
+        mpz_sub_ui(point->unjudged, point->unjudged, point->crash.judged);
+        point->crash.judged = 0;
+    }
     point->failures += reaction == SD_FAILED;
     point->abandoned = reaction == SD_ABANDONED || !outcome;
     if (reaction != SD_PASSED || !outcome || recovered->event_count == 0)

@@ -26,6 +26,7 @@ struct sd_crash {
     bool at_end;
     bool is_narrowed; /* By `exclude`. */
     bool sampled;     /* A judge sets this if it follows up only some of the states. */
+    uint64_t judged;  /* And this, if it knows how many of the live states those are. */
     struct sd_pending *pending;
     struct sd_space space;
 };

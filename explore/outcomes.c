@@ -1,5 +1,6 @@
 /* explore/outcomes.c: recovers the port for the crash explorer, and judges the outcomes. */
 #include "explore/deadline.h"
+#include "explore/tears.h"
 #include "explore/threads/section.h"
 
 #include <xxhash.h>
@@ -101,7 +102,9 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     bool took_new_path = session->took_new_path;
     session->took_new_path = false;
     sd_arena_release(&session->scratch, 0);
-    if (outcome)
+    if (outcome && session->sites)
+        problem = sd_tears_judge(session, outcome, crash);
+    else if (outcome)
         problem = sd_session_judge(session, outcome, session->crasher.at_end, &crash->space,
                                    &session->scratch);
     if (problem.kind)

@@ -19,6 +19,7 @@ struct sd_point {
     mpz_t states;
     mpz_t covered;
     mpz_t weight;
+    mpz_t unjudged; /* Of the covered states, those that the judge says it left out. */
 
     struct sd_chooser chooser;
     struct sd_map seen; /* Hashes of the classes so far. */

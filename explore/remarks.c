@@ -157,7 +157,9 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                setup->cap, sd_plural(setup->cap));
     if (remark->shortfall == SD_SUBSETS_ONLY)
         return "only subsets of the flushed writes were tried";
-    if (setup->program)
+    if (setup->program && setup->strategy == SD_LAZY && !remark->address)
+        return "at some crash points each write was lost or torn, but not in every combination";
+    if (setup->program && setup->strategy == SD_DROPS)
         return sd_arena_format(arena,
                                "some crash points got only %" PRIu64
                                " sites, those with the fewest dropped writes",

@@ -102,6 +102,7 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_setu
                                   recorded->call.op == SD_SYMLINK ||
                                   recorded->call.flags & SUNDEW_O_CREAT;
     }
+    port->has_stored_options = wanted->is_stored;
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
     target->model = &sd_device.model;
     SD_TRY(adapt_to_medium(setup, port, err));

@@ -20,7 +20,7 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
     for (size_t i = 0; i < words.count && status == SD_OK; i++) {
         enum sd_op op = SD_OP_COUNT;
         if (strcasecmp(words.items[i], "all") == 0)
-            memset(flags, value, SD_OP_COUNT);
+            memset(flags, value, SD_WRITEBACK); /* That one changes no tree. */
         else if ((status = sd_op_find(words.items[i], &op, err)) == SD_OK)
             flags[op == SD_CREAT ? SD_OPEN : op] = value;
     }

@@ -22,6 +22,15 @@ struct sd_expected {
     const struct sd_versions *versions;
 };
 
+/* Part of a file, which was synced as it is in the allowed tree `time`. */
+struct sd_synced_range {
+    uint32_t node;
+    size_t time;
+    uint64_t offset;
+    uint64_t length;
+    const struct sd_synced_range *older;
+};
+
 /* Oldest first. */
 struct sd_allowed {
     const struct sd_expected *items;
@@ -30,6 +39,7 @@ struct sd_allowed {
     /* Under an unordered contract, by node: 1 + the tree at its last fsync, or 0. */
     const size_t *synced;
     size_t synced_count;
+    const struct sd_synced_range *ranges; /* The newest, or NULL. */
 };
 
 struct sd_difference {

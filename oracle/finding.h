@@ -56,6 +56,7 @@ struct sd_setup {
     bool tear_bytes;      /* Opening a target sets it on flash, unless `tear_words` is set. */
     bool tear_words;      /* The kinder tearing was asked for. */
     bool split_cas16;
+    bool is_stored; /* It was read from a trace. */
 
     /* Traces do not keep these, since no finding depends on them. */
     unsigned without; /* A bit a technique. */

@@ -114,14 +114,20 @@ int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *st
                         unsigned file_flags, sundew_handle *handle)
 {
     int64_t result = sd_drive_step(oracle->port, step, handle);
-    /* As in Linux, a synchronous write is a write and then an fsync. */
+    /* As in Linux, a synchronous write is a write and then an fsync of its range. */
     const struct sd_contract *contract = oracle->contract;
     bool defers =
         contract->is_unordered || contract->commits_on_close || contract->deferred[SD_WRITE];
     if (step->op != SD_WRITE || result <= 0 || !(file_flags & SUNDEW_O_SYNC) || !defers ||
         !oracle->port->calls.fsync)
         return result;
-    int64_t synced = sd_drive_step(oracle->port, &(struct sd_call){.op = SD_FSYNC}, handle);
+    /* Among threads, only the port knows where an append has gone. */
+    bool is_ranged = contract->is_unordered && !(file_flags & SUNDEW_O_APPEND);
+    struct sd_call sync = {.op = SD_FSYNC,
+                           .flags = is_ranged ? SD_RANGED : 0,
+                           .offset = step->offset,
+                           .length = (uint64_t)result};
+    int64_t synced = sd_drive_step(oracle->port, &sync, handle);
     return synced != 0 ? synced : result;
 }
 

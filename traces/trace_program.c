@@ -123,7 +123,8 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
         return sd_fail(err, SD_EINPUT, "the call is empty");
     SD_TRY(sd_call_parse(&scratch->words, &call, err));
     read_data(node, &scratch->data);
-    if (call.op > SD_REMOUNT || scratch->data.count != (call.op == SD_WRITE ? call.length : 0))
+    if ((call.op > SD_REMOUNT && call.op != SD_WRITEBACK) ||
+        scratch->data.count != (call.op == SD_WRITE ? call.length : 0))
         return sd_fail(err, SD_EINPUT,
                        "this is no recorded call, or its data has the wrong length");
     call.data = call.op == SD_WRITE ? SD_KEEP(xml->arena, scratch->data) : NULL;

@@ -85,7 +85,8 @@ static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(sd_xml_locate(xml, node, sd_model_find(shown(xml, node, "model"), &model, err), err));
     SD_TRY(
         read_choice(xml, node, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &strategy, err));
-    *setup = (struct sd_setup){.port_name = shown(xml, node, "port"),
+    *setup = (struct sd_setup){.is_stored = true,
+                               .port_name = shown(xml, node, "port"),
                                .model = model->name,
                                .model_description = sd_xml_string(xml, node, "description")
                                                         ? shown(xml, node, "description")
@@ -297,13 +298,6 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
         struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
         SD_TRY(sd_trace_read_program(xml, sd_xml_child(root, "program"), program, err));
         setup->program = program;
-        if (setup->strategy == SD_LAZY)
-            return sd_xml_locate(
-                xml, root,
-                sd_fail(
-                    err, SD_EINPUT,
-                    "a program's crash sites are whole trees, which the lazy strategy does not make"),
-                err);
     }
     SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), setup->program, &finding->workload,
                          err));

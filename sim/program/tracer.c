@@ -17,7 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const struct sd_decoder *const decoder_lists[] = {sd_name_decoders, sd_file_decoders};
+static const struct sd_decoder *const decoder_lists[] = {
+    sd_name_decoders, sd_file_decoders, sd_sync_decoders, sd_mapping_decoders, sd_queue_decoders};
 
 enum {
     GRACE_SECONDS = 1 /* Between SIGTERM and SIGKILL. */
@@ -114,12 +115,6 @@ static void begin_source(struct sd_tracer *tracer, struct sd_thread *thread, con
     tracer->source = name ? sd_arena_format(tracer->arena, "%s, by %s", call, name) : call;
 }
 
-static void end_source(struct sd_tracer *tracer)
-{
-    if (tracer->program->calls.count > 0)
-        SD_LAST(tracer->program->calls).continues = false;
-}
-
 static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread)
 {
     struct user_regs_struct registers;
@@ -127,6 +122,7 @@ static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread)
     forget_call(call);
     if (tracer->too_large || ptrace(PTRACE_GETREGS, thread->id, NULL, &registers) != 0)
         return;
+    sd_tracer_catch_up(tracer);
     *call = (struct sd_syscall){.thread = thread->id,
                                 .arguments = {registers.rdi, registers.rsi, registers.rdx,
                                               registers.r10, registers.r8, registers.r9}};
@@ -146,7 +142,7 @@ static void leave_call(struct sd_tracer *tracer, struct sd_thread *thread)
 {
     begin_source(tracer, thread, thread->call.decoder->name);
     thread->call.decoder->leave(tracer, &thread->call);
-    end_source(tracer);
+    sd_tracer_end_source(tracer);
     forget_call(&thread->call);
 }
 
@@ -167,16 +163,10 @@ static void on_return(struct sd_tracer *tracer, struct sd_thread *thread)
 /* exec and exit close descriptors too. */
 static void sweep(struct sd_tracer *tracer, struct sd_thread *thread, const char *cause)
 {
+    sd_tracer_catch_up(tracer);
     begin_source(tracer, thread, cause);
     sd_tracer_sweep(tracer);
-    end_source(tracer);
-}
-
-static void note_blindness(struct sd_tracer *tracer, const char *cause)
-{
-    SD_PUSH(*tracer->hidden, cause);
-    sd_words_sort(tracer->hidden);
-    tracer->program->is_partial = true;
+    sd_tracer_end_source(tracer);
 }
 
 static void on_call(struct following *run, struct sd_thread *thread)
@@ -184,7 +174,7 @@ static void on_call(struct following *run, struct sd_thread *thread)
     on_entry(run->tracer, thread);
     sd_outside_watch(&run->outside, thread->id);
     if (!thread->call.decoder && sd_tracee_is_opaque(thread->id))
-        note_blindness(run->tracer, "a process has made itself undumpable");
+        sd_tracer_doubt(run->tracer, "a process has made itself undumpable");
 }
 
 static struct sd_thread take_thread(struct sd_tracer *tracer, pid_t id)
@@ -227,12 +217,11 @@ static void on_event(struct following *run, const struct sd_tracee_event *event)
     else if (event->kind == SD_TRACEE_FORKS)
         thread_of(tracer, event->other); /* It holds its parent's files from now. */
     else if (event->kind == SD_TRACEE_FOREIGN)
-        note_blindness(tracer, "a process makes 32-bit system calls");
+        sd_tracer_doubt(tracer, "a process makes 32-bit system calls");
     const struct sd_syscall *call = &thread_of(tracer, event->id)->call;
     const struct sd_decoder *decoder = call->ignores_result ? NULL : call->decoder;
     sd_tracees_resume(&run->tracees, event, decoder != NULL);
-    /* A splice may wait for another process. */
-    if (decoder && decoder->number != SYS_splice && event->kind == SD_TRACEE_CALLS)
+    if (decoder && !call->may_block && event->kind == SD_TRACEE_CALLS)
         run->busy = event->id;
 }
 
@@ -339,17 +328,14 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
                             .doubts = doubts,
                             .outside = {.root = tracer.root, .arena = arena}};
     enum sd_status status = trace(&run, err);
-    SD_EACH(path, tracer.mapped)
-        program->is_partial |=
-            access(sd_arena_format(arena, "%s%s", tracer.root, *path), F_OK) == 0;
-    free(tracer.mapped.items);
     SD_EACH(thread, tracer.threads)
         forget_call(&thread->call);
     tracer.threads.count = 0;
     sweep(&tracer, &(struct sd_thread){0}, "exit");
-    free(tracer.threads.items);
-    free(tracer.files.items);
-    sd_map_free(&tracer.elsewhere);
+    SD_EACH(path, tracer.mapped)
+        program->is_partial |=
+            access(sd_arena_format(arena, "%s%s", tracer.root, *path), F_OK) == 0;
+    sd_tracer_free(&tracer);
     if (status == SD_OK) {
         sd_program_set_up(program, &initial, arena);
         doubts->linked_change = sd_outside_linked_change(&run.outside, program);

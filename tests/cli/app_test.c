@@ -15,7 +15,7 @@ static const struct {
     const char *finding; /* NULL if there is none. */
 } programs[] = {
     {":", "-- sort -o f f", "23893 bytes are lost: /f has 0 of its 23893 bytes"},
-    {":", "--no-amplify -- sort -o f f", NULL},
+    {":", "--option dioread_nolock=off --no-amplify -- sort -o f f", NULL},
     {":", "--no-amplify -- gzip f", "bytes are lost: /f.gz has 0 of its"},
     {":", "--fs nova -- gzip f", NULL},
     {":", "-- gzip --synchronous f", NULL},
@@ -30,11 +30,12 @@ static const struct {
     {"seq 9 >g", "-- mv g f", NULL},
     {"seq 9 >g", "--durable -- mv g f", "once the program has exited"},
     {"seq 9 >g", "--durable -- sh -c 'mv g f && sync .'", NULL},
-    {":", "-- sed -i s/1/one/g f", NULL},
-    {":", "--option dioread_nolock=on -- sed -i s/1/one/g f", "23893 bytes are lost"},
-    {":", "--option auto_da_alloc=off -- sed -i s/1/one/g f", "23893 bytes are lost"},
+    {":", "--option dioread_nolock=off -- sed -i s/1/one/g f", NULL},
+    {":", "-- sed -i s/1/one/g f", "23893 bytes are lost"},
+    {":", "--option dioread_nolock=off --option auto_da_alloc=off -- sed -i s/1/one/g f",
+     "23893 bytes are lost"},
     {":",
-     "--option dioread_nolock=on -- python3 -c 'import os; f = open(\"t\", \"w\"); f.write(\"new\"); f.flush(); os.fsync(f); f.close(); os.replace(\"t\", \"f\")'",
+     "-- python3 -c 'import os; f = open(\"t\", \"w\"); f.write(\"new\"); f.flush(); os.fsync(f); f.close(); os.replace(\"t\", \"f\")'",
      NULL},
     {SQLITE("delete"), SQLITE_CHECK, NULL},
     {SQLITE("wal"), SQLITE_CHECK, NULL},
@@ -98,15 +99,14 @@ START_TEST(every_kind_of_call_is_recorded)
                                        "outside", "threads", "mapping"};
     prepare("echo 0123456789 >old");
     expect(0, "cc -D_GNU_SOURCE -pthread $SOURCE/tests/sim/syscalls.c -o syscalls");
-    bool hidden = strcmp(ways[_i], "mapping") == 0;
+    bool maps = strcmp(ways[_i], "mapping") == 0;
     const char *report =
-        expect(hidden ? 3 : 0,
-               "sundew app --dir D --no-amplify --budget 2 --check 'ls -R' -- ../syscalls %s",
+        expect(0, "sundew app --dir D --no-amplify --budget 2 --check 'ls -R' -- ../syscalls %s",
                ways[_i])
             .out;
     assert_lacks(report, "changed nothing");
-    if (hidden)
-        assert_contains(report, "/old is written through a shared mapping");
+    if (maps)
+        assert_contains(report, "stores to the mapping of /old");
 }
 
 START_TEST(a_mapped_write_is_missed_even_if_it_is_undone)

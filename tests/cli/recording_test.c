@@ -105,8 +105,9 @@ static const struct {
     {"ln -s ../E D/data", "-- sh -c 'cat data/f >>f; : >>data/f; mkdir -p data/.'", 0, ""},
     {"ln -s /dev/null D/log", "-- sh -c 'echo >>f; echo >log'", 0, ""},
 
-    /* The recording is wrong, since g is written under a name outside. */
-    {"seq 9 >D/g && ln D/g same", "-- sh -c 'gzip f; echo >>../same'", 3, "misses a change"},
+    /* The recording is wrong, since g is written by a process that the program did not start. */
+    {"seq 9 >D/g && mkfifo go done && { timeout 60 sh -c 'cat go; echo >>D/g; : >done' >/dev/null 2>&1 & }",
+     "-- sh -c 'gzip f; : >../go; cat ../done'", 3, "misses a change"},
 };
 
 START_TEST(only_a_faithful_recording_with_something_at_stake_is_judged)
