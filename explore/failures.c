@@ -20,7 +20,7 @@ uint64_t sd_session_key(const struct sd_session *session, const struct sd_proble
     if (session->sites)
         return problem->kind;
     if (crash && !crash->at_end)
-        memcpy(parts + 5, crash->events[crash->point].site.frames, sizeof(struct sd_site));
+        memcpy(parts + 5, crash->events[crash->point].site.frames, SD_SITE_DEPTH * sizeof *parts);
     return XXH3_64bits(parts, sizeof parts);
 }
 
@@ -96,17 +96,6 @@ static struct sd_failure record(struct sd_session *session, struct sd_failure fa
     return failure;
 }
 
-static struct sd_problem retry(void *context, struct sd_arena *arena)
-{
-    struct sd_session *session = context;
-    struct sd_outcome outcome;
-    if (sd_session_is_over(session) && session->stopped)
-        return (struct sd_problem){0};
-    session->oracle.returned = sd_session_has_returned(session, session->crasher.at_end);
-    sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, NULL, arena, &outcome);
-    return sd_session_judge(session, &outcome, session->crasher.at_end, NULL, arena);
-}
-
 static bool has_causes(const struct sd_session *session, const struct sd_problem *problem)
 {
     return !session->sites && !session->causes.is_off && problem->kind != SD_NONDETERMINISM &&
@@ -122,6 +111,19 @@ static bool repeats_one_that_stays(const struct sd_session *session,
             return true;
     }
     return false;
+}
+
+static struct sd_problem retry(void *context, struct sd_arena *arena)
+{
+    struct sd_session *session = context;
+    struct sd_outcome outcome;
+    if (sd_session_is_over(session) && session->stopped)
+        return (struct sd_problem){0};
+    session->oracle.returned = sd_session_has_returned(session, session->crasher.at_end);
+    sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, NULL, arena, &outcome);
+    struct sd_problem problem =
+        sd_session_judge(session, &outcome, session->crasher.at_end, NULL, arena);
+    return repeats_one_that_stays(session, &problem) ? (struct sd_problem){0} : problem;
 }
 
 /* Every later crash would fail for the same reason. If that is a lost store, the workload can go on

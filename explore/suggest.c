@@ -206,7 +206,7 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
     size_t event = cut->pieces[piece].event;
     size_t rank = count_stores(crash->events, 0, event);
     if (rank <= attempt->later_rank || rank >= attempt->remedies->last_rank ||
-        !sd_lacks_only_fence(&target->setup, cut, event))
+        !sd_lacks_only_fence(&target->setup, crash->events, event, crash->point))
         return;
     struct sd_events events = {(struct sd_event *)crash->events, crash->point, 0};
     attempt->later_rank = rank;

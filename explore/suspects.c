@@ -13,7 +13,7 @@
 static size_t depth_of(const struct sd_site *site)
 {
     size_t depth = 0;
-    while (depth < SD_SITE_DEPTH && site->frames[depth])
+    while (depth < SD_STACK_DEPTH && site->frames[depth])
         depth++;
     return depth;
 }
@@ -21,7 +21,7 @@ static size_t depth_of(const struct sd_site *site)
 /* Whether the stacks are one from these frames outwards, as far as both were recorded. */
 static bool join_at(const struct sd_site *a, size_t in_a, const struct sd_site *b, size_t in_b)
 {
-    for (; in_a < SD_SITE_DEPTH && in_b < SD_SITE_DEPTH; in_a++, in_b++) {
+    for (; in_a < SD_STACK_DEPTH && in_b < SD_STACK_DEPTH; in_a++, in_b++) {
         if (a->frames[in_a] != b->frames[in_b])
             return false;
     }
@@ -41,13 +41,18 @@ static size_t count_own_frames(const struct sd_site *site, const struct sd_site 
     return depth;
 }
 
-bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_cut *cut, size_t event)
+bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_event *events, size_t store,
+                         size_t end)
 {
-    for (size_t i = 0; setup->medium == SD_MEMORY_DEVICE && i < cut->count; i++) {
-        if (cut->pieces[i].event == event && !cut->persisted[i] && !cut->pieces[i].owed)
-            return false;
+    if (setup->medium != SD_MEMORY_DEVICE || events[store].kind == SD_NT_STORE)
+        return true;
+    uint64_t flushed = events[store].offset;
+    uint64_t wanted = flushed + events[store].size;
+    for (const struct sd_event *event = &events[store]; event < &events[end]; event++) {
+        if (event->kind == SD_CLWB && flushed - event->offset < event->size)
+            flushed = event->offset + event->size;
     }
-    return true;
+    return flushed >= wanted;
 }
 
 static bool is_same_line(const struct sd_location *a, const struct sd_location *b)
@@ -99,6 +104,7 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
     struct sd_map seen = {0};
     SD_EACH(culprit, witness->culprits)
         *(culprit->lost ? &lost : &early) = culprit;
+    size_t end = early ? early->event : witness->hunt.cuts[last].point;
     SD_EACH(culprit, witness->culprits) {
         const struct sd_site *site = &events[culprit->event].site;
         const struct sd_culprit *other = culprit->lost ? early : lost;
@@ -106,10 +112,9 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
             continue;
         struct sd_suspect suspect = {
             .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
-            .lacks_flush =
-                culprit->lost && (!early || culprit < early) &&
-                !sd_lacks_only_fence(&target->setup, &witness->hunt.cuts[last], culprit->event),
-            .items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH)};
+            .lacks_flush = culprit->event < end &&
+                           !sd_lacks_only_fence(&target->setup, events, culprit->event, end),
+            .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
         size_t count = count_own_frames(site, other ? &events[other->event].site : NULL);
         for (size_t i = 0; i < count; i++) {
             suspect.items[suspect.count] = sd_target_locate(target, site->frames[i], arena);

@@ -8,8 +8,9 @@
 void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_finding *finding);
 
-/* Whether a fence, with no flush, could make the cut's pieces of this store durable. */
-bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_cut *cut, size_t event);
+/* Whether a fence just before event `end` would make the store durable. */
+bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_event *events, size_t store,
+                         size_t end);
 
 /* Whether `known`, which may stand for several failures, has the cause of `finding`. */
 bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *finding);

@@ -9,7 +9,8 @@
 enum {
     SD_WORD = 8,
     SD_LINE = 64,
-    SD_SITE_DEPTH = 6
+    SD_SITE_DEPTH = 6,
+    SD_STACK_DEPTH = 14 /* Of a port's stores, which may pass through many layers of driver. */
 };
 
 /* One byte of memory. Values below SD_FIRST_SYMBOL are themselves; any other is a symbol, which
@@ -21,7 +22,7 @@ enum {
 
 /* A call stack as offsets into the port's image, innermost first, padded with 0. */
 struct sd_site {
-    uint32_t frames[SD_SITE_DEPTH];
+    uint32_t frames[SD_STACK_DEPTH];
 };
 
 enum sd_event_kind {

@@ -110,7 +110,7 @@ static void prepare(struct sd_event *event)
     struct sd_log *log = sd_recorder.log;
     event->call = log->call;
     event->thread = sd_recorder.thread;
-    event->site = sd_run_site();
+    event->site = sd_is_store(event) ? sd_run_stack() : sd_run_site();
     if (sd_recorder.trap_event == log->events.count + 1)
         sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1), false);
 }

@@ -206,12 +206,12 @@ static bool is_port_code(uintptr_t address)
 }
 
 /* Follows frame pointers, which both ports and the simulator keep. */
-__attribute__((no_sanitize("address"))) static struct sd_site walk_frames(uintptr_t pc,
-                                                                          uintptr_t frame)
+__attribute__((no_sanitize("address"))) static struct sd_site
+walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
 {
     struct sd_site site = {0};
     uintptr_t lowest = (uintptr_t)sd_address(SD_STACK_START);
-    for (size_t depth = 0; depth < SD_SITE_DEPTH;) {
+    for (size_t depth = 0; depth < limit;) {
         if (is_port_code(pc))
             site.frames[depth++] = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
         if (frame < lowest || frame > (uintptr_t)sd_address(SD_STACK_END - 16) || frame % 8 != 0)
@@ -225,7 +225,12 @@ __attribute__((no_sanitize("address"))) static struct sd_site walk_frames(uintpt
 
 struct sd_site sd_run_site(void)
 {
-    return walk_frames(0, (uintptr_t)__builtin_frame_address(0));
+    return walk_frames(0, (uintptr_t)__builtin_frame_address(0), SD_SITE_DEPTH);
+}
+
+struct sd_site sd_run_stack(void)
+{
+    return walk_frames(0, (uintptr_t)__builtin_frame_address(0), SD_STACK_DEPTH);
 }
 
 void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
@@ -314,7 +319,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     if (pc == (uintptr_t)info->si_addr && !is_port_code(pc) && !overflow &&
         stack_pointer < (uintptr_t)sd_address(SD_STACK_END))
         pc = *(const uintptr_t *)stack_pointer - 1; /* Blame the call. */
-    sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP]);
+    sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP], SD_SITE_DEPTH);
     call.abandoned = sd_offset((void *)stack_pointer);
     registers[REG_RIP] = (greg_t)(uintptr_t)leave;
     registers[REG_RSP] = (greg_t)(uintptr_t)sd_address(SD_STACK_END - 8);

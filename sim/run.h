@@ -78,7 +78,9 @@ void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void
 /* Copies from or to a suspended thread's stack. */
 void sd_run_copy_stack(void *to, const void *from, size_t size);
 
+/* Up to SD_SITE_DEPTH frames, and up to SD_STACK_DEPTH. */
 struct sd_site sd_run_site(void);
+struct sd_site sd_run_stack(void);
 
 /* Traps to a debugger, with the address at which it should stop in register rdi, and in rsi
  * whether that is the entry of a function. */
