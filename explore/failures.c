@@ -149,9 +149,19 @@ static bool is_narrowed(const struct sd_crash *crash)
     return crash && (crash->is_narrowed || is_narrowed(crash->below));
 }
 
+/* A pinned crash line picks one of the states that the call before it has just been failing in. */
+static bool repeats_the_crashed_call(const struct sd_session *session)
+{
+    const struct sd_frame *frame = &SD_LAST(session->frames);
+    return frame->call.op == SD_CRASH && frame->call.flags & SD_PINNED &&
+           frame[-1].failure_count > frame[-2].failure_count && !session->hunt;
+}
+
 enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
                                  struct sd_crash *crash)
 {
+    if (!crash && repeats_the_crashed_call(session))
+        return SD_FAILED;
     if (crash && repeats_one_that_stays(session, problem)) {
         session->cut_short = true;
         return SD_FAILED;

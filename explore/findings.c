@@ -391,6 +391,7 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     if (check->replayed)
         put_replayed_first(order, count, check->replayed);
 
+    report->has_own_workloads = check->plan->files.count > 0;
     struct sd_gathering gathering = sd_findings_begin(check, arena, report);
     struct sd_session session;
     sd_session_init(&session, target);

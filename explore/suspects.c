@@ -4,6 +4,7 @@
  * S2  The same store comes too early in both, and neither lacks a flush: one fence is missing, or
  *     the order is wrong. If nothing comes too early, the fence is missing at the call's return.
  * S3  One blames only stores that the other does, as when two must take effect together.
+ * S4  Both fail as soon as a store is made, and share a store: they lie in one unsafe stretch.
  *
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/suspects.h"
@@ -183,11 +184,15 @@ static bool share_a_cure(const struct sd_finding *known, const struct sd_finding
     bool shares_moment =
         !is_early && !has_any(known, SD_PERSISTED) && fails_in(known, finding->call);
     bool is_within = is_early;
+    bool are_at_once = known->suspects.items[0].fate == SD_PERSISTED &&
+                       finding->suspects.items[0].fate == SD_PERSISTED;
     SD_EACH(suspect, finding->suspects) {
         bool is_lost = blames(known, suspect, SD_LOST);
         bool has_persisted = blames(known, suspect, SD_PERSISTED);
         if (suspect->fate == SD_LOST && is_lost)
             return true; /* S1 */
+        if (are_at_once && suspect->fate != SD_NO_FATE && (is_lost || has_persisted))
+            return true; /* S4 */
         shares_moment = shares_moment || (suspect->fate == SD_PERSISTED && has_persisted);
         is_within = is_within && (suspect->fate == SD_NO_FATE || is_lost || has_persisted);
     }

@@ -95,27 +95,29 @@ static bool lacks_flush(const struct sd_finding *finding)
     return false;
 }
 
-static bool share_a_store(const struct sd_finding *a, const struct sd_finding *b)
+static bool fails_beside(const struct sd_finding *finding, const struct sd_finding *known)
 {
-    SD_EACH(first, a->suspects) {
-        SD_EACH(second, b->suspects) {
-            if (first->fate && second->fate && is_same_line(first->items, second->items))
-                return true;
-        }
+    SD_EACH(call, known->calls) {
+        if (strcmp(*call, finding->call) == 0)
+            return known->kind == finding->kind && !finding->is_behind;
     }
     return false;
 }
 
-/* An entry that is not exact names one failure of a bug, which may have further ones. But a store
- * that lacks a flush of its own is another bug, unless it is the accepted one over again. */
+/* An entry that is not exact names one failure of a bug, which may have further ones. A helper that
+ * fails to flush does so in many calls of a file system. Otherwise, a store that lacks a flush of
+ * its own is another bug. */
 static bool may_belong_to_accepted(const struct sd_finding *finding, const struct sd_report *report)
 {
+    bool has_accepted = false;
     SD_EACH(known, report->findings) {
-        if (known->accepted && !known->is_further &&
-            (!lacks_flush(finding) || (finding->is_behind && share_a_store(known, finding))))
-            return true;
+        if (!known->accepted || known->is_further)
+            continue;
+        if (lacks_flush(finding) && (finding->setup->unit || fails_beside(finding, known)))
+            return false;
+        has_accepted = true;
     }
-    return false;
+    return has_accepted;
 }
 
 static void accept_further(const struct sd_xml *xml, struct sd_report *report)
@@ -154,6 +156,16 @@ static void note_stale(const struct sd_xml *xml, const xmlNode *entry, const cha
     SD_PUSH(report->stale, sd_printable(xml->arena, text));
 }
 
+/* To accept a failure is not to accept whatever it hides. */
+static void note_hidden_calls(struct sd_report *report)
+{
+    if (!report->has_own_workloads || report->cut_short == 0)
+        return;
+    report->unfinished = true;
+    SD_PUSH(report->gaps,
+            "no other workload makes the calls that an accepted failure keeps from being checked");
+}
+
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
 {
     const struct sd_xml *xml = &baseline->xml;
@@ -166,6 +178,8 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
     }
     if (accepts_further)
         accept_further(xml, report);
+    else if (sd_report_accepted(report) == report->findings.count)
+        note_hidden_calls(report);
 }
 
 /* The name of the report's kind of run in `runs`. */
@@ -289,5 +303,6 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
             add_entry(xml, root, finding, report);
         finding->accepted = true;
     }
+    note_hidden_calls(report);
     return write_document(xml, root, err);
 }

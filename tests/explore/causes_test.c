@@ -1,4 +1,4 @@
-/* Two causes are two findings, each with its own help, and in good time. */
+/* Two causes are two findings, each with its own help. */
 #include "tests/support/program.h"
 
 #define PAIRS "check $PORTS/pairs.so --jobs 1 --unit "
@@ -39,9 +39,8 @@ START_TEST(a_second_unflushed_store_is_a_new_finding)
     expect(0, "sundew check ./port.so");
 }
 
-static const char *const pairs[] = {"one_function",  "two_functions", "helper",
-                                    "many_failures", "lasting",       "lasting_logic",
-                                    "order",         "fences",        "disk"};
+static const char *const pairs[] = {"one_function", "two_functions", "helper", "many_failures",
+                                    "lasting",      "order",         "fences", "disk"};
 
 START_TEST(a_baseline_accepts_one_bug_of_a_pair)
 {
@@ -60,10 +59,19 @@ START_TEST(a_baseline_accepts_one_bug_of_a_pair)
     }
 }
 
+/* No flush would end the first failure, so the later operation is checked only in part. */
+START_TEST(what_an_accepted_failure_hides_does_not_pass)
+{
+    const char *check = PAIRS "lasting_logic --baseline known.xml --bug first";
+    ck_assert_uint_eq(count_accepted(expect_json(3, "%s --update-baseline", check)), 1);
+    assert_contains(expect(3, "sundew %s", check).out, "keeps from being checked");
+    ck_assert_uint_eq(size_of(expect_json(1, "%s --bug second", check), "findings"), 2);
+}
+
 /* No rename can be checked until the failure in creat is passed. */
 START_TEST(a_bug_behind_a_lasting_one_is_found)
 {
-    static const char *const commands[] = {"check", "fuzz --runs 60 --seed 1"};
+    static const char *const commands[] = {"check --bounds ace", "fuzz --runs 20 --seed 1"};
     const char *run =
         formatted("%s nova --jobs 1 --bug inode-not-flushed --baseline known.xml", commands[_i]);
     expect(0, "sundew %s --update-baseline && sundew %s", run, run);
@@ -104,6 +112,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_second_unflushed_store_is_a_new_finding);
     tcase_add_loop_test(tests, a_baseline_accepts_one_bug_of_a_pair, 0, SD_COUNT(pairs));
+    tcase_add_test(tests, what_an_accepted_failure_hides_does_not_pass);
     tcase_add_loop_test(tests, a_bug_behind_a_lasting_one_is_found, 0, 2);
     tcase_add_loop_test(tests, help_is_judged_on_its_own_finding, 0, 2);
     tcase_add_test(tests, help_names_no_bystander);

@@ -1,0 +1,90 @@
+/* A baseline accepts its own bugs wherever their lines go, and loses no entry unasked. */
+#include "tests/support/program.h"
+
+#define STORED "$SOURCE/tests/explore/baselines/"
+#define RENAME_BUG " --bug rename-removes-in-place"
+
+START_TEST(lines_with_one_text_may_move)
+{
+    const char *check = "sundew check ./port.so --jobs 1 --baseline known.xml --unit";
+    const char *const units[] = {"one_function", "two_functions"};
+    expect(0, "cp $SOURCE/tests/ports/pairs.c . && sundew cc pairs.c -o port.so");
+    for (size_t i = 0; i < SD_COUNT(units); i++)
+        expect(0, "%s %s --bug second --update-baseline", check, units[i]);
+
+    /* All is indented anew, and fill_left moves below fill_right. */
+    expect(0, "sed -i -e '/^static void fill_left/,/^}/{H;d}' -e '/^static void fill_both/{x;G}' "
+              "-e '1i /* { */\\n\\n' pairs.c && sed -i 's/^ */\\t/' pairs.c && "
+              "sundew cc pairs.c -o port.so");
+    for (size_t i = 0; i < SD_COUNT(units); i++) {
+        expect(0, "%s %s --bug second", check, units[i]);
+        expect(1, "%s %s --bug first", check, units[i]);
+    }
+}
+
+/* These were written before entries listed their culprits. */
+static const char *const stored[][2] = {
+    {"inode-not-flushed", "nova --bounds ace"},
+    {"rollback-leaks-blocks",
+     "nova-fortis --workload $SOURCE/tests/fsimpl/nova/nova-fortis/rollback-leaks-blocks.workload"}};
+
+START_TEST(a_stored_baseline_accepts_all_of_its_bug)
+{
+    const char *check =
+        formatted("check %s --jobs 1 --bug %s --baseline known.xml", stored[_i][1], stored[_i][0]);
+    expect(0, "sed 's|<summary>|<reason>known</reason>&|' " STORED "%s.xml >known.xml",
+           stored[_i][0]);
+    ck_assert_uint_gt(size_of(expect_json(0, "%s", check), "findings"), 1);
+    ck_assert_uint_eq(size_of(expect_json(0, "%s --update-baseline", check), "stale"), 0);
+    assert_contains(read_text("known.xml"), "<reason>known");
+    assert_lacks(expect(0, "sundew %s", check).out, "further finding");
+}
+
+START_TEST(a_stored_baseline_accepts_no_second_missing_flush)
+{
+    const char *run = "sundew cc $SOURCE/tests/ports/causes/account.c -o port.so";
+    const char *check = "sundew check ./port.so --baseline " STORED "account.xml";
+    expect(0, "%s -DONE_BUG && %s", run, check);
+    expect(1, "%s && %s", run, check);
+}
+
+START_TEST(only_a_run_that_could_meet_an_entry_drops_it)
+{
+    static const char *const others[] = {
+        "fuzz nova --runs 1 --seed 3" RENAME_BUG, "check nova --workload creat" RENAME_BUG,
+        "check nova --workload rename --option cpus=1", "check nova --workload rename --model eadr",
+        "check pmfs --workload rename"};
+    const char *update = "--jobs 1 --baseline ci/known.xml --update-baseline";
+    write_text("creat", "creat /a\n");
+    write_text("rename", "creat /a\nrename /a /b\n");
+    expect(0, "sundew check nova --workload rename" RENAME_BUG " %s", update);
+    expect(0, "sed -i 's|<summary>|<reason>known</reason>&|' ci/known.xml");
+    const char *before = read_text("ci/known.xml");
+    for (size_t i = 0; i < SD_COUNT(others); i++) {
+        expect(0, "sundew %s %s", others[i], update);
+        ck_assert_str_eq(read_text("ci/known.xml"), before);
+    }
+    json_t *report = expect_json(0, "check nova --workload rename %s", update);
+    assert_contains(text_of(report, "stale.0"), "dropped");
+    assert_contains(text_of(report, "stale.0"), "its reason: known");
+    assert_lacks(read_text("ci/known.xml"), "<accept");
+}
+
+START_TEST(an_entry_of_unknown_origin_stays)
+{
+    write_text("creat", "creat /a\n");
+    expect(0, "cp " STORED "inode-not-flushed.xml known.xml");
+    json_t *report =
+        expect_json(0, "check nova --workload creat --baseline known.xml --update-baseline");
+    assert_contains(text_of(report, "stale.0"), "it stays");
+    assert_contains(read_text("known.xml"), "<accept");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, lines_with_one_text_may_move);
+    tcase_add_loop_test(tests, a_stored_baseline_accepts_all_of_its_bug, 0, SD_COUNT(stored));
+    tcase_add_test(tests, a_stored_baseline_accepts_no_second_missing_flush);
+    tcase_add_test(tests, only_a_run_that_could_meet_an_entry_drops_it);
+    tcase_add_test(tests, an_entry_of_unknown_origin_stays);
+}
