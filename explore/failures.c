@@ -167,7 +167,9 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
         return SD_FAILED;
     }
     struct sd_sample sample = {0};
-    bool is_further = is_narrowed(crash) || has_passed_failure(session);
+    bool is_other_race =
+        problem->kind == SD_RACE && session->frame_failures.count > session->step_failures;
+    bool is_further = is_narrowed(crash) || has_passed_failure(session) || is_other_race;
     bool is_sorted = crash && has_causes(session, problem);
     bool loses_stores = is_sorted && sd_causes_find(&session->causes, crash, problem,
                                                     (struct sd_retrial){session, retry}, &sample);
@@ -193,7 +195,7 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
     if (problem->kind == SD_HANG)
         sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
     const struct sd_hunt *hunt = session->hunt;
-    bool is_caught = hunt && hunt->found && (!hunt->latest || sd_deadline_is_near());
+    bool is_caught = hunt && hunt->found && (!hunt->latest || sd_deadline_has_passed());
     return is_caught || session->stopped || problem->kind == SD_HANG ? SD_ABANDONED : SD_FAILED;
 }
 

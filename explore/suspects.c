@@ -220,9 +220,21 @@ static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
     return same;
 }
 
+/* One access that lacks its lock races with many. */
+static bool share_an_access(const struct sd_finding *known, const struct sd_finding *finding)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (known->kind == SD_RACE && blames(known, suspect, SD_NO_FATE))
+            return true;
+    }
+    return false;
+}
+
 bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *finding)
 {
     bool alike = look_alike(known, finding);
+    if (finding->kind == SD_RACE && finding->is_further)
+        return share_an_access(known, finding);
     if (!blames_a_store(known) || !blames_a_store(finding))
         return alike;
     /* A lone store lists all its callers, which differ from call to call. */

@@ -127,23 +127,36 @@ static bool has_same_sources(const struct sd_xml *xml, const xmlNode *entry,
     return same;
 }
 
+/* By its own line, whoever calls that. */
+static bool has_line_of(const struct sd_xml *xml, const xmlNode *entry, struct sd_suspect suspect)
+{
+    suspect.count = 1;
+    return has_suspect(xml, entry, &suspect);
+}
+
+/* One of the finding's failures must be the entry's. The others have the same cause, so they may
+ * reach the entry's lines by other callers. But all writes to a disk may come from one line. */
 static enum sd_fit fit_of_lines(const struct sd_xml *xml, const xmlNode *entry,
                                 const struct sd_finding *finding)
 {
-    bool blames_stores = false;
+    enum sd_fate first = finding->suspects.count ? finding->suspects.items[0].fate : SD_NO_FATE;
+    if (!sd_entry_is_exact(entry) || finding->suspects.count == 0)
+        return has_same_sources(xml, entry, finding) ? SD_ACCEPTS : SD_UNRELATED;
+    if (first == SD_NO_FATE && (sd_xml_child(entry, "lost") || sd_xml_child(entry, "early")))
+        return SD_UNRELATED;
+    bool needs_callers = finding->setup->medium != SD_MEMORY_DEVICE && first == SD_LOST;
     bool has_all = true;
-    bool shares_loss = false;
+    bool shares_failure = false;
     SD_EACH(suspect, finding->suspects) {
         bool is_listed = has_suspect(xml, entry, suspect);
-        blames_stores = blames_stores || suspect->fate != SD_NO_FATE;
-        has_all = has_all && is_listed;
-        shares_loss = shares_loss || (is_listed && suspect->fate == SD_LOST);
+        bool is_lost = suspect->fate == SD_LOST;
+        shares_failure = shares_failure || (is_listed && suspect->fate == first);
+        has_all = has_all &&
+                  (is_listed || (!(needs_callers && is_lost) && has_line_of(xml, entry, *suspect)));
     }
-    if (!sd_entry_is_exact(entry) || !blames_stores)
-        return has_same_sources(xml, entry, finding) ? SD_ACCEPTS : SD_UNRELATED;
-    if (has_all)
-        return SD_ACCEPTS;
-    return shares_loss ? SD_RELATED : SD_UNRELATED;
+    if (!shares_failure)
+        return SD_UNRELATED;
+    return has_all ? SD_ACCEPTS : SD_RELATED;
 }
 
 static bool is_in_place(const xmlNode *entry, const struct sd_finding *finding)

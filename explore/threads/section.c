@@ -35,6 +35,27 @@ static bool is_hunted(const struct sd_session *session, const struct sd_race *ra
     return session->hunt && session->hunt->key == sd_session_key(session, &problem, NULL);
 }
 
+static struct sd_problem describe_race(struct sd_session *session, const struct sd_race *race)
+{
+    struct sd_problem found = problem_of(race);
+    found.text = sd_printable(
+        &session->scratch,
+        sd_arena_format(&session->scratch, "the %s at %s races with the %s at %s",
+                        race->writes[0] ? "store" : "load", place_of(session, race->addresses[0]),
+                        race->writes[1] ? "store" : "load", place_of(session, race->addresses[1])));
+    return found;
+}
+
+static void fail_for_other_races(struct sd_threading *threading)
+{
+    SD_EACH(race, threading->strands.run.races) {
+        if (race->kind != SD_PLAIN_RACE || race == threading->race)
+            continue;
+        struct sd_problem problem = describe_race(threading->session, race);
+        sd_session_fail(threading->session, &problem, NULL);
+    }
+}
+
 static struct sd_problem find_race(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
@@ -49,16 +70,7 @@ static struct sd_problem find_race(struct sd_threading *threading)
         else if (!threading->race || is_hunted(session, race))
             threading->race = race;
     }
-    const struct sd_race *race = threading->race;
-    if (!race)
-        return (struct sd_problem){0};
-    struct sd_problem found = problem_of(race);
-    found.text = sd_printable(
-        &session->scratch,
-        sd_arena_format(&session->scratch, "the %s at %s races with the %s at %s",
-                        race->writes[0] ? "store" : "load", place_of(session, race->addresses[0]),
-                        race->writes[1] ? "store" : "load", place_of(session, race->addresses[1])));
-    return found;
+    return threading->race ? describe_race(session, threading->race) : (struct sd_problem){0};
 }
 
 static struct sd_problem describe_deadlock(struct sd_threading *threading)
@@ -191,6 +203,8 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     struct sd_problem problem = judge_run(threading);
     if (problem.kind)
         sd_session_fail(session, &problem, NULL);
+    if (problem.kind == SD_RACE && !session->hunt)
+        fail_for_other_races(threading);
     if (problem.kind || frame->out_of_scope)
         return;
     size_t known = session->frame_failures.count;

@@ -58,7 +58,7 @@ START_TEST(only_a_run_that_could_meet_an_entry_drops_it)
     write_text("creat", "creat /a\n");
     write_text("rename", "creat /a\nrename /a /b\n");
     expect(0, "sundew check nova --workload rename" RENAME_BUG " %s", update);
-    expect(0, "sed -i 's|<summary>|<reason>known</reason>&|' ci/known.xml");
+    expect(0, "sed -i 's|<summary>|<reason>known</reason>\\n    &|' ci/known.xml");
     const char *before = read_text("ci/known.xml");
     for (size_t i = 0; i < SD_COUNT(others); i++) {
         expect(0, "sundew %s %s", others[i], update);

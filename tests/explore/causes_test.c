@@ -68,6 +68,16 @@ START_TEST(what_an_accepted_failure_hides_does_not_pass)
     ck_assert_uint_eq(size_of(expect_json(1, "%s --bug second", check), "findings"), 2);
 }
 
+START_TEST(a_second_race_in_one_schedule_is_a_new_finding)
+{
+    const char *check = "check $PORTS/races.so --jobs 1 --baseline known.xml";
+    expect(0, "sundew check $PORTS/races.so");
+    expect(0, "sundew %s --bug first --update-baseline && sundew %s --bug first", check, check);
+    json_t *report = expect_json(1, "%s --bug first --bug second", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 2);
+    ck_assert_uint_eq(count_accepted(report), 1);
+}
+
 /* No rename can be checked until the failure in creat is passed. */
 START_TEST(a_bug_behind_a_lasting_one_is_found)
 {
@@ -113,6 +123,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_second_unflushed_store_is_a_new_finding);
     tcase_add_loop_test(tests, a_baseline_accepts_one_bug_of_a_pair, 0, SD_COUNT(pairs));
     tcase_add_test(tests, what_an_accepted_failure_hides_does_not_pass);
+    tcase_add_test(tests, a_second_race_in_one_schedule_is_a_new_finding);
     tcase_add_loop_test(tests, a_bug_behind_a_lasting_one_is_found, 0, 2);
     tcase_add_loop_test(tests, help_is_judged_on_its_own_finding, 0, 2);
     tcase_add_test(tests, help_names_no_bystander);
