@@ -150,8 +150,9 @@ const struct sd_cause *sd_causes_find(struct sd_causes *causes, struct sd_crash 
 {
     size_t mark = sd_space_mark(&crash->space);
     sd_arena_release(&causes->arena, 0);
-    for (struct sd_crash *each = crash; each; each = each->below)
-        sd_space_settle(&each->space, true);
+    sd_space_settle(&crash->space, true);
+    for (struct sd_crash *below = crash->below; below; below = below->below)
+        sd_space_settle(&below->space, true);
     *sample = (struct sd_sample){.cut = sd_cut_take(crash, &causes->arena), .problem = *problem};
     struct sd_cause *cause = find_known(causes, crash, &sample->cut);
     if (!cause)

@@ -126,13 +126,21 @@ static void shrink(struct sd_gathering *gathering, struct sd_session *session,
     sd_deadline_relax();
 }
 
-/* Crashes only the last call, if that shows the failure. */
+/* The first `count` calls, of which only the last is crashed. It borrows them. */
+static struct sd_workload with_last_crashed(struct sd_workload workload, size_t count)
+{
+    if (count == 0 || count > workload.calls.count || workload.has_threads ||
+        workload.calls.items[count - 1].op == SD_CRASH)
+        return workload;
+    workload.calls.count = count;
+    workload.setup_count = count - 1;
+    return workload;
+}
+
 static bool explain_quickly(struct sd_session *session, const struct sd_workload *workload,
                             uint64_t key, struct sd_arena *arena, struct sd_finding *finding)
 {
-    struct sd_workload last = *workload;
-    if (last.calls.count > 0 && !last.has_threads && SD_LAST(last.calls).op != SD_CRASH)
-        last.setup_count = SD_MAX(last.setup_count, last.calls.count - 1);
+    struct sd_workload last = with_last_crashed(*workload, workload->calls.count);
     if (last.setup_count == workload->setup_count ||
         !sd_explain(session, &last, key, arena, finding))
         return sd_explain(session, workload, key, arena, finding);
@@ -181,11 +189,48 @@ static size_t explain_in_full(struct sd_gathering *gathering, struct sd_session 
     return position;
 }
 
-/* Most further symptoms have a known cause, which shows without shrinking. */
+/* Returns 1 + the index of the finding that has the further symptom's cause, or 0. */
+static size_t match(struct sd_gathering *gathering, struct sd_session *session,
+                    const struct sd_symptom *symptom, const struct sd_workload *workload,
+                    struct sd_finding *unshrunk)
+{
+    if (!sd_identify(session, workload, symptom->key, gathering->arena, unshrunk))
+        return 0;
+    unshrunk->is_further = true;
+    return find_cause(gathering->report, unshrunk)
+               ? sd_findings_merge(gathering->report, unshrunk, gathering->arena)
+               : 0;
+}
+
+/* Most further symptoms have a known cause, which shows without shrinking. Some show only once the
+ * failure of an earlier call is passed. */
+static size_t explain_further(struct sd_gathering *gathering, struct sd_session *session,
+                              const struct sd_symptom *symptom, struct sd_workload *workload)
+{
+    struct sd_finding unshrunk = {0};
+    struct sd_workload last = with_last_crashed(*workload, symptom->call_count);
+    size_t position = match(gathering, session, symptom, &last, &unshrunk);
+    bool is_late = false;
+    if (gathering->is_fuzzing && !unshrunk.kind)
+        workload->setup_count = 0;
+    if (!position && last.setup_count != workload->setup_count) {
+        sd_deadline_enforce();
+        bool recurs = sd_workload_shows(session, workload, symptom->key);
+        is_late = sd_deadline_relax() && !unshrunk.kind;
+        if (recurs)
+            position = match(gathering, session, symptom, workload, &unshrunk);
+    }
+    if (position)
+        return position;
+    if (has_room(gathering) && !is_late)
+        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
+    gathering->left_out++;
+    return 0;
+}
+
 static size_t explain(struct sd_gathering *gathering, struct sd_session *session,
                       const struct sd_symptom *symptom, struct sd_workload *workload)
 {
-    struct sd_finding unshrunk = {0};
     if (!sd_is_finding(symptom)) {
         note_limit(gathering, symptom, workload);
         return 0;
@@ -195,22 +240,9 @@ static size_t explain(struct sd_gathering *gathering, struct sd_session *session
     session->skips_thread_crashes =
         symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
     session->causes.is_off = !symptom->is_further;
-    if (!symptom->is_further)
-        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
-
-    bool recurs = sd_identify(session, workload, symptom->key, gathering->arena, &unshrunk);
-    /* It may show only once an earlier call's failure is passed. */
-    if (!recurs && gathering->is_fuzzing) {
-        workload->setup_count = 0;
-        recurs = sd_identify(session, workload, symptom->key, gathering->arena, &unshrunk);
-    }
-    unshrunk.is_further = true;
-    if (recurs && find_cause(gathering->report, &unshrunk))
-        return sd_findings_merge(gathering->report, &unshrunk, gathering->arena);
-    if (has_room(gathering))
-        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
-    gathering->left_out++;
-    return 0;
+    return symptom->is_further
+               ? explain_further(gathering, session, symptom, workload)
+               : explain_in_full(gathering, session, symptom, workload, &(struct sd_finding){0});
 }
 
 static size_t explain_planned(struct sd_gathering *gathering, struct sd_session *session,
@@ -349,8 +381,8 @@ bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *
     }
     if (!sd_is_finding(symptom))
         return true;
-    gathering->is_late = gathering->explained > 0 && sd_deadline_has_passed();
-    bool is_admitted = !gathering->is_late && (symptom->is_further || has_room(gathering));
+    bool is_late = gathering->explained > 0 && sd_deadline_has_passed();
+    bool is_admitted = !is_late && (symptom->is_further || has_room(gathering));
     gathering->left_out += !is_admitted;
     return is_admitted;
 }
@@ -361,7 +393,7 @@ void sd_findings_end(const struct sd_gathering *gathering)
     const char *reason = sd_deadline_reason();
     if (gathering->left_out > 0)
         note_left_out(gathering->left_out,
-                      gathering->is_late ? "there was no time left" : "fix these findings first",
+                      reason ? "there was no time left" : "fix these findings first",
                       gathering->arena, report);
     if (reason && report->findings.count > 0)
         SD_PUSH(report->gaps,

@@ -18,7 +18,6 @@ struct sd_gathering {
     bool is_fuzzing;
     size_t explained; /* In full. */
     size_t left_out;
-    bool is_late; /* Some were left out for lack of time. */
     bool hang_confirmed;
 };
 
