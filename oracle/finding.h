@@ -217,6 +217,7 @@ struct sd_finding {
         size_t count;
     } suspects;
     bool is_further; /* It lies behind another finding, or looks just like one. */
+    bool is_behind;  /* The former: a failure that outlasts its call comes first. */
 };
 
 /* Such as "store", "barrier" or "erase". */

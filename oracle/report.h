@@ -93,6 +93,7 @@ struct sd_report {
     struct sd_words lacking; /* The calls for want of which workloads were skipped. */
     struct sd_words excused; /* Those that the user says are lacking. */
     bool must_be_exhaustive;
+    bool has_own_workloads; /* The user's files or a unit's, so that no other makes their calls. */
 };
 
 void sd_report_free(struct sd_report *report);
