@@ -10,6 +10,18 @@ enum {
     LONG_FLUSH = 64 << 10
 };
 
+bool sd_environment_denies_pmem(void)
+{
+    const char *value = getenv(SD_IS_PMEM_VARIABLE);
+    return value && strtol(value, NULL, 10) == 0;
+}
+
+bool sd_environment_asks_for_pages(void)
+{
+    const char *value = getenv(SD_GRANULARITY_VARIABLE);
+    return value && strcasecmp(value, "page") == 0;
+}
+
 uint32_t sd_spots_add(struct sd_spots *spots, struct sd_spot spot)
 {
     const char *name = spot.module ? spot.module : spot.path;

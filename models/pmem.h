@@ -20,6 +20,13 @@ enum {
 #define SD_RESTART_LINE "#restart"
 #define SD_CRASH_LINE_LEAD "#crash "
 
+/* By these, a user tells libpmem and libpmem2 that a file is no persistent memory. */
+#define SD_IS_PMEM_VARIABLE "PMEM_IS_PMEM_FORCE"
+#define SD_GRANULARITY_VARIABLE "PMEM2_FORCE_GRANULARITY"
+
+bool sd_environment_denies_pmem(void);
+bool sd_environment_asks_for_pages(void);
+
 struct sd_pmem_program {
     struct sd_words words; /* Its command line. Empty if a store log stands for it. */
     const char *store_log;
@@ -32,6 +39,8 @@ struct sd_pmem_program {
     const char *any_order; /* "lines" or "words" if their order does not count, or NULL. */
     bool is_fed;           /* It reads `commands`, and not Sundew's own standard input. */
     struct sd_words commands;
+    bool is_not_pmem;          /* So libpmem says of the pool. */
+    bool has_page_granularity; /* So libpmem2 says. */
 };
 
 /* An instruction of the program, or a line that a store log names. */

@@ -7,6 +7,7 @@
 #include "models/event.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define SD_WIRE_VARIABLE "SUNDEW_WIRE" /* Holds its path. */
 
@@ -16,7 +17,10 @@ enum {
     SD_WIRE_PATH = 4096,
     SD_WIRE_MODULES = 64,
     SD_WIRE_GUARDS = 8192,
-    SD_WIRE_SOCKET = 199 /* The fork server's descriptor. */
+    SD_WIRE_SOCKET = 199, /* The fork server's descriptor. */
+
+    /* The library marks the mappings that it has seen with this flag, which the kernel ignores. */
+    SD_WIRE_SEEN_MAPPING = MAP_DENYWRITE
 };
 
 enum sd_wire_mode {
@@ -83,6 +87,8 @@ struct sd_wire {
     int64_t time;          /* What `time` returns in a copy. Else the library notes the first. */
     char pool[SD_WIRE_PATH];
     uint32_t guard_count;
+    uint32_t wants_first_read; /* After one of a word of interest, no access is followed. */
+    int32_t process;           /* The one that was started last. */
 
     /* From the library. */
     uint32_t lock;
@@ -107,6 +113,13 @@ static inline uint32_t sd_wire_page_hash(const uint8_t *page)
         hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
     }
     return (uint32_t)(hash >> 32);
+}
+
+/* How many records there are, if none is followed by bytes. */
+static inline size_t sd_wire_plain_records(const struct sd_wire *wire)
+{
+    uint64_t room = SD_WIRE_SIZE - sizeof *wire;
+    return (wire->used < room ? wire->used : room) / sizeof(struct sd_wire_record);
 }
 
 static inline uint64_t sd_wire_record_size(const struct sd_wire_record *record)

@@ -1,4 +1,4 @@
-/* sim/pmem/preload/files.c: system calls that meet the pool's file, or its protected pages. */
+/* sim/pmem/preload/files.c: calls that meet the pool's file, or the program's input. */
 #include "sim/pmem/preload/preload.h"
 
 #include "models/pmem.h"
@@ -8,51 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
-
-/* The kernel raises no signal for a protected page. It fails the call. */
-static void expose(const void *buffer, size_t size, bool writes)
-{
-    bool records = writes && is_in_mode(SD_WIRE_RECORDING);
-    struct mapping *mapping = records || is_in_mode(SD_WIRE_TRACKING) ? mapping_of(buffer) : NULL;
-    if (!mapping)
-        return;
-    lock();
-    if (records)
-        record_changes(true);
-    for (const uint8_t *page = page_of(buffer);
-         page < (const uint8_t *)buffer + clip(mapping, buffer, size); page += PAGE) {
-        if (records)
-            record_fault(mapping, page);
-        else if (!(*state_of(mapping, page) & GONE))
-            track_release(mapping, page, writes);
-    }
-    unlock();
-}
-
-static void *opened(void *buffer, size_t size)
-{
-    expose(buffer, size, true);
-    return buffer;
-}
-
-static const void *shown(const void *buffer, size_t size)
-{
-    expose(buffer, size, false);
-    return buffer;
-}
-
-static const struct iovec *exposed(const struct iovec *parts, int count, bool writes)
-{
-    for (int i = 0; parts && i < count; i++)
-        expose(parts[i].iov_base, parts[i].iov_len, writes);
-    return parts;
-}
 
 /* What code without hooks has stored by now belongs to the command that it is done with. */
 static void end_command(bool is_input)
@@ -71,8 +29,9 @@ static ssize_t read_tracked(int descriptor, void *buffer, size_t size, off_t off
         return syscall(SYS_pread64, descriptor, buffer, size, offset);
     size = size < (size_t)(status.st_size - offset) ? size : (size_t)(status.st_size - offset);
     size_t skipped = (size_t)offset % PAGE;
-    uint8_t *start = (void *)syscall(SYS_mmap, NULL, skipped + size, PROT_READ, MAP_SHARED,
-                                     descriptor, (size_t)offset - skipped);
+    uint8_t *start =
+        (void *)syscall(SYS_mmap, NULL, skipped + size, PROT_READ,
+                        MAP_SHARED | SD_WIRE_SEEN_MAPPING, descriptor, (size_t)offset - skipped);
     if (start == MAP_FAILED)
         return syscall(SYS_pread64, descriptor, buffer, size, offset);
     track_range(SD_WIRE_READ, (uint64_t)offset, size);
@@ -105,15 +64,24 @@ EXPORTED ssize_t read(int fd, void *buf, size_t nbytes)
     return count;
 }
 
-EXPORTED ssize_t recv(int fd, void *buf, size_t n, int flags)
+ssize_t __read_chk(int fd, void *buf, size_t nbytes, size_t room);
+ssize_t __pread_chk(int fd, void *buf, size_t nbytes, off_t offset, size_t room);
+
+/* What -D_FORTIFY_SOURCE calls instead. The C library's own end the process if the room is short.
+ */
+EXPORTED ssize_t __read_chk(int fd, void *buf, size_t nbytes, size_t room)
 {
-    return HIDDEN(recv)(fd, opened(buf, n), n, flags);
+    return nbytes <= room ? read(fd, buf, nbytes) : HIDDEN(__read_chk)(fd, buf, nbytes, room);
 }
 
-EXPORTED size_t fread(void *ptr, size_t size, size_t n, FILE *stream)
+EXPORTED ssize_t __pread_chk(int fd, void *buf, size_t nbytes, off_t offset, size_t room)
 {
-    return HIDDEN(fread)(opened(ptr, size * n), size, n, stream);
+    return nbytes <= room ? pread(fd, buf, nbytes, offset)
+                          : HIDDEN(__pread_chk)(fd, buf, nbytes, offset, room);
 }
+
+EXPORTED ssize_t __pread64_chk(int fd, void *buf, size_t nbytes, off64_t offset, size_t room)
+    __attribute__((alias("__pread_chk")));
 
 EXPORTED char *fgets(char *s, int n, FILE *stream)
 {
@@ -130,53 +98,6 @@ EXPORTED ssize_t __getdelim(char **lineptr, size_t *n, int delimiter, FILE *stre
 EXPORTED ssize_t getline(char **lineptr, size_t *n, FILE *stream)
 {
     return __getdelim(lineptr, n, '\n', stream);
-}
-
-EXPORTED ssize_t getrandom(void *buffer, size_t length, unsigned flags)
-{
-    return HIDDEN(getrandom)(opened(buffer, length), length, flags);
-}
-
-EXPORTED ssize_t readv(int fd, const struct iovec *iovec, int count)
-{
-    return HIDDEN(readv)(fd, exposed(iovec, count, true), count);
-}
-
-EXPORTED ssize_t preadv(int fd, const struct iovec *iovec, int count, off_t offset)
-{
-    return HIDDEN(preadv)(fd, exposed(iovec, count, true), count, offset);
-}
-
-EXPORTED ssize_t preadv64(int fd, const struct iovec *iovec, int count, off64_t offset)
-    __attribute__((alias("preadv")));
-
-EXPORTED ssize_t write(int fd, const void *buf, size_t n)
-{
-    return HIDDEN(write)(fd, shown(buf, n), n);
-}
-
-EXPORTED ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
-{
-    return HIDDEN(pwrite)(fd, shown(buf, n), n, offset);
-}
-
-EXPORTED ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
-    __attribute__((alias("pwrite")));
-
-EXPORTED ssize_t writev(int fd, const struct iovec *iovec, int count)
-{
-    return HIDDEN(writev)(fd, exposed(iovec, count, false), count);
-}
-
-EXPORTED ssize_t send(int fd, const void *buf, size_t n, int flags)
-{
-    return HIDDEN(send)(fd, shown(buf, n), n, flags);
-}
-
-/* The C library hands a large block straight to the kernel. */
-EXPORTED size_t fwrite(const void *ptr, size_t size, size_t n, FILE *s)
-{
-    return HIDDEN(fwrite)(shown(ptr, size * n), size, n, s);
 }
 
 /* A copy stays sparse, and need not reach the disk. */

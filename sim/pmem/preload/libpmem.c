@@ -1,6 +1,9 @@
 /* sim/pmem/preload/libpmem.c: libpmem, through which libpmemobj also works. */
 #include "sim/pmem/preload/preload.h"
 
+#include "models/pmem.h"
+
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,17 +25,6 @@ EXPORTED void pmem_persist(const void *address, size_t size)
 {
     flush_range(address, size, CALLER);
     drain(CALLER);
-}
-
-static int sync_pages(const void *address, size_t size, int flags, const void *caller)
-{
-    const uint8_t *start = page_of(address);
-    size = (size + (size_t)((const uint8_t *)address - start) + PAGE - 1) / PAGE * PAGE;
-    if (mapping_of(start) && flags & MS_SYNC) {
-        flush_range(start, size, caller);
-        drain(caller);
-    }
-    return mapping_of(start) && wire->is_copy ? 0 : (int)syscall(SYS_msync, start, size, flags);
 }
 
 EXPORTED int msync(void *addr, size_t len, int flags)
@@ -59,16 +51,23 @@ EXPORTED int pmem_deep_persist(const void *address, size_t size)
     return mapping_of(address) ? 0 : HIDDEN(pmem_deep_drain)(address, size);
 }
 
+/* The pool does, unless the user tells libpmem to deny it. */
+static bool passes_for_pmem(const void *address)
+{
+    const char *forced = getenv(SD_IS_PMEM_VARIABLE);
+    return mapping_of(address) && !(forced && strtol(forced, NULL, 10) == 0);
+}
+
 EXPORTED int pmem_is_pmem(const void *address, size_t size)
 {
-    return mapping_of(address) || HIDDEN(pmem_is_pmem)(address, size);
+    return passes_for_pmem(address) || HIDDEN(pmem_is_pmem)(address, size);
 }
 
 EXPORTED void *pmem_map_file(const char *path, size_t size, int flags, mode_t mode, size_t *mapped,
                              int *is_pmem)
 {
     void *start = HIDDEN(pmem_map_file)(path, size, flags, mode, mapped, is_pmem);
-    if (is_pmem && mapping_of(start))
+    if (is_pmem && passes_for_pmem(start))
         *is_pmem = 1;
     return start;
 }

@@ -4,7 +4,13 @@
 struct pmem2_map;
 typedef void function(void);
 
+enum {
+    GRANULARITY_PAGE = 2
+};
+
 void *pmem2_map_get_address(struct pmem2_map *map);
+size_t pmem2_map_get_size(struct pmem2_map *map);
+int pmem2_map_get_store_granularity(struct pmem2_map *map);
 
 static bool maps_pool(struct pmem2_map *map)
 {
@@ -37,10 +43,16 @@ static void *set(void *destination, int value, size_t size, unsigned flags)
     return copy_range(destination, NULL, value, size, flags, CALLER);
 }
 
+/* The library's own functions for a mapping with the granularity of pages come down to msync. */
+static bool is_replaced(struct pmem2_map *map)
+{
+    return maps_pool(map) && HIDDEN(pmem2_map_get_store_granularity)(map) != GRANULARITY_PAGE;
+}
+
 #define GETTER(name, own)                                                                          \
     EXPORTED function *name(struct pmem2_map *map)                                                 \
     {                                                                                              \
-        return maps_pool(map) ? (function *)(own) : HIDDEN(name)(map);                             \
+        return is_replaced(map) ? (function *)(own) : HIDDEN(name)(map);                           \
     }
 
 GETTER(pmem2_get_flush_fn, flush)
@@ -50,8 +62,15 @@ GETTER(pmem2_get_memcpy_fn, move)
 GETTER(pmem2_get_memmove_fn, move)
 GETTER(pmem2_get_memset_fn, set)
 
-/* It makes what is already persistent more so. */
+/* It makes the range durable, flushed or not. One that leaves the mapping is the library's to
+ * refuse. */
 EXPORTED int pmem2_deep_flush(struct pmem2_map *map, void *address, size_t size)
 {
-    return maps_pool(map) ? 0 : HIDDEN(pmem2_deep_flush)(map, address, size);
+    size_t skipped = (uintptr_t)address - (uintptr_t)HIDDEN(pmem2_map_get_address)(map);
+    size_t whole = HIDDEN(pmem2_map_get_size)(map);
+    if (!is_replaced(map) || skipped > whole || size > whole - skipped)
+        return HIDDEN(pmem2_deep_flush)(map, address, size);
+    flush_range(address, size, CALLER);
+    drain(CALLER);
+    return 0;
 }

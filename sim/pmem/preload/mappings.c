@@ -34,6 +34,34 @@ struct mapping *mapping_of(const void *address)
     return NULL;
 }
 
+struct part first_part(const void *address, size_t size)
+{
+    uintptr_t start = (uintptr_t)address;
+    struct part first = {.range_end = size < UINTPTR_MAX - start ? start + size : UINTPTR_MAX};
+    for (struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++) {
+        uintptr_t base = (uintptr_t)mapping->start;
+        uintptr_t end = SD_MIN(base + mapping->size, first.range_end);
+        uintptr_t from = SD_MAX(start, base);
+        if (!mapping->start)
+            continue;
+        while (from < end && *state_of(mapping, (void *)from) & GONE)
+            from = (uintptr_t)page_of((void *)from) + PAGE;
+        if (from >= end || (first.mapping && from > (uintptr_t)first.start))
+            continue;
+        uintptr_t to = mapping->has_gaps ? from : end;
+        while (to < end && !(*state_of(mapping, (void *)to) & GONE))
+            to = (uintptr_t)page_of((void *)to) + PAGE;
+        first = (struct part){mapping, (void *)from, SD_MIN(to, end) - from, first.range_end};
+    }
+    return first;
+}
+
+struct part next_part(struct part part)
+{
+    const uint8_t *rest = part.start + part.size;
+    return first_part(rest, part.range_end - (uintptr_t)rest);
+}
+
 static int rights_of(const struct mapping *mapping, uint8_t state)
 {
     if (state & GUARDED)
@@ -94,6 +122,7 @@ static void change_range(const void *start, size_t size, uint8_t kept, uint8_t a
             mapping->start = NULL;
             syscall(SYS_munmap, mapping->states, pages);
         } else {
+            mapping->has_gaps |= added == GONE;
             restate(mapping, (uintptr_t)start, size, kept, added);
         }
         unlock();
@@ -111,8 +140,8 @@ static void adopt(void *start, size_t size, int rights, bool is_shared, uint64_t
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == mappings + MAPPING_LIMIT || states == MAP_FAILED)
         give_up("it maps the pool more than 64 times at once");
-    *mapping = (struct mapping){start, pages * PAGE, offset, is_shared,
-                                memset(states, rights & WANTED, pages)};
+    *mapping = (struct mapping){
+        start, pages * PAGE, offset, is_shared, memset(states, rights & WANTED, pages), false};
     mapping_count += mapping == mappings + mapping_count;
     wire->has_mapped |= is_shared || wire->mode != SD_WIRE_RECORDING;
     if (wire->mode != SD_WIRE_PLAIN) {
@@ -121,6 +150,7 @@ static void adopt(void *start, size_t size, int rights, bool is_shared, uint64_t
     }
     if (wire->mode == SD_WIRE_TRACKING)
         track_mapping(mapping);
+    list_modules();
     unlock();
 }
 
@@ -139,6 +169,7 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
     bool is_wanted = is_file && is_pool(fd);
     if (flags & MAP_FIXED)
         change_range(addr, len, 0, GONE);
+    flags |= wire && wire->is_copy && is_file ? SD_WIRE_SEEN_MAPPING : 0;
     void *start = (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
     /* The pool passes for persistent memory, which alone grants MAP_SYNC. */
     if (start == MAP_FAILED && is_wanted && flags & MAP_SYNC)
@@ -185,7 +216,7 @@ EXPORTED int munmap(void *addr, size_t len)
 
 EXPORTED int mprotect(void *addr, size_t len, int prot)
 {
-    if (mapping_of(addr) && is_in_mode(SD_WIRE_RECORDING))
+    if (meets_pool(addr, len) && is_in_mode(SD_WIRE_RECORDING))
         record_changes(true);
     int result = (int)syscall(SYS_mprotect, addr, len, prot);
     if (result == 0)

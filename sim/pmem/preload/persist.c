@@ -4,6 +4,8 @@
 #include <emmintrin.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static bool is_real(void)
 {
@@ -27,7 +29,7 @@ void flush_range(const void *address, size_t size, const void *caller)
 {
     int saved = errno;
     note_path(caller);
-    if (is_in_mode(SD_WIRE_RECORDING) && mapping_of(address))
+    if (is_in_mode(SD_WIRE_RECORDING) && meets_pool(address, size))
         record_range(address, size, describe(SD_WIRE_CLWB, caller));
     really_flush(address, size);
     errno = saved;
@@ -42,6 +44,20 @@ void drain(const void *caller)
     errno = saved;
 }
 
+int sync_pages(const void *address, size_t size, int flags, const void *caller)
+{
+    const uint8_t *start = page_of(address);
+    size = (size + (size_t)((const uint8_t *)address - start) + PAGE - 1) / PAGE * PAGE;
+    bool is_of_pool = meets_pool(start, size);
+    if (is_of_pool && flags & MS_SYNC) {
+        /* The rest of the range need not be mapped. */
+        for (struct part part = first_part(start, size); part.mapping; part = next_part(part))
+            flush_range(part.start, part.size, caller);
+        drain(caller);
+    }
+    return is_of_pool && wire->is_copy ? 0 : (int)syscall(SYS_msync, start, size, flags);
+}
+
 /* Non-temporal stores stand for both kinds that the libraries may pick, as they do in sim/pm.c. */
 void *copy_range(void *destination, const void *source, int value, size_t size, unsigned flags,
                  const void *caller)
@@ -50,7 +66,7 @@ void *copy_range(void *destination, const void *source, int value, size_t size, 
     bool is_cached = flags & (TEMPORAL | WRITE_BACK | NO_FLUSH);
     bool tracks = is_in_mode(SD_WIRE_TRACKING) && size > 0;
     note_path(caller);
-    if (is_in_mode(SD_WIRE_RECORDING) && mapping_of(destination)) {
+    if (is_in_mode(SD_WIRE_RECORDING) && meets_pool(destination, size)) {
         struct sd_wire_record record =
             describe(is_cached ? SD_WIRE_STORE : SD_WIRE_NT_STORE, caller);
         record.flags |= SD_WIRE_BULK;

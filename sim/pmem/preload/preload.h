@@ -4,6 +4,7 @@
 #ifndef SD_SIM_PMEM_PRELOAD_H
 #define SD_SIM_PMEM_PRELOAD_H
 
+#include "base/alloc.h"
 #include "sim/pmem/wire.h"
 
 #include <dlfcn.h>
@@ -51,6 +52,9 @@ extern PER_THREAD bool is_on_behalf; /* A library is flushing just what the prog
 
 void prepare_sites(void);
 
+/* Puts the program's own files on the wire, for Sundew to search for flushes that it cannot see. */
+void list_modules(void);
+
 /* Fills in the command, the thread and the program's own frames, from `caller` outwards. */
 struct sd_wire_record describe(enum sd_wire_kind kind, const void *caller);
 
@@ -69,6 +73,7 @@ struct mapping {
     uint64_t offset;
     bool is_shared;
     uint8_t *states; /* By page. */
+    bool has_gaps;   /* Some page is GONE. */
 };
 
 bool is_pool(int descriptor);
@@ -79,11 +84,20 @@ static inline uint64_t offset_of(const struct mapping *mapping, const void *addr
     return mapping->offset + (uint64_t)((const uint8_t *)address - mapping->start);
 }
 
-/* How much of the range lies in the mapping that holds its start. */
-static inline size_t clip(const struct mapping *mapping, const void *address, size_t size)
+/* A range may begin outside the pool, and run through several mappings. A part lies in one. */
+struct part {
+    struct mapping *mapping; /* NULL after the last. */
+    const uint8_t *start;
+    size_t size;
+    uintptr_t range_end;
+};
+
+struct part first_part(const void *address, size_t size);
+struct part next_part(struct part part);
+
+static inline bool meets_pool(const void *address, size_t size)
 {
-    size_t room = (size_t)(mapping->start + mapping->size - (const uint8_t *)address);
-    return size < room ? size : room;
+    return first_part(address, size).mapping;
 }
 
 static inline uint8_t *page_of(const void *address)
@@ -99,6 +113,11 @@ static inline uint8_t *state_of(const struct mapping *mapping, const void *addre
 /* Gives the page the protection that its state calls for, or else all that is wanted. */
 void protect(const struct mapping *mapping, const void *address, bool lifts);
 
+/* ---- Pool memory in system calls: buffers.c ---- */
+
+/* Lifts the protection, for the kernel to write, and returns the buffer. */
+void *opened(void *buffer, size_t size);
+
 /* ---- Faults: faults.c ---- */
 
 void catch_faults(void);
@@ -106,6 +125,9 @@ void catch_faults(void);
 /* ---- Recording: record.c ---- */
 
 void record_fault(struct mapping *mapping, const void *address);
+
+/* Lets the kernel write to the part. */
+void record_open(struct part part);
 
 /* Logs what has changed since the last time. With `closes`, no page stays open. */
 void record_changes(bool closes);
@@ -150,6 +172,9 @@ enum {
 
 void flush_range(const void *address, size_t size, const void *caller);
 void drain(const void *caller);
+
+/* Like msync, from any address. */
+int sync_pages(const void *address, size_t size, int flags, const void *caller);
 
 /* Sets the bytes to `value` if `source` is NULL. */
 void *copy_range(void *destination, const void *source, int value, size_t size, unsigned flags,

@@ -4,13 +4,14 @@
  * open pages are compared with their copies, which finds what code without hooks has stored. */
 #include "sim/pmem/preload/preload.h"
 
+#include "models/pmem.h"
 #include "sim/instruction.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum {
-    OPEN_LIMIT = 4096,
+    OPEN_LIMIT = SD_CHANGED_BYTE_LIMIT / PAGE,
     IDLE_LIMIT = 64 /* Comparing a page this often costs about as much as a fault. */
 };
 
@@ -26,18 +27,38 @@ static size_t page_count;
 
 static struct {
     const uint8_t *address; /* NULL if there is none. */
+    size_t size;
     struct sd_wire_record record;
 } noted;
 static PER_THREAD bool has_noted;
+
+static bool is_recorded(const void *address, size_t size)
+{
+    for (struct part part = first_part(address, size); part.mapping; part = next_part(part)) {
+        if (part.mapping->is_shared)
+            return true;
+    }
+    return false;
+}
+
+static void emit_parts(struct sd_wire_record record, const void *address, size_t size)
+{
+    for (struct part part = first_part(address, size); part.mapping; part = next_part(part)) {
+        record.offset = offset_of(part.mapping, part.start);
+        record.size = part.size;
+        if (part.mapping->is_shared)
+            emit(&record, record.kind <= SD_WIRE_CHANGE ? part.start : NULL);
+    }
+}
 
 static void commit_noted(void)
 {
     const uint8_t *start = noted.address;
     if (!start)
         return;
-    const uint8_t *end = start + noted.record.size;
+    const uint8_t *end = start + noted.size;
     noted.address = NULL;
-    emit(&noted.record, start);
+    emit_parts(noted.record, start, noted.size);
     for (size_t i = 0; i < page_count; i++) {
         const uint8_t *from = start > pages[i].start ? start : pages[i].start;
         const uint8_t *to = end < pages[i].start + PAGE ? end : pages[i].start + PAGE;
@@ -109,26 +130,32 @@ void record_fault(struct mapping *mapping, const void *address)
     protect(mapping, address, false);
 }
 
-/* False if the range is not in the pool. */
-static bool place(struct sd_wire_record *record, const void *address, size_t size)
+void record_open(struct part part)
 {
-    const struct mapping *mapping = mapping_of(address);
-    if (!mapping || !mapping->is_shared || size == 0)
-        return false;
-    record->offset = offset_of(mapping, address);
-    record->size = clip(mapping, address, size);
-    return true;
+    const uint8_t *first = page_of(part.start);
+    size_t count =
+        SD_MIN((size_t)(part.start + part.size - first + PAGE - 1) / PAGE, (size_t)OPEN_LIMIT);
+    commit_noted();
+    if (page_count + count > OPEN_LIMIT)
+        record_changes(true);
+    for (size_t i = 0; i < page_count; i++) {
+        if ((uintptr_t)pages[i].start - (uintptr_t)first < count * PAGE)
+            pages[i].idle = 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        record_fault(part.mapping, first + i * PAGE);
 }
 
 void record_store(const void *address, size_t size, struct sd_wire_record record)
 {
-    if (!place(&record, address, size))
+    if (!is_recorded(address, size))
         return;
     if (!(record.flags & SD_WIRE_BY_LIBRARY) && is_in_transaction())
         record.flags |= SD_WIRE_IN_TRANSACTION;
     lock();
     catch_up(false, record);
     noted.address = address;
+    noted.size = size;
     noted.record = record;
     has_noted = true;
     unlock();
@@ -144,8 +171,12 @@ void record_event(struct sd_wire_record record)
 
 void record_range(const void *address, size_t size, struct sd_wire_record record)
 {
-    if (place(&record, address, size))
-        record_event(record);
+    if (!is_recorded(address, size))
+        return;
+    lock();
+    catch_up(false, record);
+    emit_parts(record, address, size);
+    unlock();
 }
 
 /* Reads the thread's last store now, before code without hooks can overwrite it. */
@@ -172,7 +203,8 @@ bool sundew_pmem_hook(const void *address, size_t size, unsigned does, const voi
         wire->has_hooks = true;
     if (does == SD_DOES_RETURN)
         settle();
-    if (does == SD_DOES_RETURN || (is_fence ? !wire->has_mapped : !mapping_of(address)))
+    if (does == SD_DOES_RETURN ||
+        (is_fence ? !wire->has_mapped : !meets_pool(address, SD_MAX(size, (size_t)1))))
         return false;
     int saved = errno;
     struct sd_wire_record record = describe(SD_WIRE_FENCE, caller);

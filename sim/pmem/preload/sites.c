@@ -76,6 +76,23 @@ static uint32_t number_of(struct module *module)
     return module->number = index + 1;
 }
 
+void list_modules(void)
+{
+    if (!is_in_mode(SD_WIRE_RECORDING))
+        return;
+    lock();
+    module_count = 0;
+    dl_iterate_phdr(add_module, NULL);
+    for (struct module *module = modules; module < modules + module_count; module++) {
+        bool is_of_system = strstr(module->name, "/lib") == module->name ||
+                            strstr(module->name, "/usr/lib") == module->name;
+        /* Half of the room is left to the files that call stacks name. */
+        if (!module->is_library && !is_of_system && wire->module_count < SD_WIRE_MODULES / 2)
+            number_of(module);
+    }
+    unlock();
+}
+
 /* The first backtrace loads the unwinder, which must not happen under the lock. */
 void prepare_sites(void)
 {

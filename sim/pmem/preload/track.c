@@ -22,6 +22,7 @@ static struct progress {
 
 static const void *lifted[LIFTED_LIMIT];
 static size_t lifted_count;
+static bool has_met_any; /* Of the words of interest. */
 
 void track_range(enum sd_wire_kind kind, uint64_t offset, uint64_t size)
 {
@@ -50,10 +51,12 @@ static size_t guard_of(uint64_t offset)
 
 static void meet(uint64_t offset, size_t size)
 {
-    uint64_t *met = progress[guard_of(offset)].met;
+    size_t index = guard_of(offset);
     for (size_t word = offset % PAGE / SD_WORD;
-         word * SD_WORD < offset % PAGE + size && word < PAGE / SD_WORD; word++)
-        met[word / 64] |= UINT64_C(1) << word % 64;
+         word * SD_WORD < offset % PAGE + size && word < PAGE / SD_WORD; word++) {
+        progress[index].met[word / 64] |= UINT64_C(1) << word % 64;
+        has_met_any |= wire->guards[index].words[word / 64] >> word % 64 & 1;
+    }
 }
 
 static bool is_worth_a_step(uint64_t offset)
@@ -62,7 +65,8 @@ static bool is_worth_a_step(uint64_t offset)
     uint64_t unmet = 0;
     for (size_t i = 0; i < PAGE / SD_WORD / 64; i++)
         unmet |= wire->guards[index].words[i] & ~progress[index].met[i];
-    return unmet && progress[index].steps++ < STEP_LIMIT && __libc_single_threaded;
+    return unmet && !(has_met_any && wire->wants_first_read) &&
+           progress[index].steps++ < STEP_LIMIT && __libc_single_threaded;
 }
 
 static void dirty(struct mapping *mapping, const void *address)
@@ -120,34 +124,40 @@ bool track_step(ucontext_t *context)
     return true;
 }
 
+static void lift_part(struct part part, bool overwrites)
+{
+    struct mapping *mapping = part.mapping;
+    track_range(overwrites && mapping->is_shared ? SD_WIRE_OVERWRITE : SD_WIRE_READ,
+                offset_of(mapping, part.start), part.size);
+    for (size_t done = 0, step; done < part.size; done += step) {
+        const uint8_t *start = part.start + done;
+        uint8_t state = *state_of(mapping, start);
+        step = sd_until_boundary((uintptr_t)start, part.size - done, PAGE);
+        if (overwrites)
+            dirty(mapping, start);
+        if (state & GUARDED)
+            meet(offset_of(mapping, start), step);
+        if (state & GUARDED || (overwrites && !(state & OPEN)))
+            protect(mapping, start, true);
+    }
+}
+
 /* With other threads about, a page cannot be lifted for one alone, so its access simply faults. */
 void track_begin(const void *address, size_t size, bool overwrites)
 {
-    struct mapping *mapping = mapping_of(address);
-    if (!mapping || !__libc_single_threaded)
+    if (!__libc_single_threaded)
         return;
-    size = clip(mapping, address, size);
-    track_range(overwrites && mapping->is_shared ? SD_WIRE_OVERWRITE : SD_WIRE_READ,
-                offset_of(mapping, address), size);
-    for (size_t done = 0, step; done < size; done += step) {
-        const uint8_t *part = (const uint8_t *)address + done;
-        uint8_t state = *state_of(mapping, part);
-        step = sd_until_boundary((uintptr_t)part, size - done, PAGE);
-        if (overwrites)
-            dirty(mapping, part);
-        if (state & GUARDED)
-            meet(offset_of(mapping, part), step);
-        if (!(state & GONE) && (state & GUARDED || (overwrites && !(state & OPEN))))
-            protect(mapping, part, true);
-    }
+    for (struct part part = first_part(address, size); part.mapping; part = next_part(part))
+        lift_part(part, overwrites);
 }
 
 void track_end(const void *address, size_t size)
 {
-    struct mapping *mapping = mapping_of(address);
-    const uint8_t *end = mapping ? (const uint8_t *)address + clip(mapping, address, size) : NULL;
-    for (const uint8_t *page = page_of(address); mapping && page < end; page += PAGE) {
-        if (*state_of(mapping, page) & GUARDED)
-            protect(mapping, page, false);
+    for (struct part part = first_part(address, size); part.mapping; part = next_part(part)) {
+        for (const uint8_t *page = page_of(part.start); page < part.start + part.size;
+             page += PAGE) {
+            if (*state_of(part.mapping, page) & GUARDED)
+                protect(part.mapping, page, false);
+        }
     }
 }
