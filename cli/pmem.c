@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define WHILE_RECORDING "while the program was running, so it was stopped"
+#define WHILE_VERIFYING "while the pool was being judged as the program left it"
+
 static enum sd_status check_flags(const struct arguments *arguments, struct sd_error *err)
 {
     const struct {
@@ -87,7 +90,9 @@ static enum sd_status describe_program(struct invocation *run, struct sd_pmem_pr
                                         .observe = arguments->observe,
                                         .ignored = arguments->ignore,
                                         .any_order = arguments->any_order,
-                                        .is_fed = arguments->input};
+                                        .is_fed = arguments->input,
+                                        .is_not_pmem = sd_environment_denies_pmem(),
+                                        .has_page_granularity = sd_environment_asks_for_pages()};
     free(folder);
     return arguments->input ? read_input(run, program, err) : SD_OK;
 }
@@ -113,6 +118,7 @@ static enum sd_status keep_start(struct invocation *run, struct sd_pmem_program 
     if (!S_ISREG(status.st_mode))
         return sd_fail(err, SD_EINPUT, "%s is not a regular file, so it cannot be copied",
                        program->pool);
+    SD_TRY(sd_pool_require_whole(program->pool, err));
     program->start = sd_arena_format(&run->arena, "%s/start", run->pmem->stage.folder);
     return sd_pool_copy(program->pool, program->start, err);
 }
@@ -171,17 +177,34 @@ static enum sd_status fuzz(struct invocation *run, struct sd_error *err)
     return status;
 }
 
+/* A halt that comes before the search ends in a report too, if the command makes one. */
+static enum sd_status report_halt(struct invocation *run, enum sd_status status, const char *when,
+                                  struct sd_error *err)
+{
+    struct sd_halt *halt = &run->pmem->stage.halt;
+    if (status != SD_ELIMIT || !sd_has_halted(halt))
+        return status;
+    if (!run->pmem->stage.program->check && !run->pmem->stage.program->observe)
+        return sd_fail(err, SD_ELIMIT, "%s %s", sd_halt_reason(halt), when);
+    sd_pmem_report_halt(run->pmem, when, &run->arena, &run->report);
+    return SD_OK;
+}
+
 static enum sd_status work(struct invocation *run, struct sd_error *err)
 {
     struct sd_check check = begin_run(run);
-    SD_TRY(record(run, !run->arguments.fuzzes, err));
+    sd_pmem_begin(run->pmem, &check);
+    enum sd_status status = record(run, !run->arguments.fuzzes, err);
+    if (status != SD_OK)
+        return report_halt(run, status, WHILE_RECORDING, err);
     SD_TRY(require_success(run, err));
     if (run->arguments.export)
         SD_TRY(write_log(run, err));
     if (run->arguments.fuzzes)
-        return fuzz(run, err);
-    return run->folder.path ? sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err)
-                            : SD_OK;
+        status = fuzz(run, err);
+    else if (run->folder.path)
+        status = sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err);
+    return report_halt(run, status, WHILE_VERIFYING, err);
 }
 
 enum sd_status save_starts(struct invocation *run, struct sd_error *err)
@@ -233,11 +256,17 @@ enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stor
             "the trace is of a real program, so --gdb, --target, --bug and --option do not apply; --image writes the pool to debug");
     struct sd_check check = begin_run(run);
     check.replayed = stored;
+    if (setup.pmem->start)
+        SD_TRY(sd_pool_require_whole(setup.pmem->start, err));
     SD_TRY(open_run(run, &setup, setup.pmem, err));
-    SD_TRY(record(run, false, err));
+    sd_pmem_begin(run->pmem, &check);
+    enum sd_status status = record(run, false, err);
+    if (status != SD_OK)
+        return report_halt(run, status, WHILE_RECORDING, err);
     if (stored->sections.count > 0)
         SD_TRY(require_success(run, err));
-    SD_TRY(sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err));
+    status = sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err);
+    SD_TRY(report_halt(run, status, WHILE_VERIFYING, err));
     if (!arguments->image || run->report.findings.count == 0 || !run->pmem->take.canvas.bytes)
         return SD_OK;
     SD_TRY(sd_canvas_save(&run->pmem->take.canvas, err));

@@ -1,10 +1,16 @@
 /* explore/pmem/chapter.c: crashes one chapter everywhere, and notes what fails.
  *
- * The upper half of a failure's key stands for the place of its first crash point. */
+ * The upper half of a failure's key stands for the place of its first crash point, and the lower
+ * for its symptom and its culprits' lines. A *bare* key lacks the culprits. */
 #include "explore/pmem/run.h"
 
 #include <string.h>
 #include <xxhash.h>
+
+enum {
+    HANG_LIMIT = 8,
+    IMPATIENCE = 8 /* After a hang, the chapter's other recoveries get this part of the time. */
+};
 
 static uint32_t place_of(const struct sd_pmem_run *run, size_t event)
 {
@@ -21,9 +27,10 @@ static void close_point(struct sd_pmem_run *run)
     run->point_images = 0;
 }
 
-static bool is_over(const struct sd_pmem_run *run)
+static bool is_over(struct sd_pmem_run *run)
 {
-    return *run->trouble.message || (run->stop && *run->stop) || (run->hunt && run->hunt->found);
+    return *run->trouble.message || sd_has_halted(&run->stage.halt) || run->is_left ||
+           (run->hunt && run->hunt->found);
 }
 
 static bool is_wanted(void *context, const struct sd_pending *pending, size_t event,
@@ -33,8 +40,12 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
     struct sd_pmem_run *run = context;
     close_point(run);
     run->point.point = event;
-    return is_forcing && !is_over(run) &&
-           (!run->hunt || run->hunt->any || place_of(run, event) == run->hunt->key >> 32);
+    if (!is_forcing || is_over(run) ||
+        (run->hunt && !run->hunt->any && place_of(run, event) != run->hunt->key >> 32))
+        return false;
+    run->causes.point++;
+    sd_pmem_enter_point(run, place_of(run, event));
+    return true;
 }
 
 /* Each line that can change doubles them, and so does each word that no cached store orders. */
@@ -74,12 +85,19 @@ static struct sd_cut settle(struct sd_crash *crash, struct sd_arena *arena)
     return cut;
 }
 
+/* NULL if nothing is lost. */
+static const char *list_lost(const struct sd_cut *cut, struct sd_arena *arena)
+{
+    bool *lost = SD_NEW(arena, bool, cut->count);
+    for (size_t i = 0; i < cut->count; i++)
+        lost[i] = !cut->persisted[i];
+    return sd_ranges_write(lost, cut->count, arena);
+}
+
 static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
 {
     struct sd_cut cut = settle(crash, &run->arena);
-    for (size_t i = 0; i < cut.count; i++)
-        cut.persisted[i] = !cut.persisted[i];
-    const char *lost = sd_ranges_write(cut.persisted, cut.count, &run->arena);
+    const char *lost = list_lost(&cut, &run->arena);
     run->guide->offer(
         run->guide->context,
         sd_arena_format(&run->arena, SD_CRASH_LINE_LEAD "%zu%s%s",
@@ -87,26 +105,61 @@ static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
                         lost ? " " : "", lost ? lost : ""));
 }
 
+static uint64_t key_of(const struct sd_pmem_run *run, size_t point, struct sd_problem problem,
+                       uint32_t signature)
+{
+    return (uint64_t)place_of(run, point) << 32 | (problem.shape ^ signature) << 8 | problem.kind;
+}
+
+static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
+                        struct sd_problem problem, uint64_t key)
+{
+    struct sd_hunt *hunt = run->hunt;
+    bool is_further = false;
+    SD_EACH(known, run->failures) {
+        if (known->key == key)
+            return;
+        is_further = is_further || sd_problems_alike(&known->problem, &problem);
+    }
+    problem.text = sd_arena_string(&run->arena, problem.text);
+    SD_PUSH(run->failures, (struct sd_failure){.key = key,
+                                               .problem = problem,
+                                               .call_count = run->earlier + run->chapter});
+    SD_PUSH(run->witnesses,
+            (struct sd_pmem_witness){key, run->chapter, cut->point, cut->at_end, is_further,
+                                     problem.shape, list_lost(cut, &run->arena)});
+    if (!hunt || !(hunt->any || hunt->key == key))
+        return;
+    hunt->found = true;
+    hunt->failure = SD_LAST(run->failures);
+    hunt->cuts[0] = *cut;
+    hunt->cuts[0].pieces =
+        sd_arena_copy(&hunt->arena, cut->pieces, cut->count * sizeof *cut->pieces);
+    hunt->cuts[0].persisted = sd_arena_copy(&hunt->arena, cut->persisted, cut->count);
+}
+
+/* The search goes on past a failure, since another cause may lie behind it. */
 static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
                              struct sd_crash *crash)
 {
-    struct sd_failure failure = {.key = (uint64_t)place_of(run, crash->point) << 32 |
-                                        problem.shape << 8 | problem.kind,
-                                 .problem = problem,
-                                 .call_count = run->earlier + run->chapter};
-    struct sd_hunt *hunt = run->hunt;
-    bool is_new = true;
-    SD_EACH(known, run->failures)
-        is_new = is_new && !sd_problems_alike(&known->problem, &problem);
-    if (is_new)
-        SD_PUSH(run->failures, failure);
-    if (hunt && (hunt->any || hunt->key == failure.key)) {
-        hunt->found = true;
-        hunt->failure = failure;
-        hunt->cuts[0] = settle(crash, &hunt->arena);
-    }
-    /* Each further hang would cost seconds. */
-    return problem.kind == SD_HANG || is_over(run) ? SD_ABANDONED : SD_FAILED;
+    struct sd_pmem_causes *causes = &run->causes;
+    struct sd_cut cut = settle(crash, &causes->scratch);
+    unsigned hangs = causes->hangs;
+    uint32_t signature = 0;
+    bool is_bare =
+        run->hunt ? run->hunt->key == key_of(run, cut.point, problem, 0) : run->wants_first;
+    if (is_bare || sd_pmem_attribute(run, &cut, &problem, &signature))
+        add_failure(run, &cut, problem, key_of(run, cut.point, problem, signature));
+    run->took_new_path = false;
+    if (hangs == 0 && causes->hangs > 0)
+        run->stage.patience /= IMPATIENCE;
+    run->is_left = is_bare || causes->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run);
+    if (run->is_left && !run->hunt)
+        sd_remarks_add(&run->remarks,
+                       (struct sd_remark){.kind = SD_FELL_SHORT, .shortfall = SD_MANY_FAILURES});
+    if (is_over(run))
+        return SD_ABANDONED;
+    return causes->hangs > hangs ? SD_FAILED : SD_PASSED;
 }
 
 static enum sd_reaction judge(void *context, const void *outcome, struct sd_crash *crash)
@@ -116,18 +169,19 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     run->took_new_path = false;
     if (!outcome && !*run->trouble.message)
         sd_error_set(&run->trouble, "a recovery read different bytes when it ran again");
-    if (!outcome || is_over(run)) {
+    if (!outcome) {
         run->point_images = 0;
         return SD_ABANDONED;
     }
     run->point_images = run->point_images ? run->point_images : count_images(&crash->space);
-    struct sd_problem problem =
-        sd_judge_observation(run->stage.program, outcome, run->allowed, crash->at_end, &run->arena);
+    sd_arena_release(&run->causes.scratch, 0);
+    struct sd_problem problem = sd_judge_observation(run->stage.program, outcome, run->allowed,
+                                                     crash->at_end, &run->causes.scratch);
     if (problem.kind)
         return fail(run, problem, crash);
     if (took_new_path)
         offer(run, crash);
-    return SD_PASSED;
+    return is_over(run) ? SD_ABANDONED : SD_PASSED;
 }
 
 static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
@@ -149,7 +203,30 @@ static enum sd_status find_allowed(struct sd_pmem_run *run, size_t chapter)
         SD_TRY(sd_observe_crash_free(&run->stage, run->start, run->commands, chapter + side - 1,
                                      &run->arena, &run->allowed[side], &run->trouble));
     run->allowed_for = chapter;
+    if (run->allowed[1].hash != run->final.hash)
+        run->evidence->output_varies = true;
     return SD_OK;
+}
+
+bool sd_pmem_select(struct sd_pmem_run *run, size_t chapter)
+{
+    run->chapter = chapter;
+    return find_allowed(run, chapter) == SD_OK;
+}
+
+/* What is known of recoveries holds for one stretch, whose lines it counts. */
+static void crash_stretch(struct sd_pmem_run *run, size_t first, size_t end)
+{
+    run->known.count = 0;
+    run->causes.first = first;
+    sd_arena_release(&run->scratch, 0);
+    sd_crash_everywhere(&run->crasher,
+                        (struct sd_stretch){.events = run->take.recording.events.items,
+                                            .first = first,
+                                            .end = end,
+                                            .pending = &run->pending},
+                        &run->totals, &run->totals);
+    run->passed = end;
 }
 
 void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
@@ -161,29 +238,28 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
                                                 .fell_short = fell_short,
                                                 .is_external = true};
     const struct sd_recording *recording = &run->take.recording;
-    struct sd_stretch stretch = {recording->events.items, recording->chapters.items[chapter].first,
-                                 sd_chapter_end(recording, chapter), &run->pending};
+    size_t first = recording->chapters.items[chapter].first;
+    size_t end = sd_chapter_end(recording, chapter);
+    double patience = run->stage.patience;
     if (!run->crasher.points)
         sd_crasher_init(&run->crasher, &run->setup, &recovery, run);
     run->crasher.sieve = (struct sd_sieve){run, is_wanted, true};
-    run->chapter = chapter;
-    run->failures.count = run->known.count = 0;
-    sd_arena_release(&run->scratch, 0);
-    if (find_allowed(run, chapter) != SD_OK)
+    run->failures.count = run->witnesses.count = 0;
+    run->is_left = false;
+    run->following.runs = 0;
+    sd_map_clear(&run->following.fruitless);
+    sd_pmem_causes_free(&run->causes);
+    if (!sd_pmem_select(run, chapter))
         return;
-    sd_pmem_pass_to(run, stretch.first);
+    sd_pmem_pass_to(run, first);
     /* The last command must be durable without the help of the program's shutdown. */
-    if (!run->stage.program->check && recording->shutdown > stretch.first &&
-        recording->shutdown < stretch.end) {
-        sd_crash_everywhere(&run->crasher,
-                            (struct sd_stretch){stretch.events, stretch.first, recording->shutdown,
-                                                stretch.pending},
-                            &run->totals, &run->totals);
-        stretch.first = recording->shutdown;
+    if (!run->stage.program->check && recording->shutdown > first && recording->shutdown < end) {
+        crash_stretch(run, first, recording->shutdown);
+        first = recording->shutdown;
     }
-    sd_crash_everywhere(&run->crasher, stretch, &run->totals, &run->totals);
-    run->passed = stretch.end;
+    crash_stretch(run, first, end);
     close_point(run);
+    run->stage.patience = patience;
 }
 
 struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct job {
     struct sd_pmem_run *run;
@@ -13,9 +14,9 @@ struct job {
     struct sd_report *report;
     struct sd_pool pool;
     struct sd_tally tally;
+    SD_VEC(struct sd_pmem_witness) witnesses; /* For each key, that of the earliest chapter. */
     struct sd_progress progress;
     size_t first_chapter;
-    double start;
     bool is_worker;
 };
 
@@ -50,6 +51,7 @@ enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_pro
     return SD_OK;
 }
 
+/* A reply holds a count, that many witnesses with their lists, and what sd_tally_add reads. */
 static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
                  struct sd_text *reply)
 {
@@ -58,11 +60,19 @@ static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop
     size_t known = run->remarks.count;
     *run->trouble.message = '\0';
     job->is_worker = job->is_worker || sd_pmem_fork(run, &run->trouble) == SD_OK;
-    run->stop = stop;
-    run->failures.count = 0;
+    run->stage.halt = (struct sd_halt){.flag = stop};
+    run->failures.count = run->witnesses.count = 0;
     sd_totals_clear(&run->totals);
     if (job->is_worker)
         sd_pmem_crash(run, job->first_chapter + unit);
+    if (*stop)
+        *run->trouble.message = '\0'; /* The parent knows why. */
+    sd_text_bytes(reply, (const char *)&run->witnesses.count, sizeof run->witnesses.count);
+    SD_EACH(witness, run->witnesses) {
+        const char *lost = witness->lost ? witness->lost : "";
+        sd_text_bytes(reply, (const char *)witness, sizeof *witness);
+        sd_text_bytes(reply, lost, strlen(lost) + 1);
+    }
     struct sd_unit_summary summary = {.workloads = !*stop && !*run->trouble.message,
                                       .failing = run->failures.count > 0,
                                       .counts = run->totals.counts,
@@ -84,11 +94,41 @@ static void retire(void *context)
     sd_launcher_close(&((struct job *)context)->run->stage.checker);
 }
 
+static struct sd_pmem_witness *witness_of(const struct job *job, uint64_t key)
+{
+    SD_EACH(witness, job->witnesses) {
+        if (witness->key == key)
+            return witness;
+    }
+    return NULL;
+}
+
+/* Returns the rest of the reply. */
+static struct sd_text take_witnesses(struct job *job, const struct sd_text *reply)
+{
+    size_t count;
+    char *cursor = reply->items + sizeof count;
+    memcpy(&count, reply->items, sizeof count);
+    for (; count > 0; count--, cursor += strlen(cursor) + 1) {
+        struct sd_pmem_witness witness;
+        memcpy(&witness, cursor, sizeof witness);
+        cursor += sizeof witness;
+        witness.lost = *cursor ? sd_arena_string(job->arena, cursor) : NULL;
+        struct sd_pmem_witness *known = witness_of(job, witness.key);
+        if (!known)
+            SD_PUSH(job->witnesses, witness);
+        else if (witness.chapter < known->chapter)
+            *known = witness;
+    }
+    return (struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0};
+}
+
 static void receive(void *context, uint64_t unit, const struct sd_text *reply)
 {
     struct job *job = context;
-    struct sd_unit_summary summary = sd_unit_summary(reply);
-    sd_tally_add(&job->tally, reply);
+    struct sd_text rest = take_witnesses(job, reply);
+    struct sd_unit_summary summary = sd_unit_summary(&rest);
+    sd_tally_add(&job->tally, &rest);
     job->progress.workloads += summary.workloads;
     job->progress.failing += summary.failing;
     job->progress.recoveries += summary.counts.recoveries;
@@ -107,8 +147,8 @@ static void died(void *context, uint64_t unit, const char *cause, bool retried)
 static void tick(void *context)
 {
     struct job *job = context;
-    job->progress.seconds = sd_now() - job->start;
-    if (sd_check_must_stop(job->check, job->progress.seconds))
+    job->progress.seconds = sd_now() - job->run->began;
+    if (sd_has_halted(&job->run->stage.halt))
         job->pool.limit = 0;
     if (job->check->progress)
         job->check->progress(&job->progress);
@@ -150,7 +190,27 @@ static size_t count_stores(const struct sd_recording *recording)
     return count;
 }
 
-bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
+static const char *describe_medium(const struct sd_pmem_program *program)
+{
+    static const char *const texts[2][2] = {
+        {"libpmem and libpmem2 take the pool for persistent memory: pmem_is_pmem says yes, unless " SD_IS_PMEM_VARIABLE
+         "=0",
+         "libpmem takes the pool for persistent memory, and libpmem2 syncs whole pages"},
+        {"pmem_is_pmem says no, and libpmem2 flushes cache lines",
+         "pmem_is_pmem says no, and libpmem2 syncs whole pages"}};
+    return texts[program->is_not_pmem][program->has_page_granularity];
+}
+
+void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report)
+{
+    sd_pmem_allow_overtime(run, 0);
+    const char *vacuity = sd_pmem_vacuity(run);
+    if (vacuity)
+        SD_PUSH(report->gaps, vacuity);
+    report->unfinished = report->unfinished || vacuity;
+}
+
+void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
                       struct sd_arena *arena, struct sd_report *report)
 {
     const struct sd_pmem_program *program = run->stage.program;
@@ -163,6 +223,8 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
         program->store_log
             ? "the log's stores are cached and in order, and its flushes are clwb"
             : "threads interleave as they did in the run; libpmem's copies tear by aligned words");
+    if (!program->store_log)
+        SD_PUSH(report->assumptions, describe_medium(program));
     SD_PUSH(report->assumptions, "the pool's file and size are durable from the start");
     SD_PUSH(report->assumptions, "recovery depends only on the bytes of the image that it reads");
     SD_PUSH(report->assumptions, program->check
@@ -179,24 +241,20 @@ bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
         SD_PUSH(
             report->limits,
             "code that `sundew cc --program` did not build, PMDK's included, is seen only as whole lines that have changed by the next flush or fence");
-    if (!run->guide && count_stores(recording) == 0)
-        SD_PUSH(report->gaps, "no store changed the pool, so there was nothing to lose");
-    if (run->is_mute)
-        SD_PUSH(report->gaps, "the program prints nothing for --observe at the end");
     SD_EACH(remark, *remarks) {
         if (remark->kind == SD_FELL_SHORT)
-            SD_PUSH(report->limits,
-                    remark->shortfall == SD_MANY_FAILURES
-                        ? "a crash point is left once it has failed"
-                        : sd_arena_format(
-                              arena,
-                              "where recovery inspects many torn bytes, a crash point got %" PRIu64
-                              " recover%s",
-                              run->setup.budget, run->setup.budget == 1 ? "y" : "ies"));
+            SD_PUSH(
+                report->limits,
+                remark->shortfall == SD_MANY_FAILURES
+                    ? "after a hang, very many failures or with --first, some crash states were left out"
+                    : sd_arena_format(
+                          arena,
+                          "where recovery inspects many torn bytes, a crash point got %" PRIu64
+                          " recover%s",
+                          run->setup.budget, run->setup.budget == 1 ? "y" : "ies"));
     }
     sd_words_sort(&report->limits);
     warn(&run->stage.spots, remarks, arena, report);
-    return has_inferred;
 }
 
 const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena)
@@ -220,6 +278,8 @@ static int compare_symptoms(const void *first, const void *second)
     const struct sd_symptom *b = second;
     if (a->call_count != b->call_count)
         return a->call_count < b->call_count ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
     return a->key < b->key ? -1 : a->key > b->key;
 }
 
@@ -234,6 +294,25 @@ static uint64_t count_showing(const struct sd_tally *tally, uint64_t key)
     return count;
 }
 
+/* By its key, which lasts for one build; else by its lines; else by its kind. */
+static const struct sd_symptom *choose_replayed(struct job *job, const struct sd_symptom *symptoms,
+                                                size_t count)
+{
+    const struct sd_finding *stored = job->check->replayed;
+    const struct sd_symptom *best = symptoms;
+    for (const struct sd_symptom *symptom = symptoms; symptom < symptoms + count; symptom++) {
+        if (symptom->key == stored->key)
+            return symptom;
+        best = best->kind == stored->kind ? best : symptom;
+    }
+    for (const struct sd_symptom *symptom = symptoms; count > 1 && symptom < symptoms + count;
+         symptom++) {
+        if (sd_pmem_is_stored(job->run, symptom, witness_of(job, symptom->key), stored))
+            return symptom;
+    }
+    return best;
+}
+
 static void gather(struct job *job)
 {
     struct sd_pmem_run *run = job->run;
@@ -243,21 +322,45 @@ static void gather(struct job *job)
     size_t count = job->tally.symptoms.count;
     size_t explained = sd_findings_ration(count, SD_PMEM_SYMPTOM_LIMIT,
                                           job->check->first || replayed, job->arena, report);
+    SD_EACH(witness, job->witnesses) {
+        for (size_t i = 0; i < count; i++)
+            symptoms[i].rank = symptoms[i].key == witness->key ? witness->point : symptoms[i].rank;
+    }
     qsort(symptoms, count, sizeof *symptoms, compare_symptoms);
-    for (size_t i = 0; replayed && i < count; i++)
-        symptoms[0] = symptoms[i].kind == replayed->kind ? symptoms[i] : symptoms[0];
-    for (size_t i = 0; i < explained; i++) {
-        if (sd_pmem_add_finding(run, &symptoms[i], run->stage.program->commands,
-                                count_showing(&job->tally, symptoms[i].key), job->arena, report))
-            continue;
-        SD_PUSH(report->gaps,
-                sd_printable(job->arena, sd_arena_format(job->arena, "this did not recur: %s",
-                                                         symptoms[i].text)));
-        report->unfinished = true;
+    if (replayed && count > 0)
+        symptoms[0] = *choose_replayed(job, symptoms, count);
+    for (const struct sd_symptom *symptom = symptoms; symptom < symptoms + explained; symptom++) {
+        sd_pmem_prepare_finding(run, report);
+        sd_pmem_add_finding(run, symptom, witness_of(job, symptom->key),
+                            run->stage.program->commands, count_showing(&job->tally, symptom->key),
+                            job->arena, report);
     }
     if (!replayed)
         sd_pmem_shrink_findings(run, job->arena, report);
     sd_findings_sort(report);
+}
+
+static const char *why_undone(struct job *job, const char *blind_spot)
+{
+    struct sd_halt *halt = &job->run->stage.halt;
+    if (blind_spot)
+        return blind_spot;
+    if (job->tally.limit)
+        return sd_printable(job->arena, job->tally.limit);
+    return sd_has_halted(halt) ? sd_halt_reason(halt) : "the run was stopped";
+}
+
+static void note_unread(const struct sd_pmem_run *run, struct sd_arena *arena,
+                        struct sd_report *report)
+{
+    size_t read = run->take.recording.chapters.count - 1;
+    if (read >= run->commands.count)
+        return;
+    SD_PUSH(report->gaps, sd_arena_format(arena, "the program read only %zu of the %zu commands",
+                                          read, run->commands.count));
+    for (size_t i = read; i < run->commands.count; i++)
+        report->unfinished =
+            report->unfinished || run->commands.items[i][strspn(run->commands.items[i], " \t")];
 }
 
 static void conclude(struct job *job, const char *blind_spot)
@@ -272,20 +375,15 @@ static void conclude(struct job *job, const char *blind_spot)
     report->workloads = tally->workloads;
     sd_report_memory(report, job->pool.peak_kilobytes, job->arena);
     uint64_t undone = report->workloads_planned - tally->workloads;
-    const char *why = blind_spot     ? blind_spot
-                      : tally->limit ? sd_printable(job->arena, tally->limit)
-                                     : "the run was stopped";
     report->unfinished = undone > 0 || tally->totals.counts.unaccounted_points > 0;
     if (report->unfinished)
         SD_PUSH(report->gaps,
-                sd_arena_format(job->arena,
-                                "%" PRIu64 " of %" PRIu64 " steps were not checked in full: %s",
-                                SD_MAX(undone, 1U), report->workloads_planned, why));
-    if (job->run->take.recording.chapters.count <= job->run->commands.count)
-        SD_PUSH(report->gaps,
-                sd_arena_format(job->arena, "the program read only %zu of the %zu commands",
-                                job->run->take.recording.chapters.count - 1,
-                                job->run->commands.count));
+                sd_arena_format(
+                    job->arena, "%" PRIu64 " of %" PRIu64 " steps were not checked in full: %s",
+                    SD_MAX(undone, 1U), report->workloads_planned, why_undone(job, blind_spot)));
+    if (!report->unfinished && tally->symptoms.count == 0 && !job->check->replayed)
+        sd_pmem_doubt_pass(job->run, report);
+    note_unread(job->run, job->arena, report);
     gather(job);
 }
 
@@ -299,6 +397,46 @@ static enum sd_status replay_exit(struct sd_pmem_run *run, struct sd_arena *aren
     return SD_OK;
 }
 
+void sd_pmem_report_halt(struct sd_pmem_run *run, const char *when, struct sd_arena *arena,
+                         struct sd_report *report)
+{
+    sd_report_free(report);
+    *report =
+        (struct sd_report){.setup = &run->setup,
+                           .bounds = "the recorded run",
+                           .workloads_planned = SD_MAX(run->take.recording.chapters.count,
+                                                       run->stage.program->commands.count + 1),
+                           .crash_states = "0",
+                           .crash_states_covered = "0",
+                           .cpu_seconds = sd_cpu_seconds(),
+                           .unfinished = true};
+    SD_PUSH(report->gaps, sd_arena_format(arena, "no crash was tried: %s %s",
+                                          sd_halt_reason(&run->stage.halt), when));
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return XXH3_64bits_withSeed(text ? text : "", text ? strlen(text) + 1 : 0, hash);
+}
+
+/* Equal for runs that would meet the same findings, if they start from the same pool. */
+static uint64_t scope_of(const struct sd_setup *setup)
+{
+    const struct sd_pmem_program *program = setup->pmem;
+    const char *const texts[] = {
+        setup->model,     setup->target,      program->check,          program->observe,
+        program->ignored, program->any_order, describe_medium(program)};
+    uint64_t hash =
+        XXH3_64bits_withSeed(&setup->budget, sizeof setup->budget, program->words.count);
+    for (size_t i = 0; i < SD_COUNT(texts); i++)
+        hash = hash_text(hash, texts[i]);
+    SD_EACH(word, program->words)
+        hash = hash_text(hash, *word);
+    SD_EACH(command, program->commands)
+        hash = hash_text(hash, *command);
+    return hash;
+}
+
 enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *check,
                              struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
@@ -310,17 +448,19 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
                            .bounds = program->store_log ? "the store log"
                                      : program->is_fed  ? "start-up, and each command of the input"
                                                         : "the recorded run"};
+    report->scope = scope_of(&run->setup);
     if (!sd_has_succeeded(run->take.ending))
         return replay_exit(run, arena, report);
     const char *blind_spot = sd_pmem_blind_spot(run, arena);
     if (!blind_spot)
         SD_TRY(sd_pmem_verify(run, err));
+    if (!blind_spot && !check->replayed)
+        SD_TRY(sd_pmem_test_sight(run, err));
     struct job job = {.run = run,
                       .check = check,
                       .arena = arena,
                       .report = report,
-                      .first_chapter = check->replayed && program->is_fed ? count - 1 : 0,
-                      .start = sd_now()};
+                      .first_chapter = check->replayed && program->is_fed ? count - 1 : 0};
     job.progress.planned = report->workloads_planned = count - job.first_chapter;
     job.pool = (struct sd_pool){.context = &job,
                                 .jobs = check->jobs,
@@ -335,6 +475,7 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
     if (status == SD_OK)
         conclude(&job, blind_spot);
     sd_tally_free(&job.tally);
+    free(job.witnesses.items);
     report->cpu_seconds = sd_cpu_seconds() - cpu_before;
     return status;
 }

@@ -9,7 +9,7 @@
 enum {
     SD_PMEM_BUDGET = 100,
     SD_PMEM_FUZZING_BUDGET = 6,
-    SD_PMEM_SYMPTOM_LIMIT = 24
+    SD_PMEM_SYMPTOM_LIMIT = 64
 };
 
 /* Fills in what a setup says of a program and of the model that it names. */
@@ -27,8 +27,15 @@ enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
                             struct sd_words dictionary, struct sd_arena *arena,
                             struct sd_report *report, struct sd_error *err);
 
-/* Adds the assumptions, limits and warnings. True if some stores were only inferred. */
-bool sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
+/* The report of a run that was halted before any crash was tried. */
+void sd_pmem_report_halt(struct sd_pmem_run *run, const char *when, struct sd_arena *arena,
+                         struct sd_report *report);
+
+/* Makes a report that would pass incomplete, if no crash could have failed. */
+void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report);
+
+/* Adds the assumptions, limits and warnings. */
+void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
                       struct sd_arena *arena, struct sd_report *report);
 
 /* Why the run's process cannot be checked, or NULL. */

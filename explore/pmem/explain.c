@@ -3,11 +3,12 @@
 
 #include "explore/blame.h"
 #include "explore/moments.h"
+#include "explore/suspects.h"
+#include "sim/pmem/unseen.h"
 
 #include <string.h>
 
 enum {
-    TRIAL_LIMIT = 300,
     LISTED_LIMIT = 400, /* A longer chapter lists only the events near a culprit or its end. */
     NEAR = 50,
     CALLER_LIMIT = 3,
@@ -20,6 +21,8 @@ struct teller {
     const struct sd_cut *cut;
     struct sd_problem problem;
     struct sd_culprits culprits;
+    SD_VEC(size_t) unlogged; /* The stores outside their transaction's log that matter. */
+    bool is_from_start;
     struct sd_destiny *destinies;
     struct sd_arena *arena;
     struct sd_arena scratch;
@@ -118,21 +121,85 @@ static struct sd_section describe_chapter(const struct teller *teller, size_t ch
     return section;
 }
 
-/* Such a store is neither undone nor flushed, so any in the chapter may be the cause. A culprit is
- * the likeliest. */
-static const char *name_unlogged(const struct teller *teller, struct sd_finding *finding)
+/* Whether the failure goes if these stores are taken back, but for those of the spared frame. */
+static bool is_cured_by_undoing(struct teller *teller, uint32_t spared)
 {
-    const struct sd_recording *recording = &teller->run->take.recording;
-    size_t first = recording->chapters.items[teller->run->chapter].first;
-    struct sd_text text = {0};
-    for (int pass = 0; pass < 2 && finding->sources.count == 0; pass++) {
-        for (size_t i = pass ? first : 0; i < teller->cut->point; i++) {
-            if (recording->marks.items[i] & SD_UNLOGGED &&
-                (pass || sd_culprit_within(&teller->culprits, i, i + 1)))
-                sd_add_source(finding, locate(teller, teller->events[i].site.frames[0]),
-                              teller->arena);
+    struct sd_pmem_run *run = teller->run;
+    const struct sd_cut *cut = teller->cut;
+    SD_VEC(struct sd_piece) pieces = {0};
+    sd_pmem_show(run, cut);
+    SD_EACH(index, teller->unlogged) {
+        const struct sd_event *event = &teller->events[*index];
+        for (size_t i = 0; i < event->size && event->site.frames[0] != spared; i++) {
+            sd_atom shown = run->take.canvas.bytes[event->offset + i];
+            SD_PUSH(pieces, (struct sd_piece){
+                                .offset = event->offset + i,
+                                .before = event->before + i,
+                                .after = sd_arena_copy(&teller->scratch, &shown, sizeof shown),
+                                .size = 1});
         }
     }
+    /* They pass for the oldest losses, so that they are undone last. */
+    struct sd_cut trial = *cut;
+    trial.persisted = SD_NEW(&teller->scratch, bool, pieces.count + cut->count);
+    for (size_t i = 0; i < cut->count; i++) {
+        trial.persisted[pieces.count] = cut->persisted[i];
+        SD_PUSH(pieces, cut->pieces[i]);
+    }
+    trial.pieces = pieces.items;
+    trial.count = pieces.count;
+    bool is_cured = !sd_pmem_try(run, &trial, &teller->scratch).kind;
+    free(pieces.items);
+    return is_cured;
+}
+
+static void drop_bystanders(struct teller *teller)
+{
+    struct sd_map tried = {0};
+    for (size_t i = 0; i < teller->unlogged.count;) {
+        uint32_t frame = teller->events[teller->unlogged.items[i]].site.frames[0];
+        if (sd_map_put(&tried, frame, 1) || !is_cured_by_undoing(teller, frame)) {
+            i++;
+            continue;
+        }
+        size_t kept = 0;
+        SD_EACH(index, teller->unlogged) {
+            if (teller->events[*index].site.frames[0] != frame)
+                teller->unlogged.items[kept++] = *index;
+        }
+        teller->unlogged.count = kept;
+    }
+    sd_map_free(&tried);
+}
+
+/* A transaction neither flushes such a store nor undoes it. So it matters if it is a culprit, or
+ * else if undoing it cures the failure. */
+static void find_unlogged(struct teller *teller)
+{
+    const struct sd_recording *recording = &teller->run->take.recording;
+    SD_EACH(culprit, teller->culprits) {
+        if (recording->marks.items[culprit->event] & SD_UNLOGGED)
+            SD_PUSH(teller->unlogged, culprit->event);
+    }
+    if (teller->unlogged.count > 0)
+        return;
+    for (size_t i = recording->chapters.items[teller->run->chapter].first; i < teller->cut->point;
+         i++) {
+        if (recording->marks.items[i] & SD_UNLOGGED)
+            SD_PUSH(teller->unlogged, i);
+    }
+    if (teller->unlogged.count > 0 && is_cured_by_undoing(teller, UINT32_MAX))
+        drop_bystanders(teller);
+    else
+        teller->unlogged.count = 0;
+}
+
+static const char *name_unlogged(const struct teller *teller, struct sd_finding *finding)
+{
+    struct sd_text text = {0};
+    SD_EACH(index, teller->unlogged)
+        sd_add_source(finding, locate(teller, teller->events[*index].site.frames[0]),
+                      teller->arena);
     SD_EACH(source, finding->sources)
         sd_text_add(&text, "%s%s", text.count ? ", " : "", source->name);
     const char *lines = sd_text_finish(&text, teller->arena);
@@ -157,6 +224,43 @@ static struct sd_finding begin_finding(const struct sd_pmem_run *run, struct sd_
                                .kind = problem.kind,
                                .call = "pmem",
                                .problem = sd_printable(arena, problem.text)};
+}
+
+static void add_suspect(const struct teller *teller, const struct sd_culprit *culprit,
+                        bool precedes_haste, struct sd_finding *finding)
+{
+    const struct sd_site *site = &teller->events[culprit->event].site;
+    size_t depth = sd_pmem_culprit_depth(teller->run, &teller->culprits, culprit);
+    struct sd_suspect suspect = {
+        .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
+        .lacks_flush = culprit->lost && precedes_haste &&
+                       !sd_lacks_only_fence(&teller->run->setup, teller->cut, culprit->event),
+        .items = SD_NEW(teller->arena, struct sd_location, depth)};
+    for (size_t i = 0; i < depth; i++) {
+        suspect.items[suspect.count] = locate(teller, site->frames[i]);
+        suspect.count += suspect.items[suspect.count].line != 0;
+    }
+    if (suspect.count > 0)
+        sd_suspects_merge(finding, &(struct sd_finding){.suspects = {&suspect, 1}}, teller->arena);
+}
+
+static void name_culprits(const struct teller *teller, struct sd_finding *finding)
+{
+    bool precedes_haste = true;
+    SD_EACH(culprit, teller->culprits) {
+        sd_add_source(finding, locate(teller, teller->events[culprit->event].site.frames[0]),
+                      teller->arena);
+        precedes_haste = precedes_haste && culprit->lost;
+        add_suspect(teller, culprit, precedes_haste, finding);
+    }
+}
+
+/* For want of a culprit. */
+static void name_crash_point(const struct teller *teller, struct sd_finding *finding)
+{
+    if (finding->sources.count == 0 && !teller->cut->at_end)
+        sd_add_source(finding, locate(teller, teller->events[teller->cut->point].site.frames[0]),
+                      teller->arena);
 }
 
 static void tell(struct teller *teller, struct sd_finding *finding)
@@ -184,50 +288,125 @@ static void tell(struct teller *teller, struct sd_finding *finding)
         finding->note =
             "no one store is to blame: the crash leaves a half-made pool. Create it first to check the rest";
     finding->suggestion = name_unlogged(teller, finding);
-    for (size_t i = 0; i < teller->culprits.count && !finding->suggestion; i++)
-        sd_add_source(
-            finding, locate(teller, teller->events[teller->culprits.items[i].event].site.frames[0]),
-            arena);
-    if (finding->sources.count == 0 && !teller->cut->at_end)
-        sd_add_source(finding, locate(teller, teller->events[teller->cut->point].site.frames[0]),
-                      arena);
+    if (!finding->suggestion)
+        name_culprits(teller, finding);
+    name_crash_point(teller, finding);
 }
 
-bool sd_pmem_explain(struct sd_pmem_run *run, struct sd_hunt *hunt, struct sd_words script,
-                     struct sd_arena *arena, struct sd_finding *finding)
+/* Then the run is not to blame, unless it has ended and lost its work. */
+static bool fails_from_the_start(struct teller *teller)
 {
-    const struct sd_recording *recording = &run->take.recording;
+    const struct sd_pmem_run *run = teller->run;
+    SD_EACH(culprit, teller->culprits) {
+        if (!culprit->lost || teller->cut->at_end)
+            return false;
+    }
+    return run->stage.program->check && run->start && run->earlier == 0 &&
+           fails_alike(teller, &(struct sd_cut){0});
+}
+
+static void tell_of_start(struct teller *teller, struct sd_finding *finding)
+{
+    struct sd_section *section = SD_NEW(teller->arena, struct sd_section, 1);
+    *section =
+        (struct sd_section){.title = sd_arena_string(
+                                teller->arena, teller->run->take.recording.chapters.items[0].title),
+                            .status = "",
+                            .first = 1,
+                            .crash = "before its first store"};
+    finding->sections.items = section;
+    finding->sections.count = 1;
+    finding->summary = sd_arena_format(
+        teller->arena, "already on the pool as it was before the run, %s", finding->problem);
+    finding->note =
+        "no store is to blame: the check fails before the program has changed anything. It must accept every state that a crash may leave, the first included";
+    name_crash_point(teller, finding);
+}
+
+/* The file that holds instructions which may have made a lost culprit durable, or NULL. */
+static const char *find_doubt(const struct teller *teller)
+{
+    const struct sd_cut *cut = teller->cut;
+    bool loses = false;
+    bool awaits_fence = false;
+    for (size_t i = 0; i < cut->count; i++) {
+        const struct sd_piece *piece = &cut->pieces[i];
+        if (cut->persisted[i] ||
+            (teller->culprits.count > 0 &&
+             !sd_culprit_within(&teller->culprits, piece->event, piece->event + 1)))
+            continue;
+        loses = true;
+        awaits_fence = awaits_fence || piece->owed;
+    }
+    struct sd_unseen unseen =
+        loses ? sd_find_unseen(&teller->run->stage.spots) : (struct sd_unseen){0};
+    if (unseen.flush)
+        return unseen.flush;
+    return awaits_fence ? unseen.fence : NULL;
+}
+
+static void inquire(struct teller *teller, struct sd_hunt *hunt)
+{
+    struct sd_pmem_run *run = teller->run;
     struct sd_cut *cut = &hunt->cuts[0];
-    struct teller teller = {.run = run,
-                            .events = recording->events.items,
-                            .cut = cut,
-                            .problem = hunt->failure.problem,
-                            .arena = arena};
     struct sd_pending pending = {.model = run->pending.model};
-    struct sd_inquiry inquiry = {&teller,
-                                 fails_alike,
-                                 is_cured,
-                                 teller.events,
-                                 recording->chapters.items[run->chapter].first,
-                                 teller.problem.kind == SD_HANG ? 2 : TRIAL_LIMIT,
-                                 &pending,
-                                 &hunt->arena};
-    bool recurs = fails_alike(&teller, cut);
-    if (recurs) {
-        sd_lose_less(&inquiry, cut);
-        struct sd_problem least = sd_pmem_try(run, cut, &teller.scratch);
-        teller.problem = least.kind ? least : teller.problem;
-        sd_blame(&inquiry, cut, &teller.culprits);
+    /* A check command judges all chapters alike, so a failure may be traced into earlier ones. */
+    size_t first =
+        run->stage.program->check ? 0 : run->take.recording.chapters.items[run->chapter].first;
+    struct sd_inquiry inquiry = {.context = teller,
+                                 .fails_alike = fails_alike,
+                                 .is_cured = is_cured,
+                                 .events = teller->events,
+                                 .first = first,
+                                 .trial_limit =
+                                     teller->problem.kind == SD_HANG ? 2 : SD_PMEM_TRIAL_LIMIT,
+                                 .pending = &pending,
+                                 .arena = &hunt->arena};
+    sd_lose_less(&inquiry, cut);
+    struct sd_problem least = sd_pmem_try(run, cut, &teller->scratch);
+    teller->problem = least.kind ? least : teller->problem;
+    sd_blame(&inquiry, cut, &teller->culprits);
+    sd_pending_free(&pending);
+    teller->is_from_start = fails_from_the_start(teller);
+    if (!teller->is_from_start)
+        find_unlogged(teller);
+    /* A trial that did not run has passed for a cure. */
+    if (*run->trouble.message)
+        teller->culprits.count = teller->unlogged.count = 0;
+}
+
+struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run, struct sd_hunt *hunt,
+                                       struct sd_words script, struct sd_arena *arena,
+                                       struct sd_finding *finding)
+{
+    struct sd_cut *cut = &hunt->cuts[0];
+    struct teller teller = {
+        .run = run, .events = run->take.recording.events.items, .cut = cut, .arena = arena};
+    teller.problem = sd_pmem_try(run, cut, &teller.scratch);
+    struct sd_pmem_account account = {
+        .recurs = sd_problems_alike(&teller.problem, &hunt->failure.problem)};
+    if (account.recurs) {
+        sd_pmem_allow_overtime(run, SD_PMEM_BLAME_SECONDS);
+        inquire(&teller, hunt);
+        account.is_blamed = !*run->trouble.message;
+        account.is_from_start = teller.is_from_start;
+        account.doubt = teller.is_from_start ? NULL : find_doubt(&teller);
         sd_spots_resolve(&run->stage.spots);
         *finding = begin_finding(run, script, teller.problem, arena);
         finding->key = hunt->failure.key;
-        tell(&teller, finding);
-        sd_pmem_show(run, cut);
+        (teller.is_from_start ? tell_of_start : tell)(&teller, finding);
+        if (!account.is_blamed) {
+            finding->sources.count = 0;
+            finding->note =
+                sd_printable(arena, sd_arena_format(arena, "the stores to blame were not found: %s",
+                                                    run->trouble.message));
+        }
+        sd_pmem_show(run, teller.is_from_start ? &(struct sd_cut){0} : cut);
     }
-    sd_pending_free(&pending);
     free(teller.culprits.items);
+    free(teller.unlogged.items);
     sd_arena_free(&teller.scratch);
-    return recurs;
+    return account;
 }
 
 void sd_pmem_explain_exit(struct sd_pmem_run *run, struct sd_words script, struct sd_arena *arena,

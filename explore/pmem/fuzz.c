@@ -5,6 +5,7 @@
 #include "explore/pmem/findings.h"
 #include "explore/pmem/mutate.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -64,7 +65,7 @@ static bool recovered(void *context, const struct sd_wire *wire)
     const struct sd_wire_record *records = (const void *)wire->records;
     sd_feedback_begin(feedback);
     feedback->effort += PROCESS_EFFORT / 4;
-    for (size_t i = 0; i < SD_MIN(wire->used, SD_WIRE_SIZE - sizeof *wire) / sizeof *records; i++) {
+    for (size_t i = 0; i < sd_wire_plain_records(wire); i++) {
         if (records[i].kind == SD_WIRE_PATH_STEP)
             sd_feedback_access(feedback, (uint32_t)records[i].offset, 0, 1, true);
     }
@@ -120,9 +121,16 @@ static bool crash(struct fuzzed *fuzzed, size_t chapter)
             sd_words_join(&(struct sd_words){fuzzed->script.items, run->earlier + chapter, 0}, "; ",
                           &fuzzed->arena),
             run->trouble.message);
-    /* Start-up that fails only part of the way through leaves the commands unharmed. */
-    return !*run->trouble.message &&
-           (run->failures.count == 0 || (chapter == 0 && !fuzzed->campaign.fuzz->check.first));
+    if (*run->trouble.message || *fuzzer->stop)
+        return false;
+    if (chapter == 0 && run->earlier == 0)
+        run->evidence->has_crashed_start_up = true;
+    /* Only a failure that takes no crash leaves the later commands a damaged pool. */
+    SD_EACH(witness, run->witnesses) {
+        if (run->wants_first || (witness->at_end && !witness->lost))
+            return false;
+    }
+    return true;
 }
 
 static void run_chapters(struct fuzzed *fuzzed)
@@ -137,8 +145,9 @@ static void run_chapters(struct fuzzed *fuzzed)
         bool is_due =
             chapter + 1 == count && (fuzzer->replays || fuzzer->feedback->kind == SD_NO_FEEDBACK ||
                                      sd_one_in(&fuzzer->random, ODDS_OF_A_KNOWN_PATH));
-        if ((novelty == SD_NEW_PATH || is_due || fuzzed->script.count == 0) &&
-            !crash(fuzzed, chapter))
+        bool is_start_up =
+            chapter == 0 && run->earlier == 0 && !run->evidence->has_crashed_start_up;
+        if ((novelty == SD_NEW_PATH || is_due || is_start_up) && !crash(fuzzed, chapter))
             break;
         best = SD_MAX(best, novelty);
         novel = novelty ? run->earlier + chapter : novel;
@@ -155,7 +164,7 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
     fuzzed->guide = (struct sd_pmem_guide){fuzzed, recovered, offer};
     fuzzed->script.count = fuzzed->images = 0;
     run->guide = &fuzzed->guide;
-    run->stop = fuzzer->stop;
+    run->stage.halt = (struct sd_halt){.flag = fuzzer->stop};
     fuzzer->feedback->effort += PROCESS_EFFORT;
     sd_arena_release(&fuzzed->arena, 0);
     sd_totals_clear(&run->totals);
@@ -165,6 +174,10 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
         sd_commands_parse(sd_arena_string(&fuzzed->arena, seed), "", &fuzzed->script, &cause);
     status = status == SD_OK ? sd_pmem_play(run, fuzzed->script, &cause) : status;
     struct sd_exit exit = run->take.ending;
+    if (status == SD_OK && sd_has_succeeded(exit))
+        status = sd_pmem_test_sight(run, &cause);
+    if (*fuzzer->stop)
+        return;
     if (status == SD_ESYSTEM) {
         fuzzer->trouble = cause;
     } else if (status == SD_OK && WIFSIGNALED(exit.status) && !exit.has_hung) {
@@ -191,7 +204,8 @@ static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
         if (sd_pmem_fork(fuzzed->run, &fuzzer->trouble) != SD_OK)
             return;
         fuzzed->fuzzer = fuzzer;
-        /* Only a seed's last process is crashed, so the first start-up might never be. */
+        /* Only a seed's last process is crashed, so the first start-up might never be. A program
+         * may refuse an empty input, and then the first seed of one process stands in. */
         uint64_t skipped = fuzzer->skipped;
         run_script(fuzzed, "");
         fuzzer->skipped = skipped;
@@ -209,19 +223,16 @@ static void explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure
     struct sd_campaign *campaign = &fuzzed->campaign;
     struct sd_pmem_run *run = fuzzed->run;
     struct sd_words script = {0};
-    struct sd_error cause = {"it passes now"};
+    struct sd_error cause;
     sd_commands_parse(sd_arena_string(campaign->arena, failure->seed), "", &script, &cause);
+    sd_pmem_prepare_finding(run, campaign->report);
     if (sd_pmem_play(run, script, &cause) != SD_OK ||
-        (sd_has_succeeded(run->take.ending) && sd_pmem_verify(run, &cause) != SD_OK) ||
-        !sd_pmem_add_finding(run, &failure->symptom, script, failure->count, campaign->arena,
-                             campaign->report)) {
-        SD_PUSH(
-            campaign->report->gaps,
-            sd_printable(campaign->arena,
-                         sd_arena_format(campaign->arena, "this could not be confirmed (%s): %s",
-                                         cause.message, failure->symptom.text)));
-        campaign->report->unfinished = true;
-    }
+        (sd_has_succeeded(run->take.ending) && sd_pmem_verify(run, &cause) != SD_OK))
+        sd_pmem_leave_unconfirmed(&failure->symptom, cause.message, campaign->arena,
+                                  campaign->report);
+    else
+        sd_pmem_add_finding(run, &failure->symptom, NULL, script, failure->count, campaign->arena,
+                            campaign->report);
     free(script.items);
 }
 
@@ -232,6 +243,12 @@ static void conclude(struct fuzzed *fuzzed)
     size_t count = sd_findings_ration(campaign->failures.count, SD_PMEM_SYMPTOM_LIMIT,
                                       campaign->fuzz->check.first, campaign->arena, report);
     sd_pmem_annotate(fuzzed->run, &campaign->tally.remarks, campaign->arena, report);
+    if (count == 0 && campaign->tally.totals.counts.points > 0)
+        sd_pmem_doubt_pass(fuzzed->run, report);
+    if (!fuzzed->run->evidence->has_crashed_start_up && count == 0) {
+        SD_PUSH(report->gaps, "the program's first start-up was never crashed");
+        report->unfinished = true;
+    }
     for (size_t i = 0; i < count; i++)
         explain(fuzzed, &campaign->failures.items[i]);
     if (campaign->tally.skipped > 0)
@@ -256,9 +273,14 @@ enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
     if (sd_pmem_blind_spot(run, arena))
         return sd_fail(err, SD_EINPUT, "%s", sd_pmem_blind_spot(run, arena));
     SD_TRY(sd_pmem_verify(run, err));
+    SD_TRY(sd_pmem_test_sight(run, err));
+    /* The campaign counts the time from its own start. */
+    struct sd_fuzz rest = *fuzz;
+    if (run->stage.halt.deadline > 0)
+        rest.check.seconds = SD_MAX(run->stage.halt.deadline - sd_now(), DBL_MIN);
     struct fuzzed fuzzed = {.run = run,
                             .dictionary = dictionary,
-                            .campaign = {.fuzz = fuzz,
+                            .campaign = {.fuzz = &rest,
                                          .subject = {&fuzzed, accepts, mutate, run_seed, retire},
                                          .arena = arena,
                                          .report = report}};

@@ -10,7 +10,8 @@ enum {
     KNOWN_LIMIT = 256,
 
     CONFIRMATIONS = 3,
-    FEW_STATES = 6 /* Trying them all is cheaper than following a recovery's accesses. */
+    FEW_STATES = 6,      /* Trying them all is cheaper than following a recovery's accesses. */
+    FRUITLESS_LIMIT = 10 /* Recoveries that are followed at a point, though none prunes. */
 };
 
 struct reader {
@@ -20,12 +21,75 @@ struct reader {
     SD_VEC(struct sd_reading) readings;
 };
 
-static bool is_worth_following(const struct sd_space *space)
+static bool has_more_states(const struct sd_space *space, uint64_t limit)
 {
     uint64_t states = 1;
     SD_EACH(cell, space->cells)
-        states = SD_MIN(states * cell->option_count, (uint64_t)FEW_STATES + 1);
-    return states > FEW_STATES;
+        states = SD_MIN(states * cell->option_count, limit + 1);
+    return states > limit;
+}
+
+void sd_pmem_enter_point(struct sd_pmem_run *run, uint32_t place)
+{
+    struct sd_pmem_following *following = &run->following;
+    if (following->runs > 0 && !following->has_pruned)
+        sd_map_put(&following->fruitless, following->place, 1);
+    following->place = place;
+    following->has_pruned = false;
+    following->runs = 0;
+    sd_map_clear(&following->lost_lines);
+}
+
+/* Following costs two signals an access. Until it has pruned something at the point, it is tried
+ * only on a state that loses a line for the first time, since that may lead recovery elsewhere. */
+static bool is_worth_following(const struct sd_pmem_run *run)
+{
+    const struct sd_pmem_following *following = &run->following;
+    if (!has_more_states(run->space, FEW_STATES))
+        return false;
+    if (following->has_pruned)
+        return true;
+    if (following->runs >= FRUITLESS_LIMIT ||
+        (sd_map_get(&following->fruitless, following->place) &&
+         !has_more_states(run->space, SD_MIN(run->setup.budget / 2, (uint64_t)UINT16_MAX))))
+        return false;
+    SD_EACH(piece, run->lost) {
+        if (!sd_map_get(&following->lost_lines, piece->offset / SD_LINE))
+            return true;
+    }
+    return following->runs == 0;
+}
+
+/* Whether it has left unread a pending cell in a page that it has read. Guarding pages alone would
+ * not have shown that. */
+static bool has_pruned(const struct sd_space *space, const struct sd_known_recovery *recovery)
+{
+    struct sd_map pages = {0};
+    uint64_t *read = sd_alloc(space->lines.count * sizeof *read);
+    bool any = false;
+    SD_EACH(reading, *recovery) {
+        read[reading->line] |= reading->mask;
+        sd_map_put(&pages, space->lines.items[reading->line].offset / SD_WIRE_PAGE, 1);
+    }
+    SD_EACH(cell, space->cells) {
+        size_t line = sd_map_get(&space->line_index, cell->offset / SD_LINE) - 1;
+        uint64_t watched =
+            sd_line_mask(cell->offset, cell->size) & space->lines.items[line].watched;
+        any = any || (watched && !(watched & read[line]) &&
+                      sd_map_get(&pages, cell->offset / SD_WIRE_PAGE));
+    }
+    free(read);
+    sd_map_free(&pages);
+    return any;
+}
+
+static void note_following(struct sd_pmem_run *run, const struct sd_known_recovery *recovery)
+{
+    struct sd_pmem_following *following = &run->following;
+    following->runs++;
+    following->has_pruned = following->has_pruned || has_pruned(run->space, recovery);
+    SD_EACH(piece, run->lost)
+        sd_map_put(&following->lost_lines, piece->offset / SD_LINE, 1);
 }
 
 static bool is_pending(const struct sd_space *space, size_t line, uint64_t mask)
@@ -37,7 +101,7 @@ static bool is_pending(const struct sd_space *space, size_t line, uint64_t mask)
     return false;
 }
 
-static struct sd_wire_guard *guard_of(struct sd_wire *wire, struct sd_map *index, uint64_t offset)
+struct sd_wire_guard *sd_pmem_guard(struct sd_wire *wire, struct sd_map *index, uint64_t offset)
 {
     uint64_t page = offset / SD_WIRE_PAGE;
     if (!sd_map_get(index, page) && wire->guard_count < SD_WIRE_GUARDS) {
@@ -48,15 +112,15 @@ static struct sd_wire_guard *guard_of(struct sd_wire *wire, struct sd_map *index
 }
 
 /* False if there are too many pages. */
-static bool set_guards(const struct sd_space *space, struct sd_wire *wire)
+static bool set_guards(const struct sd_space *space, bool follows, struct sd_wire *wire)
 {
     struct sd_map index = {0};
     bool fits = true;
-    bool follows = is_worth_following(space);
     SD_EACH(line, space->lines)
-        fits = fits && guard_of(wire, &index, line->offset);
+        fits = fits && sd_pmem_guard(wire, &index, line->offset);
     SD_EACH(cell, space->cells) {
-        struct sd_wire_guard *guard = fits && follows ? guard_of(wire, &index, cell->offset) : NULL;
+        struct sd_wire_guard *guard =
+            fits && follows ? sd_pmem_guard(wire, &index, cell->offset) : NULL;
         uint64_t watched =
             space->lines.items[sd_map_get(&space->line_index, cell->offset / SD_LINE) - 1].watched;
         for (uint64_t offset = cell->offset; guard && offset < cell->offset + cell->size;
@@ -92,12 +156,12 @@ static void meet(struct reader *reader, uint64_t offset, uint64_t size, enum sd_
 }
 
 /* False if the checker may have reached the image in a way that was not seen. */
-static bool read_wire(struct sd_pmem_run *run, const struct sd_wire *wire, struct reader *reader)
+static bool read_wire(struct sd_pmem_run *run, const struct sd_wire *wire, bool follows,
+                      struct reader *reader)
 {
     bool has_read = wire->has_mapped;
-    bool follows = is_worth_following(run->space);
     const struct sd_wire_record *records = (const void *)wire->records;
-    size_t count = SD_MIN(wire->used, SD_WIRE_SIZE - sizeof *wire) / sizeof *records;
+    size_t count = sd_wire_plain_records(wire);
     for (const struct sd_wire_record *record = records; record < records + count; record++) {
         uint64_t size = SD_MIN(record->size, run->take.canvas.size);
         size_t known = reader->readings.count;
@@ -111,7 +175,7 @@ static bool read_wire(struct sd_pmem_run *run, const struct sd_wire *wire, struc
             reader->readings.items[i].is_coarse &= !is_pending(
                 run->space, reader->readings.items[i].line, reader->readings.items[i].mask);
     }
-    return !sd_canvas_was_accessed(&run->take.canvas) && has_read;
+    return !sd_canvas_was_accessed(&run->take.canvas) && has_read && sd_stage_saw_all(&run->stage);
 }
 
 static enum sd_status observe(struct sd_pmem_run *run, enum sd_wire_mode mode,
@@ -142,7 +206,7 @@ static enum sd_status confirm(struct sd_pmem_run *run, struct sd_observation *ob
     return SD_OK;
 }
 
-static const struct sd_known_recovery *execute(struct sd_pmem_run *run)
+static const struct sd_known_recovery *execute(struct sd_pmem_run *run, bool follows)
 {
     const struct sd_space *space = run->space;
     struct sd_wire *wire = run->stage.checker.wire;
@@ -152,13 +216,13 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run)
         sd_arena_release(&run->scratch, 0);
     }
     wire->guard_count = 0;
-    bool prunes = sd_uses(&run->setup, SD_READ_PRUNING) && set_guards(space, wire);
+    bool prunes = sd_uses(&run->setup, SD_READ_PRUNING) && set_guards(space, follows, wire);
     if (observe(run, run->is_untracked ? SD_WIRE_PLAIN : SD_WIRE_TRACKING, &recovery.observation) !=
         SD_OK)
         return NULL;
     struct reader reader = {
         space, run->take.canvas.bytes, sd_alloc(space->lines.count * sizeof *reader.met), {0}};
-    bool is_trusted = !run->is_untracked && read_wire(run, wire, &reader);
+    bool is_trusted = !run->is_untracked && read_wire(run, wire, follows, &reader);
     run->took_new_path = run->guide && run->guide->recovered(run->guide->context, wire);
     if (!is_trusted)
         sd_canvas_spoil_all(&run->take.canvas);
@@ -175,6 +239,8 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run)
     free(reader.met);
     if (status != SD_OK)
         return NULL;
+    if (follows)
+        note_following(run, &recovery);
     SD_PUSH(run->known, recovery);
     return &SD_LAST(run->known);
 }
@@ -195,6 +261,15 @@ static bool applies(const struct sd_pmem_run *run, const struct sd_known_recover
     return true;
 }
 
+static const struct sd_known_recovery *recover_shown(struct sd_pmem_run *run, bool follows)
+{
+    SD_EACH(recovery, run->known) {
+        if (applies(run, recovery, follows))
+            return recovery;
+    }
+    return execute(run, follows);
+}
+
 static const struct sd_known_recovery *
 recover_guess(struct sd_pmem_run *run, struct sd_decider decider, struct sd_arena *arena)
 {
@@ -210,12 +285,18 @@ recover_guess(struct sd_pmem_run *run, struct sd_decider decider, struct sd_aren
     sd_space_undo(space, mark);
     sd_pmem_show(run, &cut);
     sd_arena_release(arena, used);
-    bool follows = is_worth_following(space);
-    SD_EACH(recovery, run->known) {
-        if (applies(run, recovery, follows))
-            return recovery;
-    }
-    return execute(run);
+    return recover_shown(run, is_worth_following(run));
+}
+
+struct sd_problem sd_pmem_retry(struct sd_pmem_run *run, const struct sd_cut *cut,
+                                struct sd_arena *arena)
+{
+    sd_pmem_show(run, cut);
+    const struct sd_known_recovery *recovery =
+        *run->trouble.message ? NULL : recover_shown(run, false);
+    return recovery ? sd_judge_observation(run->stage.program, &recovery->observation, run->allowed,
+                                           cut->at_end, arena)
+                    : (struct sd_problem){0};
 }
 
 static bool is_chosen(const struct sd_space *space, const struct sd_known_recovery *recovery,

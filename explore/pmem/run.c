@@ -1,5 +1,8 @@
 #include "explore/pmem/run.h"
 
+#include "explore/workers.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +11,9 @@
 
 enum {
     LEAST_PATIENCE = 3, /* Seconds. */
-    PATIENCE_FACTOR = 30
+    PATIENCE_FACTOR = 30,
+    GRACE_SECONDS = 2,
+    GRACE_SHARE = 20 /* A long run gets this part of its time on top. */
 };
 
 enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_setup *setup,
@@ -17,6 +22,9 @@ enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_setup *setu
     *run = (struct sd_pmem_run){.setup = *setup,
                                 .stage = {.program = setup->pmem, .preload = preload}};
     sd_totals_init(&run->totals);
+    run->evidence = sd_shared_new(sizeof *run->evidence);
+    if (!run->evidence)
+        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers: %s", strerror(errno));
     SD_TRY(sd_model_find(setup->model, &run->pending.model, err));
     return sd_stage_open(&run->stage, NULL, err);
 }
@@ -34,9 +42,30 @@ void sd_pmem_close(struct sd_pmem_run *run)
     sd_pending_free(&run->pending);
     free(run->lost.items);
     free(run->failures.items);
+    free(run->witnesses.items);
     free(run->known.items);
+    sd_pmem_causes_free(&run->causes);
+    sd_map_free(&run->following.lost_lines);
+    sd_map_free(&run->following.fruitless);
+    sd_shared_free(run->evidence, sizeof *run->evidence);
     sd_arena_free(&run->arena);
     sd_arena_free(&run->scratch);
+}
+
+void sd_pmem_begin(struct sd_pmem_run *run, const struct sd_check *check)
+{
+    run->began = sd_now();
+    run->wants_first = check->first;
+    run->replayed_problem = check->replayed ? check->replayed->problem : NULL;
+    run->stage.halt =
+        (struct sd_halt){.flag = check->interrupted,
+                         .deadline = check->seconds > 0 ? run->began + check->seconds : 0};
+}
+
+void sd_pmem_allow_overtime(struct sd_pmem_run *run, double seconds)
+{
+    struct sd_halt *halt = &run->stage.halt;
+    halt->grace = GRACE_SECONDS + SD_MAX(halt->deadline - run->began, 0) / GRACE_SHARE + seconds;
 }
 
 enum sd_status sd_pmem_fork(struct sd_pmem_run *run, struct sd_error *err)
@@ -190,9 +219,12 @@ static enum sd_status observe_final(struct sd_pmem_run *run, struct sd_observati
     bool was_opened = sd_canvas_was_accessed(canvas);
     sd_canvas_spoil_all(canvas);
     SD_TRY(status);
-    if (!sd_has_succeeded(observation->exit))
+    const char *failure = sd_describe_failure(program, observation, &run->arena);
+    bool is_expected =
+        program->check && run->replayed_problem && strcmp(failure, run->replayed_problem) == 0;
+    if (!sd_has_succeeded(observation->exit) && !is_expected)
         return sd_fail(err, SD_EINPUT, "on the pool as the program left it, with no crash, %s",
-                       sd_describe_failure(program, observation, &run->arena));
+                       failure);
     if (was_opened)
         return SD_OK;
     return sd_fail(err, SD_EINPUT, "%s, so every crash image would pass",
@@ -212,7 +244,7 @@ enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err)
     if (!stage->program->check)
         SD_TRY(sd_observe_crash_free(stage, run->start, run->commands, run->commands.count,
                                      &run->arena, &other, err));
-    run->is_mute = !stage->program->check && !*own.shown;
+    run->final = own;
     if (own.hash == other.hash)
         return SD_OK;
     return sd_fail(

@@ -12,7 +12,8 @@
 
 enum {
     PAGE = 4096,
-    CHUNK = 64 * PAGE
+    CHUNK = 64 * PAGE,
+    MAPPING_LIMIT = 8192
 };
 
 /* Goes through the parts of a file that are no holes, in whole pages. */
@@ -60,6 +61,16 @@ static void close_walk(struct walk *walk)
     free(walk);
 }
 
+static bool read_at(int file, uint8_t *bytes, size_t size, uint64_t offset)
+{
+    for (ssize_t count = 0; size > 0;
+         bytes += count, offset += (size_t)count, size -= (size_t)count) {
+        if ((count = pread(file, bytes, size, (off_t)offset)) <= 0)
+            return count == 0;
+    }
+    return true;
+}
+
 static bool write_at(int file, const uint8_t *bytes, size_t size, uint64_t offset)
 {
     for (ssize_t count = 0; size > 0;
@@ -97,6 +108,24 @@ static int create(const char *path)
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
+enum sd_status sd_pool_require_whole(const char *path, struct sd_error *err)
+{
+    static const char signature[] = "PMEMPOOLSET";
+    char head[sizeof signature] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return SD_OK;
+    bool is_set =
+        read_at(file, (uint8_t *)head, strlen(signature), 0) && strcmp(head, signature) == 0;
+    close(file);
+    return is_set
+               ? sd_fail(
+                     err, SD_EINPUT,
+                     "%s is a pool set, and a copy of it would name the real parts; check the program on a pool of one file",
+                     path)
+               : SD_OK;
+}
+
 enum sd_status sd_pool_copy(const char *from, const char *to, struct sd_error *err)
 {
     if (!from) {
@@ -116,6 +145,28 @@ enum sd_status sd_pool_copy(const char *from, const char *to, struct sd_error *e
     return status;
 }
 
+/* Holes stay anonymous: on tmpfs a load from a mapped hole takes room, or else raises SIGBUS. Short
+ * runs of data are read, since a process may have only so many mappings. */
+static bool map_data(int file, uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t end = 0, mappings = 0; end < size;) {
+        off_t data = lseek(file, (off_t)end, SEEK_DATA);
+        if (data < 0 || (uint64_t)data >= size)
+            return data >= 0 || errno == ENXIO;
+        off_t hole = lseek(file, data, SEEK_HOLE);
+        if (hole < 0)
+            return false;
+        uint64_t start = (uint64_t)data / PAGE * PAGE;
+        end = SD_MIN((uint64_t)hole, size);
+        bool maps = end - start >= CHUNK && mappings++ < MAPPING_LIMIT;
+        if (maps ? mmap(bytes + start, end - start, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, (off_t)start) == MAP_FAILED
+                 : !read_at(file, bytes + start, end - start, start))
+            return false;
+    }
+    return true;
+}
+
 enum sd_status sd_canvas_open(struct sd_canvas *canvas, const char *start, uint64_t size,
                               const char *path, struct sd_error *err)
 {
@@ -130,12 +181,9 @@ enum sd_status sd_canvas_open(struct sd_canvas *canvas, const char *start, uint6
     canvas->bytes = bytes;
     if (!start)
         return SD_OK;
-    struct stat status;
     int file = open(start, O_RDONLY | O_CLOEXEC);
-    bool works = file >= 0 && fstat(file, &status) == 0 &&
-                 (status.st_size == 0 ||
-                  mmap(bytes, SD_MIN((uint64_t)status.st_size, size), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) == bytes);
+    posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
+    bool works = file >= 0 && map_data(file, bytes, size);
     enum sd_status result =
         works ? SD_OK : sd_fail(err, SD_ESYSTEM, "%s: cannot map: %s", start, strerror(errno));
     madvise(bytes, size, MADV_RANDOM);

@@ -8,6 +8,9 @@
 
 #include <stdbool.h>
 
+/* Fails if the file only lists others, as a pool set of PMDK's does. */
+enum sd_status sd_pool_require_whole(const char *path, struct sd_error *err);
+
 /* Replaces `to`. If `from` is NULL, it is only removed. */
 enum sd_status sd_pool_copy(const char *from, const char *to, struct sd_error *err);
 

@@ -3,6 +3,8 @@
 #define SD_SIM_PMEM_PROCESS_H
 
 #include "models/pmem.h"
+#include "sim/pmem/halt.h"
+#include "sim/pmem/sentry.h"
 #include "sim/pmem/wire.h"
 
 #include <sys/types.h>
@@ -27,22 +29,28 @@ const char *sd_exit_text(struct sd_exit ending, struct sd_arena *arena);
 
 /* Starts one command line, again and again. */
 struct sd_launcher {
-    const char *const *words; /* Ends with NULL. */
-    const char *folder;
+    const char *const *words;              /* Ends with NULL. */
+    const struct sd_pmem_program *program; /* Its folder and its environment apply. */
     const char *preload;
+    struct sd_halt *halt; /* It ends a run with SD_ELIMIT, and the reason as the message. */
 
     struct sd_wire *wire;
     int wire_file;
     int input; /* What a forked run reads. */
     int outputs[2];
-    pid_t server; /* Or 0. */
+    pid_t server; /* Its keeper, or 0. */
     int socket;
+    struct sd_sentry sentry; /* Of the last run, if that was on a copy. */
+    bool is_watched;         /* The kernel has granted it. */
 };
 
-/* Set the first three members, and close the launcher whatever the result. */
+/* Set the first four members, and close the launcher whatever the result. */
 enum sd_status sd_launcher_open(struct sd_launcher *launcher, const char *input,
                                 struct sd_error *err);
 void sd_launcher_close(struct sd_launcher *launcher);
+
+/* In a forked child, whose parent goes on using the launcher. */
+void sd_launcher_disown(struct sd_launcher *launcher);
 
 /* What the last run wrote to its standard output (0) or error (1), unless it was the real one. */
 void sd_launcher_output(const struct sd_launcher *launcher, int stream, struct sd_text *text);

@@ -157,6 +157,8 @@ static enum sd_status finish(struct sd_stage *stage, const struct sd_wire *wire,
     sd_map_free(&opened);
     SD_TRY(status);
     close_take(take);
+    for (size_t i = 0; i < SD_MIN(wire->module_count, (uint32_t)SD_WIRE_MODULES); i++)
+        sd_spots_add(&stage->spots, (struct sd_spot){.module = wire->modules[i]});
     take->recording.lacks_hooks = !wire->has_hooks;
     if (take->missed == UINT64_MAX)
         take->missed = sd_canvas_compare(&take->canvas, wire->pool);
@@ -171,8 +173,9 @@ enum sd_status sd_record_for_real(struct sd_stage *stage, enum sd_streams stream
     const char **words = SD_NEW(&stage->arena, const char *, program->words.count + 1);
     struct sd_launcher launcher = {
         .words = memcpy(words, program->words.items, program->words.count * sizeof *words),
-        .folder = program->folder,
-        .preload = stage->preload};
+        .program = program,
+        .preload = stage->preload,
+        .halt = &stage->halt};
     enum sd_status status = sd_launcher_open(&launcher, "", err);
     if (status == SD_OK) {
         launcher.wire->mode = SD_WIRE_RECORDING;

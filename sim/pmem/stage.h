@@ -4,17 +4,21 @@
 #ifndef SD_SIM_PMEM_STAGE_H
 #define SD_SIM_PMEM_STAGE_H
 
+#include "sim/keeper.h"
 #include "sim/pmem/copy.h"
 #include "sim/pmem/process.h"
 
 enum {
-    SD_CRASH_FREE_SECONDS = 60
+    SD_CRASH_FREE_SECONDS = 60,
+    SD_NONSENSE = '~'
 };
 
 struct sd_stage {
     const struct sd_pmem_program *program;
     const char *preload;
     struct sd_arena arena;
+    struct sd_halt halt;
+    struct sd_kept_folder own_folder; /* A worker has none. */
     const char *folder;
     const char *path;
     int64_t time;    /* What the program's `time` returned first. */
@@ -44,6 +48,12 @@ enum sd_status sd_stage_run(struct sd_stage *stage, const char *start, struct sd
  */
 enum sd_status sd_stage_recover(struct sd_stage *stage, enum sd_wire_mode mode,
                                 struct sd_exit *ending, struct sd_error *err);
+
+/* Turns all of the observing input but its blanks into SD_NONSENSE, or back. */
+void sd_stage_garble_input(struct sd_stage *stage, bool garbles);
+
+/* Whether the library has seen every mapping of the image that the last recovery made. */
+bool sd_stage_saw_all(const struct sd_stage *stage);
 
 /* The last line that the launcher's run printed, an error before anything else. */
 const char *sd_stage_last_words(const struct sd_stage *stage, const struct sd_launcher *launcher,

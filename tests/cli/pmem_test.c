@@ -46,7 +46,7 @@ START_TEST(observing_needs_no_checker)
     assert_contains(expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace")).out,
                     "order of the output's");
     expect(0, "truncate -s 0 pool && truncate -s 1M pool");
-    expect(0, "sundew " OBSERVED " --ignore 'holds' -- ./flag pool");
+    expect(3, "sundew " OBSERVED " --ignore 'holds' -- ./flag pool");
     build(builds[_i].compiler, "");
     ck_assert_str_eq(text_of(expect_json(0, OBSERVED " -- ./flag pool"), "verdict"),
                      builds[_i].verdict);
@@ -130,7 +130,7 @@ START_TEST(a_log_from_elsewhere_is_checked)
 START_TEST(a_repeated_flush_is_a_warning)
 {
     build("sundew cc --program", "");
-    json_t *report = expect_json(0, CHECKED " -- ./flag pool twice");
+    json_t *report = expect_json(0, CHECKED " -- sh -c './flag pool set && ./flag pool twice'");
     assert_contains(json_of(report, "warnings"),
                     line_with("tests/programs/flag.c", "The second flush."));
 }
@@ -140,7 +140,7 @@ START_TEST(the_fuzzer_takes_commands_from_a_dictionary)
     build("sundew cc --program", "-DEARLY");
     write_text("input", "note\n");
     write_text("words", "set 1\n");
-    expect(0, "sundew " OBSERVED " --fuzz --runs 20 --jobs 1 -- ./flag pool");
+    expect(3, "sundew " OBSERVED " --fuzz --runs 20 --jobs 1 -- ./flag pool");
     expect(1, "sundew " OBSERVED " --fuzz --dictionary words --runs 200 --first -- ./flag pool");
     expect(0, "cmp -n 1048576 pool /dev/zero");
 }
@@ -198,7 +198,7 @@ static const struct {
     {CORNERS "grow", 1, "the check exits 1"},
     {CORNERS "fsync", 0, "clean"},
     {"./corners pool early; " CORNERS "overwrite", 1, "the check exits 1"},
-    {"./corners pool early; " CORNERS "early", 0, "no store changed the pool"},
+    {"./corners pool early; " CORNERS "early", 3, "no store changed the pool"},
     {"echo x | " CORNERS "readv; tr -d '\\0' <pool", 0, "\nx"},
     {"sundew pmem --pool pool --check './corners {} check-remapped' -- ./corners pool early", 1,
      "the check exits 1"},
@@ -206,7 +206,7 @@ static const struct {
      1, "the check exits 1"},
     {"echo x >input; sundew pmem --pool pool --input input --observe p -- ./corners pool lazy", 1,
      "violation[durability]"},
-    {"cc $SOURCE/tests/programs/corners.c -o corners -lpmem; " CORNERS "idle", 0, "bounded"}};
+    {"cc $SOURCE/tests/programs/corners.c -o corners -lpmem; " CORNERS "idle", 3, "did not build"}};
 
 START_TEST(no_way_to_the_pool_goes_unnoticed)
 {
@@ -232,7 +232,7 @@ static const char *const refusals[][2] = {
     {"pmem --pool pool --check true -- ./flag pool set", "must hold {}"},
     {"pmem --pool pool --check 'chmod 600 {}' -- ./flag pool set", "never opens"},
     {OBSERVED " -- sh -c 'read c; test $c = print || ./flag $0 set' pool", "never opens"},
-    {"pmem --pool pool --export ./pool -- ./flag pool set", "not overwritten"},
+    {"pmem --pool pool --export ./pool -- ./flag pool set", "would replace"},
     {CHECKED " -- ./absent", "absent"}};
 
 START_TEST(an_unfit_program_gets_an_error)
