@@ -29,8 +29,7 @@ static bool join_at(const struct sd_site *a, size_t in_a, const struct sd_site *
     return true;
 }
 
-/* How many frames of `site` lie within the innermost call that also makes `other`, or NULL. */
-static size_t count_own_frames(const struct sd_site *site, const struct sd_site *other)
+size_t sd_count_own_frames(const struct sd_site *site, const struct sd_site *other)
 {
     size_t depth = depth_of(site);
     for (size_t own = 1; other && own < depth; own++) {
@@ -116,7 +115,7 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
             .lacks_flush = culprit->event < end &&
                            !sd_lacks_only_fence(&target->setup, events, culprit->event, end),
             .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
-        size_t count = count_own_frames(site, other ? &events[other->event].site : NULL);
+        size_t count = sd_count_own_frames(site, other ? &events[other->event].site : NULL);
         for (size_t i = 0; i < count; i++) {
             suspect.items[suspect.count] = sd_target_locate(target, site->frames[i], arena);
             suspect.count += suspect.items[suspect.count].line != 0;
