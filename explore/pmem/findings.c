@@ -112,7 +112,7 @@ void sd_pmem_add_finding(struct sd_pmem_run *run, const struct sd_symptom *sympt
                          const struct sd_pmem_witness *witness, struct sd_words script,
                          uint64_t count, struct sd_arena *arena, struct sd_report *report)
 {
-    struct sd_finding finding;
+    struct sd_finding finding = {0};
     script.count = symptom->call_count;
     struct sd_pmem_account account =
         witness ? show_witness(run, symptom, witness, script, arena, &finding)
@@ -160,7 +160,7 @@ bool sd_pmem_is_stored(struct sd_pmem_run *run, const struct sd_symptom *symptom
                        const struct sd_pmem_witness *witness, const struct sd_finding *stored)
 {
     struct sd_arena arena = {0};
-    struct sd_finding finding;
+    struct sd_finding finding = {0};
     bool is_stored =
         symptom->kind == stored->kind &&
         show_witness(run, symptom, witness, (struct sd_words){0}, &arena, &finding).recurs &&
@@ -202,7 +202,7 @@ static void drop_lines(struct sd_pmem_run *run, struct sd_words *script, uint64_
 static void shrink(struct sd_pmem_run *run, struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_words script = finding->setup->pmem->commands;
-    struct sd_finding shorter;
+    struct sd_finding shorter = {0};
     script.items = SD_KEEP(arena, script);
     if (script.count < 2 || !run->stage.is_named || finding->kind == SD_HANG)
         return;

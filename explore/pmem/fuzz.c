@@ -157,6 +157,21 @@ static void run_chapters(struct fuzzed *fuzzed)
     sd_pmem_remark(run);
 }
 
+/* A mutant that the program refuses is nothing to check. One that Sundew cannot follow is. */
+static void note_unjudged(struct fuzzed *fuzzed, enum sd_status status,
+                          const struct sd_error *cause)
+{
+    const struct sd_pmem_run *run = fuzzed->run;
+    const char *why = NULL;
+    if (status == SD_OK && sd_has_succeeded(run->take.ending))
+        why = sd_pmem_blind_spot(run, &fuzzed->arena);
+    else if (status != SD_OK && run->stage.runner.sentry.has_refused)
+        why = cause->message;
+    if (why)
+        sd_error_set(&fuzzed->fuzzer->unjudged, "some runs were not judged, as `%.200s`: %.700s",
+                     sd_words_join(&fuzzed->script, "; ", &fuzzed->arena), why);
+}
+
 static void run_script(struct fuzzed *fuzzed, const char *seed)
 {
     struct sd_pmem_run *run = fuzzed->run;
@@ -188,6 +203,7 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
         sd_fuzzer_fail(fuzzer, &failure,
                        sd_fuzzer_is_news(fuzzer, failure.key, failure.call_count) ? seed : NULL);
     } else if (status != SD_OK || !sd_has_succeeded(exit) || run->take.missed != UINT64_MAX) {
+        note_unjudged(fuzzed, status, &cause);
         fuzzer->skipped++;
     } else {
         run_chapters(fuzzed);

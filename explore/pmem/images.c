@@ -11,6 +11,7 @@ enum {
 
     CONFIRMATIONS = 3,
     FEW_STATES = 6,      /* Trying them all is cheaper than following a recovery's accesses. */
+    LEAST_FOLLOWED = 6,  /* A small budget has no recovery to spare. */
     FRUITLESS_LIMIT = 10 /* Recoveries that are followed at a point, though none prunes. */
 };
 
@@ -41,7 +42,8 @@ void sd_pmem_enter_point(struct sd_pmem_run *run, uint32_t place)
 }
 
 /* Following costs two signals an access. Until it has pruned something at the point, it is tried
- * only on a state that loses a line for the first time, since that may lead recovery elsewhere. */
+ * after the first few only on a state that loses a line for the first time, since that may lead
+ * recovery elsewhere. */
 static bool is_worth_following(const struct sd_pmem_run *run)
 {
     const struct sd_pmem_following *following = &run->following;
@@ -57,7 +59,7 @@ static bool is_worth_following(const struct sd_pmem_run *run)
         if (!sd_map_get(&following->lost_lines, piece->offset / SD_LINE))
             return true;
     }
-    return following->runs == 0;
+    return following->runs < LEAST_FOLLOWED;
 }
 
 /* Whether it has left unread a pending cell in a page that it has read. Guarding pages alone would

@@ -146,6 +146,11 @@ static enum sd_status finish(struct sd_stage *stage, const struct sd_wire *wire,
         return sd_fail(err, SD_EINPUT,
                        "%s did not load Sundew's recorder; is it set-uid, or not for x86-64?",
                        program->words.items[0]);
+    if (wire->has_straggler)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the program ended while a process that it had started was still using %s, so that was killed; make the program wait for it",
+            program->pool);
     if (!wire->has_mapped)
         return sd_fail(
             err, SD_EINPUT,

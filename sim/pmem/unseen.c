@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* All of these instructions are 0F AE, and a ModRM byte whose middle field selects among them. */
+/* Flushes and fences are all 0F AE, and a ModRM byte whose middle field selects among them. */
 enum {
     OPERAND_SIZE = 0x66,
     CALL = 0xe8,
@@ -31,14 +31,36 @@ static bool is_displacement(const uint8_t *opcode)
     return takes_one && (opcode[3] == 0x00 || opcode[3] == 0xff);
 }
 
-static void examine(const uint8_t *opcode, const char *module, struct sd_unseen *unseen)
+static const uint8_t *start_of(const uint8_t *opcode)
 {
     const uint8_t *start = opcode;
     while (opcode - start < 3 && is_prefix(start[-1]))
         start--;
-    bool is_announced = start[-1] == POP_RDI && start[-6] == CALL;
+    return start;
+}
+
+/* By the call of its hook. */
+static bool is_announced(const uint8_t *opcode)
+{
+    const uint8_t *start = start_of(opcode);
+    return start[-1] == POP_RDI && start[-6] == CALL;
+}
+
+/* movnti of 8 bytes, movntdq or vmovntdq. The other forms are too short to be told from chance. */
+static bool is_non_temporal(const uint8_t *opcode)
+{
+    if (opcode[0] == 0xc5)
+        return (opcode[1] & 0x7b) == 0x79 && opcode[2] == 0xe7 && opcode[3] < 0xc0;
+    return opcode[0] == 0x0f && opcode[2] < 0xc0 &&
+           ((opcode[1] == 0xc3 && (opcode[-1] & 0xf8) == 0x48) ||
+            (opcode[1] == 0xe7 && *start_of(opcode) == OPERAND_SIZE));
+}
+
+static void examine(const uint8_t *opcode, const char *module, struct sd_unseen *unseen)
+{
+    const uint8_t *start = start_of(opcode);
     unsigned selector = opcode[2] >> 3 & 7;
-    if (is_announced || is_displacement(opcode))
+    if (is_announced(opcode) || is_displacement(opcode))
         return;
     if (opcode[2] == 0xf0 || opcode[2] == 0xf8)
         unseen->fence = module;
@@ -64,6 +86,8 @@ static void search_module(const char *module, struct sd_unseen *unseen)
         for (size_t i = CONTEXT; bytes && i + 4 <= code->d_size; i++) {
             if (bytes[i] == 0x0f && bytes[i + 1] == 0xae)
                 examine(bytes + i, module, unseen);
+            else if (is_non_temporal(bytes + i) && !is_announced(bytes + i))
+                unseen->flush = module;
         }
     }
     elf_end(elf);

@@ -11,7 +11,7 @@
 /* Each is the path of a file that holds such an instruction, or NULL. They borrow from the spots.
  */
 struct sd_unseen {
-    const char *flush;
+    const char *flush; /* Or a non-temporal store, which needs none. */
     const char *fence;
 };
 

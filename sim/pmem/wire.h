@@ -95,6 +95,7 @@ struct sd_wire {
     uint32_t is_loaded;
     uint32_t has_mapped;
     uint32_t has_hooks;
+    uint32_t has_straggler; /* A process that had mapped the pool outlasted the first one. */
     uint32_t module_count;
     uint64_t used;
     char trouble[256];

@@ -16,7 +16,7 @@ START_TEST(correct_programs_pass)
 {
     static const char *const modes[] = {
         "flush-two-maps",     "copy-two-maps", "msync-two-maps", "flush-over-a-hole",
-        "flush-from-outside", "deep",          "kernel"};
+        "flush-from-outside", "deep",          "syncfs",         "kernel"};
     expect(0, "%s " BUILD " -lpmem -o reaches",
            _i ? "cc -O2 -D_FORTIFY_SOURCE=2 -w" : "sundew cc --program");
     for (size_t i = 0; i < SD_COUNT(modes); i++)
@@ -39,6 +39,10 @@ START_TEST(flushes_that_go_unseen_make_no_finding)
 {
     expect(0, "cc -DOWN_FLUSH " BUILD " -lpmem -o reaches");
     assert_contains(check(3, "", "reaches", "own-flush").out, "that Sundew cannot see");
+    expect(0, "cc -DOWN_STORE -DDRAINS " BUILD " -lpmem -o reaches");
+    check(3, "", "reaches", "own-flush");
+    expect(0, "sundew cc --program -DOWN_STORE " BUILD " -lpmem -o reaches");
+    check(1, "", "reaches", "own-flush");
     expect(0, "sundew cc --program " BUILD " -l:libpmem.a -lndctl -ldaxctl -s -o linked");
     assert_contains(check(3, "", "linked", "flush-two-maps").out, "link libpmem dynamically");
 }

@@ -131,6 +131,25 @@ START_TEST(what_sundew_starts_ends_with_it)
     }
 }
 
+START_TEST(work_in_the_background_is_awaited_or_refused)
+{
+    build("");
+    expect(1, CHECKED "-- sh -c '(sleep 0.2; ./store pool set) &'");
+    clear_pool();
+    struct run run = expect(2, CHECKED "-- sh -c '(echo set; sleep 900) | ./store pool &'");
+    assert_contains(run.err, "still using");
+}
+
+START_TEST(a_fuzzed_run_that_changes_the_pool_unseen_is_no_pass)
+{
+    build("-DFIXED");
+    expect(0, "mkdir c && echo write >c/write.seed");
+    struct run run = expect(
+        3, CHECKED
+        "--input input --fuzz --runs 1 --corpus c -- sh -c 'read c; ./store $0 set; test \"$c\" != write || echo >>$0 x' pool");
+    assert_contains(run.out, "changed unseen");
+}
+
 START_TEST(time_holds_before_the_search)
 {
     build("");
@@ -171,6 +190,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_export_replaces_no_input);
     tcase_add_loop_test(tests, a_full_disk_is_an_error_and_no_finding, 0, 2);
     tcase_add_loop_test(tests, what_sundew_starts_ends_with_it, 0, SD_COUNT(stalls));
+    tcase_add_test(tests, work_in_the_background_is_awaited_or_refused);
+    tcase_add_test(tests, a_fuzzed_run_that_changes_the_pool_unseen_is_no_pass);
     tcase_add_loop_test(tests, time_holds_before_the_search, 0, 2);
     tcase_add_test(tests, time_holds_while_shrinking);
     tcase_add_test(tests, start_up_is_crashed_though_an_empty_input_is_refused);

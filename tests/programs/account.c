@@ -94,7 +94,7 @@ static int is_broken(void)
 static int scan(void)
 {
     const volatile uint64_t *words = &pool->busy[0].value;
-    for (size_t i = 0; i < sizeof pool->busy / sizeof *words; i++) {
+    for (size_t i = 0; i < (sizeof pool->busy) / (sizeof *words); i++) {
         if (words[i] > 1)
             return 1;
     }

@@ -31,10 +31,16 @@ static int is(const char *name)
     return strcmp(mode, name) == 0;
 }
 
+static void map_page(char *place, off_t offset)
+{
+    if (mmap(place, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset) != place)
+        _exit(3);
+}
+
 static void map_each_page(void)
 {
     for (off_t offset = 0; offset < SIZE; offset += PAGE)
-        mmap(pool + offset, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset);
+        map_page(pool + offset, offset);
 }
 
 static void use_ranges(void)
@@ -46,10 +52,12 @@ static void use_ranges(void)
         return;
     }
     if (is("flush-over-a-hole"))
-        mmap(pool + VALUE, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, VALUE);
+        map_page(pool + VALUE, VALUE);
     pool[VALUE] = 'v';
     if (is("msync-two-maps"))
         msync(pool, SIZE, MS_SYNC);
+    else if (is("syncfs"))
+        syncfs(file);
     else
         pmem_persist(pool, SIZE);
 }
@@ -58,7 +66,7 @@ static void use_ranges(void)
 static void flush_from_outside(void)
 {
     char *room = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mmap(room + PAGE, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, VALUE);
+    map_page(room + PAGE, VALUE);
     room[PAGE] = 'v';
     pmem_persist(room, SIZE);
 }
@@ -119,6 +127,12 @@ static int change_value(int is_pmem)
         pool[VALUE] = 'v';
 #ifdef OWN_FLUSH
         __asm__ volatile("clflush %0" : "+m"(pool[VALUE]));
+#endif
+#ifdef OWN_STORE
+        __asm__ volatile("movnti %1, %0" : "=m"(*(uint64_t *)(pool + VALUE)) : "r"((uint64_t)'v'));
+#endif
+#ifdef DRAINS
+        pmem_drain();
 #endif
     } else {
         use_ranges();

@@ -112,14 +112,38 @@ EXPORTED int posix_fallocate(int fd, off_t offset, off_t len)
 EXPORTED int posix_fallocate64(int fd, off64_t offset, off64_t len)
     __attribute__((alias("posix_fallocate")));
 
-static void persist_file(int descriptor, const void *caller)
+static void persist_pool(const void *caller)
 {
-    if (!is_in_mode(SD_WIRE_RECORDING) || !wire->has_mapped || !is_pool(descriptor))
+    if (!is_in_mode(SD_WIRE_RECORDING) || !wire->has_mapped)
         return;
     struct sd_wire_record flush = describe(SD_WIRE_CLWB, caller);
     flush.size = SD_POOL_SIZE_LIMIT;
     record_event(flush);
     drain(caller);
+}
+
+static void persist_file(int descriptor, const void *caller)
+{
+    if (is_in_mode(SD_WIRE_RECORDING) && is_pool(descriptor))
+        persist_pool(caller);
+}
+
+EXPORTED void sync(void)
+{
+    persist_pool(CALLER);
+    if (!wire || !wire->is_copy)
+        HIDDEN(sync)();
+}
+
+/* A copy may lie on another file system than the pool that it stands for. */
+EXPORTED int syncfs(int fd)
+{
+    struct stat file;
+    struct stat pool;
+    if (wire && fstat(fd, &file) == 0 && stat(wire->pool, &pool) == 0 &&
+        (file.st_dev == pool.st_dev || (wire->is_copy && file.st_dev == wire->forbidden[0])))
+        persist_pool(CALLER);
+    return wire && wire->is_copy ? 0 : HIDDEN(syncfs)(fd);
 }
 
 EXPORTED int fsync(int fd)

@@ -63,6 +63,12 @@ EXPORTED int pmem_is_pmem(const void *address, size_t size)
     return passes_for_pmem(address) || HIDDEN(pmem_is_pmem)(address, size);
 }
 
+/* A program that relied on this machine's eADR would fail under the model's caches. */
+EXPORTED int pmem_has_auto_flush(void)
+{
+    return wire ? 0 : HIDDEN(pmem_has_auto_flush)();
+}
+
 EXPORTED void *pmem_map_file(const char *path, size_t size, int flags, mode_t mode, size_t *mapped,
                              int *is_pmem)
 {

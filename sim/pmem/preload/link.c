@@ -130,14 +130,24 @@ __attribute__((constructor)) static void begin(void)
         status.st_ino == wire->pipe_inode)
         input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, SD_WIRE_SOCKET + 1);
     prepare_sites();
+    show_presence(RUNNING);
     if (wire->server == getpid())
         serve();
 }
 
+/* The program may have loaded some since it mapped the pool. */
+__attribute__((destructor)) static void list_last_modules(void)
+{
+    if (wire && wire->has_mapped)
+        list_modules();
+}
+
 __attribute__((destructor)) static void end(void)
 {
-    if (is_in_mode(SD_WIRE_RECORDING))
-        record_changes(false);
+    if (!is_in_mode(SD_WIRE_RECORDING))
+        return;
+    record_changes(false);
+    await_stragglers();
 }
 
 EXPORTED void _exit(int status)

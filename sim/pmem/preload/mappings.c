@@ -151,6 +151,7 @@ static void adopt(void *start, size_t size, int rights, bool is_shared, uint64_t
     if (wire->mode == SD_WIRE_TRACKING)
         track_mapping(mapping);
     list_modules();
+    show_presence(USING_POOL);
     unlock();
 }
 

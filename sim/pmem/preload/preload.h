@@ -46,6 +46,19 @@ extern bool has_input_ended; /* As `read` has seen it. */
 uint32_t lines_read(void);
 void emit(const struct sd_wire_record *record, const void *data);
 
+/* ---- Processes in the background: stragglers.c ---- */
+
+enum presence {
+    RUNNING,
+    USING_POOL,
+    PRESENCE_COUNT
+};
+
+void show_presence(enum presence presence);
+
+/* As a process ends. */
+void await_stragglers(void);
+
 /* ---- Call stacks: sites.c ---- */
 
 extern PER_THREAD bool is_on_behalf; /* A library is flushing just what the program asked it to. */
