@@ -129,6 +129,8 @@ static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(read_words(xml, node, "argument", &program->words, err));
     SD_TRY(read_words(xml, node, "command", &program->commands, err));
     program->is_fed = sd_xml_has(node, "fed", "yes");
+    program->is_not_pmem = sd_xml_has(node, "is-pmem", "no");
+    program->has_page_granularity = sd_xml_has(node, "page-granularity", "yes");
     program->start =
         sd_xml_has(node, "has-start", "yes") ? sd_trace_pool(xml->file, xml->arena) : NULL;
     setup->pmem = program;

@@ -142,6 +142,8 @@ static void write_pmem(xmlNode *root, const struct sd_pmem_program *program, str
     xmlNode *node = sd_element(root, "pmem", NULL);
     sd_attribute(node, "has-start", program->start ? "yes" : "no");
     sd_attribute(node, "fed", program->is_fed ? "yes" : "no");
+    sd_attribute(node, "is-pmem", program->is_not_pmem ? "no" : "yes");
+    sd_attribute(node, "page-granularity", program->has_page_granularity ? "yes" : "no");
     write_word(node, "folder", program->folder, arena);
     write_word(node, "pool", program->pool, arena);
     write_word(node, "store-log", program->store_log, arena);
