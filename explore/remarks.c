@@ -165,7 +165,8 @@ static const char *describe_limit(const struct sd_remark *remark, struct sd_targ
                                " sites, those with the fewest dropped writes",
                                setup->budget);
     const char *place = sd_target_locate(target, remark->address, arena).name;
-    return sd_arena_format(arena, "crash points in %s got %" PRIu64 " recover%s each%s%s",
+    return sd_arena_format(arena,
+                           "crash points in %s used up their budget of %" PRIu64 " recover%s%s%s",
                            sd_op_name(remark->op), setup->budget, setup->budget == 1 ? "y" : "ies",
                            *place ? ": recovery inspects torn bytes at " : "", place);
 }
