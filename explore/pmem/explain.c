@@ -226,15 +226,16 @@ static struct sd_finding begin_finding(const struct sd_pmem_run *run, struct sd_
                                .problem = sd_printable(arena, problem.text)};
 }
 
-static void add_suspect(const struct teller *teller, const struct sd_culprit *culprit,
-                        bool precedes_haste, struct sd_finding *finding)
+static void add_suspect(const struct teller *teller, const struct sd_culprit *culprit, size_t end,
+                        struct sd_finding *finding)
 {
     const struct sd_site *site = &teller->events[culprit->event].site;
     size_t depth = sd_pmem_culprit_depth(teller->run, &teller->culprits, culprit);
     struct sd_suspect suspect = {
         .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
-        .lacks_flush = culprit->lost && precedes_haste &&
-                       !sd_lacks_only_fence(&teller->run->setup, teller->cut, culprit->event),
+        .lacks_flush =
+            culprit->event < end &&
+            !sd_lacks_only_fence(&teller->run->setup, teller->events, culprit->event, end),
         .items = SD_NEW(teller->arena, struct sd_location, depth)};
     for (size_t i = 0; i < depth; i++) {
         suspect.items[suspect.count] = locate(teller, site->frames[i]);
@@ -246,12 +247,13 @@ static void add_suspect(const struct teller *teller, const struct sd_culprit *cu
 
 static void name_culprits(const struct teller *teller, struct sd_finding *finding)
 {
-    bool precedes_haste = true;
+    size_t end = teller->cut->point; /* By when the lost stores had to be durable. */
+    SD_EACH(culprit, teller->culprits)
+        end = culprit->lost ? end : culprit->event;
     SD_EACH(culprit, teller->culprits) {
         sd_add_source(finding, locate(teller, teller->events[culprit->event].site.frames[0]),
                       teller->arena);
-        precedes_haste = precedes_haste && culprit->lost;
-        add_suspect(teller, culprit, precedes_haste, finding);
+        add_suspect(teller, culprit, end, finding);
     }
 }
 
