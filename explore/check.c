@@ -68,6 +68,7 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
         session->stop = stop;
         if (session->sites)
             session->sites->stop = stop;
+        session->limits_memory = !run->check->replayed;
     }
     sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
     sd_coverage_gather(&run->target->port, run->reached);

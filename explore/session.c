@@ -3,6 +3,7 @@
 #include "explore/threads/section.h"
 #include "sim/unit.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
 void sd_session_init(struct sd_session *session, struct sd_target *target)
@@ -48,6 +49,7 @@ void sd_session_free(struct sd_session *session)
     sd_pending_free(&session->pending);
     sd_pending_free(&session->spare_pending);
     sd_arena_free(&session->arena);
+    sd_arena_free(&session->calls);
     sd_arena_free(&session->scratch);
     sd_arena_free(&session->texts);
 }
@@ -57,7 +59,9 @@ static void pop_to(struct sd_session *session, size_t count)
     if (count >= session->frames.count)
         return;
     const struct sd_frame *first = &session->frames.items[count];
+    assert(count == 0 || !first[-1].is_forgotten); /* F1 */
     sd_memory_rollback(&first->mark);
+    sd_arena_release(&session->calls, first->calls_used);
     sd_run.fault.kind = SD_NO_FAULT;
     sd_arena_release(&session->arena, first->arena_used);
     session->log.events.count = first->first_event;
@@ -87,6 +91,7 @@ static struct sd_frame *push(struct sd_session *session, struct sd_call call, bo
     *frame = (struct sd_frame){.checked = checked,
                                .mark = sd_memory_mark(),
                                .arena_used = session->arena.used,
+                               .calls_used = session->calls.used,
                                .first_event = session->log.events.count,
                                .label_count = session->log.labels.count,
                                .output_count = session->log.output.count,
@@ -97,13 +102,14 @@ static struct sd_frame *push(struct sd_session *session, struct sd_call call, bo
     sd_totals_clear(&frame->at_return);
     if (index > 0) {
         frame->reference = frame[-1].reference;
+        frame->forgets_at = frame[-1].forgets_at;
         frame->live_checked = frame[-1].live_checked;
         frame->return_checked = frame[-1].return_checked;
         frame->remount_passed = frame[-1].remount_passed;
         frame->unmount_hash = frame[-1].unmount_hash;
         sd_totals_add(&frame->at_return, &frame[-1].at_return);
     }
-    frame->call = sd_call_keep(call, &session->arena);
+    frame->call = sd_call_keep(call, &session->calls);
     session->log.call = call.stamp;
     return frame;
 }
@@ -161,7 +167,14 @@ static void finish(struct sd_session *session)
     struct sd_frame *frame = &SD_LAST(session->frames);
     size_t known = frame->failure_count;
     bool live_checked = frame->live_checked;
+    const struct sd_reference *reference = &frame->reference;
+    if (!session->sites &&
+        sd_reference_paths(reference, false, &session->scratch).items != reference->paths.items)
+        frame->live_checked = frame->remount_passed = false;
+    session->oracle.looks_up_all = true;
     sd_frame_check_live(session);
+    /* A failure is explained by walking again. */
+    session->oracle.looks_up_all = session->hunt && session->hunt->found;
     /* Only where an unguided check would, so that the failure can be found again. */
     if (session->guide && !frame->dead && frame->call.op != SD_FILL && frame->call.op != SD_CRASH)
         sd_frame_check_return(session);
@@ -241,6 +254,10 @@ static void run_threads(struct sd_session *session, const struct sd_workload *wo
 static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next)
 {
     for (; next < workload->calls.count; next++) {
+        if (workload->calls.items[next].op != SD_CRASH) /* F2 */
+            sd_session_forget(session);
+        /* The next workload will start from the set-up too. */
+        SD_LAST(session->frames).is_kept |= next == workload->setup_count;
         if (next == session->first_thread) {
             run_threads(session, workload);
             return;
@@ -258,6 +275,7 @@ static void go_on(struct sd_session *session, const struct sd_workload *workload
             return;
         }
         if (crashes) {
+            SD_LAST(session->frames).is_kept = true;
             branch(session, workload, next + 1);
             return;
         }
@@ -275,6 +293,13 @@ static size_t count_shared(const struct sd_session *session, const struct sd_wor
             sd_call_compare(&frame->call, &workload->calls.items[shared]) != 0)
             break;
     }
+    for (; shared > 0; shared--) {
+        const struct sd_frame *frame = &session->frames.items[shared];
+        bool crashes =
+            shared < workload->calls.count && workload->calls.items[shared].op == SD_CRASH;
+        if (!frame->is_forgotten && !(crashes && frame->is_checkpoint)) /* F1, F2 */
+            break;
+    }
     return shared;
 }
 
@@ -289,6 +314,7 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
     session->failures.count = session->failed_calls.count = 0;
     session->has_success = session->has_effect = false;
     session->stopped_in = NULL;
+    session->oracle.looks_up_all = false;
     sd_arena_release(&session->texts, 0);
     size_t shared = count_shared(session, workload);
     pop_to(session, shared + 1);
@@ -305,18 +331,24 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
         go_on(session, workload, shared);
 }
 
+uint64_t sd_session_hash_event(const struct sd_event *event, uint64_t hash)
+{
+    const uint64_t parts[] = {event->kind, event->offset, event->size, event->site.frames[0]};
+    hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
+    return sd_is_store(event)
+               ? XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash)
+               : hash;
+}
+
 static uint64_t hash_run(struct sd_session *session, struct sd_workload workload)
 {
     workload.setup_count = workload.calls.count;
     sd_session_clear(session);
+    session->dropped_hash = 0;
     sd_session_check(session, &workload);
-    uint64_t hash = 0;
-    SD_EACH(event, session->log.events) {
-        const uint64_t parts[] = {event->kind, event->offset, event->size, event->site.frames[0]};
-        hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
-        if (sd_is_store(event))
-            hash = XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash);
-    }
+    uint64_t hash = session->dropped_hash;
+    SD_EACH(event, session->log.events)
+        hash = sd_session_hash_event(event, hash);
     return hash;
 }
 

@@ -11,7 +11,6 @@
 #include "oracle/sites.h"
 
 #include <signal.h>
-#include <xxhash.h>
 
 struct sd_failure {
     uint64_t key; /* Equal for failures that probably have one cause. */
@@ -56,9 +55,16 @@ struct sd_frame {
     /* What popping it restores. */
     struct sd_mark mark;
     size_t arena_used;
+    size_t calls_used;
     size_t first_event;
     size_t label_count;
     size_t output_count;
+
+    /* See forget.c. */
+    bool is_kept;
+    bool is_checkpoint;
+    bool is_forgotten; /* Its reference, pieces and steps are gone. */
+    size_t forgets_at; /* The size at which the next checkpoint is due. */
 
     /* What holds after the call. */
     struct sd_reference reference;
@@ -114,7 +120,9 @@ struct sd_session {
         *guide; /* Optional. The totals then hold only work that was not shared. */
     struct sd_threading *threading; /* NULL until a workload has threads. */
     bool skips_thread_crashes;
-    bool surveys; /* Also note the flushes and fences of recoveries. */
+    bool limits_memory;   /* A workload is left once it would take the process over its memory. */
+    size_t largest_state; /* 0 until one has. */
+    bool surveys;         /* Also note the flushes and fences of recoveries. */
 
     /* Of the last workload. Texts last until the next one. */
     struct sd_totals totals;
@@ -131,6 +139,8 @@ struct sd_session {
     bool has_effect;  /* As in a frame. */
 
     struct sd_arena arena; /* Grows and shrinks with the frames. */
+    struct sd_arena calls; /* Likewise, but is never forgotten. */
+    uint64_t dropped_hash; /* Of the events that were. */
     struct sd_arena scratch;
     struct sd_arena texts;
     struct sd_log log;
@@ -165,11 +175,24 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
 /* Whether two runs of the workload, without crashes, issue the same events. */
 bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload);
 
+uint64_t sd_session_hash_event(const struct sd_event *event, uint64_t hash);
+
 /* Whether a unit's recovery, after all its operations, so much as looks at memory. */
 bool sd_session_recovery_looks(struct sd_session *session);
 
 /* The first call of the workload that the port lacks, or NULL. */
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload);
+
+/* ---- Memory: forget.c ---- */
+
+/* --memory, or its default. */
+uint64_t sd_worker_megabytes(const struct sd_setup *setup);
+
+/* Between calls, if no crash line comes next: makes the top frame a checkpoint, if one is due. */
+void sd_session_forget(struct sd_session *session);
+
+/* After a step whose events begin here: a limit, if the workload must be left. */
+struct sd_problem sd_session_check_memory(struct sd_session *session, size_t first_event);
 
 /* ---- The top frame's call: steps.c ---- */
 

@@ -68,33 +68,21 @@ static bool check_running_tree(struct sd_session *session)
     return is_sound(session, compare_live(session, &outcome, SD_TREE));
 }
 
-static XXH128_hash_t hash_stores(struct sd_stretch stretch)
-{
-    XXH128_hash_t hash = {0};
-    for (size_t i = stretch.first; i < stretch.end; i++) {
-        const struct sd_event *event = &stretch.events[i];
-        if (!sd_is_store(event))
-            continue;
-        XXH128_hash_t bytes = XXH3_128bits(event->after, event->size * sizeof *event->after);
-        const uint64_t parts[] = {hash.low64,   hash.high64,   bytes.low64,
-                                  bytes.high64, event->offset, event->size};
-        hash = XXH3_128bits(parts, sizeof parts);
-    }
-    return hash;
-}
-
-/* The unmount's events are only hashed and looked at for warnings, and then forgotten. */
-static struct sd_problem unmount(struct sd_session *session, XXH128_hash_t *hash)
+/* The unmount's events are only looked at for remarks, and then forgotten. */
+static struct sd_problem unmount(struct sd_session *session)
 {
     struct sd_log *log = &session->log;
     struct sd_log before = *log;
     size_t used = session->arena.used;
-    sd_record_start(log);
+    /* Only flushes of cache lines give warnings. */
+    bool remarks = session->target->setup.medium == SD_MEMORY_DEVICE || session->surveys;
+    sd_record_start(remarks ? log : NULL);
     struct sd_problem problem = sd_oracle_unmount(
         &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);
     sd_record_stop();
+    if (!remarks)
+        return problem;
     struct sd_stretch stretch = stretch_from(session, before.events.count);
-    *hash = hash_stores(stretch);
     stretch.pending = &session->spare_pending;
     sd_pending_restore(stretch.pending, session->pending.pieces.items,
                        session->pending.pieces.count);
@@ -116,8 +104,8 @@ static bool check_remounted_tree(struct sd_session *session)
     struct sd_mark mark = sd_memory_mark();
     sd_arena_release(&session->scratch, 0);
     sd_run.stamp = frame->call.stamp + 1;
-    XXH128_hash_t hash;
-    struct sd_outcome outcome = {.early = unmount(session, &hash)};
+    struct sd_outcome outcome = {.early = unmount(session)};
+    XXH128_hash_t hash = sd_memory_hash_device(&mark);
     /* A mount sees nothing but the device. */
     bool is_known =
         !outcome.early.kind && frame->remount_passed && XXH128_isEqual(hash, frame->unmount_hash);
@@ -150,12 +138,14 @@ static void check_crashes(struct sd_session *session, size_t first)
 {
     struct sd_frame *frame = &SD_LAST(session->frames);
     sd_totals_clear(&frame->at_return);
-    frame->return_checked = true;
     if (!sd_crash_everywhere(&session->crasher, stretch_from(session, first), &frame->totals,
                              &frame->at_return))
         frame->dead = true;
     sd_totals_add(&frame->totals, &frame->at_return);
+    size_t pending = session->pending.pieces.count;
     sd_session_pass_failures(session);
+    /* If that has made stores durable, the next step has other states. */
+    frame->return_checked = session->pending.pieces.count == pending;
 }
 
 void sd_frame_check_return(struct sd_session *session)
@@ -232,7 +222,7 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     sd_record_stop();
     struct sd_call refused = *step;
     sd_frame_excuse(session, (struct sd_calls){&refused, 1, 0}, &problem);
-    if (!is_sound(session, problem))
+    if (!is_sound(session, problem) || !is_sound(session, sd_session_check_memory(session, first)))
         return;
     if (frame->step_count < SD_STEP_LIMIT) {
         frame->steps[frame->step_count].end = session->log.events.count;
@@ -242,7 +232,8 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
         checked = session->guide->stepped(session->guide->context) &&
                   (first < session->log.events.count || obliges(session, step));
 
-    bool has_effect = frame->reference.changed || sd_frame_has_stored(session, first);
+    bool has_effect =
+        (frame->reference.changed && step->op != SD_RUN) || sd_frame_has_stored(session, first);
     bool probes_further =
         !session->oracle.skips_probe && probe_end != sd_probe_end(&frame->reference, 0);
     frame->has_effect = frame->has_effect || (has_effect && step->op != SD_BACKGROUND);

@@ -75,16 +75,22 @@ void sd_tree_view(const struct sd_tree *tree, struct sd_arena *arena, struct sd_
     view->items = SD_NEW(arena, struct sd_entry, tree->name_count + 1);
     view->items[0] = entry_of(tree, "/", SD_ROOT_NODE);
     view->count = 1;
+    /* Each directory's names form a list, of indexes from 1. */
+    size_t *heads = sd_alloc((tree->node_count + tree->name_count) * sizeof *heads);
+    size_t *links = heads + tree->node_count;
+    for (size_t i = 0; i < tree->name_count; i++) {
+        links[i] = heads[tree->names[i].directory];
+        heads[tree->names[i].directory] = i + 1;
+    }
     for (size_t next = 0; next < view->count; next++) {
         const struct sd_entry *parent = &view->items[next];
-        for (size_t i = 0; parent->attributes.type == SUNDEW_DIRECTORY && i < tree->name_count;
-             i++) {
-            const struct sd_name *name = &tree->names[i];
-            if (name->directory + 1 == parent->inode)
-                view->items[view->count++] =
-                    entry_of(tree, sd_path_join(arena, parent->path, name->text), name->node);
+        for (size_t i = heads[parent->inode - 1]; i > 0; i = links[i - 1]) {
+            const struct sd_name *name = &tree->names[i - 1];
+            view->items[view->count++] =
+                entry_of(tree, sd_path_join(arena, parent->path, name->text), name->node);
         }
     }
+    free(heads);
     sd_view_finish(view);
 }
 

@@ -88,6 +88,30 @@ int sd_tree_resolve(const struct sd_tree *tree, const char *path, bool follow,
 /* Moves `place`, which names a symlink, to the last component of the target. */
 int sd_tree_follow(const struct sd_tree *tree, struct sd_place *place);
 
+/* ---- tree_changes.c ---- */
+
+struct sd_names {
+    struct sd_name *items;
+    size_t count;
+};
+
+struct sd_renaming {
+    struct sd_names gone;
+    struct sd_names come;
+};
+
+/* Between a tree and the one that a step has made of it. */
+struct sd_renaming sd_tree_renaming(const struct sd_tree *old, const struct sd_tree *new,
+                                    struct sd_arena *arena);
+
+/* As sd_tree_view, given the view from before the step. That one's entries stay as they are. */
+void sd_tree_update_view(const struct sd_tree *tree, struct sd_renaming renaming,
+                         struct sd_arena *arena, struct sd_view *view);
+
+/* Removes the nodes that have neither a name nor a descriptor, and numbers the others anew. It
+ * works in place, so no other tree may share the arrays. */
+void sd_tree_drop_unused(struct sd_tree *tree);
+
 /* ---- tree_calls.c ---- */
 
 /* Fills in what a caller's kernel would: an open for writing unless it names a directory, and an

@@ -96,6 +96,35 @@ struct sd_content sd_content_write(struct sd_arena *arena, struct sd_content con
     return (struct sd_content){new_size, pages};
 }
 
+struct sd_content sd_content_overlay(struct sd_arena *arena, struct sd_content content,
+                                     const struct sd_excerpt *excerpts, size_t count)
+{
+    uint64_t size = content.size;
+    for (const struct sd_excerpt *part = excerpts; part < excerpts + count; part++) {
+        uint64_t end = part->offset + part->length;
+        while (end > SD_MAX(size, part->offset) && sd_content_at(part->content, end - 1) == 0)
+            end--;
+        size = end > part->offset ? SD_MAX(size, end) : size;
+    }
+    struct sd_page *pages = copy_pages(arena, &content, size);
+    content = (struct sd_content){size, pages};
+    for (const struct sd_excerpt *part = excerpts; part < excerpts + count; part++) {
+        uint64_t end = SD_MIN(part->offset + part->length, size);
+        for (uint64_t offset = part->offset, step; offset < end; offset += step) {
+            size_t index = (size_t)(offset / SD_PAGE);
+            struct sd_page source = part->content->pages[index];
+            step = sd_until_boundary(offset, end - offset, SD_PAGE);
+            if (step < SD_PAGE && source.bytes != pages[index].bytes) {
+                uint8_t *bytes = copy_page(arena, &content, index);
+                sd_content_read(part->content, offset, bytes + offset % SD_PAGE, step);
+                source.bytes = bytes;
+            }
+            pages[index] = source;
+        }
+    }
+    return content;
+}
+
 char *sd_content_string(struct sd_arena *arena, const struct sd_content *content)
 {
     char *text = sd_arena_zeroed(arena, content->size + 1);
@@ -115,6 +144,12 @@ struct sd_content sd_content_of(struct sd_arena *arena, const uint8_t *data, siz
 
 void sd_content_read(const struct sd_content *content, uint64_t offset, uint8_t *data, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        data[i] = (uint8_t)sd_content_at(content, offset + i);
+    if (size > 0)
+        memset(data, 0, size);
+    for (uint64_t at = offset, step; at < SD_MIN(offset + size, content->size); at += step) {
+        const uint8_t *bytes = content->pages[at / SD_PAGE].bytes;
+        step = sd_until_boundary(at, SD_MIN(offset + size, content->size) - at, SD_PAGE);
+        if (bytes)
+            memcpy(data + (at - offset), bytes + at % SD_PAGE, step);
+    }
 }

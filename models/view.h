@@ -57,6 +57,12 @@ static inline size_t sd_page_count(uint64_t size)
     return (size_t)((size + SD_PAGE - 1) / SD_PAGE);
 }
 
+/* Whether the two are one and the same. Others may still hold equal bytes. */
+static inline bool sd_content_is(const struct sd_content *a, const struct sd_content *b)
+{
+    return a->size == b->size && a->pages == b->pages;
+}
+
 /* Zero past the end. */
 static inline sd_atom sd_content_at(const struct sd_content *content, uint64_t offset)
 {
@@ -73,6 +79,19 @@ struct sd_content sd_content_resize(struct sd_arena *arena, struct sd_content co
                                     uint64_t size);
 struct sd_content sd_content_write(struct sd_arena *arena, struct sd_content content,
                                    uint64_t offset, const uint8_t *data, size_t size);
+
+/* A range that lies within the contents. */
+struct sd_excerpt {
+    const struct sd_content *content;
+    uint64_t offset;
+    uint64_t length;
+};
+
+/* As a write of each in turn, to its own offset, except that a hole at the end of one adds nothing
+ * to the size. It shares the pages that it can. */
+struct sd_content sd_content_overlay(struct sd_arena *arena, struct sd_content content,
+                                     const struct sd_excerpt *excerpts, size_t count);
+
 struct sd_content sd_content_of(struct sd_arena *arena, const uint8_t *data, size_t size);
 void sd_content_read(const struct sd_content *content, uint64_t offset, uint8_t *data, size_t size);
 char *sd_content_string(struct sd_arena *arena, const struct sd_content *content);

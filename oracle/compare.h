@@ -22,12 +22,13 @@ struct sd_expected {
     const struct sd_versions *versions;
 };
 
-/* Part of a file, which was synced as it is in the allowed tree `time`. */
+/* Part of a file, which was synced as it was at `time`. */
 struct sd_synced_range {
     uint32_t node;
     size_t time;
     uint64_t offset;
     uint64_t length;
+    bool is_write; /* The range is all that changed at that time. */
     const struct sd_synced_range *older;
 };
 
@@ -36,7 +37,12 @@ struct sd_allowed {
     const struct sd_expected *items;
     size_t count;
 
-    /* Under an unordered contract, by node: 1 + the tree at its last fsync, or 0. */
+    /* The rest is for an unordered contract, under which this is a history (history.h). */
+    size_t time;                               /* Of the last tree. */
+    const struct sd_node_change *node_changes; /* The newest, or NULL. */
+    const struct sd_name_change *name_changes;
+
+    /* By node: 1 + the time of its last fsync, or 0. */
     const size_t *synced;
     size_t synced_count;
     const struct sd_synced_range *ranges; /* The newest, or NULL. */

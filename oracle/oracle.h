@@ -16,7 +16,8 @@ struct sd_oracle {
     const struct sd_port *port;
     const struct sd_contract *contract;
     bool skips_probe;
-    bool returned; /* The crash follows the last step. Only a unit's recovery is told. */
+    bool looks_up_all; /* See paths.c. */
+    bool returned;     /* The crash follows the last step. Only a unit's recovery is told. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
     uint64_t capacity;                     /* Free and retained space of an empty file system. */
     size_t stock_count;                    /* How many names mkfs leaves. */
@@ -28,7 +29,8 @@ struct sd_reference {
     struct sd_view view;
     struct sd_allowed during; /* After a crash within the last step. */
     struct sd_allowed after;  /* After a later crash. */
-    struct sd_words paths;    /* Every path that ever existed. */
+    struct sd_words paths;    /* Every path that ever existed, the most recent last. */
+    size_t changes;           /* How often the tree has changed. */
     uint64_t high_water;      /* The highest file offset that a call has reached. */
     size_t origin;            /* Of the last call that came from a recorded program. */
     size_t operations;        /* How many of a unit's have started. */
@@ -57,6 +59,21 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
 /* What the port must show now, or after a clean remount. */
 struct sd_expected sd_reference_live(const struct sd_reference *reference, bool remounted,
                                      struct sd_arena *arena);
+
+/* ---- paths.c ---- */
+
+/* Call this whenever the view has changed. */
+void sd_reference_note_paths(struct sd_reference *reference, const struct sd_view *old,
+                             struct sd_arena *arena);
+
+/* Those that a walk looks up. The result must not grow. */
+struct sd_words sd_reference_paths(const struct sd_reference *reference, bool all,
+                                   struct sd_arena *arena);
+
+/* ---- move.c ---- */
+
+/* Between steps. Afterwards the reference lies wholly in this arena, and `during` is `after`. */
+void sd_reference_move(struct sd_reference *reference, struct sd_arena *arena);
 
 /* ---- Steps without a crash: step.c ---- */
 

@@ -186,8 +186,9 @@ struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
     }
     *view = (struct sd_view){SD_KEEP(arena, walk.entries), walk.entries.count};
     sd_view_finish(view);
-    for (size_t i = 0; sound && i < reference->paths.count; i++)
-        sound = check_absent(&walk, view, reference->paths.items[i]);
+    struct sd_words paths = sd_reference_paths(reference, oracle->looks_up_all, arena);
+    for (size_t i = 0; sound && i < paths.count; i++)
+        sound = check_absent(&walk, view, paths.items[i]);
     free(walk.entries.items);
     free(walk.names.items);
     return walk.problem;

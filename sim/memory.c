@@ -1,5 +1,8 @@
 #include "sim/memory.h"
 
+#include "base/map.h"
+
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -109,6 +112,7 @@ void sd_memory_populate(uint64_t offset, size_t size)
             size_t length = SD_MIN((uint64_t)PAGE, device_end - page);
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, length);
             memset(sd_address(page), sd_memory.blank, length);
+            sd_memory.device_touched += length;
         }
     }
 }
@@ -181,6 +185,45 @@ void sd_memory_rollback(const struct sd_mark *mark)
     memory->heap_top = memory->fresh_heap = mark->heap_top;
     set_floor(mark->heap_floor);
     memory->epoch++;
+}
+
+XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
+{
+    struct {
+        XXH128_hash_t hash; /* Of the lines before. */
+        uint64_t offset;
+        uint8_t bytes[SD_LINE];
+    } link = {0};
+    for (size_t i = mark->saved_lines; i < sd_memory.saved.count; i++) {
+        link.offset = sd_memory.saved.items[i].offset;
+        if (link.offset < SD_DEVICE_START)
+            continue;
+        memcpy(link.bytes, sd_address(link.offset), SD_LINE);
+        link.hash = XXH3_128bits(&link, sizeof link);
+    }
+    return link.hash;
+}
+
+void sd_memory_merge(const struct sd_mark *mark)
+{
+    struct sd_memory *memory = &sd_memory;
+    assert(memory->saved_origins.count == mark->saved_origins); /* Nothing is undecided. */
+    struct sd_map seen = {0};
+    size_t kept = mark->saved_lines;
+    for (size_t i = kept; i < memory->saved.count; i++) {
+        uint64_t offset = memory->saved.items[i].offset;
+        bool is_younger = offset >= mark->heap_top && offset < SD_HEAP_END;
+        if (!is_younger && !sd_map_put(&seen, offset, 1))
+            memory->saved.items[kept++] = memory->saved.items[i];
+    }
+    memory->saved.count = kept;
+    sd_map_free(&seen);
+}
+
+size_t sd_memory_size(void)
+{
+    size_t lines = (sd_memory.heap_top - SD_HEAP_START + sd_memory.device_touched) / SD_LINE;
+    return lines * (2 * SD_LINE + sizeof *sd_memory.epochs);
 }
 
 void sd_memory_boot(void)

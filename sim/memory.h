@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "models/event.h"
 
+#include <xxhash.h>
+
 #define SD_MEMORY_BASE UINT64_C(0x200000000000)
 #define SD_SHADOW_BASE UINT64_C(0x210000000000)
 #define SD_DEVICE_LIMIT (UINT64_C(64) << 30)
@@ -88,6 +90,7 @@ struct sd_memory {
     uint64_t *epochs;
     sd_atom *origins;
     uint64_t device_size;
+    uint64_t device_touched; /* In bytes. */
     uint8_t blank;
     uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
     uint64_t stack_top;            /* Of the running thread. */
@@ -136,6 +139,15 @@ static inline void sd_memory_save(uint64_t offset, size_t size)
 /* Marks nest. Rolling back keeps the mark valid, and forgets later ones. */
 struct sd_mark sd_memory_mark(void);
 void sd_memory_rollback(const struct sd_mark *mark);
+
+/* Of the lines of the device that have been written since the mark, which must all be decided. */
+XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark);
+
+/* Forgets the marks after this one, and keeps only what a rollback to it needs. */
+void sd_memory_merge(const struct sd_mark *mark);
+
+/* About how many of the host's bytes the heap and the device take, with their side tables. */
+size_t sd_memory_size(void);
 
 /* What a reboot leaves: the device, pristine globals and an empty heap. */
 void sd_memory_boot(void);

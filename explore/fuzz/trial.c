@@ -148,6 +148,7 @@ static bool open_session(struct sd_trial *trial)
     sd_session_init(session, trial->variety->target);
     trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer, on_alias};
     session->guide = &trial->guide;
+    session->limits_memory = true;
     session->stop = trial->fuzzer->stop;
     feedback->flags = (uint64_t *)sd_address(
         SD_IMAGE_START + find_flags(&session->target->port, &feedback->flag_words));
