@@ -10,6 +10,7 @@
 
 /* How many symptoms are shrunk and explained. */
 enum {
+    QUOTED_CALL_LIMIT = 12,
     SYMPTOM_LIMIT = 512,
     FUZZED_LIMIT = 64
 };
@@ -83,7 +84,11 @@ static void note_limit(struct sd_gathering *gathering, const struct sd_symptom *
 {
     struct sd_arena *arena = gathering->arena;
     struct sd_words calls = {0};
-    for (size_t i = 0; i < SD_MIN(symptom->call_count, workload->calls.count); i++)
+    size_t count = SD_MIN(symptom->call_count, workload->calls.count);
+    size_t first = count - SD_MIN(count, (size_t)QUOTED_CALL_LIMIT);
+    if (first > 0)
+        SD_PUSH(calls, sd_arena_format(arena, "%zu call%s", first, sd_plural(first)));
+    for (size_t i = first; i < count; i++)
         SD_PUSH(calls, sd_call_string(arena, &workload->calls.items[i]));
     const char *place = calls.count ? sd_words_join(&calls, "; ", arena) : "start-up";
     gathering->report->unfinished = true;

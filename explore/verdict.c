@@ -24,14 +24,14 @@ static bool has_stopped_early(const struct conclusion *run)
 
 void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena)
 {
-    uint64_t allowed = report->setup->memory ? report->setup->memory : SD_DEFAULT_MEMORY;
+    uint64_t allowed = sd_worker_megabytes(report->setup);
     uint64_t taken = kilobytes * 1024 / 1000 / 1000;
     report->worker_kilobytes = kilobytes;
     if (taken > allowed)
         SD_PUSH(report->gaps,
                 sd_arena_format(arena,
                                 "a worker took %" PRIu64 " MB, over --memory %" PRIu64
-                                ", which can shrink its caches but not the state of one workload",
+                                ", within one call or one recovery, where it cannot be stopped",
                                 taken, allowed));
 }
 

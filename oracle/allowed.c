@@ -2,44 +2,17 @@
 #include "oracle/oracle.h"
 
 #include "models/drafts.h"
+#include "oracle/history.h"
 #include "oracle/unordered.h"
 
 #include <string.h>
 
-static void note_paths(struct sd_reference *reference, const struct sd_view *old,
-                       struct sd_arena *arena)
-{
-    struct sd_words *paths = &reference->paths;
-    SD_EACH(entry, reference->view) {
-        if (sd_view_find(old, entry->path))
-            continue;
-        size_t known = 0;
-        while (known < paths->count && strcmp(paths->items[known], entry->path) != 0)
-            known++;
-        if (known < paths->count)
-            continue;
-        /* Appending in place is safe: older references hold a smaller count. */
-        if (paths->count == paths->capacity) {
-            paths->capacity = 2 * paths->count + 16;
-            const char **larger = SD_NEW(arena, const char *, paths->capacity);
-            paths->items =
-                paths->count ? memcpy(larger, paths->items, paths->count * sizeof *larger) : larger;
-        }
-        paths->items[paths->count++] = entry->path;
-    }
-}
-
-static void look_at_tree(struct sd_reference *reference, struct sd_arena *arena)
+void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena)
 {
     struct sd_view old = reference->view;
     sd_tree_view(&reference->tree, arena, &reference->view);
-    note_paths(reference, &old, arena);
+    sd_reference_note_paths(reference, &old, arena);
     reference->changed = true;
-}
-
-void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena)
-{
-    look_at_tree(reference, arena);
     struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
     reference->during = reference->after =
         (struct sd_allowed){.items = sd_arena_copy(arena, &expected, sizeof expected), .count = 1};
@@ -49,7 +22,7 @@ void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena
 static bool nodes_equal(const struct sd_node *a, const struct sd_node *b)
 {
     return memcmp(&a->attributes, &b->attributes, sizeof a->attributes) == 0 &&
-           a->content.size == b->content.size && a->content.pages == b->content.pages;
+           sd_content_is(&a->content, &b->content);
 }
 
 static bool trees_equal(const struct sd_tree *a, const struct sd_tree *b)
@@ -62,16 +35,23 @@ static bool trees_equal(const struct sd_tree *a, const struct sd_tree *b)
     return equal;
 }
 
-static void allow(struct sd_reference *reference, const struct sd_tree *tree, bool tears,
-                  struct sd_arena *arena)
+static void allow(struct sd_reference *reference, const struct sd_contract *contract,
+                  const struct sd_tree *tree, bool tears, struct sd_arena *arena)
 {
     struct sd_view old = reference->view;
-    bool same = trees_equal(&reference->tree, tree);
+    struct sd_tree before = reference->tree;
     reference->tree = *tree;
-    if (same)
+    if (trees_equal(&before, tree))
         return;
-    look_at_tree(reference, arena);
+    struct sd_renaming renaming = sd_tree_renaming(&before, tree, arena);
+    sd_tree_update_view(tree, renaming, arena, &reference->view);
+    sd_reference_note_paths(reference, &old, arena);
+    reference->changed = true;
     struct sd_allowed *during = &reference->during;
+    if (contract->is_unordered) {
+        sd_history_extend(during, &before, tree, renaming, arena);
+        during->count = 1;
+    }
     struct sd_expected *items = SD_NEW(arena, struct sd_expected, during->count + 1);
     during->items = memcpy(items, during->items, during->count * sizeof *items);
     items[during->count++] = (struct sd_expected){
@@ -112,7 +92,7 @@ static void note_synced(struct sd_reference *reference, uint32_t node, struct sd
     size_t *synced = SD_NEW(arena, size_t, reference->tree.node_count);
     for (size_t i = 0; i < after->synced_count; i++)
         synced[i] = after->synced[i];
-    synced[node] = after->count;
+    synced[node] = after->time + 1;
     after->synced = synced;
     after->synced_count = reference->tree.node_count;
 }
@@ -121,17 +101,18 @@ static void note_synced(struct sd_reference *reference, uint32_t node, struct sd
 static bool was_clean(const struct sd_allowed *history, uint32_t node)
 {
     size_t first = sd_synced_at(history, node);
+    const struct sd_tree *oldest = &history->items->tree;
     const struct sd_content *kept = NULL;
-    for (size_t time = first; time + 1 < history->count; time++) {
-        const struct sd_tree *tree = &history->items[time].tree;
-        if (node >= tree->node_count)
+    for (const struct sd_node_change *each = history->node_changes; each; each = each->older) {
+        if (each->node != node || each->time == history->time)
             continue;
-        const struct sd_content *content = &tree->nodes[node].content;
-        if (kept && (content->size != kept->size || content->pages != kept->pages))
+        if (kept && !sd_content_is(&each->content, kept))
             return false;
-        kept = content;
+        if (each->time <= first)
+            return true;
+        kept = &each->content;
     }
-    return true;
+    return !kept || node >= oldest->node_count || sd_content_is(&oldest->nodes[node].content, kept);
 }
 
 /* A synchronous write, or a ranged sync, fixes only its own bytes and the size that they need. */
@@ -147,8 +128,12 @@ static void note_synced_range(struct sd_reference *reference, uint32_t node,
     *after = reference->during;
     uint64_t size = reference->tree.nodes[node].content.size;
     uint64_t offset = SD_MIN(step->offset, size);
-    struct sd_synced_range range = {node, after->count - 1, offset,
-                                    SD_MIN(step->length, size - offset), after->ranges};
+    struct sd_synced_range range = {node,
+                                    after->time,
+                                    offset,
+                                    SD_MIN(step->length, size - offset),
+                                    step->op == SD_WRITE,
+                                    after->ranges};
     after->ranges = sd_arena_copy(arena, &range, sizeof range);
     reference->obliges = true;
 }
@@ -169,10 +154,10 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     if (step->op == SD_REMOUNT) {
         struct sd_tree closed = reference->tree;
         while (sd_drafts_commit_one(&closed, arena))
-            allow(reference, &closed, false, arena);
+            allow(reference, contract, &closed, false, arena);
         reference->tree.descriptor_count = 0;
     } else {
-        allow(reference, tree, contract->tears[step->op], arena);
+        allow(reference, contract, tree, contract->tears[step->op], arena);
     }
 
     bool is_deferred = contract->is_unordered || contract->deferred[step->op];

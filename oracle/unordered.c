@@ -2,6 +2,8 @@
  * with a node of the history. Only undecided bytes can leave several ways open. */
 #include "oracle/unordered.h"
 
+#include "oracle/history.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,9 +14,15 @@ struct search {
     struct sd_space *space;
     struct sd_arena *arena;
     enum sd_kind kind;
-    uint32_t *nodes;              /* By entry. */
+    struct sd_past past;
+    size_t *parents; /* By entry. */
+    uint32_t *links; /* By entry: how many the names imply. */
+    size_t *holders; /* By node: the entry that last took it, if that is a first link. */
+    uint32_t *nodes; /* By entry. */
     struct sd_versions *versions; /* By entry. */
     SD_VEC(struct sd_expected) ways;
+    struct sd_excerpt *excerpts; /* Room for one of each synced range. */
+    size_t range_count;
     bool passed;
     struct sd_problem objection; /* To the way that got furthest. */
     size_t progress;
@@ -49,14 +57,9 @@ static const char *path_of(const struct search *search, size_t index)
     return sd_quoted(search->arena, search->found->items[index].path);
 }
 
-static const struct sd_tree *tree_at(const struct search *search, size_t time)
-{
-    return &search->history.items[time].tree;
-}
-
 static const struct sd_tree *newest(const struct search *search)
 {
-    return tree_at(search, search->history.count - 1);
+    return &SD_LAST(search->history).tree;
 }
 
 size_t sd_synced_at(const struct sd_allowed *history, uint32_t node)
@@ -64,29 +67,20 @@ size_t sd_synced_at(const struct sd_allowed *history, uint32_t node)
     return node < history->synced_count && history->synced[node] ? history->synced[node] - 1 : 0;
 }
 
-static uint32_t named(const struct sd_tree *tree, uint32_t directory, const char *text)
-{
-    for (const struct sd_name *name = tree->names; name < tree->names + tree->name_count; name++) {
-        if (name->directory == directory && strcmp(name->text, text) == 0)
-            return name->node;
-    }
-    return SD_NO_NODE;
-}
-
 static bool keeps_its_names(struct search *search, size_t index)
 {
     uint32_t directory = search->nodes[index];
     size_t first = sd_synced_at(&search->history, directory);
-    const struct sd_tree *tree = tree_at(search, first);
-    for (const struct sd_name *name = tree->names; name < tree->names + tree->name_count; name++) {
-        size_t time = name->directory == directory ? first : SIZE_MAX;
-        while (time < search->history.count &&
-               named(tree_at(search, time), directory, name->text) != SD_NO_NODE)
-            time++;
-        if (time != search->history.count)
+    struct sd_namings namings = sd_past_namings(&search->past, directory, NULL);
+    const char *text = "";
+    bool is_unbroken = false; /* The name has been there ever since the sync. */
+    SD_EACH(naming, namings) {
+        bool follows = strcmp(naming->name.text, text) == 0 && naming[-1].until == naming->from;
+        is_unbroken = naming->from <= first || (is_unbroken && follows);
+        text = naming->name.text;
+        if (!is_unbroken || naming->until != SIZE_MAX)
             continue;
-        const char *path =
-            sd_path_join(search->arena, search->found->items[index].path, name->text);
+        const char *path = sd_path_join(search->arena, search->found->items[index].path, text);
         if (!sd_view_find(search->found, path))
             return OBJECT(search, index, CHILDREN, "%s is missing, though its name was synced",
                           sd_quoted(search->arena, path)); /* U1 */
@@ -94,45 +88,46 @@ static bool keeps_its_names(struct search *search, size_t index)
     return true;
 }
 
-/* Lays each range that was synced after `time` over the contents, the oldest first. */
-static struct sd_content with_synced_ranges(const struct search *search, uint32_t node, size_t time)
+static const struct sd_content *content_at(const struct sd_node_past *past, size_t time)
 {
-    SD_VEC(const struct sd_synced_range *) later = {0};
-    const struct sd_synced_range *range = search->history.ranges;
-    for (; range && range->time > time; range = range->older) {
-        if (range->node == node && range->length > 0)
-            SD_PUSH(later, range);
-    }
-    struct sd_content content = tree_at(search, time)->nodes[node].content;
-    for (size_t i = later.count; i-- > 0;) {
-        range = later.items[i];
-        uint8_t *bytes = sd_alloc(range->length);
-        sd_content_read(&tree_at(search, range->time)->nodes[node].content, range->offset, bytes,
-                        range->length);
-        /* A hole at the end of the range needs no size. */
-        size_t length = range->length;
-        while (length > 0 && range->offset + length > content.size && bytes[length - 1] == 0)
-            length--;
-        if (length > 0)
-            content = sd_content_write(search->arena, content, range->offset, bytes, length);
-        free(bytes);
-    }
-    free(later.items);
-    return content;
+    return &past->items[sd_past_index(past, time)].content;
 }
 
+/* From the newest version back, so that the ranges that were synced after each one add up. They are
+ * laid over it, the oldest first. */
 static struct sd_versions list_versions(const struct search *search, uint32_t node)
 {
-    struct sd_versions versions = {SD_NEW(search->arena, struct sd_content, search->history.count),
-                                   0};
-    const struct sd_content *last = NULL;
-    for (size_t time = sd_synced_at(&search->history, node); time < search->history.count; time++) {
-        if (node >= tree_at(search, time)->node_count)
+    const struct sd_node_past *past = &search->past.nodes[node];
+    size_t synced = sd_synced_at(&search->history, node);
+    size_t first = sd_past_index(past, synced);
+    struct sd_content *end =
+        SD_NEW(search->arena, struct sd_content, past->count - first) + (past->count - first);
+    struct sd_versions versions = {end, 0};
+    struct sd_excerpt *later = search->excerpts + search->range_count;
+    size_t later_count = 0;
+    const struct sd_synced_range *range = search->history.ranges;
+    for (size_t i = past->count; i-- > first;) {
+        const struct sd_node_change *change = &past->items[i];
+        if (i > first && sd_content_is(&change->content, &change[-1].content))
             continue;
-        const struct sd_content *content = &tree_at(search, time)->nodes[node].content;
-        if (!last || last->pages != content->pages || last->size != content->size)
-            versions.items[versions.count++] = with_synced_ranges(search, node, time);
-        last = content;
+        bool is_redundant = false;
+        for (; range && range->time > SD_MAX(change->time, synced); range = range->older) {
+            if (range->node != node || range->length == 0)
+                continue;
+            *--later =
+                (struct sd_excerpt){content_at(past, range->time), range->offset, range->length};
+            later_count++;
+            /* If that write made the next version of this one, the two come to the same. */
+            is_redundant = is_redundant ||
+                           (range->is_write &&
+                            sd_content_is(content_at(past, range->time - 1), &change->content));
+        }
+        if (is_redundant)
+            continue;
+        *--versions.items =
+            later_count ? sd_content_overlay(search->arena, change->content, later, later_count)
+                        : change->content;
+        versions.count++;
     }
     return versions;
 }
@@ -174,19 +169,37 @@ static bool is_in(const struct sd_entry *entry, const struct sd_entry *directory
            strncmp(entry->path, directory->path, length) == 0;
 }
 
+static void relate_entries(struct search *search)
+{
+    const struct sd_entry *entries = search->found->items;
+    for (size_t i = 0; i < search->found->count; i++) {
+        bool is_directory = entries[i].attributes.type == SUNDEW_DIRECTORY;
+        search->links[entries[i].first_link] += is_directory ? 2 : 1;
+        if (i == 0)
+            continue;
+        size_t parent = i - 1;
+        while (!is_in(&entries[i], &entries[parent]))
+            parent = search->parents[parent];
+        search->parents[i] = parent;
+        search->links[parent] += is_directory;
+    }
+}
+
+/* The first link that is identified with the node, among the entries before `end`; or `end`. */
+static size_t find_holder(const struct search *search, uint32_t node, size_t end)
+{
+    size_t holder = search->holders[node];
+    return holder < end && search->nodes[holder] == node ? holder : end;
+}
+
 static bool counts_its_links(struct search *search, size_t index)
 {
     const struct sd_entry *entry = &search->found->items[index];
     bool is_directory = entry->attributes.type == SUNDEW_DIRECTORY;
-    uint32_t node = search->nodes[index];
-    uint32_t links = is_directory ? 2 : 0;
+    uint32_t links = search->links[index];
     uint32_t most = 0;
-    SD_EACH(other, *search->found)
-        links += is_directory ? other->attributes.type == SUNDEW_DIRECTORY && is_in(other, entry)
-                              : other->first_link == index;
-    SD_EACH(past, search->history)
-        most = SD_MAX(most,
-                      node < past->tree.node_count ? past->tree.nodes[node].attributes.links : 0);
+    SD_EACH(change, search->past.nodes[search->nodes[index]])
+        most = SD_MAX(most, change->links);
     if (!is_directory && links > most) /* U3 */
         return OBJECT(search, index, SIZE,
                       "%s has %" PRIu32 " names, but never had more than %" PRIu32 " at once",
@@ -202,12 +215,12 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
     search->nodes[index] = node;
     if (newest(search)->nodes[node].attributes.type != entry->attributes.type)
         return OBJECT(search, index, NAME, "%s has the wrong type", path_of(search, index));
-    for (size_t other = 0; other < index; other++) {
-        bool linked = search->found->items[other].first_link == entry->first_link;
-        if (linked != (search->nodes[other] == node))
-            return OBJECT(search, index, NAME, "%s and %s %s one file", path_of(search, other),
-                          path_of(search, index), linked ? "were never" : "are two copies of");
-    }
+    size_t holder = find_holder(search, node, index);
+    if (holder != entry->first_link)
+        return OBJECT(search, index, NAME, "%s and %s %s one file",
+                      path_of(search, SD_MIN(holder, entry->first_link)), path_of(search, index),
+                      entry->first_link < holder ? "were never" : "are two copies of");
+    search->holders[node] = holder;
     search->versions[index] = search->versions[entry->first_link];
     if (entry->first_link != index)
         return true;
@@ -217,7 +230,7 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
 
 static bool is_required(const struct search *search, uint32_t node)
 {
-    bool was_synced = node < tree_at(search, 0)->node_count ||
+    bool was_synced = node < search->history.items->tree.node_count ||
                       (node < search->history.synced_count && search->history.synced[node]);
     const struct sd_synced_range *range = search->history.ranges;
     for (; range && !was_synced; range = range->older)
@@ -226,20 +239,9 @@ static bool is_required(const struct search *search, uint32_t node)
 }
 
 /* Then the name can be nothing else (U2), which keeps the search from growing exponentially. */
-static bool needs_this_name(const struct search *search, uint32_t node, uint32_t directory,
-                            const char *text)
+static bool needs_its_name(const struct search *search, uint32_t node)
 {
-    if (node == SD_NO_NODE || !is_required(search, node))
-        return false;
-    SD_EACH(past, search->history) {
-        for (const struct sd_name *name = past->tree.names;
-             name < past->tree.names + past->tree.name_count; name++) {
-            if (name->node == node &&
-                (name->directory != directory || strcmp(name->text, text) != 0))
-                return false;
-        }
-    }
-    return true;
+    return search->past.nodes[node].only_name && is_required(search, node);
 }
 
 static bool loses_nothing(struct search *search)
@@ -247,11 +249,7 @@ static bool loses_nothing(struct search *search)
     size_t count = search->found->count;
     SD_EACH(entry, SD_LAST(search->history).view) {
         uint32_t node = (uint32_t)entry->inode - 1;
-        bool synced = is_required(search, node);
-        size_t index = 0;
-        while (synced && index < count && search->nodes[index] != node)
-            index++;
-        if (index == count) /* U2 */
+        if (find_holder(search, node, count) == count && is_required(search, node)) /* U2 */
             return OBJECT(search, count, NAME, "%s was synced, but is lost",
                           sd_quoted(search->arena, entry->path));
     }
@@ -277,22 +275,20 @@ static void identify(struct search *search, size_t index)
         return;
     }
     const struct sd_entry *entry = &search->found->items[index];
-    size_t parent = index - 1;
-    while (!is_in(entry, &search->found->items[parent]))
-        parent--;
-    uint32_t directory = search->nodes[parent];
+    uint32_t directory = search->nodes[search->parents[index]];
     size_t first = sd_synced_at(&search->history, directory);
-    uint32_t *tried = SD_NEW(search->arena, uint32_t, search->history.count - first);
+    struct sd_namings namings =
+        sd_past_namings(&search->past, directory, strrchr(entry->path, '/') + 1);
+    uint32_t *tried = SD_NEW(search->arena, uint32_t, namings.count);
     size_t tried_count = 0;
-    const char *text = strrchr(entry->path, '/') + 1;
-    for (size_t time = search->history.count; time-- > first && !search->passed;) {
-        uint32_t node = named(tree_at(search, time), directory, text);
+    for (size_t i = namings.count; i-- > 0 && namings.items[i].until > first && !search->passed;) {
+        uint32_t node = namings.items[i].name.node;
         size_t known = 0;
         while (known < tried_count && tried[known] != node)
             known++;
-        if (node == SD_NO_NODE || known < tried_count)
+        if (known < tried_count)
             continue;
-        if (tried_count == 1 && needs_this_name(search, tried[0], directory, text))
+        if (tried_count == 1 && needs_its_name(search, tried[0]))
             break;
         tried[tried_count++] = node;
         if (may_be(search, index, node))
@@ -320,9 +316,17 @@ struct sd_problem sd_judge_unordered(const struct sd_view *found, struct sd_allo
                             space,
                             arena,
                             kind,
+                            sd_past_of(&history, arena),
+                            SD_NEW(arena, size_t, found->count),
+                            SD_NEW(arena, uint32_t, found->count),
+                            SD_NEW(arena, size_t, SD_LAST(history).tree.node_count),
                             SD_NEW(arena, uint32_t, found->count),
                             SD_NEW(arena, struct sd_versions, found->count),
                             .passed = false};
+    for (const struct sd_synced_range *range = history.ranges; range; range = range->older)
+        search.range_count++;
+    search.excerpts = SD_NEW(arena, struct sd_excerpt, search.range_count);
+    relate_entries(&search);
     find_ways(&search);
     if (!search.passed && search.ways.count > 0) {
         struct sd_allowed ways = {.items = search.ways.items, .count = search.ways.count};

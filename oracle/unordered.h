@@ -20,7 +20,7 @@ struct sd_problem sd_judge_unordered(const struct sd_view *found, struct sd_allo
                                      const struct sd_contract *contract, enum sd_kind kind,
                                      struct sd_space *space, struct sd_arena *arena);
 
-/* The first tree of the history that the node's last sync leaves possible. */
+/* The first time of the history that the node's last sync leaves possible. */
 size_t sd_synced_at(const struct sd_allowed *history, uint32_t node);
 
 #endif
