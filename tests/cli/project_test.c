@@ -123,7 +123,7 @@ START_TEST(replay_writes_the_crash_image)
 {
     write_text("w", "creat /a\nrename /a /b\n");
     expect(1, "sundew check " TINY " --workload w --bug rename_in_two_steps");
-    expect(1, "sundew replay sundew-out/rename-1.xml --image crash.img");
+    expect(1, "sundew replay sundew-out/rename-1.xml --trust --image crash.img");
     /* Neither name, then the blank bytes of the rest of the line. */
     ck_assert_str_eq(expect(0, "od -An -tx1 -N10 crash.img; stat -c %%s crash.img").out,
                      " 00 00 00 00 00 00 00 00 11 11\n1152\n");

@@ -109,7 +109,7 @@ START_TEST(a_seed_that_cannot_run_is_counted)
 {
     expect(0, "mkdir c && echo background nope >c/x.seed");
     ck_assert_int_eq(
-        number_of(expect_json(0, "fuzz nova --corpus c --minimize"), "workloads_skipped"), 1);
+        number_of(expect_json(3, "fuzz nova --corpus c --minimize"), "workloads_skipped"), 1);
 }
 
 START_TEST(seeds_hold_crash_images_and_options_and_are_workloads)
