@@ -153,8 +153,7 @@ bool sd_parse_number(const char *text, uint64_t *number)
     return *text != '\0';
 }
 
-/* Edit distance over the first 63 characters; swapping two neighbours counts as one edit. */
-static size_t distance(const char *a, const char *b)
+size_t sd_edit_distance(const char *a, const char *b)
 {
     enum {
         LIMIT = 63
@@ -187,7 +186,7 @@ enum sd_status sd_match_word(const char *word, const char *what, const char *con
             return SD_OK;
     }
     for (size_t i = 1; i < count; i++) {
-        if (distance(word, valid[i]) < distance(word, valid[nearest]))
+        if (sd_edit_distance(word, valid[i]) < sd_edit_distance(word, valid[nearest]))
             nearest = i;
     }
     struct sd_text shown = {0};

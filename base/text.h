@@ -68,6 +68,9 @@ char *sd_words_join(const struct sd_words *words, const char *separator, struct 
 void sd_words_sort(struct sd_words *words);
 bool sd_words_hold(const struct sd_words *sorted, const char *word);
 
+/* Over the first 63 characters, ignoring case. Swapping two neighbours counts as one edit. */
+size_t sd_edit_distance(const char *a, const char *b);
+
 /* Finds `word`, ignoring case. Otherwise fails with "unknown WHAT 'word'; did you mean ...". */
 enum sd_status sd_match_word(const char *word, const char *what, const char *const *valid,
                              size_t count, size_t *index, struct sd_error *err);

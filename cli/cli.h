@@ -61,8 +61,10 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
 enum sd_status require_consent(struct invocation *run, const char *trace,
                                const struct sd_setup *setup, struct sd_error *err);
 
-/* Fails if the port that ledgers name lies in a folder that is being merged. */
-enum sd_status require_own_port(struct invocation *run, const char *port, struct sd_error *err);
+/* Fails if the port that ledgers name lies in one of the `folders` that they came from. Those are
+ * absolute, since the port may be looked for from another working folder. */
+enum sd_status require_own_port(struct invocation *run, const char *port,
+                                const struct sd_words *folders, struct sd_error *err);
 
 /* ---- outputs.c: each fails if an output would replace such a file ---- */
 

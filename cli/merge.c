@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ struct merger {
     struct invocation *run;
     struct sd_ledger ledger;
     struct sd_words paths;
+    struct sd_words folders; /* That hold the ledgers; absolute. */
     SD_VEC(struct shard) shards;
     struct arguments checked; /* The shards' own. */
 };
@@ -59,15 +61,19 @@ static enum sd_status read_ledgers(struct merger *merger, struct sd_error *err)
         size_t known = merger->paths.count;
         if (access(*folder, R_OK) != 0)
             return sd_fail(err, SD_EINPUT, "%s: cannot read: %s", *folder, strerror(errno));
-        if (sd_ends_with(*folder, ".ledger"))
+        bool is_ledger = sd_ends_with(*folder, ".ledger");
+        struct sd_arena *arena = &merger->run->arena;
+        SD_PUSH(
+            merger->folders,
+            sd_resolve_path(is_ledger ? sd_arena_format(arena, "%s/..", *folder) : *folder, arena));
+        if (is_ledger)
             SD_PUSH(merger->paths, *folder);
         else
-            sd_ledgers_find(*folder, &merger->run->arena, &merger->paths);
+            sd_ledgers_find(*folder, arena, &merger->paths);
         /* It may be that of a shard which was killed at once. */
         if (merger->paths.count == known)
             SD_PUSH(merger->run->report.gaps,
-                    sd_arena_format(&merger->run->arena, "%s holds no ledger",
-                                    sd_printable(&merger->run->arena, *folder)));
+                    sd_arena_format(arena, "%s holds no ledger", sd_printable(arena, *folder)));
     }
     SD_EACH(path, merger->paths)
         SD_TRY(read_shard_ledger(merger, *path, err));
@@ -86,7 +92,7 @@ static enum sd_status try_plan(struct merger *merger, struct sd_error *err)
     sd_plan_free(&run->plan);
     sd_target_close(&run->target);
     run->plan = (struct sd_plan){0};
-    SD_TRY(require_own_port(run, merger->checked.operands.items[0], err));
+    SD_TRY(require_own_port(run, merger->checked.operands.items[0], &merger->folders, err));
     run->arguments = merger->checked;
     enum sd_status status = prepare_plan(run, err);
     run->arguments = own;
@@ -170,6 +176,7 @@ static enum sd_status merge(struct invocation *run, struct sd_error *err)
     sd_ledger_free(&merger.ledger);
     free_arguments(&merger.checked);
     free(merger.paths.items);
+    free(merger.folders.items);
     free(merger.shards.items);
     return status;
 }

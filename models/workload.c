@@ -164,12 +164,17 @@ void sd_workload_locate(struct sd_workload *workload, size_t first, const char *
     }
 }
 
+/* A call that needs no argument counts even if it is misspelt, since nothing else would tell it
+ * from the end of the name before it. */
 static bool is_call(const char *word)
 {
-    enum sd_op op = 0;
-    while (op < SD_OP_COUNT && strcasecmp(word, sd_op_name(op)) != 0)
-        op++;
-    return op < SD_OP_COUNT;
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        bool stands_alone = op == SD_SYNC || op == SD_REMOUNT || op == SD_CRASH || op == SD_THREAD;
+        if (strcasecmp(word, sd_op_name(op)) == 0 ||
+            (stands_alone && sd_edit_distance(word, sd_op_name(op)) == 1))
+            return true;
+    }
+    return false;
 }
 
 static enum sd_status read_statement(void *context, const struct sd_typed *typed,

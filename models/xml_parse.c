@@ -8,7 +8,13 @@
 #include <string.h>
 
 enum {
-    ATTRIBUTE_LIMIT = 100
+    ATTRIBUTE_LIMIT = 100,
+    NAMESPACE_LIMIT = 100
+};
+
+struct parse {
+    struct sd_xml_error first;
+    int namespaces; /* Declared so far. */
 };
 
 void sd_xml_keep_first_error(void *context, sd_xml_reported *error)
@@ -51,18 +57,43 @@ static long find_crowded_element(const struct sd_text *text)
     return 0;
 }
 
+/* Keeps the message that has just been set. */
+static void stop(xmlParserCtxt *parser)
+{
+    struct parse *parse = parser->_private;
+    parse->first.line = xmlSAX2GetLineNumber(parser);
+    parse->first.seen = true;
+    parser->wellFormed = false;
+    xmlStopParser(parser);
+}
+
 /* Stops before any declaration in it is read. */
 static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *public_id,
                            const xmlChar *system_id)
 {
     (void)name, (void)public_id, (void)system_id;
     xmlParserCtxt *parser = context;
-    struct sd_xml_error *first = parser->_private;
-    sd_error_set(first->err, "a DOCTYPE is not allowed");
-    first->line = xmlSAX2GetLineNumber(parser);
-    first->seen = true;
-    parser->wellFormed = false;
-    xmlStopParser(parser);
+    struct parse *parse = parser->_private;
+    sd_error_set(parse->first.err, "a DOCTYPE is not allowed");
+    stop(parser);
+}
+
+/* libxml2 searches all the namespaces in scope for each element. */
+static void start_element(void *context, const xmlChar *name, const xmlChar *prefix,
+                          const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
+                          int attribute_count, int defaulted_count, const xmlChar **attributes)
+{
+    xmlParserCtxt *parser = context;
+    struct parse *parse = parser->_private;
+    parse->namespaces += namespace_count;
+    if (parse->namespaces > NAMESPACE_LIMIT) {
+        sd_error_set(parse->first.err, "a file is limited to %d namespace declarations",
+                     NAMESPACE_LIMIT);
+        stop(parser);
+        return;
+    }
+    xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
+                          defaulted_count, attributes);
 }
 
 static void name_character_of_line(const char *text, long line, struct sd_arena *arena,
@@ -102,11 +133,12 @@ enum sd_status sd_xml_parse(const struct sd_text *text, const char *file, struct
         return sd_fail(err, SD_ESYSTEM, "out of memory");
     const char *start = find_start(sd_text_string(text));
     size_t length = (size_t)(find_end(text) - start);
-    struct sd_xml_error first = {.err = err, .line = 1};
+    struct parse parse = {.first = {.err = err, .line = 1}};
     sd_error_set(err, "the file is empty");
-    parser->_private = &first;
+    parser->_private = &parse;
     parser->sax->internalSubset = refuse_doctype;
-    xmlSetStructuredErrorFunc(&first, sd_xml_keep_first_error);
+    parser->sax->startElementNs = start_element;
+    xmlSetStructuredErrorFunc(&parse.first, sd_xml_keep_first_error);
     *document = xmlCtxtReadMemory(parser, start, (int)length, NULL, NULL,
                                   XML_PARSE_NONET | XML_PARSE_BIG_LINES);
     xmlSetStructuredErrorFunc(NULL, NULL);
@@ -114,7 +146,7 @@ enum sd_status sd_xml_parse(const struct sd_text *text, const char *file, struct
     if (xmlDocGetRootElement(*document))
         return SD_OK;
     if (strlen(start) >= length)
-        name_character_of_line(start, first.line, arena, err);
-    sd_error_locate(err, file, first.line);
+        name_character_of_line(start, parse.first.line, arena, err);
+    sd_error_locate(err, file, parse.first.line);
     return SD_EINPUT;
 }

@@ -4,6 +4,7 @@
 #include "sim/atomic_marks.h"
 #include "sim/cc_outputs.h"
 #include "sim/imports.h"
+#include "sim/keeper.h"
 #include "sim/port.h"
 #include "sim/store_order.h"
 
@@ -56,7 +57,7 @@ struct job {
     struct sd_cc_request request;
     const char *home;
     const char *clang;
-    const char *folder; /* Of temporary files. */
+    struct sd_kept_folder folder; /* Of temporary files. */
     size_t temporary_count;
     struct sd_words outputs;
     struct sd_words command;
@@ -90,7 +91,8 @@ static enum sd_status run(struct job *job, const char *failure, struct sd_error 
 
 static const char *temporary(struct job *job, const char *suffix)
 {
-    return sd_arena_format(&job->arena, "%s/%zu%s", job->folder, job->temporary_count++, suffix);
+    return sd_arena_format(&job->arena, "%s/%zu%s", job->folder.path, job->temporary_count++,
+                           suffix);
 }
 
 /* Ends the command with `flag` and a temporary file, runs it, and reads that file. */
@@ -275,6 +277,17 @@ static enum sd_status keep_piped_source(struct job *job, struct sd_cc_input *inp
     return sd_write_file(input->word, text, strlen(text), err);
 }
 
+/* As for clang, "-" is standard output. */
+static enum sd_status write_assembly(const char *path, const struct sd_text *text,
+                                     struct sd_error *err)
+{
+    if (strcmp(path, "-") != 0)
+        return sd_write_file(path, text->items, text->count, err);
+    if (fwrite(text->items, 1, text->count, stdout) == text->count && fflush(stdout) == 0)
+        return SD_OK;
+    return sd_fail(err, SD_ESYSTEM, "standard output: cannot write: %s", strerror(errno));
+}
+
 static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
                               struct sd_error *err)
 {
@@ -296,7 +309,7 @@ static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
     if (status == SD_OK)
         status = settle_widths(job, input->word, &widths, &rewritten, err);
     if (status == SD_OK)
-        status = sd_write_file(assembly, rewritten.items, rewritten.count, err);
+        status = write_assembly(assembly, &rewritten, err);
     free(rewritten.items);
     sd_widths_free(&widths);
     if (status != SD_OK || stops)
@@ -442,11 +455,9 @@ static enum sd_status build(struct job *job, struct sd_error *err)
 
 static enum sd_status build_in_folder(struct job *job, struct sd_error *err)
 {
-    job->folder = sd_make_temporary_folder(&job->arena, err);
-    if (!job->folder)
-        return SD_ESYSTEM;
+    SD_TRY(sd_kept_folder_make(&job->folder, &job->arena, err));
     enum sd_status status = build(job, err);
-    sd_remove_folder(job->folder);
+    sd_kept_folder_remove(&job->folder);
     return status;
 }
 

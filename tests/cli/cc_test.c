@@ -62,6 +62,20 @@ START_TEST(an_earlier_output_is_replaced)
     assert_contains(read_text("p.d"), "my\\ part.h");
 }
 
+START_TEST(a_dash_is_standard_output)
+{
+    write_sources();
+    assert_contains(expect(0, "sundew cc -S p.c -o - && ! test -e ./-").out, "recover");
+}
+
+START_TEST(a_compiler_that_is_stopped_leaves_no_temporary_file)
+{
+    write_sources();
+    write_text("stop", "#!/bin/sh\nkill -TERM $PPID\n");
+    expect(0, "chmod +x stop && mkdir t && ! TMPDIR=t SUNDEW_CLANG=./stop sundew cc p.c -o p.so");
+    expect(0, "for i in $(seq 500); do rmdir t && exit; sleep 0.02; done; false");
+}
+
 static const struct {
     const char *source;
     const char *flags;
@@ -102,6 +116,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_source_compiles_however_it_is_spelled, 0, SD_COUNT(spellings));
     tcase_add_loop_test(tests, no_output_replaces_an_input, 0, SD_COUNT(overwrites));
     tcase_add_test(tests, an_earlier_output_is_replaced);
+    tcase_add_test(tests, a_dash_is_standard_output);
+    tcase_add_test(tests, a_compiler_that_is_stopped_leaves_no_temporary_file);
     tcase_add_loop_test(tests, a_programs_stores_are_seen_in_the_order_shipped, 0,
                         SD_COUNT(programs));
     tcase_add_loop_test(tests, a_source_that_cannot_be_instrumented_is_refused, 0,

@@ -22,6 +22,7 @@ static const char *const inputs[][3] = {
      "echo '/>'; } >8; cat 1",
      "limited to 1000 includes"},
     {BOUNDS, ROOT "seq -f ' a%g=\"1\"' 300000; echo '/>'", "limited to 100 attributes"},
+    {BOUNDS, ROOT "echo '>'; seq -f '<a xmlns:n%g=\"urn:a\">' 200", "100 namespace declarations"},
     {BOUNDS, ROOT "printf '><calls>creat /'; yes '{a}' | head -100000; echo '</calls>'" END,
      "limited to 16 MiB"},
     {BOUNDS,

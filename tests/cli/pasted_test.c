@@ -127,6 +127,7 @@ static const char *const refusals[][3] = {
     {WORKLOAD, "creat \"/a\u201d", "U+201D RIGHT DOUBLE QUOTATION MARK"},
     {WORKLOAD, "creat \x93/a\x94", "the byte 0x93, which is not UTF-8"},
     {WORKLOAD, "workload: (3 earlier calls); sync", "leaves out the earlier calls"},
+    {WORKLOAD, "creat /a;snyc", "unknown call 'snyc'; did you mean 'sync'?"},
     {"litmus f", "thread\nstore \u0445 1", "U+0445"},
     {CONTRACT, "<contract version=\u201c1\u201d name='c'/>", "U+201C"},
     {CONTRACT, "<contract version='1' name='c'>\n<rule" NBSP "calls='all'/></contract>",
