@@ -48,12 +48,13 @@ enum sd_status require_consent(struct invocation *run, const char *trace,
                    has_command ? "" : ", or else name the port yourself with --target");
 }
 
-enum sd_status require_own_port(struct invocation *run, const char *port, struct sd_error *err)
+enum sd_status require_own_port(struct invocation *run, const char *port,
+                                const struct sd_words *folders, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
     if (arguments->trust || arguments->setup.target || !sd_is_port_path(port))
         return SD_OK;
-    SD_EACH(folder, arguments->operands) {
+    SD_EACH(folder, *folders) {
         if (sd_lies_within(port, *folder))
             return sd_fail(
                 err, SD_EINPUT,

@@ -65,6 +65,12 @@ START_TEST(a_port_that_came_with_ledgers_runs_only_with_consent)
         "mkdir sent && mv port.so sent && sundew check sent/port.so --bounds tiny.xml --out sent");
     assert_contains(expect(2, "sundew merge sent").err, "--trust");
     expect(0, "sundew merge sent --trust && sundew merge sent --target sent/port.so");
+
+    /* The port is found only from where the shard ran. */
+    expect(0, "cd sent && sundew check ./port.so --bounds ../tiny.xml --out .");
+    assert_contains(expect(2, "sundew merge sent").err, "--trust");
+    assert_contains(expect(2, "sundew merge sent/0-of-1.ledger").err, "--trust");
+    expect(0, "sundew merge sent/0-of-1.ledger --trust");
 }
 
 /* A file, and a command that would replace it. */
