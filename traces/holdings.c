@@ -64,6 +64,19 @@ static void add_files(struct sd_text *text, struct sd_words *paths, struct sd_ar
     paths->count = 0;
 }
 
+/* The set-up writes a file just after it opens it. */
+static struct sd_words list_withheld(const struct sd_program *program)
+{
+    struct sd_words paths = {0};
+    for (size_t i = 1; i < program->setup_count; i++) {
+        const struct sd_call *previous = &program->calls.items[i - 1].call;
+        if (program->calls.items[i].is_withheld && previous->op == SD_OPEN)
+            SD_PUSH(paths, previous->path);
+    }
+    sd_words_sort(&paths);
+    return paths;
+}
+
 const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const struct sd_program *program = finding->setup->program;
@@ -71,10 +84,15 @@ const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *
         return NULL;
     struct sd_text text = {0};
     struct sd_words paths = {0};
+    struct sd_words idle = list_withheld(program);
     SD_EACH(recorded, program->calls) {
-        if (recorded->call.op == SD_OPEN && !sd_starts_with(recorded->call.path, SD_SPARE_NAME))
-            SD_PUSH(paths, recorded->call.path);
+        const char *path = recorded->call.path;
+        if (recorded->call.op == SD_OPEN && !sd_starts_with(path, SD_SPARE_NAME) &&
+            !sd_words_hold(&idle, path))
+            SD_PUSH(paths, path);
     }
+    size_t withheld = idle.count + program->withheld.count;
+    free(idle.items);
     sd_text_add(&text, "the program's calls with their data%s", paths.count ? ", and " : "");
     add_files(&text, &paths, arena);
     SD_EACH(entry, program->bystanders) {
@@ -85,9 +103,8 @@ const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *
     sd_text_add(&text, "%s", paths.count ? "; for the check, " : "");
     add_files(&text, &paths, arena);
     free(paths.items);
-    if (program->withheld.count > 0)
-        sd_text_add(&text, "; the name and size of %zu more file%s", program->withheld.count,
-                    sd_plural(program->withheld.count));
+    if (withheld > 0)
+        sd_text_add(&text, "; the name and size of %zu more file%s", withheld, sd_plural(withheld));
     if (sd_holds_private_data(finding->setup))
         sd_text_add(&text, "; some of this is private");
     return sd_printable(arena, sd_text_finish(&text, arena));

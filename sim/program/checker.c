@@ -1,6 +1,7 @@
 #include "sim/program/checker.h"
 
 #include "base/file.h"
+#include "models/effects.h"
 #include "sim/keeper.h"
 #include "sim/program/copy.h"
 #include "sim/program/guard.h"
@@ -15,7 +16,8 @@
 
 enum {
     OBJECTION_LIMIT = 4096,
-    OBJECTION_LENGTH = 1000
+    OBJECTION_LENGTH = 1000,
+    PASS_SLOTS = 1 << 18
 };
 
 /* What the command needs of a bystander. */
@@ -38,7 +40,10 @@ struct shared {
     atomic_bool saw_a_change;
     atomic_size_t objection_count;
     struct objection objections[OBJECTION_LIMIT];
-    atomic_uchar needs[]; /* By bystander. */
+    /* Sites that have passed, in any worker or session. One half of a name picks the slot, and the
+     * slot holds the other. */
+    _Atomic uint64_t passes[PASS_SLOTS];
+    atomic_uchar needs[]; /* By bystander, and then by idle file. */
 };
 
 struct sd_checker {
@@ -46,6 +51,7 @@ struct sd_checker {
     struct sd_patience patience;
     struct sd_kept_folder folder;
     struct sd_real_folder real;
+    struct sd_effects effects;
     struct sd_words changed; /* The paths at which crash sites may differ. */
     struct sd_words parents; /* The directories above those. */
     struct shared *shared;
@@ -58,11 +64,13 @@ struct run {
     struct sd_checker *checker;
     struct sd_view whole;
     const char *copy;
+    struct sd_arena *arena;
     dev_t device;
     uint64_t *inodes;
-    struct sd_map entries; /* By inode: 1 + the first. */
-    bool *is_unlinked;     /* Its inode may since have gone to a new file. */
-    uint8_t *needs;        /* By first entry. */
+    struct sd_map entries;   /* By inode: 1 + the first. */
+    bool *is_unlinked;       /* Its inode may since have gone to a new file. */
+    uint8_t *needs;          /* By first entry. */
+    struct sd_words glanced; /* Parents that it has looked up, and not gone on into. */
 };
 
 static void add_changed(struct sd_checker *checker, const char *path)
@@ -81,7 +89,7 @@ static void list_changed(struct sd_checker *checker)
     for (size_t i = 0; i < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
         /* The set-up's other names of a file change with it. Its directories do not. */
-        if (i < program->setup_count && call->op != SD_LINK)
+        if (i < program->setup_count ? call->op != SD_LINK : !checker->effects.alters[i])
             continue;
         add_changed(checker, call->path);
         add_changed(checker, call->new_path);
@@ -94,10 +102,10 @@ enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patie
                                struct sd_error *err)
 {
     struct sd_checker *checker = program->checker = sd_alloc(sizeof *checker);
-    *checker =
-        (struct sd_checker){.program = program,
-                            .patience = *patience,
-                            .shared_size = sizeof(struct shared) + program->bystanders.count};
+    *checker = (struct sd_checker){.program = program, .patience = *patience};
+    checker->effects = sd_effects_of(program, &checker->arena);
+    checker->shared_size =
+        sizeof(struct shared) + program->bystanders.count + checker->effects.idle.count;
     list_changed(checker);
     sd_real_folder_open(&checker->real, program->folder, &checker->changed);
     void *memory =
@@ -155,16 +163,31 @@ static void note_file(struct run *run, const struct sd_visit *visit)
         run->needs[index] |= CONTENTS;
 }
 
+/* A directory's attributes may change with what it holds. But one that the command goes on into, as
+ * by `cd`, has only been looked up on the way. */
+static void note_path(struct run *run, const char *path, const struct sd_visit *visit)
+{
+    const struct sd_checker *checker = run->checker;
+    bool is_parent = sd_words_hold(&checker->parents, path);
+    if (sd_words_hold(&checker->changed, path) || (is_parent && visit->effects))
+        checker->shared->saw_a_change = true;
+    size_t kept = 0;
+    SD_EACH(directory, run->glanced) {
+        if (!sd_path_below(path, *directory))
+            run->glanced.items[kept++] = *directory;
+    }
+    run->glanced.count = kept;
+    /* Every shell looks up its working directory. */
+    if (is_parent && visit->is_last && *path)
+        SD_PUSH(run->glanced, sd_arena_string(run->arena, path));
+}
+
 static void on_visit(void *context, const struct sd_visit *visit)
 {
     struct run *run = context;
-    const struct sd_checker *checker = run->checker;
     const char *path = sd_path_below(visit->path, run->copy);
-    /* Every shell looks up its working directory. */
-    bool is_target = visit->effects || (visit->is_last && path && *path);
-    if (path && (sd_words_hold(&checker->changed, path) ||
-                 (is_target && sd_words_hold(&checker->parents, path))))
-        checker->shared->saw_a_change = true;
+    if (path && !run->checker->shared->saw_a_change)
+        note_path(run, path, visit);
     if (visit->status)
         note_file(run, visit);
 }
@@ -184,16 +207,35 @@ static void note_other_readers(struct run *run, struct sd_arena *arena)
     }
 }
 
+/* An idle file is known by its contents, since the program may have moved it. False if the trace
+ * has withheld them. */
+static bool share_idle_need(const struct sd_checker *checker, const struct sd_content *content)
+{
+    const struct sd_program *program = checker->program;
+    atomic_uchar *needs = checker->shared->needs + program->bystanders.count;
+    for (size_t i = 0; i < checker->effects.idle.count; i++) {
+        const struct sd_idle_file *file = &checker->effects.idle.items[i];
+        if (needs[i] || !sd_idle_file_holds(file, program, content))
+            continue;
+        if (program->calls.items[file->first_write].is_withheld)
+            return false;
+        needs[i] = CONTENTS;
+    }
+    return true;
+}
+
 static enum sd_status share_needs(const struct run *run, struct sd_error *err)
 {
     const struct sd_program *program = run->checker->program;
     SD_EACH(entry, run->whole) {
         uint8_t needs = run->needs[entry->first_link];
         const struct sd_entry *own = needs ? sd_view_find(&program->bystanders, entry->path) : NULL;
-        if (!own)
+        if (own)
+            run->checker->shared->needs[own - program->bystanders.items] |= needs;
+        if (!(needs & CONTENTS))
             continue;
-        run->checker->shared->needs[own - program->bystanders.items] |= needs;
-        if (needs & CONTENTS && sd_words_hold(&program->withheld, entry->path))
+        if (own ? sd_words_hold(&program->withheld, entry->path)
+                : !share_idle_need(run->checker, &entry->content))
             return sd_fail(
                 err, SD_EINPUT,
                 "the check command now reads %.500s, whose contents the trace does not hold; run `sundew app` again, with --whole-folder",
@@ -216,6 +258,8 @@ static enum sd_status run_in(struct run *run, struct sd_guarded *guarded, struct
     }
     SD_TRY(sd_guarded_run(guarded, arena, end, err));
     note_other_readers(run, arena);
+    if (run->glanced.count > 0)
+        run->checker->shared->saw_a_change = true;
     return share_needs(run, err);
 }
 
@@ -226,6 +270,7 @@ static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_vi
     const char *home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid());
     struct run run = {.checker = checker,
                       .whole = sd_program_whole(checker->program, site, arena),
+                      .arena = arena,
                       .copy = sd_arena_format(arena, "%s/site", home)};
     run.inodes = SD_NEW(arena, uint64_t, run.whole.count);
     run.is_unlinked = SD_NEW(arena, bool, run.whole.count);
@@ -240,6 +285,7 @@ static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_vi
     enum sd_status status = run_in(&run, &guarded, arena, end, err);
     sd_remove_folder(home);
     sd_map_free(&run.entries);
+    free(run.glanced.items);
     return status;
 }
 
@@ -285,6 +331,9 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *sit
                            struct sd_arena *arena)
 {
     struct shared *shared = checker->shared;
+    _Atomic uint64_t *pass = &shared->passes[name.low64 % PASS_SLOTS];
+    if (name.high64 && *pass == name.high64)
+        return NULL;
     struct sd_patience patience = checker->patience;
     patience.interrupted = stop ? stop : patience.interrupted;
     struct sd_guarded_end end = {.stopped = sd_patience_ended(&patience)};
@@ -301,6 +350,8 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *sit
     const char *objection = describe(&end, arena);
     if (objection)
         remember(shared, name, objection);
+    else
+        *pass = name.high64;
     return objection;
 }
 
@@ -325,6 +376,11 @@ void sd_checker_trim(struct sd_program *program, struct sd_arena *arena)
 {
     const struct sd_view *all = &program->bystanders;
     const atomic_uchar *needs = program->checker->shared->needs;
+    const struct sd_effects *effects = &program->checker->effects;
+    for (size_t i = 0; i < effects->idle.count; i++) {
+        if (!needs[all->count + i])
+            sd_idle_file_withhold(&effects->idle.items[i], program);
+    }
     struct sd_view kept = {SD_NEW(arena, struct sd_entry, all->count), 0};
     struct sd_words withheld = {SD_NEW(arena, const char *, all->count), 0, 0};
     /* Backwards, a directory comes just after what it holds. */

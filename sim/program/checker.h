@@ -15,7 +15,8 @@ enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patie
 void sd_checker_close(struct sd_program *program);
 
 /* Returns the command's objection to the site, or NULL. `name` tells the site from all others. In a
- * worker, `stop` takes the place of the parent's interrupt.
+ * worker, `stop` takes the place of the parent's interrupt. A site that has passed is seldom tried
+ * again.
  *
  * Once patience has ended or a run has failed, no command is run. A site then gets the objection
  * that it got before, so that a finding can still be explained, or else none. */
@@ -32,8 +33,8 @@ const char *sd_checker_shortfall(const struct sd_checker *checker);
 /* Whether any run has looked at something that a crash could have left otherwise. */
 bool sd_checker_saw_a_change(const struct sd_checker *checker);
 
-/* Drops the bystanders that no run has looked at, and withholds the contents that none has read.
- * No run may follow. */
+/* Drops the bystanders that no run has looked at, and withholds the contents that none has read,
+ * those of idle files too. No run may follow. */
 void sd_checker_trim(struct sd_program *program, struct sd_arena *arena);
 
 #endif
