@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "explore/program.h"
+#include "models/effects.h"
 #include "oracle/sites.h"
 #include "sim/program/checker.h"
 #include "sim/program/tracer.h"
@@ -143,6 +144,27 @@ static enum sd_status give_up(struct invocation *run, const struct sd_check *che
     return status;
 }
 
+/* In the folder before the run. */
+static uint64_t count_old_bytes(const struct sd_program *program)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < program->setup_count; i++) {
+        const struct sd_call *call = &program->calls.items[i].call;
+        bytes += call->op == SD_WRITE ? call->length : 0;
+    }
+    SD_EACH(entry, program->bystanders)
+        bytes += entry->attributes.type == SUNDEW_FILE ? entry->content.size : 0;
+    return bytes;
+}
+
+static bool destroys_old_data(const struct sd_program *program)
+{
+    struct sd_arena arena = {0};
+    bool destroys = sd_effects_of(program, &arena).destroys;
+    sd_arena_free(&arena);
+    return destroys;
+}
+
 /* Why no crash could have been a finding, or NULL. */
 static const char *find_vacuity(const struct sd_program *program, const struct sd_doubts *doubts,
                                 struct sd_arena *arena)
@@ -163,8 +185,11 @@ static const char *find_vacuity(const struct sd_program *program, const struct s
         return sd_arena_format(
             arena, "the files that the program changed in the folder never hold %s%s",
             stakes.most_bytes ? "as many bytes as --threshold" : "a byte to lose", elsewhere);
-    if (stakes.fewest_bytes < program->threshold && doubts->old_data)
+    if (doubts->old_data &&
+        (stakes.fewest_bytes < program->threshold || !destroys_old_data(program)))
         return sd_arena_format(arena, "the program put no data at risk in the folder%s", elsewhere);
+    if (count_old_bytes(program) < program->threshold)
+        return "the folder held no data to lose before the run, and the count of lost bytes accepts a return to that; judge by --check or --durable";
     return NULL;
 }
 
@@ -193,6 +218,18 @@ static void state_doubts(struct invocation *run, const struct sd_doubts *doubts)
                             doubts->straggler));
 }
 
+/* The bytes of an idle file that stays count alike in every snapshot and every site. */
+static void withhold_idle_files(struct sd_program *program)
+{
+    struct sd_arena arena = {0};
+    struct sd_effects effects = sd_effects_of(program, &arena);
+    SD_EACH(file, effects.idle) {
+        if (!file->is_removed)
+            sd_idle_file_withhold(file, program);
+    }
+    sd_arena_free(&arena);
+}
+
 static enum sd_status check_program(struct invocation *run, struct sd_program *program,
                                     struct sd_doubts *doubts, struct sd_error *err)
 {
@@ -213,7 +250,9 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
     SD_TRY(status);
     SD_TRY(heed_checker(run, program, err));
     state_doubts(run, doubts);
-    if (program->check && !run->arguments.whole_folder)
+    if (!program->check)
+        withhold_idle_files(program);
+    else if (!run->arguments.whole_folder)
         sd_checker_trim(program, &run->arena);
     if (run->report.findings.count > 0)
         keep_outputs_private(&run->target.setup);

@@ -55,7 +55,7 @@ static const struct flag {
     {"--whole-folder", NULL, FOR_APP, SWITCH, AT(whole_folder), 0,
      "put every file into a trace, and not only those that --check reads"},
     {"--no-amplify", NULL, FOR_APP, SWITCH, AT(no_amplify), 0,
-     "do not try a commit and a sync after each call"},
+     "replay the calls only as recorded, with no commit or writeback between them"},
     {"--pool", "FILE", FOR_PMEM, TEXT, AT(pool), 0,
      "the file that the program maps; it really runs, and changes FILE"},
     {"--check", "COMMAND", FOR_PMEM, TEXT, AT(check), 0,

@@ -12,7 +12,8 @@ enum {
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source)
 {
     call.stamp = call.origin = (uint32_t)program->calls.count + 1;
-    SD_PUSH(program->calls, (struct sd_recorded){call, source, true});
+    SD_PUSH(program->calls,
+            (struct sd_recorded){.call = call, .source = source, .continues = true});
 }
 
 static void add_writes(struct sd_program *program, const struct sd_content *content, uint64_t start,

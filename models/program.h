@@ -20,6 +20,7 @@ struct sd_recorded {
     struct sd_call call; /* Its origin is its position, from 1. */
     const char *source;  /* The system call and the process, as in "unlinkat, by gzip". */
     bool continues;      /* The next call belongs to the same system call. */
+    bool is_withheld;    /* A trace leaves its data out, and a replay has a stand-in. */
 };
 
 struct sd_program {

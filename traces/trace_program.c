@@ -1,6 +1,7 @@
 #include "traces/trace_program.h"
 
 #include "base/file.h"
+#include "models/effects.h"
 #include "traces/markup.h"
 
 #include <libxml/xmlwriter.h>
@@ -66,7 +67,8 @@ void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
         sd_attribute(node, "call", sd_call_string(arena, &recorded->call));
         sd_attribute(node, "source", recorded->source);
         sd_attribute(node, "continues", recorded->continues ? "yes" : NULL);
-        if (recorded->call.data)
+        sd_attribute(node, "withheld", recorded->is_withheld ? "yes" : NULL);
+        if (recorded->call.data && !recorded->is_withheld)
             write_data(node, recorded->call.data, recorded->call.length);
     }
     uint8_t *chunk = sd_arena_take(arena, CHUNK);
@@ -113,6 +115,14 @@ static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node,
     return SD_OK;
 }
 
+static enum sd_status count_withheld(struct scratch *scratch, uint64_t bytes, struct sd_error *err)
+{
+    if (bytes > SD_FOLDER_BYTE_LIMIT - scratch->withheld_bytes)
+        return sd_fail(err, SD_EINPUT, "the files are larger than a folder may be");
+    scratch->withheld_bytes += bytes;
+    return SD_OK;
+}
+
 static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
                                 struct scratch *scratch, struct sd_program *program,
                                 struct sd_error *err)
@@ -123,14 +133,21 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
         return sd_fail(err, SD_EINPUT, "the call is empty");
     SD_TRY(sd_call_parse(&scratch->words, &call, err));
     read_data(node, &scratch->data);
+    bool is_withheld = call.op == SD_WRITE && sd_xml_has(node, "withheld", "yes");
     if ((call.op > SD_REMOUNT && call.op != SD_WRITEBACK) ||
-        scratch->data.count != (call.op == SD_WRITE ? call.length : 0))
+        scratch->data.count != (call.op == SD_WRITE && !is_withheld ? call.length : 0))
         return sd_fail(err, SD_EINPUT,
                        "this is no recorded call, or its data has the wrong length");
-    call.data = call.op == SD_WRITE ? SD_KEEP(xml->arena, scratch->data) : NULL;
+    if (is_withheld) {
+        SD_TRY(count_withheld(scratch, call.length, err));
+        call.data = sd_stand_in(program->calls.count, call.length, xml->arena);
+    } else {
+        call.data = call.op == SD_WRITE ? SD_KEEP(xml->arena, scratch->data) : NULL;
+    }
     const char *source = sd_xml_string(xml, node, "source");
     sd_program_add(program, call, source ? sd_printable(xml->arena, source) : "");
     SD_LAST(program->calls).continues = sd_xml_has(node, "continues", "yes");
+    SD_LAST(program->calls).is_withheld = is_withheld;
     return SD_OK;
 }
 
@@ -165,9 +182,7 @@ static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *no
     uint64_t withheld = sd_xml_number(node, "withheld-bytes");
     if (withheld == 0)
         return SD_OK;
-    scratch->withheld_bytes += withheld;
-    if (scratch->withheld_bytes > SD_FOLDER_BYTE_LIMIT)
-        return sd_fail(err, SD_EINPUT, "the files are larger than a folder may be");
+    SD_TRY(count_withheld(scratch, withheld, err));
     entry->content = sd_content_resize(xml->arena, (struct sd_content){0}, withheld);
     program->withheld.items[program->withheld.count++] = entry->path;
     return SD_OK;

@@ -25,7 +25,7 @@ static const struct {
     {"seq 9 >unrelated", "-- sh -c ': >>unrelated; seq 10001 15000 >f'", "23893 bytes are lost"},
     {"echo tiny >f", "-- sh -c 'echo other >f'", "5 bytes are lost"},
     {":", "-- sh -c 'seq 10001 15000 >>f'", NULL},
-    {"rm f", "-- sh -c 'seq 9 >new'", NULL},
+    {":", "-- sh -c 'seq 9 >new'", NULL},
     {"tar cf ../a.tar f", "--no-amplify -- tar xf ../a.tar", "23893 bytes are lost"},
     {"seq 9 >g", "-- mv g f", NULL},
     {"seq 9 >g", "--durable -- mv g f", "once the program has exited"},
