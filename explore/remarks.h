@@ -38,6 +38,7 @@ enum sd_remark_kind {
     SD_SOME_EFFECT,
     SD_NO_RECOVERY, /* Nor does the unit's recovery look at anything. */
     SD_STOCK_TREE,
+    SD_SAMPLED_PATHS,
     SD_REMARK_KIND_COUNT,
 };
 

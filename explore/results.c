@@ -41,6 +41,9 @@ void sd_results_note(struct sd_session *session, const struct sd_plan *plan, uin
         note(session, SD_NO_RECOVERY, 0, 0);
     if (session->oracle.stock_count > 0)
         note(session, SD_STOCK_TREE, 0, 0);
+    if (session->frames.count > 0 &&
+        sd_reference_samples_paths(&SD_LAST(session->frames).reference))
+        note(session, SD_SAMPLED_PATHS, 0, 0);
 }
 
 const char *sd_results_place(const struct sd_session *session, uint64_t number,
@@ -163,6 +166,9 @@ void sd_results_report(const struct sd_tally *tally, struct sd_target *target,
         seen[remark->kind] = true;
     if (seen[SD_STOCK_TREE])
         SD_PUSH(report->assumptions, describe_stock(target, arena));
+    if (seen[SD_SAMPLED_PATHS])
+        SD_PUSH(report->assumptions,
+                "a name that is long gone, and not listed, is looked up after only some crashes");
     name_each(&tally->remarks, SD_CALL_FAILS, plan, arena, report);
     /* What has failed could fail. */
     if (tally->symptoms.count > 0)

@@ -62,6 +62,9 @@ struct sd_expected sd_reference_live(const struct sd_reference *reference, bool 
 
 /* ---- paths.c ---- */
 
+/* Whether so many paths have existed that a walk looks up only some of those that are gone. */
+bool sd_reference_samples_paths(const struct sd_reference *reference);
+
 /* Call this whenever the view has changed. */
 void sd_reference_note_paths(struct sd_reference *reference, const struct sd_view *old,
                              struct sd_arena *arena);

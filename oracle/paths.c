@@ -64,11 +64,16 @@ void sd_reference_note_paths(struct sd_reference *reference, const struct sd_vie
     reference->changes++;
 }
 
+bool sd_reference_samples_paths(const struct sd_reference *reference)
+{
+    return reference->paths.count > RECENT_COUNT + OLDER_COUNT;
+}
+
 struct sd_words sd_reference_paths(const struct sd_reference *reference, bool all,
                                    struct sd_arena *arena)
 {
     const struct sd_words *paths = &reference->paths;
-    if (all || paths->count <= RECENT_COUNT + OLDER_COUNT)
+    if (all || !sd_reference_samples_paths(reference))
         return *paths;
     size_t most = OLDER_COUNT + RECENT_COUNT + reference->view.count;
     struct sd_words chosen = {SD_NEW(arena, const char *, most), 0, most};

@@ -33,10 +33,12 @@ target_link_libraries(library-unit PRIVATE library)
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
 
 # `make test-long` runs these, and `make test` the rest.
-set_tests_properties(packaging fsimpl-bounds cli-mapcli PROPERTIES LABELS long)
+set_tests_properties(packaging fsimpl-bounds fsimpl-threads cli-mapcli cli-scale cli-endurance
+    PROPERTIES LABELS long)
 
 # The longest start first.
-set_tests_properties(packaging fsimpl-bounds cli-mapcli fsimpl-ports cli-scale PROPERTIES COST 1000)
+set_tests_properties(packaging fsimpl-bounds cli-mapcli cli-scale fsimpl-ports explore-fuzz
+    PROPERTIES COST 1000)
 
 if(SUNDEW_LIBFUZZER)
     add_executable(parser-harness parsers/harness.c support/parsers.c)

@@ -65,7 +65,7 @@ START_TEST(cc_serves_an_existing_makefile)
         0,
         "SUNDEW_CLANG=%s make CC='sundew cc' && grep -q flush.h fs.d && sundew check ./fs.so --exhaustive",
         _i ? "clang-19" : "clang");
-    expect(1, "sed -i s/_mm_clwb// flush.c && make CC='sundew cc' && sundew check ./fs.so");
+    expect(1, "sed -i s/_mm_clwb// flush.c && make CC='sundew cc' && sundew check ./fs.so --first");
 }
 
 START_TEST(a_baseline_survives_moved_lines)

@@ -124,7 +124,7 @@ START_TEST(a_baseline_that_cannot_be_written_leaves_the_report)
     expect(0, "test -s sundew-out/rename-1.xml");
 }
 
-#define LONG "check pmfs --seq 2 --bounds ace-metadata --jobs 1"
+#define LONG "check pmfs --seq 2 --bounds wide-data --jobs 1"
 
 /* Takes the last unit back out of a ledger, and marks the rest by its CPU time. */
 static void leave_unfinished(void)
@@ -132,7 +132,7 @@ static void leave_unfinished(void)
     expect(0, "sundew " LONG " >/dev/null && python3 -c \"import json\n"
               "ledger = json.load(open('sundew-out/0-of-1.ledger'))\n"
               "ledger.update(finished=False, cpu_seconds=1000, next=ledger['next'] - 1)\n"
-              "ledger['tally']['workloads'] -= 37\n"
+              "ledger['tally']['workloads'] -= 16\n"
               "json.dump(ledger, open('sundew-out/0-of-1.ledger', 'w'))\"");
 }
 
@@ -147,7 +147,7 @@ START_TEST(unfinished_work_outlives_other_runs)
     leave_unfinished();
     assert_contains(expect(0, "%s", intruders[_i]).err, "unfinished");
     json_t *report = expect_json(0, LONG " --resume");
-    ck_assert_int_eq(number_of(report, "workloads"), (json_int_t)37 * 37);
+    ck_assert_int_eq(number_of(report, "workloads"), 256);
     ck_assert_double_ge(json_number_value(member(report, "cpu_seconds")), 1000);
     ck_assert_str_eq(expect(0, "cd sundew-out && ls *ledger*").out, "0-of-1.ledger\n");
 }

@@ -54,7 +54,7 @@ START_TEST(exhaustive_fails_on_a_call_that_was_not_named)
 
 START_TEST(junit_cases_have_distinct_names)
 {
-    expect(1, "sundew check ext4 --bug commit-without-fua --jobs 1 --junit j.xml");
+    expect(1, "sundew check ext4 --bounds ace --bug commit-without-fua --jobs 1 --junit j.xml");
     expect(0, "grep -o '<testcase [^>]* name=\"[^\"]*\"' j.xml | sort | uniq -c >names");
     expect(0, "test $(wc -l <names) -gt 1 && ! grep -v '^ *1 ' names");
 }
@@ -78,8 +78,17 @@ START_TEST(minimizing_without_a_seed_that_runs_is_no_pass)
     assert_contains(expect(3, "sundew fuzz nova --corpus c --minimize").out, "no run was checked");
 }
 
+START_TEST(the_verdict_says_when_gone_names_are_sampled)
+{
+    const char *command =
+        "for i in $(seq %d); do echo \"creat /f$i; unlink /f$i\"; done >w && sundew check nova --workload w";
+    assert_lacks(expect(0, "%s", formatted(command, 50)).out, "long gone");
+    assert_contains(expect(0, "%s", formatted(command, 200)).out, "long gone");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_verdict_says_when_gone_names_are_sampled);
     tcase_add_loop_test(tests, findings_leave_the_other_rules_in_force, 0, SD_COUNT(cases));
     tcase_add_test(tests, exhaustive_fails_on_a_call_that_was_not_named);
     tcase_add_test(tests, junit_cases_have_distinct_names);

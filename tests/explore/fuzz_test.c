@@ -67,7 +67,7 @@ START_TEST(a_failure_before_the_first_call_is_found)
         ck_assert_uint_eq(size_of(report, "findings.0.workload"), 0);
         ck_assert_uint_eq(size_of(report, "warnings"), 0);
         expect(0, "ls c/failing-*");
-        expect(1, "sundew replay %s", text_of(report, "findings.0.trace"));
+        expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
     }
 }
 
