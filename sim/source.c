@@ -86,6 +86,67 @@ struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t
     return low ? sources->items[low - 1].source : (struct sd_source_line){0};
 }
 
+struct inlined_reader {
+    struct sd_inlined *inlined;
+    Dwarf_Files *files;
+    const char *folder;
+    const char *home;
+    struct sd_arena *arena;
+};
+
+static void read_inlined_call(const struct inlined_reader *reader, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file;
+    Dwarf_Word line;
+    if (dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0)
+        return;
+    const char *name = dwarf_filesrc(reader->files, file, NULL, NULL);
+    if (!name)
+        return;
+    struct sd_inlined_range range = {
+        .call = (uint32_t)reader->inlined->count,
+        .source = {full_path(name, reader->folder, reader->home, reader->arena), (unsigned)line}};
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        range.start = (uint32_t)start;
+        range.end = (uint32_t)end;
+        SD_PUSH(*reader->inlined, range);
+    }
+}
+
+static void read_inlined_below(const struct inlined_reader *reader, Dwarf_Die *parent)
+{
+    Dwarf_Die die;
+    for (int ended = dwarf_child(parent, &die); !ended; ended = dwarf_siblingof(&die, &die)) {
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            read_inlined_call(reader, &die);
+        read_inlined_below(reader, &die);
+    }
+}
+
+void sd_inlined_read(struct sd_inlined *inlined, Elf *elf, const char *home, struct sd_arena *arena)
+{
+    *inlined = (struct sd_inlined){0};
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL;
+         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
+        Dwarf_Attribute attribute;
+        struct inlined_reader reader = {
+            .inlined = inlined,
+            .folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute)),
+            .home = home,
+            .arena = arena};
+        if (dwarf_getsrcfiles(&die, &reader.files, NULL) == 0)
+            read_inlined_below(&reader, &die);
+    }
+    dwarf_end(dwarf);
+}
+
 int sd_source_compare(const struct sd_source_line *a, const struct sd_source_line *b)
 {
     int order = strcmp(a->path ? a->path : "", b->path ? b->path : "");

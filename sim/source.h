@@ -31,6 +31,25 @@ void sd_sources_read(struct sd_sources *sources, Elf *elf, const char *home,
 
 struct sd_source_line sd_sources_find(const struct sd_sources *sources, uint32_t address);
 
+/* Code that the compiler has copied in place of a call. */
+struct sd_inlined_range {
+    uint32_t start;
+    uint32_t end;
+    uint32_t call;                /* The index of that call's first range. */
+    struct sd_source_line source; /* Of the call. */
+};
+
+/* A call comes before those within it. */
+struct sd_inlined {
+    struct sd_inlined_range *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* As sd_sources_read. */
+void sd_inlined_read(struct sd_inlined *inlined, Elf *elf, const char *home,
+                     struct sd_arena *arena);
+
 int sd_source_compare(const struct sd_source_line *a, const struct sd_source_line *b);
 
 /* "file.c:12", or "" for an unknown line. */
