@@ -9,7 +9,13 @@
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/suspects.h"
 
+#include "explore/moments.h"
+
 #include <string.h>
+
+enum {
+    INLINED = 1 << 30 /* Added to the number of an inlined call, it is the address of no code. */
+};
 
 static size_t depth_of(const struct sd_site *site)
 {
@@ -93,6 +99,32 @@ static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_a
     finding->suspects.items = all;
 }
 
+/* The stack as it would be if no call had been inlined, so that a helper's callers tell its stores
+ * apart at any level of optimisation. */
+static struct sd_site with_inlined_calls(struct sd_target *target, const struct sd_site *site)
+{
+    const struct sd_inlined *inlined = sd_port_inlined(&target->port);
+    struct sd_site whole = {0};
+    size_t count = 0;
+    for (size_t frame = 0; frame < depth_of(site) && count < SD_STACK_DEPTH; frame++) {
+        uint32_t address = site->frames[frame];
+        whole.frames[count++] = address;
+        for (size_t i = inlined->count; i-- > 0 && count < SD_STACK_DEPTH;) {
+            const struct sd_inlined_range *range = &inlined->items[i];
+            if (range->start <= address && address < range->end)
+                whole.frames[count++] = INLINED + range->call;
+        }
+    }
+    return whole;
+}
+
+static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
+{
+    if (frame < INLINED)
+        return sd_target_locate(target, frame, arena);
+    return sd_location_of(sd_port_inlined(&target->port)->items[frame - INLINED].source, arena);
+}
+
 static void add_culprits(const struct sd_witness *witness, struct sd_arena *arena,
                          struct sd_finding *finding)
 {
@@ -115,9 +147,12 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
             .lacks_flush = culprit->event < end &&
                            !sd_lacks_only_fence(&target->setup, events, culprit->event, end),
             .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
-        size_t count = sd_count_own_frames(site, other ? &events[other->event].site : NULL);
+        struct sd_site own = with_inlined_calls(target, site);
+        struct sd_site theirs =
+            other ? with_inlined_calls(target, &events[other->event].site) : (struct sd_site){0};
+        size_t count = sd_count_own_frames(&own, &theirs);
         for (size_t i = 0; i < count; i++) {
-            suspect.items[suspect.count] = sd_target_locate(target, site->frames[i], arena);
+            suspect.items[suspect.count] = locate(target, own.frames[i], arena);
             suspect.count += suspect.items[suspect.count].line != 0;
         }
         if (suspect.count > 0)

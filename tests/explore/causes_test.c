@@ -59,6 +59,22 @@ START_TEST(a_baseline_accepts_one_bug_of_a_pair)
     }
 }
 
+START_TEST(inlining_merges_no_bugs)
+{
+    static const char *const units[] = {"helper", "disk"};
+    expect(0, "sundew cc -O2 $SOURCE/tests/ports/pairs.c -o port.so");
+    for (size_t i = 0; i < SD_COUNT(units); i++) {
+        const char *known =
+            formatted("check ./port.so --unit %s --baseline %s.xml", units[i], units[i]);
+        expect(0, "sundew %s --bug first --update-baseline", known);
+        expect(0, "sundew %s --bug first", known);
+        expect(1, "sundew %s --bug second", known);
+        json_t *report = expect_json(1, "%s --bug first --bug second", known);
+        ck_assert_uint_eq(size_of(report, "findings"), 2);
+        ck_assert_uint_eq(count_accepted(report), 1);
+    }
+}
+
 /* No flush would end the first failure, so the later operation is checked only in part. */
 START_TEST(what_an_accepted_failure_hides_does_not_pass)
 {
@@ -122,6 +138,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_second_unflushed_store_is_a_new_finding);
     tcase_add_loop_test(tests, a_baseline_accepts_one_bug_of_a_pair, 0, SD_COUNT(pairs));
+    tcase_add_test(tests, inlining_merges_no_bugs);
     tcase_add_test(tests, what_an_accepted_failure_hides_does_not_pass);
     tcase_add_test(tests, a_second_race_in_one_schedule_is_a_new_finding);
     tcase_add_loop_test(tests, a_bug_behind_a_lasting_one_is_found, 0, 2);
