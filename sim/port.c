@@ -123,6 +123,7 @@ void sd_port_close(struct sd_port *port)
     free(port->options.items);
     free(port->bugs.items);
     free(port->sources.items);
+    free(port->inlined.items);
     sd_arena_free(&port->arena);
     *port = (struct sd_port){0};
 }
@@ -314,6 +315,14 @@ const struct sd_sources *sd_port_sources(struct sd_port *port)
     if (!port->sources.items)
         sd_sources_read(&port->sources, port->image.elf, port->home, &port->arena);
     return &port->sources;
+}
+
+const struct sd_inlined *sd_port_inlined(struct sd_port *port)
+{
+    if (!port->has_read_inlined)
+        sd_inlined_read(&port->inlined, port->image.elf, port->home, &port->arena);
+    port->has_read_inlined = true;
+    return &port->inlined;
 }
 
 struct sd_source_line sd_port_source(struct sd_port *port, uint32_t address)

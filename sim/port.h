@@ -25,6 +25,8 @@ struct sd_port {
     struct sd_words options;     /* Every option, as KEY=VALUE. */
     struct sd_words bugs;        /* The switches that are on. */
     struct sd_sources sources;
+    struct sd_inlined inlined;
+    bool has_read_inlined;
 };
 
 /* Opens the named unit. Without a name it opens the file system, or failing that the first unit.
@@ -52,5 +54,6 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op);
 
 struct sd_source_line sd_port_source(struct sd_port *port, uint32_t address);
 const struct sd_sources *sd_port_sources(struct sd_port *port);
+const struct sd_inlined *sd_port_inlined(struct sd_port *port);
 
 #endif
