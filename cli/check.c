@@ -55,6 +55,7 @@ static enum sd_status resume(struct invocation *run, uint64_t identity, const ch
         return SD_OK;
     }
     SD_TRY(sd_ledger_read(ledger, *path, err));
+    SD_TRY(sd_ledger_check_age(ledger, *path, "leave out --resume to start afresh", err));
     if (ledger->identity != identity || ledger->shard != run->plan.shard ||
         ledger->shard_count != run->plan.shard_count)
         return sd_fail(
@@ -79,7 +80,9 @@ static enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
     const char *shelf = NULL;
     if (resumed != path)
         SD_TRY(sd_ledger_shelve(path, &run->arena, &shelf, err));
-    if (shelf)
+    if (shelf && sd_ledger_is_outdated(shelf))
+        fprintf(stderr, "note: an earlier release's ledger is kept as %s\n", shelf);
+    else if (shelf)
         fprintf(stderr,
                 "note: an unfinished run's ledger is kept as %s, where its --resume looks\n",
                 shelf);

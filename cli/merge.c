@@ -39,6 +39,7 @@ static enum sd_status read_shard_ledger(struct merger *merger, const char *path,
             return SD_OK;
     }
     SD_TRY(sd_ledger_read(ledger, path, err));
+    SD_TRY(sd_ledger_check_age(ledger, path, "run its shard again, without --resume", err));
     if (merger->shards.count > 0 && (ledger->identity != identity || ledger->shard_count != count))
         return sd_fail(err, SD_EINPUT, "%.400s and %.400s come from different runs: %s",
                        merger->shards.items->path, path,

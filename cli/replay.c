@@ -19,7 +19,7 @@ static struct sd_words concatenate(struct sd_words stored, struct sd_words given
     return all;
 }
 
-static enum sd_status open_target(struct invocation *run, const struct sd_finding *stored,
+static enum sd_status open_target(struct invocation *run, struct sd_finding *stored,
                                   struct sd_error *err)
 {
     const struct sd_setup *given = &run->arguments.setup;
@@ -33,14 +33,15 @@ static enum sd_status open_target(struct invocation *run, const struct sd_findin
     setup.bugs = concatenate(setup.bugs, given->bugs, &run->arena);
     enum sd_status status = sd_target_open(&run->target, &setup, NULL, run->home, err);
     if (status == SD_OK && stored->dropped && !sd_mutate_again(&run->target, stored, &run->arena))
-        status = sd_fail(err, SD_EINPUT, "the trace drops a %s at %s, which no longer holds code",
+        status = sd_fail(err, SD_EINPUT,
+                         "the trace drops a %s at %s, but that line is gone or has changed",
                          stored->dropped, stored->dropped_at.name);
     if (status != SD_OK)
         sd_error_locate(err, stored->trace, 0);
     return status;
 }
 
-static enum sd_status replay_port(struct invocation *run, const struct sd_finding *stored,
+static enum sd_status replay_port(struct invocation *run, struct sd_finding *stored,
                                   struct sd_error *err)
 {
     SD_TRY(open_target(run, stored, err));
@@ -73,7 +74,8 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 
-    enum sd_status status = (stored.setup->pmem ? replay_pmem : replay_port)(run, &stored, err);
+    enum sd_status status =
+        stored.setup->pmem ? replay_pmem(run, &stored, err) : replay_port(run, &stored, err);
     end_progress();
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;

@@ -410,6 +410,8 @@ void sd_findings_end(const struct sd_gathering *gathering)
         report->setup->background > 0 && report->workloads_planned == report->workloads &&
         !gathering->is_fuzzing)
         leave_unfinished(report, "stopped at the first finding");
+    for (size_t i = 1; gathering->check->first && i < report->findings.count; i++)
+        report->findings.items[i].is_extra = true;
     sd_findings_sort(report);
 }
 

@@ -101,8 +101,8 @@ static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char
 
 uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *plan, bool first)
 {
-    return hash_run(&target->setup, sd_image_hash(&target->port.image), SUNDEW_VERSION, plan,
-                    first);
+    return hash_run(&target->setup, sd_image_hash(&target->port.image) + SD_LEDGER_VERSION,
+                    SUNDEW_VERSION, plan, first);
 }
 
 uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan)
@@ -141,6 +141,17 @@ static bool fits(const struct sd_symptom *symptom, const struct sd_target *targe
     free(workload.calls.items);
     sd_arena_free(&arena);
     return is_sound;
+}
+
+enum sd_status sd_ledger_check_age(const struct sd_ledger *ledger, const char *path,
+                                   const char *remedy, struct sd_error *err)
+{
+    if (!ledger->is_outdated)
+        return SD_OK;
+    return sd_fail(
+        err, SD_EINPUT,
+        "%.400s was written by an earlier release of Sundew, which checked less, so its results no longer count; %s",
+        path, remedy);
 }
 
 enum sd_status sd_ledger_check(const struct sd_ledger *ledger, const struct sd_target *target,

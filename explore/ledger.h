@@ -7,11 +7,13 @@
 
 #include "explore/tally.h"
 
+/* It rises whenever Sundew comes to check more, or to key failures in another way. */
 enum {
-    SD_LEDGER_VERSION = 1
+    SD_LEDGER_VERSION = 2
 };
 
 struct sd_ledger {
+    bool is_outdated;        /* It was read from a file of a lower version. */
     struct sd_words command; /* The words after `sundew check`, */
     const char *folder;      /* and where they were given. */
     uint64_t identity;
@@ -40,6 +42,10 @@ uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan
 
 void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit);
 
+/* Fails if the results in the ledger read from `path` no longer count. */
+enum sd_status sd_ledger_check_age(const struct sd_ledger *ledger, const char *path,
+                                   const char *remedy, struct sd_error *err);
+
 /* Fails unless everything in it can belong to this target and plan. */
 enum sd_status sd_ledger_check(const struct sd_ledger *ledger, const struct sd_target *target,
                                const struct sd_plan *plan, struct sd_error *err);
@@ -55,6 +61,8 @@ void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words
 /* The shelved ledger of this run if it has come further than the one at `path`, or else that one,
  * whatever its run. NULL if there is neither. */
 const char *sd_ledger_to_resume(const char *path, uint64_t identity, struct sd_arena *arena);
+
+bool sd_ledger_is_outdated(const char *path);
 
 /* Makes `path` free to write. *shelf is where its unfinished work now lies, or NULL. */
 enum sd_status sd_ledger_shelve(const char *path, struct sd_arena *arena, const char **shelf,

@@ -304,7 +304,8 @@ enum sd_status sd_ledger_read(struct sd_ledger *ledger, const char *path, struct
     json_t *root =
         status == SD_OK ? json_loadb(sd_text_string(&text), text.count, 0, &cause) : NULL;
     json_int_t version = json_integer_value(json_object_get(root, "sundew_ledger"));
-    if (status == SD_OK && version && version != SD_LEDGER_VERSION)
+    ledger->is_outdated = version < SD_LEDGER_VERSION;
+    if (status == SD_OK && (version < 0 || version > SD_LEDGER_VERSION))
         status =
             sd_fail(err, SD_EINPUT, "%s: it has version %lld, and this Sundew reads version %d",
                     path, version, SD_LEDGER_VERSION);

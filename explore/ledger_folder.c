@@ -16,6 +16,7 @@
 struct heading {
     bool is_readable;
     bool is_finished;
+    bool is_outdated;
     uint64_t identity;
     uint64_t units_done;
 };
@@ -29,6 +30,7 @@ static struct heading read_heading(const char *path)
     if (sd_ledger_read(&ledger, path, &ignored) == SD_OK)
         heading = (struct heading){.is_readable = true,
                                    .is_finished = ledger.is_finished,
+                                   .is_outdated = ledger.is_outdated,
                                    .identity = ledger.identity,
                                    .units_done = ledger.next - ledger.holes.count};
     sd_ledger_free(&ledger);
@@ -76,6 +78,11 @@ const char *sd_ledger_to_resume(const char *path, uint64_t identity, struct sd_a
         (latest.identity != identity || latest.units_done < shelved.units_done))
         return shelf;
     return access(path, F_OK) == 0 ? path : NULL;
+}
+
+bool sd_ledger_is_outdated(const char *path)
+{
+    return read_heading(path).is_outdated;
 }
 
 enum sd_status sd_ledger_shelve(const char *path, struct sd_arena *arena, const char **shelf,

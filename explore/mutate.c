@@ -1,5 +1,6 @@
 #include "explore/mutate.h"
 
+#include "explore/moments.h"
 #include "oracle/verdict.h"
 
 #include <string.h>
@@ -91,9 +92,37 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
     return SD_OK;
 }
 
-bool sd_mutate_again(struct sd_target *target, const struct sd_finding *finding,
-                     struct sd_arena *arena)
+/* A location's name is FILE:LINE. */
+static bool are_in_one_file(const char *name, const char *other)
 {
+    const char *colon = strrchr(name, ':');
+    return colon && strncmp(name, other, (size_t)(colon - name) + 1) == 0;
+}
+
+/* The nearest line of its file that has its text. Without a text, only the number tells. */
+static bool follow_line(struct sd_target *target, struct sd_location *line, struct sd_arena *arena)
+{
+    struct sd_location stored = *line;
+    uint64_t least = UINT64_MAX;
+    const struct sd_sources *sources = sd_port_sources(&target->port);
+    SD_EACH(row, *sources) {
+        uint64_t number = row->source.line;
+        uint64_t distance = SD_MAX(number, stored.line) - SD_MIN(number, stored.line);
+        if (distance >= least || !are_in_one_file(stored.name, sd_source_name(arena, row->source)))
+            continue;
+        struct sd_location found = sd_location_of(row->source, arena);
+        if (*found.code && *stored.code ? strcmp(found.code, stored.code) == 0 : distance == 0) {
+            least = distance;
+            *line = found;
+        }
+    }
+    return least != UINT64_MAX;
+}
+
+bool sd_mutate_again(struct sd_target *target, struct sd_finding *finding, struct sd_arena *arena)
+{
+    if (!follow_line(target, &finding->dropped_at, arena))
+        return false;
     SD_VEC(uint32_t) addresses = {0};
     const struct sd_sources *sources = sd_port_sources(&target->port);
     SD_EACH(row, *sources) {

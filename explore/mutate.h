@@ -12,9 +12,8 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
                          struct sd_arena *arena, struct sd_report *report,
                          struct sd_mutants *mutants, struct sd_error *err);
 
-/* Drops the flushes or fences of a mutant's finding again, for replay. It returns false if its
- * line no longer holds code. */
-bool sd_mutate_again(struct sd_target *target, const struct sd_finding *finding,
-                     struct sd_arena *arena);
+/* Drops the flushes or fences of a mutant's finding again, for replay, and notes where their line
+ * now is. It returns false if the port no longer has that line. */
+bool sd_mutate_again(struct sd_target *target, struct sd_finding *finding, struct sd_arena *arena);
 
 #endif

@@ -107,6 +107,7 @@ static struct sd_frame *push(struct sd_session *session, struct sd_call call, bo
         frame->return_checked = frame[-1].return_checked;
         frame->remount_passed = frame[-1].remount_passed;
         frame->unmount_hash = frame[-1].unmount_hash;
+        frame->remount_has_failed = frame[-1].remount_has_failed;
         sd_totals_add(&frame->at_return, &frame[-1].at_return);
     }
     frame->call = sd_call_keep(call, &session->calls);

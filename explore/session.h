@@ -88,6 +88,7 @@ struct sd_frame {
      * `unmount_hash` stands for. */
     bool remount_passed;
     XXH128_hash_t unmount_hash;
+    bool remount_has_failed; /* And no step has touched the device or made a promise since. */
 
     struct sd_totals totals;
     struct sd_totals at_return;

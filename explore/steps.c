@@ -98,9 +98,9 @@ static struct sd_problem unmount(struct sd_session *session)
 
 static bool check_remounted_tree(struct sd_session *session)
 {
-    if (session->target->port.unit)
-        return true;
     struct sd_frame *frame = &SD_LAST(session->frames);
+    if (session->target->port.unit || frame->remount_has_failed)
+        return true;
     struct sd_mark mark = sd_memory_mark();
     sd_arena_release(&session->scratch, 0);
     sd_run.stamp = frame->call.stamp + 1;
@@ -185,13 +185,28 @@ bool sd_frame_excuse(struct sd_session *session, struct sd_calls calls, struct s
     return true;
 }
 
-/* A step that leaves the device alone and rules nothing out has the crash states of the one before,
- * and they pass as they did, unless the probe now reaches further. */
-static bool is_idle(const struct sd_session *session, const struct sd_call *step, size_t first,
-                    bool probes_further)
+/* The step leaves the device alone and rules nothing out. It has the crash states of the one
+ * before, and they pass as they did, unless the probe now reaches further. */
+static bool is_idle(const struct sd_session *session, const struct sd_call *step, size_t first)
 {
-    return step->op != SD_RUN && first == session->log.events.count && !probes_further &&
-           !obliges(session, step) && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+    return step->op != SD_RUN && first == session->log.events.count && !obliges(session, step);
+}
+
+/* The remount is only a trial. After an idle step its failure lies in stores that the workload has
+ * yet to make, so the workload goes on, to show what a crash makes of them. */
+static bool try_remount(struct sd_session *session, bool follows_idle_step)
+{
+    struct sd_frame *frame = &SD_LAST(session->frames);
+    if (check_remounted_tree(session))
+        return true;
+    if (!follows_idle_step || session->collects || (session->hunt && session->hunt->found) ||
+        SD_LAST(session->frame_failures).problem.kind == SD_HANG ||
+        SD_LAST(session->frame_failures).problem.kind == SD_BEYOND_LIMIT)
+        return false;
+    SD_LAST(session->frame_failures).is_passed = true;
+    frame->remount_has_failed = true;
+    frame->dead = false;
+    return true;
 }
 
 static void check_crashes_once(struct sd_session *session, size_t first)
@@ -241,8 +256,10 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     /* A draft is a change that shows only after the remount. */
     frame->remount_passed = frame->remount_passed && !has_effect && !probes_further &&
                             !session->oracle.contract->commits_on_close;
-    frame->return_checked = frame->return_checked && !session->collects &&
-                            is_idle(session, step, first, probes_further);
+    bool idle = is_idle(session, step, first);
+    frame->remount_has_failed = frame->remount_has_failed && idle;
+    frame->return_checked = frame->return_checked && !session->collects && idle &&
+                            !probes_further && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
     if (!checked) {
         pass_unchecked(session, stretch_from(session, first));
     } else if (session->sites) {
@@ -251,7 +268,7 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     } else if (check_running_tree(session)) {
         check_crashes_once(session, first);
         frame->live_checked =
-            !frame->dead && !sd_session_is_over(session) && check_remounted_tree(session);
+            !frame->dead && !sd_session_is_over(session) && try_remount(session, idle);
     }
 }
 
@@ -389,4 +406,5 @@ void sd_frame_resume(struct sd_session *session)
     sd_reference_adopt(&frame->reference, &outcome.view, &session->arena);
     pass_unchecked(session, stretch_from(session, frame->first_event));
     frame->live_checked = frame->return_checked = frame->remount_passed = false;
+    frame->remount_has_failed = false;
 }

@@ -218,6 +218,7 @@ struct sd_finding {
     } suspects;
     bool is_further; /* It lies behind another finding, or looks just like one. */
     bool is_behind;  /* The former: a failure that outlasts its call comes first. */
+    bool is_extra;   /* But for a baseline, --first would have stopped before it. */
 };
 
 /* Such as "store", "barrier" or "erase". */

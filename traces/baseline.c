@@ -120,13 +120,44 @@ static bool may_belong_to_accepted(const struct sd_finding *finding, const struc
     return has_accepted;
 }
 
+static bool loses_a_store(const struct sd_finding *finding)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->fate == SD_LOST)
+            return true;
+    }
+    return false;
+}
+
+static bool is_prefix(const struct sd_calls *start, const struct sd_calls *whole)
+{
+    bool same = start->count < whole->count;
+    for (size_t i = 0; same && i < start->count; i++)
+        same = sd_call_compare(&start->items[i], &whole->items[i]) == 0;
+    return same;
+}
+
+/* A bug that needs no lost store can show earlier in its workload, when a remount is tried. */
+static bool foreshadows_accepted(const struct sd_finding *finding, const struct sd_report *report)
+{
+    SD_EACH(known, report->findings) {
+        if (known->accepted && known->is_behind && !loses_a_store(known) &&
+            finding->sources.count == 0 &&
+            is_prefix(&finding->workload.calls, &known->workload.calls))
+            return true;
+    }
+    return false;
+}
+
 static void accept_further(const struct sd_xml *xml, struct sd_report *report)
 {
     size_t count = 0;
+    /* Those that are not further come first. */
     SD_EACH(finding, report->findings) {
-        if (finding->accepted || !finding->is_further)
+        if (finding->accepted)
             continue;
-        finding->accepted = may_belong_to_accepted(finding, report);
+        finding->accepted = finding->is_further ? may_belong_to_accepted(finding, report)
+                                                : foreshadows_accepted(finding, report);
         count += finding->accepted;
     }
     if (count > 0)
@@ -136,6 +167,27 @@ static void accept_further(const struct sd_xml *xml, struct sd_report *report)
                 xml->arena,
                 "the baseline takes %zu further finding%s for part of an accepted bug; after --update-baseline it tells them apart",
                 count, sd_plural(count)));
+}
+
+/* An entry that is not exact may name only the first way in which its bug fails. Whether the other
+ * ways are that bug's is then open, so they neither fail the run nor let it pass. */
+static void stop_at_first(struct sd_report *report)
+{
+    size_t kept = 0;
+    SD_EACH(finding, report->findings) {
+        if (!finding->is_extra && !finding->accepted)
+            return;
+    }
+    SD_EACH(finding, report->findings) {
+        if (finding->accepted || finding->is_further)
+            report->findings.items[kept++] = *finding;
+    }
+    if (kept == report->findings.count)
+        return;
+    report->findings.count = kept;
+    report->unfinished = true;
+    SD_PUSH(report->gaps,
+            "the workload fails in more ways than the first; leave out --first to see them");
 }
 
 /* Whether it would have met any finding that a run of its kind has met before. */
@@ -176,10 +228,12 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
         if (!matches && is_whole(report))
             note_stale(xml, entry, "no finding matches", report);
     }
-    if (accepts_further)
+    if (accepts_further) {
         accept_further(xml, report);
-    else if (sd_report_accepted(report) == report->findings.count)
+        stop_at_first(report);
+    } else if (sd_report_accepted(report) == report->findings.count) {
         note_hidden_calls(report);
+    }
 }
 
 /* The name of the report's kind of run in `runs`. */
