@@ -161,6 +161,19 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
     sd_map_free(&seen);
 }
 
+static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd_arena *arena)
+{
+    SD_EACH(known, finding->signs) {
+        if (known->shape == added.shape)
+            return;
+    }
+    struct sd_sign *all = SD_NEW(arena, struct sd_sign, finding->signs.count + 1);
+    for (size_t i = 0; i < finding->signs.count; i++)
+        all[i] = finding->signs.items[i];
+    all[finding->signs.count++] = added;
+    finding->signs.items = all;
+}
+
 void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_finding *finding)
 {
@@ -171,6 +184,10 @@ void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
         if (!blames(finding, &suspect, SD_LOST) && !blames(finding, &suspect, SD_PERSISTED))
             add(finding, suspect, arena);
     }
+    const struct sd_problem *problem = &witness->problem;
+    if (finding->sources.count == 0 && !witness->session->sites)
+        add_sign(finding, (struct sd_sign){problem->shape, sd_printable(arena, problem->text)},
+                 arena);
 }
 
 void sd_suspects_merge(struct sd_finding *known, const struct sd_finding *finding,
@@ -178,6 +195,8 @@ void sd_suspects_merge(struct sd_finding *known, const struct sd_finding *findin
 {
     SD_EACH(suspect, finding->suspects)
         add(known, *suspect, arena);
+    SD_EACH(sign, finding->signs)
+        add_sign(known, *sign, arena);
 }
 
 static bool has_any(const struct sd_finding *finding, enum sd_fate fate)

@@ -3,6 +3,7 @@
 #include "traces/markup.h"
 #include "traces/place.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -171,6 +172,23 @@ static bool is_in_place(const xmlNode *entry, const struct sd_finding *finding)
     return true;
 }
 
+static const char *name_sign(const struct sd_sign *sign, struct sd_arena *arena)
+{
+    return sd_arena_format(arena, "%" PRIx32, sign->shape);
+}
+
+const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode *entry,
+                                        const struct sd_finding *finding)
+{
+    if (!xmlHasProp(entry, (const xmlChar *)"signs"))
+        return NULL;
+    SD_EACH(sign, finding->signs) {
+        if (!lists(xml, entry, "signs", name_sign(sign, xml->arena)))
+            return sign;
+    }
+    return NULL;
+}
+
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
@@ -184,6 +202,8 @@ enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
         if (!lists(xml, entry, "calls", *call))
             return finding->sources.count > 0 ? SD_RELATED : SD_UNRELATED;
     }
+    if (sd_entry_new_sign(xml, entry, finding))
+        return SD_RELATED;
     return is_in_place(entry, finding) ? SD_ACCEPTS_IN_PLACE : SD_ACCEPTS;
 }
 
@@ -211,6 +231,8 @@ void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_fi
     }
     SD_EACH(call, finding->calls)
         add_word(xml, entry, "calls", *call);
+    SD_EACH(sign, finding->signs)
+        add_word(xml, entry, "signs", name_sign(sign, xml->arena));
     SD_EACH(suspect, finding->suspects) {
         if (has_suspect(xml, entry, suspect))
             continue;

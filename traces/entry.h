@@ -10,7 +10,7 @@
 
 enum sd_fit {
     SD_UNRELATED,
-    SD_RELATED, /* It is about this bug, which now has more calls or more culprits. */
+    SD_RELATED, /* It is about this bug, which now has more calls, culprits or signs. */
     SD_ACCEPTS,
     SD_ACCEPTS_IN_PLACE /* And no line has moved. */
 };
@@ -19,6 +19,10 @@ bool sd_entry_is_exact(const xmlNode *entry);
 
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding);
+
+/* A sign of the finding that the entry lacks, if it lists any. Otherwise NULL. */
+const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode *entry,
+                                        const struct sd_finding *finding);
 
 /* Makes the entry, which may be empty, exact and accept the finding too. */
 void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_finding *finding);

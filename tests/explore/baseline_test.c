@@ -22,6 +22,19 @@ START_TEST(lines_with_one_text_may_move)
     }
 }
 
+START_TEST(a_bug_that_blames_no_line_hides_no_other)
+{
+    const char *check = "sundew check $PORTS/cached.so --jobs 1 --baseline known.xml";
+    const char *known = "--bug directory_fsync_does_nothing";
+    expect(0, "%s %s --update-baseline", check, known);
+    expect(0, "%s %s", check, known);
+    expect(1, "%s --bug fdatasync_does_nothing", check);
+    assert_contains(expect(1, "%s %s --bug fsync_does_nothing", check, known).out,
+                    "the baseline accepts other failures of this call, but not this: /");
+    expect(0, "%s %s --bug fsync_does_nothing --update-baseline", check, known);
+    expect(0, "%s --bug fsync_does_nothing", check);
+}
+
 /* These were written before entries listed their culprits. */
 static const char *const stored[][2] = {
     {"inode-not-flushed", "nova --bounds ace"},
@@ -83,6 +96,7 @@ START_TEST(an_entry_of_unknown_origin_stays)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, lines_with_one_text_may_move);
+    tcase_add_test(tests, a_bug_that_blames_no_line_hides_no_other);
     tcase_add_loop_test(tests, a_stored_baseline_accepts_all_of_its_bug, 0, SD_COUNT(stored));
     tcase_add_test(tests, a_stored_baseline_accepts_no_second_missing_flush);
     tcase_add_test(tests, only_a_run_that_could_meet_an_entry_drops_it);
