@@ -55,6 +55,7 @@ size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
         return position;
     finding->count = known->count;
     finding->suspects = known->suspects;
+    finding->signs = known->signs;
     finding->calls = known->calls = with_call(known->calls, finding->call, arena);
     if (!finding->is_further && finding->workload.calls.count < known->workload.calls.count)
         *known = *finding;

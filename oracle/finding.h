@@ -165,6 +165,12 @@ struct sd_suspect {
     size_t count;
 };
 
+/* One way in which a finding shows. */
+struct sd_sign {
+    uint32_t shape; /* Of the problem. Baselines store it, so rewording a problem outdates them. */
+    const char *problem;
+};
+
 struct sd_finding {
     const struct sd_setup *setup;
     enum sd_kind kind;
@@ -216,6 +222,10 @@ struct sd_finding {
         struct sd_suspect *items;
         size_t count;
     } suspects;
+    struct {
+        struct sd_sign *items;
+        size_t count;
+    } signs;         /* Where no line is to blame, only these tell two bugs of one call apart. */
     bool is_further; /* It lies behind another finding, or looks just like one. */
     bool is_behind;  /* The former: a failure that outlasts its call comes first. */
     bool is_extra;   /* But for a baseline, --first would have stopped before it. */

@@ -76,7 +76,12 @@ static bool has_same_lines(const struct sd_finding *a, const struct sd_finding *
 static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct sd_report *report)
 {
     enum sd_fit fit;
-    const struct sd_finding *subject = subject_of(xml, entry, report, &fit);
+    struct sd_finding *subject = subject_of(xml, entry, report, &fit);
+    const struct sd_sign *sign = subject ? sd_entry_new_sign(xml, entry, subject) : NULL;
+    if (sign)
+        subject->note = sd_arena_format(
+            xml->arena, "the baseline accepts other failures of this call, but not this: %s",
+            sign->problem);
     if (fit < SD_ACCEPTS)
         return subject != NULL;
     SD_EACH(finding, report->findings) {
