@@ -11,6 +11,7 @@ struct files {
     struct file *items;
     size_t count;
     size_t capacity;
+    uint32_t writes; /* Since none was dirty. */
 };
 
 static struct file *find_dirty(const struct files *files, uint32_t node)
@@ -20,6 +21,15 @@ static struct file *find_dirty(const struct files *files, uint32_t node)
             return file;
     }
     return NULL;
+}
+
+static bool are_clean(const struct files *files, const struct sd_tree *tree)
+{
+    SD_EACH(file, *files) {
+        if (file->is_dirty && tree->nodes[file->node].attributes.links > 0)
+            return false;
+    }
+    return true;
 }
 
 /* A file that has lost its last name shows in no later site, and so gives up its number. */
@@ -57,6 +67,8 @@ static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd
         file->is_dirty = false;
     if (call->op != SD_WRITE || node == SD_NO_NODE)
         return;
+    if (!file && are_clean(files, tree))
+        files->writes = 0;
     if (!file) {
         file = take_number(files, tree);
         *file = (struct file){node, true, UINT64_MAX};
@@ -67,7 +79,9 @@ static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd
         if (page >= content->size / SD_PAGE || !content->pages[page].bytes)
             file->first_new = page;
     }
-    *dirtied = (struct sd_dirtied){(uint32_t)(file - files->items), file->first_new};
+    *dirtied =
+        (struct sd_dirtied){(uint32_t)(file - files->items), file->first_new, files->writes++};
+    dirt->write_count = SD_MAX(dirt->write_count, files->writes);
     dirt->new_page_count = SD_MAX(dirt->new_page_count, end - SD_MIN(end, file->first_new));
     dirt->has_overwrite = dirt->has_overwrite || call->offset < content->size;
     dirt->written_pages += end - call->offset / SD_PAGE;

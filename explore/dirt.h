@@ -9,12 +9,14 @@
 struct sd_dirtied {
     uint32_t file;      /* Differs from that of every other file that is dirty. */
     uint64_t first_new; /* The file's first page that is new since it was synced. */
+    uint32_t write;     /* How many precede it since no file was dirty. */
 };
 
 struct sd_dirt {
     struct sd_dirtied *by_call; /* Meaningful for the writes after the set-up. */
     uint32_t file_count;        /* The most that are dirty at once. */
     uint64_t new_page_count;    /* The most that one file has. */
+    uint32_t write_count;       /* The most in a row, with some file dirty all along. */
     uint64_t written_pages;
     bool has_overwrite;
 };

@@ -3,10 +3,12 @@
 #include "explore/dirt.h"
 
 enum {
-    WINDOW = 16,        /* R3 commits once this many pages wait in the disk's cache. */
-    FILE_GROUPS = 6,    /* R4 tries so many files alone, and holds each of them back alone. */
-    PAGE_GROUPS = 64,   /* R5 tells apart so many runs of a file's new pages. */
-    LONGEST_LAG = 4,    /* Of R6. */
+    WINDOW = 16,      /* R3 commits once this many pages wait in the disk's cache. */
+    FILE_GROUPS = 6,  /* R4 tries so many files alone, and holds each of them back alone. */
+    PAGE_GROUPS = 64, /* R5 tells apart so many runs of a file's new pages. */
+    LONGEST_LAG = 4,  /* Of R6. */
+    FEW_WRITES = 5,   /* R7 takes up to so many, of a program that writes up to FEW_PAGES. */
+    FEW_PAGES = 32,
     COMMITS_IN_RUN = 32 /* The most that R4 and R5 spend in all between writes that follow on. */
 };
 
@@ -22,7 +24,8 @@ enum manner {
     WRITING_BACK,
     CHOOSING_FILES,
     CHOOSING_PAGES,
-    LAGGING
+    LAGGING,
+    CHOOSING_WRITES
 };
 
 /* The numbers n for which n / divisor % modulus is the remainder, or all the others. */
@@ -39,6 +42,7 @@ struct replay {
     const struct sd_dirt *dirt;
     enum manner manner;
     struct choice choice;
+    uint32_t chosen_writes; /* A bit for each. */
     struct sd_workload workload;
     uint64_t pages; /* Written since the last commit that was added. */
     uint64_t metadata_changes;
@@ -118,6 +122,7 @@ static void follow_write(struct replay *replay, const struct sd_call *write,
         add_chosen_pages(replay, write, dirtied.first_new);
     if (replay->manner == LAGGING ||
         (replay->manner == CHOOSING_FILES && is_chosen(replay->choice, dirtied.file)) ||
+        (replay->manner == CHOOSING_WRITES && replay->chosen_writes >> dirtied.write & 1) ||
         (replay->manner == WRITING_BACK && !is_supported(replay->port, write_all)))
         add_writeback(replay, write, first, end, SD_STARTS | SD_WAITS);
 }
@@ -136,6 +141,7 @@ static void follow_system_call(struct replay *replay, const struct sd_recorded *
     case AS_RECORDED:
         break;
     case COMMITTING:
+    case CHOOSING_WRITES:
         add_commit(replay);
         break;
     case SYNCING:
@@ -221,6 +227,18 @@ static void add_choices(struct sd_plan *plan, struct replay replay)
     add_each_bit(plan, replay, CHOOSING_PAGES, run, pages + run - 1); /* Runs are aligned. */
 }
 
+/* Two writes to two files have parted ways in R4 already. */
+static void add_subsets(struct sd_plan *plan, struct replay replay)
+{
+    const struct sd_dirt *dirt = replay.dirt;
+    if (dirt->file_count < 2 || dirt->write_count <= 2 || dirt->write_count > FEW_WRITES ||
+        dirt->written_pages > FEW_PAGES)
+        return;
+    uint32_t all = (1U << dirt->write_count) - 1;
+    for (replay.chosen_writes = 1; replay.chosen_writes < all; replay.chosen_writes++)
+        add_replay(plan, replay, CHOOSING_WRITES);
+}
+
 /* Only an overwrite can show without a commit. */
 static void add_lags(struct sd_plan *plan, struct replay replay)
 {
@@ -254,7 +272,9 @@ void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
         add_replay(plan, replay, WRITING_BACK);
     if (port->calls.write_back)
         add_choices(plan, replay);
-    if (port->calls.write_back && is_supported(port, commit))
+    if (port->calls.write_back && is_supported(port, commit)) {
         add_lags(plan, replay);
+        add_subsets(plan, replay);
+    }
     sd_arena_free(&arena);
 }

@@ -14,7 +14,8 @@
  *   R3  a writeback of everything after each, and hardly any commit;
  *   R4  commits, and the writeback of some files but not of the others;
  *   R5  commits, and the writeback of some of a file's new pages but not of the others;
- *   R6  a writeback after each write, and commits that lag behind by a few changes of metadata.
+ *   R6  a writeback after each write, and commits that lag behind by a few changes of metadata;
+ *   R7  commits, and the writeback of each subset of a small program's few writes to several files.
  *
  * Of any two files, or new pages of a file, that are dirty together, each is thus once on the disk
  * without the other. Every replay ends in a commit and then a sync. */
