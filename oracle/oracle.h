@@ -164,6 +164,10 @@ struct sd_demand {
 bool sd_oracle_is_cramped(const struct sd_oracle *oracle, const struct sd_reference *reference,
                           const struct sd_view *view, struct sd_demand demand);
 
+/* Whether the port, from which all of `view` has been deleted, may still lack space. */
+bool sd_oracle_retains_its_room(const struct sd_oracle *oracle,
+                                const struct sd_reference *reference, const struct sd_view *view);
+
 /* R2, of the running port, which is left as it is. */
 bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference *reference,
                        struct sd_demand demand, struct sd_arena *arena);

@@ -329,7 +329,7 @@ static bool use_each_if_room(struct probe *probe)
     return true;
 }
 
-/* However small the device is, an empty file system has room for this. */
+/* However small the device is, a new file system has room for this. */
 static bool store_a_file(struct probe *probe)
 {
     struct target root = {.entry = probe->view->items};
@@ -338,6 +338,20 @@ static bool store_a_file(struct probe *probe)
     struct target file = {.entry = &(struct sd_entry){.path = root.created}};
     return extend(probe, &file, 0) && (!probe->port->calls.read || verify(probe, &file)) &&
            remove_name(probe, root.created, SD_UNLINK);
+}
+
+static bool use_when_empty(struct probe *probe, const struct sd_oracle *oracle)
+{
+    struct sd_mark mark = sd_memory_mark();
+    if (store_a_file(probe))
+        return true;
+    if (!probe->problem.lacks_space)
+        return false;
+    sd_memory_rollback(&mark);
+    if (!sd_oracle_retains_its_room(oracle, probe->reference, probe->view))
+        return false;
+    probe->problem = (struct sd_problem){0};
+    return true;
 }
 
 static bool begin(struct probe *probe, const struct sd_oracle *oracle,
@@ -379,6 +393,6 @@ struct sd_problem sd_oracle_probe_sparingly(const struct sd_oracle *oracle,
 {
     struct probe probe;
     bool is_sound = begin(&probe, oracle, reference, view, arena) && use_each_if_room(&probe) &&
-                    (probe.leaves_names || store_a_file(&probe));
+                    (probe.leaves_names || use_when_empty(&probe, oracle));
     return conclude(&probe, is_sound, oracle->capacity);
 }

@@ -4,7 +4,9 @@
  *     plain files of the same sizes either, with a quarter to spare. Plain files keep a bug in
  *     some other call from excusing itself.
  * R2  A refusal is right only if the file system is cramped, and the sparing probe then passes:
- *     all space returns, and the emptied file system stores data. */
+ *     all space returns, and the emptied file system stores data.
+ * R3  It need not store data if the tree was enough to fill a new one, and it still reports little
+ *     free space: tables that never shrink have taken the room. */
 #include "oracle/oracle.h"
 
 #include <errno.h>
@@ -109,6 +111,13 @@ bool sd_oracle_is_cramped(const struct sd_oracle *oracle, const struct sd_refere
     if (oracle->port->calls.unlink && reports_little_space(oracle, demand.bytes))
         return true;
     return fills_a_new_one(oracle, reference, view, demand);
+}
+
+bool sd_oracle_retains_its_room(const struct sd_oracle *oracle,
+                                const struct sd_reference *reference, const struct sd_view *view)
+{
+    return reports_little_space(oracle, 0) &&
+           fills_a_new_one(oracle, reference, view, (struct sd_demand){0}); /* R3 */
 }
 
 bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference *reference,

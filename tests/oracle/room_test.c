@@ -36,9 +36,18 @@ START_TEST(a_workload_that_outgrows_the_device_is_left_undone)
     assert_contains(expect(3, "sundew check " CRAMPED " --workload w").out, "the device is full");
 }
 
+/* Its inode table and its root never shrink, so deleting the files frees next to nothing. */
+START_TEST(a_port_that_is_full_of_empty_files_is_not_to_blame)
+{
+    expect(0, "seq -f 'creat /f%%g' 210 >setup && echo mkdir /d >w");
+    assert_contains(expect(3, "sundew check nova-fortis --setup setup --workload w").out,
+                    "the device is full");
+}
+
 START_TEST(space_that_the_running_port_has_lost_excuses_nothing)
 {
-    expect(0, "for i in 1 2 3; do printf 'creat /a\\nwrite /a 0 4\\nunlink /a\\n'; done | tee setup");
+    expect(0,
+           "for i in 1 2 3; do printf 'creat /a\\nwrite /a 0 4\\nunlink /a\\n'; done | tee setup");
     write_text("w", "creat /a\nwrite /a 0 4\n");
     expect(0, "cat w >>setup && sundew check " CRAMPED " --setup setup --workload w");
     assert_contains(
@@ -60,6 +69,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_probe_does_not_blame_the_port_for_what_it_has_filled, 0, 5);
     tcase_add_loop_test(tests, a_refusal_with_room_to_spare_is_a_finding, 0, 3);
     tcase_add_loop_test(tests, a_workload_that_outgrows_the_device_is_left_undone, 0, 3);
+    tcase_add_test(tests, a_port_that_is_full_of_empty_files_is_not_to_blame);
     tcase_add_test(tests, space_that_the_running_port_has_lost_excuses_nothing);
     tcase_add_test(tests, the_fuzzer_reports_a_port_that_can_store_nothing);
 }
