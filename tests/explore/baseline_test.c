@@ -35,6 +35,19 @@ START_TEST(a_bug_that_blames_no_line_hides_no_other)
     expect(0, "%s --bug fsync_does_nothing", check);
 }
 
+START_TEST(a_source_that_was_not_compiled_drops_no_entry)
+{
+    const char *check = "sundew check ./port.so --baseline known.xml";
+    expect(0,
+           "cp $SOURCE/tests/ports/causes/account.c . && sundew cc -DONE_BUG account.c -o port.so");
+    expect(0, "%s --update-baseline", check);
+    expect(
+        0,
+        "sed -i '1i /* A new line. */' account.c && touch -d @1000.1 port.so && touch -d @1000.2 account.c");
+    assert_contains(expect(0, "%s --update-baseline", check).out, "newer than the compiled port");
+    expect(0, "sundew cc -DONE_BUG account.c -o port.so && %s", check);
+}
+
 /* These were written before entries listed their culprits. */
 static const char *const stored[][2] = {
     {"inode-not-flushed", "nova --bounds ace"},
@@ -96,6 +109,7 @@ START_TEST(an_entry_of_unknown_origin_stays)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, lines_with_one_text_may_move);
+    tcase_add_test(tests, a_source_that_was_not_compiled_drops_no_entry);
     tcase_add_test(tests, a_bug_that_blames_no_line_hides_no_other);
     tcase_add_loop_test(tests, a_stored_baseline_accepts_all_of_its_bug, 0, SD_COUNT(stored));
     tcase_add_test(tests, a_stored_baseline_accepts_no_second_missing_flush);
