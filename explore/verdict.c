@@ -119,6 +119,11 @@ static void state_gaps(struct conclusion *run)
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
 }
 
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
 /* Quoted lines, and so baselines, go wrong if the source has changed. */
 static void note_stale_source(struct conclusion *run)
 {
@@ -128,8 +133,9 @@ static void note_stale_source(struct conclusion *run)
         return;
     SD_EACH(finding, run->report->findings) {
         SD_EACH(source, finding->sources) {
-            if (stat(source->path, &file) != 0 || file.st_mtime <= port.st_mtime)
+            if (stat(source->path, &file) != 0 || !is_later(file.st_mtim, port.st_mtim))
                 continue;
+            run->report->has_newer_source = true;
             SD_PUSH(
                 run->report->gaps,
                 sd_arena_format(run->arena,

@@ -79,9 +79,10 @@ struct sd_report {
     double cpu_seconds;
     uint64_t worker_kilobytes; /* The peak resident size of the largest worker. */
     SD_VEC(struct sd_finding) findings;
-    uint64_t cut_short; /* Workloads whose later calls did not run, because of a failure. */
-    bool unfinished;    /* Planned work is undone, or failures are unexplained. */
-    const char *page;   /* Where it is saved as HTML, or NULL. */
+    uint64_t cut_short;    /* Workloads whose later calls did not run, because of a failure. */
+    bool unfinished;       /* Planned work is undone, or failures are unexplained. */
+    bool has_newer_source; /* Than the compiled port, so that quoted lines may be wrong. */
+    const char *page;      /* Where it is saved as HTML, or NULL. */
     SD_VEC(struct sd_warning) warnings;
     SD_VEC(struct sd_covered_file) coverage;
     struct sd_words assumptions;

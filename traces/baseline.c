@@ -278,6 +278,7 @@ static bool stays(const struct sd_xml *xml, xmlNode *entry, struct sd_report *re
 {
     const char *run = name_run(report, xml->arena);
     bool could_meet = is_whole(report) && report->cut_short == 0 && report->workloads_skipped == 0;
+    could_meet = could_meet && !report->has_newer_source;
     could_meet = could_meet && report->scope && sd_entry_has_run(xml, entry, run);
     if (could_meet && !sd_entry_drop_run(xml, entry, run)) {
         note_stale(xml, entry, "dropped, since no finding matches", report);
