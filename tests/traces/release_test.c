@@ -38,6 +38,15 @@ START_TEST(a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else)
     expect(1, "%s", check);
 }
 
+START_TEST(a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it)
+{
+    const char *check = "sundew check nova --jobs 1 --bug inode-not-flushed"
+                        " --baseline $SOURCE/tests/explore/baselines/inode-not-flushed.xml";
+    expect(0, "%s", check);
+    assert_contains(expect(1, "%s --bug rename-removes-in-place", check).out,
+                    "violation[atomicity]: after a crash in rename");
+}
+
 START_TEST(a_mutant_follows_its_line)
 {
     assert_contains(expect(1, "sundew replay " STORED "mutant.xml").out, "still fails.");
@@ -66,6 +75,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failed_remount_after_an_idle_call_hides_nothing);
     tcase_add_test(tests, a_baseline_accepts_its_bug_where_it_now_shows_earlier);
     tcase_add_test(tests, a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else);
+    tcase_add_test(tests, a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it);
     tcase_add_test(tests, a_mutant_follows_its_line);
     tcase_add_test(tests, a_ledger_no_longer_counts);
 }
