@@ -100,6 +100,22 @@ static bool lacks_flush(const struct sd_finding *finding)
     return false;
 }
 
+static bool begins_with_loss(const struct sd_finding *finding)
+{
+    return finding->suspects.count > 0 && finding->suspects.items[0].fate == SD_LOST;
+}
+
+/* No flush or fence would end it. Its culprits are those of its last crash, so it must have had no
+ * other. */
+static bool is_logic_bug(const struct sd_finding *finding)
+{
+    SD_EACH(call, finding->workload.calls) {
+        if (call->op == SD_CRASH)
+            return false;
+    }
+    return finding->setup->crashes <= 1 && !begins_with_loss(finding) && !lacks_flush(finding);
+}
+
 static bool fails_beside(const struct sd_finding *finding, const struct sd_finding *known)
 {
     SD_EACH(call, known->calls) {
@@ -111,7 +127,7 @@ static bool fails_beside(const struct sd_finding *finding, const struct sd_findi
 
 /* An entry that is not exact names one failure of a bug, which may have further ones. A helper that
  * fails to flush does so in many calls of a file system. Otherwise, a store that lacks a flush of
- * its own is another bug. */
+ * its own is another bug. So is a logic bug behind a store that is not durable in time. */
 static bool may_belong_to_accepted(const struct sd_finding *finding, const struct sd_report *report)
 {
     bool has_accepted = false;
@@ -120,7 +136,8 @@ static bool may_belong_to_accepted(const struct sd_finding *finding, const struc
             continue;
         if (lacks_flush(finding) && (finding->setup->unit || fails_beside(finding, known)))
             return false;
-        has_accepted = true;
+        has_accepted = has_accepted ||
+                       !(finding->is_behind && is_logic_bug(finding) && begins_with_loss(known));
     }
     return has_accepted;
 }
