@@ -39,6 +39,8 @@ enum sd_remark_kind {
     SD_NO_RECOVERY, /* Nor does the unit's recovery look at anything. */
     SD_STOCK_TREE,
     SD_SAMPLED_PATHS,
+    SD_CALL_RUNS,    /* With `op`. */
+    SD_CALL_CUT_OFF, /* Likewise: a lasting failure came before it. */
     SD_REMARK_KIND_COUNT,
 };
 

@@ -15,11 +15,22 @@ static void note(struct sd_session *session, enum sd_remark_kind kind, uint64_t 
                                                          .shortfall = (uint8_t)error});
 }
 
+static void note_calls(struct sd_session *session, const struct sd_workload *workload)
+{
+    for (size_t i = workload->setup_count; i < workload->calls.count; i++) {
+        bool is_cut_off = session->cut_short && i >= session->reached;
+        sd_remarks_add(&session->remarks,
+                       (struct sd_remark){.kind = is_cut_off ? SD_CALL_CUT_OFF : SD_CALL_RUNS,
+                                          .op = (uint16_t)workload->calls.items[i].op});
+    }
+}
+
 void sd_results_note(struct sd_session *session, const struct sd_plan *plan, uint64_t number,
                      const struct sd_workload *workload)
 {
     if (plan->is_program)
         return;
+    note_calls(session, workload);
     bool is_file = plan->files.count > 0;
     size_t earlier = 0;
     for (size_t i = 0; is_file && session->failed_calls.count > 0 && i < number; i++)
@@ -158,6 +169,25 @@ static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan
                : "no call changes the tree or stores to the device, so nothing was checked";
 }
 
+/* The calls that lasting failures have kept from running in every workload, or NULL. */
+static const char *list_hidden_calls(const struct sd_remarks *remarks,
+                                     const struct sd_contract *contract, struct sd_arena *arena)
+{
+    bool runs[SD_OP_COUNT] = {false};
+    bool is_cut_off[SD_OP_COUNT] = {false};
+    SD_EACH(remark, *remarks) {
+        runs[remark->op] |= remark->kind == SD_CALL_RUNS;
+        is_cut_off[remark->op] |= remark->kind == SD_CALL_CUT_OFF;
+    }
+    runs[SD_CLOSE] |= !contract->commits_on_close; /* It promises nothing. */
+    struct sd_text names = {0};
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (is_cut_off[op] && !runs[op])
+            sd_text_add(&names, "%s%s", names.count ? ", " : "", sd_op_name(op));
+    }
+    return names.count ? sd_text_finish(&names, arena) : NULL;
+}
+
 void sd_results_report(const struct sd_tally *tally, struct sd_target *target,
                        const struct sd_plan *plan, struct sd_arena *arena, struct sd_report *report)
 {
@@ -170,6 +200,8 @@ void sd_results_report(const struct sd_tally *tally, struct sd_target *target,
         SD_PUSH(report->assumptions,
                 "a name that is long gone, and not listed, is looked up after only some crashes");
     name_each(&tally->remarks, SD_CALL_FAILS, plan, arena, report);
+    if (tally->workloads + tally->skipped == plan->size)
+        report->hidden_calls = list_hidden_calls(&tally->remarks, &target->setup.contract, arena);
     /* What has failed could fail. */
     if (tally->symptoms.count > 0)
         return;

@@ -94,6 +94,7 @@ struct sd_report {
     struct sd_words lacking; /* The calls for want of which workloads were skipped. */
     struct sd_words excused; /* Those that the user says are lacking. */
     bool must_be_exhaustive;
+    const char *hidden_calls; /* Those that lasting failures keep from ever running, or NULL. */
     bool has_own_workloads; /* The user's files or a unit's, so that no other makes their calls. */
 };
 

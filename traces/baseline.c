@@ -231,13 +231,17 @@ static void note_stale(const struct sd_xml *xml, const xmlNode *entry, const cha
 }
 
 /* To accept a failure is not to accept whatever it hides. */
-static void note_hidden_calls(struct sd_report *report)
+static void note_hidden_calls(struct sd_report *report, struct sd_arena *arena)
 {
-    if (!report->has_own_workloads || report->cut_short == 0)
+    if (report->cut_short == 0 || !(report->has_own_workloads || report->hidden_calls))
         return;
     report->unfinished = true;
-    SD_PUSH(report->gaps,
-            "no other workload makes the calls that an accepted failure keeps from being checked");
+    SD_PUSH(
+        report->gaps,
+        sd_arena_format(
+            arena,
+            "no other workload makes the calls that an accepted failure keeps from being checked%s%s",
+            report->hidden_calls ? ": " : "", report->hidden_calls ? report->hidden_calls : ""));
 }
 
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
@@ -254,7 +258,7 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
         accept_further(xml, report);
         stop_at_first(report);
     } else if (sd_report_accepted(report) == report->findings.count) {
-        note_hidden_calls(report);
+        note_hidden_calls(report, xml->arena);
     }
 }
 
@@ -380,6 +384,6 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
             add_entry(xml, root, finding, report);
         finding->accepted = true;
     }
-    note_hidden_calls(report);
+    note_hidden_calls(report, xml->arena);
     return write_document(xml, root, err);
 }

@@ -86,8 +86,18 @@ START_TEST(the_verdict_says_when_gone_names_are_sampled)
     assert_contains(expect(0, "%s", formatted(command, 200)).out, "long gone");
 }
 
+START_TEST(an_accepted_failure_that_hides_a_call_is_no_pass)
+{
+    const char *command = "sundew check nova --jobs 1 --bug root-in-second-bitmap --baseline k.xml";
+    expect(3, "%s --update-baseline", command);
+    struct run run = expect(3, "%s --bug flytrap-4", command);
+    assert_contains(run.out, "keeps from being checked: ");
+    assert_contains(strstr(run.out, "keeps from being checked: "), "rename");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_accepted_failure_that_hides_a_call_is_no_pass);
     tcase_add_test(tests, the_verdict_says_when_gone_names_are_sampled);
     tcase_add_loop_test(tests, findings_leave_the_other_rules_in_force, 0, SD_COUNT(cases));
     tcase_add_test(tests, exhaustive_fails_on_a_call_that_was_not_named);
