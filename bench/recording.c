@@ -25,20 +25,20 @@ static double time_unpacking(bool records)
     for (int round = 0; round < ROUNDS; round++) {
         struct sd_arena arena = {0};
         struct sd_program program = {0};
-        struct sd_words hidden = {0};
+        struct sd_doubts doubts = {0};
         struct sd_error err;
         run_shell("rm -rf folder && mkdir folder");
         double start = sd_now();
         if (records)
-            must(sd_record_program(&(struct sd_launch){"folder", arguments, false}, &arena,
-                                   &program, &hidden, &err),
+            must(sd_record_program(&(struct sd_launch){.folder = "folder", .arguments = arguments},
+                                   &arena, &program, &doubts, &err),
                  &err);
         else
             run_shell("cd folder && exec strace -f -o /dev/null tar xf ../files.tar");
         double seconds = sd_now() - start;
         least = SD_MIN(least, seconds);
         free(program.calls.items);
-        free(hidden.items);
+        free(doubts.hidden.items);
         sd_arena_free(&arena);
     }
     return least;

@@ -71,7 +71,7 @@ static bool is_mapped(const struct sd_tracer *tracer, const struct sd_mapping *m
     bool found = false;
     for (size_t i = 0; i < tracer->threads.count && !found; i++) {
         FILE *list = open_areas(tracer->threads.items[i].id, false);
-        for (struct area area; !found && next_area(list, false, &area);)
+        for (struct area area = {0}; !found && next_area(list, false, &area);)
             found = area.is_shared && area.inode == mapping->status.st_ino;
         if (list)
             fclose(list);
