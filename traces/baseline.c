@@ -230,18 +230,18 @@ static void note_stale(const struct sd_xml *xml, const xmlNode *entry, const cha
     SD_PUSH(report->stale, sd_printable(xml->arena, text));
 }
 
-/* To accept a failure is not to accept whatever it hides. */
-static void note_hidden_calls(struct sd_report *report, struct sd_arena *arena)
+/* To accept a failure is not to accept whatever it hides. False if it hides nothing. */
+static bool note_hidden_calls(struct sd_report *report, struct sd_arena *arena)
 {
     if (report->cut_short == 0 || !(report->has_own_workloads || report->hidden_calls))
-        return;
-    report->unfinished = true;
+        return false;
     SD_PUSH(
         report->gaps,
         sd_arena_format(
             arena,
             "no other workload makes the calls that an accepted failure keeps from being checked%s%s",
             report->hidden_calls ? ": " : "", report->hidden_calls ? report->hidden_calls : ""));
+    return true;
 }
 
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
@@ -258,7 +258,7 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
         accept_further(xml, report);
         stop_at_first(report);
     } else if (sd_report_accepted(report) == report->findings.count) {
-        note_hidden_calls(report, xml->arena);
+        report->unfinished |= note_hidden_calls(report, xml->arena);
     }
 }
 
@@ -384,6 +384,7 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
             add_entry(xml, root, finding, report);
         finding->accepted = true;
     }
+    /* An update accepts whatever it meets, so it is the next run that falls short. */
     note_hidden_calls(report, xml->arena);
     return write_document(xml, root, err);
 }

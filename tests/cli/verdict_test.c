@@ -89,7 +89,7 @@ START_TEST(the_verdict_says_when_gone_names_are_sampled)
 START_TEST(an_accepted_failure_that_hides_a_call_is_no_pass)
 {
     const char *command = "sundew check nova --jobs 1 --bug root-in-second-bitmap --baseline k.xml";
-    expect(3, "%s --update-baseline", command);
+    expect(0, "%s --update-baseline", command);
     struct run run = expect(3, "%s --bug flytrap-4", command);
     assert_contains(run.out, "keeps from being checked: ");
     assert_contains(strstr(run.out, "keeps from being checked: "), "rename");

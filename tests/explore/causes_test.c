@@ -79,7 +79,7 @@ START_TEST(inlining_merges_no_bugs)
 START_TEST(what_an_accepted_failure_hides_does_not_pass)
 {
     const char *check = PAIRS "lasting_logic --baseline known.xml --bug first";
-    ck_assert_uint_eq(count_accepted(expect_json(3, "%s --update-baseline", check)), 1);
+    ck_assert_uint_eq(count_accepted(expect_json(0, "%s --update-baseline", check)), 1);
     assert_contains(expect(3, "sundew %s", check).out, "keeps from being checked");
     ck_assert_uint_eq(size_of(expect_json(1, "%s --bug second", check), "findings"), 2);
 }
