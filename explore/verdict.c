@@ -41,6 +41,10 @@ void sd_state_assumptions(const struct sd_setup *setup, const char *threads, str
     const struct sd_program *program = setup->program;
     SD_PUSH(*words, program ? "calls in the order recorded" : threads);
     if (program)
+        SD_PUSH(*words, program->amplifies
+                            ? "writeback parts any two files or runs of pages, but not in every mix"
+                            : "no commit or writeback but the program's own");
+    if (program)
         SD_PUSH(*words, program->check
                             ? "the check command judges"
                             : sd_arena_format(

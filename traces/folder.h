@@ -1,4 +1,4 @@
-/* traces/folder.h: the output folder. Nothing in it is ever removed, and only a file that Sundew
+/* traces/folder.h: the output folder. Nothing is removed from it here, and only a file that Sundew
  * wrote is replaced; a name that something else holds is passed over. */
 #ifndef SD_TRACES_FOLDER_H
 #define SD_TRACES_FOLDER_H

@@ -95,8 +95,17 @@ START_TEST(an_accepted_failure_that_hides_a_call_is_no_pass)
     assert_contains(strstr(run.out, "keeps from being checked: "), "rename");
 }
 
+START_TEST(the_verdict_says_how_a_program_was_written_back)
+{
+    const char *command = "rm -rf d && mkdir d && seq 9 >d/f && sundew app --jobs 1 --dir d";
+    assert_contains(expect(0, "%s -- gzip --synchronous f", command).out, "not in every mix");
+    assert_contains(expect(0, "%s --no-amplify -- gzip --synchronous f", command).out,
+                    "no commit or writeback");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_verdict_says_how_a_program_was_written_back);
     tcase_add_test(tests, an_accepted_failure_that_hides_a_call_is_no_pass);
     tcase_add_test(tests, the_verdict_says_when_gone_names_are_sampled);
     tcase_add_loop_test(tests, findings_leave_the_other_rules_in_force, 0, SD_COUNT(cases));
