@@ -48,7 +48,7 @@ START_TEST(seq_2_finds_each_switch_of_ext4)
         const char *name = text_of(list, formatted("bugs.%zu.name", i));
         const char *path = formatted(SOURCE_ROOT "/tests/fsimpl/ext4/ext4/%s.workload", name);
         if (!has_threads(read_text(path)))
-            expect(1, "sundew check ext4 --bounds ace --seq 2 --first --bug %s", name);
+            expect(1, "sundew check ext4 --seq 2 --first --bug %s", name);
     }
 }
 
