@@ -36,9 +36,12 @@ union image {
     X(fdatasync_does_nothing)                                                                      \
     X(fsync_does_nothing)                                                                          \
     X(sync_write_does_nothing)                                                                     \
-    X(saves_stale_data) X(saves_rounded_size) X(saves_old_names) X(saves_wrong_count)              \
-        X(visible_early) X(durable_early) X(close_does_not_save) X(close_saves_in_two_steps)       \
-            X(truncates_at_open)
+    X(saves_stale_data)                                                                            \
+    X(saves_rounded_size)                                                                          \
+    X(saves_old_names)                                                                             \
+    X(saves_wrong_count)                                                                           \
+    X(visible_early)                                                                               \
+    X(durable_early) X(close_does_not_save) X(close_saves_in_two_steps) X(truncates_at_open)
 #define DECLARE(name) static bool name;
 #define DESCRIBE(name) {#name, "", &(name), 0, NULL},
 BUGS(DECLARE)
