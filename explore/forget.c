@@ -188,6 +188,9 @@ struct sd_problem sd_session_check_memory(struct sd_session *session, size_t fir
         session->largest_state = size;
     if (size < (session->largest_state ? session->largest_state : limit))
         return (struct sd_problem){0};
-    return sd_problem(&session->scratch, SD_BEYOND_LIMIT,
-                      "a worker would need more than --memory %zu", limit / MEGABYTE);
+    struct sd_problem problem =
+        sd_problem(&session->scratch, SD_BEYOND_LIMIT, "a worker would need more than --memory %zu",
+                   limit / MEGABYTE);
+    problem.lacks_memory = true;
+    return problem;
 }

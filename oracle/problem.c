@@ -26,8 +26,8 @@ static struct sd_problem take_fault(struct sd_arena *arena)
         [SD_FAULT_REPORTED] = SD_PORT_ERROR, [SD_FAULT_DEADLOCK] = SD_DEADLOCK,
         [SD_FAULT_LIMIT] = SD_BEYOND_LIMIT};
     struct sd_fault *fault = &sd_run.fault;
-    struct sd_problem problem = {kinds[fault->kind], 0, sd_printable(arena, fault->text),
-                                 fault->site, false};
+    struct sd_problem problem = {
+        .kind = kinds[fault->kind], .text = sd_printable(arena, fault->text), .site = fault->site};
     if (fault->kind == SD_FAULT_REPORTED)
         problem.text = sd_arena_format(arena, "the port reports: %s", problem.text);
     fault->kind = SD_NO_FAULT;

@@ -39,6 +39,7 @@ struct sd_problem {
     const char *text;
     struct sd_site site; /* Of a fault. */
     bool lacks_space;    /* A call ended in ENOSPC or in a short write. */
+    bool lacks_memory;   /* The workload has outgrown its worker's. */
 };
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];

@@ -138,7 +138,7 @@ static void conclude(struct fuzzed *fuzzed)
             sd_arena_format(
                 arena,
                 "%" PRIu64
-                " of the runs were dropped: they ran out of space without a fill line, left the contract's scope, or had calls or options that the port lacks",
+                " of the runs were dropped: they ran out of space without a fill line, outgrew --memory, left the contract's scope, or had calls or options that the port lacks",
                 campaign->tally.skipped));
     sd_campaign_conclude(campaign);
 }

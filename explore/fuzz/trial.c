@@ -254,8 +254,9 @@ static void run_seed(struct sd_trial *trial)
     struct sd_failure failure = session->failures.items[0];
     SD_EACH(other, session->failures)
         failure = failure.problem.kind == SD_BEYOND_LIMIT ? *other : failure;
-    /* A run that fills the device unawares says nothing. */
-    if (failure.problem.kind == SD_BEYOND_LIMIT && failure.problem.lacks_space)
+    /* A run that fills the device unawares, or its worker, says nothing. Nobody planned it. */
+    if (failure.problem.kind == SD_BEYOND_LIMIT &&
+        (failure.problem.lacks_space || failure.problem.lacks_memory))
         fuzzer->skipped++;
     else
         pass_on(trial);

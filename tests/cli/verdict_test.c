@@ -103,8 +103,19 @@ START_TEST(the_verdict_says_how_a_program_was_written_back)
                     "no commit or writeback");
 }
 
+START_TEST(a_fuzzer_drops_a_run_that_outgrows_its_memory)
+{
+    expect(0,
+           "mkdir c && echo 'creat /a' >c/small.seed && (echo 'creat /a'; for i in $(seq 40); do "
+           "echo 'write /a 0 57344; background writeback'; done) >c/large.seed");
+    const char *command = "fuzz ext4 --corpus c --minimize --memory 20";
+    ck_assert_int_eq(number_of(expect_json(0, "%s", command), "workloads_skipped"), 1);
+    expect(3, "mv c/large.seed c/failing-1.seed && sundew %s", command);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_fuzzer_drops_a_run_that_outgrows_its_memory);
     tcase_add_test(tests, the_verdict_says_how_a_program_was_written_back);
     tcase_add_test(tests, an_accepted_failure_that_hides_a_call_is_no_pass);
     tcase_add_test(tests, the_verdict_says_when_gone_names_are_sampled);
