@@ -38,13 +38,19 @@ bool sd_is_same_place(const char *a, const char *b)
     return same;
 }
 
+const char *sd_path_below(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length;
+}
+
 bool sd_lies_within(const char *path, const char *folder)
 {
     struct sd_arena arena = {0};
-    const char *outer = sd_resolve_path(folder, &arena);
-    bool within = strcmp(outer, "/") == 0 ||
-                  sd_starts_with(sd_arena_format(&arena, "%s/", sd_resolve_path(path, &arena)),
-                                 sd_arena_format(&arena, "%s/", outer));
+    bool within =
+        sd_path_below(sd_resolve_path(path, &arena), sd_resolve_path(folder, &arena)) != NULL;
     sd_arena_free(&arena);
     return within;
 }

@@ -10,7 +10,10 @@ const char *sd_resolve_path(const char *path, struct sd_arena *arena);
 /* Whether both name one file, or would once it is made. */
 bool sd_is_same_place(const char *a, const char *b);
 
-/* Whether the path is the folder, or lies below it. */
+/* What follows the folder in the path: "" or "/...". NULL if the path lies elsewhere. */
+const char *sd_path_below(const char *path, const char *folder);
+
+/* Whether the path is the folder, or lies below it, once both are resolved. */
 bool sd_lies_within(const char *path, const char *folder);
 
 #endif

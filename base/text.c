@@ -207,6 +207,16 @@ static int compare_words(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+char *sd_shell_command(const struct sd_words *words, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    SD_EACH(word, *words) {
+        sd_text_add(&text, "%s", text.count ? " " : "");
+        sd_text_shell_word(&text, *word);
+    }
+    return sd_text_finish(&text, arena);
+}
+
 void sd_words_sort(struct sd_words *words)
 {
     if (words->count < 2)

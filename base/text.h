@@ -64,6 +64,9 @@ struct sd_words {
 
 char *sd_words_join(const struct sd_words *words, const char *separator, struct sd_arena *arena);
 
+/* The words as one command for a POSIX shell. */
+char *sd_shell_command(const struct sd_words *words, struct sd_arena *arena);
+
 /* Sorts bytewise, and drops repeats. */
 void sd_words_sort(struct sd_words *words);
 bool sd_words_hold(const struct sd_words *sorted, const char *word);

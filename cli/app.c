@@ -17,16 +17,6 @@ enum {
     STRAGGLER_SECONDS = 60
 };
 
-static const char *command_line(const struct sd_words *words, struct sd_arena *arena)
-{
-    struct sd_text text = {0};
-    SD_EACH(word, *words) {
-        sd_text_add(&text, "%s", text.count ? " " : "");
-        sd_text_shell_word(&text, *word);
-    }
-    return sd_printable(arena, sd_text_finish(&text, arena));
-}
-
 /* Everything that can be wrong with the flags is found before the program changes anything. */
 static enum sd_status prepare(struct invocation *run, struct sd_error *err)
 {
@@ -264,11 +254,12 @@ enum sd_status command_app(struct invocation *run, struct sd_error *err)
     const struct arguments *arguments = &run->arguments;
     SD_TRY(prepare(run, err));
     struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
-    *program = (struct sd_program){.command = command_line(&arguments->operands, &run->arena),
-                                   .check = arguments->check,
-                                   .threshold = SD_MAX(arguments->threshold, 1),
-                                   .durable = arguments->durable,
-                                   .amplifies = !arguments->no_amplify};
+    *program = (struct sd_program){
+        .command = sd_printable(&run->arena, sd_shell_command(&arguments->operands, &run->arena)),
+        .check = arguments->check,
+        .threshold = SD_MAX(arguments->threshold, 1),
+        .durable = arguments->durable,
+        .amplifies = !arguments->no_amplify};
     struct sd_doubts doubts = {0};
     enum sd_status status = check_program(run, program, &doubts, err);
     sd_checker_close(program);

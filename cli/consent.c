@@ -14,13 +14,8 @@ static void show(struct invocation *run, const char *what, const char *text)
 
 static void show_pmem(struct invocation *run, const struct sd_pmem_program *program)
 {
-    struct sd_text words = {0};
-    SD_EACH(word, program->words) {
-        sd_text_add(&words, "%s", words.count ? " " : "");
-        sd_text_shell_word(&words, *word);
-    }
     if (program->words.count > 0)
-        show(run, "program", sd_text_finish(&words, &run->arena));
+        show(run, "program", sd_shell_command(&program->words, &run->arena));
     show(run, "working folder", program->folder);
     if (program->commands.count > 0)
         show(run, "input", sd_words_join(&program->commands, " | ", &run->arena));

@@ -38,8 +38,7 @@ struct sd_check {
     struct sd_saving *saving;        /* Optional. */
     struct sd_remarks *survey;       /* Optional: receives every flush and fence that ran. */
     struct sd_crash_tuning tuning;
-    bool has_baseline;  /* So even with `first`, each failure that was met is explained. */
-    const char *unseen; /* Optional: what the workloads are known to miss. */
+    bool has_baseline; /* So even with `first`, each failure that was met is explained. */
 
     /* For replay: report one finding, unshrunk. It is the one with this key, or else of this kind,
      * or else any. */

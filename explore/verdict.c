@@ -87,10 +87,6 @@ const char *sd_describe_one_thread(const struct sd_target *target)
 static void state_gaps(struct conclusion *run)
 {
     struct sd_report *report = run->report;
-    if (run->check->unseen) {
-        SD_PUSH(report->gaps, run->check->unseen);
-        report->unfinished = true;
-    }
     const struct sd_tally *tally = &run->ledger->tally;
     uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
     uint64_t unaccounted = tally->totals.counts.unaccounted_points;

@@ -1,6 +1,7 @@
 #include "sim/program/checker.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "models/effects.h"
 #include "sim/keeper.h"
 #include "sim/program/copy.h"

@@ -1,5 +1,6 @@
 #include "sim/program/copy.h"
 
+#include "base/path.h"
 #include "models/call.h"
 #include "sim/program/paths.h"
 

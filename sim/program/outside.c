@@ -1,5 +1,6 @@
 #include "sim/program/outside.h"
 
+#include "base/path.h"
 #include "sim/program/paths.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "sim/program/paths.h"
 
+#include "base/path.h"
 #include "sim/program/recorder.h"
 
 #include <errno.h>
@@ -135,14 +136,6 @@ int sd_paths_select(scmp_filter_ctx filter)
     for (size_t i = 0; i < SD_COUNT(operands) && !error; i++)
         error = seccomp_rule_add(filter, SCMP_ACT_TRACE(0), operands[i].number, 0);
     return error;
-}
-
-const char *sd_path_below(const char *path, const char *folder)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-        return NULL;
-    return path + length;
 }
 
 /* A path is walked name by name, as path_resolution(7) has it, since the kernel's answer would not

@@ -42,9 +42,6 @@ void sd_paths_visit(const char *path, unsigned effects, const struct sd_visitor 
 /* Where an absolute path leads, as far as it can be followed. Its last name need not exist. */
 const char *sd_path_destination(const char *path, struct sd_arena *arena);
 
-/* What follows the folder in the path: "" or "/...". NULL if the path lies elsewhere. */
-const char *sd_path_below(const char *path, const char *folder);
-
 /* Not a device, a pipe or a socket. */
 static inline bool sd_is_stored(const struct stat *status)
 {
