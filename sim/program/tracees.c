@@ -278,7 +278,7 @@ bool sd_tracees_are_suspended(const struct sd_tracees *tracees)
     return true;
 }
 
-bool sd_tracee_sleeps(pid_t id)
+bool sd_tracee_waits(pid_t id)
 {
     char text[128];
     snprintf(text, sizeof text, "/proc/%d/stat", id);
@@ -289,7 +289,9 @@ bool sd_tracee_sleeps(pid_t id)
     close(file);
     text[SD_MAX(length, 0)] = '\0';
     const char *name_end = strrchr(text, ')');
-    return name_end && sd_starts_with(name_end, ") S");
+    /* A first thread that is killed in one stop may be resumed from its last, unheard. It is then a
+     * zombie that is not reported until the other threads have gone. */
+    return name_end && (sd_starts_with(name_end, ") S") || sd_starts_with(name_end, ") Z"));
 }
 
 bool sd_tracee_is_opaque(pid_t id)

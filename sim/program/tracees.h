@@ -74,7 +74,7 @@ void sd_tracees_signal(const struct sd_tracees *tracees, int signal);
 bool sd_tracees_are_suspended(const struct sd_tracees *tracees);
 
 /* Whether the thread waits for something other than a disk, and so perhaps for another tracee. */
-bool sd_tracee_sleeps(pid_t id);
+bool sd_tracee_waits(pid_t id);
 
 /* Whether its memory and descriptors are closed to its tracer, as an undumpable process's are. */
 bool sd_tracee_is_opaque(pid_t id);

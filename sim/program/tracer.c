@@ -266,7 +266,7 @@ static void follow(struct following *run)
             return;
         if (event.kind != SD_TRACEES_QUIET)
             on_event(run, &event);
-        else if (run->busy && sd_tracee_sleeps(run->busy))
+        else if (run->busy && sd_tracee_waits(run->busy))
             run->busy = 0; /* It may be waiting for one of those that wait for it. */
         end_if_due(run);
     }

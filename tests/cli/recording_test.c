@@ -2,6 +2,9 @@
 #include "sim/program/tracer.h"
 #include "tests/support/program.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #define APP "timeout -s KILL 60 sundew app --jobs 1 --no-amplify --budget 2 --dir D "
 
 static void prepare(const char *preparation)
@@ -25,6 +28,19 @@ START_TEST(threads_end_in_any_order)
     for (size_t i = 0; i < 3 * SD_COUNT(ways); i++)
         expect(0, "seq 500 >D/f && " APP "--threshold 9 -- ../processes %s",
                ways[i % SD_COUNT(ways)]);
+}
+
+/* The test above meets this state only by chance. */
+START_TEST(a_zombie_is_not_waited_for_alone)
+{
+    siginfo_t info;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    ck_assert_int_eq(waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT), 0);
+    ck_assert(sd_tracee_waits(child));
+    ck_assert(!sd_tracee_waits(getpid()));
+    ck_assert_int_eq(waitpid(child, NULL, 0), child);
 }
 
 START_TEST(a_stopped_child_stays_stopped)
@@ -122,6 +138,7 @@ START_TEST(only_a_faithful_recording_with_something_at_stake_is_judged)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_end_in_any_order);
+    tcase_add_test(tests, a_zombie_is_not_waited_for_alone);
     tcase_add_test(tests, a_stopped_child_stays_stopped);
     tcase_add_test(tests, a_child_that_nobody_can_continue_is_ended);
     tcase_add_test(tests, an_idle_daemon_is_ended);
