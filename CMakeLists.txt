@@ -35,8 +35,10 @@ pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS base/*.c models/*.c sim/*.c sim/pmem/*.c sim/program/*.c
-    sim/threads/*.c oracle/*.c explore/*.c explore/fuzz/*.c explore/pmem/*.c explore/threads/*.c traces/*.c)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
+    base/*.c models/*.c sim/*.c oracle/*.c explore/*.c subjects/*.c traces/*.c)
+# These run inside users' programs.
+list(FILTER engine_sources EXCLUDE REGEX "/sim/record/pmem/(hooks|preload)/[^/]*$")
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES ${UNISTRING})
 target_compile_definitions(engine PUBLIC SUNDEW_VERSION="${PROJECT_VERSION}")
@@ -55,7 +57,7 @@ target_link_libraries(library PRIVATE engine)
 set_target_properties(library PROPERTIES OUTPUT_NAME sundew SOVERSION 0)
 
 include(cmake/Home.cmake)
-add_subdirectory(sim/pmem)
+add_subdirectory(sim/record/pmem)
 add_subdirectory(fsimpl)
 include(cmake/Install.cmake)
 

@@ -2,7 +2,7 @@
 #ifndef SD_BENCH_BENCH_H
 #define SD_BENCH_BENCH_H
 
-#include "explore/check.h"
+#include "explore/run/check.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* bench/recording.c: what it costs to record a program, and to check gzip. */
 #include "bench/bench.h"
 
-#include "sim/program/tracer.h"
+#include "sim/record/program/tracer.h"
 
 #include <math.h>
 

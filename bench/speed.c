@@ -1,7 +1,7 @@
 /* bench/speed.c: Sundew against the method of the FlyTrap paper, on the same oracle. */
 #include "bench/bench.h"
 
-#include "explore/session.h"
+#include "explore/session/session.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

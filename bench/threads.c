@@ -1,8 +1,8 @@
 /* bench/threads.c: what watching threads costs, and what the fuzzer's two techniques are worth. */
 #include "bench/bench.h"
 
-#include "explore/session.h"
-#include "models/workload.h"
+#include "explore/session/session.h"
+#include "models/formats/workload.h"
 
 enum {
     RUNS = 2000,

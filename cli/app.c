@@ -1,11 +1,11 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "explore/program.h"
-#include "models/effects.h"
-#include "oracle/sites.h"
-#include "sim/program/checker.h"
-#include "sim/program/tracer.h"
+#include "models/reference/effects.h"
+#include "oracle/crash_trees.h"
+#include "sim/record/program/checker.h"
+#include "sim/record/program/tracer.h"
+#include "subjects/app/program.h"
 
 #include <errno.h>
 #include <float.h>

@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
 
 #include "cli/pasted.h"
-#include "explore/background.h"
-#include "explore/crash.h"
-#include "explore/plan.h"
+#include "explore/crashes/crash.h"
+#include "explore/workloads/background.h"
+#include "explore/workloads/plan.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "sim/compile.h"
+#include "sim/compile/compile.h"
 
 enum sd_status command_cc(struct invocation *run, struct sd_error *err)
 {

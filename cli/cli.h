@@ -4,9 +4,9 @@
 
 #include "cli/arguments.h"
 #include "explore/fuzz/campaign.h"
-#include "explore/pmem/run.h"
 #include "oracle/verdict.h"
-#include "sim/program/tracees.h"
+#include "sim/record/program/tracees.h"
+#include "subjects/pmem/run.h"
 #include "traces/folder.h"
 #include "traces/trace.h"
 

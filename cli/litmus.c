@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "explore/litmus.h"
+#include "explore/crashes/litmus.h"
 #include "traces/json.h"
 
 static void print_states(struct invocation *run, const struct sd_words *states)

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "explore/mutate.h"
+#include "explore/run/mutate_events.h"
 #include "traces/terminal.h"
 
 static enum sd_status report(struct invocation *run, struct sd_mutants *mutants,

@@ -1,9 +1,9 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
-#include "explore/pmem/check.h"
-#include "explore/pmem/mutate.h"
-#include "models/store_log.h"
+#include "models/formats/store_log.h"
+#include "subjects/pmem/check.h"
+#include "subjects/pmem/mutate_commands.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* cli/recording.c: what app and replay share once they have a recorded program. */
 #include "cli/cli.h"
 
-#include "sim/program/checker.h"
+#include "sim/record/program/checker.h"
 #include "traces/holdings.h"
 
 #include <sys/stat.h>

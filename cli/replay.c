@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
-#include "explore/debug.h"
-#include "explore/mutate.h"
+#include "explore/explain/debug.h"
+#include "explore/run/mutate_events.h"
 #include "traces/trace.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
-#include "explore/default_bounds.h"
-#include "models/workload.h"
+#include "explore/workloads/default_bounds.h"
+#include "models/formats/workload.h"
 #include "traces/baseline.h"
 #include "traces/json.h"
 #include "traces/junit.h"

@@ -22,7 +22,7 @@ file(MAKE_DIRECTORY "${SUNDEW_HOME}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/fsimpl" "${SUNDEW_HOME}/fsimpl" SYMBOLIC)
 
 # Ports are rebuilt when the compiler driver changes, and not whenever the program does.
-file(GLOB compiler_sources CONFIGURE_DEPENDS sim/*.c sim/*.h)
+file(GLOB compiler_sources CONFIGURE_DEPENDS sim/compile/* sim/machine/instruction.h sim/machine/memory.h)
 set(SUNDEW_COMPILER_STAMP "${PROJECT_BINARY_DIR}/compiler.stamp")
 add_custom_command(OUTPUT "${SUNDEW_COMPILER_STAMP}" DEPENDS ${compiler_sources} COMMENT "" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E touch "${SUNDEW_COMPILER_STAMP}")

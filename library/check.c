@@ -3,7 +3,7 @@
 #include <sundew/check.h>
 #pragma GCC visibility pop
 
-#include "explore/check.h"
+#include "explore/run/check.h"
 #include "oracle/verdict.h"
 #include "traces/folder.h"
 #include "traces/json.h"

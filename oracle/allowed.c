@@ -1,7 +1,7 @@
 /* oracle/allowed.c: derives what a crash may leave from the contract and the steps so far. */
 #include "oracle/oracle.h"
 
-#include "models/drafts.h"
+#include "models/reference/uncommitted.h"
 #include "oracle/history.h"
 #include "oracle/unordered.h"
 

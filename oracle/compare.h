@@ -2,9 +2,9 @@
 #ifndef SD_ORACLE_COMPARE_H
 #define SD_ORACLE_COMPARE_H
 
-#include "models/contract.h"
-#include "models/space.h"
-#include "models/tree.h"
+#include "models/devices/space.h"
+#include "models/formats/contract.h"
+#include "models/reference/tree.h"
 
 struct sd_versions {
     struct sd_content *items;

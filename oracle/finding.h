@@ -3,10 +3,10 @@
 #ifndef SD_ORACLE_FINDING_H
 #define SD_ORACLE_FINDING_H
 
-#include "models/contract.h"
-#include "models/pending.h"
-#include "models/pmem.h"
-#include "models/program.h"
+#include "models/devices/pending.h"
+#include "models/formats/contract.h"
+#include "models/formats/pmem.h"
+#include "models/reference/program.h"
 #include "oracle/problem.h"
 
 enum sd_strategy {

@@ -4,8 +4,8 @@
 
 #include "oracle/compare.h"
 #include "oracle/problem.h"
-#include "sim/driver.h"
-#include "sim/record.h"
+#include "sim/machine/driver.h"
+#include "sim/machine/event_log.h"
 
 /* Recoveries all happen at this time, later than any call, so that they can be shared. */
 enum {

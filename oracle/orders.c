@@ -1,6 +1,6 @@
 #include "oracle/orders.h"
 
-#include "models/drafts.h"
+#include "models/reference/uncommitted.h"
 
 #include <errno.h>
 #include <string.h>

@@ -9,7 +9,7 @@
 #define SD_ORACLE_ORDERS_H
 
 #include "base/map.h"
-#include "oracle/strands.h"
+#include "oracle/thread_history.h"
 
 enum {
     SD_ORDER_LIMIT = 512

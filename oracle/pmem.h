@@ -3,7 +3,7 @@
 #define SD_ORACLE_PMEM_H
 
 #include "oracle/problem.h"
-#include "sim/pmem/stage.h"
+#include "sim/record/pmem/scratch_pool.h"
 
 #include <regex.h>
 

@@ -1,6 +1,6 @@
 #include "oracle/problem.h"
 
-#include "sim/run.h"
+#include "sim/machine/run.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #define SD_ORACLE_PROBLEM_H
 
 #include "base/text.h"
-#include "models/event.h"
+#include "models/devices/event.h"
 
 enum sd_kind {
     SD_NO_PROBLEM,

@@ -2,7 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "oracle/unordered.h"
-#include "sim/watch.h"
+#include "sim/machine/watch.h"
 
 void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
                      struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)

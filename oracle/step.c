@@ -1,7 +1,7 @@
 /* oracle/step.c: keeps the reference in step with the port. */
 #include "oracle/oracle.h"
 
-#include "models/drafts.h"
+#include "models/reference/uncommitted.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #ifndef SD_TRACES_BASELINE_H
 #define SD_TRACES_BASELINE_H
 
-#include "models/xml.h"
+#include "models/formats/xml.h"
 #include "oracle/report.h"
 
 struct sd_baseline {

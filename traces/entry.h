@@ -5,7 +5,7 @@
 #ifndef SD_TRACES_ENTRY_H
 #define SD_TRACES_ENTRY_H
 
-#include "models/xml.h"
+#include "models/formats/xml.h"
 #include "oracle/finding.h"
 
 enum sd_fit {

@@ -1,7 +1,7 @@
 #include "traces/trace_program.h"
 
 #include "base/file.h"
-#include "models/effects.h"
+#include "models/reference/effects.h"
 #include "traces/markup.h"
 
 #include <libxml/xmlwriter.h>

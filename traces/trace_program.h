@@ -2,8 +2,8 @@
 #ifndef SD_TRACES_TRACE_PROGRAM_H
 #define SD_TRACES_TRACE_PROGRAM_H
 
-#include "models/program.h"
-#include "models/xml.h"
+#include "models/formats/xml.h"
+#include "models/reference/program.h"
 
 void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
                             struct sd_arena *arena);

@@ -1,9 +1,9 @@
 #include "traces/trace.h"
 
 #include "base/file.h"
-#include "models/pending.h"
-#include "models/workload.h"
-#include "models/xml.h"
+#include "models/devices/pending.h"
+#include "models/formats/workload.h"
+#include "models/formats/xml.h"
 #include "traces/rows.h"
 #include "traces/trace_program.h"
 

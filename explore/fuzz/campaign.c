@@ -2,7 +2,7 @@
 #include "explore/fuzz/campaign.h"
 
 #include "base/file.h"
-#include "explore/deadline.h"
+#include "explore/session/deadline.h"
 
 #include <inttypes.h>
 #include <string.h>

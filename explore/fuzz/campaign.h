@@ -5,11 +5,11 @@
 #ifndef SD_EXPLORE_FUZZ_CAMPAIGN_H
 #define SD_EXPLORE_FUZZ_CAMPAIGN_H
 
-#include "explore/check.h"
 #include "explore/fuzz/corpus.h"
 #include "explore/fuzz/feedback.h"
-#include "explore/tally.h"
-#include "explore/workers.h"
+#include "explore/run/batch_results.h"
+#include "explore/run/check.h"
+#include "explore/run/workers.h"
 
 struct sd_fuzz {
     struct sd_check check; /* Its jobs, time, first and interrupted apply. */

@@ -1,6 +1,6 @@
 #include "explore/fuzz/feedback.h"
 
-#include "models/event.h"
+#include "models/devices/event.h"
 
 #include <string.h>
 

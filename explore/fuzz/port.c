@@ -1,10 +1,10 @@
 #include "explore/fuzz/port.h"
 
-#include "explore/coverage.h"
-#include "explore/deadline.h"
-#include "explore/findings.h"
-#include "explore/fuzz/trial.h"
-#include "explore/shrink.h"
+#include "explore/explain/findings.h"
+#include "explore/explain/shrink.h"
+#include "explore/fuzz/run_seed.h"
+#include "explore/run/coverage.h"
+#include "explore/session/deadline.h"
 
 #include <inttypes.h>
 #include <string.h>

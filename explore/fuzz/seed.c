@@ -1,8 +1,8 @@
 #include "explore/fuzz/seed.h"
 
 #include "base/file.h"
-#include "explore/fuzz/invent.h"
-#include "models/workload.h"
+#include "explore/fuzz/mutate_calls.h"
+#include "models/formats/workload.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef SD_EXPLORE_FUZZ_SEED_H
 #define SD_EXPLORE_FUZZ_SEED_H
 
-#include "explore/fuzz/braid.h"
+#include "explore/fuzz/mutate_threads.h"
 
 struct sd_port_seed {
     struct sd_words options; /* Sorted. */

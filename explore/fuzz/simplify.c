@@ -1,6 +1,6 @@
 #include "explore/fuzz/simplify.h"
 
-#include "explore/shrink.h"
+#include "explore/explain/shrink.h"
 
 #include <limits.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef SD_EXPLORE_FUZZ_SIMPLIFY_H
 #define SD_EXPLORE_FUZZ_SIMPLIFY_H
 
-#include "explore/session.h"
+#include "explore/session/session.h"
 
 /* Like sd_shrink. It also moves files out of directories, drops renames, shortens names, and turns
  * set-up calls and pinned crashes into ordinary ones. New paths go to the arena. */

@@ -1,8 +1,8 @@
 #include "sim/threads/fibers.h"
 
-#include "sim/device.h"
-#include "sim/shadows.h"
-#include "sim/watch.h"
+#include "sim/machine/device.h"
+#include "sim/machine/shadows.h"
+#include "sim/machine/watch.h"
 
 #include <string.h>
 

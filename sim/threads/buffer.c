@@ -5,7 +5,7 @@
  * and out of the log. They take effect again when it resumes. */
 #include "sim/threads/fibers.h"
 
-#include "models/buffer.h"
+#include "models/devices/store_buffer.h"
 
 #include <string.h>
 

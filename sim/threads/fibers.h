@@ -10,8 +10,8 @@
 #ifndef SD_SIM_THREADS_FIBERS_H
 #define SD_SIM_THREADS_FIBERS_H
 
-#include "sim/imports.h"
-#include "sim/record.h"
+#include "sim/machine/event_log.h"
+#include "sim/machine/imports.h"
 #include "sim/threads/threads.h"
 
 #include <sundew/threads.h>

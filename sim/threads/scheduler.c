@@ -1,6 +1,6 @@
 #include "sim/threads/fibers.h"
 
-#include "sim/device.h"
+#include "sim/machine/device.h"
 
 #include <xxhash.h>
 

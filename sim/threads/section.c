@@ -1,6 +1,6 @@
 #include "sim/threads/fibers.h"
 
-#include "sim/watch.h"
+#include "sim/machine/watch.h"
 
 #include <string.h>
 

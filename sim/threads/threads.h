@@ -6,7 +6,7 @@
 #define SD_SIM_THREADS_THREADS_H
 
 #include "base/alloc.h"
-#include "sim/image.h"
+#include "sim/machine/image.h"
 
 enum {
     SD_THREAD_LIMIT = 16, /* Thread 0 is the one that Sundew calls the port on. */

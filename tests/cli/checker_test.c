@@ -1,6 +1,6 @@
 /* A check command stays in its copy, ends with Sundew, and decides which files a trace holds. */
-#include "oracle/sites.h"
-#include "sim/program/copy.h"
+#include "oracle/crash_trees.h"
+#include "sim/record/program/copy.h"
 #include "tests/support/program.h"
 
 #define APP "sundew app --jobs 1 --no-amplify --budget 4 --dir D "

@@ -1,5 +1,5 @@
 /* What people paste is read as they meant it, or the message names the character. */
-#include "models/workload.h"
+#include "models/formats/workload.h"
 #include "tests/support/program.h"
 
 #define NBSP "\u00a0"

@@ -1,5 +1,5 @@
 /* A recording ends, ends all that it started, and is judged only if it can stand for the run. */
-#include "sim/program/tracer.h"
+#include "sim/record/program/tracer.h"
 #include "tests/support/program.h"
 
 #include <sys/wait.h>

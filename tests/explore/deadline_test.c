@@ -1,7 +1,7 @@
 /* Once the time is up, or Ctrl-C has come, a failure is still reported, but is not shrunk. */
-#include "explore/deadline.h"
-#include "explore/findings.h"
-#include "models/workload.h"
+#include "explore/explain/findings.h"
+#include "explore/session/deadline.h"
+#include "models/formats/workload.h"
 #include "tests/support/engine.h"
 
 #include <unistd.h>

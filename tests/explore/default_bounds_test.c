@@ -1,5 +1,5 @@
 /* With no flag, the workloads exercise what the contract promises. */
-#include "explore/default_bounds.h"
+#include "explore/workloads/default_bounds.h"
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/engine.h"
 
-#include "explore/background.h"
+#include "explore/workloads/background.h"
 #include "traces/rows.h"
 
 static const struct {

@@ -2,7 +2,7 @@
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
-#include "models/workload.h"
+#include "models/formats/workload.h"
 
 #define CHURN "for i in $(seq %d); do echo creat /f$i; echo unlink /f$i; done"
 

@@ -1,7 +1,7 @@
 /* A space holds exactly the subsets of pending pieces that rules P2 and P3 allow. */
 #include "tests/support/test.h"
 
-#include "models/space.h"
+#include "models/devices/space.h"
 
 enum {
     MEMORY = 2 * SD_LINE,

@@ -1,7 +1,7 @@
 /* The reference file system agrees with the host's kernel, errors included. */
 #include "tests/support/test.h"
 
-#include "models/tree.h"
+#include "models/reference/tree.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
-#include "explore/litmus.h"
+#include "explore/crashes/litmus.h"
 
 static const char *const compilers[] = {"sundew cc -O0", "sundew cc -O2 -mcmodel=large",
                                         "SUNDEW_CLANG=clang-19 sundew cc -O0",

@@ -1,4 +1,4 @@
-#include "sim/keeper.h"
+#include "base/keeper.h"
 #include "tests/support/test.h"
 
 #include <signal.h>

@@ -2,8 +2,8 @@
 #ifndef SD_TESTS_ENGINE_H
 #define SD_TESTS_ENGINE_H
 
-#include "explore/check.h"
-#include "explore/session.h"
+#include "explore/run/check.h"
+#include "explore/session/session.h"
 #include "tests/support/test.h"
 
 #define HOME BUILD_ROOT "/lib/sundew"

@@ -2,10 +2,10 @@
 
 #include "explore/fuzz/corpus.h"
 #include "explore/fuzz/seed.h"
-#include "explore/ledger.h"
-#include "models/litmus.h"
-#include "models/store_log.h"
-#include "models/workload.h"
+#include "explore/run/ledger.h"
+#include "models/formats/litmus.h"
+#include "models/formats/store_log.h"
+#include "models/formats/workload.h"
 #include "traces/terminal.h"
 #include "traces/trace.h"
 

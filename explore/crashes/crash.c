@@ -1,0 +1,276 @@
+#include "explore/crashes/crash.h"
+
+#include "explore/crashes/point.h"
+
+enum {
+
+    FAILURE_LIMIT = 16
+};
+
+void sd_crasher_init(struct sd_crasher *crasher, const struct sd_setup *setup,
+                     const struct sd_recovery *recovery, void *context)
+{
+    *crasher = (struct sd_crasher){.setup = setup, .recovery = recovery, .context = context};
+    crasher->points = sd_alloc(SD_CRASH_LIMIT * sizeof *crasher->points);
+    for (unsigned depth = 0; depth < SD_CRASH_LIMIT; depth++) {
+        struct sd_point *point = &crasher->points[depth];
+        point->crasher = crasher;
+        point->crash.depth = depth;
+        point->crash.below = depth ? &point[-1].crash : NULL;
+        point->log.arena = &crasher->arena;
+        sd_space_init(&point->crash.space);
+        mpz_inits(point->states, point->covered, point->weight, point->unjudged, NULL);
+    }
+}
+
+void sd_crasher_free(struct sd_crasher *crasher)
+{
+    for (struct sd_point *point = crasher->points; point < crasher->points + SD_CRASH_LIMIT;
+         point++) {
+        sd_space_free(&point->crash.space);
+        mpz_clears(point->states, point->covered, point->weight, point->unjudged, NULL);
+        free(point->chooser.path.items);
+        sd_map_free(&point->seen);
+        free(point->alternatives.items);
+        free(point->answers.items);
+        sd_pending_free(&point->own_pending);
+        sd_log_free(&point->log);
+    }
+    free(crasher->points);
+    sd_arena_free(&crasher->arena);
+}
+
+static uint8_t note_answer(void *context, sd_atom symbol)
+{
+    struct sd_point *point = context;
+    uint8_t value = point->decider.decide(point->decider.context, symbol);
+    SD_PUSH(point->answers, (struct sd_answer){symbol, value});
+    return value;
+}
+
+static bool favours_newest(void *context, uint64_t offset)
+{
+    const struct sd_point *point = context;
+    return point->decider.favours_newest(point->decider.context, offset);
+}
+
+static struct sd_decider noting(struct sd_point *point, const struct sd_decider *decider)
+{
+    point->decider = decider ? *decider : (struct sd_decider){0};
+    return (struct sd_decider){note_answer, point, favours_newest};
+}
+
+static struct sd_recovered run(struct sd_point *point, const struct sd_decider *decider)
+{
+    struct sd_crasher *crasher = point->crasher;
+    for (struct sd_point *each = crasher->points; decider && each <= point; each++) {
+        if (!each->shown)
+            crasher->recovery->enter(crasher->context, &each->crash.space);
+        each->shown = true;
+    }
+    point->log.events.count = 0;
+    bool crashes_again = point->crash.depth + 1 < crasher->setup->crashes;
+    struct sd_recovered recovered = {0};
+    recovered.outcome = crasher->recovery->run(
+        crasher->context, decider ? NULL : &point->crash.space, noting(point, decider),
+        crashes_again ? &point->log : NULL, &crasher->arena);
+    recovered.events = SD_KEEP(&crasher->arena, point->log.events);
+    recovered.event_count = point->log.events.count;
+    return recovered;
+}
+
+struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_decider *decider,
+                                      size_t *keep)
+{
+    struct sd_arena *arena = &point->crasher->arena;
+    bool remembers = decider && (point->crasher->recovery->is_external ||
+                                 sd_uses(point->crasher->setup, SD_RECOVERY_MEMO));
+    point->answers.count = 0;
+    /* Another process need not read in the same order twice, so the questions that led here stay.
+     */
+    struct sd_recovered *known =
+        !remembers ? NULL
+                   : sd_memo_find(*point->memo, point->crasher->recovery->is_external
+                                                    ? noting(point, decider)
+                                                    : *decider);
+    *keep = known ? SIZE_MAX : arena->used;
+    if (known)
+        return known;
+    struct sd_recovered fresh = run(point, decider);
+    /* Once the arena is this full, nothing above is remembered either, so all of it can go. */
+    if (!remembers || *keep > sd_cache_size(point->crasher->setup))
+        return sd_arena_copy(arena, &fresh, sizeof fresh);
+    known = sd_memo_add(point->memo, point->answers.items, point->answers.count, arena);
+    if (!known)
+        return SD_NEW(arena, struct sd_recovered, 1);
+    *known = fresh;
+    *keep = SIZE_MAX;
+    return known;
+}
+
+void sd_point_rehearse(struct sd_point *point, struct sd_decider decider)
+{
+    size_t used = point->crasher->arena.used;
+    point->answers.count = 0;
+    run(point, &decider);
+    sd_arena_release(&point->crasher->arena, used);
+}
+
+static bool has_failed_enough(const struct sd_point *point)
+{
+    return point->failures >= (point->crasher->recovery->is_external ? 1 : FAILURE_LIMIT);
+}
+
+bool sd_point_is_spent(const struct sd_point *point, uint64_t budget)
+{
+    return point->abandoned || point->classes >= budget || has_failed_enough(point);
+}
+
+void sd_point_fell_short(struct sd_point *point, enum sd_shortfall why, uint32_t address)
+{
+    const struct sd_crasher *crasher = point->crasher;
+    if (has_failed_enough(point)) {
+        why = SD_MANY_FAILURES;
+        address = 0;
+    }
+    if (crasher->recovery->fell_short && !point->abandoned)
+        crasher->recovery->fell_short(crasher->context, why, address);
+}
+
+/* One cause's failures must not hide another's. These states may have been covered already, so they
+ * add nothing to what is. */
+static void look_past_failures(struct sd_point *point, bool (*strategy)(struct sd_point *))
+{
+    const struct sd_crasher *crasher = point->crasher;
+    size_t mark = sd_space_mark(&point->crash.space);
+    while (has_failed_enough(point) && !point->abandoned &&
+           crasher->recovery->exclude(crasher->context, &point->crash)) {
+        point->crash.is_narrowed = true;
+        point->classes = point->failures = 0;
+        sd_chooser_reset(&point->chooser);
+        sd_map_clear(&point->seen);
+        strategy(point);
+        point->totals->counts.recoveries += point->classes;
+    }
+    point->crash.is_narrowed = false;
+    sd_space_undo(&point->crash.space, mark);
+}
+
+static void cover(struct sd_point *point, size_t position, struct sd_totals *totals)
+{
+    static bool (*const strategies[SD_STRATEGY_COUNT])(struct sd_point *) = {
+        sd_cover_lazily, sd_cover_each_state, sd_cover_subsets, sd_cover_subsets};
+    point->crash.point = position;
+    point->crash.sampled = false;
+    point->totals = totals;
+    totals->counts.points++;
+    if (sd_space_build(&point->crash.space, point->crash.pending, &point->crasher->limit) !=
+        SD_OK) {
+        totals->counts.unaccounted_points++;
+        return;
+    }
+    sd_space_count(&point->crash.space, point->states);
+    mpz_set_ui(point->covered, 0);
+    mpz_set_ui(point->unjudged, 0);
+    point->classes = point->failures = 0;
+    sd_chooser_reset(&point->chooser);
+    sd_map_clear(&point->seen);
+
+    bool finished = strategies[point->crasher->setup->strategy](point);
+    if (mpz_cmp(point->covered, point->states) != 0)
+        ++*(finished ? &totals->counts.unaccounted_points : &totals->counts.bounded_points);
+    else if (point->crash.sampled)
+        totals->counts.bounded_points++;
+    totals->counts.recoveries += point->classes;
+    mpz_add(totals->states, totals->states, point->states);
+    mpz_add(totals->covered, totals->covered, point->covered);
+    mpz_sub(totals->covered, totals->covered, point->unjudged);
+    if (!finished && point->crasher->recovery->exclude)
+        look_past_failures(point, strategies[point->crasher->setup->strategy]);
+}
+
+static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
+{
+    const struct sd_sieve *sieve = &point->crasher->sieve;
+    if (point->abandoned || !sieve->is_wanted || point->crash.below)
+        return is_forcing && !point->abandoned;
+    if (sieve->forgets)
+        *point->memo = NULL;
+    return sieve->is_wanted(sieve->context, point->crash.pending, event, is_forcing);
+}
+
+static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo,
+                     struct sd_totals *within, struct sd_totals *at_end)
+{
+    struct sd_crasher *crasher = point->crasher;
+    struct sd_crash *crash = &point->crash;
+    crash->stretch++;
+    crash->events = stretch.events;
+    crash->pending = stretch.pending;
+    crash->at_end = point->abandoned = false;
+    point->memo = memo;
+    sd_space_watch(&crash->space, crash->below ? &crash->below->space : NULL, stretch.pending,
+                   stretch.events + stretch.first, stretch.end - stretch.first);
+    for (size_t i = stretch.first; i < stretch.end; i++) {
+        const struct sd_event *event = &stretch.events[i];
+        if (crasher->recovery->observe && !crash->below && !crasher->sieve.is_wanted)
+            crasher->recovery->observe(crasher->context, stretch.pending, event);
+        if (is_wanted(point, i, sd_pending_begin(stretch.pending, event)))
+            cover(point, i, within);
+        sd_pending_finish(stretch.pending, event, (uint32_t)i);
+        sd_space_advance(&crash->space, event);
+    }
+    crash->at_end = true;
+    crasher->at_end = crasher->at_end || !crash->below;
+    if (crasher->setup->unit && !crash->below)
+        *memo = NULL;
+    if (is_wanted(point, stretch.end, true))
+        cover(point, stretch.end, at_end);
+    if (point->shown)
+        crasher->recovery->leave(crasher->context);
+    point->shown = false;
+    return !point->abandoned;
+}
+
+void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
+{
+    const struct sd_crasher *crasher = point->crasher;
+    sd_space_count(&point->crash.space, point->weight);
+    mpz_add(point->covered, point->covered, point->weight);
+    point->classes++;
+    const void *outcome = point->chooser.diverged ? NULL : recovered->outcome;
+    enum sd_reaction reaction = crasher->recovery->judge(crasher->context, outcome, &point->crash);
+    if (point->crash.judged) {
+        mpz_add(point->unjudged, point->unjudged, point->weight);
+        mpz_sub_ui(point->unjudged, point->unjudged, point->crash.judged);
+        point->crash.judged = 0;
+    }
+    point->failures += reaction == SD_FAILED;
+    point->abandoned = reaction == SD_ABANDONED || !outcome;
+    if (reaction != SD_PASSED || !outcome || recovered->event_count == 0)
+        return;
+    struct sd_point *above = point + 1;
+    above->own_pending.model = point->crash.pending->model;
+    sd_pending_restore(&above->own_pending, NULL, 0);
+    struct sd_stretch stretch = {recovered->events, 0, recovered->event_count, &above->own_pending};
+    point->abandoned = !traverse(above, stretch, &recovered->further, point->totals, point->totals);
+}
+
+bool sd_crash_everywhere(struct sd_crasher *crasher, struct sd_stretch stretch,
+                         struct sd_totals *within, struct sd_totals *at_end)
+{
+    struct sd_memo *memo = NULL;
+    crasher->at_end = false;
+    sd_arena_release(&crasher->arena, 0);
+    bool finished = traverse(crasher->points, stretch, &memo, within, at_end);
+    crasher->points->memo = NULL;
+    return finished;
+}
+
+void sd_crash_nowhere(struct sd_stretch stretch)
+{
+    for (size_t i = stretch.first; i < stretch.end; i++) {
+        sd_pending_begin(stretch.pending, &stretch.events[i]);
+        sd_pending_finish(stretch.pending, &stretch.events[i], (uint32_t)i);
+    }
+}

@@ -1,0 +1,58 @@
+#include "explore/crashes/memo.h"
+
+/* The link to the branch that takes this value at this position, or to where it belongs. */
+static struct sd_memo **find_branch(struct sd_memo *memo, size_t position, uint8_t value,
+                                    bool *found)
+{
+    struct sd_memo **link = &memo->branches;
+    while (*link && ((*link)->position < position ||
+                     ((*link)->position == position && (*link)->answers[0].value != value)))
+        link = &(*link)->next;
+    *found = *link && (*link)->position == position;
+    return link;
+}
+
+struct sd_recovered *sd_memo_find(struct sd_memo *memo, struct sd_decider decider)
+{
+    if (!memo)
+        return NULL;
+    for (size_t i = 0; i < memo->count; i++) {
+        uint8_t value = decider.decide(decider.context, memo->answers[i].symbol);
+        if (value == memo->answers[i].value)
+            continue;
+        bool found;
+        struct sd_memo **link = find_branch(memo, i, value, &found);
+        if (!found)
+            return NULL;
+        memo = *link;
+        i = 0;
+    }
+    return &memo->recovered;
+}
+
+struct sd_recovered *sd_memo_add(struct sd_memo **root, const struct sd_answer *answers,
+                                 size_t count, struct sd_arena *arena)
+{
+    struct sd_memo **link = root;
+    size_t position = 0;
+    for (bool found = *root != NULL; found;) {
+        struct sd_memo *memo = *link;
+        for (position = 0;; position++) {
+            if (position == memo->count || position == count ||
+                answers[position].symbol != memo->answers[position].symbol)
+                return NULL;
+            if (answers[position].value != memo->answers[position].value)
+                break;
+        }
+        link = find_branch(memo, position, answers[position].value, &found);
+        answers += position;
+        count -= position;
+    }
+    struct sd_memo *added = SD_NEW(arena, struct sd_memo, 1);
+    added->answers = sd_arena_copy(arena, answers, count * sizeof *answers);
+    added->count = count;
+    added->position = position;
+    added->next = *link;
+    *link = added;
+    return &added->recovered;
+}

@@ -1,0 +1,363 @@
+#include "explore/explain/suggest.h"
+
+#include "explore/explain/lanes.h"
+#include "explore/explain/suspects.h"
+
+enum {
+    REMEDY_LIMIT = 48
+};
+
+struct lister {
+    struct sd_port *port;
+    const struct sd_events *events;
+    struct sd_arena *arena;
+    struct sd_remedies *remedies;
+};
+
+/* The edit applies to every instruction of the event's source line that stored or flushed. */
+static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_event *event)
+{
+    struct sd_port *port = lister->port;
+    struct sd_source_line line = sd_port_source(port, event->site.frames[0]);
+    SD_EACH(known, *lister->remedies) {
+        if (known->edit.kind == kind && known->address == event->site.frames[0])
+            return;
+    }
+    if (lister->remedies->count == REMEDY_LIMIT || !line.path)
+        return;
+    SD_VEC(uint32_t) addresses = {0};
+    struct sd_map seen = {0};
+    SD_EACH(other, *lister->events) {
+        uint32_t address = other->site.frames[0];
+        if (sd_map_put(&seen, address, 1))
+            continue;
+        struct sd_source_line source = sd_port_source(port, address);
+        if (sd_source_compare(&source, &line) == 0)
+            SD_PUSH(addresses, address);
+    }
+    SD_PUSH(*lister->remedies,
+            (struct sd_remedy){{kind, SD_KEEP(lister->arena, addresses), addresses.count},
+                               event->site.frames[0]});
+    free(addresses.items);
+    sd_map_free(&seen);
+}
+
+/* Adds nothing for a store that waits for a flush and has none. */
+static void add_fence(struct lister *lister, const struct sd_event *store, enum sd_medium medium)
+{
+    if (store->kind == SD_NT_STORE || medium == SD_BLOCK_DEVICE) {
+        add(lister, SD_ADD_FENCE, store);
+        return;
+    }
+    for (const struct sd_event *event = store;
+         event < lister->events->items + lister->events->count; event++) {
+        if (event->kind == SD_CLWB && event->offset < store->offset + store->size &&
+            store->offset < event->offset + event->size) {
+            add(lister, SD_ADD_FENCE, event);
+            return;
+        }
+    }
+}
+
+static void add_flush_of_all_unflushed(struct lister *lister, const struct sd_cut *cut)
+{
+    SD_VEC(uint32_t) addresses = {0};
+    struct sd_map seen = {0};
+    for (const struct sd_piece *piece = cut->pieces; piece < cut->pieces + cut->count; piece++) {
+        uint32_t address = lister->events->items[piece->event].site.frames[0];
+        if (!piece->owed && !sd_map_put(&seen, address, 1))
+            SD_PUSH(addresses, address);
+    }
+    if (addresses.count > 1)
+        SD_PUSH(*lister->remedies,
+                (struct sd_remedy){
+                    {SD_ADD_FLUSH, SD_KEEP(lister->arena, addresses), addresses.count}, 0});
+    free(addresses.items);
+    sd_map_free(&seen);
+}
+
+static size_t count_stores(const struct sd_event *events, size_t first, size_t end)
+{
+    size_t count = 0;
+    for (size_t i = first; i < end; i++)
+        count += sd_is_store(&events[i]);
+    return count;
+}
+
+static void note_finding(const struct sd_witness *witness, const struct sd_event *events,
+                         struct sd_remedies *remedies)
+{
+    bool has_early = false;
+    size_t rank = 0;
+    size_t counted = 0;
+    remedies->problem = witness->problem;
+    remedies->problem.text = NULL;
+    remedies->depth = witness->hunt.cut_count - 1;
+    SD_EACH(culprit, witness->culprits) {
+        rank += count_stores(events, counted, culprit->event);
+        counted = culprit->event;
+        if (culprit == witness->culprits.items)
+            remedies->first_rank = rank;
+        if (culprit->lost)
+            SD_PUSH(remedies->lost,
+                    (struct sd_lost_store){sd_stack_hash(&events[culprit->event].site), rank});
+        has_early = has_early || !culprit->lost;
+    }
+    remedies->last_rank = has_early ? rank : SIZE_MAX;
+    bool is_within = !witness->hunt.cuts[remedies->depth].at_end && !sd_has_threads(witness) &&
+                     (remedies->depth > 0 || counted >= witness->hunt.step_start);
+    remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
+}
+
+void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_remedies *remedies)
+{
+    struct sd_target *target = witness->session->target;
+    enum sd_medium medium = target->setup.medium;
+    size_t last = witness->hunt.cut_count - 1;
+    if (medium == SD_FLASH_DEVICE)
+        return;
+    struct lister lister = {&target->port, &sd_witness_log(witness, last)->events, arena, remedies};
+    note_finding(witness, lister.events->items, remedies);
+    for (int both = 0; both < (medium == SD_MEMORY_DEVICE ? 2 : 1); both++) {
+        for (size_t i = witness->culprits.count; i-- > 0;) {
+            const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
+            if (!witness->culprits.items[i].lost)
+                continue;
+            if (!both)
+                add_fence(&lister, store, medium);
+            if (both || (store->kind != SD_NT_STORE && medium == SD_MEMORY_DEVICE))
+                add(&lister, both ? SD_ADD_FLUSH_AND_FENCE : SD_ADD_FLUSH, store);
+        }
+    }
+    if (remedies->count == 0)
+        return;
+    /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
+    if (medium == SD_MEMORY_DEVICE) {
+        add_flush_of_all_unflushed(&lister, &witness->hunt.cuts[last]);
+        SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
+    }
+    SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH_AND_FENCE, NULL, 0}, 0});
+}
+
+void sd_remedies_free(struct sd_remedies *remedies)
+{
+    free(remedies->items);
+    free(remedies->lost.items);
+}
+
+/* One run of the workload with an edit. */
+struct attempt {
+    struct sd_session *session;
+    const struct sd_workload *workload;
+    const struct sd_remedies *remedies;
+    struct sd_arena *arena;
+    bool passes;
+
+    /* Fences after later stores that lack the same fence as the finding's. The last is latest. */
+    struct sd_remedies later;
+    size_t later_rank;
+};
+
+static bool loses(const struct sd_crash *crash, const struct sd_cut *cut, uint64_t stack)
+{
+    for (size_t i = 0; i < cut->count; i++) {
+        if (!cut->persisted[i] && sd_stack_hash(&crash->events[cut->pieces[i].event].site) == stack)
+            return true;
+    }
+    return false;
+}
+
+/* The finding remains in a state that loses each of its lost stores that is made by then. It also
+ * remains in one that loses nothing, and lies between its culprits: the edit has only traded one
+ * half of an update for the other. */
+static bool is_the_finding(const struct sd_remedies *remedies, const struct sd_crash *crash,
+                           const struct sd_sample *sample)
+{
+    size_t made = count_stores(crash->events, 0, crash->point);
+    bool loses_any = false;
+    if (crash->depth != remedies->depth)
+        return false;
+    for (size_t i = 0; i < sample->cut.count; i++)
+        loses_any = loses_any || !sample->cut.persisted[i];
+    if (!loses_any)
+        return made > remedies->first_rank &&
+               (remedies->last_rank == SIZE_MAX
+                    ? sd_problems_alike(&sample->problem, &remedies->problem)
+                    : made <= remedies->last_rank &&
+                          sample->problem.site.frames[0] == remedies->problem.site.frames[0]);
+    SD_EACH(lost, remedies->lost) {
+        if ((lost == remedies->lost.items || lost->rank < made) &&
+            !loses(crash, &sample->cut, lost->stack))
+            return false;
+    }
+    return true;
+}
+
+static void note_later_fence(struct attempt *attempt, const struct sd_crash *crash,
+                             const struct sd_cut *cut)
+{
+    struct sd_target *target = attempt->session->target;
+    size_t piece = 0;
+    while (piece < cut->count && cut->persisted[piece])
+        piece++;
+    if (piece == cut->count || crash->depth != attempt->remedies->depth)
+        return;
+    size_t event = cut->pieces[piece].event;
+    size_t rank = count_stores(crash->events, 0, event);
+    if (rank <= attempt->later_rank || rank >= attempt->remedies->last_rank ||
+        !sd_lacks_only_fence(&target->setup, crash->events, event, crash->point))
+        return;
+    struct sd_events events = {(struct sd_event *)crash->events, crash->point, 0};
+    attempt->later_rank = rank;
+    add_fence(&(struct lister){&target->port, &events, attempt->arena, &attempt->later},
+              &crash->events[event], target->setup.medium);
+}
+
+/* Stops the session if the finding remains. */
+static void observe(void *context, const struct sd_crash *crash, const struct sd_sample *sample)
+{
+    struct attempt *attempt = context;
+    if (is_the_finding(attempt->remedies, crash, sample))
+        attempt->session->stopped = true;
+    else if (sd_recorder.edit.kind == SD_ADD_FENCE)
+        note_later_fence(attempt, crash, &sample->cut);
+}
+
+static bool cures(struct attempt *attempt, struct sd_edit edit)
+{
+    struct sd_session *session = attempt->session;
+    bool was_off = session->causes.is_off;
+    session->causes.is_off = false;
+    sd_recorder.edit = edit;
+    session->causes.observe = observe;
+    session->causes.context = attempt;
+    sd_session_check(session, attempt->workload);
+    sd_session_clear(session);
+    session->causes.observe = NULL;
+    session->causes.is_off = was_off;
+    sd_recorder.edit = (struct sd_edit){0};
+    attempt->passes = session->failures.count == 0;
+    /* A program's failures are not sorted by cause, and one that comes at once only changes its
+     * look. */
+    bool must_pass = session->sites || attempt->remedies->is_at_once;
+    return !session->stopped && (attempt->passes || !must_pass);
+}
+
+/* Leaves out each instruction that the cure does not need. */
+static struct sd_edit drop_bystanders(struct attempt *attempt, struct sd_edit edit)
+{
+    bool passes = attempt->passes;
+    for (size_t i = edit.address_count; i-- > 0 && edit.address_count > 1;) {
+        uint32_t *rest = SD_NEW(attempt->arena, uint32_t, edit.address_count);
+        for (size_t j = 0; j + 1 < edit.address_count; j++)
+            rest[j] = edit.addresses[j + (j >= i)];
+        struct sd_edit smaller = {edit.kind, rest, edit.address_count - 1};
+        if (cures(attempt, smaller)) {
+            edit = smaller;
+            passes = attempt->passes;
+        }
+    }
+    attempt->passes = passes;
+    return edit;
+}
+
+/* One fence serves all the stores before it, so it belongs after the last that needs it. */
+static struct sd_edit move_fence(struct attempt *attempt, struct sd_edit edit)
+{
+    for (size_t tried = 0; !attempt->passes && attempt->later.count > tried;) {
+        struct sd_edit later = SD_LAST(attempt->later).edit;
+        tried = attempt->later.count;
+        if (!cures(attempt, later)) {
+            attempt->passes = false;
+            break;
+        }
+        edit = later;
+    }
+    return edit;
+}
+
+static const char *describe(struct sd_target *target, const struct sd_edit *edit, bool passes,
+                            struct sd_arena *arena)
+{
+    static const char *const phrases[] = {[SD_ADD_FLUSH] = "flush what is stored at",
+                                          [SD_ADD_FENCE] = "add a fence after",
+                                          [SD_ADD_FLUSH_AND_FENCE] =
+                                              "flush and fence what is stored at"};
+    const char *cured = passes ? "workload" : "finding";
+    bool is_block = target->setup.medium == SD_BLOCK_DEVICE;
+    if (!edit->addresses && is_block)
+        return sd_arena_format(
+            arena, "no one barrier cures this %s, but one after every write does", cured);
+    if (!edit->addresses)
+        return sd_arena_format(
+            arena, "no one flush or fence cures this %s, but %s after every store does", cured,
+            edit->kind == SD_ADD_FLUSH ? "a flush" : "a flush and a fence");
+    struct sd_words lines = {0};
+    struct sd_text text = {0};
+    for (size_t i = 0; i < edit->address_count; i++)
+        SD_PUSH(lines, sd_target_locate(target, edit->addresses[i], arena).name);
+    sd_words_sort(&lines);
+    sd_text_add(&text, "%s", is_block ? "add a barrier after" : phrases[edit->kind]);
+    SD_EACH(line, lines)
+        sd_text_add(&text, "%s%s",
+                    line == lines.items       ? " "
+                    : line == &SD_LAST(lines) ? " and "
+                                              : ", ",
+                    *line);
+    sd_text_add(&text, "; with that, %s",
+                passes ? "this workload passes"
+                       : "this finding goes, though another failure stays");
+    free(lines.items);
+    return sd_text_finish(&text, arena);
+}
+
+/* Of the edits of one line, one with which the whole workload passes is the best. */
+static const char *find_cure(const struct attempt *fresh)
+{
+    const char *cure = NULL;
+    SD_EACH(remedy, *fresh->remedies) {
+        struct attempt attempt = *fresh;
+        struct sd_edit edit = remedy->edit;
+        if (cure && !remedy->address)
+            break;
+        bool is_cure = cures(&attempt, edit);
+        if (is_cure)
+            edit = remedy->address ? move_fence(&attempt, edit) : drop_bystanders(&attempt, edit);
+        sd_remedies_free(&attempt.later);
+        if (is_cure && (!cure || attempt.passes))
+            cure = describe(attempt.session->target, &edit, attempt.passes, attempt.arena);
+        if (is_cure && attempt.passes)
+            break;
+    }
+    return cure;
+}
+
+const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
+                            const struct sd_remedies *remedies, struct sd_arena *arena)
+{
+    /* A mutant is an edit already, and its cure is known. */
+    if (sd_recorder.edit.kind != SD_NO_EDIT)
+        return NULL;
+    const struct attempt fresh = {.session = session,
+                                  .workload = workload,
+                                  .remedies = remedies,
+                                  .arena = arena,
+                                  .later_rank = remedies->first_rank};
+    /* The last edit does all that the others do. */
+    struct attempt utmost = fresh;
+    bool may_be_curable =
+        !remedies->is_at_once || remedies->count == 0 || cures(&utmost, SD_LAST(*remedies).edit);
+    const char *cure = may_be_curable ? find_cure(&fresh) : NULL;
+    if (cure)
+        return cure;
+    if (session->target->setup.medium == SD_FLASH_DEVICE)
+        return "it is a logic bug: flash keeps its operations in order";
+    if (session->target->setup.medium == SD_BLOCK_DEVICE)
+        return remedies->count
+                   ? "it is a logic bug: the workload fails even with a barrier after every write"
+                   : "it is a logic bug: no write is lost, so no barrier can help";
+    return remedies->count
+               ? "it is a logic bug: the workload fails even with a flush and a fence after every store"
+               : "it is a logic bug: no store is lost, so no flush or fence can help";
+}

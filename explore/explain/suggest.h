@@ -1,0 +1,42 @@
+/* explore/explain/suggest.h: looks for a flush or fence that cures a finding, by trying it. */
+#ifndef SD_EXPLORE_EXPLAIN_SUGGEST_H
+#define SD_EXPLORE_EXPLAIN_SUGGEST_H
+
+#include "explore/explain/witness.h"
+
+struct sd_remedy {
+    struct sd_edit edit;
+    uint32_t address; /* 0 if it edits several lines. */
+};
+
+/* An edit adds no store, so a store keeps its rank among them. */
+struct sd_lost_store {
+    uint64_t stack;
+    size_t rank;
+};
+
+struct sd_remedies {
+    struct sd_remedy *items;
+    size_t count;
+    size_t capacity;
+
+    /* The finding that they are to cure. */
+    struct sd_problem problem; /* Without its text. */
+    size_t depth;
+    SD_VEC(struct sd_lost_store) lost;
+    size_t first_rank; /* Of its culprits. */
+    size_t last_rank;  /* SIZE_MAX if none comes too early. */
+    bool is_at_once;   /* It fails as soon as a store is made, before anything could be flushed. */
+};
+
+/* Lists the edits that are worth trying for a failure that takes a crash. Their addresses go to the
+ * arena. */
+void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_remedies *remedies);
+void sd_remedies_free(struct sd_remedies *remedies);
+
+/* Names the first with which the finding goes, whatever else fails, or says that none does. */
+const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
+                            const struct sd_remedies *remedies, struct sd_arena *arena);
+
+#endif

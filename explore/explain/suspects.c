@@ -1,0 +1,298 @@
+/* explore/explain/suspects.c: two failures have one cause if one change to the port ends both.
+ *
+ * S1  They lose the same store.
+ * S2  The same store comes too early in both, and neither lacks a flush: one fence is missing, or
+ *     the order is wrong. If nothing comes too early, the fence is missing at the call's return.
+ * S3  One blames only stores that the other does, as when two must take effect together.
+ * S4  Both fail as soon as a store is made, and share a store: they lie in one unsafe stretch.
+ *
+ * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
+#include "explore/explain/suspects.h"
+
+#include "explore/explain/timeline_events.h"
+
+#include <string.h>
+
+enum {
+    INLINED = 1 << 30 /* Added to the number of an inlined call, it is the address of no code. */
+};
+
+static size_t depth_of(const struct sd_site *site)
+{
+    size_t depth = 0;
+    while (depth < SD_STACK_DEPTH && site->frames[depth])
+        depth++;
+    return depth;
+}
+
+/* Whether the stacks are one from these frames outwards, as far as both were recorded. */
+static bool join_at(const struct sd_site *a, size_t in_a, const struct sd_site *b, size_t in_b)
+{
+    for (; in_a < SD_STACK_DEPTH && in_b < SD_STACK_DEPTH; in_a++, in_b++) {
+        if (a->frames[in_a] != b->frames[in_b])
+            return false;
+    }
+    return true;
+}
+
+size_t sd_count_own_frames(const struct sd_site *site, const struct sd_site *other)
+{
+    size_t depth = depth_of(site);
+    for (size_t own = 1; other && own < depth; own++) {
+        for (size_t theirs = 1; theirs < depth_of(other); theirs++) {
+            if (join_at(site, own, other, theirs))
+                return own;
+        }
+    }
+    return depth;
+}
+
+bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_event *events, size_t store,
+                         size_t end)
+{
+    if (setup->medium != SD_MEMORY_DEVICE || events[store].kind == SD_NT_STORE)
+        return true;
+    uint64_t flushed = events[store].offset;
+    uint64_t wanted = flushed + events[store].size;
+    for (const struct sd_event *event = &events[store]; event < &events[end]; event++) {
+        if (event->kind == SD_CLWB && flushed - event->offset < event->size)
+            flushed = event->offset + event->size;
+    }
+    return flushed >= wanted;
+}
+
+static bool is_same_line(const struct sd_location *a, const struct sd_location *b)
+{
+    return a->line == b->line && strcmp(a->path, b->path) == 0;
+}
+
+static bool is_same_store(const struct sd_suspect *a, const struct sd_suspect *b)
+{
+    for (size_t i = 0; i < SD_MIN(a->count, b->count); i++) {
+        if (!is_same_line(&a->items[i], &b->items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool blames(const struct sd_finding *finding, const struct sd_suspect *wanted,
+                   enum sd_fate fate)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->fate == fate && is_same_store(suspect, wanted))
+            return true;
+    }
+    return false;
+}
+
+static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_arena *arena)
+{
+    SD_EACH(known, finding->suspects) {
+        if (known->fate == added.fate && known->count == added.count &&
+            is_same_store(known, &added))
+            return;
+    }
+    struct sd_suspect *all = SD_NEW(arena, struct sd_suspect, finding->suspects.count + 1);
+    for (size_t i = 0; i < finding->suspects.count; i++)
+        all[i] = finding->suspects.items[i];
+    all[finding->suspects.count++] = added;
+    finding->suspects.items = all;
+}
+
+/* The stack as it would be if no call had been inlined, so that a helper's callers tell its stores
+ * apart at any level of optimisation. */
+static struct sd_site with_inlined_calls(struct sd_target *target, const struct sd_site *site)
+{
+    const struct sd_inlined *inlined = sd_port_inlined(&target->port);
+    struct sd_site whole = {0};
+    size_t count = 0;
+    for (size_t frame = 0; frame < depth_of(site) && count < SD_STACK_DEPTH; frame++) {
+        uint32_t address = site->frames[frame];
+        whole.frames[count++] = address;
+        for (size_t i = inlined->count; i-- > 0 && count < SD_STACK_DEPTH;) {
+            const struct sd_inlined_range *range = &inlined->items[i];
+            if (range->start <= address && address < range->end)
+                whole.frames[count++] = INLINED + range->call;
+        }
+    }
+    return whole;
+}
+
+static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
+{
+    if (frame < INLINED)
+        return sd_target_locate(target, frame, arena);
+    return sd_location_of(sd_port_inlined(&target->port)->items[frame - INLINED].source, arena);
+}
+
+static void add_culprits(const struct sd_witness *witness, struct sd_arena *arena,
+                         struct sd_finding *finding)
+{
+    struct sd_target *target = witness->session->target;
+    size_t last = witness->hunt.cut_count - 1;
+    const struct sd_event *events = sd_witness_log(witness, last)->events.items;
+    const struct sd_culprit *early = NULL;
+    const struct sd_culprit *lost = NULL;
+    struct sd_map seen = {0};
+    SD_EACH(culprit, witness->culprits)
+        *(culprit->lost ? &lost : &early) = culprit;
+    size_t end = early ? early->event : witness->hunt.cuts[last].point;
+    SD_EACH(culprit, witness->culprits) {
+        const struct sd_site *site = &events[culprit->event].site;
+        const struct sd_culprit *other = culprit->lost ? early : lost;
+        if (sd_map_put(&seen, sd_stack_hash(site) + culprit->lost, 1))
+            continue;
+        struct sd_suspect suspect = {
+            .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
+            .lacks_flush = culprit->event < end &&
+                           !sd_lacks_only_fence(&target->setup, events, culprit->event, end),
+            .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
+        struct sd_site own = with_inlined_calls(target, site);
+        struct sd_site theirs =
+            other ? with_inlined_calls(target, &events[other->event].site) : (struct sd_site){0};
+        size_t count = sd_count_own_frames(&own, &theirs);
+        for (size_t i = 0; i < count; i++) {
+            suspect.items[suspect.count] = locate(target, own.frames[i], arena);
+            suspect.count += suspect.items[suspect.count].line != 0;
+        }
+        if (suspect.count > 0)
+            add(finding, suspect, arena);
+    }
+    sd_map_free(&seen);
+}
+
+static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd_arena *arena)
+{
+    SD_EACH(known, finding->signs) {
+        if (known->shape == added.shape)
+            return;
+    }
+    struct sd_sign *all = SD_NEW(arena, struct sd_sign, finding->signs.count + 1);
+    for (size_t i = 0; i < finding->signs.count; i++)
+        all[i] = finding->signs.items[i];
+    all[finding->signs.count++] = added;
+    finding->signs.items = all;
+}
+
+void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_finding *finding)
+{
+    if (witness->culprits.count > 0 && !witness->session->sites)
+        add_culprits(witness, arena, finding);
+    SD_EACH(source, finding->sources) {
+        struct sd_suspect suspect = {.fate = SD_NO_FATE, .items = source, .count = 1};
+        if (!blames(finding, &suspect, SD_LOST) && !blames(finding, &suspect, SD_PERSISTED))
+            add(finding, suspect, arena);
+    }
+    const struct sd_problem *problem = &witness->problem;
+    if (finding->sources.count == 0 && !witness->session->sites)
+        add_sign(finding, (struct sd_sign){problem->shape, sd_printable(arena, problem->text)},
+                 arena);
+}
+
+void sd_suspects_merge(struct sd_finding *known, const struct sd_finding *finding,
+                       struct sd_arena *arena)
+{
+    SD_EACH(suspect, finding->suspects)
+        add(known, *suspect, arena);
+    SD_EACH(sign, finding->signs)
+        add_sign(known, *sign, arena);
+}
+
+static bool has_any(const struct sd_finding *finding, enum sd_fate fate)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->fate == fate)
+            return true;
+    }
+    return false;
+}
+
+static bool blames_a_store(const struct sd_finding *finding)
+{
+    return has_any(finding, SD_LOST) || has_any(finding, SD_PERSISTED);
+}
+
+static bool lacks_flush(const struct sd_finding *finding)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->lacks_flush)
+            return true;
+    }
+    return false;
+}
+
+static bool fails_in(const struct sd_finding *finding, const char *call)
+{
+    SD_EACH(known, finding->calls) {
+        if (strcmp(*known, call) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool share_a_cure(const struct sd_finding *known, const struct sd_finding *finding)
+{
+    bool is_early = has_any(finding, SD_PERSISTED);
+    bool shares_moment =
+        !is_early && !has_any(known, SD_PERSISTED) && fails_in(known, finding->call);
+    bool is_within = is_early;
+    bool are_at_once = known->suspects.items[0].fate == SD_PERSISTED &&
+                       finding->suspects.items[0].fate == SD_PERSISTED;
+    SD_EACH(suspect, finding->suspects) {
+        bool is_lost = blames(known, suspect, SD_LOST);
+        bool has_persisted = blames(known, suspect, SD_PERSISTED);
+        if (suspect->fate == SD_LOST && is_lost)
+            return true; /* S1 */
+        if (are_at_once && suspect->fate != SD_NO_FATE && (is_lost || has_persisted))
+            return true; /* S4 */
+        shares_moment = shares_moment || (suspect->fate == SD_PERSISTED && has_persisted);
+        is_within = is_within && (suspect->fate == SD_NO_FATE || is_lost || has_persisted);
+    }
+    return (shares_moment && !lacks_flush(known) && !lacks_flush(finding)) /* S2 */
+           || is_within;                                                   /* S3 */
+}
+
+static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)
+{
+    SD_EACH(source, finding->sources) {
+        if (is_same_line(source, wanted))
+            return true;
+    }
+    return false;
+}
+
+static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
+{
+    /* All writes to a disk may come from one line of a driver. */
+    bool lines_tell = a->sources.count > 0 && a->setup->medium == SD_MEMORY_DEVICE;
+    bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
+                (lines_tell || strcmp(a->call, b->call) == 0);
+    SD_EACH(source, a->sources)
+        same = same && has_source(b, source);
+    return same;
+}
+
+/* One access that lacks its lock races with many. */
+static bool share_an_access(const struct sd_finding *known, const struct sd_finding *finding)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (known->kind == SD_RACE && blames(known, suspect, SD_NO_FATE))
+            return true;
+    }
+    return false;
+}
+
+bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *finding)
+{
+    bool alike = look_alike(known, finding);
+    if (finding->kind == SD_RACE && finding->is_further)
+        return share_an_access(known, finding);
+    if (!blames_a_store(known) || !blames_a_store(finding))
+        return alike;
+    /* A lone store lists all its callers, which differ from call to call. */
+    bool is_lone = !has_any(finding, SD_LOST) || !has_any(finding, SD_PERSISTED);
+    if (alike && is_lone && !fails_in(known, finding->call))
+        return true;
+    return (alike || finding->is_further) && share_a_cure(known, finding);
+}

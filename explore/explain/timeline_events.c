@@ -1,0 +1,97 @@
+#include "explore/explain/timeline_events.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SOURCE_LIMIT = 8
+};
+
+void sd_settle_fates(const struct sd_model *model, const struct sd_event *events, size_t first,
+                     const struct sd_cut *cut, struct sd_destiny *destinies)
+{
+    struct sd_pending pending = {.model = model};
+    for (size_t i = first; i < cut->point; i++) {
+        bool forcing = sd_pending_begin(&pending, &events[i]);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            destinies[pending.pieces.items[j].event].durable_at = i + 1;
+        sd_pending_finish(&pending, &events[i], (uint32_t)i);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            destinies[pending.pieces.items[j].event].durable_at = 0;
+        destinies[i].fate = sd_is_store(&events[i]) ? SD_PERSISTED : SD_NO_FATE;
+    }
+    sd_pending_free(&pending);
+    for (size_t i = 0; i < cut->count; i++) {
+        enum sd_fate fate = cut->persisted[i] ? SD_PERSISTED : SD_LOST;
+        enum sd_fate *known = &destinies[cut->pieces[i].event].fate;
+        bool continues = i > 0 && cut->pieces[i - 1].event == cut->pieces[i].event;
+        *known = continues && *known != fate ? SD_TORN : fate;
+    }
+}
+
+static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value |= (uint64_t)bytes[i] << 8 * i;
+    return value < 10 ? sd_arena_format(arena, "%" PRIu64, value)
+                      : sd_arena_format(arena, "0x%" PRIx64, value);
+}
+
+static const char *change_of(struct sd_arena *arena, const struct sd_event *event)
+{
+    if (!sd_is_store(event))
+        return "";
+    if (event->size > SD_WORD)
+        return sd_arena_format(arena, "%" PRIu32 " bytes", event->size);
+    return sd_arena_format(arena, "%s → %s", value_of(arena, event->before, event->size),
+                           value_of(arena, event->after, event->size));
+}
+
+struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint64_t first_number,
+                              struct sd_destiny destiny, const struct sd_culprit *culprit,
+                              struct sd_arena *arena)
+{
+    const struct sd_event *event = &events[index];
+    return (struct sd_moment){
+        .number = first_number + index,
+        .kind = event->kind,
+        .erases = event->erases,
+        .offset = event->offset,
+        .size = event->size,
+        .change = change_of(arena, event),
+        .durable_at = destiny.durable_at ? first_number + destiny.durable_at - 1 : 0,
+        .fate = destiny.fate,
+        .culprit = culprit != NULL,
+        .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
+}
+
+void sd_section_count(struct sd_section *section, const struct sd_event *event, enum sd_fate fate)
+{
+    ++*(sd_is_store(event)        ? &section->stores
+        : event->kind == SD_FENCE ? &section->fences
+                                  : &section->flushes);
+    section->lost += fate >= SD_LOST;
+}
+
+struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)
+{
+    if (!source.path || !source.line)
+        return (struct sd_location){"", "", 0, ""};
+    const char *code = sd_source_text(arena, source);
+    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
+                                sd_printable(arena, source.path), source.line,
+                                sd_printable(arena, code ? code : "")};
+}
+
+void sd_add_source(struct sd_finding *finding, struct sd_location location, struct sd_arena *arena)
+{
+    SD_EACH(known, finding->sources) {
+        if (known->line == location.line && strcmp(known->path, location.path) == 0)
+            return;
+    }
+    if (!finding->sources.items)
+        finding->sources.items = SD_NEW(arena, struct sd_location, SOURCE_LIMIT);
+    if (location.line && finding->sources.count < SOURCE_LIMIT)
+        finding->sources.items[finding->sources.count++] = location;
+}

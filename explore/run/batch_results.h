@@ -1,0 +1,97 @@
+/* explore/run/batch_results.h: checks one unit of a plan in a worker, and adds up the replies in
+ * the parent. */
+#ifndef SD_EXPLORE_RUN_BATCH_RESULTS_H
+#define SD_EXPLORE_RUN_BATCH_RESULTS_H
+
+#include "explore/session/session.h"
+#include "explore/workloads/background.h"
+#include "explore/workloads/plan.h"
+
+enum {
+    SD_REPLY_BASE = 16
+};
+
+/* A reply holds this; for each failing workload, a count and that many symptoms; the new remarks;
+ * and then terminated strings: two totals, the limit, and the calls that are lacking. */
+struct sd_unit_summary {
+    uint64_t workloads;
+    uint64_t skipped;
+    uint64_t failing;
+    uint64_t beyond_limit; /* Those of them that have no finding. */
+    uint64_t cut_short;
+    struct sd_counts counts;
+    size_t remark_count;
+    bool was_stopped; /* So some of the unit is undone. */
+};
+
+/* The failures with one key, and the shortest workload that shows one. */
+struct sd_symptom {
+    uint64_t key;
+    uint64_t workload;
+    struct sd_variant variant;
+    size_t call_count;
+    size_t rank; /* Among that workload's, in the order in which it shows them. */
+    enum sd_kind kind;
+    bool is_further; /* As in a failure. */
+    char text[256];
+};
+
+/* If not, Sundew has met a limit of its own, which is no reason for `first` to stop. */
+static inline bool sd_is_finding(const struct sd_symptom *symptom)
+{
+    return symptom->kind != SD_BEYOND_LIMIT;
+}
+
+struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
+
+/* Whether it is the better one to explain, of two with one key. */
+bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known);
+
+/* How many workloads show exactly these symptoms. */
+struct sd_syndrome {
+    const uint32_t *symptoms;
+    size_t count;
+    uint64_t workloads;
+};
+
+struct sd_tally {
+    uint64_t workloads;
+    uint64_t skipped;
+    uint64_t cut_short;
+    struct sd_totals totals;
+    struct sd_remarks remarks;
+    SD_VEC(struct sd_symptom) symptoms;
+    SD_VEC(struct sd_syndrome) syndromes;
+    struct sd_words lacking; /* Calls for which workloads were skipped. */
+    const char *limit;       /* Why a point could not be built, or NULL. */
+    struct sd_map symptom_index;
+    struct sd_map syndrome_index;
+    struct sd_arena arena;
+};
+
+/* With `first`, stops after the first workload that fails. */
+void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
+                   bool first, struct sd_text *reply);
+
+/* Appends what follows the failing workloads. The first `known` remarks were sent before. */
+void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, size_t known,
+                     const struct sd_totals *totals, const char *limit,
+                     const struct sd_words *lacking);
+
+struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
+
+void sd_tally_init(struct sd_tally *tally);
+void sd_tally_free(struct sd_tally *tally);
+void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+
+bool sd_tally_has_finding(const struct sd_tally *tally);
+
+/* Returns the index of the symptom that stands for it. */
+uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom);
+void sd_tally_add_syndrome(struct sd_tally *tally, struct sd_syndrome syndrome);
+
+/* Fills in the counts of points, states and recoveries. */
+void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena,
+                     struct sd_report *report);
+
+#endif

@@ -1,0 +1,221 @@
+#include "explore/run/call_results.h"
+
+#include <inttypes.h>
+
+enum {
+    NAMED_LIMIT = 20
+};
+
+/* ---- In a worker ---- */
+
+static void note(struct sd_session *session, enum sd_remark_kind kind, uint64_t address, int error)
+{
+    sd_remarks_add(&session->remarks, (struct sd_remark){.address = (uint32_t)address,
+                                                         .kind = (uint8_t)kind,
+                                                         .shortfall = (uint8_t)error});
+}
+
+static void note_calls(struct sd_session *session, const struct sd_workload *workload)
+{
+    for (size_t i = workload->setup_count; i < workload->calls.count; i++) {
+        bool is_cut_off = session->cut_short && i >= session->reached;
+        sd_remarks_add(&session->remarks,
+                       (struct sd_remark){.kind = is_cut_off ? SD_CALL_CUT_OFF : SD_CALL_RUNS,
+                                          .op = (uint16_t)workload->calls.items[i].op});
+    }
+}
+
+void sd_results_note(struct sd_session *session, const struct sd_plan *plan, uint64_t number,
+                     const struct sd_workload *workload)
+{
+    if (plan->is_program)
+        return;
+    note_calls(session, workload);
+    bool is_file = plan->files.count > 0;
+    size_t earlier = 0;
+    for (size_t i = 0; is_file && session->failed_calls.count > 0 && i < number; i++)
+        earlier += plan->files.items[i].calls.count;
+    bool has_failure = false;
+    SD_EACH(failed, session->failed_calls) {
+        has_failure = has_failure || failed->index >= workload->setup_count;
+        if (failed->index < plan->setup.calls.count)
+            note(session, SD_CALL_FAILS, failed->index, failed->error);
+        else if (is_file)
+            note(session, SD_CALL_FAILS, earlier + failed->index, failed->error);
+    }
+    if (session->has_success)
+        note(session, SD_SOME_CALL_SUCCEEDS, 0, 0);
+    else if (has_failure)
+        note(session, is_file ? SD_FILE_FAILS : SD_SOME_CALL_FAILS, is_file ? number : 0, 0);
+    note(session, session->has_effect ? SD_SOME_EFFECT : SD_NO_EFFECT, 0, 0);
+    if (!session->has_effect && session->target->port.unit && !sd_session_recovery_looks(session))
+        note(session, SD_NO_RECOVERY, 0, 0);
+    if (session->oracle.stock_count > 0)
+        note(session, SD_STOCK_TREE, 0, 0);
+    if (session->frames.count > 0 &&
+        sd_reference_samples_paths(&SD_LAST(session->frames).reference))
+        note(session, SD_SAMPLED_PATHS, 0, 0);
+}
+
+const char *sd_results_place(const struct sd_session *session, uint64_t number,
+                             const struct sd_workload *workload, bool is_variant,
+                             struct sd_arena *arena)
+{
+    bool is_setup = session->reached <= workload->setup_count;
+    size_t skipped = is_setup ? 0 : workload->setup_count;
+    size_t count = is_setup ? workload->setup_count : workload->calls.count - skipped;
+    return sd_printable(
+        arena, sd_arena_format(arena, "%scall %zu of %zu (%.200s) of workload %" PRIu64 "%s",
+                               is_setup ? "set-up " : "", session->reached - skipped, count,
+                               sd_call_string(arena, &workload->calls.items[session->reached - 1]),
+                               number + 1, is_variant ? ", with a background action" : ""));
+}
+
+/* ---- In the parent ---- */
+
+/* NULL if a damaged ledger names none. */
+static const struct sd_call *find_call(const struct sd_plan *plan, size_t number)
+{
+    if (number < plan->setup.calls.count)
+        return &plan->setup.calls.items[number];
+    number -= plan->setup.calls.count;
+    SD_EACH(file, plan->files) {
+        if (number < file->calls.count)
+            return &file->calls.items[number];
+        number -= file->calls.count;
+    }
+    return NULL;
+}
+
+static const char *describe(const struct sd_plan *plan, const struct sd_remark *remark,
+                            struct sd_arena *arena)
+{
+    if (remark->kind == SD_FILE_FAILS) {
+        const struct sd_calls *calls =
+            remark->address < plan->files.count ? &plan->files.items[remark->address].calls : NULL;
+        return sd_arena_format(arena, "every call of %s fails, so it checks nothing",
+                               calls && calls->count > 0 && calls->items->file ? calls->items->file
+                                                                               : "a workload");
+    }
+    const struct sd_call *call = find_call(plan, remark->address);
+    if (!call)
+        return "a call fails";
+    const char *place =
+        call->file ? sd_arena_format(arena, "%s:%ld: ", call->file, call->line) : "";
+    return sd_arena_format(arena, "%s%s fails with %s", place, sd_call_string(arena, call),
+                           sd_errno_name(remark->shortfall));
+}
+
+static int compare_remarks(const void *first, const void *second)
+{
+    const struct sd_remark *a = first;
+    const struct sd_remark *b = second;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return a->shortfall - b->shortfall;
+}
+
+/* Returns how many remarks are of this kind. */
+static size_t name_each(const struct sd_remarks *remarks, enum sd_remark_kind kind,
+                        const struct sd_plan *plan, struct sd_arena *arena,
+                        struct sd_report *report)
+{
+    struct sd_remark *chosen = SD_NEW(arena, struct sd_remark, remarks->count);
+    size_t count = 0;
+    SD_EACH(remark, *remarks) {
+        if (remark->kind == kind)
+            chosen[count++] = *remark;
+    }
+    qsort(chosen, count, sizeof *chosen, compare_remarks);
+    for (size_t i = 0; i < SD_MIN(count, (size_t)NAMED_LIMIT); i++)
+        SD_PUSH(report->gaps, sd_printable(arena, describe(plan, &chosen[i], arena)));
+    if (count > NAMED_LIMIT)
+        SD_PUSH(report->gaps,
+                sd_arena_format(arena, "%s: %zu more",
+                                kind == SD_CALL_FAILS ? "calls that fail"
+                                                      : "files in which every call fails",
+                                count - NAMED_LIMIT));
+    return count;
+}
+
+static const char *describe_stock(struct sd_target *target, struct sd_arena *arena)
+{
+    struct sd_session session;
+    struct sd_words paths = {0};
+    sd_session_init(&session, target);
+    sd_session_check(&session, &(struct sd_workload){0});
+    const struct sd_view *view = &session.frames.items->reference.view;
+    for (size_t i = 1; i < SD_MIN(view->count, (size_t)NAMED_LIMIT + 1); i++)
+        SD_PUSH(paths, sd_quoted(arena, view->items[i].path));
+    const char *text =
+        sd_arena_format(arena, "mkfs is meant to leave %s%s", sd_words_join(&paths, ", ", arena),
+                        paths.count + 1 < view->count ? ", and so on" : "");
+    free(paths.items);
+    sd_session_free(&session);
+    return text;
+}
+
+/* Why the run as a whole could not have failed, or NULL. */
+static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan)
+{
+    if (plan->is_unit && plan->files.items->calls.count == plan->files.items->has_threads)
+        return "the unit has no operation, so nothing was checked";
+    if (seen[SD_SOME_CALL_FAILS] && !seen[SD_SOME_CALL_SUCCEEDS])
+        return "every call of these bounds fails, so nothing was checked";
+    if (!seen[SD_NO_EFFECT] || seen[SD_SOME_EFFECT] || seen[SD_NO_RECOVERY] || seen[SD_FILE_FAILS])
+        return NULL;
+    return plan->is_unit
+               ? "no operation stores to the device, so no crash could change anything"
+               : "no call changes the tree or stores to the device, so nothing was checked";
+}
+
+/* The calls that lasting failures have kept from running in every workload, or NULL. */
+static const char *list_hidden_calls(const struct sd_remarks *remarks,
+                                     const struct sd_contract *contract, struct sd_arena *arena)
+{
+    bool runs[SD_OP_COUNT] = {false};
+    bool is_cut_off[SD_OP_COUNT] = {false};
+    SD_EACH(remark, *remarks) {
+        runs[remark->op] |= remark->kind == SD_CALL_RUNS;
+        is_cut_off[remark->op] |= remark->kind == SD_CALL_CUT_OFF;
+    }
+    runs[SD_CLOSE] |= !contract->commits_on_close; /* It promises nothing. */
+    struct sd_text names = {0};
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (is_cut_off[op] && !runs[op])
+            sd_text_add(&names, "%s%s", names.count ? ", " : "", sd_op_name(op));
+    }
+    return names.count ? sd_text_finish(&names, arena) : NULL;
+}
+
+void sd_results_report(const struct sd_tally *tally, struct sd_target *target,
+                       const struct sd_plan *plan, struct sd_arena *arena, struct sd_report *report)
+{
+    bool seen[SD_REMARK_KIND_COUNT] = {false};
+    SD_EACH(remark, tally->remarks)
+        seen[remark->kind] = true;
+    if (seen[SD_STOCK_TREE])
+        SD_PUSH(report->assumptions, describe_stock(target, arena));
+    if (seen[SD_SAMPLED_PATHS])
+        SD_PUSH(report->assumptions,
+                "a name that is long gone, and not listed, is looked up after only some crashes");
+    name_each(&tally->remarks, SD_CALL_FAILS, plan, arena, report);
+    if (tally->workloads + tally->skipped == plan->size)
+        report->hidden_calls = list_hidden_calls(&tally->remarks, &target->setup.contract, arena);
+    /* What has failed could fail. */
+    if (tally->symptoms.count > 0)
+        return;
+    if (name_each(&tally->remarks, SD_FILE_FAILS, plan, arena, report) > 0)
+        report->unfinished = true;
+    /* A part of a run says nothing about the whole. */
+    if (tally->workloads + tally->skipped < plan->size)
+        return;
+    const char *vacuity = describe_vacuity(seen, plan);
+    if (vacuity) {
+        SD_PUSH(report->gaps, vacuity);
+        report->unfinished = true;
+    } else if (seen[SD_NO_RECOVERY]) {
+        SD_PUSH(report->gaps, "the unit neither stores to the device nor recovers, so only its "
+                              "operations were checked, without a crash");
+    }
+}

@@ -1,0 +1,264 @@
+#include "explore/run/check.h"
+
+#include "explore/run/coverage.h"
+#include "explore/run/workers.h"
+#include "explore/session/deadline.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SAVING_SECONDS = 2,
+    ESTIMATE_SECONDS = 1,
+    SIZE_SECONDS = 3 /* With no unit done by then, the size alone is told. */
+};
+
+struct held_reply {
+    uint64_t turn;
+    struct sd_text reply;
+};
+
+/* The units that are left get *turns*, from 0: first the ledger's holes, and then the rest. */
+struct run {
+    struct sd_target *target;
+    const struct sd_check *check;
+    struct sd_arena *arena;
+    struct sd_report *report;
+    struct sd_ledger *ledger;
+    const uint64_t *holes;
+    size_t hole_count;
+    uint64_t first_fresh;
+
+    struct sd_pool pool;
+    struct sd_progress progress;
+    double start;
+    double cpu_start; /* Less what the ledger held. */
+    double last_saved;
+    bool has_told_size;
+    bool has_estimated;
+    const char *cut_short;  /* Why, or NULL. */
+    const char *stopped_in; /* The earliest turn that was left midway, or NULL. */
+    uint64_t stopped_turn;
+    bool *reached;
+
+    /* Replies that were cut short, which the ledger's file must not hold. With `first`, also those
+     * that came early: adding them in order makes the result deterministic. */
+    SD_VEC(struct held_reply) held;
+    uint64_t next_turn;
+    uint64_t first_failing_turn;
+
+    struct sd_session session; /* A worker's. */
+};
+
+static uint64_t unit_of(const struct run *run, uint64_t turn)
+{
+    return turn < run->hole_count ? run->holes[turn] : run->first_fresh + (turn - run->hole_count);
+}
+
+static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop,
+                 struct sd_text *reply)
+{
+    struct run *run = context;
+    struct sd_session *session = &run->session;
+    if (!session->target) {
+        sd_run_start();
+        sd_session_init(session, run->target);
+        session->crasher.tuning = run->check->tuning;
+        session->surveys = run->check->survey != NULL;
+        session->stop = stop;
+        if (session->sites)
+            session->sites->stop = stop;
+        session->limits_memory = !run->check->replayed;
+    }
+    sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
+    sd_coverage_gather(&run->target->port, run->reached);
+    /* The reply ends in where it was stopped, and the length of that. */
+    size_t length = session->stopped_in ? strlen(session->stopped_in) : 0;
+    sd_text_bytes(reply, length ? session->stopped_in : "", length);
+    sd_text_bytes(reply, (const char *)&length, sizeof length);
+}
+
+enum reach {
+    IN_ORDER,
+    PAST_GAPS, /* Units that never replied are passed over. */
+    EVEN_PARTIAL
+};
+
+static void add_held(struct run *run, enum reach reach)
+{
+    for (;;) {
+        struct held_reply *lowest = NULL;
+        SD_EACH(held, run->held) {
+            if ((reach == EVEN_PARTIAL || !sd_unit_summary(&held->reply).was_stopped) &&
+                (!lowest || held->turn < lowest->turn))
+                lowest = held;
+        }
+        if (!lowest || (reach == IN_ORDER && run->check->first && lowest->turn != run->next_turn))
+            return;
+        if (lowest->turn <= run->first_failing_turn) {
+            sd_tally_add(&run->ledger->tally, &lowest->reply);
+            sd_ledger_mark_done(run->ledger, unit_of(run, lowest->turn));
+        }
+        run->next_turn++;
+        struct held_reply added = *lowest;
+        *lowest = run->held.items[--run->held.count];
+
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it has left the list. */
+        free(added.reply.items);
+    }
+}
+
+/* Returns the size of the rest of the reply. */
+static size_t take_stop(struct run *run, uint64_t turn, const struct sd_text *reply)
+{
+    size_t length;
+    memcpy(&length, reply->items + reply->count - sizeof length, sizeof length);
+    size_t rest = reply->count - sizeof length - length;
+    if (length > 0 && (!run->stopped_in || turn < run->stopped_turn)) {
+        run->stopped_in = sd_arena_substring(run->arena, reply->items + rest, length);
+        run->stopped_turn = turn;
+    }
+    return rest;
+}
+
+static void receive(void *context, uint64_t turn, const struct sd_text *reply)
+{
+    struct run *run = context;
+    struct sd_unit_summary summary = sd_unit_summary(reply);
+    run->progress.workloads += summary.workloads + summary.skipped;
+    run->progress.failing += summary.failing - summary.beyond_limit;
+    run->progress.recoveries += summary.counts.recoveries;
+    if (run->check->first && summary.failing > summary.beyond_limit) {
+        run->first_failing_turn = SD_MIN(run->first_failing_turn, turn);
+        run->pool.limit = SD_MIN(run->pool.limit, turn);
+    }
+    SD_PUSH(run->held, (struct held_reply){.turn = turn});
+    sd_text_bytes(&SD_LAST(run->held).reply, reply->items, take_stop(run, turn, reply));
+    add_held(run, IN_ORDER);
+}
+
+static void died(void *context, uint64_t turn, const char *cause, bool retried)
+{
+    struct run *run = context;
+    const struct sd_plan *plan = run->check->plan;
+    uint64_t first = sd_plan_unit_start(plan, unit_of(run, turn)) + 1;
+    SD_PUSH(run->report->gaps,
+            sd_arena_format(run->arena,
+                            "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
+                            first, first + sd_plan_unit_size(plan, unit_of(run, turn)) - 1,
+                            retried ? "again" : "which were then tried alone"));
+}
+
+static void update(struct run *run)
+{
+    struct sd_ledger *ledger = run->ledger;
+    ledger->cpu_seconds = sd_cpu_seconds() - run->cpu_start + run->pool.running_seconds;
+    ledger->worker_kilobytes = SD_MAX(ledger->worker_kilobytes, run->pool.peak_kilobytes);
+    for (size_t i = 0; i < ledger->reached.count; i++)
+        ledger->reached.items[i] |= run->reached[i];
+}
+
+/* A failure to save is no reason to stop, and only the last one matters. */
+static void save(struct run *run)
+{
+    struct sd_saving *saving = run->check->saving;
+    struct sd_ledger *ledger = run->ledger;
+    update(run);
+    ledger->is_finished = ledger->next - ledger->holes.count == run->check->plan->unit_count ||
+                          (run->check->first && sd_tally_has_finding(&ledger->tally));
+    if (saving)
+        saving->status = sd_ledger_write(ledger, saving->path, &saving->err);
+    run->last_saved = sd_now();
+}
+
+const char *sd_check_must_stop(const struct sd_check *check, double seconds)
+{
+    if (check->interrupted && *check->interrupted)
+        return "interrupted";
+    return check->seconds > 0 && seconds >= check->seconds ? "out of time" : NULL;
+}
+
+static void tick(void *context)
+{
+    struct run *run = context;
+    const struct sd_check *check = run->check;
+    run->progress.seconds = sd_now() - run->start;
+    run->cut_short = sd_check_must_stop(check, run->progress.seconds);
+    if (run->cut_short)
+        run->pool.limit = 0;
+    if (check->estimate && !run->has_told_size && run->progress.seconds >= SIZE_SECONDS &&
+        run->progress.workloads == 0 && run->pool.limit > 1) {
+        check->estimate(&run->progress, check->jobs);
+        run->has_told_size = true;
+    }
+    if (check->estimate && !run->has_estimated && run->progress.seconds >= ESTIMATE_SECONDS &&
+        run->progress.workloads > 0) {
+        check->estimate(&run->progress, check->jobs);
+        run->has_estimated = true;
+    }
+    if (check->progress)
+        check->progress(&run->progress);
+    if (sd_now() >= run->last_saved + SAVING_SECONDS)
+        save(run);
+}
+
+static enum sd_status explore(struct run *run, struct sd_error *err)
+{
+    const struct sd_plan *plan = run->check->plan;
+    struct sd_ledger *ledger = run->ledger;
+    bool is_over = run->check->first && sd_tally_has_finding(&ledger->tally);
+    run->holes = SD_KEEP(run->arena, ledger->holes);
+    run->hole_count = ledger->holes.count;
+    run->first_fresh = ledger->next;
+    run->progress.planned = plan->shard_size - ledger->tally.workloads - ledger->tally.skipped;
+    run->pool =
+        (struct sd_pool){.context = run,
+                         .jobs = run->check->jobs,
+                         .limit = is_over ? 0 : run->hole_count + plan->unit_count - ledger->next,
+                         .work = work,
+                         .receive = receive,
+                         .died = died,
+                         .tick = tick};
+    while (ledger->reached.count < run->target->port.image.blocks.count)
+        SD_PUSH(ledger->reached, false);
+    enum sd_status status = sd_pool_run(&run->pool, err);
+    add_held(run, PAST_GAPS);
+    save(run);
+    add_held(run, EVEN_PARTIAL);
+    free(run->held.items);
+    if (run->cut_short && run->stopped_in)
+        SD_PUSH(run->report->gaps,
+                sd_arena_format(run->arena, "%s in %s; the crash points up to there are counted",
+                                run->cut_short, run->stopped_in));
+    return status;
+}
+
+enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
+                            struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
+{
+    struct sd_ledger own;
+    *report = (struct sd_report){.setup = &target->setup};
+    if (check->plan->size == 0 || (check->plan->unit_count == 0 && !check->saving))
+        return sd_fail(err, SD_EINPUT, "%s holds no workload",
+                       sd_plan_describe(check->plan, arena));
+    struct run run = {.target = target,
+                      .check = check,
+                      .arena = arena,
+                      .report = report,
+                      .ledger = check->saving ? &check->saving->ledger : &own,
+                      .start = sd_now(),
+                      .last_saved = sd_now(),
+                      .reached = sd_shared_new(target->port.image.blocks.count),
+                      .first_failing_turn = UINT64_MAX};
+    if (!run.reached)
+        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
+    sd_deadline_start(check->seconds, check->interrupted);
+    sd_ledger_init(&own);
+    run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
+    enum sd_status status = explore(&run, err);
+    if (status == SD_OK)
+        status = sd_check_conclude(target, check, run.ledger, run.cut_short, arena, report, err);
+    sd_ledger_free(&own);
+    sd_shared_free(run.reached, target->port.image.blocks.count);
+    return status;
+}

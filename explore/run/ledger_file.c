@@ -1,0 +1,331 @@
+/* explore/run/ledger_file.c: a ledger as JSON. Numbers of 64 bits are hexadecimal strings, and
+ * words are quoted as in a workload file, so that they keep every byte. */
+#include "explore/run/ledger.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SIZE_LIMIT = 64 << 20
+};
+
+static const char lead[] = "{\"sundew_ledger\":";
+
+#define COUNTER(name, member)                                                                      \
+    {                                                                                              \
+        (name), offsetof(struct sd_tally, member)                                                  \
+    }
+
+static const struct {
+    const char *name;
+    size_t offset;
+} counters[] = {COUNTER("workloads", workloads),
+                COUNTER("skipped", skipped),
+                COUNTER("cut_short", cut_short),
+                COUNTER("points", totals.counts.points),
+                COUNTER("bounded_points", totals.counts.bounded_points),
+                COUNTER("unaccounted_points", totals.counts.unaccounted_points),
+                COUNTER("recoveries", totals.counts.recoveries),
+                COUNTER("schedules", totals.counts.schedules),
+                COUNTER("sampled_sections", totals.counts.sampled_sections)};
+
+static const char *hex(uint64_t number, struct sd_arena *arena)
+{
+    return sd_arena_format(arena, "%016" PRIx64, number);
+}
+
+static const char *big_hex(const mpz_t number, struct sd_arena *arena)
+{
+    return mpz_get_str(sd_arena_take(arena, mpz_sizeinbase(number, SD_REPLY_BASE) + 2),
+                       SD_REPLY_BASE, number);
+}
+
+static json_t *words_json(const struct sd_words *words, struct sd_arena *arena)
+{
+    json_t *array = json_array();
+    SD_EACH(word, *words)
+        json_array_append_new(array, json_string(sd_quoted(arena, *word)));
+    return array;
+}
+
+static json_t *symptom_json(const struct sd_symptom *symptom, struct sd_arena *arena)
+{
+    json_t *variant = json_array();
+    for (size_t i = 0; i < symptom->variant.count; i++)
+        json_array_append_new(variant, json_pack("[II]", (json_int_t)symptom->variant.positions[i],
+                                                 (json_int_t)symptom->variant.actions[i]));
+    return json_pack("{ss sI sI sI ss ss so sb}", "key", hex(symptom->key, arena), "workload",
+                     (json_int_t)symptom->workload, "calls", (json_int_t)symptom->call_count,
+                     "rank", (json_int_t)symptom->rank, "kind", sd_kind_names[symptom->kind],
+                     "text", sd_printable(arena, symptom->text), "background", variant, "further",
+                     symptom->is_further);
+}
+
+static json_t *tally_json(const struct sd_tally *tally, struct sd_arena *arena)
+{
+    json_t *lists[] = {json_array(), json_array(), json_array()};
+    SD_EACH(symptom, tally->symptoms)
+        json_array_append_new(lists[0], symptom_json(symptom, arena));
+    SD_EACH(syndrome, tally->syndromes) {
+        json_t *numbers = json_pack("[I]", (json_int_t)syndrome->workloads);
+        for (size_t i = 0; i < syndrome->count; i++)
+            json_array_append_new(numbers, json_integer(syndrome->symptoms[i]));
+        json_array_append_new(lists[1], numbers);
+    }
+    SD_EACH(remark, tally->remarks)
+        json_array_append_new(lists[2], json_pack("[Iiii]", (json_int_t)remark->address,
+                                                  remark->kind, remark->shortfall, remark->op));
+    json_t *object =
+        json_pack("{ss ss ss so so so so}", "states", big_hex(tally->totals.states, arena),
+                  "covered", big_hex(tally->totals.covered, arena), "limit",
+                  sd_printable(arena, tally->limit ? tally->limit : ""), "lacking",
+                  words_json(&tally->lacking, arena), "symptoms", lists[0], "syndromes", lists[1],
+                  "remarks", lists[2]);
+    for (size_t i = 0; i < SD_COUNT(counters); i++)
+        json_object_set_new(
+            object, counters[i].name,
+            json_integer(*(const json_int_t *)((const char *)tally + counters[i].offset)));
+    return object;
+}
+
+enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
+                               struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    json_t *holes = json_array();
+    SD_EACH(hole, ledger->holes)
+        json_array_append_new(holes, json_integer((json_int_t)*hole));
+    const char *reached = sd_ranges_write(ledger->reached.items, ledger->reached.count, &arena);
+    json_t *root = json_pack(
+        "{si so ss ss sI sI sI so sI ss sf sI so}", "sundew_ledger", SD_LEDGER_VERSION, "command",
+        words_json(&ledger->command, &arena), "folder", sd_quoted(&arena, ledger->folder),
+        "identity", hex(ledger->identity, &arena), "shard", (json_int_t)ledger->shard, "shards",
+        (json_int_t)ledger->shard_count, "next", (json_int_t)ledger->next, "holes", holes, "blocks",
+        (json_int_t)ledger->reached.count, "reached", reached ? reached : "", "cpu_seconds",
+        ledger->cpu_seconds, "worker_kilobytes", (json_int_t)ledger->worker_kilobytes, "tally",
+        tally_json(&ledger->tally, &arena));
+    json_object_set_new(root, "finished", json_boolean(ledger->is_finished));
+    char *text = json_dumps(root, JSON_COMPACT);
+    enum sd_status status = text ? sd_write_file(path, text, strlen(text), err)
+                                 : sd_fail(err, SD_ESYSTEM, "%s: cannot be put into JSON", path);
+    free(text);
+    json_decref(root);
+    sd_arena_free(&arena);
+    return status;
+}
+
+/* Each of these is false if its part is malformed. */
+
+static bool read_word(const json_t *value, struct sd_arena *arena, const char **word)
+{
+    struct sd_words words = {0};
+    struct sd_error ignored;
+    bool is_sound = json_is_string(value) &&
+                    sd_split_words(json_string_value(value), arena, &words, &ignored) == SD_OK &&
+                    words.count == 1;
+    *word = is_sound ? words.items[0] : "";
+    free(words.items);
+    return is_sound;
+}
+
+static bool read_count(const json_t *value, uint64_t limit, uint64_t *count)
+{
+    *count = (uint64_t)json_integer_value(value);
+    return json_is_integer(value) && *count <= limit;
+}
+
+static bool read_symptom(json_t *value, struct sd_symptom *symptom)
+{
+    const char *key;
+    const char *kind;
+    const char *text;
+    json_t *variant;
+    size_t index;
+    struct sd_error ignored;
+    if (json_unpack(value, "{ss ss ss so}", "key", &key, "kind", &kind, "text", &text, "background",
+                    &variant) != 0 ||
+        json_array_size(variant) > SD_BACKGROUND_LIMIT ||
+        sd_match_word(kind, "", sd_kind_names, SD_KIND_COUNT, &index, &ignored) != SD_OK)
+        return false;
+    *symptom = (struct sd_symptom){.key = strtoull(key, NULL, SD_REPLY_BASE),
+                                   .kind = (enum sd_kind)index,
+                                   .is_further = json_is_true(json_object_get(value, "further")),
+                                   .variant.count = (uint32_t)json_array_size(variant)};
+    snprintf(symptom->text, sizeof symptom->text, "%s", text);
+    for (size_t i = 0; i < symptom->variant.count; i++) {
+        symptom->variant.positions[i] =
+            (uint32_t)json_integer_value(json_array_get(json_array_get(variant, i), 0));
+        symptom->variant.actions[i] =
+            (uint32_t)json_integer_value(json_array_get(json_array_get(variant, i), 1));
+    }
+    return read_count(json_object_get(value, "workload"), INT64_MAX, &symptom->workload) &&
+           read_count(json_object_get(value, "calls"), UINT32_MAX, &symptom->call_count) &&
+           read_count(json_object_get(value, "rank"), UINT32_MAX, &symptom->rank);
+}
+
+static bool read_failures(const json_t *root, struct sd_tally *tally, struct sd_arena *scratch)
+{
+    const json_t *symptoms = json_object_get(root, "symptoms");
+    const json_t *syndromes = json_object_get(root, "syndromes");
+    size_t count = json_array_size(symptoms);
+    uint32_t *indexes = SD_NEW(scratch, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        struct sd_symptom symptom;
+        if (!read_symptom(json_array_get(symptoms, i), &symptom))
+            return false;
+        indexes[i] = sd_tally_add_symptom(tally, &symptom);
+    }
+    for (size_t i = 0; i < json_array_size(syndromes); i++) {
+        const json_t *numbers = json_array_get(syndromes, i);
+        uint32_t *members = SD_NEW(scratch, uint32_t, json_array_size(numbers));
+        struct sd_syndrome syndrome = {members, 0, 0};
+        if (!read_count(json_array_get(numbers, 0), INT64_MAX, &syndrome.workloads))
+            return false;
+        for (uint64_t index; syndrome.count + 1 < json_array_size(numbers);
+             members[syndrome.count++] = indexes[index]) {
+            if (!read_count(json_array_get(numbers, syndrome.count + 1), count, &index) ||
+                index == count)
+                return false;
+        }
+        sd_tally_add_syndrome(tally, syndrome);
+    }
+    return json_is_array(symptoms) && json_is_array(syndromes);
+}
+
+static bool read_remarks(const json_t *remarks, struct sd_tally *tally)
+{
+    static const uint64_t limits[] = {UINT32_MAX, SD_REMARK_KIND_COUNT - 1, UINT8_MAX,
+                                      SD_OP_COUNT - 1};
+    for (size_t i = 0; i < json_array_size(remarks); i++) {
+        uint64_t parts[SD_COUNT(limits)];
+        for (size_t j = 0; j < SD_COUNT(limits); j++) {
+            if (!read_count(json_array_get(json_array_get(remarks, i), j), limits[j], &parts[j]))
+                return false;
+        }
+        sd_remarks_add(&tally->remarks, (struct sd_remark){(uint32_t)parts[0], (uint8_t)parts[1],
+                                                           (uint8_t)parts[2], (uint16_t)parts[3]});
+    }
+    return json_is_array(remarks);
+}
+
+static bool add_big(mpz_t sum, const json_t *value)
+{
+    mpz_t number;
+    mpz_init(number);
+    bool is_sound = json_is_string(value) &&
+                    mpz_set_str(number, json_string_value(value), SD_REPLY_BASE) == 0 &&
+                    mpz_sgn(number) >= 0;
+    mpz_add(sum, sum, number);
+    mpz_clear(number);
+    return is_sound;
+}
+
+static bool read_tally(const json_t *root, struct sd_tally *tally, struct sd_arena *scratch)
+{
+    const json_t *lacking = json_object_get(root, "lacking");
+    const char *limit = json_string_value(json_object_get(root, "limit"));
+    bool is_sound = limit && add_big(tally->totals.states, json_object_get(root, "states")) &&
+                    add_big(tally->totals.covered, json_object_get(root, "covered")) &&
+                    mpz_cmp(tally->totals.covered, tally->totals.states) <= 0;
+    for (size_t i = 0; i < SD_COUNT(counters) && is_sound; i++) {
+        uint64_t count;
+        is_sound = read_count(json_object_get(root, counters[i].name), INT64_MAX, &count);
+        *(uint64_t *)((char *)tally + counters[i].offset) += count;
+    }
+    for (size_t i = 0; i < json_array_size(lacking) && is_sound; i++) {
+        const char *lack;
+        is_sound = read_word(json_array_get(lacking, i), scratch, &lack);
+        SD_PUSH(tally->lacking, sd_printable(&tally->arena, lack));
+    }
+    sd_words_sort(&tally->lacking);
+    if (is_sound && *limit && !tally->limit)
+        tally->limit = sd_printable(&tally->arena, limit);
+    return is_sound && read_failures(root, tally, scratch) &&
+           read_remarks(json_object_get(root, "remarks"), tally);
+}
+
+static bool read_progress(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
+{
+    const json_t *holes = json_object_get(root, "holes");
+    const char *list = json_string_value(json_object_get(root, "reached"));
+    uint64_t blocks;
+    uint64_t kilobytes;
+    if (!list || !read_count(json_object_get(root, "next"), INT64_MAX, &ledger->next) ||
+        !read_count(json_object_get(root, "blocks"), SIZE_LIMIT, &blocks) ||
+        !read_count(json_object_get(root, "worker_kilobytes"), INT64_MAX, &kilobytes))
+        return false;
+    ledger->is_finished = json_is_true(json_object_get(root, "finished"));
+    ledger->holes.count = 0;
+    for (uint64_t hole; ledger->holes.count < json_array_size(holes);
+         SD_PUSH(ledger->holes, hole)) {
+        if (!read_count(json_array_get(holes, ledger->holes.count), INT64_MAX, &hole) ||
+            hole >= ledger->next || (ledger->holes.count > 0 && hole <= SD_LAST(ledger->holes)))
+            return false;
+    }
+    while (ledger->reached.count < blocks)
+        SD_PUSH(ledger->reached, false);
+    ledger->cpu_seconds += json_number_value(json_object_get(root, "cpu_seconds"));
+    ledger->worker_kilobytes = SD_MAX(ledger->worker_kilobytes, kilobytes);
+    return sd_ranges_read(*list ? list : NULL, ledger->reached.items, blocks) &&
+           read_tally(json_object_get(root, "tally"), &ledger->tally, scratch);
+}
+
+static bool read_root(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
+{
+    struct sd_arena *arena = &ledger->tally.arena;
+    const json_t *command = json_object_get(root, "command");
+    const char *identity = json_string_value(json_object_get(root, "identity"));
+    ledger->command = (struct sd_words){SD_NEW(arena, const char *, json_array_size(command)),
+                                        json_array_size(command), 0};
+    ledger->identity = identity ? strtoull(identity, NULL, SD_REPLY_BASE) : 0;
+    SD_EACH(word, ledger->command) {
+        if (!read_word(json_array_get(command, (size_t)(word - ledger->command.items)), arena,
+                       word))
+            return false;
+    }
+    return identity && read_word(json_object_get(root, "folder"), arena, &ledger->folder) &&
+           read_count(json_object_get(root, "shards"), INT64_MAX, &ledger->shard_count) &&
+           ledger->shard_count > 0 &&
+           read_count(json_object_get(root, "shard"), ledger->shard_count - 1, &ledger->shard) &&
+           read_progress(root, ledger, scratch);
+}
+
+enum sd_status sd_ledger_read(struct sd_ledger *ledger, const char *path, struct sd_error *err)
+{
+    struct sd_arena scratch = {0};
+    struct sd_text text = {0};
+    json_error_t cause = {0};
+    enum sd_status status = sd_read_file_up_to(path, SIZE_LIMIT, &text, err);
+    json_t *root =
+        status == SD_OK ? json_loadb(sd_text_string(&text), text.count, 0, &cause) : NULL;
+    json_int_t version = json_integer_value(json_object_get(root, "sundew_ledger"));
+    ledger->is_outdated = version < SD_LEDGER_VERSION;
+    if (status == SD_OK && (version < 0 || version > SD_LEDGER_VERSION))
+        status =
+            sd_fail(err, SD_EINPUT, "%s: it has version %lld, and this Sundew reads version %d",
+                    path, version, SD_LEDGER_VERSION);
+    else if (status == SD_OK && (!version || !read_root(root, ledger, &scratch)))
+        status = sd_fail(err, SD_EINPUT,
+                         "%s: the ledger is damaged%s%s; run its shard again, without --resume",
+                         path, root ? "" : ": ", root ? "" : cause.text);
+    json_decref(root);
+    free(text.items);
+    sd_arena_free(&scratch);
+    return status;
+}
+
+bool sd_ledger_may_replace(const char *path)
+{
+    char head[sizeof lead] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return access(path, F_OK) != 0;
+    size_t count = fread(head, 1, sizeof head - 1, file);
+    fclose(file);
+    return strncmp(head, lead, count) == 0;
+}

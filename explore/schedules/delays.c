@@ -1,0 +1,57 @@
+#include "explore/schedules/delays.h"
+
+enum {
+    WATCHED_SHARE =
+        32 /* One plain access site in so many is a point, in the schedules that have any. */
+};
+
+static bool is_contended(void *context, unsigned thread, uint32_t site, enum sd_point_kind kind)
+{
+    (void)thread;
+    const struct sd_delays *delays = context;
+    return kind != SD_AT_ACCESS ||
+           ((site + delays->random.seed) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % WATCHED_SHARE == 0;
+}
+
+static void contend(void *context, unsigned thread, uint32_t site, enum sd_point_kind kind)
+{
+    (void)context, (void)thread, (void)site, (void)kind;
+}
+
+static unsigned pick(void *context, const struct sd_offer *offer)
+{
+    struct sd_delays *delays = context;
+    bool can_go_on = offer->enabled >> offer->current & 1;
+    delays->clock++;
+    if (can_go_on && offer->kind != SD_AT_WAIT &&
+        !(delays->odds && sd_one_in(&delays->random, delays->odds)))
+        return offer->current;
+    delays->until[offer->current] =
+        delays->clock + (can_go_on ? sd_random_scale(&delays->random, 9) : 0);
+    unsigned next = SD_THREAD_LIMIT;
+    uint64_t soonest = UINT64_MAX;
+    for (unsigned thread = 0; thread < SD_THREAD_LIMIT; thread++) {
+        if (!(offer->enabled >> thread & 1))
+            continue;
+        uint64_t due = SD_MAX(delays->until[thread], delays->clock) * SD_THREAD_LIMIT +
+                       (delays->odds ? sd_random_below(&delays->random, SD_THREAD_LIMIT)
+                                     : (uint64_t) !(offer->callers >> thread & 1));
+        next = due < soonest ? thread : next;
+        soonest = SD_MIN(soonest, due);
+    }
+    return next;
+}
+
+static bool delays_entry(void *context)
+{
+    return sd_one_in(&((struct sd_delays *)context)->random, 2);
+}
+
+void sd_delays_start(struct sd_delays *delays, uint64_t seed)
+{
+    *delays = (struct sd_delays){
+        .policy = {delays, is_contended, false, contend, pick, delays_entry, NULL, NULL},
+        .random.seed = seed};
+    delays->odds = seed ? UINT64_C(2) << sd_random_below(&delays->random, 5) : 0;
+    delays->policy.watches_accesses = seed && sd_one_in(&delays->random, 4);
+}

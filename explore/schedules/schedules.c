@@ -1,0 +1,174 @@
+#include "explore/schedules/schedules.h"
+
+#include <xxhash.h>
+
+/* Option 0 goes on as it comes. Option 1 + t switches to thread t, and PARKING + t parks first. */
+enum {
+    PARKING = 1 + SD_THREAD_LIMIT,
+    OPTION_COUNT = PARKING + SD_THREAD_LIMIT
+};
+
+static uint64_t site_key(unsigned thread, uint32_t site, enum sd_point_kind kind)
+{
+    return (uint64_t)site << 16 | thread << 1 | (kind == SD_AT_ACCESS);
+}
+
+static bool is_contended(void *context, unsigned thread, uint32_t site, enum sd_point_kind kind)
+{
+    const struct sd_schedules *schedules = context;
+    return !schedules->is_reduced ||
+           sd_map_get(&schedules->contended, site_key(thread, site, kind));
+}
+
+static void contend(void *context, unsigned thread, uint32_t site, enum sd_point_kind kind)
+{
+    struct sd_schedules *schedules = context;
+    if (site && !is_contended(context, thread, site, kind))
+        SD_PUSH(schedules->newly_contended, site_key(thread, site, kind));
+}
+
+static bool can_go_on(const struct sd_offer *offer)
+{
+    return offer->enabled >> offer->current & 1 && offer->kind != SD_AT_WAIT;
+}
+
+static unsigned thread_of(const struct sd_offer *offer, unsigned option)
+{
+    if (option > 0)
+        return option < PARKING ? option - 1 : (option - PARKING) | SD_PARK;
+    if (can_go_on(offer))
+        return offer->current;
+    uint32_t awake = offer->enabled & ~((uint32_t)offer->may_wake_spuriously << offer->current);
+    return (unsigned)__builtin_ctz(awake & offer->callers ? awake & offer->callers : awake);
+}
+
+/* A spurious wake counts as a preemption. */
+static unsigned cost_of(const struct sd_decision *decision)
+{
+    const struct sd_offer *offer = &decision->offer;
+    if (decision->option == 0 || !offer->enabled)
+        return 0;
+    return can_go_on(offer) ||
+           (offer->may_wake_spuriously && thread_of(offer, decision->option) == offer->current);
+}
+
+/* True if the option has been taken in this state before, with as many preemptions left. */
+static bool is_explored(struct sd_schedules *schedules, const struct sd_decision *decision)
+{
+    const struct sd_offer *offer = &decision->offer;
+    const uint64_t parts[] = {offer->state, offer->current, offer->kind, decision->option};
+    uint64_t key = XXH3_64bits(parts, sizeof parts);
+    uint32_t left = 1 + schedules->bound - decision->spent - cost_of(decision);
+    if (!schedules->is_reduced || !offer->enabled)
+        return false;
+    if (sd_map_get(&schedules->explored, key) >= left)
+        return true;
+    sd_map_put(&schedules->explored, key, left);
+    return false;
+}
+
+static const struct sd_decision *decide(struct sd_schedules *schedules,
+                                        const struct sd_offer *offer)
+{
+    if (schedules->position < schedules->path.count &&
+        (schedules->path.items[schedules->position].offer.enabled != offer->enabled ||
+         schedules->path.items[schedules->position].offer.site != offer->site)) {
+        schedules->diverged = true;
+        schedules->path.count = schedules->position;
+    }
+    if (schedules->position == schedules->path.count) {
+        SD_PUSH(schedules->path,
+                (struct sd_decision){*offer, 0, schedules->spent, schedules->is_covered});
+        schedules->is_covered =
+            schedules->is_covered || is_explored(schedules, &SD_LAST(schedules->path));
+    }
+    const struct sd_decision *decision = &schedules->path.items[schedules->position++];
+    schedules->spent += cost_of(decision);
+    return decision;
+}
+
+static unsigned pick(void *context, const struct sd_offer *offer)
+{
+    return thread_of(offer, decide(context, offer)->option);
+}
+
+static bool delays(void *context)
+{
+    return decide(context, &(struct sd_offer){0})->option;
+}
+
+static bool is_possible(const struct sd_schedules *schedules, const struct sd_decision *decision)
+{
+    const struct sd_offer *offer = &decision->offer;
+    if (!offer->enabled)
+        return decision->option == 1;
+    unsigned thread = thread_of(offer, decision->option);
+    return offer->enabled >> thread % SD_PARK & 1 && thread % SD_PARK != thread_of(offer, 0) &&
+           (thread >= SD_PARK) == (offer->kind == SD_AT_FENCE && schedules->is_reduced);
+}
+
+static bool advance(struct sd_schedules *schedules, struct sd_decision *decision)
+{
+    while (!decision->is_closed && ++decision->option < OPTION_COUNT) {
+        if (!is_possible(schedules, decision))
+            continue;
+        if (decision->spent + cost_of(decision) > schedules->bound)
+            schedules->was_bound = true;
+        else if (!is_explored(schedules, decision))
+            return true;
+    }
+    return false;
+}
+
+static void start_over(struct sd_schedules *schedules)
+{
+    schedules->path.count = 0;
+    schedules->was_bound = false;
+    sd_map_clear(&schedules->explored);
+}
+
+void sd_schedules_start(struct sd_schedules *schedules, unsigned preemptions, bool is_reduced)
+{
+    schedules->policy =
+        (struct sd_policy){schedules, is_contended, !is_reduced, contend, pick, delays, NULL, NULL};
+    schedules->is_reduced = is_reduced;
+    schedules->most = preemptions;
+    schedules->bound = schedules->spent = 0;
+    schedules->position = schedules->newly_contended.count = 0;
+    schedules->diverged = schedules->is_covered = false;
+    sd_map_clear(&schedules->contended);
+    start_over(schedules);
+}
+
+void sd_schedules_free(struct sd_schedules *schedules)
+{
+    free(schedules->path.items);
+    free(schedules->newly_contended.items);
+    sd_map_free(&schedules->contended);
+    sd_map_free(&schedules->explored);
+}
+
+bool sd_schedules_next(struct sd_schedules *schedules)
+{
+    schedules->path.count = schedules->position;
+    schedules->position = schedules->spent = 0;
+    schedules->is_covered = false;
+    if (schedules->newly_contended.count > 0) {
+        SD_EACH(key, schedules->newly_contended) {
+            sd_map_put(&schedules->contended, *key, 1);
+            schedules->policy.watches_accesses |= *key & 1;
+        }
+        schedules->newly_contended.count = 0;
+        start_over(schedules);
+        return true;
+    }
+    while (schedules->path.count > 0 && !advance(schedules, &SD_LAST(schedules->path)))
+        schedules->path.count--;
+    if (schedules->path.count > 0)
+        return true;
+    if (!schedules->was_bound || schedules->bound == schedules->most)
+        return false;
+    schedules->bound++;
+    start_over(schedules);
+    return true;
+}

@@ -1,0 +1,164 @@
+#include "explore/session/target.h"
+
+#include "explore/explain/timeline_events.h"
+
+#include "base/file.h"
+#include "sim/machine/device.h"
+#include "sim/machine/event_log.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool sd_is_port_path(const char *target)
+{
+    return strchr(target, '/') || sd_ends_with(target, ".so");
+}
+
+void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *names)
+{
+    sd_list_folder(sd_arena_format(arena, "%s/ports", home), ".so", arena, names);
+}
+
+enum sd_status sd_target_find(const char *target, const char *home, struct sd_arena *arena,
+                              const char **path, struct sd_error *err)
+{
+    *path = target;
+    if (sd_is_port_path(target))
+        return SD_OK;
+    struct sd_words names = {0};
+    size_t index;
+    sd_target_names(home, arena, &names);
+    enum sd_status status = sd_match_word(target, "port", names.items, names.count, &index, err);
+    if (status == SD_OK)
+        *path = sd_arena_format(arena, "%s/ports/%s.so", home, names.items[index]);
+    else if (access(target, F_OK) == 0)
+        sd_error_set(err, "unknown port '%.200s'; for the file of that name, write ./%.200s",
+                     target, target);
+    free(names.items);
+    return status;
+}
+
+static enum sd_status open_port(struct sd_target *target, const char *home, struct sd_error *err)
+{
+    const char *name = target->setup.target;
+    if (sd_ends_with(name, ".c"))
+        return sd_fail(
+            err, SD_EINPUT,
+            "%s is source code; compile it with `sundew cc %s -o port.so`, and check ./port.so",
+            name, name);
+    struct sd_arena arena = {0};
+    const char *path;
+    enum sd_status status = sd_target_find(name, home, &arena, &path, err);
+    if (status == SD_OK)
+        status =
+            sd_port_load(&target->port, path, target->port.image.file, target->setup.unit, err);
+    sd_arena_free(&arena);
+    return status;
+}
+
+static enum sd_status adapt_to_medium(struct sd_setup *setup, const struct sd_port *port,
+                                      struct sd_error *err)
+{
+    struct sd_model *model = &sd_device.model;
+    setup->medium = model->medium;
+    setup->terms = model->terms;
+    setup->unit_size = sd_device.geometry.erase_size;
+    setup->background = port->actions.count > 0 ? setup->background : 0;
+    if (model->medium == SD_FLASH_DEVICE && !setup->tear_words)
+        setup->tear_bytes = true;
+    if (model->medium == SD_FLASH_DEVICE && !setup->tear_bytes)
+        model->tearing = SD_ASCENDING;
+    if (model->medium == SD_BLOCK_DEVICE && setup->tear_bytes)
+        return sd_fail(err, SD_EINPUT, "a block device tears by sectors, so --tear does not apply");
+    if (model->medium != SD_MEMORY_DEVICE && (setup->strategy == SD_FLYTRAP || setup->split_cas16))
+        return sd_fail(err, SD_EINPUT,
+                       "--strategy flytrap and --no-atomic-cas16 apply only to persistent memory");
+    return SD_OK;
+}
+
+static enum sd_status open_target(struct sd_target *target, const struct sd_setup *wanted,
+                                  const char *contract, const char *home, struct sd_error *err)
+{
+    struct sd_port *port = &target->port;
+    struct sd_setup *setup = &target->setup;
+
+    SD_TRY(open_port(target, home, err));
+    port->home = sd_arena_string(&port->arena, home);
+    if (port->unit && !wanted->unit && port->units.count > 1)
+        return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
+                       wanted->target, port->units.count, port->units.items[0]);
+    if (port->unit && contract)
+        return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
+    if (port->unit) {
+        setup->unit = port->calls.name;
+        setup->contract = (struct sd_contract){.name = "none"};
+    }
+    if (wanted->program) {
+        /* The program's oracle judges crashes, so the reference need keep no history. */
+        setup->contract = (struct sd_contract){.name = "none"};
+        port->needed_bytes = sd_program_bytes(wanted->program);
+        SD_EACH(recorded, wanted->program->calls)
+            port->needed_files += recorded->call.op == SD_MKDIR ||
+                                  recorded->call.op == SD_SYMLINK ||
+                                  recorded->call.flags & SUNDEW_O_CREAT;
+    }
+    port->has_stored_options = wanted->is_stored;
+    SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
+    target->model = &sd_device.model;
+    SD_TRY(adapt_to_medium(setup, port, err));
+    setup->port_name = sd_printable(&port->arena, port->calls.name);
+    char *path = sd_is_port_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
+    setup->path = sd_arena_string(&port->arena, path);
+    free(path);
+    setup->options = port->options;
+    setup->bugs = port->bugs;
+    setup->model = target->model->name;
+    setup->model_description = target->model->description;
+    sd_recorder =
+        (struct sd_recorder){.tear_bytes = setup->tear_bytes, .split_cas16 = setup->split_cas16};
+    if (setup->contract.name)
+        return SD_OK;
+    if (!contract)
+        contract = port->config.contract ? port->config.contract : "atomic-data";
+    return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", home),
+                            &port->arena, &setup->contract, err);
+}
+
+enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
+                              const char *contract, const char *home, struct sd_error *err)
+{
+    *target = (struct sd_target){.setup = *wanted};
+    return open_target(target, wanted, contract, home, err);
+}
+
+enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_setup *wanted,
+                                const char *contract, const char *home, struct sd_error *err)
+{
+    struct sd_text file = target->port.image.file;
+    target->port.image.file = (struct sd_text){0};
+    sd_target_close(target);
+    *target = (struct sd_target){.setup = *wanted, .port.image.file = file};
+    return open_target(target, wanted, contract, home, err);
+}
+
+void sd_target_close(struct sd_target *target)
+{
+    sd_port_close(&target->port);
+}
+
+struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
+                                    struct sd_arena *arena)
+{
+    return sd_location_of(
+        address ? sd_port_source(&target->port, address) : (struct sd_source_line){0}, arena);
+}
+
+uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_site *site)
+{
+    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
+        const struct sd_block *block = sd_image_block(&target->port.image, site->frames[i]);
+        if (block && block->flag)
+            return site->frames[i];
+    }
+    return site->frames[0];
+}

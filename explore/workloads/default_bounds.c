@@ -1,0 +1,82 @@
+#include "explore/workloads/default_bounds.h"
+
+#include <string.h>
+
+/* A synchronous write is made durable by the port's fsync. */
+static bool can_run(const struct sd_port *port, const struct sd_call *call)
+{
+    bool is_nested = call->path && strchr(call->path + 1, '/');
+    return sd_port_supports(port, call->op) && (!is_nested || sd_port_supports(port, SD_MKDIR)) &&
+           (!(call->flags & SUNDEW_O_SYNC) || sd_port_supports(port, SD_FSYNC));
+}
+
+static bool syncs_directory(const struct sd_call *first, const struct sd_call *call)
+{
+    if ((call->op != SD_FSYNC && call->op != SD_FDATASYNC) || !call->path)
+        return false;
+    while (first < call && !(first->op == SD_MKDIR && strcmp(first->path, call->path) == 0))
+        first++;
+    return first < call || strcmp(call->path, "/") == 0;
+}
+
+static bool defers_more_than_contents(const struct sd_contract *contract)
+{
+    struct sd_contract rest = *contract;
+    rest.commits_on_close = false;
+    rest.deferred[SD_WRITE] = rest.deferred[SD_TRUNCATE] = rest.deferred[SD_FALLOCATE] = false;
+    return sd_contract_defers(&rest);
+}
+
+/* A call that the port lacks promises nothing, nor does syncing a directory that is always durable.
+ * ACE's operations have no literal calls, so they stay, and are counted if they are skipped. */
+static void keep_promised(const struct sd_target *target, struct sd_operations *operations)
+{
+    bool defers_names = defers_more_than_contents(&target->setup.contract);
+    size_t kept = 0;
+    SD_EACH(operation, *operations) {
+        bool is_promised = true;
+        for (size_t i = 0; is_promised && i < operation->call_count; i++) {
+            const struct sd_call *call = &operation->calls[i];
+            is_promised = can_run(&target->port, call) &&
+                          (defers_names || !syncs_directory(operation->calls, call));
+        }
+        if (is_promised)
+            operations->items[kept++] = *operation;
+    }
+    operations->count = kept;
+}
+
+static enum sd_status add_singles(struct sd_plan *plan, const char *name,
+                                  const struct sd_target *target, const char *folder,
+                                  struct sd_arena *arena, struct sd_error *err)
+{
+    struct sd_bounds bounds;
+    enum sd_status status = sd_bounds_load(name, folder, arena, &bounds, err);
+    keep_promised(target, &bounds.operations);
+    SD_EACH(operation, bounds.operations)
+        SD_PUSH(plan->singles, *operation);
+    if (bounds.operations.count > 0)
+        SD_PUSH(plan->singles_from, bounds.name);
+    sd_bounds_free(&bounds);
+    return status;
+}
+
+enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
+                                     const struct sd_target *target, const char *folder,
+                                     struct sd_arena *arena, struct sd_error *err)
+{
+    if (name)
+        return sd_bounds_load(name, folder, arena, &plan->bounds, err);
+    const struct sd_contract *contract = &target->setup.contract;
+    bool defers = sd_contract_defers(contract);
+
+    /* A sync by itself has something to do only after another operation, or beside one. */
+    bool mixes_syncs = defers && (plan->seq > 1 || plan->threads > 1);
+    SD_TRY(sd_bounds_load(mixes_syncs ? "ace-sync" : "ace", folder, arena, &plan->bounds, err));
+    keep_promised(target, &plan->bounds.operations);
+    if (defers)
+        SD_TRY(add_singles(plan, "syncs", target, folder, arena, err));
+    if (contract->compare_modes || contract->compare_times)
+        SD_TRY(add_singles(plan, "modes", target, folder, arena, err));
+    return SD_OK;
+}

@@ -1,0 +1,173 @@
+#include "explore/workloads/plan.h"
+
+#include "explore/workloads/generate.h"
+
+#include <inttypes.h>
+
+void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spawns)
+{
+    plan->is_unit = true;
+    SD_PUSH(plan->files, (struct sd_workload){0});
+    if (spawns)
+        sd_workload_add(&SD_LAST(plan->files), (struct sd_call){.op = SD_THREAD});
+    for (const struct sundew_operation *operation = unit->operations; operation->name; operation++)
+        sd_workload_add(&SD_LAST(plan->files),
+                        (struct sd_call){.op = SD_RUN, .target = operation->name});
+}
+
+static unsigned length_of(const struct sd_plan *plan)
+{
+    return plan->seq + SD_MAX(plan->threads, 1U) - 1;
+}
+
+/* How many of the first `units` fall to this shard. */
+static uint64_t share_of(const struct sd_plan *plan, uint64_t units)
+{
+    return units / plan->shard_count + (plan->shard < units % plan->shard_count);
+}
+
+enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
+{
+    uint64_t operations = plan->bounds.operations.count;
+    plan->size = plan->files.count;
+    plan->unit_size = 1;
+    plan->shard_count = SD_MAX(plan->shard_count, 1);
+    if (plan->files.count == 0) {
+        plan->size = SD_MAX(plan->bounds.starts.count, 1);
+        plan->unit_size = length_of(plan) > 1 ? operations : 1;
+    }
+    for (unsigned i = 0; plan->files.count == 0 && i < length_of(plan); i++) {
+        if (__builtin_mul_overflow(plan->size, operations, &plan->size) || plan->size > INT64_MAX)
+            return sd_fail(err, SD_EINPUT,
+                           "seq-%u of %" PRIu64 " operations has too many workloads to number",
+                           plan->seq, operations);
+    }
+    SD_EACH(call, plan->setup.calls) {
+        if (call->op == SD_THREAD)
+            return sd_fail(err, SD_EINPUT, "set-up calls run on one thread");
+        if (call->op == SD_CRASH)
+            return sd_fail(err, SD_EINPUT,
+                           "set-up calls run without crashes, so they cannot hold a crash line");
+    }
+    SD_EACH(start, plan->bounds.starts) {
+        for (size_t i = 0; i < start->call_count; i++) {
+            if (start->calls[i].op == SD_THREAD)
+                return sd_fail(err, SD_EINPUT, "a <start> runs on one thread");
+            if (start->calls[i].op == SD_CRASH)
+                return sd_fail(err, SD_EINPUT,
+                               "a <start> runs without crashes, so it cannot hold a crash line");
+        }
+    }
+    SD_EACH(operation, plan->bounds.operations) {
+        for (size_t i = 0; i < operation->call_count; i++) {
+            if (operation->calls[i].op == SD_THREAD)
+                return sd_fail(err, SD_EINPUT,
+                               "an operation cannot hold a thread line; use --threads");
+        }
+    }
+    uint64_t singles = share_of(plan, plan->singles.count);
+    plan->unit_count = share_of(plan, plan->singles.count + plan->size / plan->unit_size);
+    plan->shard_size = singles + (plan->unit_count - singles) * plan->unit_size;
+    plan->size += plan->singles.count;
+    return SD_OK;
+}
+
+void sd_plan_free(struct sd_plan *plan)
+{
+    SD_EACH(file, plan->files)
+        free(file->calls.items);
+    free(plan->files.items);
+    free(plan->setup.calls.items);
+    free(plan->singles.items);
+    free(plan->singles_from.items);
+    sd_bounds_free(&plan->bounds);
+}
+
+/* The unit's place among those of all shards. */
+static uint64_t place_of(const struct sd_plan *plan, uint64_t unit)
+{
+    return unit * plan->shard_count + plan->shard;
+}
+
+uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit)
+{
+    uint64_t singles = SD_MIN(place_of(plan, unit), plan->singles.count);
+    return singles + (place_of(plan, unit) - singles) * plan->unit_size;
+}
+
+uint64_t sd_plan_unit_size(const struct sd_plan *plan, uint64_t unit)
+{
+    return place_of(plan, unit) < plan->singles.count ? 1 : plan->unit_size;
+}
+
+bool sd_plan_unit_leads(const struct sd_plan *plan, uint64_t unit, uint64_t count)
+{
+    uint64_t place = place_of(plan, unit);
+    return (place < plan->singles.count ? place : place - plan->singles.count) < count;
+}
+
+static void append(struct sd_workload *workload, const struct sd_workload *more)
+{
+    SD_EACH(call, more->calls)
+        sd_workload_add(workload, *call);
+    if (more->unsupported)
+        workload->unsupported = more->unsupported;
+}
+
+size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,
+                        struct sd_workload *workload)
+{
+    workload->calls.count = 0;
+    workload->unsupported = NULL;
+    workload->has_threads = false;
+    append(workload, &plan->setup);
+    workload->setup_count = workload->calls.count;
+    if (plan->files.count > 0) {
+        workload->setup_count += plan->files.items[number].setup_count;
+        append(workload, &plan->files.items[number]);
+        return workload->setup_count;
+    }
+    if (number < plan->singles.count) {
+        const struct sd_operation *single = &plan->singles.items[number];
+        return sd_generate(&single, 1, arena, workload);
+    }
+    number -= plan->singles.count;
+    const struct sd_operations *all = &plan->bounds.operations;
+    const struct sd_operation *operations[SD_SEQ_LIMIT + SD_STRAND_LIMIT];
+    for (unsigned i = length_of(plan); i-- > 0; number /= all->count)
+        operations[i] = &all->items[number % all->count];
+    if (plan->bounds.starts.count > 0) {
+        const struct sd_operation *start = &plan->bounds.starts.items[number];
+        sd_generate(&start, 1, arena, workload);
+        workload->setup_count = workload->calls.count;
+    }
+    if (!plan->threads)
+        return sd_generate(operations, plan->seq, arena, workload);
+    sd_generate_threads(operations, length_of(plan), plan->threads, arena, workload);
+    return sd_first_thread(workload);
+}
+
+char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    if (plan->is_unit)
+        sd_text_add(&text, "the unit's operations in order, after a durable set-up");
+    else if (plan->is_program)
+        sd_text_add(&text, plan->files.count > 1 ? "the recorded run, as it is and amplified"
+                                                 : "the recorded run, not amplified");
+    else if (plan->files.count > 0)
+        sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
+    else
+        sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);
+    if (plan->threads)
+        sd_text_add(&text, ", with any %u operation%s side by side as the last", plan->threads,
+                    sd_plural(plan->threads));
+    if (plan->singles.count > 0)
+        sd_text_add(&text, ", and seq-1 of %s", sd_words_join(&plan->singles_from, " and ", arena));
+    if (plan->setup.calls.count > 0)
+        sd_text_add(&text, ", after %zu set-up call%s", plan->setup.calls.count,
+                    sd_plural(plan->setup.calls.count));
+    if (plan->shard_count > 1)
+        sd_text_add(&text, ", shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shard_count);
+    return sd_text_finish(&text, arena);
+}

@@ -1,0 +1,100 @@
+#include "models/devices/space.h"
+
+#include <assert.h>
+#include <string.h>
+
+void sd_space_init(struct sd_space *space)
+{
+    *space = (struct sd_space){0};
+    mpz_inits(space->unit_states, space->term, NULL);
+}
+
+void sd_space_free(struct sd_space *space)
+{
+    free(space->lines.items);
+    sd_map_free(&space->line_index);
+    free(space->visible.items);
+    free(space->cell_of.items);
+    free(space->units.items);
+    free(space->cells.items);
+    free(space->trail.items);
+    free(space->coverage.items);
+    sd_arena_free(&space->arena);
+    mpz_clears(space->unit_states, space->term, NULL);
+}
+
+sd_atom sd_space_symbol(const struct sd_space *space, uint64_t offset)
+{
+    uint32_t position = sd_map_get(&space->line_index, offset / SD_LINE);
+    assert(position > 0);
+    return space->first_symbol + (position - 1) * SD_LINE + (sd_atom)(offset % SD_LINE);
+}
+
+static size_t find_or_add_line(struct sd_space *space, uint64_t offset)
+{
+    uint32_t position = sd_map_get(&space->line_index, offset / SD_LINE);
+    if (position)
+        return position - 1;
+    SD_PUSH(space->lines, (struct sd_watched_line){.offset = offset - offset % SD_LINE});
+    sd_map_put(&space->line_index, offset / SD_LINE, (uint32_t)space->lines.count);
+    SD_RESIZE(space->visible, space->lines.count * SD_LINE);
+    return space->lines.count - 1;
+}
+
+/* Leaves each byte's oldest value in `visible`, and watches those that ever differ from it. */
+static void watch_write(struct sd_space *space, uint64_t offset, size_t size, const sd_atom *before,
+                        const sd_atom *after)
+{
+    for (size_t done = 0; done < size;) {
+        size_t index = find_or_add_line(space, offset + done);
+        struct sd_watched_line *line = &space->lines.items[index];
+        sd_atom *oldest = &space->visible.items[index * SD_LINE];
+        for (size_t byte = (offset + done) % SD_LINE; byte < SD_LINE && done < size; byte++) {
+            if (!(line->touched >> byte & 1))
+                oldest[byte] = before[done];
+            line->touched |= UINT64_C(1) << byte;
+            line->watched |= (uint64_t)(after[done++] != oldest[byte]) << byte;
+        }
+    }
+}
+
+static void make_visible(struct sd_space *space, uint64_t offset, size_t size, const sd_atom *after)
+{
+    for (size_t done = 0; done < size;) {
+        size_t step = sd_until_boundary(offset + done, size - done, SD_LINE);
+        sd_atom symbol = sd_space_symbol(space, offset + done);
+        memcpy(&space->visible.items[symbol - space->first_symbol], after + done,
+               step * sizeof *after);
+        done += step;
+    }
+}
+
+void sd_space_watch(struct sd_space *space, struct sd_space *below,
+                    const struct sd_pending *pending, const struct sd_event *events, size_t count)
+{
+    space->below = below;
+    space->bottom = below ? below->bottom : space;
+    space->first_symbol =
+        below ? below->first_symbol + (sd_atom)below->visible.count : SD_FIRST_SYMBOL;
+    space->lines.count = space->visible.count = 0;
+    space->units.count = space->cells.count = space->trail.count = 0;
+    sd_map_clear(&space->line_index);
+
+    SD_EACH(piece, pending->pieces)
+        watch_write(space, piece->offset, piece->size, piece->before, piece->after);
+    for (size_t i = 0; i < count; i++) {
+        if (sd_is_store(&events[i]))
+            watch_write(space, events[i].offset, events[i].size, events[i].before, events[i].after);
+    }
+    SD_EACH(piece, pending->pieces)
+        make_visible(space, piece->offset, piece->size, piece->after);
+
+    SD_RESIZE(space->cell_of, space->visible.count);
+    memset(space->cell_of.items, 0, space->cell_of.count * sizeof *space->cell_of.items);
+}
+
+void sd_space_advance(struct sd_space *space, const struct sd_event *event)
+{
+    if (sd_is_store(event))
+        make_visible(space, event->offset, event->size, event->after);
+}

@@ -1,0 +1,181 @@
+/* models/devices/space.h: the crash states at one crash point, held as constraints.
+ *
+ * A space serves one stretch of events. It *watches* the device bytes that the stretch, or a write
+ * pending at its start, changes, and names each with a symbol. Any other byte is the same in every
+ * state of every point, so a recovery is a function of the symbols that it inspects.
+ *
+ * At a point, pending pieces that overlap form a *cell*, whose *options* are the subsets that P2
+ * and P3 allow. The cached stores of a unit are its *stages*; at stage g, older stores have
+ * persisted and newer ones have not. Each option fits an interval of stages, and a state is one
+ * option a cell such that, in each unit, the intervals meet. Narrowing only ever kills options.
+ *
+ * After a crash during recovery, options may hold symbols of the space `below`. */
+#ifndef SD_MODELS_DEVICES_SPACE_H
+#define SD_MODELS_DEVICES_SPACE_H
+
+#include "models/devices/pending.h"
+
+#include <gmp.h>
+
+enum {
+    SD_OPTION_LIMIT = 1 << 16
+};
+
+struct sd_option {
+    const sd_atom *bytes;
+    uint32_t parent; /* The option that lacks only `piece`. Option 0 holds no piece. */
+    uint32_t piece;
+    uint32_t depth; /* How many pieces it holds. */
+    uint32_t first_stage;
+    uint32_t last_stage;
+    bool live;
+};
+
+struct sd_cell {
+    uint64_t offset;
+    struct sd_option *options;
+    uint32_t option_count;
+    uint32_t unit;
+    uint32_t size;
+    bool staged; /* Holds a cached piece, so it depends on the unit's other cells. */
+};
+
+struct sd_unit {
+    uint32_t first_cell;
+    uint32_t cell_count;
+    uint32_t stage_count;
+    bool is_chain;  /* Each cell has one piece, which persists only after those of the cells before.
+                     */
+    uint64_t count; /* Its live states; 0 if unknown or too many for 64 bits. */
+};
+
+struct sd_watched_line {
+    uint64_t offset;
+    uint64_t touched; /* Masks of the line's bytes. */
+    uint64_t watched;
+};
+
+struct sd_kill {
+    struct sd_option *option;
+    struct sd_unit *unit;
+};
+
+struct sd_space {
+    struct sd_space *below;
+    struct sd_space *bottom;
+    sd_atom first_symbol; /* Byte j of line i is first_symbol + 64 i + j. */
+    SD_VEC(struct sd_watched_line) lines;
+    struct sd_map line_index; /* Line number to 1 + index. */
+    SD_VEC(sd_atom) visible;  /* By symbol: its value if every store so far persisted. */
+    SD_VEC(uint32_t) cell_of; /* By symbol: 1 + its cell at this point, or 0. */
+
+    SD_VEC(struct sd_unit) units;
+    SD_VEC(struct sd_cell) cells;
+    SD_VEC(struct sd_kill) trail; /* Kept by the bottom space for all above it. */
+    struct sd_arena arena;        /* Holds this point's options. */
+    SD_VEC(int32_t) coverage;     /* Scratch, by stage. */
+    mpz_t unit_states;
+    mpz_t term;
+};
+
+/* ---- Watching: space.c ---- */
+
+void sd_space_init(struct sd_space *space);
+void sd_space_free(struct sd_space *space);
+
+/* Starts a stretch of `count` events, with `pending` as it is before them. `below` may be NULL. */
+void sd_space_watch(struct sd_space *space, struct sd_space *below,
+                    const struct sd_pending *pending, const struct sd_event *events, size_t count);
+
+/* Passes one event of the stretch. */
+void sd_space_advance(struct sd_space *space, const struct sd_event *event);
+
+/* The symbol of a byte that the stretch or a pending write touches. */
+sd_atom sd_space_symbol(const struct sd_space *space, uint64_t offset);
+
+/* ---- Building a point: space_build.c ---- */
+
+/* Makes every state that `pending` allows live. SD_ELIMIT: a cell exceeds SD_OPTION_LIMIT. */
+enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *pending,
+                              struct sd_error *err);
+
+/* ---- Asking and narrowing: space_narrow.c ---- */
+
+/* The space, this one or one below, that owns the symbol. */
+static inline struct sd_space *sd_space_owner(struct sd_space *space, sd_atom symbol)
+{
+    while (symbol < space->first_symbol)
+        space = space->below;
+    return space;
+}
+
+/* The symbol's cell in its owner, or NULL if nothing is pending there. */
+static inline struct sd_cell *sd_space_cell(const struct sd_space *owner, sd_atom symbol)
+{
+    uint32_t position = owner->cell_of.items[symbol - owner->first_symbol];
+    return position ? &owner->cells.items[position - 1] : NULL;
+}
+
+static inline sd_atom sd_option_byte(const struct sd_cell *cell, const struct sd_option *option,
+                                     sd_atom symbol)
+{
+    return option->bytes[symbol % SD_LINE - cell->offset % SD_LINE];
+}
+
+struct sd_atoms {
+    sd_atom *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Appends the distinct atoms that the symbol can still be. They may be symbols from below. */
+void sd_space_alternatives(struct sd_space *space, sd_atom symbol, struct sd_atoms *atoms);
+
+/* Keeps the states in which the symbol is `atom`, one of its alternatives. */
+void sd_space_narrow(struct sd_space *space, sd_atom symbol, sd_atom atom);
+
+/* Keeps the states in which the cell has this live option. */
+void sd_space_pick(struct sd_space *space, struct sd_cell *cell, const struct sd_option *option);
+
+struct sd_byte_set {
+    uint64_t bits[4];
+};
+
+static inline bool sd_byte_set_has(const struct sd_byte_set *set, sd_atom value)
+{
+    return set->bits[value / 64] >> value % 64 & 1;
+}
+
+static inline void sd_byte_set_add(struct sd_byte_set *set, sd_atom value)
+{
+    set->bits[value / 64] |= UINT64_C(1) << value % 64;
+}
+
+/* True if the atom is one of the values in every live state. */
+bool sd_space_among(struct sd_space *space, sd_atom atom, const struct sd_byte_set *values);
+
+/* The live option with the most pieces, or the fewest. */
+const struct sd_option *sd_cell_extreme(const struct sd_cell *cell, bool newest);
+
+/* Narrows this space, not those below, to its newest or oldest live state. */
+void sd_space_settle(struct sd_space *space, bool newest);
+
+/* Narrows to the state in which exactly these pieces persisted. It must be live. */
+void sd_space_select(struct sd_space *space, const bool *persisted);
+
+/* Of a settled space: sets persisted[i] for the pieces that persisted, and leaves the rest. */
+void sd_space_persisted(const struct sd_space *space, bool *persisted);
+
+/* Of a settled space: what the symbol is. */
+sd_atom sd_space_value(struct sd_space *space, sd_atom symbol);
+
+/* Undoes narrowing, in this space and those below. */
+size_t sd_space_mark(const struct sd_space *space);
+void sd_space_undo(struct sd_space *space, size_t mark);
+
+/* ---- Counting: space_count.c ---- */
+
+/* The exact number of live states, those of the spaces below multiplied in. */
+void sd_space_count(struct sd_space *space, mpz_t count);
+
+#endif

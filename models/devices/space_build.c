@@ -1,0 +1,204 @@
+/* models/devices/space_build.c: turns pending pieces into units, cells and options. */
+#include "models/devices/space.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A piece, seen from its cell. */
+struct member {
+    const struct sd_piece *piece;
+    uint32_t index;
+    uint32_t stage; /* 0 for a non-temporal piece. */
+    uint64_t mask;
+};
+
+/* An option whose extensions are still to be listed. */
+struct draft {
+    struct sd_option option;
+    uint32_t next;    /* The first member that may be added. */
+    uint64_t blocked; /* Bytes of the members that were passed over (P2). */
+};
+
+struct builder {
+    struct sd_space *space;
+    const struct sd_pending *pending;
+    bool is_atomic;   /* No stage has a store half done, so there is one stage more. */
+    uint32_t *stages; /* By piece. */
+    SD_VEC(struct member) line;
+    SD_VEC(struct member) members;
+    SD_VEC(struct draft) drafts;
+};
+
+static void assign_cell(struct sd_space *space, const struct sd_cell *cell, uint32_t position)
+{
+    uint32_t *of =
+        &space->cell_of.items[sd_space_symbol(space, cell->offset) - space->first_symbol];
+    for (size_t i = 0; i < cell->size; i++)
+        of[i] = position;
+}
+
+static void overlay(sd_atom *bytes, const struct sd_cell *cell, const struct sd_piece *piece,
+                    const sd_atom *source)
+{
+    memcpy(bytes + (piece->offset - cell->offset), source, piece->size * sizeof *source);
+}
+
+/* Adds each option that consists of draft `index` and one newer piece. Passing over a cached piece
+ * caps the stage (P3), which at the end gives the draft's own last stage. */
+static void extend(struct builder *builder, const struct sd_cell *cell, uint32_t index)
+{
+    struct draft from = builder->drafts.items[index];
+    uint64_t whole = sd_line_mask(cell->offset, cell->size);
+    bool capped = false;
+    for (uint32_t i = from.next; i < builder->members.count; i++) {
+        const struct member *member = &builder->members.items[i];
+        if (!(member->mask & from.blocked) && member->stage <= from.option.last_stage) {
+            sd_atom *bytes = sd_arena_copy(&builder->space->arena, from.option.bytes,
+                                           cell->size * sizeof *bytes);
+            overlay(bytes, cell, member->piece, member->piece->after);
+            struct draft child = {from.option, i + 1, from.blocked};
+            child.option.bytes = bytes;
+            child.option.parent = index;
+            child.option.piece = member->index;
+            child.option.depth++;
+            child.option.first_stage =
+                SD_MAX(from.option.first_stage, member->stage + builder->is_atomic);
+            SD_PUSH(builder->drafts, child);
+        }
+        from.blocked |= member->mask;
+        if (member->stage) {
+            from.option.last_stage = SD_MIN(from.option.last_stage, member->stage);
+            capped = true;
+        }
+        if (from.blocked == whole && (capped || !cell->staged))
+            break;
+    }
+    builder->drafts.items[index].option.last_stage = from.option.last_stage;
+}
+
+static enum sd_status add_cell(struct builder *builder, struct sd_cell cell, struct sd_error *err)
+{
+    struct sd_space *space = builder->space;
+    sd_atom *durable = sd_arena_take(&space->arena, cell.size * sizeof *durable);
+    for (size_t i = builder->members.count; i-- > 0;) {
+        const struct sd_piece *piece = builder->members.items[i].piece;
+        overlay(durable, &cell, piece, piece->before);
+        cell.staged = cell.staged || piece->cached;
+    }
+    struct sd_option none = {.bytes = durable, .first_stage = 1, .live = true};
+    none.last_stage = space->units.items[cell.unit].stage_count;
+    builder->drafts.count = 0;
+    SD_PUSH(builder->drafts, (struct draft){.option = none});
+    for (uint32_t i = 0; i < builder->drafts.count; i++) {
+        extend(builder, &cell, i);
+        if (builder->drafts.count > SD_OPTION_LIMIT)
+            return sd_fail(err, SD_ELIMIT,
+                           "the writes pending at device offset 0x%" PRIx64
+                           " can persist in more than %d ways",
+                           cell.offset, SD_OPTION_LIMIT);
+    }
+    cell.option_count = (uint32_t)builder->drafts.count;
+    cell.options = sd_arena_take(&space->arena, cell.option_count * sizeof *cell.options);
+    for (uint32_t i = 0; i < cell.option_count; i++)
+        cell.options[i] = builder->drafts.items[i].option;
+    SD_PUSH(space->cells, cell);
+    space->units.items[cell.unit].cell_count++;
+    assign_cell(space, &cell, (uint32_t)space->cells.count);
+    return SD_OK;
+}
+
+static enum sd_status add_line(struct builder *builder, const struct sd_piece *last, uint32_t unit,
+                               struct sd_error *err)
+{
+    uint64_t covered = 0;
+    uint64_t joined = 0; /* Bytes that share a piece with the byte before. */
+    builder->line.count = 0;
+    for (const struct sd_piece *p = last; p; p = sd_pending_previous(builder->pending, p)) {
+        uint32_t index = (uint32_t)(p - builder->pending->pieces.items);
+        uint64_t mask = sd_line_mask(p->offset, p->size);
+        SD_PUSH(builder->line, (struct member){p, index, builder->stages[index], mask});
+        covered |= mask;
+        joined |= mask & mask << 1;
+    }
+    while (covered) {
+        uint32_t start = (uint32_t)__builtin_ctzll(covered);
+        uint32_t size = 1;
+        while (start + size < SD_LINE && joined >> (start + size) & 1)
+            size++;
+        uint64_t mask = sd_line_mask(start, size);
+        covered &= ~mask;
+        builder->members.count = 0;
+        for (size_t i = builder->line.count; i-- > 0;) {
+            if (builder->line.items[i].mask & mask)
+                SD_PUSH(builder->members, builder->line.items[i]);
+        }
+        uint64_t offset = last->offset - last->offset % SD_LINE + start;
+        SD_TRY(
+            add_cell(builder, (struct sd_cell){.offset = offset, .unit = unit, .size = size}, err));
+    }
+    return SD_OK;
+}
+
+/* Numbers the units in order of their oldest piece, and each unit's cached stores from 1. */
+static void number_stages(struct builder *builder, uint32_t *units)
+{
+    struct sd_space *space = builder->space;
+    const struct sd_pending *pending = builder->pending;
+    uint32_t *newest_store = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
+    for (size_t i = 0; i < pending->pieces.count; i++) {
+        const struct sd_piece *piece = &pending->pieces.items[i];
+        if (piece->previous) {
+            units[i] = units[piece->previous - 1];
+        } else if (i > 0 && !piece->starts_chain &&
+                   sd_unit_of(pending->model, piece[-1].offset) ==
+                       sd_unit_of(pending->model, piece->offset)) {
+            units[i] = units[i - 1];
+        } else {
+            units[i] = (uint32_t)space->units.count;
+            SD_PUSH(space->units,
+                    (struct sd_unit){.stage_count = 1,
+                                     .is_chain = pending->model->tearing == SD_ASCENDING});
+        }
+        if (!piece->cached)
+            continue;
+        struct sd_unit *unit = &space->units.items[units[i]];
+        if (newest_store[units[i]] && newest_store[units[i]] != piece->event + 1)
+            unit->stage_count++;
+        newest_store[units[i]] = piece->event + 1;
+        builder->stages[i] = unit->stage_count;
+    }
+    SD_EACH(unit, space->units)
+        unit->stage_count += builder->is_atomic;
+}
+
+enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *pending,
+                              struct sd_error *err)
+{
+    SD_EACH(cell, space->cells)
+        assign_cell(space, cell, 0);
+    space->units.count = space->cells.count = space->trail.count = 0;
+    sd_arena_release(&space->arena, 0);
+
+    struct builder builder = {
+        .space = space, .pending = pending, .is_atomic = pending->model->tearing == SD_ALL_AT_ONCE};
+    builder.stages = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
+    uint32_t *units = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
+    number_stages(&builder, units);
+
+    /* A unit is one line, all of them, or a sector that is written whole, so its cells end up
+     * adjacent. */
+    enum sd_status status = SD_OK;
+    for (size_t i = 0; i < pending->pieces.count && status == SD_OK; i++) {
+        const struct sd_piece *piece = &pending->pieces.items[i];
+        if (piece->previous)
+            continue;
+        struct sd_unit *unit = &space->units.items[units[i]];
+        if (unit->cell_count == 0)
+            unit->first_cell = (uint32_t)space->cells.count;
+        status = add_line(&builder, sd_pending_last(pending, piece->offset), units[i], err);
+    }
+    free(builder.line.items);
+    free(builder.members.items);
+    free(builder.drafts.items);
+    return status;
+}

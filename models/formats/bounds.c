@@ -1,0 +1,323 @@
+#include "models/formats/bounds.h"
+
+#include "base/typed.h"
+#include "base/unicode.h"
+#include "models/formats/workload.h"
+#include "models/formats/xml.h"
+
+#include <string.h>
+
+extern const char sd_bounds_schema[];
+
+enum {
+    INCLUDE_DEPTH_LIMIT = 8,
+    INCLUDE_LIMIT = 1000,
+    EXPANDED_LIMIT = 16 << 20 /* Bytes, once includes and lists are written out. */
+};
+
+static const char *const kind_names[] = {
+    "creat",  "mkdir",  "falloc",     "dwrite",           "link",
+    "unlink", "remove", "rename",     "rename-directory", "truncate",
+    "rmdir",  "write",  "falloc-grow"};
+static const char *const range_names[] = {"append", "start", "extend"};
+
+enum point {
+    NONE,
+    SYNC,
+    FILE_POINT,
+    SIBLING,
+    PARENT,
+    POINT_COUNT
+};
+static const char *const point_names[POINT_COUNT] = {"none", "sync", "file", "sibling", "parent"};
+
+struct loader {
+    const char *folder;
+    struct sd_arena *arena;
+    struct sd_bounds *bounds;
+    struct sd_workload seen; /* Every literal call so far, so that descriptors can be checked. */
+    unsigned depth;
+    unsigned include_count;
+    size_t expanded;
+
+    /* They hold for the <ace> elements that follow, in the same file. */
+    struct settings {
+        struct sd_ace_sizes sizes;
+        bool points[POINT_COUNT];
+        const char *siblings[2];
+    } settings;
+};
+
+static enum sd_status add(struct sd_operations *list, struct sd_operation operation,
+                          struct sd_error *err)
+{
+    if (list->count == SD_OPERATION_LIMIT)
+        return sd_fail(err, SD_EINPUT, "bounds are limited to %d operations", SD_OPERATION_LIMIT);
+    SD_PUSH(*list, operation);
+    return SD_OK;
+}
+
+static enum sd_status expand(struct loader *loader, size_t bytes, struct sd_error *err)
+{
+    loader->expanded += bytes;
+    if (loader->expanded > EXPANDED_LIMIT)
+        return sd_fail(err, SD_EINPUT,
+                       "bounds are limited to %d MiB, with their includes and lists written out",
+                       EXPANDED_LIMIT >> 20);
+    return SD_OK;
+}
+
+static enum sd_status check_path(const char *path, struct sd_error *err)
+{
+    if (path[0] != '/')
+        return sd_fail(err, SD_EINPUT, "paths are absolute; did you mean '/%.80s'?", path);
+    if (sd_ends_with(path, "/") || strstr(path, "//"))
+        return sd_fail(err, SD_EINPUT, "'%.80s' has an empty component", path);
+    return sd_call_check(&(struct sd_call){.path = path}, err);
+}
+
+static const char *synced_path(const struct loader *loader, const char *path, enum point point)
+{
+    const char *const *siblings = loader->settings.siblings;
+    const char *name = strrchr(path, '/') + 1;
+    int length = (int)(name - path);
+    if (point == PARENT)
+        return sd_arena_substring(loader->arena, path, (size_t)SD_MAX(length - 1, 1));
+    if (point == FILE_POINT)
+        return path;
+    for (size_t i = 0; siblings[0] && i < 2; i++) {
+        if (strcmp(name, siblings[i]) == 0)
+            return sd_arena_format(loader->arena, "%.*s%s", length, path, siblings[1 - i]);
+    }
+    return NULL;
+}
+
+/* Adds the operation once for each distinct persistence point. */
+static enum sd_status add_with_points(struct loader *loader, struct sd_operation operation,
+                                      struct sd_error *err)
+{
+    struct sd_operations *list = &loader->bounds->operations;
+    const char *paths[] = {operation.path, operation.new_path};
+    bool on_directory = operation.kind == SD_ACE_MKDIR || operation.kind == SD_ACE_RMDIR ||
+                        operation.kind == SD_ACE_RENAME_DIRECTORY;
+    size_t first = list->count;
+    operation.sizes = loader->settings.sizes;
+    for (enum point point = NONE; point < POINT_COUNT; point++) {
+        for (size_t i = 0; loader->settings.points[point] && i < (point > SYNC && paths[1] ? 2 : 1);
+             i++) {
+            operation.syncs = point != NONE;
+            operation.synced = point > SYNC ? synced_path(loader, paths[i], point) : NULL;
+            operation.synced_is_directory = on_directory || point == PARENT;
+            bool wanted = point <= SYNC || operation.synced;
+            for (size_t j = first; wanted && operation.synced && j < list->count; j++)
+                wanted =
+                    !list->items[j].synced || strcmp(list->items[j].synced, operation.synced) != 0;
+            if (wanted)
+                SD_TRY(add(list, operation, err));
+        }
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_points(struct loader *loader, const struct sd_xml *xml,
+                                  const xmlNode *node, struct sd_words *words, struct sd_error *err)
+{
+    struct settings *settings = &loader->settings;
+    const char *siblings = sd_xml_string(xml, node, "siblings");
+    SD_TRY(sd_typed_list(siblings ? siblings : "", loader->arena, words, err));
+    if (siblings &&
+        (words->count != 2 || !*words->items[0] || !*words->items[1] || strchr(siblings, '/')))
+        return sd_fail(err, SD_EINPUT, "siblings holds two names, such as \"foo bar\"");
+    for (size_t i = 0; i < 2; i++)
+        settings->siblings[i] = siblings ? words->items[i] : NULL;
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "points"), loader->arena, words, err));
+    memset(settings->points, false, sizeof settings->points);
+    SD_EACH(word, *words) {
+        size_t point;
+        SD_TRY(sd_match_word(*word, "persistence point", point_names, POINT_COUNT, &point, err));
+        settings->points[point] = true;
+    }
+    return words->count ? SD_OK : sd_fail(err, SD_EINPUT, "points is empty");
+}
+
+static enum sd_status add_ace(struct loader *loader, struct sd_operation operation,
+                              const char *with, struct sd_error *err)
+{
+    size_t range;
+    SD_TRY(expand(loader, strlen(operation.path) + strlen(with), err));
+    SD_TRY(check_path(operation.path, err));
+    if (operation.kind == SD_ACE_FALLOC || operation.kind == SD_ACE_DWRITE ||
+        operation.kind == SD_ACE_WRITE || operation.kind == SD_ACE_FALLOC_GROW) {
+        SD_TRY(sd_match_word(with, "range", range_names, SD_COUNT(range_names), &range, err));
+        operation.range = (enum sd_ace_range)range;
+    } else if (operation.kind == SD_ACE_TRUNCATE) {
+        if (!sd_parse_number(with, &operation.size))
+            return sd_fail(err, SD_EINPUT, "'%.80s' is not a decimal number of bytes", with);
+        SD_TRY(sd_call_check(&(struct sd_call){.length = operation.size}, err));
+    } else if (*with) {
+        SD_TRY(check_path(with, err));
+        operation.new_path = with;
+        if (strcmp(with, operation.path) == 0)
+            return SD_OK;
+    }
+    return add_with_points(loader, operation, err);
+}
+
+static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
+                               struct sd_words *paths, struct sd_words *withs, struct sd_error *err)
+{
+    size_t kind;
+    SD_TRY(sd_match_word(sd_xml_string(xml, node, "call"), "call", kind_names, SD_COUNT(kind_names),
+                         &kind, err));
+    const char *with = sd_xml_string(xml, node, "with");
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), loader->arena, paths, err));
+    SD_TRY(sd_typed_list(with ? with : "", loader->arena, withs, err));
+    bool path_only = kind == SD_ACE_CREAT || kind == SD_ACE_MKDIR || kind == SD_ACE_UNLINK ||
+                     kind == SD_ACE_REMOVE || kind == SD_ACE_RMDIR;
+    if (path_only != (withs->count == 0) || (!path_only && *withs->items[0] == '\0'))
+        return sd_fail(err, SD_EINPUT, "%s %s the attribute 'with'", kind_names[kind],
+                       path_only ? "does not take" : "needs");
+    if (path_only)
+        SD_PUSH(*withs, "");
+    SD_EACH(path, *paths) {
+        struct sd_operation operation = {.kind = (enum sd_operation_kind)kind, .path = *path};
+        SD_EACH(word, *withs)
+            SD_TRY(add_ace(loader, operation, *word, err));
+    }
+    return SD_OK;
+}
+
+/* Adds one operation for each way to choose from the {a,b,c} lists in `text`. */
+static enum sd_status read_calls(struct loader *loader, const struct sd_xml *xml,
+                                 const xmlNode *node, char *text, struct sd_operations *list,
+                                 struct sd_error *err)
+{
+    const char *open = strchr(text, '{');
+    const char *close = open ? strchr(open, '}') : NULL;
+    if (open && !close)
+        return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a { is never closed"), err);
+    for (const char *word = open; word && word < close;) {
+        word = sd_past_blanks(word + 1);
+        SD_TRY(sd_xml_locate(xml, node, expand(loader, strlen(text), err), err));
+        int length = (int)strcspn(word, ",}");
+        char *choice = sd_arena_format(loader->arena, "%.*s%.*s%s", (int)(open - text), text,
+                                       length, word, close + 1);
+        SD_TRY(read_calls(loader, xml, node, choice, list, err));
+        word += length;
+    }
+    if (open)
+        return SD_OK;
+
+    /* Nothing before this operation can be the call that a crash line interrupts. */
+    struct sd_calls *seen = &loader->seen.calls;
+    size_t first = loader->seen.setup_count = seen->count;
+    SD_TRY(
+        sd_workload_parse(text, xml->file, xmlGetLineNo(node), loader->arena, &loader->seen, err));
+    sd_workload_locate(&loader->seen, first, NULL, 0); /* In some sequences any call fails. */
+    struct sd_operation operation = {.kind = SD_LITERAL_CALLS, .call_count = seen->count - first};
+    if (operation.call_count == 0)
+        return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "the element holds no call"), err);
+    operation.calls = sd_arena_copy(loader->arena, seen->items + first,
+                                    operation.call_count * sizeof *seen->items);
+    return sd_xml_locate(xml, node, add(list, operation, err), err);
+}
+
+static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err);
+
+static enum sd_status include(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
+                              struct sd_error *err)
+{
+    const char *name = sd_xml_string(xml, node, "bounds");
+    const char *path;
+    if (loader->depth == INCLUDE_DEPTH_LIMIT)
+        return sd_xml_locate(xml, node,
+                             sd_fail(err, SD_EINPUT,
+                                     "includes nest too deeply, or in a circle: the limit is %d",
+                                     INCLUDE_DEPTH_LIMIT),
+                             err);
+    if (loader->include_count++ == INCLUDE_LIMIT)
+        return sd_xml_locate(
+            xml, node,
+            sd_fail(err, SD_EINPUT, "bounds are limited to %d includes in all", INCLUDE_LIMIT),
+            err);
+    SD_TRY(sd_xml_locate(
+        xml, node, sd_xml_find(name, "bounds", loader->folder, loader->arena, &path, err), err));
+    const char *slash = strrchr(xml->file, '/');
+    if (path == name && name[0] != '/' && slash)
+        path = sd_arena_format(loader->arena, "%.*s/%s", (int)(slash - xml->file), xml->file, name);
+    loader->depth++;
+    SD_TRY(load(loader, path, err));
+    loader->depth--;
+    return SD_OK;
+}
+
+static enum sd_status read_element(struct loader *loader, const struct sd_xml *xml,
+                                   const xmlNode *node, struct sd_error *err)
+{
+    struct sd_bounds *bounds = loader->bounds;
+    if (sd_xml_is(node, "include"))
+        return include(loader, xml, node, err);
+    if (sd_xml_is(node, "start"))
+        return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->starts, err);
+    if (sd_xml_is(node, "calls"))
+        return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->operations, err);
+    if (sd_xml_is(node, "sizes")) {
+        uint64_t overwrite = sd_xml_number(node, "overwrite");
+        loader->settings.sizes = (struct sd_ace_sizes){
+            sd_xml_number(node, "append"), overwrite, overwrite,
+            SD_MIN(sd_xml_number(node, "overlap"), overwrite), sd_xml_number(node, "direct")};
+    }
+    if (!sd_xml_is(node, "ace") && !sd_xml_is(node, "persist"))
+        return SD_OK;
+    struct sd_words paths = {0};
+    struct sd_words withs = {0};
+    enum sd_status status = sd_xml_is(node, "ace")
+                                ? read_ace(loader, xml, node, &paths, &withs, err)
+                                : read_points(loader, xml, node, &withs, err);
+    free(paths.items);
+    free(withs.items);
+    return sd_xml_locate(xml, node, status, err);
+}
+
+static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err)
+{
+    struct settings outer = loader->settings;
+    loader->settings =
+        (struct settings){.sizes = {4096, 1024, 2048, 1024, 1024}, .points[NONE] = true};
+    struct sd_xml xml;
+    enum sd_status status =
+        sd_xml_open(&xml, path, sd_bounds_schema, SD_XML_LIMIT, loader->arena, err);
+    if (status == SD_OK)
+        status = sd_xml_locate(&xml, xml.root, expand(loader, xml.size, err), err);
+    if (status == SD_OK && loader->depth == 0) {
+        loader->bounds->name = sd_printable(loader->arena, sd_xml_string(&xml, xml.root, "name"));
+        loader->bounds->summary = sd_xml_text(&xml, sd_xml_child(xml.root, "summary"));
+    }
+    for (xmlNode *node = xml.root ? xml.root->children : NULL; node && status == SD_OK;
+         node = node->next)
+        status = read_element(loader, &xml, node, err);
+    if (status == SD_OK && loader->depth == 0 && loader->bounds->operations.count == 0)
+        status = sd_xml_locate(&xml, xml.root,
+                               sd_fail(err, SD_EINPUT, "no operations; add <calls> or <ace>"), err);
+    sd_xml_close(&xml);
+    loader->settings = outer;
+    return status;
+}
+
+enum sd_status sd_bounds_load(const char *name, const char *folder, struct sd_arena *arena,
+                              struct sd_bounds *bounds, struct sd_error *err)
+{
+    *bounds = (struct sd_bounds){0};
+    const char *path;
+    SD_TRY(sd_xml_find(name, "bounds", folder, arena, &path, err));
+    struct loader loader = {.folder = folder, .arena = arena, .bounds = bounds};
+    enum sd_status status = load(&loader, path, err);
+    free(loader.seen.calls.items);
+    return status;
+}
+
+void sd_bounds_free(struct sd_bounds *bounds)
+{
+    free(bounds->starts.items);
+    free(bounds->operations.items);
+}

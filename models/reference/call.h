@@ -1,0 +1,143 @@
+/* models/reference/call.h: file-system calls, workloads, and their text form. */
+#ifndef SD_MODELS_REFERENCE_CALL_H
+#define SD_MODELS_REFERENCE_CALL_H
+
+#include "base/text.h"
+
+enum {
+    SD_PATH_LIMIT = 4095,
+    SD_FILE_SIZE_LIMIT = 64 << 20,
+    SD_CALL_LIMIT = 100000,
+    SD_THREADED_CALL_LIMIT = 1000,
+    SD_STRAND_LIMIT = 8 /* Thread sections in a workload. */
+};
+enum {
+    SD_FILE_MODE = 0644,
+    SD_DIRECTORY_MODE = 0755
+};
+
+enum sd_op {
+    SD_MKDIR,
+    SD_RMDIR,
+    SD_CREAT,
+    SD_UNLINK,
+    SD_LINK,
+    SD_RENAME,
+    SD_SYMLINK,
+    SD_OPEN,
+    SD_CLOSE,
+    SD_WRITE,
+    SD_READ,
+    SD_TRUNCATE,
+    SD_FALLOCATE,
+    SD_FSYNC,
+    SD_FDATASYNC,
+    SD_SYNC,
+    SD_CHMOD,
+    SD_REMOUNT,
+    SD_CRASH,
+    SD_FILL,
+    SD_BACKGROUND, /* One of the port's own actions, named by `target`. */
+    SD_RUN,        /* An operation of a unit, named by `target`. */
+    SD_THREAD,     /* Begins a thread's section. `offset` is 1 + its CPU, or 0. */
+    SD_DELAYS,     /* Asks for `length` random schedules, from the seed `offset` on. */
+    SD_WRITEBACK,  /* Moves a range of a file to the device, and promises nothing. */
+    SD_OP_COUNT,
+};
+
+/* The other flags of a call are those of enum sundew_open_flag. */
+enum {
+    SD_KEEP_SIZE = 1 << 16,
+
+    /* A crash line that names one state: it strikes after `offset` events of the call before it,
+     * and loses the pending pieces that `target` lists, such as "0-3,7". */
+    SD_PINNED = 1 << 17,
+
+    /* An open whose right to write was settled before the tree that it meets was known. */
+    SD_SETTLED = 1 << 18,
+
+    SD_RANGED = 1 << 19, /* An fsync or fdatasync of `offset` and `length` alone. */
+    SD_REMAPS = 1 << 20, /* A write that stands for punching, zeroing or shifting blocks. */
+
+    /* The stages of a writeback. With the last, a port that has no writeback gets an fsync. */
+    SD_STARTS = 1 << 21,
+    SD_WAITS = 1 << 22,
+    SD_OR_FSYNC = 1 << 23
+};
+
+/* Strings are borrowed; absent ones are NULL and absent numbers 0. */
+struct sd_call {
+    enum sd_op op;
+    unsigned flags;
+    const char *path;
+    const char *new_path;
+    const char *target;     /* Of a symlink. */
+    const char *descriptor; /* A call on a file has this or `path`; open has both. */
+    uint64_t offset;
+    uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
+
+    /* The call's position in the workload, from 1. It fixes the written bytes, the clock and the
+     * CPU, so a workload's text says everything about it. */
+    uint32_t stamp;
+
+    uint32_t origin;     /* Its position in a recorded program, from 1, or 0. */
+    const uint8_t *data; /* Of a recorded write. */
+
+    /* Where a person wrote it, or NULL and 0. Neither has any part in what the call does. */
+    const char *file;
+    long line;
+};
+
+struct sd_calls {
+    struct sd_call *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct sd_workload {
+    struct sd_calls calls;
+    size_t setup_count;      /* Calls at the start that run without crashes. */
+    bool has_threads;        /* A thread line may have been added. */
+    const char *unsupported; /* A call in the source file that Sundew lacks, or NULL. */
+};
+
+const char *sd_op_name(enum sd_op op);
+enum sd_status sd_op_find(const char *name, enum sd_op *op, struct sd_error *err);
+
+/* Reads one call. The result borrows the words. */
+enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
+                             struct sd_error *err);
+
+/* Checks the limits on paths, offsets and lengths. */
+enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err);
+
+/* Appends the call in workload syntax. */
+void sd_call_format(struct sd_text *text, const struct sd_call *call);
+char *sd_call_string(struct sd_arena *arena, const struct sd_call *call);
+
+/* A total order. Calls that compare equal behave alike. */
+int sd_call_compare(const struct sd_call *a, const struct sd_call *b);
+
+/* Splits a call into the single system calls, its *steps*, and returns their number. */
+enum {
+    SD_STEP_LIMIT = 3
+};
+size_t sd_call_steps(const struct sd_call *call, struct sd_call steps[SD_STEP_LIMIT]);
+
+/* The bytes that a write stores. Unless it is recorded, they are never zero, and at any one offset
+ * different for 255 successive stamps. */
+void sd_call_data(const struct sd_call *call, uint64_t offset, uint8_t *data, size_t size);
+
+uint32_t sd_stamp_time(uint32_t stamp);
+
+/* Appends a call, stamped with its position. */
+void sd_workload_add(struct sd_workload *workload, struct sd_call call);
+
+/* The index of the first thread line, or the number of calls. */
+size_t sd_first_thread(const struct sd_workload *workload);
+
+/* A copy that lies wholly in the arena, and so must not grow. */
+struct sd_workload sd_workload_keep(const struct sd_workload *workload, struct sd_arena *arena);
+struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,244 @@
+#include "models/reference/program.h"
+
+#include <string.h>
+
+enum {
+    CHUNK = 256 * SD_PAGE,
+    /* In a whole tree, this many seconds lie between two calls, so every bystander fits in. */
+    TICK = SD_FOLDER_FILE_LIMIT + 1,
+    LAST_TICK = 4 * SD_SIMULATED_CALL_LIMIT
+};
+
+void sd_program_add(struct sd_program *program, struct sd_call call, const char *source)
+{
+    call.stamp = call.origin = (uint32_t)program->calls.count + 1;
+    SD_PUSH(program->calls,
+            (struct sd_recorded){.call = call, .source = source, .continues = true});
+}
+
+static void add_writes(struct sd_program *program, const struct sd_content *content, uint64_t start,
+                       uint64_t end, const char *source, struct sd_arena *arena)
+{
+    struct sd_call call = {.op = SD_WRITE, .descriptor = "new", .offset = start};
+    for (; call.offset < end; call.offset += call.length) {
+        call.length = SD_MIN(end - call.offset, (uint64_t)CHUNK);
+        uint8_t *data = sd_arena_take(arena, call.length);
+        sd_content_read(content, call.offset, data, call.length);
+        call.data = data;
+        sd_program_add(program, call, source);
+    }
+}
+
+/* An fsync of the stored part would also commit whatever else the program has done so far. */
+static void add_contents(struct sd_program *program, const struct sd_entry *entry, const char *path,
+                         uint64_t stored, const char *source, struct sd_arena *arena)
+{
+    const struct sd_call open = {
+        .op = SD_OPEN, .flags = SUNDEW_O_CREAT, .path = path, .descriptor = "new"};
+    const struct sd_call writeback = {.op = SD_WRITEBACK,
+                                      .flags = SD_STARTS | SD_WAITS | SD_OR_FSYNC,
+                                      .descriptor = open.descriptor,
+                                      .length = SD_MIN(stored, entry->content.size)};
+    sd_program_add(program, open, source);
+    add_writes(program, &entry->content, 0, writeback.length, source, arena);
+    if (writeback.length > 0)
+        sd_program_add(program, writeback, source);
+    add_writes(program, &entry->content, writeback.length, entry->content.size, source, arena);
+    sd_program_add(program, (struct sd_call){.op = SD_CLOSE, .descriptor = open.descriptor},
+                   source);
+}
+
+/* Directories first, then files from the oldest, then further names. */
+static int compare_for_making(const void *first, const void *second, void *context)
+{
+    const struct sd_entry *items = context;
+    const struct sd_entry *a = &items[*(const size_t *)first];
+    const struct sd_entry *b = &items[*(const size_t *)second];
+    uint64_t ranks[2];
+    for (size_t i = 0; i < 2; i++) {
+        const struct sd_entry *entry = i ? b : a;
+        ranks[i] = entry->attributes.type == SUNDEW_DIRECTORY ? 0
+                   : &items[entry->first_link] != entry       ? UINT64_MAX
+                                                        : UINT64_C(1) + entry->attributes.mtime;
+    }
+    return ranks[0] != ranks[1] ? (ranks[0] < ranks[1] ? -1 : 1) : a < b ? -1 : 1;
+}
+
+static const char *under(const char *prefix, const char *path, struct sd_arena *arena)
+{
+    return sd_arena_format(arena, "%s%s", prefix, path[1] ? path : "");
+}
+
+void sd_program_add_view(struct sd_program *program, const struct sd_view *view, const char *prefix,
+                         const uint64_t *stored, const char *source, struct sd_arena *arena)
+{
+    size_t *order = SD_NEW(arena, size_t, view->count);
+    for (size_t i = 0; i < view->count; i++)
+        order[i] = i;
+    qsort_r(order, view->count, sizeof *order, compare_for_making, view->items);
+    for (size_t i = 0; i < view->count; i++) {
+        const struct sd_entry *entry = &view->items[order[i]];
+        const char *path = under(prefix, entry->path, arena);
+        enum sundew_type type = entry->attributes.type;
+        if (!*path)
+            continue;
+        if (entry->first_link != order[i])
+            sd_program_add(
+                program,
+                (struct sd_call){.op = SD_LINK,
+                                 .path = under(prefix, view->items[entry->first_link].path, arena),
+                                 .new_path = path},
+                source);
+        else if (type == SUNDEW_FILE)
+            add_contents(program, entry, path, stored ? stored[order[i]] : 0, source, arena);
+        else if (type == SUNDEW_SYMLINK)
+            sd_program_add(program,
+                           (struct sd_call){.op = SD_SYMLINK,
+                                            .path = path,
+                                            .target = sd_content_string(arena, &entry->content)},
+                           source);
+        else
+            sd_program_add(program, (struct sd_call){.op = SD_MKDIR, .path = path}, source);
+        if (type != SUNDEW_SYMLINK &&
+            entry->attributes.mode != (type == SUNDEW_FILE ? SD_FILE_MODE : SD_DIRECTORY_MODE))
+            sd_program_add(
+                program,
+                (struct sd_call){.op = SD_CHMOD, .path = path, .length = entry->attributes.mode},
+                source);
+    }
+}
+
+/* Marks the path's ancestors, the entry itself and, with `deep`, all that it holds. */
+static void mark(const struct sd_view *view, const char *path, bool deep, bool *needed,
+                 struct sd_arena *arena)
+{
+    size_t used = arena->used;
+    size_t length = path ? strlen(path) : 0;
+    for (size_t end = 1; end <= length; end++) {
+        const struct sd_entry *entry =
+            end == length || path[end] == '/'
+                ? sd_view_find(view, sd_arena_substring(arena, path, end))
+                : NULL;
+        if (!entry)
+            continue;
+        needed[entry - view->items] = true;
+        while (deep && end == length && ++entry < view->items + view->count &&
+               strncmp(entry->path, path, length) == 0 && entry->path[length] == '/')
+            needed[entry - view->items] = true;
+    }
+    sd_arena_release(arena, used);
+}
+
+static struct sd_view select_entries(const struct sd_view *view, const bool *needed, bool wanted,
+                                     struct sd_arena *arena)
+{
+    struct sd_view part = {SD_NEW(arena, struct sd_entry, view->count), 0};
+    for (size_t i = 0; i < view->count; i++) {
+        if (needed[i] == wanted)
+            part.items[part.count++] = view->items[i];
+    }
+    sd_view_finish(&part);
+    return part;
+}
+
+/* The set-up makes files from the oldest, so each bystander's age lies between two of its calls. */
+static void date_bystanders(struct sd_program *program, const struct sd_view *touched)
+{
+    SD_VEC(const struct sd_call *) opens = {0};
+    SD_EACH(recorded, program->calls) {
+        if (recorded->call.op == SD_OPEN)
+            SD_PUSH(opens, &recorded->call);
+    }
+    SD_EACH(entry, program->bystanders) {
+        size_t low = 0;
+        for (size_t high = opens.count; low < high;) {
+            size_t middle = (low + high) / 2;
+            if (sd_view_find(touched, opens.items[middle]->path)->attributes.mtime <
+                entry->attributes.mtime)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        size_t older = low < opens.count ? opens.items[low]->stamp - 1 : program->calls.count;
+        entry->attributes.mtime += (uint32_t)SD_MIN(older, (size_t)LAST_TICK) * TICK;
+    }
+    free(opens.items);
+}
+
+void sd_program_set_up(struct sd_program *program, const struct sd_view *initial,
+                       struct sd_arena *arena)
+{
+    bool *needed = SD_NEW(arena, bool, initial->count);
+    needed[0] = true;
+    SD_EACH(recorded, program->calls) {
+        mark(initial, recorded->call.path, recorded->call.op == SD_RENAME, needed, arena);
+        mark(initial, recorded->call.new_path, false, needed, arena);
+    }
+    for (size_t i = 0; i < initial->count; i++)
+        needed[initial->items[i].first_link] |= needed[i];
+    for (size_t i = 0; i < initial->count; i++) {
+        if (needed[initial->items[i].first_link])
+            mark(initial, initial->items[i].path, false, needed, arena);
+    }
+    program->bystanders = select_entries(initial, needed, false, arena);
+    struct sd_view touched = select_entries(initial, needed, true, arena);
+
+    struct sd_program recorded = *program;
+    program->calls.items = NULL;
+    program->calls.count = program->calls.capacity = 0;
+    sd_program_add_view(program, &touched, "", NULL, "", arena);
+    sd_program_add(program, (struct sd_call){.op = SD_REMOUNT}, "");
+    program->setup_count = program->calls.count;
+    date_bystanders(program, &touched);
+    SD_EACH(call, recorded.calls) {
+        sd_program_add(program, call->call, call->source);
+        SD_LAST(program->calls).continues = call->continues;
+    }
+    free(recorded.calls.items);
+}
+
+uint32_t sd_program_apply(struct sd_tree *tree, const struct sd_call *call, struct sd_arena *arena)
+{
+    struct sd_call steps[SD_STEP_LIMIT];
+    uint32_t changed = SD_NO_NODE;
+    for (size_t i = 0, count = sd_call_steps(call, steps); i < count; i++) {
+        struct sd_call step = sd_tree_complete(tree, &steps[i]);
+        bool changes = step.op == SD_WRITE || step.op == SD_TRUNCATE || step.op == SD_FALLOCATE ||
+                       (step.op == SD_OPEN && step.flags & SUNDEW_O_TRUNC);
+        if (sd_tree_apply(tree, &step, arena) >= 0 && changes)
+            changed = sd_tree_descriptor(tree, step.descriptor)->node;
+    }
+    return changed;
+}
+
+uint64_t sd_program_bytes(const struct sd_program *program)
+{
+    uint64_t bytes = 0;
+    SD_EACH(recorded, program->calls)
+        bytes += recorded->call.op == SD_WRITE || recorded->call.op == SD_FALLOCATE
+                     ? recorded->call.length
+                     : 0;
+    return bytes;
+}
+
+struct sd_view sd_program_whole(const struct sd_program *program, const struct sd_view *view,
+                                struct sd_arena *arena)
+{
+    struct sd_view whole = {SD_NEW(arena, struct sd_entry, view->count + program->bystanders.count),
+                            0};
+    const struct sd_view *parts[] = {view, &program->bystanders};
+    for (size_t i = 0; i < SD_COUNT(parts); i++) {
+        SD_EACH(entry, *parts[i]) {
+            uint32_t stamp =
+                (SD_MAX(entry->attributes.mtime, sd_stamp_time(0)) - sd_stamp_time(0)) /
+                (sd_stamp_time(1) - sd_stamp_time(0));
+            whole.items[whole.count] = *entry;
+            if (parts[i] == view)
+                whole.items[whole.count].attributes.mtime =
+                    SD_MIN(stamp, (uint32_t)LAST_TICK) * TICK;
+            whole.items[whole.count++].inode = 2 * entry->first_link + i + 1;
+        }
+    }
+    sd_view_finish(&whole);
+    return whole;
+}

@@ -1,0 +1,243 @@
+/* sim/machine/access.c: checks a port's accesses, and moves and decides undecided bytes. */
+#include "sim/machine/event_log.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/shadows.h"
+#include "sim/machine/watch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    NEAR = 16 * SD_MIB,
+    NULL_PAGE = 65536
+};
+
+static const char *describe_place(uint64_t offset, enum sd_access need)
+{
+    uint64_t device_end = SD_DEVICE_START + sd_memory.device_size;
+    if (offset + SD_MEMORY_BASE < NULL_PAGE)
+        return "through a null pointer";
+    if (offset >= SD_DEVICE_START - NEAR && offset < SD_DEVICE_START)
+        return "before the start of the device";
+    if (offset >= device_end && offset < device_end + SD_DEVICE_LIMIT)
+        return "past the end of the device";
+    if (offset >= SD_HEAP_START && offset < sd_memory.heap_floor)
+        return "through a heap pointer from before this mount";
+    if (offset >= SD_DEVICE_START)
+        return "through a wild pointer";
+    if (*sd_shadow(offset) & SD_FREED)
+        return "in a heap block that was freed";
+    if (need == SD_WRITABLE && *sd_shadow(offset) & SD_READABLE)
+        return "in read-only memory";
+    if (offset >= SD_HEAP_START && offset < SD_HEAP_END)
+        return "outside any heap block";
+    if (offset >= SD_EXCHANGE_START && offset < SD_EXCHANGE_END)
+        return "outside the arguments of this call";
+    return "through a wild pointer";
+}
+
+static _Noreturn void refuse(uint64_t offset, size_t size, enum sd_access need)
+{
+    sd_run_fault(SD_FAULT_MEMORY, "a %s of %zu byte%s %s", need == SD_WRITABLE ? "store" : "load",
+                 size, size == 1 ? "" : "s", describe_place(offset, need));
+}
+
+static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t size,
+                                                       enum sd_access need)
+{
+    uint64_t position = offset - sd_memory.heap_floor;
+    if (size == 0)
+        return 0;
+    sd_watch_announce_late(offset, size, need == SD_WRITABLE);
+    if (position >= sd_memory.span)
+        refuse(offset, size, need);
+    size_t inside = SD_MIN(size, sd_memory.span - position);
+    sd_watch_note(offset, inside, need == SD_WRITABLE, NULL);
+    struct sd_shadows shadows = sd_shadows_of(offset, inside);
+    if (shadows.all & need && inside == size)
+        return shadows.any;
+    if (inside < size && offset >= SD_DEVICE_START)
+        refuse(offset + inside, size, need);
+    for (size_t i = 0; i < size; i++) {
+        if (!*sd_shadow(offset + i))
+            sd_memory_populate(offset + i, 1);
+        if (!(*sd_shadow(offset + i) & need))
+            refuse(offset + i, size, need);
+    }
+    return sd_shadows_of(offset, size).any;
+}
+
+static inline unsigned check(const void *address, size_t size, enum sd_access need)
+{
+    uint64_t offset = sd_offset(address);
+    uint64_t position = offset - sd_memory.heap_floor;
+    if (position < sd_memory.span && size <= sd_memory.span - position && !sd_watch.is_concurrent &&
+        !sd_watch.on_device) {
+        struct sd_shadows shadows = sd_shadows_of(offset, size);
+        if (shadows.all & need)
+            return shadows.any;
+    }
+    return check_slowly(offset, size, need);
+}
+
+unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
+{
+    return check(address, size, need);
+}
+
+void sd_memory_inspect(const void *address, size_t size)
+{
+    if (!(check(address, size, SD_READABLE) & SD_UNDECIDED))
+        return;
+    sd_run_need_stack();
+    uint64_t start = sd_offset(address);
+    sd_memory_save(start, size);
+    for (uint64_t offset = start; offset < start + size; offset++) {
+        if (*sd_shadow(offset) & SD_UNDECIDED) {
+            *sd_address(offset) =
+                sd_memory.decider.decide(sd_memory.decider.context, sd_memory.origins[offset]);
+            *sd_shadow(offset) &= (uint8_t)~SD_UNDECIDED;
+        }
+    }
+}
+
+size_t sd_memory_inspect_string(const char *text, size_t limit)
+{
+    for (size_t length = 0; length < limit; length++) {
+        uint64_t offset = sd_offset(text + length);
+        if (offset - sd_memory.heap_floor >= sd_memory.span ||
+            (sd_watch.is_concurrent && sd_may_be_shared(offset)) ||
+            (*sd_shadow(offset) & (SD_READABLE | SD_UNDECIDED)) != SD_READABLE)
+            sd_memory_inspect(text + length, 1);
+        else
+            sd_watch_note(offset, 1, false, NULL);
+        if (text[length] == '\0')
+            return length;
+    }
+    return limit;
+}
+
+static void clear_undecided(uint64_t offset, size_t size)
+{
+    uint8_t *shadow = sd_shadow(offset);
+    for (size_t i = 0; i < size; i++)
+        shadow[i] &= (uint8_t)~SD_UNDECIDED;
+}
+
+/* Returns the union of the range's shadows. */
+static unsigned begin_store(void *address, size_t size, struct sd_store how)
+{
+    unsigned shadows = check(address, size, SD_WRITABLE);
+    uint64_t offset = sd_offset(address);
+    if (size == 0)
+        return 0;
+    if (!(shadows & SD_SCRATCH))
+        sd_memory_save(offset, size);
+    if (offset >= SD_DEVICE_START && sd_recorder.log)
+        sd_record_store(offset - SD_DEVICE_START, size, how);
+    return shadows;
+}
+
+void sd_memory_overwrite(void *address, size_t size, struct sd_store how)
+{
+    if (begin_store(address, size, how) & SD_UNDECIDED)
+        clear_undecided(sd_offset(address), size);
+}
+
+void sd_memory_update_locked(void *address, size_t size)
+{
+    sd_threads_drain();
+    sd_record_fence(true);
+    sd_threads_atomic(sd_offset(address), size);
+    sd_watch.is_announced = sd_watch.is_concurrent;
+    sd_memory_inspect(address, size);
+    sd_watch.is_announced = sd_watch.is_concurrent;
+    sd_memory_overwrite(address, size,
+                        (struct sd_store){.kind = SD_STORE,
+                                          .grain = (uint8_t)SD_MAX(size, SD_WORD),
+                                          .locked = true});
+}
+
+static void copy_symbols(uint64_t to, uint64_t from, size_t size)
+{
+    memmove(sd_memory.origins + to, sd_memory.origins + from, size * sizeof(sd_atom));
+    /* A range that passed the check lies in one region, so all its bytes have the same rights. */
+    uint8_t rights = *sd_shadow(to) & (uint8_t)~SD_UNDECIDED;
+    uint8_t *shadow = memmove(sd_shadow(to), sd_shadow(from), size);
+    for (size_t i = 0; i < size; i++)
+        shadow[i] = (shadow[i] & SD_UNDECIDED) | rights;
+    if (to >= SD_STACK_START && to < SD_STACK_END)
+        sd_memory.lowest_stack_symbol =
+            SD_MIN(sd_memory.lowest_stack_symbol, (uintptr_t)sd_address(to));
+}
+
+void sd_memory_copy(void *destination, const void *source, size_t size, struct sd_store how)
+{
+    if (size == 0)
+        return;
+    if (check(source, size, SD_READABLE) & SD_UNDECIDED) {
+        begin_store(destination, size, how);
+        copy_symbols(sd_offset(destination), sd_offset(source), size);
+    } else {
+        sd_memory_overwrite(destination, size, how);
+    }
+    memmove(destination, source, size);
+}
+
+void sd_memory_leave_frames(uintptr_t stack_pointer)
+{
+    uintptr_t lowest = sd_memory.lowest_stack_symbol;
+    uintptr_t end = (uintptr_t)sd_address(sd_memory.stack_top);
+    if (lowest >= stack_pointer)
+        return;
+    clear_undecided(lowest - SD_MEMORY_BASE, stack_pointer - lowest);
+    lowest = stack_pointer;
+    while (lowest < end && !(*sd_shadow(lowest - SD_MEMORY_BASE) & SD_UNDECIDED))
+        lowest++;
+    sd_memory.lowest_stack_symbol = lowest < end ? lowest : UINTPTR_MAX;
+}
+
+void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer)
+{
+    sd_memory_leave_frames(stack_pointer);
+    uintptr_t lowest = sd_memory.lowest_stack_symbol;
+    uintptr_t end = SD_MIN(frame_pointer, (uintptr_t)sd_address(sd_memory.stack_top));
+    if (lowest < end)
+        sd_memory_inspect((const void *)lowest, end - lowest);
+}
+
+void sd_memory_settle_stack(void)
+{
+    uintptr_t lowest = sd_memory.lowest_stack_symbol;
+    uintptr_t top = (uintptr_t)sd_address(sd_memory.stack_top);
+    if (lowest < top)
+        sd_memory_inspect((const void *)lowest, top - lowest);
+    sd_memory.lowest_stack_symbol = UINTPTR_MAX;
+}
+
+void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)
+{
+    const uint8_t *bytes = sd_address(offset);
+    for (size_t i = 0; i < size; i++)
+        atoms[i] = bytes[i];
+    if (!(sd_shadows_of(offset, size).any & SD_UNDECIDED))
+        return;
+    for (size_t i = 0; i < size; i++) {
+        if (*sd_shadow(offset + i) & SD_UNDECIDED)
+            atoms[i] = sd_memory.origins[offset + i];
+    }
+}
+
+void sd_memory_put(uint64_t offset, const sd_atom *atoms, size_t size)
+{
+    sd_memory_save(offset, size);
+    clear_undecided(offset, size);
+    for (size_t i = 0; i < size; i++) {
+        if (atoms[i] < SD_FIRST_SYMBOL) {
+            *sd_address(offset + i) = (uint8_t)atoms[i];
+        } else {
+            sd_memory.origins[offset + i] = atoms[i];
+            *sd_shadow(offset + i) |= SD_UNDECIDED;
+        }
+    }
+}

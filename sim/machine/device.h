@@ -1,0 +1,22 @@
+/* sim/machine/device.h: the device that a port is attached to. */
+#ifndef SD_SIM_MACHINE_DEVICE_H
+#define SD_SIM_MACHINE_DEVICE_H
+
+#include "base/text.h"
+#include "models/devices/pending.h"
+
+#include <sundew/device.h>
+#include <sundew/port.h>
+
+struct sd_device {
+    struct sd_model model;
+    struct sundew_geometry geometry; /* Zero for memory. */
+};
+
+extern struct sd_device sd_device;
+
+/* `model` must be one that the configuration names. NULL takes the first. */
+enum sd_status sd_device_attach(const struct sundew_config *config, const char *model,
+                                struct sd_arena *arena, struct sd_error *err);
+
+#endif

@@ -1,0 +1,340 @@
+#include "sim/machine/driver.h"
+
+#include "models/reference/view.h"
+#include "sim/machine/device.h"
+#include "sim/machine/shadows.h"
+#include "sim/machine/unit.h"
+#include "sim/machine/watch.h"
+
+#include <string.h>
+
+enum {
+    GAP = 64,
+    JUNK = 0xaa,
+    MESSAGE_LIMIT = 200
+};
+
+/* Arguments lie in the exchange area with exact bounds, and vanish before the next call. */
+static uint64_t exchange_top = SD_EXCHANGE_START;
+static uint64_t buffer; /* The offset of the last read's destination. */
+
+static void begin(void)
+{
+    if (sd_watch.is_concurrent)
+        return;
+    memset(sd_shadow(SD_EXCHANGE_START), 0, exchange_top - SD_EXCHANGE_START);
+    exchange_top = SD_EXCHANGE_START;
+}
+
+void sd_drive_forget_arguments(void)
+{
+    begin();
+}
+
+static void *lend(size_t size, bool writable)
+{
+    if (size + 2 * GAP > SD_EXCHANGE_END - exchange_top)
+        sd_run_fault(SD_FAULT_LIMIT,
+                     "the threads of one workload may read and write 64 MiB in all");
+    uint64_t offset = exchange_top + GAP;
+    exchange_top = offset + (size + GAP - 1) / GAP * GAP;
+    memset(sd_shadow(offset), writable ? SD_READABLE | SD_WRITABLE | SD_SCRATCH : SD_READABLE,
+           size);
+    return sd_address(offset);
+}
+
+static uint64_t lend_string(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return (uintptr_t)memcpy(lend(size, false), text, size);
+}
+
+static uint64_t lend_buffer(size_t size)
+{
+    buffer = sd_offset(memset(lend(size, true), JUNK, size));
+    return (uintptr_t)sd_address(buffer);
+}
+
+static void *lend_result(size_t size)
+{
+    return memset(lend(size, true), 0, size);
+}
+
+/* Deciding may fault, so it runs as a call. */
+static void take_result(void *result, const void *lent, size_t size)
+{
+    if (sd_shadows_of(sd_offset(lent), size).any & SD_UNDECIDED)
+        sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
+    memcpy(result, lent, size);
+}
+
+static int64_t narrow(int64_t result)
+{
+    return result == SD_FAULTED ? result : (int32_t)result;
+}
+
+/* CALL is for functions that return int, whose register has undefined upper bits. */
+#define CALL_WIDE(name, a, b, c, d) sd_run_call((sd_function *)port->calls.name, (a), (b), (c), (d))
+#define CALL(name, a, b, c, d) narrow(CALL_WIDE(name, a, b, c, d))
+
+int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *config)
+{
+    if (!port->calls.configure)
+        return 0;
+    begin();
+    void *lent = memcpy(lend_result(sizeof *config), config, sizeof *config);
+    int64_t result = CALL(configure, (uintptr_t)lent, 0, 0, 0);
+    memcpy(config, lent, sizeof *config);
+    return result;
+}
+
+static void boot(const struct sd_port *port)
+{
+    begin();
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_memory_boot();
+    bool traps = sd_run.traps;
+    sd_run.traps = false;
+    for (size_t i = 0; i < port->image.constructor_count; i++)
+        sd_run_call(port->image.constructors[i], 0, 0, 0, 0);
+    sd_run.traps = traps;
+}
+
+static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
+{
+    bool is_mapped = sd_device.model.medium == SD_MEMORY_DEVICE;
+    return sd_run_call(function, is_mapped ? (uintptr_t)sd_address(SD_DEVICE_START) : 0,
+                       sd_memory.device_size, a, b);
+}
+
+static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))
+{
+    boot(port);
+    return narrow(call_on_device((sd_function *)function, 0, 0));
+}
+
+static int64_t call_unit(sd_function *function, uint64_t a, uint64_t b)
+{
+    if (function)
+        call_on_device(function, a, b);
+    return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
+}
+
+int64_t sd_drive_unit_setup(const struct sd_port *port)
+{
+    boot(port);
+    return call_unit((sd_function *)port->unit->setup, 0, 0);
+}
+
+int64_t sd_drive_unit_operation(const struct sd_port *port, const char *name)
+{
+    const struct sundew_operation *operation = sd_unit_operation(port->unit, name);
+    return call_unit((sd_function *)operation->run, 0, 0);
+}
+
+int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t returned)
+{
+    boot(port);
+    return call_unit((sd_function *)port->unit->recover, started, returned);
+}
+
+int64_t sd_drive_mkfs(const struct sd_port *port)
+{
+    return boot_into(port, port->calls.mkfs);
+}
+
+int64_t sd_drive_mount(const struct sd_port *port)
+{
+    return boot_into(port, port->calls.mount);
+}
+
+int64_t sd_drive_unmount(const struct sd_port *port)
+{
+    begin();
+    return port->calls.unmount ? CALL(unmount, 0, 0, 0, 0) : 0;
+}
+
+int64_t sd_drive_stat(const struct sd_port *port, const char *path, struct sundew_stat *result)
+{
+    begin();
+    void *lent = lend_result(sizeof *result);
+    int64_t status = CALL(stat, lend_string(path), (uintptr_t)lent, 0, 0);
+    take_result(result, lent, sizeof *result);
+    return sd_run.fault.kind == SD_NO_FAULT ? status : SD_FAULTED;
+}
+
+int64_t sd_drive_space(const struct sd_port *port, struct sundew_space *result)
+{
+    begin();
+    void *lent = lend_result(sizeof *result);
+    int64_t status = CALL(space, (uintptr_t)lent, 0, 0, 0);
+    take_result(result, lent, sizeof *result);
+    return status;
+}
+
+/* The port gets no pointer to this, so it cannot pass a wrong one back. */
+static struct {
+    struct sd_arena *arena;
+    struct sd_words *names;
+} listing;
+
+static void emit(void *context, const char *name, size_t length)
+{
+    (void)context;
+    if (!listing.names)
+        sd_run_fault(SD_FAULT_CRASH, "emit was called after readdir had returned");
+    if (listing.names->count >= SD_LISTING_LIMIT)
+        sd_run_fault(SD_FAULT_HANG, "an endless directory listing");
+    length = SD_MIN(length, (size_t)SD_PATH_LIMIT);
+    sd_run_need_stack();
+    sd_memory_inspect(name, length);
+    if (length > 0 && length <= 2 && memcmp(name, "..", length) == 0)
+        return;
+    char *copy = sd_arena_substring(listing.arena, length ? name : "", length);
+    for (size_t i = 0; i < length; i++) {
+        if (copy[i] == '\0')
+            copy[i] = '/';
+    }
+    SD_PUSH(*listing.names, copy);
+}
+
+int64_t sd_drive_readdir(const struct sd_port *port, const char *path, struct sd_arena *arena,
+                         struct sd_words *names)
+{
+    begin();
+    listing.arena = arena;
+    listing.names = names;
+    int64_t result = CALL(readdir, lend_string(path), (uintptr_t)emit, 0, 0);
+    listing.names = NULL;
+    return result;
+}
+
+static int64_t run_check(const char *(*check)(void), char *message)
+{
+    const char *text = check();
+    if (text)
+        memcpy(message, text, sd_memory_inspect_string(text, MESSAGE_LIMIT));
+    return text != NULL;
+}
+
+const char *sd_drive_check(const struct sd_port *port, struct sd_arena *arena)
+{
+    if (!port->calls.check)
+        return NULL;
+    begin();
+    char message[MESSAGE_LIMIT + 1] = "";
+    int64_t failed = sd_run_call((sd_function *)run_check, (uintptr_t)port->calls.check,
+                                 (uintptr_t)message, 0, 0);
+    return failed == 1 ? sd_printable(arena, message) : NULL;
+}
+
+static int64_t drive_open(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle *file)
+{
+    void *lent = lend_result(sizeof *file);
+    int64_t result =
+        CALL(open, lend_string(step->path), step->flags, SD_FILE_MODE, (uintptr_t)lent);
+    take_result(file, lent, sizeof *file);
+    return result;
+}
+
+static int64_t drive_read(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle file)
+{
+    uint64_t lent = lend_buffer(step->length);
+    int64_t result = CALL_WIDE(read, file, lent, step->length, step->offset);
+    buffer = lent - SD_MEMORY_BASE; /* Another thread may have read meanwhile. */
+    return result;
+}
+
+static int64_t drive_write(const struct sd_port *port, const struct sd_call *step,
+                           sundew_handle file)
+{
+    uint8_t *data = lend(step->length, false);
+    sd_call_data(step, step->offset, data, step->length);
+    if (step->flags & SD_REMAPS && port->calls.remap)
+        return CALL_WIDE(remap, file, (uintptr_t)data, step->length, step->offset);
+    return CALL_WIDE(write, file, (uintptr_t)data, step->length, step->offset);
+}
+
+static int64_t drive_sync(const struct sd_port *port, const struct sd_call *step,
+                          sundew_handle file)
+{
+    bool data_only = step->op == SD_FDATASYNC;
+    if (step->flags & SD_RANGED && port->calls.sync_range)
+        return CALL(sync_range, file, step->offset, step->length, data_only);
+    return CALL(fsync, file, data_only, 0, 0);
+}
+
+static int64_t drive_writeback(const struct sd_port *port, const struct sd_call *step,
+                               sundew_handle file)
+{
+    unsigned stages = (step->flags & SD_STARTS ? SUNDEW_WRITEBACK_START : 0) |
+                      (step->flags & SD_WAITS ? SUNDEW_WRITEBACK_WAIT : 0);
+    if (port->calls.write_back)
+        return CALL(write_back, file, step->offset, step->length, stages);
+    return step->flags & SD_OR_FSYNC && port->calls.fsync ? CALL(fsync, file, false, 0, 0) : 0;
+}
+
+int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, sundew_handle *file)
+{
+    begin();
+    switch (step->op) {
+    case SD_OPEN:
+        return drive_open(port, step, file);
+    case SD_CLOSE:
+        return port->calls.close ? CALL(close, *file, 0, 0, 0) : 0;
+    case SD_READ:
+        return drive_read(port, step, *file);
+    case SD_WRITE:
+        return drive_write(port, step, *file);
+    case SD_TRUNCATE:
+        return CALL(truncate, *file, step->length, 0, 0);
+    case SD_FALLOCATE:
+        return CALL(fallocate, *file, step->offset, step->length,
+                    (step->flags & SD_KEEP_SIZE) != 0);
+    case SD_FSYNC:
+    case SD_FDATASYNC:
+        return drive_sync(port, step, *file);
+    case SD_WRITEBACK:
+        return drive_writeback(port, step, *file);
+    case SD_SYNC:
+        return CALL(sync, 0, 0, 0, 0);
+    case SD_BACKGROUND:
+        return CALL(background, sd_port_action(port, step->target), 0, 0, 0);
+    case SD_MKDIR:
+        return CALL(mkdir, lend_string(step->path), SD_DIRECTORY_MODE, 0, 0);
+    case SD_RMDIR:
+        return CALL(rmdir, lend_string(step->path), 0, 0, 0);
+    case SD_UNLINK:
+        return CALL(unlink, lend_string(step->path), 0, 0, 0);
+    case SD_CHMOD:
+        return CALL(chmod, lend_string(step->path), step->length, 0, 0);
+    default:
+        break;
+    }
+    uint64_t first = lend_string(step->op == SD_SYMLINK ? step->target : step->path);
+    if (step->op == SD_SYMLINK)
+        return CALL(symlink, first, lend_string(step->path), 0, 0);
+    uint64_t second = lend_string(step->new_path);
+    return step->op == SD_LINK ? CALL(link, first, second, 0, 0)
+                               : CALL(rename, first, second, 0, 0);
+}
+
+int64_t sd_drive_readlink(const struct sd_port *port, const char *path)
+{
+    begin();
+    uint64_t lent = lend_string(path);
+    return CALL_WIDE(readlink, lent, lend_buffer(SD_PAGE), SD_PAGE, 0);
+}
+
+const uint8_t *sd_drive_bytes(size_t start, size_t size)
+{
+    return sd_shadows_of(buffer + start, size).any & SD_UNDECIDED ? NULL
+                                                                  : sd_address(buffer + start);
+}
+
+void sd_drive_atoms(size_t start, sd_atom *atoms, size_t size)
+{
+    sd_memory_get(buffer + start, atoms, size);
+}

@@ -1,0 +1,231 @@
+#include "sim/machine/event_log.h"
+
+#include "sim/machine/device.h"
+#include "sim/machine/watch.h"
+
+enum {
+    ENDLESS_EVENTS = 16 << 20,
+    LABEL_LIMIT = 64,
+    NOTE_LIMIT = 100000
+};
+
+struct sd_recorder sd_recorder;
+
+void sd_log_free(struct sd_log *log)
+{
+    free(log->events.items);
+    free(log->labels.items);
+    free(log->output.items);
+}
+
+static bool is_edited(const struct sd_event *event)
+{
+    if (!sd_recorder.edit.addresses)
+        return sd_recorder.edit.kind != SD_NO_EDIT && sd_is_store(event);
+    for (size_t i = 0; i < sd_recorder.edit.address_count; i++) {
+        if (sd_recorder.edit.addresses[i] == event->site.frames[0])
+            return true;
+    }
+    return false;
+}
+
+static struct sd_event flush_of(enum sd_event_kind kind, uint64_t offset, uint64_t size)
+{
+    uint64_t start = offset - offset % SD_LINE;
+    uint64_t end = (offset + size + SD_LINE - 1) / SD_LINE * SD_LINE;
+    return (struct sd_event){.kind = kind, .offset = start, .size = (uint32_t)(end - start)};
+}
+
+static void add_edited_events(struct sd_event cause)
+{
+    enum sd_edit_kind kind = sd_recorder.edit.kind;
+    if (!is_edited(&cause))
+        return;
+    struct sd_event added = flush_of(SD_CLWB, cause.offset, cause.size);
+    added.call = cause.call;
+    added.thread = cause.thread;
+    added.site = cause.site;
+    if (sd_is_store(&cause) && sd_device.model.medium == SD_MEMORY_DEVICE &&
+        (kind == SD_ADD_FLUSH || kind == SD_ADD_FLUSH_AND_FENCE))
+        SD_PUSH(sd_recorder.log->events, added);
+    added.kind = SD_FENCE;
+    if (kind == SD_ADD_FENCE || kind == SD_ADD_FLUSH_AND_FENCE)
+        SD_PUSH(sd_recorder.log->events, added);
+}
+
+static const sd_atom *capture(uint64_t device_offset, size_t size)
+{
+    sd_atom *atoms = sd_arena_take(sd_recorder.log->arena, size * sizeof *atoms);
+    sd_memory_get(SD_DEVICE_START + device_offset, atoms, size);
+    return atoms;
+}
+
+void sd_record_close(void)
+{
+    if (!sd_recorder.store_open)
+        return;
+    sd_recorder.store_open = false;
+    struct sd_event *store = &SD_LAST(sd_recorder.log->events);
+    store->after = capture(store->offset, store->size);
+    add_edited_events(*store);
+}
+
+void sd_record_start(struct sd_log *log)
+{
+    sd_recorder.log = log;
+    sd_recorder.first_event = log ? log->events.count : 0;
+    sd_recorder.stored_bytes = 0;
+}
+
+void sd_record_stop(void)
+{
+    sd_record_close();
+    sd_recorder.log = NULL;
+}
+
+/* False if the call has logged all that it may. */
+static bool has_room(void)
+{
+    static const struct sd_limit bytes = {"Sundew records at most 16 MiB of stores in one call",
+                                          ENDLESS_EVENTS, SD_FAULT_HANG};
+    static const struct sd_limit events = {
+        "Sundew records at most 1,048,576 stores, flushes and fences in one call", ENDLESS_EVENTS,
+        SD_FAULT_HANG};
+    sd_run_need_stack();
+    sd_record_close();
+    if (sd_recorder.stored_bytes > SD_RECORDED_BYTE_LIMIT)
+        sd_run_outgrow(&bytes, "an endless loop, or over %d MiB of stores in one call",
+                       SD_RECORDED_BYTE_LIMIT / SD_MIB);
+    else if (sd_recorder.log->events.count - sd_recorder.first_event >= SD_RECORDED_EVENT_LIMIT)
+        sd_run_outgrow(&events, "an endless loop: over %d stores, flushes and fences in a call",
+                       SD_RECORDED_EVENT_LIMIT);
+    else
+        return true;
+    return false;
+}
+
+/* Fills in where the event comes from. */
+static void prepare(struct sd_event *event)
+{
+    struct sd_log *log = sd_recorder.log;
+    event->call = log->call;
+    event->thread = sd_recorder.thread;
+    event->site = sd_is_store(event) ? sd_run_stack() : sd_run_site();
+    if (sd_recorder.trap_event == log->events.count + 1)
+        sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1), false);
+}
+
+void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
+{
+    sd_recorder.stored_bytes += size;
+    if (!has_room())
+        return;
+    if (how.grain == 0)
+        how.grain = sd_recorder.tear_bytes ? 1 : SD_WORD;
+    if (how.grain == 2 * SD_WORD && sd_recorder.split_cas16)
+        how.grain = SD_WORD;
+    struct sd_event event = {.kind = how.kind,
+                             .erases = how.erases,
+                             .locked = how.locked,
+                             .grain = how.grain,
+                             .size = (uint32_t)size,
+                             .offset = device_offset};
+    prepare(&event);
+    event.before = capture(device_offset, size);
+    SD_PUSH(sd_recorder.log->events, event);
+    sd_recorder.store_open = true;
+}
+
+static void add_unless_dropped(struct sd_event event, enum sd_edit_kind dropping)
+{
+    if (!has_room())
+        return;
+    prepare(&event);
+    if (sd_recorder.edit.kind == dropping && !event.locked && is_edited(&event))
+        return;
+    if (sd_watch.is_concurrent) {
+        sd_threads_event(&event);
+        sd_record_close();
+    }
+    SD_PUSH(sd_recorder.log->events, event);
+    add_edited_events(event);
+}
+
+void sd_record_again(struct sd_event event)
+{
+    if (sd_is_store(&event))
+        event.before = capture(event.offset, event.size);
+    SD_PUSH(sd_recorder.log->events, event);
+}
+
+void sd_record_drain(void)
+{
+    struct sd_event event = {.kind = SD_FENCE, .locked = true};
+    if (!has_room())
+        return;
+    prepare(&event);
+    SD_PUSH(sd_recorder.log->events, event);
+}
+
+void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size)
+{
+    uint64_t offset = sd_offset(address) - SD_DEVICE_START;
+    if (size == 0 || sd_offset(address) < SD_STACK_END)
+        return;
+    if (offset >= sd_memory.device_size || size > sd_memory.device_size - offset)
+        sd_run_fault(SD_FAULT_MEMORY, "a flush of %zu bytes outside the device", size);
+    /* clflush completes line by line, so a crash can fall between two of them. */
+    size_t unit = kind == SD_CLFLUSH ? SD_LINE : 1024 * SD_MIB;
+    for (size_t done = 0; sd_recorder.log && done < size;) {
+        size_t step = sd_until_boundary(offset + done, size - done, unit);
+        add_unless_dropped(flush_of(kind, offset + done, step), SD_DROP_FLUSH);
+        done += step;
+    }
+}
+
+void sd_record_barrier(void)
+{
+    if (sd_recorder.log)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE}, SD_DROP_FENCE);
+}
+
+void sd_record_forced(uint64_t device_offset, size_t size)
+{
+    if (sd_recorder.log)
+        add_unless_dropped(flush_of(SD_CLFLUSH, device_offset, size), SD_DROP_FLUSH);
+}
+
+void sd_record_completion(void)
+{
+    if (sd_recorder.log)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = true}, SD_DROP_FENCE);
+}
+
+void sd_record_fence(bool locked)
+{
+    /* The processor's fences mean nothing to a disk. */
+    if (sd_recorder.log && sd_device.model.medium == SD_MEMORY_DEVICE)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = locked}, SD_DROP_FENCE);
+}
+
+void sd_record_label(const void *address, size_t size, const char *name)
+{
+    struct sd_log *log = sd_recorder.log;
+    size_t length = sd_memory_inspect_string(name, LABEL_LIMIT);
+    if (!log || !log->annotated || log->labels.count >= NOTE_LIMIT)
+        return;
+    sd_run_need_stack();
+    SD_PUSH(log->labels,
+            (struct sd_label){sd_offset(address) - SD_DEVICE_START, size, log->events.count,
+                              sd_arena_substring(log->arena, name, length)});
+}
+
+void sd_record_output(const char *text, size_t length)
+{
+    struct sd_log *log = sd_recorder.log;
+    if (!log || !log->annotated || log->output.count >= NOTE_LIMIT)
+        return;
+    sd_run_need_stack();
+    SD_PUSH(log->output,
+            (struct sd_output){log->events.count, sd_arena_substring(log->arena, text, length)});
+}

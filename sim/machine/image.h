@@ -1,0 +1,61 @@
+/* sim/machine/image.h: loads a compiled port into the simulated memory.
+ *
+ * The system's loader would choose a different address in each run, and would resolve any name. */
+#ifndef SD_SIM_MACHINE_IMAGE_H
+#define SD_SIM_MACHINE_IMAGE_H
+
+#include "base/text.h"
+#include "sim/machine/run.h"
+
+#include <libelf.h>
+
+/* A basic block. Addresses are offsets into the image. */
+struct sd_block {
+    uint32_t start;
+    uint32_t end;
+    uint32_t flag; /* Of a byte that the block sets, or 0 if it is library code. */
+};
+
+enum {
+    SD_WATCHED_HOOKS = 32
+};
+
+struct sd_image {
+    struct sd_text file; /* Read once, so that rebuilding the port cannot disturb a run. */
+    Elf *elf;
+    uint64_t size;
+    SD_VEC(struct sd_block) blocks; /* Sorted. */
+    struct sd_binding {
+        uint32_t slot;
+        uintptr_t function;
+    } watched[SD_WATCHED_HOOKS]; /* What sd_image_watch changes. */
+    size_t watched_count;
+    bool spawns; /* It may start threads. */
+    sd_function *const *constructors;
+    size_t constructor_count;
+};
+
+/* The simulated memory must be open, and the image zeroed but for `file`, which is read if it is
+ * empty. Close the image whatever the result. */
+enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err);
+void sd_image_close(struct sd_image *image);
+
+/* Gives the port the hooks of sim/machine/watch.h, until the next rollback or boot. */
+void sd_image_watch(const struct sd_image *image);
+
+/* The address of a global variable, or NULL. */
+const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);
+
+/* Appends the names of the variables that start with `prefix`, without it. */
+void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
+
+/* Of its code and data, and not of where its sources lie. */
+uint64_t sd_image_hash(const struct sd_image *image);
+
+/* Whether the checker may follow a pointer that the port supplies. */
+bool sd_image_holds(const void *address, size_t size, unsigned access);
+bool sd_image_holds_string(const char *text);
+
+const struct sd_block *sd_image_block(const struct sd_image *image, uint32_t address);
+
+#endif

@@ -1,0 +1,257 @@
+#include "sim/machine/memory.h"
+
+#include "base/map.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define EPOCH_BASE UINT64_C(0x220000000000)
+#define ORIGIN_BASE UINT64_C(0x230000000000)
+
+enum {
+    PAGE = 4096
+};
+
+struct sd_memory sd_memory;
+
+/* Memory and its three side tables, with the bytes that each spends on one line. */
+static const struct {
+    uintptr_t base;
+    size_t line_size;
+} tables[] = {{SD_MEMORY_BASE, SD_LINE},
+              {SD_SHADOW_BASE, SD_LINE},
+              {EPOCH_BASE, sizeof(uint64_t)},
+              {ORIGIN_BASE, SD_LINE * sizeof(sd_atom)}};
+
+static size_t mapped_size[SD_COUNT(tables)];
+
+/* Extends every table to cover the offsets below `end`. */
+static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
+{
+    for (size_t i = 0; i < SD_COUNT(tables); i++) {
+        void *wanted = (void *)(tables[i].base + mapped_size[i]);
+        size_t size = end / SD_LINE * tables[i].line_size - mapped_size[i];
+        void *mapping =
+            mmap(wanted, size, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+        if (mapping != wanted)
+            return sd_fail(err, SD_ESYSTEM,
+                           "cannot reserve address space for the simulated machine: %s",
+                           strerror(errno));
+        madvise(mapping, size, MADV_NOHUGEPAGE);
+        mapped_size[i] += size;
+    }
+    return SD_OK;
+}
+
+static void set_floor(uint64_t floor)
+{
+    sd_memory.heap_floor = floor;
+    sd_memory.span = SD_DEVICE_START + sd_memory.device_size - floor;
+    uint64_t ones = UINT64_C(0x0101010101010101);
+    sd_memory.window =
+        (struct sd_window){SD_MEMORY_BASE + floor, sd_memory.span, SD_SHADOW_BASE - SD_MEMORY_BASE,
+                           ones * (SD_READABLE | SD_UNDECIDED), ones * SD_READABLE};
+}
+
+enum sd_status sd_memory_open(struct sd_error *err)
+{
+    sd_memory = (struct sd_memory){.heap_top = SD_HEAP_START,
+                                   .fresh_heap = SD_HEAP_START,
+                                   .epoch = 1,
+                                   .epochs = (uint64_t *)EPOCH_BASE,
+                                   .origins = (sd_atom *)ORIGIN_BASE,
+                                   .lowest_stack_symbol = UINTPTR_MAX,
+                                   .stack_top = SD_STACK_END};
+    set_floor(SD_HEAP_START);
+    SD_TRY(map_up_to(SD_DEVICE_START, err));
+    mprotect(sd_address(SD_EXCHANGE_END), SD_STACK_START - SD_EXCHANGE_END, PROT_NONE);
+    for (uint64_t guard = SD_STACK_START; guard <= SD_MAIN_STACK_START; guard += SD_THREAD_STACK)
+        mprotect(sd_address(guard), SD_STACK_GUARD, PROT_NONE);
+    return SD_OK;
+}
+
+void sd_memory_close(void)
+{
+    for (size_t i = 0; i < SD_COUNT(tables); i++) {
+        if (mapped_size[i])
+            munmap((void *)tables[i].base, mapped_size[i]);
+        mapped_size[i] = 0;
+    }
+    free(sd_memory.saved.items);
+    free(sd_memory.saved_origins.items);
+    free(sd_memory.pristine.items);
+    sd_memory = (struct sd_memory){0};
+}
+
+enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_error *err)
+{
+    if (size == 0 || size % SD_LINE != 0 || size > SD_DEVICE_LIMIT)
+        return sd_fail(err, SD_EINPUT,
+                       "device_size is %" PRIu64 "; it must be a multiple of %d, up to 64 GiB",
+                       size, SD_LINE);
+    SD_TRY(map_up_to(SD_DEVICE_START + (size / SD_MIB + 2) * SD_MIB, err));
+    sd_memory.device_size = size;
+    sd_memory.blank = blank;
+    set_floor(sd_memory.heap_floor);
+    return SD_OK;
+}
+
+void sd_memory_populate(uint64_t offset, size_t size)
+{
+    uint64_t device_end = SD_DEVICE_START + sd_memory.device_size;
+    for (uint64_t page = offset - offset % PAGE; page < offset + size; page += PAGE) {
+        if (*sd_shadow(page))
+            continue;
+        if (page >= SD_STACK_START && page < SD_STACK_END) {
+            memset(sd_shadow(page), SD_READABLE | SD_WRITABLE | SD_SCRATCH, PAGE);
+        } else if (page >= SD_DEVICE_START && page < device_end) {
+            size_t length = SD_MIN((uint64_t)PAGE, device_end - page);
+            memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, length);
+            memset(sd_address(page), sd_memory.blank, length);
+            sd_memory.device_touched += length;
+        }
+    }
+}
+
+static void copy_out(struct sd_saved_line *saved, uint64_t offset)
+{
+    saved->offset = offset;
+    memcpy(saved->bytes, sd_address(offset), SD_LINE);
+    memcpy(saved->shadow, sd_shadow(offset), SD_LINE);
+    uint64_t words[SD_LINE / SD_WORD];
+    memcpy(words, sd_shadow(offset), SD_LINE);
+    uint64_t any = 0;
+    for (size_t i = 0; i < SD_COUNT(words); i++)
+        any |= words[i];
+    saved->has_origins = any & UINT64_C(0x0101010101010101) * SD_UNDECIDED;
+}
+
+static void copy_back(const struct sd_saved_line *saved)
+{
+    memcpy(sd_address(saved->offset), saved->bytes, SD_LINE);
+    memcpy(sd_shadow(saved->offset), saved->shadow, SD_LINE);
+}
+
+void sd_memory_save_line(uint64_t line)
+{
+    struct sd_memory *memory = &sd_memory;
+    uint64_t offset = line * SD_LINE;
+    bool first_ever = memory->epochs[line] == 0;
+    memory->epochs[line] = memory->epoch;
+    if ((offset >= memory->fresh_heap && offset < SD_HEAP_END) ||
+        (offset >= SD_EXCHANGE_START && offset < SD_STACK_END))
+        return;
+    SD_RESERVE(memory->saved, memory->saved.count + 1);
+    struct sd_saved_line *saved = &memory->saved.items[memory->saved.count++];
+    copy_out(saved, offset);
+    if (saved->has_origins) {
+        size_t count = memory->saved_origins.count;
+        SD_RESIZE(memory->saved_origins, count + SD_LINE);
+        memcpy(memory->saved_origins.items + count, memory->origins + offset,
+               SD_LINE * sizeof(sd_atom));
+    }
+    if (first_ever && offset >= SD_IMAGE_START && offset < SD_LIBRARY_END)
+        SD_PUSH(memory->pristine, *saved);
+}
+
+struct sd_mark sd_memory_mark(void)
+{
+    struct sd_memory *memory = &sd_memory;
+    memory->heap_top = (memory->heap_top + SD_LINE - 1) / SD_LINE * SD_LINE;
+    memory->fresh_heap = memory->heap_top;
+    memory->epoch++;
+    return (struct sd_mark){memory->saved.count, memory->saved_origins.count, memory->heap_floor,
+                            memory->heap_top};
+}
+
+void sd_memory_rollback(const struct sd_mark *mark)
+{
+    struct sd_memory *memory = &sd_memory;
+    while (memory->saved.count > mark->saved_lines) {
+        const struct sd_saved_line *saved = &memory->saved.items[--memory->saved.count];
+        copy_back(saved);
+        if (saved->has_origins) {
+            memory->saved_origins.count -= SD_LINE;
+            memcpy(memory->origins + saved->offset,
+                   memory->saved_origins.items + memory->saved_origins.count,
+                   SD_LINE * sizeof(sd_atom));
+        }
+    }
+    memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
+    memory->heap_top = memory->fresh_heap = mark->heap_top;
+    set_floor(mark->heap_floor);
+    memory->epoch++;
+}
+
+XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
+{
+    struct {
+        XXH128_hash_t hash; /* Of the lines before. */
+        uint64_t offset;
+        uint8_t bytes[SD_LINE];
+    } link = {0};
+    for (size_t i = mark->saved_lines; i < sd_memory.saved.count; i++) {
+        link.offset = sd_memory.saved.items[i].offset;
+        if (link.offset < SD_DEVICE_START)
+            continue;
+        memcpy(link.bytes, sd_address(link.offset), SD_LINE);
+        link.hash = XXH3_128bits(&link, sizeof link);
+    }
+    return link.hash;
+}
+
+void sd_memory_merge(const struct sd_mark *mark)
+{
+    struct sd_memory *memory = &sd_memory;
+    assert(memory->saved_origins.count == mark->saved_origins); /* Nothing is undecided. */
+    struct sd_map seen = {0};
+    size_t kept = mark->saved_lines;
+    for (size_t i = kept; i < memory->saved.count; i++) {
+        uint64_t offset = memory->saved.items[i].offset;
+        bool is_younger = offset >= mark->heap_top && offset < SD_HEAP_END;
+        if (!is_younger && !sd_map_put(&seen, offset, 1))
+            memory->saved.items[kept++] = memory->saved.items[i];
+    }
+    memory->saved.count = kept;
+    sd_map_free(&seen);
+}
+
+size_t sd_memory_size(void)
+{
+    size_t lines = (sd_memory.heap_top - SD_HEAP_START + sd_memory.device_touched) / SD_LINE;
+    return lines * (2 * SD_LINE + sizeof *sd_memory.epochs);
+}
+
+void sd_memory_boot(void)
+{
+    set_floor(sd_memory.heap_top);
+    SD_EACH(line, sd_memory.pristine) {
+        if (memcmp(line->bytes, sd_address(line->offset), SD_LINE) == 0 &&
+            memcmp(line->shadow, sd_shadow(line->offset), SD_LINE) == 0)
+            continue;
+        sd_memory_save(line->offset, SD_LINE);
+        copy_back(line);
+    }
+}
+
+void sd_memory_blank_device(void)
+{
+    /* Every line that has changed is in the log, which grows as they are saved again. */
+    for (size_t i = 0, count = sd_memory.saved.count; i < count; i++) {
+        uint64_t offset = sd_memory.saved.items[i].offset;
+        if (offset < SD_DEVICE_START)
+            continue;
+        sd_memory_save(offset, SD_LINE);
+        memset(sd_address(offset), sd_memory.blank, SD_LINE);
+        memset(sd_shadow(offset), SD_READABLE | SD_WRITABLE, SD_LINE);
+    }
+}
+
+void sd_memory_seal(void)
+{
+    set_floor(SD_DEVICE_START + sd_memory.device_size);
+}

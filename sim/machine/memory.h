@@ -1,0 +1,203 @@
+/* sim/machine/memory.h: the port's address space, with checked access and rollback.
+ *
+ * Everything that a port may touch lies in one mapping at a fixed address, so pointers are the same
+ * in every run. Each byte has a shadow of sd_access bits. An undecided byte also has an origin: the
+ * symbol that it stands for. Hooks take no context, so a process has one such memory. */
+#ifndef SD_SIM_MACHINE_MEMORY_H
+#define SD_SIM_MACHINE_MEMORY_H
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "models/devices/event.h"
+
+#include <xxhash.h>
+
+#define SD_MEMORY_BASE UINT64_C(0x200000000000)
+#define SD_SHADOW_BASE UINT64_C(0x210000000000)
+#define SD_DEVICE_LIMIT (UINT64_C(64) << 30)
+
+/* Offsets from SD_MEMORY_BASE. Unused space separates the regions. */
+enum {
+    SD_MIB = 1 << 20,
+    SD_HEAP_START = SD_MIB,
+    SD_HEAP_END = SD_HEAP_START + 256 * SD_MIB,
+    SD_IMAGE_START = SD_HEAP_END + SD_MIB,
+    SD_IMAGE_END = SD_IMAGE_START + 128 * SD_MIB,
+    SD_LIBRARY_START = SD_IMAGE_END, /* The C library's own variables. */
+    SD_LIBRARY_END = SD_LIBRARY_START + 8192,
+    SD_EXCHANGE_START = SD_LIBRARY_START + SD_MIB, /* Arguments and results of one call. */
+    SD_EXCHANGE_END = SD_EXCHANGE_START + 65 * SD_MIB,
+    SD_STACK_START = SD_EXCHANGE_END + 16 * SD_MIB,
+    SD_THREAD_STACK =
+        SD_MIB / 2, /* Further threads' stacks come first. Each begins with a guard. */
+    SD_STACK_GUARD = 65536,
+    SD_MAIN_STACK_START = SD_STACK_START + 8 * SD_MIB,
+    SD_STACK_END = SD_MAIN_STACK_START + 8 * SD_MIB,
+    SD_DEVICE_START = 512 * SD_MIB,
+};
+
+enum sd_access {
+    SD_READABLE = 1 << 0,
+    SD_WRITABLE = 1 << 1,
+    SD_SCRATCH = 1 << 2, /* Dead between calls, so never rolled back. */
+    SD_UNDECIDED = 1 << 3,
+    SD_FREED = 1 << 4,
+    SD_BLOCK_HEADER = 1 << 5,
+    SD_STATISTIC = 1 << 6, /* Races on it do not matter. */
+};
+
+/* Gives an undecided byte its value. */
+struct sd_decider {
+    uint8_t (*decide)(void *context, sd_atom symbol);
+    void *context;
+
+    /* Optional: whether its next new choice at this device offset will be the newest value. */
+    bool (*favours_newest)(void *context, uint64_t offset);
+};
+
+struct sd_mark {
+    size_t saved_lines;
+    size_t saved_origins;
+    uint64_t heap_floor;
+    uint64_t heap_top;
+};
+
+struct sd_saved_line {
+    uint64_t offset;
+    bool has_origins;
+    uint8_t bytes[SD_LINE];
+    uint8_t shadow[SD_LINE];
+};
+
+/* Compiled ports read this, so its layout is fixed. A load needs no hook if its address less
+ * `start` is below `size`, and its shadows, `distance` further on, are `wanted` under `mask`. */
+struct sd_window {
+    uint64_t start;
+    uint64_t size;
+    uint64_t distance;
+    uint64_t mask;
+    uint64_t wanted;
+};
+
+struct sd_memory {
+    struct sd_window window;
+
+    uint64_t heap_floor; /* Below lie the heaps of earlier boots, out of the port's reach. */
+    uint64_t span;       /* From the floor to the end of the device. */
+    uint64_t heap_top;
+    uint64_t fresh_heap; /* The heap above did not exist at the last mark, so needs no saving. */
+    uint64_t epoch;      /* A line is saved once between two marks or rollbacks. */
+    uint64_t *epochs;
+    sd_atom *origins;
+    uint64_t device_size;
+    uint64_t device_touched; /* In bytes. */
+    uint8_t blank;
+    uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
+    uint64_t stack_top;            /* Of the running thread. */
+    struct sd_decider decider;
+    SD_VEC(struct sd_saved_line) saved;
+    SD_VEC(sd_atom) saved_origins;
+    SD_VEC(struct sd_saved_line) pristine; /* The globals that were ever written. */
+};
+
+extern struct sd_memory sd_memory;
+
+static inline uint8_t *sd_address(uint64_t offset)
+{
+    return (uint8_t *)(SD_MEMORY_BASE + offset);
+}
+
+static inline uint64_t sd_offset(const void *address)
+{
+    return (uintptr_t)address - SD_MEMORY_BASE;
+}
+
+static inline uint8_t *sd_shadow(uint64_t offset)
+{
+    return (uint8_t *)(SD_SHADOW_BASE + offset);
+}
+
+/* ---- Mapping and rollback: memory.c ---- */
+
+enum sd_status sd_memory_open(struct sd_error *err);
+void sd_memory_close(void);
+enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_error *err);
+
+/* Makes the stack or device pages of the range accessible. They cost nothing until then. */
+void sd_memory_populate(uint64_t offset, size_t size);
+
+/* Must precede any change to the range's bytes, shadow or origins. */
+void sd_memory_save_line(uint64_t line);
+static inline void sd_memory_save(uint64_t offset, size_t size)
+{
+    for (uint64_t line = offset / SD_LINE; line * SD_LINE < offset + size; line++) {
+        if (sd_memory.epochs[line] != sd_memory.epoch)
+            sd_memory_save_line(line);
+    }
+}
+
+/* Marks nest. Rolling back keeps the mark valid, and forgets later ones. */
+struct sd_mark sd_memory_mark(void);
+void sd_memory_rollback(const struct sd_mark *mark);
+
+/* Of the lines of the device that have been written since the mark, which must all be decided. */
+XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark);
+
+/* Forgets the marks after this one, and keeps only what a rollback to it needs. */
+void sd_memory_merge(const struct sd_mark *mark);
+
+/* About how many of the host's bytes the heap and the device take, with their side tables. */
+size_t sd_memory_size(void);
+
+/* What a reboot leaves: the device, pristine globals and an empty heap. */
+void sd_memory_boot(void);
+
+/* Makes the device as it was before mkfs. A mark from then must still be valid. */
+void sd_memory_blank_device(void);
+
+/* Until the next rollback, every access that the port makes is a fault. */
+void sd_memory_seal(void);
+
+/* ---- Access: access.c ---- */
+
+/* These act for the running port, and end its call with a fault if it may not do so. */
+
+/* Returns the union of the range's shadows. `need` is SD_READABLE or SD_WRITABLE. */
+unsigned sd_memory_check(const void *address, size_t size, enum sd_access need);
+
+/* Decides the range's bytes, so that they can be read directly. */
+void sd_memory_inspect(const void *address, size_t size);
+size_t sd_memory_inspect_string(const char *text, size_t limit); /* Returns its length. */
+
+/* How a store reaches the device. */
+struct sd_store {
+    enum sd_event_kind kind;
+    uint8_t grain; /* 0: that of bulk copies. */
+    bool locked;
+    bool erases;
+};
+
+/* Announces that the caller is about to overwrite the range with decided bytes. */
+void sd_memory_overwrite(void *address, size_t size, struct sd_store how);
+
+/* Announces a locked instruction, which is also a fence. */
+void sd_memory_update_locked(void *address, size_t size);
+
+/* Carries undecided bytes along. The ranges may overlap. */
+void sd_memory_copy(void *destination, const void *source, size_t size, struct sd_store how);
+
+/* Drops the undecided bytes of stack frames below the address, which are dead. */
+void sd_memory_leave_frames(uintptr_t stack_pointer);
+
+/* Also decides those of the caller's frame, up to its frame pointer. Somewhere in it lie the
+ * arguments, which the compiler overwrites without hooks. */
+void sd_memory_settle_frame(uintptr_t stack_pointer, uintptr_t frame_pointer);
+
+/* Decides all those of the running thread, so that only one stack ever holds any. */
+void sd_memory_settle_stack(void);
+
+/* These act for the checker: nothing is checked, decided or recorded. */
+void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size);
+void sd_memory_put(uint64_t offset, const sd_atom *atoms, size_t size);
+
+#endif

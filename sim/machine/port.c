@@ -1,0 +1,331 @@
+#include "sim/machine/port.h"
+
+#include "sim/machine/device.h"
+#include "sim/machine/driver.h"
+#include "sim/machine/imports.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/unit.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+static bool is_text(const char *text)
+{
+    return !text || sd_image_holds_string(text);
+}
+
+static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
+{
+    const struct sundew_option *option = port->calls.options;
+    for (; option; option++, port->option_count++) {
+        if (sd_image_holds(option, sizeof *option, SD_READABLE) && !option->name)
+            break;
+        if (!sd_image_holds(option, sizeof *option, SD_READABLE) || !is_text(option->name) ||
+            !is_text(option->summary) || !is_text(option->choices) || !is_text(option->fuzzed) ||
+            !sd_image_holds(option->value, sizeof *option->value, SD_WRITABLE))
+            return sd_fail(
+                err, SD_EINPUT,
+                "option %zu is malformed: each needs a name and a variable, and the list ends with {0}",
+                port->option_count + 1);
+    }
+    const struct sundew_bug *bug = port->calls.bugs;
+    for (; bug; bug++, port->bug_count++) {
+        if (sd_image_holds(bug, sizeof *bug, SD_READABLE) && !bug->name)
+            break;
+        if (!sd_image_holds(bug, sizeof *bug, SD_READABLE) || !is_text(bug->name) ||
+            !is_text(bug->summary) || !is_text(bug->needs) ||
+            !sd_image_holds(bug->enabled, sizeof *bug->enabled, SD_WRITABLE))
+            return sd_fail(
+                err, SD_EINPUT,
+                "bug %zu is malformed: each needs a name and a variable, and the list ends with {0}",
+                port->bug_count + 1);
+    }
+    return SD_OK;
+}
+
+static enum sd_status check_functions(const struct sundew_port *calls, struct sd_error *err)
+{
+    const struct {
+        const char *name;
+        bool missing;
+    } required[] = {
+        {"mkfs", !calls->mkfs},
+        {"mount", !calls->mount},
+        {"stat", !calls->stat},
+        {"readdir", !calls->readdir},
+        {"open", !calls->open},
+        {"read, which write needs", calls->write && !calls->read},
+        {"readlink, which symlink needs", calls->symlink && !calls->readlink},
+    };
+    for (size_t i = 0; i < SD_COUNT(required); i++) {
+        if (required[i].missing)
+            return sd_fail(err, SD_EINPUT, "the port lacks the required function %s",
+                           required[i].name);
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_description(struct sd_port *port, const char *unit, struct sd_error *err)
+{
+    size_t size = 0;
+    const struct sundew_port *calls = sd_image_object(&port->image, "sundew_port", &size);
+    sd_units_list(port);
+    if (unit || (!calls && port->units.count > 0))
+        SD_TRY(sd_unit_select(port, unit ? unit : port->units.items[0], err));
+    else if (calls)
+        memcpy(&port->calls, calls, SD_MIN(size, sizeof port->calls));
+    else
+        return sd_fail(
+            err, SD_EINPUT,
+            "it defines neither `const struct sundew_port sundew_port` nor a SUNDEW_UNIT");
+    if (port->calls.api_version != SUNDEW_API_VERSION)
+        return sd_fail(
+            err, SD_EINPUT,
+            "it was built for API version %u, and this Sundew has version %d; set .api_version = SUNDEW_API_VERSION and rebuild it",
+            port->calls.api_version, SUNDEW_API_VERSION);
+    if (!is_text(port->calls.summary))
+        return sd_fail(err, SD_EINPUT, "the summary must be a constant string");
+    if (!port->unit && (!port->calls.name || !is_text(port->calls.name)))
+        return sd_fail(err, SD_EINPUT, "the port has no name");
+    SD_TRY(check_tables(port, err));
+    return port->unit ? SD_OK : check_functions(&port->calls, err);
+}
+
+enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
+                            struct sd_error *err)
+{
+    return sd_port_load(port, path, (struct sd_text){0}, unit, err);
+}
+
+enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_text file,
+                            const char *unit, struct sd_error *err)
+{
+    *port = (struct sd_port){.image.file = file};
+    sd_run = (struct sd_run){0};
+    SD_TRY(sd_memory_open(err));
+    sd_library_init();
+    SD_TRY(sd_image_load(&port->image, path, err));
+    enum sd_status status = read_description(port, unit, err);
+    if (status != SD_OK)
+        sd_error_locate(err, path, 0);
+    sd_run_start();
+    return status;
+}
+
+void sd_port_close(struct sd_port *port)
+{
+    sd_run_stop();
+    sd_image_close(&port->image);
+    sd_memory_close();
+    free(port->actions.items);
+    free(port->units.items);
+    free(port->options.items);
+    free(port->bugs.items);
+    free(port->sources.items);
+    free(port->inlined.items);
+    sd_arena_free(&port->arena);
+    *port = (struct sd_port){0};
+}
+
+static void split(struct sd_arena *arena, const char *text, const char *separators,
+                  struct sd_words *words)
+{
+    for (char *rest = sd_arena_string(arena, text); rest;) {
+        const char *word = strsep(&rest, separators);
+        if (*word)
+            SD_PUSH(*words, word);
+    }
+}
+
+char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option)
+{
+    struct sd_words choices = {0};
+    split(arena, option->choices, "|", &choices);
+    char *value = (size_t)*option->value < choices.count
+                      ? sd_arena_string(arena, choices.items[*option->value])
+                      : sd_arena_format(arena, "%ld", *option->value);
+    free(choices.items);
+    return value;
+}
+
+/* Like sd_match_word, and frees the list. */
+static enum sd_status pick(const char *word, const char *what, struct sd_words *valid,
+                           size_t *index, struct sd_error *err)
+{
+    enum sd_status status =
+        valid->count ? sd_match_word(word, what, valid->items, valid->count, index, err)
+                     : sd_fail(err, SD_EINPUT, "unknown %s '%.80s'; the port has none", what, word);
+    free(valid->items);
+    *valid = (struct sd_words){0};
+    return status;
+}
+
+static enum sd_status set_option(struct sd_port *port, const char *setting, struct sd_error *err)
+{
+    size_t length = strcspn(setting, "=");
+    struct sd_words words = {0};
+    size_t index = 0;
+    for (size_t i = 0; i < port->option_count; i++)
+        SD_PUSH(words, port->calls.options[i].name);
+    SD_TRY(pick(sd_arena_substring(&port->arena, setting, length), "option", &words, &index, err));
+    const struct sundew_option *option = &port->calls.options[index];
+    if (setting[length] != '=')
+        return sd_fail(err, SD_EINPUT, "an option needs a value, as in %s=%s", option->name,
+                       sd_option_value(&port->arena, option));
+    const char *value = setting + length + 1;
+    if (option->choices) {
+        split(&port->arena, option->choices, "|", &words);
+        SD_TRY(pick(value, sd_arena_format(&port->arena, "value of %s", option->name), &words,
+                    &index, err));
+        *option->value = (long)index;
+        return SD_OK;
+    }
+    char *end;
+    errno = 0;
+    long number = strtol(value, &end, 10);
+    if (errno || end == value || *end || number < option->minimum || number > option->maximum)
+        return sd_fail(err, SD_EINPUT, "option %s takes a number from %ld to %ld, not '%.80s'",
+                       option->name, option->minimum, option->maximum, value);
+    *option->value = number;
+    return SD_OK;
+}
+
+static enum sd_status enable_bug(struct sd_port *port, const char *name, struct sd_error *err)
+{
+    struct sd_words words = {0};
+    SD_VEC(const struct sundew_bug *) meanings = {0};
+    for (size_t i = 0; i < port->bug_count; i++) {
+        const struct sundew_bug *bug = &port->calls.bugs[i];
+        SD_PUSH(words, bug->name);
+        SD_PUSH(meanings, bug);
+        if (bug->flytrap) {
+            SD_PUSH(words, sd_arena_format(&port->arena, "flytrap-%d", bug->flytrap));
+            SD_PUSH(meanings, bug);
+        }
+    }
+    size_t index = 0;
+    enum sd_status status = pick(name, "bug", &words, &index, err);
+    const struct sundew_bug *bug = status == SD_OK && meanings.items ? meanings.items[index] : NULL;
+    free(meanings.items);
+    if (!bug)
+        return status;
+    SD_EACH(enabled, port->bugs) {
+        if (*enabled == bug->name)
+            return SD_OK;
+    }
+    *bug->enabled = true;
+    SD_PUSH(port->bugs, bug->name);
+    split(&port->arena, bug->needs, " ", &words);
+    for (size_t i = 0; i < words.count && status == SD_OK; i++) {
+        const char *need = words.items[i];
+        status = strchr(need, '=') ? set_option(port, need, err) : enable_bug(port, need, err);
+    }
+    free(words.items);
+    return status;
+}
+
+static enum sd_status set_former_options(struct sd_port *port, struct sd_error *err)
+{
+    if (!is_text(port->calls.former_options))
+        return sd_fail(err, SD_EINPUT, "the port's former_options must be a constant string");
+    struct sd_words words = {0};
+    enum sd_status status = SD_OK;
+    split(&port->arena, port->calls.former_options, " ", &words);
+    for (size_t i = 0; i < words.count && status == SD_OK; i++)
+        status = set_option(port, words.items[i], err);
+    free(words.items);
+    return status;
+}
+
+enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
+                                 const struct sd_words *bugs, const char *model,
+                                 struct sd_error *err)
+{
+    SD_EACH(bug, *bugs)
+        SD_TRY(enable_bug(port, *bug, err));
+    if (port->has_stored_options)
+        SD_TRY(set_former_options(port, err));
+    SD_EACH(option, *options)
+        SD_TRY(set_option(port, *option, err));
+    for (size_t i = 0; i < port->option_count; i++) {
+        const struct sundew_option *option = &port->calls.options[i];
+        const char *value = sd_option_value(&port->arena, option);
+        SD_PUSH(port->options, sd_arena_format(&port->arena, "%s=%s", option->name, value));
+    }
+
+    port->config = port->calls.config;
+    port->config.needed_bytes = port->needed_bytes;
+    port->config.needed_files = port->needed_files;
+    struct sd_mark mark = sd_memory_mark();
+    int64_t result = sd_drive_configure(port, &port->config);
+    sd_memory_rollback(&mark);
+    if (result == SD_FAULTED)
+        return sd_fail(err, SD_EINPUT, "the port's configure failed: %s",
+                       sd_printable(&port->arena, sd_run.fault.text));
+    if (result < 0)
+        return sd_fail(err, SD_EINPUT, "the port refuses this combination of options (%s)",
+                       sd_errno_name((int)-result));
+    if (!is_text(port->config.contract) || !is_text(port->config.models) ||
+        !is_text(port->calls.background_names))
+        return sd_fail(
+            err, SD_EINPUT,
+            "the names of the port's contract, models and background actions must be constant strings");
+    split(&port->arena, port->calls.background_names, "|", &port->actions);
+    if ((port->actions.count > 0) != (port->calls.background != NULL))
+        return sd_fail(err, SD_EINPUT,
+                       "the port needs both background and background_names, or neither");
+    return sd_device_attach(&port->config, model, &port->arena, err);
+}
+
+size_t sd_port_action(const struct sd_port *port, const char *name)
+{
+    size_t index = 0;
+    while (index < port->actions.count && strcasecmp(port->actions.items[index], name) != 0)
+        index++;
+    return index;
+}
+
+bool sd_port_supports(const struct sd_port *port, enum sd_op op)
+{
+    const struct sundew_port *calls = &port->calls;
+    const bool missing[SD_OP_COUNT] = {
+        [SD_MKDIR] = !calls->mkdir,
+        [SD_RMDIR] = !calls->rmdir,
+        [SD_UNLINK] = !calls->unlink,
+        [SD_LINK] = !calls->link,
+        [SD_RENAME] = !calls->rename,
+        [SD_SYMLINK] = !calls->symlink,
+        [SD_WRITE] = !calls->write,
+        [SD_READ] = !calls->read,
+        [SD_TRUNCATE] = !calls->truncate,
+        [SD_FALLOCATE] = !calls->fallocate,
+        [SD_FSYNC] = !calls->fsync,
+        [SD_FDATASYNC] = !calls->fsync,
+        [SD_SYNC] = !calls->sync,
+        [SD_CHMOD] = !calls->chmod,
+        [SD_BACKGROUND] = !calls->background,
+        [SD_FILL] = !calls->write || !calls->space || !calls->unlink,
+    };
+    return port->unit ? op == SD_RUN || op == SD_THREAD : op != SD_RUN && !missing[op];
+}
+
+const struct sd_sources *sd_port_sources(struct sd_port *port)
+{
+    if (!port->sources.items)
+        sd_sources_read(&port->sources, port->image.elf, port->home, &port->arena);
+    return &port->sources;
+}
+
+const struct sd_inlined *sd_port_inlined(struct sd_port *port)
+{
+    if (!port->has_read_inlined)
+        sd_inlined_read(&port->inlined, port->image.elf, port->home, &port->arena);
+    port->has_read_inlined = true;
+    return &port->inlined;
+}
+
+struct sd_source_line sd_port_source(struct sd_port *port, uint32_t address)
+{
+    return sd_sources_find(sd_port_sources(port), address);
+}

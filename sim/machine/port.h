@@ -1,0 +1,59 @@
+/* sim/machine/port.h: opens a compiled port on the simulated machine, and sets its options and
+ * switches. A process has one port open at a time. */
+#ifndef SD_SIM_MACHINE_PORT_H
+#define SD_SIM_MACHINE_PORT_H
+
+#include "models/reference/call.h"
+#include "sim/machine/source.h"
+
+#include <sundew/unit.h>
+
+struct sd_port {
+    struct sd_image image;
+    struct sd_arena arena;
+    struct sundew_port calls;       /* A checked copy of the port's description. */
+    const struct sundew_unit *unit; /* NULL for a file system. */
+    struct sd_words actions;        /* The names of what it does in the background. */
+    struct sd_words units;          /* The names of all that the file defines. */
+    uint64_t needed_bytes;          /* Set these before sd_port_configure. */
+    uint64_t needed_files;
+    bool has_stored_options; /* They are a trace's, which lists all that the port then had. */
+    const char *home;        /* What SD_HOME_PREFIX stands for, or NULL. */
+    size_t option_count;
+    size_t bug_count;
+    struct sundew_config config; /* Set by sd_port_configure, as are the next two. */
+    struct sd_words options;     /* Every option, as KEY=VALUE. */
+    struct sd_words bugs;        /* The switches that are on. */
+    struct sd_sources sources;
+    struct sd_inlined inlined;
+    bool has_read_inlined;
+};
+
+/* Opens the named unit. Without a name it opens the file system, or failing that the first unit.
+ * Close the port whatever the result. */
+enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
+                            struct sd_error *err);
+/* The same from the contents of the file, which it takes over, unless they are empty. */
+enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_text file,
+                            const char *unit, struct sd_error *err);
+void sd_port_close(struct sd_port *port);
+
+/* Applies the switches, what they need, the former options if need be, and then the options, and
+ * attaches the device. `model` is NULL for the port's default. */
+enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
+                                 const struct sd_words *bugs, const char *model,
+                                 struct sd_error *err);
+
+/* The option's current value, as a user would write it. */
+char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option);
+
+/* The index of a background action, or their count if there is none of that name. */
+size_t sd_port_action(const struct sd_port *port, const char *name);
+
+bool sd_port_supports(const struct sd_port *port, enum sd_op op);
+
+struct sd_source_line sd_port_source(struct sd_port *port, uint32_t address);
+const struct sd_sources *sd_port_sources(struct sd_port *port);
+const struct sd_inlined *sd_port_inlined(struct sd_port *port);
+
+#endif

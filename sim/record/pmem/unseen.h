@@ -1,0 +1,22 @@
+/* sim/record/pmem/unseen.h: finds the flushes and fences that a program can execute without a
+ * trace.
+ *
+ * The preloaded library sees calls to a shared libpmem, and hooks announce what `sundew cc
+ * --program` has built. That leaves a libpmem that is linked statically, and the program's own
+ * instructions in code from another compiler. */
+#ifndef SD_SIM_RECORD_PMEM_UNSEEN_H
+#define SD_SIM_RECORD_PMEM_UNSEEN_H
+
+#include "models/formats/pmem.h"
+
+/* Each is the path of a file that holds such an instruction, or NULL. They borrow from the spots.
+ */
+struct sd_unseen {
+    const char *flush; /* Or a non-temporal store, which needs none. */
+    const char *fence;
+};
+
+/* Searches the files that the spots lie in. */
+struct sd_unseen sd_find_unseen(const struct sd_spots *spots);
+
+#endif

@@ -1,0 +1,40 @@
+/* sim/record/program/checker.h: runs a program's check command on copies of crash sites, and learns
+ * what the command looks at. One checker serves a whole run: workers inherit it, and share what it
+ * learns with their parent. */
+#ifndef SD_SIM_RECORD_PROGRAM_CHECKER_H
+#define SD_SIM_RECORD_PROGRAM_CHECKER_H
+
+#include "models/reference/program.h"
+#include "sim/record/program/tracees.h"
+
+#include <xxhash.h>
+
+/* Sets program->checker. Close it whatever the result. */
+enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patience *patience,
+                               struct sd_error *err);
+void sd_checker_close(struct sd_program *program);
+
+/* Returns the command's objection to the site, or NULL. `name` tells the site from all others. In a
+ * worker, `stop` takes the place of the parent's interrupt. A site that has passed is seldom tried
+ * again.
+ *
+ * Once patience has ended or a run has failed, no command is run. A site then gets the objection
+ * that it got before, so that a finding can still be explained, or else none. */
+const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *site,
+                           XXH128_hash_t name, const volatile sig_atomic_t *stop,
+                           struct sd_arena *arena);
+
+/* The first run that trespassed, or could not be made. */
+enum sd_status sd_checker_status(const struct sd_checker *checker, struct sd_error *err);
+
+/* Why some site went unjudged, or NULL. */
+const char *sd_checker_shortfall(const struct sd_checker *checker);
+
+/* Whether any run has looked at something that a crash could have left otherwise. */
+bool sd_checker_saw_a_change(const struct sd_checker *checker);
+
+/* Drops the bystanders that no run has looked at, and withholds the contents that none has read,
+ * those of idle files too. No run may follow. */
+void sd_checker_trim(struct sd_program *program, struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,276 @@
+/* subjects/pmem/command.c: crashes one chapter everywhere, and notes what fails.
+ *
+ * The upper half of a failure's key stands for the place of its first crash point, and the lower
+ * for its symptom and its culprits' lines. A *bare* key lacks the culprits. */
+#include "subjects/pmem/run.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    HANG_LIMIT = 8,
+    IMPATIENCE = 8 /* After a hang, the chapter's other recoveries get this part of the time. */
+};
+
+static uint32_t place_of(const struct sd_pmem_run *run, size_t event)
+{
+    const struct sd_recording *recording = &run->take.recording;
+    const char *title = recording->chapters.items[run->chapter].title;
+    if (event == sd_chapter_end(recording, run->chapter))
+        return XXH32(title, strcspn(title, " \t"), 0);
+    return sd_site_hash(run, &recording->events.items[event].site, 1);
+}
+
+static void close_point(struct sd_pmem_run *run)
+{
+    run->totals.counts.images = SD_MAX(run->totals.counts.images, run->point_images);
+    run->point_images = 0;
+}
+
+static bool is_over(struct sd_pmem_run *run)
+{
+    return *run->trouble.message || sd_has_halted(&run->stage.halt) || run->is_left ||
+           (run->hunt && run->hunt->found);
+}
+
+static bool is_wanted(void *context, const struct sd_pending *pending, size_t event,
+                      bool is_forcing)
+{
+    (void)pending;
+    struct sd_pmem_run *run = context;
+    close_point(run);
+    run->point.point = event;
+    if (!is_forcing || is_over(run) ||
+        (run->hunt && !run->hunt->any && place_of(run, event) != run->hunt->key >> 32))
+        return false;
+    run->causes.point++;
+    sd_pmem_enter_point(run, place_of(run, event));
+    return true;
+}
+
+/* Each line that can change doubles them, and so does each word that no cached store orders. */
+static uint64_t count_images(const struct sd_space *space)
+{
+    unsigned bits = 0;
+    SD_EACH(unit, space->units) {
+        bool has_staged = false;
+        for (const struct sd_cell *cell = &space->cells.items[unit->first_cell];
+             cell < &space->cells.items[unit->first_cell] + unit->cell_count; cell++) {
+            bool changes =
+                memcmp(cell->options[0].bytes, cell->options[cell->option_count - 1].bytes,
+                       cell->size * sizeof(sd_atom)) != 0;
+            bits += changes && !(cell->staged && has_staged);
+            has_staged = has_staged || (changes && cell->staged);
+        }
+    }
+    return UINT64_C(1) << SD_MIN(bits, 62U);
+}
+
+static void enter(void *context, const struct sd_space *space)
+{
+    ((struct sd_pmem_run *)context)->space = (struct sd_space *)space;
+}
+
+static void leave(void *context)
+{
+    ((struct sd_pmem_run *)context)->space = NULL;
+}
+
+static struct sd_cut settle(struct sd_crash *crash, struct sd_arena *arena)
+{
+    size_t mark = sd_space_mark(&crash->space);
+    sd_space_settle(&crash->space, true);
+    struct sd_cut cut = sd_cut_take(crash, arena);
+    sd_space_undo(&crash->space, mark);
+    return cut;
+}
+
+/* NULL if nothing is lost. */
+static const char *list_lost(const struct sd_cut *cut, struct sd_arena *arena)
+{
+    bool *lost = SD_NEW(arena, bool, cut->count);
+    for (size_t i = 0; i < cut->count; i++)
+        lost[i] = !cut->persisted[i];
+    return sd_ranges_write(lost, cut->count, arena);
+}
+
+static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
+{
+    struct sd_cut cut = settle(crash, &run->arena);
+    const char *lost = list_lost(&cut, &run->arena);
+    run->guide->offer(
+        run->guide->context,
+        sd_arena_format(&run->arena, SD_CRASH_LINE_LEAD "%zu%s%s",
+                        cut.point - run->take.recording.chapters.items[run->chapter].first,
+                        lost ? " " : "", lost ? lost : ""));
+}
+
+static uint64_t key_of(const struct sd_pmem_run *run, size_t point, struct sd_problem problem,
+                       uint32_t signature)
+{
+    return (uint64_t)place_of(run, point) << 32 | (problem.shape ^ signature) << 8 | problem.kind;
+}
+
+static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
+                        struct sd_problem problem, uint64_t key)
+{
+    struct sd_hunt *hunt = run->hunt;
+    bool is_further = false;
+    SD_EACH(known, run->failures) {
+        if (known->key == key)
+            return;
+        is_further = is_further || sd_problems_alike(&known->problem, &problem);
+    }
+    problem.text = sd_arena_string(&run->arena, problem.text);
+    SD_PUSH(run->failures, (struct sd_failure){.key = key,
+                                               .problem = problem,
+                                               .call_count = run->earlier + run->chapter});
+    SD_PUSH(run->witnesses,
+            (struct sd_pmem_witness){key, run->chapter, cut->point, cut->at_end, is_further,
+                                     problem.shape, list_lost(cut, &run->arena)});
+    if (!hunt || !(hunt->any || hunt->key == key))
+        return;
+    hunt->found = true;
+    hunt->failure = SD_LAST(run->failures);
+    hunt->cuts[0] = *cut;
+    hunt->cuts[0].pieces =
+        sd_arena_copy(&hunt->arena, cut->pieces, cut->count * sizeof *cut->pieces);
+    hunt->cuts[0].persisted = sd_arena_copy(&hunt->arena, cut->persisted, cut->count);
+}
+
+/* The search goes on past a failure, since another cause may lie behind it. */
+static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
+                             struct sd_crash *crash)
+{
+    struct sd_pmem_causes *causes = &run->causes;
+    struct sd_cut cut = settle(crash, &causes->scratch);
+    unsigned hangs = causes->hangs;
+    uint32_t signature = 0;
+    bool is_bare =
+        run->hunt ? run->hunt->key == key_of(run, cut.point, problem, 0) : run->wants_first;
+    if (is_bare || sd_pmem_attribute(run, &cut, &problem, &signature))
+        add_failure(run, &cut, problem, key_of(run, cut.point, problem, signature));
+    run->took_new_path = false;
+    if (hangs == 0 && causes->hangs > 0)
+        run->stage.patience /= IMPATIENCE;
+    run->is_left = is_bare || causes->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run);
+    if (run->is_left && !run->hunt)
+        sd_remarks_add(&run->remarks,
+                       (struct sd_remark){.kind = SD_FELL_SHORT, .shortfall = SD_MANY_FAILURES});
+    if (is_over(run))
+        return SD_ABANDONED;
+    return causes->hangs > hangs ? SD_FAILED : SD_PASSED;
+}
+
+static enum sd_reaction judge(void *context, const void *outcome, struct sd_crash *crash)
+{
+    struct sd_pmem_run *run = context;
+    bool took_new_path = run->took_new_path;
+    run->took_new_path = false;
+    if (!outcome && !*run->trouble.message)
+        sd_error_set(&run->trouble, "a recovery read different bytes when it ran again");
+    if (!outcome) {
+        run->point_images = 0;
+        return SD_ABANDONED;
+    }
+    run->point_images = run->point_images ? run->point_images : count_images(&crash->space);
+    sd_arena_release(&run->causes.scratch, 0);
+    struct sd_problem problem = sd_judge_observation(run->stage.program, outcome, run->allowed,
+                                                     crash->at_end, &run->causes.scratch);
+    if (problem.kind)
+        return fail(run, problem, crash);
+    if (took_new_path)
+        offer(run, crash);
+    return is_over(run) ? SD_ABANDONED : SD_PASSED;
+}
+
+static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
+{
+    struct sd_pmem_run *run = context;
+    run->point_images = 0;
+    sd_remarks_add(&run->remarks, (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, 0});
+}
+
+static enum sd_status find_allowed(struct sd_pmem_run *run, size_t chapter)
+{
+    bool follows = chapter > 0 && run->allowed_for == chapter - 1;
+    if (run->stage.program->check || run->allowed_for == chapter)
+        return SD_OK;
+    sd_canvas_spoil_all(&run->take.canvas);
+    run->allowed_for = SIZE_MAX;
+    run->allowed[0] = run->allowed[1];
+    for (size_t side = follows; side < 2; side++)
+        SD_TRY(sd_observe_crash_free(&run->stage, run->start, run->commands, chapter + side - 1,
+                                     &run->arena, &run->allowed[side], &run->trouble));
+    run->allowed_for = chapter;
+    if (run->allowed[1].hash != run->final.hash)
+        run->evidence->output_varies = true;
+    return SD_OK;
+}
+
+bool sd_pmem_select(struct sd_pmem_run *run, size_t chapter)
+{
+    run->chapter = chapter;
+    return find_allowed(run, chapter) == SD_OK;
+}
+
+/* What is known of recoveries holds for one stretch, whose lines it counts. */
+static void crash_stretch(struct sd_pmem_run *run, size_t first, size_t end)
+{
+    run->known.count = 0;
+    run->causes.first = first;
+    sd_arena_release(&run->scratch, 0);
+    sd_crash_everywhere(&run->crasher,
+                        (struct sd_stretch){.events = run->take.recording.events.items,
+                                            .first = first,
+                                            .end = end,
+                                            .pending = &run->pending},
+                        &run->totals, &run->totals);
+    run->passed = end;
+}
+
+void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
+{
+    static const struct sd_recovery recovery = {.enter = enter,
+                                                .leave = leave,
+                                                .run = sd_pmem_recover,
+                                                .judge = judge,
+                                                .fell_short = fell_short,
+                                                .is_external = true};
+    const struct sd_recording *recording = &run->take.recording;
+    size_t first = recording->chapters.items[chapter].first;
+    size_t end = sd_chapter_end(recording, chapter);
+    double patience = run->stage.patience;
+    if (!run->crasher.points)
+        sd_crasher_init(&run->crasher, &run->setup, &recovery, run);
+    run->crasher.sieve = (struct sd_sieve){run, is_wanted, true};
+    run->failures.count = run->witnesses.count = 0;
+    run->is_left = false;
+    run->following.runs = 0;
+    sd_map_clear(&run->following.fruitless);
+    sd_pmem_causes_free(&run->causes);
+    if (!sd_pmem_select(run, chapter))
+        return;
+    sd_pmem_pass_to(run, first);
+    /* The last command must be durable without the help of the program's shutdown. */
+    if (!run->stage.program->check && recording->shutdown > first && recording->shutdown < end) {
+        crash_stretch(run, first, recording->shutdown);
+        first = recording->shutdown;
+    }
+    crash_stretch(run, first, end);
+    close_point(run);
+    run->stage.patience = patience;
+}
+
+struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
+                              struct sd_arena *arena)
+{
+    struct sd_observation observation;
+    sd_pmem_show(run, cut);
+    enum sd_status status = sd_canvas_save(&run->take.canvas, &run->trouble);
+    sd_canvas_spoil_all(&run->take.canvas);
+    if (status != SD_OK ||
+        sd_observe(&run->stage, SD_WIRE_PLAIN, arena, &observation, &run->trouble) != SD_OK)
+        return (struct sd_problem){0};
+    return sd_judge_observation(run->stage.program, &observation, run->allowed, cut->at_end, arena);
+}
