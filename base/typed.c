@@ -7,7 +7,7 @@
 
 enum {
     KEYWORD_LIMIT = 15,
-    REMARK_LIMIT = 4096,
+    DIAGNOSTIC_LIMIT = 4096,
     REMARKED_WORD_LIMIT = 16, /* A report prints no longer statement. */
     LATIN_1_SPACE = 0xa0
 };
@@ -122,14 +122,14 @@ static enum sd_status read_quoted(struct sd_typed *typed, struct sd_text *word,
                                : sd_fail(err, SD_EINPUT, "a space must follow the closing quote");
 }
 
-static bool is_remark(const struct sd_typed *typed) /* T5 */
+static bool is_diagnostic(const struct sd_typed *typed) /* T5 */
 {
     const char *text = typed->rest;
     if (*text != '(' || typed->words.count == 0 || typed->words.count > REMARKED_WORD_LIMIT)
         return false;
     bool is_closed = false;
     bool has_comma = false;
-    for (const char *c = text; c < text + REMARK_LIMIT;) {
+    for (const char *c = text; c < text + DIAGNOSTIC_LIMIT;) {
         struct sd_character next = next_character(c);
         if (ends_line(next))
             return is_closed && has_comma;
@@ -154,7 +154,7 @@ static enum sd_status read_statement(struct sd_typed *typed, struct sd_error *er
         }
         if (sd_is_blank(next)) { /* T1, T4 */
             typed->rest += next.length;
-        } else if (next.code == '#' || is_remark(typed)) {
+        } else if (next.code == '#' || is_diagnostic(typed)) {
             const char *start = typed->rest + 1;
             typed->rest = end_of_line(start);
             if (next.code == '#')

@@ -7,7 +7,7 @@
  * T3  Typographic quotes quote as the plain ones do.
  * T4  An invisible character around a word is dropped. Within a word that is not quoted, it is
  *     refused, as a control character is.
- * T5  A report's remark at the end of a line, such as "(myfs, x86)", is a comment. */
+ * T5  A report's diagnostic at the end of a line, such as "(myfs, x86)", is a comment. */
 #ifndef SD_BASE_TYPED_H
 #define SD_BASE_TYPED_H
 

@@ -36,14 +36,14 @@ static void open_job(struct job job, struct sd_target *target, struct sd_plan *p
                      enum sd_strategy strategy, uint64_t cap)
 {
     struct sd_error err;
-    struct sd_setup setup = {.target = job.port,
-                             .model = "x86",
-                             .strategy = strategy,
-                             .cap = cap,
-                             .budget = SD_DEFAULT_BUDGET,
-                             .crashes = 1};
+    struct sd_settings settings = {.target = job.port,
+                                   .model = "x86",
+                                   .strategy = strategy,
+                                   .cap = cap,
+                                   .budget = SD_DEFAULT_BUDGET,
+                                   .crashes = 1};
     *plan = (struct sd_plan){.seq = job.seq};
-    must(sd_target_open(target, &setup, NULL, HOME, &err), &err);
+    must(sd_target_open(target, &settings, NULL, HOME, &err), &err);
     must(sd_bounds_load(job.bounds, HOME "/bounds", &bench_arena, &plan->bounds, &err), &err);
     must(sd_plan_finish(plan, &err), &err);
 }

@@ -21,7 +21,7 @@ enum {
 static enum sd_status prepare(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
-    struct sd_setup *setup = &arguments->setup;
+    struct sd_settings *settings = &arguments->settings;
     if (!arguments->folder)
         return sd_fail(err, SD_EINPUT, "--dir must name the folder that the program works in");
     if (arguments->check && arguments->threshold)
@@ -49,12 +49,12 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
             err, SD_EINPUT,
             "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",
             arguments->folder);
-    setup->target = setup->target ? setup->target : SUNDEW_DEFAULT_FILE_SYSTEM;
-    setup->background = 0;
-    setup->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
-    SD_TRY(sd_target_open(&run->target, setup, NULL, run->home, err));
+    settings->target = settings->target ? settings->target : SUNDEW_DEFAULT_FILE_SYSTEM;
+    settings->background = 0;
+    settings->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
+    SD_TRY(sd_target_open(&run->target, settings, NULL, run->home, err));
     if (run->target.port.unit)
-        return sd_fail(err, SD_EINPUT, "%s is a unit, not a file system", setup->target);
+        return sd_fail(err, SD_EINPUT, "%s is a unit, not a file system", settings->target);
     sd_target_close(&run->target);
     return prepare_folder(run, err);
 }
@@ -86,8 +86,8 @@ static enum sd_status record(struct invocation *run, const struct sd_patience *p
     program->is_private = is_behind_closed_door(program->folder, run->folder.path, &run->arena);
     if (program->check)
         SD_TRY(sd_checker_open(program, patience, err));
-    arguments->setup.program = program;
-    SD_TRY(sd_target_open(&run->target, &arguments->setup, NULL, run->home, err));
+    arguments->settings.program = program;
+    SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
     sd_plan_program(&run->plan, program, &run->target.port);
     return sd_plan_finish(&run->plan, err);
 }
@@ -119,7 +119,7 @@ static void leave_unfinished(struct sd_report *report, const char *why)
     report->unfinished = true;
 }
 
-/* No crash site is judged, since a finding in a wrong recording would be no evidence. */
+/* No crash tree is judged, since a finding in a wrong recording would be no evidence. */
 static enum sd_status give_up(struct invocation *run, const struct sd_check *check, const char *why,
                               struct sd_error *err)
 {
@@ -159,10 +159,10 @@ static bool destroys_old_data(const struct sd_program *program)
 static const char *find_vacuity(const struct sd_program *program, const struct sd_doubts *doubts,
                                 struct sd_arena *arena)
 {
-    struct sd_sites sites;
-    sd_sites_init(&sites, program);
-    struct sd_stakes stakes = sd_sites_stakes(&sites);
-    sd_sites_free(&sites);
+    struct sd_crash_trees sites;
+    sd_crash_trees_init(&sites, program);
+    struct sd_stakes stakes = sd_crash_trees_stakes(&sites);
+    sd_crash_trees_free(&sites);
     const char *elsewhere = doubts->old_data
                                 ? sd_arena_format(arena, ", but it changed %s, which lies outside",
                                                   sd_quoted(arena, doubts->old_data))
@@ -245,7 +245,7 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
     else if (!run->arguments.whole_folder)
         sd_checker_trim(program, &run->arena);
     if (run->report.findings.count > 0)
-        keep_outputs_private(&run->target.setup);
+        keep_outputs_private(&run->target.settings);
     return conclude_run(run, NULL, err);
 }
 

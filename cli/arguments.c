@@ -44,7 +44,7 @@ static const struct flag {
 } flags[] = {
     {"--dir", "DIR", FOR_APP, TEXT, AT(folder), 0,
      "the program's working directory; it really runs, and changes DIR"},
-    {"--fs", "TARGET", FOR_APP, TEXT, AT(setup.target), 0,
+    {"--fs", "TARGET", FOR_APP, TEXT, AT(settings.target), 0,
      "the port to replay it on (default " SUNDEW_DEFAULT_FILE_SYSTEM ")"},
     {"--check", "COMMAND", FOR_APP, TEXT, AT(check), 0,
      "judge by this shell command, run in a copy of each crash site"},
@@ -79,9 +79,9 @@ static const struct flag {
      "check every sequence of N operations (default 1)"},
     {"--bounds", "NAME|FILE", RUNS, TEXT, AT(bounds), 0,
      "the operations to choose from (default: ace, and what the contract adds)"},
-    {"--threads", "N", RUNS | FOR_FUZZ, NUMBER, AT(threads), SD_STRAND_LIMIT,
+    {"--threads", "N", RUNS | FOR_FUZZ, NUMBER, AT(threads), SD_CLIENT_LIMIT,
      "run N threads side by side"},
-    {"--preemptions", "N", RUNS, COUNT, AT(setup.preemptions), PREEMPTION_LIMIT,
+    {"--preemptions", "N", RUNS, COUNT, AT(settings.preemptions), PREEMPTION_LIMIT,
      "the most in a schedule of threads (default 2)"},
     {"--workload", "FILE...", RUNS, LIST, AT(workloads), 0, "check these workloads instead"},
     {"--setup", "FILE", RUNS, TEXT, AT(setup_file), 0,
@@ -100,46 +100,48 @@ static const struct flag {
      "only delete the seeds of the corpus that add nothing"},
     {"--feedback", "KIND", FOR_PMEM | FOR_FUZZ, TEXT, AT(feedback), 0,
      "full (default), branch or none"},
-    {"--crashes", "N", RUNS | FOR_FUZZ, NUMBER, AT(setup.crashes), SD_CRASH_LIMIT,
+    {"--crashes", "N", RUNS | FOR_FUZZ, NUMBER, AT(settings.crashes), SD_CRASH_LIMIT,
      "crash up to N times in a row, in recovery too (default 1)"},
-    {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(setup.unit), 0,
+    {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(settings.unit), 0,
      "take this unit of the file, not its file system"},
-    {"--bug", "NAME", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED, AT(setup.bugs), 0,
+    {"--bug", "NAME", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED, AT(settings.bugs), 0,
      "turn on one of the port's bug switches; repeatable"},
-    {"--option", "KEY=VALUE", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED, AT(setup.options),
-     0, "set one of the port's options; repeatable"},
+    {"--option", "KEY=VALUE", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED,
+     AT(settings.options), 0, "set one of the port's options; repeatable"},
     {"--contract", "NAME|FILE", RUNS | FOR_FUZZ, TEXT, AT(contract), 0,
      "what a crash may leave (default: the port's)"},
-    {"--background", "N", RUNS, COUNT, AT(setup.background), SD_BACKGROUND_LIMIT,
+    {"--background", "N", RUNS, COUNT, AT(settings.background), SD_BACKGROUND_LIMIT,
      "insert up to N of the port's background actions (default 1; with --threads 0)"},
-    {"--model", "NAME", RUNS | FOR_FUZZ | FOR_APP, TEXT, AT(setup.model), 0,
+    {"--model", "NAME", RUNS | FOR_FUZZ | FOR_APP, TEXT, AT(settings.model), 0,
      "x86, eadr, block or flash (default: the port's)"},
-    {"--model", "NAME", FOR_PMEM | FOR_LITMUS, TEXT, AT(setup.model), 0, "x86 (default) or eadr"},
-    {"--model", "NAME", FOR_NEW, TEXT, AT(setup.model), 0, "x86 (default), eadr, block or flash"},
-    {"--tear", "word|byte", RUNS | FOR_FUZZ | FOR_APP, TEAR, AT(setup.tear_bytes), 0,
+    {"--model", "NAME", FOR_PMEM | FOR_LITMUS, TEXT, AT(settings.model), 0,
+     "x86 (default) or eadr"},
+    {"--model", "NAME", FOR_NEW, TEXT, AT(settings.model), 0,
+     "x86 (default), eadr, block or flash"},
+    {"--tear", "word|byte", RUNS | FOR_FUZZ | FOR_APP, TEAR, AT(settings.tear_bytes), 0,
      "how memcpy and memset tear (default word), or flash (default byte; word: in order)"},
-    {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(setup.split_cas16), 0,
+    {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(settings.split_cas16), 0,
      "let cmpxchg16b persist as two words"},
-    {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(setup.strategy), 0,
+    {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(settings.strategy), 0,
      "lazy (default), brute or flytrap"},
-    {"--cap", "K", RUNS, NUMBER, AT(setup.cap), UINT32_MAX,
+    {"--cap", "K", RUNS, NUMBER, AT(settings.cap), UINT32_MAX,
      "the most writes in a subset, for flytrap"},
     {"--drop", "K", RUNS | FOR_APP, NUMBER, AT(drop), UINT32_MAX,
      "only drop up to K whole writes at a crash point"},
     {"--budget", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP, NUMBER, AT(budget), UINT32_MAX,
      "recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
-    {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(setup.without),
+    {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_SCHEDULE_REDUCTION,
      "recovery-memo, prefix-sharing, idle-skipping or schedule-reduction; repeatable"},
-    {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(setup.without),
+    {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_DELAY_INJECTION | 1 << SD_SEED_MERGING,
      "delays, merging, recovery-memo, prefix-sharing or idle-skipping; repeatable"},
-    {"--without", "TECHNIQUE", FOR_PMEM, TECHNIQUE, AT(setup.without), 1 << SD_READ_PRUNING,
+    {"--without", "TECHNIQUE", FOR_PMEM, TECHNIQUE, AT(settings.without), 1 << SD_READ_PRUNING,
      "read-pruning"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
-    {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(setup.memory), UINT32_MAX,
-     "for each worker; a full cache costs only time (default 512)"},
+    {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(settings.memory),
+     UINT32_MAX, "for each worker; a full cache costs only time (default 512)"},
     {"--time", "SECONDS", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds),
      0, "stop after this long, with a partial report"},
     {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH, AT(first), 0,
@@ -159,7 +161,7 @@ static const struct flag {
      "exit 0 if this file accepts every finding"},
     {"--update-baseline", NULL, FOR_MERGE | FOR_PMEM | FOR_CHECK | FOR_FUZZ, SWITCH,
      AT(update_baseline), 0, "make the baseline accept this run's findings"},
-    {"--target", "TARGET", FOR_MERGE | FOR_REPLAY, TEXT, AT(setup.target), 0,
+    {"--target", "TARGET", FOR_MERGE | FOR_REPLAY, TEXT, AT(settings.target), 0,
      "take this port, not the one that the trace or the shards name"},
     {"--trust", NULL, FOR_REPLAY, SWITCH, AT(trust), 0,
      "run the commands, or the compiled port, that the trace names"},
@@ -259,14 +261,14 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
 
     case STRATEGY:
         SD_TRY(sd_match_word(value, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &index, err));
-        arguments->setup.strategy = (enum sd_strategy)index;
+        arguments->settings.strategy = (enum sd_strategy)index;
         return SD_OK;
     case TECHNIQUE:
         return read_technique(flag, value, field, err);
     case TEAR:
         SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));
-        arguments->setup.tear_bytes = index == 1;
-        arguments->setup.tear_words = index == 0;
+        arguments->settings.tear_bytes = index == 1;
+        arguments->settings.tear_words = index == 0;
         return SD_OK;
     case TEXT:
         *(const char **)field = value;
@@ -316,7 +318,7 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
     *arguments = (struct arguments){
-        .setup = {.background = UINT64_MAX, .crashes = 1, .preemptions = SD_DEFAULT_PREEMPTIONS},
+        .settings = {.background = UINT64_MAX, .crashes = 1, .preemptions = SD_DEFAULT_PREEMPTIONS},
         .jobs = count_cores()};
     bool only_operands = false;
     for (size_t i = 0; i < words->count; i++) {
@@ -331,23 +333,23 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
     /* Among generated threads, background actions cost about a hundred times as much. */
-    if (arguments->setup.background == UINT64_MAX)
-        arguments->setup.background = arguments->threads ? 0 : 1;
-    arguments->setup.budget = arguments->budget ? arguments->budget : SD_DEFAULT_BUDGET;
+    if (arguments->settings.background == UINT64_MAX)
+        arguments->settings.background = arguments->threads ? 0 : 1;
+    arguments->settings.budget = arguments->budget ? arguments->budget : SD_DEFAULT_BUDGET;
     if (arguments->workloads.count > 0 &&
         (arguments->seq || arguments->bounds || arguments->threads))
         return sd_fail(
             err, SD_EINPUT,
             "--workload names the workloads, so --seq, --bounds and --threads do not apply");
-    if (arguments->setup.cap && arguments->setup.strategy != SD_FLYTRAP)
+    if (arguments->settings.cap && arguments->settings.strategy != SD_FLYTRAP)
         return sd_fail(err, SD_EINPUT, "--cap applies only to --strategy flytrap");
-    if (arguments->drop && arguments->setup.strategy != SD_LAZY &&
-        arguments->setup.strategy != SD_DROPS)
+    if (arguments->drop && arguments->settings.strategy != SD_LAZY &&
+        arguments->settings.strategy != SD_DROPS)
         return sd_fail(err, SD_EINPUT,
                        "--drop is a strategy of its own, so --strategy does not apply");
     if (arguments->drop) {
-        arguments->setup.strategy = SD_DROPS;
-        arguments->setup.cap = arguments->drop;
+        arguments->settings.strategy = SD_DROPS;
+        arguments->settings.cap = arguments->drop;
     }
     if (arguments->update_baseline && !arguments->baseline)
         return sd_fail(err, SD_EINPUT, "--update-baseline needs --baseline FILE");
@@ -361,6 +363,6 @@ void free_arguments(struct arguments *arguments)
     free(arguments->operands.items);
     free(arguments->workloads.items);
     free(arguments->lacks.items);
-    free(arguments->setup.options.items);
-    free(arguments->setup.bugs.items);
+    free(arguments->settings.options.items);
+    free(arguments->settings.bugs.items);
 }

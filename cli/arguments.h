@@ -22,7 +22,7 @@ struct arguments {
     struct sd_words operands;
     struct sd_words workloads;
     struct sd_words lacks;
-    struct sd_setup setup;
+    struct sd_settings settings;
     const char *contract;
     const char *bounds;
     const char *setup_file;

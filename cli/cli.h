@@ -56,10 +56,10 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
 
 /* ---- consent.c ---- */
 
-/* Shows the commands of the trace's setup, and fails if it would run what the user has not named or
- * trusted. */
+/* Shows the commands of the trace's settings, and fails if it would run what the user has not named
+ * or trusted. */
 enum sd_status require_consent(struct invocation *run, const char *trace,
-                               const struct sd_setup *setup, struct sd_error *err);
+                               const struct sd_settings *settings, struct sd_error *err);
 
 /* Fails if the port that ledgers name lies in one of the `folders` that they came from. Those are
  * absolute, since the port may be looked for from another working folder. */
@@ -90,8 +90,8 @@ enum sd_status heed_checker(struct invocation *run, const struct sd_program *pro
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err);
 
-/* If a trace of this setup holds private data, every file written from now on is private. */
-void keep_outputs_private(const struct sd_setup *setup);
+/* If a trace of these settings holds private data, every file written from now on is private. */
+void keep_outputs_private(const struct sd_settings *settings);
 
 /* ---- run.c ---- */
 

@@ -26,18 +26,19 @@ static void show_pmem(struct invocation *run, const struct sd_pmem_program *prog
 }
 
 enum sd_status require_consent(struct invocation *run, const char *trace,
-                               const struct sd_setup *setup, struct sd_error *err)
+                               const struct sd_settings *settings, struct sd_error *err)
 {
-    bool has_command = setup->pmem || (setup->program && setup->program->check);
-    bool has_port = !setup->pmem && !run->arguments.setup.target && sd_is_port_path(setup->target);
-    if (setup->pmem)
-        show_pmem(run, setup->pmem);
+    bool has_command = settings->pmem || (settings->program && settings->program->check);
+    bool has_port =
+        !settings->pmem && !run->arguments.settings.target && sd_is_port_path(settings->target);
+    if (settings->pmem)
+        show_pmem(run, settings->pmem);
     else if (has_command)
-        show(run, "check command", setup->program->check);
+        show(run, "check command", settings->program->check);
     if (run->arguments.trust || !(has_command || has_port))
         return SD_OK;
     if (has_port)
-        show(run, "compiled port", setup->target);
+        show(run, "compiled port", settings->target);
     return sd_fail(err, SD_EINPUT,
                    "%.500s would run that with your rights; if you trust it, add --trust%s", trace,
                    has_command ? "" : ", or else name the port yourself with --target");
@@ -47,7 +48,7 @@ enum sd_status require_own_port(struct invocation *run, const char *port,
                                 const struct sd_words *folders, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    if (arguments->trust || arguments->setup.target || !sd_is_port_path(port))
+    if (arguments->trust || arguments->settings.target || !sd_is_port_path(port))
         return SD_OK;
     SD_EACH(folder, *folders) {
         if (sd_lies_within(port, *folder))

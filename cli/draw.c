@@ -19,7 +19,7 @@ enum sd_status command_draw(struct invocation *run, struct sd_error *err)
         return sd_fail(err, SD_EINPUT, "%s is the trace; name another file", output);
     struct sd_finding finding;
     SD_TRY(sd_trace_read(run->arguments.operands.items[0], &run->arena, &finding, err));
-    keep_outputs_private(finding.setup);
+    keep_outputs_private(finding.settings);
     struct sd_text picture = {0};
     enum sd_status status = sd_picture_draw(&finding, formats[format], &picture, err);
     if (status == SD_OK)

@@ -50,14 +50,14 @@ static enum sd_status fuzz_port(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     struct sd_fuzz fuzz;
-    arguments->setup.target = arguments->operands.items[0];
-    arguments->setup.budget = arguments->budget ? arguments->budget : FUZZING_BUDGET;
+    arguments->settings.target = arguments->operands.items[0];
+    arguments->settings.budget = arguments->budget ? arguments->budget : FUZZING_BUDGET;
     SD_TRY(begin_fuzzing(run, &fuzz, err));
-    SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
+    SD_TRY(sd_target_open(&run->target, &arguments->settings, arguments->contract, run->home, err));
     SD_TRY(prepare_folder(run, err));
-    return sd_fuzz_port(&run->target,
-                        (struct sd_fuzzed_port){&arguments->setup, arguments->contract, run->home},
-                        &fuzz, &run->arena, &run->report, err);
+    return sd_fuzz_port(
+        &run->target, (struct sd_fuzzed_port){&arguments->settings, arguments->contract, run->home},
+        &fuzz, &run->arena, &run->report, err);
 }
 
 enum sd_status command_fuzz(struct invocation *run, struct sd_error *err)

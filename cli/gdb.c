@@ -28,7 +28,7 @@ enum sd_status become_gdb(struct invocation *run, struct sd_error *err)
 {
     struct sd_arena *arena = &run->arena;
     const char *port;
-    SD_TRY(sd_target_find(run->target.setup.target, run->home, arena, &port, err));
+    SD_TRY(sd_target_find(run->target.settings.target, run->home, arena, &port, err));
     struct sd_words words = {0};
     SD_PUSH(words, "gdb");
     SD_PUSH(words, "-q");

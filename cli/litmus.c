@@ -19,9 +19,9 @@ static void print_states(struct invocation *run, const struct sd_words *states)
 
 enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
 {
-    const struct sd_setup *setup = &run->arguments.setup;
+    const struct sd_settings *settings = &run->arguments.settings;
     const struct sd_model *model;
-    SD_TRY(sd_model_find(setup->model ? setup->model : "x86", &model, err));
+    SD_TRY(sd_model_find(settings->model ? settings->model : "x86", &model, err));
     if (model->medium != SD_MEMORY_DEVICE)
         return sd_fail(err, SD_EINPUT,
                        "a litmus program is made of x86 instructions, so it cannot run on %s",
@@ -31,7 +31,7 @@ enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
     enum sd_status status =
         sd_litmus_read(run->arguments.operands.items[0], &run->arena, &litmus, err);
     if (status == SD_OK) {
-        status = sd_litmus_states(&litmus, model, setup->strategy, &run->arena, &states, err);
+        status = sd_litmus_states(&litmus, model, settings->strategy, &run->arena, &states, err);
         if (status != SD_OK)
             sd_error_locate(err, run->arguments.operands.items[0], 0);
     }

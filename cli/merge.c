@@ -15,7 +15,7 @@ enum {
 
 struct shard {
     uint64_t number;
-    uint64_t units_done;
+    uint64_t batches_done;
     const char *path;
 };
 
@@ -112,8 +112,8 @@ static enum sd_status open_plan(struct merger *merger, struct sd_error *err)
     if (merger->checked.operands.count != 1)
         return sd_fail(err, SD_EINPUT, "%s: the ledger is damaged: it names no port",
                        merger->shards.items->path);
-    if (run->arguments.setup.target)
-        merger->checked.operands.items[0] = run->arguments.setup.target;
+    if (run->arguments.settings.target)
+        merger->checked.operands.items[0] = run->arguments.settings.target;
     struct sd_error cause;
     enum sd_status status = try_plan(merger, &cause);
     int here = status == SD_OK ? -1 : open(".", O_PATH | O_CLOEXEC);
@@ -134,15 +134,15 @@ static enum sd_status open_plan(struct merger *merger, struct sd_error *err)
 
 static const char *name_undone(const struct merger *merger)
 {
-    uint64_t units = merger->run->plan.unit_count;
+    uint64_t batches = merger->run->plan.batch_count;
     uint64_t count = merger->ledger.shard_count;
     struct sd_text text = {0};
-    for (uint64_t number = 0, named = 0; number < SD_MIN(count, units) && named <= NAMED_SHARDS;
+    for (uint64_t number = 0, named = 0; number < SD_MIN(count, batches) && named <= NAMED_SHARDS;
          number++) {
         const struct shard *shard = NULL;
         SD_EACH(known, merger->shards)
             shard = known->number == number ? known : shard;
-        if (shard && shard->units_done == units / count + (number < units % count))
+        if (shard && shard->batches_done == batches / count + (number < batches % count))
             continue;
         sd_text_add(&text,
                     named++ == NAMED_SHARDS ? ", and so on"
@@ -173,7 +173,7 @@ static enum sd_status merge(struct invocation *run, struct sd_error *err)
     sd_ledger_init(&merger.ledger);
     enum sd_status status = conclude_merge(&merger, err);
     if (status == SD_OK)
-        run->target.setup = *sd_setup_keep(&run->target.setup, &run->arena);
+        run->target.settings = *sd_settings_keep(&run->target.settings, &run->arena);
     sd_ledger_free(&merger.ledger);
     free_arguments(&merger.checked);
     free(merger.paths.items);

@@ -60,8 +60,8 @@ enum sd_status command_new(struct invocation *run, struct sd_error *err)
             "'%.80s' cannot name a project: use up to 64 letters, digits, - and _, and do not start with -",
             name);
     const struct sd_model *model = &sd_x86;
-    if (run->arguments.setup.model)
-        SD_TRY(sd_model_find(run->arguments.setup.model, &model, err));
+    if (run->arguments.settings.model)
+        SD_TRY(sd_model_find(run->arguments.settings.model, &model, err));
     char *storage;
     SD_TRY(sd_read_text(sd_arena_format(&run->arena, "%s/scaffold/storage-%s.inc", run->home,
                                         model->medium == SD_MEMORY_DEVICE ? "x86" : model->name),

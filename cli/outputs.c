@@ -144,7 +144,7 @@ enum sd_status check_outputs(struct invocation *run, struct sd_error *err)
     const char *const files[] = {arguments->baseline, arguments->setup_file, arguments->pool,
                                  arguments->input,    arguments->dictionary, arguments->import};
     /* These are files only if they exist. */
-    const char *const names[] = {arguments->bounds, arguments->contract, arguments->setup.target,
+    const char *const names[] = {arguments->bounds, arguments->contract, arguments->settings.target,
                                  arguments->check};
     for (size_t i = 0; i < SD_COUNT(files); i++)
         SD_TRY(spare_input(run, files[i], err));

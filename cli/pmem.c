@@ -97,15 +97,15 @@ static enum sd_status describe_program(struct invocation *run, struct sd_pmem_pr
     return arguments->input ? read_input(run, program, err) : SD_OK;
 }
 
-static enum sd_status open_run(struct invocation *run, struct sd_setup *setup,
+static enum sd_status open_run(struct invocation *run, struct sd_settings *settings,
                                const struct sd_pmem_program *program, struct sd_error *err)
 {
-    SD_TRY(sd_pmem_describe(setup, program, err));
-    setup->port_name = sd_printable(&run->arena, setup->port_name);
+    SD_TRY(sd_pmem_describe(settings, program, err));
+    settings->port_name = sd_printable(&run->arena, settings->port_name);
     if (!program->store_log)
         SD_TRY(sd_require_dynamic(program->words.items[0], program->folder, err));
     run->pmem = SD_NEW(&run->arena, struct sd_pmem_run, 1);
-    return sd_pmem_open(run->pmem, setup,
+    return sd_pmem_open(run->pmem, settings,
                         sd_arena_format(&run->arena, "%s/libsundew-pmem.so", run->home), err);
 }
 
@@ -230,10 +230,10 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
     struct sd_pmem_program *program = SD_NEW(&run->arena, struct sd_pmem_program, 1);
     SD_TRY(check_flags(arguments, err));
     SD_TRY(describe_program(run, program, err));
-    arguments->setup.budget = arguments->budget   ? arguments->budget
-                              : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET
-                                                  : SD_PMEM_BUDGET;
-    SD_TRY(open_run(run, &arguments->setup, program, err));
+    arguments->settings.budget = arguments->budget   ? arguments->budget
+                                 : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET
+                                                     : SD_PMEM_BUDGET;
+    SD_TRY(open_run(run, &arguments->settings, program, err));
     if (arguments->observe)
         SD_TRY(sd_stage_require_name(&run->pmem->stage, err));
     SD_TRY(keep_start(run, program, err));
@@ -248,22 +248,22 @@ enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stor
                            struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    struct sd_setup setup = *stored->setup;
-    if (arguments->gdb || arguments->setup.target || arguments->setup.bugs.count ||
-        arguments->setup.options.count)
+    struct sd_settings settings = *stored->settings;
+    if (arguments->gdb || arguments->settings.target || arguments->settings.bugs.count ||
+        arguments->settings.options.count)
         return sd_fail(
             err, SD_EINPUT,
             "the trace is of a real program, so --gdb, --target, --bug and --option do not apply; --image writes the pool to debug");
     struct sd_check check = begin_run(run);
     check.replayed = stored;
-    if (setup.pmem->start)
-        SD_TRY(sd_pool_require_whole(setup.pmem->start, err));
-    SD_TRY(open_run(run, &setup, setup.pmem, err));
+    if (settings.pmem->start)
+        SD_TRY(sd_pool_require_whole(settings.pmem->start, err));
+    SD_TRY(open_run(run, &settings, settings.pmem, err));
     sd_pmem_begin(run->pmem, &check);
     enum sd_status status = record(run, false, err);
     if (status != SD_OK)
         return report_halt(run, status, WHILE_RECORDING, err);
-    if (stored->sections.count > 0)
+    if (stored->segments.count > 0)
         SD_TRY(require_success(run, err));
     status = sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err);
     SD_TRY(report_halt(run, status, WHILE_VERIFYING, err));

@@ -28,8 +28,8 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
                                 struct sd_error *err)
 {
     struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
-    *program = *run->target.setup.program;
-    run->target.setup.program = program;
+    *program = *run->target.settings.program;
+    run->target.settings.program = program;
     const struct sd_patience patience = patience_of(check);
     enum sd_status status = program->check ? sd_checker_open(program, &patience, err) : SD_OK;
     if (status == SD_OK)
@@ -46,8 +46,8 @@ struct sd_patience patience_of(const struct sd_check *check)
                                 .interrupted = check->interrupted};
 }
 
-void keep_outputs_private(const struct sd_setup *setup)
+void keep_outputs_private(const struct sd_settings *settings)
 {
-    if (sd_holds_private_data(setup))
+    if (sd_holds_private_data(settings))
         umask(umask(0) | S_IRWXG | S_IRWXO);
 }

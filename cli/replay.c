@@ -22,16 +22,16 @@ static struct sd_words concatenate(struct sd_words stored, struct sd_words given
 static enum sd_status open_target(struct invocation *run, struct sd_finding *stored,
                                   struct sd_error *err)
 {
-    const struct sd_setup *given = &run->arguments.setup;
-    struct sd_setup setup = *stored->setup;
+    const struct sd_settings *given = &run->arguments.settings;
+    struct sd_settings settings = *stored->settings;
     if (given->target)
-        setup.target = given->target;
-    else if (setup.path && access(setup.target, F_OK) != 0)
-        setup.target = setup.path;
-    SD_TRY(require_consent(run, stored->trace, &setup, err));
-    setup.options = concatenate(setup.options, given->options, &run->arena);
-    setup.bugs = concatenate(setup.bugs, given->bugs, &run->arena);
-    enum sd_status status = sd_target_open(&run->target, &setup, NULL, run->home, err);
+        settings.target = given->target;
+    else if (settings.path && access(settings.target, F_OK) != 0)
+        settings.target = settings.path;
+    SD_TRY(require_consent(run, stored->trace, &settings, err));
+    settings.options = concatenate(settings.options, given->options, &run->arena);
+    settings.bugs = concatenate(settings.bugs, given->bugs, &run->arena);
+    enum sd_status status = sd_target_open(&run->target, &settings, NULL, run->home, err);
     if (status == SD_OK && stored->dropped && !sd_mutate_again(&run->target, stored, &run->arena))
         status = sd_fail(err, SD_EINPUT,
                          "the trace drops a %s at %s, but that line is gone or has changed",
@@ -52,7 +52,7 @@ static enum sd_status replay_port(struct invocation *run, struct sd_finding *sto
     SD_TRY(sd_plan_finish(&run->plan, err));
     struct sd_check check = begin_run(run);
     check.replayed = stored;
-    if (stored->setup->program)
+    if (stored->settings->program)
         return replay_recording(run, &check, err);
     return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
 }
@@ -67,20 +67,20 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
-    if (stored.setup->pmem) {
-        SD_TRY(require_consent(run, stored.trace, stored.setup, err));
-        SD_TRY(spare_pmem_program(run, stored.setup->pmem, err));
+    if (stored.settings->pmem) {
+        SD_TRY(require_consent(run, stored.trace, stored.settings, err));
+        SD_TRY(spare_pmem_program(run, stored.settings->pmem, err));
     }
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 
     enum sd_status status =
-        stored.setup->pmem ? replay_pmem(run, &stored, err) : replay_port(run, &stored, err);
+        stored.settings->pmem ? replay_pmem(run, &stored, err) : replay_port(run, &stored, err);
     end_progress();
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;
     run->report.bounds = "the trace's workload";
-    keep_outputs_private(stored.setup);
+    keep_outputs_private(stored.settings);
     if (finding) {
         finding->trace = stored.trace;
         finding->dropped = stored.dropped;

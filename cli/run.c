@@ -80,8 +80,8 @@ enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
 enum sd_status prepare_plan(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
-    arguments->setup.target = arguments->operands.items[0];
-    SD_TRY(sd_target_open(&run->target, &arguments->setup, arguments->contract, run->home, err));
+    arguments->settings.target = arguments->operands.items[0];
+    SD_TRY(sd_target_open(&run->target, &arguments->settings, arguments->contract, run->home, err));
     return read_plan(run, err);
 }
 

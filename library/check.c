@@ -13,7 +13,7 @@
 
 struct unit_check {
     struct sd_arena arena;
-    struct sd_setup setup;
+    struct sd_settings settings;
     struct sd_target target;
     struct sd_plan plan;
     struct sd_report report;
@@ -28,19 +28,19 @@ static void add_words(struct sd_words *words, const char *const *list)
 
 static enum sd_status run(struct unit_check *check, struct sd_error *err)
 {
-    if (!check->setup.target)
+    if (!check->settings.target)
         return sd_fail(err, SD_EINPUT, "no file was named");
-    if (check->setup.crashes > SD_CRASH_LIMIT)
+    if (check->settings.crashes > SD_CRASH_LIMIT)
         return sd_fail(err, SD_EINPUT, "crashes is at most %d", SD_CRASH_LIMIT);
-    if (!strchr(check->setup.target, '/'))
-        check->setup.target = sd_arena_format(&check->arena, "./%s", check->setup.target);
+    if (!strchr(check->settings.target, '/'))
+        check->settings.target = sd_arena_format(&check->arena, "./%s", check->settings.target);
     /* A unit has no use for a contract, so a port does not need the default one looked up. */
-    check->setup.contract.name = "none";
-    SD_TRY(sd_target_open(&check->target, &check->setup, NULL, "", err));
+    check->settings.contract.name = "none";
+    SD_TRY(sd_target_open(&check->target, &check->settings, NULL, "", err));
     if (!check->target.port.unit)
         return sd_fail(err, SD_EINPUT,
                        "%s is a file system; name one of its units, or run `sundew check`",
-                       check->setup.target);
+                       check->settings.target);
     sd_plan_unit(&check->plan, check->target.port.unit, check->target.port.image.spawns);
     SD_TRY(sd_plan_finish(&check->plan, err));
     if (check->folder.path)
@@ -56,17 +56,18 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     static const enum sundew_verdict verdicts[SD_VERDICT_COUNT] = {
         SUNDEW_CLEAN, SUNDEW_BOUNDED, SUNDEW_VIOLATED, SUNDEW_INCOMPLETE};
     struct sundew_settings given = settings ? *settings : (struct sundew_settings){0};
-    struct unit_check check = {.setup = {.target = file,
-                                         .unit = unit,
-                                         .model = given.model,
-                                         .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
-                                         .crashes = SD_MAX(given.crashes, 1),
-                                         .preemptions = SD_DEFAULT_PREEMPTIONS,
-                                         .tear_bytes = given.tear_bytes,
-                                         .tear_words = given.tear_words},
-                               .folder = {.path = given.out, .arena = &check.arena}};
-    add_words(&check.setup.options, given.options);
-    add_words(&check.setup.bugs, given.bugs);
+    struct unit_check check = {
+        .settings = {.target = file,
+                     .unit = unit,
+                     .model = given.model,
+                     .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
+                     .crashes = SD_MAX(given.crashes, 1),
+                     .preemptions = SD_DEFAULT_PREEMPTIONS,
+                     .tear_bytes = given.tear_bytes,
+                     .tear_words = given.tear_words},
+        .folder = {.path = given.out, .arena = &check.arena}};
+    add_words(&check.settings.options, given.options);
+    add_words(&check.settings.bugs, given.bugs);
     struct sundew_result result = {.verdict = SUNDEW_BAD_INPUT};
     struct sd_error err;
     struct sd_text text = {0};
@@ -82,8 +83,8 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     result.text = text.items;
     result.json = json.items;
     sd_folder_close(&check.folder);
-    free(check.setup.options.items);
-    free(check.setup.bugs.items);
+    free(check.settings.options.items);
+    free(check.settings.bugs.items);
     sd_report_free(&check.report);
     sd_plan_free(&check.plan);
     sd_target_close(&check.target);

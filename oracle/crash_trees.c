@@ -23,16 +23,17 @@ static void count_bytes(struct sd_histogram *histogram, const struct sd_content 
 }
 
 /* A file whose contents and number of names never change cannot vouch for a snapshot. */
-static bool *find_affected(struct sd_sites *sites)
+static bool *find_affected(struct sd_crash_trees *crash_trees)
 {
-    const struct sd_program *program = sites->program;
-    const struct sd_tree *initial = &sites->trees[program->setup_count];
-    bool *affected = SD_NEW(&sites->arena, bool, sites->trees[program->calls.count].node_count);
+    const struct sd_program *program = crash_trees->program;
+    const struct sd_tree *initial = &crash_trees->trees[program->setup_count];
+    bool *affected =
+        SD_NEW(&crash_trees->arena, bool, crash_trees->trees[program->calls.count].node_count);
     for (size_t made = program->setup_count + 1; made <= program->calls.count; made++) {
-        const struct sd_tree *tree = &sites->trees[made];
+        const struct sd_tree *tree = &crash_trees->trees[made];
         for (size_t node = 0; node < tree->node_count; node++)
             affected[node] |=
-                node >= initial->node_count || node == sites->changed[made - 1] ||
+                node >= initial->node_count || node == crash_trees->changed[made - 1] ||
                 tree->nodes[node].attributes.links != initial->nodes[node].attributes.links;
     }
     return affected;
@@ -46,19 +47,20 @@ static bool holds_data(const struct sd_tree *tree, const char *path)
 }
 
 /* A file that holds data before and after the run is not meant to be missing in between. */
-static bool is_amid_replacement(const struct sd_sites *sites, const struct sd_tree *tree)
+static bool is_amid_replacement(const struct sd_crash_trees *crash_trees,
+                                const struct sd_tree *tree)
 {
-    SD_EACH(path, sites->lasting) {
+    SD_EACH(path, crash_trees->lasting) {
         if (!holds_data(tree, *path))
             return true;
     }
     return false;
 }
 
-static void take_snapshot(struct sd_sites *sites, size_t made, const bool *affected,
+static void take_snapshot(struct sd_crash_trees *crash_trees, size_t made, const bool *affected,
                           bool even_if_empty)
 {
-    const struct sd_tree *tree = &sites->trees[made];
+    const struct sd_tree *tree = &crash_trees->trees[made];
     struct sd_snapshot snapshot = {.call_count = made};
     bool is_empty = true;
     for (size_t i = 0; i < tree->node_count; i++) {
@@ -68,71 +70,72 @@ static void take_snapshot(struct sd_sites *sites, size_t made, const bool *affec
         count_bytes(&snapshot.bytes, &node->content);
         is_empty = is_empty && (!affected[i] || node->content.size == 0);
     }
-    if (even_if_empty || (!is_empty && !is_amid_replacement(sites, tree)))
-        SD_PUSH(sites->snapshots, snapshot);
+    if (even_if_empty || (!is_empty && !is_amid_replacement(crash_trees, tree)))
+        SD_PUSH(crash_trees->snapshots, snapshot);
 }
 
-static void take_snapshots(struct sd_sites *sites)
+static void take_snapshots(struct sd_crash_trees *crash_trees)
 {
     static const bool marks[SD_OP_COUNT] = {
         [SD_FSYNC] = true, [SD_FDATASYNC] = true, [SD_SYNC] = true,   [SD_MKDIR] = true,
         [SD_RMDIR] = true, [SD_LINK] = true,      [SD_UNLINK] = true, [SD_RENAME] = true};
-    const struct sd_program *program = sites->program;
-    const bool *affected = find_affected(sites);
-    bool *written = SD_NEW(&sites->arena, bool, sites->trees[program->calls.count].node_count);
+    const struct sd_program *program = crash_trees->program;
+    const bool *affected = find_affected(crash_trees);
+    bool *written =
+        SD_NEW(&crash_trees->arena, bool, crash_trees->trees[program->calls.count].node_count);
     bool due = false;
-    take_snapshot(sites, program->setup_count, affected, true);
+    take_snapshot(crash_trees, program->setup_count, affected, true);
     for (size_t i = program->setup_count; i + 1 < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
         const struct sd_descriptor *file =
-            call->descriptor ? sd_tree_descriptor(&sites->trees[i], call->descriptor) : NULL;
+            call->descriptor ? sd_tree_descriptor(&crash_trees->trees[i], call->descriptor) : NULL;
         due = due || marks[call->op] || (file && call->op == SD_CLOSE && written[file->node]);
         if (file && (call->op == SD_WRITE || call->op == SD_CLOSE))
             written[file->node] = call->op == SD_WRITE;
         if (due && !program->calls.items[i].continues) {
-            take_snapshot(sites, i + 1, affected, false);
+            take_snapshot(crash_trees, i + 1, affected, false);
             due = false;
         }
     }
-    take_snapshot(sites, program->calls.count, affected, true);
+    take_snapshot(crash_trees, program->calls.count, affected, true);
 }
 
-void sd_sites_init(struct sd_sites *sites, const struct sd_program *program)
+void sd_crash_trees_init(struct sd_crash_trees *crash_trees, const struct sd_program *program)
 {
     size_t count = program->calls.count;
-    *sites = (struct sd_sites){.program = program};
-    sites->trees = SD_NEW(&sites->arena, struct sd_tree, count + 1);
-    sites->changed = SD_NEW(&sites->arena, uint32_t, count);
-    sd_tree_init(sites->trees, &(struct sundew_config){0}, &sites->arena);
+    *crash_trees = (struct sd_crash_trees){.program = program};
+    crash_trees->trees = SD_NEW(&crash_trees->arena, struct sd_tree, count + 1);
+    crash_trees->changed = SD_NEW(&crash_trees->arena, uint32_t, count);
+    sd_tree_init(crash_trees->trees, &(struct sundew_config){0}, &crash_trees->arena);
     for (size_t i = 0; i < count; i++) {
-        sites->trees[i + 1] = sites->trees[i];
-        sites->changed[i] =
-            sd_program_apply(&sites->trees[i + 1], &program->calls.items[i].call, &sites->arena);
+        crash_trees->trees[i + 1] = crash_trees->trees[i];
+        crash_trees->changed[i] = sd_program_apply(
+            &crash_trees->trees[i + 1], &program->calls.items[i].call, &crash_trees->arena);
     }
-    sd_tree_view(&sites->trees[count], &sites->arena, &sites->final);
-    SD_EACH(entry, sites->final) {
+    sd_tree_view(&crash_trees->trees[count], &crash_trees->arena, &crash_trees->final);
+    SD_EACH(entry, crash_trees->final) {
         if (entry->attributes.type == SUNDEW_FILE && entry->content.size > 0 &&
-            holds_data(&sites->trees[program->setup_count], entry->path))
-            SD_PUSH(sites->lasting, entry->path);
+            holds_data(&crash_trees->trees[program->setup_count], entry->path))
+            SD_PUSH(crash_trees->lasting, entry->path);
     }
-    take_snapshots(sites);
+    take_snapshots(crash_trees);
 }
 
-void sd_sites_free(struct sd_sites *sites)
+void sd_crash_trees_free(struct sd_crash_trees *crash_trees)
 {
-    free(sites->snapshots.items);
-    free(sites->lasting.items);
-    free(sites->checked.items);
-    sd_map_free(&sites->checked_by_name);
-    sd_arena_free(&sites->arena);
+    free(crash_trees->snapshots.items);
+    free(crash_trees->lasting.items);
+    free(crash_trees->checked.items);
+    sd_map_free(&crash_trees->checked_by_name);
+    sd_arena_free(&crash_trees->arena);
 }
 
-static bool changes_folder(const struct sd_sites *sites, size_t index)
+static bool changes_folder(const struct sd_crash_trees *crash_trees, size_t index)
 {
-    const struct sd_call *call = &sites->program->calls.items[index].call;
-    const struct sd_tree *before = &sites->trees[index];
+    const struct sd_call *call = &crash_trees->program->calls.items[index].call;
+    const struct sd_tree *before = &crash_trees->trees[index];
     const struct sd_tree *after = before + 1;
-    if (sites->changed[index] != SD_NO_NODE || call->op == SD_RENAME ||
+    if (crash_trees->changed[index] != SD_NO_NODE || call->op == SD_RENAME ||
         before->name_count != after->name_count)
         return true;
     for (size_t node = 0; call->op == SD_CHMOD && node < after->node_count; node++) {
@@ -142,12 +145,12 @@ static bool changes_folder(const struct sd_sites *sites, size_t index)
     return false;
 }
 
-struct sd_stakes sd_sites_stakes(const struct sd_sites *sites)
+struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees)
 {
     struct sd_stakes stakes = {.fewest_bytes = UINT64_MAX};
-    for (size_t i = sites->program->setup_count; i < sites->program->calls.count; i++)
-        stakes.changes = stakes.changes || changes_folder(sites, i);
-    SD_EACH(snapshot, sites->snapshots) {
+    for (size_t i = crash_trees->program->setup_count; i < crash_trees->program->calls.count; i++)
+        stakes.changes = stakes.changes || changes_folder(crash_trees, i);
+    SD_EACH(snapshot, crash_trees->snapshots) {
         uint64_t bytes = 0;
         for (size_t value = 0; value < SD_COUNT(snapshot->bytes.counts); value++)
             bytes += snapshot->bytes.counts[value];
@@ -157,17 +160,17 @@ struct sd_stakes sd_sites_stakes(const struct sd_sites *sites)
     return stakes;
 }
 
-const struct sd_snapshot *sd_sites_nearest(const struct sd_sites *sites, const struct sd_view *site,
-                                           uint64_t *distance)
+const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
+                                                 const struct sd_view *site, uint64_t *distance)
 {
     struct sd_histogram held = {0};
     for (size_t i = 0; i < site->count; i++) {
         if (site->items[i].attributes.type == SUNDEW_FILE && site->items[i].first_link == i)
             count_bytes(&held, &site->items[i].content);
     }
-    const struct sd_snapshot *nearest = sites->snapshots.items;
+    const struct sd_snapshot *nearest = crash_trees->snapshots.items;
     *distance = UINT64_MAX;
-    SD_EACH(snapshot, sites->snapshots) {
+    SD_EACH(snapshot, crash_trees->snapshots) {
         uint64_t lacking = 0;
         for (size_t value = 0; value < SD_COUNT(held.counts); value++)
             lacking += snapshot->bytes.counts[value] -
@@ -196,17 +199,17 @@ static const char *describe_damage(const struct sd_entry *expected, const struct
                  : NULL;
 }
 
-static struct sd_problem judge_bytes(const struct sd_sites *sites, const struct sd_view *site,
-                                     struct sd_arena *arena)
+static struct sd_problem judge_bytes(const struct sd_crash_trees *crash_trees,
+                                     const struct sd_view *site, struct sd_arena *arena)
 {
     uint64_t distance;
-    const struct sd_snapshot *nearest = sd_sites_nearest(sites, site, &distance);
-    if (distance < sites->program->threshold)
+    const struct sd_snapshot *nearest = sd_crash_trees_nearest(crash_trees, site, &distance);
+    if (distance < crash_trees->program->threshold)
         return (struct sd_problem){0};
     struct sd_view expected;
     struct sd_text text = {0};
     size_t damaged = 0;
-    sd_tree_view(&sites->trees[nearest->call_count], arena, &expected);
+    sd_tree_view(&crash_trees->trees[nearest->call_count], arena, &expected);
     sd_text_add(&text, "%" PRIu64 " byte%s lost", distance, distance == 1 ? " is" : "s are");
     SD_EACH(entry, expected) {
         const char *damage = entry->attributes.type == SUNDEW_FILE
@@ -237,7 +240,7 @@ static uint64_t age_of(const struct sd_program *program, const struct sd_view *s
     return age;
 }
 
-XXH128_hash_t sd_site_name(const struct sd_program *program, const struct sd_view *site)
+XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct sd_view *site)
 {
     static const uint8_t hole[SD_PAGE];
     XXH3_state_t *state = XXH3_createState();
@@ -261,41 +264,43 @@ XXH128_hash_t sd_site_name(const struct sd_program *program, const struct sd_vie
     return name;
 }
 
-static const char *check(struct sd_sites *sites, const struct sd_view *site, struct sd_arena *arena)
+static const char *check(struct sd_crash_trees *crash_trees, const struct sd_view *site,
+                         struct sd_arena *arena)
 {
-    struct sd_checker *checker = sites->program->checker;
+    struct sd_checker *checker = crash_trees->program->checker;
     assert(checker);
-    XXH128_hash_t name = sd_site_name(sites->program, site);
+    XXH128_hash_t name = sd_crash_tree_name(crash_trees->program, site);
     uint64_t key = name.low64;
-    for (uint32_t known; (known = sd_map_get(&sites->checked_by_name, key)); key++) {
-        if (XXH128_isEqual(sites->checked.items[known - 1].name, name))
-            return sites->checked.items[known - 1].objection;
+    for (uint32_t known; (known = sd_map_get(&crash_trees->checked_by_name, key)); key++) {
+        if (XXH128_isEqual(crash_trees->checked.items[known - 1].name, name))
+            return crash_trees->checked.items[known - 1].objection;
     }
-    const char *objection =
-        sd_arena_string(&sites->arena, sd_checker_run(checker, site, name, sites->stop, arena));
-    sd_checker_status(checker, &sites->failure);
-    SD_PUSH(sites->checked, (struct sd_checked_site){name, objection});
-    sd_map_put(&sites->checked_by_name, key, (uint32_t)sites->checked.count);
+    const char *objection = sd_arena_string(
+        &crash_trees->arena, sd_checker_run(checker, site, name, crash_trees->stop, arena));
+    sd_checker_status(checker, &crash_trees->failure);
+    SD_PUSH(crash_trees->checked, (struct sd_checked_tree){name, objection});
+    sd_map_put(&crash_trees->checked_by_name, key, (uint32_t)crash_trees->checked.count);
     return objection;
 }
 
-struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
-                                 struct sd_arena *arena)
+struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
+                                       const struct sd_view *site, bool exited,
+                                       struct sd_arena *arena)
 {
     /* It lies within calls that stand for one atomic system call, so no real crash leaves it. */
     if (sd_view_find(site, SD_SPARE_NAME))
         return (struct sd_problem){0};
-    if (exited && sites->program->durable) {
+    if (exited && crash_trees->program->durable) {
         struct sd_difference difference =
-            sd_compare(site, &(struct sd_expected){.view = sites->final},
-                       &(struct sd_contract){.compare_modes = sites->compares_modes}, NULL);
+            sd_compare(site, &(struct sd_expected){.view = crash_trees->final},
+                       &(struct sd_contract){.compare_modes = crash_trees->compares_modes}, NULL);
         if (difference.kind != SD_SAME)
             return (struct sd_problem){.kind = SD_DURABILITY,
                                        .text = sd_difference_text(arena, &difference)};
     }
-    if (!sites->program->check)
-        return judge_bytes(sites, site, arena);
-    const char *objection = check(sites, site, arena);
+    if (!crash_trees->program->check)
+        return judge_bytes(crash_trees, site, arena);
+    const char *objection = check(crash_trees, site, arena);
     return (struct sd_problem){.kind = objection ? SD_CHECK_FAILS : SD_NO_PROBLEM,
                                .text = objection};
 }

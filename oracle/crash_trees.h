@@ -1,4 +1,4 @@
-/* oracle/crash_trees.h: judges what a crash leaves of a recorded program's files: a *crash site*.
+/* oracle/crash_trees.h: judges what a crash leaves of a recorded program's files: a *crash tree*.
  *
  * Without a check command this is C3's oracle. The program's *snapshots* are the states that it
  * evidently meant to reach. A site's distance to one is the number of bytes, counted by value over
@@ -23,12 +23,12 @@ struct sd_snapshot {
     size_t call_count; /* It follows so many of the program's calls. */
 };
 
-struct sd_checked_site {
+struct sd_checked_tree {
     XXH128_hash_t name;
     const char *objection; /* NULL if it passed. */
 };
 
-struct sd_sites {
+struct sd_crash_trees {
     const struct sd_program *program;
     struct sd_tree *trees; /* By the number of calls made. */
     uint32_t *changed;     /* By call: the node whose contents it changes, or SD_NO_NODE. */
@@ -38,22 +38,23 @@ struct sd_sites {
     bool compares_modes;     /* Of a final state that must be durable. */
 
     /* The check command runs once for each distinct site. */
-    SD_VEC(struct sd_checked_site) checked;
+    SD_VEC(struct sd_checked_tree) checked;
     struct sd_map checked_by_name;
     struct sd_error failure;           /* Unless empty: why it could not be run. */
     const volatile sig_atomic_t *stop; /* A worker's, which ends a running command. Or NULL. */
     struct sd_arena arena;
 };
 
-void sd_sites_init(struct sd_sites *sites, const struct sd_program *program);
-void sd_sites_free(struct sd_sites *sites);
+void sd_crash_trees_init(struct sd_crash_trees *crash_trees, const struct sd_program *program);
+void sd_crash_trees_free(struct sd_crash_trees *crash_trees);
 
 /* The site must hold no undecided byte. `exited`: the crash follows the program's last call. */
-struct sd_problem sd_sites_judge(struct sd_sites *sites, const struct sd_view *site, bool exited,
-                                 struct sd_arena *arena);
+struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
+                                       const struct sd_view *site, bool exited,
+                                       struct sd_arena *arena);
 
 /* Two sites have one name only if a check command could not tell them apart. */
-XXH128_hash_t sd_site_name(const struct sd_program *program, const struct sd_view *site);
+XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct sd_view *site);
 
 /* What the run gives a crash to spoil. */
 struct sd_stakes {
@@ -62,9 +63,9 @@ struct sd_stakes {
     uint64_t most_bytes;
 };
 
-struct sd_stakes sd_sites_stakes(const struct sd_sites *sites);
+struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees);
 
-const struct sd_snapshot *sd_sites_nearest(const struct sd_sites *sites, const struct sd_view *site,
-                                           uint64_t *distance);
+const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
+                                                 const struct sd_view *site, uint64_t *distance);
 
 #endif

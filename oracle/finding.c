@@ -6,16 +6,16 @@ const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {
 const char *const sd_strategy_names[SD_STRATEGY_COUNT] = {"lazy", "brute", "flytrap", "drops"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};
 
-const char *sd_event_term(const struct sd_setup *setup, enum sd_event_kind kind, bool erases)
+const char *sd_event_term(const struct sd_settings *settings, enum sd_event_kind kind, bool erases)
 {
-    if (setup->program && kind == SD_STORE)
+    if (settings->program && kind == SD_STORE)
         return "call";
-    const struct sd_terms *terms = setup->terms;
+    const struct sd_terms *terms = settings->terms;
     const char *const names[] = {[SD_STORE] = erases ? "erase" : terms->store,
                                  [SD_NT_STORE] = "nt-store",
                                  [SD_CLWB] = terms->flush,
-                                 [SD_CLFLUSH] =
-                                     setup->medium == SD_MEMORY_DEVICE ? "clflush" : terms->flush,
+                                 [SD_CLFLUSH] = settings->medium == SD_MEMORY_DEVICE ? "clflush"
+                                                                                     : terms->flush,
                                  [SD_FENCE] = terms->fence};
     return names[kind];
 }
@@ -28,9 +28,10 @@ static struct sd_words keep_words(struct sd_words words, struct sd_arena *arena)
     return words;
 }
 
-const struct sd_setup *sd_setup_keep(const struct sd_setup *setup, struct sd_arena *arena)
+const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
+                                           struct sd_arena *arena)
 {
-    struct sd_setup *copy = sd_arena_copy(arena, setup, sizeof *setup);
+    struct sd_settings *copy = sd_arena_copy(arena, settings, sizeof *settings);
     const char **texts[] = {&copy->target,        &copy->path,
                             &copy->unit,          &copy->port_name,
                             &copy->model,         &copy->model_description,

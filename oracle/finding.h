@@ -32,7 +32,7 @@ enum sd_technique {
 extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
 
 /* Everything besides the workload that decides what a run finds. */
-struct sd_setup {
+struct sd_settings {
     const char *target; /* A built-in port's name, or a path. */
     const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
     const char *unit;   /* NULL for a file system. */
@@ -63,9 +63,9 @@ struct sd_setup {
     uint64_t memory;  /* Megabytes a worker; 0 for the default. */
 };
 
-static inline bool sd_uses(const struct sd_setup *setup, enum sd_technique technique)
+static inline bool sd_uses(const struct sd_settings *settings, enum sd_technique technique)
 {
-    return !(setup->without >> technique & 1);
+    return !(settings->without >> technique & 1);
 }
 
 enum {
@@ -73,13 +73,14 @@ enum {
 };
 
 /* The bytes that each of a worker's few caches may take. */
-static inline size_t sd_cache_size(const struct sd_setup *setup)
+static inline size_t sd_cache_size(const struct sd_settings *settings)
 {
-    return (setup->memory ? setup->memory : SD_DEFAULT_MEMORY) * (1000 * 1000 / 12);
+    return (settings->memory ? settings->memory : SD_DEFAULT_MEMORY) * (1000 * 1000 / 12);
 }
 
 /* A copy that outlives the target. */
-const struct sd_setup *sd_setup_keep(const struct sd_setup *setup, struct sd_arena *arena);
+const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
+                                           struct sd_arena *arena);
 
 /* A line of the port. Absent parts are "". */
 struct sd_location {
@@ -99,7 +100,7 @@ enum sd_fate {
 extern const char *const sd_fate_names[SD_FATE_COUNT];
 
 /* An event, or with `output` something that the port printed. */
-struct sd_moment {
+struct sd_shown_event {
     uint64_t number; /* From 1. */
     enum sd_event_kind kind;
     bool erases;
@@ -116,8 +117,8 @@ struct sd_moment {
     const char *output;
 };
 
-/* mkfs, a call or a recovery. One that holds nothing of interest lists no moments. */
-struct sd_section {
+/* mkfs, a call or a recovery. One that holds nothing of interest lists no events. */
+struct sd_segment {
     const char *title;
     const char *status;
     uint64_t first; /* The number of its first event. */
@@ -126,7 +127,7 @@ struct sd_section {
     uint64_t fences;
     uint64_t lost;     /* Stores, in whole or in part. */
     const char *crash; /* If a crash follows: when it strikes. Otherwise "". */
-    struct sd_moment *items;
+    struct sd_shown_event *items;
     size_t count;
 };
 
@@ -172,7 +173,7 @@ struct sd_sign {
 };
 
 struct sd_finding {
-    const struct sd_setup *setup;
+    const struct sd_settings *settings;
     enum sd_kind kind;
     const char *call;      /* The name of the call that fails. */
     struct sd_words calls; /* Of every call that fails for this cause, sorted. */
@@ -190,9 +191,9 @@ struct sd_finding {
         size_t count;
     } stack; /* Of a fault, innermost first. */
     struct {
-        struct sd_section *items;
+        struct sd_segment *items;
         size_t count;
-    } sections;
+    } segments;
     struct {
         struct sd_shown_tree *items;
         size_t count;
@@ -232,12 +233,12 @@ struct sd_finding {
 };
 
 /* Such as "store", "barrier" or "erase". */
-const char *sd_event_term(const struct sd_setup *setup, enum sd_event_kind kind, bool erases);
+const char *sd_event_term(const struct sd_settings *settings, enum sd_event_kind kind, bool erases);
 
-/* The number of events in the section. */
-static inline uint64_t sd_section_events(const struct sd_section *section)
+/* The number of events in the segment. */
+static inline uint64_t sd_segment_events(const struct sd_segment *segment)
 {
-    return section->stores + section->flushes + section->fences;
+    return segment->stores + segment->flushes + segment->fences;
 }
 
 #endif

@@ -71,9 +71,9 @@ static void add_order(struct sd_orderer *orderer, struct sd_order *order)
 {
     const struct sd_tree *tree = &order->reference.tree;
     uint64_t hash = fold(order->tree_hash + order->applied, order->past);
-    for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++) {
-        const struct sd_ahead *ahead = &order->ahead[strand];
-        if (order->applied >> strand & 1)
+    for (size_t client = 0; client < SD_CLIENT_LIMIT; client++) {
+        const struct sd_ahead *ahead = &order->ahead[client];
+        if (order->applied >> client & 1)
             hash = fold(fold(hash, (uint64_t)ahead->result + ahead->data),
                         ahead->torn ? hash_content(orderer, &ahead->before->content) + 1 : 0);
     }
@@ -102,16 +102,16 @@ static struct sd_orders *finish(struct sd_orderer *orderer, struct sd_orders ord
     return sd_arena_copy(orderer->arena, &orders, sizeof orders);
 }
 
-struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_strands *strands,
-                                  struct sd_arena *arena)
+struct sd_orders *sd_orders_start(struct sd_orderer *orderer,
+                                  const struct sd_thread_history *history, struct sd_arena *arena)
 {
-    orderer->oracle = strands->oracle;
+    orderer->oracle = history->oracle;
     orderer->arena = arena;
     orderer->known.count = orderer->content_hashes.count = 0;
     sd_map_clear(&orderer->by_history);
     sd_map_clear(&orderer->by_pages);
-    add_order(orderer, &(struct sd_order){.reference = strands->start,
-                                          .tree_hash = hash_view(orderer, &strands->start.view)});
+    add_order(orderer, &(struct sd_order){.reference = history->start,
+                                          .tree_hash = hash_view(orderer, &history->start.view)});
     return finish(orderer, (struct sd_orders){0});
 }
 
@@ -135,27 +135,27 @@ static uint64_t hash_read(const struct sd_content *content, uint64_t offset, siz
 
 /* A change to a file shows that the step before it had finished there. */
 static void note_tearing(struct sd_order *order, const struct sd_tree *before, uint32_t node,
-                         bool tears, size_t strand)
+                         bool tears, size_t client)
 {
     const struct sd_content *old = &before->nodes[node].content;
     const struct sd_content *new = &order->reference.tree.nodes[node].content;
     if (old->pages == new->pages && old->size == new->size)
         return;
-    for (size_t other = 0; other < SD_STRAND_LIMIT; other++)
+    for (size_t other = 0; other < SD_CLIENT_LIMIT; other++)
         order->ahead[other].torn =
             order->ahead[other].torn == node + 1 ? 0 : order->ahead[other].torn;
-    order->ahead[strand].torn = tears ? node + 1 : 0;
-    order->ahead[strand].before = &before->nodes[node];
+    order->ahead[client].torn = tears ? node + 1 : 0;
+    order->ahead[client].before = &before->nodes[node];
 }
 
 /* A synchronous write is visible before it is durable. With `stops_short`, the order holds only
  * that first half, with which the step can never return. */
 static void extend(struct sd_orderer *orderer, struct sd_order order,
-                   const struct sd_strand_step *next, bool stops_short)
+                   const struct sd_client_step *next, bool stops_short)
 {
     const struct sd_contract *contract = orderer->oracle->contract;
     struct sd_reference *reference = &order.reference;
-    struct sd_ahead *ahead = &order.ahead[next->strand];
+    struct sd_ahead *ahead = &order.ahead[next->client];
     struct sd_call step = next->step;
     struct sd_tree before = reference->tree;
     struct sd_tree tree = before;
@@ -166,14 +166,14 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
         extend(orderer, order, next, true);
     *ahead = (struct sd_ahead){
         .result = sd_oracle_predict(orderer->oracle, &tree, &step, orderer->arena)};
-    order.applied |= 1U << next->strand;
+    order.applied |= 1U << next->client;
     if (step.op == SD_READ && file && ahead->result > 0)
         ahead->data =
             hash_read(sd_drafts_content(&before, file), step.offset, (size_t)ahead->result);
     /* A port may refuse a write that would cross its limit, instead of shortening it. */
     if (step.op == SD_WRITE && ahead->result > 0 && (uint64_t)ahead->result < step.length) {
         struct sd_order refused = order;
-        refused.ahead[next->strand].result = -EFBIG;
+        refused.ahead[next->client].result = -EFBIG;
         add_order(orderer, &refused);
     }
     ahead->result = stops_short ? INT64_MIN : ahead->result;
@@ -190,21 +190,21 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
         step.op == SD_OPEN ? sd_tree_descriptor(&tree, step.descriptor) : file;
     if (changed && changed->node < before.node_count)
         note_tearing(&order, &before, changed->node,
-                     contract->tears[step.op] && reference->after.count == 1, next->strand);
+                     contract->tears[step.op] && reference->after.count == 1, next->client);
     add_order(orderer, &order);
 }
 
 static void begin_step(struct sd_orderer *orderer, const struct sd_orders *before,
-                       struct sd_orders *orders, const struct sd_strand_step *step)
+                       struct sd_orders *orders, const struct sd_client_step *step)
 {
-    orders->running[step->strand] = step;
+    orders->running[step->client] = step;
     SD_EACH(order, *before)
         SD_PUSH(orderer->found, *order);
     for (size_t i = 0; i < orderer->found.count && !orders->is_out_of_scope; i++) {
-        for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++) {
-            const struct sd_strand_step *next = orders->running[strand];
+        for (size_t client = 0; client < SD_CLIENT_LIMIT; client++) {
+            const struct sd_client_step *next = orders->running[client];
             const struct sd_order *order = &orderer->found.items[i];
-            if (!next || order->applied >> strand & 1 || (i < before->count && next != step))
+            if (!next || order->applied >> client & 1 || (i < before->count && next != step))
                 continue;
             if (orderer->found.count < SD_ORDER_LIMIT &&
                 sd_oracle_admits(orderer->oracle, &order->reference, &next->step))
@@ -216,35 +216,35 @@ static void begin_step(struct sd_orderer *orderer, const struct sd_orders *befor
 }
 
 static void end_step(struct sd_orderer *orderer, const struct sd_orders *before,
-                     struct sd_orders *orders, const struct sd_happening *happening)
+                     struct sd_orders *orders, const struct sd_history_entry *history_entry)
 {
-    size_t strand = happening->step->strand;
-    orders->running[strand] = NULL;
+    size_t client = history_entry->step->client;
+    orders->running[client] = NULL;
     SD_EACH(known, *before) {
-        const struct sd_ahead *ahead = &known->ahead[strand];
-        if (!(known->applied >> strand & 1) || ahead->result != happening->result ||
-            ahead->data != happening->data)
+        const struct sd_ahead *ahead = &known->ahead[client];
+        if (!(known->applied >> client & 1) || ahead->result != history_entry->result ||
+            ahead->data != history_entry->data)
             continue;
         struct sd_order order = *known;
-        order.applied &= ~(1U << strand);
-        order.ahead[strand] = (struct sd_ahead){0};
+        order.applied &= ~(1U << client);
+        order.ahead[client] = (struct sd_ahead){0};
         add_order(orderer, &order);
     }
 }
 
 struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_orders *before,
-                                  const struct sd_happening *happening)
+                                  const struct sd_history_entry *history_entry)
 {
-    uint32_t position = sd_map_get(&orderer->by_history, happening->hash);
+    uint32_t position = sd_map_get(&orderer->by_history, history_entry->hash);
     if (position)
         return orderer->known.items[position - 1];
     struct sd_orders orders = *before;
-    if (happening->is_return)
-        end_step(orderer, before, &orders, happening);
+    if (history_entry->is_return)
+        end_step(orderer, before, &orders, history_entry);
     else
-        begin_step(orderer, before, &orders, happening->step);
+        begin_step(orderer, before, &orders, history_entry->step);
     SD_PUSH(orderer->known, finish(orderer, orders));
-    sd_map_put(&orderer->by_history, happening->hash, (uint32_t)orderer->known.count);
+    sd_map_put(&orderer->by_history, history_entry->hash, (uint32_t)orderer->known.count);
     return SD_LAST(orderer->known);
 }
 
@@ -253,7 +253,7 @@ static struct sd_view untorn(const struct sd_order *order, struct sd_arena *aren
 {
     struct sd_tree tree = order->reference.tree;
     struct sd_view view = {0};
-    for (const struct sd_ahead *ahead = order->ahead; ahead < order->ahead + SD_STRAND_LIMIT;
+    for (const struct sd_ahead *ahead = order->ahead; ahead < order->ahead + SD_CLIENT_LIMIT;
          ahead++) {
         if (!ahead->torn)
             continue;
@@ -300,8 +300,8 @@ struct sd_problem sd_orders_judge(struct sd_orderer *orderer, struct sd_orders *
 {
     const struct sd_oracle *oracle = orderer->oracle;
     enum sd_kind kind = SD_DURABILITY;
-    for (size_t strand = 0; strand < SD_STRAND_LIMIT; strand++)
-        kind = orders->running[strand] ? SD_ATOMICITY : kind;
+    for (size_t client = 0; client < SD_CLIENT_LIMIT; client++)
+        kind = orders->running[client] ? SD_ATOMICITY : kind;
     if (!oracle->contract->is_unordered || outcome->early.kind)
         return sd_oracle_judge(oracle, outcome, sd_orders_allowed(orderer, orders), kind, space,
                                arena);

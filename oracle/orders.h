@@ -15,7 +15,7 @@ enum {
     SD_ORDER_LIMIT = 512
 };
 
-/* What a strand's step in progress has done in an order. */
+/* What a client's step in progress has done in an order. */
 struct sd_ahead {
     int64_t result;
     uint64_t data;
@@ -27,8 +27,8 @@ struct sd_order {
     struct sd_reference reference;
     uint64_t tree_hash;
     uint64_t past;    /* A hash of the older trees that a crash may leave, and of what is synced. */
-    uint32_t applied; /* The strands whose step in progress it holds. */
-    struct sd_ahead ahead[SD_STRAND_LIMIT];
+    uint32_t applied; /* The clients whose step in progress it holds. */
+    struct sd_ahead ahead[SD_CLIENT_LIMIT];
     uint64_t hash;
 };
 
@@ -36,7 +36,7 @@ struct sd_order {
 struct sd_orders {
     struct sd_order *items;
     size_t count;
-    const struct sd_strand_step *running[SD_STRAND_LIMIT];
+    const struct sd_client_step *running[SD_CLIENT_LIMIT];
     bool is_out_of_scope; /* The contract is silent on a step, or there are too many orders. */
     uint64_t hash;        /* Of what they allow a crash to leave. */
     struct sd_allowed allowed;
@@ -54,12 +54,12 @@ struct sd_orderer {
 };
 
 /* Forgets everything, and returns the orders of the empty history. */
-struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_strands *strands,
-                                  struct sd_arena *arena);
+struct sd_orders *sd_orders_start(struct sd_orderer *orderer,
+                                  const struct sd_thread_history *history, struct sd_arena *arena);
 void sd_orderer_free(struct sd_orderer *orderer);
 
 struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_orders *before,
-                                  const struct sd_happening *happening);
+                                  const struct sd_history_entry *history_entry);
 
 /* Every tree that a crash may leave. Under an unordered contract, the first order's history. */
 struct sd_allowed sd_orders_allowed(struct sd_orderer *orderer, struct sd_orders *orders);

@@ -37,9 +37,9 @@ struct sd_problem {
     enum sd_kind kind;
     uint32_t shape; /* Tells apart problems of one kind that probably have different causes. */
     const char *text;
-    struct sd_site site; /* Of a fault. */
-    bool lacks_space;    /* A call ended in ENOSPC or in a short write. */
-    bool lacks_memory;   /* The workload has outgrown its worker's. */
+    struct sd_call_site site; /* Of a fault. */
+    bool lacks_space;         /* A call ended in ENOSPC or in a short write. */
+    bool lacks_memory;        /* The workload has outgrown its worker's. */
 };
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];

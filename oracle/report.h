@@ -60,7 +60,7 @@ struct sd_fuzzing {
 };
 
 struct sd_report {
-    const struct sd_setup *setup;
+    const struct sd_settings *settings;
     struct sd_fuzzing *fuzzing; /* NULL for a run of another kind. */
     const char *bounds;         /* Which workloads were planned. */
     uint64_t scope; /* With findings or not, equal for runs that search alike; 0 if unknown. */

@@ -4,27 +4,27 @@
 #include <string.h>
 #include <xxhash.h>
 
-static bool has_opened(const struct sd_strands *strands, size_t strand, const char *own_name)
+static bool has_opened(const struct sd_thread_history *history, size_t client, const char *own_name)
 {
-    SD_EACH(known, strands->steps) {
-        if (known->strand == strand && known->step.op == SD_OPEN &&
+    SD_EACH(known, history->steps) {
+        if (known->client == client && known->step.op == SD_OPEN &&
             strcmp(known->step.descriptor, own_name) == 0)
             return true;
     }
     return false;
 }
 
-static void add_call(struct sd_strands *strands, struct sd_call call, struct sd_arena *arena)
+static void add_call(struct sd_thread_history *history, struct sd_call call, struct sd_arena *arena)
 {
     struct sd_call steps[SD_STEP_LIMIT];
-    struct sd_reference *start = &strands->start;
-    size_t strand = strands->count - 1;
+    struct sd_reference *start = &history->start;
+    size_t client = history->count - 1;
     size_t count = sd_call_steps(&call, steps);
     for (size_t i = 0; i < count; i++) {
         struct sd_call step = steps[i];
         const char *own_name =
-            step.descriptor ? sd_arena_format(arena, "/%zu %s", strand, step.descriptor) : NULL;
-        if (own_name && (step.op == SD_OPEN || has_opened(strands, strand, own_name)))
+            step.descriptor ? sd_arena_format(arena, "/%zu %s", client, step.descriptor) : NULL;
+        if (own_name && (step.op == SD_OPEN || has_opened(history, client, own_name)))
             step.descriptor = own_name;
         if (step.op == SD_OPEN) {
             step = sd_tree_complete(&start->tree, &step);
@@ -38,7 +38,7 @@ static void add_call(struct sd_strands *strands, struct sd_call call, struct sd_
         }
         if (step.op == SD_WRITE || step.op == SD_TRUNCATE || step.op == SD_FALLOCATE)
             start->high_water = SD_MAX(start->high_water, step.offset + step.length);
-        SD_PUSH(strands->steps, (struct sd_strand_step){step, call, i, count, (uint8_t)strand});
+        SD_PUSH(history->steps, (struct sd_client_step){step, call, i, count, (uint8_t)client});
     }
     const char *paths[] = {call.path, call.new_path};
     for (size_t i = 0; i < SD_COUNT(paths); i++) {
@@ -49,69 +49,71 @@ static void add_call(struct sd_strands *strands, struct sd_call call, struct sd_
     }
 }
 
-void sd_strands_prepare(struct sd_strands *strands, const struct sd_oracle *oracle,
-                        const struct sd_reference *start, struct sd_calls calls,
-                        struct sd_arena *arena)
+void sd_thread_history_prepare(struct sd_thread_history *history, const struct sd_oracle *oracle,
+                               const struct sd_reference *start, struct sd_calls calls,
+                               struct sd_arena *arena)
 {
-    strands->oracle = oracle;
-    strands->start = *start;
-    strands->steps.count = strands->count = 0;
-    struct sd_words *paths = &strands->start.paths;
+    history->oracle = oracle;
+    history->start = *start;
+    history->steps.count = history->count = 0;
+    struct sd_words *paths = &history->start.paths;
     paths->items = SD_NEW(arena, const char *, paths->count + 2 * calls.count);
     for (size_t i = 0; i < paths->count; i++)
         paths->items[i] = start->paths.items[i];
     SD_EACH(call, calls) {
         if (call->op == SD_THREAD) {
-            strands->cpus[strands->count] =
-                (unsigned)(call->offset ? call->offset - 1 : strands->count);
-            strands->count++;
+            history->cpus[history->count] =
+                (unsigned)(call->offset ? call->offset - 1 : history->count);
+            history->count++;
         } else if (call->op != SD_DELAYS) {
-            add_call(strands, sd_call_keep(*call, arena), arena);
+            add_call(history, sd_call_keep(*call, arena), arena);
         }
-        strands->ends[strands->count - 1] = strands->steps.count;
+        history->ends[history->count - 1] = history->steps.count;
     }
     paths->capacity = paths->count;
 }
 
-void sd_strands_free(struct sd_strands *strands)
+void sd_thread_history_free(struct sd_thread_history *history)
 {
-    sd_threads_free(&strands->run);
-    free(strands->steps.items);
-    free(strands->history.items);
-    free(strands->handles.items);
+    sd_threads_free(&history->run);
+    free(history->steps.items);
+    free(history->entries.items);
+    free(history->handles.items);
 }
 
-static struct sd_open_handle *find_handle(const struct sd_strands *strands, const char *name)
+static struct sd_open_handle *find_handle(const struct sd_thread_history *history, const char *name)
 {
-    for (size_t i = strands->handles.count; name && i-- > 0;) {
-        if (strcmp(strands->handles.items[i].name, name) == 0)
-            return &strands->handles.items[i];
+    for (size_t i = history->handles.count; name && i-- > 0;) {
+        if (strcmp(history->handles.items[i].name, name) == 0)
+            return &history->handles.items[i];
     }
     return NULL;
 }
 
-const sundew_handle *sd_strands_handle(const struct sd_strands *strands, const char *name)
+const sundew_handle *sd_thread_history_handle(const struct sd_thread_history *history,
+                                              const char *name)
 {
-    const struct sd_open_handle *found = find_handle(strands, name);
+    const struct sd_open_handle *found = find_handle(history, name);
     return found ? &found->handle : NULL;
 }
 
-static void note(struct sd_strands *strands, struct sd_happening happening)
+static void note(struct sd_thread_history *history, struct sd_history_entry history_entry)
 {
-    const uint64_t parts[] = {(uint64_t)(happening.step - strands->steps.items),
-                              happening.is_return, (uint64_t)happening.result, happening.data};
-    happening.event = sd_recorder.log->events.count;
-    happening.hash = XXH3_64bits_withSeed(
-        parts, sizeof parts, strands->history.count ? SD_LAST(strands->history).hash : 0);
-    SD_PUSH(strands->history, happening);
-    sd_threads_note_history(happening.hash);
+    const uint64_t parts[] = {(uint64_t)(history_entry.step - history->steps.items),
+                              history_entry.is_return, (uint64_t)history_entry.result,
+                              history_entry.data};
+    history_entry.event = sd_recorder.log->events.count;
+    history_entry.hash = XXH3_64bits_withSeed(
+        parts, sizeof parts, history->entries.count ? SD_LAST(history->entries).hash : 0);
+    SD_PUSH(history->entries, history_entry);
+    sd_threads_note_history(history_entry.hash);
 }
 
-static int64_t drive(struct sd_strands *strands, const struct sd_call *step)
+static int64_t drive(struct sd_thread_history *history, const struct sd_call *step)
 {
     if (step->op == SD_RUN)
-        return sd_drive_unit_operation(strands->oracle->port, step->target);
-    struct sd_open_handle *known = find_handle(strands, step->descriptor);
+        return sd_drive_unit_operation(history->oracle->port, step->target);
+    struct sd_open_handle *known = find_handle(history, step->descriptor);
     struct sd_open_handle file = known ? *known : (struct sd_open_handle){.name = step->descriptor};
     if (known && (step->op == SD_OPEN || step->op == SD_CLOSE))
         known->name = "";
@@ -119,50 +121,51 @@ static int64_t drive(struct sd_strands *strands, const struct sd_call *step)
         return -EBADF;
     struct sd_call plain = *step;
     plain.flags &= ~(unsigned)SD_SETTLED;
-    int64_t result = sd_oracle_drive(strands->oracle, &plain, file.flags, &file.handle);
+    int64_t result = sd_oracle_drive(history->oracle, &plain, file.flags, &file.handle);
     file.flags = plain.flags;
     if (step->op == SD_OPEN && result == 0)
-        SD_PUSH(strands->handles, file);
+        SD_PUSH(history->handles, file);
     return result;
 }
 
-static void run_strand(void *context, size_t strand)
+static void run_client(void *context, size_t client)
 {
-    struct sd_strands *strands = context;
-    size_t first = strand ? strands->ends[strand - 1] : 0;
-    for (size_t i = first; i < strands->ends[strand]; i++) {
-        const struct sd_strand_step *step = &strands->steps.items[i];
+    struct sd_thread_history *history = context;
+    size_t first = client ? history->ends[client - 1] : 0;
+    for (size_t i = first; i < history->ends[client]; i++) {
+        const struct sd_client_step *step = &history->steps.items[i];
         if (i > first)
             sd_threads_boundary();
-        sd_threads_begin_call(strands->history.count, step->step.stamp, strands->cpus[strand]);
-        note(strands, (struct sd_happening){.step = step});
-        int64_t result = drive(strands, &step->step);
+        sd_threads_begin_call(history->entries.count, step->step.stamp, history->cpus[client]);
+        note(history, (struct sd_history_entry){.step = step});
+        int64_t result = drive(history, &step->step);
         size_t size = step->step.op == SD_READ && result > 0
                           ? SD_MIN((uint64_t)result, step->step.length)
                           : 0;
         uint64_t data = size ? XXH3_64bits(sd_drive_bytes(0, size), size) : 0;
         sd_threads_drain();
-        sd_threads_end_call(strands->history.count);
-        note(strands, (struct sd_happening){step, true, result, data, 0, 0});
+        sd_threads_end_call(history->entries.count);
+        note(history, (struct sd_history_entry){step, true, result, data, 0, 0});
         i += step->index == 0 && result < 0 ? step->count - 1 : 0;
     }
 }
 
-void sd_strands_run(struct sd_strands *strands, const struct sd_policy *policy, bool is_annotated)
+void sd_thread_history_run(struct sd_thread_history *history, const struct sd_policy *policy,
+                           bool is_annotated)
 {
-    const struct sd_tree *tree = &strands->start.tree;
-    struct sd_section_run *run = &strands->run;
-    strands->history.count = strands->handles.count = 0;
+    const struct sd_tree *tree = &history->start.tree;
+    struct sd_section_run *run = &history->run;
+    history->entries.count = history->handles.count = 0;
     for (const struct sd_descriptor *file = tree->descriptors;
          file < tree->descriptors + tree->descriptor_count; file++)
-        SD_PUSH(strands->handles,
+        SD_PUSH(history->handles,
                 (struct sd_open_handle){file->name ? file->name : "", file->handle, file->flags});
-    run->image = &strands->oracle->port->image;
+    run->image = &history->oracle->port->image;
     run->policy = policy;
     run->is_annotated = is_annotated;
-    run->caller_count = strands->count;
-    run->caller = run_strand;
-    run->context = strands;
+    run->caller_count = history->count;
+    run->caller = run_client;
+    run->context = history;
     sd_drive_forget_arguments();
     sd_threads_run(run);
 }

@@ -1,22 +1,22 @@
 /* oracle/thread_history.h: runs the `thread` sections of a workload side by side, and notes when
- * each step begins and returns. A *strand* is the steps of one section. */
+ * each step begins and returns. A *client* is the steps of one section. */
 #ifndef SD_ORACLE_THREAD_HISTORY_H
 #define SD_ORACLE_THREAD_HISTORY_H
 
 #include "oracle/oracle.h"
 #include "sim/threads/threads.h"
 
-struct sd_strand_step {
-    struct sd_call step; /* Completed. A descriptor that the strand opens has a name of its own. */
+struct sd_client_step {
+    struct sd_call step; /* Completed. A descriptor that the client opens has a name of its own. */
     struct sd_call call; /* That it is part of. */
     size_t index;        /* Among the call's steps, */
     size_t count;        /* of this many. */
-    uint8_t strand;
+    uint8_t client;
 };
 
 /* A step begins, or returns. */
-struct sd_happening {
-    const struct sd_strand_step *step;
+struct sd_history_entry {
+    const struct sd_client_step *step;
     bool is_return;
     int64_t result;
     uint64_t data; /* A hash of what a read has fetched. */
@@ -30,30 +30,32 @@ struct sd_open_handle {
     unsigned flags;
 };
 
-struct sd_strands {
+struct sd_thread_history {
     const struct sd_oracle *oracle;
-    struct sd_reference start; /* Its paths and high-water mark cover the strands too. */
-    SD_VEC(struct sd_strand_step) steps;
-    size_t ends[SD_STRAND_LIMIT];
-    unsigned cpus[SD_STRAND_LIMIT];
+    struct sd_reference start; /* Its paths and high-water mark cover the clients too. */
+    SD_VEC(struct sd_client_step) steps;
+    size_t ends[SD_CLIENT_LIMIT];
+    unsigned cpus[SD_CLIENT_LIMIT];
     size_t count;
 
     /* Of the last run. */
     struct sd_section_run run;
-    SD_VEC(struct sd_happening) history;
+    SD_VEC(struct sd_history_entry) entries;
     SD_VEC(struct sd_open_handle) handles;
 };
 
-/* `calls` begins with a thread line. What the strands borrow goes to the arena. */
-void sd_strands_prepare(struct sd_strands *strands, const struct sd_oracle *oracle,
-                        const struct sd_reference *start, struct sd_calls calls,
-                        struct sd_arena *arena);
-void sd_strands_free(struct sd_strands *strands);
+/* `calls` begins with a thread line. What the clients borrow goes to the arena. */
+void sd_thread_history_prepare(struct sd_thread_history *history, const struct sd_oracle *oracle,
+                               const struct sd_reference *start, struct sd_calls calls,
+                               struct sd_arena *arena);
+void sd_thread_history_free(struct sd_thread_history *history);
 
 /* Recording must have started. */
-void sd_strands_run(struct sd_strands *strands, const struct sd_policy *policy, bool is_annotated);
+void sd_thread_history_run(struct sd_thread_history *history, const struct sd_policy *policy,
+                           bool is_annotated);
 
 /* The port's handle of a descriptor that is open after the run, or NULL. */
-const sundew_handle *sd_strands_handle(const struct sd_strands *strands, const char *name);
+const sundew_handle *sd_thread_history_handle(const struct sd_thread_history *history,
+                                              const char *name);
 
 #endif

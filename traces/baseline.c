@@ -113,7 +113,7 @@ static bool is_logic_bug(const struct sd_finding *finding)
         if (call->op == SD_CRASH)
             return false;
     }
-    return finding->setup->crashes <= 1 && !begins_with_loss(finding) && !lacks_flush(finding);
+    return finding->settings->crashes <= 1 && !begins_with_loss(finding) && !lacks_flush(finding);
 }
 
 static bool fails_beside(const struct sd_finding *finding, const struct sd_finding *known)
@@ -134,7 +134,7 @@ static bool may_belong_to_accepted(const struct sd_finding *finding, const struc
     SD_EACH(known, report->findings) {
         if (!known->accepted || known->is_further)
             continue;
-        if (lacks_flush(finding) && (finding->setup->unit || fails_beside(finding, known)))
+        if (lacks_flush(finding) && (finding->settings->unit || fails_beside(finding, known)))
             return false;
         has_accepted = has_accepted ||
                        !(finding->is_behind && is_logic_bug(finding) && begins_with_loss(known));

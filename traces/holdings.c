@@ -40,9 +40,9 @@ static bool touches_private_file(const struct sd_program *program)
     return found;
 }
 
-bool sd_holds_private_data(const struct sd_setup *setup)
+bool sd_holds_private_data(const struct sd_settings *settings)
 {
-    const struct sd_program *program = setup->program;
+    const struct sd_program *program = settings->program;
     if (!program)
         return false;
     SD_EACH(entry, program->bystanders) {
@@ -79,7 +79,7 @@ static struct sd_words list_withheld(const struct sd_program *program)
 
 const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena)
 {
-    const struct sd_program *program = finding->setup->program;
+    const struct sd_program *program = finding->settings->program;
     if (!program || !finding->trace)
         return NULL;
     struct sd_text text = {0};
@@ -105,7 +105,7 @@ const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *
     free(paths.items);
     if (withheld > 0)
         sd_text_add(&text, "; the name and size of %zu more file%s", withheld, sd_plural(withheld));
-    if (sd_holds_private_data(finding->setup))
+    if (sd_holds_private_data(finding->settings))
         sd_text_add(&text, "; some of this is private");
     return sd_printable(arena, sd_text_finish(&text, arena));
 }

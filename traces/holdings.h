@@ -5,7 +5,7 @@
 #include "oracle/finding.h"
 
 /* Whether some of it comes from a file that not every user may read. */
-bool sd_holds_private_data(const struct sd_setup *setup);
+bool sd_holds_private_data(const struct sd_settings *settings);
 
 /* In words. NULL if the finding has no such trace. */
 const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena);

@@ -79,7 +79,7 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_text(object, "summary", finding->summary);
     set_number(object, "count", finding->count);
     set_words(object, "calls", &finding->calls);
-    set_words(object, "options", &finding->setup->options);
+    set_words(object, "options", &finding->settings->options);
     struct sd_words calls = sd_finding_calls(finding, &arena);
     set_words(object, "workload", &calls);
     json_t *sources = add_array(object, "sources");
@@ -126,19 +126,19 @@ static json_t *mutant_json(const struct sd_mutant *mutant)
 
 static json_t *bounds_json(const struct sd_report *report)
 {
-    const struct sd_setup *setup = report->setup;
+    const struct sd_settings *settings = report->settings;
     json_t *object = json_object();
-    set_text(object, "port", setup->port_name);
-    set_words(object, "options", &setup->options);
-    set_words(object, "bugs", &setup->bugs);
+    set_text(object, "port", settings->port_name);
+    set_words(object, "options", &settings->options);
+    set_words(object, "bugs", &settings->bugs);
     set_text(object, "workloads", report->bounds);
-    set_text(object, "model", setup->model);
-    set_text(object, "contract", setup->contract.name);
-    set_text(object, "strategy", sd_strategy_names[setup->strategy]);
-    set_number(object, "crashes", setup->crashes);
-    set_number(object, "background", setup->background);
-    set_number(object, "preemptions", setup->preemptions);
-    set_number(object, "budget", setup->budget);
+    set_text(object, "model", settings->model);
+    set_text(object, "contract", settings->contract.name);
+    set_text(object, "strategy", sd_strategy_names[settings->strategy]);
+    set_number(object, "crashes", settings->crashes);
+    set_number(object, "background", settings->background);
+    set_number(object, "preemptions", settings->preemptions);
+    set_number(object, "budget", settings->budget);
     set_words(object, "assumptions", &report->assumptions);
     return object;
 }
@@ -175,7 +175,7 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_text(object, "crash_states_covered", report->crash_states_covered);
     set_number(object, "schedules", report->schedules);
     set_number(object, "recoveries", report->recoveries);
-    if (report->setup->pmem) {
+    if (report->settings->pmem) {
         set_number(object, "checker_runs", report->checker_runs);
         set_number(object, "images_at_least", report->images);
     }

@@ -11,7 +11,8 @@ static xmlNode *add_case(xmlNode *suite, const struct sd_report *report, const c
                          struct sd_arena *arena)
 {
     xmlNode *node = sd_element(suite, "testcase", NULL);
-    sd_attribute(node, "classname", sd_arena_format(arena, "sundew.%s", report->setup->port_name));
+    sd_attribute(node, "classname",
+                 sd_arena_format(arena, "sundew.%s", report->settings->port_name));
     sd_attribute(node, "name", name);
     return node;
 }
@@ -93,7 +94,7 @@ void sd_junit_write(struct sd_text *text, const struct sd_report *report)
     const char *seconds = sd_arena_format(&arena, "%.3f", report->cpu_seconds);
     xmlNode *root = sd_element(NULL, "testsuites", NULL);
     xmlNode *suite = sd_element(root, "testsuite", NULL);
-    sd_attribute(suite, "name", sd_arena_format(&arena, "sundew %s", report->setup->port_name));
+    sd_attribute(suite, "name", sd_arena_format(&arena, "sundew %s", report->settings->port_name));
     sd_number_attribute(suite, "tests", report->findings.count + 1 + has_skipped);
     sd_number_attribute(suite, "failures", report->findings.count - accepted);
     sd_number_attribute(suite, "errors", fell_short);

@@ -64,10 +64,10 @@ char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const char *context = sd_arena_format(
         arena, "%s   ·   %s: %s   ·   model: %s", sd_subject_line(finding, SHOWN_CALLS, arena),
-        finding->setup->pmem   ? "program"
-        : finding->setup->unit ? "unit"
-                               : "file system",
-        finding->setup->port_name, finding->setup->model_description);
+        finding->settings->pmem   ? "program"
+        : finding->settings->unit ? "unit"
+                                  : "file system",
+        finding->settings->port_name, finding->settings->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"
@@ -98,7 +98,7 @@ static const struct style quiet = {"", GREY, false};
 #define LEFT "align=\"left\" balign=\"left\""
 #define RIGHT "align=\"right\""
 
-static void add_fate(struct sd_text *label, const struct sd_moment *moment)
+static void add_fate(struct sd_text *label, const struct sd_shown_event *shown_event)
 {
     static const char *const soft[SD_FATE_COUNT] = {" ", "● persisted", "✕ lost", "✕ torn"};
     static const char *const loud[SD_FATE_COUNT] = {" ", "● PERSISTED", "✕ LOST", "✕ TORN"};
@@ -107,54 +107,61 @@ static void add_fate(struct sd_text *label, const struct sd_moment *moment)
          {"border=\"1\" style=\"dashed\" color=\"" GREY "\"", GREY, false}},
         {{"height=\"38\" bgcolor=\"" BLUE "\"", "white", true},
          {"height=\"38\" border=\"2\" style=\"dashed\" color=\"" ORANGE "\"", ORANGE, true}}};
-    add_cell(label, moment->fate ? styles[moment->culprit][moment->fate != SD_PERSISTED] : quiet,
-             "", false, (moment->culprit ? loud : soft)[moment->fate]);
+    add_cell(label,
+             shown_event->fate ? styles[shown_event->culprit][shown_event->fate != SD_PERSISTED]
+                               : quiet,
+             "", false, (shown_event->culprit ? loud : soft)[shown_event->fate]);
 }
 
-static void add_event(struct sd_text *label, const struct sd_setup *setup, const struct sd_row *row,
-                      struct sd_arena *arena)
+static void add_event(struct sd_text *label, const struct sd_settings *settings,
+                      const struct sd_row *row, struct sd_arena *arena)
 {
-    const struct sd_moment *moment = row->moment;
-    bool is_store = moment->kind == SD_STORE || moment->kind == SD_NT_STORE;
-    bool lost = moment->fate >= SD_LOST;
+    const struct sd_shown_event *shown_event = row->shown_event;
+    bool is_store = shown_event->kind == SD_STORE || shown_event->kind == SD_NT_STORE;
+    bool lost = shown_event->fate >= SD_LOST;
     struct style style = {"", is_store ? "black" : GREY, false};
-    if (moment->culprit)
+    if (shown_event->culprit)
         style = (struct style){lost ? "bgcolor=\"#fde8d7\"" : "bgcolor=\"#dcebfa\"", "black", true};
     const char *what = literal(
         *row->text && !is_store ? sd_arena_format(arena, "═══ %s ═══", row->text) : row->text,
         arena);
-    if (*moment->change)
-        what = sd_arena_format(arena, "%s<br/>%s", what,
-                               literal(sd_arena_format(arena, "%s%s%s", moment->label,
-                                                       *moment->label ? ": " : "", moment->change),
-                                       arena));
-    const char *source = literal(moment->source.name, arena);
-    if (*moment->caller)
+    if (*shown_event->change)
+        what = sd_arena_format(
+            arena, "%s<br/>%s", what,
+            literal(sd_arena_format(arena, "%s%s%s", shown_event->label,
+                                    *shown_event->label ? ": " : "", shown_event->change),
+                    arena));
+    const char *source = literal(shown_event->source.name, arena);
+    if (*shown_event->caller)
         source = sd_arena_format(
             arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">from %s</font>", source,
-            literal(sd_arena_substring(arena, moment->caller, strcspn(moment->caller, ",")),
-                    arena));
+            literal(
+                sd_arena_substring(arena, shown_event->caller, strcspn(shown_event->caller, ",")),
+                arena));
     add_cell(label, style, RIGHT, false, row->numbers);
-    add_cell(label, style, LEFT, false, sd_event_term(setup, moment->kind, moment->erases));
+    add_cell(label, style, LEFT, false,
+             sd_event_term(settings, shown_event->kind, shown_event->erases));
     add_cell(label, style, LEFT, is_store, what);
-    add_cell(label, style, LEFT, true, literal(sd_moment_line(setup, moment, arena), arena));
+    add_cell(label, style, LEFT, true,
+             literal(sd_shown_event_line(settings, shown_event, arena), arena));
     add_cell(label, style, LEFT, true, source);
-    add_fate(label, moment);
+    add_fate(label, shown_event);
     add_cell(label, (struct style){"", lost ? ORANGE : BLUE, true}, LEFT, false,
-             sd_wrapped_label(*moment->note ? sd_arena_format(arena, "◀ %s", moment->note) : "",
+             sd_wrapped_label(*shown_event->note ? sd_arena_format(arena, "◀ %s", shown_event->note)
+                                                 : "",
                               NOTE_WIDTH, arena));
 }
 
-static void add_row(struct sd_text *label, const struct sd_setup *setup, const struct sd_row *row,
-                    bool last, struct sd_arena *arena)
+static void add_row(struct sd_text *label, const struct sd_settings *settings,
+                    const struct sd_row *row, bool last, struct sd_arena *arena)
 {
     const char *port = last ? " port=\"end\"" : "";
     sd_text_add(label, "<tr>");
-    if (row->kind == SD_SECTION_ROW) {
+    if (row->kind == SD_SEGMENT_ROW) {
         sd_text_add(label, "<td colspan=\"7\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s</td>",
-                    literal(row->section->title, arena), literal(row->section->status, arena));
+                    literal(row->segment->title, arena), literal(row->segment->status, arena));
     } else if (row->kind == SD_EVENT_ROW) {
-        add_event(label, setup, row, arena);
+        add_event(label, settings, row, arena);
     } else if (row->kind == SD_CRASH_ROW) {
         sd_text_add(
             label,
@@ -187,7 +194,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     add_cell(&label, quiet, LEFT, false, "op");
     add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
     add_cell(&label, quiet, LEFT " width=\"92\"", false,
-             finding->setup->program ? " " : finding->setup->terms->unit);
+             finding->settings->program ? " " : finding->settings->terms->unit);
     add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
     add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
     add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");
@@ -198,7 +205,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
                     "<tr><td colspan=\"7\"><i>%zu earlier rows are in the trace</i></td></tr>",
                     first);
     for (size_t i = first; i < rows.count; i++)
-        add_row(&label, finding->setup, &rows.items[i], i + 1 == rows.count, arena);
+        add_row(&label, finding->settings, &rows.items[i], i + 1 == rows.count, arena);
     sd_text_add(&label, "</table>");
     free(rows.items);
     return sd_text_finish(&label, arena);

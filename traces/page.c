@@ -159,7 +159,7 @@ void sd_page_write(struct sd_text *text, const struct sd_report *report)
         "<meta name=\"viewport\" content=\"width=device-width\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
         "<title>%s: %s</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1><span class=\"badge %s\">%s</span> %s</h1>\n<table>\n",
-        safe(&page, report->setup->port_name), verdict, sd_page_style, verdict, verdict,
+        safe(&page, report->settings->port_name), verdict, sd_page_style, verdict, verdict,
         safe(&page, sd_verdict_sentence(report, &page.arena)));
     struct sd_words facts = {0};
     sd_report_facts(report, &page.arena, &facts);

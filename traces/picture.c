@@ -155,7 +155,7 @@ static Agraph_t *build(const struct sd_finding *finding, struct sd_arena *arena)
     bool has_lanes = finding->lanes.count > 0;
     if (has_lanes)
         add_lanes(graph, finding, lane_ends, arena);
-    Agnode_t *timeline = has_lanes && finding->sections.count == 0
+    Agnode_t *timeline = has_lanes && finding->segments.count == 0
                              ? NULL
                              : add_node(graph, "timeline", sd_timeline_label(finding, arena));
     Agnode_t *outcome = add_trees(graph, finding, arena);
@@ -168,7 +168,7 @@ static Agraph_t *build(const struct sd_finding *finding, struct sd_arena *arena)
         set(edge, "tailport", "end:s");
         set(edge, "penwidth", "2");
         set(edge, "weight", "10");
-        if (finding->sections.count > 0 && *SD_LAST(finding->sections).crash)
+        if (finding->segments.count > 0 && *SD_LAST(finding->segments).crash)
             set(edge, "label", "  recovery");
     }
     edge =

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    SHORT_SECTION = 8,
+    SHORT_SEGMENT = 8,
     SHORT_PROGRAM = 16,
     LOUD_LIMIT = 12,
     OUTPUT_LIMIT = 12,
@@ -15,16 +15,16 @@ enum {
 const char *const sd_event_names[SD_FENCE + 1] = {"store", "nt-store", "flush", "clflush", "fence"};
 
 struct folder {
-    const struct sd_setup *setup;
+    const struct sd_settings *settings;
     struct sd_arena *arena;
     struct sd_rows *rows;
-    const struct sd_moment *culprits[LOUD_LIMIT]; /* The last ones. */
+    const struct sd_shown_event *culprits[LOUD_LIMIT]; /* The last ones. */
     size_t culprit_count;
 
-    const struct sd_section *section;
+    const struct sd_segment *segment;
     uint64_t next; /* The first event that no row shows yet. */
-    struct sd_section folded;
-    const struct sd_moment *last_folded;
+    struct sd_segment folded;
+    const struct sd_shown_event *last_folded;
 };
 
 const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
@@ -37,26 +37,26 @@ const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
     return text;
 }
 
-const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
-                           struct sd_arena *arena)
+const char *sd_shown_event_line(const struct sd_settings *settings,
+                                const struct sd_shown_event *shown_event, struct sd_arena *arena)
 {
-    if (moment->kind == SD_FENCE || setup->program)
+    if (shown_event->kind == SD_FENCE || settings->program)
         return "";
-    if (setup->unit_size) {
-        uint64_t first = moment->offset / setup->unit_size;
-        uint64_t last = (moment->offset + moment->size - 1) / setup->unit_size;
+    if (settings->unit_size) {
+        uint64_t first = shown_event->offset / settings->unit_size;
+        uint64_t last = (shown_event->offset + shown_event->size - 1) / settings->unit_size;
         return first == last ? sd_arena_format(arena, "%" PRIu64, first)
                              : sd_arena_format(arena, "%" PRIu64 "-%" PRIu64, first, last);
     }
-    bool spans = moment->offset % SD_LINE + moment->size > SD_LINE;
-    return sd_arena_format(arena, "0x%04" PRIx64 "%s", moment->offset / SD_LINE * SD_LINE,
+    bool spans = shown_event->offset % SD_LINE + shown_event->size > SD_LINE;
+    return sd_arena_format(arena, "0x%04" PRIx64 "%s", shown_event->offset / SD_LINE * SD_LINE,
                            spans ? "+" : "");
 }
 
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena)
 {
-    if (finding->setup->pmem)
-        return finding->setup->pmem->commands;
+    if (finding->settings->pmem)
+        return finding->settings->pmem->commands;
     struct sd_words calls = {SD_NEW(arena, const char *, finding->workload.calls.count), 0, 0};
     SD_EACH(call, finding->workload.calls)
         calls.items[calls.count++] = sd_call_string(arena, call);
@@ -77,8 +77,8 @@ const char *sd_workload_line(const struct sd_finding *finding, size_t limit, str
 
 const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena)
 {
-    const struct sd_program *program = finding->setup->program;
-    const struct sd_pmem_program *pmem = finding->setup->pmem;
+    const struct sd_program *program = finding->settings->program;
+    const struct sd_pmem_program *pmem = finding->settings->pmem;
     if (pmem && pmem->store_log)
         return sd_arena_format(arena, "store log: %s", sd_printable(arena, pmem->store_log));
     if (pmem && pmem->commands.count == 0)
@@ -91,16 +91,16 @@ const char *sd_subject_line(const struct sd_finding *finding, size_t limit, stru
 
 const char *sd_trees_word(const struct sd_finding *finding)
 {
-    return finding->setup->program                                               ? "expected"
-           : finding->setup->contract.is_unordered && finding->allowed.count > 1 ? "history"
-                                                                                 : "allowed";
+    return finding->settings->program                                               ? "expected"
+           : finding->settings->contract.is_unordered && finding->allowed.count > 1 ? "history"
+                                                                                    : "allowed";
 }
 
-const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena)
+const char *sd_settings_line(const struct sd_settings *settings, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    sd_text_add(&text, "%s", setup->port_name);
-    SD_EACH(bug, setup->bugs)
+    sd_text_add(&text, "%s", settings->port_name);
+    SD_EACH(bug, settings->bugs)
         sd_text_add(&text, " --bug %s", sd_printable(arena, *bug));
     return sd_text_finish(&text, arena);
 }
@@ -123,65 +123,67 @@ const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena 
     if (!finding->trace)
         return "";
     struct sd_text text = {0};
-    const struct sd_setup *setup = finding->setup;
-    bool runs_code = setup->path || setup->pmem || (setup->program && setup->program->check);
+    const struct sd_settings *settings = finding->settings;
+    bool runs_code =
+        settings->path || settings->pmem || (settings->program && settings->program->check);
     sd_text_add(&text, "sundew replay %s", finding->trace[0] == '-' ? "./" : "");
     add_path(&text, finding->trace, arena);
     sd_text_add(&text, "%s", runs_code ? " --trust" : "");
     return sd_printable(arena, sd_text_finish(&text, arena));
 }
 
-static bool is_store(const struct sd_moment *moment)
+static bool is_store(const struct sd_shown_event *shown_event)
 {
-    return moment->kind == SD_STORE || moment->kind == SD_NT_STORE;
+    return shown_event->kind == SD_STORE || shown_event->kind == SD_NT_STORE;
 }
 
 /* Whether it is a culprit, or the flush or fence that one was waiting for. */
-static bool matters(const struct folder *folder, const struct sd_moment *moment)
+static bool matters(const struct folder *folder, const struct sd_shown_event *shown_event)
 {
     for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
-        const struct sd_moment *culprit = folder->culprits[i];
-        bool waiting = culprit->number < moment->number &&
-                       (!culprit->durable_at || moment->number < culprit->durable_at);
-        bool overlaps = moment->offset < culprit->offset + culprit->size &&
-                        culprit->offset < moment->offset + moment->size;
-        if (culprit == moment || culprit->durable_at == moment->number ||
-            (moment->kind == SD_CLWB && waiting && overlaps))
+        const struct sd_shown_event *culprit = folder->culprits[i];
+        bool waiting = culprit->number < shown_event->number &&
+                       (!culprit->durable_at || shown_event->number < culprit->durable_at);
+        bool overlaps = shown_event->offset < culprit->offset + culprit->size &&
+                        culprit->offset < shown_event->offset + shown_event->size;
+        if (culprit == shown_event || culprit->durable_at == shown_event->number ||
+            (shown_event->kind == SD_CLWB && waiting && overlaps))
             return true;
     }
     return false;
 }
 
-static const char *describe_event(const struct folder *folder, const struct sd_moment *moment)
+static const char *describe_event(const struct folder *folder,
+                                  const struct sd_shown_event *shown_event)
 {
-    if (is_store(moment))
-        return sd_abridge(moment->source.code, CODE_LIMIT, folder->arena);
+    if (is_store(shown_event))
+        return sd_abridge(shown_event->source.code, CODE_LIMIT, folder->arena);
     for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
-        if (folder->culprits[i]->durable_at == moment->number)
+        if (folder->culprits[i]->durable_at == shown_event->number)
             return sd_arena_format(folder->arena, "%" PRIu64 " is now durable",
                                    folder->culprits[i]->number);
     }
     return "";
 }
 
-static void add_event(struct folder *folder, const struct sd_moment *moment)
+static void add_event(struct folder *folder, const struct sd_shown_event *shown_event)
 {
     SD_PUSH(*folder->rows,
-            (struct sd_row){SD_EVENT_ROW, folder->section, moment,
-                            sd_arena_format(folder->arena, "%" PRIu64, moment->number),
-                            describe_event(folder, moment), ""});
-    folder->next = moment->number + 1;
+            (struct sd_row){SD_EVENT_ROW, folder->segment, shown_event,
+                            sd_arena_format(folder->arena, "%" PRIu64, shown_event->number),
+                            describe_event(folder, shown_event), ""});
+    folder->next = shown_event->number + 1;
 }
 
 static const char *describe_fold(const struct folder *folder, uint64_t events)
 {
-    const struct sd_section *fold = &folder->folded;
-    const struct sd_terms *terms = folder->setup->terms;
-    if (sd_section_events(fold) != events)
+    const struct sd_segment *fold = &folder->folded;
+    const struct sd_terms *terms = folder->settings->terms;
+    if (sd_segment_events(fold) != events)
         return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
-    if (folder->setup->program)
+    if (folder->settings->program)
         return sd_arena_format(folder->arena, "%" PRIu64 " calls", events);
-    if (folder->setup->medium == SD_FLASH_DEVICE && fold->stores)
+    if (folder->settings->medium == SD_FLASH_DEVICE && fold->stores)
         return sd_arena_format(folder->arena, "%" PRIu64 " flash operation%s", fold->stores,
                                sd_plural(fold->stores));
     struct sd_text text = {0};
@@ -198,76 +200,76 @@ static const char *describe_fold(const struct folder *folder, uint64_t events)
 
 static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
 {
-    const struct sd_section *fold = &folder->folded;
+    const struct sd_segment *fold = &folder->folded;
     uint64_t events = end > folder->next ? end - folder->next : 0;
-    if (events == 1 && sd_section_events(fold) == 1 && folder->last_folded) {
+    if (events == 1 && sd_segment_events(fold) == 1 && folder->last_folded) {
         add_event(folder, folder->last_folded);
     } else if (events > 0) {
-        const char *fate = !crashes || !fold->stores || sd_section_events(fold) != events ? ""
+        const char *fate = !crashes || !fold->stores || sd_segment_events(fold) != events ? ""
                            : fold->lost
                                ? sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost)
-                           : folder->setup->program ? "none lost"
-                                                    : "all persisted";
+                           : folder->settings->program ? "none lost"
+                                                       : "all persisted";
         const char *numbers = events == 1 ? sd_arena_format(folder->arena, "%" PRIu64, folder->next)
                                           : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
                                                             folder->next, end - 1);
-        SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->section, NULL, numbers,
+        SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->segment, NULL, numbers,
                                                describe_fold(folder, events), fate});
         folder->next = end;
     }
-    folder->folded = (struct sd_section){0};
+    folder->folded = (struct sd_segment){0};
     folder->last_folded = NULL;
 }
 
-static void add_section(struct folder *folder, const struct sd_section *section, bool crashes)
+static void add_segment(struct folder *folder, const struct sd_segment *segment, bool crashes)
 {
     size_t listed = 0;
     size_t outputs = 0;
-    SD_EACH(moment, *section)
-        ++*(moment->output ? &outputs : &listed);
-    folder->section = section;
-    folder->next = section->first;
-    SD_PUSH(*folder->rows, (struct sd_row){SD_SECTION_ROW, section, NULL, "", "", ""});
+    SD_EACH(shown_event, *segment)
+        ++*(shown_event->output ? &outputs : &listed);
+    folder->segment = segment;
+    folder->next = segment->first;
+    SD_PUSH(*folder->rows, (struct sd_row){SD_SEGMENT_ROW, segment, NULL, "", "", ""});
     if (listed == 0) {
-        folder->folded = *section;
-        fold_up_to(folder, section->first + sd_section_events(section), crashes);
+        folder->folded = *segment;
+        fold_up_to(folder, segment->first + sd_segment_events(segment), crashes);
     }
-    SD_EACH(moment, *section) {
-        if (moment->output) {
+    SD_EACH(shown_event, *segment) {
+        if (shown_event->output) {
             if (outputs-- > OUTPUT_LIMIT)
                 continue;
             fold_up_to(folder, folder->last_folded ? folder->last_folded->number + 1 : 0, crashes);
-            SD_PUSH(*folder->rows,
-                    (struct sd_row){SD_OUTPUT_ROW, section, moment, "", moment->output, ""});
-        } else if (listed <= (folder->setup->program ? SHORT_PROGRAM : SHORT_SECTION) ||
-                   matters(folder, moment)) {
-            fold_up_to(folder, moment->number, crashes);
-            add_event(folder, moment);
+            SD_PUSH(*folder->rows, (struct sd_row){SD_OUTPUT_ROW, segment, shown_event, "",
+                                                   shown_event->output, ""});
+        } else if (listed <= (folder->settings->program ? SHORT_PROGRAM : SHORT_SEGMENT) ||
+                   matters(folder, shown_event)) {
+            fold_up_to(folder, shown_event->number, crashes);
+            add_event(folder, shown_event);
         } else {
-            ++*(is_store(moment)           ? &folder->folded.stores
-                : moment->kind == SD_FENCE ? &folder->folded.fences
-                                           : &folder->folded.flushes);
-            folder->folded.lost += moment->fate >= SD_LOST;
-            folder->last_folded = moment;
+            ++*(is_store(shown_event)           ? &folder->folded.stores
+                : shown_event->kind == SD_FENCE ? &folder->folded.fences
+                                                : &folder->folded.flushes);
+            folder->folded.lost += shown_event->fate >= SD_LOST;
+            folder->last_folded = shown_event;
         }
     }
-    fold_up_to(folder, section->first + sd_section_events(section), crashes);
-    if (*section->crash)
+    fold_up_to(folder, segment->first + sd_segment_events(segment), crashes);
+    if (*segment->crash)
         SD_PUSH(*folder->rows,
-                (struct sd_row){SD_CRASH_ROW, section, NULL, "", section->crash, ""});
+                (struct sd_row){SD_CRASH_ROW, segment, NULL, "", segment->crash, ""});
 }
 
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows)
 {
-    struct folder folder = {.setup = finding->setup, .arena = arena, .rows = rows};
-    const struct sd_section *last_crash = NULL;
-    SD_EACH(section, finding->sections) {
-        last_crash = *section->crash ? section : last_crash;
-        SD_EACH(moment, *section) {
-            if (moment->culprit)
-                folder.culprits[folder.culprit_count++ % LOUD_LIMIT] = moment;
+    struct folder folder = {.settings = finding->settings, .arena = arena, .rows = rows};
+    const struct sd_segment *last_crash = NULL;
+    SD_EACH(segment, finding->segments) {
+        last_crash = *segment->crash ? segment : last_crash;
+        SD_EACH(shown_event, *segment) {
+            if (shown_event->culprit)
+                folder.culprits[folder.culprit_count++ % LOUD_LIMIT] = shown_event;
         }
     }
-    SD_EACH(section, finding->sections)
-        add_section(&folder, section, last_crash && section <= last_crash);
+    SD_EACH(segment, finding->segments)
+        add_segment(&folder, segment, last_crash && segment <= last_crash);
 }

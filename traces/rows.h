@@ -6,15 +6,15 @@
 
 struct sd_row {
     enum sd_row_kind {
-        SD_SECTION_ROW,
+        SD_SEGMENT_ROW,
         SD_EVENT_ROW,
         SD_FOLD_ROW,
         SD_OUTPUT_ROW,
         SD_CRASH_ROW
     } kind;
-    const struct sd_section *section;
-    const struct sd_moment *moment; /* Of an event or of output. */
-    const char *numbers;            /* "21" or "1-14". */
+    const struct sd_segment *segment;
+    const struct sd_shown_event *shown_event; /* Of an event or of output. */
+    const char *numbers;                      /* "21" or "1-14". */
     const char *text; /* What a store changes, a fence makes durable or a fold holds. */
     const char *fate; /* Of a fold. */
 };
@@ -32,8 +32,8 @@ void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, str
 extern const char *const sd_event_names[SD_FENCE + 1];
 
 /* The cache line's address, or the numbers of the sectors or erase blocks. "" for a fence. */
-const char *sd_moment_line(const struct sd_setup *setup, const struct sd_moment *moment,
-                           struct sd_arena *arena);
+const char *sd_shown_event_line(const struct sd_settings *settings,
+                                const struct sd_shown_event *shown_event, struct sd_arena *arena);
 
 /* In a workload file's syntax, or as a program's input. */
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena);
@@ -49,7 +49,7 @@ const char *sd_subject_line(const struct sd_finding *finding, size_t limit, stru
 const char *sd_trees_word(const struct sd_finding *finding);
 
 /* The port with its switches, as on the command line. */
-const char *sd_setup_line(const struct sd_setup *setup, struct sd_arena *arena);
+const char *sd_settings_line(const struct sd_settings *settings, struct sd_arena *arena);
 
 /* The command that replays a finding, or "" if it has no trace. */
 const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena);

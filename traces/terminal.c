@@ -28,28 +28,28 @@ static void add_styled(struct sd_text *text, const char *style, bool colour, con
     sd_text_add(text, "%s%s%s", colour ? style : "", words, colour ? "\033[0m" : "");
 }
 
-static void add_event(struct sd_text *text, const struct sd_setup *setup, const struct sd_row *row,
-                      bool colour, struct sd_arena *arena)
+static void add_event(struct sd_text *text, const struct sd_settings *settings,
+                      const struct sd_row *row, bool colour, struct sd_arena *arena)
 {
     static const char *const loud[SD_FATE_COUNT] = {"", "PERSISTED", "LOST", "TORN"};
-    const struct sd_moment *moment = row->moment;
-    const char *word = moment->culprit ? loud[moment->fate]
-                       : moment->fate  ? sd_fate_names[moment->fate]
-                                       : sd_event_term(setup, moment->kind, false);
-    const char *line = sd_moment_line(setup, moment, arena);
+    const struct sd_shown_event *shown_event = row->shown_event;
+    const char *word = shown_event->culprit ? loud[shown_event->fate]
+                       : shown_event->fate  ? sd_fate_names[shown_event->fate]
+                                            : sd_event_term(settings, shown_event->kind, false);
+    const char *line = sd_shown_event_line(settings, shown_event, arena);
     sd_text_add(text, "  %9s  ", row->numbers);
-    add_styled(text, moment->fate == SD_PERSISTED ? bold : red, colour && moment->culprit,
+    add_styled(text, shown_event->fate == SD_PERSISTED ? bold : red, colour && shown_event->culprit,
                sd_arena_format(arena, "%-10s", word));
-    sd_text_add(text, setup->program ? " %3$s%2$s(%1$s)\n" : " %1$s%2$s%3$s\n", moment->source.name,
-                *row->text ? "  " : "", row->text);
-    if (!moment->culprit || setup->program)
+    sd_text_add(text, settings->program ? " %3$s%2$s(%1$s)\n" : " %1$s%2$s%3$s\n",
+                shown_event->source.name, *row->text ? "  " : "", row->text);
+    if (!shown_event->culprit || settings->program)
         return;
-    sd_text_add(text, "%24s%s%s%s, %s %s", "", moment->label, *moment->label ? ": " : "",
-                moment->erases ? "erased" : moment->change,
-                setup->unit_size ? setup->terms->unit : "line", line);
-    sd_text_add(text, "%s%s\n", *moment->caller ? ", called from " : "", moment->caller);
-    if (*moment->note)
-        sd_text_add(text, "%24s%s\n", "", sd_abridge(moment->note, SENTENCE_WIDTH, arena));
+    sd_text_add(text, "%24s%s%s%s, %s %s", "", shown_event->label, *shown_event->label ? ": " : "",
+                shown_event->erases ? "erased" : shown_event->change,
+                settings->unit_size ? settings->terms->unit : "line", line);
+    sd_text_add(text, "%s%s\n", *shown_event->caller ? ", called from " : "", shown_event->caller);
+    if (*shown_event->note)
+        sd_text_add(text, "%24s%s\n", "", sd_abridge(shown_event->note, SENTENCE_WIDTH, arena));
 }
 
 static void add_rows(struct sd_text *text, const struct sd_finding *finding, bool colour,
@@ -59,18 +59,18 @@ static void add_rows(struct sd_text *text, const struct sd_finding *finding, boo
     sd_rows_build(finding, arena, &rows);
     for (size_t i = 0; i < rows.count; i++) {
         const struct sd_row *row = &rows.items[i];
-        bool is_all_folded = row->kind == SD_SECTION_ROW && i + 1 < rows.count &&
-                             row[1].kind == SD_FOLD_ROW && row->section->count == 0;
+        bool is_all_folded = row->kind == SD_SEGMENT_ROW && i + 1 < rows.count &&
+                             row[1].kind == SD_FOLD_ROW && row->segment->count == 0;
         if (is_all_folded) {
-            sd_text_add(text, "  %9s  %s: folded%s%s\n", row[1].numbers, row->section->title,
+            sd_text_add(text, "  %9s  %s: folded%s%s\n", row[1].numbers, row->segment->title,
                         *row[1].fate ? ", " : "", row[1].fate);
             i++;
-        } else if (row->kind == SD_SECTION_ROW) {
+        } else if (row->kind == SD_SEGMENT_ROW) {
             sd_text_add(text, "%13s", "");
-            add_styled(text, bold, colour, row->section->title);
-            sd_text_add(text, "%s%s\n", *row->section->status ? ": " : "", row->section->status);
+            add_styled(text, bold, colour, row->segment->title);
+            sd_text_add(text, "%s%s\n", *row->segment->status ? ": " : "", row->segment->status);
         } else if (row->kind == SD_EVENT_ROW) {
-            add_event(text, finding->setup, row, colour, arena);
+            add_event(text, finding->settings, row, colour, arena);
         } else if (row->kind == SD_FOLD_ROW) {
             sd_text_add(text, "  %9s  folded     %s%s%s\n", row->numbers, row->text,
                         *row->fate ? "; " : "", row->fate);
@@ -103,7 +103,7 @@ static void add_lanes(struct sd_text *text, const struct sd_finding *finding, bo
             sd_text_add(text, "%22sstack: %s\n%22sholds: %s\n", "", row->stack, "",
                         *row->locks ? row->locks : "no lock");
     }
-    sd_text_add(text, "%s", finding->lane_rows.count && finding->sections.count ? "\n" : "");
+    sd_text_add(text, "%s", finding->lane_rows.count && finding->segments.count ? "\n" : "");
 }
 
 static void add_tree(struct sd_text *text, const struct sd_shown_tree *tree, struct sd_arena *arena)
@@ -146,7 +146,7 @@ static void add_trees(struct sd_text *text, const struct sd_finding *finding,
 /* A workload is shown whole, so that it can be pasted into a file. */
 static size_t shown_calls(const struct sd_finding *finding)
 {
-    return finding->setup->pmem || finding->setup->program ? SHOWN_CALLS : SIZE_MAX;
+    return finding->settings->pmem || finding->settings->program ? SHOWN_CALLS : SIZE_MAX;
 }
 
 static void add_headline(struct sd_text *text, const struct sd_finding *finding, bool colour,
@@ -158,7 +158,7 @@ static void add_headline(struct sd_text *text, const struct sd_finding *finding,
     add_styled(text, bold, colour,
                sd_arena_format(arena, ": %s", sd_abridge(finding->summary, SENTENCE_WIDTH, arena)));
     sd_text_add(text, "\n  %s   (%s, %s)\n", sd_subject_line(finding, shown_calls(finding), arena),
-                sd_setup_line(finding->setup, arena), finding->setup->model);
+                sd_settings_line(finding->settings, arena), finding->settings->model);
 }
 
 static void add_files(struct sd_text *text, const struct sd_finding *finding,
@@ -189,7 +189,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
         sd_text_add(text, "  note: %s\n", finding->note);
     if (finding->suggestion)
         sd_text_add(text, "  help: %s\n", finding->suggestion);
-    if (finding->count > 1 && !finding->setup->program && !finding->setup->pmem)
+    if (finding->count > 1 && !finding->settings->program && !finding->settings->pmem)
         sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
                     sd_words_join(&finding->calls, ", ", &arena));
     add_files(text, finding, &arena);
@@ -216,9 +216,9 @@ static const char *magnitude(const char *digits, struct sd_arena *arena)
 
 static const char *name_workloads(const struct sd_report *report)
 {
-    if (report->setup->program)
+    if (report->settings->program)
         return "replay";
-    if (report->setup->pmem)
+    if (report->settings->pmem)
         return report->fuzzing ? "run" : "step";
     return "workload";
 }
@@ -292,11 +292,11 @@ static void add_fact(struct sd_words *facts, const char *heading, const char *te
     SD_PUSH(*facts, text);
 }
 
-static const char *describe_port(const struct sd_setup *setup, struct sd_arena *arena)
+static const char *describe_port(const struct sd_settings *settings, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    sd_text_add(&text, "%s", sd_setup_line(setup, arena));
-    SD_EACH(option, setup->options)
+    sd_text_add(&text, "%s", sd_settings_line(settings, arena));
+    SD_EACH(option, settings->options)
         sd_text_add(&text, ", %s", sd_printable(arena, *option));
     return sd_text_finish(&text, arena);
 }
@@ -339,15 +339,16 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
 
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
-    const struct sd_setup *setup = report->setup;
-    bool has_contract = !setup->unit && !setup->program && !setup->pmem;
-    add_fact(facts, setup->pmem ? "program" : "port", describe_port(setup, arena));
+    const struct sd_settings *settings = report->settings;
+    bool has_contract = !settings->unit && !settings->program && !settings->pmem;
+    add_fact(facts, settings->pmem ? "program" : "port", describe_port(settings, arena));
     add_fact(facts, "bounds",
-             sd_arena_format(
-                 arena, "%s%s%s; %s strategy", report->bounds, has_contract ? "; contract " : "",
-                 has_contract ? setup->contract.name : "", sd_strategy_names[setup->strategy]));
+             sd_arena_format(arena, "%s%s%s; %s strategy", report->bounds,
+                             has_contract ? "; contract " : "",
+                             has_contract ? settings->contract.name : "",
+                             sd_strategy_names[settings->strategy]));
     struct sd_text assumed = {0};
-    sd_text_add(&assumed, "%s", setup->model_description);
+    sd_text_add(&assumed, "%s", settings->model_description);
     SD_EACH(assumption, report->assumptions)
         sd_text_add(&assumed, "; %s", *assumption);
     add_fact(facts, "assumed", sd_text_finish(&assumed, arena));
@@ -363,7 +364,7 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->crash_points, sd_plural(report->crash_points),
                              report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
-    if (setup->pmem)
+    if (settings->pmem)
         add_fact(facts, "checker",
                  sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,
                                  sd_plural(report->checker_runs)));

@@ -77,44 +77,45 @@ static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *nod
     return sd_contract_check(contract, err);
 }
 
-static enum sd_status read_setup(const struct sd_xml *xml, const xmlNode *node,
-                                 struct sd_setup *setup, struct sd_error *err)
+static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *node,
+                                    struct sd_settings *settings, struct sd_error *err)
 {
     const struct sd_model *model;
     size_t strategy;
     SD_TRY(sd_xml_locate(xml, node, sd_model_find(shown(xml, node, "model"), &model, err), err));
     SD_TRY(
         read_choice(xml, node, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &strategy, err));
-    *setup = (struct sd_setup){.is_stored = true,
-                               .port_name = shown(xml, node, "port"),
-                               .model = model->name,
-                               .model_description = sd_xml_string(xml, node, "description")
-                                                        ? shown(xml, node, "description")
-                                                        : model->description,
-                               .medium = model->medium,
-                               .terms = model->terms,
-                               .unit_size = sd_xml_number(node, "unit-size"),
-                               .strategy = (enum sd_strategy)strategy,
-                               .cap = sd_xml_number(node, "cap"),
-                               .budget = sd_xml_number(node, "budget"),
-                               .crashes = sd_xml_number(node, "crashes"),
-                               .preemptions = sd_xml_number(node, "preemptions"),
-                               .tear_bytes = sd_xml_has(node, "tear", "byte"),
-                               .tear_words = sd_xml_has(node, "tear", "word"),
-                               .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
-    SD_TRY(read_word(xml, sd_xml_child(node, "target"), &setup->target, err));
+    *settings = (struct sd_settings){.is_stored = true,
+                                     .port_name = shown(xml, node, "port"),
+                                     .model = model->name,
+                                     .model_description = sd_xml_string(xml, node, "description")
+                                                              ? shown(xml, node, "description")
+                                                              : model->description,
+                                     .medium = model->medium,
+                                     .terms = model->terms,
+                                     .unit_size = sd_xml_number(node, "unit-size"),
+                                     .strategy = (enum sd_strategy)strategy,
+                                     .cap = sd_xml_number(node, "cap"),
+                                     .budget = sd_xml_number(node, "budget"),
+                                     .crashes = sd_xml_number(node, "crashes"),
+                                     .preemptions = sd_xml_number(node, "preemptions"),
+                                     .tear_bytes = sd_xml_has(node, "tear", "byte"),
+                                     .tear_words = sd_xml_has(node, "tear", "word"),
+                                     .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
+    SD_TRY(read_word(xml, sd_xml_child(node, "target"), &settings->target, err));
     if (sd_xml_child(node, "path"))
-        SD_TRY(read_word(xml, sd_xml_child(node, "path"), &setup->path, err));
+        SD_TRY(read_word(xml, sd_xml_child(node, "path"), &settings->path, err));
     if (sd_xml_child(node, "unit"))
-        SD_TRY(read_word(xml, sd_xml_child(node, "unit"), &setup->unit, err));
-    SD_TRY(read_words(xml, node, "option", &setup->options, err));
-    SD_TRY(read_words(xml, node, "bug", &setup->bugs, err));
+        SD_TRY(read_word(xml, sd_xml_child(node, "unit"), &settings->unit, err));
+    SD_TRY(read_words(xml, node, "option", &settings->options, err));
+    SD_TRY(read_words(xml, node, "bug", &settings->bugs, err));
     const xmlNode *contract = sd_xml_child(node, "contract");
-    return sd_xml_locate(xml, contract, read_contract(xml, contract, &setup->contract, err), err);
+    return sd_xml_locate(xml, contract, read_contract(xml, contract, &settings->contract, err),
+                         err);
 }
 
 static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
-                                struct sd_setup *setup, struct sd_error *err)
+                                struct sd_settings *settings, struct sd_error *err)
 {
     struct sd_pmem_program *program = SD_NEW(xml->arena, struct sd_pmem_program, 1);
     const char *const names[] = {"folder",  "pool",   "store-log", "check",
@@ -133,7 +134,7 @@ static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
     program->has_page_granularity = sd_xml_has(node, "page-granularity", "yes");
     program->start =
         sd_xml_has(node, "has-start", "yes") ? sd_trace_pool(xml->file, xml->arena) : NULL;
-    setup->pmem = program;
+    settings->pmem = program;
     if (program->store_log && (program->is_fed || program->observe || program->commands.count))
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a store log takes no input"), err);
     return SD_OK;
@@ -188,32 +189,33 @@ static struct sd_location *read_locations(const struct sd_xml *xml, const char *
 }
 
 static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
-                                 struct sd_moment *moment, struct sd_error *err)
+                                 struct sd_shown_event *shown_event, struct sd_error *err)
 {
     size_t kind;
     size_t fate;
     SD_TRY(read_choice(xml, node, "kind", sd_event_names, SD_COUNT(sd_event_names), &kind, err));
     SD_TRY(read_choice(xml, node, "fate", sd_fate_names, SD_FATE_COUNT, &fate, err));
-    *moment = (struct sd_moment){.number = sd_xml_number(node, "number"),
-                                 .kind = (enum sd_event_kind)kind,
-                                 .erases = sd_xml_has(node, "erases", "yes"),
-                                 .offset = sd_xml_number(node, "offset"),
-                                 .size = sd_xml_number(node, "size"),
-                                 .source = read_location(xml, sd_xml_child(node, "source")),
-                                 .caller = shown(xml, node, "caller"),
-                                 .label = shown(xml, node, "label"),
-                                 .change = shown(xml, node, "change"),
-                                 .durable_at = sd_xml_number(node, "durable-at"),
-                                 .fate = (enum sd_fate)fate,
-                                 .culprit = sd_xml_has(node, "culprit", "yes"),
-                                 .note = shown(xml, node, "note")};
+    *shown_event =
+        (struct sd_shown_event){.number = sd_xml_number(node, "number"),
+                                .kind = (enum sd_event_kind)kind,
+                                .erases = sd_xml_has(node, "erases", "yes"),
+                                .offset = sd_xml_number(node, "offset"),
+                                .size = sd_xml_number(node, "size"),
+                                .source = read_location(xml, sd_xml_child(node, "source")),
+                                .caller = shown(xml, node, "caller"),
+                                .label = shown(xml, node, "label"),
+                                .change = shown(xml, node, "change"),
+                                .durable_at = sd_xml_number(node, "durable-at"),
+                                .fate = (enum sd_fate)fate,
+                                .culprit = sd_xml_has(node, "culprit", "yes"),
+                                .note = shown(xml, node, "note")};
     return SD_OK;
 }
 
-static enum sd_status read_section(const struct sd_xml *xml, xmlNode *node,
-                                   struct sd_section *section, struct sd_error *err)
+static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
+                                   struct sd_segment *segment, struct sd_error *err)
 {
-    *section = (struct sd_section){
+    *segment = (struct sd_segment){
         .title = shown(xml, node, "title"),
         .status = shown(xml, node, "status"),
         .first = sd_xml_number(node, "first"),
@@ -222,13 +224,13 @@ static enum sd_status read_section(const struct sd_xml *xml, xmlNode *node,
         .fences = sd_xml_number(node, "fences"),
         .lost = sd_xml_number(node, "lost"),
         .crash = shown(xml, node, "crash"),
-        .items = SD_NEW(xml->arena, struct sd_moment, xmlChildElementCount(node))};
+        .items = SD_NEW(xml->arena, struct sd_shown_event, xmlChildElementCount(node))};
     for (node = xmlFirstElementChild(node); node; node = xmlNextElementSibling(node)) {
-        struct sd_moment *moment = &section->items[section->count++];
+        struct sd_shown_event *shown_event = &segment->items[segment->count++];
         if (sd_xml_is(node, "output"))
-            moment->output = shown_text(xml, node);
+            shown_event->output = shown_text(xml, node);
         else
-            SD_TRY(read_event(xml, node, moment, err));
+            SD_TRY(read_event(xml, node, shown_event, err));
     }
     return SD_OK;
 }
@@ -277,10 +279,10 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
 {
     const xmlNode *root = xml->root;
     const xmlNode *mutant = sd_xml_child(root, "mutant");
-    struct sd_setup *setup = SD_NEW(xml->arena, struct sd_setup, 1);
+    struct sd_settings *settings = SD_NEW(xml->arena, struct sd_settings, 1);
     size_t kind;
     SD_TRY(read_choice(xml, root, "kind", sd_kind_names, SD_KIND_COUNT, &kind, err));
-    *finding = (struct sd_finding){.setup = setup,
+    *finding = (struct sd_finding){.settings = settings,
                                    .kind = (enum sd_kind)kind,
                                    .call = shown(xml, root, "call"),
                                    .summary = shown_text(xml, sd_xml_child(root, "summary")),
@@ -293,23 +295,23 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
                                    .dropped = sd_xml_string(xml, mutant, "dropped"),
                                    .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
                                    .trace = sd_arena_string(xml->arena, xml->file)};
-    SD_TRY(read_setup(xml, sd_xml_child(root, "setup"), setup, err));
+    SD_TRY(read_settings(xml, sd_xml_child(root, "setup"), settings, err));
     if (sd_xml_child(root, "pmem"))
-        SD_TRY(read_pmem(xml, sd_xml_child(root, "pmem"), setup, err));
+        SD_TRY(read_pmem(xml, sd_xml_child(root, "pmem"), settings, err));
     if (sd_xml_child(root, "program")) {
         struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
         SD_TRY(sd_trace_read_program(xml, sd_xml_child(root, "program"), program, err));
-        setup->program = program;
+        settings->program = program;
     }
-    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), setup->program, &finding->workload,
+    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), settings->program, &finding->workload,
                          err));
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);
     finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
     SD_TRY(read_lanes(xml, finding, err));
-    finding->sections.items =
-        SD_NEW(xml->arena, struct sd_section, count_children(root, "section"));
+    finding->segments.items =
+        SD_NEW(xml->arena, struct sd_segment, count_children(root, "section"));
     for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))
-        SD_TRY(read_section(xml, node, &finding->sections.items[finding->sections.count++], err));
+        SD_TRY(read_segment(xml, node, &finding->segments.items[finding->segments.count++], err));
     finding->allowed.items =
         SD_NEW(xml->arena, struct sd_shown_tree, count_children(root, "allowed"));
     for (xmlNode *node = sd_xml_child(root, "allowed"); node; node = sd_xml_next(node))

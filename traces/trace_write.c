@@ -26,77 +26,78 @@ static const char *list_calls(const bool flags[SD_OP_COUNT], struct sd_arena *ar
 }
 
 /* Words that replay passes back to Sundew are quoted, so that they keep every byte. */
-static void write_setup(xmlNode *root, const struct sd_setup *setup, struct sd_arena *arena)
+static void write_settings(xmlNode *root, const struct sd_settings *settings,
+                           struct sd_arena *arena)
 {
     xmlNode *node = sd_element(root, "setup", NULL);
-    sd_attribute(node, "port", setup->port_name);
-    sd_attribute(node, "model", setup->model);
-    sd_attribute(node, "description", setup->model_description);
-    if (setup->unit_size)
-        sd_number_attribute(node, "unit-size", setup->unit_size);
-    sd_attribute(node, "strategy", sd_strategy_names[setup->strategy]);
-    sd_number_attribute(node, "cap", setup->cap);
-    sd_number_attribute(node, "budget", setup->budget);
-    sd_number_attribute(node, "crashes", setup->crashes);
-    sd_number_attribute(node, "preemptions", setup->preemptions);
-    sd_attribute(node, "tear", setup->tear_bytes ? "byte" : "word");
-    sd_attribute(node, "atomic-cas16", setup->split_cas16 ? "no" : "yes");
-    sd_element(node, "target", sd_quoted(arena, setup->target));
-    if (setup->path)
-        sd_element(node, "path", sd_quoted(arena, setup->path));
-    if (setup->unit)
-        sd_element(node, "unit", sd_quoted(arena, setup->unit));
-    SD_EACH(option, setup->options)
+    sd_attribute(node, "port", settings->port_name);
+    sd_attribute(node, "model", settings->model);
+    sd_attribute(node, "description", settings->model_description);
+    if (settings->unit_size)
+        sd_number_attribute(node, "unit-size", settings->unit_size);
+    sd_attribute(node, "strategy", sd_strategy_names[settings->strategy]);
+    sd_number_attribute(node, "cap", settings->cap);
+    sd_number_attribute(node, "budget", settings->budget);
+    sd_number_attribute(node, "crashes", settings->crashes);
+    sd_number_attribute(node, "preemptions", settings->preemptions);
+    sd_attribute(node, "tear", settings->tear_bytes ? "byte" : "word");
+    sd_attribute(node, "atomic-cas16", settings->split_cas16 ? "no" : "yes");
+    sd_element(node, "target", sd_quoted(arena, settings->target));
+    if (settings->path)
+        sd_element(node, "path", sd_quoted(arena, settings->path));
+    if (settings->unit)
+        sd_element(node, "unit", sd_quoted(arena, settings->unit));
+    SD_EACH(option, settings->options)
         sd_element(node, "option", sd_quoted(arena, *option));
-    SD_EACH(bug, setup->bugs)
+    SD_EACH(bug, settings->bugs)
         sd_element(node, "bug", sd_quoted(arena, *bug));
     xmlNode *contract = sd_element(node, "contract", NULL);
-    sd_attribute(contract, "name", setup->contract.name);
-    sd_attribute(contract, "tears", list_calls(setup->contract.tears, arena));
-    sd_attribute(contract, "deferred", list_calls(setup->contract.deferred, arena));
-    sd_attribute(contract, "unordered", setup->contract.is_unordered ? "yes" : NULL);
-    sd_attribute(contract, "commits-on-close", setup->contract.commits_on_close ? "yes" : NULL);
-    sd_attribute(contract, "modes", setup->contract.compare_modes ? "yes" : "no");
-    sd_attribute(contract, "times", setup->contract.compare_times ? "yes" : "no");
+    sd_attribute(contract, "name", settings->contract.name);
+    sd_attribute(contract, "tears", list_calls(settings->contract.tears, arena));
+    sd_attribute(contract, "deferred", list_calls(settings->contract.deferred, arena));
+    sd_attribute(contract, "unordered", settings->contract.is_unordered ? "yes" : NULL);
+    sd_attribute(contract, "commits-on-close", settings->contract.commits_on_close ? "yes" : NULL);
+    sd_attribute(contract, "modes", settings->contract.compare_modes ? "yes" : "no");
+    sd_attribute(contract, "times", settings->contract.compare_times ? "yes" : "no");
 }
 
-static void write_event(xmlNode *section, const struct sd_moment *moment)
+static void write_event(xmlNode *segment, const struct sd_shown_event *shown_event)
 {
-    xmlNode *node = sd_element(section, "event", NULL);
-    sd_number_attribute(node, "number", moment->number);
-    sd_attribute(node, "kind", sd_event_names[moment->kind]);
-    sd_attribute(node, "erases", moment->erases ? "yes" : NULL);
-    if (moment->kind != SD_FENCE) {
-        sd_number_attribute(node, "offset", moment->offset);
-        sd_number_attribute(node, "size", moment->size);
+    xmlNode *node = sd_element(segment, "event", NULL);
+    sd_number_attribute(node, "number", shown_event->number);
+    sd_attribute(node, "kind", sd_event_names[shown_event->kind]);
+    sd_attribute(node, "erases", shown_event->erases ? "yes" : NULL);
+    if (shown_event->kind != SD_FENCE) {
+        sd_number_attribute(node, "offset", shown_event->offset);
+        sd_number_attribute(node, "size", shown_event->size);
     }
-    sd_attribute(node, "label", moment->label);
-    sd_attribute(node, "change", moment->change);
-    if (moment->durable_at)
-        sd_number_attribute(node, "durable-at", moment->durable_at);
-    sd_attribute(node, "fate", moment->fate ? sd_fate_names[moment->fate] : NULL);
-    sd_attribute(node, "culprit", moment->culprit ? "yes" : NULL);
-    sd_attribute(node, "caller", moment->caller);
-    sd_attribute(node, "note", moment->note);
-    write_location(node, "source", &moment->source);
+    sd_attribute(node, "label", shown_event->label);
+    sd_attribute(node, "change", shown_event->change);
+    if (shown_event->durable_at)
+        sd_number_attribute(node, "durable-at", shown_event->durable_at);
+    sd_attribute(node, "fate", shown_event->fate ? sd_fate_names[shown_event->fate] : NULL);
+    sd_attribute(node, "culprit", shown_event->culprit ? "yes" : NULL);
+    sd_attribute(node, "caller", shown_event->caller);
+    sd_attribute(node, "note", shown_event->note);
+    write_location(node, "source", &shown_event->source);
 }
 
-static void write_section(xmlNode *root, const struct sd_section *section)
+static void write_segment(xmlNode *root, const struct sd_segment *segment)
 {
     xmlNode *node = sd_element(root, "section", NULL);
-    sd_attribute(node, "title", section->title);
-    sd_attribute(node, "status", section->status);
-    sd_number_attribute(node, "first", section->first);
-    sd_number_attribute(node, "stores", section->stores);
-    sd_number_attribute(node, "flushes", section->flushes);
-    sd_number_attribute(node, "fences", section->fences);
-    sd_number_attribute(node, "lost", section->lost);
-    sd_attribute(node, "crash", section->crash);
-    SD_EACH(moment, *section) {
-        if (moment->output)
-            sd_element(node, "output", moment->output);
+    sd_attribute(node, "title", segment->title);
+    sd_attribute(node, "status", segment->status);
+    sd_number_attribute(node, "first", segment->first);
+    sd_number_attribute(node, "stores", segment->stores);
+    sd_number_attribute(node, "flushes", segment->flushes);
+    sd_number_attribute(node, "fences", segment->fences);
+    sd_number_attribute(node, "lost", segment->lost);
+    sd_attribute(node, "crash", segment->crash);
+    SD_EACH(shown_event, *segment) {
+        if (shown_event->output)
+            sd_element(node, "output", shown_event->output);
         else
-            write_event(node, moment);
+            write_event(node, shown_event);
     }
 }
 
@@ -179,11 +180,11 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
         sd_element(root, "note", finding->note);
     if (finding->suggestion)
         sd_element(root, "suggestion", finding->suggestion);
-    write_setup(root, finding->setup, &arena);
-    if (finding->setup->program)
-        sd_trace_write_program(root, finding->setup->program, &arena);
-    if (finding->setup->pmem)
-        write_pmem(root, finding->setup->pmem, &arena);
+    write_settings(root, finding->settings, &arena);
+    if (finding->settings->program)
+        sd_trace_write_program(root, finding->settings->program, &arena);
+    if (finding->settings->pmem)
+        write_pmem(root, finding->settings->pmem, &arena);
     if (finding->dropped) {
         xmlNode *mutant = sd_element(root, "mutant", NULL);
         sd_attribute(mutant, "dropped", finding->dropped);
@@ -201,8 +202,8 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     SD_EACH(frame, finding->stack)
         write_location(root, "frame", frame);
     write_lanes(root, finding);
-    SD_EACH(section, finding->sections)
-        write_section(root, section);
+    SD_EACH(segment, finding->segments)
+        write_segment(root, segment);
     SD_EACH(tree, finding->allowed)
         write_tree(root, "allowed", tree);
     if (finding->recovered.count > 0)

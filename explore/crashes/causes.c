@@ -27,7 +27,7 @@ void sd_causes_free(struct sd_causes *causes)
     sd_arena_free(&causes->arena);
 }
 
-uint64_t sd_stack_hash(const struct sd_site *site)
+uint64_t sd_stack_hash(const struct sd_call_site *site)
 {
     return XXH3_64bits(site, sizeof *site);
 }

@@ -45,7 +45,7 @@ struct sd_causes {
     struct sd_pending pending;
     struct sd_arena arena; /* Holds the last sample. */
 
-    bool is_off; /* A hunt for the first failure of a look needs no causes. */
+    bool is_off; /* A reproduction for the first failure of a look needs no causes. */
 
     /* Optional: is shown each new cause. */
     void (*observe)(void *context, const struct sd_crash *crash, const struct sd_sample *sample);
@@ -74,6 +74,6 @@ bool sd_causes_exclude(struct sd_causes *causes, struct sd_crash *crash);
  * follows fails only for other reasons. False if there are none. */
 bool sd_causes_mend(struct sd_causes *causes, const struct sd_crash *crash);
 
-uint64_t sd_stack_hash(const struct sd_site *site);
+uint64_t sd_stack_hash(const struct sd_call_site *site);
 
 #endif

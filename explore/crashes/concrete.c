@@ -46,7 +46,7 @@ static void choose_option(struct sd_point *point, struct sd_cell *cell)
 bool sd_cover_each_state(struct sd_point *point)
 {
     struct sd_space *space = &point->crash.space;
-    uint64_t budget = point->crasher->setup->budget;
+    uint64_t budget = point->crasher->settings->budget;
     if (mpz_cmp_ui(point->states, IMAGE_LIMIT) <= 0)
         budget = UINT64_MAX;
     while (!sd_point_is_spent(point, budget)) {
@@ -149,17 +149,18 @@ static bool extend_subset(struct subsets *subsets, uint32_t first, uint64_t miss
 
 bool sd_cover_subsets(struct sd_point *point)
 {
-    const struct sd_setup *setup = point->crasher->setup;
+    const struct sd_settings *settings = point->crasher->settings;
     struct sd_arena *arena = &point->crash.space.arena;
     size_t count = point->crash.pending->pieces.count;
     struct subsets subsets = {.point = point,
-                              .drops = setup->strategy == SD_DROPS,
+                              .drops = settings->strategy == SD_DROPS,
                               .write_of = SD_NEW(arena, uint32_t, count),
                               .included = SD_NEW(arena, bool, count + 1),
                               .persisted = SD_NEW(arena, bool, count)};
     find_writes(&subsets);
-    uint64_t largest = setup->cap ? SD_MIN(setup->cap, subsets.write_count) : subsets.write_count;
-    uint64_t attempts = setup->budget;
+    uint64_t largest =
+        settings->cap ? SD_MIN(settings->cap, subsets.write_count) : subsets.write_count;
+    uint64_t attempts = settings->budget;
     for (uint64_t size = 0; size <= largest; size++) {
         if (!extend_subset(&subsets, 1, size, &attempts)) {
             sd_point_fell_short(point, SD_OVER_BUDGET, 0);

@@ -7,10 +7,10 @@ enum {
     FAILURE_LIMIT = 16
 };
 
-void sd_crasher_init(struct sd_crasher *crasher, const struct sd_setup *setup,
+void sd_crasher_init(struct sd_crasher *crasher, const struct sd_settings *settings,
                      const struct sd_recovery *recovery, void *context)
 {
-    *crasher = (struct sd_crasher){.setup = setup, .recovery = recovery, .context = context};
+    *crasher = (struct sd_crasher){.settings = settings, .recovery = recovery, .context = context};
     crasher->points = sd_alloc(SD_CRASH_LIMIT * sizeof *crasher->points);
     for (unsigned depth = 0; depth < SD_CRASH_LIMIT; depth++) {
         struct sd_point *point = &crasher->points[depth];
@@ -69,7 +69,7 @@ static struct sd_recovered run(struct sd_point *point, const struct sd_decider *
         each->shown = true;
     }
     point->log.events.count = 0;
-    bool crashes_again = point->crash.depth + 1 < crasher->setup->crashes;
+    bool crashes_again = point->crash.depth + 1 < crasher->settings->crashes;
     struct sd_recovered recovered = {0};
     recovered.outcome = crasher->recovery->run(
         crasher->context, decider ? NULL : &point->crash.space, noting(point, decider),
@@ -84,7 +84,7 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
 {
     struct sd_arena *arena = &point->crasher->arena;
     bool remembers = decider && (point->crasher->recovery->is_external ||
-                                 sd_uses(point->crasher->setup, SD_RECOVERY_MEMO));
+                                 sd_uses(point->crasher->settings, SD_RECOVERY_MEMO));
     point->answers.count = 0;
     /* Another process need not read in the same order twice, so the questions that led here stay.
      */
@@ -98,7 +98,7 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
         return known;
     struct sd_recovered fresh = run(point, decider);
     /* Once the arena is this full, nothing above is remembered either, so all of it can go. */
-    if (!remembers || *keep > sd_cache_size(point->crasher->setup))
+    if (!remembers || *keep > sd_cache_size(point->crasher->settings))
         return sd_arena_copy(arena, &fresh, sizeof fresh);
     known = sd_memo_add(point->memo, point->answers.items, point->answers.count, arena);
     if (!known)
@@ -176,7 +176,7 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     sd_chooser_reset(&point->chooser);
     sd_map_clear(&point->seen);
 
-    bool finished = strategies[point->crasher->setup->strategy](point);
+    bool finished = strategies[point->crasher->settings->strategy](point);
     if (mpz_cmp(point->covered, point->states) != 0)
         ++*(finished ? &totals->counts.unaccounted_points : &totals->counts.bounded_points);
     else if (point->crash.sampled)
@@ -186,7 +186,7 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     mpz_add(totals->covered, totals->covered, point->covered);
     mpz_sub(totals->covered, totals->covered, point->unjudged);
     if (!finished && point->crasher->recovery->exclude)
-        look_past_failures(point, strategies[point->crasher->setup->strategy]);
+        look_past_failures(point, strategies[point->crasher->settings->strategy]);
 }
 
 static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
@@ -222,7 +222,7 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
     }
     crash->at_end = true;
     crasher->at_end = crasher->at_end || !crash->below;
-    if (crasher->setup->unit && !crash->below)
+    if (crasher->settings->unit && !crash->below)
         *memo = NULL;
     if (is_wanted(point, stretch.end, true))
         cover(point, stretch.end, at_end);

@@ -91,7 +91,7 @@ struct sd_sieve {
 };
 
 struct sd_crasher {
-    const struct sd_setup *setup;
+    const struct sd_settings *settings;
     const struct sd_recovery *recovery;
     void *context;
     struct sd_crash_tuning tuning;
@@ -102,7 +102,7 @@ struct sd_crasher {
     struct sd_error limit; /* Unless empty: why some point could not be built. */
 };
 
-void sd_crasher_init(struct sd_crasher *crasher, const struct sd_setup *setup,
+void sd_crasher_init(struct sd_crasher *crasher, const struct sd_settings *settings,
                      const struct sd_recovery *recovery, void *context);
 void sd_crasher_free(struct sd_crasher *crasher);
 

@@ -209,7 +209,7 @@ static bool walk(struct search *search, uint64_t budget)
 /* Tries the deviation from all-new and from all-old. False once the budget is spent. */
 static bool deviate(struct search *search, struct guide guide)
 {
-    uint64_t budget = search->point->crasher->setup->budget;
+    uint64_t budget = search->point->crasher->settings->budget;
     for (int side = 0; side < 2; side++) {
         if (sd_point_is_spent(search->point, budget) ||
             search->attempts++ / ATTEMPTS_PER_CLASS >= budget)
@@ -282,8 +282,8 @@ static void hold_back_each(struct search *search)
 
 static bool is_budget_lowered(const struct sd_crasher *crasher)
 {
-    bool is_dear = crasher->recovery->is_external || crasher->setup->program;
-    return crasher->setup->budget < (is_dear ? SD_DEAR_BUDGET : SD_DEFAULT_BUDGET);
+    bool is_dear = crasher->recovery->is_external || crasher->settings->program;
+    return crasher->settings->budget < (is_dear ? SD_DEAR_BUDGET : SD_DEFAULT_BUDGET);
 }
 
 static void report_shortfall(struct search *search)
@@ -311,7 +311,7 @@ static void free_regions(struct regions *regions)
 bool sd_cover_lazily(struct sd_point *point)
 {
     struct search search = {.point = point};
-    uint64_t budget = point->crasher->setup->budget;
+    uint64_t budget = point->crasher->settings->budget;
     if (walk(&search, SD_MIN(budget / 2, (uint64_t)SMALL_TREE)))
         return true;
     if (deviate(&search, (struct guide){0}) && deviate_singly(&search, &search.lines, SD_LINE) &&

@@ -132,8 +132,8 @@ enum sd_status sd_litmus_states(const struct sd_litmus *litmus, const struct sd_
                               .states = states,
                               .model = model,
                               .steps_left = step_limit};
-    struct sd_setup setup = {.strategy = strategy, .budget = UINT64_MAX, .crashes = 1};
-    sd_crasher_init(&listing.crasher, &setup, &recovery, &listing);
+    struct sd_settings settings = {.strategy = strategy, .budget = UINT64_MAX, .crashes = 1};
+    sd_crasher_init(&listing.crasher, &settings, &recovery, &listing);
     sd_totals_init(&listing.totals);
     bool whole = sd_litmus_run(litmus, model, crash_run, &listing, &listing.steps_left);
     if (!whole && *listing.crasher.limit.message)

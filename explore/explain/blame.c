@@ -128,7 +128,7 @@ static const char *number_losses(const struct sd_culprits *culprits, size_t coun
     return sd_text_finish(&text, arena);
 }
 
-const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_setup *setup,
+const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_settings *settings,
                         const struct sd_event *events, uint64_t first_number, const char *returned,
                         struct sd_arena *arena)
 {
@@ -138,11 +138,11 @@ const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_setu
     SD_EACH(culprit, *culprits) {
         early = culprit->lost ? early : culprit;
         if (culprit->lost && lost++ == 0)
-            term = sd_event_term(setup, SD_STORE, events[culprit->event].erases);
+            term = sd_event_term(settings, SD_STORE, events[culprit->event].erases);
     }
     const char *hasty =
         early ? sd_arena_format(arena, "%s %" PRIu64,
-                                sd_event_term(setup, SD_STORE, events[early->event].erases),
+                                sd_event_term(settings, SD_STORE, events[early->event].erases),
                                 first_number + early->event)
               : "";
     if (lost == 0)

@@ -47,7 +47,7 @@ void sd_blame(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
 
 /* Such as "store 4 must be durable before store 7 is made", or NULL. Event 0 has `first_number`.
  * `returned` names the call that has, if any. */
-const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_setup *setup,
+const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_settings *settings,
                         const struct sd_event *events, uint64_t first_number, const char *returned,
                         struct sd_arena *arena);
 

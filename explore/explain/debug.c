@@ -24,7 +24,7 @@ enum sd_status sd_debug_write_image(struct sd_target *target, const struct sd_fi
     sd_session_init(&session, target);
     enum sd_status status = sd_fail(err, SD_EINPUT, not_again);
     if (sd_witness_open(&witness, &session, &finding->workload, finding->key)) {
-        if (witness.hunt.cut_count > 0)
+        if (witness.reproduction.cut_count > 0)
             sd_witness_crash(&witness);
         sd_memory_populate(SD_DEVICE_START, sd_memory.device_size);
         status = sd_write_file(path, sd_address(SD_DEVICE_START), sd_memory.device_size, err);
@@ -57,7 +57,7 @@ enum sd_status sd_debug_trap(struct sd_target *target, const struct sd_finding *
     struct sd_witness witness;
     sd_session_init(&session, target);
     bool recurs = sd_witness_open(&witness, &session, workload, finding->key);
-    size_t crashes = witness.hunt.cut_count;
+    size_t crashes = witness.reproduction.cut_count;
     bool at_store =
         !at_recovery && crashes == 1 && witness.culprits.count > 0 && !has_many_runs(workload);
     size_t store = at_store ? witness.culprits.items[0].event : 0;

@@ -46,9 +46,9 @@ static bool has_crashed(const struct sd_witness *witness)
 static const char *summarise(const struct sd_witness *witness, const char *call,
                              struct sd_arena *arena)
 {
-    const struct sd_hunt *hunt = &witness->hunt;
+    const struct sd_reproduction *reproduction = &witness->reproduction;
     const char *text = witness->problem.text;
-    if (sd_has_threads(witness) && hunt->cut_count == 0)
+    if (sd_has_threads(witness) && reproduction->cut_count == 0)
         return sd_arena_format(
             arena, "%s%s",
             witness->problem.kind >= SD_RACE ? "" : "with threads and no crash: ", text);
@@ -58,7 +58,7 @@ static const char *summarise(const struct sd_witness *witness, const char *call,
                                running ? "in " : "between the threads' calls",
                                running ? running : "", text);
     }
-    if (hunt->cut_count == 0) {
+    if (reproduction->cut_count == 0) {
         bool in_call = top(witness)->result == SD_FAULTED || witness->session->frames.count == 1;
         return witness->problem.kind == SD_RESULT ||
                        (in_call && witness->problem.kind == SD_UNMOUNTABLE)
@@ -66,10 +66,10 @@ static const char *summarise(const struct sd_witness *witness, const char *call,
                    : sd_arena_format(arena, "%s %s, with no %scrash: %s", in_call ? "in" : "after",
                                      call, has_crashed(witness) ? "further " : "", text);
     }
-    const char *more = hunt->cut_count == 1   ? ""
-                       : hunt->cut_count == 2 ? " and another in recovery"
-                                              : " and more in recovery";
-    if (hunt->cuts[0].at_end)
+    const char *more = reproduction->cut_count == 1   ? ""
+                       : reproduction->cut_count == 2 ? " and another in recovery"
+                                                      : " and more in recovery";
+    if (reproduction->cuts[0].at_end)
         return sd_arena_format(arena, "after a crash once %s has returned%s, %s", call, more, text);
     return sd_arena_format(arena, "after a crash in %s%s, %s", call, more, text);
 }
@@ -85,21 +85,22 @@ static void list_sources(const struct sd_witness *witness, struct sd_arena *aren
                          struct sd_finding *finding)
 {
     struct sd_target *target = witness->session->target;
-    const struct sd_site *site = &witness->problem.site;
+    const struct sd_call_site *site = &witness->problem.site;
 
     finding->stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH);
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             sd_target_locate(target, site->frames[i], arena);
     SD_EACH(culprit, witness->culprits) {
-        const struct sd_log *log = sd_witness_log(witness, witness->hunt.cut_count - 1);
+        const struct sd_log *log = sd_witness_log(witness, witness->reproduction.cut_count - 1);
         add_source(witness, log->events.items[culprit->event].site.frames[0], arena, finding);
     }
     add_source(witness, sd_target_own_frame(target, site), arena, finding);
 
     /* With nobody to blame, the step's last store is the best place to start reading. */
     const struct sd_events *events = &witness->session->log.events;
-    for (size_t i = events->count; i-- > witness->hunt.step_start && finding->sources.count == 0;) {
+    for (size_t i = events->count;
+         i-- > witness->reproduction.step_start && finding->sources.count == 0;) {
         if (sd_is_store(&events->items[i]))
             add_source(witness, events->items[i].site.frames[0], arena, finding);
     }
@@ -143,12 +144,12 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
 {
     const struct sd_reference *reference = &top(witness)->reference;
     const struct sd_view *found = witness->outcome.early.kind ? NULL : &witness->outcome.view;
-    bool crashed = witness->hunt.cut_count > 0;
+    bool crashed = witness->reproduction.cut_count > 0;
     struct sd_expected live =
         sd_reference_live(reference, finding->kind == SD_REMOUNTED_TREE, arena);
     struct sd_allowed allowed = !crashed ? (struct sd_allowed){.items = &live, .count = 1}
-                                : witness->hunt.cuts[0].at_end ? reference->after
-                                                               : reference->during;
+                                : witness->reproduction.cuts[0].at_end ? reference->after
+                                                                       : reference->during;
     if ((!found && !crashed) || witness->session->target->port.unit)
         return;
     if (found)
@@ -159,7 +160,7 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
         const struct sd_expected *expected = &allowed.items[i];
         size_t age = allowed.count - 1 - i;
         /* Under an unordered contract the history only bounds what is allowed. */
-        bool is_range = finding->setup->contract.is_unordered && allowed.count > 1;
+        bool is_range = finding->settings->contract.is_unordered && allowed.count > 1;
         if (is_range && age > 1)
             continue;
         expected = is_range && age ? allowed.items : expected;
@@ -185,12 +186,12 @@ static void show_trees(const struct sd_witness *witness, struct sd_arena *arena,
 static const char *draw_conclusion(const struct sd_witness *witness, const char *call,
                                    struct sd_arena *arena)
 {
-    const struct sd_hunt *hunt = &witness->hunt;
-    if (hunt->cut_count == 0)
+    const struct sd_reproduction *reproduction = &witness->reproduction;
+    if (reproduction->cut_count == 0)
         return NULL;
-    bool has_returned = hunt->cut_count == 1 && hunt->cuts[0].at_end;
-    return sd_conclude(&witness->culprits, &witness->session->target->setup,
-                       sd_witness_log(witness, hunt->cut_count - 1)->events.items,
+    bool has_returned = reproduction->cut_count == 1 && reproduction->cuts[0].at_end;
+    return sd_conclude(&witness->culprits, &witness->session->target->settings,
+                       sd_witness_log(witness, reproduction->cut_count - 1)->events.items,
                        sd_timeline_number(witness, &(struct sd_culprit){0}),
                        !has_returned             ? NULL
                        : sd_has_threads(witness) ? "its call"
@@ -221,11 +222,11 @@ static void retell(const struct sd_witness *witness, struct sd_arena *arena,
 static void identify(const struct sd_witness *witness, struct sd_arena *arena,
                      struct sd_finding *finding)
 {
-    *finding = (struct sd_finding){.setup = &witness->session->target->setup,
+    *finding = (struct sd_finding){.settings = &witness->session->target->settings,
                                    .kind = witness->problem.kind,
                                    .call = sd_arena_string(arena, name_call(witness, arena)),
-                                   .key = witness->hunt.key,
-                                   .is_behind = witness->hunt.failure.is_passed};
+                                   .key = witness->reproduction.key,
+                                   .is_behind = witness->reproduction.failure.is_passed};
     list_sources(witness, arena, finding);
     if (sd_has_threads(witness))
         sd_lanes_build(witness, arena, finding);
@@ -250,7 +251,7 @@ static void describe(const struct sd_witness *witness, struct sd_arena *arena,
     finding->problem = sd_printable(arena, witness->problem.text);
     finding->note = draw_conclusion(witness, finding->call, arena);
     show_trees(witness, arena, finding);
-    if (!sd_has_threads(witness) || witness->hunt.cut_count > 0)
+    if (!sd_has_threads(witness) || witness->reproduction.cut_count > 0)
         sd_timeline_build(witness, arena, finding);
 }
 
@@ -266,9 +267,9 @@ bool sd_explain(struct sd_session *session, const struct sd_workload *workload, 
     identify(&witness, arena, finding);
     finding->workload = sd_workload_keep(workload, arena);
     describe(&witness, arena, finding);
-    bool crashed = witness.hunt.cut_count > 0;
+    bool crashed = witness.reproduction.cut_count > 0;
     bool after_crash_line = has_crashed(&witness);
-    bool is_programs = session->sites && crashed && !witness.outcome.early.kind;
+    bool is_programs = session->crash_trees && crashed && !witness.outcome.early.kind;
     if (is_programs)
         retell(&witness, arena, finding);
     else if (crashed)

@@ -67,7 +67,7 @@ static void describe_unrepeatable(struct sd_gathering *gathering, const struct s
 {
     const char *text = sd_printable(gathering->arena, symptom->text);
     *finding = (struct sd_finding){
-        .setup = gathering->report->setup,
+        .settings = gathering->report->settings,
         .kind = SD_NONDETERMINISM,
         .call = workload->calls.count ? sd_op_name(SD_LAST(workload->calls).op) : "mkfs",
         .summary = "the port behaves differently when the same workload runs again",
@@ -127,7 +127,8 @@ static void shrink(struct sd_gathering *gathering, struct sd_session *session,
         sd_simplify(session, workload, symptom->key, gathering->arena);
     /* A unit's recovery counts on the order of its operations. */
     else if (!gathering->check->replayed && !session->target->port.unit &&
-             !(session->sites && symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS))
+             !(session->crash_trees && symptom->kind != SD_DATA_LOSS &&
+               symptom->kind != SD_CHECK_FAILS))
         sd_shrink(session, workload, symptom->key);
     sd_deadline_relax();
 }
@@ -180,7 +181,7 @@ static size_t explain_in_full(struct sd_gathering *gathering, struct sd_session 
     if (!recurs)
         describe_unrepeatable(gathering, symptom, workload, &finding);
     /* A program is not to blame for what the port cannot do. */
-    if (session->sites && strcmp(finding.call, "app") != 0)
+    if (session->crash_trees && strcmp(finding.call, "app") != 0)
         return leave_unfinished(
             gathering->report,
             sd_arena_format(arena, "the port cannot replay the program: %s", finding.summary));
@@ -312,10 +313,10 @@ static void put_replayed_first(const struct sd_symptom **order, size_t count,
 }
 
 /* `finding_of` is by symptom: 1 + its finding, or 0. */
-static void count_workloads(const struct sd_tally *tally, const size_t *finding_of,
+static void count_workloads(const struct sd_batch_results *results, const size_t *finding_of,
                             struct sd_report *report)
 {
-    SD_EACH(syndrome, tally->syndromes) {
+    SD_EACH(syndrome, results->syndromes) {
         for (size_t i = 0; i < syndrome->count; i++) {
             size_t finding = finding_of[syndrome->symptoms[i]];
             for (size_t earlier = 0; earlier < i; earlier++)
@@ -408,7 +409,7 @@ void sd_findings_end(const struct sd_gathering *gathering)
                                 reason));
     /* With the first failure, a worker leaves the rest of its workload's variants. */
     if (gathering->check->first && gathering->check->has_baseline && report->findings.count > 0 &&
-        report->setup->background > 0 && report->workloads_planned == report->workloads &&
+        report->settings->background > 0 && report->workloads_planned == report->workloads &&
         !gathering->is_fuzzing)
         leave_unfinished(report, "stopped at the first finding");
     for (size_t i = 1; gathering->check->first && i < report->findings.count; i++)
@@ -417,16 +418,16 @@ void sd_findings_end(const struct sd_gathering *gathering)
 }
 
 void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
-                        const struct sd_tally *tally, struct sd_arena *arena,
+                        const struct sd_batch_results *results, struct sd_arena *arena,
                         struct sd_report *report)
 {
-    size_t count = tally->symptoms.count;
+    size_t count = results->symptoms.count;
     if (count == 0)
         return;
     size_t *finding_of = SD_NEW(arena, size_t, count);
     const struct sd_symptom **order = SD_NEW(arena, const struct sd_symptom *, count);
     for (size_t i = 0; i < count; i++)
-        order[i] = &tally->symptoms.items[i];
+        order[i] = &results->symptoms.items[i];
     qsort(order, count, sizeof *order, compare_symptoms);
     if (check->replayed)
         put_replayed_first(order, count, check->replayed);
@@ -437,10 +438,10 @@ void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
     sd_session_init(&session, target);
     for (size_t i = 0; i < count; i++) {
         if (sd_findings_admit(&gathering, order[i]))
-            finding_of[order[i] - tally->symptoms.items] =
+            finding_of[order[i] - results->symptoms.items] =
                 explain_planned(&gathering, &session, order[i]);
     }
     sd_session_free(&session);
-    count_workloads(tally, finding_of, report);
+    count_workloads(results, finding_of, report);
     sd_findings_end(&gathering);
 }

@@ -7,7 +7,7 @@
 
 /* Replays, shrinks and explains each symptom, and merges those with one cause (suspects.h). */
 void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
-                        const struct sd_tally *tally, struct sd_arena *arena,
+                        const struct sd_batch_results *results, struct sd_arena *arena,
                         struct sd_report *report);
 
 /* The same, one symptom at a time, with the further ones last. */

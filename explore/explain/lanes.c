@@ -13,7 +13,7 @@ enum {
 struct teller {
     const struct sd_witness *witness;
     struct sd_target *target;
-    const struct sd_strands *strands;
+    const struct sd_thread_history *history;
     const struct sd_beat *beats;
     size_t count; /* Up to the failure. */
     struct sd_arena *arena;
@@ -28,47 +28,48 @@ bool sd_has_threads(const struct sd_witness *witness)
     return SD_LAST(witness->session->frames).call.op == SD_THREAD;
 }
 
-static const char *name_thread(const struct sd_strands *strands, unsigned thread,
+static const char *name_thread(const struct sd_thread_history *history, unsigned thread,
                                struct sd_arena *arena)
 {
-    for (size_t i = 0; i < strands->count; i++) {
-        if (strands->run.callers[i] == thread)
+    for (size_t i = 0; i < history->count; i++) {
+        if (history->run.callers[i] == thread)
             return sd_arena_format(arena, "thread %zu", i + 1);
     }
     size_t namesakes = 0;
-    const char *name = strands->run.names[thread];
+    const char *name = history->run.names[thread];
     for (size_t other = 1; name && other < thread; other++)
-        namesakes += strands->run.names[other] == name;
+        namesakes += history->run.names[other] == name;
     return sd_printable(arena, sd_arena_format(arena, namesakes ? "%s %zu" : "%s",
                                                name ? name : "thread", namesakes + 1));
 }
 
 const char *sd_lane_title(const struct sd_witness *witness, size_t event, struct sd_arena *arena)
 {
-    const struct sd_strands *strands = &witness->session->threading->strands;
+    const struct sd_thread_history *history = &witness->session->threading->history;
     unsigned thread = witness->session->log.events.items[event].thread;
     const struct sd_call *call = NULL;
-    SD_EACH(happening, strands->history) {
-        if (happening->event <= event && !happening->is_return &&
-            strands->run.callers[happening->step->strand] == thread)
-            call = &happening->step->call;
+    SD_EACH(history_entry, history->entries) {
+        if (history_entry->event <= event && !history_entry->is_return &&
+            history->run.callers[history_entry->step->client] == thread)
+            call = &history_entry->step->call;
     }
-    return sd_arena_format(arena, "%s%s%s", name_thread(strands, thread, arena), call ? ": " : "",
+    return sd_arena_format(arena, "%s%s%s", name_thread(history, thread, arena), call ? ": " : "",
                            call ? sd_call_string(arena, call) : "");
 }
 
 const char *sd_calls_in_progress(const struct sd_witness *witness, struct sd_arena *arena)
 {
     const struct sd_threading *threading = witness->session->threading;
-    const struct sd_call *running[SD_STRAND_LIMIT] = {NULL};
+    const struct sd_call *running[SD_CLIENT_LIMIT] = {NULL};
     for (size_t i = 0;
          i < (witness->session->target->port.unit ? threading->latest : threading->judged_at);
          i++) {
-        const struct sd_happening *happening = &threading->strands.history.items[i];
-        running[happening->step->strand] = happening->is_return ? NULL : &happening->step->call;
+        const struct sd_history_entry *history_entry = &threading->history.entries.items[i];
+        running[history_entry->step->client] =
+            history_entry->is_return ? NULL : &history_entry->step->call;
     }
     struct sd_text text = {0};
-    for (size_t i = 0; i < SD_STRAND_LIMIT; i++) {
+    for (size_t i = 0; i < SD_CLIENT_LIMIT; i++) {
         if (running[i])
             sd_text_add(&text, "%s%s", text.count ? " and " : "",
                         running[i]->op == SD_RUN ? running[i]->target : sd_op_name(running[i]->op));
@@ -79,18 +80,18 @@ const char *sd_calls_in_progress(const struct sd_witness *witness, struct sd_are
 static size_t count_relevant(const struct teller *teller)
 {
     const struct sd_threading *threading = teller->witness->session->threading;
-    const struct sd_hunt *hunt = &teller->witness->hunt;
+    const struct sd_reproduction *reproduction = &teller->witness->reproduction;
     enum sd_kind kind = teller->witness->problem.kind;
     if (kind == SD_RACE && threading->race)
         return threading->race->beats[1];
-    bool crashed = hunt->cut_count > 0;
-    size_t happenings = teller->target->port.unit ? threading->latest : threading->judged_at;
+    bool crashed = reproduction->cut_count > 0;
+    size_t history_entries = teller->target->port.unit ? threading->latest : threading->judged_at;
     size_t count = 0;
-    for (; count < teller->strands->run.beats.count; count++) {
+    for (; count < teller->history->run.beats.count; count++) {
         const struct sd_beat *beat = &teller->beats[count];
-        if ((crashed && beat->event > hunt->cuts[0].point) ||
+        if ((crashed && beat->event > reproduction->cuts[0].point) ||
             ((crashed || kind == SD_NOT_LINEARIZABLE) && beat->kind <= SD_BEAT_RETURN &&
-             beat->number >= happenings))
+             beat->number >= history_entries))
             break;
     }
     return count;
@@ -126,19 +127,19 @@ static void choose_beats(struct teller *teller)
     bool is_blamed[SD_THREAD_LIMIT] = {false};
     for (size_t i = teller->count; i-- > 0;) {
         const struct sd_beat *beat = &teller->beats[i];
-        const struct sd_happening *happening =
-            beat->kind <= SD_BEAT_RETURN ? &teller->strands->history.items[beat->number] : NULL;
-        if (happening)
-            teller->is_shown[i] =
-                happening->is_return
-                    ? happening->step->index + 1 == happening->step->count || happening->result < 0
-                    : happening->step->index == 0;
+        const struct sd_history_entry *history_entry =
+            beat->kind <= SD_BEAT_RETURN ? &teller->history->entries.items[beat->number] : NULL;
+        if (history_entry)
+            teller->is_shown[i] = history_entry->is_return ? history_entry->step->index + 1 ==
+                                                                     history_entry->step->count ||
+                                                                 history_entry->result < 0
+                                                           : history_entry->step->index == 0;
         if (beat->after && teller->beats[beat->after - 1].thread != 0)
             teller->is_shown[i] = teller->is_shown[beat->after - 1] = true;
         teller->is_shown[i] |=
             beat->kind == SD_BEAT_PREEMPT || (beat->kind == SD_BEAT_BLOCK && beat->thread != 0);
         if (kind == SD_DEADLOCK && beat->kind == SD_BEAT_BLOCK &&
-            teller->strands->run.is_stuck[beat->thread] && !is_blamed[beat->thread]) {
+            teller->history->run.is_stuck[beat->thread] && !is_blamed[beat->thread]) {
             is_blamed[beat->thread] = true;
             blame(teller, i);
         }
@@ -176,20 +177,21 @@ static const char *describe(const struct teller *teller, const struct sd_beat *b
                                beat->number);
     if (beat->kind > SD_BEAT_RETURN)
         return words[beat->kind];
-    const struct sd_happening *happening = &teller->strands->history.items[beat->number];
-    if (!happening->is_return)
-        return sd_call_string(teller->arena, &happening->step->call);
+    const struct sd_history_entry *history_entry = &teller->history->entries.items[beat->number];
+    if (!history_entry->is_return)
+        return sd_call_string(teller->arena, &history_entry->step->call);
     /* Of a call by path, the step between the open and the close has the telling result. */
-    const struct sd_happening *telling = happening;
-    for (const struct sd_happening *earlier = happening;
-         earlier-- > teller->strands->history.items && happening->step->index == 2 &&
-         happening->result == 0;)
-        telling = earlier->is_return && earlier->step == happening->step - 1 ? earlier : telling;
+    const struct sd_history_entry *telling = history_entry;
+    for (const struct sd_history_entry *earlier = history_entry;
+         earlier-- > teller->history->entries.items && history_entry->step->index == 2 &&
+         history_entry->result == 0;)
+        telling =
+            earlier->is_return && earlier->step == history_entry->step - 1 ? earlier : telling;
     return sd_arena_format(teller->arena, "returns %s",
                            sd_result_text(teller->arena, telling->result));
 }
 
-static const char *list_stack(const struct teller *teller, const struct sd_site *site)
+static const char *list_stack(const struct teller *teller, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
@@ -217,7 +219,7 @@ static uint64_t lane_of(struct teller *teller, unsigned thread, struct sd_findin
 {
     if (!teller->lanes[thread]) {
         finding->lanes.items[finding->lanes.count++] =
-            name_thread(teller->strands, thread, teller->arena);
+            name_thread(teller->history, thread, teller->arena);
         teller->lanes[thread] = finding->lanes.count;
     }
     return teller->lanes[thread] - 1;
@@ -227,7 +229,7 @@ static void add_stores(struct teller *teller, size_t first, size_t end, struct s
 {
     const struct sd_witness *witness = teller->witness;
     SD_EACH(culprit, witness->culprits) {
-        if (witness->hunt.cut_count != 1 || culprit->event < first || culprit->event >= end)
+        if (witness->reproduction.cut_count != 1 || culprit->event < first || culprit->event >= end)
             continue;
         const struct sd_event *event = &witness->session->log.events.items[culprit->event];
         SD_PUSH(
@@ -235,7 +237,7 @@ static void add_stores(struct teller *teller, size_t first, size_t end, struct s
             (struct sd_lane_row){
                 .lane = lane_of(teller, event->thread, finding),
                 .text = sd_arena_format(
-                    teller->arena, "%s %" PRIu64 " %s", finding->setup->terms->store,
+                    teller->arena, "%s %" PRIu64 " %s", finding->settings->terms->store,
                     sd_timeline_number(witness, culprit), culprit->lost ? "is lost" : "persists"),
                 .source = sd_target_locate(teller->target, event->site.frames[0], teller->arena),
                 .stack = "",
@@ -275,24 +277,24 @@ static void add_rows(struct teller *teller, struct sd_finding *finding)
 void sd_lanes_build(const struct sd_witness *witness, struct sd_arena *arena,
                     struct sd_finding *finding)
 {
-    const struct sd_strands *strands = &witness->session->threading->strands;
+    const struct sd_thread_history *history = &witness->session->threading->history;
     struct teller teller = {.witness = witness,
                             .target = witness->session->target,
-                            .strands = strands,
-                            .beats = strands->run.beats.items,
+                            .history = history,
+                            .beats = history->run.beats.items,
                             .arena = arena};
     teller.count = count_relevant(&teller);
     teller.is_shown = SD_NEW(arena, bool, teller.count);
     teller.is_culprit = SD_NEW(arena, bool, teller.count);
     finding->lanes.items = SD_NEW(arena, const char *, SD_THREAD_LIMIT);
-    for (size_t i = 0; i < strands->count; i++)
-        lane_of(&teller, strands->run.callers[i], finding);
+    for (size_t i = 0; i < history->count; i++)
+        lane_of(&teller, history->run.callers[i], finding);
     choose_beats(&teller);
     add_rows(&teller, finding);
     finding->lane_rows.items = SD_KEEP(arena, teller.rows);
     finding->lane_rows.count = teller.rows.count;
     free(teller.rows.items);
-    if (finding->kind != SD_RACE && strands->run.ending != SD_DEADLOCKED)
+    if (finding->kind != SD_RACE && history->run.ending != SD_DEADLOCKED)
         return;
     finding->stack.count = finding->sources.count = 0;
     finding->sources.items = SD_NEW(arena, struct sd_location, SD_THREAD_LIMIT);

@@ -33,19 +33,19 @@ struct change {
 
 bool sd_workload_shows(struct sd_session *session, struct sd_workload *workload, uint64_t key)
 {
-    struct sd_hunt hunt = {.key = key};
+    struct sd_reproduction reproduction = {.key = key};
     if (sd_deadline_stops_work())
         return false;
-    session->hunt = &hunt;
+    session->reproduction = &reproduction;
     sd_session_check(session, workload);
     sd_session_clear(session);
-    session->hunt = NULL;
-    sd_arena_free(&hunt.arena);
-    if (hunt.found) {
-        workload->calls.count = hunt.failure.call_count;
+    session->reproduction = NULL;
+    sd_arena_free(&reproduction.arena);
+    if (reproduction.found) {
+        workload->calls.count = reproduction.failure.call_count;
         workload->setup_count = SD_MIN(workload->setup_count, workload->calls.count);
     }
-    return hunt.found;
+    return reproduction.found;
 }
 
 static bool was_opened(const struct sd_workload *workload, const char *descriptor)
@@ -152,7 +152,7 @@ void sd_shrink(struct sd_session *session, struct sd_workload *workload, uint64_
 {
     struct shrinker shrinker = {.session = session, .workload = workload, .key = key};
     while (drop_runs(&shrinker) ||
-           (!session->sites && (drop_a_descriptor(&shrinker) || drop_a_pair(&shrinker))))
+           (!session->crash_trees && (drop_a_descriptor(&shrinker) || drop_a_pair(&shrinker))))
         continue;
     free(shrinker.candidate.calls.items);
 }

@@ -92,7 +92,7 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
     size_t counted = 0;
     remedies->problem = witness->problem;
     remedies->problem.text = NULL;
-    remedies->depth = witness->hunt.cut_count - 1;
+    remedies->depth = witness->reproduction.cut_count - 1;
     SD_EACH(culprit, witness->culprits) {
         rank += count_stores(events, counted, culprit->event);
         counted = culprit->event;
@@ -104,8 +104,9 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
         has_early = has_early || !culprit->lost;
     }
     remedies->last_rank = has_early ? rank : SIZE_MAX;
-    bool is_within = !witness->hunt.cuts[remedies->depth].at_end && !sd_has_threads(witness) &&
-                     (remedies->depth > 0 || counted >= witness->hunt.step_start);
+    bool is_within = !witness->reproduction.cuts[remedies->depth].at_end &&
+                     !sd_has_threads(witness) &&
+                     (remedies->depth > 0 || counted >= witness->reproduction.step_start);
     remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
 }
 
@@ -113,8 +114,8 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies)
 {
     struct sd_target *target = witness->session->target;
-    enum sd_medium medium = target->setup.medium;
-    size_t last = witness->hunt.cut_count - 1;
+    enum sd_medium medium = target->settings.medium;
+    size_t last = witness->reproduction.cut_count - 1;
     if (medium == SD_FLASH_DEVICE)
         return;
     struct lister lister = {&target->port, &sd_witness_log(witness, last)->events, arena, remedies};
@@ -134,7 +135,7 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
         return;
     /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
     if (medium == SD_MEMORY_DEVICE) {
-        add_flush_of_all_unflushed(&lister, &witness->hunt.cuts[last]);
+        add_flush_of_all_unflushed(&lister, &witness->reproduction.cuts[last]);
         SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
     }
     SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH_AND_FENCE, NULL, 0}, 0});
@@ -206,12 +207,12 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
     size_t event = cut->pieces[piece].event;
     size_t rank = count_stores(crash->events, 0, event);
     if (rank <= attempt->later_rank || rank >= attempt->remedies->last_rank ||
-        !sd_lacks_only_fence(&target->setup, crash->events, event, crash->point))
+        !sd_lacks_only_fence(&target->settings, crash->events, event, crash->point))
         return;
     struct sd_events events = {(struct sd_event *)crash->events, crash->point, 0};
     attempt->later_rank = rank;
     add_fence(&(struct lister){&target->port, &events, attempt->arena, &attempt->later},
-              &crash->events[event], target->setup.medium);
+              &crash->events[event], target->settings.medium);
 }
 
 /* Stops the session if the finding remains. */
@@ -240,7 +241,7 @@ static bool cures(struct attempt *attempt, struct sd_edit edit)
     attempt->passes = session->failures.count == 0;
     /* A program's failures are not sorted by cause, and one that comes at once only changes its
      * look. */
-    bool must_pass = session->sites || attempt->remedies->is_at_once;
+    bool must_pass = session->crash_trees || attempt->remedies->is_at_once;
     return !session->stopped && (attempt->passes || !must_pass);
 }
 
@@ -285,7 +286,7 @@ static const char *describe(struct sd_target *target, const struct sd_edit *edit
                                           [SD_ADD_FLUSH_AND_FENCE] =
                                               "flush and fence what is stored at"};
     const char *cured = passes ? "workload" : "finding";
-    bool is_block = target->setup.medium == SD_BLOCK_DEVICE;
+    bool is_block = target->settings.medium == SD_BLOCK_DEVICE;
     if (!edit->addresses && is_block)
         return sd_arena_format(
             arena, "no one barrier cures this %s, but one after every write does", cured);
@@ -351,9 +352,9 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
     const char *cure = may_be_curable ? find_cure(&fresh) : NULL;
     if (cure)
         return cure;
-    if (session->target->setup.medium == SD_FLASH_DEVICE)
+    if (session->target->settings.medium == SD_FLASH_DEVICE)
         return "it is a logic bug: flash keeps its operations in order";
-    if (session->target->setup.medium == SD_BLOCK_DEVICE)
+    if (session->target->settings.medium == SD_BLOCK_DEVICE)
         return remedies->count
                    ? "it is a logic bug: the workload fails even with a barrier after every write"
                    : "it is a logic bug: no write is lost, so no barrier can help";

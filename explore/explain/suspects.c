@@ -17,7 +17,7 @@ enum {
     INLINED = 1 << 30 /* Added to the number of an inlined call, it is the address of no code. */
 };
 
-static size_t depth_of(const struct sd_site *site)
+static size_t depth_of(const struct sd_call_site *site)
 {
     size_t depth = 0;
     while (depth < SD_STACK_DEPTH && site->frames[depth])
@@ -26,7 +26,8 @@ static size_t depth_of(const struct sd_site *site)
 }
 
 /* Whether the stacks are one from these frames outwards, as far as both were recorded. */
-static bool join_at(const struct sd_site *a, size_t in_a, const struct sd_site *b, size_t in_b)
+static bool join_at(const struct sd_call_site *a, size_t in_a, const struct sd_call_site *b,
+                    size_t in_b)
 {
     for (; in_a < SD_STACK_DEPTH && in_b < SD_STACK_DEPTH; in_a++, in_b++) {
         if (a->frames[in_a] != b->frames[in_b])
@@ -35,7 +36,7 @@ static bool join_at(const struct sd_site *a, size_t in_a, const struct sd_site *
     return true;
 }
 
-size_t sd_count_own_frames(const struct sd_site *site, const struct sd_site *other)
+size_t sd_count_own_frames(const struct sd_call_site *site, const struct sd_call_site *other)
 {
     size_t depth = depth_of(site);
     for (size_t own = 1; other && own < depth; own++) {
@@ -47,10 +48,10 @@ size_t sd_count_own_frames(const struct sd_site *site, const struct sd_site *oth
     return depth;
 }
 
-bool sd_lacks_only_fence(const struct sd_setup *setup, const struct sd_event *events, size_t store,
-                         size_t end)
+bool sd_lacks_only_fence(const struct sd_settings *settings, const struct sd_event *events,
+                         size_t store, size_t end)
 {
-    if (setup->medium != SD_MEMORY_DEVICE || events[store].kind == SD_NT_STORE)
+    if (settings->medium != SD_MEMORY_DEVICE || events[store].kind == SD_NT_STORE)
         return true;
     uint64_t flushed = events[store].offset;
     uint64_t wanted = flushed + events[store].size;
@@ -101,10 +102,11 @@ static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_a
 
 /* The stack as it would be if no call had been inlined, so that a helper's callers tell its stores
  * apart at any level of optimisation. */
-static struct sd_site with_inlined_calls(struct sd_target *target, const struct sd_site *site)
+static struct sd_call_site with_inlined_calls(struct sd_target *target,
+                                              const struct sd_call_site *site)
 {
     const struct sd_inlined *inlined = sd_port_inlined(&target->port);
-    struct sd_site whole = {0};
+    struct sd_call_site whole = {0};
     size_t count = 0;
     for (size_t frame = 0; frame < depth_of(site) && count < SD_STACK_DEPTH; frame++) {
         uint32_t address = site->frames[frame];
@@ -129,27 +131,27 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
                          struct sd_finding *finding)
 {
     struct sd_target *target = witness->session->target;
-    size_t last = witness->hunt.cut_count - 1;
+    size_t last = witness->reproduction.cut_count - 1;
     const struct sd_event *events = sd_witness_log(witness, last)->events.items;
     const struct sd_culprit *early = NULL;
     const struct sd_culprit *lost = NULL;
     struct sd_map seen = {0};
     SD_EACH(culprit, witness->culprits)
         *(culprit->lost ? &lost : &early) = culprit;
-    size_t end = early ? early->event : witness->hunt.cuts[last].point;
+    size_t end = early ? early->event : witness->reproduction.cuts[last].point;
     SD_EACH(culprit, witness->culprits) {
-        const struct sd_site *site = &events[culprit->event].site;
+        const struct sd_call_site *site = &events[culprit->event].site;
         const struct sd_culprit *other = culprit->lost ? early : lost;
         if (sd_map_put(&seen, sd_stack_hash(site) + culprit->lost, 1))
             continue;
         struct sd_suspect suspect = {
             .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
             .lacks_flush = culprit->event < end &&
-                           !sd_lacks_only_fence(&target->setup, events, culprit->event, end),
+                           !sd_lacks_only_fence(&target->settings, events, culprit->event, end),
             .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
-        struct sd_site own = with_inlined_calls(target, site);
-        struct sd_site theirs =
-            other ? with_inlined_calls(target, &events[other->event].site) : (struct sd_site){0};
+        struct sd_call_site own = with_inlined_calls(target, site);
+        struct sd_call_site theirs = other ? with_inlined_calls(target, &events[other->event].site)
+                                           : (struct sd_call_site){0};
         size_t count = sd_count_own_frames(&own, &theirs);
         for (size_t i = 0; i < count; i++) {
             suspect.items[suspect.count] = locate(target, own.frames[i], arena);
@@ -177,7 +179,7 @@ static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd
 void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_finding *finding)
 {
-    if (witness->culprits.count > 0 && !witness->session->sites)
+    if (witness->culprits.count > 0 && !witness->session->crash_trees)
         add_culprits(witness, arena, finding);
     SD_EACH(source, finding->sources) {
         struct sd_suspect suspect = {.fate = SD_NO_FATE, .items = source, .count = 1};
@@ -185,7 +187,7 @@ void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
             add(finding, suspect, arena);
     }
     const struct sd_problem *problem = &witness->problem;
-    if (finding->sources.count == 0 && !witness->session->sites)
+    if (finding->sources.count == 0 && !witness->session->crash_trees)
         add_sign(finding, (struct sd_sign){problem->shape, sd_printable(arena, problem->text)},
                  arena);
 }
@@ -265,7 +267,7 @@ static bool has_source(const struct sd_finding *finding, const struct sd_locatio
 static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
     /* All writes to a disk may come from one line of a driver. */
-    bool lines_tell = a->sources.count > 0 && a->setup->medium == SD_MEMORY_DEVICE;
+    bool lines_tell = a->sources.count > 0 && a->settings->medium == SD_MEMORY_DEVICE;
     bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
                 (lines_tell || strcmp(a->call, b->call) == 0);
     SD_EACH(source, a->sources)

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A longer section lists only the events near a culprit or its end. */
+/* A longer segment lists only the events near a culprit or its end. */
 enum {
     LISTED_LIMIT = 2000,
     NEAR = 50,
@@ -17,8 +17,8 @@ enum {
 struct writer {
     const struct sd_witness *witness;
     struct sd_arena *arena;
-    SD_VEC(struct sd_section) sections;
-    SD_VEC(struct sd_moment) moments;
+    SD_VEC(struct sd_segment) segments;
+    SD_VEC(struct sd_shown_event) shown_events;
     SD_VEC(struct sd_location) locations;
     struct sd_map location_index;
 
@@ -32,13 +32,13 @@ static uint64_t first_number(const struct sd_witness *witness, size_t depth)
 {
     uint64_t number = 1;
     for (size_t i = 0; i < depth; i++)
-        number += witness->hunt.cuts[i].point;
+        number += witness->reproduction.cuts[i].point;
     return number;
 }
 
 uint64_t sd_timeline_number(const struct sd_witness *witness, const struct sd_culprit *culprit)
 {
-    return first_number(witness, witness->hunt.cut_count - 1) + culprit->event;
+    return first_number(witness, witness->reproduction.cut_count - 1) + culprit->event;
 }
 
 static struct sd_location locate(struct writer *writer, uint32_t address)
@@ -56,7 +56,7 @@ static void begin_log(struct writer *writer, size_t depth)
 {
     writer->log = sd_witness_log(writer->witness, depth);
     writer->first_number = first_number(writer->witness, depth);
-    writer->has_culprits = depth + 1 == writer->witness->hunt.cut_count;
+    writer->has_culprits = depth + 1 == writer->witness->reproduction.cut_count;
     free(writer->destinies);
     writer->destinies = sd_alloc(writer->log->events.count * sizeof *writer->destinies);
 }
@@ -83,15 +83,15 @@ static const char *label_of(const struct writer *writer, size_t number)
     const char *name = label_in(writer->log, event->offset, number);
     if (!name)
         name = label_in(&writer->witness->session->log, event->offset,
-                        writer->witness->hunt.cuts[0].point);
+                        writer->witness->reproduction.cuts[0].point);
     return name && sd_is_store(event) ? sd_printable(writer->arena, name) : "";
 }
 
-static const char *callers_of(struct writer *writer, const struct sd_site *site)
+static const char *callers_of(struct writer *writer, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
     /* A device is reached through layers of driver and cache. */
-    size_t limit = writer->witness->session->target->setup.medium == SD_MEMORY_DEVICE
+    size_t limit = writer->witness->session->target->settings.medium == SD_MEMORY_DEVICE
                        ? CALLER_LIMIT
                        : SD_SITE_DEPTH - 1;
     for (size_t i = 1; i <= limit && site->frames[i]; i++) {
@@ -114,12 +114,13 @@ static void list_event(struct writer *writer, size_t number)
 {
     const struct sd_event *event = &writer->log->events.items[number];
     const struct sd_culprit *culprit = culprit_within(writer, number, number + 1);
-    struct sd_moment moment = sd_moment_of(writer->log->events.items, number, writer->first_number,
-                                           writer->destinies[number], culprit, writer->arena);
-    moment.source = locate(writer, event->site.frames[0]);
-    moment.caller = culprit ? callers_of(writer, &event->site) : "";
-    moment.label = label_of(writer, number);
-    SD_PUSH(writer->moments, moment);
+    struct sd_shown_event shown_event =
+        sd_shown_event_of(writer->log->events.items, number, writer->first_number,
+                          writer->destinies[number], culprit, writer->arena);
+    shown_event.source = locate(writer, event->site.frames[0]);
+    shown_event.caller = culprit ? callers_of(writer, &event->site) : "";
+    shown_event.label = label_of(writer, number);
+    SD_PUSH(writer->shown_events, shown_event);
 }
 
 /* Events from `first` to `end`, and what the port printed meanwhile. */
@@ -137,29 +138,30 @@ static void list_output(struct writer *writer, struct span *span, size_t before)
            writer->log->output.items[span->first_output].event <= before;
          span->first_output++)
         sd_text_add(&text, "%s", writer->log->output.items[span->first_output].text);
-    for (char *rest = text.items; rest && *rest && writer->moments.count < LISTED_LIMIT;)
-        SD_PUSH(writer->moments,
-                (struct sd_moment){.output = sd_printable(writer->arena, strsep(&rest, "\n"))});
+    for (char *rest = text.items; rest && *rest && writer->shown_events.count < LISTED_LIMIT;)
+        SD_PUSH(
+            writer->shown_events,
+            (struct sd_shown_event){.output = sd_printable(writer->arena, strsep(&rest, "\n"))});
     free(text.items);
 }
 
-static void add_section(struct writer *writer, struct sd_section section, struct span span,
+static void add_segment(struct writer *writer, struct sd_segment segment, struct span span,
                         bool listed)
 {
     listed = listed || culprit_within(writer, span.first, span.end);
-    section.first = writer->first_number + span.first;
-    writer->moments.count = 0;
+    segment.first = writer->first_number + span.first;
+    writer->shown_events.count = 0;
     for (size_t i = span.first; i < span.end; i++) {
-        sd_section_count(&section, &writer->log->events.items[i], writer->destinies[i].fate);
+        sd_segment_count(&segment, &writer->log->events.items[i], writer->destinies[i].fate);
         list_output(writer, &span, i);
         if (listed && (span.end - span.first <= LISTED_LIMIT || span.end - i <= NEAR ||
                        culprit_within(writer, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
             list_event(writer, i);
     }
     list_output(writer, &span, span.end);
-    section.items = SD_KEEP(writer->arena, writer->moments);
-    section.count = writer->moments.count;
-    SD_PUSH(writer->sections, section);
+    segment.items = SD_KEEP(writer->arena, writer->shown_events);
+    segment.count = writer->shown_events.count;
+    SD_PUSH(writer->segments, segment);
 }
 
 static const char *describe_crash(struct writer *writer, const struct sd_cut *cut,
@@ -168,19 +170,19 @@ static const char *describe_crash(struct writer *writer, const struct sd_cut *cu
     if (!cut || cut->at_end)
         return cut ? at_end : "";
     const struct sd_event *event = &writer->log->events.items[cut->point];
-    const struct sd_setup *setup = &writer->witness->session->target->setup;
-    bool interrupts = setup->medium == SD_FLASH_DEVICE && !sd_is_store(event);
+    const struct sd_settings *settings = &writer->witness->session->target->settings;
+    bool interrupts = settings->medium == SD_FLASH_DEVICE && !sd_is_store(event);
     const char *kind = sd_is_store(event) && event->locked
                            ? "locked store"
-                           : sd_event_term(setup, interrupts ? SD_STORE : event->kind,
+                           : sd_event_term(settings, interrupts ? SD_STORE : event->kind,
                                            interrupts && event[-1].erases);
     const char *place = locate(writer, event->site.frames[0]).name;
     return sd_arena_format(writer->arena, "%s the %s%s%s", interrupts ? "during" : "before", kind,
                            *place ? " at " : "", place);
 }
 
-/* A section for each stretch in which one thread stays in one call. */
-static void add_turns(struct writer *writer, struct sd_section last, struct span span)
+/* A segment for each stretch in which one thread stays in one call. */
+static void add_turns(struct writer *writer, struct sd_segment last, struct span span)
 {
     last.title = "threads";
     for (size_t i = span.first; i < span.end; i++) {
@@ -189,14 +191,14 @@ static void add_turns(struct writer *writer, struct sd_section last, struct span
             size_t outputs = span.first_output;
             while (outputs < span.end_output && writer->log->output.items[outputs].event < i)
                 outputs++;
-            add_section(writer, (struct sd_section){.title = last.title, .status = "", .crash = ""},
+            add_segment(writer, (struct sd_segment){.title = last.title, .status = "", .crash = ""},
                         (struct span){span.first, i, span.first_output, outputs}, false);
             span.first = i;
             span.first_output = outputs;
         }
         last.title = title;
     }
-    add_section(writer, last, span, true);
+    add_segment(writer, last, span, true);
 }
 
 static void add_frame(struct writer *writer, size_t index, const struct sd_cut *cut)
@@ -207,7 +209,7 @@ static void add_frame(struct writer *writer, size_t index, const struct sd_cut *
     struct span span = {frame->first_event, last ? session->log.events.count : frame[1].first_event,
                         frame->output_count,
                         last ? session->log.output.count : frame[1].output_count};
-    struct sd_section section = {.title = index > 0                    ? "recovery"
+    struct sd_segment segment = {.title = index > 0                    ? "recovery"
                                           : session->target->port.unit ? "set-up"
                                                                        : "mkfs, mount",
                                  .status = "",
@@ -217,12 +219,12 @@ static void add_frame(struct writer *writer, size_t index, const struct sd_cut *
                                                              : "after the call has returned")};
     if (frame->call.op == SD_THREAD) {
         span.end = cut ? cut->point : span.end;
-        add_turns(writer, section, span);
+        add_turns(writer, segment, span);
         return;
     }
     if (index > 0 && !frame->cut) {
-        section.title = sd_call_string(writer->arena, &frame->call);
-        section.status = frame->result == SD_FAULTED ? "did not return"
+        segment.title = sd_call_string(writer->arena, &frame->call);
+        segment.status = frame->result == SD_FAULTED ? "did not return"
                          : cut && !cut->at_end       ? "in progress"
                          : frame->call.op == SD_RUN
                              ? "returned"
@@ -230,13 +232,13 @@ static void add_frame(struct writer *writer, size_t index, const struct sd_cut *
                                                sd_result_text(writer->arena, frame->result));
     }
     span.end = cut ? cut->point : span.end;
-    add_section(writer, section, span, last || cut);
+    add_segment(writer, segment, span, last || cut);
 }
 
 static void add_calls(struct writer *writer)
 {
     const struct sd_session *session = writer->witness->session;
-    const struct sd_hunt *hunt = &writer->witness->hunt;
+    const struct sd_reproduction *reproduction = &writer->witness->reproduction;
     size_t count = session->frames.count;
     const struct sd_cut **cuts = SD_NEW(writer->arena, const struct sd_cut *, count);
     size_t boot = 0;
@@ -244,7 +246,9 @@ static void add_calls(struct writer *writer)
     for (size_t i = 0; i < count; i++) {
         const struct sd_frame *frame = &session->frames.items[i];
         boot = frame->cut || (i == 1 && session->target->port.unit) ? frame->first_event : boot;
-        cuts[i] = i + 1 < count ? frame[1].cut : hunt->cut_count ? &hunt->cuts[0] : NULL;
+        cuts[i] = i + 1 < count             ? frame[1].cut
+                  : reproduction->cut_count ? &reproduction->cuts[0]
+                                            : NULL;
         if (cuts[i])
             settle_fates(writer, boot, cuts[i]);
     }
@@ -254,18 +258,18 @@ static void add_calls(struct writer *writer)
 
 static void add_recovery(struct writer *writer, size_t depth)
 {
-    const struct sd_hunt *hunt = &writer->witness->hunt;
-    const struct sd_cut *cut = depth < hunt->cut_count ? &hunt->cuts[depth] : NULL;
+    const struct sd_reproduction *reproduction = &writer->witness->reproduction;
+    const struct sd_cut *cut = depth < reproduction->cut_count ? &reproduction->cuts[depth] : NULL;
     begin_log(writer, depth);
     if (cut)
         settle_fates(writer, 0, cut);
-    struct sd_section section = {.title = "recovery",
+    struct sd_segment segment = {.title = "recovery",
                                  .status = cut && !cut->at_end ? "in progress" : "",
                                  .crash =
                                      describe_crash(writer, cut, "after recovery has finished")};
     /* The last recovery is shown only for what it prints. */
     if (cut || writer->log->output.count > 0)
-        add_section(writer, section,
+        add_segment(writer, segment,
                     (struct span){0, cut ? cut->point : 0, 0, writer->log->output.count},
                     cut != NULL);
 }
@@ -275,12 +279,12 @@ void sd_timeline_build(const struct sd_witness *witness, struct sd_arena *arena,
 {
     struct writer writer = {.witness = witness, .arena = arena};
     add_calls(&writer);
-    for (size_t depth = 1; depth <= witness->hunt.cut_count; depth++)
+    for (size_t depth = 1; depth <= witness->reproduction.cut_count; depth++)
         add_recovery(&writer, depth);
-    finding->sections.items = SD_KEEP(arena, writer.sections);
-    finding->sections.count = writer.sections.count;
-    free(writer.sections.items);
-    free(writer.moments.items);
+    finding->segments.items = SD_KEEP(arena, writer.segments);
+    finding->segments.count = writer.segments.count;
+    free(writer.segments.items);
+    free(writer.shown_events.items);
     free(writer.locations.items);
     sd_map_free(&writer.location_index);
     free(writer.destinies);

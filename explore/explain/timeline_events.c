@@ -48,12 +48,12 @@ static const char *change_of(struct sd_arena *arena, const struct sd_event *even
                            value_of(arena, event->after, event->size));
 }
 
-struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint64_t first_number,
-                              struct sd_destiny destiny, const struct sd_culprit *culprit,
-                              struct sd_arena *arena)
+struct sd_shown_event sd_shown_event_of(const struct sd_event *events, size_t index,
+                                        uint64_t first_number, struct sd_destiny destiny,
+                                        const struct sd_culprit *culprit, struct sd_arena *arena)
 {
     const struct sd_event *event = &events[index];
-    return (struct sd_moment){
+    return (struct sd_shown_event){
         .number = first_number + index,
         .kind = event->kind,
         .erases = event->erases,
@@ -66,12 +66,12 @@ struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint6
         .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
 }
 
-void sd_section_count(struct sd_section *section, const struct sd_event *event, enum sd_fate fate)
+void sd_segment_count(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate)
 {
-    ++*(sd_is_store(event)        ? &section->stores
-        : event->kind == SD_FENCE ? &section->fences
-                                  : &section->flushes);
-    section->lost += fate >= SD_LOST;
+    ++*(sd_is_store(event)        ? &segment->stores
+        : event->kind == SD_FENCE ? &segment->fences
+                                  : &segment->flushes);
+    segment->lost += fate >= SD_LOST;
 }
 
 struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)

@@ -16,11 +16,11 @@ void sd_settle_fates(const struct sd_model *model, const struct sd_event *events
                      const struct sd_cut *cut, struct sd_destiny *destinies);
 
 /* All but its source, caller and label. Event 0 has `first_number`. `culprit` may be NULL. */
-struct sd_moment sd_moment_of(const struct sd_event *events, size_t index, uint64_t first_number,
-                              struct sd_destiny destiny, const struct sd_culprit *culprit,
-                              struct sd_arena *arena);
+struct sd_shown_event sd_shown_event_of(const struct sd_event *events, size_t index,
+                                        uint64_t first_number, struct sd_destiny destiny,
+                                        const struct sd_culprit *culprit, struct sd_arena *arena);
 
-void sd_section_count(struct sd_section *section, const struct sd_event *event, enum sd_fate fate);
+void sd_segment_count(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate);
 
 struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena);
 

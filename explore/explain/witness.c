@@ -15,19 +15,19 @@ const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t dep
 
 static const struct sd_events *last_events(const struct sd_witness *witness)
 {
-    return &sd_witness_log(witness, witness->hunt.cut_count - 1)->events;
+    return &sd_witness_log(witness, witness->reproduction.cut_count - 1)->events;
 }
 
 static struct sd_cut *last_cut(struct sd_witness *witness)
 {
-    return &witness->hunt.cuts[witness->hunt.cut_count - 1];
+    return &witness->reproduction.cuts[witness->reproduction.cut_count - 1];
 }
 
 void sd_witness_crash(const struct sd_witness *witness)
 {
     const struct sd_events *events = last_events(witness);
-    sd_device_rewind(&witness->hunt.cuts[witness->hunt.cut_count - 1], events->items,
-                     events->count);
+    sd_device_rewind(&witness->reproduction.cuts[witness->reproduction.cut_count - 1],
+                     events->items, events->count);
 }
 
 static struct sd_problem recover_from(struct sd_witness *witness, const struct sd_cut *cut,
@@ -39,7 +39,8 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
     sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, &witness->arena,
                       outcome);
     sd_memory_rollback(&mark);
-    return sd_session_judge(session, outcome, witness->hunt.cuts[0].at_end, NULL, &witness->arena);
+    return sd_session_judge(session, outcome, witness->reproduction.cuts[0].at_end, NULL,
+                            &witness->arena);
 }
 
 static bool still_fails(void *context, const struct sd_cut *cut)
@@ -49,7 +50,7 @@ static bool still_fails(void *context, const struct sd_cut *cut)
     struct sd_outcome outcome;
     struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
     sd_arena_release(&witness->arena, used);
-    return sd_problems_alike(&problem, &witness->hunt.failure.problem);
+    return sd_problems_alike(&problem, &witness->reproduction.failure.problem);
 }
 
 static bool fails_in_time(void *context, const struct sd_cut *cut)
@@ -57,16 +58,17 @@ static bool fails_in_time(void *context, const struct sd_cut *cut)
     return !sd_deadline_has_passed() && still_fails(context, cut);
 }
 
-/* The hunt saw recoveries over undecided bytes. This runs them again over the chosen image. */
+/* The reproduction saw recoveries over undecided bytes. This runs them again over the chosen image.
+ */
 static bool redo_recoveries(struct sd_witness *witness)
 {
     struct sd_session *session = witness->session;
     struct sd_pending *pending = &session->spare_pending;
-    for (size_t depth = 0; depth + 1 < witness->hunt.cut_count; depth++) {
+    for (size_t depth = 0; depth + 1 < witness->reproduction.cut_count; depth++) {
         const struct sd_events *before = &sd_witness_log(witness, depth)->events;
         struct sd_log *log = &witness->recoveries[depth];
-        struct sd_cut *next = &witness->hunt.cuts[depth + 1];
-        sd_device_rewind(&witness->hunt.cuts[depth], before->items, before->count);
+        struct sd_cut *next = &witness->reproduction.cuts[depth + 1];
+        sd_device_rewind(&witness->reproduction.cuts[depth], before->items, before->count);
         sd_oracle_mount(&session->oracle, &SD_LAST(session->frames).reference, log, &witness->arena,
                         &witness->outcome);
         if (next->point > log->events.count)
@@ -136,39 +138,42 @@ static void look_again(struct sd_witness *witness)
 bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
                      const struct sd_workload *workload, uint64_t key)
 {
-    *witness = (struct sd_witness){.session = session, .hunt = {.key = key, .latest = true}};
+    *witness =
+        (struct sd_witness){.session = session, .reproduction = {.key = key, .latest = true}};
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         witness->recoveries[i] = (struct sd_log){.arena = &witness->arena, .annotated = true};
-    session->hunt = &witness->hunt;
+    session->reproduction = &witness->reproduction;
     session->log.annotated = true;
     sd_session_check(session, workload);
-    witness->problem = witness->hunt.failure.problem;
-    if (!witness->hunt.found)
+    witness->problem = witness->reproduction.failure.problem;
+    if (!witness->reproduction.found)
         return false;
     if (witness->problem.kind == SD_NONDETERMINISM)
-        witness->hunt.cut_count = 0;
-    if (witness->hunt.cut_count == 0) {
+        witness->reproduction.cut_count = 0;
+    if (witness->reproduction.cut_count == 0) {
         look_again(witness);
         return true;
     }
-    session->oracle.returned = sd_session_has_returned(session, witness->hunt.cuts[0].at_end);
+    session->oracle.returned =
+        sd_session_has_returned(session, witness->reproduction.cuts[0].at_end);
     if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
         return false;
-    struct sd_inquiry inquiry = {witness,
-                                 fails_in_time,
-                                 is_cured,
-                                 last_events(witness)->items,
-                                 witness->hunt.cut_count > 1 ? 0 : witness->hunt.step_start,
-                                 TRIAL_LIMIT,
-                                 &session->spare_pending,
-                                 &witness->arena};
+    struct sd_inquiry inquiry = {
+        witness,
+        fails_in_time,
+        is_cured,
+        last_events(witness)->items,
+        witness->reproduction.cut_count > 1 ? 0 : witness->reproduction.step_start,
+        TRIAL_LIMIT,
+        &session->spare_pending,
+        &witness->arena};
     sd_lose_less(&inquiry, last_cut(witness));
     witness->problem =
-        recover_from(witness, last_cut(witness), &witness->recoveries[witness->hunt.cut_count - 1],
-                     &witness->outcome);
+        recover_from(witness, last_cut(witness),
+                     &witness->recoveries[witness->reproduction.cut_count - 1], &witness->outcome);
     sd_blame(&inquiry, last_cut(witness), &witness->culprits);
     /* Judging notes what was allowed, so the failing state is judged last. */
-    sd_session_judge(session, &witness->outcome, witness->hunt.cuts[0].at_end, NULL,
+    sd_session_judge(session, &witness->outcome, witness->reproduction.cuts[0].at_end, NULL,
                      &witness->arena);
     return witness->problem.kind != SD_NO_PROBLEM;
 }
@@ -176,11 +181,11 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
 void sd_witness_close(struct sd_witness *witness)
 {
     sd_session_clear(witness->session);
-    witness->session->hunt = NULL;
+    witness->session->reproduction = NULL;
     witness->session->log.annotated = false;
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
     free(witness->culprits.items);
-    sd_arena_free(&witness->hunt.arena);
+    sd_arena_free(&witness->reproduction.arena);
     sd_arena_free(&witness->arena);
 }

@@ -8,7 +8,7 @@
 
 struct sd_witness {
     struct sd_session *session;
-    struct sd_hunt hunt;
+    struct sd_reproduction reproduction;
     struct sd_arena arena;
     struct sd_log recoveries[SD_CRASH_LIMIT]; /* One after each crash. */
     struct sd_outcome outcome;

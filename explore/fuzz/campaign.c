@@ -47,9 +47,9 @@ static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *s
     failure->seed = sd_arena_string(campaign->arena, seed);
 }
 
-static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+static void receive(void *context, uint64_t batch, const struct sd_text *reply)
 {
-    (void)unit;
+    (void)batch;
     struct sd_campaign *campaign = context;
     struct sd_fuzzing *status = campaign->report->fuzzing;
     struct sd_round_summary round;
@@ -63,8 +63,9 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
         bool has_seed = *cursor++;
         add_failure(campaign, &symptom, has_seed ? cursor : NULL);
     }
-    sd_tally_add(&campaign->tally,
-                 &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
+    sd_batch_results_add(
+        &campaign->results,
+        &(struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0});
     campaign->replayed += round.replayed;
     campaign->failing_left -= round.failing_replayed;
     status->seeds += round.kept - round.removed;
@@ -84,9 +85,9 @@ static void receive(void *context, uint64_t unit, const struct sd_text *reply)
         campaign->pool.limit = 0;
 }
 
-static void died(void *context, uint64_t unit, const char *cause, bool retried)
+static void died(void *context, uint64_t batch, const char *cause, bool retried)
 {
-    (void)unit, (void)retried;
+    (void)batch, (void)retried;
     struct sd_campaign *campaign = context;
     add_note(campaign, sd_arena_format(campaign->arena,
                                        "a worker died (%s), so some runs may be missing", cause));
@@ -122,7 +123,7 @@ static void tick(void *context)
     status->now =
         (struct sd_coverage_sample){sd_now() - campaign->start, campaign->discoveries->branch_count,
                                     campaign->discoveries->path_count};
-    status->runs = campaign->tally.workloads;
+    status->runs = campaign->results.workloads;
     status->failing = 0;
     SD_EACH(failure, campaign->failures)
         status->failing += !failure->symptom.is_further;
@@ -175,9 +176,9 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
     struct sd_corpus *corpus = &campaign->corpus;
     *corpus = (struct sd_corpus){
         .folder = fuzz->corpus,
-        .target = sd_arena_string(campaign->arena, campaign->report->setup->port_name),
+        .target = sd_arena_string(campaign->arena, campaign->report->settings->port_name),
         .accepts = campaign->subject.accepts,
-        .byte_limit = sd_cache_size(campaign->report->setup)};
+        .byte_limit = sd_cache_size(campaign->report->settings)};
     /* Workers exchange seeds through a folder. */
     if (!fuzz->corpus && fuzz->check.jobs > 1 &&
         !(corpus->folder = sd_make_temporary_folder(campaign->arena, err)))
@@ -222,7 +223,7 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
         .corpus = fuzz->corpus,
         .minimized = fuzz->minimizes,
         .samples = {SD_NEW(campaign->arena, struct sd_coverage_sample, SAMPLE_LIMIT), 1}};
-    sd_tally_init(&campaign->tally);
+    sd_batch_results_init(&campaign->results);
     campaign->start = sd_now();
     sd_deadline_start(fuzz->check.seconds, fuzz->check.interrupted);
     SD_TRY(open_corpus(campaign, err));
@@ -255,17 +256,18 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
 static const char *describe_undone(const struct sd_campaign *campaign)
 {
     const struct sd_fuzz *fuzz = campaign->fuzz;
-    const struct sd_tally *tally = &campaign->tally;
-    uint64_t runs = tally->workloads + campaign->replayed;
+    const struct sd_batch_results *results = &campaign->results;
+    uint64_t runs = results->workloads + campaign->replayed;
     if (fuzz->check.first && campaign->has_finding)
         return "stopped at the first finding";
     if (campaign->interrupted &&
-        (fuzz->minimizes || (tally->workloads < fuzz->runs && fuzz->check.seconds == 0) ||
+        (fuzz->minimizes || (results->workloads < fuzz->runs && fuzz->check.seconds == 0) ||
          runs == 0))
         return "it was stopped before the planned runs were made";
     if (campaign->failing_left > 0)
         return "it was stopped before every failing seed of the corpus had run again";
-    if (tally->skipped >= SD_MAX(runs, 1U) && (fuzz->minimizes || tally->totals.counts.points == 0))
+    if (results->skipped >= SD_MAX(runs, 1U) &&
+        (fuzz->minimizes || results->totals.counts.points == 0))
         return "no run was checked";
     return NULL;
 }
@@ -274,9 +276,10 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
 {
     const struct sd_fuzz *fuzz = campaign->fuzz;
     struct sd_report *report = campaign->report;
-    sd_tally_report(&campaign->tally, campaign->arena, report);
-    report->workloads_skipped = campaign->tally.skipped;
-    report->workloads = report->workloads_planned = campaign->tally.workloads + campaign->replayed;
+    sd_batch_results_report(&campaign->results, campaign->arena, report);
+    report->workloads_skipped = campaign->results.skipped;
+    report->workloads = report->workloads_planned =
+        campaign->results.workloads + campaign->replayed;
     sd_report_memory(report, campaign->pool.peak_kilobytes, campaign->arena);
     report->bounds =
         fuzz->minimizes
@@ -287,18 +290,18 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
     if (undone)
         SD_PUSH(report->gaps, undone);
     report->unfinished = report->unfinished || undone || campaign->has_unjudged;
-    if (campaign->tally.totals.counts.unaccounted_points > 0) {
+    if (campaign->results.totals.counts.unaccounted_points > 0) {
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     campaign->arena,
                     "at some crash points the recoveries do not add up to the model's states: %s",
-                    campaign->tally.limit ? sd_printable(campaign->arena, campaign->tally.limit)
-                                          : "this is a bug in Sundew"));
+                    campaign->results.limit ? sd_printable(campaign->arena, campaign->results.limit)
+                                            : "this is a bug in Sundew"));
         report->unfinished = true;
     }
     SD_PUSH(
         report->limits,
-        report->setup->pmem
+        report->settings->pmem
             ? "a command is crashed only if its PM path is new, or now and then"
             : "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
 }
@@ -308,7 +311,7 @@ void sd_campaign_free(struct sd_campaign *campaign)
     if (campaign->corpus.folder && !campaign->fuzz->corpus)
         sd_remove_folder(campaign->corpus.folder);
     sd_corpus_free(&campaign->corpus);
-    sd_tally_free(&campaign->tally);
+    sd_batch_results_free(&campaign->results);
     sd_shared_free(campaign->discoveries, sizeof *campaign->discoveries);
     free(campaign->failures.items);
 }

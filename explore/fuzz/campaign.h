@@ -39,7 +39,7 @@ struct sd_fuzzer {
 
     /* The subject adds to these. */
     struct sd_totals totals;
-    struct sd_remarks remarks;
+    struct sd_diagnostics diagnostics;
     uint64_t skipped;
     struct sd_error limit;
     struct sd_error unjudged; /* Why some crash states had no verdict. Fuzzing goes on. */
@@ -48,7 +48,7 @@ struct sd_fuzzer {
     struct sd_map shortest; /* By key: the fewest calls that have failed so. */
     struct sd_text failures;
     bool has_finding; /* Among them. */
-    size_t sent_remarks;
+    size_t sent_diagnostics;
     uint64_t kept;
     double last_read;
     struct sd_error trouble;
@@ -74,7 +74,7 @@ struct sd_campaign {
     /* The results. */
     SD_VEC(struct sd_fuzz_failure) failures; /* Shortest first, and Sundew's limits last. */
     bool has_finding;
-    struct sd_tally tally;
+    struct sd_batch_results results;
     struct sd_discoveries *discoveries;
 
     struct sd_corpus corpus;
@@ -115,8 +115,8 @@ enum {
     SD_ROUND = 32
 };
 
-/* A reply holds this, that many bytes of failures, and then what sd_tally_add reads. A failure is a
- * symptom, a byte that says whether it has a seed, and a string. */
+/* A reply holds this, that many bytes of failures, and then what sd_batch_results_add reads. A
+ * failure is a symptom, a byte that says whether it has a seed, and a string. */
 struct sd_round_summary {
     uint64_t kept;
     uint64_t removed;
@@ -128,8 +128,9 @@ struct sd_round_summary {
     struct sd_error trouble;
 };
 
-/* `context` is the campaign. The first units replay the stored seeds; each later one is a round. */
-void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+/* `context` is the campaign. The first batches replay the stored seeds; each later one is a round.
+ */
+void sd_fuzzer_work(void *context, uint64_t batch, const volatile sig_atomic_t *stop,
                     struct sd_text *reply);
 
 #endif

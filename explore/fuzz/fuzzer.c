@@ -175,7 +175,7 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
     sd_totals_clear(&fuzzer->totals);
 
     struct sd_round_summary round = {0};
-    struct sd_unit_summary summary = {0};
+    struct sd_batch_summary summary = {0};
     if (unit < campaign->replay_units) {
         replay(fuzzer, unit * SD_ROUND, SD_MIN((unit + 1) * SD_ROUND, campaign->stored_count),
                &round);
@@ -194,11 +194,11 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
     round.trouble = fuzzer->trouble;
     round.unjudged = fuzzer->unjudged;
     summary.counts = fuzzer->totals.counts;
-    summary.remark_count = fuzzer->remarks.count - fuzzer->sent_remarks;
+    summary.diagnostic_count = fuzzer->diagnostics.count - fuzzer->sent_diagnostics;
     sd_text_bytes(reply, (const char *)&round, sizeof round);
     sd_text_bytes(reply, sd_text_string(&fuzzer->failures), fuzzer->failures.count);
     sd_text_bytes(reply, (const char *)&summary, sizeof summary);
-    sd_reply_finish(reply, &fuzzer->remarks, fuzzer->sent_remarks, &fuzzer->totals,
+    sd_reply_finish(reply, &fuzzer->diagnostics, fuzzer->sent_diagnostics, &fuzzer->totals,
                     fuzzer->limit.message, &(struct sd_words){0});
-    fuzzer->sent_remarks = fuzzer->remarks.count;
+    fuzzer->sent_diagnostics = fuzzer->diagnostics.count;
 }

@@ -11,7 +11,7 @@ enum {
     SD_FUZZED_CALL_LIMIT = 800
 };
 
-struct sd_inventor {
+struct sd_call_mutator {
     struct sd_random *random;
     const struct sd_port *port;
     struct sd_arena *arena;
@@ -23,21 +23,21 @@ struct sd_inventor {
 };
 
 /* Set the first four members. Empties the workload. */
-void sd_inventor_start(struct sd_inventor *inventor);
+void sd_call_mutator_start(struct sd_call_mutator *mutator);
 
 /* A call that the port has. */
-enum sd_op sd_invent_op(struct sd_inventor *inventor);
+enum sd_op sd_add_random_call_of(struct sd_call_mutator *mutator);
 
 /* Appends a call with fresh arguments, or one that makes what it needs. */
-void sd_invent(struct sd_inventor *inventor, enum sd_op op);
+void sd_add_random_call(struct sd_call_mutator *mutator, enum sd_op op);
 
 /* Appends the call. If it would fail, it usually gets other names instead. */
-void sd_inventor_add(struct sd_inventor *inventor, struct sd_call call);
+void sd_call_mutator_add(struct sd_call_mutator *mutator, struct sd_call call);
 
 /* Appends the call even if it fails, so that a prefix stays as it is. */
-void sd_inventor_keep(struct sd_inventor *inventor, struct sd_call call);
+void sd_call_mutator_keep(struct sd_call_mutator *mutator, struct sd_call call);
 
 /* The call with one argument changed. */
-struct sd_call sd_inventor_vary(struct sd_inventor *inventor, struct sd_call call);
+struct sd_call sd_call_mutator_vary(struct sd_call_mutator *mutator, struct sd_call call);
 
 #endif

@@ -6,14 +6,14 @@
 
 #include "explore/fuzz/mutate_calls.h"
 
-struct sd_braiding {
+struct sd_thread_mutation {
     unsigned threads; /* 0: seeds have no threads. */
     bool has_delays;
     bool merges;
 };
 
 /* Leaves a mutant of `parent` in the inventor's workload. Neither seed need have threads. */
-void sd_braid_mutate(struct sd_inventor *inventor, struct sd_braiding braiding,
-                     const struct sd_calls *parent, const struct sd_calls *other);
+void sd_mutate_threads(struct sd_call_mutator *mutator, struct sd_thread_mutation mutation,
+                       const struct sd_calls *parent, const struct sd_calls *other);
 
 #endif

@@ -12,11 +12,12 @@ static bool holds(const struct sd_words *words, const char *word)
     return false;
 }
 
-static bool is_fixed(const struct sd_variety *variety, const char *name, struct sd_arena *arena)
+static bool is_fixed(const struct sd_option_cache *option_cache, const char *name,
+                     struct sd_arena *arena)
 {
-    const struct sd_port *port = &variety->target->port;
+    const struct sd_port *port = &option_cache->target->port;
     const char *lead = sd_arena_format(arena, " %s=", name);
-    SD_EACH(option, variety->port.wanted->options) {
+    SD_EACH(option, option_cache->port.wanted->options) {
         if (strncasecmp(*option, lead + 1, strlen(lead + 1)) == 0)
             return true;
     }
@@ -27,25 +28,26 @@ static bool is_fixed(const struct sd_variety *variety, const char *name, struct 
     return false;
 }
 
-void sd_variety_init(struct sd_variety *variety, struct sd_arena *arena)
+void sd_option_cache_init(struct sd_option_cache *option_cache, struct sd_arena *arena)
 {
-    const struct sd_port *port = &variety->target->port;
+    const struct sd_port *port = &option_cache->target->port;
     for (size_t i = 0; i < port->option_count; i++) {
         const struct sundew_option *option = &port->calls.options[i];
-        SD_PUSH(variety->defaults, sd_arena_string(arena, port->options.items[i]));
-        char *values =
-            is_fixed(variety, option->name, arena) ? NULL : sd_arena_string(arena, option->fuzzed);
+        SD_PUSH(option_cache->defaults, sd_arena_string(arena, port->options.items[i]));
+        char *values = is_fixed(option_cache, option->name, arena)
+                           ? NULL
+                           : sd_arena_string(arena, option->fuzzed);
         while (values)
-            SD_PUSH(variety->settings,
+            SD_PUSH(option_cache->option_values,
                     sd_arena_format(arena, "%s=%s", option->name, strsep(&values, "|")));
     }
 }
 
-void sd_variety_free(struct sd_variety *variety)
+void sd_option_cache_free(struct sd_option_cache *option_cache)
 {
-    free(variety->settings.items);
-    free(variety->defaults.items);
-    free(variety->current.items);
+    free(option_cache->option_values.items);
+    free(option_cache->defaults.items);
+    free(option_cache->current.items);
 }
 
 static void describe(const struct sd_words *options, struct sd_text *text)
@@ -54,39 +56,40 @@ static void describe(const struct sd_words *options, struct sd_text *text)
         sd_text_add(text, "%s ", *option);
 }
 
-bool sd_variety_is_open(const struct sd_variety *variety, struct sd_words *options)
+bool sd_option_cache_is_open(const struct sd_option_cache *option_cache, struct sd_words *options)
 {
     size_t count = 0;
     SD_EACH(option, *options) {
-        if (holds(&variety->settings, *option) && !holds(&variety->defaults, *option))
+        if (holds(&option_cache->option_values, *option) &&
+            !holds(&option_cache->defaults, *option))
             options->items[count++] = *option;
     }
     options->count = count;
     struct sd_text text = {0};
     describe(options, &text);
-    bool same = strcmp(sd_text_string(&text), sd_text_string(&variety->current)) == 0;
+    bool same = strcmp(sd_text_string(&text), sd_text_string(&option_cache->current)) == 0;
     free(text.items);
     return same;
 }
 
-enum sd_status sd_variety_open(struct sd_variety *variety, const struct sd_words *options,
-                               struct sd_error *err)
+enum sd_status sd_option_cache_open(struct sd_option_cache *option_cache,
+                                    const struct sd_words *options, struct sd_error *err)
 {
-    struct sd_setup setup = *variety->port.wanted;
-    setup.options = (struct sd_words){0};
-    SD_EACH(option, variety->port.wanted->options)
-        SD_PUSH(setup.options, *option);
+    struct sd_settings settings = *option_cache->port.wanted;
+    settings.options = (struct sd_words){0};
+    SD_EACH(option, option_cache->port.wanted->options)
+        SD_PUSH(settings.options, *option);
     SD_EACH(option, *options)
-        SD_PUSH(setup.options, *option);
-    enum sd_status status =
-        sd_target_reopen(variety->target, &setup, variety->port.contract, variety->port.home, err);
-    free(setup.options.items);
-    free(variety->current.items);
-    variety->current = (struct sd_text){0};
+        SD_PUSH(settings.options, *option);
+    enum sd_status status = sd_target_reopen(
+        option_cache->target, &settings, option_cache->port.contract, option_cache->port.home, err);
+    free(settings.options.items);
+    free(option_cache->current.items);
+    option_cache->current = (struct sd_text){0};
     struct sd_error ignored;
     if (status == SD_OK)
-        describe(options, &variety->current);
+        describe(options, &option_cache->current);
     else if (options->count > 0)
-        sd_variety_open(variety, &(struct sd_words){0}, &ignored);
+        sd_option_cache_open(option_cache, &(struct sd_words){0}, &ignored);
     return status;
 }

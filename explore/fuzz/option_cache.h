@@ -4,24 +4,24 @@
 
 #include "explore/fuzz/port.h"
 
-struct sd_variety {
+struct sd_option_cache {
     struct sd_target *target;
     struct sd_fuzzed_port port;
-    struct sd_words settings; /* Every KEY=VALUE that may be chosen. */
+    struct sd_words option_values; /* Every KEY=VALUE that may be chosen. */
     struct sd_words defaults;
     struct sd_text current; /* The settings that the target has beyond those. */
 };
 
 /* Set the first two members. Strings go to the arena. */
-void sd_variety_init(struct sd_variety *variety, struct sd_arena *arena);
-void sd_variety_free(struct sd_variety *variety);
+void sd_option_cache_init(struct sd_option_cache *option_cache, struct sd_arena *arena);
+void sd_option_cache_free(struct sd_option_cache *option_cache);
 
 /* Drops the options that are defaults, are fixed, or that a rebuilt port no longer has. True if the
  * target is open with the rest. */
-bool sd_variety_is_open(const struct sd_variety *variety, struct sd_words *options);
+bool sd_option_cache_is_open(const struct sd_option_cache *option_cache, struct sd_words *options);
 
 /* After a failure the target is open with its defaults, if that can still be done. */
-enum sd_status sd_variety_open(struct sd_variety *variety, const struct sd_words *options,
-                               struct sd_error *err);
+enum sd_status sd_option_cache_open(struct sd_option_cache *option_cache,
+                                    const struct sd_words *options, struct sd_error *err);
 
 #endif

@@ -10,8 +10,8 @@
 #include <string.h>
 
 struct fuzzed {
-    struct sd_variety variety;
-    struct sd_trial trial;
+    struct sd_option_cache option_cache;
+    struct sd_seed_runner runner;
     struct sd_campaign campaign;
 };
 
@@ -31,17 +31,17 @@ static void mutate(void *context, struct sd_random *random, const char *parent, 
                    struct sd_text *child)
 {
     const struct fuzzed *fuzzed = context;
-    const struct sd_target *target = fuzzed->variety.target;
-    struct sd_braiding braiding = {fuzzed->campaign.fuzz->threads,
-                                   sd_uses(&target->setup, SD_DELAY_INJECTION),
-                                   sd_uses(&target->setup, SD_SEED_MERGING)};
-    sd_port_seed_mutate(&target->port, &fuzzed->variety.settings, braiding, random, parent, other,
-                        child);
+    const struct sd_target *target = fuzzed->option_cache.target;
+    struct sd_thread_mutation mutation = {fuzzed->campaign.fuzz->threads,
+                                          sd_uses(&target->settings, SD_DELAY_INJECTION),
+                                          sd_uses(&target->settings, SD_SEED_MERGING)};
+    sd_port_seed_mutate(&target->port, &fuzzed->option_cache.option_values, mutation, random,
+                        parent, other, child);
 }
 
 static void run(void *context, struct sd_fuzzer *fuzzer, const char *seed)
 {
-    sd_trial_run(&((struct fuzzed *)context)->trial, fuzzer, seed);
+    sd_run_seed(&((struct fuzzed *)context)->runner, fuzzer, seed);
 }
 
 static bool shows(struct sd_target *target, struct sd_workload *workload, uint64_t key)
@@ -53,44 +53,46 @@ static bool shows(struct sd_target *target, struct sd_workload *workload, uint64
     return found;
 }
 
-static enum sd_status use_options(struct sd_variety *variety, struct sd_words *options,
+static enum sd_status use_options(struct sd_option_cache *option_cache, struct sd_words *options,
                                   struct sd_error *err)
 {
-    return sd_variety_is_open(variety, options) ? SD_OK : sd_variety_open(variety, options, err);
+    return sd_option_cache_is_open(option_cache, options)
+               ? SD_OK
+               : sd_option_cache_open(option_cache, options, err);
 }
 
 /* Leaves the target open with only the options that the failure needs. */
-static enum sd_status shed_options(struct sd_variety *variety, struct sd_port_seed *seed,
+static enum sd_status shed_options(struct sd_option_cache *option_cache, struct sd_port_seed *seed,
                                    uint64_t key, struct sd_error *err)
 {
     struct sd_words *options = &seed->options;
-    SD_TRY(use_options(variety, options, err));
+    SD_TRY(use_options(option_cache, options, err));
     for (size_t i = options->count; i-- > 0 && !sd_deadline_is_near();) {
         const char *shed = options->items[i];
         options->items[i] = options->items[--options->count];
-        if (use_options(variety, options, err) != SD_OK ||
-            !shows(variety->target, &seed->workload, key))
+        if (use_options(option_cache, options, err) != SD_OK ||
+            !shows(option_cache->target, &seed->workload, key))
             options->items[options->count++] = shed;
     }
-    return use_options(variety, options, err);
+    return use_options(option_cache, options, err);
 }
 
 static enum sd_status explain(struct fuzzed *fuzzed, struct sd_gathering *gathering,
                               const struct sd_fuzz_failure *failure, struct sd_error *err)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
-    struct sd_target *target = fuzzed->variety.target;
+    struct sd_target *target = fuzzed->option_cache.target;
     struct sd_port_seed seed;
     enum sd_status status = sd_port_seed_parse(failure->seed, "", campaign->arena, &seed, err);
     /* The worker has crashed the earlier calls, so only the last need be. */
     seed.workload.setup_count = seed.workload.calls.count - SD_MIN(seed.workload.calls.count, 1);
     if (status == SD_OK)
-        status = shed_options(&fuzzed->variety, &seed, failure->symptom.key, err);
+        status = shed_options(&fuzzed->option_cache, &seed, failure->symptom.key, err);
     if (status == SD_OK)
         sd_findings_add(gathering, target, &failure->symptom, &seed.workload, failure->count);
     SD_EACH(finding, campaign->report->findings) {
-        if (finding->setup == &target->setup)
-            finding->setup = sd_setup_keep(finding->setup, campaign->arena);
+        if (finding->settings == &target->settings)
+            finding->settings = sd_settings_keep(finding->settings, campaign->arena);
     }
     sd_port_seed_free(&seed);
     return status;
@@ -107,39 +109,40 @@ static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
             SD_TRY(explain(fuzzed, &gathering, failure, err));
     }
     sd_findings_end(&gathering);
-    return use_options(&fuzzed->variety, &(struct sd_words){0}, err);
+    return use_options(&fuzzed->option_cache, &(struct sd_words){0}, err);
 }
 
 static void conclude(struct fuzzed *fuzzed)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
-    struct sd_target *target = fuzzed->variety.target;
+    struct sd_target *target = fuzzed->option_cache.target;
     struct sd_report *report = campaign->report;
     struct sd_arena *arena = campaign->arena;
     bool *reached = SD_NEW(arena, bool, target->port.image.blocks.count);
-    sd_trial_coverage(&target->port, campaign->discoveries, reached);
+    sd_seed_coverage(&target->port, campaign->discoveries, reached);
     sd_coverage_report(&target->port, reached, arena, report);
-    sd_remarks_report(&campaign->tally.remarks, target, arena, report);
-    struct sd_setup setup = target->setup;
-    setup.background = 0;
-    sd_state_assumptions(&setup,
-                         campaign->tally.totals.counts.schedules
+    sd_diagnostics_report(&campaign->results.diagnostics, target, arena, report);
+    struct sd_settings settings = target->settings;
+    settings.background = 0;
+    sd_state_assumptions(&settings,
+                         campaign->results.totals.counts.schedules
                              ? "one random schedule a workload; " SD_THREAD_ASSUMPTIONS
                              : sd_describe_one_thread(target),
                          arena, &report->assumptions);
-    if (fuzzed->variety.settings.count > 0)
-        SD_PUSH(report->assumptions,
-                sd_arena_format(
-                    arena, "options vary among %s",
-                    sd_printable(arena, sd_words_join(&fuzzed->variety.settings, " ", arena))));
-    if (campaign->tally.skipped > 0)
+    if (fuzzed->option_cache.option_values.count > 0)
+        SD_PUSH(
+            report->assumptions,
+            sd_arena_format(arena, "options vary among %s",
+                            sd_printable(arena, sd_words_join(&fuzzed->option_cache.option_values,
+                                                              " ", arena))));
+    if (campaign->results.skipped > 0)
         SD_PUSH(
             report->gaps,
             sd_arena_format(
                 arena,
                 "%" PRIu64
                 " of the runs were dropped: they ran out of space without a fill line, outgrew --memory, left the contract's scope, or had calls or options that the port lacks",
-                campaign->tally.skipped));
+                campaign->results.skipped));
     sd_campaign_conclude(campaign);
 }
 
@@ -148,25 +151,25 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
                             struct sd_report *report, struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
-    *report = (struct sd_report){.setup = &target->setup};
+    *report = (struct sd_report){.settings = &target->settings};
     if (target->port.unit)
         return sd_fail(
             err, SD_EINPUT,
             "a unit lists its own operations, so there is nothing to fuzz; use `sundew check`");
-    struct fuzzed fuzzed = {.variety = {.target = target, .port = port},
-                            .trial.variety = &fuzzed.variety,
+    struct fuzzed fuzzed = {.option_cache = {.target = target, .port = port},
+                            .runner.option_cache = &fuzzed.option_cache,
                             .campaign = {.fuzz = fuzz,
                                          .subject = {&fuzzed, accepts, mutate, run, NULL},
                                          .arena = arena,
                                          .report = report}};
-    sd_variety_init(&fuzzed.variety, arena);
+    sd_option_cache_init(&fuzzed.option_cache, arena);
     enum sd_status status = sd_campaign_run(&fuzzed.campaign, err);
     if (status == SD_OK)
         status = explain_all(&fuzzed, err);
     if (status == SD_OK)
         conclude(&fuzzed);
     sd_campaign_free(&fuzzed.campaign);
-    sd_variety_free(&fuzzed.variety);
+    sd_option_cache_free(&fuzzed.option_cache);
     report->cpu_seconds = sd_cpu_seconds() - cpu_before;
     return status;
 }

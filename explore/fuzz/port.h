@@ -6,7 +6,7 @@
 
 /* What to open, as for sd_target_open. The options that it sets do not vary. */
 struct sd_fuzzed_port {
-    const struct sd_setup *wanted;
+    const struct sd_settings *wanted;
     const char *contract;
     const char *home;
 };

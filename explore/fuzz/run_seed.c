@@ -26,8 +26,8 @@ static uint32_t find_flags(const struct sd_port *port, size_t *words)
     return first;
 }
 
-void sd_trial_coverage(const struct sd_port *port, const struct sd_discoveries *discoveries,
-                       bool *reached)
+void sd_seed_coverage(const struct sd_port *port, const struct sd_discoveries *discoveries,
+                      bool *reached)
 {
     size_t words;
     uint32_t first = find_flags(port, &words);
@@ -41,13 +41,13 @@ static void on_device(void *context, struct sd_touch touch)
 {
     /* A copy or a block request is usually made by a helper, so its callers tell it apart. */
     if (touch.size > SD_WORD) {
-        struct sd_site site = sd_run_site();
+        struct sd_call_site site = sd_run_site();
         touch.address = (uint32_t)XXH3_64bits(site.frames, CALLERS * sizeof *site.frames);
     }
     /* A path lies within one thread, or every new interleaving would seem to be one. */
-    struct sd_trial *trial = context;
-    struct sd_feedback *feedback = trial->fuzzer->feedback;
-    uint32_t *previous = &trial->previous[sd_watch.is_concurrent ? sd_threads_current() : 0];
+    struct sd_seed_runner *runner = context;
+    struct sd_feedback *feedback = runner->fuzzer->feedback;
+    uint32_t *previous = &runner->previous[sd_watch.is_concurrent ? sd_threads_current() : 0];
     feedback->previous = *previous;
     sd_feedback_access(feedback, touch.address, touch.offset, touch.size, touch.writes);
     *previous = feedback->previous;
@@ -55,56 +55,57 @@ static void on_device(void *context, struct sd_touch touch)
 
 static void on_alias(void *context, uint32_t store, uint32_t load)
 {
-    sd_feedback_alias(((struct sd_trial *)context)->fuzzer->feedback, store, load);
+    sd_feedback_alias(((struct sd_seed_runner *)context)->fuzzer->feedback, store, load);
 }
 
 /* How many of the seed's calls have begun. All threads share one frame. */
-static size_t count_begun(const struct sd_trial *trial)
+static size_t count_begun(const struct sd_seed_runner *runner)
 {
-    return SD_LAST(trial->session.frames).call.op == SD_THREAD ? trial->seed.workload.calls.count
-                                                               : trial->session.frames.count - 1;
+    return SD_LAST(runner->session.frames).call.op == SD_THREAD ? runner->seed.workload.calls.count
+                                                                : runner->session.frames.count - 1;
 }
 
 static void begin(void *context)
 {
-    struct sd_trial *trial = context;
-    sd_feedback_begin(trial->fuzzer->feedback);
-    memset(trial->previous, 0, sizeof trial->previous);
+    struct sd_seed_runner *runner = context;
+    sd_feedback_begin(runner->fuzzer->feedback);
+    memset(runner->previous, 0, sizeof runner->previous);
     sd_watch.on_device = on_device;
-    sd_watch.context = trial;
+    sd_watch.context = runner;
 }
 
-static enum sd_novelty end(struct sd_trial *trial, enum sd_phase plain, enum sd_phase after_crash)
+static enum sd_novelty end(struct sd_seed_runner *runner, enum sd_phase plain,
+                           enum sd_phase after_crash)
 {
     enum sd_phase phase = plain;
-    assert(trial->session.frames.items);
-    SD_EACH(frame, trial->session.frames)
+    assert(runner->session.frames.items);
+    SD_EACH(frame, runner->session.frames)
         phase = frame->cut ? after_crash : phase;
     sd_watch.on_device = NULL;
     /* The oracle reads every file, and the probe extends each to the high-water mark. */
-    const struct sd_reference *reference = &SD_LAST(trial->session.frames).reference;
+    const struct sd_reference *reference = &SD_LAST(runner->session.frames).reference;
     SD_EACH(entry, reference->view)
-        trial->fuzzer->feedback->effort +=
+        runner->fuzzer->feedback->effort +=
             plain == SD_IN_RECOVERY
                 ? ENTRY_EFFORT + (reference->high_water + 2 * entry->content.size) / SD_LINE
                 : 0;
-    enum sd_novelty novelty = sd_feedback_end(trial->fuzzer->feedback, phase);
-    trial->novelty = SD_MAX(trial->novelty, novelty);
+    enum sd_novelty novelty = sd_feedback_end(runner->fuzzer->feedback, phase);
+    runner->novelty = SD_MAX(runner->novelty, novelty);
     if (novelty)
-        trial->novel_count = count_begun(trial);
+        runner->novel_count = count_begun(runner);
     return novelty;
 }
 
 static bool stepped(void *context)
 {
-    struct sd_trial *trial = context;
-    struct sd_fuzzer *fuzzer = trial->fuzzer;
-    bool is_last = count_begun(trial) >= trial->seed.workload.calls.count;
+    struct sd_seed_runner *runner = context;
+    struct sd_fuzzer *fuzzer = runner->fuzzer;
+    bool is_last = count_begun(runner) >= runner->seed.workload.calls.count;
     enum sd_novelty novelty =
-        end(trial, SD_IN_CALL,
-            SD_LAST(trial->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
-    for (size_t age = 1; age < SD_MIN(trial->session.frames.count, (size_t)FRESH_CALLS); age++) {
-        if ((&SD_LAST(trial->session.frames) - age)->cut && sd_one_in(&fuzzer->random, 4))
+        end(runner, SD_IN_CALL,
+            SD_LAST(runner->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
+    for (size_t age = 1; age < SD_MIN(runner->session.frames.count, (size_t)FRESH_CALLS); age++) {
+        if ((&SD_LAST(runner->session.frames) - age)->cut && sd_one_in(&fuzzer->random, 4))
             return true;
     }
     return sd_feedback_wants_crashes(fuzzer->feedback, &fuzzer->random) || novelty > SD_NEW_COUNT ||
@@ -113,61 +114,62 @@ static bool stepped(void *context)
 
 static bool recovered(void *context)
 {
-    struct sd_trial *trial = context;
-    trial->of_recovery = end(trial, SD_IN_RECOVERY, SD_IN_RECOVERY_AFTER_CRASH);
-    return trial->of_recovery && trial->of_recovery != SD_NEW_COUNT;
+    struct sd_seed_runner *runner = context;
+    runner->of_recovery = end(runner, SD_IN_RECOVERY, SD_IN_RECOVERY_AFTER_CRASH);
+    return runner->of_recovery && runner->of_recovery != SD_NEW_COUNT;
 }
 
 static void offer(void *context, const struct sd_call *crash_line)
 {
-    struct sd_trial *trial = context;
-    size_t count = trial->session.frames.count - 1;
-    enum sd_op op = SD_LAST(trial->session.frames).call.op;
-    if (count > 0 && op != SD_CRASH && op != SD_FILL && op != SD_THREAD && !trial->fuzzer->replays)
-        SD_PUSH(trial->images,
-                (struct sd_image_seed){count, sd_call_keep(*crash_line, &trial->arena),
-                                       trial->of_recovery});
+    struct sd_seed_runner *runner = context;
+    size_t count = runner->session.frames.count - 1;
+    enum sd_op op = SD_LAST(runner->session.frames).call.op;
+    if (count > 0 && op != SD_CRASH && op != SD_FILL && op != SD_THREAD && !runner->fuzzer->replays)
+        SD_PUSH(runner->images,
+                (struct sd_image_seed){count, sd_call_keep(*crash_line, &runner->arena),
+                                       runner->of_recovery});
 }
 
-static bool open_session(struct sd_trial *trial)
+static bool open_session(struct sd_seed_runner *runner)
 {
-    struct sd_session *session = &trial->session;
-    struct sd_feedback *feedback = trial->fuzzer->feedback;
+    struct sd_session *session = &runner->session;
+    struct sd_feedback *feedback = runner->fuzzer->feedback;
     struct sd_error refusal;
-    if (sd_variety_is_open(trial->variety, &trial->seed.options) && session->target)
+    if (sd_option_cache_is_open(runner->option_cache, &runner->seed.options) && session->target)
         return true;
     if (session->target)
         sd_session_free(session);
     session->target = NULL;
     sd_watch.is_wanted = true;
-    if (sd_variety_open(trial->variety, &trial->seed.options, &refusal) != SD_OK) {
-        if (trial->seed.options.count == 0)
-            trial->fuzzer->trouble = refusal;
+    if (sd_option_cache_open(runner->option_cache, &runner->seed.options, &refusal) != SD_OK) {
+        if (runner->seed.options.count == 0)
+            runner->fuzzer->trouble = refusal;
         return false;
     }
-    sd_session_init(session, trial->variety->target);
-    trial->guide = (struct sd_guide){trial, begin, stepped, recovered, offer, on_alias};
-    session->guide = &trial->guide;
+    sd_session_init(session, runner->option_cache->target);
+    runner->guide = (struct sd_guide){runner, begin, stepped, recovered, offer, on_alias};
+    session->guide = &runner->guide;
     session->limits_memory = true;
-    session->stop = trial->fuzzer->stop;
+    session->stop = runner->fuzzer->stop;
     feedback->flags = (uint64_t *)sd_address(
         SD_IMAGE_START + find_flags(&session->target->port, &feedback->flag_words));
     return true;
 }
 
-static char *format_seed(struct sd_trial *trial, size_t count, const struct sd_call *crash_line)
+static char *format_seed(struct sd_seed_runner *runner, size_t count,
+                         const struct sd_call *crash_line)
 {
     struct sd_text text = {0};
-    sd_port_seed_format(&trial->seed, count, &text);
+    sd_port_seed_format(&runner->seed, count, &text);
     if (crash_line)
-        sd_text_add(&text, "%s\n", sd_call_string(&trial->arena, crash_line));
-    return sd_text_finish(&text, &trial->arena);
+        sd_text_add(&text, "%s\n", sd_call_string(&runner->arena, crash_line));
+    return sd_text_finish(&text, &runner->arena);
 }
 
-static bool has_news(const struct sd_trial *trial)
+static bool has_news(const struct sd_seed_runner *runner)
 {
-    SD_EACH(failure, trial->session.failures) {
-        if (sd_fuzzer_is_news(trial->fuzzer, failure->key, failure->call_count))
+    SD_EACH(failure, runner->session.failures) {
+        if (sd_fuzzer_is_news(runner->fuzzer, failure->key, failure->call_count))
             return true;
     }
     return false;
@@ -175,7 +177,7 @@ static bool has_news(const struct sd_trial *trial)
 
 /* The first that is no limit of Sundew's stands for the run. The rest matter if their causes are
  * new. */
-static void pass_on_each(struct sd_trial *trial, const struct sd_failures *failures)
+static void pass_on_each(struct sd_seed_runner *runner, const struct sd_failures *failures)
 {
     bool has_finding = false;
     SD_EACH(each, *failures) {
@@ -183,72 +185,72 @@ static void pass_on_each(struct sd_trial *trial, const struct sd_failures *failu
         failure.is_further = failure.is_further || has_finding;
         has_finding = has_finding || failure.problem.kind != SD_BEYOND_LIMIT;
         /* A stored seed holds a call, even if its options alone make start-up fail. */
-        size_t count = SD_MIN(SD_MAX(failure.call_count, 1), trial->seed.workload.calls.count);
-        sd_fuzzer_fail(trial->fuzzer, &failure,
-                       sd_fuzzer_is_news(trial->fuzzer, failure.key, failure.call_count)
-                           ? format_seed(trial, count, NULL)
+        size_t count = SD_MIN(SD_MAX(failure.call_count, 1), runner->seed.workload.calls.count);
+        sd_fuzzer_fail(runner->fuzzer, &failure,
+                       sd_fuzzer_is_news(runner->fuzzer, failure.key, failure.call_count)
+                           ? format_seed(runner, count, NULL)
                            : NULL);
     }
 }
 
 /* A call that was not crashed may be where the trouble began, so new failures are looked for again
  * with every call crashed. */
-static void pass_on(struct sd_trial *trial)
+static void pass_on(struct sd_seed_runner *runner)
 {
-    struct sd_session *session = &trial->session;
-    struct sd_workload workload = trial->seed.workload;
-    struct sd_failures met = {SD_KEEP(&trial->arena, session->failures), session->failures.count,
+    struct sd_session *session = &runner->session;
+    struct sd_workload workload = runner->seed.workload;
+    struct sd_failures met = {SD_KEEP(&runner->arena, session->failures), session->failures.count,
                               0};
-    if (!has_news(trial)) {
-        pass_on_each(trial, &met);
+    if (!has_news(runner)) {
+        pass_on_each(runner, &met);
         return;
     }
     SD_EACH(failure, met)
-        failure->problem.text = sd_arena_string(&trial->arena, failure->problem.text);
+        failure->problem.text = sd_arena_string(&runner->arena, failure->problem.text);
     workload.calls.count = SD_LAST(met).call_count;
     session->guide = NULL;
     sd_session_clear(session);
     sd_session_check(session, &workload);
     bool recurs = session->failures.count > 0 && !session->stopped &&
                   session->failures.items[0].problem.kind != SD_BEYOND_LIMIT;
-    pass_on_each(trial, recurs ? &session->failures : &met);
+    pass_on_each(runner, recurs ? &session->failures : &met);
     sd_session_clear(session);
-    session->guide = &trial->guide;
+    session->guide = &runner->guide;
 }
 
-static void keep_seeds(struct sd_trial *trial)
+static void keep_seeds(struct sd_seed_runner *runner)
 {
-    struct sd_fuzzer *fuzzer = trial->fuzzer;
-    if (trial->novel_count > 0)
-        sd_fuzzer_keep(fuzzer, format_seed(trial, trial->novel_count, NULL), trial->novelty);
-    for (size_t i = 0; i < IMAGE_LIMIT && trial->images.count > 0; i++) {
+    struct sd_fuzzer *fuzzer = runner->fuzzer;
+    if (runner->novel_count > 0)
+        sd_fuzzer_keep(fuzzer, format_seed(runner, runner->novel_count, NULL), runner->novelty);
+    for (size_t i = 0; i < IMAGE_LIMIT && runner->images.count > 0; i++) {
         struct sd_image_seed *image =
-            &trial->images.items[sd_random_below(&fuzzer->random, trial->images.count)];
-        sd_fuzzer_keep(fuzzer, format_seed(trial, image->call_count, &image->crash_line),
+            &runner->images.items[sd_random_below(&fuzzer->random, runner->images.count)];
+        sd_fuzzer_keep(fuzzer, format_seed(runner, image->call_count, &image->crash_line),
                        image->novelty);
-        *image = trial->images.items[--trial->images.count];
+        *image = runner->images.items[--runner->images.count];
     }
 }
 
-static void run_seed(struct sd_trial *trial)
+static void run_seed(struct sd_seed_runner *runner)
 {
-    struct sd_session *session = &trial->session;
-    struct sd_fuzzer *fuzzer = trial->fuzzer;
-    size_t known_remarks = session->remarks.count;
+    struct sd_session *session = &runner->session;
+    struct sd_fuzzer *fuzzer = runner->fuzzer;
+    size_t known_diagnostics = session->diagnostics.count;
     if (fuzzer->replays)
         sd_session_clear(session);
-    sd_session_check(session, &trial->seed.workload);
+    sd_session_check(session, &runner->seed.workload);
     sd_watch.on_device = NULL;
     sd_totals_add(&fuzzer->totals, &session->totals);
     fuzzer->limit = *session->crasher.limit.message ? session->crasher.limit : fuzzer->limit;
-    for (size_t i = known_remarks; i < session->remarks.count; i++)
-        sd_remarks_add(&fuzzer->remarks, session->remarks.items[i]);
+    for (size_t i = known_diagnostics; i < session->diagnostics.count; i++)
+        sd_diagnostics_add(&fuzzer->diagnostics, session->diagnostics.items[i]);
 
     if (session->failures.count == 0) {
         if (session->out_of_scope)
             fuzzer->skipped++;
         else
-            keep_seeds(trial);
+            keep_seeds(runner);
         return;
     }
     struct sd_failure failure = session->failures.items[0];
@@ -259,20 +261,20 @@ static void run_seed(struct sd_trial *trial)
         (failure.problem.lacks_space || failure.problem.lacks_memory))
         fuzzer->skipped++;
     else
-        pass_on(trial);
+        pass_on(runner);
 }
 
-void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text)
+void sd_run_seed(struct sd_seed_runner *runner, struct sd_fuzzer *fuzzer, const char *text)
 {
-    trial->fuzzer = fuzzer;
-    trial->novelty = SD_NOTHING_NEW;
-    trial->novel_count = trial->images.count = 0;
-    sd_arena_release(&trial->arena, 0);
-    if (sd_port_seed_parse(text, "a bug in Sundew: the fuzzer's own seed", &trial->arena,
-                           &trial->seed, &fuzzer->trouble) == SD_OK &&
-        open_session(trial) && !sd_session_lacks(&trial->session, &trial->seed.workload))
-        run_seed(trial);
+    runner->fuzzer = fuzzer;
+    runner->novelty = SD_NOTHING_NEW;
+    runner->novel_count = runner->images.count = 0;
+    sd_arena_release(&runner->arena, 0);
+    if (sd_port_seed_parse(text, "a bug in Sundew: the fuzzer's own seed", &runner->arena,
+                           &runner->seed, &fuzzer->trouble) == SD_OK &&
+        open_session(runner) && !sd_session_lacks(&runner->session, &runner->seed.workload))
+        run_seed(runner);
     else
         fuzzer->skipped++;
-    sd_port_seed_free(&trial->seed);
+    sd_port_seed_free(&runner->seed);
 }

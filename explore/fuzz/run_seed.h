@@ -14,9 +14,9 @@ struct sd_image_seed {
     enum sd_novelty novelty;
 };
 
-/* Zero it and set `variety`. It lives as long as its worker. */
-struct sd_trial {
-    struct sd_variety *variety;
+/* Zero it and set `option_cache`. It lives as long as its worker. */
+struct sd_seed_runner {
+    struct sd_option_cache *option_cache;
     struct sd_fuzzer *fuzzer;
     struct sd_session session;
     struct sd_guide guide;
@@ -31,10 +31,10 @@ struct sd_trial {
     SD_VEC(struct sd_image_seed) images;
 };
 
-void sd_trial_run(struct sd_trial *trial, struct sd_fuzzer *fuzzer, const char *text);
+void sd_run_seed(struct sd_seed_runner *runner, struct sd_fuzzer *fuzzer, const char *text);
 
 /* Sets reached[block] for what the discoveries hold. */
-void sd_trial_coverage(const struct sd_port *port, const struct sd_discoveries *discoveries,
-                       bool *reached);
+void sd_seed_coverage(const struct sd_port *port, const struct sd_discoveries *discoveries,
+                      bool *reached);
 
 #endif

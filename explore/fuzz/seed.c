@@ -50,22 +50,22 @@ static void change_option(struct sd_words *options, const char *setting)
     sd_words_sort(options);
 }
 
-static void add_range(struct sd_inventor *inventor, const struct sd_calls *calls, size_t first,
+static void add_range(struct sd_call_mutator *mutator, const struct sd_calls *calls, size_t first,
                       size_t end)
 {
     for (size_t i = first; i < SD_MIN(end, calls->count); i++)
-        sd_inventor_add(inventor, calls->items[i]);
+        sd_call_mutator_add(mutator, calls->items[i]);
 }
 
 /* Repeats the last few calls, which is what fills logs and journals. */
-static void repeat(struct sd_inventor *inventor)
+static void repeat(struct sd_call_mutator *mutator)
 {
-    const struct sd_calls *calls = &inventor->workload->calls;
+    const struct sd_calls *calls = &mutator->workload->calls;
     size_t end = calls->count;
-    size_t first = end - SD_MIN(end, 1 + sd_random_below(inventor->random, 3));
-    bool advances = sd_one_in(inventor->random, 3);
-    for (uint64_t round = 1, rounds = sd_random_scale(inventor->random,
-                                                      sd_one_in(inventor->random, 4) ? 9 : 4);
+    size_t first = end - SD_MIN(end, 1 + sd_random_below(mutator->random, 3));
+    bool advances = sd_one_in(mutator->random, 3);
+    for (uint64_t round = 1,
+                  rounds = sd_random_scale(mutator->random, sd_one_in(mutator->random, 4) ? 9 : 4);
          round <= rounds; round++) {
         for (size_t i = first; i < end; i++) {
             struct sd_call call = calls->items[i];
@@ -73,7 +73,7 @@ static void repeat(struct sd_inventor *inventor)
                 call.offset < SD_FILE_SIZE_LIMIT / 16)
                 call.offset += round * call.length;
             if (call.op != SD_CRASH)
-                sd_inventor_add(inventor, call);
+                sd_call_mutator_add(mutator, call);
         }
     }
 }
@@ -88,13 +88,13 @@ enum edit {
     CRASH
 };
 
-static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
+static void edit(struct sd_call_mutator *mutator, const struct sd_calls *calls,
                  const struct sd_calls *other)
 {
     static const enum edit edits[] = {APPEND, APPEND, APPEND, APPEND, APPEND, APPEND,
                                       APPEND, INSERT, INSERT, INSERT, CHANGE, CHANGE,
                                       CHANGE, DELETE, SPLICE, REPEAT, CRASH,  CRASH};
-    struct sd_random *random = inventor->random;
+    struct sd_random *random = mutator->random;
     enum edit kind = calls->count ? SD_PICK(random, edits) : APPEND;
     /* Near the end, where less has to run again. */
     size_t position =
@@ -103,36 +103,37 @@ static void edit(struct sd_inventor *inventor, const struct sd_calls *calls,
             : calls->count - 1 -
                   sd_random_below(random,
                                   sd_one_in(random, 4) ? calls->count : SD_MIN(calls->count, 4));
-    sd_inventor_start(inventor);
+    sd_call_mutator_start(mutator);
     for (size_t i = 0; i < position; i++)
-        sd_inventor_keep(inventor, calls->items[i]);
+        sd_call_mutator_keep(mutator, calls->items[i]);
     if (kind == APPEND || kind == INSERT) {
         for (uint64_t count = sd_random_scale(random, 2); count > 0; count--)
-            sd_invent(inventor, sd_invent_op(inventor));
+            sd_add_random_call(mutator, sd_add_random_call_of(mutator));
     } else if (kind == CRASH) {
         /* What recovery leaves behind shows only in the calls after it, often in ones like those
          * before. */
-        sd_invent(inventor, SD_CRASH);
+        sd_add_random_call(mutator, SD_CRASH);
         for (uint64_t count = 1 + sd_random_below(random, 5); count > 0; count--)
-            sd_invent(inventor, sd_one_in(random, 2) ? SD_LAST(*calls).op : sd_invent_op(inventor));
+            sd_add_random_call(mutator, sd_one_in(random, 2) ? SD_LAST(*calls).op
+                                                             : sd_add_random_call_of(mutator));
     } else if (kind == CHANGE) {
-        sd_inventor_add(inventor, sd_inventor_vary(inventor, calls->items[position++]));
+        sd_call_mutator_add(mutator, sd_call_mutator_vary(mutator, calls->items[position++]));
     } else if (kind == DELETE) {
         position += sd_random_scale(random, 3);
     } else if (kind == SPLICE) {
         size_t first = other->count - SD_MIN(other->count, sd_random_scale(random, 4));
-        sd_inventor_keep(inventor, calls->items[position++]);
-        add_range(inventor, other, first, other->count);
+        sd_call_mutator_keep(mutator, calls->items[position++]);
+        add_range(mutator, other, first, other->count);
     } else {
-        sd_inventor_keep(inventor, calls->items[position++]);
-        repeat(inventor);
+        sd_call_mutator_keep(mutator, calls->items[position++]);
+        repeat(mutator);
     }
-    add_range(inventor, calls, position, calls->count);
+    add_range(mutator, calls, position, calls->count);
 }
 
-void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *settings,
-                         struct sd_braiding braiding, struct sd_random *random, const char *parent,
-                         const char *other, struct sd_text *child)
+void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *option_values,
+                         struct sd_thread_mutation mutation, struct sd_random *random,
+                         const char *parent, const char *other, struct sd_text *child)
 {
     struct sd_arena arena = {0};
     struct sd_port_seed seed;
@@ -141,20 +142,21 @@ void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *sett
     struct sd_error ignored; /* The corpus has accepted both. */
     sd_port_seed_parse(parent, "", &arena, &seed, &ignored);
     sd_port_seed_parse(other, "", &arena, &donor, &ignored);
-    struct sd_inventor inventor = {
+    struct sd_call_mutator mutator = {
         .random = random, .port = port, .arena = &arena, .workload = &next};
     do {
-        if (braiding.threads)
-            sd_braid_mutate(&inventor, braiding, &seed.workload.calls, &donor.workload.calls);
+        if (mutation.threads)
+            sd_mutate_threads(&mutator, mutation, &seed.workload.calls, &donor.workload.calls);
         else
-            edit(&inventor, &seed.workload.calls, &donor.workload.calls);
+            edit(&mutator, &seed.workload.calls, &donor.workload.calls);
         struct sd_workload before = seed.workload;
         seed.workload = next;
         next = before;
     } while (sd_one_in(random, 4) || seed.workload.calls.count == 0);
     /* Rare, because the port must then be opened anew. */
-    if (settings->count > 0 && sd_one_in(random, *parent ? 48 : 8))
-        change_option(&seed.options, settings->items[sd_random_below(random, settings->count)]);
+    if (option_values->count > 0 && sd_one_in(random, *parent ? 48 : 8))
+        change_option(&seed.options,
+                      option_values->items[sd_random_below(random, option_values->count)]);
     sd_port_seed_format(&seed, seed.workload.calls.count, child);
     free(next.calls.items);
     sd_port_seed_free(&seed);

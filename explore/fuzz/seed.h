@@ -18,10 +18,10 @@ void sd_port_seed_free(struct sd_port_seed *seed);
 /* Appends the options and the first `count` calls. */
 void sd_port_seed_format(const struct sd_port_seed *seed, size_t count, struct sd_text *text);
 
-/* `settings` lists every KEY=VALUE that may be chosen. */
-void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *settings,
-                         struct sd_braiding braiding, struct sd_random *random, const char *parent,
-                         const char *other, struct sd_text *child);
+/* `option_values` lists every KEY=VALUE that may be chosen. */
+void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *option_values,
+                         struct sd_thread_mutation mutation, struct sd_random *random,
+                         const char *parent, const char *other, struct sd_text *child);
 
 /* Whether two settings are of one option. */
 bool sd_same_option(const char *a, const char *b);

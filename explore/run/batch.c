@@ -81,11 +81,11 @@ static void skip(struct work *work, struct subject *subject, const char *lack)
     SD_PUSH(work->lacking, lack);
 }
 
-static void list_subjects(struct work *work, const struct sd_plan *plan, uint64_t unit)
+static void list_subjects(struct work *work, const struct sd_plan *plan, uint64_t batch)
 {
-    for (uint64_t i = 0; i < sd_plan_unit_size(plan, unit); i++)
+    for (uint64_t i = 0; i < sd_plan_batch_size(plan, batch); i++)
         SD_PUSH(work->subjects,
-                (struct subject){.number = sd_plan_unit_start(plan, unit) + i, .runs_left = 1});
+                (struct subject){.number = sd_plan_batch_start(plan, batch) + i, .runs_left = 1});
     SD_EACH(subject, work->subjects) {
         sd_plan_workload(plan, subject->number, &work->arena, &subject->workload);
         const char *lack = sd_session_lacks(work->session, &subject->workload);
@@ -101,7 +101,7 @@ static bool list_batch(struct work *work)
     work->runs.count = 0;
     while (work->next_subject < work->subjects.count && work->runs.count < BATCH_LIMIT) {
         struct subject *subject = &work->subjects.items[work->next_subject];
-        uint64_t most = subject->skipped ? 0 : target->setup.background;
+        uint64_t most = subject->skipped ? 0 : target->settings.background;
         SD_PUSH(work->runs, (struct run){subject, work->next_variant, &target->port.actions});
         if (sd_variant_advance(&subject->workload, target->port.actions.count, most,
                                &work->next_variant)) {
@@ -139,8 +139,8 @@ static void note_stop(const struct work *work, const struct run *run,
 {
     struct sd_session *session = work->session;
     if (session->reached > 0)
-        session->stopped_in = sd_results_place(session, run->subject->number, workload,
-                                               run->variant.count > 0, &session->texts);
+        session->stopped_in = sd_call_results_place(session, run->subject->number, workload,
+                                                    run->variant.count > 0, &session->texts);
 }
 
 /* True if the run is done. */
@@ -155,7 +155,7 @@ static bool check_run(struct work *work, const struct run *run, const struct sd_
     work->totals.counts.sampled_sections += lacks_room;
     if (lacks_room && run->variant.count > 0) {
         /* The workload's other variants still count. */
-        sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MANY_ORDERS});
+        sd_diagnostics_add(&session->diagnostics, (struct sd_diagnostic){.kind = SD_MANY_ORDERS});
         return true;
     }
     if (session->out_of_scope) {
@@ -170,7 +170,7 @@ static bool check_run(struct work *work, const struct run *run, const struct sd_
         return false;
     }
     if (run->variant.count == 0)
-        sd_results_note(session, work->plan, run->subject->number, workload);
+        sd_call_results_note(session, work->plan, run->subject->number, workload);
     run->subject->cut_short |= session->cut_short && run->subject->has_finding;
     return true;
 }
@@ -187,12 +187,13 @@ static bool check_determinism(struct work *work, const struct run *run,
     return !work->session->stopped;
 }
 
-static void write_reply(struct work *work, size_t known_remarks, bool first, struct sd_text *reply)
+static void write_reply(struct work *work, size_t known_diagnostics, bool first,
+                        struct sd_text *reply)
 {
-    const struct sd_remarks *remarks = &work->session->remarks;
-    struct sd_unit_summary summary = {.counts = work->totals.counts,
-                                      .remark_count = remarks->count - known_remarks,
-                                      .was_stopped = work->session->stopped};
+    const struct sd_diagnostics *diagnostics = &work->session->diagnostics;
+    struct sd_batch_summary summary = {.counts = work->totals.counts,
+                                       .diagnostic_count = diagnostics->count - known_diagnostics,
+                                       .was_stopped = work->session->stopped};
     SD_EACH(subject, work->subjects) {
         bool fails = subject->symptoms.count > 0;
         summary.skipped += subject->skipped;
@@ -202,7 +203,7 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
         summary.beyond_limit += fails && !subject->has_finding;
         summary.cut_short += subject->cut_short;
     }
-    bool unjudged = work->session->sites && *work->session->sites->failure.message;
+    bool unjudged = work->session->crash_trees && *work->session->crash_trees->failure.message;
     summary.counts.unaccounted_points += unjudged;
     sd_text_bytes(reply, (const char *)&summary, sizeof summary);
     SD_EACH(subject, work->subjects) {
@@ -214,21 +215,21 @@ static void write_reply(struct work *work, size_t known_remarks, bool first, str
                       subject->symptoms.count * sizeof(struct sd_symptom));
     }
     sd_words_sort(&work->lacking);
-    sd_reply_finish(reply, remarks, known_remarks, &work->totals,
-                    unjudged ? work->session->sites->failure.message
+    sd_reply_finish(reply, diagnostics, known_diagnostics, &work->totals,
+                    unjudged ? work->session->crash_trees->failure.message
                              : work->session->crasher.limit.message,
                     &work->lacking);
 }
 
-void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
-                   bool first, struct sd_text *reply)
+void sd_batch_check(struct sd_session *session, const struct sd_plan *plan, uint64_t batch,
+                    bool first, struct sd_text *reply)
 {
     struct work work = {.session = session, .plan = plan};
     struct sd_workload workload = {0};
-    size_t known_remarks = session->remarks.count;
+    size_t known_diagnostics = session->diagnostics.count;
     sd_totals_init(&work.totals);
-    list_subjects(&work, plan, unit);
-    bool rerun = sd_plan_unit_leads(plan, unit, RERUN_UNITS) && !session->sites;
+    list_subjects(&work, plan, batch);
+    bool rerun = sd_plan_batch_leads(plan, batch, RERUN_UNITS) && !session->crash_trees;
     bool goes_on = true;
     while (goes_on && list_batch(&work)) {
         for (size_t i = 0; goes_on && i < work.runs.count; i++) {
@@ -243,7 +244,7 @@ void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint6
             goes_on = !session->stopped && !(first && run->subject->has_finding);
         }
     }
-    write_reply(&work, known_remarks, first, reply);
+    write_reply(&work, known_diagnostics, first, reply);
 
     SD_EACH(subject, work.subjects) {
         free(subject->workload.calls.items);

@@ -35,12 +35,12 @@ static void put_number(struct sd_text *reply, const mpz_t number)
     free(digits);
 }
 
-void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, size_t known,
+void sd_reply_finish(struct sd_text *reply, const struct sd_diagnostics *diagnostics, size_t known,
                      const struct sd_totals *totals, const char *limit,
                      const struct sd_words *lacking)
 {
-    for (size_t i = known; i < remarks->count; i++)
-        sd_text_bytes(reply, (const char *)&remarks->items[i], sizeof *remarks->items);
+    for (size_t i = known; i < diagnostics->count; i++)
+        sd_text_bytes(reply, (const char *)&diagnostics->items[i], sizeof *diagnostics->items);
     put_number(reply, totals->states);
     put_number(reply, totals->covered);
     put_string(reply, limit);
@@ -48,29 +48,29 @@ void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, si
         put_string(reply, *lack);
 }
 
-struct sd_unit_summary sd_unit_summary(const struct sd_text *reply)
+struct sd_batch_summary sd_batch_summary(const struct sd_text *reply)
 {
-    struct sd_unit_summary summary;
+    struct sd_batch_summary summary;
     memcpy(&summary, reply->items, sizeof summary);
     return summary;
 }
 
-void sd_tally_init(struct sd_tally *tally)
+void sd_batch_results_init(struct sd_batch_results *results)
 {
-    *tally = (struct sd_tally){0};
-    sd_totals_init(&tally->totals);
+    *results = (struct sd_batch_results){0};
+    sd_totals_init(&results->totals);
 }
 
-void sd_tally_free(struct sd_tally *tally)
+void sd_batch_results_free(struct sd_batch_results *results)
 {
-    sd_totals_free(&tally->totals);
-    sd_remarks_free(&tally->remarks);
-    free(tally->symptoms.items);
-    free(tally->syndromes.items);
-    free(tally->lacking.items);
-    sd_map_free(&tally->symptom_index);
-    sd_map_free(&tally->syndrome_index);
-    sd_arena_free(&tally->arena);
+    sd_totals_free(&results->totals);
+    sd_diagnostics_free(&results->diagnostics);
+    free(results->symptoms.items);
+    free(results->syndromes.items);
+    free(results->lacking.items);
+    sd_map_free(&results->symptom_index);
+    sd_map_free(&results->syndrome_index);
+    sd_arena_free(&results->arena);
 }
 
 static void take(const char **cursor, void *data, size_t size)
@@ -86,30 +86,31 @@ static const char *take_string(const char **cursor)
     return text;
 }
 
-bool sd_tally_has_finding(const struct sd_tally *tally)
+bool sd_batch_results_has_finding(const struct sd_batch_results *results)
 {
-    SD_EACH(symptom, tally->symptoms) {
+    SD_EACH(symptom, results->symptoms) {
         if (sd_is_finding(symptom))
             return true;
     }
     return false;
 }
 
-uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom)
+uint32_t sd_batch_results_add_symptom(struct sd_batch_results *results,
+                                      const struct sd_symptom *symptom)
 {
-    uint32_t position = sd_map_get(&tally->symptom_index, symptom->key);
+    uint32_t position = sd_map_get(&results->symptom_index, symptom->key);
     if (!position) {
-        SD_PUSH(tally->symptoms, *symptom);
-        position = (uint32_t)tally->symptoms.count;
-        sd_map_put(&tally->symptom_index, symptom->key, position);
+        SD_PUSH(results->symptoms, *symptom);
+        position = (uint32_t)results->symptoms.count;
+        sd_map_put(&results->symptom_index, symptom->key, position);
     }
-    struct sd_symptom *known = &tally->symptoms.items[position - 1];
+    struct sd_symptom *known = &results->symptoms.items[position - 1];
     if (sd_symptom_is_better(symptom, known))
         *known = *symptom;
     return position - 1;
 }
 
-static void add_failing_workload(struct sd_tally *tally, const char **cursor)
+static void add_failing_workload(struct sd_batch_results *results, const char **cursor)
 {
     size_t count;
     take(cursor, &count, sizeof count);
@@ -117,53 +118,53 @@ static void add_failing_workload(struct sd_tally *tally, const char **cursor)
     for (size_t i = 0; i < count; i++) {
         struct sd_symptom symptom;
         take(cursor, &symptom, sizeof symptom);
-        symptoms[i] = sd_tally_add_symptom(tally, &symptom);
+        symptoms[i] = sd_batch_results_add_symptom(results, &symptom);
     }
-    sd_tally_add_syndrome(tally, (struct sd_syndrome){symptoms, count, 1});
+    sd_batch_results_add_syndrome(results, (struct sd_syndrome){symptoms, count, 1});
     free(symptoms);
 }
 
-void sd_tally_add_syndrome(struct sd_tally *tally, struct sd_syndrome syndrome)
+void sd_batch_results_add_syndrome(struct sd_batch_results *results, struct sd_syndrome syndrome)
 {
     size_t size = syndrome.count * sizeof *syndrome.symptoms;
     uint64_t hash = XXH3_64bits(syndrome.symptoms, size);
-    uint32_t position = sd_map_get(&tally->syndrome_index, hash);
+    uint32_t position = sd_map_get(&results->syndrome_index, hash);
     if (position) {
-        tally->syndromes.items[position - 1].workloads += syndrome.workloads;
+        results->syndromes.items[position - 1].workloads += syndrome.workloads;
         return;
     }
-    syndrome.symptoms = sd_arena_copy(&tally->arena, syndrome.symptoms, size);
-    SD_PUSH(tally->syndromes, syndrome);
-    sd_map_put(&tally->syndrome_index, hash, (uint32_t)tally->syndromes.count);
+    syndrome.symptoms = sd_arena_copy(&results->arena, syndrome.symptoms, size);
+    SD_PUSH(results->syndromes, syndrome);
+    sd_map_put(&results->syndrome_index, hash, (uint32_t)results->syndromes.count);
 }
 
-void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply)
+void sd_batch_results_add(struct sd_batch_results *results, const struct sd_text *reply)
 {
-    struct sd_unit_summary summary = sd_unit_summary(reply);
+    struct sd_batch_summary summary = sd_batch_summary(reply);
     const char *cursor = reply->items + sizeof summary;
-    tally->workloads += summary.workloads;
-    tally->skipped += summary.skipped;
-    tally->cut_short += summary.cut_short;
+    results->workloads += summary.workloads;
+    results->skipped += summary.skipped;
+    results->cut_short += summary.cut_short;
     for (uint64_t i = 0; i < summary.failing; i++)
-        add_failing_workload(tally, &cursor);
-    for (size_t i = 0; i < summary.remark_count; i++) {
-        struct sd_remark remark;
-        take(&cursor, &remark, sizeof remark);
-        sd_remarks_add(&tally->remarks, remark);
+        add_failing_workload(results, &cursor);
+    for (size_t i = 0; i < summary.diagnostic_count; i++) {
+        struct sd_diagnostic diagnostic;
+        take(&cursor, &diagnostic, sizeof diagnostic);
+        sd_diagnostics_add(&results->diagnostics, diagnostic);
     }
     struct sd_totals totals;
     sd_totals_init(&totals);
     totals.counts = summary.counts;
     mpz_set_str(totals.states, take_string(&cursor), SD_REPLY_BASE);
     mpz_set_str(totals.covered, take_string(&cursor), SD_REPLY_BASE);
-    sd_totals_add(&tally->totals, &totals);
+    sd_totals_add(&results->totals, &totals);
     sd_totals_free(&totals);
     const char *limit = take_string(&cursor);
-    if (*limit && !tally->limit)
-        tally->limit = sd_arena_string(&tally->arena, limit);
+    if (*limit && !results->limit)
+        results->limit = sd_arena_string(&results->arena, limit);
     while (cursor < reply->items + reply->count)
-        SD_PUSH(tally->lacking, sd_arena_string(&tally->arena, take_string(&cursor)));
-    sd_words_sort(&tally->lacking);
+        SD_PUSH(results->lacking, sd_arena_string(&results->arena, take_string(&cursor)));
+    sd_words_sort(&results->lacking);
 }
 
 static const char *decimal(struct sd_arena *arena, const mpz_t number)
@@ -171,15 +172,16 @@ static const char *decimal(struct sd_arena *arena, const mpz_t number)
     return mpz_get_str(sd_arena_take(arena, mpz_sizeinbase(number, 10) + 2), 10, number);
 }
 
-void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena, struct sd_report *report)
+void sd_batch_results_report(const struct sd_batch_results *results, struct sd_arena *arena,
+                             struct sd_report *report)
 {
-    report->crash_points = tally->totals.counts.points;
-    report->bounded_points = tally->totals.counts.bounded_points;
-    report->checker_runs = tally->totals.counts.checker_runs;
-    report->images = tally->totals.counts.images;
-    report->schedules = tally->totals.counts.schedules;
-    report->has_sampled_threads = tally->totals.counts.sampled_sections > 0;
-    report->recoveries = tally->totals.counts.recoveries;
-    report->crash_states = decimal(arena, tally->totals.states);
-    report->crash_states_covered = decimal(arena, tally->totals.covered);
+    report->crash_points = results->totals.counts.points;
+    report->bounded_points = results->totals.counts.bounded_points;
+    report->checker_runs = results->totals.counts.checker_runs;
+    report->images = results->totals.counts.images;
+    report->schedules = results->totals.counts.schedules;
+    report->has_sampled_threads = results->totals.counts.sampled_sections > 0;
+    report->recoveries = results->totals.counts.recoveries;
+    report->crash_states = decimal(arena, results->totals.states);
+    report->crash_states_covered = decimal(arena, results->totals.covered);
 }

@@ -1,4 +1,4 @@
-/* explore/run/batch_results.h: checks one unit of a plan in a worker, and adds up the replies in
+/* explore/run/batch_results.h: checks one batch of a plan in a worker, and adds up the replies in
  * the parent. */
 #ifndef SD_EXPLORE_RUN_BATCH_RESULTS_H
 #define SD_EXPLORE_RUN_BATCH_RESULTS_H
@@ -11,17 +11,18 @@ enum {
     SD_REPLY_BASE = 16
 };
 
-/* A reply holds this; for each failing workload, a count and that many symptoms; the new remarks;
- * and then terminated strings: two totals, the limit, and the calls that are lacking. */
-struct sd_unit_summary {
+/* A reply holds this; for each failing workload, a count and that many symptoms; the new
+ * diagnostics; and then terminated strings: two totals, the limit, and the calls that are lacking.
+ */
+struct sd_batch_summary {
     uint64_t workloads;
     uint64_t skipped;
     uint64_t failing;
     uint64_t beyond_limit; /* Those of them that have no finding. */
     uint64_t cut_short;
     struct sd_counts counts;
-    size_t remark_count;
-    bool was_stopped; /* So some of the unit is undone. */
+    size_t diagnostic_count;
+    bool was_stopped; /* So some of the batch is undone. */
 };
 
 /* The failures with one key, and the shortest workload that shows one. */
@@ -54,12 +55,12 @@ struct sd_syndrome {
     uint64_t workloads;
 };
 
-struct sd_tally {
+struct sd_batch_results {
     uint64_t workloads;
     uint64_t skipped;
     uint64_t cut_short;
     struct sd_totals totals;
-    struct sd_remarks remarks;
+    struct sd_diagnostics diagnostics;
     SD_VEC(struct sd_symptom) symptoms;
     SD_VEC(struct sd_syndrome) syndromes;
     struct sd_words lacking; /* Calls for which workloads were skipped. */
@@ -70,28 +71,29 @@ struct sd_tally {
 };
 
 /* With `first`, stops after the first workload that fails. */
-void sd_unit_check(struct sd_session *session, const struct sd_plan *plan, uint64_t unit,
-                   bool first, struct sd_text *reply);
+void sd_batch_check(struct sd_session *session, const struct sd_plan *plan, uint64_t batch,
+                    bool first, struct sd_text *reply);
 
-/* Appends what follows the failing workloads. The first `known` remarks were sent before. */
-void sd_reply_finish(struct sd_text *reply, const struct sd_remarks *remarks, size_t known,
+/* Appends what follows the failing workloads. The first `known` diagnostics were sent before. */
+void sd_reply_finish(struct sd_text *reply, const struct sd_diagnostics *diagnostics, size_t known,
                      const struct sd_totals *totals, const char *limit,
                      const struct sd_words *lacking);
 
-struct sd_unit_summary sd_unit_summary(const struct sd_text *reply);
+struct sd_batch_summary sd_batch_summary(const struct sd_text *reply);
 
-void sd_tally_init(struct sd_tally *tally);
-void sd_tally_free(struct sd_tally *tally);
-void sd_tally_add(struct sd_tally *tally, const struct sd_text *reply);
+void sd_batch_results_init(struct sd_batch_results *results);
+void sd_batch_results_free(struct sd_batch_results *results);
+void sd_batch_results_add(struct sd_batch_results *results, const struct sd_text *reply);
 
-bool sd_tally_has_finding(const struct sd_tally *tally);
+bool sd_batch_results_has_finding(const struct sd_batch_results *results);
 
 /* Returns the index of the symptom that stands for it. */
-uint32_t sd_tally_add_symptom(struct sd_tally *tally, const struct sd_symptom *symptom);
-void sd_tally_add_syndrome(struct sd_tally *tally, struct sd_syndrome syndrome);
+uint32_t sd_batch_results_add_symptom(struct sd_batch_results *results,
+                                      const struct sd_symptom *symptom);
+void sd_batch_results_add_syndrome(struct sd_batch_results *results, struct sd_syndrome syndrome);
 
 /* Fills in the counts of points, states and recoveries. */
-void sd_tally_report(const struct sd_tally *tally, struct sd_arena *arena,
-                     struct sd_report *report);
+void sd_batch_results_report(const struct sd_batch_results *results, struct sd_arena *arena,
+                             struct sd_report *report);
 
 #endif

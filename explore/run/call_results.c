@@ -8,25 +8,27 @@ enum {
 
 /* ---- In a worker ---- */
 
-static void note(struct sd_session *session, enum sd_remark_kind kind, uint64_t address, int error)
+static void note(struct sd_session *session, enum sd_diagnostic_kind kind, uint64_t address,
+                 int error)
 {
-    sd_remarks_add(&session->remarks, (struct sd_remark){.address = (uint32_t)address,
-                                                         .kind = (uint8_t)kind,
-                                                         .shortfall = (uint8_t)error});
+    sd_diagnostics_add(&session->diagnostics, (struct sd_diagnostic){.address = (uint32_t)address,
+                                                                     .kind = (uint8_t)kind,
+                                                                     .shortfall = (uint8_t)error});
 }
 
 static void note_calls(struct sd_session *session, const struct sd_workload *workload)
 {
     for (size_t i = workload->setup_count; i < workload->calls.count; i++) {
         bool is_cut_off = session->cut_short && i >= session->reached;
-        sd_remarks_add(&session->remarks,
-                       (struct sd_remark){.kind = is_cut_off ? SD_CALL_CUT_OFF : SD_CALL_RUNS,
-                                          .op = (uint16_t)workload->calls.items[i].op});
+        sd_diagnostics_add(
+            &session->diagnostics,
+            (struct sd_diagnostic){.kind = is_cut_off ? SD_CALL_CUT_OFF : SD_CALL_RUNS,
+                                   .op = (uint16_t)workload->calls.items[i].op});
     }
 }
 
-void sd_results_note(struct sd_session *session, const struct sd_plan *plan, uint64_t number,
-                     const struct sd_workload *workload)
+void sd_call_results_note(struct sd_session *session, const struct sd_plan *plan, uint64_t number,
+                          const struct sd_workload *workload)
 {
     if (plan->is_program)
         return;
@@ -57,9 +59,9 @@ void sd_results_note(struct sd_session *session, const struct sd_plan *plan, uin
         note(session, SD_SAMPLED_PATHS, 0, 0);
 }
 
-const char *sd_results_place(const struct sd_session *session, uint64_t number,
-                             const struct sd_workload *workload, bool is_variant,
-                             struct sd_arena *arena)
+const char *sd_call_results_place(const struct sd_session *session, uint64_t number,
+                                  const struct sd_workload *workload, bool is_variant,
+                                  struct sd_arena *arena)
 {
     bool is_setup = session->reached <= workload->setup_count;
     size_t skipped = is_setup ? 0 : workload->setup_count;
@@ -87,46 +89,47 @@ static const struct sd_call *find_call(const struct sd_plan *plan, size_t number
     return NULL;
 }
 
-static const char *describe(const struct sd_plan *plan, const struct sd_remark *remark,
+static const char *describe(const struct sd_plan *plan, const struct sd_diagnostic *diagnostic,
                             struct sd_arena *arena)
 {
-    if (remark->kind == SD_FILE_FAILS) {
-        const struct sd_calls *calls =
-            remark->address < plan->files.count ? &plan->files.items[remark->address].calls : NULL;
+    if (diagnostic->kind == SD_FILE_FAILS) {
+        const struct sd_calls *calls = diagnostic->address < plan->files.count
+                                           ? &plan->files.items[diagnostic->address].calls
+                                           : NULL;
         return sd_arena_format(arena, "every call of %s fails, so it checks nothing",
                                calls && calls->count > 0 && calls->items->file ? calls->items->file
                                                                                : "a workload");
     }
-    const struct sd_call *call = find_call(plan, remark->address);
+    const struct sd_call *call = find_call(plan, diagnostic->address);
     if (!call)
         return "a call fails";
     const char *place =
         call->file ? sd_arena_format(arena, "%s:%ld: ", call->file, call->line) : "";
     return sd_arena_format(arena, "%s%s fails with %s", place, sd_call_string(arena, call),
-                           sd_errno_name(remark->shortfall));
+                           sd_errno_name(diagnostic->shortfall));
 }
 
-static int compare_remarks(const void *first, const void *second)
+static int compare_diagnostics(const void *first, const void *second)
 {
-    const struct sd_remark *a = first;
-    const struct sd_remark *b = second;
+    const struct sd_diagnostic *a = first;
+    const struct sd_diagnostic *b = second;
     if (a->address != b->address)
         return a->address < b->address ? -1 : 1;
     return a->shortfall - b->shortfall;
 }
 
-/* Returns how many remarks are of this kind. */
-static size_t name_each(const struct sd_remarks *remarks, enum sd_remark_kind kind,
+/* Returns how many diagnostics are of this kind. */
+static size_t name_each(const struct sd_diagnostics *diagnostics, enum sd_diagnostic_kind kind,
                         const struct sd_plan *plan, struct sd_arena *arena,
                         struct sd_report *report)
 {
-    struct sd_remark *chosen = SD_NEW(arena, struct sd_remark, remarks->count);
+    struct sd_diagnostic *chosen = SD_NEW(arena, struct sd_diagnostic, diagnostics->count);
     size_t count = 0;
-    SD_EACH(remark, *remarks) {
-        if (remark->kind == kind)
-            chosen[count++] = *remark;
+    SD_EACH(diagnostic, *diagnostics) {
+        if (diagnostic->kind == kind)
+            chosen[count++] = *diagnostic;
     }
-    qsort(chosen, count, sizeof *chosen, compare_remarks);
+    qsort(chosen, count, sizeof *chosen, compare_diagnostics);
     for (size_t i = 0; i < SD_MIN(count, (size_t)NAMED_LIMIT); i++)
         SD_PUSH(report->gaps, sd_printable(arena, describe(plan, &chosen[i], arena)));
     if (count > NAMED_LIMIT)
@@ -170,14 +173,14 @@ static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan
 }
 
 /* The calls that lasting failures have kept from running in every workload, or NULL. */
-static const char *list_hidden_calls(const struct sd_remarks *remarks,
+static const char *list_hidden_calls(const struct sd_diagnostics *diagnostics,
                                      const struct sd_contract *contract, struct sd_arena *arena)
 {
     bool runs[SD_OP_COUNT] = {false};
     bool is_cut_off[SD_OP_COUNT] = {false};
-    SD_EACH(remark, *remarks) {
-        runs[remark->op] |= remark->kind == SD_CALL_RUNS;
-        is_cut_off[remark->op] |= remark->kind == SD_CALL_CUT_OFF;
+    SD_EACH(diagnostic, *diagnostics) {
+        runs[diagnostic->op] |= diagnostic->kind == SD_CALL_RUNS;
+        is_cut_off[diagnostic->op] |= diagnostic->kind == SD_CALL_CUT_OFF;
     }
     runs[SD_CLOSE] |= !contract->commits_on_close; /* It promises nothing. */
     struct sd_text names = {0};
@@ -188,27 +191,29 @@ static const char *list_hidden_calls(const struct sd_remarks *remarks,
     return names.count ? sd_text_finish(&names, arena) : NULL;
 }
 
-void sd_results_report(const struct sd_tally *tally, struct sd_target *target,
-                       const struct sd_plan *plan, struct sd_arena *arena, struct sd_report *report)
+void sd_call_results_report(const struct sd_batch_results *results, struct sd_target *target,
+                            const struct sd_plan *plan, struct sd_arena *arena,
+                            struct sd_report *report)
 {
-    bool seen[SD_REMARK_KIND_COUNT] = {false};
-    SD_EACH(remark, tally->remarks)
-        seen[remark->kind] = true;
+    bool seen[SD_DIAGNOSTIC_KIND_COUNT] = {false};
+    SD_EACH(diagnostic, results->diagnostics)
+        seen[diagnostic->kind] = true;
     if (seen[SD_STOCK_TREE])
         SD_PUSH(report->assumptions, describe_stock(target, arena));
     if (seen[SD_SAMPLED_PATHS])
         SD_PUSH(report->assumptions,
                 "a name that is long gone, and not listed, is looked up after only some crashes");
-    name_each(&tally->remarks, SD_CALL_FAILS, plan, arena, report);
-    if (tally->workloads + tally->skipped == plan->size)
-        report->hidden_calls = list_hidden_calls(&tally->remarks, &target->setup.contract, arena);
+    name_each(&results->diagnostics, SD_CALL_FAILS, plan, arena, report);
+    if (results->workloads + results->skipped == plan->size)
+        report->hidden_calls =
+            list_hidden_calls(&results->diagnostics, &target->settings.contract, arena);
     /* What has failed could fail. */
-    if (tally->symptoms.count > 0)
+    if (results->symptoms.count > 0)
         return;
-    if (name_each(&tally->remarks, SD_FILE_FAILS, plan, arena, report) > 0)
+    if (name_each(&results->diagnostics, SD_FILE_FAILS, plan, arena, report) > 0)
         report->unfinished = true;
     /* A part of a run says nothing about the whole. */
-    if (tally->workloads + tally->skipped < plan->size)
+    if (results->workloads + results->skipped < plan->size)
         return;
     const char *vacuity = describe_vacuity(seen, plan);
     if (vacuity) {

@@ -10,7 +10,7 @@
 enum {
     SAVING_SECONDS = 2,
     ESTIMATE_SECONDS = 1,
-    SIZE_SECONDS = 3 /* With no unit done by then, the size alone is told. */
+    SIZE_SECONDS = 3 /* With no batch done by then, the size alone is told. */
 };
 
 struct held_reply {
@@ -18,7 +18,7 @@ struct held_reply {
     struct sd_text reply;
 };
 
-/* The units that are left get *turns*, from 0: first the ledger's holes, and then the rest. */
+/* The batches that are left get *turns*, from 0: first the ledger's holes, and then the rest. */
 struct run {
     struct sd_target *target;
     const struct sd_check *check;
@@ -50,7 +50,7 @@ struct run {
     struct sd_session session; /* A worker's. */
 };
 
-static uint64_t unit_of(const struct run *run, uint64_t turn)
+static uint64_t batch_of(const struct run *run, uint64_t turn)
 {
     return turn < run->hole_count ? run->holes[turn] : run->first_fresh + (turn - run->hole_count);
 }
@@ -66,11 +66,11 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
         session->crasher.tuning = run->check->tuning;
         session->surveys = run->check->survey != NULL;
         session->stop = stop;
-        if (session->sites)
-            session->sites->stop = stop;
+        if (session->crash_trees)
+            session->crash_trees->stop = stop;
         session->limits_memory = !run->check->replayed;
     }
-    sd_unit_check(session, run->check->plan, unit_of(run, turn), run->check->first, reply);
+    sd_batch_check(session, run->check->plan, batch_of(run, turn), run->check->first, reply);
     sd_coverage_gather(&run->target->port, run->reached);
     /* The reply ends in where it was stopped, and the length of that. */
     size_t length = session->stopped_in ? strlen(session->stopped_in) : 0;
@@ -80,7 +80,7 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
 
 enum reach {
     IN_ORDER,
-    PAST_GAPS, /* Units that never replied are passed over. */
+    PAST_GAPS, /* Batches that never replied are passed over. */
     EVEN_PARTIAL
 };
 
@@ -89,15 +89,15 @@ static void add_held(struct run *run, enum reach reach)
     for (;;) {
         struct held_reply *lowest = NULL;
         SD_EACH(held, run->held) {
-            if ((reach == EVEN_PARTIAL || !sd_unit_summary(&held->reply).was_stopped) &&
+            if ((reach == EVEN_PARTIAL || !sd_batch_summary(&held->reply).was_stopped) &&
                 (!lowest || held->turn < lowest->turn))
                 lowest = held;
         }
         if (!lowest || (reach == IN_ORDER && run->check->first && lowest->turn != run->next_turn))
             return;
         if (lowest->turn <= run->first_failing_turn) {
-            sd_tally_add(&run->ledger->tally, &lowest->reply);
-            sd_ledger_mark_done(run->ledger, unit_of(run, lowest->turn));
+            sd_batch_results_add(&run->ledger->results, &lowest->reply);
+            sd_ledger_mark_done(run->ledger, batch_of(run, lowest->turn));
         }
         run->next_turn++;
         struct held_reply added = *lowest;
@@ -124,7 +124,7 @@ static size_t take_stop(struct run *run, uint64_t turn, const struct sd_text *re
 static void receive(void *context, uint64_t turn, const struct sd_text *reply)
 {
     struct run *run = context;
-    struct sd_unit_summary summary = sd_unit_summary(reply);
+    struct sd_batch_summary summary = sd_batch_summary(reply);
     run->progress.workloads += summary.workloads + summary.skipped;
     run->progress.failing += summary.failing - summary.beyond_limit;
     run->progress.recoveries += summary.counts.recoveries;
@@ -141,11 +141,11 @@ static void died(void *context, uint64_t turn, const char *cause, bool retried)
 {
     struct run *run = context;
     const struct sd_plan *plan = run->check->plan;
-    uint64_t first = sd_plan_unit_start(plan, unit_of(run, turn)) + 1;
+    uint64_t first = sd_plan_batch_start(plan, batch_of(run, turn)) + 1;
     SD_PUSH(run->report->gaps,
             sd_arena_format(run->arena,
                             "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
-                            first, first + sd_plan_unit_size(plan, unit_of(run, turn)) - 1,
+                            first, first + sd_plan_batch_size(plan, batch_of(run, turn)) - 1,
                             retried ? "again" : "which were then tried alone"));
 }
 
@@ -164,8 +164,8 @@ static void save(struct run *run)
     struct sd_saving *saving = run->check->saving;
     struct sd_ledger *ledger = run->ledger;
     update(run);
-    ledger->is_finished = ledger->next - ledger->holes.count == run->check->plan->unit_count ||
-                          (run->check->first && sd_tally_has_finding(&ledger->tally));
+    ledger->is_finished = ledger->next - ledger->holes.count == run->check->plan->batch_count ||
+                          (run->check->first && sd_batch_results_has_finding(&ledger->results));
     if (saving)
         saving->status = sd_ledger_write(ledger, saving->path, &saving->err);
     run->last_saved = sd_now();
@@ -206,15 +206,15 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
 {
     const struct sd_plan *plan = run->check->plan;
     struct sd_ledger *ledger = run->ledger;
-    bool is_over = run->check->first && sd_tally_has_finding(&ledger->tally);
+    bool is_over = run->check->first && sd_batch_results_has_finding(&ledger->results);
     run->holes = SD_KEEP(run->arena, ledger->holes);
     run->hole_count = ledger->holes.count;
     run->first_fresh = ledger->next;
-    run->progress.planned = plan->shard_size - ledger->tally.workloads - ledger->tally.skipped;
+    run->progress.planned = plan->shard_size - ledger->results.workloads - ledger->results.skipped;
     run->pool =
         (struct sd_pool){.context = run,
                          .jobs = run->check->jobs,
-                         .limit = is_over ? 0 : run->hole_count + plan->unit_count - ledger->next,
+                         .limit = is_over ? 0 : run->hole_count + plan->batch_count - ledger->next,
                          .work = work,
                          .receive = receive,
                          .died = died,
@@ -237,8 +237,8 @@ enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *che
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
     struct sd_ledger own;
-    *report = (struct sd_report){.setup = &target->setup};
-    if (check->plan->size == 0 || (check->plan->unit_count == 0 && !check->saving))
+    *report = (struct sd_report){.settings = &target->settings};
+    if (check->plan->size == 0 || (check->plan->batch_count == 0 && !check->saving))
         return sd_fail(err, SD_EINPUT, "%s holds no workload",
                        sd_plan_describe(check->plan, arena));
     struct run run = {.target = target,

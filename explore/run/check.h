@@ -36,7 +36,7 @@ struct sd_check {
     void (*estimate)(const struct sd_progress *progress,
                      unsigned jobs); /* Optional: once, early on. */
     struct sd_saving *saving;        /* Optional. */
-    struct sd_remarks *survey;       /* Optional: receives every flush and fence that ran. */
+    struct sd_diagnostics *survey;   /* Optional: receives every flush and fence that ran. */
     struct sd_crash_tuning tuning;
     bool has_baseline; /* So even with `first`, each failure that was met is explained. */
 
@@ -62,9 +62,9 @@ const char *sd_check_must_stop(const struct sd_check *check, double seconds);
 /* Notes the largest worker, and says so if it has exceeded its memory. */
 void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena);
 
-/* Appends what a verdict under this setup takes for granted. */
-void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
-                          struct sd_words *words);
+/* Appends what a verdict under these settings takes for granted. */
+void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
+                          struct sd_arena *arena, struct sd_words *words);
 const char *sd_describe_one_thread(const struct sd_target *target);
 
 #endif

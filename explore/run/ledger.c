@@ -8,12 +8,12 @@
 void sd_ledger_init(struct sd_ledger *ledger)
 {
     *ledger = (struct sd_ledger){.shard_count = 1};
-    sd_tally_init(&ledger->tally);
+    sd_batch_results_init(&ledger->results);
 }
 
 void sd_ledger_free(struct sd_ledger *ledger)
 {
-    sd_tally_free(&ledger->tally);
+    sd_batch_results_free(&ledger->results);
     free(ledger->holes.items);
     free(ledger->reached.items);
 }
@@ -53,19 +53,19 @@ static void add_operations(struct sd_text *text, const struct sd_operations *ope
     free(workload.calls.items);
 }
 
-static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char *version,
+static uint64_t hash_run(const struct sd_settings *settings, uint64_t port, const char *version,
                          const struct sd_plan *plan, bool first)
 {
-    const struct sd_contract *contract = &setup->contract;
+    const struct sd_contract *contract = &settings->contract;
     const uint64_t numbers[] = {port,
-                                setup->strategy,
-                                setup->cap,
-                                setup->budget,
-                                setup->crashes,
-                                setup->background,
-                                setup->preemptions,
-                                setup->tear_bytes,
-                                setup->split_cas16,
+                                settings->strategy,
+                                settings->cap,
+                                settings->budget,
+                                settings->crashes,
+                                settings->background,
+                                settings->preemptions,
+                                settings->tear_bytes,
+                                settings->split_cas16,
                                 contract->is_unordered,
                                 contract->commits_on_close,
                                 contract->compare_modes,
@@ -75,11 +75,11 @@ static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char
                                 first};
     struct sd_arena arena = {0};
     struct sd_text text = {0};
-    struct sd_words bugs = {SD_KEEP(&arena, setup->bugs), setup->bugs.count, 0};
+    struct sd_words bugs = {SD_KEEP(&arena, settings->bugs), settings->bugs.count, 0};
     sd_words_sort(&bugs);
-    sd_text_add(&text, "%s\n%s\n%s\n%s\n%s\n", version, setup->model,
-                setup->unit ? setup->unit : "", sd_words_join(&setup->options, " ", &arena),
-                sd_words_join(&bugs, " ", &arena));
+    sd_text_add(&text, "%s\n%s\n%s\n%s\n%s\n", version, settings->model,
+                settings->unit ? settings->unit : "",
+                sd_words_join(&settings->options, " ", &arena), sd_words_join(&bugs, " ", &arena));
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (contract->tears[op] || contract->deferred[op])
             sd_text_add(&text, "%s %d %d\n", sd_op_name(op), contract->tears[op],
@@ -101,24 +101,25 @@ static uint64_t hash_run(const struct sd_setup *setup, uint64_t port, const char
 
 uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *plan, bool first)
 {
-    return hash_run(&target->setup, sd_image_hash(&target->port.image) + SD_LEDGER_VERSION,
+    return hash_run(&target->settings, sd_image_hash(&target->port.image) + SD_LEDGER_VERSION,
                     SUNDEW_VERSION, plan, first);
 }
 
 uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan)
 {
-    struct sd_setup setup = target->setup;
-    setup.bugs.count = 0;
-    return hash_run(&setup, XXH3_64bits(setup.port_name, strlen(setup.port_name)), "", plan, false);
+    struct sd_settings settings = target->settings;
+    settings.bugs.count = 0;
+    return hash_run(&settings, XXH3_64bits(settings.port_name, strlen(settings.port_name)), "",
+                    plan, false);
 }
 
-void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit)
+void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t batch)
 {
     size_t kept = 0;
-    while (ledger->next <= unit)
+    while (ledger->next <= batch)
         SD_PUSH(ledger->holes, ledger->next++);
     SD_EACH(hole, ledger->holes) {
-        if (*hole != unit)
+        if (*hole != batch)
             ledger->holes.items[kept++] = *hole;
     }
     ledger->holes.count = kept;
@@ -157,11 +158,11 @@ enum sd_status sd_ledger_check_age(const struct sd_ledger *ledger, const char *p
 enum sd_status sd_ledger_check(const struct sd_ledger *ledger, const struct sd_target *target,
                                const struct sd_plan *plan, struct sd_error *err)
 {
-    bool is_sound = ledger->tally.workloads <= plan->size &&
-                    ledger->tally.skipped <= plan->size - ledger->tally.workloads &&
-                    ledger->next <= plan->unit_count &&
+    bool is_sound = ledger->results.workloads <= plan->size &&
+                    ledger->results.skipped <= plan->size - ledger->results.workloads &&
+                    ledger->next <= plan->batch_count &&
                     ledger->reached.count <= target->port.image.blocks.count;
-    SD_EACH(symptom, ledger->tally.symptoms)
+    SD_EACH(symptom, ledger->results.symptoms)
         is_sound = is_sound && fits(symptom, target, plan);
     return is_sound ? SD_OK
                     : sd_fail(err, SD_EINPUT,

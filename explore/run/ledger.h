@@ -21,12 +21,12 @@ struct sd_ledger {
     uint64_t shard;
     uint64_t shard_count;
 
-    /* The shard's units below `next` are done, but for the holes, which are in order. */
+    /* The shard's batches below `next` are done, but for the holes, which are in order. */
     uint64_t next;
     SD_VEC(uint64_t) holes;
     bool is_finished; /* Resuming it would do no more. */
 
-    struct sd_tally tally;
+    struct sd_batch_results results;
     SD_VEC(bool) reached; /* By basic block. */
     double cpu_seconds;
     uint64_t worker_kilobytes;
@@ -41,7 +41,7 @@ uint64_t sd_run_identity(const struct sd_target *target, const struct sd_plan *p
 /* The same, but for the port's code and bug switches, so that it outlives a fix. */
 uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan);
 
-void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t unit);
+void sd_ledger_mark_done(struct sd_ledger *ledger, uint64_t batch);
 
 /* Fails if the results in the ledger read from `path` no longer count. */
 enum sd_status sd_ledger_check_age(const struct sd_ledger *ledger, const char *path,

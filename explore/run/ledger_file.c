@@ -18,7 +18,7 @@ static const char lead[] = "{\"sundew_ledger\":";
 
 #define COUNTER(name, member)                                                                      \
     {                                                                                              \
-        (name), offsetof(struct sd_tally, member)                                                  \
+        (name), offsetof(struct sd_batch_results, member)                                          \
     }
 
 static const struct {
@@ -66,30 +66,31 @@ static json_t *symptom_json(const struct sd_symptom *symptom, struct sd_arena *a
                      symptom->is_further);
 }
 
-static json_t *tally_json(const struct sd_tally *tally, struct sd_arena *arena)
+static json_t *results_json(const struct sd_batch_results *results, struct sd_arena *arena)
 {
     json_t *lists[] = {json_array(), json_array(), json_array()};
-    SD_EACH(symptom, tally->symptoms)
+    SD_EACH(symptom, results->symptoms)
         json_array_append_new(lists[0], symptom_json(symptom, arena));
-    SD_EACH(syndrome, tally->syndromes) {
+    SD_EACH(syndrome, results->syndromes) {
         json_t *numbers = json_pack("[I]", (json_int_t)syndrome->workloads);
         for (size_t i = 0; i < syndrome->count; i++)
             json_array_append_new(numbers, json_integer(syndrome->symptoms[i]));
         json_array_append_new(lists[1], numbers);
     }
-    SD_EACH(remark, tally->remarks)
-        json_array_append_new(lists[2], json_pack("[Iiii]", (json_int_t)remark->address,
-                                                  remark->kind, remark->shortfall, remark->op));
+    SD_EACH(diagnostic, results->diagnostics)
+        json_array_append_new(lists[2],
+                              json_pack("[Iiii]", (json_int_t)diagnostic->address, diagnostic->kind,
+                                        diagnostic->shortfall, diagnostic->op));
     json_t *object =
-        json_pack("{ss ss ss so so so so}", "states", big_hex(tally->totals.states, arena),
-                  "covered", big_hex(tally->totals.covered, arena), "limit",
-                  sd_printable(arena, tally->limit ? tally->limit : ""), "lacking",
-                  words_json(&tally->lacking, arena), "symptoms", lists[0], "syndromes", lists[1],
+        json_pack("{ss ss ss so so so so}", "states", big_hex(results->totals.states, arena),
+                  "covered", big_hex(results->totals.covered, arena), "limit",
+                  sd_printable(arena, results->limit ? results->limit : ""), "lacking",
+                  words_json(&results->lacking, arena), "symptoms", lists[0], "syndromes", lists[1],
                   "remarks", lists[2]);
     for (size_t i = 0; i < SD_COUNT(counters); i++)
         json_object_set_new(
             object, counters[i].name,
-            json_integer(*(const json_int_t *)((const char *)tally + counters[i].offset)));
+            json_integer(*(const json_int_t *)((const char *)results + counters[i].offset)));
     return object;
 }
 
@@ -108,7 +109,7 @@ enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
         (json_int_t)ledger->shard_count, "next", (json_int_t)ledger->next, "holes", holes, "blocks",
         (json_int_t)ledger->reached.count, "reached", reached ? reached : "", "cpu_seconds",
         ledger->cpu_seconds, "worker_kilobytes", (json_int_t)ledger->worker_kilobytes, "tally",
-        tally_json(&ledger->tally, &arena));
+        results_json(&ledger->results, &arena));
     json_object_set_new(root, "finished", json_boolean(ledger->is_finished));
     char *text = json_dumps(root, JSON_COMPACT);
     enum sd_status status = text ? sd_write_file(path, text, strlen(text), err)
@@ -168,7 +169,8 @@ static bool read_symptom(json_t *value, struct sd_symptom *symptom)
            read_count(json_object_get(value, "rank"), UINT32_MAX, &symptom->rank);
 }
 
-static bool read_failures(const json_t *root, struct sd_tally *tally, struct sd_arena *scratch)
+static bool read_failures(const json_t *root, struct sd_batch_results *results,
+                          struct sd_arena *scratch)
 {
     const json_t *symptoms = json_object_get(root, "symptoms");
     const json_t *syndromes = json_object_get(root, "syndromes");
@@ -178,7 +180,7 @@ static bool read_failures(const json_t *root, struct sd_tally *tally, struct sd_
         struct sd_symptom symptom;
         if (!read_symptom(json_array_get(symptoms, i), &symptom))
             return false;
-        indexes[i] = sd_tally_add_symptom(tally, &symptom);
+        indexes[i] = sd_batch_results_add_symptom(results, &symptom);
     }
     for (size_t i = 0; i < json_array_size(syndromes); i++) {
         const json_t *numbers = json_array_get(syndromes, i);
@@ -192,25 +194,27 @@ static bool read_failures(const json_t *root, struct sd_tally *tally, struct sd_
                 index == count)
                 return false;
         }
-        sd_tally_add_syndrome(tally, syndrome);
+        sd_batch_results_add_syndrome(results, syndrome);
     }
     return json_is_array(symptoms) && json_is_array(syndromes);
 }
 
-static bool read_remarks(const json_t *remarks, struct sd_tally *tally)
+static bool read_diagnostics(const json_t *diagnostics, struct sd_batch_results *results)
 {
-    static const uint64_t limits[] = {UINT32_MAX, SD_REMARK_KIND_COUNT - 1, UINT8_MAX,
+    static const uint64_t limits[] = {UINT32_MAX, SD_DIAGNOSTIC_KIND_COUNT - 1, UINT8_MAX,
                                       SD_OP_COUNT - 1};
-    for (size_t i = 0; i < json_array_size(remarks); i++) {
+    for (size_t i = 0; i < json_array_size(diagnostics); i++) {
         uint64_t parts[SD_COUNT(limits)];
         for (size_t j = 0; j < SD_COUNT(limits); j++) {
-            if (!read_count(json_array_get(json_array_get(remarks, i), j), limits[j], &parts[j]))
+            if (!read_count(json_array_get(json_array_get(diagnostics, i), j), limits[j],
+                            &parts[j]))
                 return false;
         }
-        sd_remarks_add(&tally->remarks, (struct sd_remark){(uint32_t)parts[0], (uint8_t)parts[1],
-                                                           (uint8_t)parts[2], (uint16_t)parts[3]});
+        sd_diagnostics_add(&results->diagnostics,
+                           (struct sd_diagnostic){(uint32_t)parts[0], (uint8_t)parts[1],
+                                                  (uint8_t)parts[2], (uint16_t)parts[3]});
     }
-    return json_is_array(remarks);
+    return json_is_array(diagnostics);
 }
 
 static bool add_big(mpz_t sum, const json_t *value)
@@ -225,28 +229,29 @@ static bool add_big(mpz_t sum, const json_t *value)
     return is_sound;
 }
 
-static bool read_tally(const json_t *root, struct sd_tally *tally, struct sd_arena *scratch)
+static bool read_results(const json_t *root, struct sd_batch_results *results,
+                         struct sd_arena *scratch)
 {
     const json_t *lacking = json_object_get(root, "lacking");
     const char *limit = json_string_value(json_object_get(root, "limit"));
-    bool is_sound = limit && add_big(tally->totals.states, json_object_get(root, "states")) &&
-                    add_big(tally->totals.covered, json_object_get(root, "covered")) &&
-                    mpz_cmp(tally->totals.covered, tally->totals.states) <= 0;
+    bool is_sound = limit && add_big(results->totals.states, json_object_get(root, "states")) &&
+                    add_big(results->totals.covered, json_object_get(root, "covered")) &&
+                    mpz_cmp(results->totals.covered, results->totals.states) <= 0;
     for (size_t i = 0; i < SD_COUNT(counters) && is_sound; i++) {
         uint64_t count;
         is_sound = read_count(json_object_get(root, counters[i].name), INT64_MAX, &count);
-        *(uint64_t *)((char *)tally + counters[i].offset) += count;
+        *(uint64_t *)((char *)results + counters[i].offset) += count;
     }
     for (size_t i = 0; i < json_array_size(lacking) && is_sound; i++) {
         const char *lack;
         is_sound = read_word(json_array_get(lacking, i), scratch, &lack);
-        SD_PUSH(tally->lacking, sd_printable(&tally->arena, lack));
+        SD_PUSH(results->lacking, sd_printable(&results->arena, lack));
     }
-    sd_words_sort(&tally->lacking);
-    if (is_sound && *limit && !tally->limit)
-        tally->limit = sd_printable(&tally->arena, limit);
-    return is_sound && read_failures(root, tally, scratch) &&
-           read_remarks(json_object_get(root, "remarks"), tally);
+    sd_words_sort(&results->lacking);
+    if (is_sound && *limit && !results->limit)
+        results->limit = sd_printable(&results->arena, limit);
+    return is_sound && read_failures(root, results, scratch) &&
+           read_diagnostics(json_object_get(root, "remarks"), results);
 }
 
 static bool read_progress(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
@@ -272,12 +277,12 @@ static bool read_progress(const json_t *root, struct sd_ledger *ledger, struct s
     ledger->cpu_seconds += json_number_value(json_object_get(root, "cpu_seconds"));
     ledger->worker_kilobytes = SD_MAX(ledger->worker_kilobytes, kilobytes);
     return sd_ranges_read(*list ? list : NULL, ledger->reached.items, blocks) &&
-           read_tally(json_object_get(root, "tally"), &ledger->tally, scratch);
+           read_results(json_object_get(root, "tally"), &ledger->results, scratch);
 }
 
 static bool read_root(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
 {
-    struct sd_arena *arena = &ledger->tally.arena;
+    struct sd_arena *arena = &ledger->results.arena;
     const json_t *command = json_object_get(root, "command");
     const char *identity = json_string_value(json_object_get(root, "identity"));
     ledger->command = (struct sd_words){SD_NEW(arena, const char *, json_array_size(command)),

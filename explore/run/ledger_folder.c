@@ -18,7 +18,7 @@ struct heading {
     bool is_finished;
     bool is_outdated;
     uint64_t identity;
-    uint64_t units_done;
+    uint64_t batches_done;
 };
 
 static struct heading read_heading(const char *path)
@@ -32,7 +32,7 @@ static struct heading read_heading(const char *path)
                                    .is_finished = ledger.is_finished,
                                    .is_outdated = ledger.is_outdated,
                                    .identity = ledger.identity,
-                                   .units_done = ledger.next - ledger.holes.count};
+                                   .batches_done = ledger.next - ledger.holes.count};
     sd_ledger_free(&ledger);
     return heading;
 }
@@ -75,7 +75,7 @@ const char *sd_ledger_to_resume(const char *path, uint64_t identity, struct sd_a
     struct heading shelved = read_heading(shelf);
     struct heading latest = read_heading(path);
     if (shelved.is_readable &&
-        (latest.identity != identity || latest.units_done < shelved.units_done))
+        (latest.identity != identity || latest.batches_done < shelved.batches_done))
         return shelf;
     return access(path, F_OK) == 0 ? path : NULL;
 }
@@ -94,10 +94,11 @@ enum sd_status sd_ledger_shelve(const char *path, struct sd_arena *arena, const 
                        "%s is not Sundew's, so it is not replaced; move it, or name another --out",
                        path);
     struct heading latest = read_heading(path);
-    if (latest.is_finished || latest.units_done == 0)
+    if (latest.is_finished || latest.batches_done == 0)
         return SD_OK;
     *shelf = shelf_path(path, latest.identity, arena);
-    if (read_heading(*shelf).units_done >= latest.units_done || rename(path, *shelf) == 0) /* L3 */
+    if (read_heading(*shelf).batches_done >= latest.batches_done ||
+        rename(path, *shelf) == 0) /* L3 */
         return SD_OK;
     return sd_fail(err, SD_ESYSTEM, "%s holds unfinished work, and cannot be moved aside: %s", path,
                    strerror(errno));
@@ -108,6 +109,6 @@ void sd_ledger_clear_shelf(const char *path, struct sd_arena *arena)
     struct heading latest = read_heading(path);
     const char *shelf = shelf_path(path, latest.identity, arena);
     struct heading shelved = read_heading(shelf);
-    if (latest.is_readable && shelved.is_readable && shelved.units_done <= latest.units_done)
+    if (latest.is_readable && shelved.is_readable && shelved.batches_done <= latest.batches_done)
         unlink(shelf);
 }

@@ -19,12 +19,12 @@ struct conclusion {
 
 static bool has_stopped_early(const struct conclusion *run)
 {
-    return run->check->first && sd_tally_has_finding(&run->ledger->tally);
+    return run->check->first && sd_batch_results_has_finding(&run->ledger->results);
 }
 
 void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena)
 {
-    uint64_t allowed = sd_worker_megabytes(report->setup);
+    uint64_t allowed = sd_worker_megabytes(report->settings);
     uint64_t taken = kilobytes * 1024 / 1000 / 1000;
     report->worker_kilobytes = kilobytes;
     if (taken > allowed)
@@ -35,10 +35,10 @@ void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_ar
                                 taken, allowed));
 }
 
-void sd_state_assumptions(const struct sd_setup *setup, const char *threads, struct sd_arena *arena,
-                          struct sd_words *words)
+void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
+                          struct sd_arena *arena, struct sd_words *words)
 {
-    const struct sd_program *program = setup->program;
+    const struct sd_program *program = settings->program;
     SD_PUSH(*words, program ? "calls in the order recorded" : threads);
     if (program)
         SD_PUSH(*words, program->amplifies
@@ -53,29 +53,29 @@ void sd_state_assumptions(const struct sd_setup *setup, const char *threads, str
     if (program)
         SD_PUSH(*words, program->durable ? "the final state must be durable"
                                          : "the final state need not be durable");
-    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", setup->crashes,
-                                    setup->crashes == 1 ? "" : "es"));
-    if (!program && !setup->unit)
+    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", settings->crashes,
+                                    settings->crashes == 1 ? "" : "es"));
+    if (!program && !settings->unit)
         SD_PUSH(*words, "unmount crashes only in a remount call");
-    if (setup->background > 0)
+    if (settings->background > 0)
         SD_PUSH(*words,
                 sd_arena_format(arena,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
-                                setup->background, sd_plural(setup->background)));
-    if (setup->medium == SD_BLOCK_DEVICE)
+                                settings->background, sd_plural(settings->background)));
+    if (settings->medium == SD_BLOCK_DEVICE)
         SD_PUSH(*words, "a sector is written atomically");
-    if (setup->medium == SD_FLASH_DEVICE)
+    if (settings->medium == SD_FLASH_DEVICE)
         SD_PUSH(
             *words,
-            setup->tear_bytes
+            settings->tear_bytes
                 ? "an interrupted operation has changed any of its bytes, each in whole"
                 : "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest");
-    if (setup->medium != SD_MEMORY_DEVICE)
+    if (settings->medium != SD_MEMORY_DEVICE)
         return;
-    SD_PUSH(*words, setup->tear_bytes ? "memcpy and memset tear by bytes"
-                                      : "memcpy and memset tear by aligned words");
-    SD_PUSH(*words, setup->split_cas16 ? "cmpxchg16b persists as two words"
-                                       : "cmpxchg16b persists atomically");
+    SD_PUSH(*words, settings->tear_bytes ? "memcpy and memset tear by bytes"
+                                         : "memcpy and memset tear by aligned words");
+    SD_PUSH(*words, settings->split_cas16 ? "cmpxchg16b persists as two words"
+                                          : "cmpxchg16b persists atomically");
 }
 
 const char *sd_describe_one_thread(const struct sd_target *target)
@@ -87,27 +87,27 @@ const char *sd_describe_one_thread(const struct sd_target *target)
 static void state_gaps(struct conclusion *run)
 {
     struct sd_report *report = run->report;
-    const struct sd_tally *tally = &run->ledger->tally;
-    uint64_t undone = report->workloads_planned - tally->workloads - tally->skipped;
-    uint64_t unaccounted = tally->totals.counts.unaccounted_points;
+    const struct sd_batch_results *results = &run->ledger->results;
+    uint64_t undone = report->workloads_planned - results->workloads - results->skipped;
+    uint64_t unaccounted = results->totals.counts.unaccounted_points;
     const char *why = has_stopped_early(run) ? "stopped at the first finding" : run->cut_short;
     if (undone > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(run->arena,
                                 "%s: %" PRIu64 " of %" PRIu64 " workloads were not checked",
                                 why ? why : "a worker failed", undone, report->workloads_planned));
-    if (tally->skipped > 0)
+    if (results->skipped > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
-                                tally->skipped, tally->skipped == 1 ? " was" : "s were",
-                                sd_words_join(&tally->lacking, ", ", run->arena)));
-    if (tally->cut_short > 0 && !run->check->first && !report->setup->program)
+                                results->skipped, results->skipped == 1 ? " was" : "s were",
+                                sd_words_join(&results->lacking, ", ", run->arena)));
+    if (results->cut_short > 0 && !run->check->first && !report->settings->program)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     run->arena,
                     "in %" PRIu64
                     " workload%s a failure outlasts its call, so the later calls were not run",
-                    tally->cut_short, sd_plural(tally->cut_short)));
+                    results->cut_short, sd_plural(results->cut_short)));
     if (unaccounted > 0)
         SD_PUSH(
             report->gaps,
@@ -115,7 +115,7 @@ static void state_gaps(struct conclusion *run)
                             "at %" PRIu64
                             " crash point%s the recoveries do not add up to the model's states: %s",
                             unaccounted, sd_plural(unaccounted),
-                            tally->limit ? tally->limit : "this is a bug in Sundew"));
+                            results->limit ? results->limit : "this is a bug in Sundew"));
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
 }
 
@@ -129,7 +129,7 @@ static void note_stale_source(struct conclusion *run)
 {
     struct stat port;
     struct stat file;
-    if (!run->target->setup.path || stat(run->target->setup.path, &port) != 0)
+    if (!run->target->settings.path || stat(run->target->settings.path, &port) != 0)
         return;
     SD_EACH(finding, run->report->findings) {
         SD_EACH(source, finding->sources) {
@@ -149,20 +149,20 @@ static void note_stale_source(struct conclusion *run)
 static void state_concurrency(struct conclusion *run)
 {
     struct sd_report *report = run->report;
-    const struct sd_setup *setup = report->setup;
+    const struct sd_settings *settings = report->settings;
     const struct sd_plan *plan = run->check->plan;
     bool has_threads = report->schedules > 0 || plan->threads > 0;
     SD_EACH(file, plan->files)
         has_threads = has_threads || file->has_threads;
     sd_state_assumptions(
-        setup,
+        settings,
         has_threads ? sd_arena_format(run->arena,
                                       "every schedule of up to %" PRIu64
                                       " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
-                                      setup->preemptions, sd_plural(setup->preemptions))
+                                      settings->preemptions, sd_plural(settings->preemptions))
                     : sd_describe_one_thread(run->target),
         run->arena, &report->assumptions);
-    if (setup->background > 0 || setup->program || run->target->port.actions.count == 0)
+    if (settings->background > 0 || settings->program || run->target->port.actions.count == 0)
         return;
     SD_PUSH(report->assumptions, "no background action but those in the workload");
     if (plan->threads > 0)
@@ -174,33 +174,33 @@ static void state_concurrency(struct conclusion *run)
 static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
 {
     struct sd_report *report = run->report;
-    const struct sd_tally *tally = &run->ledger->tally;
-    if (tally->skipped == run->check->plan->size)
+    const struct sd_batch_results *results = &run->ledger->results;
+    if (results->skipped == run->check->plan->size)
         return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
-                       sd_words_join(&tally->lacking, ", ", run->arena));
-    report->workloads = tally->workloads;
-    report->workloads_skipped = tally->skipped;
-    report->lacking.items = SD_NEW(run->arena, const char *, tally->lacking.count);
-    SD_EACH(call, tally->lacking)
+                       sd_words_join(&results->lacking, ", ", run->arena));
+    report->workloads = results->workloads;
+    report->workloads_skipped = results->skipped;
+    report->lacking.items = SD_NEW(run->arena, const char *, results->lacking.count);
+    SD_EACH(call, results->lacking)
         report->lacking.items[report->lacking.count++] = sd_arena_string(run->arena, *call);
-    report->cut_short = tally->cut_short;
-    sd_tally_report(tally, run->arena, report);
+    report->cut_short = results->cut_short;
+    sd_batch_results_report(results, run->arena, report);
     sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);
     state_concurrency(run);
 
     /* What workers noticed beyond the first finding depends on their timing. */
     if (!has_stopped_early(run)) {
-        sd_remarks_report(&tally->remarks, run->target, run->arena, report);
+        sd_diagnostics_report(&results->diagnostics, run->target, run->arena, report);
         sd_coverage_report(&run->target->port, run->ledger->reached.items, run->arena, report);
     }
     /* Those are about the port. */
-    if (report->setup->program)
+    if (report->settings->program)
         report->warnings.count = report->coverage.count = 0;
-    for (size_t i = 0; run->check->survey && i < tally->remarks.count; i++)
-        sd_remarks_add(run->check->survey, tally->remarks.items[i]);
+    for (size_t i = 0; run->check->survey && i < results->diagnostics.count; i++)
+        sd_diagnostics_add(run->check->survey, results->diagnostics.items[i]);
     if (!run->check->replayed && !has_stopped_early(run))
-        sd_results_report(tally, run->target, run->check->plan, run->arena, report);
-    sd_findings_gather(run->target, run->check, tally, run->arena, report);
+        sd_call_results_report(results, run->target, run->check->plan, run->arena, report);
+    sd_findings_gather(run->target, run->check, results, run->arena, report);
     note_stale_source(run);
     state_gaps(run);
     return SD_OK;
@@ -212,7 +212,7 @@ enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check
                                  struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
-    report->setup = &target->setup;
+    report->settings = &target->settings;
     report->bounds = sd_plan_describe(check->plan, arena);
     report->scope = sd_run_scope(target, check->plan);
     report->workloads_planned = check->plan->shard_size;

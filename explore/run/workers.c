@@ -21,7 +21,7 @@ struct worker {
     pid_t process; /* 0 if there is none. */
     int socket;
     bool busy;
-    uint64_t unit;
+    uint64_t batch;
     double seconds; /* Of CPU time, up to its last reply. */
 };
 
@@ -72,9 +72,9 @@ static _Noreturn void serve(struct crew *crew, unsigned index, int socket)
             close(crew->workers[i].socket);
     }
     struct sd_text *reply = &crew->reply;
-    for (uint64_t unit; transfer(socket, &unit, sizeof unit, false);) {
+    for (uint64_t batch; transfer(socket, &batch, sizeof batch, false);) {
         reply->count = 0;
-        crew->pool->work(crew->pool->context, unit, &crew->stops[index], reply);
+        crew->pool->work(crew->pool->context, batch, &crew->stops[index], reply);
         double seconds = sd_cpu_seconds();
         if (!transfer(socket, &seconds, sizeof seconds, true) ||
             !transfer(socket, &reply->count, sizeof reply->count, true) ||
@@ -120,7 +120,7 @@ static int dismiss(struct crew *crew, struct worker *worker)
 
 static void bury(struct crew *crew, struct worker *worker)
 {
-    uint64_t unit = worker->unit;
+    uint64_t batch = worker->batch;
     int status = dismiss(crew, worker);
     char cause[128];
     if (WIFSIGNALED(status))
@@ -129,8 +129,8 @@ static void bury(struct crew *crew, struct worker *worker)
     else
         snprintf(cause, sizeof cause, "exit status %d", WEXITSTATUS(status));
     if (!crew->retrying)
-        SD_PUSH(crew->lost, unit);
-    crew->pool->died(crew->pool->context, unit, cause, crew->retrying);
+        SD_PUSH(crew->lost, batch);
+    crew->pool->died(crew->pool->context, batch, cause, crew->retrying);
 }
 
 static void collect(struct crew *crew, struct worker *worker)
@@ -144,21 +144,22 @@ static void collect(struct crew *crew, struct worker *worker)
     }
     worker->busy = false;
     if (alive)
-        crew->pool->receive(crew->pool->context, worker->unit, &crew->reply);
+        crew->pool->receive(crew->pool->context, worker->batch, &crew->reply);
     else
         bury(crew, worker);
 }
 
-static enum sd_status assign(struct crew *crew, unsigned index, uint64_t unit, struct sd_error *err)
+static enum sd_status assign(struct crew *crew, unsigned index, uint64_t batch,
+                             struct sd_error *err)
 {
     struct worker *worker = &crew->workers[index];
     if (!worker->process)
         SD_TRY(hire(crew, index, err));
     crew->stops[index] = 0;
     worker->busy = true;
-    worker->unit = unit;
+    worker->batch = batch;
     /* If this fails the worker is dead, which the next poll shows. */
-    transfer(worker->socket, &unit, sizeof unit, true);
+    transfer(worker->socket, &batch, sizeof batch, true);
     return SD_OK;
 }
 
@@ -176,7 +177,7 @@ static bool attend(struct crew *crew)
     for (unsigned i = 0; i < crew->size; i++) {
         const struct worker *worker = &crew->workers[i];
         crew->polled[i] = (struct pollfd){worker->busy ? worker->socket : -1, POLLIN, 0};
-        crew->stops[i] = worker->busy && worker->unit >= crew->pool->limit;
+        crew->stops[i] = worker->busy && worker->batch >= crew->pool->limit;
         any = any || worker->busy;
     }
     if (any && poll(crew->polled, crew->size, TICK_MILLISECONDS) > 0) {
@@ -208,10 +209,10 @@ static enum sd_status run(struct crew *crew, struct sd_error *err)
         }
     } while (attend(crew));
     crew->retrying = true;
-    SD_EACH(unit, crew->lost) {
+    SD_EACH(batch, crew->lost) {
         dismiss_all(crew);
-        if (*unit < crew->pool->limit)
-            SD_TRY(assign(crew, 0, *unit, err));
+        if (*batch < crew->pool->limit)
+            SD_TRY(assign(crew, 0, *batch, err));
         while (attend(crew))
             continue;
     }

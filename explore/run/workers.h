@@ -1,4 +1,4 @@
-/* explore/run/workers.h: hands numbered units of work to forked processes. */
+/* explore/run/workers.h: hands numbered batches to forked processes. */
 #ifndef SD_EXPLORE_RUN_WORKERS_H
 #define SD_EXPLORE_RUN_WORKERS_H
 
@@ -10,20 +10,20 @@ struct sd_pool {
     void *context;
     unsigned jobs;
 
-    /* Units from here on are not started, and running ones are told to stop. Callbacks may lower
+    /* Batches from here on are not started, and running ones are told to stop. Callbacks may lower
      * it. */
     uint64_t limit;
 
     /* In a worker. It should return soon after *stop becomes nonzero. */
-    void (*work)(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+    void (*work)(void *context, uint64_t batch, const volatile sig_atomic_t *stop,
                  struct sd_text *reply);
 
     void (*retire)(void *context); /* Optional: before it ends. */
 
-    /* In the parent. A unit whose worker dies is tried once more, alone, after all the others.
+    /* In the parent. A batch whose worker dies is tried once more, alone, after all the others.
      * `tick` is called at least ten times a second. */
-    void (*receive)(void *context, uint64_t unit, const struct sd_text *reply);
-    void (*died)(void *context, uint64_t unit, const char *cause, bool retried);
+    void (*receive)(void *context, uint64_t batch, const struct sd_text *reply);
+    void (*died)(void *context, uint64_t batch, const char *cause, bool retried);
     void (*tick)(void *context);
 
     double running_seconds;  /* The CPU time of the workers that have not yet ended. */

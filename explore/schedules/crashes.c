@@ -8,8 +8,8 @@
 
 void sd_threading_stand_at(struct sd_threading *threading, size_t event)
 {
-    const struct sd_happening *history = threading->strands.history.items;
-    size_t count = threading->strands.history.count;
+    const struct sd_history_entry *history = threading->history.entries.items;
+    size_t count = threading->history.entries.count;
     struct sd_session *session = threading->session;
     size_t position = 0;
     while (position < count && history[position].event < event)
@@ -19,18 +19,18 @@ void sd_threading_stand_at(struct sd_threading *threading, size_t event)
     threading->latest = position;
     if (!session->target->port.unit)
         return;
-    /* A unit's recovery is told how far its one strand has come, at the strictest. */
+    /* A unit's recovery is told how far its one client has come, at the strictest. */
     position -= position > threading->earliest + 1 && !history[position - 1].is_return;
     threading->earliest = threading->latest = position;
     SD_LAST(session->frames).reference.operations =
-        threading->strands.start.operations + (position + 1) / 2;
+        threading->history.start.operations + (position + 1) / 2;
     threading->has_returned = position % 2 == 0;
 }
 
 /* What is allowed only grows at a beginning, so the moments after returns are the strictest. */
 static bool is_strictest(const struct sd_threading *threading, size_t position)
 {
-    const struct sd_happening *history = threading->strands.history.items;
+    const struct sd_history_entry *history = threading->history.entries.items;
     return (position == threading->latest || !history[position].is_return) &&
            (position == threading->earliest || history[position - 1].is_return);
 }
@@ -51,7 +51,8 @@ struct sd_problem sd_threading_judge(struct sd_threading *threading,
         problem = sd_orders_judge(&threading->orderer, orders, outcome, space, &is_partial, arena);
         if (is_partial) {
             SD_LAST(session->frames).totals.counts.sampled_sections++;
-            sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MIXED_ORDERS});
+            sd_diagnostics_add(&session->diagnostics,
+                               (struct sd_diagnostic){.kind = SD_MIXED_ORDERS});
         }
         if (problem.kind) {
             reference->during = reference->after = sd_orders_allowed(&threading->orderer, orders);
@@ -107,8 +108,8 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
                       bool is_forcing)
 {
     struct sd_threading *threading = context;
-    const struct sd_happening *history = threading->strands.history.items;
-    if (!is_forcing && (threading->latest == threading->strands.history.count ||
+    const struct sd_history_entry *history = threading->history.entries.items;
+    if (!is_forcing && (threading->latest == threading->history.entries.count ||
                         history[threading->latest].event > event))
         return false;
     sd_threading_stand_at(threading, event);
@@ -138,6 +139,7 @@ void sd_threading_crash(struct sd_threading *threading)
     session->crasher.sieve = (struct sd_sieve){threading, is_wanted, session->target->port.unit};
     sd_crash_everywhere(&session->crasher, stretch, &frame->totals, &frame->totals);
     session->crasher.sieve = (struct sd_sieve){0};
-    if (session->hunt && session->hunt->found && session->hunt->cut_count > 0)
-        sd_threading_stand_at(threading, session->hunt->cuts[0].point);
+    if (session->reproduction && session->reproduction->found &&
+        session->reproduction->cut_count > 0)
+        sd_threading_stand_at(threading, session->reproduction->cuts[0].point);
 }

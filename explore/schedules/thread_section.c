@@ -6,7 +6,7 @@ void sd_threading_free(struct sd_threading *threading)
 {
     if (!threading)
         return;
-    sd_strands_free(&threading->strands);
+    sd_thread_history_free(&threading->history);
     sd_orderer_free(&threading->orderer);
     sd_schedules_free(&threading->schedules);
     sd_map_free(&threading->seen_points);
@@ -32,7 +32,8 @@ static struct sd_problem problem_of(const struct sd_race *race)
 static bool is_hunted(const struct sd_session *session, const struct sd_race *race)
 {
     struct sd_problem problem = problem_of(race);
-    return session->hunt && session->hunt->key == sd_session_key(session, &problem, NULL);
+    return session->reproduction &&
+           session->reproduction->key == sd_session_key(session, &problem, NULL);
 }
 
 static struct sd_problem describe_race(struct sd_session *session, const struct sd_race *race)
@@ -48,7 +49,7 @@ static struct sd_problem describe_race(struct sd_session *session, const struct 
 
 static void fail_for_other_races(struct sd_threading *threading)
 {
-    SD_EACH(race, threading->strands.run.races) {
+    SD_EACH(race, threading->history.run.races) {
         if (race->kind != SD_PLAIN_RACE || race == threading->race)
             continue;
         struct sd_problem problem = describe_race(threading->session, race);
@@ -60,13 +61,13 @@ static struct sd_problem find_race(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
 
-    SD_EACH(race, threading->strands.run.races) {
+    SD_EACH(race, threading->history.run.races) {
         if (race->kind != SD_PLAIN_RACE)
-            sd_remarks_add(
-                &session->remarks,
-                (struct sd_remark){.address = SD_MIN(race->addresses[0], race->addresses[1]),
-                                   .kind = race->kind == SD_DISJOINT_BITS ? SD_BIT_RACE
-                                                                          : SD_HALF_MARKED_RACE});
+            sd_diagnostics_add(
+                &session->diagnostics,
+                (struct sd_diagnostic){
+                    .address = SD_MIN(race->addresses[0], race->addresses[1]),
+                    .kind = race->kind == SD_DISJOINT_BITS ? SD_BIT_RACE : SD_HALF_MARKED_RACE});
         else if (!threading->race || is_hunted(session, race))
             threading->race = race;
     }
@@ -76,7 +77,7 @@ static struct sd_problem find_race(struct sd_threading *threading)
 static struct sd_problem describe_deadlock(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
-    const struct sd_section_run *run = &threading->strands.run;
+    const struct sd_section_run *run = &threading->history.run;
     struct sd_problem problem = {.kind = SD_DEADLOCK};
     struct sd_words places = {0};
     for (size_t thread = 0; thread < SD_THREAD_LIMIT; thread++) {
@@ -102,21 +103,22 @@ static struct sd_problem follow_history(struct sd_threading *threading)
     struct sd_session *session = threading->session;
     struct sd_arena *scratch = &session->scratch;
     threading->orders.count = 1;
-    SD_EACH(happening, threading->strands.history) {
+    SD_EACH(history_entry, threading->history.entries) {
         SD_PUSH(threading->orders,
-                sd_orders_after(&threading->orderer, SD_LAST(threading->orders), happening));
+                sd_orders_after(&threading->orderer, SD_LAST(threading->orders), history_entry));
         SD_LAST(session->frames).out_of_scope |= SD_LAST(threading->orders)->is_out_of_scope;
         if (SD_LAST(session->frames).out_of_scope)
             break;
         if (SD_LAST(threading->orders)->count > 0)
             continue;
-        struct sd_problem problem = sd_problem(
-            scratch, SD_NOT_LINEARIZABLE,
-            "in no order of the calls does the %s of thread %d return %s%s",
-            sd_op_name(happening->step->step.op), happening->step->strand + 1,
-            sd_result_text(scratch, happening->result), happening->data ? " with these bytes" : "");
-        problem.shape += happening->step->step.op;
-        problem.lacks_space = happening->result == -ENOSPC;
+        struct sd_problem problem =
+            sd_problem(scratch, SD_NOT_LINEARIZABLE,
+                       "in no order of the calls does the %s of thread %d return %s%s",
+                       sd_op_name(history_entry->step->step.op), history_entry->step->client + 1,
+                       sd_result_text(scratch, history_entry->result),
+                       history_entry->data ? " with these bytes" : "");
+        problem.shape += history_entry->step->step.op;
+        problem.lacks_space = history_entry->result == -ENOSPC;
         threading->judged_at = threading->orders.count - 1;
         return problem;
     }
@@ -144,13 +146,13 @@ static void check_final_tree(struct sd_threading *threading)
     sd_memory_rollback(&mark);
     struct sd_tree *tree = &frame->reference.tree;
     frame->reference = shown->reference;
-    frame->reference.paths = threading->strands.start.paths;
+    frame->reference.paths = threading->history.start.paths;
     tree->descriptors = sd_arena_copy(&session->arena, tree->descriptors,
                                       tree->descriptor_count * sizeof *tree->descriptors);
     size_t kept = 0;
     for (size_t i = 0; i < tree->descriptor_count; i++) {
         const sundew_handle *handle =
-            sd_strands_handle(&threading->strands, tree->descriptors[i].name);
+            sd_thread_history_handle(&threading->history, tree->descriptors[i].name);
         tree->descriptors[i].handle = handle ? *handle : tree->descriptors[i].handle;
         if (tree->descriptors[i].name || tree->descriptors[i].handle)
             tree->descriptors[kept++] = tree->descriptors[i];
@@ -163,7 +165,7 @@ static void check_final_tree(struct sd_threading *threading)
 static struct sd_problem judge_run(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
-    enum sd_ending ending = threading->strands.run.ending;
+    enum sd_ending ending = threading->history.run.ending;
     struct sd_problem fault = ending == SD_ENDED_IN_FAULT
                                   ? sd_problem(&session->scratch, SD_FAULT, "a fault")
                                   : (struct sd_problem){0};
@@ -185,8 +187,8 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     struct sd_session *session = threading->session;
     struct sd_frame *frame = &SD_LAST(session->frames);
     const struct sd_guide *guide = session->guide;
-    const struct sd_section_run *run = &threading->strands.run;
-    frame->reference = threading->strands.start;
+    const struct sd_section_run *run = &threading->history.run;
+    frame->reference = threading->history.start;
     frame->totals.counts.schedules++;
     threading->race = NULL;
     sd_arena_release(&session->scratch, 0);
@@ -195,7 +197,7 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     if (guide)
         guide->begin(guide->context);
     sd_record_start(&session->log);
-    sd_strands_run(&threading->strands, policy, session->log.annotated);
+    sd_thread_history_run(&threading->history, policy, session->log.annotated);
     sd_record_stop();
     bool crashes = frame->checked && !session->skips_thread_crashes;
     crashes = guide ? guide->stepped(guide->context) && crashes : crashes;
@@ -203,7 +205,7 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     struct sd_problem problem = judge_run(threading);
     if (problem.kind)
         sd_session_fail(session, &problem, NULL);
-    if (problem.kind == SD_RACE && !session->hunt)
+    if (problem.kind == SD_RACE && !session->reproduction)
         fail_for_other_races(threading);
     if (problem.kind || frame->out_of_scope)
         return;
@@ -215,7 +217,7 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     session->step_failures = step_failures;
     if (known != session->frame_failures.count || sd_session_is_over(session) || !crashes)
         return;
-    frame->reference = threading->strands.start;
+    frame->reference = threading->history.start;
     sd_threading_crash(threading);
 }
 
@@ -224,13 +226,13 @@ static void forget_orders(struct sd_threading *threading)
     sd_arena_release(&threading->arena, threading->prepared);
     threading->orders.count = 0;
     SD_PUSH(threading->orders,
-            sd_orders_start(&threading->orderer, &threading->strands, &threading->arena));
+            sd_orders_start(&threading->orderer, &threading->history, &threading->arena));
 }
 
 /* What is forgotten is only done again. */
 static void limit_caches(struct sd_threading *threading)
 {
-    size_t size = sd_cache_size(&threading->session->target->setup);
+    size_t size = sd_cache_size(&threading->session->target->settings);
     struct sd_map *maps[] = {&threading->seen_points, &threading->seen_ends,
                              &threading->schedules.explored};
     if (threading->arena.used - threading->prepared > size)
@@ -250,16 +252,16 @@ static struct sd_threading *prepare(struct sd_session *session, struct sd_calls 
     sd_arena_release(&threading->arena, 0);
     sd_map_clear(&threading->seen_points);
     sd_map_clear(&threading->seen_ends);
-    sd_strands_prepare(&threading->strands, &session->oracle, &SD_LAST(session->frames).reference,
-                       calls, &threading->arena);
+    sd_thread_history_prepare(&threading->history, &session->oracle,
+                              &SD_LAST(session->frames).reference, calls, &threading->arena);
     threading->prepared = threading->arena.used;
     forget_orders(threading);
-    sd_schedules_start(&threading->schedules, (unsigned)session->target->setup.preemptions,
-                       sd_uses(&session->target->setup, SD_SCHEDULE_REDUCTION));
+    sd_schedules_start(&threading->schedules, (unsigned)session->target->settings.preemptions,
+                       sd_uses(&session->target->settings, SD_SCHEDULE_REDUCTION));
     session->op = SD_THREAD;
     session->step_failures = session->frame_failures.count;
-    if (session->hunt)
-        session->hunt->step_start = session->log.events.count;
+    if (session->reproduction)
+        session->reproduction->step_start = session->log.events.count;
     return threading;
 }
 
@@ -282,8 +284,8 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
     SD_EACH(call, calls) {
         delays = call->op == SD_DELAYS ? call : delays;
         if (call->op == SD_SYNC || call->op == SD_FSYNC)
-            sd_remarks_add(&session->remarks,
-                           (struct sd_remark){.kind = SD_CALLED, .op = (uint16_t)call->op});
+            sd_diagnostics_add(&session->diagnostics,
+                               (struct sd_diagnostic){.kind = SD_CALLED, .op = (uint16_t)call->op});
     }
     size_t arena_used = session->arena.used;
     for (uint64_t count = 1;; count++) {
@@ -294,16 +296,17 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
                        delays ? &threading->delays.policy : &threading->schedules.policy);
         bool has_failed = known != session->frame_failures.count;
         arena_used = has_failed ? session->arena.used : arena_used; /* It holds their texts. */
-        /* A hunt looks further for its own failure, unless each schedule would hang too. */
-        if ((has_failed &&
-             (!session->hunt || SD_LAST(session->frame_failures).problem.kind == SD_HANG)) ||
+        /* A reproduction looks further for its own failure, unless each schedule would hang too. */
+        if ((has_failed && (!session->reproduction ||
+                            SD_LAST(session->frame_failures).problem.kind == SD_HANG)) ||
             sd_session_is_over(session) || frame->out_of_scope || !frame->checked)
             break;
         if (delays ? count >= delays->length : !sd_schedules_next(&threading->schedules))
             break;
         if (count == SD_SCHEDULE_LIMIT) {
             frame->totals.counts.sampled_sections++;
-            sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_MANY_SCHEDULES});
+            sd_diagnostics_add(&session->diagnostics,
+                               (struct sd_diagnostic){.kind = SD_MANY_SCHEDULES});
             break;
         }
         rewind_frame(session, arena_used);
@@ -311,7 +314,8 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
     }
     if (delays && !session->guide) {
         frame->totals.counts.sampled_sections++;
-        sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_RANDOM_SCHEDULES});
+        sd_diagnostics_add(&session->diagnostics,
+                           (struct sd_diagnostic){.kind = SD_RANDOM_SCHEDULES});
     }
     frame->live_checked = frame->return_checked = true;
 }

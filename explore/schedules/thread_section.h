@@ -16,7 +16,7 @@ struct sd_threading {
     struct sd_session *session;
     struct sd_arena arena; /* Lasts for one workload. */
     size_t prepared;       /* What lies above in it can be worked out again. */
-    struct sd_strands strands;
+    struct sd_thread_history history;
     struct sd_orderer orderer;
     struct sd_schedules schedules;
     struct sd_delays delays;
@@ -36,7 +36,7 @@ struct sd_threading {
     bool has_returned; /* A unit's operation has. */
 };
 
-/* Checks the top frame. `calls` are its thread line and all that follow. After a hunt that
+/* Checks the top frame. `calls` are its thread line and all that follow. After a reproduction that
  * succeeds, the machine is as that schedule has left it. */
 void sd_frame_threads(struct sd_session *session, struct sd_calls calls);
 void sd_threading_free(struct sd_threading *threading);

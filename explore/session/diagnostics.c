@@ -6,32 +6,33 @@
 #include <inttypes.h>
 #include <string.h>
 
-void sd_remarks_add(struct sd_remarks *remarks, struct sd_remark remark)
+void sd_diagnostics_add(struct sd_diagnostics *diagnostics, struct sd_diagnostic diagnostic)
 {
     uint64_t key;
-    _Static_assert(sizeof key == sizeof remark, "a remark is its own key");
-    memcpy(&key, &remark, sizeof key);
-    if (!sd_map_put(&remarks->known, key, 1))
-        SD_PUSH(*remarks, remark);
+    _Static_assert(sizeof key == sizeof diagnostic, "a remark is its own key");
+    memcpy(&key, &diagnostic, sizeof key);
+    if (!sd_map_put(&diagnostics->known, key, 1))
+        SD_PUSH(*diagnostics, diagnostic);
 }
 
-void sd_remarks_free(struct sd_remarks *remarks)
+void sd_diagnostics_free(struct sd_diagnostics *diagnostics)
 {
-    free(remarks->items);
-    sd_map_free(&remarks->known);
-    *remarks = (struct sd_remarks){0};
+    free(diagnostics->items);
+    sd_map_free(&diagnostics->known);
+    *diagnostics = (struct sd_diagnostics){0};
 }
 
-static void note(struct sd_remarks *remarks, enum sd_remark_kind kind, const struct sd_event *event)
+static void note(struct sd_diagnostics *diagnostics, enum sd_diagnostic_kind kind,
+                 const struct sd_event *event)
 {
-    sd_remarks_add(remarks,
-                   (struct sd_remark){.address = event->site.frames[0], .kind = (uint8_t)kind});
+    sd_diagnostics_add(diagnostics, (struct sd_diagnostic){.address = event->site.frames[0],
+                                                           .kind = (uint8_t)kind});
 }
 
-static enum sd_remark_kind judge_flush(const struct sd_pending *pending,
-                                       const struct sd_event *event)
+static enum sd_diagnostic_kind judge_flush(const struct sd_pending *pending,
+                                           const struct sd_event *event)
 {
-    enum sd_remark_kind kind = SD_CLEAN_FLUSH;
+    enum sd_diagnostic_kind kind = SD_CLEAN_FLUSH;
     for (uint64_t line = event->offset; line < event->offset + event->size; line += SD_LINE) {
         const struct sd_piece *piece = sd_pending_last(pending, line);
         for (; piece; piece = sd_pending_previous(pending, piece)) {
@@ -43,7 +44,7 @@ static enum sd_remark_kind judge_flush(const struct sd_pending *pending,
     return kind;
 }
 
-static enum sd_remark_kind judge_fence(const struct sd_pending *pending)
+static enum sd_diagnostic_kind judge_fence(const struct sd_pending *pending)
 {
     SD_EACH(piece, pending->pieces) {
         if (piece->owed)
@@ -52,7 +53,7 @@ static enum sd_remark_kind judge_fence(const struct sd_pending *pending)
     return SD_IDLE_FENCE;
 }
 
-enum sd_remark_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event)
+enum sd_diagnostic_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event)
 {
     return event->kind == SD_FENCE ? judge_fence(pending) : judge_flush(pending, event);
 }
@@ -63,27 +64,27 @@ static bool has_flushes(const struct sd_model *model)
     return model->medium == SD_MEMORY_DEVICE && model->unit_size;
 }
 
-void sd_remarks_survey(struct sd_remarks *remarks, const struct sd_event *event)
+void sd_diagnostics_survey(struct sd_diagnostics *diagnostics, const struct sd_event *event)
 {
     if (!sd_is_store(event) && !event->locked)
-        note(remarks, event->kind == SD_FENCE ? SD_SEEN_FENCE : SD_SEEN_FLUSH, event);
+        note(diagnostics, event->kind == SD_FENCE ? SD_SEEN_FENCE : SD_SEEN_FLUSH, event);
 }
 
-void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pending,
-                        const struct sd_event *event)
+void sd_diagnostics_observe(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
+                            const struct sd_event *event)
 {
-    sd_remarks_survey(remarks, event);
+    sd_diagnostics_survey(diagnostics, event);
 
     if (!sd_is_store(event) && !event->locked && has_flushes(pending->model))
-        note(remarks, sd_judge_use(pending, event), event);
+        note(diagnostics, sd_judge_use(pending, event), event);
 }
 
-void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *pending,
-                          const struct sd_event *events)
+void sd_diagnostics_unflushed(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
+                              const struct sd_event *events)
 {
     SD_EACH(piece, pending->pieces) {
         if (!piece->owed && has_flushes(pending->model))
-            note(remarks, SD_UNFLUSHED_STORE, &events[piece->event]);
+            note(diagnostics, SD_UNFLUSHED_STORE, &events[piece->event]);
     }
 }
 
@@ -94,8 +95,9 @@ static bool same_line(struct sd_locator locator, uint32_t a, uint32_t b)
     return sd_source_compare(&first, &second) == 0;
 }
 
-static void add_warning(const struct sd_remarks *remarks, const struct sd_remark *remark,
-                        struct sd_locator locator, struct sd_arena *arena, struct sd_report *report)
+static void add_warning(const struct sd_diagnostics *diagnostics,
+                        const struct sd_diagnostic *diagnostic, struct sd_locator locator,
+                        struct sd_arena *arena, struct sd_report *report)
 {
     static const char *const kinds[] = {"clean-flush",     "repeated-flush", "idle-fence",
                                         "unflushed-store", "bit-race",       "half-marked-race",
@@ -109,66 +111,66 @@ static void add_warning(const struct sd_remarks *remarks, const struct sd_remark
         "a plain access races with a marked one",
         "range added twice to a transaction",
         "store within a transaction to a range that was never added"};
-    enum sd_remark_kind useful = remark->kind == SD_IDLE_FENCE          ? SD_USEFUL_FENCE
-                                 : remark->kind == SD_REPEATED_ADDITION ? SD_USEFUL_ADDITION
-                                                                        : SD_USEFUL_FLUSH;
+    enum sd_diagnostic_kind useful = diagnostic->kind == SD_IDLE_FENCE          ? SD_USEFUL_FENCE
+                                     : diagnostic->kind == SD_REPEATED_ADDITION ? SD_USEFUL_ADDITION
+                                                                                : SD_USEFUL_FLUSH;
     bool always = true;
-    SD_EACH(other, *remarks) {
-        if (other < remark && other->kind == remark->kind &&
-            same_line(locator, other->address, remark->address))
+    SD_EACH(other, *diagnostics) {
+        if (other < diagnostic && other->kind == diagnostic->kind &&
+            same_line(locator, other->address, diagnostic->address))
             return;
         if (other->kind == useful &&
-            (remark->kind < SD_UNFLUSHED_STORE || remark->kind == SD_REPEATED_ADDITION) &&
-            same_line(locator, other->address, remark->address))
+            (diagnostic->kind < SD_UNFLUSHED_STORE || diagnostic->kind == SD_REPEATED_ADDITION) &&
+            same_line(locator, other->address, diagnostic->address))
             always = false;
     }
     SD_PUSH(report->warnings,
             (struct sd_warning){
-                kinds[remark->kind], summaries[remark->kind],
-                sd_location_of(locator.find(locator.context, remark->address), arena), always});
+                kinds[diagnostic->kind], summaries[diagnostic->kind],
+                sd_location_of(locator.find(locator.context, diagnostic->address), arena), always});
 }
 
-static const char *describe_limit(const struct sd_remark *remark, struct sd_target *target,
+static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct sd_target *target,
                                   struct sd_arena *arena)
 {
-    const struct sd_setup *setup = &target->setup;
-    if (remark->kind == SD_MANY_SCHEDULES)
+    const struct sd_settings *settings = &target->settings;
+    if (diagnostic->kind == SD_MANY_SCHEDULES)
         return sd_arena_format(arena, "a workload got only its first %d schedules",
                                SD_SCHEDULE_LIMIT);
-    if (remark->kind == SD_RANDOM_SCHEDULES)
+    if (diagnostic->kind == SD_RANDOM_SCHEDULES)
         return "a delays line tries only some random schedules";
-    if (remark->kind == SD_MANY_ORDERS)
+    if (diagnostic->kind == SD_MANY_ORDERS)
         return "some placements of background actions gave the threads' calls too many orders to follow";
-    if (remark->kind == SD_MIXED_ORDERS)
+    if (diagnostic->kind == SD_MIXED_ORDERS)
         return "where no one order of the threads' calls allows all states of a class, only some were judged";
-    if (remark->kind == SD_CRASH_LINE)
+    if (diagnostic->kind == SD_CRASH_LINE)
         return "a crash line goes on from the all-old and the all-new state of each class";
-    if (remark->shortfall == SD_MANY_FAILURES)
+    if (diagnostic->shortfall == SD_MANY_FAILURES)
         return "a crash point is left once it has failed in many ways";
-    if (remark->shortfall == SD_SUBSETS_ONLY && setup->strategy == SD_DROPS)
-        return setup->cap
+    if (diagnostic->shortfall == SD_SUBSETS_ONLY && settings->strategy == SD_DROPS)
+        return settings->cap
                    ? sd_arena_format(arena,
                                      "only up to %" PRIu64 " whole write%s were dropped at a time",
-                                     setup->cap, sd_plural(setup->cap))
+                                     settings->cap, sd_plural(settings->cap))
                    : "only whole writes were dropped";
-    if (remark->shortfall == SD_SUBSETS_ONLY && setup->cap)
+    if (diagnostic->shortfall == SD_SUBSETS_ONLY && settings->cap)
         return sd_arena_format(arena,
                                "only subsets of up to %" PRIu64 " flushed write%s were tried",
-                               setup->cap, sd_plural(setup->cap));
-    if (remark->shortfall == SD_SUBSETS_ONLY)
+                               settings->cap, sd_plural(settings->cap));
+    if (diagnostic->shortfall == SD_SUBSETS_ONLY)
         return "only subsets of the flushed writes were tried";
-    if (setup->program && setup->strategy == SD_LAZY && !remark->address)
+    if (settings->program && settings->strategy == SD_LAZY && !diagnostic->address)
         return "at some crash points each write was lost or torn, but not in every combination";
-    if (setup->program && setup->strategy == SD_DROPS)
+    if (settings->program && settings->strategy == SD_DROPS)
         return sd_arena_format(arena,
                                "some crash points got only %" PRIu64
                                " sites, those with the fewest dropped writes",
-                               setup->budget);
-    const char *place = sd_target_locate(target, remark->address, arena).name;
-    return sd_arena_format(arena,
-                           "crash points in %s used up their budget of %" PRIu64 " recover%s%s%s",
-                           sd_op_name(remark->op), setup->budget, setup->budget == 1 ? "y" : "ies",
-                           *place ? ": recovery inspects torn bytes at " : "", place);
+                               settings->budget);
+    const char *place = sd_target_locate(target, diagnostic->address, arena).name;
+    return sd_arena_format(
+        arena, "crash points in %s used up their budget of %" PRIu64 " recover%s%s%s",
+        sd_op_name(diagnostic->op), settings->budget, settings->budget == 1 ? "y" : "ies",
+        *place ? ": recovery inspects torn bytes at " : "", place);
 }
 
 static int compare_warnings(const void *first, const void *second)
@@ -182,12 +184,12 @@ static int compare_warnings(const void *first, const void *second)
     return order ? order : strcmp(a->kind, b->kind);
 }
 
-void sd_remarks_warn(const struct sd_remarks *remarks, struct sd_locator locator,
-                     struct sd_arena *arena, struct sd_report *report)
+void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, struct sd_locator locator,
+                         struct sd_arena *arena, struct sd_report *report)
 {
-    SD_EACH(remark, *remarks) {
-        if (remark->kind <= SD_UNLOGGED_STORE)
-            add_warning(remarks, remark, locator, arena, report);
+    SD_EACH(diagnostic, *diagnostics) {
+        if (diagnostic->kind <= SD_UNLOGGED_STORE)
+            add_warning(diagnostics, diagnostic, locator, arena, report);
     }
     if (report->warnings.count > 1)
         qsort(report->warnings.items, report->warnings.count, sizeof *report->warnings.items,
@@ -199,20 +201,20 @@ static struct sd_source_line find_in_port(void *port, uint32_t address)
     return address ? sd_port_source(port, address) : (struct sd_source_line){0};
 }
 
-void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,
-                       struct sd_arena *arena, struct sd_report *report)
+void sd_diagnostics_report(const struct sd_diagnostics *diagnostics, struct sd_target *target,
+                           struct sd_arena *arena, struct sd_report *report)
 {
     bool called[SD_OP_COUNT] = {false};
-    SD_EACH(remark, *remarks) {
-        called[remark->op] |= remark->kind == SD_CALLED;
-        if (remark->kind >= SD_FELL_SHORT && remark->kind <= SD_MANY_ORDERS)
-            SD_PUSH(report->limits, describe_limit(remark, target, arena));
+    SD_EACH(diagnostic, *diagnostics) {
+        called[diagnostic->op] |= diagnostic->kind == SD_CALLED;
+        if (diagnostic->kind >= SD_FELL_SHORT && diagnostic->kind <= SD_MANY_ORDERS)
+            SD_PUSH(report->limits, describe_limit(diagnostic, target, arena));
     }
     sd_words_sort(&report->limits);
     /* A call that the port lacks promises nothing. */
     called[SD_SYNC] |= !sd_port_supports(&target->port, SD_SYNC);
     called[SD_FSYNC] |= !sd_port_supports(&target->port, SD_FSYNC);
-    if (sd_contract_defers(&target->setup.contract) && !(called[SD_SYNC] && called[SD_FSYNC]))
+    if (sd_contract_defers(&target->settings.contract) && !(called[SD_SYNC] && called[SD_FSYNC]))
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     arena,
@@ -220,5 +222,6 @@ void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *targe
                     called[SD_SYNC]    ? "fsync"
                     : called[SD_FSYNC] ? "sync"
                                        : "sync or fsync"));
-    sd_remarks_warn(remarks, (struct sd_locator){&target->port, find_in_port}, arena, report);
+    sd_diagnostics_warn(diagnostics, (struct sd_locator){&target->port, find_in_port}, arena,
+                        report);
 }

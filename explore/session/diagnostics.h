@@ -7,7 +7,7 @@
 #include "explore/session/target.h"
 #include "oracle/report.h"
 
-enum sd_remark_kind {
+enum sd_diagnostic_kind {
     SD_CLEAN_FLUSH,
     SD_REPEATED_FLUSH,
     SD_IDLE_FENCE,
@@ -41,50 +41,51 @@ enum sd_remark_kind {
     SD_SAMPLED_PATHS,
     SD_CALL_RUNS,    /* With `op`. */
     SD_CALL_CUT_OFF, /* Likewise: a lasting failure came before it. */
-    SD_REMARK_KIND_COUNT,
+    SD_DIAGNOSTIC_KIND_COUNT,
 };
 
-struct sd_remark {
+struct sd_diagnostic {
     uint32_t address;
     uint8_t kind;
     uint8_t shortfall; /* Or an errno value. */
     uint16_t op;
 };
 
-struct sd_remarks {
-    struct sd_remark *items;
+struct sd_diagnostics {
+    struct sd_diagnostic *items;
     size_t count;
     size_t capacity;
     struct sd_map known;
 };
 
-void sd_remarks_add(struct sd_remarks *remarks, struct sd_remark remark);
-void sd_remarks_free(struct sd_remarks *remarks);
+void sd_diagnostics_add(struct sd_diagnostics *diagnostics, struct sd_diagnostic diagnostic);
+void sd_diagnostics_free(struct sd_diagnostics *diagnostics);
 
 /* Whether a flush or fence of x86 does anything. */
-enum sd_remark_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event);
+enum sd_diagnostic_kind sd_judge_use(const struct sd_pending *pending,
+                                     const struct sd_event *event);
 
 /* Notes whether a flush or fence does anything. `pending` is as before the event. */
-void sd_remarks_observe(struct sd_remarks *remarks, const struct sd_pending *pending,
-                        const struct sd_event *event);
+void sd_diagnostics_observe(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
+                            const struct sd_event *event);
 
 /* Notes only that the port executes a flush or fence. */
-void sd_remarks_survey(struct sd_remarks *remarks, const struct sd_event *event);
+void sd_diagnostics_survey(struct sd_diagnostics *diagnostics, const struct sd_event *event);
 
 /* Notes the stores that no flush has covered. */
-void sd_remarks_unflushed(struct sd_remarks *remarks, const struct sd_pending *pending,
-                          const struct sd_event *events);
+void sd_diagnostics_unflushed(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
+                              const struct sd_event *events);
 
 struct sd_locator {
     void *context;
     struct sd_source_line (*find)(void *context, uint32_t address);
 };
 
-void sd_remarks_warn(const struct sd_remarks *remarks, struct sd_locator locator,
-                     struct sd_arena *arena, struct sd_report *report);
+void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, struct sd_locator locator,
+                         struct sd_arena *arena, struct sd_report *report);
 
 /* Adds the warnings and the limits to the report. */
-void sd_remarks_report(const struct sd_remarks *remarks, struct sd_target *target,
-                       struct sd_arena *arena, struct sd_report *report);
+void sd_diagnostics_report(const struct sd_diagnostics *diagnostics, struct sd_target *target,
+                           struct sd_arena *arena, struct sd_report *report);
 
 #endif

@@ -2,7 +2,7 @@
  *
  * A step records the first failure of each *look*: a kind, a shape and the place of the fault. Two
  * bugs can look alike, so it also records a *further* failure for each cause (causes.h). Their keys
- * differ, and a hunt may be for either. */
+ * differ, and a reproduction may be for either. */
 #include "explore/crashes/point.h"
 #include "explore/session/deadline.h"
 #include "explore/session/session.h"
@@ -17,7 +17,7 @@ uint64_t sd_session_key(const struct sd_session *session, const struct sd_proble
     uint32_t parts[5 + SD_SITE_DEPTH] = {problem->kind, problem->shape, session->op,
                                          problem->kind == SD_HANG ? 0 : problem->site.frames[0],
                                          crash ? crash->depth + 1 : 0};
-    if (session->sites)
+    if (session->crash_trees)
         return problem->kind;
     if (crash && !crash->at_end)
         memcpy(parts + 5, crash->events[crash->point].site.frames, SD_SITE_DEPTH * sizeof *parts);
@@ -34,38 +34,41 @@ static uint64_t key_of_cause(const struct sd_session *session, const struct sd_s
     return XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(parts, sizeof parts));
 }
 
-static void take_cuts(struct sd_hunt *hunt, struct sd_crash *crash, const struct sd_cut *last)
+static void take_cuts(struct sd_reproduction *reproduction, struct sd_crash *crash,
+                      const struct sd_cut *last)
 {
-    sd_arena_release(&hunt->arena, 0);
-    hunt->cut_count = crash ? crash->depth + 1 : 0;
+    sd_arena_release(&reproduction->arena, 0);
+    reproduction->cut_count = crash ? crash->depth + 1 : 0;
     if (!crash)
         return;
     size_t mark = sd_space_mark(&crash->space);
     for (struct sd_crash *each = crash; each; each = each->below) {
         sd_space_settle(&each->space, true);
-        hunt->cuts[each->depth] = sd_cut_take(each, &hunt->arena);
+        reproduction->cuts[each->depth] = sd_cut_take(each, &reproduction->arena);
     }
     sd_space_undo(&crash->space, mark);
     if (last)
-        memcpy(hunt->cuts[crash->depth].persisted, last->persisted, last->count);
+        memcpy(reproduction->cuts[crash->depth].persisted, last->persisted, last->count);
 }
 
 /* `cut`, unless NULL, is the state that fails in place of the crash's newest. */
 static void pursue(struct sd_session *session, struct sd_failure failure, struct sd_crash *crash,
                    const struct sd_cut *cut)
 {
-    struct sd_hunt *hunt = session->hunt;
+    struct sd_reproduction *reproduction = session->reproduction;
     size_t depth = crash ? crash->depth + 1 : 0;
-    if (!hunt || (failure.key != hunt->key && !hunt->any))
+    if (!reproduction || (failure.key != reproduction->key && !reproduction->any))
         return;
     /* At one point, the first class to fail has lost the least. */
-    if (hunt->found && (!crash || !hunt->latest || depth != hunt->cut_count ||
-                        hunt->cuts[crash->depth].point == crash->point))
+    if (reproduction->found &&
+        (!crash || !reproduction->latest || depth != reproduction->cut_count ||
+         reproduction->cuts[crash->depth].point == crash->point))
         return;
-    take_cuts(hunt, crash, cut);
-    hunt->found = true;
-    hunt->failure = failure;
-    hunt->failure.problem.text = sd_arena_string(&hunt->arena, failure.problem.text);
+    take_cuts(reproduction, crash, cut);
+    reproduction->found = true;
+    reproduction->failure = failure;
+    reproduction->failure.problem.text =
+        sd_arena_string(&reproduction->arena, failure.problem.text);
 }
 
 static bool has_passed_failure(const struct sd_session *session)
@@ -98,7 +101,7 @@ static struct sd_failure record(struct sd_session *session, struct sd_failure fa
 
 static bool has_causes(const struct sd_session *session, const struct sd_problem *problem)
 {
-    return !session->sites && !session->causes.is_off && problem->kind != SD_NONDETERMINISM &&
+    return !session->crash_trees && !session->causes.is_off && problem->kind != SD_NONDETERMINISM &&
            problem->kind != SD_BEYOND_LIMIT;
 }
 
@@ -154,7 +157,7 @@ static bool repeats_the_crashed_call(const struct sd_session *session)
 {
     const struct sd_frame *frame = &SD_LAST(session->frames);
     return frame->call.op == SD_CRASH && frame->call.flags & SD_PINNED &&
-           frame[-1].failure_count > frame[-2].failure_count && !session->hunt;
+           frame[-1].failure_count > frame[-2].failure_count && !session->reproduction;
 }
 
 enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_problem *problem,
@@ -173,7 +176,7 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
     bool is_sorted = crash && has_causes(session, problem);
     bool loses_stores = is_sorted && sd_causes_find(&session->causes, crash, problem,
                                                     (struct sd_retrial){session, retry}, &sample);
-    /* Trials that were cut short give a key that no hunt would find again. */
+    /* Trials that were cut short give a key that no reproduction would find again. */
     is_sorted = is_sorted && problem->kind != SD_HANG && !session->stopped;
     if (!is_further || !is_sorted)
         pursue(session,
@@ -194,8 +197,9 @@ enum sd_reaction sd_session_fail(struct sd_session *session, const struct sd_pro
      * reported. */
     if (problem->kind == SD_HANG)
         sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
-    const struct sd_hunt *hunt = session->hunt;
-    bool is_caught = hunt && hunt->found && (!hunt->latest || sd_deadline_has_passed());
+    const struct sd_reproduction *reproduction = session->reproduction;
+    bool is_caught =
+        reproduction && reproduction->found && (!reproduction->latest || sd_deadline_has_passed());
     return is_caught || session->stopped || problem->kind == SD_HANG ? SD_ABANDONED : SD_FAILED;
 }
 

@@ -22,16 +22,16 @@ enum {
     LEAST_STATE = 4 * MEGABYTE /* A workload this small is never the reason for a lack of memory. */
 };
 
-uint64_t sd_worker_megabytes(const struct sd_setup *setup)
+uint64_t sd_worker_megabytes(const struct sd_settings *settings)
 {
-    if (setup->memory)
-        return setup->memory;
-    return setup->program ? PROGRAM_MEMORY : SD_DEFAULT_MEMORY;
+    if (settings->memory)
+        return settings->memory;
+    return settings->program ? PROGRAM_MEMORY : SD_DEFAULT_MEMORY;
 }
 
 static size_t memory_limit(const struct sd_session *session)
 {
-    return sd_worker_megabytes(&session->target->setup) * MEGABYTE;
+    return sd_worker_megabytes(&session->target->settings) * MEGABYTE;
 }
 
 static size_t measure(size_t arena_used, size_t events, size_t saved_lines)
@@ -97,7 +97,7 @@ static void drop_events(struct sd_session *session, size_t first)
     size_t kept = first;
     for (size_t i = first; i < events->count; i++) {
         struct sd_event event = events->items[i];
-        bool is_needed = i == last_store || (session->target->setup.strategy == SD_FLYTRAP &&
+        bool is_needed = i == last_store || (session->target->settings.strategy == SD_FLYTRAP &&
                                              next > 0 && !sd_is_store(&event));
         for (; next < count && pieces[next].event == i; next++) {
             pieces[next].event = (uint32_t)kept;
@@ -152,8 +152,8 @@ void sd_session_forget(struct sd_session *session)
     size_t base = measure(first->arena_used, first->first_event, first->mark.saved_lines);
     top->forgets_at = size + slack + (size - base) / 2;
     /* Background variants return to every call, and the nearer the better. */
-    top->is_kept = top->checked && !session->hunt && session->target->setup.background > 0 &&
-                   size < memory_limit(session) / 8;
+    top->is_kept = top->checked && !session->reproduction &&
+                   session->target->settings.background > 0 && size < memory_limit(session) / 8;
 }
 
 /* What the workload holds now, and what exploring the step's crashes will add. */
@@ -183,7 +183,8 @@ struct sd_problem sd_session_check_memory(struct sd_session *session, size_t fir
 {
     size_t limit = memory_limit(session);
     size_t size = measure_state(session, first_event);
-    if (!session->limits_memory || session->hunt || size < SD_MAX(limit / 4, (size_t)LEAST_STATE))
+    if (!session->limits_memory || session->reproduction ||
+        size < SD_MAX(limit / 4, (size_t)LEAST_STATE))
         return (struct sd_problem){0};
     if (!session->largest_state && size <= limit && measure_peak() > limit - limit / 8)
         session->largest_state = size;

@@ -9,7 +9,7 @@ bool sd_session_is_over(struct sd_session *session)
 {
     session->stopped =
         session->stopped || (session->stop && *session->stop) || sd_deadline_stops_work();
-    return session->stopped || (session->hunt && session->hunt->found);
+    return session->stopped || (session->reproduction && session->reproduction->found);
 }
 
 bool sd_session_has_returned(const struct sd_session *session, bool at_end)
@@ -24,11 +24,11 @@ struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_o
     const struct sd_reference *reference = &SD_LAST(session->frames).reference;
     if (SD_LAST(session->frames).call.op == SD_THREAD)
         return sd_threading_judge(session->threading, outcome, space, arena);
-    if (session->sites && !outcome->early.kind) {
-        bool exited = reference->origin == session->sites->program->calls.count &&
+    if (session->crash_trees && !outcome->early.kind) {
+        bool exited = reference->origin == session->crash_trees->program->calls.count &&
                       (returned || !SD_LAST(session->frames).call.origin);
-        return sd_sites_judge(session->sites, &outcome->view,
-                              exited && SD_LAST(session->frames).is_last_step, arena);
+        return sd_crash_trees_judge(session->crash_trees, &outcome->view,
+                                    exited && SD_LAST(session->frames).is_last_step, arena);
     }
     return sd_oracle_judge(&session->oracle, outcome,
                            returned ? reference->after : reference->during,
@@ -73,7 +73,7 @@ static void collect(struct sd_session *session, struct sd_crash *crash)
     if (hashes[0] == hashes[1])
         return;
     crash->sampled = true;
-    sd_remarks_add(&session->remarks, (struct sd_remark){.kind = SD_CRASH_LINE});
+    sd_diagnostics_add(&session->diagnostics, (struct sd_diagnostic){.kind = SD_CRASH_LINE});
 }
 
 static void offer(struct sd_session *session, struct sd_crash *crash)
@@ -102,7 +102,7 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     bool took_new_path = session->took_new_path;
     session->took_new_path = false;
     sd_arena_release(&session->scratch, 0);
-    if (outcome && session->sites)
+    if (outcome && session->crash_trees)
         problem = sd_tears_judge(session, outcome, crash);
     else if (outcome)
         problem = sd_session_judge(session, outcome, session->crasher.at_end, &crash->space,
@@ -150,33 +150,34 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
     sd_memory_rollback(&mark);
     session->took_new_path = session->guide && session->guide->recovered(session->guide->context);
     for (size_t i = 0; log && session->surveys && i < log->events.count; i++)
-        sd_remarks_survey(&session->remarks, &log->events.items[i]);
+        sd_diagnostics_survey(&session->diagnostics, &log->events.items[i]);
     return outcome;
 }
 
 static void observe(void *context, const struct sd_pending *pending, const struct sd_event *event)
 {
-    sd_remarks_observe(&((struct sd_session *)context)->remarks, pending, event);
+    sd_diagnostics_observe(&((struct sd_session *)context)->diagnostics, pending, event);
 }
 
 static uint32_t where(void *context)
 {
-    struct sd_site site = sd_run_site();
+    struct sd_call_site site = sd_run_site();
     return sd_target_own_frame(((struct sd_session *)context)->target, &site);
 }
 
 static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
 {
     struct sd_session *session = context;
-    sd_remarks_add(&session->remarks,
-                   (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, (uint16_t)session->op});
+    sd_diagnostics_add(
+        &session->diagnostics,
+        (struct sd_diagnostic){address, SD_FELL_SHORT, (uint8_t)why, (uint16_t)session->op});
 }
 
 /* A strategy that lists subsets of the writes cannot work within a narrowed space. */
 static bool exclude(void *context, struct sd_crash *crash)
 {
     struct sd_session *session = context;
-    enum sd_strategy strategy = session->target->setup.strategy;
+    enum sd_strategy strategy = session->target->settings.strategy;
     return (strategy == SD_LAZY || strategy == SD_BRUTE) && !sd_session_is_over(session) &&
            sd_causes_exclude(&session->causes, crash);
 }

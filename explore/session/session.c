@@ -8,20 +8,20 @@
 
 void sd_session_init(struct sd_session *session, struct sd_target *target)
 {
-    *session =
-        (struct sd_session){.target = target,
-                            .oracle = {.port = &target->port, .contract = &target->setup.contract},
-                            .log.arena = &session->arena,
-                            .pending.model = target->model,
-                            .spare_pending.model = target->model};
-    sd_crasher_init(&session->crasher, &target->setup, &sd_port_recovery, session);
+    *session = (struct sd_session){
+        .target = target,
+        .oracle = {.port = &target->port, .contract = &target->settings.contract},
+        .log.arena = &session->arena,
+        .pending.model = target->model,
+        .spare_pending.model = target->model};
+    sd_crasher_init(&session->crasher, &target->settings, &sd_port_recovery, session);
     sd_totals_init(&session->totals);
-    if (!target->setup.program)
+    if (!target->settings.program)
         return;
     session->oracle.skips_probe = true;
-    session->sites = sd_alloc(sizeof *session->sites);
-    sd_sites_init(session->sites, target->setup.program);
-    session->sites->compares_modes = sd_port_supports(&target->port, SD_CHMOD);
+    session->crash_trees = sd_alloc(sizeof *session->crash_trees);
+    sd_crash_trees_init(session->crash_trees, target->settings.program);
+    session->crash_trees->compares_modes = sd_port_supports(&target->port, SD_CHMOD);
 }
 
 void sd_session_free(struct sd_session *session)
@@ -31,10 +31,10 @@ void sd_session_free(struct sd_session *session)
         sd_totals_free(&session->frames.items[i].totals);
         sd_totals_free(&session->frames.items[i].at_return);
     }
-    if (session->sites)
-        sd_sites_free(session->sites);
+    if (session->crash_trees)
+        sd_crash_trees_free(session->crash_trees);
     sd_threading_free(session->threading);
-    free(session->sites);
+    free(session->crash_trees);
     free(session->frames.items);
     free(session->failures.items);
     free(session->frame_failures.items);
@@ -43,7 +43,7 @@ void sd_session_free(struct sd_session *session)
     sd_totals_free(&session->totals);
     sd_crasher_free(&session->crasher);
     sd_causes_free(&session->causes);
-    sd_remarks_free(&session->remarks);
+    sd_diagnostics_free(&session->diagnostics);
     sd_log_free(&session->log);
     sd_log_free(&session->spare_log);
     sd_pending_free(&session->pending);
@@ -169,13 +169,13 @@ static void finish(struct sd_session *session)
     size_t known = frame->failure_count;
     bool live_checked = frame->live_checked;
     const struct sd_reference *reference = &frame->reference;
-    if (!session->sites &&
+    if (!session->crash_trees &&
         sd_reference_paths(reference, false, &session->scratch).items != reference->paths.items)
         frame->live_checked = frame->remount_passed = false;
     session->oracle.looks_up_all = true;
     sd_frame_check_live(session);
     /* A failure is explained by walking again. */
-    session->oracle.looks_up_all = session->hunt && session->hunt->found;
+    session->oracle.looks_up_all = session->reproduction && session->reproduction->found;
     /* Only where an unguided check would, so that the failure can be found again. */
     if (session->guide && !frame->dead && frame->call.op != SD_FILL && frame->call.op != SD_CRASH)
         sd_frame_check_return(session);
@@ -223,10 +223,11 @@ static bool is_checked(const struct sd_session *session, const struct sd_workloa
 static void credit_threads(struct sd_session *session)
 {
     struct sd_frame *frame = &SD_LAST(session->frames);
-    SD_EACH(happening, session->threading->strands.history) {
-        const struct sd_strand_step *step = happening->step;
-        if (happening->is_return && (happening->result < 0 || step->index + 1 == step->count))
-            credit_result(session, step->call.stamp - 1, step->call.op, happening->result,
+    SD_EACH(history_entry, session->threading->history.entries) {
+        const struct sd_client_step *step = history_entry->step;
+        if (history_entry->is_return &&
+            (history_entry->result < 0 || step->index + 1 == step->count))
+            credit_result(session, step->call.stamp - 1, step->call.op, history_entry->result,
                           frame->checked);
     }
     frame->has_effect = frame->totals.counts.schedules > 1 || !session->target->port.unit ||
@@ -241,7 +242,7 @@ static void run_threads(struct sd_session *session, const struct sd_workload *wo
     push(session, workload->calls.items[first], is_checked(session, workload, first))
         ->remount_passed = false;
     sd_frame_threads(session, calls);
-    if (session->frame_failures.count > known && !session->hunt) {
+    if (session->frame_failures.count > known && !session->reproduction) {
         struct sd_failure *failure = &SD_LAST(session->frame_failures);
         if (failure->problem.kind == SD_NOT_LINEARIZABLE &&
             sd_frame_excuse(session, calls, &failure->problem))
@@ -306,7 +307,8 @@ static size_t count_shared(const struct sd_session *session, const struct sd_wor
 
 void sd_session_check(struct sd_session *session, const struct sd_workload *workload)
 {
-    if (session->hunt || session->stopped || !sd_uses(&session->target->setup, SD_PREFIX_SHARING))
+    if (session->reproduction || session->stopped ||
+        !sd_uses(&session->target->settings, SD_PREFIX_SHARING))
         sd_session_clear(session);
     session->stopped = session->cut_short = session->out_of_scope = false;
     session->call_count = workload->calls.count;

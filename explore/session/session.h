@@ -96,7 +96,7 @@ struct sd_frame {
 };
 
 /* Stops the session at one failure, and leaves the machine as it is after that step. */
-struct sd_hunt {
+struct sd_reproduction {
     uint64_t key;
     bool any;    /* Whatever its key. */
     bool latest; /* Take the step's last crash point that fails in this way, not its first. */
@@ -111,12 +111,12 @@ struct sd_hunt {
 struct sd_session {
     struct sd_target *target;
     struct sd_oracle oracle;
-    struct sd_sites *sites; /* Of a recorded program, or NULL. */
+    struct sd_crash_trees *crash_trees; /* Of a recorded program, or NULL. */
     struct sd_crasher crasher;
     struct sd_causes causes;
-    struct sd_remarks remarks;
+    struct sd_diagnostics diagnostics;
     const volatile sig_atomic_t *stop; /* If set, work ends as soon as it is nonzero. */
-    struct sd_hunt *hunt;
+    struct sd_reproduction *reproduction;
     const struct sd_guide
         *guide; /* Optional. The totals then hold only work that was not shared. */
     struct sd_threading *threading; /* NULL until a workload has threads. */
@@ -187,7 +187,7 @@ const char *sd_session_lacks(const struct sd_session *session, const struct sd_w
 /* ---- Memory: forget.c ---- */
 
 /* --memory, or its default. */
-uint64_t sd_worker_megabytes(const struct sd_setup *setup);
+uint64_t sd_worker_megabytes(const struct sd_settings *settings);
 
 /* Between calls, if no crash line comes next: makes the top frame a checkpoint, if one is due. */
 void sd_session_forget(struct sd_session *session);
@@ -234,7 +234,7 @@ struct sd_problem sd_session_judge(struct sd_session *session, const struct sd_o
 /* What a unit's recovery is told, of a crash within the top frame or at its end. */
 bool sd_session_has_returned(const struct sd_session *session, bool at_end);
 
-/* Whether a hunt has found its failure, or the session was told to stop. */
+/* Whether a reproduction has found its failure, or the session was told to stop. */
 bool sd_session_is_over(struct sd_session *session);
 
 #endif

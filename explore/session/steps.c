@@ -19,8 +19,8 @@ static void begin_step(struct sd_session *session, enum sd_op op)
 {
     session->op = op;
     session->step_failures = session->frame_failures.count;
-    if (session->hunt)
-        session->hunt->step_start = session->log.events.count;
+    if (session->reproduction)
+        session->reproduction->step_start = session->log.events.count;
     if (session->guide)
         session->guide->begin(session->guide->context);
     sd_record_start(&session->log);
@@ -39,7 +39,8 @@ static bool is_sound(struct sd_session *session, struct sd_problem problem)
 static void pass_unchecked(struct sd_session *session, struct sd_stretch stretch)
 {
     for (size_t end = stretch.end; stretch.first < end; stretch.first++) {
-        sd_remarks_observe(&session->remarks, stretch.pending, &stretch.events[stretch.first]);
+        sd_diagnostics_observe(&session->diagnostics, stretch.pending,
+                               &stretch.events[stretch.first]);
         stretch.end = stretch.first + 1;
         sd_crash_nowhere(stretch);
     }
@@ -69,19 +70,19 @@ static bool check_running_tree(struct sd_session *session)
     return is_sound(session, compare_live(session, &outcome, SD_TREE));
 }
 
-/* The unmount's events are only looked at for remarks, and then forgotten. */
+/* The unmount's events are only looked at for diagnostics, and then forgotten. */
 static struct sd_problem unmount(struct sd_session *session)
 {
     struct sd_log *log = &session->log;
     struct sd_log before = *log;
     size_t used = session->arena.used;
     /* Only flushes of cache lines give warnings. */
-    bool remarks = session->target->setup.medium == SD_MEMORY_DEVICE || session->surveys;
-    sd_record_start(remarks ? log : NULL);
+    bool diagnostics = session->target->settings.medium == SD_MEMORY_DEVICE || session->surveys;
+    sd_record_start(diagnostics ? log : NULL);
     struct sd_problem problem = sd_oracle_unmount(
         &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);
     sd_record_stop();
-    if (!remarks)
+    if (!diagnostics)
         return problem;
     struct sd_stretch stretch = stretch_from(session, before.events.count);
     stretch.pending = &session->spare_pending;
@@ -89,7 +90,7 @@ static struct sd_problem unmount(struct sd_session *session)
                        session->pending.pieces.count);
     pass_unchecked(session, stretch);
     if (!problem.kind)
-        sd_remarks_unflushed(&session->remarks, stretch.pending, stretch.events);
+        sd_diagnostics_unflushed(&session->diagnostics, stretch.pending, stretch.events);
     log->events.count = before.events.count;
     log->labels.count = before.labels.count;
     log->output.count = before.output.count;
@@ -120,7 +121,7 @@ static bool check_remounted_tree(struct sd_session *session)
         problem.text =
             sd_arena_format(&session->scratch, "after a clean remount, %s", problem.text);
     frame->remount_passed = !problem.kind && frame->call.op != SD_THREAD &&
-                            sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+                            sd_uses(&session->target->settings, SD_IDLE_SKIPPING);
     frame->unmount_hash = hash;
     return is_sound(session, problem);
 }
@@ -158,8 +159,8 @@ void sd_frame_check_return(struct sd_session *session)
 
 static bool obliges(const struct sd_session *session, const struct sd_call *step)
 {
-    return session->sites ? step->origin == session->sites->program->calls.count
-                          : SD_LAST(session->frames).reference.obliges;
+    return session->crash_trees ? step->origin == session->crash_trees->program->calls.count
+                                : SD_LAST(session->frames).reference.obliges;
 }
 
 bool sd_frame_has_stored(const struct sd_session *session, size_t first)
@@ -200,7 +201,8 @@ static bool try_remount(struct sd_session *session, bool follows_idle_step)
     struct sd_frame *frame = &SD_LAST(session->frames);
     if (check_remounted_tree(session))
         return true;
-    if (!follows_idle_step || session->collects || (session->hunt && session->hunt->found) ||
+    if (!follows_idle_step || session->collects ||
+        (session->reproduction && session->reproduction->found) ||
         SD_LAST(session->frame_failures).problem.kind == SD_HANG ||
         SD_LAST(session->frame_failures).problem.kind == SD_BEYOND_LIMIT)
         return false;
@@ -229,8 +231,8 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
         return;
     }
     if (checked && (step->op == SD_SYNC || step->op == SD_FSYNC))
-        sd_remarks_add(&session->remarks,
-                       (struct sd_remark){.kind = SD_CALLED, .op = (uint16_t)step->op});
+        sd_diagnostics_add(&session->diagnostics,
+                           (struct sd_diagnostic){.kind = SD_CALLED, .op = (uint16_t)step->op});
     uint64_t probe_end = sd_probe_end(&frame->reference, 0);
     begin_step(session, step->op);
     struct sd_problem problem =
@@ -260,10 +262,11 @@ static void make_step(struct sd_session *session, const struct sd_call *step, bo
     bool idle = is_idle(session, step, first);
     frame->remount_has_failed = frame->remount_has_failed && idle;
     frame->return_checked = frame->return_checked && !session->collects && idle &&
-                            !probes_further && sd_uses(&session->target->setup, SD_IDLE_SKIPPING);
+                            !probes_further &&
+                            sd_uses(&session->target->settings, SD_IDLE_SKIPPING);
     if (!checked) {
         pass_unchecked(session, stretch_from(session, first));
-    } else if (session->sites) {
+    } else if (session->crash_trees) {
         /* It is the program that is under test, so the port's tree is compared only at the end. */
         check_crashes_once(session, first);
     } else if (check_running_tree(session)) {
@@ -359,7 +362,7 @@ void sd_frame_start(struct sd_session *session)
     }
     sd_oracle_learn(&session->oracle);
     sd_oracle_adopt_stock(&session->oracle, reference, &session->arena);
-    if (session->sites && session->oracle.stock_count > 0)
+    if (session->crash_trees && session->oracle.stock_count > 0)
         remove_stock(session);
 }
 

@@ -40,7 +40,7 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
 
 static enum sd_status open_port(struct sd_target *target, const char *home, struct sd_error *err)
 {
-    const char *name = target->setup.target;
+    const char *name = target->settings.target;
     if (sd_ends_with(name, ".c"))
         return sd_fail(
             err, SD_EINPUT,
@@ -51,36 +51,37 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
     enum sd_status status = sd_target_find(name, home, &arena, &path, err);
     if (status == SD_OK)
         status =
-            sd_port_load(&target->port, path, target->port.image.file, target->setup.unit, err);
+            sd_port_load(&target->port, path, target->port.image.file, target->settings.unit, err);
     sd_arena_free(&arena);
     return status;
 }
 
-static enum sd_status adapt_to_medium(struct sd_setup *setup, const struct sd_port *port,
+static enum sd_status adapt_to_medium(struct sd_settings *settings, const struct sd_port *port,
                                       struct sd_error *err)
 {
     struct sd_model *model = &sd_device.model;
-    setup->medium = model->medium;
-    setup->terms = model->terms;
-    setup->unit_size = sd_device.geometry.erase_size;
-    setup->background = port->actions.count > 0 ? setup->background : 0;
-    if (model->medium == SD_FLASH_DEVICE && !setup->tear_words)
-        setup->tear_bytes = true;
-    if (model->medium == SD_FLASH_DEVICE && !setup->tear_bytes)
+    settings->medium = model->medium;
+    settings->terms = model->terms;
+    settings->unit_size = sd_device.geometry.erase_size;
+    settings->background = port->actions.count > 0 ? settings->background : 0;
+    if (model->medium == SD_FLASH_DEVICE && !settings->tear_words)
+        settings->tear_bytes = true;
+    if (model->medium == SD_FLASH_DEVICE && !settings->tear_bytes)
         model->tearing = SD_ASCENDING;
-    if (model->medium == SD_BLOCK_DEVICE && setup->tear_bytes)
+    if (model->medium == SD_BLOCK_DEVICE && settings->tear_bytes)
         return sd_fail(err, SD_EINPUT, "a block device tears by sectors, so --tear does not apply");
-    if (model->medium != SD_MEMORY_DEVICE && (setup->strategy == SD_FLYTRAP || setup->split_cas16))
+    if (model->medium != SD_MEMORY_DEVICE &&
+        (settings->strategy == SD_FLYTRAP || settings->split_cas16))
         return sd_fail(err, SD_EINPUT,
                        "--strategy flytrap and --no-atomic-cas16 apply only to persistent memory");
     return SD_OK;
 }
 
-static enum sd_status open_target(struct sd_target *target, const struct sd_setup *wanted,
+static enum sd_status open_target(struct sd_target *target, const struct sd_settings *wanted,
                                   const char *contract, const char *home, struct sd_error *err)
 {
     struct sd_port *port = &target->port;
-    struct sd_setup *setup = &target->setup;
+    struct sd_settings *settings = &target->settings;
 
     SD_TRY(open_port(target, home, err));
     port->home = sd_arena_string(&port->arena, home);
@@ -90,12 +91,12 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_setu
     if (port->unit && contract)
         return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
     if (port->unit) {
-        setup->unit = port->calls.name;
-        setup->contract = (struct sd_contract){.name = "none"};
+        settings->unit = port->calls.name;
+        settings->contract = (struct sd_contract){.name = "none"};
     }
     if (wanted->program) {
         /* The program's oracle judges crashes, so the reference need keep no history. */
-        setup->contract = (struct sd_contract){.name = "none"};
+        settings->contract = (struct sd_contract){.name = "none"};
         port->needed_bytes = sd_program_bytes(wanted->program);
         SD_EACH(recorded, wanted->program->calls)
             port->needed_files += recorded->call.op == SD_MKDIR ||
@@ -105,39 +106,39 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_setu
     port->has_stored_options = wanted->is_stored;
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
     target->model = &sd_device.model;
-    SD_TRY(adapt_to_medium(setup, port, err));
-    setup->port_name = sd_printable(&port->arena, port->calls.name);
+    SD_TRY(adapt_to_medium(settings, port, err));
+    settings->port_name = sd_printable(&port->arena, port->calls.name);
     char *path = sd_is_port_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
-    setup->path = sd_arena_string(&port->arena, path);
+    settings->path = sd_arena_string(&port->arena, path);
     free(path);
-    setup->options = port->options;
-    setup->bugs = port->bugs;
-    setup->model = target->model->name;
-    setup->model_description = target->model->description;
-    sd_recorder =
-        (struct sd_recorder){.tear_bytes = setup->tear_bytes, .split_cas16 = setup->split_cas16};
-    if (setup->contract.name)
+    settings->options = port->options;
+    settings->bugs = port->bugs;
+    settings->model = target->model->name;
+    settings->model_description = target->model->description;
+    sd_recorder = (struct sd_recorder){.tear_bytes = settings->tear_bytes,
+                                       .split_cas16 = settings->split_cas16};
+    if (settings->contract.name)
         return SD_OK;
     if (!contract)
         contract = port->config.contract ? port->config.contract : "atomic-data";
     return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", home),
-                            &port->arena, &setup->contract, err);
+                            &port->arena, &settings->contract, err);
 }
 
-enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
+enum sd_status sd_target_open(struct sd_target *target, const struct sd_settings *wanted,
                               const char *contract, const char *home, struct sd_error *err)
 {
-    *target = (struct sd_target){.setup = *wanted};
+    *target = (struct sd_target){.settings = *wanted};
     return open_target(target, wanted, contract, home, err);
 }
 
-enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_setup *wanted,
+enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settings *wanted,
                                 const char *contract, const char *home, struct sd_error *err)
 {
     struct sd_text file = target->port.image.file;
     target->port.image.file = (struct sd_text){0};
     sd_target_close(target);
-    *target = (struct sd_target){.setup = *wanted, .port.image.file = file};
+    *target = (struct sd_target){.settings = *wanted, .port.image.file = file};
     return open_target(target, wanted, contract, home, err);
 }
 
@@ -153,7 +154,7 @@ struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
         address ? sd_port_source(&target->port, address) : (struct sd_source_line){0}, arena);
 }
 
-uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_site *site)
+uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_call_site *site)
 {
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
         const struct sd_block *block = sd_image_block(&target->port.image, site->frames[i]);

@@ -8,7 +8,8 @@
 
 struct sd_target {
     struct sd_port port;
-    struct sd_setup setup; /* Complete: it holds every option, and the switches brought along. */
+    struct sd_settings
+        settings; /* Complete: it holds every option, and the switches brought along. */
     const struct sd_model *model;
 };
 
@@ -24,10 +25,10 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
 
 /* If wanted->contract has no name, `contract` is loaded, or failing that the port's default.
  * Close the target whatever the result. */
-enum sd_status sd_target_open(struct sd_target *target, const struct sd_setup *wanted,
+enum sd_status sd_target_open(struct sd_target *target, const struct sd_settings *wanted,
                               const char *contract, const char *home, struct sd_error *err);
 /* Opens it with other settings. The port is the same even if its file has been rebuilt. */
-enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_setup *wanted,
+enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settings *wanted,
                                 const char *contract, const char *home, struct sd_error *err);
 void sd_target_close(struct sd_target *target);
 
@@ -35,6 +36,6 @@ struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
                                     struct sd_arena *arena);
 
 /* The innermost frame that is the port's own code, not a library's. */
-uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_site *site);
+uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_call_site *site);
 
 #endif

@@ -31,7 +31,7 @@ static bool defers_more_than_contents(const struct sd_contract *contract)
  * ACE's operations have no literal calls, so they stay, and are counted if they are skipped. */
 static void keep_promised(const struct sd_target *target, struct sd_operations *operations)
 {
-    bool defers_names = defers_more_than_contents(&target->setup.contract);
+    bool defers_names = defers_more_than_contents(&target->settings.contract);
     size_t kept = 0;
     SD_EACH(operation, *operations) {
         bool is_promised = true;
@@ -67,7 +67,7 @@ enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
 {
     if (name)
         return sd_bounds_load(name, folder, arena, &plan->bounds, err);
-    const struct sd_contract *contract = &target->setup.contract;
+    const struct sd_contract *contract = &target->settings.contract;
     bool defers = sd_contract_defers(contract);
 
     /* A sync by itself has something to do only after another operation, or beside one. */

@@ -20,21 +20,21 @@ static unsigned length_of(const struct sd_plan *plan)
     return plan->seq + SD_MAX(plan->threads, 1U) - 1;
 }
 
-/* How many of the first `units` fall to this shard. */
-static uint64_t share_of(const struct sd_plan *plan, uint64_t units)
+/* How many of the first `batches` fall to this shard. */
+static uint64_t share_of(const struct sd_plan *plan, uint64_t batches)
 {
-    return units / plan->shard_count + (plan->shard < units % plan->shard_count);
+    return batches / plan->shard_count + (plan->shard < batches % plan->shard_count);
 }
 
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
 {
     uint64_t operations = plan->bounds.operations.count;
     plan->size = plan->files.count;
-    plan->unit_size = 1;
+    plan->batch_size = 1;
     plan->shard_count = SD_MAX(plan->shard_count, 1);
     if (plan->files.count == 0) {
         plan->size = SD_MAX(plan->bounds.starts.count, 1);
-        plan->unit_size = length_of(plan) > 1 ? operations : 1;
+        plan->batch_size = length_of(plan) > 1 ? operations : 1;
     }
     for (unsigned i = 0; plan->files.count == 0 && i < length_of(plan); i++) {
         if (__builtin_mul_overflow(plan->size, operations, &plan->size) || plan->size > INT64_MAX)
@@ -66,8 +66,8 @@ enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
         }
     }
     uint64_t singles = share_of(plan, plan->singles.count);
-    plan->unit_count = share_of(plan, plan->singles.count + plan->size / plan->unit_size);
-    plan->shard_size = singles + (plan->unit_count - singles) * plan->unit_size;
+    plan->batch_count = share_of(plan, plan->singles.count + plan->size / plan->batch_size);
+    plan->shard_size = singles + (plan->batch_count - singles) * plan->batch_size;
     plan->size += plan->singles.count;
     return SD_OK;
 }
@@ -83,26 +83,26 @@ void sd_plan_free(struct sd_plan *plan)
     sd_bounds_free(&plan->bounds);
 }
 
-/* The unit's place among those of all shards. */
-static uint64_t place_of(const struct sd_plan *plan, uint64_t unit)
+/* The batch's place among those of all shards. */
+static uint64_t place_of(const struct sd_plan *plan, uint64_t batch)
 {
-    return unit * plan->shard_count + plan->shard;
+    return batch * plan->shard_count + plan->shard;
 }
 
-uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit)
+uint64_t sd_plan_batch_start(const struct sd_plan *plan, uint64_t batch)
 {
-    uint64_t singles = SD_MIN(place_of(plan, unit), plan->singles.count);
-    return singles + (place_of(plan, unit) - singles) * plan->unit_size;
+    uint64_t singles = SD_MIN(place_of(plan, batch), plan->singles.count);
+    return singles + (place_of(plan, batch) - singles) * plan->batch_size;
 }
 
-uint64_t sd_plan_unit_size(const struct sd_plan *plan, uint64_t unit)
+uint64_t sd_plan_batch_size(const struct sd_plan *plan, uint64_t batch)
 {
-    return place_of(plan, unit) < plan->singles.count ? 1 : plan->unit_size;
+    return place_of(plan, batch) < plan->singles.count ? 1 : plan->batch_size;
 }
 
-bool sd_plan_unit_leads(const struct sd_plan *plan, uint64_t unit, uint64_t count)
+bool sd_plan_batch_leads(const struct sd_plan *plan, uint64_t batch, uint64_t count)
 {
-    uint64_t place = place_of(plan, unit);
+    uint64_t place = place_of(plan, batch);
     return (place < plan->singles.count ? place : place - plan->singles.count) < count;
 }
 
@@ -133,7 +133,7 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
     }
     number -= plan->singles.count;
     const struct sd_operations *all = &plan->bounds.operations;
-    const struct sd_operation *operations[SD_SEQ_LIMIT + SD_STRAND_LIMIT];
+    const struct sd_operation *operations[SD_SEQ_LIMIT + SD_CLIENT_LIMIT];
     for (unsigned i = length_of(plan); i-- > 0; number /= all->count)
         operations[i] = &all->items[number % all->count];
     if (plan->bounds.starts.count > 0) {

@@ -1,4 +1,4 @@
-/* explore/workloads/plan.h: the numbered workloads of a run, and their division into units of work.
+/* explore/workloads/plan.h: the numbered workloads of a run, and their division into batches.
  */
 #ifndef SD_EXPLORE_WORKLOADS_PLAN_H
 #define SD_EXPLORE_WORKLOADS_PLAN_H
@@ -16,7 +16,7 @@ struct sd_plan {
     unsigned seq;
     unsigned threads; /* If not 0, so many operations side by side stand for the last of `seq`. */
 
-    /* Each is a workload and a unit by itself, whatever `seq` is. They come first. */
+    /* Each is a workload and a batch by itself, whatever `seq` is. They come first. */
     struct sd_operations singles;
     struct sd_words singles_from; /* The names of their bounds. */
 
@@ -30,8 +30,8 @@ struct sd_plan {
     /* Set by sd_plan_finish. */
     uint64_t size;       /* Workloads in all shards. */
     uint64_t shard_size; /* Those in this one. */
-    uint64_t unit_size;  /* Past the singles. A unit's workloads differ in their last operation. */
-    uint64_t unit_count; /* In this shard. */
+    uint64_t batch_size; /* Past the singles. A batch's workloads differ in their last operation. */
+    uint64_t batch_count; /* In this shard. */
 };
 
 /* Makes the unit's operations the one workload. With `spawns`, they run under the scheduler. */
@@ -41,12 +41,12 @@ void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spa
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err);
 void sd_plan_free(struct sd_plan *plan);
 
-/* The number of the unit's first workload, and how many it has. */
-uint64_t sd_plan_unit_start(const struct sd_plan *plan, uint64_t unit);
-uint64_t sd_plan_unit_size(const struct sd_plan *plan, uint64_t unit);
+/* The number of the batch's first workload, and how many it has. */
+uint64_t sd_plan_batch_start(const struct sd_plan *plan, uint64_t batch);
+uint64_t sd_plan_batch_size(const struct sd_plan *plan, uint64_t batch);
 
-/* Whether the unit is among the first `count` of the singles, or of the rest, in all shards. */
-bool sd_plan_unit_leads(const struct sd_plan *plan, uint64_t unit, uint64_t count);
+/* Whether the batch is among the first `count` of the singles, or of the rest, in all shards. */
+bool sd_plan_batch_leads(const struct sd_plan *plan, uint64_t batch, uint64_t count);
 
 /* Replaces the workload's calls. Returns what sd_generate does. */
 size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,

@@ -21,7 +21,7 @@ enum {
 };
 
 /* A call stack as offsets into the port's image, innermost first, padded with 0. */
-struct sd_site {
+struct sd_call_site {
     uint32_t frames[SD_STACK_DEPTH];
 };
 
@@ -44,7 +44,7 @@ struct sd_event {
     uint64_t offset;
     const sd_atom *before; /* A store's visible bytes, `size` of each. */
     const sd_atom *after;
-    struct sd_site site;
+    struct sd_call_site site;
 };
 
 /* Events in program order. An event's number is its index. */

@@ -169,7 +169,7 @@ bool sd_transaction_covers(const struct sd_recording *recording, struct sd_range
 }
 
 void sd_transaction_add(struct sd_recording *recording, struct sd_range range,
-                        const struct sd_site *site)
+                        const struct sd_call_site *site)
 {
     bool is_repeated = sd_transaction_covers(recording, range);
     if (site)

@@ -82,7 +82,7 @@ struct sd_range {
 
 struct sd_addition {
     size_t chapter;
-    struct sd_site site;
+    struct sd_call_site site;
     bool is_repeated; /* The transaction held all of the range already. */
 };
 
@@ -125,7 +125,7 @@ enum sd_status sd_recording_order(struct sd_recording *recording, struct sd_even
 
 /* `site` is NULL for a new object, which needs no adding. */
 void sd_transaction_add(struct sd_recording *recording, struct sd_range range,
-                        const struct sd_site *site);
+                        const struct sd_call_site *site);
 bool sd_transaction_covers(const struct sd_recording *recording, struct sd_range range);
 void sd_transaction_end(struct sd_recording *recording, uint8_t thread);
 

@@ -24,7 +24,7 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static void write_frames(struct sd_text *text, const struct sd_site *site,
+static void write_frames(struct sd_text *text, const struct sd_call_site *site,
                          const struct sd_spots *spots)
 {
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
@@ -147,9 +147,9 @@ static const struct mapping *find_mapping(const struct parser *parser, uint64_t 
 }
 
 /* Such as "0x4012A3: insert (tree.c:12)". Frames that name no line are passed over. */
-static struct sd_site read_frames(struct parser *parser, char *rest)
+static struct sd_call_site read_frames(struct parser *parser, char *rest)
 {
-    struct sd_site site = {0};
+    struct sd_call_site site = {0};
     for (size_t depth = 0; rest && depth < SD_SITE_DEPTH;) {
         char *frame = next_field(&rest);
         char *start = strrchr(frame, '(');

@@ -85,8 +85,8 @@ static enum sd_status check_threads(const struct sd_workload *workload, const st
         if (earlier->op == SD_FILL)
             return sd_fail(err, SD_EINPUT, "threads cannot run on a filled device");
     }
-    if (threads == SD_STRAND_LIMIT)
-        return sd_fail(err, SD_EINPUT, "a workload is limited to %d threads", SD_STRAND_LIMIT);
+    if (threads == SD_CLIENT_LIMIT)
+        return sd_fail(err, SD_EINPUT, "a workload is limited to %d threads", SD_CLIENT_LIMIT);
     if (first == count)
         return call->op == SD_DELAYS ? sd_fail(err, SD_EINPUT, "delays must follow a thread line")
                                      : SD_OK;

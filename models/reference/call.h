@@ -9,7 +9,7 @@ enum {
     SD_FILE_SIZE_LIMIT = 64 << 20,
     SD_CALL_LIMIT = 100000,
     SD_THREADED_CALL_LIMIT = 1000,
-    SD_STRAND_LIMIT = 8 /* Thread sections in a workload. */
+    SD_CLIENT_LIMIT = 8 /* Thread sections in a workload. */
 };
 enum {
     SD_FILE_MODE = 0644,

@@ -15,7 +15,7 @@ struct sd_idle_file {
 };
 
 struct sd_effects {
-    bool *alters; /* By call: crash sites may differ in what lies at its paths. */
+    bool *alters; /* By call: crash trees may differ in what lies at its paths. */
     SD_VEC(struct sd_idle_file) idle; /* Those that hold data. */
     bool destroys;                    /* It removes, cuts or overwrites data from before the run. */
 };

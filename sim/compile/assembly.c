@@ -126,14 +126,14 @@ static enum sd_status rewrite_instruction(struct sd_rewriter *rewriter, char *te
         sd_rewriter_report_plain(rewriter, text, &plain);
     if (sd_starts_with(text, "ret"))
         report_return(rewriter);
-    bool is_bypassed =
-        !statement->handwritten && sd_bypass_hook(rewriter->output, text, rewriter->label_count);
+    bool is_checked_inline =
+        !statement->handwritten && sd_inline_check(rewriter->output, text, rewriter->label_count);
     if (sd_starts_with(text, "call") || statement->handwritten)
         rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
     if (effect.does < SD_DOES_CLWB)
         sd_text_add(rewriter->output, "\t%s%s%s\n", statement->locked ? "lock " : "",
                     statement->repeated ? "rep; " : "", text);
-    if (is_bypassed)
+    if (is_checked_inline)
         sd_text_add(rewriter->output, ".Lsd_past%u:\n", rewriter->label_count++);
     /* The end of a variable-length array. */
     if (sd_starts_with(text, "movq") && sd_ends_with(text, ", %rsp") && !strstr(text, "%rbp,"))

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The call would clobber rax, rcx and the flags anyway. The same for stores gains nothing. */
-bool sd_bypass_hook(struct sd_text *output, const char *instruction, unsigned label)
+bool sd_inline_check(struct sd_text *output, const char *instruction, unsigned label)
 {
     static const char *const loads[] = {[1] = "movzbl", [2] = "movzwl", [4] = "movl", [8] = "movq"};
     const char *name =

@@ -7,6 +7,6 @@
 
 /* If the instruction calls the hook of a load, appends a test that may jump to `.Lsd_pastLABEL`.
  * The caller puts that label after the call. */
-bool sd_bypass_hook(struct sd_text *output, const char *instruction, unsigned label);
+bool sd_inline_check(struct sd_text *output, const char *instruction, unsigned label);
 
 #endif

@@ -206,10 +206,10 @@ static bool is_port_code(uintptr_t address)
 }
 
 /* Follows frame pointers, which both ports and the simulator keep. */
-__attribute__((no_sanitize("address"))) static struct sd_site
+__attribute__((no_sanitize("address"))) static struct sd_call_site
 walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
 {
-    struct sd_site site = {0};
+    struct sd_call_site site = {0};
     uintptr_t lowest = (uintptr_t)sd_address(SD_STACK_START);
     for (size_t depth = 0; depth < limit;) {
         if (is_port_code(pc))
@@ -223,12 +223,12 @@ walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
     return site;
 }
 
-struct sd_site sd_run_site(void)
+struct sd_call_site sd_run_site(void)
 {
     return walk_frames(0, (uintptr_t)__builtin_frame_address(0), SD_SITE_DEPTH);
 }
 
-struct sd_site sd_run_stack(void)
+struct sd_call_site sd_run_stack(void)
 {
     return walk_frames(0, (uintptr_t)__builtin_frame_address(0), SD_STACK_DEPTH);
 }

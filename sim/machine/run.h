@@ -18,7 +18,7 @@ enum sd_fault_kind {
 
 struct sd_fault {
     enum sd_fault_kind kind;
-    struct sd_site site;
+    struct sd_call_site site;
     char text[256];
 };
 
@@ -80,8 +80,8 @@ void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void
 void sd_run_copy_stack(void *to, const void *from, size_t size);
 
 /* Up to SD_SITE_DEPTH frames, and up to SD_STACK_DEPTH. */
-struct sd_site sd_run_site(void);
-struct sd_site sd_run_stack(void);
+struct sd_call_site sd_run_site(void);
+struct sd_call_site sd_run_stack(void);
 
 /* Traps to a debugger, with the address at which it should stop in register rdi, and in rsi
  * whether that is the entry of a function. */

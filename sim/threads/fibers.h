@@ -54,7 +54,7 @@ struct sd_fiber {
     uint32_t cpu; /* 1 + its CPU, or 0 if the stamp fixes that. */
     enum sundew_reading reading;
     int error_number;
-    struct sd_site waits_at;
+    struct sd_call_site waits_at;
 };
 
 struct sd_hold {
@@ -107,7 +107,7 @@ struct sd_fibers {
     unsigned timeouts_left;
     uint32_t unbroken; /* Accesses since the last switch. */
     uint64_t history;
-    struct sd_site hold_sites[SD_HOLD_LIMIT];
+    struct sd_call_site hold_sites[SD_HOLD_LIMIT];
 };
 
 extern struct sd_fibers sd_fibers;

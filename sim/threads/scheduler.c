@@ -19,7 +19,7 @@ uint64_t sd_fiber_stack_top(unsigned thread)
 
 uint32_t sd_fiber_site(void)
 {
-    struct sd_site site = sd_run_site();
+    struct sd_call_site site = sd_run_site();
     return (uint32_t)XXH3_64bits(&site, sizeof site);
 }
 

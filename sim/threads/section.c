@@ -113,7 +113,7 @@ static int64_t supervise(struct sd_section_run *section)
             (!fiber->cpu && (fiber->state == SD_SLEEPING || fiber->state == SD_YIELDING));
         is_parked = is_parked || fiber->state == SD_PARKED;
         is_stuck = is_stuck || !is_idle;
-        section->stuck_at[thread] = is_idle ? (struct sd_site){0} : fiber->waits_at;
+        section->stuck_at[thread] = is_idle ? (struct sd_call_site){0} : fiber->waits_at;
         section->is_stuck[thread] = !is_idle;
     }
     end();

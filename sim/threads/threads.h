@@ -79,12 +79,12 @@ struct sd_beat {
     size_t number;
     size_t event; /* How many device events precede it. */
     size_t after; /* 1 + the beat of another thread that happens before it, or 0. */
-    struct sd_site site;
+    struct sd_call_site site;
     uint64_t offset;
     bool is_reading; /* In a read section. */
     size_t held_count;
     struct {
-        struct sd_site site;
+        struct sd_call_site site;
         bool shared;
     } held[SD_HELD_LIMIT];
 };
@@ -121,7 +121,7 @@ struct sd_section_run {
     unsigned callers[SD_THREAD_LIMIT]; /* Their threads. */
     const char *names[SD_THREAD_LIMIT];
     bool is_stuck[SD_THREAD_LIMIT]; /* Of a deadlock, with where each waits. */
-    struct sd_site stuck_at[SD_THREAD_LIMIT];
+    struct sd_call_site stuck_at[SD_THREAD_LIMIT];
     uint64_t state;
     SD_VEC(struct sd_race) races;
     SD_VEC(struct sd_beat) beats;

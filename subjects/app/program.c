@@ -13,14 +13,14 @@ enum sd_status sd_program_verify(const struct sd_program *program, const char *f
                                  struct sd_arena *arena, const char **mismatch,
                                  struct sd_error *err)
 {
-    struct sd_sites sites;
+    struct sd_crash_trees crash_trees;
     struct sd_view real;
-    sd_sites_init(&sites, program);
-    enum sd_status status =
-        sd_host_read(sd_arena_format(&sites.arena, "%s/.", folder), &sites.arena, &real, err);
+    sd_crash_trees_init(&crash_trees, program);
+    enum sd_status status = sd_host_read(sd_arena_format(&crash_trees.arena, "%s/.", folder),
+                                         &crash_trees.arena, &real, err);
     if (status == SD_OK) {
-        struct sd_expected replayed = {.view =
-                                           sd_program_whole(program, &sites.final, &sites.arena)};
+        struct sd_expected replayed = {
+            .view = sd_program_whole(program, &crash_trees.final, &crash_trees.arena)};
         struct sd_difference difference =
             sd_compare(&real, &replayed, &(struct sd_contract){0}, NULL);
         *mismatch = difference.kind == SD_SAME
@@ -28,21 +28,22 @@ enum sd_status sd_program_verify(const struct sd_program *program, const char *f
                         : sd_printable(arena, sd_difference_text(arena, &difference));
     }
     if (status == SD_OK && program->check && !*mismatch) {
-        struct sd_problem problem = sd_sites_judge(&sites, &sites.final, false, arena);
-        if (*sites.failure.message)
-            status = sd_fail(err, SD_ESYSTEM, "%.900s", sites.failure.message);
+        struct sd_problem problem =
+            sd_crash_trees_judge(&crash_trees, &crash_trees.final, false, arena);
+        if (*crash_trees.failure.message)
+            status = sd_fail(err, SD_ESYSTEM, "%.900s", crash_trees.failure.message);
         else if (problem.kind)
             status = sd_fail(err, SD_EINPUT,
                              "even without a crash, on a copy of the program's final state, %s",
                              problem.text);
     }
-    sd_sites_free(&sites);
+    sd_crash_trees_free(&crash_trees);
     return status;
 }
 
 static bool passes_with(struct sd_target *target, size_t position, struct sd_call added)
 {
-    const struct sd_program *original = target->setup.program;
+    const struct sd_program *original = target->settings.program;
     struct sd_program edited = *original;
     edited.calls.items = NULL;
     edited.calls.count = edited.calls.capacity = 0;
@@ -58,19 +59,19 @@ static bool passes_with(struct sd_target *target, size_t position, struct sd_cal
     }
     struct sd_plan plan = {0};
     struct sd_session session;
-    struct sd_hunt hunt = {.any = true};
-    target->setup.program = &edited;
+    struct sd_reproduction reproduction = {.any = true};
+    target->settings.program = &edited;
     sd_plan_program(&plan, &edited, &target->port);
     sd_session_init(&session, target);
-    session.hunt = &hunt;
-    for (size_t i = 0; i < plan.files.count && !hunt.found; i++)
+    session.reproduction = &reproduction;
+    for (size_t i = 0; i < plan.files.count && !reproduction.found; i++)
         sd_session_check(&session, &plan.files.items[i]);
     sd_session_free(&session);
-    target->setup.program = original;
-    sd_arena_free(&hunt.arena);
+    target->settings.program = original;
+    sd_arena_free(&reproduction.arena);
     sd_plan_free(&plan);
     free(edited.calls.items);
-    return !hunt.found;
+    return !reproduction.found;
 }
 
 static const char *path_of(const struct sd_program *program, size_t write, struct sd_arena *arena)
@@ -89,7 +90,7 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
  * end. */
 const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena)
 {
-    const struct sd_program *program = target->setup.program;
+    const struct sd_program *program = target->settings.program;
     const struct sd_recorded *calls = program->calls.items;
     struct sd_words tried = {0};
     const char *suggestion = NULL;

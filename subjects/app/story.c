@@ -7,7 +7,7 @@ enum {
 };
 
 struct teller {
-    const struct sd_sites *sites;
+    const struct sd_crash_trees *crash_trees;
     const struct sd_view *site;
     struct sd_arena *arena;
     size_t made; /* How many of the program's calls had started at the crash. */
@@ -18,9 +18,9 @@ struct teller {
 
 static void match_names(struct teller *teller)
 {
-    for (size_t count = teller->made; count >= teller->sites->program->setup_count; count--) {
+    for (size_t count = teller->made; count >= teller->crash_trees->program->setup_count; count--) {
         size_t used = teller->arena->used;
-        sd_tree_view(&teller->sites->trees[count], teller->arena, &teller->view);
+        sd_tree_view(&teller->crash_trees->trees[count], teller->arena, &teller->view);
         bool same = teller->view.count == teller->site->count;
         for (size_t i = 0; same && i < teller->view.count; i++)
             same = strcmp(teller->view.items[i].path, teller->site->items[i].path) == 0;
@@ -47,8 +47,9 @@ static enum sd_fate fate_of_write(const struct teller *teller, const struct sd_c
                                   uint32_t node)
 {
     const struct sd_content *content = on_disk(teller, node);
-    const struct sd_node *latest = &teller->sites->trees[teller->made].nodes[node];
-    const struct sd_content *before = &teller->sites->trees[call->origin - 1].nodes[node].content;
+    const struct sd_node *latest = &teller->crash_trees->trees[teller->made].nodes[node];
+    const struct sd_content *before =
+        &teller->crash_trees->trees[call->origin - 1].nodes[node].content;
     bool seen[2] = {false, false};
     for (uint64_t i = 0; i < call->length; i++) {
         uint64_t offset = call->offset + i;
@@ -65,7 +66,8 @@ static enum sd_fate fate_of_truncation(const struct teller *teller, const struct
                                        uint32_t node)
 {
     const struct sd_content *content = on_disk(teller, node);
-    const struct sd_content *before = &teller->sites->trees[call->origin - 1].nodes[node].content;
+    const struct sd_content *before =
+        &teller->crash_trees->trees[call->origin - 1].nodes[node].content;
     if (!content || before->size == call->length)
         return SD_NO_FATE;
     bool untouched = content->size == before->size;
@@ -76,7 +78,7 @@ static enum sd_fate fate_of_truncation(const struct teller *teller, const struct
 
 static enum sd_fate fate_of(const struct teller *teller, const struct sd_call *call)
 {
-    uint32_t node = call->origin ? teller->sites->changed[call->origin - 1] : SD_NO_NODE;
+    uint32_t node = call->origin ? teller->crash_trees->changed[call->origin - 1] : SD_NO_NODE;
     if (!call->origin || !teller->named || call->op == SD_FALLOCATE)
         return SD_NO_FATE;
     if (node != SD_NO_NODE)
@@ -96,7 +98,7 @@ static bool destroys(const struct sd_call *call)
 /* A write shows its file's name, since the descriptor's is the recorder's invention. */
 static const char *call_text(const struct teller *teller, struct sd_call call)
 {
-    const struct sd_program *program = teller->sites->program;
+    const struct sd_program *program = teller->crash_trees->program;
     for (size_t i = call.origin; call.descriptor && call.op != SD_OPEN && i-- > 0;) {
         const struct sd_call *open = &program->calls.items[i].call;
         if (open->op == SD_OPEN && strcmp(open->descriptor, call.descriptor) == 0)
@@ -110,17 +112,17 @@ static const char *call_text(const struct teller *teller, struct sd_call call)
 }
 
 /* The first losses, and the last calls that destroyed something, are the loud ones. */
-static void choose_culprits(struct sd_section *section, const bool *destructive)
+static void choose_culprits(struct sd_segment *segment, const bool *destructive)
 {
     size_t losses = 0;
     size_t destructions = 0;
-    for (size_t i = 0; i < section->count; i++) {
-        struct sd_moment *early = &section->items[i];
-        struct sd_moment *late = &section->items[section->count - 1 - i];
+    for (size_t i = 0; i < segment->count; i++) {
+        struct sd_shown_event *early = &segment->items[i];
+        struct sd_shown_event *late = &segment->items[segment->count - 1 - i];
         early->culprit |= early->fate >= SD_LOST && losses++ < LOUD_LIMIT;
-        late->culprit |= late->fate == SD_PERSISTED && destructive[section->count - 1 - i] &&
+        late->culprit |= late->fate == SD_PERSISTED && destructive[segment->count - 1 - i] &&
                          destructions++ < LOUD_LIMIT;
-        section->lost += early->fate >= SD_LOST;
+        segment->lost += early->fate >= SD_LOST;
     }
 }
 
@@ -138,33 +140,33 @@ static const char *describe_crash(const struct sd_witness *witness, const struct
 {
     const struct sd_call *last = &SD_LAST(witness->session->frames).call;
     const char *cause = name_cause(last);
-    bool exited = teller->made == teller->sites->program->calls.count &&
-                  (!last->origin || witness->hunt.cuts[0].at_end);
+    bool exited = teller->made == teller->crash_trees->program->calls.count &&
+                  (!last->origin || witness->reproduction.cuts[0].at_end);
     if (exited && last->origin)
         return "after the program has exited";
     return sd_arena_format(teller->arena, "%s %s%s",
-                           witness->hunt.cuts[0].at_end ? "after" : "during", cause,
+                           witness->reproduction.cuts[0].at_end ? "after" : "during", cause,
                            exited ? ", once the program has exited" : "");
 }
 
 static void list_calls(const struct sd_witness *witness, const struct teller *teller,
                        struct sd_finding *finding)
 {
-    const struct sd_program *program = teller->sites->program;
+    const struct sd_program *program = teller->crash_trees->program;
     size_t count = teller->made - program->setup_count;
-    struct sd_section *section = SD_NEW(teller->arena, struct sd_section, 1);
+    struct sd_segment *segment = SD_NEW(teller->arena, struct sd_segment, 1);
     bool *destructive = SD_NEW(teller->arena, bool, count);
-    *section = (struct sd_section){.title = program->command,
+    *segment = (struct sd_segment){.title = program->command,
                                    .status = "",
                                    .first = 1,
                                    .stores = count,
                                    .crash = describe_crash(witness, teller),
-                                   .items = SD_NEW(teller->arena, struct sd_moment, count),
+                                   .items = SD_NEW(teller->arena, struct sd_shown_event, count),
                                    .count = count};
     for (size_t i = 0; i < count; i++) {
         const struct sd_recorded *recorded = &program->calls.items[program->setup_count + i];
         destructive[i] = destroys(&recorded->call);
-        section->items[i] = (struct sd_moment){
+        segment->items[i] = (struct sd_shown_event){
             .number = i + 1,
             .source = {recorded->source, "", 0, call_text(teller, recorded->call)},
             .caller = "",
@@ -173,17 +175,17 @@ static void list_calls(const struct sd_witness *witness, const struct teller *te
             .fate = fate_of(teller, &recorded->call),
             .note = ""};
     }
-    choose_culprits(section, destructive);
-    finding->sections.items = section;
-    finding->sections.count = 1;
+    choose_culprits(segment, destructive);
+    finding->segments.items = segment;
+    finding->segments.count = 1;
 }
 
 struct sd_view sd_story_tell(const struct sd_witness *witness, struct sd_arena *arena,
                              struct sd_finding *finding, const char **title)
 {
-    const struct sd_sites *sites = witness->session->sites;
-    const struct sd_program *program = sites->program;
-    struct teller teller = {.sites = sites,
+    const struct sd_crash_trees *crash_trees = witness->session->crash_trees;
+    const struct sd_program *program = crash_trees->program;
+    struct teller teller = {.crash_trees = crash_trees,
                             .site = &witness->outcome.view,
                             .arena = arena,
                             .made = SD_LAST(witness->session->frames).reference.origin};
@@ -199,13 +201,13 @@ struct sd_view sd_story_tell(const struct sd_witness *witness, struct sd_arena *
 
     uint64_t distance;
     size_t count = finding->kind == SD_DATA_LOSS
-                       ? sd_sites_nearest(sites, teller.site, &distance)->call_count
+                       ? sd_crash_trees_nearest(crash_trees, teller.site, &distance)->call_count
                        : program->calls.count;
     *title = count == program->setup_count ? "before the program"
              : count == program->calls.count
                  ? "after the program"
                  : sd_arena_format(arena, "after call %zu", count - program->setup_count);
     struct sd_view view;
-    sd_tree_view(&sites->trees[count], arena, &view);
+    sd_tree_view(&crash_trees->trees[count], arena, &view);
     return view;
 }

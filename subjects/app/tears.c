@@ -284,13 +284,13 @@ static void try_further(struct search *search, uint64_t budget)
 
 static uint64_t share_of_budget(const struct sd_session *session)
 {
-    const struct sd_program *program = session->sites->program;
+    const struct sd_program *program = session->crash_trees->program;
     uint64_t pages = 0;
     for (size_t i = program->setup_count; i < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
         pages += call->op == SD_WRITE ? sd_page_count(call->length) : 0;
     }
-    uint64_t budget = session->target->setup.budget;
+    uint64_t budget = session->target->settings.budget;
     return pages <= SMALL_PROGRAM ? budget : budget / (pages / SMALL_PROGRAM);
 }
 
@@ -322,7 +322,7 @@ static bool has_undecided_bytes(const struct sd_view *view)
 struct sd_problem sd_tears_judge(struct sd_session *session, const struct sd_outcome *outcome,
                                  struct sd_crash *crash)
 {
-    if (session->sites->program->merges_stores)
+    if (session->crash_trees->program->merges_stores)
         crash->sampled = true;
     if (outcome->early.kind || !has_undecided_bytes(&outcome->view))
         return sd_session_judge(session, outcome, session->crasher.at_end, &crash->space,
@@ -341,8 +341,9 @@ struct sd_problem sd_tears_judge(struct sd_session *session, const struct sd_out
     if (!is_complete) {
         crash->sampled = true;
         crash->judged = search.judged;
-        sd_remarks_add(&session->remarks,
-                       (struct sd_remark){.kind = SD_FELL_SHORT, .shortfall = SD_OVER_BUDGET});
+        sd_diagnostics_add(
+            &session->diagnostics,
+            (struct sd_diagnostic){.kind = SD_FELL_SHORT, .shortfall = SD_OVER_BUDGET});
     }
     if (!search.problem.kind)
         sd_space_undo(&crash->space, mark);

@@ -1,4 +1,4 @@
-/* subjects/app/tears.h: judges a recorded program's crash sites, sector by sector.
+/* subjects/app/tears.h: judges a recorded program's crash trees, sector by sector.
  *
  * Recovery copies file data without looking at it, so one outcome stands for many sites. A
  * program's judge takes only whole trees, so they are made here: all of them if the budget allows,

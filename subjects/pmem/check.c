@@ -13,18 +13,18 @@ struct job {
     struct sd_arena *arena;
     struct sd_report *report;
     struct sd_pool pool;
-    struct sd_tally tally;
+    struct sd_batch_results results;
     SD_VEC(struct sd_pmem_witness) witnesses; /* For each key, that of the earliest chapter. */
     struct sd_progress progress;
     size_t first_chapter;
     bool is_worker;
 };
 
-enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_program *program,
+enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pmem_program *program,
                                 struct sd_error *err)
 {
     const struct sd_model *model;
-    SD_TRY(sd_model_find(setup->model ? setup->model : sd_x86.name, &model, err));
+    SD_TRY(sd_model_find(settings->model ? settings->model : sd_x86.name, &model, err));
     if (model->medium != SD_MEMORY_DEVICE)
         return sd_fail(err, SD_EINPUT, "a pool is memory, so its model is x86 or eadr, not %s",
                        model->name);
@@ -37,34 +37,35 @@ enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_pro
         SD_TRY(sd_pattern_compile(&expression, program->ignored, err));
         regfree(&expression);
     }
-    setup->pmem = program;
-    setup->target = setup->port_name =
+    settings->pmem = program;
+    settings->target = settings->port_name =
         basename(program->store_log ? program->store_log : program->words.items[0]);
-    setup->model = model->name;
-    setup->model_description = model->description;
-    setup->medium = model->medium;
-    setup->terms = model->terms;
-    setup->contract.name = "";
-    setup->strategy = SD_LAZY;
-    setup->crashes = 1;
-    setup->background = setup->preemptions = 0;
+    settings->model = model->name;
+    settings->model_description = model->description;
+    settings->medium = model->medium;
+    settings->terms = model->terms;
+    settings->contract.name = "";
+    settings->strategy = SD_LAZY;
+    settings->crashes = 1;
+    settings->background = settings->preemptions = 0;
     return SD_OK;
 }
 
-/* A reply holds a count, that many witnesses with their lists, and what sd_tally_add reads. */
-static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+/* A reply holds a count, that many witnesses with their lists, and what sd_batch_results_add reads.
+ */
+static void work(void *context, uint64_t batch, const volatile sig_atomic_t *stop,
                  struct sd_text *reply)
 {
     struct job *job = context;
     struct sd_pmem_run *run = job->run;
-    size_t known = run->remarks.count;
+    size_t known = run->diagnostics.count;
     *run->trouble.message = '\0';
     job->is_worker = job->is_worker || sd_pmem_fork(run, &run->trouble) == SD_OK;
     run->stage.halt = (struct sd_halt){.flag = stop};
     run->failures.count = run->witnesses.count = 0;
     sd_totals_clear(&run->totals);
     if (job->is_worker)
-        sd_pmem_crash(run, job->first_chapter + unit);
+        sd_pmem_crash(run, job->first_chapter + batch);
     if (*stop)
         *run->trouble.message = '\0'; /* The parent knows why. */
     sd_text_bytes(reply, (const char *)&run->witnesses.count, sizeof run->witnesses.count);
@@ -73,18 +74,18 @@ static void work(void *context, uint64_t unit, const volatile sig_atomic_t *stop
         sd_text_bytes(reply, (const char *)witness, sizeof *witness);
         sd_text_bytes(reply, lost, strlen(lost) + 1);
     }
-    struct sd_unit_summary summary = {.workloads = !*stop && !*run->trouble.message,
-                                      .failing = run->failures.count > 0,
-                                      .counts = run->totals.counts,
-                                      .remark_count = run->remarks.count - known};
+    struct sd_batch_summary summary = {.workloads = !*stop && !*run->trouble.message,
+                                       .failing = run->failures.count > 0,
+                                       .counts = run->totals.counts,
+                                       .diagnostic_count = run->diagnostics.count - known};
     sd_text_bytes(reply, (const char *)&summary, sizeof summary);
     if (summary.failing)
         sd_text_bytes(reply, (const char *)&run->failures.count, sizeof run->failures.count);
     SD_EACH(failure, run->failures) {
-        struct sd_symptom symptom = sd_symptom_of(failure, unit);
+        struct sd_symptom symptom = sd_symptom_of(failure, batch);
         sd_text_bytes(reply, (const char *)&symptom, sizeof symptom);
     }
-    sd_reply_finish(reply, &run->remarks, known, &run->totals,
+    sd_reply_finish(reply, &run->diagnostics, known, &run->totals,
                     *run->trouble.message ? run->trouble.message : run->crasher.limit.message,
                     &(struct sd_words){0});
 }
@@ -123,25 +124,25 @@ static struct sd_text take_witnesses(struct job *job, const struct sd_text *repl
     return (struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0};
 }
 
-static void receive(void *context, uint64_t unit, const struct sd_text *reply)
+static void receive(void *context, uint64_t batch, const struct sd_text *reply)
 {
     struct job *job = context;
     struct sd_text rest = take_witnesses(job, reply);
-    struct sd_unit_summary summary = sd_unit_summary(&rest);
-    sd_tally_add(&job->tally, &rest);
+    struct sd_batch_summary summary = sd_batch_summary(&rest);
+    sd_batch_results_add(&job->results, &rest);
     job->progress.workloads += summary.workloads;
     job->progress.failing += summary.failing;
     job->progress.recoveries += summary.counts.recoveries;
     if (job->check->first && summary.failing)
-        job->pool.limit = SD_MIN(job->pool.limit, unit);
+        job->pool.limit = SD_MIN(job->pool.limit, batch);
 }
 
-static void died(void *context, uint64_t unit, const char *cause, bool retried)
+static void died(void *context, uint64_t batch, const char *cause, bool retried)
 {
     struct job *job = context;
     SD_PUSH(job->report->gaps,
             sd_arena_format(job->arena, "a worker died (%s) in step %" PRIu64 ", %s", cause,
-                            unit + 1, retried ? "again" : "which was then tried alone"));
+                            batch + 1, retried ? "again" : "which was then tried alone"));
 }
 
 static void tick(void *context)
@@ -160,26 +161,27 @@ static struct sd_source_line find_spot(void *spots, uint32_t frame)
     return (struct sd_source_line){spot->path, spot->line};
 }
 
-static void warn(struct sd_spots *spots, const struct sd_remarks *remarks, struct sd_arena *arena,
-                 struct sd_report *report)
+static void warn(struct sd_spots *spots, const struct sd_diagnostics *diagnostics,
+                 struct sd_arena *arena, struct sd_report *report)
 {
-    struct sd_remarks placed = {0};
-    SD_EACH(remark, *remarks) {
+    struct sd_diagnostics placed = {0};
+    SD_EACH(diagnostic, *diagnostics) {
         const char *module = NULL;
         SD_EACH(spot, spots->all)
-            module = !module && spot->module && sd_module_hash(spot->module) == remark->op
+            module = !module && spot->module && sd_module_hash(spot->module) == diagnostic->op
                          ? spot->module
                          : module;
-        if (module && remark->kind < SD_FELL_SHORT)
-            sd_remarks_add(&placed, (struct sd_remark){
-                                        .address = sd_spots_add(
-                                            spots, (struct sd_spot){.module = module,
-                                                                    .address = remark->address}),
-                                        .kind = remark->kind});
+        if (module && diagnostic->kind < SD_FELL_SHORT)
+            sd_diagnostics_add(
+                &placed,
+                (struct sd_diagnostic){
+                    .address = sd_spots_add(
+                        spots, (struct sd_spot){.module = module, .address = diagnostic->address}),
+                    .kind = diagnostic->kind});
     }
     sd_spots_resolve(spots);
-    sd_remarks_warn(&placed, (struct sd_locator){spots, find_spot}, arena, report);
-    sd_remarks_free(&placed);
+    sd_diagnostics_warn(&placed, (struct sd_locator){spots, find_spot}, arena, report);
+    sd_diagnostics_free(&placed);
 }
 
 static size_t count_stores(const struct sd_recording *recording)
@@ -210,7 +212,7 @@ void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report)
     report->unfinished = report->unfinished || vacuity;
 }
 
-void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
+void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diagnostics,
                       struct sd_arena *arena, struct sd_report *report)
 {
     const struct sd_pmem_program *program = run->stage.program;
@@ -241,20 +243,20 @@ void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
         SD_PUSH(
             report->limits,
             "code that `sundew cc --program` did not build, PMDK's included, is seen only as whole lines that have changed by the next flush or fence");
-    SD_EACH(remark, *remarks) {
-        if (remark->kind == SD_FELL_SHORT)
+    SD_EACH(diagnostic, *diagnostics) {
+        if (diagnostic->kind == SD_FELL_SHORT)
             SD_PUSH(
                 report->limits,
-                remark->shortfall == SD_MANY_FAILURES
+                diagnostic->shortfall == SD_MANY_FAILURES
                     ? "after a hang, very many failures or with --first, some crash states were left out"
                     : sd_arena_format(
                           arena,
                           "where recovery inspects many torn bytes, a crash point got %" PRIu64
                           " recover%s",
-                          run->setup.budget, run->setup.budget == 1 ? "y" : "ies"));
+                          run->settings.budget, run->settings.budget == 1 ? "y" : "ies"));
     }
     sd_words_sort(&report->limits);
-    warn(&run->stage.spots, remarks, arena, report);
+    warn(&run->stage.spots, diagnostics, arena, report);
 }
 
 const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena)
@@ -283,13 +285,13 @@ static int compare_symptoms(const void *first, const void *second)
     return a->key < b->key ? -1 : a->key > b->key;
 }
 
-static uint64_t count_showing(const struct sd_tally *tally, uint64_t key)
+static uint64_t count_showing(const struct sd_batch_results *results, uint64_t key)
 {
     uint64_t count = 0;
-    SD_EACH(syndrome, tally->syndromes) {
+    SD_EACH(syndrome, results->syndromes) {
         for (size_t i = 0; i < syndrome->count; i++)
             count +=
-                tally->symptoms.items[syndrome->symptoms[i]].key == key ? syndrome->workloads : 0;
+                results->symptoms.items[syndrome->symptoms[i]].key == key ? syndrome->workloads : 0;
     }
     return count;
 }
@@ -318,8 +320,8 @@ static void gather(struct job *job)
     struct sd_pmem_run *run = job->run;
     struct sd_report *report = job->report;
     const struct sd_finding *replayed = job->check->replayed;
-    struct sd_symptom *symptoms = SD_KEEP(job->arena, job->tally.symptoms);
-    size_t count = job->tally.symptoms.count;
+    struct sd_symptom *symptoms = SD_KEEP(job->arena, job->results.symptoms);
+    size_t count = job->results.symptoms.count;
     size_t explained = sd_findings_ration(count, SD_PMEM_SYMPTOM_LIMIT,
                                           job->check->first || replayed, job->arena, report);
     SD_EACH(witness, job->witnesses) {
@@ -332,8 +334,8 @@ static void gather(struct job *job)
     for (const struct sd_symptom *symptom = symptoms; symptom < symptoms + explained; symptom++) {
         sd_pmem_prepare_finding(run, report);
         sd_pmem_add_finding(run, symptom, witness_of(job, symptom->key),
-                            run->stage.program->commands, count_showing(&job->tally, symptom->key),
-                            job->arena, report);
+                            run->stage.program->commands,
+                            count_showing(&job->results, symptom->key), job->arena, report);
     }
     if (!replayed)
         sd_pmem_shrink_findings(run, job->arena, report);
@@ -345,8 +347,8 @@ static const char *why_undone(struct job *job, const char *blind_spot)
     struct sd_halt *halt = &job->run->stage.halt;
     if (blind_spot)
         return blind_spot;
-    if (job->tally.limit)
-        return sd_printable(job->arena, job->tally.limit);
+    if (job->results.limit)
+        return sd_printable(job->arena, job->results.limit);
     return sd_has_halted(halt) ? sd_halt_reason(halt) : "the run was stopped";
 }
 
@@ -366,22 +368,22 @@ static void note_unread(const struct sd_pmem_run *run, struct sd_arena *arena,
 static void conclude(struct job *job, const char *blind_spot)
 {
     struct sd_report *report = job->report;
-    const struct sd_tally *tally = &job->tally;
-    sd_pmem_remark(job->run);
-    SD_EACH(remark, tally->remarks)
-        sd_remarks_add(&job->run->remarks, *remark);
-    sd_pmem_annotate(job->run, &job->run->remarks, job->arena, report);
-    sd_tally_report(tally, job->arena, report);
-    report->workloads = tally->workloads;
+    const struct sd_batch_results *results = &job->results;
+    sd_pmem_diagnostic(job->run);
+    SD_EACH(diagnostic, results->diagnostics)
+        sd_diagnostics_add(&job->run->diagnostics, *diagnostic);
+    sd_pmem_annotate(job->run, &job->run->diagnostics, job->arena, report);
+    sd_batch_results_report(results, job->arena, report);
+    report->workloads = results->workloads;
     sd_report_memory(report, job->pool.peak_kilobytes, job->arena);
-    uint64_t undone = report->workloads_planned - tally->workloads;
-    report->unfinished = undone > 0 || tally->totals.counts.unaccounted_points > 0;
+    uint64_t undone = report->workloads_planned - results->workloads;
+    report->unfinished = undone > 0 || results->totals.counts.unaccounted_points > 0;
     if (report->unfinished)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     job->arena, "%" PRIu64 " of %" PRIu64 " steps were not checked in full: %s",
                     SD_MAX(undone, 1U), report->workloads_planned, why_undone(job, blind_spot)));
-    if (!report->unfinished && tally->symptoms.count == 0 && !job->check->replayed)
+    if (!report->unfinished && results->symptoms.count == 0 && !job->check->replayed)
         sd_pmem_doubt_pass(job->run, report);
     note_unread(job->run, job->arena, report);
     gather(job);
@@ -402,7 +404,7 @@ void sd_pmem_report_halt(struct sd_pmem_run *run, const char *when, struct sd_ar
 {
     sd_report_free(report);
     *report =
-        (struct sd_report){.setup = &run->setup,
+        (struct sd_report){.settings = &run->settings,
                            .bounds = "the recorded run",
                            .workloads_planned = SD_MAX(run->take.recording.chapters.count,
                                                        run->stage.program->commands.count + 1),
@@ -420,14 +422,14 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 }
 
 /* Equal for runs that would meet the same findings, if they start from the same pool. */
-static uint64_t scope_of(const struct sd_setup *setup)
+static uint64_t scope_of(const struct sd_settings *settings)
 {
-    const struct sd_pmem_program *program = setup->pmem;
-    const char *const texts[] = {
-        setup->model,     setup->target,      program->check,          program->observe,
-        program->ignored, program->any_order, describe_medium(program)};
+    const struct sd_pmem_program *program = settings->pmem;
+    const char *const texts[] = {settings->model,         settings->target, program->check,
+                                 program->observe,        program->ignored, program->any_order,
+                                 describe_medium(program)};
     uint64_t hash =
-        XXH3_64bits_withSeed(&setup->budget, sizeof setup->budget, program->words.count);
+        XXH3_64bits_withSeed(&settings->budget, sizeof settings->budget, program->words.count);
     for (size_t i = 0; i < SD_COUNT(texts); i++)
         hash = hash_text(hash, texts[i]);
     SD_EACH(word, program->words)
@@ -444,11 +446,11 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
     size_t count = run->take.recording.chapters.count;
     double cpu_before = sd_cpu_seconds();
     *report =
-        (struct sd_report){.setup = &run->setup,
+        (struct sd_report){.settings = &run->settings,
                            .bounds = program->store_log ? "the store log"
                                      : program->is_fed  ? "start-up, and each command of the input"
                                                         : "the recorded run"};
-    report->scope = scope_of(&run->setup);
+    report->scope = scope_of(&run->settings);
     if (!sd_has_succeeded(run->take.ending))
         return replay_exit(run, arena, report);
     const char *blind_spot = sd_pmem_blind_spot(run, arena);
@@ -470,11 +472,11 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
                                 .receive = receive,
                                 .died = died,
                                 .tick = tick};
-    sd_tally_init(&job.tally);
+    sd_batch_results_init(&job.results);
     enum sd_status status = sd_pool_run(&job.pool, err);
     if (status == SD_OK)
         conclude(&job, blind_spot);
-    sd_tally_free(&job.tally);
+    sd_batch_results_free(&job.results);
     free(job.witnesses.items);
     report->cpu_seconds = sd_cpu_seconds() - cpu_before;
     return status;

@@ -12,8 +12,8 @@ enum {
     SD_PMEM_SYMPTOM_LIMIT = 64
 };
 
-/* Fills in what a setup says of a program and of the model that it names. */
-enum sd_status sd_pmem_describe(struct sd_setup *setup, const struct sd_pmem_program *program,
+/* Fills in what settings say of a program and of the model that it names. */
+enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pmem_program *program,
                                 struct sd_error *err);
 
 /* The run holds a process that has succeeded. Of `check`, the plan does not apply; a replay crashes
@@ -35,7 +35,7 @@ void sd_pmem_report_halt(struct sd_pmem_run *run, const char *when, struct sd_ar
 void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report);
 
 /* Adds the assumptions, limits and warnings. */
-void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_remarks *remarks,
+void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diagnostics,
                       struct sd_arena *arena, struct sd_report *report);
 
 /* Why the run's process cannot be checked, or NULL. */

@@ -30,7 +30,7 @@ static void close_point(struct sd_pmem_run *run)
 static bool is_over(struct sd_pmem_run *run)
 {
     return *run->trouble.message || sd_has_halted(&run->stage.halt) || run->is_left ||
-           (run->hunt && run->hunt->found);
+           (run->reproduction && run->reproduction->found);
 }
 
 static bool is_wanted(void *context, const struct sd_pending *pending, size_t event,
@@ -41,7 +41,8 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
     close_point(run);
     run->point.point = event;
     if (!is_forcing || is_over(run) ||
-        (run->hunt && !run->hunt->any && place_of(run, event) != run->hunt->key >> 32))
+        (run->reproduction && !run->reproduction->any &&
+         place_of(run, event) != run->reproduction->key >> 32))
         return false;
     run->causes.point++;
     sd_pmem_enter_point(run, place_of(run, event));
@@ -114,7 +115,7 @@ static uint64_t key_of(const struct sd_pmem_run *run, size_t point, struct sd_pr
 static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
                         struct sd_problem problem, uint64_t key)
 {
-    struct sd_hunt *hunt = run->hunt;
+    struct sd_reproduction *reproduction = run->reproduction;
     bool is_further = false;
     SD_EACH(known, run->failures) {
         if (known->key == key)
@@ -128,14 +129,15 @@ static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
     SD_PUSH(run->witnesses,
             (struct sd_pmem_witness){key, run->chapter, cut->point, cut->at_end, is_further,
                                      problem.shape, list_lost(cut, &run->arena)});
-    if (!hunt || !(hunt->any || hunt->key == key))
+    if (!reproduction || !(reproduction->any || reproduction->key == key))
         return;
-    hunt->found = true;
-    hunt->failure = SD_LAST(run->failures);
-    hunt->cuts[0] = *cut;
-    hunt->cuts[0].pieces =
-        sd_arena_copy(&hunt->arena, cut->pieces, cut->count * sizeof *cut->pieces);
-    hunt->cuts[0].persisted = sd_arena_copy(&hunt->arena, cut->persisted, cut->count);
+    reproduction->found = true;
+    reproduction->failure = SD_LAST(run->failures);
+    reproduction->cuts[0] = *cut;
+    reproduction->cuts[0].pieces =
+        sd_arena_copy(&reproduction->arena, cut->pieces, cut->count * sizeof *cut->pieces);
+    reproduction->cuts[0].persisted =
+        sd_arena_copy(&reproduction->arena, cut->persisted, cut->count);
 }
 
 /* The search goes on past a failure, since another cause may lie behind it. */
@@ -146,17 +148,18 @@ static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
     struct sd_cut cut = settle(crash, &causes->scratch);
     unsigned hangs = causes->hangs;
     uint32_t signature = 0;
-    bool is_bare =
-        run->hunt ? run->hunt->key == key_of(run, cut.point, problem, 0) : run->wants_first;
+    bool is_bare = run->reproduction ? run->reproduction->key == key_of(run, cut.point, problem, 0)
+                                     : run->wants_first;
     if (is_bare || sd_pmem_attribute(run, &cut, &problem, &signature))
         add_failure(run, &cut, problem, key_of(run, cut.point, problem, signature));
     run->took_new_path = false;
     if (hangs == 0 && causes->hangs > 0)
         run->stage.patience /= IMPATIENCE;
     run->is_left = is_bare || causes->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run);
-    if (run->is_left && !run->hunt)
-        sd_remarks_add(&run->remarks,
-                       (struct sd_remark){.kind = SD_FELL_SHORT, .shortfall = SD_MANY_FAILURES});
+    if (run->is_left && !run->reproduction)
+        sd_diagnostics_add(
+            &run->diagnostics,
+            (struct sd_diagnostic){.kind = SD_FELL_SHORT, .shortfall = SD_MANY_FAILURES});
     if (is_over(run))
         return SD_ABANDONED;
     return causes->hangs > hangs ? SD_FAILED : SD_PASSED;
@@ -188,7 +191,8 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
 {
     struct sd_pmem_run *run = context;
     run->point_images = 0;
-    sd_remarks_add(&run->remarks, (struct sd_remark){address, SD_FELL_SHORT, (uint8_t)why, 0});
+    sd_diagnostics_add(&run->diagnostics,
+                       (struct sd_diagnostic){address, SD_FELL_SHORT, (uint8_t)why, 0});
 }
 
 static enum sd_status find_allowed(struct sd_pmem_run *run, size_t chapter)
@@ -242,7 +246,7 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
     size_t end = sd_chapter_end(recording, chapter);
     double patience = run->stage.patience;
     if (!run->crasher.points)
-        sd_crasher_init(&run->crasher, &run->setup, &recovery, run);
+        sd_crasher_init(&run->crasher, &run->settings, &recovery, run);
     run->crasher.sieve = (struct sd_sieve){run, is_wanted, true};
     run->failures.count = run->witnesses.count = 0;
     run->is_left = false;

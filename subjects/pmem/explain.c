@@ -60,7 +60,7 @@ static struct sd_location locate(const struct teller *teller, uint32_t frame)
     return location;
 }
 
-static const char *callers_of(const struct teller *teller, const struct sd_site *site)
+static const char *callers_of(const struct teller *teller, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
     for (size_t i = 1; i <= CALLER_LIMIT && site->frames[i]; i++)
@@ -68,24 +68,24 @@ static const char *callers_of(const struct teller *teller, const struct sd_site 
     return sd_text_finish(&text, teller->arena);
 }
 
-static struct sd_moment describe_event(const struct teller *teller, size_t index)
+static struct sd_shown_event describe_event(const struct teller *teller, size_t index)
 {
     const struct sd_event *event = &teller->events[index];
     const struct sd_culprit *culprit = sd_culprit_within(&teller->culprits, index, index + 1);
     unsigned marks = teller->run->take.recording.marks.items[index];
-    struct sd_moment moment =
-        sd_moment_of(teller->events, index, 1, teller->destinies[index], culprit, teller->arena);
-    moment.source = locate(teller, event->site.frames[0]);
-    moment.caller = culprit ? callers_of(teller, &event->site) : "";
-    moment.label = !sd_is_store(event)     ? ""
-                   : marks & SD_UNLOGGED   ? "never added to the transaction"
-                   : marks & SD_INFERRED   ? "found changed here"
-                   : marks & SD_BY_LIBRARY ? "by the library"
-                                           : "";
-    return moment;
+    struct sd_shown_event shown_event = sd_shown_event_of(
+        teller->events, index, 1, teller->destinies[index], culprit, teller->arena);
+    shown_event.source = locate(teller, event->site.frames[0]);
+    shown_event.caller = culprit ? callers_of(teller, &event->site) : "";
+    shown_event.label = !sd_is_store(event)     ? ""
+                        : marks & SD_UNLOGGED   ? "never added to the transaction"
+                        : marks & SD_INFERRED   ? "found changed here"
+                        : marks & SD_BY_LIBRARY ? "by the library"
+                                                : "";
+    return shown_event;
 }
 
-static struct sd_section describe_chapter(const struct teller *teller, size_t chapter)
+static struct sd_segment describe_chapter(const struct teller *teller, size_t chapter)
 {
     const struct sd_recording *recording = &teller->run->take.recording;
     const struct sd_cut *cut = teller->cut;
@@ -94,31 +94,31 @@ static struct sd_section describe_chapter(const struct teller *teller, size_t ch
     size_t end = is_last ? cut->point : sd_chapter_end(recording, chapter);
     bool is_listed = is_last || sd_culprit_within(&teller->culprits, first, end);
     const char *title = recording->chapters.items[chapter].title;
-    struct sd_section section = {
+    struct sd_segment segment = {
         .title = sd_printable(teller->arena, sd_arena_substring(&teller->run->scratch, title,
                                                                 strnlen(title, TITLE_LIMIT))),
         .status = is_last && !cut->at_end ? "in progress" : "",
         .first = first + 1,
         .crash = is_last ? "once it has finished" : ""};
-    SD_VEC(struct sd_moment) moments = {0};
+    SD_VEC(struct sd_shown_event) shown_events = {0};
     for (size_t i = first; i < end; i++) {
-        sd_section_count(&section, &teller->events[i], teller->destinies[i].fate);
+        sd_segment_count(&segment, &teller->events[i], teller->destinies[i].fate);
         if (is_listed &&
             (end - first <= LISTED_LIMIT || end - i <= NEAR ||
              sd_culprit_within(&teller->culprits, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
-            SD_PUSH(moments, describe_event(teller, i));
+            SD_PUSH(shown_events, describe_event(teller, i));
     }
-    section.items = SD_KEEP(teller->arena, moments);
-    section.count = moments.count;
-    free(moments.items);
+    segment.items = SD_KEEP(teller->arena, shown_events);
+    segment.count = shown_events.count;
+    free(shown_events.items);
     if (is_last && !cut->at_end) {
         const char *place = locate(teller, teller->events[end].site.frames[0]).name;
-        section.crash =
+        segment.crash =
             sd_arena_format(teller->arena, "before the %s%s%s",
-                            sd_event_term(&teller->run->setup, teller->events[end].kind, false),
+                            sd_event_term(&teller->run->settings, teller->events[end].kind, false),
                             *place ? " at " : "", place);
     }
-    return section;
+    return segment;
 }
 
 /* Whether the failure goes if these stores are taken back, but for those of the spared frame. */
@@ -214,13 +214,13 @@ static const char *name_unlogged(const struct teller *teller, struct sd_finding 
 static struct sd_finding begin_finding(const struct sd_pmem_run *run, struct sd_words script,
                                        struct sd_problem problem, struct sd_arena *arena)
 {
-    struct sd_setup *setup = sd_arena_copy(arena, &run->setup, sizeof *setup);
-    struct sd_pmem_program *program = sd_arena_copy(arena, setup->pmem, sizeof *program);
+    struct sd_settings *settings = sd_arena_copy(arena, &run->settings, sizeof *settings);
+    struct sd_pmem_program *program = sd_arena_copy(arena, settings->pmem, sizeof *program);
     program->commands = (struct sd_words){SD_KEEP(arena, script), script.count, 0};
     SD_EACH(command, program->commands)
         *command = sd_arena_string(arena, *command);
-    setup->pmem = program;
-    return (struct sd_finding){.setup = setup,
+    settings->pmem = program;
+    return (struct sd_finding){.settings = settings,
                                .kind = problem.kind,
                                .call = "pmem",
                                .problem = sd_printable(arena, problem.text)};
@@ -229,13 +229,13 @@ static struct sd_finding begin_finding(const struct sd_pmem_run *run, struct sd_
 static void add_suspect(const struct teller *teller, const struct sd_culprit *culprit, size_t end,
                         struct sd_finding *finding)
 {
-    const struct sd_site *site = &teller->events[culprit->event].site;
+    const struct sd_call_site *site = &teller->events[culprit->event].site;
     size_t depth = sd_pmem_culprit_depth(teller->run, &teller->culprits, culprit);
     struct sd_suspect suspect = {
         .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
         .lacks_flush =
             culprit->event < end &&
-            !sd_lacks_only_fence(&teller->run->setup, teller->events, culprit->event, end),
+            !sd_lacks_only_fence(&teller->run->settings, teller->events, culprit->event, end),
         .items = SD_NEW(teller->arena, struct sd_location, depth)};
     for (size_t i = 0; i < depth; i++) {
         suspect.items[suspect.count] = locate(teller, site->frames[i]);
@@ -271,20 +271,20 @@ static void tell(struct teller *teller, struct sd_finding *finding)
     struct sd_arena *arena = teller->arena;
     teller->destinies = SD_NEW(&teller->scratch, struct sd_destiny, teller->cut->point);
     sd_settle_fates(run->pending.model, teller->events, 0, teller->cut, teller->destinies);
-    finding->sections.items = SD_NEW(arena, struct sd_section, run->chapter + 1);
-    while (finding->sections.count <= run->chapter) {
-        finding->sections.items[finding->sections.count] =
-            describe_chapter(teller, finding->sections.count);
-        finding->sections.count++;
+    finding->segments.items = SD_NEW(arena, struct sd_segment, run->chapter + 1);
+    while (finding->segments.count <= run->chapter) {
+        finding->segments.items[finding->segments.count] =
+            describe_chapter(teller, finding->segments.count);
+        finding->segments.count++;
     }
-    const char *title = SD_LAST(finding->sections).title;
+    const char *title = SD_LAST(finding->segments).title;
     title = run->chapter > 0 && run->stage.program->is_fed ? sd_arena_format(arena, "`%s`", title)
                                                            : title;
     finding->summary = sd_arena_format(
         arena,
         teller->cut->at_end ? "after a crash once %s has finished, %s" : "after a crash in %s, %s",
         title, finding->problem);
-    finding->note = sd_conclude(&teller->culprits, &run->setup, teller->events, 1,
+    finding->note = sd_conclude(&teller->culprits, &run->settings, teller->events, 1,
                                 teller->cut->at_end ? title : NULL, arena);
     if (!finding->note && run->chapter == 0 && !run->start)
         finding->note =
@@ -309,15 +309,15 @@ static bool fails_from_the_start(struct teller *teller)
 
 static void tell_of_start(struct teller *teller, struct sd_finding *finding)
 {
-    struct sd_section *section = SD_NEW(teller->arena, struct sd_section, 1);
-    *section =
-        (struct sd_section){.title = sd_arena_string(
+    struct sd_segment *segment = SD_NEW(teller->arena, struct sd_segment, 1);
+    *segment =
+        (struct sd_segment){.title = sd_arena_string(
                                 teller->arena, teller->run->take.recording.chapters.items[0].title),
                             .status = "",
                             .first = 1,
                             .crash = "before its first store"};
-    finding->sections.items = section;
-    finding->sections.count = 1;
+    finding->segments.items = segment;
+    finding->segments.count = 1;
     finding->summary = sd_arena_format(
         teller->arena, "already on the pool as it was before the run, %s", finding->problem);
     finding->note =
@@ -347,10 +347,10 @@ static const char *find_doubt(const struct teller *teller)
     return awaits_fence ? unseen.fence : NULL;
 }
 
-static void inquire(struct teller *teller, struct sd_hunt *hunt)
+static void inquire(struct teller *teller, struct sd_reproduction *reproduction)
 {
     struct sd_pmem_run *run = teller->run;
-    struct sd_cut *cut = &hunt->cuts[0];
+    struct sd_cut *cut = &reproduction->cuts[0];
     struct sd_pending pending = {.model = run->pending.model};
     /* A check command judges all chapters alike, so a failure may be traced into earlier ones. */
     size_t first =
@@ -363,7 +363,7 @@ static void inquire(struct teller *teller, struct sd_hunt *hunt)
                                  .trial_limit =
                                      teller->problem.kind == SD_HANG ? 2 : SD_PMEM_TRIAL_LIMIT,
                                  .pending = &pending,
-                                 .arena = &hunt->arena};
+                                 .arena = &reproduction->arena};
     sd_lose_less(&inquiry, cut);
     struct sd_problem least = sd_pmem_try(run, cut, &teller->scratch);
     teller->problem = least.kind ? least : teller->problem;
@@ -377,25 +377,25 @@ static void inquire(struct teller *teller, struct sd_hunt *hunt)
         teller->culprits.count = teller->unlogged.count = 0;
 }
 
-struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run, struct sd_hunt *hunt,
-                                       struct sd_words script, struct sd_arena *arena,
-                                       struct sd_finding *finding)
+struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run,
+                                       struct sd_reproduction *reproduction, struct sd_words script,
+                                       struct sd_arena *arena, struct sd_finding *finding)
 {
-    struct sd_cut *cut = &hunt->cuts[0];
+    struct sd_cut *cut = &reproduction->cuts[0];
     struct teller teller = {
         .run = run, .events = run->take.recording.events.items, .cut = cut, .arena = arena};
     teller.problem = sd_pmem_try(run, cut, &teller.scratch);
     struct sd_pmem_account account = {
-        .recurs = sd_problems_alike(&teller.problem, &hunt->failure.problem)};
+        .recurs = sd_problems_alike(&teller.problem, &reproduction->failure.problem)};
     if (account.recurs) {
         sd_pmem_allow_overtime(run, SD_PMEM_BLAME_SECONDS);
-        inquire(&teller, hunt);
+        inquire(&teller, reproduction);
         account.is_blamed = !*run->trouble.message;
         account.is_from_start = teller.is_from_start;
         account.doubt = teller.is_from_start ? NULL : find_doubt(&teller);
         sd_spots_resolve(&run->stage.spots);
         *finding = begin_finding(run, script, teller.problem, arena);
-        finding->key = hunt->failure.key;
+        finding->key = reproduction->failure.key;
         (teller.is_from_start ? tell_of_start : tell)(&teller, finding);
         if (!account.is_blamed) {
             finding->sources.count = 0;

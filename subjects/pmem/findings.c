@@ -21,12 +21,12 @@ static struct sd_words leading_to_failure(const struct sd_pmem_run *run, struct 
     return script;
 }
 
-static bool hunt_down(struct sd_pmem_run *run, size_t chapter, struct sd_hunt *hunt)
+static bool hunt_down(struct sd_pmem_run *run, size_t chapter, struct sd_reproduction *reproduction)
 {
-    run->hunt = hunt;
+    run->reproduction = reproduction;
     sd_pmem_crash(run, chapter);
-    run->hunt = NULL;
-    return hunt->found;
+    run->reproduction = NULL;
+    return reproduction->found;
 }
 
 /* In the chapter of the script's last line. `finding` may be NULL. */
@@ -39,13 +39,14 @@ static struct sd_pmem_account show(struct sd_pmem_run *run, struct sd_words scri
     if (key == SD_CRASH_FREE_KEY)
         return (struct sd_pmem_account){.recurs = has_died(run), .is_blamed = true};
     size_t chapter = script.count - run->earlier;
-    struct sd_hunt hunt = {.key = key};
+    struct sd_reproduction reproduction = {.key = key};
     struct sd_pmem_account account = {.recurs = chapter < run->take.recording.chapters.count &&
-                                                hunt_down(run, chapter, &hunt)};
+                                                hunt_down(run, chapter, &reproduction)};
     if (account.recurs && finding)
-        account = sd_pmem_explain(run, &hunt, leading_to_failure(run, script), arena, finding);
-    account.is_further = hunt.found && SD_LAST(run->witnesses).is_further;
-    sd_arena_free(&hunt.arena);
+        account =
+            sd_pmem_explain(run, &reproduction, leading_to_failure(run, script), arena, finding);
+    account.is_further = reproduction.found && SD_LAST(run->witnesses).is_further;
+    sd_arena_free(&reproduction.arena);
     return account;
 }
 
@@ -60,17 +61,17 @@ static struct sd_pmem_account show_witness(struct sd_pmem_run *run,
         return (struct sd_pmem_account){0};
     sd_pmem_pass_to(run, witness->point);
     size_t count = run->pending.pieces.count;
-    struct sd_hunt hunt = {
+    struct sd_reproduction reproduction = {
         .failure = {.key = witness->key,
                     .problem = {.kind = symptom->kind, .shape = witness->shape}}};
-    hunt.cuts[0] =
-        (struct sd_cut){witness->point, witness->at_end, SD_KEEP(&hunt.arena, run->pending.pieces),
-                        SD_NEW(&hunt.arena, bool, count), count};
-    sd_pending_lose(&run->pending, witness->lost, hunt.cuts[0].persisted);
+    reproduction.cuts[0] = (struct sd_cut){witness->point, witness->at_end,
+                                           SD_KEEP(&reproduction.arena, run->pending.pieces),
+                                           SD_NEW(&reproduction.arena, bool, count), count};
+    sd_pending_lose(&run->pending, witness->lost, reproduction.cuts[0].persisted);
     struct sd_pmem_account account =
-        sd_pmem_explain(run, &hunt, leading_to_failure(run, script), arena, finding);
+        sd_pmem_explain(run, &reproduction, leading_to_failure(run, script), arena, finding);
     account.is_further = witness->is_further;
-    sd_arena_free(&hunt.arena);
+    sd_arena_free(&reproduction.arena);
     return account;
 }
 
@@ -201,21 +202,21 @@ static void drop_lines(struct sd_pmem_run *run, struct sd_words *script, uint64_
 
 static void shrink(struct sd_pmem_run *run, struct sd_finding *finding, struct sd_arena *arena)
 {
-    struct sd_words script = finding->setup->pmem->commands;
+    struct sd_words script = finding->settings->pmem->commands;
     struct sd_finding shorter = {0};
     script.items = SD_KEEP(arena, script);
     if (script.count < 2 || !run->stage.is_named || finding->kind == SD_HANG)
         return;
     sd_pmem_allow_overtime(run, 0);
     /* Most failures show in the first state that is tried, and candidates are then far cheaper. */
-    uint64_t budget = run->setup.budget;
-    run->setup.budget = SD_MIN(budget, 2U);
-    run->setup.budget = replays(run, script, finding->key) ? run->setup.budget : budget;
+    uint64_t budget = run->settings.budget;
+    run->settings.budget = SD_MIN(budget, 2U);
+    run->settings.budget = replays(run, script, finding->key) ? run->settings.budget : budget;
     drop_lines(run, &script, finding->key, arena);
-    run->setup.budget = budget;
+    run->settings.budget = budget;
     struct sd_error ignored;
     sd_pmem_allow_overtime(run, SD_PMEM_BLAME_SECONDS);
-    if (script.count == finding->setup->pmem->commands.count ||
+    if (script.count == finding->settings->pmem->commands.count ||
         sd_pmem_play(run, script, &ignored) != SD_OK)
         return;
     struct sd_pmem_account account = show(run, script, finding->key, arena, &shorter);

@@ -22,11 +22,11 @@ struct sd_pmem_account {
     const char *doubt;  /* A file whose unseen flushes or fences may rule the crash out. */
 };
 
-/* The hunt has found its failure in the chapter that was crashed last, which `script` leads up to.
- * Afterwards the canvas shows the image. */
-struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run, struct sd_hunt *hunt,
-                                       struct sd_words script, struct sd_arena *arena,
-                                       struct sd_finding *finding);
+/* The reproduction has found its failure in the chapter that was crashed last, which `script` leads
+ * up to. Afterwards the canvas shows the image. */
+struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run,
+                                       struct sd_reproduction *reproduction, struct sd_words script,
+                                       struct sd_arena *arena, struct sd_finding *finding);
 
 /* The script's last process has failed. */
 void sd_pmem_explain_exit(struct sd_pmem_run *run, struct sd_words script, struct sd_arena *arena,

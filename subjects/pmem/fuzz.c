@@ -154,7 +154,7 @@ static void run_chapters(struct fuzzed *fuzzed)
     }
     if (novel > 0)
         sd_fuzzer_keep(fuzzer, format_seed(fuzzed, novel, NULL), best);
-    sd_pmem_remark(run);
+    sd_pmem_diagnostic(run);
 }
 
 /* A mutant that the program refuses is nothing to check. One that Sundew cannot follow is. */
@@ -209,8 +209,8 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
         run_chapters(fuzzed);
     }
     sd_totals_add(&fuzzer->totals, &run->totals);
-    SD_EACH(remark, run->remarks)
-        sd_remarks_add(&fuzzer->remarks, *remark);
+    SD_EACH(diagnostic, run->diagnostics)
+        sd_diagnostics_add(&fuzzer->diagnostics, *diagnostic);
 }
 
 static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
@@ -258,8 +258,8 @@ static void conclude(struct fuzzed *fuzzed)
     struct sd_report *report = campaign->report;
     size_t count = sd_findings_ration(campaign->failures.count, SD_PMEM_SYMPTOM_LIMIT,
                                       campaign->fuzz->check.first, campaign->arena, report);
-    sd_pmem_annotate(fuzzed->run, &campaign->tally.remarks, campaign->arena, report);
-    if (count == 0 && campaign->tally.totals.counts.points > 0)
+    sd_pmem_annotate(fuzzed->run, &campaign->results.diagnostics, campaign->arena, report);
+    if (count == 0 && campaign->results.totals.counts.points > 0)
         sd_pmem_doubt_pass(fuzzed->run, report);
     if (!fuzzed->run->evidence->has_crashed_start_up && count == 0) {
         SD_PUSH(report->gaps, "the program's first start-up was never crashed");
@@ -267,14 +267,14 @@ static void conclude(struct fuzzed *fuzzed)
     }
     for (size_t i = 0; i < count; i++)
         explain(fuzzed, &campaign->failures.items[i]);
-    if (campaign->tally.skipped > 0)
+    if (campaign->results.skipped > 0)
         SD_PUSH(
             report->gaps,
             sd_arena_format(
                 campaign->arena,
                 "%" PRIu64
                 " of the runs were dropped: with no crash, the program refused them, hung, or exceeded a limit",
-                campaign->tally.skipped));
+                campaign->results.skipped));
     sd_pmem_shrink_findings(fuzzed->run, campaign->arena, report);
     sd_findings_sort(report);
     sd_campaign_conclude(campaign);
@@ -285,7 +285,7 @@ enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
                             struct sd_report *report, struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
-    *report = (struct sd_report){.setup = &run->setup};
+    *report = (struct sd_report){.settings = &run->settings};
     if (sd_pmem_blind_spot(run, arena))
         return sd_fail(err, SD_EINPUT, "%s", sd_pmem_blind_spot(run, arena));
     SD_TRY(sd_pmem_verify(run, err));

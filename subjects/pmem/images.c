@@ -53,7 +53,7 @@ static bool is_worth_following(const struct sd_pmem_run *run)
         return true;
     if (following->runs >= FRUITLESS_LIMIT ||
         (sd_map_get(&following->fruitless, following->place) &&
-         !has_more_states(run->space, SD_MIN(run->setup.budget / 2, (uint64_t)UINT16_MAX))))
+         !has_more_states(run->space, SD_MIN(run->settings.budget / 2, (uint64_t)UINT16_MAX))))
         return false;
     SD_EACH(piece, run->lost) {
         if (!sd_map_get(&following->lost_lines, piece->offset / SD_LINE))
@@ -213,12 +213,12 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run, bool fol
     const struct sd_space *space = run->space;
     struct sd_wire *wire = run->stage.checker.wire;
     struct sd_known_recovery recovery;
-    if (run->known.count == KNOWN_LIMIT || run->scratch.used > sd_cache_size(&run->setup)) {
+    if (run->known.count == KNOWN_LIMIT || run->scratch.used > sd_cache_size(&run->settings)) {
         run->known.count = 0;
         sd_arena_release(&run->scratch, 0);
     }
     wire->guard_count = 0;
-    bool prunes = sd_uses(&run->setup, SD_READ_PRUNING) && set_guards(space, follows, wire);
+    bool prunes = sd_uses(&run->settings, SD_READ_PRUNING) && set_guards(space, follows, wire);
     if (observe(run, run->is_untracked ? SD_WIRE_PLAIN : SD_WIRE_TRACKING, &recovery.observation) !=
         SD_OK)
         return NULL;

@@ -16,16 +16,16 @@ enum {
     GRACE_SHARE = 20 /* A long run gets this part of its time on top. */
 };
 
-enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_setup *setup,
+enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_settings *settings,
                             const char *preload, struct sd_error *err)
 {
-    *run = (struct sd_pmem_run){.setup = *setup,
-                                .stage = {.program = setup->pmem, .preload = preload}};
+    *run = (struct sd_pmem_run){.settings = *settings,
+                                .stage = {.program = settings->pmem, .preload = preload}};
     sd_totals_init(&run->totals);
     run->evidence = sd_shared_new(sizeof *run->evidence);
     if (!run->evidence)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers: %s", strerror(errno));
-    SD_TRY(sd_model_find(setup->model, &run->pending.model, err));
+    SD_TRY(sd_model_find(settings->model, &run->pending.model, err));
     return sd_stage_open(&run->stage, NULL, err);
 }
 
@@ -38,7 +38,7 @@ void sd_pmem_close(struct sd_pmem_run *run)
     sd_take_free(&run->take);
     sd_stage_close(&run->stage);
     sd_totals_free(&run->totals);
-    sd_remarks_free(&run->remarks);
+    sd_diagnostics_free(&run->diagnostics);
     sd_pending_free(&run->pending);
     free(run->lost.items);
     free(run->failures.items);
@@ -260,7 +260,7 @@ uint16_t sd_module_hash(const char *module)
     return (uint16_t)XXH3_64bits(module, strlen(module));
 }
 
-uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_site *site, size_t depth)
+uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *site, size_t depth)
 {
     uint32_t hash = 0;
     for (size_t i = 0; i < depth && site->frames[i]; i++)
@@ -268,29 +268,31 @@ uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_site *site,
     return hash;
 }
 
-static void remark(struct sd_pmem_run *run, enum sd_remark_kind kind, const struct sd_site *site)
+static void diagnostic(struct sd_pmem_run *run, enum sd_diagnostic_kind kind,
+                       const struct sd_call_site *site)
 {
     const struct sd_spot *spot =
         site->frames[0] ? &run->stage.spots.all.items[site->frames[0] - 1] : NULL;
     if (spot && spot->module)
-        sd_remarks_add(&run->remarks, (struct sd_remark){spot->address, (uint8_t)kind, 0,
-                                                         sd_module_hash(spot->module)});
+        sd_diagnostics_add(
+            &run->diagnostics,
+            (struct sd_diagnostic){spot->address, (uint8_t)kind, 0, sd_module_hash(spot->module)});
 }
 
-void sd_pmem_remark(struct sd_pmem_run *run)
+void sd_pmem_diagnostic(struct sd_pmem_run *run)
 {
     const struct sd_recording *recording = &run->take.recording;
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct sd_event *event = &recording->events.items[i];
         if (recording->marks.items[i] & SD_UNLOGGED)
-            remark(run, SD_UNLOGGED_STORE, &event->site);
+            diagnostic(run, SD_UNLOGGED_STORE, &event->site);
         if (sd_is_store(event) || event->locked || recording->marks.items[i] & SD_BY_LIBRARY ||
             !run->pending.model->unit_size)
             continue;
         sd_pmem_pass_to(run, i);
-        remark(run, sd_judge_use(&run->pending, event), &event->site);
+        diagnostic(run, sd_judge_use(&run->pending, event), &event->site);
     }
     SD_EACH(addition, recording->additions)
-        remark(run, addition->is_repeated ? SD_REPEATED_ADDITION : SD_USEFUL_ADDITION,
-               &addition->site);
+        diagnostic(run, addition->is_repeated ? SD_REPEATED_ADDITION : SD_USEFUL_ADDITION,
+                   &addition->site);
 }

@@ -83,7 +83,7 @@ struct sd_pmem_evidence {
 };
 
 struct sd_pmem_run {
-    struct sd_setup setup;
+    struct sd_settings settings;
     struct sd_stage stage;
     const struct sd_pmem_guide *guide; /* Optional. */
     double began;
@@ -94,8 +94,9 @@ struct sd_pmem_run {
 
     /* These only grow, until their owner clears them. */
     struct sd_totals totals;
-    struct sd_remarks remarks; /* An address is within a module, and `op` is that module's hash. */
-    struct sd_error trouble;   /* Unless empty: why some state went unjudged. */
+    struct sd_diagnostics
+        diagnostics;         /* An address is within a module, and `op` is that module's hash. */
+    struct sd_error trouble; /* Unless empty: why some state went unjudged. */
 
     /* Of the process. */
     struct sd_take take;
@@ -116,7 +117,7 @@ struct sd_pmem_run {
     SD_VEC(struct sd_pmem_witness) witnesses; /* One for each. */
     struct sd_pmem_causes causes;
     struct sd_pmem_following following;
-    struct sd_hunt *hunt;
+    struct sd_reproduction *reproduction;
     struct sd_crasher crasher;
     struct sd_space *space;
     struct sd_crash point; /* Only its place and what is pending. */
@@ -134,8 +135,8 @@ struct sd_pmem_run {
 
 /* ---- Processes: run.c ---- */
 
-/* `setup` names the program. The run must not move. Close it whatever the result. */
-enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_setup *setup,
+/* `settings` names the program. The run must not move. Close it whatever the result. */
+enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_settings *settings,
                             const char *preload, struct sd_error *err);
 void sd_pmem_close(struct sd_pmem_run *run);
 
@@ -166,14 +167,14 @@ void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut);
 void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event);
 
 /* Notes what is wasted, and the stores that their transactions lack. */
-void sd_pmem_remark(struct sd_pmem_run *run);
+void sd_pmem_diagnostic(struct sd_pmem_run *run);
 
 uint16_t sd_module_hash(const char *module);
-uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_site *site, size_t depth);
+uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *site, size_t depth);
 
 /* ---- Crashes: chapter.c ---- */
 
-/* Replaces `failures`. A hunt's key also selects the crash points. */
+/* Replaces `failures`. A reproduction's key also selects the crash points. */
 void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter);
 
 /* Makes it the chapter that was crashed last, without crashing it. False if there is trouble. */

@@ -31,24 +31,24 @@ START_TEST(a_shared_prefix_counts_as_a_fresh_run_does)
     struct sd_session session;
     struct sd_workload workload = {0};
     const char *shared[RUNS];
-    open_target(&target, (struct sd_setup){.target = subjects[_i][0]}, NULL, subjects[_i][1]);
+    open_target(&target, (struct sd_settings){.target = subjects[_i][0]}, NULL, subjects[_i][1]);
     load_plan(&plan, "wide", 2);
     sd_session_init(&session, &target);
     for (int fresh = 0; fresh < 2; fresh++) {
         uint64_t seed = (uint64_t)_i;
         uint64_t first = 0;
         for (int run = 0; run < RUNS; run++) {
-            first = run % 6 ? first : random_below(&seed, (uint32_t)plan.unit_count);
-            sd_plan_workload(&plan,
-                             first * plan.unit_size + random_below(&seed, (uint32_t)plan.unit_size),
-                             &test_arena, &workload);
+            first = run % 6 ? first : random_below(&seed, (uint32_t)plan.batch_count);
+            sd_plan_workload(
+                &plan, first * plan.batch_size + random_below(&seed, (uint32_t)plan.batch_size),
+                &test_arena, &workload);
             if (run % 10 == 3)
                 workload.calls.count = 1;
             if (run % 20 == 3)
                 sd_workload_add(&workload, (struct sd_call){.op = SD_CRASH});
             if (fresh)
                 sd_session_clear(&session);
-            target.setup.without = (unsigned)fresh << SD_RECOVERY_MEMO;
+            target.settings.without = (unsigned)fresh << SD_RECOVERY_MEMO;
             sd_session_check(&session, &workload);
             if (fresh)
                 ck_assert_str_eq(describe(&session), shared[run]);
@@ -108,13 +108,13 @@ static enum sd_reaction die(enum sd_reaction (*recover)(void *), void *argument)
     return recover(argument);
 }
 
-START_TEST(a_dead_worker_loses_one_unit)
+START_TEST(a_dead_worker_loses_one_batch)
 {
     struct sd_target target;
     struct sd_plan plan;
     struct sd_report report;
     dies_always = _i;
-    open_target(&target, (struct sd_setup){.target = TEST_PORT("tiny"), .strategy = SD_FLYTRAP},
+    open_target(&target, (struct sd_settings){.target = TEST_PORT("tiny"), .strategy = SD_FLYTRAP},
                 NULL, NULL);
     load_plan(&plan, tiny_bounds(), 1);
     struct sd_check check = {.plan = &plan, .jobs = 2, .tuning.wrap = die};
@@ -193,7 +193,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, results_do_not_depend_on_jobs, 0, 2);
     tcase_add_test(tests, shards_add_up);
     tcase_add_loop_test(tests, time_or_an_interrupt_gives_a_partial_report, 0, 2);
-    tcase_add_loop_test(tests, a_dead_worker_loses_one_unit, 0, 2);
+    tcase_add_loop_test(tests, a_dead_worker_loses_one_batch, 0, 2);
     tcase_add_test(tests, workloads_that_need_a_missing_call_are_skipped);
     tcase_add_test(tests, setup_calls_run_without_crashes);
     tcase_add_test(tests, a_crash_line_goes_on_from_each_recovery);

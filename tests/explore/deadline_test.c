@@ -19,7 +19,7 @@ START_TEST(a_late_finding_is_less_shrunk)
     struct sd_target target;
     struct sd_session session;
     struct sd_workload workload = {0};
-    open_target(&target, (struct sd_setup){.target = "nova"}, NULL, "rename-removes-in-place");
+    open_target(&target, (struct sd_settings){.target = "nova"}, NULL, "rename-removes-in-place");
     write_text("calls", "creat /a\ncreat /b\nmkdir /d\nrename /a /c\ncreat /e\n");
     assert_ok(sd_workload_read("calls", &test_arena, &workload, &test_error));
     sd_session_init(&session, &target);
@@ -28,7 +28,7 @@ START_TEST(a_late_finding_is_less_shrunk)
     struct sd_symptom symptom = sd_symptom_of(session.failures.items, 0);
     sd_session_free(&session);
 
-    struct sd_report report = {.setup = &target.setup};
+    struct sd_report report = {.settings = &target.settings};
     const struct sd_check check = {0};
     const char *reason = cases[_i].reason;
     sd_deadline_start(cases[_i].seconds, &cases[_i].is_interrupted);

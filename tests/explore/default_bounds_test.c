@@ -63,10 +63,10 @@ START_TEST(the_contract_and_the_port_choose_the_bounds)
 {
     struct sd_target target;
     struct sd_plan plan = {.seq = 1};
-    struct sd_setup setup = {.target = choices[_i].port};
+    struct sd_settings settings = {.target = choices[_i].port};
     assert_ok(sd_contract_load(choices[_i].contract, HOME "/contracts", &test_arena,
-                               &setup.contract, &test_error));
-    open_target(&target, setup, NULL, NULL);
+                               &settings.contract, &test_error));
+    open_target(&target, settings, NULL, NULL);
     plan_for(&plan, &target, choices[_i].bounds);
     ck_assert_str_eq(sd_plan_describe(&plan, &test_arena), choices[_i].description);
     sd_plan_free(&plan);
@@ -89,16 +89,16 @@ START_TEST(the_shards_hold_each_workload_once)
     struct sd_target target;
     unsigned times[AFFORDABLE] = {0};
     uint64_t size = 0;
-    open_target(&target, (struct sd_setup){.target = "ext4"}, NULL, NULL);
+    open_target(&target, (struct sd_settings){.target = "ext4"}, NULL, NULL);
     for (uint64_t shard = 0; shard < SHARDS; shard++) {
         struct sd_plan plan = {.seq = 2, .shard = shard, .shard_count = SHARDS};
         plan_for(&plan, &target, NULL);
         size = plan.size;
         ck_assert_uint_le(size, AFFORDABLE);
         uint64_t count = 0;
-        for (uint64_t unit = 0; unit < plan.unit_count; unit++) {
-            for (uint64_t i = 0; i < sd_plan_unit_size(&plan, unit); i++, count++)
-                times[sd_plan_unit_start(&plan, unit) + i]++;
+        for (uint64_t unit = 0; unit < plan.batch_count; unit++) {
+            for (uint64_t i = 0; i < sd_plan_batch_size(&plan, unit); i++, count++)
+                times[sd_plan_batch_start(&plan, unit) + i]++;
         }
         ck_assert_uint_eq(count, plan.shard_size);
         sd_plan_free(&plan);

@@ -11,7 +11,7 @@ static const struct {
 
 static const char *line_of(const struct sd_workload *workload)
 {
-    struct sd_finding finding = {.setup = &(struct sd_setup){0}, .workload = *workload};
+    struct sd_finding finding = {.settings = &(struct sd_settings){0}, .workload = *workload};
     return sd_workload_line(&finding, SIZE_MAX, &test_arena);
 }
 

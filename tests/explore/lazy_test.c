@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 static const struct {
-    struct sd_setup setup;
+    struct sd_settings settings;
     int seeds;
 } variants[] = {{{.model = "x86"}, 400},
                 {{.model = "eadr"}, 150},
@@ -25,14 +25,14 @@ START_TEST(random_programs_have_the_same_outcomes)
     for (int seed = 1; seed <= variants[_i].seeds; seed++) {
         const char *outcomes[3];
         for (int way = 0; way < 3; way++) {
-            struct sd_setup setup = variants[_i].setup;
+            struct sd_settings settings = variants[_i].settings;
             struct sd_target target;
             struct sd_counts counts;
-            setup.target = setup.unit ? TEST_PORT("devices") : TEST_PORT("random");
-            setup.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
-            setup.budget = UINT32_MAX;
-            setup.without = (unsigned)(way == 2) << SD_RECOVERY_MEMO;
-            open_target(&target, setup, formatted("seed=%d", 1000 * _i + seed), NULL);
+            settings.target = settings.unit ? TEST_PORT("devices") : TEST_PORT("random");
+            settings.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
+            settings.budget = UINT32_MAX;
+            settings.without = (unsigned)(way == 2) << SD_RECOVERY_MEMO;
+            open_target(&target, settings, formatted("seed=%d", 1000 * _i + seed), NULL);
             outcomes[way] = unit_outcomes(&target, (struct sd_crash_tuning){0}, true, &counts);
             recoveries[way] += counts.recoveries;
             sd_target_close(&target);
@@ -128,12 +128,12 @@ START_TEST(a_small_port_has_the_same_outcomes)
     recovery.judge = digest_outcome;
     load_plan(&plan, tiny_bounds(), 2);
     for (enum sd_strategy strategy = SD_LAZY; strategy <= SD_BRUTE; strategy++) {
-        struct sd_setup setup = {.target = TEST_PORT("tiny"), .strategy = strategy};
+        struct sd_settings settings = {.target = TEST_PORT("tiny"), .strategy = strategy};
         struct sd_target target;
         struct sd_session session;
         assert_ok(sd_contract_load(ports[_i].contract, HOME "/contracts", &test_arena,
-                                   &setup.contract, &test_error));
-        open_target(&target, setup, NULL, ports[_i].bug);
+                                   &settings.contract, &test_error));
+        open_target(&target, settings, NULL, ports[_i].bug);
         sd_session_init(&session, &target);
         session.crasher.recovery = &recovery;
         digest = failing_states = 0;
@@ -170,7 +170,7 @@ START_TEST(a_dropped_branch_makes_the_run_incomplete)
     struct sd_target target;
     struct sd_plan plan;
     struct sd_report report;
-    open_target(&target, (struct sd_setup){.target = "nova"}, NULL, NULL);
+    open_target(&target, (struct sd_settings){.target = "nova"}, NULL, NULL);
     load_plan(&plan, "ace", 1);
     struct sd_check check = {.plan = &plan, .jobs = 1, .tuning.drop_class = (uint64_t)_i};
     assert_ok(sd_check_run(&target, &check, &test_arena, &report, &test_error));

@@ -29,7 +29,7 @@ static size_t measure(const char *port, const char *round, int count)
     workload.setup_count = workload.calls.count;
     struct sd_target target;
     struct sd_session session;
-    open_target(&target, (struct sd_setup){.target = port, .memory = 4},
+    open_target(&target, (struct sd_settings){.target = port, .memory = 4},
                 strcmp(port, "ext4") == 0 ? "megabytes=8" : NULL, NULL);
     sd_session_init(&session, &target);
     sd_session_check(&session, &workload);
@@ -58,7 +58,7 @@ static const char *survey(const char *port, const char *bug, uint64_t memory, si
     struct sd_target target;
     struct sd_session session;
     struct sd_text text = {0};
-    open_target(&target, (struct sd_setup){.target = port, .memory = memory, .budget = 8}, NULL,
+    open_target(&target, (struct sd_settings){.target = port, .memory = memory, .budget = 8}, NULL,
                 bug);
     sd_session_init(&session, &target);
     static const char *const endings[] = {"", "crash 1\ncreat /z\n",

@@ -19,15 +19,15 @@ static enum sd_reaction note_loss(void *context, const void *recovered, struct s
 }
 
 /* Returns how many pieces were lost alone. */
-static size_t explore(struct sd_setup setup, struct sd_counts *counts)
+static size_t explore(struct sd_settings settings, struct sd_counts *counts)
 {
     struct sd_target target;
     struct sd_plan plan = {0};
     struct sd_session session;
     struct sd_recovery recovery = sd_port_recovery;
     recovery.judge = note_loss;
-    setup.target = TEST_PORT("one_loss");
-    open_target(&target, setup, NULL, NULL);
+    settings.target = TEST_PORT("one_loss");
+    open_target(&target, settings, NULL, NULL);
     sd_plan_unit(&plan, target.port.unit, false);
     sd_session_init(&session, &target);
     session.crasher.recovery = &recovery;
@@ -42,22 +42,22 @@ static size_t explore(struct sd_setup setup, struct sd_counts *counts)
     return count;
 }
 
-static const struct sd_setup setups[] = {{.unit = "words"},
-                                         {.unit = "rewritten"},
-                                         {.unit = "pieces", .model = "block"},
-                                         {.unit = "pieces", .model = "flash"}};
+static const struct sd_settings variants_settings[] = {{.unit = "words"},
+                                                       {.unit = "rewritten"},
+                                                       {.unit = "pieces", .model = "block"},
+                                                       {.unit = "pieces", .model = "flash"}};
 
 START_TEST(each_piece_is_lost_alone)
 {
     struct sd_counts counts;
-    ck_assert_uint_eq(explore(setups[_i], &counts), PIECES);
+    ck_assert_uint_eq(explore(variants_settings[_i], &counts), PIECES);
     ck_assert_uint_gt(counts.bounded_points, 0);
 }
 
 START_TEST(a_lowered_budget_holds)
 {
     struct sd_counts counts;
-    explore((struct sd_setup){.unit = "words", .budget = 200}, &counts);
+    explore((struct sd_settings){.unit = "words", .budget = 200}, &counts);
     ck_assert_uint_le(counts.recoveries, 200 * counts.points);
 }
 
@@ -73,7 +73,7 @@ START_TEST(a_word_that_the_checksum_omits_is_found)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, each_piece_is_lost_alone, 0, SD_COUNT(setups));
+    tcase_add_loop_test(tests, each_piece_is_lost_alone, 0, SD_COUNT(variants_settings));
     tcase_add_test(tests, a_lowered_budget_holds);
     tcase_add_test(tests, a_word_that_the_checksum_omits_is_found);
 }

@@ -82,9 +82,9 @@ START_TEST(a_port_shows_the_states_of_its_litmus_case)
 {
     struct sd_target target;
     open_target(&target,
-                (struct sd_setup){.target = TEST_PORT("primitives"),
-                                  .unit = "store_buffering",
-                                  .model = _i ? "eadr" : "x86"},
+                (struct sd_settings){.target = TEST_PORT("primitives"),
+                                     .unit = "store_buffering",
+                                     .model = _i ? "eadr" : "x86"},
                 NULL, NULL);
     ck_assert_str_eq(unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL),
                      read_text(formatted(SOURCE_ROOT "/tests/litmus/mt-sb-sfence.%s",
@@ -107,11 +107,11 @@ START_TEST(reduced_and_unreduced_search_agree)
             struct sd_target target;
             struct sd_counts counts;
             open_target(&target,
-                        (struct sd_setup){.target = TEST_PORT("schedules"),
-                                          .model = searches[_i].model,
-                                          .preemptions = searches[_i].preemptions,
-                                          .budget = UINT32_MAX,
-                                          .without = way << SD_SCHEDULE_REDUCTION},
+                        (struct sd_settings){.target = TEST_PORT("schedules"),
+                                             .model = searches[_i].model,
+                                             .preemptions = searches[_i].preemptions,
+                                             .budget = UINT32_MAX,
+                                             .without = way << SD_SCHEDULE_REDUCTION},
                         formatted("seed=%d", seed), NULL);
             outcomes[way] = unit_outcomes(&target, (struct sd_crash_tuning){0}, false, &counts);
             schedules[way] += counts.schedules;

@@ -3,7 +3,7 @@
 
 /* A state that ends in ! follows the operation's return. */
 static const struct {
-    struct sd_setup setup;
+    struct sd_settings settings;
     const char *states;
 } programs[] = {
     {{.unit = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* B1 */
@@ -22,11 +22,11 @@ static const struct {
 
 START_TEST(fixed_programs_leave_the_states_that_the_rules_give)
 {
-    struct sd_setup setup = programs[_i / 2].setup;
+    struct sd_settings settings = programs[_i / 2].settings;
     struct sd_target target;
-    setup.target = TEST_PORT("devices");
-    setup.strategy = _i % 2 ? SD_BRUTE : SD_LAZY;
-    open_target(&target, setup, NULL, NULL);
+    settings.target = TEST_PORT("devices");
+    settings.strategy = _i % 2 ? SD_BRUTE : SD_LAZY;
+    open_target(&target, settings, NULL, NULL);
     ck_assert_str_eq(unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL),
                      programs[_i / 2].states);
     sd_target_close(&target);

@@ -31,15 +31,15 @@ START_TEST(each_form_matches_its_litmus_program)
     json_t *units = member(expect_json(0, "list ./forms.so"), "units");
     ck_assert_uint_gt(json_array_size(units), 40);
     for (size_t i = 0; i < 2 * json_array_size(units); i++) {
-        struct sd_setup setup = {.target = "./forms.so",
-                                 .unit = json_string_value(json_array_get(units, i / 2)),
-                                 .model = i % 2 ? "eadr" : "x86"};
+        struct sd_settings settings = {.target = "./forms.so",
+                                       .unit = json_string_value(json_array_get(units, i / 2)),
+                                       .model = i % 2 ? "eadr" : "x86"};
         struct sd_target target;
-        open_target(&target, setup, NULL, NULL);
+        open_target(&target, settings, NULL, NULL);
         const char *found = unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL);
         const char *expected = litmus_states(target.port.calls.summary, target.model);
-        ck_assert_msg(strcmp(found, expected) == 0, "%s under %s leaves\n%sand not\n%s", setup.unit,
-                      setup.model, found, expected);
+        ck_assert_msg(strcmp(found, expected) == 0, "%s under %s leaves\n%sand not\n%s",
+                      settings.unit, settings.model, found, expected);
         sd_target_close(&target);
     }
 }

@@ -3,15 +3,15 @@
 static struct sd_words reports;
 static bool names_points;
 
-void open_target(struct sd_target *target, struct sd_setup setup, const char *option,
+void open_target(struct sd_target *target, struct sd_settings settings, const char *option,
                  const char *bug)
 {
-    setup.preemptions = setup.preemptions ? setup.preemptions : SD_DEFAULT_PREEMPTIONS;
-    setup.budget = setup.budget ? setup.budget : SD_DEFAULT_BUDGET;
-    setup.crashes = setup.crashes ? setup.crashes : 1;
-    setup.options = (struct sd_words){&option, option != NULL, 0};
-    setup.bugs = (struct sd_words){&bug, bug != NULL, 0};
-    assert_ok(sd_target_open(target, &setup, NULL, HOME, &test_error));
+    settings.preemptions = settings.preemptions ? settings.preemptions : SD_DEFAULT_PREEMPTIONS;
+    settings.budget = settings.budget ? settings.budget : SD_DEFAULT_BUDGET;
+    settings.crashes = settings.crashes ? settings.crashes : 1;
+    settings.options = (struct sd_words){&option, option != NULL, 0};
+    settings.bugs = (struct sd_words){&bug, bug != NULL, 0};
+    assert_ok(sd_target_open(target, &settings, NULL, HOME, &test_error));
 }
 
 void load_plan(struct sd_plan *plan, const char *bounds, unsigned seq)

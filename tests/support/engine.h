@@ -10,7 +10,7 @@
 #define TEST_PORT(name) BUILD_ROOT "/tests/" name ".so"
 
 /* Fields left zero take the command line's defaults. `option` and `bug` may be NULL. */
-void open_target(struct sd_target *target, struct sd_setup setup, const char *option,
+void open_target(struct sd_target *target, struct sd_settings settings, const char *option,
                  const char *bug);
 
 void load_plan(struct sd_plan *plan, const char *bounds, unsigned seq);

@@ -46,10 +46,10 @@ static void close_take(struct sd_take *take)
     }
 }
 
-static struct sd_site site_of(struct sd_stage *stage, const struct sd_wire *wire,
-                              const struct sd_wire_record *record)
+static struct sd_call_site site_of(struct sd_stage *stage, const struct sd_wire *wire,
+                                   const struct sd_wire_record *record)
 {
-    struct sd_site site = {0};
+    struct sd_call_site site = {0};
     for (size_t i = 0; i < SD_SITE_DEPTH && record->frames[i].module - 1 < SD_WIRE_MODULES; i++)
         site.frames[i] = sd_spots_add(
             &stage->spots, (struct sd_spot){.module = wire->modules[record->frames[i].module - 1],
@@ -58,7 +58,7 @@ static struct sd_site site_of(struct sd_stage *stage, const struct sd_wire *wire
 }
 
 static enum sd_status add_record(struct sd_recording *recording,
-                                 const struct sd_wire_record *record, struct sd_site site,
+                                 const struct sd_wire_record *record, struct sd_call_site site,
                                  struct sd_error *err)
 {
     static const enum sd_event_kind kinds[SD_WIRE_FENCE + 1] = {[SD_WIRE_NT_STORE] = SD_NT_STORE,

@@ -53,7 +53,7 @@ struct sd_checker {
     struct sd_kept_folder folder;
     struct sd_real_folder real;
     struct sd_effects effects;
-    struct sd_words changed; /* The paths at which crash sites may differ. */
+    struct sd_words changed; /* The paths at which crash trees may differ. */
     struct sd_words parents; /* The directories above those. */
     struct shared *shared;
     size_t shared_size;

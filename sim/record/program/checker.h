@@ -1,4 +1,4 @@
-/* sim/record/program/checker.h: runs a program's check command on copies of crash sites, and learns
+/* sim/record/program/checker.h: runs a program's check command on copies of crash trees, and learns
  * what the command looks at. One checker serves a whole run: workers inherit it, and share what it
  * learns with their parent. */
 #ifndef SD_SIM_RECORD_PROGRAM_CHECKER_H

@@ -22,7 +22,7 @@ enum {
 
 enum alias {
     FORBIDDEN = 1,
-    READ_ONLY /* A hard link to a file that is the same in every crash site. */
+    READ_ONLY /* A hard link to a file that is the same in every crash tree. */
 };
 
 struct watch {
