@@ -34,7 +34,7 @@ static double time_runs(const char *port, const char *text)
     struct sd_workload setup = parse(SETUP);
     struct sd_workload workload = parse(text);
     bool passed = true;
-    must(sd_target_open(&target, &(struct sd_setup){.target = port, .budget = 1, .crashes = 1},
+    must(sd_target_open(&target, &(struct sd_settings){.target = port, .budget = 1, .crashes = 1},
                         NULL, HOME, &err),
          &err);
     sd_session_init(&session, &target);
