@@ -119,43 +119,46 @@ static enum sd_status keep_start(struct invocation *run, struct sd_pmem_program 
         return sd_fail(err, SD_EINPUT, "%s is not a regular file, so it cannot be copied",
                        program->pool);
     SD_TRY(sd_pool_require_whole(program->pool, err));
-    program->start = sd_arena_format(&run->arena, "%s/start", run->pmem->stage.folder);
+    program->start = sd_arena_format(&run->arena, "%s/start", run->pmem->scratch_pool.folder);
     return sd_pool_copy(program->pool, program->start, err);
 }
 
 static enum sd_status record(struct invocation *run, bool is_real, struct sd_error *err)
 {
     struct sd_pmem_run *pmem = run->pmem;
-    const struct sd_pmem_program *program = pmem->stage.program;
+    const struct sd_pmem_program *program = pmem->scratch_pool.program;
     if (!program->store_log && !is_real)
         return sd_pmem_play(pmem, program->commands, err);
     SD_TRY(program->store_log
-               ? sd_record_from_log(&pmem->stage, &pmem->take, err)
-               : sd_record_for_real(&pmem->stage,
+               ? sd_record_from_log(&pmem->scratch_pool, &pmem->recorded, err)
+               : sd_record_for_real(&pmem->scratch_pool,
                                     run->arguments.json ? SD_ALL_TO_STDERR : SD_INHERITED,
-                                    &pmem->take, err));
+                                    &pmem->recorded, err));
     sd_pmem_adopt(pmem, program->start, program->commands, 0);
     return SD_OK;
 }
 
 static enum sd_status require_success(struct invocation *run, struct sd_error *err)
 {
-    const struct sd_stage *stage = &run->pmem->stage;
-    if (sd_has_succeeded(run->pmem->take.ending))
+    const struct sd_scratch_pool *scratch_pool = &run->pmem->scratch_pool;
+    if (sd_has_succeeded(run->pmem->recorded.ending))
         return SD_OK;
-    const char *words = sd_stage_last_words(stage, &stage->runner, &run->arena);
+    const char *words =
+        sd_scratch_pool_last_words(scratch_pool, &scratch_pool->runner, &run->arena);
     return sd_fail(err, SD_EINPUT, "the program fails without a crash: it %s%s%s",
-                   sd_exit_text(run->pmem->take.ending, &run->arena), *words ? ": " : "", words);
+                   sd_exit_text(run->pmem->recorded.ending, &run->arena), *words ? ": " : "",
+                   words);
 }
 
 static enum sd_status write_log(struct invocation *run, struct sd_error *err)
 {
     struct sd_pmem_run *pmem = run->pmem;
     struct sd_text text = {0};
-    if (sd_pmem_blind_spot(pmem, &run->arena))
-        return sd_fail(err, SD_ELIMIT, "%s", sd_pmem_blind_spot(pmem, &run->arena));
-    sd_spots_resolve(&pmem->stage.spots);
-    sd_store_log_write(&text, &pmem->take.recording, &pmem->stage.spots, pmem->stage.program->pool);
+    if (sd_pmem_why_uncheckable(pmem, &run->arena))
+        return sd_fail(err, SD_ELIMIT, "%s", sd_pmem_why_uncheckable(pmem, &run->arena));
+    sd_code_locations_resolve(&pmem->scratch_pool.locations);
+    sd_store_log_write(&text, &pmem->recorded.recording, &pmem->scratch_pool.locations,
+                       pmem->scratch_pool.program->pool);
     enum sd_status status = sd_write_file(run->arguments.export, text.items, text.count, err);
     free(text.items);
     return status;
@@ -181,10 +184,10 @@ static enum sd_status fuzz(struct invocation *run, struct sd_error *err)
 static enum sd_status report_halt(struct invocation *run, enum sd_status status, const char *when,
                                   struct sd_error *err)
 {
-    struct sd_halt *halt = &run->pmem->stage.halt;
+    struct sd_halt *halt = &run->pmem->scratch_pool.halt;
     if (status != SD_ELIMIT || !sd_has_halted(halt))
         return status;
-    if (!run->pmem->stage.program->check && !run->pmem->stage.program->observe)
+    if (!run->pmem->scratch_pool.program->check && !run->pmem->scratch_pool.program->observe)
         return sd_fail(err, SD_ELIMIT, "%s %s", sd_halt_reason(halt), when);
     sd_pmem_report_halt(run->pmem, when, &run->arena, &run->report);
     return SD_OK;
@@ -209,7 +212,7 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
 
 enum sd_status save_starts(struct invocation *run, struct sd_error *err)
 {
-    const char *source = run->pmem->stage.program->start;
+    const char *source = run->pmem->scratch_pool.program->start;
     const char *first = NULL;
     SD_EACH(finding, run->report.findings) {
         if (!source || !finding->trace || !run->folder.path)
@@ -235,7 +238,7 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
                                                      : SD_PMEM_BUDGET;
     SD_TRY(open_run(run, &arguments->settings, program, err));
     if (arguments->observe)
-        SD_TRY(sd_stage_require_name(&run->pmem->stage, err));
+        SD_TRY(sd_scratch_pool_require_name(&run->pmem->scratch_pool, err));
     SD_TRY(keep_start(run, program, err));
     if (!arguments->check && !arguments->observe)
         return work(run, err);
@@ -267,8 +270,8 @@ enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stor
         SD_TRY(require_success(run, err));
     status = sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err);
     SD_TRY(report_halt(run, status, WHILE_VERIFYING, err));
-    if (!arguments->image || run->report.findings.count == 0 || !run->pmem->take.canvas.bytes)
+    if (!arguments->image || run->report.findings.count == 0 || !run->pmem->recorded.image.bytes)
         return SD_OK;
-    SD_TRY(sd_canvas_save(&run->pmem->take.canvas, err));
-    return sd_pool_copy(run->pmem->stage.path, arguments->image, err);
+    SD_TRY(sd_pool_image_save(&run->pmem->recorded.image, err));
+    return sd_pool_copy(run->pmem->scratch_pool.path, arguments->image, err);
 }

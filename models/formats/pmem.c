@@ -22,34 +22,34 @@ bool sd_environment_asks_for_pages(void)
     return value && strcasecmp(value, "page") == 0;
 }
 
-uint32_t sd_spots_add(struct sd_spots *spots, struct sd_spot spot)
+uint32_t sd_code_locations_add(struct sd_code_locations *locations, struct sd_code_location code)
 {
-    const char *name = spot.module ? spot.module : spot.path;
+    const char *name = code.module ? code.module : code.path;
     uint64_t key =
-        XXH3_64bits_withSeed(name, strlen(name), (uint64_t)spot.line << 32 | spot.address);
-    uint32_t frame = sd_map_get(&spots->index, key);
+        XXH3_64bits_withSeed(name, strlen(name), (uint64_t)code.line << 32 | code.address);
+    uint32_t frame = sd_map_get(&locations->index, key);
     if (frame)
         return frame;
-    spot.module = sd_arena_string(&spots->arena, spot.module);
-    spot.path = sd_arena_string(&spots->arena, spot.path);
-    spot.hash = (uint32_t)key;
-    SD_PUSH(spots->all, spot);
-    sd_map_put(&spots->index, key, (uint32_t)spots->all.count);
-    return (uint32_t)spots->all.count;
+    code.module = sd_arena_string(&locations->arena, code.module);
+    code.path = sd_arena_string(&locations->arena, code.path);
+    code.hash = (uint32_t)key;
+    SD_PUSH(locations->all, code);
+    sd_map_put(&locations->index, key, (uint32_t)locations->all.count);
+    return (uint32_t)locations->all.count;
 }
 
-void sd_spots_free(struct sd_spots *spots)
+void sd_code_locations_free(struct sd_code_locations *locations)
 {
-    free(spots->all.items);
-    sd_map_free(&spots->index);
-    sd_arena_free(&spots->arena);
+    free(locations->all.items);
+    sd_map_free(&locations->index);
+    sd_arena_free(&locations->arena);
 }
 
 void sd_recording_free(struct sd_recording *recording)
 {
     free(recording->events.items);
     free(recording->marks.items);
-    free(recording->chapters.items);
+    free(recording->steps.items);
     free(recording->additions.items);
     free(recording->cached_lines.items);
     free(recording->covered.items);
@@ -58,10 +58,10 @@ void sd_recording_free(struct sd_recording *recording)
     *recording = (struct sd_recording){0};
 }
 
-void sd_recording_begin_chapter(struct sd_recording *recording, const char *title)
+void sd_recording_begin_step(struct sd_recording *recording, const char *title)
 {
-    SD_PUSH(recording->chapters,
-            (struct sd_chapter){sd_printable(&recording->arena, title), recording->events.count});
+    SD_PUSH(recording->steps,
+            (struct sd_step){sd_printable(&recording->arena, title), recording->events.count});
 }
 
 static enum sd_status add(struct sd_recording *recording, struct sd_event event, unsigned marks,
@@ -70,7 +70,7 @@ static enum sd_status add(struct sd_recording *recording, struct sd_event event,
     if (recording->events.count == SD_PMEM_EVENT_LIMIT)
         return sd_fail(err, SD_ELIMIT, "a run is limited to %d stores, flushes and fences",
                        SD_PMEM_EVENT_LIMIT);
-    event.call = (uint32_t)recording->chapters.count - 1;
+    event.call = (uint32_t)recording->steps.count - 1;
     SD_PUSH(recording->events, event);
     SD_PUSH(recording->marks, (uint8_t)marks);
     return SD_OK;
@@ -174,7 +174,7 @@ void sd_transaction_add(struct sd_recording *recording, struct sd_range range,
     bool is_repeated = sd_transaction_covers(recording, range);
     if (site)
         SD_PUSH(recording->additions,
-                (struct sd_addition){recording->chapters.count - 1, *site, is_repeated});
+                (struct sd_addition){recording->steps.count - 1, *site, is_repeated});
     if (!is_repeated)
         SD_PUSH(recording->covered, range);
 }

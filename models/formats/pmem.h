@@ -44,7 +44,7 @@ struct sd_pmem_program {
 };
 
 /* An instruction of the program, or a line that a store log names. */
-struct sd_spot {
+struct sd_code_location {
     const char *module; /* NULL for the latter. */
     uint32_t address;
     const char *path;
@@ -53,14 +53,14 @@ struct sd_spot {
 };
 
 /* A zeroed one is empty. A frame of an event's site is 1 + an index into it. */
-struct sd_spots {
-    SD_VEC(struct sd_spot) all;
+struct sd_code_locations {
+    SD_VEC(struct sd_code_location) all;
     struct sd_map index;
     struct sd_arena arena;
 };
 
-uint32_t sd_spots_add(struct sd_spots *spots, struct sd_spot spot);
-void sd_spots_free(struct sd_spots *spots);
+uint32_t sd_code_locations_add(struct sd_code_locations *locations, struct sd_code_location code);
+void sd_code_locations_free(struct sd_code_locations *locations);
 
 enum sd_event_mark {
     SD_INFERRED = 1,   /* A line that was found changed. Its site is that of the next event. */
@@ -69,7 +69,7 @@ enum sd_event_mark {
 };
 
 /* The program's start-up, or what it does about one command. */
-struct sd_chapter {
+struct sd_step {
     const char *title;
     size_t first; /* Event. */
 };
@@ -81,7 +81,7 @@ struct sd_range {
 };
 
 struct sd_addition {
-    size_t chapter;
+    size_t step;
     struct sd_call_site site;
     bool is_repeated; /* The transaction held all of the range already. */
 };
@@ -90,7 +90,7 @@ struct sd_recording {
     uint64_t size; /* Of the pool. */
     struct sd_events events;
     SD_VEC(uint8_t) marks; /* By event. */
-    SD_VEC(struct sd_chapter) chapters;
+    SD_VEC(struct sd_step) steps;
     SD_VEC(struct sd_addition) additions;
     size_t shutdown;  /* The first event after the end of the input, or 0. */
     bool lacks_hooks; /* None of the program is built by `sundew cc --program`. */
@@ -106,13 +106,13 @@ struct sd_recording {
 
 void sd_recording_free(struct sd_recording *recording);
 
-static inline size_t sd_chapter_end(const struct sd_recording *recording, size_t chapter)
+static inline size_t sd_step_end(const struct sd_recording *recording, size_t step)
 {
-    return chapter + 1 < recording->chapters.count ? recording->chapters.items[chapter + 1].first
-                                                   : recording->events.count;
+    return step + 1 < recording->steps.count ? recording->steps.items[step + 1].first
+                                             : recording->events.count;
 }
 
-void sd_recording_begin_chapter(struct sd_recording *recording, const char *title);
+void sd_recording_begin_step(struct sd_recording *recording, const char *title);
 
 /* Ranges lie within the pool. Adds the parts of a store that can make a difference to a crash. */
 enum sd_status sd_recording_store(struct sd_recording *recording, struct sd_event event,

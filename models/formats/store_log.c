@@ -25,19 +25,19 @@ static const char *file_name(const char *path)
 }
 
 static void write_frames(struct sd_text *text, const struct sd_call_site *site,
-                         const struct sd_spots *spots)
+                         const struct sd_code_locations *locations)
 {
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
-        const struct sd_spot *spot = &spots->all.items[site->frames[i] - 1];
-        sd_text_add(text, ";0x%" PRIX32 ": _ (%s", spot->address, spot->line ? "" : "in ");
-        write_field(text, spot->line ? spot->path : spot->module ? spot->module : "");
-        sd_text_add(text, spot->line ? ":%u)" : ")", spot->line);
+        const struct sd_code_location *code = &locations->all.items[site->frames[i] - 1];
+        sd_text_add(text, ";0x%" PRIX32 ": _ (%s", code->address, code->line ? "" : "in ");
+        write_field(text, code->line ? code->path : code->module ? code->module : "");
+        sd_text_add(text, code->line ? ":%u)" : ")", code->line);
     }
 }
 
 /* The format has one kind of store and one of flush, so the others become pairs. */
 static void write_event(struct sd_text *text, const struct sd_event *event,
-                        const struct sd_spots *spots)
+                        const struct sd_code_locations *locations)
 {
     for (size_t done = 0, step; sd_is_store(event) && done < event->size; done += step) {
         uint64_t value = 0;
@@ -46,7 +46,7 @@ static void write_event(struct sd_text *text, const struct sd_event *event,
             value |= (uint64_t)event->after[done + i] << 8 * i;
         sd_text_add(text, "|STORE;0x%" PRIx64 ";0x%" PRIx64 ";0x%zx", BASE + event->offset + done,
                     value, step);
-        write_frames(text, &event->site, spots);
+        write_frames(text, &event->site, locations);
     }
     for (uint64_t line = event->offset - event->offset % SD_LINE;
          event->kind != SD_STORE && line < event->offset + event->size; line += SD_LINE)
@@ -56,19 +56,18 @@ static void write_event(struct sd_text *text, const struct sd_event *event,
 }
 
 void sd_store_log_write(struct sd_text *text, const struct sd_recording *recording,
-                        const struct sd_spots *spots, const char *pool)
+                        const struct sd_code_locations *locations, const char *pool)
 {
     sd_text_add(text, "START|REGISTER_FILE;");
     write_field(text, pool);
     sd_text_add(text, ";0x%" PRIx64 ";0x%" PRIx64 ";0x0", BASE, recording->size);
-    for (size_t chapter = 0; chapter < recording->chapters.count; chapter++) {
-        if (chapter > 0)
-            sd_text_add(text, "|COMMAND_%zu.BEGIN", chapter);
-        for (size_t i = recording->chapters.items[chapter].first;
-             i < sd_chapter_end(recording, chapter); i++)
-            write_event(text, &recording->events.items[i], spots);
-        if (chapter > 0)
-            sd_text_add(text, "|COMMAND_%zu.END", chapter);
+    for (size_t step = 0; step < recording->steps.count; step++) {
+        if (step > 0)
+            sd_text_add(text, "|COMMAND_%zu.BEGIN", step);
+        for (size_t i = recording->steps.items[step].first; i < sd_step_end(recording, step); i++)
+            write_event(text, &recording->events.items[i], locations);
+        if (step > 0)
+            sd_text_add(text, "|COMMAND_%zu.END", step);
     }
     sd_text_add(text, "|STOP\n");
 }
@@ -82,7 +81,7 @@ struct mapping {
 
 struct parser {
     struct sd_recording *recording;
-    struct sd_spots *spots;
+    struct sd_code_locations *locations;
     const char *pool; /* The path under which the log knows it. */
     struct mapping mappings[MAPPING_LIMIT];
     size_t mapping_count;
@@ -158,8 +157,9 @@ static struct sd_call_site read_frames(struct parser *parser, char *rest)
         if (line == 0 || line > INT32_MAX)
             continue;
         *colon = '\0';
-        site.frames[depth++] = sd_spots_add(
-            parser->spots, (struct sd_spot){.path = start + 1, .line = (unsigned)line});
+        site.frames[depth++] = sd_code_locations_add(
+            parser->locations,
+            (struct sd_code_location){.path = start + 1, .line = (unsigned)line});
     }
     return site;
 }
@@ -206,13 +206,13 @@ static enum sd_status read_record(struct parser *parser, char *name, char *rest,
     struct sd_recording *recording = parser->recording;
     if (sd_ends_with(name, ".BEGIN") && parser->depth++ == 0) {
         *strrchr(name, '.') = '\0';
-        recording->chapters.count -= recording->chapters.count > 1 &&
-                                     SD_LAST(recording->chapters).first == recording->events.count;
-        sd_recording_begin_chapter(recording, name);
+        recording->steps.count -= recording->steps.count > 1 &&
+                                  SD_LAST(recording->steps).first == recording->events.count;
+        sd_recording_begin_step(recording, name);
         return SD_OK;
     }
     if (sd_ends_with(name, ".END") && parser->depth > 0 && --parser->depth == 0)
-        sd_recording_begin_chapter(recording, "the log");
+        sd_recording_begin_step(recording, "the log");
     if (!*name || sd_ends_with(name, ".BEGIN") || sd_ends_with(name, ".END"))
         return SD_OK;
     size_t index;
@@ -261,7 +261,7 @@ static void blank_out_prefixes(char *text)
 static enum sd_status read_records(struct parser *parser, char *text, const char *file, long line,
                                    struct sd_error *err)
 {
-    sd_recording_begin_chapter(parser->recording, "the log");
+    sd_recording_begin_step(parser->recording, "the log");
     for (size_t number = 1; text; number++) {
         char *rest = strsep(&text, "|");
         long first_line = line;
@@ -283,10 +283,10 @@ static enum sd_status read_records(struct parser *parser, char *text, const char
 }
 
 enum sd_status sd_store_log_parse(char *text, const char *file, const char *pool,
-                                  struct sd_recording *recording, struct sd_spots *spots,
-                                  struct sd_error *err)
+                                  struct sd_recording *recording,
+                                  struct sd_code_locations *locations, struct sd_error *err)
 {
-    struct parser parser = {.recording = recording, .spots = spots};
+    struct parser parser = {.recording = recording, .locations = locations};
     char *start = text;
     long line = 1;
     if (*text)

@@ -1,13 +1,13 @@
-/* subjects/pmem/causes.c: sorts the failing images of a chapter by the stores that are to blame.
+/* subjects/pmem/causes.c: sorts the failing images of a step by the stores that are to blame.
  *
  * A check command often fails in one way whatever is wrong, so its symptom tells little. Failures
  * with the same symptom are told apart by these rules.
  *
- * M1  A failure is *mended* by letting the lost stores of the known causes persist, by their call
+ * PC1  A failure is *mended* by letting the lost stores of the known causes persist, by their call
  *     stacks. If it then passes, it has a known cause. If not, what is left is blamed.
- * M2  A cause that loses nothing stays *open* from one crash point to the next, while the state
+ * PC2  A cause that loses nothing stays *open* from one crash point to the next, while the state
  *     that loses nothing fails. All states of such a point have that cause.
- * M3  Losing the later stores that close such a cause merely prolongs it, until the chapter ends.
+ * PC3  Losing the later stores that close such a cause merely prolongs it, until the step ends.
  */
 #include "subjects/pmem/run.h"
 
@@ -48,10 +48,10 @@ static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, 
 
 static uint32_t hash_event(const struct sd_pmem_run *run, size_t event, size_t depth)
 {
-    return sd_site_hash(run, &run->take.recording.events.items[event].site, depth);
+    return sd_site_hash(run, &run->recorded.recording.events.items[event].site, depth);
 }
 
-/* M2 */
+/* PC2 */
 static bool is_open(struct sd_pmem_run *run, const struct sd_cut *cut,
                     const struct sd_problem *problem)
 {
@@ -70,7 +70,7 @@ static bool is_open(struct sd_pmem_run *run, const struct sd_cut *cut,
     return false;
 }
 
-/* M1. False if the state loses no such store. */
+/* PC1. False if the state loses no such store. */
 static bool mend(struct sd_pmem_run *run, struct sd_cut *cut, const struct sd_problem *problem)
 {
     struct sd_pmem_causes *causes = &run->causes;
@@ -100,7 +100,7 @@ static struct sd_pmem_cause *find_lossless(struct sd_pmem_causes *causes,
                                            const struct sd_pmem_cause *like)
 {
     SD_EACH(cause, causes->known) {
-        if (cause->lost_count == 0 && cause->hasty == like->hasty &&
+        if (cause->lost_count == 0 && cause->too_early == like->too_early &&
             sd_problems_alike(&cause->problem, &like->problem))
             return cause;
     }
@@ -122,7 +122,7 @@ static bool add_cause(struct sd_pmem_run *run, const struct sd_culprits *culprit
             SD_PUSH(causes->stacks, stack);
             cause.lost_count++;
         } else {
-            cause.hasty = stack;
+            cause.too_early = stack;
             loses_older = cause.lost_count > 0;
         }
     }
@@ -131,7 +131,7 @@ static bool add_cause(struct sd_pmem_run *run, const struct sd_culprits *culprit
         lossless->last_point = causes->point;
         return false;
     }
-    cause.prolongs = lossless && !loses_older && !at_end; /* M3 */
+    cause.prolongs = lossless && !loses_older && !at_end; /* PC3 */
     SD_PUSH(causes->known, cause);
     return !cause.prolongs;
 }
@@ -139,7 +139,7 @@ static bool add_cause(struct sd_pmem_run *run, const struct sd_culprits *culprit
 size_t sd_pmem_culprit_depth(const struct sd_pmem_run *run, const struct sd_culprits *culprits,
                              const struct sd_culprit *culprit)
 {
-    const struct sd_event *events = run->take.recording.events.items;
+    const struct sd_event *events = run->recorded.recording.events.items;
     for (size_t i = culprits->count; i-- > 0;) {
         if (culprits->items[i].lost != culprit->lost)
             return sd_count_own_frames(&events[culprit->event].site,
@@ -170,7 +170,7 @@ static bool blame(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_problem
     struct sd_inquiry inquiry = {.context = &attempt,
                                  .fails_alike = fails_alike,
                                  .is_cured = is_cured,
-                                 .events = run->take.recording.events.items,
+                                 .events = run->recorded.recording.events.items,
                                  .first = run->causes.first,
                                  .trial_limit = SD_PMEM_TRIAL_LIMIT,
                                  .pending = &run->causes.pending,
@@ -197,7 +197,7 @@ bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_pr
             return blame(run, cut, problem, signature);
         *problem = retry(run, cut);
     }
-    /* Each trial of a hang would cost seconds, so a chapter has one such cause. */
+    /* Each trial of a hang would cost seconds, so a step has one such cause. */
     return problem->kind == SD_HANG && run->causes.hangs++ == 0;
 }
 

@@ -14,9 +14,9 @@ struct job {
     struct sd_report *report;
     struct sd_pool pool;
     struct sd_batch_results results;
-    SD_VEC(struct sd_pmem_witness) witnesses; /* For each key, that of the earliest chapter. */
+    SD_VEC(struct sd_pmem_witness) witnesses; /* For each key, that of the earliest step. */
     struct sd_progress progress;
-    size_t first_chapter;
+    size_t first_step;
     bool is_worker;
 };
 
@@ -61,11 +61,11 @@ static void work(void *context, uint64_t batch, const volatile sig_atomic_t *sto
     size_t known = run->diagnostics.count;
     *run->trouble.message = '\0';
     job->is_worker = job->is_worker || sd_pmem_fork(run, &run->trouble) == SD_OK;
-    run->stage.halt = (struct sd_halt){.flag = stop};
+    run->scratch_pool.halt = (struct sd_halt){.flag = stop};
     run->failures.count = run->witnesses.count = 0;
     sd_totals_clear(&run->totals);
     if (job->is_worker)
-        sd_pmem_crash(run, job->first_chapter + batch);
+        sd_pmem_crash(run, job->first_step + batch);
     if (*stop)
         *run->trouble.message = '\0'; /* The parent knows why. */
     sd_text_bytes(reply, (const char *)&run->witnesses.count, sizeof run->witnesses.count);
@@ -92,7 +92,7 @@ static void work(void *context, uint64_t batch, const volatile sig_atomic_t *sto
 
 static void retire(void *context)
 {
-    sd_launcher_close(&((struct job *)context)->run->stage.checker);
+    sd_launcher_close(&((struct job *)context)->run->scratch_pool.checker);
 }
 
 static struct sd_pmem_witness *witness_of(const struct job *job, uint64_t key)
@@ -118,7 +118,7 @@ static struct sd_text take_witnesses(struct job *job, const struct sd_text *repl
         struct sd_pmem_witness *known = witness_of(job, witness.key);
         if (!known)
             SD_PUSH(job->witnesses, witness);
-        else if (witness.chapter < known->chapter)
+        else if (witness.step < known->step)
             *known = witness;
     }
     return (struct sd_text){cursor, reply->count - (size_t)(cursor - reply->items), 0};
@@ -149,38 +149,40 @@ static void tick(void *context)
 {
     struct job *job = context;
     job->progress.seconds = sd_now() - job->run->began;
-    if (sd_has_halted(&job->run->stage.halt))
+    if (sd_has_halted(&job->run->scratch_pool.halt))
         job->pool.limit = 0;
     if (job->check->progress)
         job->check->progress(&job->progress);
 }
 
-static struct sd_source_line find_spot(void *spots, uint32_t frame)
+static struct sd_source_line find_line(void *locations, uint32_t frame)
 {
-    const struct sd_spot *spot = &((struct sd_spots *)spots)->all.items[frame - 1];
-    return (struct sd_source_line){spot->path, spot->line};
+    const struct sd_code_location *code =
+        &((struct sd_code_locations *)locations)->all.items[frame - 1];
+    return (struct sd_source_line){code->path, code->line};
 }
 
-static void warn(struct sd_spots *spots, const struct sd_diagnostics *diagnostics,
+static void warn(struct sd_code_locations *locations, const struct sd_diagnostics *diagnostics,
                  struct sd_arena *arena, struct sd_report *report)
 {
     struct sd_diagnostics placed = {0};
     SD_EACH(diagnostic, *diagnostics) {
         const char *module = NULL;
-        SD_EACH(spot, spots->all)
-            module = !module && spot->module && sd_module_hash(spot->module) == diagnostic->op
-                         ? spot->module
+        SD_EACH(code, locations->all)
+            module = !module && code->module && sd_module_hash(code->module) == diagnostic->op
+                         ? code->module
                          : module;
         if (module && diagnostic->kind < SD_FELL_SHORT)
             sd_diagnostics_add(
                 &placed,
                 (struct sd_diagnostic){
-                    .address = sd_spots_add(
-                        spots, (struct sd_spot){.module = module, .address = diagnostic->address}),
+                    .address = sd_code_locations_add(
+                        locations, (struct sd_code_location){.module = module,
+                                                             .address = diagnostic->address}),
                     .kind = diagnostic->kind});
     }
-    sd_spots_resolve(spots);
-    sd_diagnostics_warn(&placed, (struct sd_locator){spots, find_spot}, arena, report);
+    sd_code_locations_resolve(locations);
+    sd_diagnostics_warn(&placed, (struct sd_locator){locations, find_line}, arena, report);
     sd_diagnostics_free(&placed);
 }
 
@@ -215,8 +217,8 @@ void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report)
 void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diagnostics,
                       struct sd_arena *arena, struct sd_report *report)
 {
-    const struct sd_pmem_program *program = run->stage.program;
-    const struct sd_recording *recording = &run->take.recording;
+    const struct sd_pmem_program *program = run->scratch_pool.program;
+    const struct sd_recording *recording = &run->recorded.recording;
     bool has_inferred = recording->lacks_hooks;
     for (size_t i = 0; i < recording->events.count; i++)
         has_inferred = has_inferred || recording->marks.items[i] & SD_INFERRED;
@@ -256,22 +258,22 @@ void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diag
                           run->settings.budget, run->settings.budget == 1 ? "y" : "ies"));
     }
     sd_words_sort(&report->limits);
-    warn(&run->stage.spots, diagnostics, arena, report);
+    warn(&run->scratch_pool.locations, diagnostics, arena, report);
 }
 
-const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena)
+const char *sd_pmem_why_uncheckable(const struct sd_pmem_run *run, struct sd_arena *arena)
 {
-    const struct sd_recording *recording = &run->take.recording;
-    if (run->take.missed == UINT64_MAX && recording->lacks_hooks && recording->events.count > 0 &&
-        count_stores(recording) == recording->events.count)
+    const struct sd_recording *recording = &run->recorded.recording;
+    if (run->recorded.missed == UINT64_MAX && recording->lacks_hooks &&
+        recording->events.count > 0 && count_stores(recording) == recording->events.count)
         return "no flush or fence was seen; a program that does without libpmem must be built by `sundew cc --program`";
-    return run->take.missed == UINT64_MAX
+    return run->recorded.missed == UINT64_MAX
                ? NULL
                : sd_arena_format(
                      arena,
                      "the pool was changed unseen at or after byte %" PRIu64
                      ", by write() or a statically linked helper, say; if that sets the pool up, do it beforehand, and if the program makes the pool anew, remove the old one first",
-                     run->take.missed);
+                     run->recorded.missed);
 }
 
 static int compare_symptoms(const void *first, const void *second)
@@ -334,7 +336,7 @@ static void gather(struct job *job)
     for (const struct sd_symptom *symptom = symptoms; symptom < symptoms + explained; symptom++) {
         sd_pmem_prepare_finding(run, report);
         sd_pmem_add_finding(run, symptom, witness_of(job, symptom->key),
-                            run->stage.program->commands,
+                            run->scratch_pool.program->commands,
                             count_showing(&job->results, symptom->key), job->arena, report);
     }
     if (!replayed)
@@ -342,11 +344,11 @@ static void gather(struct job *job)
     sd_findings_sort(report);
 }
 
-static const char *why_undone(struct job *job, const char *blind_spot)
+static const char *why_undone(struct job *job, const char *obstacle)
 {
-    struct sd_halt *halt = &job->run->stage.halt;
-    if (blind_spot)
-        return blind_spot;
+    struct sd_halt *halt = &job->run->scratch_pool.halt;
+    if (obstacle)
+        return obstacle;
     if (job->results.limit)
         return sd_printable(job->arena, job->results.limit);
     return sd_has_halted(halt) ? sd_halt_reason(halt) : "the run was stopped";
@@ -355,7 +357,7 @@ static const char *why_undone(struct job *job, const char *blind_spot)
 static void note_unread(const struct sd_pmem_run *run, struct sd_arena *arena,
                         struct sd_report *report)
 {
-    size_t read = run->take.recording.chapters.count - 1;
+    size_t read = run->recorded.recording.steps.count - 1;
     if (read >= run->commands.count)
         return;
     SD_PUSH(report->gaps, sd_arena_format(arena, "the program read only %zu of the %zu commands",
@@ -365,11 +367,11 @@ static void note_unread(const struct sd_pmem_run *run, struct sd_arena *arena,
             report->unfinished || run->commands.items[i][strspn(run->commands.items[i], " \t")];
 }
 
-static void conclude(struct job *job, const char *blind_spot)
+static void conclude(struct job *job, const char *obstacle)
 {
     struct sd_report *report = job->report;
     const struct sd_batch_results *results = &job->results;
-    sd_pmem_diagnostic(job->run);
+    sd_pmem_diagnose(job->run);
     SD_EACH(diagnostic, results->diagnostics)
         sd_diagnostics_add(&job->run->diagnostics, *diagnostic);
     sd_pmem_annotate(job->run, &job->run->diagnostics, job->arena, report);
@@ -382,7 +384,7 @@ static void conclude(struct job *job, const char *blind_spot)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     job->arena, "%" PRIu64 " of %" PRIu64 " steps were not checked in full: %s",
-                    SD_MAX(undone, 1U), report->workloads_planned, why_undone(job, blind_spot)));
+                    SD_MAX(undone, 1U), report->workloads_planned, why_undone(job, obstacle)));
     if (!report->unfinished && results->symptoms.count == 0 && !job->check->replayed)
         sd_pmem_doubt_pass(job->run, report);
     note_unread(job->run, job->arena, report);
@@ -393,7 +395,8 @@ static enum sd_status replay_exit(struct sd_pmem_run *run, struct sd_arena *aren
                                   struct sd_report *report)
 {
     SD_PUSH(report->findings, (struct sd_finding){0});
-    sd_pmem_explain_exit(run, run->stage.program->commands, arena, &SD_LAST(report->findings));
+    sd_pmem_explain_exit(run, run->scratch_pool.program->commands, arena,
+                         &SD_LAST(report->findings));
     report->crash_states = report->crash_states_covered = "0";
     report->workloads = report->workloads_planned = 1;
     return SD_OK;
@@ -403,17 +406,17 @@ void sd_pmem_report_halt(struct sd_pmem_run *run, const char *when, struct sd_ar
                          struct sd_report *report)
 {
     sd_report_free(report);
-    *report =
-        (struct sd_report){.settings = &run->settings,
-                           .bounds = "the recorded run",
-                           .workloads_planned = SD_MAX(run->take.recording.chapters.count,
-                                                       run->stage.program->commands.count + 1),
-                           .crash_states = "0",
-                           .crash_states_covered = "0",
-                           .cpu_seconds = sd_cpu_seconds(),
-                           .unfinished = true};
+    *report = (struct sd_report){.settings = &run->settings,
+                                 .bounds = "the recorded run",
+                                 .workloads_planned =
+                                     SD_MAX(run->recorded.recording.steps.count,
+                                            run->scratch_pool.program->commands.count + 1),
+                                 .crash_states = "0",
+                                 .crash_states_covered = "0",
+                                 .cpu_seconds = sd_cpu_seconds(),
+                                 .unfinished = true};
     SD_PUSH(report->gaps, sd_arena_format(arena, "no crash was tried: %s %s",
-                                          sd_halt_reason(&run->stage.halt), when));
+                                          sd_halt_reason(&run->scratch_pool.halt), when));
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -442,8 +445,8 @@ static uint64_t scope_of(const struct sd_settings *settings)
 enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *check,
                              struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
-    const struct sd_pmem_program *program = run->stage.program;
-    size_t count = run->take.recording.chapters.count;
+    const struct sd_pmem_program *program = run->scratch_pool.program;
+    size_t count = run->recorded.recording.steps.count;
     double cpu_before = sd_cpu_seconds();
     *report =
         (struct sd_report){.settings = &run->settings,
@@ -451,22 +454,22 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
                                      : program->is_fed  ? "start-up, and each command of the input"
                                                         : "the recorded run"};
     report->scope = scope_of(&run->settings);
-    if (!sd_has_succeeded(run->take.ending))
+    if (!sd_has_succeeded(run->recorded.ending))
         return replay_exit(run, arena, report);
-    const char *blind_spot = sd_pmem_blind_spot(run, arena);
-    if (!blind_spot)
+    const char *obstacle = sd_pmem_why_uncheckable(run, arena);
+    if (!obstacle)
         SD_TRY(sd_pmem_verify(run, err));
-    if (!blind_spot && !check->replayed)
-        SD_TRY(sd_pmem_test_sight(run, err));
+    if (!obstacle && !check->replayed)
+        SD_TRY(sd_pmem_test_reads(run, err));
     struct job job = {.run = run,
                       .check = check,
                       .arena = arena,
                       .report = report,
-                      .first_chapter = check->replayed && program->is_fed ? count - 1 : 0};
-    job.progress.planned = report->workloads_planned = count - job.first_chapter;
+                      .first_step = check->replayed && program->is_fed ? count - 1 : 0};
+    job.progress.planned = report->workloads_planned = count - job.first_step;
     job.pool = (struct sd_pool){.context = &job,
                                 .jobs = check->jobs,
-                                .limit = blind_spot ? 0 : job.progress.planned,
+                                .limit = obstacle ? 0 : job.progress.planned,
                                 .work = work,
                                 .retire = retire,
                                 .receive = receive,
@@ -475,7 +478,7 @@ enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *che
     sd_batch_results_init(&job.results);
     enum sd_status status = sd_pool_run(&job.pool, err);
     if (status == SD_OK)
-        conclude(&job, blind_spot);
+        conclude(&job, obstacle);
     sd_batch_results_free(&job.results);
     free(job.witnesses.items);
     report->cpu_seconds = sd_cpu_seconds() - cpu_before;

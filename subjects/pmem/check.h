@@ -1,4 +1,4 @@
-/* subjects/pmem/check.h: checks every chapter of one run of a real program, and gives the verdict.
+/* subjects/pmem/check.h: checks every step of one run of a real program, and gives the verdict.
  */
 #ifndef SD_SUBJECTS_PMEM_CHECK_H
 #define SD_SUBJECTS_PMEM_CHECK_H
@@ -17,7 +17,7 @@ enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pm
                                 struct sd_error *err);
 
 /* The run holds a process that has succeeded. Of `check`, the plan does not apply; a replay crashes
- * only the last chapter. Free the report whatever the result. */
+ * only the last step. Free the report whatever the result. */
 enum sd_status sd_pmem_check(struct sd_pmem_run *run, const struct sd_check *check,
                              struct sd_arena *arena, struct sd_report *report,
                              struct sd_error *err);
@@ -39,6 +39,6 @@ void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diag
                       struct sd_arena *arena, struct sd_report *report);
 
 /* Why the run's process cannot be checked, or NULL. */
-const char *sd_pmem_blind_spot(const struct sd_pmem_run *run, struct sd_arena *arena);
+const char *sd_pmem_why_uncheckable(const struct sd_pmem_run *run, struct sd_arena *arena);
 
 #endif

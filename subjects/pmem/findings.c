@@ -12,24 +12,24 @@ enum {
 
 static bool has_died(const struct sd_pmem_run *run)
 {
-    return WIFSIGNALED(run->take.ending.status) && !run->take.ending.has_hung;
+    return WIFSIGNALED(run->recorded.ending.status) && !run->recorded.ending.has_hung;
 }
 
 static struct sd_words leading_to_failure(const struct sd_pmem_run *run, struct sd_words script)
 {
-    script.count = run->stage.program->is_fed ? script.count : 0;
+    script.count = run->scratch_pool.program->is_fed ? script.count : 0;
     return script;
 }
 
-static bool hunt_down(struct sd_pmem_run *run, size_t chapter, struct sd_reproduction *reproduction)
+static bool reproduce(struct sd_pmem_run *run, size_t step, struct sd_reproduction *reproduction)
 {
     run->reproduction = reproduction;
-    sd_pmem_crash(run, chapter);
+    sd_pmem_crash(run, step);
     run->reproduction = NULL;
     return reproduction->found;
 }
 
-/* In the chapter of the script's last line. `finding` may be NULL. */
+/* In the step of the script's last line. `finding` may be NULL. */
 static struct sd_pmem_account show(struct sd_pmem_run *run, struct sd_words script, uint64_t key,
                                    struct sd_arena *arena, struct sd_finding *finding)
 {
@@ -38,10 +38,10 @@ static struct sd_pmem_account show(struct sd_pmem_run *run, struct sd_words scri
         sd_pmem_explain_exit(run, script, arena, finding);
     if (key == SD_CRASH_FREE_KEY)
         return (struct sd_pmem_account){.recurs = has_died(run), .is_blamed = true};
-    size_t chapter = script.count - run->earlier;
+    size_t step = script.count - run->earlier;
     struct sd_reproduction reproduction = {.key = key};
-    struct sd_pmem_account account = {.recurs = chapter < run->take.recording.chapters.count &&
-                                                hunt_down(run, chapter, &reproduction)};
+    struct sd_pmem_account account = {.recurs = step < run->recorded.recording.steps.count &&
+                                                reproduce(run, step, &reproduction)};
     if (account.recurs && finding)
         account =
             sd_pmem_explain(run, &reproduction, leading_to_failure(run, script), arena, finding);
@@ -57,7 +57,7 @@ static struct sd_pmem_account show_witness(struct sd_pmem_run *run,
                                            struct sd_finding *finding)
 {
     *run->trouble.message = '\0';
-    if (!sd_pmem_select(run, witness->chapter))
+    if (!sd_pmem_select(run, witness->step))
         return (struct sd_pmem_account){0};
     sd_pmem_pass_to(run, witness->point);
     size_t count = run->pending.pieces.count;
@@ -77,7 +77,7 @@ static struct sd_pmem_account show_witness(struct sd_pmem_run *run,
 
 void sd_pmem_prepare_finding(struct sd_pmem_run *run, const struct sd_report *report)
 {
-    sd_pmem_allow_overtime(run, report->findings.count == 0 ? run->stage.patience
+    sd_pmem_allow_overtime(run, report->findings.count == 0 ? run->scratch_pool.timeout
                                                             : SD_PMEM_BLAME_SECONDS);
 }
 
@@ -173,8 +173,9 @@ bool sd_pmem_is_stored(struct sd_pmem_run *run, const struct sd_symptom *symptom
 static bool replays(struct sd_pmem_run *run, struct sd_words script, uint64_t key)
 {
     struct sd_error ignored;
-    return !sd_has_halted(&run->stage.halt) && sd_pmem_play(run, script, &ignored) == SD_OK &&
-           (key == SD_CRASH_FREE_KEY || run->take.missed == UINT64_MAX) &&
+    return !sd_has_halted(&run->scratch_pool.halt) &&
+           sd_pmem_play(run, script, &ignored) == SD_OK &&
+           (key == SD_CRASH_FREE_KEY || run->recorded.missed == UINT64_MAX) &&
            show(run, script, key, NULL, NULL).recurs;
 }
 
@@ -205,7 +206,7 @@ static void shrink(struct sd_pmem_run *run, struct sd_finding *finding, struct s
     struct sd_words script = finding->settings->pmem->commands;
     struct sd_finding shorter = {0};
     script.items = SD_KEEP(arena, script);
-    if (script.count < 2 || !run->stage.is_named || finding->kind == SD_HANG)
+    if (script.count < 2 || !run->scratch_pool.is_named || finding->kind == SD_HANG)
         return;
     sd_pmem_allow_overtime(run, 0);
     /* Most failures show in the first state that is tried, and candidates are then far cheaper. */
@@ -238,8 +239,9 @@ void sd_pmem_shrink_findings(struct sd_pmem_run *run, struct sd_arena *arena,
     SD_EACH(finding, report->findings)
         shrink(run, finding, arena);
     sd_pmem_allow_overtime(run, 0);
-    if (report->findings.count > 0 && run->stage.program->is_fed && sd_has_halted(&run->stage.halt))
+    if (report->findings.count > 0 && run->scratch_pool.program->is_fed &&
+        sd_has_halted(&run->scratch_pool.halt))
         SD_PUSH(report->gaps,
                 sd_arena_format(arena, "the findings' commands may not be the fewest: %s",
-                                sd_halt_reason(&run->stage.halt)));
+                                sd_halt_reason(&run->scratch_pool.halt)));
 }

@@ -22,8 +22,8 @@ struct sd_pmem_account {
     const char *doubt;  /* A file whose unseen flushes or fences may rule the crash out. */
 };
 
-/* The reproduction has found its failure in the chapter that was crashed last, which `script` leads
- * up to. Afterwards the canvas shows the image. */
+/* The reproduction has found its failure in the step that was crashed last, which `script` leads
+ * up to. Afterwards the image shows the image. */
 struct sd_pmem_account sd_pmem_explain(struct sd_pmem_run *run,
                                        struct sd_reproduction *reproduction, struct sd_words script,
                                        struct sd_arena *arena, struct sd_finding *finding);
@@ -39,7 +39,7 @@ void sd_pmem_explain_exit(struct sd_pmem_run *run, struct sd_words script, struc
 void sd_pmem_prepare_finding(struct sd_pmem_run *run, const struct sd_report *report);
 
 /* Adds a failure of the process that the run holds, or else a gap that says why not. Without a
- * witness, its chapter is searched for it. */
+ * witness, its step is searched for it. */
 void sd_pmem_add_finding(struct sd_pmem_run *run, const struct sd_symptom *symptom,
                          const struct sd_pmem_witness *witness, struct sd_words script,
                          uint64_t count, struct sd_arena *arena, struct sd_report *report);

@@ -44,8 +44,8 @@ static void mutate(void *context, struct sd_random *random, const char *parent, 
                    struct sd_text *child)
 {
     const struct fuzzed *fuzzed = context;
-    sd_script_mutate(fuzzed->run->stage.program->commands, fuzzed->dictionary, random, parent,
-                     other, child);
+    sd_script_mutate(fuzzed->run->scratch_pool.program->commands, fuzzed->dictionary, random,
+                     parent, other, child);
 }
 
 static const char *format_seed(struct fuzzed *fuzzed, size_t count, const char *last)
@@ -77,19 +77,18 @@ static void offer(void *context, const char *crash_line)
     struct fuzzed *fuzzed = context;
     if (!fuzzed->fuzzer->replays && fuzzed->images++ < IMAGE_LIMIT)
         sd_fuzzer_keep(fuzzed->fuzzer,
-                       format_seed(fuzzed, fuzzed->run->earlier + fuzzed->run->chapter, crash_line),
+                       format_seed(fuzzed, fuzzed->run->earlier + fuzzed->run->step, crash_line),
                        SD_NEW_COUNT);
 }
 
 /* Which lines a library has changed depends on addresses, and says nothing about paths. */
-static enum sd_novelty follow(struct fuzzed *fuzzed, size_t chapter)
+static enum sd_novelty follow(struct fuzzed *fuzzed, size_t step)
 {
     const struct sd_pmem_run *run = fuzzed->run;
-    const struct sd_recording *recording = &run->take.recording;
+    const struct sd_recording *recording = &run->recorded.recording;
     struct sd_feedback *feedback = fuzzed->fuzzer->feedback;
     sd_feedback_begin(feedback);
-    for (size_t i = recording->chapters.items[chapter].first;
-         i < sd_chapter_end(recording, chapter); i++) {
+    for (size_t i = recording->steps.items[step].first; i < sd_step_end(recording, step); i++) {
         const struct sd_event *event = &recording->events.items[i];
         if (!(recording->marks.items[i] & SD_INFERRED) &&
             (event->kind == SD_FENCE || !(recording->marks.items[i] & SD_BY_LIBRARY)))
@@ -97,7 +96,7 @@ static enum sd_novelty follow(struct fuzzed *fuzzed, size_t chapter)
                                0, 1, sd_is_store(event));
     }
     SD_EACH(addition, recording->additions) {
-        if (addition->chapter == chapter)
+        if (addition->step == step)
             sd_feedback_access(feedback, sd_site_hash(run, &addition->site, PATH_DEPTH), 0, 1,
                                true);
     }
@@ -105,25 +104,24 @@ static enum sd_novelty follow(struct fuzzed *fuzzed, size_t chapter)
 }
 
 /* False if nothing later is worth looking at. */
-static bool crash(struct fuzzed *fuzzed, size_t chapter)
+static bool crash(struct fuzzed *fuzzed, size_t step)
 {
     struct sd_pmem_run *run = fuzzed->run;
     struct sd_fuzzer *fuzzer = fuzzed->fuzzer;
-    sd_pmem_crash(run, chapter);
+    sd_pmem_crash(run, step);
     SD_EACH(failure, run->failures)
         sd_fuzzer_fail(fuzzer, failure,
                        sd_fuzzer_is_news(fuzzer, failure->key, failure->call_count)
                            ? format_seed(fuzzed, failure->call_count, NULL)
                            : NULL);
     if (*run->trouble.message && !*fuzzer->stop)
-        sd_error_set(
-            &fuzzer->unjudged, "some runs were not judged, as after `%.200s`: %.700s",
-            sd_words_join(&(struct sd_words){fuzzed->script.items, run->earlier + chapter, 0}, "; ",
-                          &fuzzed->arena),
-            run->trouble.message);
+        sd_error_set(&fuzzer->unjudged, "some runs were not judged, as after `%.200s`: %.700s",
+                     sd_words_join(&(struct sd_words){fuzzed->script.items, run->earlier + step, 0},
+                                   "; ", &fuzzed->arena),
+                     run->trouble.message);
     if (*run->trouble.message || *fuzzer->stop)
         return false;
-    if (chapter == 0 && run->earlier == 0)
+    if (step == 0 && run->earlier == 0)
         run->evidence->has_crashed_start_up = true;
     /* Only a failure that takes no crash leaves the later commands a damaged pool. */
     SD_EACH(witness, run->witnesses) {
@@ -133,28 +131,27 @@ static bool crash(struct fuzzed *fuzzed, size_t chapter)
     return true;
 }
 
-static void run_chapters(struct fuzzed *fuzzed)
+static void run_steps(struct fuzzed *fuzzed)
 {
     struct sd_pmem_run *run = fuzzed->run;
     struct sd_fuzzer *fuzzer = fuzzed->fuzzer;
-    size_t count = run->take.recording.chapters.count;
+    size_t count = run->recorded.recording.steps.count;
     enum sd_novelty best = SD_NOTHING_NEW;
     size_t novel = 0;
-    for (size_t chapter = 0; chapter < count && !*fuzzer->stop; chapter++) {
-        enum sd_novelty novelty = follow(fuzzed, chapter);
+    for (size_t step = 0; step < count && !*fuzzer->stop; step++) {
+        enum sd_novelty novelty = follow(fuzzed, step);
         bool is_due =
-            chapter + 1 == count && (fuzzer->replays || fuzzer->feedback->kind == SD_NO_FEEDBACK ||
-                                     sd_one_in(&fuzzer->random, ODDS_OF_A_KNOWN_PATH));
-        bool is_start_up =
-            chapter == 0 && run->earlier == 0 && !run->evidence->has_crashed_start_up;
-        if ((novelty == SD_NEW_PATH || is_due || is_start_up) && !crash(fuzzed, chapter))
+            step + 1 == count && (fuzzer->replays || fuzzer->feedback->kind == SD_NO_FEEDBACK ||
+                                  sd_one_in(&fuzzer->random, ODDS_OF_A_KNOWN_PATH));
+        bool is_start_up = step == 0 && run->earlier == 0 && !run->evidence->has_crashed_start_up;
+        if ((novelty == SD_NEW_PATH || is_due || is_start_up) && !crash(fuzzed, step))
             break;
         best = SD_MAX(best, novelty);
-        novel = novelty ? run->earlier + chapter : novel;
+        novel = novelty ? run->earlier + step : novel;
     }
     if (novel > 0)
         sd_fuzzer_keep(fuzzer, format_seed(fuzzed, novel, NULL), best);
-    sd_pmem_diagnostic(run);
+    sd_pmem_diagnose(run);
 }
 
 /* A mutant that the program refuses is nothing to check. One that Sundew cannot follow is. */
@@ -163,9 +160,9 @@ static void note_unjudged(struct fuzzed *fuzzed, enum sd_status status,
 {
     const struct sd_pmem_run *run = fuzzed->run;
     const char *why = NULL;
-    if (status == SD_OK && sd_has_succeeded(run->take.ending))
-        why = sd_pmem_blind_spot(run, &fuzzed->arena);
-    else if (status != SD_OK && run->stage.runner.sentry.has_refused)
+    if (status == SD_OK && sd_has_succeeded(run->recorded.ending))
+        why = sd_pmem_why_uncheckable(run, &fuzzed->arena);
+    else if (status != SD_OK && run->scratch_pool.runner.filter.has_refused)
         why = cause->message;
     if (why)
         sd_error_set(&fuzzed->fuzzer->unjudged, "some runs were not judged, as `%.200s`: %.700s",
@@ -179,7 +176,7 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
     fuzzed->guide = (struct sd_pmem_guide){fuzzed, recovered, offer};
     fuzzed->script.count = fuzzed->images = 0;
     run->guide = &fuzzed->guide;
-    run->stage.halt = (struct sd_halt){.flag = fuzzer->stop};
+    run->scratch_pool.halt = (struct sd_halt){.flag = fuzzer->stop};
     fuzzer->feedback->effort += PROCESS_EFFORT;
     sd_arena_release(&fuzzed->arena, 0);
     sd_totals_clear(&run->totals);
@@ -188,9 +185,9 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
     enum sd_status status =
         sd_commands_parse(sd_arena_string(&fuzzed->arena, seed), "", &fuzzed->script, &cause);
     status = status == SD_OK ? sd_pmem_play(run, fuzzed->script, &cause) : status;
-    struct sd_exit exit = run->take.ending;
+    struct sd_exit exit = run->recorded.ending;
     if (status == SD_OK && sd_has_succeeded(exit))
-        status = sd_pmem_test_sight(run, &cause);
+        status = sd_pmem_test_reads(run, &cause);
     if (*fuzzer->stop)
         return;
     if (status == SD_ESYSTEM) {
@@ -202,11 +199,11 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
             .call_count = fuzzed->script.count};
         sd_fuzzer_fail(fuzzer, &failure,
                        sd_fuzzer_is_news(fuzzer, failure.key, failure.call_count) ? seed : NULL);
-    } else if (status != SD_OK || !sd_has_succeeded(exit) || run->take.missed != UINT64_MAX) {
+    } else if (status != SD_OK || !sd_has_succeeded(exit) || run->recorded.missed != UINT64_MAX) {
         note_unjudged(fuzzed, status, &cause);
         fuzzer->skipped++;
     } else {
-        run_chapters(fuzzed);
+        run_steps(fuzzed);
     }
     sd_totals_add(&fuzzer->totals, &run->totals);
     SD_EACH(diagnostic, run->diagnostics)
@@ -231,7 +228,7 @@ static void run_seed(void *context, struct sd_fuzzer *fuzzer, const char *seed)
 
 static void retire(void *context)
 {
-    sd_launcher_close(&((struct fuzzed *)context)->run->stage.checker);
+    sd_launcher_close(&((struct fuzzed *)context)->run->scratch_pool.checker);
 }
 
 static void explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure)
@@ -243,7 +240,7 @@ static void explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure
     sd_commands_parse(sd_arena_string(campaign->arena, failure->seed), "", &script, &cause);
     sd_pmem_prepare_finding(run, campaign->report);
     if (sd_pmem_play(run, script, &cause) != SD_OK ||
-        (sd_has_succeeded(run->take.ending) && sd_pmem_verify(run, &cause) != SD_OK))
+        (sd_has_succeeded(run->recorded.ending) && sd_pmem_verify(run, &cause) != SD_OK))
         sd_pmem_leave_unconfirmed(&failure->symptom, cause.message, campaign->arena,
                                   campaign->report);
     else
@@ -286,14 +283,14 @@ enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
 {
     double cpu_before = sd_cpu_seconds();
     *report = (struct sd_report){.settings = &run->settings};
-    if (sd_pmem_blind_spot(run, arena))
-        return sd_fail(err, SD_EINPUT, "%s", sd_pmem_blind_spot(run, arena));
+    if (sd_pmem_why_uncheckable(run, arena))
+        return sd_fail(err, SD_EINPUT, "%s", sd_pmem_why_uncheckable(run, arena));
     SD_TRY(sd_pmem_verify(run, err));
-    SD_TRY(sd_pmem_test_sight(run, err));
+    SD_TRY(sd_pmem_test_reads(run, err));
     /* The campaign counts the time from its own start. */
     struct sd_fuzz rest = *fuzz;
-    if (run->stage.halt.deadline > 0)
-        rest.check.seconds = SD_MAX(run->stage.halt.deadline - sd_now(), DBL_MIN);
+    if (run->scratch_pool.halt.deadline > 0)
+        rest.check.seconds = SD_MAX(run->scratch_pool.halt.deadline - sd_now(), DBL_MIN);
     struct fuzzed fuzzed = {.run = run,
                             .dictionary = dictionary,
                             .campaign = {.fuzz = &rest,

@@ -165,11 +165,11 @@ static bool read_wire(struct sd_pmem_run *run, const struct sd_wire *wire, bool 
     const struct sd_wire_record *records = (const void *)wire->records;
     size_t count = sd_wire_plain_records(wire);
     for (const struct sd_wire_record *record = records; record < records + count; record++) {
-        uint64_t size = SD_MIN(record->size, run->take.canvas.size);
+        uint64_t size = SD_MIN(record->size, run->recorded.image.size);
         size_t known = reader->readings.count;
         has_read = has_read || record->kind == SD_WIRE_READ;
         if (record->kind == SD_WIRE_DIRTY)
-            sd_canvas_spoil(&run->take.canvas, record->offset, size);
+            sd_pool_image_invalidate(&run->recorded.image, record->offset, size);
         else if (record->kind != SD_WIRE_PATH_STEP)
             meet(reader, record->offset, size, record->kind, record->kind == SD_WIRE_PAGE_READ);
         /* Following it again would end the same way. */
@@ -177,15 +177,16 @@ static bool read_wire(struct sd_pmem_run *run, const struct sd_wire *wire, bool 
             reader->readings.items[i].is_coarse &= !is_pending(
                 run->space, reader->readings.items[i].line, reader->readings.items[i].mask);
     }
-    return !sd_canvas_was_accessed(&run->take.canvas) && has_read && sd_stage_saw_all(&run->stage);
+    return !sd_pool_image_was_accessed(&run->recorded.image) && has_read &&
+           sd_scratch_pool_saw_all(&run->scratch_pool);
 }
 
 static enum sd_status observe(struct sd_pmem_run *run, enum sd_wire_mode mode,
                               struct sd_observation *observation)
 {
     run->totals.counts.checker_runs++;
-    SD_TRY(sd_canvas_save(&run->take.canvas, &run->trouble));
-    return sd_observe(&run->stage, mode, &run->scratch, observation, &run->trouble);
+    SD_TRY(sd_pool_image_save(&run->recorded.image, &run->trouble));
+    return sd_pmem_observe(&run->scratch_pool, mode, &run->scratch, observation, &run->trouble);
 }
 
 /* A checker with fault handlers of its own, or one that hands guarded memory to the kernel, may
@@ -193,16 +194,14 @@ static enum sd_status observe(struct sd_pmem_run *run, enum sd_wire_mode mode,
 static enum sd_status confirm(struct sd_pmem_run *run, struct sd_observation *observation)
 {
     struct sd_observation plain;
-    bool fails =
-        sd_judge_observation(run->stage.program, observation, run->allowed, false, &run->scratch)
-            .kind;
+    bool fails = sd_pmem_judge(run, observation, false, &run->scratch).kind;
     if (run->confirmations[fails] >= (fails ? CONFIRMATIONS : 1) ||
-        (!fails && !run->stage.checker.wire->guard_count))
+        (!fails && !run->scratch_pool.checker.wire->guard_count))
         return SD_OK;
     SD_TRY(observe(run, SD_WIRE_PLAIN, &plain));
-    sd_canvas_spoil_all(&run->take.canvas);
+    sd_pool_image_invalidate_all(&run->recorded.image);
     run->is_untracked =
-        plain.hash != observation->hash || plain.exit.status != observation->exit.status;
+        !sd_outputs_equal(&plain, observation) || plain.exit.status != observation->exit.status;
     run->confirmations[fails]++;
     *observation = plain;
     return SD_OK;
@@ -211,7 +210,7 @@ static enum sd_status confirm(struct sd_pmem_run *run, struct sd_observation *ob
 static const struct sd_known_recovery *execute(struct sd_pmem_run *run, bool follows)
 {
     const struct sd_space *space = run->space;
-    struct sd_wire *wire = run->stage.checker.wire;
+    struct sd_wire *wire = run->scratch_pool.checker.wire;
     struct sd_known_recovery recovery;
     if (run->known.count == KNOWN_LIMIT || run->scratch.used > sd_cache_size(&run->settings)) {
         run->known.count = 0;
@@ -223,11 +222,11 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run, bool fol
         SD_OK)
         return NULL;
     struct reader reader = {
-        space, run->take.canvas.bytes, sd_alloc(space->lines.count * sizeof *reader.met), {0}};
+        space, run->recorded.image.bytes, sd_alloc(space->lines.count * sizeof *reader.met), {0}};
     bool is_trusted = !run->is_untracked && read_wire(run, wire, follows, &reader);
     run->took_new_path = run->guide && run->guide->recovered(run->guide->context, wire);
     if (!is_trusted)
-        sd_canvas_spoil_all(&run->take.canvas);
+        sd_pool_image_invalidate_all(&run->recorded.image);
     enum sd_status status = run->is_untracked ? SD_OK : confirm(run, &recovery.observation);
     if (!is_trusted || !prunes || run->is_untracked) {
         reader.readings.count = 0;
@@ -252,7 +251,8 @@ static bool applies(const struct sd_pmem_run *run, const struct sd_known_recover
                     bool follows)
 {
     SD_EACH(reading, *recovery) {
-        const uint8_t *now = run->take.canvas.bytes + run->space->lines.items[reading->line].offset;
+        const uint8_t *now =
+            run->recorded.image.bytes + run->space->lines.items[reading->line].offset;
         for (uint64_t mask = reading->mask; mask; mask &= mask - 1) {
             if (now[__builtin_ctzll(mask)] != reading->bytes[__builtin_ctzll(mask)])
                 return false;
@@ -296,8 +296,7 @@ struct sd_problem sd_pmem_retry(struct sd_pmem_run *run, const struct sd_cut *cu
     sd_pmem_show(run, cut);
     const struct sd_known_recovery *recovery =
         *run->trouble.message ? NULL : recover_shown(run, false);
-    return recovery ? sd_judge_observation(run->stage.program, &recovery->observation, run->allowed,
-                                           cut->at_end, arena)
+    return recovery ? sd_pmem_judge(run, &recovery->observation, cut->at_end, arena)
                     : (struct sd_problem){0};
 }
 

@@ -10,8 +10,8 @@
 #include <xxhash.h>
 
 enum {
-    LEAST_PATIENCE = 3, /* Seconds. */
-    PATIENCE_FACTOR = 30,
+    LEAST_TIMEOUT = 3, /* Seconds. */
+    TIMEOUT_FACTOR = 30,
     GRACE_SECONDS = 2,
     GRACE_SHARE = 20 /* A long run gets this part of its time on top. */
 };
@@ -20,23 +20,23 @@ enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_settings *s
                             const char *preload, struct sd_error *err)
 {
     *run = (struct sd_pmem_run){.settings = *settings,
-                                .stage = {.program = settings->pmem, .preload = preload}};
+                                .scratch_pool = {.program = settings->pmem, .preload = preload}};
     sd_totals_init(&run->totals);
     run->evidence = sd_shared_new(sizeof *run->evidence);
     if (!run->evidence)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers: %s", strerror(errno));
     SD_TRY(sd_model_find(settings->model, &run->pending.model, err));
-    return sd_stage_open(&run->stage, NULL, err);
+    return sd_scratch_pool_open(&run->scratch_pool, NULL, err);
 }
 
 void sd_pmem_close(struct sd_pmem_run *run)
 {
-    if (!run->stage.program)
+    if (!run->scratch_pool.program)
         return;
     if (run->crasher.points)
         sd_crasher_free(&run->crasher);
-    sd_take_free(&run->take);
-    sd_stage_close(&run->stage);
+    sd_recorded_run_free(&run->recorded);
+    sd_scratch_pool_close(&run->scratch_pool);
     sd_totals_free(&run->totals);
     sd_diagnostics_free(&run->diagnostics);
     sd_pending_free(&run->pending);
@@ -57,25 +57,25 @@ void sd_pmem_begin(struct sd_pmem_run *run, const struct sd_check *check)
     run->began = sd_now();
     run->wants_first = check->first;
     run->replayed_problem = check->replayed ? check->replayed->problem : NULL;
-    run->stage.halt =
+    run->scratch_pool.halt =
         (struct sd_halt){.flag = check->interrupted,
                          .deadline = check->seconds > 0 ? run->began + check->seconds : 0};
 }
 
 void sd_pmem_allow_overtime(struct sd_pmem_run *run, double seconds)
 {
-    struct sd_halt *halt = &run->stage.halt;
+    struct sd_halt *halt = &run->scratch_pool.halt;
     halt->grace = GRACE_SECONDS + SD_MAX(halt->deadline - run->began, 0) / GRACE_SHARE + seconds;
 }
 
 enum sd_status sd_pmem_fork(struct sd_pmem_run *run, struct sd_error *err)
 {
-    sd_canvas_spoil_all(&run->take.canvas);
+    sd_pool_image_invalidate_all(&run->recorded.image);
     sd_totals_clear(&run->totals);
     run->snapshot_count = 0;
     run->allowed_for = SIZE_MAX;
-    enum sd_status status = sd_stage_fork(&run->stage, err);
-    run->take.canvas.path = run->stage.path;
+    enum sd_status status = sd_scratch_pool_fork(&run->scratch_pool, err);
+    run->recorded.image.path = run->scratch_pool.path;
     return status;
 }
 
@@ -85,7 +85,7 @@ void sd_pmem_adopt(struct sd_pmem_run *run, const char *start, struct sd_words c
     run->start = start;
     run->commands = commands;
     run->earlier = earlier;
-    run->shown = run->take.recording.events.count;
+    run->shown = run->recorded.recording.events.count;
     run->lost.count = run->passed = 0;
     run->allowed_for = SIZE_MAX;
     sd_pending_restore(&run->pending, NULL, 0);
@@ -94,13 +94,13 @@ void sd_pmem_adopt(struct sd_pmem_run *run, const char *start, struct sd_words c
 static void put(struct sd_pmem_run *run, uint64_t offset, const sd_atom *atoms, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        run->take.canvas.bytes[offset + i] = (uint8_t)atoms[i];
-    sd_canvas_touch(&run->take.canvas, offset, size);
+        run->recorded.image.bytes[offset + i] = (uint8_t)atoms[i];
+    sd_pool_image_touch(&run->recorded.image, offset, size);
 }
 
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut)
 {
-    const struct sd_event *events = run->take.recording.events.items;
+    const struct sd_event *events = run->recorded.recording.events.items;
     SD_EACH(piece, run->lost)
         put(run, piece->offset, piece->after, piece->size);
     while (run->shown != cut->point) {
@@ -124,46 +124,47 @@ void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event)
         sd_pending_restore(&run->pending, NULL, 0);
         run->passed = 0;
     }
-    sd_crash_nowhere(
-        (struct sd_stretch){run->take.recording.events.items, run->passed, event, &run->pending});
+    sd_crash_nowhere((struct sd_stretch){run->recorded.recording.events.items, run->passed, event,
+                                         &run->pending});
     run->passed = event;
 }
 
 static enum sd_status record(struct sd_pmem_run *run, const char *start, struct sd_words commands,
                              size_t earlier, struct sd_error *err)
 {
-    sd_take_free(&run->take);
-    enum sd_status status = sd_record_on_copy(&run->stage, start, commands, &run->take, err);
+    sd_recorded_run_free(&run->recorded);
+    enum sd_status status =
+        sd_record_on_copy(&run->scratch_pool, start, commands, &run->recorded, err);
     sd_pmem_adopt(run, start, commands, earlier);
     return status;
 }
 
 static const char *snapshot_path(struct sd_pmem_run *run, uint64_t hash)
 {
-    return sd_arena_format(&run->arena, "%s/%016" PRIx64, run->stage.folder, hash);
+    return sd_arena_format(&run->arena, "%s/%016" PRIx64, run->scratch_pool.folder, hash);
 }
 
-/* Leaves at the stage's path what the process does, when this line ends it. */
+/* Leaves at the scratch pool's path what the process does, when this line ends it. */
 static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
                                   struct sd_words commands, const char *line, struct sd_error *err)
 {
-    const struct sd_recording *recording = &run->take.recording;
+    const struct sd_recording *recording = &run->recorded.recording;
     uint64_t count;
     const char *lost;
     SD_TRY(record(run, start, commands, 0, err));
-    if (!sd_has_succeeded(run->take.ending))
+    if (!sd_has_succeeded(run->recorded.ending))
         return sd_fail(err, SD_EINPUT, "the program %s before `%.80s`",
-                       sd_exit_text(run->take.ending, &run->arena), line);
+                       sd_exit_text(run->recorded.ending, &run->arena), line);
     if (!sd_crash_line_parse(line, &count, &lost))
         return SD_OK;
-    size_t first = SD_LAST(recording->chapters).first;
+    size_t first = SD_LAST(recording->steps).first;
     sd_pmem_pass_to(run, first + SD_MIN(count, recording->events.count - first));
     struct sd_cut cut = {run->passed, false, run->pending.pieces.items,
                          SD_NEW(&run->arena, bool, run->pending.pieces.count),
                          run->pending.pieces.count};
     sd_pending_lose(&run->pending, lost, cut.persisted);
     sd_pmem_show(run, &cut);
-    return sd_canvas_save(&run->take.canvas, err);
+    return sd_pool_image_save(&run->recorded.image, err);
 }
 
 static void keep_snapshot(struct sd_pmem_run *run, uint64_t hash)
@@ -172,7 +173,7 @@ static void keep_snapshot(struct sd_pmem_run *run, uint64_t hash)
     if (run->snapshot_count++ >= SD_SNAPSHOT_LIMIT)
         unlink(snapshot_path(run, *slot));
     *slot = hash;
-    rename(run->stage.path, snapshot_path(run, hash));
+    rename(run->scratch_pool.path, snapshot_path(run, hash));
 }
 
 static uint64_t hash_lines(struct sd_words script, size_t count)
@@ -185,14 +186,14 @@ static uint64_t hash_lines(struct sd_words script, size_t count)
 
 enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, struct sd_error *err)
 {
-    sd_take_free(&run->take);
+    sd_recorded_run_free(&run->recorded);
     sd_arena_release(&run->arena, 0);
     size_t first = script.count;
     while (first > 0 && !(sd_ends_process(script.items[first - 1]) &&
                           access(snapshot_path(run, hash_lines(script, first)), F_OK) == 0))
         first--;
     const char *start =
-        first ? snapshot_path(run, hash_lines(script, first)) : run->stage.program->start;
+        first ? snapshot_path(run, hash_lines(script, first)) : run->scratch_pool.program->start;
     for (size_t i = first; i < script.count; i++) {
         if (!sd_ends_process(script.items[i]))
             continue;
@@ -210,19 +211,22 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
 static enum sd_status observe_final(struct sd_pmem_run *run, struct sd_observation *observation,
                                     struct sd_error *err)
 {
-    const struct sd_pmem_program *program = run->stage.program;
-    struct sd_canvas *canvas = &run->take.canvas;
-    sd_pmem_show(run, &(struct sd_cut){.point = run->take.recording.events.count});
-    SD_TRY(sd_canvas_save(canvas, err));
-    sd_canvas_watch_opening(canvas);
-    enum sd_status status = sd_observe(&run->stage, SD_WIRE_PLAIN, &run->arena, observation, err);
-    bool was_opened = sd_canvas_was_accessed(canvas);
-    sd_canvas_spoil_all(canvas);
+    const struct sd_pmem_program *program = run->scratch_pool.program;
+    struct sd_pool_image *image = &run->recorded.image;
+    sd_pmem_show(run, &(struct sd_cut){.point = run->recorded.recording.events.count});
+    SD_TRY(sd_pool_image_save(image, err));
+    sd_pool_image_watch_opening(image);
+    enum sd_status status =
+        sd_pmem_observe(&run->scratch_pool, SD_WIRE_PLAIN, &run->arena, observation, err);
+    bool was_opened = sd_pool_image_was_accessed(image);
+    sd_pool_image_invalidate_all(image);
     SD_TRY(status);
-    const char *failure = sd_describe_failure(program, observation, &run->arena);
-    bool is_expected =
-        program->check && run->replayed_problem && strcmp(failure, run->replayed_problem) == 0;
-    if (!sd_has_succeeded(observation->exit) && !is_expected)
+    const char *failure = sd_has_succeeded(observation->exit)
+                              ? NULL
+                              : sd_pmem_judge(run, observation, true, &run->arena).text;
+    bool is_expected = failure && program->check && run->replayed_problem &&
+                       strcmp(failure, run->replayed_problem) == 0;
+    if (failure && !is_expected)
         return sd_fail(err, SD_EINPUT, "on the pool as the program left it, with no crash, %s",
                        failure);
     if (was_opened)
@@ -234,25 +238,23 @@ static enum sd_status observe_final(struct sd_pmem_run *run, struct sd_observati
 
 enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err)
 {
-    struct sd_stage *stage = &run->stage;
+    struct sd_scratch_pool *scratch_pool = &run->scratch_pool;
     struct sd_observation own;
     struct sd_observation other = {0};
     SD_TRY(observe_final(run, &own, err));
-    if (stage->patience == SD_CRASH_FREE_SECONDS)
-        stage->patience = LEAST_PATIENCE + PATIENCE_FACTOR * own.exit.seconds +
-                          (stage->program->is_fed ? 2 * run->take.ending.seconds : 0);
-    if (!stage->program->check)
-        SD_TRY(sd_observe_crash_free(stage, run->start, run->commands, run->commands.count,
-                                     &run->arena, &other, err));
+    if (scratch_pool->timeout == SD_CRASH_FREE_SECONDS)
+        scratch_pool->timeout =
+            LEAST_TIMEOUT + TIMEOUT_FACTOR * own.exit.seconds +
+            (scratch_pool->program->is_fed ? 2 * run->recorded.ending.seconds : 0);
+    if (!scratch_pool->program->check)
+        SD_TRY(sd_pmem_observe_crash_free(run, run->commands.count, &other, err));
     run->final = own;
-    if (own.hash == other.hash)
+    if (sd_outputs_equal(&own, &other))
         return SD_OK;
     return sd_fail(
         err, SD_EINPUT,
         "two crash-free runs are observed differently: %s; fix the program's seeds, or judge with --check",
-        sd_judge_observation(stage->program, &own, (struct sd_observation[]){other, other}, true,
-                             &run->arena)
-            .text);
+        sd_judge_output(&own, (struct sd_observation[]){other, other}, true, &run->arena).text);
 }
 
 uint16_t sd_module_hash(const char *module)
@@ -264,24 +266,24 @@ uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *
 {
     uint32_t hash = 0;
     for (size_t i = 0; i < depth && site->frames[i]; i++)
-        hash = hash * 31 + run->stage.spots.all.items[site->frames[i] - 1].hash;
+        hash = hash * 31 + run->scratch_pool.locations.all.items[site->frames[i] - 1].hash;
     return hash;
 }
 
 static void diagnostic(struct sd_pmem_run *run, enum sd_diagnostic_kind kind,
                        const struct sd_call_site *site)
 {
-    const struct sd_spot *spot =
-        site->frames[0] ? &run->stage.spots.all.items[site->frames[0] - 1] : NULL;
-    if (spot && spot->module)
+    const struct sd_code_location *code =
+        site->frames[0] ? &run->scratch_pool.locations.all.items[site->frames[0] - 1] : NULL;
+    if (code && code->module)
         sd_diagnostics_add(
             &run->diagnostics,
-            (struct sd_diagnostic){spot->address, (uint8_t)kind, 0, sd_module_hash(spot->module)});
+            (struct sd_diagnostic){code->address, (uint8_t)kind, 0, sd_module_hash(code->module)});
 }
 
-void sd_pmem_diagnostic(struct sd_pmem_run *run)
+void sd_pmem_diagnose(struct sd_pmem_run *run)
 {
-    const struct sd_recording *recording = &run->take.recording;
+    const struct sd_recording *recording = &run->recorded.recording;
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct sd_event *event = &recording->events.items[i];
         if (recording->marks.items[i] & SD_UNLOGGED)

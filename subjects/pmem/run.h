@@ -1,11 +1,12 @@
-/* subjects/pmem/run.h: one recorded process of a real program, crashed chapter by chapter. */
+/* subjects/pmem/run.h: one recorded process of a real program, crashed step by step. */
 #ifndef SD_SUBJECTS_PMEM_RUN_H
 #define SD_SUBJECTS_PMEM_RUN_H
 
 #include "explore/explain/blame.h"
 #include "explore/run/check.h"
 #include "explore/session/session.h"
-#include "oracle/pmem.h"
+#include "oracle/observation.h"
+#include "sim/record/pmem/scratch_pool.h"
 
 enum {
     SD_SNAPSHOT_LIMIT = 32,
@@ -39,7 +40,7 @@ struct sd_pmem_following {
     unsigned runs;
     struct sd_map lost_lines; /* In some run that was followed. */
     uint32_t place;
-    struct sd_map fruitless; /* The places of the chapter's points at which nothing was pruned. */
+    struct sd_map fruitless; /* The places of the step's points at which nothing was pruned. */
 };
 
 /* The terms are those of causes.c. */
@@ -47,7 +48,7 @@ struct sd_pmem_cause {
     struct sd_problem problem; /* Without its text. */
     size_t first_lost;         /* Among the stacks. */
     size_t lost_count;
-    uint32_t hasty;      /* The stack of the store that came too early, or 0. */
+    uint32_t too_early;  /* The stack of the store that came too early, or 0. */
     uint64_t last_point; /* At which it was open. */
     bool prolongs;
 };
@@ -65,10 +66,10 @@ struct sd_pmem_causes {
 /* Enough to make a failing image again, in another process. */
 struct sd_pmem_witness {
     uint64_t key;
-    size_t chapter;
+    size_t step;
     size_t point;
     bool at_end;
-    bool is_further; /* Its chapter has failed alike before. */
+    bool is_further; /* Its step has failed alike before. */
     uint32_t shape;
     const char *lost; /* The pending pieces, as a list of ranges. */
 };
@@ -76,7 +77,7 @@ struct sd_pmem_witness {
 /* That the run could have failed. The workers share it, and only ever set its members. */
 struct sd_pmem_evidence {
     bool has_stores;
-    bool has_sight; /* The judge has read a byte that the program had changed. */
+    bool reads_stores; /* The judge has read a byte that the program had changed. */
     bool
         output_varies; /* What is observed after some command is not what is observed at the end. */
     bool has_crashed_start_up;
@@ -84,10 +85,10 @@ struct sd_pmem_evidence {
 
 struct sd_pmem_run {
     struct sd_settings settings;
-    struct sd_stage stage;
+    struct sd_scratch_pool scratch_pool;
     const struct sd_pmem_guide *guide; /* Optional. */
     double began;
-    bool wants_first;             /* A chapter is left at its first failure. */
+    bool wants_first;             /* A step is left at its first failure. */
     const char *replayed_problem; /* A trace's commands may end before the check is content. */
     struct sd_pmem_evidence *evidence;
     struct sd_observation final; /* Of the process that was verified last. */
@@ -99,19 +100,19 @@ struct sd_pmem_run {
     struct sd_error trouble; /* Unless empty: why some state went unjudged. */
 
     /* Of the process. */
-    struct sd_take take;
+    struct sd_recorded_run recorded;
     const char *start;
     struct sd_words commands;     /* Borrowed. */
     size_t earlier;               /* Lines of the script that precede them. */
-    size_t shown;                 /* How many events the canvas shows, */
+    size_t shown;                 /* How many events the image shows, */
     SD_VEC(struct sd_piece) lost; /* but for these. */
     struct sd_pending pending;
     size_t passed; /* The events that `pending` is after. */
     struct sd_arena arena;
 
-    /* Of the chapter. */
-    size_t chapter;
-    size_t allowed_for; /* The chapter that `allowed` belongs to, or SIZE_MAX. */
+    /* Of the step. */
+    size_t step;
+    size_t allowed_for; /* The step that `allowed` belongs to, or SIZE_MAX. */
     struct sd_observation allowed[2];
     struct sd_failures failures;
     SD_VEC(struct sd_pmem_witness) witnesses; /* One for each. */
@@ -123,7 +124,7 @@ struct sd_pmem_run {
     struct sd_crash point; /* Only its place and what is pending. */
     uint64_t point_images; /* A lower bound, or 0 if the point is not covered in full. */
     bool took_new_path;
-    bool is_left; /* The rest of the chapter is not explored. */
+    bool is_left; /* The rest of the step is not explored. */
     SD_VEC(struct sd_known_recovery) known;
     struct sd_arena scratch;
 
@@ -149,44 +150,60 @@ void sd_pmem_allow_overtime(struct sd_pmem_run *run, double seconds);
 /* In a worker, before anything else. */
 enum sd_status sd_pmem_fork(struct sd_pmem_run *run, struct sd_error *err);
 
-/* Once `take` is filled in. */
+/* Once `recorded` is filled in. */
 void sd_pmem_adopt(struct sd_pmem_run *run, const char *start, struct sd_words commands,
                    size_t earlier);
 
 /* Records the script's last process, on a copy. The images that the others leave are kept as
- * snapshots. If the last one fails, the take has only its ending. */
+ * snapshots. If the last one fails, the recorded run has only its ending. */
 enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, struct sd_error *err);
 
 /* Fails unless the final image passes, and is like that of another crash-free run. */
 enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err);
 
-/* Makes the canvas show the crash state. */
+/* Makes the image show the crash state. */
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut);
 
 /* Makes `pending` what it is before the event. */
 void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event);
 
 /* Notes what is wasted, and the stores that their transactions lack. */
-void sd_pmem_diagnostic(struct sd_pmem_run *run);
+void sd_pmem_diagnose(struct sd_pmem_run *run);
 
 uint16_t sd_module_hash(const char *module);
 uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *site, size_t depth);
 
-/* ---- Crashes: chapter.c ---- */
+/* ---- The judge: judge.c ---- */
+
+/* Recovers whatever is at the scratch pool's path. */
+enum sd_status sd_pmem_observe(struct sd_scratch_pool *scratch_pool, enum sd_wire_mode mode,
+                               struct sd_arena *arena, struct sd_observation *observation,
+                               struct sd_error *err);
+
+/* What is observed after a crash-free run of the process's first `count` commands, or with SIZE_MAX
+ * without any run. It replaces the file at the scratch pool's path. */
+enum sd_status sd_pmem_observe_crash_free(struct sd_pmem_run *run, size_t count,
+                                          struct sd_observation *observation, struct sd_error *err);
+
+/* Of a crash in the selected step. */
+struct sd_problem sd_pmem_judge(const struct sd_pmem_run *run, const struct sd_observation *found,
+                                bool has_returned, struct sd_arena *arena);
+
+/* ---- Crashes: crash.c ---- */
 
 /* Replaces `failures`. A reproduction's key also selects the crash points. */
-void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter);
+void sd_pmem_crash(struct sd_pmem_run *run, size_t step);
 
-/* Makes it the chapter that was crashed last, without crashing it. False if there is trouble. */
-bool sd_pmem_select(struct sd_pmem_run *run, size_t chapter);
+/* Makes it the step that was crashed last, without crashing it. False if there is trouble. */
+bool sd_pmem_select(struct sd_pmem_run *run, size_t step);
 
-/* Recovers one state of the chapter that was crashed last, plainly. */
+/* Recovers one state of the step that was crashed last, plainly. */
 struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
                               struct sd_arena *arena);
 
 /* ---- Causes: causes.c ---- */
 
-/* While the chapter is being crashed: whether the state's failure has a cause that is new to it.
+/* While the step is being crashed: whether the state's failure has a cause that is new to it.
  * If so, the state and its problem become the least that show it, and the signature stands for the
  * culprits' lines. They may lie in the causes' scratch. */
 bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_problem *problem,
@@ -199,10 +216,10 @@ size_t sd_pmem_culprit_depth(const struct sd_pmem_run *run, const struct sd_culp
 bool sd_pmem_has_many_causes(const struct sd_pmem_run *run);
 void sd_pmem_causes_free(struct sd_pmem_causes *causes);
 
-/* ---- Whether the judge can fail: sight.c ---- */
+/* ---- Whether the judge can fail: vacuity.c ---- */
 
 /* Adds to the evidence what the run's process shows. */
-enum sd_status sd_pmem_test_sight(struct sd_pmem_run *run, struct sd_error *err);
+enum sd_status sd_pmem_test_reads(struct sd_pmem_run *run, struct sd_error *err);
 
 /* Why no crash could have failed, or NULL. The run still holds the process that it has verified. */
 const char *sd_pmem_vacuity(struct sd_pmem_run *run);

@@ -70,15 +70,15 @@ static enum sd_status read_litmus(const char *file, struct sd_arena *arena, stru
 static enum sd_status read_store_log(const char *file, struct sd_arena *arena, struct sd_error *err)
 {
     struct sd_recording recording = {.size = POOL_SIZE, .pool = SD_NEW(arena, uint8_t, POOL_SIZE)};
-    struct sd_spots spots = {0};
+    struct sd_code_locations locations = {0};
     struct sd_text again = {0};
     char *text;
     SD_TRY(sd_read_text(file, arena, &text, err));
-    enum sd_status status = sd_store_log_parse(text, file, "pool", &recording, &spots, err);
+    enum sd_status status = sd_store_log_parse(text, file, "pool", &recording, &locations, err);
     if (status == SD_OK)
-        sd_store_log_write(&again, &recording, &spots, "pool");
+        sd_store_log_write(&again, &recording, &locations, "pool");
     free(again.items);
-    sd_spots_free(&spots);
+    sd_code_locations_free(&locations);
     sd_recording_free(&recording);
     return status;
 }

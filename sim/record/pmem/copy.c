@@ -167,18 +167,18 @@ static bool map_data(int file, uint8_t *bytes, uint64_t size)
     return true;
 }
 
-enum sd_status sd_canvas_open(struct sd_canvas *canvas, const char *start, uint64_t size,
-                              const char *path, struct sd_error *err)
+enum sd_status sd_pool_image_open(struct sd_pool_image *image, const char *start, uint64_t size,
+                                  const char *path, struct sd_error *err)
 {
-    *canvas =
-        (struct sd_canvas){.size = size, .start = start, .path = path, .file = -1, .observer = -1};
+    *image = (struct sd_pool_image){
+        .size = size, .start = start, .path = path, .file = -1, .observer = -1};
     void *bytes = mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (bytes == MAP_FAILED)
         return sd_fail(err, SD_ESYSTEM, "cannot reserve address space for the pool: %s",
                        strerror(errno));
     madvise(bytes, size, MADV_NOHUGEPAGE);
-    canvas->bytes = bytes;
+    image->bytes = bytes;
     if (!start)
         return SD_OK;
     int file = open(start, O_RDONLY | O_CLOEXEC);
@@ -198,15 +198,15 @@ static void free_set(struct sd_page_set *set)
     sd_map_free(&set->known);
 }
 
-void sd_canvas_close(struct sd_canvas *canvas)
+void sd_pool_image_close(struct sd_pool_image *image)
 {
-    if (!canvas->bytes)
+    if (!image->bytes)
         return;
-    sd_canvas_spoil_all(canvas);
-    munmap(canvas->bytes, canvas->size + PAGE);
-    free_set(&canvas->changed);
-    free_set(&canvas->stale);
-    *canvas = (struct sd_canvas){0};
+    sd_pool_image_invalidate_all(image);
+    munmap(image->bytes, image->size + PAGE);
+    free_set(&image->changed);
+    free_set(&image->stale);
+    *image = (struct sd_pool_image){0};
 }
 
 static void add_pages(struct sd_page_set *set, uint64_t offset, uint64_t end)
@@ -217,23 +217,23 @@ static void add_pages(struct sd_page_set *set, uint64_t offset, uint64_t end)
     }
 }
 
-void sd_canvas_spoil(struct sd_canvas *canvas, uint64_t offset, uint64_t size)
+void sd_pool_image_invalidate(struct sd_pool_image *image, uint64_t offset, uint64_t size)
 {
-    add_pages(&canvas->stale, offset, SD_MIN(offset + size, canvas->size));
+    add_pages(&image->stale, offset, SD_MIN(offset + size, image->size));
 }
 
-void sd_canvas_touch(struct sd_canvas *canvas, uint64_t offset, uint64_t size)
+void sd_pool_image_touch(struct sd_pool_image *image, uint64_t offset, uint64_t size)
 {
-    add_pages(&canvas->changed, offset, offset + size);
-    sd_canvas_spoil(canvas, offset, size);
+    add_pages(&image->changed, offset, offset + size);
+    sd_pool_image_invalidate(image, offset, size);
 }
 
-void sd_canvas_spoil_all(struct sd_canvas *canvas)
+void sd_pool_image_invalidate_all(struct sd_pool_image *image)
 {
-    if (canvas->bytes && canvas->file >= 0)
-        close(canvas->file);
-    canvas->file = -1;
-    canvas->observer = -1;
+    if (image->bytes && image->file >= 0)
+        close(image->file);
+    image->file = -1;
+    image->observer = -1;
 }
 
 /* Closing an inotify descriptor takes many milliseconds, so a process keeps its own for good. */
@@ -247,48 +247,48 @@ static int own_observer(void)
     return observer;
 }
 
-static bool remake(struct sd_canvas *canvas)
+static bool remake(struct sd_pool_image *image)
 {
-    canvas->file = create(canvas->path);
-    SD_EACH(page, canvas->changed.pages)
-        sd_canvas_spoil(canvas, *page, 1);
-    if (canvas->file < 0 || (canvas->start && !copy_data(canvas->start, canvas->file)) ||
-        ftruncate(canvas->file, (off_t)canvas->size) != 0)
+    image->file = create(image->path);
+    SD_EACH(page, image->changed.pages)
+        sd_pool_image_invalidate(image, *page, 1);
+    if (image->file < 0 || (image->start && !copy_data(image->start, image->file)) ||
+        ftruncate(image->file, (off_t)image->size) != 0)
         return false;
-    if (inotify_add_watch(own_observer(), canvas->path,
+    if (inotify_add_watch(own_observer(), image->path,
                           IN_ACCESS | IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF) >= 0)
-        canvas->observer = own_observer();
+        image->observer = own_observer();
     return true;
 }
 
-enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err)
+enum sd_status sd_pool_image_save(struct sd_pool_image *image, struct sd_error *err)
 {
-    bool works = canvas->file >= 0 || remake(canvas);
-    SD_EACH(page, canvas->stale.pages)
-        works = works && write_at(canvas->file, canvas->bytes + *page,
-                                  sd_until_boundary(*page, canvas->size - *page, PAGE), *page);
+    bool works = image->file >= 0 || remake(image);
+    SD_EACH(page, image->stale.pages)
+        works = works && write_at(image->file, image->bytes + *page,
+                                  sd_until_boundary(*page, image->size - *page, PAGE), *page);
     if (!works) {
-        sd_error_set(err, "%s: cannot write: %s", canvas->path, strerror(errno));
-        sd_canvas_spoil_all(canvas);
+        sd_error_set(err, "%s: cannot write: %s", image->path, strerror(errno));
+        sd_pool_image_invalidate_all(image);
         return SD_ESYSTEM;
     }
-    canvas->stale.pages.count = 0;
-    sd_map_clear(&canvas->stale.known);
-    sd_canvas_was_accessed(canvas);
+    image->stale.pages.count = 0;
+    sd_map_clear(&image->stale.known);
+    sd_pool_image_was_accessed(image);
     return SD_OK;
 }
 
-void sd_canvas_watch_opening(struct sd_canvas *canvas)
+void sd_pool_image_watch_opening(struct sd_pool_image *image)
 {
-    if (inotify_add_watch(canvas->observer, canvas->path, IN_OPEN) < 0)
-        canvas->observer = -1;
+    if (inotify_add_watch(image->observer, image->path, IN_OPEN) < 0)
+        image->observer = -1;
 }
 
-bool sd_canvas_was_accessed(struct sd_canvas *canvas)
+bool sd_pool_image_was_accessed(struct sd_pool_image *image)
 {
     char events[PAGE];
-    bool any = canvas->observer < 0;
-    while (canvas->observer >= 0 && read(canvas->observer, events, sizeof events) > 0)
+    bool any = image->observer < 0;
+    while (image->observer >= 0 && read(image->observer, events, sizeof events) > 0)
         any = true;
     return any;
 }
@@ -301,14 +301,13 @@ static uint64_t first_difference(const uint8_t *a, const uint8_t *b, size_t size
     return same < size ? offset + same : UINT64_MAX;
 }
 
-uint64_t sd_canvas_compare(const struct sd_canvas *canvas, const char *path)
+uint64_t sd_pool_image_compare(const struct sd_pool_image *image, const char *path)
 {
     struct walk *walk = open_walk(path);
     uint64_t difference = UINT64_MAX;
-    while (difference == UINT64_MAX && walk_on(walk) && walk->offset < canvas->size)
-        difference =
-            first_difference(walk->bytes, canvas->bytes + walk->offset,
-                             SD_MIN(walk->size, canvas->size - walk->offset), walk->offset);
+    while (difference == UINT64_MAX && walk_on(walk) && walk->offset < image->size)
+        difference = first_difference(walk->bytes, image->bytes + walk->offset,
+                                      SD_MIN(walk->size, image->size - walk->offset), walk->offset);
     close_walk(walk);
     return difference;
 }

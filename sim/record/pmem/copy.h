@@ -16,7 +16,7 @@ enum sd_status sd_pool_require_whole(const char *path, struct sd_error *err);
 enum sd_status sd_pool_copy(const char *from, const char *to, struct sd_error *err);
 
 /* A pool's contents in memory, and a file that is brought into line with them on demand. */
-struct sd_canvas {
+struct sd_pool_image {
     uint8_t *bytes;
     uint64_t size;
     const char *start; /* The file that it began as, or NULL. */
@@ -29,27 +29,27 @@ struct sd_canvas {
     } changed, stale; /* Pages that differ from `start`, and from the file. */
 };
 
-/* Close the canvas whatever the result. Closing a zeroed one does nothing. */
-enum sd_status sd_canvas_open(struct sd_canvas *canvas, const char *start, uint64_t size,
-                              const char *path, struct sd_error *err);
-void sd_canvas_close(struct sd_canvas *canvas);
+/* Close the image whatever the result. Closing a zeroed one does nothing. */
+enum sd_status sd_pool_image_open(struct sd_pool_image *image, const char *start, uint64_t size,
+                                  const char *path, struct sd_error *err);
+void sd_pool_image_close(struct sd_pool_image *image);
 
 /* Must accompany each change to `bytes`. */
-void sd_canvas_touch(struct sd_canvas *canvas, uint64_t offset, uint64_t size);
+void sd_pool_image_touch(struct sd_pool_image *image, uint64_t offset, uint64_t size);
 
 /* Somebody else has changed this part of the file, or else any of it. */
-void sd_canvas_spoil(struct sd_canvas *canvas, uint64_t offset, uint64_t size);
-void sd_canvas_spoil_all(struct sd_canvas *canvas);
+void sd_pool_image_invalidate(struct sd_pool_image *image, uint64_t offset, uint64_t size);
+void sd_pool_image_invalidate_all(struct sd_pool_image *image);
 
-enum sd_status sd_canvas_save(struct sd_canvas *canvas, struct sd_error *err);
+enum sd_status sd_pool_image_save(struct sd_pool_image *image, struct sd_error *err);
 
 /* Whether, since it was saved, the file has been used in any way but through a mapping. */
-bool sd_canvas_was_accessed(struct sd_canvas *canvas);
+bool sd_pool_image_was_accessed(struct sd_pool_image *image);
 
-/* Until all of the saved file is spoilt, opening it is the only access that counts. */
-void sd_canvas_watch_opening(struct sd_canvas *canvas);
+/* Until all of the saved file is invalidated, opening it is the only access that counts. */
+void sd_pool_image_watch_opening(struct sd_pool_image *image);
 
 /* The first offset at which the file differs, or UINT64_MAX. */
-uint64_t sd_canvas_compare(const struct sd_canvas *canvas, const char *path);
+uint64_t sd_pool_image_compare(const struct sd_pool_image *image, const char *path);
 
 #endif

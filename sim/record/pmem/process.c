@@ -20,8 +20,8 @@
 
 enum {
     NOT_STARTED = 127,
-    GLANCE_MILLISECONDS = 50, /* How often the halt is looked at. */
-    FAREWELL_MILLISECONDS = 1000
+    POLL_MILLISECONDS = 50, /* How often the halt is looked at. */
+    EXIT_MILLISECONDS = 1000
 };
 
 enum wait {
@@ -29,16 +29,6 @@ enum wait {
     LATE,
     HALTED
 };
-
-const char *sd_exit_text(struct sd_exit ending, struct sd_arena *arena)
-{
-    if (ending.has_hung)
-        return "hangs";
-    if (WIFEXITED(ending.status))
-        return sd_arena_format(arena, "exits %d", WEXITSTATUS(ending.status));
-    return sd_arena_format(arena, "is killed by signal %d (%s)", WTERMSIG(ending.status),
-                           strsignal(WTERMSIG(ending.status)));
-}
 
 /* It cannot grow, so a program that prints for ever does no harm. */
 static int make_buffer(size_t size)
@@ -56,7 +46,7 @@ enum sd_status sd_launcher_open(struct sd_launcher *launcher, const char *input,
                                 struct sd_error *err)
 {
     size_t length = strlen(input);
-    launcher->sentry = (struct sd_sentry){.real = launcher->program->pool, .listener = -1};
+    launcher->filter = (struct sd_syscall_filter){.real = launcher->program->pool, .listener = -1};
     launcher->wire_file = make_buffer(SD_WIRE_SIZE);
     launcher->input = make_buffer(length);
     launcher->outputs[0] = make_buffer(SD_OUTPUT_LIMIT);
@@ -68,14 +58,14 @@ enum sd_status sd_launcher_open(struct sd_launcher *launcher, const char *input,
         write(launcher->input, input, length) != (ssize_t)length)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with the program: %s",
                        strerror(errno));
-    launcher->sentry.copy = launcher->wire->pool;
+    launcher->filter.copy = launcher->wire->pool;
     return SD_OK;
 }
 
 static int end_processes(struct sd_launcher *launcher, pid_t keeper)
 {
     int status = sd_keeper_end(keeper);
-    sd_sentry_dismiss(&launcher->sentry);
+    sd_syscall_filter_close(&launcher->filter);
     return status;
 }
 
@@ -91,7 +81,7 @@ void sd_launcher_disown(struct sd_launcher *launcher)
 {
     if (launcher->server) {
         close(launcher->socket);
-        sd_sentry_dismiss(&launcher->sentry);
+        sd_syscall_filter_close(&launcher->filter);
     }
     launcher->server = 0;
     sd_launcher_close(launcher);
@@ -104,7 +94,7 @@ void sd_launcher_close(struct sd_launcher *launcher)
     /* Left to end by itself, it passes on its children's CPU time. */
     if (launcher->server) {
         shutdown(launcher->socket, SHUT_WR);
-        poll(&(struct pollfd){launcher->socket, POLLIN, 0}, 1, FAREWELL_MILLISECONDS);
+        poll(&(struct pollfd){launcher->socket, POLLIN, 0}, 1, EXIT_MILLISECONDS);
         end_server(launcher);
     }
     for (size_t i = 0; i < SD_COUNT(files) && launcher->words; i++)
@@ -129,17 +119,17 @@ static void rewind_all(struct sd_launcher *launcher)
     wire->lock = wire->has_mapped = wire->module_count = wire->feeding = 0;
     wire->used = 0;
     *wire->trouble = '\0';
-    launcher->sentry.has_refused = launcher->sentry.has_missed = false;
+    launcher->filter.has_refused = launcher->filter.has_missed = false;
     lseek(launcher->input, 0, SEEK_SET);
     lseek(launcher->outputs[0], 0, SEEK_SET);
     lseek(launcher->outputs[1], 0, SEEK_SET);
 }
 
 /* The descriptors that a new process is given. Each may be -1. */
-struct outfit {
+struct child_files {
     int input;
     int server;
-    int sentry;
+    int filter;
     enum sd_streams streams;
 };
 
@@ -164,7 +154,8 @@ static void set_environment(const struct sd_launcher *launcher, pid_t sundew,
         unsetenv(SD_IS_PMEM_VARIABLE); /* A trace is replayed as it was made. */
 }
 
-static _Noreturn void become(const struct sd_launcher *launcher, struct outfit outfit, pid_t sundew)
+static _Noreturn void execute_child(const struct sd_launcher *launcher,
+                                    struct child_files child_files, pid_t sundew)
 {
     struct sd_arena arena = {0};
     set_environment(launcher, sundew, &arena);
@@ -173,21 +164,21 @@ static _Noreturn void become(const struct sd_launcher *launcher, struct outfit o
     signal(SIGTERM, SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
     launcher->wire->process = getpid();
-    launcher->wire->server = outfit.server >= 0 ? getpid() : 0;
-    if (outfit.sentry >= 0)
-        sd_sentry_post(outfit.sentry);
-    if (outfit.streams == SD_CAPTURED) {
+    launcher->wire->server = child_files.server >= 0 ? getpid() : 0;
+    if (child_files.filter >= 0)
+        sd_syscall_filter_install(child_files.filter);
+    if (child_files.streams == SD_CAPTURED) {
         setpgid(0, 0);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         dup2(launcher->outputs[0], STDOUT_FILENO);
         dup2(launcher->outputs[1], STDERR_FILENO);
     }
-    if (outfit.streams == SD_ALL_TO_STDERR)
+    if (child_files.streams == SD_ALL_TO_STDERR)
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    if (outfit.input >= 0)
-        dup2(outfit.input, STDIN_FILENO);
-    if (outfit.server >= 0)
-        dup2(outfit.server, SD_WIRE_SOCKET);
+    if (child_files.input >= 0)
+        dup2(child_files.input, STDIN_FILENO);
+    if (child_files.server >= 0)
+        dup2(child_files.server, SD_WIRE_SOCKET);
     if (chdir(launcher->program->folder) == 0)
         execvp(launcher->words[0], (char *const *)launcher->words);
     _exit(NOT_STARTED);
@@ -205,45 +196,45 @@ static enum sd_status make_sockets(int ends[2], struct sd_error *err)
                : sd_fail(err, SD_ESYSTEM, "cannot make a socket: %s", strerror(errno));
 }
 
-static enum sd_status start(struct sd_launcher *launcher, struct outfit outfit, pid_t *keeper,
-                            struct sd_error *err)
+static enum sd_status start(struct sd_launcher *launcher, struct child_files child_files,
+                            pid_t *keeper, struct sd_error *err)
 {
     int ends[2] = {-1, -1};
     pid_t sundew = getpid();
     if (launcher->wire->is_copy)
         SD_TRY(make_sockets(ends, err));
-    outfit.sentry = ends[1];
+    child_files.filter = ends[1];
     launcher->wire->is_loaded = false;
     launcher->wire->process = 0;
     *keeper = sd_keeper_fork();
     if (*keeper == 0)
-        become(launcher, outfit, sundew);
+        execute_child(launcher, child_files, sundew);
     enum sd_status status = *keeper > 0 ? SD_OK
                                         : sd_fail(err, SD_ESYSTEM, "cannot start %s: %s",
                                                   launcher->words[0], strerror(errno));
     if (launcher->wire->is_copy) {
         close(ends[1]);
-        sd_sentry_receive(&launcher->sentry, ends[0]);
+        sd_syscall_filter_receive(&launcher->filter, ends[0]);
         close(ends[0]);
     }
-    launcher->is_watched = launcher->sentry.listener >= 0;
+    launcher->is_watched = launcher->filter.listener >= 0;
     return status;
 }
 
-/* Waits for either descriptor, and answers the sentry meanwhile. The deadline is 0 for none. */
+/* Waits for either descriptor, and answers the filter meanwhile. The deadline is 0 for none. */
 static enum wait await_either(struct sd_launcher *launcher, struct pollfd awaited[2],
                               double deadline)
 {
     for (;;) {
-        struct pollfd polled[] = {awaited[0], awaited[1], {launcher->sentry.listener, POLLIN, 0}};
-        poll(polled, SD_COUNT(polled), GLANCE_MILLISECONDS);
+        struct pollfd polled[] = {awaited[0], awaited[1], {launcher->filter.listener, POLLIN, 0}};
+        poll(polled, SD_COUNT(polled), POLL_MILLISECONDS);
         memcpy(awaited, polled, 2 * sizeof *polled);
         if (polled[0].revents || polled[1].revents)
             return READY;
         if (polled[2].revents & POLLIN)
-            sd_sentry_answer(&launcher->sentry);
+            sd_syscall_filter_answer(&launcher->filter);
         else if (polled[2].revents)
-            sd_sentry_dismiss(&launcher->sentry); /* All whom it watched have ended. */
+            sd_syscall_filter_close(&launcher->filter); /* All whom it watched have ended. */
         if (sd_has_halted(launcher->halt))
             return HALTED;
         if (deadline > 0 && sd_now() >= deadline)
@@ -287,7 +278,7 @@ static enum sd_status await_end(struct sd_launcher *launcher, pid_t keeper, int 
     /* On the user's pool, the program may want to tidy up. */
     if (wait == HALTED && !launcher->wire->is_copy && launcher->wire->process > 0 &&
         kill(launcher->wire->process, SIGTERM) == 0)
-        poll(&(struct pollfd){exit, POLLIN, 0}, 1, FAREWELL_MILLISECONDS);
+        poll(&(struct pollfd){exit, POLLIN, 0}, 1, EXIT_MILLISECONDS);
     close(exit);
     ending->has_hung = wait != READY;
     ending->status = end_processes(launcher, keeper);
@@ -318,10 +309,10 @@ enum sd_status sd_launcher_feed(struct sd_launcher *launcher, const struct sd_wo
     launcher->wire->pipe_inode = status.st_ino;
     double began = sd_now();
     double deadline = seconds > 0 ? began + seconds : 0;
-    struct outfit outfit = {.input = commands || streams == SD_CAPTURED ? ends[0] : -1,
-                            .server = -1,
-                            .streams = streams};
-    enum sd_status result = start(launcher, outfit, &keeper, err);
+    struct child_files child_files = {.input = commands || streams == SD_CAPTURED ? ends[0] : -1,
+                                      .server = -1,
+                                      .streams = streams};
+    enum sd_status result = start(launcher, child_files, &keeper, err);
     int exit = result == SD_OK ? watch(keeper) : -1;
     if (exit >= 0 && commands)
         feed(launcher, commands, ends[1], exit, deadline);
@@ -353,8 +344,9 @@ static enum sd_status start_server(struct sd_launcher *launcher, double deadline
     pid_t keeper;
     enum wait wait;
     SD_TRY(make_sockets(ends, err));
-    struct outfit outfit = {.input = launcher->input, .server = ends[1], .streams = SD_CAPTURED};
-    enum sd_status status = start(launcher, outfit, &keeper, err);
+    struct child_files child_files = {
+        .input = launcher->input, .server = ends[1], .streams = SD_CAPTURED};
+    enum sd_status status = start(launcher, child_files, &keeper, err);
     close(ends[1]);
     launcher->socket = ends[0];
     if (status == SD_OK && hear(launcher, deadline, &greeting, &wait)) {

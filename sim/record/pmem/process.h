@@ -3,8 +3,9 @@
 #define SD_SIM_RECORD_PMEM_PROCESS_H
 
 #include "models/formats/pmem.h"
+#include "sim/record/exit.h"
 #include "sim/record/pmem/halt.h"
-#include "sim/record/pmem/sentry.h"
+#include "sim/record/pmem/syscall_filter.h"
 #include "sim/record/pmem/wire.h"
 
 #include <sys/types.h>
@@ -12,20 +13,6 @@
 enum {
     SD_OUTPUT_LIMIT = 16 << 20
 };
-
-struct sd_exit {
-    int status; /* As from wait. */
-    bool has_hung;
-    double seconds;
-};
-
-static inline bool sd_has_succeeded(struct sd_exit ending)
-{
-    return ending.status == 0 && !ending.has_hung;
-}
-
-/* Such as "exits 1". */
-const char *sd_exit_text(struct sd_exit ending, struct sd_arena *arena);
 
 /* Starts one command line, again and again. */
 struct sd_launcher {
@@ -40,8 +27,8 @@ struct sd_launcher {
     int outputs[2];
     pid_t server; /* Its keeper, or 0. */
     int socket;
-    struct sd_sentry sentry; /* Of the last run, if that was on a copy. */
-    bool is_watched;         /* The kernel has granted it. */
+    struct sd_syscall_filter filter; /* Of the last run, if that was on a copy. */
+    bool is_watched;                 /* The kernel has granted it. */
 };
 
 /* Set the first four members, and close the launcher whatever the result. */

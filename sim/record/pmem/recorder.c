@@ -15,14 +15,15 @@ enum {
     FUNCTION_LIMIT = 4096 /* An address this far past the last line belongs to other code. */
 };
 
-void sd_take_free(struct sd_take *take)
+void sd_recorded_run_free(struct sd_recorded_run *recorded)
 {
-    sd_recording_free(&take->recording);
-    sd_canvas_close(&take->canvas);
+    sd_recording_free(&recorded->recording);
+    sd_pool_image_close(&recorded->image);
 }
 
-static enum sd_status open_take(struct sd_stage *stage, const char *start, const char *sized,
-                                struct sd_take *take, struct sd_error *err)
+static enum sd_status open_recorded(struct sd_scratch_pool *scratch_pool, const char *start,
+                                    const char *sized, struct sd_recorded_run *recorded,
+                                    struct sd_error *err)
 {
     struct stat status;
     if (stat(sized, &status) != 0 || status.st_size == 0 ||
@@ -30,30 +31,32 @@ static enum sd_status open_take(struct sd_stage *stage, const char *start, const
         return sd_fail(
             err, SD_EINPUT,
             "%s: the pool must be a file of up to 1 TiB that is there at the end, and not empty",
-            stage->program->pool);
-    take->missed = UINT64_MAX;
-    take->recording.size = (uint64_t)status.st_size;
-    SD_TRY(sd_canvas_open(&take->canvas, start, take->recording.size, stage->path, err));
-    take->recording.pool = take->canvas.bytes;
+            scratch_pool->program->pool);
+    recorded->missed = UINT64_MAX;
+    recorded->recording.size = (uint64_t)status.st_size;
+    SD_TRY(sd_pool_image_open(&recorded->image, start, recorded->recording.size, scratch_pool->path,
+                              err));
+    recorded->recording.pool = recorded->image.bytes;
     return SD_OK;
 }
 
-static void close_take(struct sd_take *take)
+static void close_recorded(struct sd_recorded_run *recorded)
 {
-    SD_EACH(event, take->recording.events) {
+    SD_EACH(event, recorded->recording.events) {
         if (sd_is_store(event))
-            sd_canvas_touch(&take->canvas, event->offset, event->size);
+            sd_pool_image_touch(&recorded->image, event->offset, event->size);
     }
 }
 
-static struct sd_call_site site_of(struct sd_stage *stage, const struct sd_wire *wire,
+static struct sd_call_site site_of(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
                                    const struct sd_wire_record *record)
 {
     struct sd_call_site site = {0};
     for (size_t i = 0; i < SD_SITE_DEPTH && record->frames[i].module - 1 < SD_WIRE_MODULES; i++)
-        site.frames[i] = sd_spots_add(
-            &stage->spots, (struct sd_spot){.module = wire->modules[record->frames[i].module - 1],
-                                            .address = record->frames[i].address});
+        site.frames[i] = sd_code_locations_add(
+            &scratch_pool->locations,
+            (struct sd_code_location){.module = wire->modules[record->frames[i].module - 1],
+                                      .address = record->frames[i].address});
     return site;
 }
 
@@ -97,22 +100,22 @@ static enum sd_status add_record(struct sd_recording *recording,
 
 /* Before its first change a page must be as the run found it. Otherwise the program has emptied or
  * written the file, and stores that restore the old bytes would pass for none. */
-static void compare_page(struct sd_take *take, struct sd_map *opened,
+static void compare_page(struct sd_recorded_run *recorded, struct sd_map *opened,
                          const struct sd_wire_record *record)
 {
-    if (record->offset < take->recording.size &&
+    if (record->offset < recorded->recording.size &&
         !sd_map_put(opened, record->offset / SD_WIRE_PAGE, 1) &&
-        sd_wire_page_hash(take->recording.pool + record->offset) != record->size)
-        take->missed = SD_MIN(take->missed, record->offset);
+        sd_wire_page_hash(recorded->recording.pool + record->offset) != record->size)
+        recorded->missed = SD_MIN(recorded->missed, record->offset);
 }
 
-static enum sd_status read_wire(struct sd_stage *stage, const struct sd_wire *wire,
-                                const struct sd_words *commands, struct sd_take *take,
+static enum sd_status read_wire(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
+                                const struct sd_words *commands, struct sd_recorded_run *recorded,
                                 struct sd_map *opened, struct sd_error *err)
 {
-    struct sd_recording *recording = &take->recording;
+    struct sd_recording *recording = &recorded->recording;
     size_t count = commands ? SD_MIN(commands->count, wire->feeding / 2) : 0;
-    sd_recording_begin_chapter(recording, commands && commands->count ? "start-up" : "the program");
+    sd_recording_begin_step(recording, commands && commands->count ? "start-up" : "the program");
     for (uint64_t used = 0;;) {
         const struct sd_wire_record *record = (const void *)(wire->records + used);
         bool is_end = used == wire->used;
@@ -121,26 +124,26 @@ static enum sd_status read_wire(struct sd_stage *stage, const struct sd_wire *wi
              sd_wire_record_size(record) > wire->used - used))
             return sd_fail(err, SD_EINPUT, "the program has overwritten its own recording");
         while (commands &&
-               recording->chapters.count <= (is_end ? count : SD_MIN(count, record->command)))
-            sd_recording_begin_chapter(recording, commands->items[recording->chapters.count - 1]);
+               recording->steps.count <= (is_end ? count : SD_MIN(count, record->command)))
+            sd_recording_begin_step(recording, commands->items[recording->steps.count - 1]);
         if (is_end)
             return SD_OK;
         if (commands && record->command > count && !recording->shutdown)
             recording->shutdown = recording->events.count;
         if (record->kind == SD_WIRE_OPENED)
-            compare_page(take, opened, record);
+            compare_page(recorded, opened, record);
         else
-            SD_TRY(add_record(recording, record, site_of(stage, wire, record), err));
+            SD_TRY(add_record(recording, record, site_of(scratch_pool, wire, record), err));
         used += sd_wire_record_size(record);
     }
 }
 
-static enum sd_status finish(struct sd_stage *stage, const struct sd_wire *wire, const char *start,
-                             const struct sd_words *commands, struct sd_take *take,
-                             struct sd_error *err)
+static enum sd_status finish(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
+                             const char *start, const struct sd_words *commands,
+                             struct sd_recorded_run *recorded, struct sd_error *err)
 {
-    const struct sd_pmem_program *program = stage->program;
-    if (!sd_has_succeeded(take->ending))
+    const struct sd_pmem_program *program = scratch_pool->program;
+    if (!sd_has_succeeded(recorded->ending))
         return SD_OK;
     if (!wire->is_loaded)
         return sd_fail(err, SD_EINPUT,
@@ -156,91 +159,93 @@ static enum sd_status finish(struct sd_stage *stage, const struct sd_wire *wire,
             err, SD_EINPUT,
             "the program never maps %s shared, or does so from a statically linked helper",
             program->pool);
-    SD_TRY(open_take(stage, start, wire->pool, take, err));
+    SD_TRY(open_recorded(scratch_pool, start, wire->pool, recorded, err));
     struct sd_map opened = {0};
-    enum sd_status status = read_wire(stage, wire, commands, take, &opened, err);
+    enum sd_status status = read_wire(scratch_pool, wire, commands, recorded, &opened, err);
     sd_map_free(&opened);
     SD_TRY(status);
-    close_take(take);
+    close_recorded(recorded);
     for (size_t i = 0; i < SD_MIN(wire->module_count, (uint32_t)SD_WIRE_MODULES); i++)
-        sd_spots_add(&stage->spots, (struct sd_spot){.module = wire->modules[i]});
-    take->recording.lacks_hooks = !wire->has_hooks;
-    if (take->missed == UINT64_MAX)
-        take->missed = sd_canvas_compare(&take->canvas, wire->pool);
+        sd_code_locations_add(&scratch_pool->locations,
+                              (struct sd_code_location){.module = wire->modules[i]});
+    recorded->recording.lacks_hooks = !wire->has_hooks;
+    if (recorded->missed == UINT64_MAX)
+        recorded->missed = sd_pool_image_compare(&recorded->image, wire->pool);
     return SD_OK;
 }
 
-enum sd_status sd_record_for_real(struct sd_stage *stage, enum sd_streams streams,
-                                  struct sd_take *take, struct sd_error *err)
+enum sd_status sd_record_for_real(struct sd_scratch_pool *scratch_pool, enum sd_streams streams,
+                                  struct sd_recorded_run *recorded, struct sd_error *err)
 {
-    const struct sd_pmem_program *program = stage->program;
+    const struct sd_pmem_program *program = scratch_pool->program;
     const struct sd_words *commands = program->is_fed ? &program->commands : NULL;
-    const char **words = SD_NEW(&stage->arena, const char *, program->words.count + 1);
+    const char **words = SD_NEW(&scratch_pool->arena, const char *, program->words.count + 1);
     struct sd_launcher launcher = {
         .words = memcpy(words, program->words.items, program->words.count * sizeof *words),
         .program = program,
-        .preload = stage->preload,
-        .halt = &stage->halt};
+        .preload = scratch_pool->preload,
+        .halt = &scratch_pool->halt};
     enum sd_status status = sd_launcher_open(&launcher, "", err);
     if (status == SD_OK) {
         launcher.wire->mode = SD_WIRE_RECORDING;
         snprintf(launcher.wire->pool, sizeof launcher.wire->pool, "%s", program->pool);
-        status = sd_launcher_feed(&launcher, commands, streams, 0, &take->ending, err);
-        stage->time = launcher.wire->time;
+        status = sd_launcher_feed(&launcher, commands, streams, 0, &recorded->ending, err);
+        scratch_pool->time = launcher.wire->time;
     }
     if (status == SD_OK && *launcher.wire->trouble)
         status = sd_fail(err, SD_ELIMIT, "Sundew cannot follow the program: %.255s",
                          launcher.wire->trouble);
     if (status == SD_OK)
-        status = finish(stage, launcher.wire, program->start, commands, take, err);
+        status = finish(scratch_pool, launcher.wire, program->start, commands, recorded, err);
     sd_launcher_close(&launcher);
     return status;
 }
 
-enum sd_status sd_record_on_copy(struct sd_stage *stage, const char *start,
-                                 struct sd_words commands, struct sd_take *take,
+enum sd_status sd_record_on_copy(struct sd_scratch_pool *scratch_pool, const char *start,
+                                 struct sd_words commands, struct sd_recorded_run *recorded,
                                  struct sd_error *err)
 {
-    SD_TRY(sd_stage_run(stage, start, commands, SD_WIRE_RECORDING, &take->ending, err));
-    return finish(stage, stage->runner.wire, start, &commands, take, err);
+    SD_TRY(sd_scratch_pool_run(scratch_pool, start, commands, SD_WIRE_RECORDING, &recorded->ending,
+                               err));
+    return finish(scratch_pool, scratch_pool->runner.wire, start, &commands, recorded, err);
 }
 
-enum sd_status sd_record_from_log(struct sd_stage *stage, struct sd_take *take,
-                                  struct sd_error *err)
+enum sd_status sd_record_from_log(struct sd_scratch_pool *scratch_pool,
+                                  struct sd_recorded_run *recorded, struct sd_error *err)
 {
-    const struct sd_pmem_program *program = stage->program;
+    const struct sd_pmem_program *program = scratch_pool->program;
     struct sd_arena arena = {0};
     char *text;
     if (!program->start)
         return sd_fail(err, SD_EINPUT, "%s must exist, as it was when the log began",
                        program->pool);
-    SD_TRY(open_take(stage, program->start, program->start, take, err));
+    SD_TRY(open_recorded(scratch_pool, program->start, program->start, recorded, err));
     enum sd_status status =
         sd_read_text_up_to(program->store_log, SD_FILE_LIMIT, &arena, &text, err);
     if (status == SD_OK)
-        status = sd_store_log_parse(text, program->store_log, program->pool, &take->recording,
-                                    &stage->spots, err);
-    close_take(take);
+        status = sd_store_log_parse(text, program->store_log, program->pool, &recorded->recording,
+                                    &scratch_pool->locations, err);
+    close_recorded(recorded);
     sd_arena_free(&arena);
     return status;
 }
 
-static void resolve_module(struct sd_spots *spots, const char *module)
+static void resolve_module(struct sd_code_locations *locations, const char *module)
 {
     struct sd_sources sources = {0};
     int file = open(module, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     if (elf)
-        sd_sources_read(&sources, elf, NULL, &spots->arena);
-    SD_EACH(spot, spots->all) {
-        if (!spot->module || strcmp(spot->module, module) != 0)
+        sd_sources_read(&sources, elf, NULL, &locations->arena);
+    SD_EACH(code, locations->all) {
+        if (!code->module || strcmp(code->module, module) != 0)
             continue;
-        struct sd_source_line source = sd_sources_find(&sources, spot->address);
+        struct sd_source_line source = sd_sources_find(&sources, code->address);
         bool is_known = source.path && sources.items &&
-                        spot->address <= SD_LAST(sources).address + FUNCTION_LIMIT;
-        spot->path = is_known ? source.path : "";
-        spot->line = is_known ? source.line : 0;
+                        code->address <= SD_LAST(sources).address + FUNCTION_LIMIT;
+        code->path = is_known ? source.path : "";
+        code->line = is_known ? source.line : 0;
     }
     free(sources.items);
     elf_end(elf);
@@ -248,10 +253,10 @@ static void resolve_module(struct sd_spots *spots, const char *module)
         close(file);
 }
 
-void sd_spots_resolve(struct sd_spots *spots)
+void sd_code_locations_resolve(struct sd_code_locations *locations)
 {
-    SD_EACH(spot, spots->all) {
-        if (!spot->path)
-            resolve_module(spots, spot->module);
+    SD_EACH(code, locations->all) {
+        if (!code->path)
+            resolve_module(locations, code->module);
     }
 }

@@ -37,39 +37,41 @@ static const char *canonical(const char *path, const char *folder, struct sd_are
 }
 
 /* An argument names the pool as a whole, after an = or after a one-letter option. */
-static const char *redirect(struct sd_stage *stage, const char *word)
+static const char *redirect(struct sd_scratch_pool *scratch_pool, const char *word)
 {
-    const struct sd_pmem_program *program = stage->program;
-    const char *pool = canonical(program->pool, program->folder, &stage->arena);
+    const struct sd_pmem_program *program = scratch_pool->program;
+    const char *pool = canonical(program->pool, program->folder, &scratch_pool->arena);
     const char *equals = strchr(word, '=');
     const char *starts[] = {word, equals ? equals + 1 : "",
                             word[0] == '-' && word[1] ? word + 2 : ""};
     for (size_t i = 0; i < SD_COUNT(starts); i++) {
-        if (!*starts[i] || strcmp(canonical(starts[i], program->folder, &stage->arena), pool) != 0)
+        if (!*starts[i] ||
+            strcmp(canonical(starts[i], program->folder, &scratch_pool->arena), pool) != 0)
             continue;
-        stage->is_named = true;
-        return sd_arena_format(&stage->arena, "%.*s%s", (int)(starts[i] - word), word, stage->path);
+        scratch_pool->is_named = true;
+        return sd_arena_format(&scratch_pool->arena, "%.*s%s", (int)(starts[i] - word), word,
+                               scratch_pool->path);
     }
     return word;
 }
 
-static const char *substitute(struct sd_stage *stage, const char *command)
+static const char *substitute(struct sd_scratch_pool *scratch_pool, const char *command)
 {
     struct sd_text text = {0};
     for (const char *found; (found = strstr(command, "{}")); command = found + 2) {
         sd_text_bytes(&text, command, (size_t)(found - command));
-        sd_text_shell_word(&text, stage->path);
+        sd_text_shell_word(&text, scratch_pool->path);
     }
     sd_text_add(&text, "%s", command);
-    return sd_text_finish(&text, &stage->arena);
+    return sd_text_finish(&text, &scratch_pool->arena);
 }
 
 /* A command of plain words needs no shell, and so can itself be the fork server. */
-static const char *const *split_check(struct sd_stage *stage)
+static const char *const *split_check(struct sd_scratch_pool *scratch_pool)
 {
-    char *command = (char *)substitute(stage, stage->program->check);
-    const char **words = SD_NEW(&stage->arena, const char *, strlen(command) + 4);
-    char *rest = sd_arena_string(&stage->arena, command);
+    char *command = (char *)substitute(scratch_pool, scratch_pool->program->check);
+    const char **words = SD_NEW(&scratch_pool->arena, const char *, strlen(command) + 4);
+    char *rest = sd_arena_string(&scratch_pool->arena, command);
     struct sd_error ignored;
     for (size_t count = 0; rest;) {
         const char *word = strsep(&rest, " \t");
@@ -77,84 +79,91 @@ static const char *const *split_check(struct sd_stage *stage)
         count += *word != '\0';
     }
     if (!strpbrk(command, "|&;<>()$`\\\"'*?[]#~={}!\n") && words[0] &&
-        sd_require_dynamic(words[0], stage->program->folder, &ignored) == SD_OK)
+        sd_require_dynamic(words[0], scratch_pool->program->folder, &ignored) == SD_OK)
         return words;
     return memcpy(words, (const char *[]){"/bin/sh", "-c", command, NULL}, 4 * sizeof *words);
 }
 
-static enum sd_status open_launcher(struct sd_stage *stage, struct sd_launcher *launcher,
-                                    const char *const *words, const char *input,
-                                    struct sd_error *err)
+static enum sd_status open_launcher(struct sd_scratch_pool *scratch_pool,
+                                    struct sd_launcher *launcher, const char *const *words,
+                                    const char *input, struct sd_error *err)
 {
-    *launcher = (struct sd_launcher){
-        .words = words, .program = stage->program, .preload = stage->preload, .halt = &stage->halt};
+    *launcher = (struct sd_launcher){.words = words,
+                                     .program = scratch_pool->program,
+                                     .preload = scratch_pool->preload,
+                                     .halt = &scratch_pool->halt};
     SD_TRY(sd_launcher_open(launcher, input, err));
     launcher->wire->is_copy = true;
-    snprintf(launcher->wire->pool, sizeof launcher->wire->pool, "%s", stage->path);
+    snprintf(launcher->wire->pool, sizeof launcher->wire->pool, "%s", scratch_pool->path);
     return SD_OK;
 }
 
-enum sd_status sd_stage_open(struct sd_stage *stage, const char *parent, struct sd_error *err)
+enum sd_status sd_scratch_pool_open(struct sd_scratch_pool *scratch_pool, const char *parent,
+                                    struct sd_error *err)
 {
-    const struct sd_pmem_program *program = stage->program;
-    struct sd_arena *arena = &stage->arena;
+    const struct sd_pmem_program *program = scratch_pool->program;
+    struct sd_arena *arena = &scratch_pool->arena;
     if (parent) {
-        stage->folder = mkdtemp(sd_arena_format(arena, "%s/XXXXXX", parent));
-        if (!stage->folder)
+        scratch_pool->folder = mkdtemp(sd_arena_format(arena, "%s/XXXXXX", parent));
+        if (!scratch_pool->folder)
             return sd_fail(err, SD_ESYSTEM, "cannot create a folder in %s: %s", parent,
                            strerror(errno));
     } else {
-        SD_TRY(sd_kept_folder_make(&stage->own_folder, arena, err));
-        stage->folder = stage->own_folder.path;
+        SD_TRY(sd_kept_folder_make(&scratch_pool->own_folder, arena, err));
+        scratch_pool->folder = scratch_pool->own_folder.path;
     }
-    stage->path = sd_arena_format(arena, "%s/image", stage->folder);
-    stage->patience = stage->patience > 0 ? stage->patience : SD_CRASH_FREE_SECONDS;
+    scratch_pool->path = sd_arena_format(arena, "%s/image", scratch_pool->folder);
+    scratch_pool->timeout =
+        scratch_pool->timeout > 0 ? scratch_pool->timeout : SD_CRASH_FREE_SECONDS;
     const char **words = SD_NEW(arena, const char *, program->words.count + 1);
     for (size_t i = 0; i < program->words.count; i++)
-        words[i] = i ? redirect(stage, program->words.items[i]) : program->words.items[i];
-    SD_TRY(open_launcher(stage, &stage->runner, words, "", err));
+        words[i] = i ? redirect(scratch_pool, program->words.items[i]) : program->words.items[i];
+    SD_TRY(open_launcher(scratch_pool, &scratch_pool->runner, words, "", err));
     if (program->check)
-        return open_launcher(stage, &stage->checker, split_check(stage), "", err);
+        return open_launcher(scratch_pool, &scratch_pool->checker, split_check(scratch_pool), "",
+                             err);
     const char *observe = program->observe ? program->observe : "";
     return open_launcher(
-        stage, &stage->checker, words,
+        scratch_pool, &scratch_pool->checker, words,
         sd_arena_format(arena, "%s%s", observe, sd_ends_with(observe, "\n") ? "" : "\n"), err);
 }
 
-void sd_stage_close(struct sd_stage *stage)
+void sd_scratch_pool_close(struct sd_scratch_pool *scratch_pool)
 {
-    sd_launcher_close(&stage->runner);
-    sd_launcher_close(&stage->checker);
-    sd_kept_folder_remove(&stage->own_folder);
-    sd_spots_free(&stage->spots);
-    sd_arena_free(&stage->arena);
-    *stage = (struct sd_stage){0};
+    sd_launcher_close(&scratch_pool->runner);
+    sd_launcher_close(&scratch_pool->checker);
+    sd_kept_folder_remove(&scratch_pool->own_folder);
+    sd_code_locations_free(&scratch_pool->locations);
+    sd_arena_free(&scratch_pool->arena);
+    *scratch_pool = (struct sd_scratch_pool){0};
 }
 
-enum sd_status sd_stage_fork(struct sd_stage *stage, struct sd_error *err)
+enum sd_status sd_scratch_pool_fork(struct sd_scratch_pool *scratch_pool, struct sd_error *err)
 {
-    const char *parent = stage->folder;
-    stage->own_folder = (struct sd_kept_folder){0};
-    sd_launcher_disown(&stage->runner);
-    sd_launcher_disown(&stage->checker);
-    return sd_stage_open(stage, parent, err);
+    const char *parent = scratch_pool->folder;
+    scratch_pool->own_folder = (struct sd_kept_folder){0};
+    sd_launcher_disown(&scratch_pool->runner);
+    sd_launcher_disown(&scratch_pool->checker);
+    return sd_scratch_pool_open(scratch_pool, parent, err);
 }
 
-static void prepare(const struct sd_stage *stage, struct sd_wire *wire, enum sd_wire_mode mode)
+static void prepare(const struct sd_scratch_pool *scratch_pool, struct sd_wire *wire,
+                    enum sd_wire_mode mode)
 {
     struct stat real = {0};
-    stat(stage->program->pool, &real);
+    stat(scratch_pool->program->pool, &real);
     wire->forbidden[0] = real.st_dev;
     wire->forbidden[1] = real.st_ino;
     wire->mode = mode;
-    wire->time = stage->time;
+    wire->time = scratch_pool->time;
 }
 
 /* A copy is sparse, so even a load from it can need room, and raises SIGBUS if there is none. */
-static bool lacked_room(const struct sd_stage *stage, struct sd_exit ending)
+static bool lacked_room(const struct sd_scratch_pool *scratch_pool, struct sd_exit ending)
 {
     struct statvfs status;
-    if (sd_has_succeeded(ending) || statvfs(stage->folder, &status) != 0 || status.f_blocks == 0)
+    if (sd_has_succeeded(ending) || statvfs(scratch_pool->folder, &status) != 0 ||
+        status.f_blocks == 0)
         return false;
     uint64_t room = (geteuid() == 0 ? status.f_bfree : status.f_bavail) * status.f_frsize;
     int number = WIFSIGNALED(ending.status) ? WTERMSIG(ending.status)
@@ -162,74 +171,79 @@ static bool lacked_room(const struct sd_stage *stage, struct sd_exit ending)
     return room == 0 || (number == SIGBUS && room < NEARLY_FULL);
 }
 
-static enum sd_status heed(struct sd_stage *stage, const struct sd_launcher *launcher,
-                           const char *who, struct sd_exit ending, struct sd_error *err)
+static enum sd_status check_run(struct sd_scratch_pool *scratch_pool,
+                                const struct sd_launcher *launcher, const char *who,
+                                struct sd_exit ending, struct sd_error *err)
 {
-    stage->time = launcher->wire->time;
-    if (launcher->sentry.has_refused)
+    scratch_pool->time = launcher->wire->time;
+    if (launcher->filter.has_refused)
         return sd_fail(err, SD_EINPUT,
                        "%s reaches for the real pool, %s, and not for the copy that it was given",
-                       who, stage->program->pool);
+                       who, scratch_pool->program->pool);
     if (*launcher->wire->trouble)
         return sd_fail(err, SD_EINPUT, "Sundew cannot follow %s: %.255s", who,
                        launcher->wire->trouble);
-    if (lacked_room(stage, ending))
-        return sd_fail(err, SD_ESYSTEM, "%s: %s cannot use it: %s", stage->path, who,
+    if (lacked_room(scratch_pool, ending))
+        return sd_fail(err, SD_ESYSTEM, "%s: %s cannot use it: %s", scratch_pool->path, who,
                        strerror(ENOSPC));
     return SD_OK;
 }
 
-enum sd_status sd_stage_require_name(const struct sd_stage *stage, struct sd_error *err)
+enum sd_status sd_scratch_pool_require_name(const struct sd_scratch_pool *scratch_pool,
+                                            struct sd_error *err)
 {
-    return stage->is_named
+    return scratch_pool->is_named
                ? SD_OK
                : sd_fail(
                      err, SD_EINPUT,
                      "the program must be run on copies of the pool, but none of its arguments names %s",
-                     stage->program->pool);
+                     scratch_pool->program->pool);
 }
 
-enum sd_status sd_stage_run(struct sd_stage *stage, const char *start, struct sd_words commands,
-                            enum sd_wire_mode mode, struct sd_exit *ending, struct sd_error *err)
+enum sd_status sd_scratch_pool_run(struct sd_scratch_pool *scratch_pool, const char *start,
+                                   struct sd_words commands, enum sd_wire_mode mode,
+                                   struct sd_exit *ending, struct sd_error *err)
 {
-    SD_TRY(sd_stage_require_name(stage, err));
-    SD_TRY(sd_pool_copy(start, stage->path, err));
-    prepare(stage, stage->runner.wire, mode);
-    SD_TRY(sd_launcher_feed(&stage->runner, &commands, SD_CAPTURED, stage->patience, ending, err));
-    return heed(stage, &stage->runner, "the program", *ending, err);
+    SD_TRY(sd_scratch_pool_require_name(scratch_pool, err));
+    SD_TRY(sd_pool_copy(start, scratch_pool->path, err));
+    prepare(scratch_pool, scratch_pool->runner.wire, mode);
+    SD_TRY(sd_launcher_feed(&scratch_pool->runner, &commands, SD_CAPTURED, scratch_pool->timeout,
+                            ending, err));
+    return check_run(scratch_pool, &scratch_pool->runner, "the program", *ending, err);
 }
 
-enum sd_status sd_stage_recover(struct sd_stage *stage, enum sd_wire_mode mode,
-                                struct sd_exit *ending, struct sd_error *err)
+enum sd_status sd_scratch_pool_recover(struct sd_scratch_pool *scratch_pool, enum sd_wire_mode mode,
+                                       struct sd_exit *ending, struct sd_error *err)
 {
-    prepare(stage, stage->checker.wire, mode);
-    SD_TRY(sd_launcher_fork(&stage->checker, stage->patience, ending, err));
-    return heed(stage, &stage->checker, stage->program->check ? "the check command" : "the program",
-                *ending, err);
+    prepare(scratch_pool, scratch_pool->checker.wire, mode);
+    SD_TRY(sd_launcher_fork(&scratch_pool->checker, scratch_pool->timeout, ending, err));
+    return check_run(scratch_pool, &scratch_pool->checker,
+                     scratch_pool->program->check ? "the check command" : "the program", *ending,
+                     err);
 }
 
-void sd_stage_garble_input(struct sd_stage *stage, bool garbles)
+void sd_scratch_pool_garble_input(struct sd_scratch_pool *scratch_pool, bool garbles)
 {
-    char *input = sd_arena_string(&stage->arena, stage->program->observe);
+    char *input = sd_arena_string(&scratch_pool->arena, scratch_pool->program->observe);
     for (char *letter = input; garbles && *letter; letter++) {
         if (!isspace((unsigned char)*letter))
             *letter = SD_NONSENSE;
     }
-    ssize_t written = pwrite(stage->checker.input, input, strlen(input), 0);
+    ssize_t written = pwrite(scratch_pool->checker.input, input, strlen(input), 0);
     assert(written == (ssize_t)strlen(input)); /* It overwrites memory that is there already. */
     (void)written;
 }
 
-/* Without a sentry there is no telling what a shell starts. */
-bool sd_stage_saw_all(const struct sd_stage *stage)
+/* Without a filter there is no telling what a shell starts. */
+bool sd_scratch_pool_saw_all(const struct sd_scratch_pool *scratch_pool)
 {
-    const struct sd_launcher *checker = &stage->checker;
-    return checker->is_watched ? !checker->sentry.has_missed
+    const struct sd_launcher *checker = &scratch_pool->checker;
+    return checker->is_watched ? !checker->filter.has_missed
                                : !sd_ends_with(checker->words[0], "sh");
 }
 
 /* Such as "Aborted (core dumped)", or "sh: line 1: 42 Aborted   ./check". */
-static bool is_obituary(const char *line)
+static bool is_signal_notice(const char *line)
 {
     const char *number = strstr(line, ": line ");
     if (number)
@@ -245,29 +259,29 @@ static bool is_obituary(const char *line)
 }
 
 /* What a shell says of its command's death would hide what the command said. */
-static void drop_obituaries(struct sd_text *text)
+static void drop_signal_notices(struct sd_text *text)
 {
     while (text->count > 0) {
         const char *end = memrchr(text->items, '\n', text->count);
         size_t start = end ? (size_t)(end + 1 - text->items) : 0;
-        if (start < text->count && !is_obituary(text->items + start))
+        if (start < text->count && !is_signal_notice(text->items + start))
             return;
         text->count = start - (end != NULL);
         text->items[text->count] = '\0';
     }
 }
 
-const char *sd_stage_last_words(const struct sd_stage *stage, const struct sd_launcher *launcher,
-                                struct sd_arena *arena)
+const char *sd_scratch_pool_last_words(const struct sd_scratch_pool *scratch_pool,
+                                       const struct sd_launcher *launcher, struct sd_arena *arena)
 {
     struct sd_text text = {0};
     for (int stream = 1; stream >= 0 && text.count == 0; stream--) {
         sd_launcher_output(launcher, stream, &text);
-        drop_obituaries(&text);
+        drop_signal_notices(&text);
     }
     if (text.count == 0)
         sd_launcher_output(launcher, 1, &text);
-    const char *words = sd_last_line(&text, stage->path, "{}", LAST_WORDS_LIMIT, arena);
+    const char *words = sd_last_line(&text, scratch_pool->path, "{}", LAST_WORDS_LIMIT, arena);
     free(text.items);
     return sd_printable(arena, words);
 }

@@ -94,13 +94,13 @@ static void search_module(const char *module, struct sd_unseen *unseen)
     close(file);
 }
 
-struct sd_unseen sd_find_unseen(const struct sd_spots *spots)
+struct sd_unseen sd_find_unseen(const struct sd_code_locations *locations)
 {
     struct sd_unseen unseen = {0};
     struct sd_words modules = {0};
-    SD_EACH(spot, spots->all) {
-        if (spot->module)
-            SD_PUSH(modules, spot->module);
+    SD_EACH(code, locations->all) {
+        if (code->module)
+            SD_PUSH(modules, code->module);
     }
     sd_words_sort(&modules);
     SD_EACH(module, modules)

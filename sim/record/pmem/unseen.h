@@ -9,14 +9,15 @@
 
 #include "models/formats/pmem.h"
 
-/* Each is the path of a file that holds such an instruction, or NULL. They borrow from the spots.
+/* Each is the path of a file that holds such an instruction, or NULL. They borrow from the
+ * locations.
  */
 struct sd_unseen {
     const char *flush; /* Or a non-temporal store, which needs none. */
     const char *fence;
 };
 
-/* Searches the files that the spots lie in. */
-struct sd_unseen sd_find_unseen(const struct sd_spots *spots);
+/* Searches the files that the locations lie in. */
+struct sd_unseen sd_find_unseen(const struct sd_code_locations *locations);
 
 #endif

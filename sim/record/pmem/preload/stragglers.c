@@ -13,7 +13,7 @@
 
 enum {
     GLANCES = 200,
-    GLANCE_MILLISECONDS = 10
+    POLL_MILLISECONDS = 10
 };
 
 static char wire_path[64]; /* The program may clear its environment. */
@@ -59,7 +59,7 @@ void await_stragglers(void)
     if (file < 0)
         return;
     for (int i = 0; i < GLANCES && is_anyone(file, RUNNING); i++)
-        poll(NULL, 0, GLANCE_MILLISECONDS);
+        poll(NULL, 0, POLL_MILLISECONDS);
     wire->has_straggler = is_anyone(file, USING_POOL);
     close(file);
 }

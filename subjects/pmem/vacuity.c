@@ -1,4 +1,4 @@
-/* subjects/pmem/sight.c: whether the judge could have failed at all.
+/* subjects/pmem/vacuity.c: whether the judge could have failed at all.
  *
  * All crash images of a run agree with its final image, but for the bytes that it has stored to.
  * So a judge that reads none of those in the final image passes every one of them. */
@@ -42,46 +42,48 @@ static bool meets_guarded_word(const struct sd_wire *wire, const struct sd_map *
 
 static bool has_read_stores(struct sd_pmem_run *run, const struct sd_map *index)
 {
-    const struct sd_wire *wire = run->stage.checker.wire;
+    const struct sd_wire *wire = run->scratch_pool.checker.wire;
     const struct sd_wire_record *records = (const void *)wire->records;
     for (size_t i = 0; i < sd_wire_plain_records(wire); i++) {
         if ((records[i].kind == SD_WIRE_READ || records[i].kind == SD_WIRE_PAGE_READ) &&
-            meets_guarded_word(wire, index, records[i].offset,
-                               SD_MIN(records[i].offset + records[i].size, run->take.canvas.size)))
+            meets_guarded_word(
+                wire, index, records[i].offset,
+                SD_MIN(records[i].offset + records[i].size, run->recorded.image.size)))
             return true;
     }
-    return sd_canvas_was_accessed(&run->take.canvas) || !sd_stage_saw_all(&run->stage);
+    return sd_pool_image_was_accessed(&run->recorded.image) ||
+           !sd_scratch_pool_saw_all(&run->scratch_pool);
 }
 
 static enum sd_status observe_final(struct sd_pmem_run *run, enum sd_wire_mode mode,
                                     struct sd_observation *observation, struct sd_error *err)
 {
-    sd_pmem_show(run, &(struct sd_cut){.point = run->take.recording.events.count});
-    SD_TRY(sd_canvas_save(&run->take.canvas, err));
-    return sd_observe(&run->stage, mode, &run->arena, observation, err);
+    sd_pmem_show(run, &(struct sd_cut){.point = run->recorded.recording.events.count});
+    SD_TRY(sd_pool_image_save(&run->recorded.image, err));
+    return sd_pmem_observe(&run->scratch_pool, mode, &run->arena, observation, err);
 }
 
-enum sd_status sd_pmem_test_sight(struct sd_pmem_run *run, struct sd_error *err)
+enum sd_status sd_pmem_test_reads(struct sd_pmem_run *run, struct sd_error *err)
 {
-    struct sd_wire *wire = run->stage.checker.wire;
+    struct sd_wire *wire = run->scratch_pool.checker.wire;
     struct sd_map index = {0};
     struct sd_observation observation;
     enum sd_status status = SD_OK;
-    if (run->evidence->has_sight)
+    if (run->evidence->reads_stores)
         return SD_OK;
-    bool has_sight = !guard_stores(&run->take.recording, wire, &index);
+    bool reads_stores = !guard_stores(&run->recorded.recording, wire, &index);
     run->evidence->has_stores = run->evidence->has_stores || wire->guard_count > 0;
-    if (!has_sight && wire->guard_count > 0) {
+    if (!reads_stores && wire->guard_count > 0) {
         wire->wants_first_read = true;
         status = observe_final(run, SD_WIRE_TRACKING, &observation, err);
         wire->wants_first_read = false;
         /* A judge that fails on guarded pages has met them. */
-        has_sight = status == SD_OK &&
-                    (!sd_has_succeeded(observation.exit) || has_read_stores(run, &index));
-        sd_canvas_spoil_all(&run->take.canvas);
+        reads_stores = status == SD_OK &&
+                       (!sd_has_succeeded(observation.exit) || has_read_stores(run, &index));
+        sd_pool_image_invalidate_all(&run->recorded.image);
     }
-    if (has_sight)
-        run->evidence->has_sight = true;
+    if (reads_stores)
+        run->evidence->reads_stores = true;
     sd_map_free(&index);
     return status;
 }
@@ -91,10 +93,10 @@ static bool answers_nonsense_alike(struct sd_pmem_run *run)
 {
     struct sd_observation nonsense;
     struct sd_error ignored;
-    sd_stage_garble_input(&run->stage, true);
+    sd_scratch_pool_garble_input(&run->scratch_pool, true);
     enum sd_status status = observe_final(run, SD_WIRE_PLAIN, &nonsense, &ignored);
-    sd_stage_garble_input(&run->stage, false);
-    sd_canvas_spoil_all(&run->take.canvas);
+    sd_scratch_pool_garble_input(&run->scratch_pool, false);
+    sd_pool_image_invalidate_all(&run->recorded.image);
     if (status != SD_OK || !sd_has_succeeded(nonsense.exit))
         return false;
     const char *own = run->final.shown;
@@ -107,18 +109,18 @@ static bool answers_nonsense_alike(struct sd_pmem_run *run)
 const char *sd_pmem_vacuity(struct sd_pmem_run *run)
 {
     const struct sd_pmem_evidence *evidence = run->evidence;
-    bool is_constant = !run->stage.program->check && !evidence->output_varies;
+    bool is_constant = !run->scratch_pool.program->check && !evidence->output_varies;
     if (!evidence->has_stores)
         return "no store changed the pool, so there was nothing to lose";
     if (is_constant && !run->final.shown[strspn(run->final.shown, " \t\r\n")])
-        return run->stage.program->ignored
+        return run->scratch_pool.program->ignored
                    ? "at every step, the program prints nothing for --observe that --ignore leaves in"
                    : "at every step, the program prints nothing for --observe; is that a command which shows the pool's contents?";
     if (is_constant && answers_nonsense_alike(run))
         return "at every step, the program answers --observe as it answers nonsense; is that a command which shows the pool's contents?";
-    if (evidence->has_sight)
+    if (evidence->reads_stores)
         return NULL;
-    return run->stage.program->check
+    return run->scratch_pool.program->check
                ? "the check command reads no byte that the program has changed, so every crash image would pass"
                : "to answer --observe, the program reads no byte that it has changed, so every crash image would pass";
 }

@@ -1,4 +1,4 @@
-/* subjects/pmem/command.c: crashes one chapter everywhere, and notes what fails.
+/* subjects/pmem/crash.c: crashes one step everywhere, and notes what fails.
  *
  * The upper half of a failure's key stands for the place of its first crash point, and the lower
  * for its symptom and its culprits' lines. A *bare* key lacks the culprits. */
@@ -9,14 +9,14 @@
 
 enum {
     HANG_LIMIT = 8,
-    IMPATIENCE = 8 /* After a hang, the chapter's other recoveries get this part of the time. */
+    TIMEOUT_DIVISOR = 8 /* After a hang, the step's other recoveries get this part of the time. */
 };
 
 static uint32_t place_of(const struct sd_pmem_run *run, size_t event)
 {
-    const struct sd_recording *recording = &run->take.recording;
-    const char *title = recording->chapters.items[run->chapter].title;
-    if (event == sd_chapter_end(recording, run->chapter))
+    const struct sd_recording *recording = &run->recorded.recording;
+    const char *title = recording->steps.items[run->step].title;
+    if (event == sd_step_end(recording, run->step))
         return XXH32(title, strcspn(title, " \t"), 0);
     return sd_site_hash(run, &recording->events.items[event].site, 1);
 }
@@ -29,7 +29,7 @@ static void close_point(struct sd_pmem_run *run)
 
 static bool is_over(struct sd_pmem_run *run)
 {
-    return *run->trouble.message || sd_has_halted(&run->stage.halt) || run->is_left ||
+    return *run->trouble.message || sd_has_halted(&run->scratch_pool.halt) || run->is_left ||
            (run->reproduction && run->reproduction->found);
 }
 
@@ -102,7 +102,7 @@ static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
     run->guide->offer(
         run->guide->context,
         sd_arena_format(&run->arena, SD_CRASH_LINE_LEAD "%zu%s%s",
-                        cut.point - run->take.recording.chapters.items[run->chapter].first,
+                        cut.point - run->recorded.recording.steps.items[run->step].first,
                         lost ? " " : "", lost ? lost : ""));
 }
 
@@ -125,9 +125,9 @@ static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
     problem.text = sd_arena_string(&run->arena, problem.text);
     SD_PUSH(run->failures, (struct sd_failure){.key = key,
                                                .problem = problem,
-                                               .call_count = run->earlier + run->chapter});
+                                               .call_count = run->earlier + run->step});
     SD_PUSH(run->witnesses,
-            (struct sd_pmem_witness){key, run->chapter, cut->point, cut->at_end, is_further,
+            (struct sd_pmem_witness){key, run->step, cut->point, cut->at_end, is_further,
                                      problem.shape, list_lost(cut, &run->arena)});
     if (!reproduction || !(reproduction->any || reproduction->key == key))
         return;
@@ -154,7 +154,7 @@ static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
         add_failure(run, &cut, problem, key_of(run, cut.point, problem, signature));
     run->took_new_path = false;
     if (hangs == 0 && causes->hangs > 0)
-        run->stage.patience /= IMPATIENCE;
+        run->scratch_pool.timeout /= TIMEOUT_DIVISOR;
     run->is_left = is_bare || causes->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run);
     if (run->is_left && !run->reproduction)
         sd_diagnostics_add(
@@ -178,8 +178,7 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     }
     run->point_images = run->point_images ? run->point_images : count_images(&crash->space);
     sd_arena_release(&run->causes.scratch, 0);
-    struct sd_problem problem = sd_judge_observation(run->stage.program, outcome, run->allowed,
-                                                     crash->at_end, &run->causes.scratch);
+    struct sd_problem problem = sd_pmem_judge(run, outcome, crash->at_end, &run->causes.scratch);
     if (problem.kind)
         return fail(run, problem, crash);
     if (took_new_path)
@@ -195,27 +194,27 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
                        (struct sd_diagnostic){address, SD_FELL_SHORT, (uint8_t)why, 0});
 }
 
-static enum sd_status find_allowed(struct sd_pmem_run *run, size_t chapter)
+static enum sd_status find_allowed(struct sd_pmem_run *run, size_t step)
 {
-    bool follows = chapter > 0 && run->allowed_for == chapter - 1;
-    if (run->stage.program->check || run->allowed_for == chapter)
+    bool follows = step > 0 && run->allowed_for == step - 1;
+    if (run->scratch_pool.program->check || run->allowed_for == step)
         return SD_OK;
-    sd_canvas_spoil_all(&run->take.canvas);
+    sd_pool_image_invalidate_all(&run->recorded.image);
     run->allowed_for = SIZE_MAX;
     run->allowed[0] = run->allowed[1];
     for (size_t side = follows; side < 2; side++)
-        SD_TRY(sd_observe_crash_free(&run->stage, run->start, run->commands, chapter + side - 1,
-                                     &run->arena, &run->allowed[side], &run->trouble));
-    run->allowed_for = chapter;
-    if (run->allowed[1].hash != run->final.hash)
+        SD_TRY(
+            sd_pmem_observe_crash_free(run, step + side - 1, &run->allowed[side], &run->trouble));
+    run->allowed_for = step;
+    if (!sd_outputs_equal(&run->allowed[1], &run->final))
         run->evidence->output_varies = true;
     return SD_OK;
 }
 
-bool sd_pmem_select(struct sd_pmem_run *run, size_t chapter)
+bool sd_pmem_select(struct sd_pmem_run *run, size_t step)
 {
-    run->chapter = chapter;
-    return find_allowed(run, chapter) == SD_OK;
+    run->step = step;
+    return find_allowed(run, step) == SD_OK;
 }
 
 /* What is known of recoveries holds for one stretch, whose lines it counts. */
@@ -225,7 +224,7 @@ static void crash_stretch(struct sd_pmem_run *run, size_t first, size_t end)
     run->causes.first = first;
     sd_arena_release(&run->scratch, 0);
     sd_crash_everywhere(&run->crasher,
-                        (struct sd_stretch){.events = run->take.recording.events.items,
+                        (struct sd_stretch){.events = run->recorded.recording.events.items,
                                             .first = first,
                                             .end = end,
                                             .pending = &run->pending},
@@ -233,7 +232,7 @@ static void crash_stretch(struct sd_pmem_run *run, size_t first, size_t end)
     run->passed = end;
 }
 
-void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
+void sd_pmem_crash(struct sd_pmem_run *run, size_t step)
 {
     static const struct sd_recovery recovery = {.enter = enter,
                                                 .leave = leave,
@@ -241,10 +240,10 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
                                                 .judge = judge,
                                                 .fell_short = fell_short,
                                                 .is_external = true};
-    const struct sd_recording *recording = &run->take.recording;
-    size_t first = recording->chapters.items[chapter].first;
-    size_t end = sd_chapter_end(recording, chapter);
-    double patience = run->stage.patience;
+    const struct sd_recording *recording = &run->recorded.recording;
+    size_t first = recording->steps.items[step].first;
+    size_t end = sd_step_end(recording, step);
+    double timeout = run->scratch_pool.timeout;
     if (!run->crasher.points)
         sd_crasher_init(&run->crasher, &run->settings, &recovery, run);
     run->crasher.sieve = (struct sd_sieve){run, is_wanted, true};
@@ -253,17 +252,18 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t chapter)
     run->following.runs = 0;
     sd_map_clear(&run->following.fruitless);
     sd_pmem_causes_free(&run->causes);
-    if (!sd_pmem_select(run, chapter))
+    if (!sd_pmem_select(run, step))
         return;
     sd_pmem_pass_to(run, first);
     /* The last command must be durable without the help of the program's shutdown. */
-    if (!run->stage.program->check && recording->shutdown > first && recording->shutdown < end) {
+    if (!run->scratch_pool.program->check && recording->shutdown > first &&
+        recording->shutdown < end) {
         crash_stretch(run, first, recording->shutdown);
         first = recording->shutdown;
     }
     crash_stretch(run, first, end);
     close_point(run);
-    run->stage.patience = patience;
+    run->scratch_pool.timeout = timeout;
 }
 
 struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
@@ -271,10 +271,10 @@ struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
 {
     struct sd_observation observation;
     sd_pmem_show(run, cut);
-    enum sd_status status = sd_canvas_save(&run->take.canvas, &run->trouble);
-    sd_canvas_spoil_all(&run->take.canvas);
-    if (status != SD_OK ||
-        sd_observe(&run->stage, SD_WIRE_PLAIN, arena, &observation, &run->trouble) != SD_OK)
+    enum sd_status status = sd_pool_image_save(&run->recorded.image, &run->trouble);
+    sd_pool_image_invalidate_all(&run->recorded.image);
+    if (status != SD_OK || sd_pmem_observe(&run->scratch_pool, SD_WIRE_PLAIN, arena, &observation,
+                                           &run->trouble) != SD_OK)
         return (struct sd_problem){0};
-    return sd_judge_observation(run->stage.program, &observation, run->allowed, cut->at_end, arena);
+    return sd_pmem_judge(run, &observation, cut->at_end, arena);
 }

@@ -1,4 +1,4 @@
-#include "sim/record/pmem/sentry.h"
+#include "sim/record/pmem/syscall_filter.h"
 
 #include "base/alloc.h"
 #include "sim/record/pmem/wire.h"
@@ -60,24 +60,24 @@ static struct cmsghdr *prepare(struct parcel *parcel)
 
 static int install_filter(void)
 {
-    scmp_filter_ctx filter = seccomp_api_get() >= LEAST_API ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
-    if (!filter)
+    scmp_filter_ctx rules = seccomp_api_get() >= LEAST_API ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
+    if (!rules)
         return -1;
-    seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
-    seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1); /* Or it would run more slowly. */
+    seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
+    seccomp_attr_set(rules, SCMP_FLTATR_CTL_SSB, 1); /* Or it would run more slowly. */
     for (size_t i = 0; i < SD_COUNT(namings); i++)
-        seccomp_rule_add(filter, SCMP_ACT_NOTIFY, namings[i].call, 0);
+        seccomp_rule_add(rules, SCMP_ACT_NOTIFY, namings[i].call, 0);
     /* The loader gives its own mappings the library's mark. */
-    seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_mmap, 1,
+    seccomp_rule_add(rules, SCMP_ACT_NOTIFY, SYS_mmap, 1,
                      SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS | SD_WIRE_SEEN_MAPPING, 0));
-    seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_ioctl, 1,
+    seccomp_rule_add(rules, SCMP_ACT_NOTIFY, SYS_ioctl, 1,
                      SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, FICLONE));
-    int listener = seccomp_load(filter) == 0 ? seccomp_notify_fd(filter) : -1;
-    seccomp_release(filter);
+    int listener = seccomp_load(rules) == 0 ? seccomp_notify_fd(rules) : -1;
+    seccomp_release(rules);
     return listener;
 }
 
-void sd_sentry_post(int socket)
+void sd_syscall_filter_install(int socket)
 {
     struct parcel parcel;
     struct cmsghdr *rights = prepare(&parcel);
@@ -91,23 +91,23 @@ void sd_sentry_post(int socket)
     close(socket);
 }
 
-void sd_sentry_receive(struct sd_sentry *sentry, int socket)
+void sd_syscall_filter_receive(struct sd_syscall_filter *filter, int socket)
 {
     struct parcel parcel;
     const struct cmsghdr *rights = prepare(&parcel);
     ssize_t count;
-    sentry->listener = -1;
+    filter->listener = -1;
     while ((count = recvmsg(socket, &parcel.header, MSG_CMSG_CLOEXEC)) < 0 && errno == EINTR)
         continue;
     if (count == 1 && rights->cmsg_type == SCM_RIGHTS)
-        memcpy(&sentry->listener, CMSG_DATA(rights), sizeof sentry->listener);
+        memcpy(&filter->listener, CMSG_DATA(rights), sizeof filter->listener);
 }
 
-void sd_sentry_dismiss(struct sd_sentry *sentry)
+void sd_syscall_filter_close(struct sd_syscall_filter *filter)
 {
-    if (sentry->listener >= 0)
-        close(sentry->listener);
-    sentry->listener = -1;
+    if (filter->listener >= 0)
+        close(filter->listener);
+    filter->listener = -1;
 }
 
 static bool are_one(const char *a, const char *b, int flags)
@@ -146,8 +146,8 @@ static bool read_name(pid_t process, uint64_t address, char name[PATH_MAX])
     return false;
 }
 
-static bool names_real_pool(const struct sd_sentry *sentry, const struct seccomp_notif *call,
-                            const struct naming *naming)
+static bool names_real_pool(const struct sd_syscall_filter *filter,
+                            const struct seccomp_notif *call, const struct naming *naming)
 {
     char name[PATH_MAX];
     char path[PATH_MAX + 64];
@@ -163,32 +163,32 @@ static bool names_real_pool(const struct sd_sentry *sentry, const struct seccomp
     /* Removing another symlink to the pool does it no harm. */
     struct stat status;
     bool is_spared = !naming->follows && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-    return (!is_spared && are_one(path, sentry->real, 0)) || are_one_entry(path, sentry->real);
+    return (!is_spared && are_one(path, filter->real, 0)) || are_one_entry(path, filter->real);
 }
 
-static bool holds_copy(const struct sd_sentry *sentry, const struct seccomp_notif *call,
+static bool holds_copy(const struct sd_syscall_filter *filter, const struct seccomp_notif *call,
                        int argument)
 {
     char path[64];
     struct stat status;
     snprintf(path, sizeof path, "/proc/%u/fd/%d", call->pid, (int)call->data.args[argument]);
     /* What may not be looked at might be the copy. */
-    return stat(path, &status) == 0 ? are_one(path, sentry->copy, 0) : errno != ENOENT;
+    return stat(path, &status) == 0 ? are_one(path, filter->copy, 0) : errno != ENOENT;
 }
 
-void sd_sentry_answer(struct sd_sentry *sentry)
+void sd_syscall_filter_answer(struct sd_syscall_filter *filter)
 {
     struct seccomp_notif call = {0};
-    if (ioctl(sentry->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0)
+    if (ioctl(filter->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0)
         return; /* The caller has died meanwhile. */
     struct seccomp_notif_resp answer = {.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     for (size_t i = 0; i < SD_COUNT(namings); i++) {
-        if (namings[i].call == call.data.nr && names_real_pool(sentry, &call, &namings[i]))
+        if (namings[i].call == call.data.nr && names_real_pool(filter, &call, &namings[i]))
             answer = (struct seccomp_notif_resp){.id = call.id, .error = -EACCES};
     }
-    sentry->has_refused |= answer.error != 0;
+    filter->has_refused |= answer.error != 0;
     if (call.data.nr == SYS_mmap || call.data.nr == SYS_ioctl)
-        sentry->has_missed |=
-            holds_copy(sentry, &call, call.data.nr == SYS_mmap ? MAPPED_FILE : CLONED_FILE);
-    ioctl(sentry->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+        filter->has_missed |=
+            holds_copy(filter, &call, call.data.nr == SYS_mmap ? MAPPED_FILE : CLONED_FILE);
+    ioctl(filter->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
