@@ -30,7 +30,9 @@ include_directories(. include)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
     libxml-2.0 gmp libgvc libcgraph libdw libelf libxxhash jansson libseccomp)
-find_library(UNISTRING unistring REQUIRED) # It has no pkg-config file.
+# These have no pkg-config file.
+find_library(UNISTRING unistring REQUIRED)
+find_library(ZYDIS Zydis REQUIRED)
 pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
@@ -40,7 +42,7 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
 # These run inside users' programs.
 list(FILTER engine_sources EXCLUDE REGEX "/sim/record/pmem/(hooks|preload)/[^/]*$")
 add_library(engine STATIC ${engine_sources})
-target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES ${UNISTRING})
+target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES ${UNISTRING} ${ZYDIS})
 target_compile_definitions(engine PUBLIC SUNDEW_VERSION="${PROJECT_VERSION}")
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(engine sd_bounds_schema models/schemas/bounds.xsd)

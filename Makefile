@@ -5,7 +5,8 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev libgraphviz-dev \
-	graphviz libdw-dev libxxhash-dev libjansson-dev libseccomp-dev libunistring-dev fonts-dejavu-core
+	graphviz libdw-dev libxxhash-dev libjansson-dev libseccomp-dev libunistring-dev libzydis-dev \
+	fonts-dejavu-core
 DEB_PACKAGES = dpkg-dev file
 TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3 \
 	procps libpmem-dev libpmem2-dev libpmemobj-dev

@@ -1,9 +1,11 @@
-# These two run inside users' programs, so they depend on the C library alone.
+# These two run inside users' programs, so they depend only on the C library and on Zydis, which
+# allocates nothing. Binding at load time keeps the dynamic linker out of the signal handlers.
 set_property(DIRECTORY PROPERTY COMPILE_OPTIONS ${SUNDEW_WARNINGS} -fvisibility=hidden -U_FORTIFY_SOURCE)
 set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
 
 file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.c)
 add_library(sundew-pmem MODULE ${preload_sources})
+target_link_libraries(sundew-pmem PRIVATE ${ZYDIS})
 target_link_options(sundew-pmem PRIVATE LINKER:-z,now,-z,defs)
 
 add_library(sundew-program STATIC hooks/hooks.c)

@@ -17,6 +17,9 @@ struct sd_unseen {
     const char *fence;
 };
 
+/* Adds what one section of the module holds. It is decoded from its start. */
+void sd_search_code(const uint8_t *code, size_t size, const char *module, struct sd_unseen *unseen);
+
 /* Searches the files that the locations lie in. */
 struct sd_unseen sd_find_unseen(const struct sd_code_locations *locations);
 

@@ -1,77 +1,75 @@
-/* sim/record/pmem/preload/decode.c: how much memory an x86-64 instruction touches. Only the plain
- * stores are known exactly; anything else passes for a load of the largest size that it can have.
- */
-#include "sim/record/pmem/preload/preload.h"
+/* Zydis's decoder keeps all its state on the stack, and its library is bound when it is loaded. */
+#include "sim/record/pmem/preload/decode.h"
 
-#include <string.h>
+#include <Zydis/Decoder.h>
 
-/* The prefix that selects among vector instructions, as VEX numbers it. */
-enum selector {
-    NONE,
-    PREFIX_66,
-    PREFIX_F3,
-    PREFIX_F2
+enum {
+    WIDEST_OPERAND = 512 /* Bits. Saved processor states are larger, and vary. */
 };
 
-/* An instruction of the map that 0F leads to. */
-static struct access decode_vector(uint8_t operation, enum selector selector, size_t length,
-                                   bool is_wide)
+static bool is_store_string(const ZydisDecodedInstruction *instruction)
 {
-    bool is_scalar = selector >= PREFIX_F3;
-    if (operation == 0x11)
-        return (struct access){!is_scalar ? length : selector == PREFIX_F3 ? 4 : 8, true};
-    if (((operation == 0x29 || operation == 0x2b) && !is_scalar) ||
-        (operation == 0x7f && selector != NONE) || (operation == 0xe7 && selector == PREFIX_66))
-        return (struct access){length, true};
-    if (operation == 0xd6 && selector == PREFIX_66)
-        return (struct access){8, true};
-    if (operation == 0x7e && selector == PREFIX_66)
-        return (struct access){is_wide ? 8 : 4, true};
-    return (struct access){operation == 0xae || operation == 0xc7 ? 0 : length, false};
+    return instruction->mnemonic == ZYDIS_MNEMONIC_STOSB ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_STOSW ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_STOSD ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_STOSQ;
 }
 
-static struct access decode_extended(const uint8_t *code)
+/* Zydis calls these writes, but they spare the bytes that a mask leaves out. */
+static bool is_masked(const ZydisDecodedInstruction *instruction)
 {
-    bool is_short = *code == 0xc5;
-    bool is_evex = *code == 0x62;
-    unsigned map = is_short ? 1 : code[1] & (is_evex ? 7U : 31U);
-    uint8_t details = code[is_short ? 1 : 2];
-    uint8_t operation = code[is_short ? 2 : is_evex ? 4 : 3];
-    size_t length = (size_t)16 << (is_evex ? code[3] >> 5 & 3 : details >> 2 & 1);
-    bool is_masked = is_evex && code[3] & 7;
-    if (map == 2 && ((operation & 0xfc) == 0x90 || (operation & 0xfc) == 0xa0))
-        return (struct access){0}; /* A gather or a scatter. */
-    if (map != 1 || is_masked)
-        return (struct access){is_evex ? 64 : length, false};
-    return decode_vector(operation, (enum selector)(details & 3), length,
-                         !is_short && details & 0x80);
+    return instruction->avx.mask.mode > ZYDIS_MASK_MODE_DISABLED ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_MASKMOVQ ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_MASKMOVDQU ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_VMASKMOVDQU;
+}
+
+/* A store that passes for a load costs only pruning, so just the plain moves count. */
+static bool overwrites(const ZydisDecodedInstruction *instruction,
+                       const ZydisDecodedOperand *operand)
+{
+    if (is_store_string(instruction))
+        return true; /* A single step ends after each round. */
+    return instruction->meta.category == ZYDIS_CATEGORY_DATAXFER &&
+           operand->actions == ZYDIS_OPERAND_ACTION_WRITE && !is_masked(instruction);
+}
+
+/* The stack, which a push or a call also touches, is not in the pool. */
+static bool may_be_in_pool(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           !(operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+             operand->mem.base == ZYDIS_REGISTER_RSP);
+}
+
+/* The x87 may access a long operand in any order, and a string is too long to step through. */
+static bool is_worth_sizing(const ZydisDecodedInstruction *instruction)
+{
+    return instruction->meta.isa_ext != ZYDIS_ISA_EXT_X87 &&
+           (instruction->meta.category != ZYDIS_CATEGORY_STRINGOP || is_store_string(instruction));
 }
 
 struct access decode(const uint8_t *code)
 {
-    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    enum selector selector = NONE;
-    bool is_half = false;
-    for (; memchr(prefixes, *code, sizeof prefixes); code++) {
-        is_half = is_half || *code == 0x66;
-        selector = *code == 0xf3 ? PREFIX_F3 : *code == 0xf2 ? PREFIX_F2 : selector;
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, ZYDIS_MAX_INSTRUCTION_LENGTH,
+                                           &instruction, operands)) ||
+        !is_worth_sizing(&instruction))
+        return (struct access){0};
+    const ZydisDecodedOperand *memory = NULL;
+    for (size_t i = 0; i < instruction.operand_count; i++) {
+        if (!may_be_in_pool(&operands[i]))
+            continue;
+        if (memory)
+            return (struct access){0};
+        memory = &operands[i];
     }
-    bool is_wide = (*code & 0xf8) == 0x48;
-    code += (*code & 0xf0) == 0x40;
-    size_t size = is_wide ? 8 : is_half ? 2 : 4;
-    if (*code == 0xc4 || *code == 0xc5 || *code == 0x62)
-        return decode_extended(code);
-    if (*code == 0x0f && (code[1] & 0xf6) == 0xb6)
-        return (struct access){1 + (code[1] & 1U), false};
-    if (*code == 0x0f)
-        return decode_vector(code[1], selector == NONE && is_half ? PREFIX_66 : selector, 16,
-                             is_wide);
-    if ((*code & 0xfe) == 0xaa)
-        return (struct access){*code & 1 ? size : 1, true}; /* stos traps after each round. */
-    if ((*code >= 0xa4 && *code <= 0xaf) || (*code >= 0xd8 && *code <= 0xdf))
-        return (struct access){0}; /* Other string instructions, and the x87's. */
-    if ((*code & 0xfe) == 0x88 || (*code & 0xfe) == 0xc6)
-        return (struct access){*code & 1 ? size : 1, true};
-    return (struct access){*code == 0xff || *code == 0x8f || is_wide ? 8 : 4, false};
+    /* A gather or a scatter has an operand of another type. */
+    if (!memory || memory->mem.type != ZYDIS_MEMOP_TYPE_MEM || memory->size > WIDEST_OPERAND)
+        return (struct access){0};
+    return (struct access){.size = memory->size / 8U,
+                           .overwrites = overwrites(&instruction, memory)};
 }

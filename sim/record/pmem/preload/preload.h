@@ -150,15 +150,6 @@ void record_store(const void *address, size_t size, struct sd_wire_record record
 void record_range(const void *address, size_t size, struct sd_wire_record record);
 void record_event(struct sd_wire_record record);
 
-/* ---- Instructions: decode.c ---- */
-
-struct access {
-    size_t size;     /* At least that of the operand, or 0 if there may be several. */
-    bool overwrites; /* It stores exactly so many bytes, and loads none. */
-};
-
-struct access decode(const uint8_t *code);
-
 /* ---- Tracking: track.c ---- */
 
 void track_mapping(struct mapping *mapping);

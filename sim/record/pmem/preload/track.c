@@ -6,6 +6,8 @@
  * read. */
 #include "sim/record/pmem/preload/preload.h"
 
+#include "sim/record/pmem/preload/decode.h"
+
 #include <string.h>
 #include <sys/single_threaded.h>
 
