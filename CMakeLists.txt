@@ -36,6 +36,7 @@ find_library(ZYDIS Zydis REQUIRED)
 pkg_check_modules(CHECK IMPORTED_TARGET check)
 
 include(cmake/Embed.cmake)
+include(cmake/TraceSchema.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
     base/*.c models/*.c sim/*.c oracle/*.c explore/*.c subjects/*.c traces/*.c)
@@ -46,7 +47,7 @@ target_link_libraries(engine PUBLIC PkgConfig::DEPENDENCIES ${UNISTRING} ${ZYDIS
 target_compile_definitions(engine PUBLIC SUNDEW_VERSION="${PROJECT_VERSION}")
 sundew_embed(engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(engine sd_bounds_schema models/schemas/bounds.xsd)
-sundew_embed(engine sd_trace_schema traces/trace.xsd)
+sundew_embed(engine sd_trace_schema "${PROJECT_BINARY_DIR}/schemas/trace.xsd")
 sundew_embed(engine sd_baseline_schema traces/baseline.xsd)
 sundew_embed(engine sd_page_style traces/page.css)
 

@@ -2,7 +2,7 @@
 #include "bench/bench.h"
 
 #include "base/file.h"
-#include "traces/markup.h"
+#include "models/formats/markup.h"
 
 #include <string.h>
 

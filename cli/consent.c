@@ -12,29 +12,15 @@ static void show(struct invocation *run, const char *what, const char *text)
     fprintf(stderr, "note: the trace's %s: %s\n", what, sd_printable(&run->arena, text));
 }
 
-static void show_pmem(struct invocation *run, const struct sd_pmem_program *program)
-{
-    if (program->words.count > 0)
-        show(run, "program", sd_shell_command(&program->words, &run->arena));
-    show(run, "working folder", program->folder);
-    if (program->commands.count > 0)
-        show(run, "input", sd_words_join(&program->commands, " | ", &run->arena));
-    if (program->check)
-        show(run, "check command", program->check);
-    if (program->observe)
-        show(run, "input after a crash", program->observe);
-}
-
 enum sd_status require_consent(struct invocation *run, const char *trace,
                                const struct sd_settings *settings, struct sd_error *err)
 {
-    bool has_command = settings->pmem || (settings->program && settings->program->check);
-    bool has_port =
-        !settings->pmem && !run->arguments.settings.target && sd_is_port_path(settings->target);
-    if (settings->pmem)
-        show_pmem(run, settings->pmem);
-    else if (has_command)
-        show(run, "check command", settings->program->check);
+    struct sd_words commands = sd_recording_words(settings, &run->arena).commands;
+    bool has_command = commands.count > 0;
+    bool has_port = settings->profile->has_port && !run->arguments.settings.target &&
+                    sd_is_port_path(settings->target);
+    for (size_t i = 0; i < commands.count; i += 2)
+        show(run, commands.items[i], commands.items[i + 1]);
     if (run->arguments.trust || !(has_command || has_port))
         return SD_OK;
     if (has_port)

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "subjects/profiles.h"
 #include "traces/picture.h"
 #include "traces/trace.h"
 
@@ -18,7 +19,8 @@ enum sd_status command_draw(struct invocation *run, struct sd_error *err)
     if (sd_is_same_file(output, run->arguments.operands.items[0]))
         return sd_fail(err, SD_EINPUT, "%s is the trace; name another file", output);
     struct sd_finding finding;
-    SD_TRY(sd_trace_read(run->arguments.operands.items[0], &run->arena, &finding, err));
+    SD_TRY(
+        sd_trace_read(run->arguments.operands.items[0], sd_profiles, &run->arena, &finding, err));
     keep_outputs_private(finding.settings);
     struct sd_text picture = {0};
     enum sd_status status = sd_picture_draw(&finding, formats[format], &picture, err);

@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 
 #include "sim/record/program/checker.h"
-#include "traces/holdings.h"
 
 #include <sys/stat.h>
 
@@ -48,6 +47,8 @@ struct sd_patience patience_of(const struct sd_check *check)
 
 void keep_outputs_private(const struct sd_settings *settings)
 {
-    if (sd_holds_private_data(settings))
+    struct sd_arena arena = {0};
+    if (sd_recording_holdings(settings, &arena).is_private)
         umask(umask(0) | S_IRWXG | S_IRWXO);
+    sd_arena_free(&arena);
 }

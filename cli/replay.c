@@ -2,6 +2,7 @@
 
 #include "explore/explain/debug.h"
 #include "explore/run/mutate_events.h"
+#include "subjects/profiles.h"
 #include "traces/trace.h"
 
 #include <stdio.h>
@@ -66,7 +67,7 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
         SD_TRY(sd_match_word(arguments->stop_at, "value of --stop-at", stops, SD_COUNT(stops),
                              &stop, err));
     struct sd_finding stored;
-    SD_TRY(sd_trace_read(arguments->operands.items[0], &run->arena, &stored, err));
+    SD_TRY(sd_trace_read(arguments->operands.items[0], sd_profiles, &run->arena, &stored, err));
     if (stored.settings->pmem) {
         SD_TRY(require_consent(run, stored.trace, stored.settings, err));
         SD_TRY(spare_pmem_program(run, stored.settings->pmem, err));

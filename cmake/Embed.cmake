@@ -1,6 +1,6 @@
 # Compiles a text file into a target as `const char NAME[]`, so that the program needs no copy of it.
 function(sundew_embed target name file)
-    set(source "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+    get_filename_component(source "${file}" ABSOLUTE)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
     file(READ "${source}" bytes HEX)
     string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")

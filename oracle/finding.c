@@ -8,8 +8,8 @@ const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "
 
 const char *sd_event_term(const struct sd_settings *settings, enum sd_event_kind kind, bool erases)
 {
-    if (settings->program && kind == SD_STORE)
-        return "call";
+    if (settings->profile->step && kind == SD_STORE)
+        return settings->profile->step;
     const struct sd_terms *terms = settings->terms;
     const char *const names[] = {[SD_STORE] = erases ? "erase" : terms->store,
                                  [SD_NT_STORE] = "nt-store",

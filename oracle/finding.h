@@ -8,6 +8,7 @@
 #include "models/formats/pmem.h"
 #include "models/reference/program.h"
 #include "oracle/problem.h"
+#include "oracle/profile.h"
 
 enum sd_strategy {
     SD_LAZY,
@@ -33,6 +34,7 @@ extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
 
 /* Everything besides the workload that decides what a run finds. */
 struct sd_settings {
+    const struct sd_profile *profile;
     const char *target; /* A built-in port's name, or a path. */
     const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
     const char *unit;   /* NULL for a file system. */

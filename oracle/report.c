@@ -25,5 +25,7 @@ size_t sd_report_accepted(const struct sd_report *report)
 
 const char *sd_mutant_status(const struct sd_mutant *mutant)
 {
-    return mutant->finding ? "needed" : mutant->verdict == SD_INCOMPLETE ? "unknown" : "not needed";
+    if (mutant->finding)
+        return "needed";
+    return mutant->verdict == SD_INCOMPLETE ? "unknown" : "not needed";
 }

@@ -1,8 +1,8 @@
 #include "traces/baseline.h"
 
 #include "base/file.h"
+#include "models/formats/markup.h"
 #include "traces/entry.h"
-#include "traces/markup.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -134,7 +134,8 @@ static bool may_belong_to_accepted(const struct sd_finding *finding, const struc
     SD_EACH(known, report->findings) {
         if (!known->accepted || known->is_further)
             continue;
-        if (lacks_flush(finding) && (finding->settings->unit || fails_beside(finding, known)))
+        if (lacks_flush(finding) &&
+            (!finding->settings->profile->shares_helpers || fails_beside(finding, known)))
             return false;
         has_accepted = has_accepted ||
                        !(finding->is_behind && is_logic_bug(finding) && begins_with_loss(known));

@@ -1,6 +1,6 @@
 #include "traces/entry.h"
 
-#include "traces/markup.h"
+#include "models/formats/markup.h"
 #include "traces/place.h"
 
 #include <inttypes.h>

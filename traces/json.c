@@ -1,7 +1,6 @@
 #include "traces/json.h"
 
 #include "oracle/verdict.h"
-#include "traces/holdings.h"
 #include "traces/rows.h"
 
 #include <string.h>
@@ -175,7 +174,7 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_text(object, "crash_states_covered", report->crash_states_covered);
     set_number(object, "schedules", report->schedules);
     set_number(object, "recoveries", report->recoveries);
-    if (report->settings->pmem) {
+    if (report->settings->profile->has_checker) {
         set_number(object, "checker_runs", report->checker_runs);
         set_number(object, "images_at_least", report->images);
     }

@@ -1,7 +1,7 @@
 #include "traces/junit.h"
 
+#include "models/formats/markup.h"
 #include "oracle/verdict.h"
-#include "traces/markup.h"
 #include "traces/terminal.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "traces/labels.h"
 
-#include "traces/markup.h"
+#include "models/formats/markup.h"
 #include "traces/rows.h"
 
 #include <ctype.h>
@@ -64,10 +64,8 @@ char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const char *context = sd_arena_format(
         arena, "%s   ·   %s: %s   ·   model: %s", sd_subject_line(finding, SHOWN_CALLS, arena),
-        finding->settings->pmem   ? "program"
-        : finding->settings->unit ? "unit"
-                                  : "file system",
-        finding->settings->port_name, finding->settings->model_description);
+        finding->settings->profile->noun, finding->settings->port_name,
+        finding->settings->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"
@@ -169,7 +167,9 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
             port, literal(row->text, arena));
     } else {
         bool folded = row->kind == SD_FOLD_ROW;
-        const char *glyph = !*row->fate ? "" : isdigit((unsigned char)*row->fate) ? "✕" : "●";
+        const char *glyph = "";
+        if (*row->fate)
+            glyph = isdigit((unsigned char)*row->fate) ? "✕" : "●";
         add_cell(label, quiet, RIGHT, false, literal(row->numbers, arena));
         add_cell(label, quiet, LEFT " colspan=\"4\"", !folded,
                  sd_arena_format(arena, folded ? "<i>folded: %s</i>" : "printed: %s",
@@ -194,7 +194,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     add_cell(&label, quiet, LEFT, false, "op");
     add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
     add_cell(&label, quiet, LEFT " width=\"92\"", false,
-             finding->settings->program ? " " : finding->settings->terms->unit);
+             finding->settings->profile->step ? " " : finding->settings->terms->unit);
     add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
     add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
     add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");
@@ -226,19 +226,22 @@ char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct s
     struct sd_text label = {0};
     struct style style = {"", row->is_call || row->is_culprit ? "black" : GREY,
                           row->is_call || row->is_culprit};
+    const char *frame = "border=\"0\" bgcolor=\"white\"";
+    if (row->is_culprit)
+        frame = "border=\"3\" color=\"" ORANGE "\" bgcolor=\"#fde8d7\"";
+    else if (row->is_call)
+        frame = "border=\"0\" bgcolor=\"" PANEL "\"";
     sd_text_add(&label, "<table cellborder=\"0\" cellspacing=\"0\" cellpadding=\"3\" %s><tr>",
-                row->is_culprit ? "border=\"3\" color=\"" ORANGE "\" bgcolor=\"#fde8d7\""
-                : row->is_call  ? "border=\"0\" bgcolor=\"" PANEL "\""
-                                : "border=\"0\" bgcolor=\"white\"");
+                frame);
     add_cell(&label, style, LEFT " width=\"300\"", false,
              sd_wrapped_label(
                  sd_arena_format(arena, "%zu  %s  %s", index + 1, row->text, row->source.name),
                  LANE_WIDTH, arena));
-    const char *details[] = {
-        row->is_culprit ? row->source.code : "",
-        *row->stack ? sd_arena_format(arena, "stack: %s", row->stack) : "",
-        *row->stack ? sd_arena_format(arena, "holds: %s", *row->locks ? row->locks : "no lock")
-                    : ""};
+    const char *details[] = {row->is_culprit ? row->source.code : "", "", ""};
+    if (*row->stack) {
+        details[1] = sd_arena_format(arena, "stack: %s", row->stack);
+        details[2] = sd_arena_format(arena, "holds: %s", *row->locks ? row->locks : "no lock");
+    }
     for (size_t i = 0; i < SD_COUNT(details); i++) {
         if (!*details[i])
             continue;
@@ -269,8 +272,10 @@ static void add_entry(struct sd_text *label, const struct sd_shown_tree *tree, s
     sd_text_add(label, "<br/> ");
     for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
         bool goes_on = has_later_sibling(tree, index, (size_t)(slash + 1 - entry->path));
-        sd_text_add(label, "%s",
-                    strchr(slash + 1, '/') ? (goes_on ? "│  " : "   ") : (goes_on ? "├─ " : "└─ "));
+        if (strchr(slash + 1, '/'))
+            sd_text_add(label, "%s", goes_on ? "│  " : "   ");
+        else
+            sd_text_add(label, "%s", goes_on ? "├─ " : "└─ ");
     }
     sd_text_add(label, "<font color=\"%s\"><b>%s%s</b>  %s</font>",
                 entry->differs ? ORANGE : "black",
@@ -313,6 +318,7 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
     enum sd_kind kind = finding->kind;
     bool about_tree = kind == SD_ATOMICITY || kind == SD_DURABILITY || kind == SD_TREE ||
                       kind == SD_REMOUNTED_TREE;
+    const char *remark = about_tree ? ": not allowed" : ", but then";
     bool has_tree = finding->recovered.count > 0;
     char *heading =
         sd_arena_string(arena, has_tree ? finding->recovered.title : sd_kind_names[kind]);
@@ -325,10 +331,7 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
         "\">"
         "<tr><td width=\"240\" bgcolor=\"" ORANGE
         "\"><font color=\"white\"><b>%s%s</b></font></td></tr>",
-        literal(heading, arena),
-        !has_tree    ? ""
-        : about_tree ? ": not allowed"
-                     : ", but then");
+        literal(heading, arena), has_tree ? remark : "");
     if (has_tree)
         sd_text_add(&label, "<tr><td " LEFT " valign=\"top\" height=\"52\">%s</td></tr>",
                     draw_tree(&finding->recovered, arena));

@@ -1,8 +1,8 @@
 #include "traces/page.h"
 
 #include "base/file.h"
+#include "models/formats/markup.h"
 #include "oracle/verdict.h"
-#include "traces/markup.h"
 #include "traces/plot.h"
 #include "traces/rows.h"
 #include "traces/terminal.h"

@@ -6,7 +6,7 @@
 
 enum {
     SHORT_SEGMENT = 8,
-    SHORT_PROGRAM = 16,
+    SHORT_STEPS = 16,
     LOUD_LIMIT = 12,
     OUTPUT_LIMIT = 12,
     CODE_LIMIT = 64
@@ -40,7 +40,7 @@ const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
 const char *sd_shown_event_line(const struct sd_settings *settings,
                                 const struct sd_shown_event *shown_event, struct sd_arena *arena)
 {
-    if (shown_event->kind == SD_FENCE || settings->program)
+    if (shown_event->kind == SD_FENCE || settings->profile->step)
         return "";
     if (settings->unit_size) {
         uint64_t first = shown_event->offset / settings->unit_size;
@@ -55,8 +55,9 @@ const char *sd_shown_event_line(const struct sd_settings *settings,
 
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena)
 {
-    if (finding->settings->pmem)
-        return finding->settings->pmem->commands;
+    const struct sd_words *input = sd_recording_words(finding->settings, arena).input;
+    if (input)
+        return *input;
     struct sd_words calls = {SD_NEW(arena, const char *, finding->workload.calls.count), 0, 0};
     SD_EACH(call, finding->workload.calls)
         calls.items[calls.count++] = sd_call_string(arena, call);
@@ -77,23 +78,18 @@ const char *sd_workload_line(const struct sd_finding *finding, size_t limit, str
 
 const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena)
 {
-    const struct sd_program *program = finding->settings->program;
-    const struct sd_pmem_program *pmem = finding->settings->pmem;
-    if (pmem && pmem->store_log)
-        return sd_arena_format(arena, "store log: %s", sd_printable(arena, pmem->store_log));
-    if (pmem && pmem->commands.count == 0)
-        return sd_arena_format(arena, "program: %s",
-                               sd_printable(arena, sd_words_join(&pmem->words, " ", arena)));
-    return program
-               ? sd_arena_format(arena, "program: %s", program->command)
-               : sd_arena_format(arena, "workload: %s", sd_workload_line(finding, limit, arena));
+    const char *line = sd_recording_words(finding->settings, arena).line;
+    if (line)
+        return line;
+    return sd_arena_format(arena, "workload: %s", sd_workload_line(finding, limit, arena));
 }
 
 const char *sd_trees_word(const struct sd_finding *finding)
 {
-    return finding->settings->program                                               ? "expected"
-           : finding->settings->contract.is_unordered && finding->allowed.count > 1 ? "history"
-                                                                                    : "allowed";
+    const struct sd_settings *settings = finding->settings;
+    if (settings->profile->trees)
+        return settings->profile->trees;
+    return settings->contract.is_unordered && finding->allowed.count > 1 ? "history" : "allowed";
 }
 
 const char *sd_settings_line(const struct sd_settings *settings, struct sd_arena *arena)
@@ -118,14 +114,18 @@ static void add_path(struct sd_text *text, const char *path, struct sd_arena *ar
     sd_text_add(text, "')\"");
 }
 
+const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    return finding->trace ? sd_recording_holdings(finding->settings, arena).text : NULL;
+}
+
 const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena)
 {
     if (!finding->trace)
         return "";
     struct sd_text text = {0};
     const struct sd_settings *settings = finding->settings;
-    bool runs_code =
-        settings->path || settings->pmem || (settings->program && settings->program->check);
+    bool runs_code = settings->path || sd_recording_words(settings, arena).commands.count > 0;
     sd_text_add(&text, "sundew replay %s", finding->trace[0] == '-' ? "./" : "");
     add_path(&text, finding->trace, arena);
     sd_text_add(&text, "%s", runs_code ? " --trust" : "");
@@ -178,11 +178,12 @@ static void add_event(struct folder *folder, const struct sd_shown_event *shown_
 static const char *describe_fold(const struct folder *folder, uint64_t events)
 {
     const struct sd_segment *fold = &folder->folded;
+    const char *step = folder->settings->profile->step;
     const struct sd_terms *terms = folder->settings->terms;
     if (sd_segment_events(fold) != events)
         return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
-    if (folder->settings->program)
-        return sd_arena_format(folder->arena, "%" PRIu64 " calls", events);
+    if (step)
+        return sd_arena_format(folder->arena, "%" PRIu64 " %ss", events, step);
     if (folder->settings->medium == SD_FLASH_DEVICE && fold->stores)
         return sd_arena_format(folder->arena, "%" PRIu64 " flash operation%s", fold->stores,
                                sd_plural(fold->stores));
@@ -198,6 +199,17 @@ static const char *describe_fold(const struct folder *folder, uint64_t events)
     return sd_text_finish(&text, folder->arena);
 }
 
+static const char *describe_fate(const struct folder *folder, uint64_t events)
+{
+    const struct sd_segment *fold = &folder->folded;
+    if (!fold->stores || sd_segment_events(fold) != events)
+        return "";
+    if (fold->lost)
+        return sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost);
+    /* A step is many stores, of which some may be lost unnoticed. */
+    return folder->settings->profile->step ? "none lost" : "all persisted";
+}
+
 static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
 {
     const struct sd_segment *fold = &folder->folded;
@@ -205,11 +217,7 @@ static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
     if (events == 1 && sd_segment_events(fold) == 1 && folder->last_folded) {
         add_event(folder, folder->last_folded);
     } else if (events > 0) {
-        const char *fate = !crashes || !fold->stores || sd_segment_events(fold) != events ? ""
-                           : fold->lost
-                               ? sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost)
-                           : folder->settings->program ? "none lost"
-                                                       : "all persisted";
+        const char *fate = crashes ? describe_fate(folder, events) : "";
         const char *numbers = events == 1 ? sd_arena_format(folder->arena, "%" PRIu64, folder->next)
                                           : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
                                                             folder->next, end - 1);
@@ -241,7 +249,7 @@ static void add_segment(struct folder *folder, const struct sd_segment *segment,
             fold_up_to(folder, folder->last_folded ? folder->last_folded->number + 1 : 0, crashes);
             SD_PUSH(*folder->rows, (struct sd_row){SD_OUTPUT_ROW, segment, shown_event, "",
                                                    shown_event->output, ""});
-        } else if (listed <= (folder->settings->program ? SHORT_PROGRAM : SHORT_SEGMENT) ||
+        } else if (listed <= (folder->settings->profile->step ? SHORT_STEPS : SHORT_SEGMENT) ||
                    matters(folder, shown_event)) {
             fold_up_to(folder, shown_event->number, crashes);
             add_event(folder, shown_event);

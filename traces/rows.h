@@ -35,14 +35,14 @@ extern const char *const sd_event_names[SD_FENCE + 1];
 const char *sd_shown_event_line(const struct sd_settings *settings,
                                 const struct sd_shown_event *shown_event, struct sd_arena *arena);
 
-/* In a workload file's syntax, or as a program's input. */
+/* In a workload file's syntax, or as the recording has them. */
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena);
 
 /* The calls, joined by semicolons. Beyond `limit` the first ones are only counted. */
 const char *sd_workload_line(const struct sd_finding *finding, size_t limit,
                              struct sd_arena *arena);
 
-/* "workload: ...", or for a recorded program its command. */
+/* "workload: ...", or what the recording says instead. */
 const char *sd_subject_line(const struct sd_finding *finding, size_t limit, struct sd_arena *arena);
 
 /* What the trees beside the recovered one are: "allowed", or only "history" or "expected". */
@@ -50,6 +50,9 @@ const char *sd_trees_word(const struct sd_finding *finding);
 
 /* The port with its switches, as on the command line. */
 const char *sd_settings_line(const struct sd_settings *settings, struct sd_arena *arena);
+
+/* Which of the user's data the finding's trace holds, or NULL. */
+const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena);
 
 /* The command that replays a finding, or "" if it has no trace. */
 const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena *arena);

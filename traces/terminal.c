@@ -1,7 +1,6 @@
 #include "traces/terminal.h"
 
 #include "oracle/verdict.h"
-#include "traces/holdings.h"
 #include "traces/rows.h"
 
 #include <gmp.h>
@@ -33,16 +32,22 @@ static void add_event(struct sd_text *text, const struct sd_settings *settings,
 {
     static const char *const loud[SD_FATE_COUNT] = {"", "PERSISTED", "LOST", "TORN"};
     const struct sd_shown_event *shown_event = row->shown_event;
-    const char *word = shown_event->culprit ? loud[shown_event->fate]
-                       : shown_event->fate  ? sd_fate_names[shown_event->fate]
-                                            : sd_event_term(settings, shown_event->kind, false);
+    const char *word = sd_event_term(settings, shown_event->kind, false);
+    if (shown_event->culprit)
+        word = loud[shown_event->fate];
+    else if (shown_event->fate)
+        word = sd_fate_names[shown_event->fate];
     const char *line = sd_shown_event_line(settings, shown_event, arena);
     sd_text_add(text, "  %9s  ", row->numbers);
     add_styled(text, shown_event->fate == SD_PERSISTED ? bold : red, colour && shown_event->culprit,
                sd_arena_format(arena, "%-10s", word));
-    sd_text_add(text, settings->program ? " %3$s%2$s(%1$s)\n" : " %1$s%2$s%3$s\n",
-                shown_event->source.name, *row->text ? "  " : "", row->text);
-    if (!shown_event->culprit || settings->program)
+    const char *gap = *row->text ? "  " : "";
+    if (settings->profile->step) {
+        sd_text_add(text, " %s%s(%s)\n", row->text, gap, shown_event->source.name);
+        return;
+    }
+    sd_text_add(text, " %s%s%s\n", shown_event->source.name, gap, row->text);
+    if (!shown_event->culprit)
         return;
     sd_text_add(text, "%24s%s%s%s, %s %s", "", shown_event->label, *shown_event->label ? ": " : "",
                 shown_event->erases ? "erased" : shown_event->change,
@@ -131,10 +136,8 @@ static void add_trees(struct sd_text *text, const struct sd_finding *finding,
     const char *word = sd_trees_word(finding);
     sd_text_add(text, "\n  %s:%*s", word, 10 - (int)strlen(word), "");
     SD_EACH(tree, finding->allowed) {
-        sd_text_add(text, "%s",
-                    tree == finding->allowed.items ? ""
-                    : strcmp(word, "history") == 0 ? " to "
-                                                   : " or ");
+        if (tree > finding->allowed.items)
+            sd_text_add(text, "%s", strcmp(word, "history") == 0 ? " to " : " or ");
         add_tree(text, tree, arena);
     }
     sd_text_add(text, "\n  %s:%*s", finding->recovered.title,
@@ -146,7 +149,7 @@ static void add_trees(struct sd_text *text, const struct sd_finding *finding,
 /* A workload is shown whole, so that it can be pasted into a file. */
 static size_t shown_calls(const struct sd_finding *finding)
 {
-    return finding->settings->pmem || finding->settings->program ? SHOWN_CALLS : SIZE_MAX;
+    return finding->settings->profile->has_workload_files ? SIZE_MAX : SHOWN_CALLS;
 }
 
 static void add_headline(struct sd_text *text, const struct sd_finding *finding, bool colour,
@@ -189,7 +192,7 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
         sd_text_add(text, "  note: %s\n", finding->note);
     if (finding->suggestion)
         sd_text_add(text, "  help: %s\n", finding->suggestion);
-    if (finding->count > 1 && !finding->settings->program && !finding->settings->pmem)
+    if (finding->count > 1 && finding->settings->profile->has_workload_files)
         sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
                     sd_words_join(&finding->calls, ", ", &arena));
     add_files(text, finding, &arena);
@@ -216,11 +219,8 @@ static const char *magnitude(const char *digits, struct sd_arena *arena)
 
 static const char *name_workloads(const struct sd_report *report)
 {
-    if (report->settings->program)
-        return "replay";
-    if (report->settings->pmem)
-        return report->fuzzing ? "run" : "step";
-    return "workload";
+    const struct sd_profile *profile = report->settings->profile;
+    return report->fuzzing ? profile->fuzzed_workload : profile->workload;
 }
 
 static const char *describe_bounded(const struct sd_report *report, const char *workloads,
@@ -340,8 +340,9 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
     const struct sd_settings *settings = report->settings;
-    bool has_contract = !settings->unit && !settings->program && !settings->pmem;
-    add_fact(facts, settings->pmem ? "program" : "port", describe_port(settings, arena));
+    const struct sd_profile *profile = settings->profile;
+    bool has_contract = profile->has_contract;
+    add_fact(facts, profile->has_port ? "port" : profile->noun, describe_port(settings, arena));
     add_fact(facts, "bounds",
              sd_arena_format(arena, "%s%s%s; %s strategy", report->bounds,
                              has_contract ? "; contract " : "",
@@ -364,7 +365,7 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->crash_points, sd_plural(report->crash_points),
                              report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
-    if (settings->pmem)
+    if (profile->has_checker)
         add_fact(facts, "checker",
                  sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,
                                  sd_plural(report->checker_runs)));

@@ -13,8 +13,9 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding);
 /* The file beside a trace that holds the pool which its program began with. */
 const char *sd_trace_pool(const char *trace, struct sd_arena *arena);
 
-/* The finding and its settings lie in the arena. */
-enum sd_status sd_trace_read(const char *file, struct sd_arena *arena, struct sd_finding *finding,
+/* `profiles` ends with NULL. The finding and its settings lie in the arena. */
+enum sd_status sd_trace_read(const char *file, const struct sd_profile *const *profiles,
+                             struct sd_arena *arena, struct sd_finding *finding,
                              struct sd_error *err);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "models/devices/pending.h"
+#include "models/formats/markup.h"
 #include "models/formats/workload.h"
 #include "models/formats/xml.h"
 #include "traces/rows.h"
-#include "traces/trace_program.h"
 
 extern const char sd_trace_schema[];
 
@@ -21,14 +21,6 @@ static const char *shown_text(const struct sd_xml *xml, const xmlNode *node)
     return node ? sd_printable(xml->arena, sd_xml_text(xml, node)) : NULL;
 }
 
-static size_t count_children(const xmlNode *parent, const char *name)
-{
-    size_t count = 0;
-    for (const xmlNode *node = sd_xml_child(parent, name); node; node = sd_xml_next(node))
-        count++;
-    return count;
-}
-
 static enum sd_status read_choice(const struct sd_xml *xml, const xmlNode *node,
                                   const char *attribute, const char *const *names, size_t count,
                                   size_t *index, struct sd_error *err)
@@ -38,29 +30,6 @@ static enum sd_status read_choice(const struct sd_xml *xml, const xmlNode *node,
     return word ? sd_xml_locate(xml, node, sd_match_word(word, attribute, names, count, index, err),
                                 err)
                 : SD_OK;
-}
-
-static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node, const char **word,
-                                struct sd_error *err)
-{
-    struct sd_words words = {0};
-    enum sd_status status = sd_split_words(sd_xml_text(xml, node), xml->arena, &words, err);
-    if (status == SD_OK && words.count != 1)
-        status = sd_fail(err, SD_EINPUT, "<%s> holds one word, quoted if need be",
-                         (const char *)node->name);
-    if (status == SD_OK)
-        *word = words.items[0];
-    free(words.items);
-    return sd_xml_locate(xml, node, status, err);
-}
-
-static enum sd_status read_words(const struct sd_xml *xml, const xmlNode *parent, const char *name,
-                                 struct sd_words *words, struct sd_error *err)
-{
-    words->items = SD_NEW(xml->arena, const char *, count_children(parent, name));
-    for (const xmlNode *node = sd_xml_child(parent, name); node; node = sd_xml_next(node))
-        SD_TRY(read_word(xml, node, &words->items[words->count++], err));
-    return SD_OK;
 }
 
 static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *node,
@@ -102,46 +71,49 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
                                      .tear_bytes = sd_xml_has(node, "tear", "byte"),
                                      .tear_words = sd_xml_has(node, "tear", "word"),
                                      .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
-    SD_TRY(read_word(xml, sd_xml_child(node, "target"), &settings->target, err));
+    SD_TRY(sd_xml_word(xml, sd_xml_child(node, "target"), &settings->target, err));
     if (sd_xml_child(node, "path"))
-        SD_TRY(read_word(xml, sd_xml_child(node, "path"), &settings->path, err));
+        SD_TRY(sd_xml_word(xml, sd_xml_child(node, "path"), &settings->path, err));
     if (sd_xml_child(node, "unit"))
-        SD_TRY(read_word(xml, sd_xml_child(node, "unit"), &settings->unit, err));
-    SD_TRY(read_words(xml, node, "option", &settings->options, err));
-    SD_TRY(read_words(xml, node, "bug", &settings->bugs, err));
+        SD_TRY(sd_xml_word(xml, sd_xml_child(node, "unit"), &settings->unit, err));
+    SD_TRY(sd_xml_words(xml, node, "option", &settings->options, err));
+    SD_TRY(sd_xml_words(xml, node, "bug", &settings->bugs, err));
     const xmlNode *contract = sd_xml_child(node, "contract");
     return sd_xml_locate(xml, contract, read_contract(xml, contract, &settings->contract, err),
                          err);
 }
 
-static enum sd_status read_pmem(const struct sd_xml *xml, const xmlNode *node,
-                                struct sd_settings *settings, struct sd_error *err)
+static const struct sd_profile *find_profile(const xmlNode *root,
+                                             const struct sd_profile *const *profiles)
 {
-    struct sd_pmem_program *program = SD_NEW(xml->arena, struct sd_pmem_program, 1);
-    const char *const names[] = {"folder",  "pool",   "store-log", "check",
-                                 "observe", "ignore", "any-order"};
-    const char **words[] = {&program->folder,   &program->pool,    &program->store_log,
-                            &program->check,    &program->observe, &program->ignored,
-                            &program->any_order};
-    for (size_t i = 0; i < SD_COUNT(names); i++) {
-        if (sd_xml_child(node, names[i]))
-            SD_TRY(read_word(xml, sd_xml_child(node, names[i]), words[i], err));
+    const struct sd_profile *unmarked = NULL;
+    const struct sd_profile *marked = NULL;
+    for (; *profiles; profiles++) {
+        const char *element = (*profiles)->element;
+        if (!element)
+            unmarked = *profiles;
+        else if (sd_xml_child(root, element))
+            return *profiles;
+        else if (sd_xml_child(sd_xml_child(root, "setup"), element))
+            marked = *profiles;
     }
-    SD_TRY(read_words(xml, node, "argument", &program->words, err));
-    SD_TRY(read_words(xml, node, "command", &program->commands, err));
-    program->is_fed = sd_xml_has(node, "fed", "yes");
-    program->is_not_pmem = sd_xml_has(node, "is-pmem", "no");
-    program->has_page_granularity = sd_xml_has(node, "page-granularity", "yes");
-    program->start =
-        sd_xml_has(node, "has-start", "yes") ? sd_trace_pool(xml->file, xml->arena) : NULL;
-    settings->pmem = program;
-    if (program->store_log && (program->is_fed || program->observe || program->commands.count))
-        return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a store log takes no input"), err);
-    return SD_OK;
+    return marked ? marked : unmarked;
+}
+
+static enum sd_status read_recording(const struct sd_xml *xml, struct sd_settings *settings,
+                                     struct sd_error *err)
+{
+    const struct sd_profile *profile = settings->profile;
+    if (!profile->format)
+        return SD_OK;
+    struct sd_stored_recording stored = {.xml = xml,
+                                         .element = sd_xml_child(xml->root, profile->element),
+                                         .attachment = sd_trace_pool(xml->file, xml->arena)};
+    return profile->format->read(&stored, settings, err);
 }
 
 static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
-                                const struct sd_program *program, struct sd_workload *workload,
+                                const struct sd_settings *settings, struct sd_workload *workload,
                                 struct sd_error *err)
 {
     uint64_t origin = sd_xml_number(node, "recorded");
@@ -149,22 +121,25 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
         return sd_xml_locate(
             xml, node, sd_workload_add_stored(sd_xml_text(xml, node), xml->arena, workload, err),
             err);
-    if (!program || origin > program->calls.count)
+    const struct sd_recording_format *format = settings->profile->format;
+    const struct sd_call *call =
+        format && format->find_call ? format->find_call(settings, origin) : NULL;
+    if (!call)
         return sd_xml_locate(xml, node,
                              sd_fail(err, SD_EINPUT, "the trace has no such recorded call"), err);
-    sd_workload_add(workload, program->calls.items[origin - 1].call);
+    sd_workload_add(workload, *call);
     return SD_OK;
 }
 
 static enum sd_status read_workload(const struct sd_xml *xml, const xmlNode *parent,
-                                    const struct sd_program *program, struct sd_workload *kept,
+                                    const struct sd_settings *settings, struct sd_workload *kept,
                                     struct sd_error *err)
 {
     struct sd_workload workload = {.setup_count = sd_xml_number(parent, "setup-calls")};
     enum sd_status status = SD_OK;
     for (xmlNode *node = sd_xml_child(parent, "call"); node && status == SD_OK;
          node = sd_xml_next(node))
-        status = read_call(xml, node, program, &workload, err);
+        status = read_call(xml, node, settings, &workload, err);
     if (status == SD_OK && workload.setup_count > workload.calls.count)
         status = sd_xml_locate(
             xml, parent, sd_fail(err, SD_EINPUT, "setup-calls exceeds the number of calls"), err);
@@ -182,7 +157,7 @@ static struct sd_location read_location(const struct sd_xml *xml, const xmlNode 
 static struct sd_location *read_locations(const struct sd_xml *xml, const char *name, size_t *count)
 {
     struct sd_location *items =
-        SD_NEW(xml->arena, struct sd_location, count_children(xml->root, name));
+        SD_NEW(xml->arena, struct sd_location, sd_xml_count(xml->root, name));
     for (const xmlNode *node = sd_xml_child(xml->root, name); node; node = sd_xml_next(node))
         items[(*count)++] = read_location(xml, node);
     return items;
@@ -238,9 +213,9 @@ static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
 static enum sd_status read_lanes(const struct sd_xml *xml, struct sd_finding *finding,
                                  struct sd_error *err)
 {
-    finding->lanes.items = SD_NEW(xml->arena, const char *, count_children(xml->root, "lane"));
+    finding->lanes.items = SD_NEW(xml->arena, const char *, sd_xml_count(xml->root, "lane"));
     finding->lane_rows.items =
-        SD_NEW(xml->arena, struct sd_lane_row, count_children(xml->root, "step"));
+        SD_NEW(xml->arena, struct sd_lane_row, sd_xml_count(xml->root, "step"));
     for (const xmlNode *node = sd_xml_child(xml->root, "lane"); node; node = sd_xml_next(node))
         finding->lanes.items[finding->lanes.count++] = shown_text(xml, node);
     for (const xmlNode *node = sd_xml_child(xml->root, "step"); node; node = sd_xml_next(node)) {
@@ -266,7 +241,7 @@ static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *p
 {
     struct sd_shown_tree tree = {
         shown(xml, parent, "title"), shown(xml, parent, "difference"),
-        SD_NEW(xml->arena, struct sd_shown_entry, count_children(parent, "entry")), 0};
+        SD_NEW(xml->arena, struct sd_shown_entry, sd_xml_count(parent, "entry")), 0};
     for (const xmlNode *node = sd_xml_child(parent, "entry"); node; node = sd_xml_next(node))
         tree.items[tree.count++] =
             (struct sd_shown_entry){shown(xml, node, "path"), shown(xml, node, "detail"),
@@ -274,8 +249,9 @@ static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *p
     return tree;
 }
 
-static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *finding,
-                                   struct sd_error *err)
+static enum sd_status read_finding(const struct sd_xml *xml,
+                                   const struct sd_profile *const *profiles,
+                                   struct sd_finding *finding, struct sd_error *err)
 {
     const xmlNode *root = xml->root;
     const xmlNode *mutant = sd_xml_child(root, "mutant");
@@ -296,36 +272,30 @@ static enum sd_status read_finding(const struct sd_xml *xml, struct sd_finding *
                                    .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
                                    .trace = sd_arena_string(xml->arena, xml->file)};
     SD_TRY(read_settings(xml, sd_xml_child(root, "setup"), settings, err));
-    if (sd_xml_child(root, "pmem"))
-        SD_TRY(read_pmem(xml, sd_xml_child(root, "pmem"), settings, err));
-    if (sd_xml_child(root, "program")) {
-        struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
-        SD_TRY(sd_trace_read_program(xml, sd_xml_child(root, "program"), program, err));
-        settings->program = program;
-    }
-    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), settings->program, &finding->workload,
-                         err));
+    settings->profile = find_profile(root, profiles);
+    SD_TRY(read_recording(xml, settings, err));
+    SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), settings, &finding->workload, err));
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);
     finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
     SD_TRY(read_lanes(xml, finding, err));
-    finding->segments.items =
-        SD_NEW(xml->arena, struct sd_segment, count_children(root, "section"));
+    finding->segments.items = SD_NEW(xml->arena, struct sd_segment, sd_xml_count(root, "section"));
     for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))
         SD_TRY(read_segment(xml, node, &finding->segments.items[finding->segments.count++], err));
     finding->allowed.items =
-        SD_NEW(xml->arena, struct sd_shown_tree, count_children(root, "allowed"));
+        SD_NEW(xml->arena, struct sd_shown_tree, sd_xml_count(root, "allowed"));
     for (xmlNode *node = sd_xml_child(root, "allowed"); node; node = sd_xml_next(node))
         finding->allowed.items[finding->allowed.count++] = read_tree(xml, node);
     return SD_OK;
 }
 
-enum sd_status sd_trace_read(const char *file, struct sd_arena *arena, struct sd_finding *finding,
+enum sd_status sd_trace_read(const char *file, const struct sd_profile *const *profiles,
+                             struct sd_arena *arena, struct sd_finding *finding,
                              struct sd_error *err)
 {
     struct sd_xml xml;
     enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, SD_FILE_LIMIT, arena, err);
     if (status == SD_OK)
-        status = read_finding(&xml, finding, err);
+        status = read_finding(&xml, profiles, finding, err);
     sd_xml_close(&xml);
     return status;
 }

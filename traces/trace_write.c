@@ -1,8 +1,7 @@
 #include "traces/trace.h"
 
-#include "traces/markup.h"
+#include "models/formats/markup.h"
 #include "traces/rows.h"
-#include "traces/trace_program.h"
 
 #include <string.h>
 
@@ -42,15 +41,13 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_number_attribute(node, "preemptions", settings->preemptions);
     sd_attribute(node, "tear", settings->tear_bytes ? "byte" : "word");
     sd_attribute(node, "atomic-cas16", settings->split_cas16 ? "no" : "yes");
-    sd_element(node, "target", sd_quoted(arena, settings->target));
-    if (settings->path)
-        sd_element(node, "path", sd_quoted(arena, settings->path));
-    if (settings->unit)
-        sd_element(node, "unit", sd_quoted(arena, settings->unit));
+    sd_word_element(node, "target", settings->target, arena);
+    sd_word_element(node, "path", settings->path, arena);
+    sd_word_element(node, "unit", settings->unit, arena);
     SD_EACH(option, settings->options)
-        sd_element(node, "option", sd_quoted(arena, *option));
+        sd_word_element(node, "option", *option, arena);
     SD_EACH(bug, settings->bugs)
-        sd_element(node, "bug", sd_quoted(arena, *bug));
+        sd_word_element(node, "bug", *bug, arena);
     xmlNode *contract = sd_element(node, "contract", NULL);
     sd_attribute(contract, "name", settings->contract.name);
     sd_attribute(contract, "tears", list_calls(settings->contract.tears, arena));
@@ -132,32 +129,6 @@ static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tr
     }
 }
 
-static void write_word(xmlNode *parent, const char *name, const char *word, struct sd_arena *arena)
-{
-    if (word)
-        sd_element(parent, name, sd_quoted(arena, word));
-}
-
-static void write_pmem(xmlNode *root, const struct sd_pmem_program *program, struct sd_arena *arena)
-{
-    xmlNode *node = sd_element(root, "pmem", NULL);
-    sd_attribute(node, "has-start", program->start ? "yes" : "no");
-    sd_attribute(node, "fed", program->is_fed ? "yes" : "no");
-    sd_attribute(node, "is-pmem", program->is_not_pmem ? "no" : "yes");
-    sd_attribute(node, "page-granularity", program->has_page_granularity ? "yes" : "no");
-    write_word(node, "folder", program->folder, arena);
-    write_word(node, "pool", program->pool, arena);
-    write_word(node, "store-log", program->store_log, arena);
-    SD_EACH(word, program->words)
-        write_word(node, "argument", *word, arena);
-    write_word(node, program->check ? "check" : "observe",
-               program->check ? program->check : program->observe, arena);
-    write_word(node, "ignore", program->ignored, arena);
-    write_word(node, "any-order", program->any_order, arena);
-    SD_EACH(command, program->commands)
-        write_word(node, "command", *command, arena);
-}
-
 const char *sd_trace_pool(const char *trace, struct sd_arena *arena)
 {
     return sd_arena_format(
@@ -181,10 +152,9 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     if (finding->suggestion)
         sd_element(root, "suggestion", finding->suggestion);
     write_settings(root, finding->settings, &arena);
-    if (finding->settings->program)
-        sd_trace_write_program(root, finding->settings->program, &arena);
-    if (finding->settings->pmem)
-        write_pmem(root, finding->settings->pmem, &arena);
+    const struct sd_profile *profile = finding->settings->profile;
+    if (profile->format)
+        profile->format->write(finding->settings, sd_element(root, profile->element, NULL), &arena);
     if (finding->dropped) {
         xmlNode *mutant = sd_element(root, "mutant", NULL);
         sd_attribute(mutant, "dropped", finding->dropped);

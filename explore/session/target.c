@@ -5,6 +5,9 @@
 #include "base/file.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
+#include "subjects/app/profile.h"
+#include "subjects/fs/profile.h"
+#include "subjects/unit/profile.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -90,11 +93,14 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_sett
                        wanted->target, port->units.count, port->units.items[0]);
     if (port->unit && contract)
         return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
+    settings->profile = &sd_fs_profile;
     if (port->unit) {
+        settings->profile = &sd_unit_profile;
         settings->unit = port->calls.name;
         settings->contract = (struct sd_contract){.name = "none"};
     }
     if (wanted->program) {
+        settings->profile = &sd_app_profile;
         /* The program's oracle judges crashes, so the reference need keep no history. */
         settings->contract = (struct sd_contract){.name = "none"};
         port->needed_bytes = sd_program_bytes(wanted->program);

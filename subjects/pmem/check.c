@@ -2,6 +2,7 @@
 
 #include "explore/explain/findings.h"
 #include "subjects/pmem/findings.h"
+#include "subjects/pmem/profile.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -37,6 +38,7 @@ enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pm
         SD_TRY(sd_pattern_compile(&expression, program->ignored, err));
         regfree(&expression);
     }
+    settings->profile = &sd_pmem_profile;
     settings->pmem = program;
     settings->target = settings->port_name =
         basename(program->store_log ? program->store_log : program->words.items[0]);

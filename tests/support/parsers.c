@@ -6,6 +6,7 @@
 #include "models/formats/litmus.h"
 #include "models/formats/store_log.h"
 #include "models/formats/workload.h"
+#include "subjects/profiles.h"
 #include "traces/terminal.h"
 #include "traces/trace.h"
 
@@ -101,7 +102,7 @@ static enum sd_status read_trace(const char *file, struct sd_arena *arena, struc
 {
     struct sd_finding finding;
     struct sd_text text = {0};
-    SD_TRY(sd_trace_read(file, arena, &finding, err));
+    SD_TRY(sd_trace_read(file, sd_profiles, arena, &finding, err));
     sd_finding_text(&text, &finding, false);
     sd_trace_write(&text, &finding);
     free(text.items);

@@ -1,6 +1,7 @@
 /* Users' names stay text in every output, and nothing of theirs is lost. */
 #include "tests/support/program.h"
 
+#include "subjects/profiles.h"
 #include "traces/trace.h"
 
 #include <unistd.h>
@@ -33,7 +34,7 @@ START_TEST(a_trace_reads_back_whole)
     struct sd_finding finding;
     struct sd_text text = {0};
     const char *trace = text_of(find_with_odd_name("--crashes 2 --tear byte"), "findings.0.trace");
-    assert_ok(sd_trace_read(trace, &test_arena, &finding, &test_error));
+    assert_ok(sd_trace_read(trace, sd_profiles, &test_arena, &finding, &test_error));
     sd_trace_write(&text, &finding);
     ck_assert(strcmp(sd_text_finish(&text, &test_arena), read_text(trace)) == 0);
 }

@@ -1,8 +1,9 @@
-#include "traces/trace_program.h"
+#include "subjects/app/trace.h"
 
 #include "base/file.h"
+#include "models/formats/markup.h"
 #include "models/reference/effects.h"
-#include "traces/markup.h"
+#include "subjects/app/profile.h"
 
 #include <libxml/xmlwriter.h>
 
@@ -49,10 +50,9 @@ static void write_bystander(xmlNode *parent, const struct sd_entry *entry, bool 
     }
 }
 
-void sd_trace_write_program(xmlNode *parent, const struct sd_program *program,
-                            struct sd_arena *arena)
+void sd_program_write(const struct sd_settings *settings, xmlNode *root, struct sd_arena *arena)
 {
-    xmlNode *root = sd_element(parent, "program", NULL);
+    const struct sd_program *program = sd_program_of(settings);
     sd_attribute(root, "command", program->command);
     sd_attribute(root, "check", program->check ? sd_quoted(arena, program->check) : NULL);
     sd_number_attribute(root, "threshold", program->threshold);
@@ -199,9 +199,13 @@ static enum sd_status read_check(const struct sd_xml *xml, const xmlNode *root,
     return SD_OK;
 }
 
-enum sd_status sd_trace_read_program(const struct sd_xml *xml, const xmlNode *root,
-                                     struct sd_program *program, struct sd_error *err)
+enum sd_status sd_program_read(const struct sd_stored_recording *stored,
+                               struct sd_settings *settings, struct sd_error *err)
 {
+    const struct sd_xml *xml = stored->xml;
+    const xmlNode *root = stored->element;
+    struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
+    settings->program = program;
     *program = (struct sd_program){
         .command = sd_printable(xml->arena, sd_xml_string(xml, root, "command")),
         .setup_count = sd_xml_number(root, "setup-calls"),

@@ -1,4 +1,6 @@
-#include "traces/holdings.h"
+#include "subjects/app/holdings.h"
+
+#include "subjects/app/profile.h"
 
 #include <sys/stat.h>
 
@@ -40,11 +42,8 @@ static bool touches_private_file(const struct sd_program *program)
     return found;
 }
 
-bool sd_holds_private_data(const struct sd_settings *settings)
+static bool holds_private_data(const struct sd_program *program)
 {
-    const struct sd_program *program = settings->program;
-    if (!program)
-        return false;
     SD_EACH(entry, program->bystanders) {
         if (program->check && is_closed(&entry->attributes) &&
             !sd_words_hold(&program->withheld, entry->path))
@@ -77,11 +76,9 @@ static struct sd_words list_withheld(const struct sd_program *program)
     return paths;
 }
 
-const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *arena)
+struct sd_holdings sd_program_holdings(const struct sd_settings *settings, struct sd_arena *arena)
 {
-    const struct sd_program *program = finding->settings->program;
-    if (!program || !finding->trace)
-        return NULL;
+    const struct sd_program *program = sd_program_of(settings);
     struct sd_text text = {0};
     struct sd_words paths = {0};
     struct sd_words idle = list_withheld(program);
@@ -105,7 +102,9 @@ const char *sd_holdings_text(const struct sd_finding *finding, struct sd_arena *
     free(paths.items);
     if (withheld > 0)
         sd_text_add(&text, "; the name and size of %zu more file%s", withheld, sd_plural(withheld));
-    if (sd_holds_private_data(finding->settings))
+    bool is_private = holds_private_data(program);
+    if (is_private)
         sd_text_add(&text, "; some of this is private");
-    return sd_printable(arena, sd_text_finish(&text, arena));
+    return (struct sd_holdings){.text = sd_printable(arena, sd_text_finish(&text, arena)),
+                                .is_private = is_private};
 }
