@@ -49,7 +49,9 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
             err, SD_EINPUT,
             "Sundew never writes in %s, so set TMPDIR to a place outside it for the copies",
             arguments->folder);
-    settings->target = settings->target ? settings->target : SUNDEW_DEFAULT_FILE_SYSTEM;
+    if (!settings->target)
+        SD_TRY(sd_port_for_programs(sd_arena_format(&run->arena, "%s/ports", run->home),
+                                    &run->arena, &settings->target, err));
     settings->background = 0;
     settings->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
     SD_TRY(sd_target_open(&run->target, settings, NULL, run->home, err));

@@ -45,7 +45,7 @@ static const struct flag {
     {"--dir", "DIR", FOR_APP, TEXT, AT(folder), 0,
      "the program's working directory; it really runs, and changes DIR"},
     {"--fs", "TARGET", FOR_APP, TEXT, AT(settings.target), 0,
-     "the port to replay it on (default " SUNDEW_DEFAULT_FILE_SYSTEM ")"},
+     "the port to replay it on (default: the one made for programs)"},
     {"--check", "COMMAND", FOR_APP, TEXT, AT(check), 0,
      "judge by this shell command, run in a copy of each crash site"},
     {"--threshold", "BYTES", FOR_APP, NUMBER, AT(threshold), UINT32_MAX,

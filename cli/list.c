@@ -29,8 +29,9 @@ static void print_port(struct invocation *run, const struct sd_port *port)
     sd_text_add(text, "\nBugs:%s\n", port->bug_count ? "" : " none");
     for (size_t i = 0; i < port->bug_count; i++) {
         const struct sundew_bug *bug = &port->calls.bugs[i];
+        const char *alias = sd_bug_alias(port, bug, &run->arena);
         sd_text_add(text, "  %s%s\n      %s\n", shown(run, bug->name),
-                    bug->flytrap ? sd_arena_format(&run->arena, " (flytrap-%d)", bug->flytrap) : "",
+                    alias ? sd_arena_format(&run->arena, " (%s)", shown(run, alias)) : "",
                     shown(run, bug->summary));
     }
     sd_text_add(text, "%s", port->units.count ? "\nUnits:\n" : "");
@@ -53,9 +54,10 @@ static json_t *port_json(struct invocation *run, const struct sd_port *port)
     for (size_t i = 0; i < port->bug_count; i++) {
         const struct sundew_bug *bug = &port->calls.bugs[i];
         json_array_append_new(
-            bugs, json_pack("{s:o, s:o, s:o, s:o}", "name", sd_json_text(bug->name), "flytrap",
+            bugs, json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", sd_json_text(bug->name), "flytrap",
                             bug->flytrap ? json_integer(bug->flytrap) : json_null(), "summary",
-                            sd_json_text(bug->summary), "needs", sd_json_text(bug->needs)));
+                            sd_json_text(bug->summary), "needs", sd_json_text(bug->needs), "alias",
+                            sd_json_text(sd_bug_alias(port, bug, &run->arena))));
     }
     json_t *units = json_array();
     SD_EACH(unit, port->units)

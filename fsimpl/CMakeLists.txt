@@ -48,6 +48,3 @@ foreach(family IN LISTS families)
 endforeach()
 add_custom_target(ports ALL DEPENDS ${ports})
 add_dependencies(ports sundew home)
-
-# What `sundew app` replays programs on.
-target_compile_definitions(sundew PRIVATE SUNDEW_DEFAULT_FILE_SYSTEM="ext4")

@@ -250,9 +250,10 @@ const char *check_inodes(void);
 
 /* Initialises the members of struct sundew_port that are the same in both ports. */
 #define SHARED_PORT                                                                                \
-    .api_version = SUNDEW_API_VERSION, .config.device_size = DEVICE_BLOCKS * BLOCK_SIZE,           \
-    .config.blank = 0xa5, .config.name_max = NAME_LENGTH_MAX, .config.size_max = FILE_SIZE_MAX,    \
-    .mkfs = super_mkfs, .mount = super_mount, .unmount = super_unmount, .space = super_space,      \
-    .check = check_inodes, SUNDEW_VFS_CALLS
+    .api_version = SUNDEW_API_VERSION, .bug_catalogue = "flytrap",                                 \
+    .config.device_size = DEVICE_BLOCKS * BLOCK_SIZE, .config.blank = 0xa5,                        \
+    .config.name_max = NAME_LENGTH_MAX, .config.size_max = FILE_SIZE_MAX, .mkfs = super_mkfs,      \
+    .mount = super_mount, .unmount = super_unmount, .space = super_space, .check = check_inodes,   \
+    SUNDEW_VFS_CALLS
 
 #endif

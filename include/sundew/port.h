@@ -12,7 +12,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SUNDEW_API_VERSION 1
+/* A port states the version that it was built for, and every later Sundew accepts it. Structures
+ * grow only at the end, and a member that is zero or absent leaves things as they were without it.
+ */
+#define SUNDEW_API_VERSION 2
+
+/* What the members of struct sundew_port with these names mean when they are NULL. */
+#define SUNDEW_DEFAULT_COMMIT_ACTION "commit"
+#define SUNDEW_DEFAULT_WRITEBACK_ACTION "writeback"
+#define SUNDEW_DEFAULT_BUG_CATALOGUE "flytrap"
 
 enum sundew_type {
     SUNDEW_FILE = 1,
@@ -76,7 +84,7 @@ struct sundew_bug {
     const char *name;
     const char *summary;
     bool *enabled;
-    int flytrap;       /* Its number in Table 2 of the FlyTrap paper, or 0. */
+    int flytrap;       /* Its number in the port's `bug_catalogue`, or 0. */
     const char *needs; /* Options and switches it brings along, such as "cpus=1 other-bug". */
 };
 
@@ -166,6 +174,17 @@ struct sundew_port {
     /* Optional: for each option that is newer than some traces, the value under which the port
      * behaves as it did before, such as "cache=off cpus=1". A trace that lacks it replays so. */
     const char *former_options;
+
+    /* Optional: which background action commits metadata without writing data, and which writes
+     * data without committing. `sundew app` places them among a program's calls. */
+    const char *commit_action;
+    const char *writeback_action;
+
+    /* Optional: the list that numbers the switches. With "cve", number 4 is also called cve-4. */
+    const char *bug_catalogue;
+
+    /* Among the installed ports, `sundew app` takes this one unless it is given --fs. */
+    bool is_default_for_programs;
 };
 
 extern const struct sundew_port sundew_port;

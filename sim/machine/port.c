@@ -1,5 +1,6 @@
 #include "sim/machine/port.h"
 
+#include "base/file.h"
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/imports.h"
@@ -66,6 +67,19 @@ static enum sd_status check_functions(const struct sundew_port *calls, struct sd
     return SD_OK;
 }
 
+static enum sd_status check_version(uint32_t version, struct sd_error *err)
+{
+    if (sd_api_is_known(version))
+        return SD_OK;
+    if (version == 0)
+        return sd_fail(err, SD_EINPUT,
+                       "it states no API version; set .api_version = SUNDEW_API_VERSION");
+    return sd_fail(
+        err, SD_EINPUT,
+        "it was built for API version %u, and this Sundew knows versions up to %d; use a newer Sundew, or rebuild it with this one",
+        version, SUNDEW_API_VERSION);
+}
+
 static enum sd_status read_description(struct sd_port *port, const char *unit, struct sd_error *err)
 {
     size_t size = 0;
@@ -79,13 +93,9 @@ static enum sd_status read_description(struct sd_port *port, const char *unit, s
         return sd_fail(
             err, SD_EINPUT,
             "it defines neither `const struct sundew_port sundew_port` nor a SUNDEW_UNIT");
-    if (port->calls.api_version != SUNDEW_API_VERSION)
-        return sd_fail(
-            err, SD_EINPUT,
-            "it was built for API version %u, and this Sundew has version %d; set .api_version = SUNDEW_API_VERSION and rebuild it",
-            port->calls.api_version, SUNDEW_API_VERSION);
-    if (!is_text(port->calls.summary))
-        return sd_fail(err, SD_EINPUT, "the summary must be a constant string");
+    SD_TRY(check_version(port->calls.api_version, err));
+    if (!is_text(port->calls.summary) || !is_text(port->calls.bug_catalogue))
+        return sd_fail(err, SD_EINPUT, "the summary and bug_catalogue must be constant strings");
     if (!port->unit && (!port->calls.name || !is_text(port->calls.name)))
         return sd_fail(err, SD_EINPUT, "the port has no name");
     SD_TRY(check_tables(port, err));
@@ -126,6 +136,28 @@ void sd_port_close(struct sd_port *port)
     free(port->inlined.items);
     sd_arena_free(&port->arena);
     *port = (struct sd_port){0};
+}
+
+enum sd_status sd_port_for_programs(const char *folder, struct sd_arena *arena, const char **name,
+                                    struct sd_error *err)
+{
+    struct sd_words names = {0};
+    enum sd_status status = SD_OK;
+    sd_list_folder(folder, ".so", arena, &names);
+    *name = NULL;
+    for (size_t i = 0; i < names.count && status == SD_OK && !*name; i++) {
+        struct sd_port port;
+        status = sd_port_open(&port, sd_arena_format(arena, "%s/%s.so", folder, names.items[i]),
+                              NULL, err);
+        if (status == SD_OK && port.calls.is_default_for_programs)
+            *name = names.items[i];
+        sd_port_close(&port);
+    }
+    free(names.items);
+    if (status == SD_OK && !*name)
+        return sd_fail(err, SD_EINPUT,
+                       "no port in %s is the default for programs; name one with --fs", folder);
+    return status;
 }
 
 static void split(struct sd_arena *arena, const char *text, const char *separators,
@@ -191,6 +223,16 @@ static enum sd_status set_option(struct sd_port *port, const char *setting, stru
     return SD_OK;
 }
 
+const char *sd_bug_alias(const struct sd_port *port, const struct sundew_bug *bug,
+                         struct sd_arena *arena)
+{
+    if (!bug->flytrap)
+        return NULL;
+    const char *catalogue = port->calls.bug_catalogue;
+    return sd_arena_format(arena, "%s-%d", catalogue ? catalogue : SUNDEW_DEFAULT_BUG_CATALOGUE,
+                           bug->flytrap);
+}
+
 static enum sd_status enable_bug(struct sd_port *port, const char *name, struct sd_error *err)
 {
     struct sd_words words = {0};
@@ -199,8 +241,9 @@ static enum sd_status enable_bug(struct sd_port *port, const char *name, struct 
         const struct sundew_bug *bug = &port->calls.bugs[i];
         SD_PUSH(words, bug->name);
         SD_PUSH(meanings, bug);
-        if (bug->flytrap) {
-            SD_PUSH(words, sd_arena_format(&port->arena, "flytrap-%d", bug->flytrap));
+        const char *alias = sd_bug_alias(port, bug, &port->arena);
+        if (alias) {
+            SD_PUSH(words, alias);
             SD_PUSH(meanings, bug);
         }
     }
@@ -236,6 +279,22 @@ static enum sd_status set_former_options(struct sd_port *port, struct sd_error *
         status = set_option(port, words.items[i], err);
     free(words.items);
     return status;
+}
+
+static enum sd_status assign_role(struct sd_port *port, enum sd_role role, const char *declared,
+                                  const char *otherwise, struct sd_error *err)
+{
+    if (!is_text(declared))
+        return sd_fail(err, SD_EINPUT,
+                       "commit_action and writeback_action must be constant strings");
+    size_t index = sd_port_action(port, declared ? declared : otherwise);
+    if (index < port->actions.count)
+        port->roles[role] = port->actions.items[index];
+    else if (declared)
+        return sd_fail(err, SD_EINPUT,
+                       "the action '%.80s' is not among the port's background_names",
+                       sd_printable(&port->arena, declared));
+    return SD_OK;
 }
 
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
@@ -275,6 +334,10 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
     if ((port->actions.count > 0) != (port->calls.background != NULL))
         return sd_fail(err, SD_EINPUT,
                        "the port needs both background and background_names, or neither");
+    SD_TRY(assign_role(port, SD_COMMITS_METADATA, port->calls.commit_action,
+                       SUNDEW_DEFAULT_COMMIT_ACTION, err));
+    SD_TRY(assign_role(port, SD_WRITES_DATA_BACK, port->calls.writeback_action,
+                       SUNDEW_DEFAULT_WRITEBACK_ACTION, err));
     return sd_device_attach(&port->config, model, &port->arena, err);
 }
 

@@ -8,14 +8,22 @@
 
 #include <sundew/unit.h>
 
+/* What a background action may be for. */
+enum sd_role {
+    SD_COMMITS_METADATA,
+    SD_WRITES_DATA_BACK,
+    SD_ROLE_COUNT
+};
+
 struct sd_port {
     struct sd_image image;
     struct sd_arena arena;
-    struct sundew_port calls;       /* A checked copy of the port's description. */
-    const struct sundew_unit *unit; /* NULL for a file system. */
-    struct sd_words actions;        /* The names of what it does in the background. */
-    struct sd_words units;          /* The names of all that the file defines. */
-    uint64_t needed_bytes;          /* Set these before sd_port_configure. */
+    struct sundew_port calls;         /* A checked copy of the port's description. */
+    const struct sundew_unit *unit;   /* NULL for a file system. */
+    struct sd_words actions;          /* The names of what it does in the background. */
+    const char *roles[SD_ROLE_COUNT]; /* The action that plays each, or NULL. */
+    struct sd_words units;            /* The names of all that the file defines. */
+    uint64_t needed_bytes;            /* Set these before sd_port_configure. */
     uint64_t needed_files;
     bool has_stored_options; /* They are a trace's, which lists all that the port then had. */
     const char *home;        /* What SD_HOME_PREFIX stands for, or NULL. */
@@ -38,6 +46,17 @@ enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_te
                             const char *unit, struct sd_error *err);
 void sd_port_close(struct sd_port *port);
 
+/* Names the port in `folder` that declares itself the default for recorded programs. It opens
+ * each in turn, so no other may be open. */
+enum sd_status sd_port_for_programs(const char *folder, struct sd_arena *arena, const char **name,
+                                    struct sd_error *err);
+
+/* Whether this Sundew can read a description of that API version. */
+static inline bool sd_api_is_known(uint32_t version)
+{
+    return version >= 1 && version <= SUNDEW_API_VERSION;
+}
+
 /* Applies the switches, what they need, the former options if need be, and then the options, and
  * attaches the device. `model` is NULL for the port's default. */
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
@@ -46,6 +65,10 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
 
 /* The option's current value, as a user would write it. */
 char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option);
+
+/* The other name of a switch, or NULL. */
+const char *sd_bug_alias(const struct sd_port *port, const struct sundew_bug *bug,
+                         struct sd_arena *arena);
 
 /* The index of a background action, or their count if there is none of that name. */
 size_t sd_port_action(const struct sd_port *port, const char *name);

@@ -71,7 +71,7 @@ enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_
                                                   .erase_size = unit->erase_size},
                                        .options = unit->options,
                                        .bugs = unit->bugs};
-    if (unit->api_version != SUNDEW_API_VERSION)
+    if (!sd_api_is_known(unit->api_version))
         return SD_OK; /* The caller refuses it, and nothing else in it can be trusted. */
     if (!unit->recover)
         return sd_fail(err, SD_EINPUT, "the unit %s lacks the required function recover", name);

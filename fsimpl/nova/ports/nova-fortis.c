@@ -357,6 +357,7 @@ static const struct sundew_bug bugs[] = {
 
 const struct sundew_port sundew_port = {
     .api_version = SUNDEW_API_VERSION,
+    .bug_catalogue = "flytrap",
     .name = "nova-fortis",
     .summary = "NOVA-Fortis: NOVA with replicated metadata, checksums and parity",
     .config = {.device_size = NOVA_DEVICE_SIZE, .blank = NOVA_BLANK, .name_max = NOVA_NAME_MAX},

@@ -25,6 +25,7 @@ static const struct sundew_bug bugs[] = {
 
 const struct sundew_port sundew_port = {
     .api_version = SUNDEW_API_VERSION,
+    .bug_catalogue = "flytrap",
     .name = "nova",
     .summary = "NOVA: a log for each inode, and an undo journal for calls that change several",
     .config = {.device_size = NOVA_DEVICE_SIZE, .blank = NOVA_BLANK, .name_max = NOVA_NAME_MAX},
