@@ -1,18 +1,19 @@
 /* What a port declares about itself: its API version, its actions' roles, its switches' aliases. */
 #include "tests/support/program.h"
 
-/* Builds port.so from the test port with a cache, after this edit of its source. */
-static void build_edited(const char *edit)
+/* Compiles the test port with a cache after this edit of its source, and checks it. */
+static struct run check_edited(int exit_code, const char *edit, const char *flags)
 {
-    expect(0, "sed '%s' $SOURCE/tests/ports/cached.c >port.c && sundew cc -w port.c -o port.so",
-           edit);
     write_text("w", "creat /a\n");
+    expect(0, "sed '%s' $SOURCE/tests/ports/cached.c >port.c", edit);
+    return expect(exit_code,
+                  "sundew cc -w port.c -o port.so && sundew check ./port.so --workload w %s",
+                  flags);
 }
 
 START_TEST(an_earlier_api_version_is_accepted)
 {
-    build_edited("s/= SUNDEW_API_VERSION/= 1/");
-    expect(0, "sundew check ./port.so --workload w --jobs 1");
+    check_edited(0, "s/= SUNDEW_API_VERSION/= 1/", "");
 }
 
 static const char *const refusals[][2] = {
@@ -23,17 +24,15 @@ static const char *const refusals[][2] = {
 
 START_TEST(a_false_declaration_is_refused)
 {
-    build_edited(refusals[_i][0]);
-    assert_contains(expect(2, "sundew check ./port.so --workload w").err, refusals[_i][1]);
+    assert_contains(check_edited(2, refusals[_i][0], "").err, refusals[_i][1]);
 }
 
 START_TEST(a_port_names_the_catalogue_of_its_switches)
 {
-    build_edited("s/.background_names/.bug_catalogue = \"cve\", &/; "
-                 "s/&(name), 0/\\&(name), __COUNTER__/");
+    const char *edit = "s/.background_names/.bug_catalogue = \"cve\", &/; "
+                       "s/&(name), 0/\\&(name), __COUNTER__/";
+    assert_contains(check_edited(0, edit, "--bug cve-2").out, "fsync_omits_name");
     assert_contains(expect(0, "sundew list ./port.so").out, "fsync_omits_name (cve-2)");
-    json_t *report = expect_json(0, "check ./port.so --workload w --jobs 1 --bug cve-2");
-    ck_assert_str_eq(text_of(report, "bugs.0"), "fsync_omits_name");
 }
 
 void add_tests(TCase *tests)
