@@ -118,7 +118,7 @@ static const struct flag {
      "x86 (default) or eadr"},
     {"--model", "NAME", FOR_NEW, TEXT, AT(settings.model), 0,
      "x86 (default), eadr, block or flash"},
-    {"--tear", "word|byte", RUNS | FOR_FUZZ | FOR_APP, TEAR, AT(settings.tear_bytes), 0,
+    {"--tear", "word|byte", RUNS | FOR_FUZZ | FOR_APP, TEAR, AT(settings.tear), 0,
      "how memcpy and memset tear (default word), or flash (default byte; word: in order)"},
     {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(settings.split_cas16), 0,
      "let cmpxchg16b persist as two words"},
@@ -238,7 +238,7 @@ static enum sd_status read_technique(const struct flag *flag, const char *value,
 static enum sd_status read_value(const struct flag *flag, const char *value,
                                  struct arguments *arguments, struct sd_error *err)
 {
-    static const char *const grains[] = {"word", "byte"};
+
     void *field = (char *)arguments + flag->offset;
     size_t index;
     char *end;
@@ -266,9 +266,9 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
     case TECHNIQUE:
         return read_technique(flag, value, field, err);
     case TEAR:
-        SD_TRY(sd_match_word(value, "value of --tear", grains, SD_COUNT(grains), &index, err));
-        arguments->settings.tear_bytes = index == 1;
-        arguments->settings.tear_words = index == 0;
+        SD_TRY(sd_match_word(value, "value of --tear", sd_tear_names + SD_TEAR_WORD,
+                             SD_TEAR_COUNT - SD_TEAR_WORD, &index, err));
+        arguments->settings.tear = (enum sd_tear)(SD_TEAR_WORD + index);
         return SD_OK;
     case TEXT:
         *(const char **)field = value;

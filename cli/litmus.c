@@ -21,8 +21,8 @@ enum sd_status command_litmus(struct invocation *run, struct sd_error *err)
 {
     const struct sd_settings *settings = &run->arguments.settings;
     const struct sd_model *model;
-    SD_TRY(sd_model_find(settings->model ? settings->model : "x86", &model, err));
-    if (model->medium != SD_MEMORY_DEVICE)
+    SD_TRY(sd_model_find(settings->model, &model, err));
+    if (!model->is_mapped)
         return sd_fail(err, SD_EINPUT,
                        "a litmus program is made of x86 instructions, so it cannot run on %s",
                        model->name);

@@ -59,13 +59,14 @@ enum sd_status command_new(struct invocation *run, struct sd_error *err)
             err, SD_EINPUT,
             "'%.80s' cannot name a project: use up to 64 letters, digits, - and _, and do not start with -",
             name);
-    const struct sd_model *model = &sd_x86;
-    if (run->arguments.settings.model)
-        SD_TRY(sd_model_find(run->arguments.settings.model, &model, err));
+    const struct sd_model *model;
+    SD_TRY(sd_model_find(run->arguments.settings.model, &model, err));
+    if (!model->scaffold)
+        return sd_fail(err, SD_EINPUT, "the model %s has no scaffold", model->name);
     char *storage;
-    SD_TRY(sd_read_text(sd_arena_format(&run->arena, "%s/scaffold/storage-%s.inc", run->home,
-                                        model->medium == SD_MEMORY_DEVICE ? "x86" : model->name),
-                        &run->arena, &storage, err));
+    SD_TRY(sd_read_text(
+        sd_arena_format(&run->arena, "%s/scaffold/storage-%s.inc", run->home, model->scaffold),
+        &run->arena, &storage, err));
     if (holds_something(folder))
         return sd_fail(err, SD_EINPUT, "%s exists and is not empty; nothing was written", folder);
     for (size_t i = 0; i < SD_COUNT(files); i++)

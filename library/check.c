@@ -63,9 +63,10 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
                      .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                      .crashes = SD_MAX(given.crashes, 1),
                      .preemptions = SD_DEFAULT_PREEMPTIONS,
-                     .tear_bytes = given.tear_bytes,
-                     .tear_words = given.tear_words},
+                     .tear = given.tear_words ? SD_TEAR_WORD : SD_TEAR_DEFAULT},
         .folder = {.path = given.out, .arena = &check.arena}};
+    if (given.tear_bytes)
+        check.settings.tear = SD_TEAR_BYTE;
     add_words(&check.settings.options, given.options);
     add_words(&check.settings.bugs, given.bugs);
     struct sundew_result result = {.verdict = SUNDEW_BAD_INPUT};

@@ -6,18 +6,34 @@ const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {
 const char *const sd_strategy_names[SD_STRATEGY_COUNT] = {"lazy", "brute", "flytrap", "drops"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};
 
-const char *sd_event_term(const struct sd_settings *settings, enum sd_event_kind kind, bool erases)
+const char *sd_event_term(const struct sd_settings *settings, const struct sd_event_kind *kind)
 {
-    if (settings->profile->step && kind == SD_STORE)
-        return settings->profile->step;
-    const struct sd_terms *terms = settings->terms;
-    const char *const names[] = {[SD_STORE] = erases ? "erase" : terms->store,
-                                 [SD_NT_STORE] = "nt-store",
-                                 [SD_CLWB] = terms->flush,
-                                 [SD_CLFLUSH] = settings->medium == SD_MEMORY_DEVICE ? "clflush"
-                                                                                     : terms->flush,
-                                 [SD_FENCE] = terms->fence};
-    return names[kind];
+    return settings->profile->step && kind->role == SD_ROLE_STORE ? settings->profile->step
+                                                                  : kind->name;
+}
+
+const char *sd_store_noun(const struct sd_settings *settings, const struct sd_event_kind *kind)
+{
+    return kind->noun ? kind->noun : sd_event_term(settings, kind);
+}
+
+struct sd_tuning sd_tuning_of(const struct sd_settings *settings)
+{
+    return (struct sd_tuning){.tear = settings->tear,
+                              .split_cas16 = settings->split_cas16,
+                              .flytrap = settings->strategy == SD_FLYTRAP};
+}
+
+enum sd_status sd_settings_take_device(struct sd_settings *settings, struct sd_model *model,
+                                       struct sd_error *err)
+{
+    SD_TRY(sd_model_tune(model, sd_tuning_of(settings), err));
+    settings->tear = model->tuning.tear;
+    settings->model = model->name;
+    settings->model_description = model->description;
+    settings->terms = model->terms;
+    settings->unit_size = model->geometry.erase_size;
+    return sd_model_find(model->name, &settings->device, err);
 }
 
 static struct sd_words keep_words(struct sd_words words, struct sd_arena *arena)

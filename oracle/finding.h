@@ -45,7 +45,7 @@ struct sd_settings {
     struct sd_words bugs;
     const char *model; /* NULL asks for the port's default. */
     const char *model_description;
-    enum sd_medium medium;
+    const struct sd_model *device; /* As the table has it. */
     const struct sd_terms *terms;
     uint64_t unit_size; /* Of a sector or an erase block. */
     struct sd_contract contract;
@@ -55,8 +55,7 @@ struct sd_settings {
     uint64_t crashes;     /* In a row: all but the first strike during recovery. */
     uint64_t background;  /* The most background actions to insert into a workload. */
     uint64_t preemptions; /* The most in a schedule of threads. */
-    bool tear_bytes;      /* Opening a target sets it on flash, unless `tear_words` is set. */
-    bool tear_words;      /* The kinder tearing was asked for. */
+    enum sd_tear tear;    /* Never SD_TEAR_DEFAULT once there is a device. */
     bool split_cas16;
     bool is_stored; /* It was read from a trace. */
 
@@ -79,6 +78,12 @@ static inline size_t sd_cache_size(const struct sd_settings *settings)
 {
     return (settings->memory ? settings->memory : SD_DEFAULT_MEMORY) * (1000 * 1000 / 12);
 }
+
+struct sd_tuning sd_tuning_of(const struct sd_settings *settings);
+
+/* Tunes a run's copy of its device, and notes the device in the settings. */
+enum sd_status sd_settings_take_device(struct sd_settings *settings, struct sd_model *model,
+                                       struct sd_error *err);
 
 /* A copy that outlives the target. */
 const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
@@ -104,8 +109,7 @@ extern const char *const sd_fate_names[SD_FATE_COUNT];
 /* An event, or with `output` something that the port printed. */
 struct sd_shown_event {
     uint64_t number; /* From 1. */
-    enum sd_event_kind kind;
-    bool erases;
+    const struct sd_event_kind *kind;
     uint64_t offset;
     uint64_t size;
     struct sd_location source;
@@ -235,7 +239,10 @@ struct sd_finding {
 };
 
 /* Such as "store", "barrier" or "erase". */
-const char *sd_event_term(const struct sd_settings *settings, enum sd_event_kind kind, bool erases);
+const char *sd_event_term(const struct sd_settings *settings, const struct sd_event_kind *kind);
+
+/* What a sentence calls a store of this kind. */
+const char *sd_store_noun(const struct sd_settings *settings, const struct sd_event_kind *kind);
 
 /* The number of events in the segment. */
 static inline uint64_t sd_segment_events(const struct sd_segment *segment)

@@ -145,7 +145,7 @@ static enum sd_fit fit_of_lines(const struct sd_xml *xml, const xmlNode *entry,
         return has_same_sources(xml, entry, finding) ? SD_ACCEPTS : SD_UNRELATED;
     if (first == SD_NO_FATE && (sd_xml_child(entry, "lost") || sd_xml_child(entry, "early")))
         return SD_UNRELATED;
-    bool needs_callers = finding->settings->medium != SD_MEMORY_DEVICE && first == SD_LOST;
+    bool needs_callers = finding->settings->terms->has_driver && first == SD_LOST;
     bool has_all = true;
     bool shares_failure = false;
     SD_EACH(suspect, finding->suspects) {

@@ -115,7 +115,7 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
                       const struct sd_row *row, struct sd_arena *arena)
 {
     const struct sd_shown_event *shown_event = row->shown_event;
-    bool is_store = shown_event->kind == SD_STORE || shown_event->kind == SD_NT_STORE;
+    bool is_store = shown_event->kind->role == SD_ROLE_STORE;
     bool lost = shown_event->fate >= SD_LOST;
     struct style style = {"", is_store ? "black" : GREY, false};
     if (shown_event->culprit)
@@ -137,8 +137,7 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
                 sd_arena_substring(arena, shown_event->caller, strcspn(shown_event->caller, ",")),
                 arena));
     add_cell(label, style, RIGHT, false, row->numbers);
-    add_cell(label, style, LEFT, false,
-             sd_event_term(settings, shown_event->kind, shown_event->erases));
+    add_cell(label, style, LEFT, false, sd_event_term(settings, shown_event->kind));
     add_cell(label, style, LEFT, is_store, what);
     add_cell(label, style, LEFT, true,
              literal(sd_shown_event_line(settings, shown_event, arena), arena));

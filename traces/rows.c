@@ -12,8 +12,6 @@ enum {
     CODE_LIMIT = 64
 };
 
-const char *const sd_event_names[SD_FENCE + 1] = {"store", "nt-store", "flush", "clflush", "fence"};
-
 struct folder {
     const struct sd_settings *settings;
     struct sd_arena *arena;
@@ -40,7 +38,7 @@ const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
 const char *sd_shown_event_line(const struct sd_settings *settings,
                                 const struct sd_shown_event *shown_event, struct sd_arena *arena)
 {
-    if (shown_event->kind == SD_FENCE || settings->profile->step)
+    if (shown_event->kind->role == SD_ROLE_FENCE || settings->profile->step)
         return "";
     if (settings->unit_size) {
         uint64_t first = shown_event->offset / settings->unit_size;
@@ -134,7 +132,7 @@ const char *sd_replay_command(const struct sd_finding *finding, struct sd_arena 
 
 static bool is_store(const struct sd_shown_event *shown_event)
 {
-    return shown_event->kind == SD_STORE || shown_event->kind == SD_NT_STORE;
+    return shown_event->kind->role == SD_ROLE_STORE;
 }
 
 /* Whether it is a culprit, or the flush or fence that one was waiting for. */
@@ -147,7 +145,7 @@ static bool matters(const struct folder *folder, const struct sd_shown_event *sh
         bool overlaps = shown_event->offset < culprit->offset + culprit->size &&
                         culprit->offset < shown_event->offset + shown_event->size;
         if (culprit == shown_event || culprit->durable_at == shown_event->number ||
-            (shown_event->kind == SD_CLWB && waiting && overlaps))
+            (shown_event->kind->role == SD_ROLE_FLUSH && waiting && overlaps))
             return true;
     }
     return false;
@@ -184,8 +182,8 @@ static const char *describe_fold(const struct folder *folder, uint64_t events)
         return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
     if (step)
         return sd_arena_format(folder->arena, "%" PRIu64 " %ss", events, step);
-    if (folder->settings->medium == SD_FLASH_DEVICE && fold->stores)
-        return sd_arena_format(folder->arena, "%" PRIu64 " flash operation%s", fold->stores,
+    if (terms->operation && fold->stores)
+        return sd_arena_format(folder->arena, "%" PRIu64 " %s%s", fold->stores, terms->operation,
                                sd_plural(fold->stores));
     struct sd_text text = {0};
     if (fold->stores)
@@ -254,9 +252,9 @@ static void add_segment(struct folder *folder, const struct sd_segment *segment,
             fold_up_to(folder, shown_event->number, crashes);
             add_event(folder, shown_event);
         } else {
-            ++*(is_store(shown_event)           ? &folder->folded.stores
-                : shown_event->kind == SD_FENCE ? &folder->folded.fences
-                                                : &folder->folded.flushes);
+            ++*(is_store(shown_event)                      ? &folder->folded.stores
+                : shown_event->kind->role == SD_ROLE_FENCE ? &folder->folded.fences
+                                                           : &folder->folded.flushes);
             folder->folded.lost += shown_event->fate >= SD_LOST;
             folder->last_folded = shown_event;
         }

@@ -28,9 +28,6 @@ struct sd_rows {
 /* The caller frees rows->items. */
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows);
 
-/* As traces store them. */
-extern const char *const sd_event_names[SD_FENCE + 1];
-
 /* The cache line's address, or the numbers of the sectors or erase blocks. "" for a fence. */
 const char *sd_shown_event_line(const struct sd_settings *settings,
                                 const struct sd_shown_event *shown_event, struct sd_arena *arena);

@@ -32,7 +32,7 @@ static void add_event(struct sd_text *text, const struct sd_settings *settings,
 {
     static const char *const loud[SD_FATE_COUNT] = {"", "PERSISTED", "LOST", "TORN"};
     const struct sd_shown_event *shown_event = row->shown_event;
-    const char *word = sd_event_term(settings, shown_event->kind, false);
+    const char *word = sd_event_term(settings, shown_event->kind);
     if (shown_event->culprit)
         word = loud[shown_event->fate];
     else if (shown_event->fate)
@@ -50,7 +50,7 @@ static void add_event(struct sd_text *text, const struct sd_settings *settings,
     if (!shown_event->culprit)
         return;
     sd_text_add(text, "%24s%s%s%s, %s %s", "", shown_event->label, *shown_event->label ? ": " : "",
-                shown_event->erases ? "erased" : shown_event->change,
+                shown_event->kind->effect ? shown_event->kind->effect : shown_event->change,
                 settings->unit_size ? settings->terms->unit : "line", line);
     sd_text_add(text, "%s%s\n", *shown_event->caller ? ", called from " : "", shown_event->caller);
     if (*shown_event->note)

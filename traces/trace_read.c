@@ -7,6 +7,8 @@
 #include "models/formats/xml.h"
 #include "traces/rows.h"
 
+#include <string.h>
+
 extern const char sd_trace_schema[];
 
 /* An edited trace may hold anything, and its words end up on a terminal. */
@@ -50,6 +52,8 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
                                     struct sd_settings *settings, struct sd_error *err)
 {
     const struct sd_model *model;
+    size_t tear;
+    SD_TRY(read_choice(xml, node, "tear", sd_tear_names, SD_TEAR_COUNT, &tear, err));
     size_t strategy;
     SD_TRY(sd_xml_locate(xml, node, sd_model_find(shown(xml, node, "model"), &model, err), err));
     SD_TRY(
@@ -60,7 +64,7 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
                                      .model_description = sd_xml_string(xml, node, "description")
                                                               ? shown(xml, node, "description")
                                                               : model->description,
-                                     .medium = model->medium,
+                                     .device = model,
                                      .terms = model->terms,
                                      .unit_size = sd_xml_number(node, "unit-size"),
                                      .strategy = (enum sd_strategy)strategy,
@@ -68,8 +72,7 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
                                      .budget = sd_xml_number(node, "budget"),
                                      .crashes = sd_xml_number(node, "crashes"),
                                      .preemptions = sd_xml_number(node, "preemptions"),
-                                     .tear_bytes = sd_xml_has(node, "tear", "byte"),
-                                     .tear_words = sd_xml_has(node, "tear", "word"),
+                                     .tear = (enum sd_tear)tear,
                                      .split_cas16 = sd_xml_has(node, "atomic-cas16", "no")};
     SD_TRY(sd_xml_word(xml, sd_xml_child(node, "target"), &settings->target, err));
     if (sd_xml_child(node, "path"))
@@ -163,17 +166,38 @@ static struct sd_location *read_locations(const struct sd_xml *xml, const char *
     return items;
 }
 
-static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
-                                 struct sd_shown_event *shown_event, struct sd_error *err)
+/* Older traces tell every device's events in these words, and mark an erase. */
+static enum sd_status read_event_kind(const struct sd_xml *xml, const xmlNode *node,
+                                      const struct sd_terms *terms,
+                                      const struct sd_event_kind **kind, struct sd_error *err)
 {
-    size_t kind;
+    static const struct sd_event_kind older[] = {{.name = "store", .role = SD_ROLE_STORE},
+                                                 {.name = "clflush", .role = SD_ROLE_FLUSH},
+                                                 {.name = "fence", .role = SD_ROLE_FENCE}};
+    const char *name = sd_xml_has(node, "erases", "yes") ? "erase" : shown(xml, node, "kind");
+    *kind = sd_event_named(terms, name);
+    for (size_t i = 0; i < SD_COUNT(older) && !*kind; i++) {
+        if (strcmp(name, older[i].name) == 0)
+            *kind = sd_event_in_role(terms, older[i].role);
+    }
+    if (*kind)
+        return SD_OK;
+    return sd_xml_locate(
+        xml, node, sd_fail(err, SD_EINPUT, "unknown kind '%.80s' of event on this device", name),
+        err);
+}
+
+static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
+                                 const struct sd_terms *terms, struct sd_shown_event *shown_event,
+                                 struct sd_error *err)
+{
+    const struct sd_event_kind *kind;
     size_t fate;
-    SD_TRY(read_choice(xml, node, "kind", sd_event_names, SD_COUNT(sd_event_names), &kind, err));
+    SD_TRY(read_event_kind(xml, node, terms, &kind, err));
     SD_TRY(read_choice(xml, node, "fate", sd_fate_names, SD_FATE_COUNT, &fate, err));
     *shown_event =
         (struct sd_shown_event){.number = sd_xml_number(node, "number"),
-                                .kind = (enum sd_event_kind)kind,
-                                .erases = sd_xml_has(node, "erases", "yes"),
+                                .kind = kind,
                                 .offset = sd_xml_number(node, "offset"),
                                 .size = sd_xml_number(node, "size"),
                                 .source = read_location(xml, sd_xml_child(node, "source")),
@@ -188,7 +212,8 @@ static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
 }
 
 static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
-                                   struct sd_segment *segment, struct sd_error *err)
+                                   const struct sd_terms *terms, struct sd_segment *segment,
+                                   struct sd_error *err)
 {
     *segment = (struct sd_segment){
         .title = shown(xml, node, "title"),
@@ -205,7 +230,7 @@ static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
         if (sd_xml_is(node, "output"))
             shown_event->output = shown_text(xml, node);
         else
-            SD_TRY(read_event(xml, node, shown_event, err));
+            SD_TRY(read_event(xml, node, terms, shown_event, err));
     }
     return SD_OK;
 }
@@ -280,7 +305,8 @@ static enum sd_status read_finding(const struct sd_xml *xml,
     SD_TRY(read_lanes(xml, finding, err));
     finding->segments.items = SD_NEW(xml->arena, struct sd_segment, sd_xml_count(root, "section"));
     for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))
-        SD_TRY(read_segment(xml, node, &finding->segments.items[finding->segments.count++], err));
+        SD_TRY(read_segment(xml, node, finding->settings->terms,
+                            &finding->segments.items[finding->segments.count++], err));
     finding->allowed.items =
         SD_NEW(xml->arena, struct sd_shown_tree, sd_xml_count(root, "allowed"));
     for (xmlNode *node = sd_xml_child(root, "allowed"); node; node = sd_xml_next(node))

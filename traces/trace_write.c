@@ -39,7 +39,7 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_number_attribute(node, "budget", settings->budget);
     sd_number_attribute(node, "crashes", settings->crashes);
     sd_number_attribute(node, "preemptions", settings->preemptions);
-    sd_attribute(node, "tear", settings->tear_bytes ? "byte" : "word");
+    sd_attribute(node, "tear", sd_tear_names[settings->tear]);
     sd_attribute(node, "atomic-cas16", settings->split_cas16 ? "no" : "yes");
     sd_word_element(node, "target", settings->target, arena);
     sd_word_element(node, "path", settings->path, arena);
@@ -62,9 +62,8 @@ static void write_event(xmlNode *segment, const struct sd_shown_event *shown_eve
 {
     xmlNode *node = sd_element(segment, "event", NULL);
     sd_number_attribute(node, "number", shown_event->number);
-    sd_attribute(node, "kind", sd_event_names[shown_event->kind]);
-    sd_attribute(node, "erases", shown_event->erases ? "yes" : NULL);
-    if (shown_event->kind != SD_FENCE) {
+    sd_attribute(node, "kind", shown_event->kind->name);
+    if (shown_event->kind->role != SD_ROLE_FENCE) {
         sd_number_attribute(node, "offset", shown_event->offset);
         sd_number_attribute(node, "size", shown_event->size);
     }

@@ -102,7 +102,7 @@ static void find_writes(struct subsets *subsets)
     size_t first = crash->pending->pieces.count ? crash->pending->pieces.items[0].event : SIZE_MAX;
     for (size_t number = first; number < crash->point; number++) {
         const struct sd_event *event = &crash->events[number];
-        if (event->kind == SD_STORE || event->kind == SD_FENCE)
+        if (!sd_is_flush(event) && !event->kind->is_uncached)
             continue;
         bool any = false;
         for (uint64_t line = event->offset - event->offset % SD_LINE;

@@ -29,7 +29,7 @@ struct guide {
     size_t region_count;
     uint64_t regions[2];
 
-    /* Or all new but for this cell, whose unit has the options in `search.wanted`. */
+    /* Or all new but for this cell, whose group has the options in `search.wanted`. */
     const struct place *behind;
 };
 
@@ -47,7 +47,7 @@ struct search {
     bool is_surveying;           /* The run is the all-new one. */
     SD_VEC(struct place) places; /* What that run has inspected. */
     struct sd_map known_places;
-    SD_VEC(const struct sd_option *) wanted; /* By cell of one unit. */
+    SD_VEC(const struct sd_option *) wanted; /* By cell of one group. */
     uint64_t attempts;
     bool locating;
     struct sd_map branchings; /* By recovery's address. */
@@ -67,9 +67,9 @@ static void note_place(struct search *search, sd_atom symbol)
     struct place place = {owner, sd_space_cell(owner, symbol)};
     if (!place.cell)
         return;
-    if (search->point->crash.pending->model->tearing == SD_ALL_AT_ONCE)
+    if (search->point->crash.pending->model->order == SD_ALL_AT_ONCE)
         place.cell =
-            &place.space->cells.items[place.space->units.items[place.cell->unit].first_cell];
+            &place.space->cells.items[place.space->groups.items[place.cell->group].first_cell];
     if (!sd_map_put(&search->known_places, (uintptr_t)place.cell, 1))
         SD_PUSH(search->places, place);
 }
@@ -99,10 +99,10 @@ static const struct sd_option *wanted_option(struct search *search, struct place
     const struct place *behind = search->guide->behind;
     if (!behind)
         return sd_cell_extreme(place.cell, favours_newest(search, offset));
-    if (place.space == behind->space && place.cell->unit == behind->cell->unit) {
-        const struct sd_unit *unit = &place.space->units.items[place.cell->unit];
+    if (place.space == behind->space && place.cell->group == behind->cell->group) {
+        const struct sd_group *group = &place.space->groups.items[place.cell->group];
         const struct sd_option *option =
-            search->wanted.items[place.cell - &place.space->cells.items[unit->first_cell]];
+            search->wanted.items[place.cell - &place.space->cells.items[group->first_cell]];
         if (option->live)
             return option;
     }
@@ -248,12 +248,12 @@ static void hold_back(struct search *search, const struct place *place,
                       const struct sd_option *option)
 {
     struct sd_space *space = place->space;
-    const struct sd_unit *unit = &space->units.items[place->cell->unit];
+    const struct sd_group *group = &space->groups.items[place->cell->group];
     size_t mark = sd_space_mark(space);
     sd_space_pick(space, place->cell, option);
     search->wanted.count = 0;
-    for (uint32_t i = 0; i < unit->cell_count; i++)
-        SD_PUSH(search->wanted, sd_cell_extreme(&space->cells.items[unit->first_cell + i], true));
+    for (uint32_t i = 0; i < group->cell_count; i++)
+        SD_PUSH(search->wanted, sd_cell_extreme(&space->cells.items[group->first_cell + i], true));
     sd_space_undo(space, mark);
     visit(search, &(struct guide){.newest = true,
                                   .region_size = place->cell->size,

@@ -78,17 +78,17 @@ static uint64_t count_records(const struct sd_cell *cell)
     return count;
 }
 
-/* Charges for one class of the point. Units persist independently, so their states multiply: false
+/* Charges for one class of the point. Groups persist independently, so their states multiply: false
  * if a lower bound on that product is too many already. */
 static bool afford_class(struct listing *listing, const struct sd_space *space)
 {
     uint64_t least = 1;
     listing->steps_left -= STEPS_PER_VARIABLE * (int64_t)listing->litmus->variables.count;
-    SD_EACH(unit, space->units) {
-        const struct sd_cell *cells = &space->cells.items[unit->first_cell];
+    SD_EACH(group, space->groups) {
+        const struct sd_cell *cells = &space->cells.items[group->first_cell];
         uint64_t most = 1;
-        for (const struct sd_cell *cell = cells; cell < cells + unit->cell_count; cell++) {
-            listing->steps_left -= 2 * (int64_t)unit->stage_count * cell->option_count;
+        for (const struct sd_cell *cell = cells; cell < cells + group->cell_count; cell++) {
+            listing->steps_left -= 2 * (int64_t)group->stage_count * cell->option_count;
             uint64_t records = count_records(cell);
             most = SD_MAX(most, records);
         }

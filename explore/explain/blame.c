@@ -138,13 +138,12 @@ const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_sett
     SD_EACH(culprit, *culprits) {
         early = culprit->lost ? early : culprit;
         if (culprit->lost && lost++ == 0)
-            term = sd_event_term(settings, SD_STORE, events[culprit->event].erases);
+            term = sd_store_noun(settings, events[culprit->event].kind);
     }
-    const char *hasty =
-        early ? sd_arena_format(arena, "%s %" PRIu64,
-                                sd_event_term(settings, SD_STORE, events[early->event].erases),
-                                first_number + early->event)
-              : "";
+    const char *hasty = early ? sd_arena_format(arena, "%s %" PRIu64,
+                                                sd_store_noun(settings, events[early->event].kind),
+                                                first_number + early->event)
+                              : "";
     if (lost == 0)
         return early ? sd_arena_format(arena, "nothing is lost: the failure begins with %s", hasty)
                      : NULL;

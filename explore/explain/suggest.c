@@ -43,15 +43,15 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
 }
 
 /* Adds nothing for a store that waits for a flush and has none. */
-static void add_fence(struct lister *lister, const struct sd_event *store, enum sd_medium medium)
+static void add_fence(struct lister *lister, const struct sd_event *store)
 {
-    if (store->kind == SD_NT_STORE || medium == SD_BLOCK_DEVICE) {
+    if (!store->kind->flush) {
         add(lister, SD_ADD_FENCE, store);
         return;
     }
     for (const struct sd_event *event = store;
          event < lister->events->items + lister->events->count; event++) {
-        if (event->kind == SD_CLWB && event->offset < store->offset + store->size &&
+        if (event->kind == store->kind->flush && event->offset < store->offset + store->size &&
             store->offset < event->offset + event->size) {
             add(lister, SD_ADD_FENCE, event);
             return;
@@ -114,27 +114,27 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies)
 {
     struct sd_target *target = witness->session->target;
-    enum sd_medium medium = target->settings.medium;
+    const struct sd_cures *cures = &target->model->cures;
     size_t last = witness->reproduction.cut_count - 1;
-    if (medium == SD_FLASH_DEVICE)
+    if (!cures->fence)
         return;
     struct lister lister = {&target->port, &sd_witness_log(witness, last)->events, arena, remedies};
     note_finding(witness, lister.events->items, remedies);
-    for (int both = 0; both < (medium == SD_MEMORY_DEVICE ? 2 : 1); both++) {
+    for (int both = 0; both < (cures->flush ? 2 : 1); both++) {
         for (size_t i = witness->culprits.count; i-- > 0;) {
             const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
             if (!witness->culprits.items[i].lost)
                 continue;
             if (!both)
-                add_fence(&lister, store, medium);
-            if (both || (store->kind != SD_NT_STORE && medium == SD_MEMORY_DEVICE))
+                add_fence(&lister, store);
+            if (both || store->kind->flush)
                 add(&lister, both ? SD_ADD_FLUSH_AND_FENCE : SD_ADD_FLUSH, store);
         }
     }
     if (remedies->count == 0)
         return;
     /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
-    if (medium == SD_MEMORY_DEVICE) {
+    if (cures->flush) {
         add_flush_of_all_unflushed(&lister, &witness->reproduction.cuts[last]);
         SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
     }
@@ -207,12 +207,12 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
     size_t event = cut->pieces[piece].event;
     size_t rank = count_stores(crash->events, 0, event);
     if (rank <= attempt->later_rank || rank >= attempt->remedies->last_rank ||
-        !sd_lacks_only_fence(&target->settings, crash->events, event, crash->point))
+        !sd_lacks_only_fence(crash->events, event, crash->point))
         return;
     struct sd_events events = {(struct sd_event *)crash->events, crash->point, 0};
     attempt->later_rank = rank;
     add_fence(&(struct lister){&target->port, &events, attempt->arena, &attempt->later},
-              &crash->events[event], target->settings.medium);
+              &crash->events[event]);
 }
 
 /* Stops the session if the finding remains. */
@@ -278,34 +278,50 @@ static struct sd_edit move_fence(struct attempt *attempt, struct sd_edit edit)
     return edit;
 }
 
+/* Such as "a flush and a fence". */
+static const char *name_additions(const struct sd_model *model, enum sd_edit_kind kind,
+                                  struct sd_arena *arena)
+{
+    const struct sd_terms *terms = model->terms;
+    if (kind == SD_ADD_FLUSH_AND_FENCE && model->cures.flush)
+        return sd_arena_format(arena, "a %s and a %s", terms->flush, terms->fence);
+    return sd_arena_format(arena, "a %s", kind == SD_ADD_FLUSH ? terms->flush : terms->fence);
+}
+
+/* Such as "flush or fence". */
+static const char *name_any_addition(const struct sd_model *model, struct sd_arena *arena)
+{
+    const struct sd_terms *terms = model->terms;
+    return model->cures.flush ? sd_arena_format(arena, "%s or %s", terms->flush, terms->fence)
+                              : terms->fence;
+}
+
 static const char *describe(struct sd_target *target, const struct sd_edit *edit, bool passes,
                             struct sd_arena *arena)
 {
-    static const char *const phrases[] = {[SD_ADD_FLUSH] = "flush what is stored at",
-                                          [SD_ADD_FENCE] = "add a fence after",
-                                          [SD_ADD_FLUSH_AND_FENCE] =
-                                              "flush and fence what is stored at"};
-    const char *cured = passes ? "workload" : "finding";
-    bool is_block = target->settings.medium == SD_BLOCK_DEVICE;
-    if (!edit->addresses && is_block)
-        return sd_arena_format(
-            arena, "no one barrier cures this %s, but one after every write does", cured);
+    const struct sd_model *model = target->model;
+    const struct sd_terms *terms = model->terms;
     if (!edit->addresses)
         return sd_arena_format(
-            arena, "no one flush or fence cures this %s, but %s after every store does", cured,
-            edit->kind == SD_ADD_FLUSH ? "a flush" : "a flush and a fence");
+            arena, "no one %s cures this %s, but %s after every %s does",
+            name_any_addition(model, arena), passes ? "workload" : "finding",
+            model->cures.flush ? name_additions(model, edit->kind, arena) : "one", terms->store);
     struct sd_words lines = {0};
     struct sd_text text = {0};
     for (size_t i = 0; i < edit->address_count; i++)
         SD_PUSH(lines, sd_target_locate(target, edit->addresses[i], arena).name);
     sd_words_sort(&lines);
-    sd_text_add(&text, "%s", is_block ? "add a barrier after" : phrases[edit->kind]);
-    SD_EACH(line, lines)
-        sd_text_add(&text, "%s%s",
-                    line == lines.items       ? " "
-                    : line == &SD_LAST(lines) ? " and "
-                                              : ", ",
-                    *line);
+    if (edit->kind == SD_ADD_FENCE)
+        sd_text_add(&text, "add a %s after ", terms->fence);
+    else if (edit->kind == SD_ADD_FLUSH)
+        sd_text_add(&text, "%s what is stored at ", terms->flush);
+    else
+        sd_text_add(&text, "%s and %s what is stored at ", terms->flush, terms->fence);
+    SD_EACH(line, lines) {
+        if (line > lines.items)
+            sd_text_add(&text, "%s", line == &SD_LAST(lines) ? " and " : ", ");
+        sd_text_add(&text, "%s", *line);
+    }
     sd_text_add(&text, "; with that, %s",
                 passes ? "this workload passes"
                        : "this finding goes, though another failure stays");
@@ -334,6 +350,19 @@ static const char *find_cure(const struct attempt *fresh)
     return cure;
 }
 
+static const char *describe_logic_bug(const struct sd_model *model, bool loses_stores,
+                                      struct sd_arena *arena)
+{
+    if (!model->cures.fence)
+        return sd_arena_format(arena, "it is a logic bug: %s", model->cures.why_none);
+    if (loses_stores)
+        return sd_arena_format(
+            arena, "it is a logic bug: the workload fails even with %s after every %s",
+            name_additions(model, SD_ADD_FLUSH_AND_FENCE, arena), model->terms->store);
+    return sd_arena_format(arena, "it is a logic bug: no %s is lost, so no %s can help",
+                           model->terms->store, name_any_addition(model, arena));
+}
+
 const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
                             const struct sd_remedies *remedies, struct sd_arena *arena)
 {
@@ -350,15 +379,5 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
     bool may_be_curable =
         !remedies->is_at_once || remedies->count == 0 || cures(&utmost, SD_LAST(*remedies).edit);
     const char *cure = may_be_curable ? find_cure(&fresh) : NULL;
-    if (cure)
-        return cure;
-    if (session->target->settings.medium == SD_FLASH_DEVICE)
-        return "it is a logic bug: flash keeps its operations in order";
-    if (session->target->settings.medium == SD_BLOCK_DEVICE)
-        return remedies->count
-                   ? "it is a logic bug: the workload fails even with a barrier after every write"
-                   : "it is a logic bug: no write is lost, so no barrier can help";
-    return remedies->count
-               ? "it is a logic bug: the workload fails even with a flush and a fence after every store"
-               : "it is a logic bug: no store is lost, so no flush or fence can help";
+    return cure ? cure : describe_logic_bug(session->target->model, remedies->count > 0, arena);
 }

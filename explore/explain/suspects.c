@@ -48,15 +48,14 @@ size_t sd_count_own_frames(const struct sd_call_site *site, const struct sd_call
     return depth;
 }
 
-bool sd_lacks_only_fence(const struct sd_settings *settings, const struct sd_event *events,
-                         size_t store, size_t end)
+bool sd_lacks_only_fence(const struct sd_event *events, size_t store, size_t end)
 {
-    if (settings->medium != SD_MEMORY_DEVICE || events[store].kind == SD_NT_STORE)
+    if (!events[store].kind->flush)
         return true;
     uint64_t flushed = events[store].offset;
     uint64_t wanted = flushed + events[store].size;
     for (const struct sd_event *event = &events[store]; event < &events[end]; event++) {
-        if (event->kind == SD_CLWB && flushed - event->offset < event->size)
+        if (event->kind == events[store].kind->flush && flushed - event->offset < event->size)
             flushed = event->offset + event->size;
     }
     return flushed >= wanted;
@@ -144,11 +143,11 @@ static void add_culprits(const struct sd_witness *witness, struct sd_arena *aren
         const struct sd_culprit *other = culprit->lost ? early : lost;
         if (sd_map_put(&seen, sd_stack_hash(site) + culprit->lost, 1))
             continue;
-        struct sd_suspect suspect = {
-            .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
-            .lacks_flush = culprit->event < end &&
-                           !sd_lacks_only_fence(&target->settings, events, culprit->event, end),
-            .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
+        struct sd_suspect suspect = {.fate = culprit->lost ? SD_LOST : SD_PERSISTED,
+                                     .lacks_flush =
+                                         culprit->event < end &&
+                                         !sd_lacks_only_fence(events, culprit->event, end),
+                                     .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
         struct sd_call_site own = with_inlined_calls(target, site);
         struct sd_call_site theirs = other ? with_inlined_calls(target, &events[other->event].site)
                                            : (struct sd_call_site){0};
@@ -267,7 +266,7 @@ static bool has_source(const struct sd_finding *finding, const struct sd_locatio
 static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
     /* All writes to a disk may come from one line of a driver. */
-    bool lines_tell = a->sources.count > 0 && a->settings->medium == SD_MEMORY_DEVICE;
+    bool lines_tell = a->sources.count > 0 && !a->settings->terms->has_driver;
     bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
                 (lines_tell || strcmp(a->call, b->call) == 0);
     SD_EACH(source, a->sources)

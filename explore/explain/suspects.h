@@ -13,8 +13,7 @@ void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
 size_t sd_count_own_frames(const struct sd_call_site *site, const struct sd_call_site *other);
 
 /* Whether a fence just before event `end` would make the store durable. */
-bool sd_lacks_only_fence(const struct sd_settings *settings, const struct sd_event *events,
-                         size_t store, size_t end);
+bool sd_lacks_only_fence(const struct sd_event *events, size_t store, size_t end);
 
 /* Whether `known`, which may stand for several failures, has the cause of `finding`. */
 bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *finding);

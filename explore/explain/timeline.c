@@ -91,9 +91,8 @@ static const char *callers_of(struct writer *writer, const struct sd_call_site *
 {
     struct sd_text text = {0};
     /* A device is reached through layers of driver and cache. */
-    size_t limit = writer->witness->session->target->settings.medium == SD_MEMORY_DEVICE
-                       ? CALLER_LIMIT
-                       : SD_SITE_DEPTH - 1;
+    size_t limit = writer->witness->session->target->settings.terms->has_driver ? SD_SITE_DEPTH - 1
+                                                                                : CALLER_LIMIT;
     for (size_t i = 1; i <= limit && site->frames[i]; i++) {
         const struct sd_block *block =
             sd_image_block(&writer->witness->session->target->port.image, site->frames[i]);
@@ -171,11 +170,10 @@ static const char *describe_crash(struct writer *writer, const struct sd_cut *cu
         return cut ? at_end : "";
     const struct sd_event *event = &writer->log->events.items[cut->point];
     const struct sd_settings *settings = &writer->witness->session->target->settings;
-    bool interrupts = settings->medium == SD_FLASH_DEVICE && !sd_is_store(event);
-    const char *kind = sd_is_store(event) && event->locked
-                           ? "locked store"
-                           : sd_event_term(settings, interrupts ? SD_STORE : event->kind,
-                                           interrupts && event[-1].erases);
+    bool interrupts = event->kind->is_implied;
+    const char *kind = sd_event_term(settings, interrupts ? event[-1].kind : event->kind);
+    if (sd_is_store(event) && event->locked)
+        kind = "locked store";
     const char *place = locate(writer, event->site.frames[0]).name;
     return sd_arena_format(writer->arena, "%s the %s%s%s", interrupts ? "during" : "before", kind,
                            *place ? " at " : "", place);

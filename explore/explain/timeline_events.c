@@ -56,7 +56,7 @@ struct sd_shown_event sd_shown_event_of(const struct sd_event *events, size_t in
     return (struct sd_shown_event){
         .number = first_number + index,
         .kind = event->kind,
-        .erases = event->erases,
+
         .offset = event->offset,
         .size = event->size,
         .change = change_of(arena, event),
@@ -68,9 +68,9 @@ struct sd_shown_event sd_shown_event_of(const struct sd_event *events, size_t in
 
 void sd_segment_count(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate)
 {
-    ++*(sd_is_store(event)        ? &segment->stores
-        : event->kind == SD_FENCE ? &segment->fences
-                                  : &segment->flushes);
+    ++*(sd_is_store(event)   ? &segment->stores
+        : sd_is_fence(event) ? &segment->fences
+                             : &segment->flushes);
     segment->lost += fate >= SD_LOST;
 }
 

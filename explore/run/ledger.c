@@ -64,7 +64,7 @@ static uint64_t hash_run(const struct sd_settings *settings, uint64_t port, cons
                                 settings->crashes,
                                 settings->background,
                                 settings->preemptions,
-                                settings->tear_bytes,
+                                SD_MAX(settings->tear, SD_TEAR_WORD) - SD_TEAR_WORD,
                                 settings->split_cas16,
                                 contract->is_unordered,
                                 contract->commits_on_close,

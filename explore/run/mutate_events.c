@@ -22,28 +22,27 @@ static int compare_sites(const void *first, const void *second)
 static struct site *list_sites(struct sd_target *target, const struct sd_diagnostics *survey,
                                struct sd_arena *arena, size_t *count)
 {
-    struct site *crash_trees = SD_NEW(arena, struct site, survey->count);
+    struct site *sites = SD_NEW(arena, struct site, survey->count);
     SD_EACH(diagnostic, *survey) {
         if (diagnostic->kind == SD_SEEN_FLUSH || diagnostic->kind == SD_SEEN_FENCE)
-            crash_trees[(*count)++] =
+            sites[(*count)++] =
                 (struct site){sd_port_source(&target->port, diagnostic->address),
                               diagnostic->kind == SD_SEEN_FENCE, diagnostic->address};
     }
-    qsort(crash_trees, *count, sizeof *crash_trees, compare_sites);
-    return crash_trees;
+    qsort(sites, *count, sizeof *sites, compare_sites);
+    return sites;
 }
 
 static enum sd_status try_mutant(struct sd_target *target, const struct sd_check *check,
-                                 const struct site *crash_trees, size_t count,
-                                 struct sd_arena *arena, struct sd_mutant *mutant,
-                                 struct sd_error *err)
+                                 const struct site *sites, size_t count, struct sd_arena *arena,
+                                 struct sd_mutant *mutant, struct sd_error *err)
 {
     uint32_t *addresses = SD_NEW(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++)
-        addresses[i] = crash_trees[i].address;
+        addresses[i] = sites[i].address;
     struct sd_report report;
     sd_recorder.edit =
-        (struct sd_edit){crash_trees->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH, addresses, count};
+        (struct sd_edit){sites->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH, addresses, count};
     enum sd_status status = sd_check_run(target, check, arena, &report, err);
     sd_recorder.edit = (struct sd_edit){0};
     mutant->verdict = sd_decide(&report).verdict;
@@ -67,7 +66,7 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
     each.survey = &survey;
     enum sd_status status = sd_check_run(target, &each, arena, report, err);
     size_t count = 0;
-    const struct site *crash_trees = list_sites(target, &survey, arena, &count);
+    const struct site *sites = list_sites(target, &survey, arena, &count);
     sd_diagnostics_free(&survey);
     if (status != SD_OK || sd_decide(report).verdict >= SD_VIOLATED)
         return status;
@@ -75,17 +74,15 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
     each.survey = NULL;
     each.first = true;
     for (size_t first = 0, end; first < count; first = end) {
-        for (end = first;
-             end < count && compare_sites(&crash_trees[first], &crash_trees[end]) == 0;)
+        for (end = first; end < count && compare_sites(&sites[first], &sites[end]) == 0;)
             end++;
         const struct sd_terms *terms = target->settings.terms;
-        struct sd_mutant mutant = {crash_trees[first].is_fence ? terms->fence : terms->flush,
-                                   sd_target_locate(target, crash_trees[first].address, arena),
+        struct sd_mutant mutant = {sites[first].is_fence ? terms->fence : terms->flush,
+                                   sd_target_locate(target, sites[first].address, arena),
                                    SD_INCOMPLETE, NULL};
         each.seconds = check->seconds > 0 ? deadline - sd_now() : 0;
         if (each.seconds >= 0 && !(check->interrupted && *check->interrupted))
-            SD_TRY(
-                try_mutant(target, &each, crash_trees + first, end - first, arena, &mutant, err));
+            SD_TRY(try_mutant(target, &each, sites + first, end - first, arena, &mutant, err));
         if (mutant.verdict == SD_INCOMPLETE && !report->unfinished) {
             report->unfinished = true;
             SD_PUSH(report->gaps, "some mutants were not checked to the end");

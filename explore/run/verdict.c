@@ -62,20 +62,8 @@ void sd_state_assumptions(const struct sd_settings *settings, const char *thread
                 sd_arena_format(arena,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
                                 settings->background, sd_plural(settings->background)));
-    if (settings->medium == SD_BLOCK_DEVICE)
-        SD_PUSH(*words, "a sector is written atomically");
-    if (settings->medium == SD_FLASH_DEVICE)
-        SD_PUSH(
-            *words,
-            settings->tear_bytes
-                ? "an interrupted operation has changed any of its bytes, each in whole"
-                : "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest");
-    if (settings->medium != SD_MEMORY_DEVICE)
-        return;
-    SD_PUSH(*words, settings->tear_bytes ? "memcpy and memset tear by bytes"
-                                         : "memcpy and memset tear by aligned words");
-    SD_PUSH(*words, settings->split_cas16 ? "cmpxchg16b persists as two words"
-                                          : "cmpxchg16b persists atomically");
+    struct sd_tuning tuning = sd_tuning_of(settings);
+    settings->device->state_assumptions(&tuning, words);
 }
 
 const char *sd_describe_one_thread(const struct sd_target *target)

@@ -74,7 +74,8 @@ static void hash_events(struct sd_threading *threading, size_t end)
         if (sd_is_store(event)) {
             size_t size = event->size * sizeof *event->after;
             hash = XXH3_64bits_withSeed(event->before, size,
-                                        event->offset << 8 | event->grain << 2 | event->kind);
+                                        (event->offset << 8 | event->grain) ^
+                                            sd_event_kind_hash(event->kind));
             hash = XXH3_64bits_withSeed(event->after, size, hash);
         }
         threading->image_hash += hash;
@@ -82,7 +83,7 @@ static void hash_events(struct sd_threading *threading, size_t end)
     }
 }
 
-/* Pieces of different units are unordered, so their order in the log is left out. */
+/* Pieces of different groups are unordered, so their order in the log is left out. */
 static uint64_t hash_pending(const struct sd_threading *threading, const struct sd_pending *pending)
 {
     size_t first = SD_LAST(threading->session->frames).first_event;
@@ -90,11 +91,11 @@ static uint64_t hash_pending(const struct sd_threading *threading, const struct 
     uint64_t own = 0;
     SD_EACH(piece, pending->pieces) {
         const struct sd_piece *previous =
-            pending->model->unit_size == SD_LINE ? sd_pending_previous(pending, piece) : NULL;
+            pending->model->group_size == SD_LINE ? sd_pending_previous(pending, piece) : NULL;
         if (previous && previous->event == piece->event)
             continue;
         uint32_t events[] = {piece->event, previous ? previous->event : 0};
-        uint64_t parts[] = {piece->offset, pending->model->unit_size == SD_LINE ? 0 : own, 0, 0};
+        uint64_t parts[] = {piece->offset, pending->model->group_size == SD_LINE ? 0 : own, 0, 0};
         for (size_t i = 0; i < SD_COUNT(events); i++)
             parts[2 + i] =
                 events[i] < first ? events[i] : threading->event_hashes.items[events[i] - first];

@@ -9,7 +9,7 @@
 void sd_diagnostics_add(struct sd_diagnostics *diagnostics, struct sd_diagnostic diagnostic)
 {
     uint64_t key;
-    _Static_assert(sizeof key == sizeof diagnostic, "a remark is its own key");
+    _Static_assert(sizeof key == sizeof diagnostic, "a diagnostic is its own key");
     memcpy(&key, &diagnostic, sizeof key);
     if (!sd_map_put(&diagnostics->known, key, 1))
         SD_PUSH(*diagnostics, diagnostic);
@@ -29,61 +29,36 @@ static void note(struct sd_diagnostics *diagnostics, enum sd_diagnostic_kind kin
                                                            .kind = (uint8_t)kind});
 }
 
-static enum sd_diagnostic_kind judge_flush(const struct sd_pending *pending,
-                                           const struct sd_event *event)
-{
-    enum sd_diagnostic_kind kind = SD_CLEAN_FLUSH;
-    for (uint64_t line = event->offset; line < event->offset + event->size; line += SD_LINE) {
-        const struct sd_piece *piece = sd_pending_last(pending, line);
-        for (; piece; piece = sd_pending_previous(pending, piece)) {
-            if (!piece->owed || event->kind == SD_CLFLUSH)
-                return SD_USEFUL_FLUSH;
-            kind = SD_REPEATED_FLUSH;
-        }
-    }
-    return kind;
-}
-
-static enum sd_diagnostic_kind judge_fence(const struct sd_pending *pending)
-{
-    SD_EACH(piece, pending->pieces) {
-        if (piece->owed)
-            return SD_USEFUL_FENCE;
-    }
-    return SD_IDLE_FENCE;
-}
-
 enum sd_diagnostic_kind sd_judge_use(const struct sd_pending *pending, const struct sd_event *event)
 {
-    return event->kind == SD_FENCE ? judge_fence(pending) : judge_flush(pending, event);
-}
-
-/* Where caches are durable, flushes mean nothing either way. */
-static bool has_flushes(const struct sd_model *model)
-{
-    return model->medium == SD_MEMORY_DEVICE && model->unit_size;
+    enum sd_use use = pending->model->warnings->judge_use(pending, event);
+    if (sd_is_fence(event))
+        return use == SD_USEFUL ? SD_USEFUL_FENCE : SD_IDLE_FENCE;
+    if (use == SD_USEFUL)
+        return SD_USEFUL_FLUSH;
+    return use == SD_REPEATED ? SD_REPEATED_FLUSH : SD_CLEAN_FLUSH;
 }
 
 void sd_diagnostics_survey(struct sd_diagnostics *diagnostics, const struct sd_event *event)
 {
-    if (!sd_is_store(event) && !event->locked)
-        note(diagnostics, event->kind == SD_FENCE ? SD_SEEN_FENCE : SD_SEEN_FLUSH, event);
+    if (sd_can_be_dropped(event))
+        note(diagnostics, sd_is_fence(event) ? SD_SEEN_FENCE : SD_SEEN_FLUSH, event);
 }
 
 void sd_diagnostics_observe(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
                             const struct sd_event *event)
 {
     sd_diagnostics_survey(diagnostics, event);
-
-    if (!sd_is_store(event) && !event->locked && has_flushes(pending->model))
+    if (sd_can_be_dropped(event) && pending->model->warnings)
         note(diagnostics, sd_judge_use(pending, event), event);
 }
 
 void sd_diagnostics_unflushed(struct sd_diagnostics *diagnostics, const struct sd_pending *pending,
                               const struct sd_event *events)
 {
+    const struct sd_device_warnings *warnings = pending->model->warnings;
     SD_EACH(piece, pending->pieces) {
-        if (!piece->owed && has_flushes(pending->model))
+        if (warnings && warnings->is_neglected(piece))
             note(diagnostics, SD_UNFLUSHED_STORE, &events[piece->event]);
     }
 }
@@ -95,39 +70,61 @@ static bool same_line(struct sd_locator locator, uint32_t a, uint32_t b)
     return sd_source_compare(&first, &second) == 0;
 }
 
-static void add_warning(const struct sd_diagnostics *diagnostics,
-                        const struct sd_diagnostic *diagnostic, struct sd_locator locator,
-                        struct sd_arena *arena, struct sd_report *report)
+struct wording {
+    const char *kind; /* In the JSON report. */
+    const char *summary;
+
+    /* If its line is also seen as this, the warning holds only sometimes. Zero: no such thing. */
+    enum sd_diagnostic_kind useful;
+};
+
+static struct wording wording_of(enum sd_diagnostic_kind kind, const struct sd_model *model)
 {
-    static const char *const kinds[] = {"clean-flush",     "repeated-flush", "idle-fence",
-                                        "unflushed-store", "bit-race",       "half-marked-race",
-                                        "repeated-tx-add", "unlogged-store"};
-    static const char *const summaries[] = {
-        "flush of a clean line",
-        "repeated flush",
-        "fence with nothing pending",
-        "store never flushed",
-        "two threads change different bits of one word, unsynchronised",
-        "a plain access races with a marked one",
-        "range added twice to a transaction",
-        "store within a transaction to a range that was never added"};
-    enum sd_diagnostic_kind useful = diagnostic->kind == SD_IDLE_FENCE          ? SD_USEFUL_FENCE
-                                     : diagnostic->kind == SD_REPEATED_ADDITION ? SD_USEFUL_ADDITION
-                                                                                : SD_USEFUL_FLUSH;
+    const struct sd_device_warnings device =
+        model->warnings ? *model->warnings : (struct sd_device_warnings){0};
+    const struct wording wordings[] = {
+        [SD_CLEAN_FLUSH] = {.kind = "clean-flush",
+                            .summary = device.needless_flush,
+                            .useful = SD_USEFUL_FLUSH},
+        [SD_REPEATED_FLUSH] = {.kind = "repeated-flush",
+                               .summary = device.repeated_flush,
+                               .useful = SD_USEFUL_FLUSH},
+        [SD_IDLE_FENCE] = {.kind = "idle-fence",
+                           .summary = device.needless_fence,
+                           .useful = SD_USEFUL_FENCE},
+        [SD_UNFLUSHED_STORE] = {.kind = "unflushed-store", .summary = device.neglected_store},
+        [SD_BIT_RACE] = {.kind = "bit-race",
+                         .summary =
+                             "two threads change different bits of one word, unsynchronised"},
+        [SD_HALF_MARKED_RACE] = {.kind = "half-marked-race",
+                                 .summary = "a plain access races with a marked one"},
+        [SD_REPEATED_ADDITION] = {.kind = "repeated-tx-add",
+                                  .summary = "range added twice to a transaction",
+                                  .useful = SD_USEFUL_ADDITION},
+        [SD_UNLOGGED_STORE] = {.kind = "unlogged-store",
+                               .summary =
+                                   "store within a transaction to a range that was never added"}};
+    return wordings[kind];
+}
+
+static void add_warning(const struct sd_diagnostics *diagnostics,
+                        const struct sd_diagnostic *diagnostic, struct wording wording,
+                        struct sd_locator locator, struct sd_arena *arena, struct sd_report *report)
+{
     bool always = true;
     SD_EACH(other, *diagnostics) {
         if (other < diagnostic && other->kind == diagnostic->kind &&
             same_line(locator, other->address, diagnostic->address))
             return;
-        if (other->kind == useful &&
-            (diagnostic->kind < SD_UNFLUSHED_STORE || diagnostic->kind == SD_REPEATED_ADDITION) &&
+        if (wording.useful && other->kind == wording.useful &&
             same_line(locator, other->address, diagnostic->address))
             always = false;
     }
-    SD_PUSH(report->warnings,
-            (struct sd_warning){
-                kinds[diagnostic->kind], summaries[diagnostic->kind],
-                sd_location_of(locator.find(locator.context, diagnostic->address), arena), always});
+    struct sd_source_line line = locator.find(locator.context, diagnostic->address);
+    SD_PUSH(report->warnings, (struct sd_warning){.kind = wording.kind,
+                                                  .summary = wording.summary,
+                                                  .source = sd_location_of(line, arena),
+                                                  .always = always});
 }
 
 static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct sd_target *target,
@@ -184,12 +181,16 @@ static int compare_warnings(const void *first, const void *second)
     return order ? order : strcmp(a->kind, b->kind);
 }
 
-void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, struct sd_locator locator,
-                         struct sd_arena *arena, struct sd_report *report)
+void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, const struct sd_model *model,
+                         struct sd_locator locator, struct sd_arena *arena,
+                         struct sd_report *report)
 {
     SD_EACH(diagnostic, *diagnostics) {
-        if (diagnostic->kind <= SD_UNLOGGED_STORE)
-            add_warning(diagnostics, diagnostic, locator, arena, report);
+        if (diagnostic->kind > SD_UNLOGGED_STORE)
+            continue;
+        struct wording wording = wording_of(diagnostic->kind, model);
+        if (wording.summary)
+            add_warning(diagnostics, diagnostic, wording, locator, arena, report);
     }
     if (report->warnings.count > 1)
         qsort(report->warnings.items, report->warnings.count, sizeof *report->warnings.items,
@@ -214,14 +215,15 @@ void sd_diagnostics_report(const struct sd_diagnostics *diagnostics, struct sd_t
     /* A call that the port lacks promises nothing. */
     called[SD_SYNC] |= !sd_port_supports(&target->port, SD_SYNC);
     called[SD_FSYNC] |= !sd_port_supports(&target->port, SD_FSYNC);
+    const char *missing = called[SD_SYNC] ? "fsync" : "sync";
+    if (!called[SD_SYNC] && !called[SD_FSYNC])
+        missing = "sync or fsync";
     if (sd_contract_defers(&target->settings.contract) && !(called[SD_SYNC] && called[SD_FSYNC]))
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     arena,
                     "no workload calls %s, so what that promises is untested; --bounds syncs does",
-                    called[SD_SYNC]    ? "fsync"
-                    : called[SD_FSYNC] ? "sync"
-                                       : "sync or fsync"));
-    sd_diagnostics_warn(diagnostics, (struct sd_locator){&target->port, find_in_port}, arena,
-                        report);
+                    missing));
+    sd_diagnostics_warn(diagnostics, target->model,
+                        (struct sd_locator){&target->port, find_in_port}, arena, report);
 }

@@ -61,7 +61,7 @@ struct sd_diagnostics {
 void sd_diagnostics_add(struct sd_diagnostics *diagnostics, struct sd_diagnostic diagnostic);
 void sd_diagnostics_free(struct sd_diagnostics *diagnostics);
 
-/* Whether a flush or fence of x86 does anything. */
+/* Whether a flush or fence does anything. The device must have warnings. */
 enum sd_diagnostic_kind sd_judge_use(const struct sd_pending *pending,
                                      const struct sd_event *event);
 
@@ -81,8 +81,9 @@ struct sd_locator {
     struct sd_source_line (*find)(void *context, uint32_t address);
 };
 
-void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, struct sd_locator locator,
-                         struct sd_arena *arena, struct sd_report *report);
+void sd_diagnostics_warn(const struct sd_diagnostics *diagnostics, const struct sd_model *model,
+                         struct sd_locator locator, struct sd_arena *arena,
+                         struct sd_report *report);
 
 /* Adds the warnings and the limits to the report. */
 void sd_diagnostics_report(const struct sd_diagnostics *diagnostics, struct sd_target *target,

@@ -336,7 +336,8 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
 
 uint64_t sd_session_hash_event(const struct sd_event *event, uint64_t hash)
 {
-    const uint64_t parts[] = {event->kind, event->offset, event->size, event->site.frames[0]};
+    const uint64_t parts[] = {sd_event_kind_hash(event->kind), event->offset, event->size,
+                              event->site.frames[0]};
     hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
     return sd_is_store(event)
                ? XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash)

@@ -76,8 +76,7 @@ static struct sd_problem unmount(struct sd_session *session)
     struct sd_log *log = &session->log;
     struct sd_log before = *log;
     size_t used = session->arena.used;
-    /* Only flushes of cache lines give warnings. */
-    bool diagnostics = session->target->settings.medium == SD_MEMORY_DEVICE || session->surveys;
+    bool diagnostics = session->target->model->warnings || session->surveys;
     sd_record_start(diagnostics ? log : NULL);
     struct sd_problem problem = sd_oracle_unmount(
         &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);

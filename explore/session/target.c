@@ -59,27 +59,6 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
     return status;
 }
 
-static enum sd_status adapt_to_medium(struct sd_settings *settings, const struct sd_port *port,
-                                      struct sd_error *err)
-{
-    struct sd_model *model = &sd_device.model;
-    settings->medium = model->medium;
-    settings->terms = model->terms;
-    settings->unit_size = sd_device.geometry.erase_size;
-    settings->background = port->actions.count > 0 ? settings->background : 0;
-    if (model->medium == SD_FLASH_DEVICE && !settings->tear_words)
-        settings->tear_bytes = true;
-    if (model->medium == SD_FLASH_DEVICE && !settings->tear_bytes)
-        model->tearing = SD_ASCENDING;
-    if (model->medium == SD_BLOCK_DEVICE && settings->tear_bytes)
-        return sd_fail(err, SD_EINPUT, "a block device tears by sectors, so --tear does not apply");
-    if (model->medium != SD_MEMORY_DEVICE &&
-        (settings->strategy == SD_FLYTRAP || settings->split_cas16))
-        return sd_fail(err, SD_EINPUT,
-                       "--strategy flytrap and --no-atomic-cas16 apply only to persistent memory");
-    return SD_OK;
-}
-
 static enum sd_status open_target(struct sd_target *target, const struct sd_settings *wanted,
                                   const char *contract, const char *home, struct sd_error *err)
 {
@@ -112,17 +91,15 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_sett
     port->has_stored_options = wanted->is_stored;
     SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
     target->model = &sd_device.model;
-    SD_TRY(adapt_to_medium(settings, port, err));
+    SD_TRY(sd_settings_take_device(settings, &sd_device.model, err));
+    settings->background = port->actions.count > 0 ? settings->background : 0;
     settings->port_name = sd_printable(&port->arena, port->calls.name);
     char *path = sd_is_port_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
     settings->path = sd_arena_string(&port->arena, path);
     free(path);
     settings->options = port->options;
     settings->bugs = port->bugs;
-    settings->model = target->model->name;
-    settings->model_description = target->model->description;
-    sd_recorder = (struct sd_recorder){.tear_bytes = settings->tear_bytes,
-                                       .split_cas16 = settings->split_cas16};
+    sd_recorder = (struct sd_recorder){0};
     if (settings->contract.name)
         return SD_OK;
     if (!contract)

@@ -25,17 +25,30 @@ struct sd_call_site {
     uint32_t frames[SD_STACK_DEPTH];
 };
 
-enum sd_event_kind {
-    SD_STORE,
-    SD_NT_STORE,
-    SD_CLWB, /* Also clflushopt. May cover several lines. */
-    SD_CLFLUSH,
-    SD_FENCE, /* sfence, mfence, or the wait before a locked instruction. */
+enum sd_event_role {
+    SD_ROLE_STORE, /* Changes a range of bytes. */
+    SD_ROLE_FLUSH, /* Concerns a range, and changes nothing in it. */
+    SD_ROLE_FENCE, /* Has no range. */
+};
+
+/* One of a device's own events. The rest of Sundew knows only this much of it. */
+struct sd_event_kind {
+    const char *name; /* Users see it, and traces store it. */
+    enum sd_event_role role;
+
+    /* No call of the program stands for it: it ends the store before. So it cannot be edited out,
+     * and a crash before it strikes during that store. */
+    bool is_implied;
+
+    /* The rest is for stores, and optional. */
+    const char *noun;                  /* In a sentence, if not the name. */
+    const char *effect;                /* Shown in place of the old and the new value. */
+    const struct sd_event_kind *flush; /* Unless this covers it, no fence makes it durable. */
+    bool is_uncached;                  /* Free of P3, and owed by its thread from the start. */
 };
 
 struct sd_event {
-    enum sd_event_kind kind;
-    bool erases;    /* A store that is a flash erase. */
+    const struct sd_event_kind *kind;
     bool locked;    /* Part of a locked instruction. */
     uint8_t thread; /* Below 32. */
     uint8_t grain;  /* A store tears at multiples of this many bytes. */
@@ -56,8 +69,27 @@ struct sd_events {
 
 static inline bool sd_is_store(const struct sd_event *event)
 {
-    return event->kind == SD_STORE || event->kind == SD_NT_STORE;
+    return event->kind->role == SD_ROLE_STORE;
 }
+
+static inline bool sd_is_flush(const struct sd_event *event)
+{
+    return event->kind->role == SD_ROLE_FLUSH;
+}
+
+static inline bool sd_is_fence(const struct sd_event *event)
+{
+    return event->kind->role == SD_ROLE_FENCE;
+}
+
+/* Whether it is a flush or a fence that the program could leave out. */
+static inline bool sd_can_be_dropped(const struct sd_event *event)
+{
+    return !sd_is_store(event) && !event->locked && !event->kind->is_implied;
+}
+
+/* Of its name, so the same in every process. */
+uint64_t sd_event_kind_hash(const struct sd_event_kind *kind);
 
 /* One bit for each byte of a line. The range must lie within a line, and not be empty. */
 static inline uint64_t sd_line_mask(uint64_t offset, size_t size)
@@ -65,10 +97,10 @@ static inline uint64_t sd_line_mask(uint64_t offset, size_t size)
     return ~UINT64_C(0) >> (SD_LINE - size) << offset % SD_LINE;
 }
 
-/* How much of the range lies before the next multiple of `unit`. */
-static inline size_t sd_until_boundary(uint64_t offset, size_t size, size_t unit)
+/* How much of the range lies before the next multiple of `step`. */
+static inline size_t sd_until_boundary(uint64_t offset, size_t size, size_t step)
 {
-    size_t room = unit - offset % unit;
+    size_t room = step - offset % step;
     return room < size ? room : size;
 }
 

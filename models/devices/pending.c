@@ -4,18 +4,6 @@
 
 #include <string.h>
 
-enum sd_status sd_model_find(const char *name, const struct sd_model **model, struct sd_error *err)
-{
-    const struct sd_model *models[] = {&sd_x86, &sd_eadr, &sd_block, &sd_flash};
-    const char *names[SD_COUNT(models)];
-    for (size_t i = 0; i < SD_COUNT(models); i++)
-        names[i] = models[i]->name;
-    size_t index;
-    SD_TRY(sd_match_word(name, "model", names, SD_COUNT(names), &index, err));
-    *model = models[index];
-    return SD_OK;
-}
-
 void sd_pending_free(struct sd_pending *pending)
 {
     free(pending->pieces.items);
@@ -24,7 +12,7 @@ void sd_pending_free(struct sd_pending *pending)
     sd_map_free(&pending->scratch);
 }
 
-static void append(struct sd_pending *pending, struct sd_piece piece)
+void sd_pending_add(struct sd_pending *pending, struct sd_piece piece)
 {
     uint32_t position = (uint32_t)pending->pieces.count + 1;
     piece.previous = sd_map_put(&pending->last_in_line, piece.offset / SD_LINE, position);
@@ -43,7 +31,7 @@ void sd_pending_restore(struct sd_pending *pending, const struct sd_piece *piece
 {
     clear(pending);
     for (size_t i = 0; i < count; i++)
-        append(pending, pieces[i]);
+        sd_pending_add(pending, pieces[i]);
 }
 
 struct sd_piece *sd_pending_last(const struct sd_pending *pending, uint64_t offset)
@@ -60,19 +48,19 @@ struct sd_piece *sd_pending_previous(const struct sd_pending *pending, const str
 void sd_pending_close(struct sd_pending *pending, bool *persisted)
 {
     /* Both rules point backwards, so one pass from the newest piece suffices. `scratch` maps a
-     * unit to 1 + the newest store of which a cached piece persisted. */
+     * group to 1 + the newest store of which a cached piece persisted. */
     sd_map_clear(&pending->scratch);
-    for (size_t i = pending->pieces.count; pending->model->tearing == SD_ASCENDING && i-- > 1;)
+    for (size_t i = pending->pieces.count; pending->model->order == SD_ASCENDING && i-- > 1;)
         persisted[i - 1] |= persisted[i] && !pending->pieces.items[i].starts_chain;
     for (size_t i = pending->pieces.count; pending->pieces.items && i-- > 0;) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->cached) {
-            uint64_t unit = sd_unit_of(pending->model, piece->offset);
-            uint32_t newest = sd_map_get(&pending->scratch, unit);
+            uint64_t group = sd_group_of(pending->model, piece->offset);
+            uint32_t newest = sd_map_get(&pending->scratch, group);
             if (newest > piece->event + 1)
                 persisted[i] = true; /* P3 */
             else if (persisted[i])
-                sd_map_put(&pending->scratch, unit, piece->event + 1);
+                sd_map_put(&pending->scratch, group, piece->event + 1);
         }
         uint64_t uncovered = persisted[i] ? sd_line_mask(piece->offset, piece->size) : 0;
         while (uncovered && (piece = sd_pending_previous(pending, piece))) {
@@ -92,8 +80,8 @@ void sd_pending_lose(struct sd_pending *pending, const char *list, bool *persist
     sd_ranges_read(list, persisted, pending->pieces.count);
     for (size_t i = 0; i < pending->pieces.count; i++) {
         bool follows =
-            i > 0 && model->tearing == SD_ALL_AT_ONCE && pieces[i].event == pieces[i - 1].event &&
-            sd_unit_of(model, pieces[i].offset) == sd_unit_of(model, pieces[i - 1].offset);
+            i > 0 && model->order == SD_ALL_AT_ONCE && pieces[i].event == pieces[i - 1].event &&
+            sd_group_of(model, pieces[i].offset) == sd_group_of(model, pieces[i - 1].offset);
         persisted[i] = follows ? persisted[i - 1] : !persisted[i];
     }
     sd_pending_close(pending, persisted);
@@ -112,37 +100,41 @@ static void retire_forced(struct sd_pending *pending)
     if (count > 0 && memchr(forced, false, count))
         sd_pending_close(pending, pending->forced.items);
     clear(pending);
-    /* Compacts in place: append never overtakes `i`, nor grows the arrays. */
+    /* Compacts in place: adding never overtakes `i`, nor grows the arrays. */
     for (size_t i = 0; i < count; i++) {
         if (!forced[i])
-            append(pending, pending->pieces.items[i]);
+            sd_pending_add(pending, pending->pieces.items[i]);
+    }
+}
+
+struct sd_piece sd_piece_at(const struct sd_event *store, uint32_t number, size_t done)
+{
+    size_t size = sd_until_boundary(store->offset + done, store->size - done, store->grain);
+    return (struct sd_piece){.offset = store->offset + done,
+                             .before = store->before + done,
+                             .after = store->after + done,
+                             .event = number,
+                             .owed = store->kind->is_uncached ? 1U << store->thread : 0,
+                             .size = (uint8_t)size,
+                             .cached = !store->kind->is_uncached};
+}
+
+static void split_by_grain(struct sd_pending *pending, const struct sd_event *store,
+                           uint32_t number)
+{
+    for (size_t done = 0; done < store->size;) {
+        struct sd_piece piece = sd_piece_at(store, number, done);
+        sd_pending_add(pending, piece);
+        done += piece.size;
     }
 }
 
 void sd_pending_finish(struct sd_pending *pending, const struct sd_event *event, uint32_t number)
 {
-    if (pending->forcing) {
+    if (pending->forcing)
         retire_forced(pending);
-        return;
-    }
-    bool cached = event->kind == SD_STORE;
-    for (size_t done = 0; sd_is_store(event) && done < event->size;) {
-        size_t size = sd_until_boundary(event->offset + done, event->size - done, event->grain);
-        /* Flash leaves most bytes as they are, and those can tear in no way. */
-        if (pending->model->medium != SD_FLASH_DEVICE || event->before[done] != event->after[done])
-            append(pending,
-                   (struct sd_piece){
-                       .offset = event->offset + done,
-                       .before = event->before + done,
-                       .after = event->after + done,
-                       .event = number,
-                       .owed = cached ? 0 : 1U << event->thread,
-                       .size = (uint8_t)size,
-                       .cached = cached,
-                       .starts_chain = event->erases && done >= SD_LINE &&
-                                       pending->model->tearing == SD_ASCENDING &&
-                                       pending->pieces.count > 0 &&
-                                       SD_LAST(pending->pieces).offset - event->offset < SD_LINE});
-        done += size;
-    }
+    else if (sd_is_store(event) && pending->model->split)
+        pending->model->split(pending, event, number);
+    else if (sd_is_store(event))
+        split_by_grain(pending, event, number);
 }

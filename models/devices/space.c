@@ -6,7 +6,7 @@
 void sd_space_init(struct sd_space *space)
 {
     *space = (struct sd_space){0};
-    mpz_inits(space->unit_states, space->term, NULL);
+    mpz_inits(space->group_states, space->term, NULL);
 }
 
 void sd_space_free(struct sd_space *space)
@@ -15,12 +15,12 @@ void sd_space_free(struct sd_space *space)
     sd_map_free(&space->line_index);
     free(space->visible.items);
     free(space->cell_of.items);
-    free(space->units.items);
+    free(space->groups.items);
     free(space->cells.items);
     free(space->trail.items);
     free(space->coverage.items);
     sd_arena_free(&space->arena);
-    mpz_clears(space->unit_states, space->term, NULL);
+    mpz_clears(space->group_states, space->term, NULL);
 }
 
 sd_atom sd_space_symbol(const struct sd_space *space, uint64_t offset)
@@ -77,7 +77,7 @@ void sd_space_watch(struct sd_space *space, struct sd_space *below,
     space->first_symbol =
         below ? below->first_symbol + (sd_atom)below->visible.count : SD_FIRST_SYMBOL;
     space->lines.count = space->visible.count = 0;
-    space->units.count = space->cells.count = space->trail.count = 0;
+    space->groups.count = space->cells.count = space->trail.count = 0;
     sd_map_clear(&space->line_index);
 
     SD_EACH(piece, pending->pieces)

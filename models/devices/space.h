@@ -5,9 +5,9 @@
  * state of every point, so a recovery is a function of the symbols that it inspects.
  *
  * At a point, pending pieces that overlap form a *cell*, whose *options* are the subsets that P2
- * and P3 allow. The cached stores of a unit are its *stages*; at stage g, older stores have
+ * and P3 allow. The cached stores of a group are its *stages*; at stage g, older stores have
  * persisted and newer ones have not. Each option fits an interval of stages, and a state is one
- * option a cell such that, in each unit, the intervals meet. Narrowing only ever kills options.
+ * option a cell such that, in each group, the intervals meet. Narrowing only ever kills options.
  *
  * After a crash during recovery, options may hold symbols of the space `below`. */
 #ifndef SD_MODELS_DEVICES_SPACE_H
@@ -35,12 +35,12 @@ struct sd_cell {
     uint64_t offset;
     struct sd_option *options;
     uint32_t option_count;
-    uint32_t unit;
+    uint32_t group;
     uint32_t size;
-    bool staged; /* Holds a cached piece, so it depends on the unit's other cells. */
+    bool staged; /* Holds a cached piece, so it depends on the group's other cells. */
 };
 
-struct sd_unit {
+struct sd_group {
     uint32_t first_cell;
     uint32_t cell_count;
     uint32_t stage_count;
@@ -57,7 +57,7 @@ struct sd_watched_line {
 
 struct sd_kill {
     struct sd_option *option;
-    struct sd_unit *unit;
+    struct sd_group *group;
 };
 
 struct sd_space {
@@ -69,12 +69,12 @@ struct sd_space {
     SD_VEC(sd_atom) visible;  /* By symbol: its value if every store so far persisted. */
     SD_VEC(uint32_t) cell_of; /* By symbol: 1 + its cell at this point, or 0. */
 
-    SD_VEC(struct sd_unit) units;
+    SD_VEC(struct sd_group) groups;
     SD_VEC(struct sd_cell) cells;
     SD_VEC(struct sd_kill) trail; /* Kept by the bottom space for all above it. */
     struct sd_arena arena;        /* Holds this point's options. */
     SD_VEC(int32_t) coverage;     /* Scratch, by stage. */
-    mpz_t unit_states;
+    mpz_t group_states;
     mpz_t term;
 };
 

@@ -1,4 +1,4 @@
-/* models/devices/space_build.c: turns pending pieces into units, cells and options. */
+/* models/devices/space_build.c: turns pending pieces into groups, cells and options. */
 #include "models/devices/space.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 struct member {
     const struct sd_piece *piece;
     uint32_t index;
-    uint32_t stage; /* 0 for a non-temporal piece. */
+    uint32_t stage; /* 0 unless it is cached. */
     uint64_t mask;
 };
 
@@ -86,7 +86,7 @@ static enum sd_status add_cell(struct builder *builder, struct sd_cell cell, str
         cell.staged = cell.staged || piece->cached;
     }
     struct sd_option none = {.bytes = durable, .first_stage = 1, .live = true};
-    none.last_stage = space->units.items[cell.unit].stage_count;
+    none.last_stage = space->groups.items[cell.group].stage_count;
     builder->drafts.count = 0;
     SD_PUSH(builder->drafts, (struct draft){.option = none});
     for (uint32_t i = 0; i < builder->drafts.count; i++) {
@@ -102,12 +102,12 @@ static enum sd_status add_cell(struct builder *builder, struct sd_cell cell, str
     for (uint32_t i = 0; i < cell.option_count; i++)
         cell.options[i] = builder->drafts.items[i].option;
     SD_PUSH(space->cells, cell);
-    space->units.items[cell.unit].cell_count++;
+    space->groups.items[cell.group].cell_count++;
     assign_cell(space, &cell, (uint32_t)space->cells.count);
     return SD_OK;
 }
 
-static enum sd_status add_line(struct builder *builder, const struct sd_piece *last, uint32_t unit,
+static enum sd_status add_line(struct builder *builder, const struct sd_piece *last, uint32_t group,
                                struct sd_error *err)
 {
     uint64_t covered = 0;
@@ -133,14 +133,14 @@ static enum sd_status add_line(struct builder *builder, const struct sd_piece *l
                 SD_PUSH(builder->members, builder->line.items[i]);
         }
         uint64_t offset = last->offset - last->offset % SD_LINE + start;
-        SD_TRY(
-            add_cell(builder, (struct sd_cell){.offset = offset, .unit = unit, .size = size}, err));
+        SD_TRY(add_cell(builder, (struct sd_cell){.offset = offset, .group = group, .size = size},
+                        err));
     }
     return SD_OK;
 }
 
-/* Numbers the units in order of their oldest piece, and each unit's cached stores from 1. */
-static void number_stages(struct builder *builder, uint32_t *units)
+/* Numbers the groups in order of their oldest piece, and each group's cached stores from 1. */
+static void number_stages(struct builder *builder, uint32_t *groups)
 {
     struct sd_space *space = builder->space;
     const struct sd_pending *pending = builder->pending;
@@ -148,27 +148,27 @@ static void number_stages(struct builder *builder, uint32_t *units)
     for (size_t i = 0; i < pending->pieces.count; i++) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->previous) {
-            units[i] = units[piece->previous - 1];
+            groups[i] = groups[piece->previous - 1];
         } else if (i > 0 && !piece->starts_chain &&
-                   sd_unit_of(pending->model, piece[-1].offset) ==
-                       sd_unit_of(pending->model, piece->offset)) {
-            units[i] = units[i - 1];
+                   sd_group_of(pending->model, piece[-1].offset) ==
+                       sd_group_of(pending->model, piece->offset)) {
+            groups[i] = groups[i - 1];
         } else {
-            units[i] = (uint32_t)space->units.count;
-            SD_PUSH(space->units,
-                    (struct sd_unit){.stage_count = 1,
-                                     .is_chain = pending->model->tearing == SD_ASCENDING});
+            groups[i] = (uint32_t)space->groups.count;
+            SD_PUSH(space->groups,
+                    (struct sd_group){.stage_count = 1,
+                                      .is_chain = pending->model->order == SD_ASCENDING});
         }
         if (!piece->cached)
             continue;
-        struct sd_unit *unit = &space->units.items[units[i]];
-        if (newest_store[units[i]] && newest_store[units[i]] != piece->event + 1)
-            unit->stage_count++;
-        newest_store[units[i]] = piece->event + 1;
-        builder->stages[i] = unit->stage_count;
+        struct sd_group *group = &space->groups.items[groups[i]];
+        if (newest_store[groups[i]] && newest_store[groups[i]] != piece->event + 1)
+            group->stage_count++;
+        newest_store[groups[i]] = piece->event + 1;
+        builder->stages[i] = group->stage_count;
     }
-    SD_EACH(unit, space->units)
-        unit->stage_count += builder->is_atomic;
+    SD_EACH(group, space->groups)
+        group->stage_count += builder->is_atomic;
 }
 
 enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *pending,
@@ -176,26 +176,26 @@ enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *p
 {
     SD_EACH(cell, space->cells)
         assign_cell(space, cell, 0);
-    space->units.count = space->cells.count = space->trail.count = 0;
+    space->groups.count = space->cells.count = space->trail.count = 0;
     sd_arena_release(&space->arena, 0);
 
     struct builder builder = {
-        .space = space, .pending = pending, .is_atomic = pending->model->tearing == SD_ALL_AT_ONCE};
+        .space = space, .pending = pending, .is_atomic = pending->model->order == SD_ALL_AT_ONCE};
     builder.stages = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
-    uint32_t *units = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
-    number_stages(&builder, units);
+    uint32_t *groups = SD_NEW(&space->arena, uint32_t, pending->pieces.count);
+    number_stages(&builder, groups);
 
-    /* A unit is one line, all of them, or a sector that is written whole, so its cells end up
+    /* A group is one line, all of them, or a sector that is written whole, so its cells end up
      * adjacent. */
     enum sd_status status = SD_OK;
     for (size_t i = 0; i < pending->pieces.count && status == SD_OK; i++) {
         const struct sd_piece *piece = &pending->pieces.items[i];
         if (piece->previous)
             continue;
-        struct sd_unit *unit = &space->units.items[units[i]];
-        if (unit->cell_count == 0)
-            unit->first_cell = (uint32_t)space->cells.count;
-        status = add_line(&builder, sd_pending_last(pending, piece->offset), units[i], err);
+        struct sd_group *group = &space->groups.items[groups[i]];
+        if (group->cell_count == 0)
+            group->first_cell = (uint32_t)space->cells.count;
+        status = add_line(&builder, sd_pending_last(pending, piece->offset), groups[i], err);
     }
     free(builder.line.items);
     free(builder.members.items);

@@ -44,25 +44,25 @@ bool sd_space_among(struct sd_space *space, sd_atom atom, const struct sd_byte_s
     return true;
 }
 
-static void kill(struct sd_space *space, struct sd_unit *unit, struct sd_option *option)
+static void kill(struct sd_space *space, struct sd_group *group, struct sd_option *option)
 {
     option->live = false;
-    unit->count = 0;
-    SD_PUSH(space->bottom->trail, (struct sd_kill){option, unit});
+    group->count = 0;
+    SD_PUSH(space->bottom->trail, (struct sd_kill){option, group});
 }
 
 /* A piece that persisted settles all before it, and one that is lost all after it. */
-static void propagate_along_chain(struct sd_space *space, struct sd_unit *unit,
+static void propagate_along_chain(struct sd_space *space, struct sd_group *group,
                                   const struct sd_cell *narrowed)
 {
-    const struct sd_cell *first = &space->cells.items[unit->first_cell];
+    const struct sd_cell *first = &space->cells.items[group->first_cell];
     bool is_lost = narrowed->options[0].live;
     for (const struct sd_cell *cell = narrowed;
-         cell != (is_lost ? first + unit->cell_count - 1 : first);) {
+         cell != (is_lost ? first + group->cell_count - 1 : first);) {
         cell += is_lost ? 1 : -1;
         if (!cell->options[is_lost].live)
             return;
-        kill(space, unit, &cell->options[is_lost]);
+        kill(space, group, &cell->options[is_lost]);
     }
 }
 
@@ -71,19 +71,19 @@ static void propagate_along_chain(struct sd_space *space, struct sd_unit *unit,
  * survives if it meets a stage that all cells cover. */
 static void propagate(struct sd_space *space, const struct sd_cell *narrowed)
 {
-    struct sd_unit *unit = &space->units.items[narrowed->unit];
-    if (unit->is_chain)
-        propagate_along_chain(space, unit, narrowed);
-    if (!narrowed->staged || unit->stage_count == 1)
+    struct sd_group *group = &space->groups.items[narrowed->group];
+    if (group->is_chain)
+        propagate_along_chain(space, group, narrowed);
+    if (!narrowed->staged || group->stage_count == 1)
         return;
-    struct sd_cell *cells = &space->cells.items[unit->first_cell];
+    struct sd_cell *cells = &space->cells.items[group->first_cell];
 
     /* covering[g] counts the cells so far that cover stage g, as long as all of them do. */
-    SD_RESIZE(space->coverage, (size_t)unit->stage_count + 1);
+    SD_RESIZE(space->coverage, (size_t)group->stage_count + 1);
     int32_t *covering = space->coverage.items;
     memset(covering, 0, space->coverage.count * sizeof *covering);
     int32_t staged = 0;
-    for (struct sd_cell *cell = cells; cell < cells + unit->cell_count; cell++) {
+    for (struct sd_cell *cell = cells; cell < cells + group->cell_count; cell++) {
         for (uint32_t i = 0; cell->staged && i < cell->option_count; i++) {
             const struct sd_option *option = &cell->options[i];
             for (uint32_t g = option->first_stage; option->live && g <= option->last_stage; g++)
@@ -92,13 +92,13 @@ static void propagate(struct sd_space *space, const struct sd_cell *narrowed)
         staged += cell->staged;
     }
     /* Now covering[g] becomes the number of feasible stages up to g. */
-    for (uint32_t g = 1; g <= unit->stage_count; g++)
+    for (uint32_t g = 1; g <= group->stage_count; g++)
         covering[g] = covering[g - 1] + (covering[g] == staged);
-    for (struct sd_cell *cell = cells; cell < cells + unit->cell_count; cell++) {
+    for (struct sd_cell *cell = cells; cell < cells + group->cell_count; cell++) {
         for (uint32_t i = 0; cell->staged && i < cell->option_count; i++) {
             struct sd_option *option = &cell->options[i];
             if (option->live && covering[option->last_stage] == covering[option->first_stage - 1])
-                kill(space, unit, option);
+                kill(space, group, option);
         }
     }
 }
@@ -111,7 +111,7 @@ void sd_space_narrow(struct sd_space *space, sd_atom symbol, sd_atom atom)
     for (uint32_t i = 0; cell && i < cell->option_count; i++) {
         struct sd_option *option = &cell->options[i];
         if (option->live && sd_option_byte(cell, option, symbol) != atom)
-            kill(space, &space->units.items[cell->unit], option);
+            kill(space, &space->groups.items[cell->group], option);
     }
     if (cell && sd_space_mark(space) != mark)
         propagate(space, cell);
@@ -124,7 +124,7 @@ void sd_space_pick(struct sd_space *space, struct sd_cell *cell, const struct sd
     for (struct sd_option *other = cell->options; other < cell->options + cell->option_count;
          other++) {
         if (other->live && other != option)
-            kill(space, &space->units.items[cell->unit], other);
+            kill(space, &space->groups.items[cell->group], other);
     }
     if (sd_space_mark(space) != mark)
         propagate(space, cell);
@@ -188,6 +188,6 @@ void sd_space_undo(struct sd_space *space, size_t mark)
     while (bottom->trail.count > mark) {
         struct sd_kill undone = bottom->trail.items[--bottom->trail.count];
         undone.option->live = true;
-        undone.unit->count = 0;
+        undone.group->count = 0;
     }
 }

@@ -6,10 +6,10 @@ bool sd_holds_back(const struct sd_event *older, const struct sd_event *newer)
     bool overlaps = sd_is_store(older) && older->offset < newer->offset + newer->size &&
                     newer->offset < older->offset + older->size;
     if (older->kind == SD_FENCE || newer->kind == SD_FENCE)
-        return true; /* B1 */
+        return true; /* SB1 */
     if (newer->kind == SD_STORE)
-        return overlaps || older->kind == SD_STORE || older->kind == SD_CLFLUSH; /* B2 */
+        return overlaps || older->kind == SD_STORE || older->kind == SD_CLFLUSH; /* SB2 */
     if (newer->kind == SD_NT_STORE)
-        return overlaps || older->kind == SD_CLFLUSH;                  /* B3 */
-    return newer->kind == SD_CLWB ? overlaps : older->kind != SD_CLWB; /* B4, B5 */
+        return overlaps || older->kind == SD_CLFLUSH;                  /* SB3 */
+    return newer->kind == SD_CLWB ? overlaps : older->kind != SD_CLWB; /* SB4, SB5 */
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/typed.h"
 #include "base/unicode.h"
+#include "models/devices/x86.h"
 
 #include <string.h>
 #include <strings.h>

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "models/devices/store_buffer.h"
+#include "models/devices/x86.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -198,7 +199,7 @@ bool sd_litmus_run(const struct sd_litmus *litmus, const struct sd_model *model,
 {
     bool is_alone = litmus->thread_count == 1;
     struct search search = {.litmus = litmus,
-                            .persists_at_once = !is_alone && model == &sd_eadr,
+                            .persists_at_once = !is_alone && model->persists_when_visible,
                             .visit = visit,
                             .context = context};
     search.steps_left = steps_left;

@@ -1,6 +1,7 @@
 #include "models/formats/pmem.h"
 
 #include "base/file.h"
+#include "models/devices/x86.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -104,8 +105,8 @@ static enum sd_status add_store(struct sd_recording *recording, struct sd_event 
 }
 
 /* A non-temporal store that changes nothing still takes the cached stores beneath it along. */
-static bool matters(const struct sd_recording *recording, enum sd_event_kind kind, uint64_t offset,
-                    const uint8_t *bytes, size_t size)
+static bool matters(const struct sd_recording *recording, const struct sd_event_kind *kind,
+                    uint64_t offset, const uint8_t *bytes, size_t size)
 {
     return memcmp(recording->pool + offset, bytes, size) != 0 ||
            (kind == SD_NT_STORE && sd_map_get(&recording->is_cached, offset / SD_LINE));

@@ -1,5 +1,7 @@
 #include "models/formats/store_log.h"
 
+#include "models/devices/x86.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>

@@ -4,14 +4,11 @@
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
 
+#include <assert.h>
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-
-enum {
-    ERASED = 0xff,
-    DEFAULT_ERASE_SIZE = 4096,
-    SECTOR_LIMIT = 65536
-};
 
 struct sd_device sd_device;
 
@@ -36,134 +33,144 @@ static enum sd_status choose_model(const char *listed, const char *wanted, struc
                    wanted ? wanted : "any model", listed);
 }
 
-static enum sd_status shape_block_device(const struct sundew_config *config, struct sd_arena *arena,
-                                         struct sd_error *err)
-{
-    uint32_t size = config->sector_size ? config->sector_size : (uint32_t)sd_block.unit_size;
-    if (size < SD_LINE || size > SECTOR_LIMIT || size & (size - 1))
-        return sd_fail(err, SD_EINPUT,
-                       "sector_size is %" PRIu32 "; it must be a power of two from %d to %d", size,
-                       SD_LINE, SECTOR_LIMIT);
-    sd_device.geometry = (struct sundew_geometry){false, size, size, size};
-    sd_device.model.unit_size = size;
-    sd_device.model.description =
-        sd_arena_format(arena, "block device, %" PRIu32 "-byte sectors", size);
-    return SD_OK;
-}
-
-static enum sd_status shape_flash(const struct sundew_config *config, struct sd_arena *arena,
-                                  struct sd_error *err)
-{
-    struct sundew_geometry shape = {true, SD_MAX(config->read_size, 1),
-                                    SD_MAX(config->program_size, 1),
-                                    config->erase_size ? config->erase_size : DEFAULT_ERASE_SIZE};
-    if (shape.erase_size % SD_LINE != 0 || shape.erase_size % shape.read_size != 0 ||
-        shape.erase_size % shape.write_size != 0)
-        return sd_fail(err, SD_EINPUT,
-                       "erase_size must be a multiple of 64, of read_size and of program_size");
-    sd_device.geometry = shape;
-    sd_device.model.description = sd_arena_format(
-        arena, "flash, read/program/erase by %" PRIu32 "/%" PRIu32 "/%" PRIu32 " bytes",
-        shape.read_size, shape.write_size, shape.erase_size);
-    return SD_OK;
-}
-
-enum sd_status sd_device_attach(const struct sundew_config *config, const char *model,
+enum sd_status sd_device_attach(const struct sundew_config *config, const char *name,
                                 struct sd_arena *arena, struct sd_error *err)
 {
-    SD_TRY(choose_model(config->models ? config->models : "x86 eadr", model, arena, err));
-    if (sd_device.model.medium == SD_BLOCK_DEVICE)
-        SD_TRY(shape_block_device(config, arena, err));
-    if (sd_device.model.medium == SD_FLASH_DEVICE)
-        SD_TRY(shape_flash(config, arena, err));
-    uint32_t unit = sd_device.geometry.erase_size;
-    if (unit && config->device_size % unit != 0)
+    struct sd_model *model = &sd_device.model;
+    SD_TRY(choose_model(config->models ? config->models : "x86 eadr", name, arena, err));
+    if (model->shape)
+        SD_TRY(model->shape(model, config, arena, err));
+    uint32_t size = model->geometry.erase_size;
+    assert(model->is_mapped || (size && model->geometry.read_size && model->geometry.write_size));
+    if (size && config->device_size % size != 0)
         return sd_fail(err, SD_EINPUT, "device_size is not a multiple of the %s size, %" PRIu32,
-                       sd_device.model.terms->unit, unit);
+                       model->terms->unit, size);
     return sd_memory_attach_device(config->device_size, config->blank, err);
 }
 
-static struct sundew_geometry geometry(void)
+/* ---- What a device does to the machine ---- */
+
+static uint8_t *byte_at(uint64_t offset)
 {
-    if (sd_device.model.medium == SD_MEMORY_DEVICE)
-        sd_run_fault(SD_FAULT_DEVICE,
-                     "sundew/device.h serves block and flash devices; name one in config.models");
-    return sd_device.geometry;
+    return sd_address(SD_DEVICE_START + offset);
 }
 
-static uint8_t *locate(const char *action, uint64_t offset, size_t size, uint32_t unit)
+static void copy(const struct sd_event_kind *kind, uint64_t offset, const void *data, size_t size,
+                 uint8_t grain)
 {
+    assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
+    sd_memory_copy(byte_at(offset), data, size, (struct sd_store){.kind = kind, .grain = grain});
+}
+
+static void fill(const struct sd_event_kind *kind, uint64_t offset, uint8_t value, size_t size,
+                 uint8_t grain)
+{
+    assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
+    sd_memory_overwrite(byte_at(offset), size, (struct sd_store){.kind = kind, .grain = grain});
+    memset(byte_at(offset), value, size);
+}
+
+static size_t span(uint64_t offset, size_t size, uint8_t value)
+{
+    const uint8_t *bytes = byte_at(offset);
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] != value || *sd_shadow(sd_offset(bytes + i)) != (SD_READABLE | SD_WRITABLE))
+            sd_memory_inspect(bytes + i, 1);
+        if (bytes[i] != value)
+            return i;
+    }
+    return size;
+}
+
+static __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...)
+{
+    char text[sizeof sd_run.fault.text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    sd_run_fault(SD_FAULT_DEVICE, "%s", text);
+}
+
+static const struct sd_bus bus = {
+    .copy = copy, .fill = fill, .signal = sd_record_signal, .span = span, .refuse = refuse};
+
+/* ---- What a program does to the device ---- */
+
+static struct sundew_geometry geometry(void)
+{
+    if (sd_device.model.is_mapped)
+        refuse("sundew/device.h serves block and flash devices; name one in config.models");
+    return sd_device.model.geometry;
+}
+
+/* `action` is a noun, such as "erase". */
+static struct sd_request check_range(const char *action, uint64_t offset, size_t size,
+                                     uint32_t alignment)
+{
+    const char *article = strchr("aeiou", *action) ? "an" : "a";
     if (offset > sd_memory.device_size || size > sd_memory.device_size - offset)
-        sd_run_fault(SD_FAULT_DEVICE,
-                     "%s of %zu bytes at 0x%" PRIx64 " goes past the end of the device", action,
-                     size, offset);
-    if (offset % unit != 0 || size % unit != 0)
-        sd_run_fault(SD_FAULT_DEVICE, "%s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32,
-                     action, size, offset, unit);
-    return sd_address(SD_DEVICE_START + offset);
+        refuse("%s %s of %zu bytes at 0x%" PRIx64 " goes past the end of the device", article,
+               action, size, offset);
+    if (offset % alignment != 0 || size % alignment != 0)
+        refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32, article, action,
+               size, offset, alignment);
+    return (struct sd_request){
+        .model = &sd_device.model, .bus = &bus, .offset = offset, .size = size};
+}
+
+static void serve(void (*call)(const struct sd_request *), const char *name,
+                  struct sd_request request)
+{
+    if (!call)
+        refuse("the model %s does not allow %s", sd_device.model.name, name);
+    call(&request);
 }
 
 static void read_device(uint64_t offset, void *buffer, size_t size)
 {
-    sd_port_memmove(buffer, locate("a read", offset, size, geometry().read_size), size);
+    check_range("read", offset, size, geometry().read_size);
+    sd_port_memmove(buffer, byte_at(offset), size);
 }
 
-static void program(uint64_t offset, const void *data, size_t size)
+static struct sd_request check_write(uint64_t offset, const void *data, size_t size)
 {
-    uint8_t *bytes = locate("a program", offset, size, sd_device.geometry.write_size);
-    for (size_t i = 0; i < size; i++) {
-        if (bytes[i] != ERASED || *sd_shadow(sd_offset(bytes + i)) != (SD_READABLE | SD_WRITABLE))
-            sd_memory_inspect(bytes + i, 1);
-        if (bytes[i] != ERASED)
-            sd_run_fault(SD_FAULT_DEVICE,
-                         "a program of the byte at 0x%" PRIx64 ", which is not erased", offset + i);
-    }
-    sd_memory_copy(bytes, data, size, (struct sd_store){.kind = SD_STORE, .grain = 1});
-    sd_record_completion();
+    struct sd_request request =
+        check_range(sd_device.model.terms->store, offset, size, geometry().write_size);
+    request.data = data;
+    return request;
 }
 
 static void write_device(uint64_t offset, const void *data, size_t size)
 {
-    if (geometry().is_flash)
-        program(offset, data, size);
-    else
-        sd_memory_copy(locate("a write", offset, size, sd_device.geometry.write_size), data, size,
-                       (struct sd_store){.kind = SD_STORE, .grain = SD_LINE});
+    serve(sd_device.model.calls.write, "sundew_write", check_write(offset, data, size));
 }
 
-static void write_through(uint64_t offset, const void *data, size_t size)
+static void write_fua(uint64_t offset, const void *data, size_t size)
 {
-    write_device(offset, data, size);
-    if (!sd_device.geometry.is_flash && size > 0)
-        sd_record_forced(offset, size);
+    serve(sd_device.model.calls.write_fua, "sundew_write_fua", check_write(offset, data, size));
 }
 
 static void barrier(void)
 {
-    if (!geometry().is_flash)
-        sd_record_barrier();
+    serve(sd_device.model.calls.barrier, "sundew_barrier",
+          check_range("barrier", 0, 0, geometry().write_size));
 }
 
 static void erase(uint64_t offset, size_t size)
 {
-    uint32_t unit = geometry().erase_size;
-    uint8_t *bytes = locate("an erase", offset, size, unit);
-    for (size_t done = 0; sd_device.geometry.is_flash && done < size; done += unit) {
-        sd_memory_overwrite(bytes + done, unit,
-                            (struct sd_store){.kind = SD_STORE, .grain = 1, .erases = true});
-        memset(bytes + done, ERASED, unit);
-        sd_record_completion();
-    }
+    serve(sd_device.model.calls.erase, "sundew_erase",
+          check_range("erase", offset, size, geometry().erase_size));
 }
 
 static void label(uint64_t offset, size_t size, const char *name)
 {
-    sd_record_label(sd_address(SD_DEVICE_START + offset), size, name);
+    sd_record_label(byte_at(offset), size, name);
 }
 
 const struct sd_import sd_device_imports[] = {
     SD_IMPORT("sundew_geometry", geometry),  SD_IMPORT("sundew_read", read_device),
-    SD_IMPORT("sundew_write", write_device), SD_IMPORT("sundew_write_fua", write_through),
+    SD_IMPORT("sundew_write", write_device), SD_IMPORT("sundew_write_fua", write_fua),
     SD_IMPORT("sundew_barrier", barrier),    SD_IMPORT("sundew_erase", erase),
     SD_IMPORT("sundew_label_range", label),  {0},
 };

@@ -5,18 +5,16 @@
 #include "base/text.h"
 #include "models/devices/pending.h"
 
-#include <sundew/device.h>
 #include <sundew/port.h>
 
 struct sd_device {
     struct sd_model model;
-    struct sundew_geometry geometry; /* Zero for memory. */
 };
 
 extern struct sd_device sd_device;
 
-/* `model` must be one that the configuration names. NULL takes the first. */
-enum sd_status sd_device_attach(const struct sundew_config *config, const char *model,
+/* `name` must be one that the configuration names. NULL takes the first. */
+enum sd_status sd_device_attach(const struct sundew_config *config, const char *name,
                                 struct sd_arena *arena, struct sd_error *err);
 
 #endif

@@ -102,7 +102,7 @@ static void boot(const struct sd_port *port)
 
 static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
 {
-    bool is_mapped = sd_device.model.medium == SD_MEMORY_DEVICE;
+    bool is_mapped = sd_device.model.is_mapped;
     return sd_run_call(function, is_mapped ? (uintptr_t)sd_address(SD_DEVICE_START) : 0,
                        sd_memory.device_size, a, b);
 }

@@ -3,6 +3,8 @@
 #include "sim/machine/device.h"
 #include "sim/machine/watch.h"
 
+#include <assert.h>
+
 enum {
     ENDLESS_EVENTS = 16 << 20,
     LABEL_LIMIT = 64,
@@ -29,7 +31,7 @@ static bool is_edited(const struct sd_event *event)
     return false;
 }
 
-static struct sd_event flush_of(enum sd_event_kind kind, uint64_t offset, uint64_t size)
+static struct sd_event flush_of(const struct sd_event_kind *kind, uint64_t offset, uint64_t size)
 {
     uint64_t start = offset - offset % SD_LINE;
     uint64_t end = (offset + size + SD_LINE - 1) / SD_LINE * SD_LINE;
@@ -41,15 +43,16 @@ static void add_edited_events(struct sd_event cause)
     enum sd_edit_kind kind = sd_recorder.edit.kind;
     if (!is_edited(&cause))
         return;
-    struct sd_event added = flush_of(SD_CLWB, cause.offset, cause.size);
+    const struct sd_cures *cures = &sd_device.model.cures;
+    struct sd_event added = flush_of(cures->flush, cause.offset, cause.size);
     added.call = cause.call;
     added.thread = cause.thread;
     added.site = cause.site;
-    if (sd_is_store(&cause) && sd_device.model.medium == SD_MEMORY_DEVICE &&
+    if (added.kind && sd_is_store(&cause) &&
         (kind == SD_ADD_FLUSH || kind == SD_ADD_FLUSH_AND_FENCE))
         SD_PUSH(sd_recorder.log->events, added);
-    added.kind = SD_FENCE;
-    if (kind == SD_ADD_FENCE || kind == SD_ADD_FLUSH_AND_FENCE)
+    added.kind = cures->fence;
+    if (added.kind && (kind == SD_ADD_FENCE || kind == SD_ADD_FLUSH_AND_FENCE))
         SD_PUSH(sd_recorder.log->events, added);
 }
 
@@ -121,11 +124,11 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
     if (!has_room())
         return;
     if (how.grain == 0)
-        how.grain = sd_recorder.tear_bytes ? 1 : SD_WORD;
-    if (how.grain == 2 * SD_WORD && sd_recorder.split_cas16)
+        how.grain = sd_device.model.tuning.tear == SD_TEAR_BYTE ? 1 : SD_WORD;
+    if (how.grain == 2 * SD_WORD && sd_device.model.tuning.split_cas16)
         how.grain = SD_WORD;
     struct sd_event event = {.kind = how.kind,
-                             .erases = how.erases,
+
                              .locked = how.locked,
                              .grain = how.grain,
                              .size = (uint32_t)size,
@@ -136,12 +139,13 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
     sd_recorder.store_open = true;
 }
 
-static void add_unless_dropped(struct sd_event event, enum sd_edit_kind dropping)
+static void add_unless_dropped(struct sd_event event)
 {
+    enum sd_edit_kind dropping = sd_is_fence(&event) ? SD_DROP_FENCE : SD_DROP_FLUSH;
     if (!has_room())
         return;
     prepare(&event);
-    if (sd_recorder.edit.kind == dropping && !event.locked && is_edited(&event))
+    if (sd_recorder.edit.kind == dropping && sd_can_be_dropped(&event) && is_edited(&event))
         return;
     if (sd_watch.is_concurrent) {
         sd_threads_event(&event);
@@ -167,7 +171,7 @@ void sd_record_drain(void)
     SD_PUSH(sd_recorder.log->events, event);
 }
 
-void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size)
+void sd_record_flush(const struct sd_event_kind *kind, const void *address, size_t size)
 {
     uint64_t offset = sd_offset(address) - SD_DEVICE_START;
     if (size == 0 || sd_offset(address) < SD_STACK_END)
@@ -175,37 +179,27 @@ void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size)
     if (offset >= sd_memory.device_size || size > sd_memory.device_size - offset)
         sd_run_fault(SD_FAULT_MEMORY, "a flush of %zu bytes outside the device", size);
     /* clflush completes line by line, so a crash can fall between two of them. */
-    size_t unit = kind == SD_CLFLUSH ? SD_LINE : 1024 * SD_MIB;
+    size_t most = kind == SD_CLFLUSH ? SD_LINE : 1024 * SD_MIB;
     for (size_t done = 0; sd_recorder.log && done < size;) {
-        size_t step = sd_until_boundary(offset + done, size - done, unit);
-        add_unless_dropped(flush_of(kind, offset + done, step), SD_DROP_FLUSH);
+        size_t step = sd_until_boundary(offset + done, size - done, most);
+        add_unless_dropped(flush_of(kind, offset + done, step));
         done += step;
     }
 }
 
-void sd_record_barrier(void)
+void sd_record_signal(const struct sd_event_kind *kind, uint64_t device_offset, size_t size)
 {
+    assert(kind->role != SD_ROLE_STORE);
     if (sd_recorder.log)
-        add_unless_dropped((struct sd_event){.kind = SD_FENCE}, SD_DROP_FENCE);
-}
-
-void sd_record_forced(uint64_t device_offset, size_t size)
-{
-    if (sd_recorder.log)
-        add_unless_dropped(flush_of(SD_CLFLUSH, device_offset, size), SD_DROP_FLUSH);
-}
-
-void sd_record_completion(void)
-{
-    if (sd_recorder.log)
-        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = true}, SD_DROP_FENCE);
+        add_unless_dropped(
+            (struct sd_event){.kind = kind, .offset = device_offset, .size = (uint32_t)size});
 }
 
 void sd_record_fence(bool locked)
 {
     /* The processor's fences mean nothing to a disk. */
-    if (sd_recorder.log && sd_device.model.medium == SD_MEMORY_DEVICE)
-        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = locked}, SD_DROP_FENCE);
+    if (sd_recorder.log && sd_device.model.is_mapped)
+        add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = locked});
 }
 
 void sd_record_label(const void *address, size_t size, const char *name)

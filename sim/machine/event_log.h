@@ -49,8 +49,6 @@ struct sd_edit {
 struct sd_recorder {
     struct sd_log *log; /* NULL while nothing is recorded. */
     struct sd_edit edit;
-    bool tear_bytes;   /* Bulk copies tear by bytes, not by words. */
-    bool split_cas16;  /* cmpxchg16b persists as two words. */
     size_t trap_event; /* 1 + the event at which to trap to a debugger, or 0. */
     uint8_t thread;    /* Given to each new event. */
     bool store_open;   /* The last event is a store whose bytes are not yet captured. */
@@ -77,11 +75,9 @@ void sd_record_again(struct sd_event event);
 void sd_record_drain(void);
 
 /* These do nothing while there is no log, except to check the range. */
-void sd_record_flush(enum sd_event_kind kind, const void *address, size_t size);
+void sd_record_flush(const struct sd_event_kind *kind, const void *address, size_t size);
 void sd_record_fence(bool locked);
-void sd_record_barrier(void);
-void sd_record_forced(uint64_t device_offset, size_t size);
-void sd_record_completion(void); /* Like a locked instruction's fence, it cannot be edited out. */
+void sd_record_signal(const struct sd_event_kind *kind, uint64_t device_offset, size_t size);
 void sd_record_label(const void *address, size_t size, const char *name);
 void sd_record_output(const char *text, size_t length);
 

@@ -1,5 +1,6 @@
 /* sim/machine/hooks.c: what instrumented code calls before each load, store and special
  * instruction. */
+#include "sim/machine/device.h"
 #include "sim/machine/entry.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
@@ -143,7 +144,7 @@ static void repeat(struct saved_registers *registers, bool move, size_t element)
     size_t size = registers->rcx > SIZE_MAX / element ? SIZE_MAX : registers->rcx * element;
     struct sd_store how = {.kind = SD_STORE, .grain = (uint8_t)(element == 1 ? 0 : SD_WORD)};
     uint8_t *destination = (uint8_t *)registers->rdi;
-    if (element > 1 && sd_recorder.tear_bytes)
+    if (element > 1 && sd_device.model.tuning.tear == SD_TEAR_BYTE)
         how.grain = (uint8_t)element;
     if (move) {
         /* Ascending, so a destination just above the source repeats its pattern. */

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "models/devices/event.h"
+#include "models/devices/x86.h"
 
 #include <xxhash.h>
 
@@ -171,10 +171,9 @@ size_t sd_memory_inspect_string(const char *text, size_t limit); /* Returns its 
 
 /* How a store reaches the device. */
 struct sd_store {
-    enum sd_event_kind kind;
+    const struct sd_event_kind *kind;
     uint8_t grain; /* 0: that of bulk copies. */
     bool locked;
-    bool erases;
 };
 
 /* Announces that the caller is about to overwrite the range with decided bytes. */

@@ -125,7 +125,7 @@ static void open_a_store(uint64_t offset, size_t size, uint32_t site)
 static void buffer_store(uint64_t offset, size_t size, uint32_t site, enum sd_point_kind kind)
 {
     const struct sd_policy *policy = sd_fibers.policy;
-    if (offset >= SD_DEVICE_START && sd_device.model.medium != SD_MEMORY_DEVICE) {
+    if (offset >= SD_DEVICE_START && !sd_device.model.is_mapped) {
         sd_threads_drain();
         return;
     }
@@ -218,9 +218,9 @@ void sd_threads_event(const struct sd_event *event)
 {
     const struct sd_policy *policy = sd_fibers.policy;
     uint32_t address = event->site.frames[0];
-    bool is_flush = event->kind != SD_FENCE;
+    bool is_flush = sd_is_flush(event);
     sd_accesses_settle();
-    if (event->locked || sd_device.model.medium != SD_MEMORY_DEVICE)
+    if (event->locked || !sd_device.model.is_mapped)
         sd_threads_drain();
     if (is_flush && policy->watches_accesses)
         sd_fiber_point(SD_AT_ACCESS, address);
@@ -231,7 +231,7 @@ void sd_threads_event(const struct sd_event *event)
     if (is_flush)
         sd_races_touch(SD_DEVICE_START + event->offset, event->size, SD_FLUSHES, address);
     bool is_contended =
-        is_flush && policy->watches_accesses && sd_device.model.medium == SD_MEMORY_DEVICE &&
+        is_flush && policy->watches_accesses && sd_device.model.is_mapped &&
         policy->is_contended(policy->context, sd_fibers.current, address, SD_AT_ACCESS);
     struct sd_event entry = *event;
     entry.offset += SD_DEVICE_START;

@@ -66,7 +66,7 @@ uint64_t sd_fibers_state(void)
 
 bool sd_persists_when_visible(void)
 {
-    return sd_device.model.unit_size == 0 && sd_device.model.medium == SD_MEMORY_DEVICE;
+    return sd_device.model.persists_when_visible;
 }
 
 static void publish(void)

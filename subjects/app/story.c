@@ -168,6 +168,7 @@ static void list_calls(const struct sd_witness *witness, const struct teller *te
         destructive[i] = destroys(&recorded->call);
         segment->items[i] = (struct sd_shown_event){
             .number = i + 1,
+            .kind = sd_event_in_role(finding->settings->terms, SD_ROLE_STORE),
             .source = {recorded->source, "", 0, call_text(teller, recorded->call)},
             .caller = "",
             .label = "",

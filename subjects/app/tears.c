@@ -89,7 +89,7 @@ static uint64_t estimate_sites(const struct search *search, uint64_t limit)
     uint64_t count = 1;
     const struct sd_cell *previous = NULL;
     SD_EACH(open, search->canvas.cells) {
-        if (count <= limit && (!previous || previous->unit != open->cell->unit))
+        if (count <= limit && (!previous || previous->group != open->cell->group))
             count *= open->cell->option_count;
         previous = open->cell;
     }
@@ -335,7 +335,7 @@ struct sd_problem sd_tears_judge(struct sd_session *session, const struct sd_out
     struct search search = {.session = session,
                             .crash = crash,
                             .sector_size =
-                                model->tearing == SD_ALL_AT_ONCE ? model->unit_size : USUAL_SECTOR};
+                                model->order == SD_ALL_AT_ONCE ? model->group_size : USUAL_SECTOR};
     sd_canvas_init(&search.canvas, &outcome->view, &crash->space);
     bool is_complete = try_sites(&search) && !crash->below;
     if (!is_complete) {

@@ -25,8 +25,8 @@ enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pm
                                 struct sd_error *err)
 {
     const struct sd_model *model;
-    SD_TRY(sd_model_find(settings->model ? settings->model : sd_x86.name, &model, err));
-    if (model->medium != SD_MEMORY_DEVICE)
+    SD_TRY(sd_model_find(settings->model, &model, err));
+    if (!model->is_mapped)
         return sd_fail(err, SD_EINPUT, "a pool is memory, so its model is x86 or eadr, not %s",
                        model->name);
     if (program->any_order && strcmp(program->any_order, "lines") != 0 &&
@@ -42,10 +42,8 @@ enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pm
     settings->pmem = program;
     settings->target = settings->port_name =
         basename(program->store_log ? program->store_log : program->words.items[0]);
-    settings->model = model->name;
-    settings->model_description = model->description;
-    settings->medium = model->medium;
-    settings->terms = model->terms;
+    struct sd_model device = *model;
+    SD_TRY(sd_settings_take_device(settings, &device, err));
     settings->contract.name = "";
     settings->strategy = SD_LAZY;
     settings->crashes = 1;
@@ -164,8 +162,9 @@ static struct sd_source_line find_line(void *locations, uint32_t frame)
     return (struct sd_source_line){code->path, code->line};
 }
 
-static void warn(struct sd_code_locations *locations, const struct sd_diagnostics *diagnostics,
-                 struct sd_arena *arena, struct sd_report *report)
+static void warn(const struct sd_model *model, struct sd_code_locations *locations,
+                 const struct sd_diagnostics *diagnostics, struct sd_arena *arena,
+                 struct sd_report *report)
 {
     struct sd_diagnostics placed = {0};
     SD_EACH(diagnostic, *diagnostics) {
@@ -184,7 +183,7 @@ static void warn(struct sd_code_locations *locations, const struct sd_diagnostic
                     .kind = diagnostic->kind});
     }
     sd_code_locations_resolve(locations);
-    sd_diagnostics_warn(&placed, (struct sd_locator){locations, find_line}, arena, report);
+    sd_diagnostics_warn(&placed, model, (struct sd_locator){locations, find_line}, arena, report);
     sd_diagnostics_free(&placed);
 }
 
@@ -260,7 +259,7 @@ void sd_pmem_annotate(struct sd_pmem_run *run, const struct sd_diagnostics *diag
                           run->settings.budget, run->settings.budget == 1 ? "y" : "ies"));
     }
     sd_words_sort(&report->limits);
-    warn(&run->scratch_pool.locations, diagnostics, arena, report);
+    warn(run->pending.model, &run->scratch_pool.locations, diagnostics, arena, report);
 }
 
 const char *sd_pmem_why_uncheckable(const struct sd_pmem_run *run, struct sd_arena *arena)

@@ -53,10 +53,10 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
 static uint64_t count_images(const struct sd_space *space)
 {
     unsigned bits = 0;
-    SD_EACH(unit, space->units) {
+    SD_EACH(group, space->groups) {
         bool has_staged = false;
-        for (const struct sd_cell *cell = &space->cells.items[unit->first_cell];
-             cell < &space->cells.items[unit->first_cell] + unit->cell_count; cell++) {
+        for (const struct sd_cell *cell = &space->cells.items[group->first_cell];
+             cell < &space->cells.items[group->first_cell] + group->cell_count; cell++) {
             bool changes =
                 memcmp(cell->options[0].bytes, cell->options[cell->option_count - 1].bytes,
                        cell->size * sizeof(sd_atom)) != 0;

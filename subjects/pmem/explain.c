@@ -115,10 +115,10 @@ static struct sd_segment describe_step(const struct explainer *explainer, size_t
     free(shown_events.items);
     if (is_last && !cut->at_end) {
         const char *place = locate(explainer, explainer->events[end].site.frames[0]).name;
-        segment.crash = sd_arena_format(
-            explainer->arena, "before the %s%s%s",
-            sd_event_term(&explainer->run->settings, explainer->events[end].kind, false),
-            *place ? " at " : "", place);
+        segment.crash =
+            sd_arena_format(explainer->arena, "before the %s%s%s",
+                            sd_event_term(&explainer->run->settings, explainer->events[end].kind),
+                            *place ? " at " : "", place);
     }
     return segment;
 }
@@ -233,12 +233,11 @@ static void add_suspect(const struct explainer *explainer, const struct sd_culpr
 {
     const struct sd_call_site *site = &explainer->events[culprit->event].site;
     size_t depth = sd_pmem_culprit_depth(explainer->run, &explainer->culprits, culprit);
-    struct sd_suspect suspect = {
-        .fate = culprit->lost ? SD_LOST : SD_PERSISTED,
-        .lacks_flush =
-            culprit->event < end &&
-            !sd_lacks_only_fence(&explainer->run->settings, explainer->events, culprit->event, end),
-        .items = SD_NEW(explainer->arena, struct sd_location, depth)};
+    struct sd_suspect suspect = {.fate = culprit->lost ? SD_LOST : SD_PERSISTED,
+                                 .lacks_flush =
+                                     culprit->event < end &&
+                                     !sd_lacks_only_fence(explainer->events, culprit->event, end),
+                                 .items = SD_NEW(explainer->arena, struct sd_location, depth)};
     for (size_t i = 0; i < depth; i++) {
         suspect.items[suspect.count] = locate(explainer, site->frames[i]);
         suspect.count += suspect.items[suspect.count].line != 0;

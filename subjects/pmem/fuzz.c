@@ -91,8 +91,10 @@ static enum sd_novelty follow(struct fuzzed *fuzzed, size_t step)
     for (size_t i = recording->steps.items[step].first; i < sd_step_end(recording, step); i++) {
         const struct sd_event *event = &recording->events.items[i];
         if (!(recording->marks.items[i] & SD_INFERRED) &&
-            (event->kind == SD_FENCE || !(recording->marks.items[i] & SD_BY_LIBRARY)))
-            sd_feedback_access(feedback, sd_site_hash(run, &event->site, PATH_DEPTH) + event->kind,
+            (sd_is_fence(event) || !(recording->marks.items[i] & SD_BY_LIBRARY)))
+            sd_feedback_access(feedback,
+                               sd_site_hash(run, &event->site, PATH_DEPTH) +
+                                   (uint32_t)sd_event_kind_hash(event->kind),
                                0, 1, sd_is_store(event));
     }
     SD_EACH(addition, recording->additions) {

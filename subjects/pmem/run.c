@@ -289,7 +289,7 @@ void sd_pmem_diagnose(struct sd_pmem_run *run)
         if (recording->marks.items[i] & SD_UNLOGGED)
             diagnostic(run, SD_UNLOGGED_STORE, &event->site);
         if (sd_is_store(event) || event->locked || recording->marks.items[i] & SD_BY_LIBRARY ||
-            !run->pending.model->unit_size)
+            !run->pending.model->warnings)
             continue;
         sd_pmem_pass_to(run, i);
         diagnostic(run, sd_judge_use(&run->pending, event), &event->site);

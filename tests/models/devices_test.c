@@ -11,10 +11,10 @@ static const struct {
     {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* B2 */
     {{.unit = "forced", .model = "block"},
      "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"}, /* B3 */
-    {{.unit = "programmed", .model = "flash", .tear_words = true},
+    {{.unit = "programmed", .model = "flash", .tear = SD_TEAR_WORD},
      "----\na---\nab--\nabc-\nabc-!\n"}, /* F1, F3 */
-    {{.unit = "erased", .model = "flash", .tear_words = true}, "----\n----!\n-b--\na---\nab--\n"},
-    {{.unit = "headless", .model = "flash", .tear_words = true},
+    {{.unit = "erased", .model = "flash", .tear = SD_TEAR_WORD}, "----\n----!\n-b--\na---\nab--\n"},
+    {{.unit = "headless", .model = "flash", .tear = SD_TEAR_WORD},
      "----\n----!\n---b\na---\na--b\n"}, /* F3 */
     {{.unit = "programmed", .model = "flash"},
      "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"}, /* F2 */

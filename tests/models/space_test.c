@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include "models/devices/space.h"
+#include "models/devices/x86.h"
 
 enum {
     MEMORY = 2 * SD_LINE,
@@ -18,8 +19,8 @@ static bool is_allowed(const struct sd_pending *pending, uint32_t subset)
             bool overlaps = older->offset < piece->offset + piece->size &&
                             piece->offset < older->offset + older->size;
             bool ordered = piece->cached && older->cached && older->event < piece->event &&
-                           sd_unit_of(pending->model, older->offset) ==
-                               sd_unit_of(pending->model, piece->offset);
+                           sd_group_of(pending->model, older->offset) ==
+                               sd_group_of(pending->model, piece->offset);
             if ((overlaps || ordered) && !(subset >> j & 1))
                 return false;
         }
@@ -40,8 +41,8 @@ static sd_atom byte_in(const struct sd_pending *pending, uint32_t subset, uint64
 
 static struct sd_event random_event(uint64_t *seed, sd_atom *memory)
 {
-    static const enum sd_event_kind kinds[] = {SD_STORE,    SD_STORE,    SD_STORE, SD_STORE,
-                                               SD_NT_STORE, SD_NT_STORE, SD_CLWB,  SD_FENCE};
+    static const struct sd_event_kind *const kinds[] = {
+        SD_STORE, SD_STORE, SD_STORE, SD_STORE, SD_NT_STORE, SD_NT_STORE, SD_CLWB, SD_FENCE};
     struct sd_event event = {
         .kind = kinds[random_below(seed, SD_COUNT(kinds))], .size = SD_LINE, .grain = SD_WORD};
     event.offset = (uint64_t)random_below(seed, 2) * SD_LINE;

@@ -2,6 +2,7 @@
 #include "sim/record/pmem/scratch_pool.h"
 
 #include "base/file.h"
+#include "models/devices/x86.h"
 #include "models/formats/store_log.h"
 #include "sim/machine/source.h"
 
@@ -64,10 +65,12 @@ static enum sd_status add_record(struct sd_recording *recording,
                                  const struct sd_wire_record *record, struct sd_call_site site,
                                  struct sd_error *err)
 {
-    static const enum sd_event_kind kinds[SD_WIRE_FENCE + 1] = {[SD_WIRE_NT_STORE] = SD_NT_STORE,
-                                                                [SD_WIRE_CLWB] = SD_CLWB,
-                                                                [SD_WIRE_CLFLUSH] = SD_CLFLUSH,
-                                                                [SD_WIRE_FENCE] = SD_FENCE};
+    static const struct sd_event_kind *const kinds[SD_WIRE_FENCE + 1] = {
+        [SD_WIRE_STORE] = SD_STORE,
+        [SD_WIRE_NT_STORE] = SD_NT_STORE,
+        [SD_WIRE_CLWB] = SD_CLWB,
+        [SD_WIRE_CLFLUSH] = SD_CLFLUSH,
+        [SD_WIRE_FENCE] = SD_FENCE};
     uint64_t start = SD_MIN(record->offset, recording->size);
     uint64_t size = SD_MIN(record->size, recording->size - start);
     struct sd_range range = {start, start + size, record->thread};
