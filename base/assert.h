@@ -10,6 +10,7 @@
 #endif
 
 #include <assert.h>
+#include <stdbool.h>
 
 #if defined(__SANITIZE_ADDRESS__)
 #define SD_SANITIZED 1
@@ -29,8 +30,8 @@
 /* From now on, an assertion that fails in this process, or in any that it forks, calls `handler`
  * in this process. The message names the place, and says that the fault is Sundew's. The handler
  * may run in a signal handler or on a port's stack, and must end the process. Without one, a
- * failure aborts. */
-void sd_on_failed_assertion(void (*handler)(const char *message));
+ * failure aborts. False if memory has run out. */
+bool sd_on_failed_assertion(void (*handler)(const char *message));
 
 /* For a handler of faults: does not return if an assertion has failed. Reporting one can overflow
  * the stack that a port has nearly used up. */

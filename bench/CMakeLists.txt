@@ -1,6 +1,6 @@
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
 add_executable(bench ${bench_sources})
-target_link_libraries(bench PRIVATE engine m)
+target_link_libraries(bench PRIVATE sundew-engine m)
 target_compile_definitions(bench PRIVATE
     SOURCE_ROOT="${PROJECT_SOURCE_DIR}" BUILD_ROOT="${PROJECT_BINARY_DIR}")
 
@@ -20,7 +20,7 @@ foreach(port nova nova-fortis pmfs winefs)
         COMMAND "$<TARGET_FILE:sundew>" cc ${sources} "${unit}" -o ${port}-hooked.so
         COMMAND ${plain_cc} -O0 ${sources} "${unit}" plain.o -Wl,--wrap=malloc,--wrap=calloc,--wrap=free
             -o ${port}-plain
-        DEPENDS ${sources} "${unit}" plain.o ports "${SUNDEW_COMPILER_STAMP}" VERBATIM)
+        DEPENDS ${sources} "${unit}" plain.o sundew-ports "${SUNDEW_COMPILER_STAMP}" VERBATIM)
     list(APPEND recoveries ${port}-plain)
 endforeach()
 add_custom_target(recoveries DEPENDS ${recoveries})

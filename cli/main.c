@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/assert.h"
 #include "base/file.h"
 #include "cli/pasted.h"
 
@@ -158,6 +159,13 @@ static void on_out_of_memory(void)
     _exit(SD_EXIT_INCOMPLETE);
 }
 
+static void on_failed_assertion(const char *message)
+{
+    end_progress();
+    fprintf(stderr, "error: %s\n", message);
+    _exit(SD_EXIT_INCOMPLETE);
+}
+
 /* With a handler the write fails instead, and programs that Sundew starts do not inherit one. */
 static void on_refused_write(int number)
 {
@@ -169,6 +177,8 @@ int main(int argc, char **argv)
     struct invocation run = {.folder.arena = &run.arena};
     struct sd_error err = {""};
     sd_on_out_of_memory(on_out_of_memory);
+    if (!sd_on_failed_assertion(on_failed_assertion))
+        on_out_of_memory();
     signal(SIGPIPE, on_refused_write);
     signal(SIGXFSZ, on_refused_write);
     for (int i = 2; i < argc; i++)

@@ -1,7 +1,7 @@
 # Gathers what the program needs at run time in lib/sundew, laid out as it is once installed.
 set(SUNDEW_HOME "${PROJECT_BINARY_DIR}/lib/sundew")
 
-function(copy_to_home folder destination)
+function(sundew_copy_to_home folder destination)
     file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/${folder}" "${folder}/*")
     foreach(name IN LISTS names)
         set(copy "${SUNDEW_HOME}/${destination}/${name}")
@@ -12,10 +12,11 @@ function(copy_to_home folder destination)
     set(home_files "${home_files}" PARENT_SCOPE)
 endfunction()
 
-copy_to_home(include include)
-copy_to_home(models/bounds bounds)
-copy_to_home(models/contracts contracts)
-copy_to_home(examples/scaffold scaffold)
+set(home_files "")
+sundew_copy_to_home(include include)
+sundew_copy_to_home(models/bounds bounds)
+sundew_copy_to_home(models/contracts contracts)
+sundew_copy_to_home(examples/scaffold scaffold)
 
 # Findings quote the ports' sources.
 file(MAKE_DIRECTORY "${SUNDEW_HOME}")
@@ -27,4 +28,4 @@ set(SUNDEW_COMPILER_STAMP "${PROJECT_BINARY_DIR}/compiler.stamp")
 add_custom_command(OUTPUT "${SUNDEW_COMPILER_STAMP}" DEPENDS ${compiler_sources} COMMENT "" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E touch "${SUNDEW_COMPILER_STAMP}")
 
-add_custom_target(home ALL DEPENDS ${home_files} "${SUNDEW_COMPILER_STAMP}")
+add_custom_target(sundew-home ALL DEPENDS ${home_files} "${SUNDEW_COMPILER_STAMP}")

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS sundew RUNTIME DESTINATION bin)
-install(TARGETS library LIBRARY DESTINATION lib)
+install(TARGETS sundew-library LIBRARY DESTINATION lib)
 install(DIRECTORY "${SUNDEW_HOME}" DESTINATION lib PATTERN fsimpl EXCLUDE)
 install(DIRECTORY fsimpl DESTINATION lib/sundew PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY include/sundew DESTINATION include)
@@ -15,12 +15,14 @@ install(FILES packaging/sundew.bash DESTINATION share/bash-completion/completion
 
 configure_file(packaging/sundew.pc.in sundew.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/sundew.pc" DESTINATION lib/pkgconfig)
-write_basic_package_version_file(SundewConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES packaging/SundewConfig.cmake "${PROJECT_BINARY_DIR}/SundewConfigVersion.cmake"
-    DESTINATION lib/cmake/Sundew)
+write_basic_package_version_file(SundewConfigVersion.cmake
+    VERSION ${SUNDEW_VERSION} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES packaging/SundewConfig.cmake packaging/SundewFunctions.cmake
+    "${PROJECT_BINARY_DIR}/SundewConfigVersion.cmake" DESTINATION lib/cmake/Sundew)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME sundew)
+set(CPACK_PACKAGE_VERSION ${SUNDEW_VERSION})
 set(CPACK_PACKAGE_CONTACT "The Sundew developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "crash-consistency model checker for file-system code in C")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION

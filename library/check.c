@@ -4,6 +4,7 @@
 #pragma GCC visibility pop
 
 #include "explore/run/check.h"
+#include "library/apart.h"
 #include "oracle/verdict.h"
 #include "traces/folder.h"
 #include "traces/json.h"
@@ -50,15 +51,23 @@ static enum sd_status run(struct unit_check *check, struct sd_error *err)
     return check->folder.path ? sd_folder_add_report(&check->folder, &check->report, err) : SD_OK;
 }
 
-struct sundew_result sundew_check_unit(const char *file, const char *unit,
-                                       const struct sundew_settings *settings)
+struct request {
+    const char *file;
+    const char *unit;
+    const struct sundew_settings *settings;
+};
+
+static struct sundew_result check_unit(const void *context)
 {
+    const struct request *request = context;
     static const enum sundew_verdict verdicts[SD_VERDICT_COUNT] = {
         SUNDEW_CLEAN, SUNDEW_BOUNDED, SUNDEW_VIOLATED, SUNDEW_INCOMPLETE};
-    struct sundew_settings given = settings ? *settings : (struct sundew_settings){0};
+    struct sundew_settings given = {0};
+    if (request->settings)
+        given = *request->settings;
     struct unit_check check = {
-        .settings = {.target = file,
-                     .unit = unit,
+        .settings = {.target = request->file,
+                     .unit = request->unit,
                      .model = given.model,
                      .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                      .crashes = SD_MAX(given.crashes, 1),
@@ -91,6 +100,13 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
     sd_target_close(&check.target);
     sd_arena_free(&check.arena);
     return result;
+}
+
+struct sundew_result sundew_check_unit(const char *file, const char *unit,
+                                       const struct sundew_settings *settings)
+{
+    return sd_check_apart(check_unit,
+                          &(struct request){.file = file, .unit = unit, .settings = settings});
 }
 
 void sundew_result_free(struct sundew_result *result)

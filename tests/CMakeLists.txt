@@ -2,7 +2,7 @@
 add_compile_options(-O1)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC engine PkgConfig::CHECK)
+target_link_libraries(test_support PUBLIC sundew-engine PkgConfig::CHECK)
 target_compile_definitions(test_support PUBLIC
     SOURCE_ROOT="${PROJECT_SOURCE_DIR}" BUILD_ROOT="${PROJECT_BINARY_DIR}")
 
@@ -15,7 +15,7 @@ foreach(source IN LISTS port_sources)
     list(APPEND test_ports ${name}.so)
 endforeach()
 add_custom_target(tests DEPENDS ${test_ports})
-add_dependencies(tests ports)
+add_dependencies(tests sundew-ports)
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.c)
 foreach(source IN LISTS test_sources)
@@ -28,7 +28,17 @@ foreach(source IN LISTS test_sources)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "ASAN_OPTIONS=exitcode=99;UBSAN_OPTIONS=exitcode=99;\
 LSAN_OPTIONS=exitcode=99:print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
 endforeach()
-target_link_libraries(library-unit PRIVATE library)
+target_link_libraries(library-unit PRIVATE sundew-library)
+
+# The program and the library, with a mistake put in where tests/base/mistakes.c says.
+set(mistaken LINKER:--wrap=sd_memory_rollback,--wrap=sd_run_site,--wrap=sd_run_switch)
+add_executable(mistaken-sundew base/mistakes.c)
+target_link_libraries(mistaken-sundew PRIVATE sundew-cli)
+target_link_options(mistaken-sundew PRIVATE ${mistaken})
+target_sources(base-assert PRIVATE base/mistakes.c)
+target_link_libraries(base-assert PRIVATE sundew-api)
+target_link_options(base-assert PRIVATE ${mistaken})
+add_dependencies(base-assert mistaken-sundew)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
 
@@ -42,5 +52,5 @@ set_tests_properties(packaging fsimpl-bounds cli-mapcli cli-scale fsimpl-ports e
 
 if(SUNDEW_LIBFUZZER)
     add_executable(parser-harness parsers/harness.c support/parsers.c)
-    target_link_libraries(parser-harness PRIVATE engine -fsanitize=fuzzer)
+    target_link_libraries(parser-harness PRIVATE sundew-engine -fsanitize=fuzzer)
 endif()

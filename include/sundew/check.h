@@ -4,8 +4,8 @@
  *     ck_assert_msg(result.verdict == SUNDEW_CLEAN, "%.4000s", result.text);
  *     sundew_result_free(&result);
  *
- * It forks, and while it runs it takes over SIGVTALRM and the signals of faults. Call it from one
- * thread at a time. It prints nothing. */
+ * The check runs in a forked process. Call it from one thread at a time. It prints nothing. A
+ * fault in Sundew itself gives SUNDEW_INCOMPLETE, with an error as the text. */
 #ifndef SUNDEW_CHECK_H
 #define SUNDEW_CHECK_H
 

@@ -1,8 +1,8 @@
 #include "sim/machine/memory.h"
 
+#include "base/assert.h"
 #include "base/map.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -52,9 +52,11 @@ static void set_floor(uint64_t floor)
     sd_memory.heap_floor = floor;
     sd_memory.span = SD_DEVICE_START + sd_memory.device_size - floor;
     uint64_t ones = UINT64_C(0x0101010101010101);
-    sd_memory.window =
-        (struct sd_window){SD_MEMORY_BASE + floor, sd_memory.span, SD_SHADOW_BASE - SD_MEMORY_BASE,
-                           ones * (SD_READABLE | SD_UNDECIDED), ones * SD_READABLE};
+    sd_memory.window = (struct sd_window){.start = SD_MEMORY_BASE + floor,
+                                          .size = sd_memory.span,
+                                          .distance = SD_SHADOW_BASE - SD_MEMORY_BASE,
+                                          .mask = ones * (SD_READABLE | SD_UNDECIDED),
+                                          .wanted = ones * SD_READABLE};
 }
 
 enum sd_status sd_memory_open(struct sd_error *err)
@@ -81,6 +83,7 @@ void sd_memory_close(void)
             munmap((void *)tables[i].base, mapped_size[i]);
         mapped_size[i] = 0;
     }
+    free(sd_memory.marks.items);
     free(sd_memory.saved.items);
     free(sd_memory.saved_origins.items);
     free(sd_memory.pristine.items);
@@ -140,6 +143,7 @@ void sd_memory_save_line(uint64_t line)
 {
     struct sd_memory *memory = &sd_memory;
     uint64_t offset = line * SD_LINE;
+    SD_ASSERT_COSTLY(memory->epochs[line] < memory->epoch); /* RB2 */
     bool first_ever = memory->epochs[line] == 0;
     memory->epochs[line] = memory->epoch;
     if ((offset >= memory->fresh_heap && offset < SD_HEAP_END) ||
@@ -158,19 +162,55 @@ void sd_memory_save_line(uint64_t line)
         SD_PUSH(memory->pristine, *saved);
 }
 
+static size_t count_origins_since(const struct sd_mark *mark)
+{
+    size_t count = 0;
+    for (size_t i = mark->saved_lines; i < sd_memory.saved.count; i++)
+        count += sd_memory.saved.items[i].has_origins ? SD_LINE : 0;
+    return count;
+}
+
+static void assert_at_rest(void)
+{
+    const struct sd_memory *memory = &sd_memory;
+    assert(SD_HEAP_START <= memory->fresh_heap && memory->fresh_heap % SD_LINE == 0);  /* RB4 */
+    assert(memory->fresh_heap <= memory->heap_top && memory->heap_top <= SD_HEAP_END); /* RB4 */
+    assert(sd_offset(__builtin_frame_address(0)) >= SD_STACK_END);                     /* RB5 */
+}
+
+static void assert_valid(const struct sd_mark *mark)
+{
+    const struct sd_memory *memory = &sd_memory;
+    assert(mark->depth < memory->marks.count &&
+           memory->marks.items[mark->depth] == mark->epoch); /* RB1 */
+    assert(mark->saved_lines <= memory->saved.count);        /* RB1 */
+    assert(mark->heap_top <= memory->heap_top);              /* RB1 */
+    SD_ASSERT_COSTLY(mark->saved_origins + count_origins_since(mark) ==
+                     memory->saved_origins.count); /* RB3 */
+}
+
 struct sd_mark sd_memory_mark(void)
 {
     struct sd_memory *memory = &sd_memory;
+    assert_at_rest();
     memory->heap_top = (memory->heap_top + SD_LINE - 1) / SD_LINE * SD_LINE;
     memory->fresh_heap = memory->heap_top;
     memory->epoch++;
-    return (struct sd_mark){memory->saved.count, memory->saved_origins.count, memory->heap_floor,
-                            memory->heap_top};
+    SD_PUSH(memory->marks, memory->epoch);
+    return (struct sd_mark){.epoch = memory->epoch,
+                            .depth = memory->marks.count - 1,
+                            .saved_lines = memory->saved.count,
+                            .saved_origins = memory->saved_origins.count,
+                            .heap_floor = memory->heap_floor,
+                            .heap_top = memory->heap_top};
 }
 
 void sd_memory_rollback(const struct sd_mark *mark)
 {
     struct sd_memory *memory = &sd_memory;
+    assert_at_rest();
+    assert_valid(mark);
+    memory->marks.count = mark->depth + 1;
     while (memory->saved.count > mark->saved_lines) {
         const struct sd_saved_line *saved = &memory->saved.items[--memory->saved.count];
         copy_back(saved);
@@ -181,6 +221,7 @@ void sd_memory_rollback(const struct sd_mark *mark)
                    SD_LINE * sizeof(sd_atom));
         }
     }
+    assert(memory->saved_origins.count == mark->saved_origins); /* RB3 */
     memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
     memory->heap_top = memory->fresh_heap = mark->heap_top;
     set_floor(mark->heap_floor);
@@ -194,6 +235,7 @@ XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
         uint64_t offset;
         uint8_t bytes[SD_LINE];
     } link = {0};
+    assert_valid(mark);
     for (size_t i = mark->saved_lines; i < sd_memory.saved.count; i++) {
         link.offset = sd_memory.saved.items[i].offset;
         if (link.offset < SD_DEVICE_START)
@@ -207,7 +249,9 @@ XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
 void sd_memory_merge(const struct sd_mark *mark)
 {
     struct sd_memory *memory = &sd_memory;
+    assert_valid(mark);
     assert(memory->saved_origins.count == mark->saved_origins); /* Nothing is undecided. */
+    memory->marks.count = mark->depth + 1;
     struct sd_map seen = {0};
     size_t kept = mark->saved_lines;
     for (size_t i = kept; i < memory->saved.count; i++) {

@@ -2,7 +2,19 @@
  *
  * Everything that a port may touch lies in one mapping at a fixed address, so pointers are the same
  * in every run. Each byte has a shadow of sd_access bits. An undecided byte also has an origin: the
- * symbol that it stands for. Hooks take no context, so a process has one such memory. */
+ * symbol that it stands for. Hooks take no context, so a process has one such memory.
+ *
+ * Rollback uses an undo log of lines. A *mark* is a height of that log and of the heap. An *epoch*
+ * lasts from one mark or rollback to the next.
+ *
+ * RB1  Marks nest. A mark is valid until a rollback or a merge goes to an earlier one.
+ * RB2  A line is saved before it first changes in an epoch, and only then. Two kinds need no
+ * saving: the stack and the exchange area, which are dead between calls, and heap that is younger
+ *      than the epoch, which a rollback makes inaccessible.
+ * RB3  A saved line has SD_LINE saved origins if it holds an undecided byte, and otherwise none.
+ * RB4  SD_HEAP_START <= fresh_heap <= heap_top <= SD_HEAP_END, and fresh_heap begins a line.
+ * RB5  Marks and rollbacks happen between the port's calls, because a running call's stack is not
+ *      saved. */
 #ifndef SD_SIM_MACHINE_MEMORY_H
 #define SD_SIM_MACHINE_MEMORY_H
 
@@ -56,6 +68,8 @@ struct sd_decider {
 };
 
 struct sd_mark {
+    uint64_t epoch; /* The one that it began. */
+    size_t depth;   /* Its place among the valid marks. */
     size_t saved_lines;
     size_t saved_origins;
     uint64_t heap_floor;
@@ -95,6 +109,7 @@ struct sd_memory {
     uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
     uint64_t stack_top;            /* Of the running thread. */
     struct sd_decider decider;
+    SD_VEC(uint64_t) marks; /* The epochs of the valid ones, oldest first. */
     SD_VEC(struct sd_saved_line) saved;
     SD_VEC(sd_atom) saved_origins;
     SD_VEC(struct sd_saved_line) pristine; /* The globals that were ever written. */
@@ -136,7 +151,7 @@ static inline void sd_memory_save(uint64_t offset, size_t size)
     }
 }
 
-/* Marks nest. Rolling back keeps the mark valid, and forgets later ones. */
+/* Rolling back keeps the mark valid (RB1). */
 struct sd_mark sd_memory_mark(void);
 void sd_memory_rollback(const struct sd_mark *mark);
 

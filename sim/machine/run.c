@@ -1,5 +1,6 @@
 #include "sim/machine/run.h"
 
+#include "base/assert.h"
 #include "sim/machine/memory.h"
 #include "sim/threads/threads.h"
 
@@ -11,12 +12,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SANITIZED 1
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(SANITIZED)
+#if SD_SANITIZED
 #include <sanitizer/asan_interface.h>
 #define FORGET_FRAMES __asan_unpoison_memory_region
 #define START_SWITCH __sanitizer_start_switch_fiber
@@ -306,6 +302,7 @@ static const char *describe_signal(int number, uintptr_t pc, bool overflow,
 static void on_fatal_signal(int number, siginfo_t *info, void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    sd_finish_failed_assertion();
     if (!call.running || info->si_code <= 0) {
         sd_run_stop(); /* Not the port's doing, so the host's own handling applies. */
         raise(number);

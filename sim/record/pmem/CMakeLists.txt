@@ -5,10 +5,10 @@ set_property(DIRECTORY PROPERTY LINK_OPTIONS "")
 
 file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.c)
 add_library(sundew-pmem MODULE ${preload_sources})
-target_link_libraries(sundew-pmem PRIVATE ${ZYDIS})
+target_link_libraries(sundew-pmem PRIVATE ${SUNDEW_ZYDIS})
 target_link_options(sundew-pmem PRIVATE LINKER:-z,now,-z,defs)
 
 add_library(sundew-program STATIC hooks/hooks.c)
 set_target_properties(sundew-pmem sundew-program PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY "${SUNDEW_HOME}" ARCHIVE_OUTPUT_DIRECTORY "${SUNDEW_HOME}")
-add_dependencies(home sundew-pmem sundew-program)
+    LIBRARY_OUTPUT_DIRECTORY "$<1:${SUNDEW_HOME}>" ARCHIVE_OUTPUT_DIRECTORY "$<1:${SUNDEW_HOME}>")
+add_dependencies(sundew-home sundew-pmem sundew-program)
