@@ -129,8 +129,8 @@ static enum sd_status give_up(struct invocation *run, const struct sd_check *che
     sd_ledger_init(&nothing);
     while (nothing.reached.count < run->target.port.image.blocks.count)
         SD_PUSH(nothing.reached, false);
-    enum sd_status status = sd_check_conclude(&run->target, check, &nothing, "nothing was replayed",
-                                              &run->arena, &run->report, err);
+    enum sd_status status = sd_check_conclude(
+        subject_of(run), check, &nothing, "nothing was replayed", &run->arena, &run->report, err);
     sd_ledger_free(&nothing);
     leave_unfinished(&run->report, why);
     return status;
@@ -237,7 +237,7 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
         check.seconds = SD_MAX(patience.deadline - sd_now(), DBL_MIN);
     enum sd_status status =
         fault ? give_up(run, &check, fault, err)
-              : sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+              : sd_check_run(subject_of(run), &check, &run->arena, &run->report, err);
     end_progress();
     SD_TRY(status);
     SD_TRY(heed_checker(run, program, err));

@@ -103,7 +103,7 @@ static enum sd_status check(struct invocation *run, struct sd_error *err)
     struct sd_check check = begin_run(run);
     check.saving = run->saving;
     check.estimate = estimate;
-    SD_TRY(sd_check_run(&run->target, &check, &run->arena, &run->report, err));
+    SD_TRY(sd_check_run(subject_of(run), &check, &run->arena, &run->report, err));
     sd_ledger_clear_shelf(run->saving->path, &run->arena);
     return SD_OK;
 }

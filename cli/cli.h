@@ -7,6 +7,7 @@
 #include "oracle/verdict.h"
 #include "sim/record/program/tracees.h"
 #include "subjects/pmem/run.h"
+#include "subjects/simulator/simulator.h"
 #include "traces/folder.h"
 #include "traces/trace.h"
 
@@ -103,6 +104,9 @@ enum sd_status prepare_plan(struct invocation *run, struct sd_error *err);
 
 /* Also prepares the output folder. */
 enum sd_status prepare_run(struct invocation *run, struct sd_error *err);
+
+/* Of the open target and the finished plan. */
+const struct sd_subject *subject_of(struct invocation *run);
 
 /* From here on, the first Ctrl-C ends the run with a report. */
 struct sd_check begin_run(const struct invocation *run);

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "explore/fuzz/port.h"
+#include "subjects/simulator/fuzz.h"
 
 #include <inttypes.h>
 

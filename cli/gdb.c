@@ -1,7 +1,7 @@
 /* cli/gdb.c: runs `sundew replay` again, under gdb. */
 #include "cli/cli.h"
 
-#include "explore/explain/debug.h"
+#include "subjects/simulator/debug.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -160,10 +160,9 @@ static enum sd_status conclude_merge(struct merger *merger, struct sd_error *err
     SD_TRY(prepare_folder(run, err));
     SD_EACH(list, merger->checked.lacks)
         SD_PUSH(run->arguments.lacks, sd_arena_string(&run->arena, *list));
-    struct sd_check check = {.plan = &run->plan,
-                             .first = merger->checked.first,
+    struct sd_check check = {.first = merger->checked.first,
                              .has_baseline = run->arguments.baseline != NULL};
-    return sd_check_conclude(&run->target, &check, &merger->ledger, name_undone(merger),
+    return sd_check_conclude(subject_of(run), &check, &merger->ledger, name_undone(merger),
                              &run->arena, &run->report, err);
 }
 

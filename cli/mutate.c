@@ -38,7 +38,7 @@ enum sd_status command_mutate(struct invocation *run, struct sd_error *err)
     struct sd_check check = begin_run(run);
     struct sd_mutants mutants = {0};
     enum sd_status status =
-        sd_mutate(&run->target, &check, &run->arena, &run->report, &mutants, err);
+        sd_mutate(&run->target, subject_of(run), &check, &run->arena, &run->report, &mutants, err);
     end_progress();
     if (status == SD_OK)
         status = report(run, &mutants, err);

@@ -32,7 +32,7 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     const struct sd_patience patience = patience_of(check);
     enum sd_status status = program->check ? sd_checker_open(program, &patience, err) : SD_OK;
     if (status == SD_OK)
-        status = sd_check_run(&run->target, check, &run->arena, &run->report, err);
+        status = sd_check_run(subject_of(run), check, &run->arena, &run->report, err);
     if (status == SD_OK)
         status = heed_checker(run, program, err);
     sd_checker_close(program);

@@ -1,8 +1,8 @@
 #include "cli/cli.h"
 
-#include "explore/explain/debug.h"
 #include "explore/run/mutate_events.h"
 #include "subjects/profiles.h"
+#include "subjects/simulator/debug.h"
 #include "traces/trace.h"
 
 #include <stdio.h>
@@ -55,7 +55,7 @@ static enum sd_status replay_port(struct invocation *run, struct sd_finding *sto
     check.replayed = stored;
     if (stored->settings->program)
         return replay_recording(run, &check, err);
-    return sd_check_run(&run->target, &check, &run->arena, &run->report, err);
+    return sd_check_run(subject_of(run), &check, &run->arena, &run->report, err);
 }
 
 enum sd_status command_replay(struct invocation *run, struct sd_error *err)

@@ -150,13 +150,17 @@ static bool is_terminal(int descriptor)
     return isatty(descriptor) && !(type && strcmp(type, "dumb") == 0);
 }
 
+const struct sd_subject *subject_of(struct invocation *run)
+{
+    return sd_simulator_bind(&run->target, &run->plan, &run->arena);
+}
+
 struct sd_check begin_run(const struct invocation *run)
 {
     const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return (struct sd_check){.plan = &run->plan,
-                             .jobs = (unsigned)run->arguments.jobs,
+    return (struct sd_check){.jobs = (unsigned)run->arguments.jobs,
                              .seconds = run->arguments.seconds,
                              .first = run->arguments.first,
                              .has_baseline = run->arguments.baseline != NULL,

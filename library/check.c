@@ -6,6 +6,7 @@
 #include "explore/run/check.h"
 #include "library/apart.h"
 #include "oracle/verdict.h"
+#include "subjects/simulator/simulator.h"
 #include "traces/folder.h"
 #include "traces/json.h"
 #include "traces/terminal.h"
@@ -46,8 +47,8 @@ static enum sd_status run(struct unit_check *check, struct sd_error *err)
     SD_TRY(sd_plan_finish(&check->plan, err));
     if (check->folder.path)
         SD_TRY(sd_folder_prepare(&check->folder, "run", err));
-    SD_TRY(sd_check_run(&check->target, &(struct sd_check){.plan = &check->plan, .jobs = 1},
-                        &check->arena, &check->report, err));
+    SD_TRY(sd_check_run(sd_simulator_bind(&check->target, &check->plan, &check->arena),
+                        &(struct sd_check){.jobs = 1}, &check->arena, &check->report, err));
     return check->folder.path ? sd_folder_add_report(&check->folder, &check->report, err) : SD_OK;
 }
 

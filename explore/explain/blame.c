@@ -7,16 +7,6 @@ enum {
     NUMBER_LIMIT = 4
 };
 
-const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
-                                           size_t end)
-{
-    SD_EACH(culprit, *culprits) {
-        if (culprit->event >= first && culprit->event < end)
-            return culprit;
-    }
-    return NULL;
-}
-
 /* Lets all of the store that piece `first` belongs to persist. Returns the piece after its last,
  * and sets *changed if some of it was lost. */
 static size_t persist_store(struct sd_cut *cut, size_t first, bool *changed)

@@ -2,14 +2,28 @@
 #ifndef SD_EXPLORE_EXPLAIN_EXPLAIN_H
 #define SD_EXPLORE_EXPLAIN_EXPLAIN_H
 
-#include "explore/session/session.h"
+#include "explore/subject/runner.h"
 
-/* False if the failure does not recur. The finding lies in the arena. */
-bool sd_explain(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
-                struct sd_arena *arena, struct sd_finding *finding);
+/* Set the first two members. The finding's parts go to the arena. */
+struct sd_explainer {
+    const struct sd_runner *runner;
+    struct sd_arena *arena;
+    struct sd_evidence evidence;
+    struct sd_arena scratch;
+};
+
+/* Each is false if the failure does not recur. Afterwards the evidence has only its remarks. */
+bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *workload,
+                const struct sd_symptom *symptom, struct sd_finding *finding);
 
 /* Fills in only what tells its cause: the kind, the call, the sources and the suspects. */
-bool sd_identify(struct sd_session *session, const struct sd_workload *workload, uint64_t key,
-                 struct sd_arena *arena, struct sd_finding *finding);
+bool sd_identify(struct sd_explainer *explainer, const struct sd_workload *workload,
+                 const struct sd_symptom *symptom, struct sd_finding *finding);
+
+/* Their first half: brings the failure about, lets it lose as little as it can, and finds the
+ * culprits. Release the explainer whatever the result. */
+bool sd_inquire(struct sd_explainer *explainer, const struct sd_workload *workload,
+                const struct sd_symptom *symptom);
+void sd_explainer_release(struct sd_explainer *explainer);
 
 #endif

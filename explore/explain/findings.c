@@ -3,16 +3,13 @@
 #include "explore/explain/explain.h"
 #include "explore/explain/shrink.h"
 #include "explore/explain/suspects.h"
-#include "explore/fuzz/simplify.h"
 #include "explore/session/deadline.h"
 
 #include <string.h>
 
-/* How many symptoms are shrunk and explained. */
 enum {
     QUOTED_CALL_LIMIT = 12,
-    SYMPTOM_LIMIT = 512,
-    FUZZED_LIMIT = 64
+    FUZZED_LIMIT = 64 /* Symptoms that are shrunk and explained. */
 };
 
 static struct sd_words with_call(struct sd_words calls, const char *call, struct sd_arena *arena)
@@ -102,16 +99,17 @@ static void note_limit(struct sd_gathering *gathering, const struct sd_symptom *
 
 static bool has_room(const struct sd_gathering *gathering)
 {
-    return gathering->explained < (gathering->is_fuzzing ? FUZZED_LIMIT : SYMPTOM_LIMIT);
+    return gathering->explained < gathering->subject->runner.symptom_limit &&
+           !(gathering->is_fuzzing && gathering->explained >= FUZZED_LIMIT);
 }
 
 /* Cuts the workload after the call that fails. False if it is seen not to fail. That may take as
  * long as the search did, so at the deadline the worker is believed for now. */
-static bool confirm(struct sd_session *session, struct sd_workload *workload,
+static bool confirm(const struct sd_runner *runner, struct sd_workload *workload,
                     const struct sd_symptom *symptom)
 {
     sd_deadline_enforce();
-    bool recurs = sd_workload_shows(session, workload, symptom->key);
+    bool recurs = sd_workload_shows(runner, workload, symptom->key);
     if (!sd_deadline_relax() || recurs)
         return recurs;
     workload->calls.count = SD_MIN(workload->calls.count, symptom->call_count);
@@ -119,18 +117,44 @@ static bool confirm(struct sd_session *session, struct sd_workload *workload,
     return true;
 }
 
-static void shrink(struct sd_gathering *gathering, struct sd_session *session,
-                   const struct sd_symptom *symptom, struct sd_workload *workload)
+static void prepare(const struct sd_gathering *gathering, const struct sd_workload *workload,
+                    const struct sd_symptom *symptom)
+{
+    const struct sd_runner *runner = &gathering->subject->runner;
+    if (runner->prepare)
+        runner->prepare(runner->context, SD_TO_EXPLAIN, workload, symptom);
+}
+
+static void finish(const struct sd_gathering *gathering)
+{
+    const struct sd_runner *runner = &gathering->subject->runner;
+    if (runner->finish)
+        runner->finish(runner->context);
+}
+
+static struct sd_explainer explainer_of(const struct sd_gathering *gathering)
+{
+    return (struct sd_explainer){.runner = &gathering->subject->runner, .arena = gathering->arena};
+}
+
+static struct sd_workload copy_of(const struct sd_workload *workload)
+{
+    struct sd_workload copy = {.setup_count = workload->setup_count};
+    SD_EACH(call, workload->calls)
+        sd_workload_add(&copy, *call);
+    return copy;
+}
+
+static void shrink(const struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                   struct sd_workload *workload)
 {
     sd_deadline_enforce();
-    if (gathering->is_fuzzing)
-        sd_simplify(session, workload, symptom->key, gathering->arena);
-    /* A unit's recovery counts on the order of its operations. */
-    else if (!gathering->check->replayed && !session->target->port.unit &&
-             !(session->crash_trees && symptom->kind != SD_DATA_LOSS &&
-               symptom->kind != SD_CHECK_FAILS))
-        sd_shrink(session, workload, symptom->key);
+    if (gathering->shrink)
+        gathering->shrink(gathering, workload, symptom);
+    else if (!gathering->replayed)
+        sd_shrink(gathering->subject, workload, symptom);
     sd_deadline_relax();
+    prepare(gathering, workload, symptom);
 }
 
 /* The first `count` calls, of which only the last is crashed. It borrows them. */
@@ -144,15 +168,31 @@ static struct sd_workload with_last_crashed(struct sd_workload workload, size_t 
     return workload;
 }
 
-static bool explain_quickly(struct sd_session *session, const struct sd_workload *workload,
-                            uint64_t key, struct sd_arena *arena, struct sd_finding *finding)
+static bool explain_quickly(struct sd_explainer *explainer, const struct sd_workload *workload,
+                            const struct sd_symptom *symptom, struct sd_finding *finding)
 {
     struct sd_workload last = with_last_crashed(*workload, workload->calls.count);
     if (last.setup_count == workload->setup_count ||
-        !sd_explain(session, &last, key, arena, finding))
-        return sd_explain(session, workload, key, arena, finding);
+        !sd_explain(explainer, &last, symptom, finding))
+        return sd_explain(explainer, workload, symptom, finding);
     finding->workload.setup_count = workload->setup_count;
     return true;
+}
+
+/* False if the symptom does not recur. */
+static bool make_finding(const struct sd_gathering *gathering, struct sd_explainer *explainer,
+                         struct sd_symptom symptom, struct sd_workload *workload,
+                         struct sd_finding *finding)
+{
+    if (explainer->runner->is_costly)
+        return sd_explain(explainer, workload, &symptom, finding);
+    if (!confirm(explainer->runner, workload, &symptom))
+        return false;
+    shrink(gathering, &symptom, workload);
+    symptom.state = NULL;
+    if (sd_deadline_is_near())
+        return explain_quickly(explainer, workload, &symptom, finding);
+    return sd_explain(explainer, workload, &symptom, finding);
 }
 
 static size_t leave_unfinished(struct sd_report *report, const char *reason)
@@ -162,46 +202,61 @@ static size_t leave_unfinished(struct sd_report *report, const char *reason)
     return 0;
 }
 
+/* Returns 1 + its index, or 0. */
+static size_t find_summary(const struct sd_report *report, const char *summary)
+{
+    for (size_t i = 0; i < report->findings.count; i++) {
+        if (strcmp(report->findings.items[i].summary, summary) == 0)
+            return i + 1;
+    }
+    return 0;
+}
+
 /* Returns 1 + the index of the finding that stands for the symptom, or 0. */
-static size_t explain_in_full(struct sd_gathering *gathering, struct sd_session *session,
-                              const struct sd_symptom *symptom, struct sd_workload *workload,
-                              const struct sd_finding *unshrunk)
+static size_t explain_in_full(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                              struct sd_workload *workload, const struct sd_finding *unshrunk)
 {
     struct sd_arena *arena = gathering->arena;
+    struct sd_report *report = gathering->report;
+    struct sd_explainer explainer = explainer_of(gathering);
+    const struct sd_runner *runner = explainer.runner;
+    struct sd_evidence *evidence = &explainer.evidence;
     struct sd_finding finding;
     gathering->explained++;
-    bool recurs = confirm(session, workload, symptom);
-    if (recurs)
-        shrink(gathering, session, symptom, workload);
-    if (recurs)
-        recurs = sd_deadline_is_near()
-                     ? explain_quickly(session, workload, symptom->key, arena, &finding)
-                     : sd_explain(session, workload, symptom->key, arena, &finding);
-    gathering->hang_confirmed = gathering->hang_confirmed || (recurs && symptom->kind == SD_HANG);
-    if (!recurs)
+    if (!make_finding(gathering, &explainer, *symptom, workload, &finding)) {
+        *evidence = (struct sd_evidence){
+            .doubt = runner->excuse ? runner->excuse(runner->context, symptom, arena) : NULL};
         describe_unrepeatable(gathering, symptom, workload, &finding);
-    /* A program is not to blame for what the port cannot do. */
-    if (session->crash_trees && strcmp(finding.call, "app") != 0)
-        return leave_unfinished(
-            gathering->report,
-            sd_arena_format(arena, "the port cannot replay the program: %s", finding.summary));
-    /* A call that was merely slow is no finding, but it has left its workload unfinished. */
-    if (!recurs && symptom->kind == SD_HANG)
-        return leave_unfinished(
-            gathering->report, "a call was taken for an endless loop, but ended when it ran again");
-    finding.is_further = symptom->is_further;
+    }
+    if (evidence->doubt)
+        return leave_unfinished(report, sd_printable(arena, evidence->doubt));
+    if (evidence->caveat)
+        leave_unfinished(report, sd_printable(arena, evidence->caveat));
+    size_t position = evidence->is_known_by_summary ? find_summary(report, finding.summary) : 0;
+    if (position)
+        return position;
+
+    /* A failure that only its runner calls further may share a cure. If not, it stands alone. */
+    size_t known = report->findings.count;
+    finding.is_further = finding.is_further || symptom->is_further;
     finding.is_behind = unshrunk->is_behind;
-    size_t position = sd_findings_merge(gathering->report, &finding, arena);
-    sd_suspects_merge(&gathering->report->findings.items[position - 1], unshrunk, arena);
+    position = sd_findings_merge(report, &finding, arena);
+    sd_suspects_merge(&report->findings.items[position - 1], unshrunk, arena);
+    if (position <= known)
+        return position;
+    SD_LAST(report->findings).is_further = symptom->is_further;
+    if (runner->is_costly)
+        SD_PUSH(gathering->origins,
+                (struct sd_origin){.symptom = *symptom, .workload = copy_of(workload)});
     return position;
 }
 
 /* Returns 1 + the index of the finding that has the further symptom's cause, or 0. */
-static size_t match(struct sd_gathering *gathering, struct sd_session *session,
-                    const struct sd_symptom *symptom, const struct sd_workload *workload,
-                    struct sd_finding *unshrunk)
+static size_t match(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                    const struct sd_workload *workload, struct sd_finding *unshrunk)
 {
-    if (!sd_identify(session, workload, symptom->key, gathering->arena, unshrunk))
+    struct sd_explainer explainer = explainer_of(gathering);
+    if (!sd_identify(&explainer, workload, symptom, unshrunk))
         return 0;
     unshrunk->is_further = true;
     return find_cause(gathering->report, unshrunk)
@@ -211,71 +266,62 @@ static size_t match(struct sd_gathering *gathering, struct sd_session *session,
 
 /* Most further symptoms have a known cause, which shows without shrinking. Some show only once the
  * failure of an earlier call is passed. */
-static size_t explain_further(struct sd_gathering *gathering, struct sd_session *session,
-                              const struct sd_symptom *symptom, struct sd_workload *workload)
+static size_t explain_further(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                              struct sd_workload *workload)
 {
     struct sd_finding unshrunk = {0};
     struct sd_workload last = with_last_crashed(*workload, symptom->call_count);
-    size_t position = match(gathering, session, symptom, &last, &unshrunk);
+    size_t position = match(gathering, symptom, &last, &unshrunk);
     bool is_late = false;
     if (gathering->is_fuzzing && !unshrunk.kind)
         workload->setup_count = 0;
     if (!position && last.setup_count != workload->setup_count) {
         sd_deadline_enforce();
-        bool recurs = sd_workload_shows(session, workload, symptom->key);
+        bool recurs = sd_workload_shows(&gathering->subject->runner, workload, symptom->key);
         is_late = sd_deadline_relax() && !unshrunk.kind;
         if (recurs)
-            position = match(gathering, session, symptom, workload, &unshrunk);
+            position = match(gathering, symptom, workload, &unshrunk);
     }
     if (position)
         return position;
     if (has_room(gathering) && !is_late)
-        return explain_in_full(gathering, session, symptom, workload, &unshrunk);
+        return explain_in_full(gathering, symptom, workload, &unshrunk);
     gathering->left_out++;
     return 0;
 }
 
-static size_t explain(struct sd_gathering *gathering, struct sd_session *session,
-                      const struct sd_symptom *symptom, struct sd_workload *workload)
+static size_t explain(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                      struct sd_workload *workload)
 {
     if (!sd_is_finding(symptom)) {
         note_limit(gathering, symptom, workload);
         return 0;
     }
-    sd_run.patience_milliseconds =
-        gathering->hang_confirmed ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
-    session->skips_thread_crashes =
-        symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
-    session->causes.is_off = !symptom->is_further;
+    prepare(gathering, workload, symptom);
     return symptom->is_further
-               ? explain_further(gathering, session, symptom, workload)
-               : explain_in_full(gathering, session, symptom, workload, &(struct sd_finding){0});
+               ? explain_further(gathering, symptom, workload)
+               : explain_in_full(gathering, symptom, workload, &(struct sd_finding){0});
 }
 
-static size_t explain_planned(struct sd_gathering *gathering, struct sd_session *session,
-                              const struct sd_symptom *symptom)
+/* The caller frees its calls. */
+static struct sd_workload workload_of(const struct sd_gathering *gathering,
+                                      const struct sd_symptom *symptom)
 {
-    struct sd_workload planned = {0};
+    const struct sd_source *source = &gathering->subject->source;
+    struct sd_workload plain = {0};
     struct sd_workload workload = {0};
-    sd_plan_workload(gathering->check->plan, symptom->workload, gathering->arena, &planned);
-    sd_variant_apply(&planned, &symptom->variant, &session->target->port.actions, &workload);
-    size_t position = explain(gathering, session, symptom, &workload);
-    free(planned.calls.items);
-    free(workload.calls.items);
-    return position;
+    source->workload(source->context, symptom->workload, gathering->arena, &plain);
+    sd_variant_apply(&plain, &symptom->variant, &source->actions, &workload);
+    free(plain.calls.items);
+    return workload;
 }
 
-void sd_findings_add(struct sd_gathering *gathering, struct sd_target *target,
-                     const struct sd_symptom *symptom, const struct sd_workload *workload,
-                     uint64_t count)
+void sd_findings_add(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                     const struct sd_workload *workload, uint64_t count)
 {
-    struct sd_session session;
-    struct sd_workload copy = {.setup_count = workload->setup_count};
-    SD_EACH(call, workload->calls)
-        sd_workload_add(&copy, *call);
-    sd_session_init(&session, target);
-    size_t position = explain(gathering, &session, symptom, &copy);
-    sd_session_free(&session);
+    struct sd_workload copy = copy_of(workload);
+    size_t position = explain(gathering, symptom, &copy);
+    finish(gathering);
     free(copy.calls.items);
     struct sd_finding *finding = position ? &gathering->report->findings.items[position - 1] : NULL;
     /* The run of a further symptom has a first one too. */
@@ -300,31 +346,52 @@ static int compare_symptoms(const void *first, const void *second)
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-static void put_replayed_first(const struct sd_symptom **order, size_t count,
-                               const struct sd_finding *replayed)
+static bool has_line(const struct sd_finding *finding, const struct sd_location *wanted)
 {
-    const struct sd_symptom *best = order[0];
-    for (size_t i = 0; i < count && best->key != replayed->key; i++) {
-        if (order[i]->key == replayed->key ||
-            (order[i]->kind == replayed->kind && best->kind != replayed->kind))
-            best = order[i];
+    SD_EACH(source, finding->sources) {
+        if (strcmp(basename(source->path), basename(wanted->path)) != 0)
+            continue;
+        if (*source->code && *wanted->code ? strcmp(source->code, wanted->code) == 0
+                                           : source->line == wanted->line)
+            return true;
     }
-    order[0] = best;
+    return false;
 }
 
-/* `finding_of` is by symptom: 1 + its finding, or 0. */
-static void count_workloads(const struct sd_batch_results *results, const size_t *finding_of,
-                            struct sd_report *report)
+/* Whether the symptom blames the lines of the replayed finding, wherever they have moved. */
+static bool blames_replayed_lines(const struct sd_gathering *gathering,
+                                  const struct sd_symptom *symptom)
 {
-    SD_EACH(syndrome, results->syndromes) {
-        for (size_t i = 0; i < syndrome->count; i++) {
-            size_t finding = finding_of[syndrome->symptoms[i]];
-            for (size_t earlier = 0; earlier < i; earlier++)
-                finding = finding_of[syndrome->symptoms[earlier]] == finding ? 0 : finding;
-            if (finding)
-                report->findings.items[finding - 1].count += syndrome->workloads;
-        }
+    struct sd_explainer explainer = explainer_of(gathering);
+    struct sd_workload workload = workload_of(gathering, symptom);
+    struct sd_finding finding = {0};
+    prepare(gathering, &workload, symptom);
+    bool is_same = sd_identify(&explainer, &workload, symptom, &finding) &&
+                   finding.sources.count == gathering->replayed->sources.count;
+    SD_EACH(source, finding.sources)
+        is_same = is_same && has_line(gathering->replayed, source);
+    free(workload.calls.items);
+    return is_same;
+}
+
+/* By its key, which lasts for one build; else by its lines; else by its kind. */
+static const struct sd_symptom *choose_replayed(const struct sd_gathering *gathering,
+                                                const struct sd_symptom **order, size_t count)
+{
+    const struct sd_finding *replayed = gathering->replayed;
+    const struct sd_symptom *best = order[0];
+    size_t of_its_kind = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (order[i]->key == replayed->key)
+            return order[i];
+        if (order[i]->kind == replayed->kind && of_its_kind++ == 0)
+            best = order[i];
     }
+    for (size_t i = 0; i < count && of_its_kind > 1 && !sd_deadline_is_near(); i++) {
+        if (order[i]->kind == replayed->kind && blames_replayed_lines(gathering, order[i]))
+            return order[i];
+    }
+    return best;
 }
 
 static int compare_findings(const void *first, const void *second)
@@ -370,17 +437,9 @@ size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd
     return SD_MIN(count, limit);
 }
 
-struct sd_gathering sd_findings_begin(const struct sd_check *check, struct sd_arena *arena,
-                                      struct sd_report *report)
-{
-    sd_deadline_begin_findings();
-    return (struct sd_gathering){.check = check, .arena = arena, .report = report};
-}
-
 bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *symptom)
 {
-    const struct sd_check *check = gathering->check;
-    bool wants_one = check->replayed || (check->first && !check->has_baseline);
+    bool wants_one = gathering->replayed || (gathering->first && !gathering->has_baseline);
     /* Without a baseline, the one finding fails the run whatever other causes there are. */
     if (wants_one && gathering->explained > 0) {
         gathering->report->unfinished = gathering->report->unfinished || !symptom->is_further;
@@ -394,9 +453,48 @@ bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *
     return is_admitted;
 }
 
-void sd_findings_end(const struct sd_gathering *gathering)
+/* Another cause may hide behind the same key, and the finding's must not be lost. */
+static bool keeps_culprit(const struct sd_finding *finding, const struct sd_finding *smaller)
+{
+    if (finding->sources.count == 0)
+        return true;
+    return smaller->sources.count > 0 &&
+           strcmp(smaller->sources.items[0].name, finding->sources.items[0].name) == 0;
+}
+
+static void shrink_finding(const struct sd_gathering *gathering, struct sd_origin *origin,
+                           struct sd_finding *finding)
+{
+    struct sd_explainer explainer = explainer_of(gathering);
+    struct sd_finding smaller;
+    origin->symptom.state = NULL;
+    sd_deadline_enforce();
+    bool has_shrunk = sd_shrink(gathering->subject, &origin->workload, &origin->symptom);
+    sd_deadline_relax();
+    if (!has_shrunk)
+        return;
+    origin->symptom.call_count = origin->workload.calls.count;
+    prepare(gathering, &origin->workload, &origin->symptom);
+    if (!sd_explain(&explainer, &origin->workload, &origin->symptom, &smaller) ||
+        explainer.evidence.doubt || explainer.evidence.caveat || !keeps_culprit(finding, &smaller))
+        return;
+    smaller.count = finding->count;
+    smaller.calls = finding->calls;
+    smaller.is_further = finding->is_further;
+    sd_suspects_merge(&smaller, finding, gathering->arena);
+    *finding = smaller;
+}
+
+void sd_findings_end(struct sd_gathering *gathering)
 {
     struct sd_report *report = gathering->report;
+    for (size_t i = 0; i < gathering->origins.count; i++) {
+        if (!gathering->replayed)
+            shrink_finding(gathering, &gathering->origins.items[i], &report->findings.items[i]);
+        free(gathering->origins.items[i].workload.calls.items);
+    }
+    free(gathering->origins.items);
+    finish(gathering);
     const char *reason = sd_deadline_reason();
     if (gathering->left_out > 0)
         note_left_out(gathering->left_out,
@@ -408,40 +506,32 @@ void sd_findings_end(const struct sd_gathering *gathering)
                                 "%s: findings may be less shrunk than they could be, and lack help",
                                 reason));
     /* With the first failure, a worker leaves the rest of its workload's variants. */
-    if (gathering->check->first && gathering->check->has_baseline && report->findings.count > 0 &&
+    if (gathering->first && gathering->has_baseline && report->findings.count > 0 &&
         report->settings->background > 0 && report->workloads_planned == report->workloads &&
         !gathering->is_fuzzing)
         leave_unfinished(report, "stopped at the first finding");
-    for (size_t i = 1; gathering->check->first && i < report->findings.count; i++)
+    for (size_t i = 1; gathering->first && i < report->findings.count; i++)
         report->findings.items[i].is_extra = true;
     sd_findings_sort(report);
 }
 
-void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
-                        const struct sd_batch_results *results, struct sd_arena *arena,
-                        struct sd_report *report)
+const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
+                                  size_t count)
 {
-    size_t count = results->symptoms.count;
-    if (count == 0)
-        return;
-    size_t *finding_of = SD_NEW(arena, size_t, count);
-    const struct sd_symptom **order = SD_NEW(arena, const struct sd_symptom *, count);
+    size_t *finding_of = SD_NEW(gathering->arena, size_t, count);
+    const struct sd_symptom **order = SD_NEW(gathering->arena, const struct sd_symptom *, count);
     for (size_t i = 0; i < count; i++)
-        order[i] = &results->symptoms.items[i];
+        order[i] = &symptoms[i];
     qsort(order, count, sizeof *order, compare_symptoms);
-    if (check->replayed)
-        put_replayed_first(order, count, check->replayed);
-
-    report->has_own_workloads = check->plan->files.count > 0;
-    struct sd_gathering gathering = sd_findings_begin(check, arena, report);
-    struct sd_session session;
-    sd_session_init(&session, target);
+    if (gathering->replayed && count > 0)
+        order[0] = choose_replayed(gathering, order, count);
     for (size_t i = 0; i < count; i++) {
-        if (sd_findings_admit(&gathering, order[i]))
-            finding_of[order[i] - results->symptoms.items] =
-                explain_planned(&gathering, &session, order[i]);
+        if (!sd_findings_admit(gathering, order[i]))
+            continue;
+        struct sd_workload workload = workload_of(gathering, order[i]);
+        finding_of[order[i] - symptoms] = explain(gathering, order[i], &workload);
+        free(workload.calls.items);
     }
-    sd_session_free(&session);
-    count_workloads(results, finding_of, report);
-    sd_findings_end(&gathering);
+    finish(gathering);
+    return finding_of;
 }

@@ -1,39 +1,52 @@
-/* explore/explain/findings.h: turns a run's symptoms into findings, one for each cause. */
+/* explore/explain/findings.h: turns a run's symptoms into findings, one for each cause
+ * (suspects.h). Each symptom is replayed, shrunk and explained. */
 #ifndef SD_EXPLORE_EXPLAIN_FINDINGS_H
 #define SD_EXPLORE_EXPLAIN_FINDINGS_H
 
-#include "explore/run/batch_results.h"
-#include "explore/run/check.h"
+#include "explore/subject/subject.h"
 
-/* Replays, shrinks and explains each symptom, and merges those with one cause (suspects.h). */
-void sd_findings_gather(struct sd_target *target, const struct sd_check *check,
-                        const struct sd_batch_results *results, struct sd_arena *arena,
-                        struct sd_report *report);
-
-/* The same, one symptom at a time, with the further ones last. */
-struct sd_gathering {
-    const struct sd_check *check;
-    struct sd_arena *arena;
-    struct sd_report *report;
-    bool is_fuzzing;
-    size_t explained; /* In full. */
-    size_t left_out;
-    bool hang_confirmed;
+/* What a finding was made from. */
+struct sd_origin {
+    struct sd_symptom symptom;
+    struct sd_workload workload;
 };
 
-struct sd_gathering sd_findings_begin(const struct sd_check *check, struct sd_arena *arena,
-                                      struct sd_report *report);
+struct sd_gathering {
+    const struct sd_subject *subject;
+    struct sd_arena *arena;
+    struct sd_report *report;
 
-/* Whether the symptom is to be explained. If not, the report will be unfinished. */
+    /* As in struct sd_check. */
+    bool first;
+    bool has_baseline;
+    const struct sd_finding *replayed;
+
+    bool is_fuzzing;
+
+    /* Optional: stands in for sd_shrink, unless the runner is costly. */
+    void (*shrink)(const struct sd_gathering *gathering, struct sd_workload *workload,
+                   const struct sd_symptom *symptom);
+    const void *shrink_context;
+
+    size_t explained; /* In full. */
+    size_t left_out;
+    SD_VEC(struct sd_origin) origins; /* By finding, if the runner is costly. */
+};
+
+/* Symptoms of the source's workloads. Returns for each 1 + the index of its finding, or 0. */
+const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
+                                  size_t count);
+
+/* Or one at a time, with the further ones last. This says whether the symptom is to be explained.
+ * If not, the report will be unfinished. */
 bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *symptom);
 
-/* `count` runs have shown it. */
-void sd_findings_add(struct sd_gathering *gathering, struct sd_target *target,
-                     const struct sd_symptom *symptom, const struct sd_workload *workload,
-                     uint64_t count);
+/* `count` runs have shown it. The workload's strings must last until the end. */
+void sd_findings_add(struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                     const struct sd_workload *workload, uint64_t count);
 
-/* Sorts the findings, and says what was left out. */
-void sd_findings_end(const struct sd_gathering *gathering);
+/* Sorts the findings, and says what was left out. Call it whatever has happened. */
+void sd_findings_end(struct sd_gathering *gathering);
 
 /* Returns 1 + the index of the report's finding that stands for this one. */
 size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,

@@ -1,158 +1,130 @@
 #include "explore/explain/shrink.h"
 
 #include "explore/session/deadline.h"
-#include "models/formats/workload.h"
 
-#include <string.h>
-
-/* Shrinking stops once its candidates have added up to this many calls and schedules. */
-enum {
-    EFFORT_LIMIT = 20000,
-    UNCHECKED_DISCOUNT = 16,
-    PAIRWISE_LIMIT = 12
-};
-
-struct shrinker {
-    struct sd_session *session;
+struct search {
+    struct sd_shrinker shrinker; /* First, so that `offer` finds the rest. */
+    struct sd_shrinking shrinking;
+    const struct sd_runner *runner;
     struct sd_workload *workload;
     uint64_t key;
+    size_t effort_left;
+    bool has_shrunk;
     struct sd_workload candidate;
-    size_t effort;
 };
 
-/* Leaves out `count` calls from `first` on, and the call `also`. Turns the call `to_creat`, an
- * open, into creat. SIZE_MAX names no call. With `by_path`, calls that lose their descriptor name
- * its path instead of being left out. */
-struct change {
-    size_t first;
-    size_t count;
-    size_t also;
-    size_t to_creat;
-    bool by_path;
-};
-
-bool sd_workload_shows(struct sd_session *session, struct sd_workload *workload, uint64_t key)
+static void cut_after(struct sd_workload *workload, size_t call_count)
 {
-    struct sd_reproduction reproduction = {.key = key};
+    workload->calls.count = SD_MIN(workload->calls.count, call_count);
+    workload->setup_count = SD_MIN(workload->setup_count, call_count);
+}
+
+bool sd_workload_shows(const struct sd_runner *runner, struct sd_workload *workload, uint64_t key)
+{
     if (sd_deadline_stops_work())
         return false;
-    session->reproduction = &reproduction;
-    sd_session_check(session, workload);
-    sd_session_clear(session);
-    session->reproduction = NULL;
-    sd_arena_free(&reproduction.arena);
-    if (reproduction.found) {
-        workload->calls.count = reproduction.failure.call_count;
-        workload->setup_count = SD_MIN(workload->setup_count, workload->calls.count);
-    }
-    return reproduction.found;
+    struct sd_attempt attempt = runner->attempt(runner->context, workload, key);
+    if (attempt.fails)
+        cut_after(workload, attempt.call_count);
+    return attempt.fails;
 }
 
-static bool was_opened(const struct sd_workload *workload, const char *descriptor)
+static bool can_go_on(struct search *search)
 {
-    SD_EACH(call, workload->calls) {
-        if (call->op == SD_OPEN && strcmp(call->descriptor, descriptor) == 0)
-            return true;
-    }
-    return false;
+    search->shrinker.is_spent = search->effort_left == 0 || sd_deadline_stops_work();
+    return !search->shrinker.is_spent;
 }
 
-static void build_candidate(struct shrinker *shrinker, struct change change)
+static bool offer(struct sd_shrinker *shrinker, const struct sd_workload *candidate)
 {
-    const struct sd_workload *workload = shrinker->workload;
-    struct sd_workload *candidate = &shrinker->candidate;
-    struct sd_error ignored;
-    candidate->calls.count = candidate->setup_count = 0;
+    struct search *search = (struct search *)shrinker;
+    if (!can_go_on(search))
+        return false;
+    struct sd_attempt attempt =
+        search->runner->attempt(search->runner->context, candidate, search->key);
+    search->effort_left -= SD_MIN(search->effort_left, attempt.effort);
+    if (!attempt.fails)
+        return false;
+    struct sd_calls calls = search->workload->calls;
+    calls.count = 0;
+    SD_EACH(call, candidate->calls)
+        SD_PUSH(calls, *call);
+    *search->workload = *candidate;
+    search->workload->calls = calls;
+    cut_after(search->workload, attempt.call_count);
+    search->has_shrunk = true;
+    return true;
+}
+
+static void drop_plainly(const struct sd_workload *workload, size_t first, size_t count,
+                         struct sd_workload *candidate)
+{
     for (size_t i = 0; i < workload->calls.count; i++) {
-        struct sd_call call = workload->calls.items[i];
-        if (i == change.to_creat)
-            call = (struct sd_call){.op = SD_CREAT, .path = call.path};
-        bool orphaned =
-            call.descriptor && call.op != SD_OPEN && !was_opened(candidate, call.descriptor);
-        if (orphaned && change.by_path && call.op != SD_CLOSE) {
-            call.path = workload->calls.items[change.first].path;
-            call.descriptor = NULL;
-            orphaned = false;
-        }
-        /* Of a recorded program, only the calls that amplify it can go. */
-        if (((i - change.first < change.count || i == change.also) && !call.origin &&
-             call.op != SD_DELAYS) ||
-            orphaned || sd_workload_accepts(candidate, &call, &ignored) != SD_OK)
+        if (i >= first && i < first + count)
             continue;
-        sd_workload_add(candidate, call);
+        sd_workload_add(candidate, workload->calls.items[i]);
         candidate->setup_count += i < workload->setup_count;
     }
 }
 
-static bool try_change(struct shrinker *shrinker, struct change change)
+static size_t count_droppable(const struct search *search)
 {
-    if (shrinker->effort > EFFORT_LIMIT || sd_deadline_stops_work())
-        return false;
-    build_candidate(shrinker, change);
-    if (change.to_creat == SIZE_MAX &&
-        shrinker->candidate.calls.count == shrinker->workload->calls.count)
-        return false;
-    size_t unchecked = shrinker->candidate.setup_count;
-    shrinker->effort +=
-        shrinker->candidate.calls.count - unchecked + unchecked / UNCHECKED_DISCOUNT;
-    bool shows = sd_workload_shows(shrinker->session, &shrinker->candidate, shrinker->key);
-    shrinker->effort += shrinker->session->totals.counts.schedules;
-    if (!shows)
-        return false;
-    struct sd_workload longer = *shrinker->workload;
-    *shrinker->workload = shrinker->candidate;
-    shrinker->candidate = longer;
-    return true;
+    size_t count = search->workload->calls.count;
+    return count - SD_MIN(count, search->shrinking.kept);
 }
 
-static bool drop_runs(struct shrinker *shrinker)
+static bool drop_run(struct search *search, size_t first, size_t count)
 {
-    const struct sd_calls *calls = &shrinker->workload->calls;
-    bool shrunk = false;
-    for (size_t count = (calls->count + 1) / 2; count > 0; count /= 2) {
-        for (size_t first = 0; first < calls->count;) {
-            if (try_change(shrinker, (struct change){first, count, SIZE_MAX, SIZE_MAX, false}))
-                shrunk = true;
+    struct sd_workload *candidate = &search->candidate;
+    candidate->calls.count = candidate->setup_count = 0;
+    candidate->has_threads = false;
+    search->shrinking.drop(search->workload, first, SD_MIN(count, count_droppable(search) - first),
+                           candidate);
+    return candidate->calls.count < search->workload->calls.count &&
+           offer(&search->shrinker, candidate);
+}
+
+/* Tries ever shorter runs of calls. The longest leaves something to fail. */
+static bool drop_runs(struct search *search)
+{
+    size_t longest = count_droppable(search);
+    if (search->shrinking.kept == 0)
+        longest = (longest + 1) / 2;
+    bool has_shrunk = false;
+    for (size_t count = longest; count > 0; count /= 2) {
+        for (size_t first = 0; first < count_droppable(search) && can_go_on(search);) {
+            if (drop_run(search, first, count))
+                has_shrunk = true;
             else
                 first += count;
         }
     }
-    return shrunk;
+    return has_shrunk;
 }
 
-/* Dropping one call moves the later ones to other CPUs, and some calls only go together. */
-static bool drop_a_pair(struct shrinker *shrinker)
+bool sd_shrink(const struct sd_subject *subject, struct sd_workload *workload,
+               const struct sd_symptom *symptom)
 {
-    size_t count = shrinker->workload->calls.count;
-    for (size_t second = 1; second < count && count <= PAIRWISE_LIMIT; second++) {
-        for (size_t first = 0; first < second; first++) {
-            if (try_change(shrinker, (struct change){first, 1, second, SIZE_MAX, false}))
-                return true;
-        }
+    if (!subject->source.shrinking)
+        return false;
+    const struct sd_runner *runner = &subject->runner;
+    struct sd_shrinking shrinking = subject->source.shrinking(workload, symptom);
+    if (shrinking.effort == 0)
+        return false;
+    if (!shrinking.drop)
+        shrinking.drop = drop_plainly;
+    struct search search = {.shrinker = {.workload = workload, .offer = offer},
+                            .shrinking = shrinking,
+                            .runner = runner,
+                            .workload = workload,
+                            .key = symptom->key,
+                            .effort_left = shrinking.effort};
+    if (runner->prepare)
+        runner->prepare(runner->context, SD_TO_SHRINK, workload, symptom);
+    for (unsigned pass = 0; shrinking.passes == 0 || pass < shrinking.passes; pass++) {
+        if (!drop_runs(&search) && !(shrinking.simplify && shrinking.simplify(&search.shrinker)))
+            break;
     }
-    return false;
-}
-
-static bool drop_a_descriptor(struct shrinker *shrinker)
-{
-    const struct sd_calls *calls = &shrinker->workload->calls;
-    for (size_t i = 0; i < calls->count; i++) {
-        if (calls->items[i].op != SD_OPEN)
-            continue;
-        if (try_change(shrinker, (struct change){i, 1, SIZE_MAX, SIZE_MAX, true}) ||
-            (calls->items[i].flags & SUNDEW_O_CREAT &&
-             (try_change(shrinker, (struct change){i, 0, SIZE_MAX, i, false}) ||
-              try_change(shrinker, (struct change){i, 0, SIZE_MAX, i, true}))))
-            return true;
-    }
-    return false;
-}
-
-void sd_shrink(struct sd_session *session, struct sd_workload *workload, uint64_t key)
-{
-    struct shrinker shrinker = {.session = session, .workload = workload, .key = key};
-    while (drop_runs(&shrinker) ||
-           (!session->crash_trees && (drop_a_descriptor(&shrinker) || drop_a_pair(&shrinker))))
-        continue;
-    free(shrinker.candidate.calls.items);
+    free(search.candidate.calls.items);
+    return search.has_shrunk;
 }

@@ -1,14 +1,15 @@
-/* explore/explain/shrink.h: the fewest calls that still fail in the same way. */
+/* explore/explain/shrink.h: makes a failing workload smaller, greedily. The source says which
+ * smaller ones there are, and the runner whether one still fails. */
 #ifndef SD_EXPLORE_EXPLAIN_SHRINK_H
 #define SD_EXPLORE_EXPLAIN_SHRINK_H
 
-#include "explore/session/session.h"
+#include "explore/subject/subject.h"
 
 /* Whether the workload shows the failure. If so, it is cut after the call that does. */
-bool sd_workload_shows(struct sd_session *session, struct sd_workload *workload, uint64_t key);
+bool sd_workload_shows(const struct sd_runner *runner, struct sd_workload *workload, uint64_t key);
 
-/* The workload must show the failure. Each candidate is stamped afresh, so the result also fails
- * when a user copies its text into a file. */
-void sd_shrink(struct sd_session *session, struct sd_workload *workload, uint64_t key);
+/* The workload must show the symptom. True if a smaller one has taken its place. */
+bool sd_shrink(const struct sd_subject *subject, struct sd_workload *workload,
+               const struct sd_symptom *symptom);
 
 #endif

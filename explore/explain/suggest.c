@@ -1,6 +1,5 @@
 #include "explore/explain/suggest.h"
 
-#include "explore/explain/lanes.h"
 #include "explore/explain/suspects.h"
 
 enum {

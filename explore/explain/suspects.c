@@ -9,13 +9,7 @@
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/explain/suspects.h"
 
-#include "explore/explain/timeline_events.h"
-
 #include <string.h>
-
-enum {
-    INLINED = 1 << 30 /* Added to the number of an inlined call, it is the address of no code. */
-};
 
 static size_t depth_of(const struct sd_call_site *site)
 {
@@ -99,67 +93,61 @@ static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_a
     finding->suspects.items = all;
 }
 
-/* The stack as it would be if no call had been inlined, so that a helper's callers tell its stores
- * apart at any level of optimisation. */
-static struct sd_call_site with_inlined_calls(struct sd_target *target,
-                                              const struct sd_call_site *site)
+static struct sd_call_site own_frames(const struct sd_runner *runner, const struct sd_event *events,
+                                      const struct sd_culprit *culprit,
+                                      const struct sd_culprit *other)
 {
-    const struct sd_inlined *inlined = sd_port_inlined(&target->port);
-    struct sd_call_site whole = {0};
-    size_t count = 0;
-    for (size_t frame = 0; frame < depth_of(site) && count < SD_STACK_DEPTH; frame++) {
-        uint32_t address = site->frames[frame];
-        whole.frames[count++] = address;
-        for (size_t i = inlined->count; i-- > 0 && count < SD_STACK_DEPTH;) {
-            const struct sd_inlined_range *range = &inlined->items[i];
-            if (range->start <= address && address < range->end)
-                whole.frames[count++] = INLINED + range->call;
-        }
+    const struct sd_call_site *site = &events[culprit->event].site;
+    if (!runner->own_frames)
+        return (struct sd_call_site){.frames = {site->frames[0]}};
+    return runner->own_frames(runner->context, site, other ? &events[other->event].site : NULL);
+}
+
+/* Whether one of the culprits has this one's stack and fate. */
+static bool has_twin(const struct sd_culprits *culprits, const struct sd_culprit *culprit,
+                     const struct sd_event *events)
+{
+    const struct sd_call_site *site = &events[culprit->event].site;
+    SD_EACH(known, *culprits) {
+        if (known->lost == culprit->lost &&
+            memcmp(&events[known->event].site, site, sizeof *site) == 0)
+            return true;
     }
-    return whole;
+    return false;
 }
 
-static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
+void sd_suspects_add_culprits(const struct sd_runner *runner, const struct sd_evidence *evidence,
+                              struct sd_arena *arena, struct sd_finding *finding)
 {
-    if (frame < INLINED)
-        return sd_target_locate(target, frame, arena);
-    return sd_location_of(sd_port_inlined(&target->port)->items[frame - INLINED].source, arena);
-}
-
-static void add_culprits(const struct sd_witness *witness, struct sd_arena *arena,
-                         struct sd_finding *finding)
-{
-    struct sd_target *target = witness->session->target;
-    size_t last = witness->reproduction.cut_count - 1;
-    const struct sd_event *events = sd_witness_log(witness, last)->events.items;
+    const struct sd_event *events = evidence->events;
     const struct sd_culprit *early = NULL;
     const struct sd_culprit *lost = NULL;
-    struct sd_map seen = {0};
-    SD_EACH(culprit, witness->culprits)
-        *(culprit->lost ? &lost : &early) = culprit;
-    size_t end = early ? early->event : witness->reproduction.cuts[last].point;
-    SD_EACH(culprit, witness->culprits) {
-        const struct sd_call_site *site = &events[culprit->event].site;
-        const struct sd_culprit *other = culprit->lost ? early : lost;
-        if (sd_map_put(&seen, sd_stack_hash(site) + culprit->lost, 1))
+    struct sd_culprits seen = {0};
+    SD_EACH(culprit, evidence->culprits) {
+        if (culprit->lost)
+            lost = culprit;
+        else
+            early = culprit;
+    }
+    SD_EACH(culprit, evidence->culprits) {
+        if (has_twin(&seen, culprit, events))
             continue;
+        SD_PUSH(seen, *culprit);
+        size_t due = early ? early->event : evidence->cut->point; /* When it had to be durable. */
         struct sd_suspect suspect = {.fate = culprit->lost ? SD_LOST : SD_PERSISTED,
                                      .lacks_flush =
-                                         culprit->event < end &&
-                                         !sd_lacks_only_fence(events, culprit->event, end),
+                                         culprit->event < due &&
+                                         !sd_lacks_only_fence(events, culprit->event, due),
                                      .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
-        struct sd_call_site own = with_inlined_calls(target, site);
-        struct sd_call_site theirs = other ? with_inlined_calls(target, &events[other->event].site)
-                                           : (struct sd_call_site){0};
-        size_t count = sd_count_own_frames(&own, &theirs);
-        for (size_t i = 0; i < count; i++) {
-            suspect.items[suspect.count] = locate(target, own.frames[i], arena);
+        struct sd_call_site own = own_frames(runner, events, culprit, culprit->lost ? early : lost);
+        for (size_t i = 0; i < depth_of(&own); i++) {
+            suspect.items[suspect.count] = runner->locate(runner->context, own.frames[i], arena);
             suspect.count += suspect.items[suspect.count].line != 0;
         }
         if (suspect.count > 0)
             add(finding, suspect, arena);
     }
-    sd_map_free(&seen);
+    free(seen.items);
 }
 
 static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd_arena *arena)
@@ -175,19 +163,18 @@ static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd
     finding->signs.items = all;
 }
 
-void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
-                      struct sd_finding *finding)
+void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *arena,
+                             struct sd_finding *finding)
 {
-    if (witness->culprits.count > 0 && !witness->session->crash_trees)
-        add_culprits(witness, arena, finding);
     SD_EACH(source, finding->sources) {
         struct sd_suspect suspect = {.fate = SD_NO_FATE, .items = source, .count = 1};
         if (!blames(finding, &suspect, SD_LOST) && !blames(finding, &suspect, SD_PERSISTED))
             add(finding, suspect, arena);
     }
-    const struct sd_problem *problem = &witness->problem;
-    if (finding->sources.count == 0 && !witness->session->crash_trees)
-        add_sign(finding, (struct sd_sign){problem->shape, sd_printable(arena, problem->text)},
+    if (finding->sources.count == 0)
+        add_sign(finding,
+                 (struct sd_sign){.shape = problem->shape,
+                                  .problem = sd_printable(arena, problem->text)},
                  arena);
 }
 
@@ -235,7 +222,7 @@ static bool fails_in(const struct sd_finding *finding, const char *call)
 static bool share_a_cure(const struct sd_finding *known, const struct sd_finding *finding)
 {
     bool is_early = has_any(finding, SD_PERSISTED);
-    bool shares_moment =
+    bool shares_point =
         !is_early && !has_any(known, SD_PERSISTED) && fails_in(known, finding->call);
     bool is_within = is_early;
     bool are_at_once = known->suspects.items[0].fate == SD_PERSISTED &&
@@ -247,11 +234,11 @@ static bool share_a_cure(const struct sd_finding *known, const struct sd_finding
             return true; /* S1 */
         if (are_at_once && suspect->fate != SD_NO_FATE && (is_lost || has_persisted))
             return true; /* S4 */
-        shares_moment = shares_moment || (suspect->fate == SD_PERSISTED && has_persisted);
+        shares_point = shares_point || (suspect->fate == SD_PERSISTED && has_persisted);
         is_within = is_within && (suspect->fate == SD_NO_FATE || is_lost || has_persisted);
     }
-    return (shares_moment && !lacks_flush(known) && !lacks_flush(finding)) /* S2 */
-           || is_within;                                                   /* S3 */
+    return (shares_point && !lacks_flush(known) && !lacks_flush(finding)) /* S2 */
+           || is_within;                                                  /* S3 */
 }
 
 static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)

@@ -3,11 +3,14 @@
 #ifndef SD_EXPLORE_EXPLAIN_SUSPECTS_H
 #define SD_EXPLORE_EXPLAIN_SUSPECTS_H
 
-#include "explore/explain/witness.h"
+#include "explore/subject/runner.h"
 
-/* The finding must have its sources. */
-void sd_suspects_list(const struct sd_witness *witness, struct sd_arena *arena,
-                      struct sd_finding *finding);
+void sd_suspects_add_culprits(const struct sd_runner *runner, const struct sd_evidence *evidence,
+                              struct sd_arena *arena, struct sd_finding *finding);
+
+/* Adds the finding's other sources. If it has none, the problem stands for them. */
+void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *arena,
+                             struct sd_finding *finding);
 
 /* How many frames of `site` lie within the innermost call that also makes `other`, or NULL. */
 size_t sd_count_own_frames(const struct sd_call_site *site, const struct sd_call_site *other);

@@ -1,13 +1,11 @@
-/* explore/explain/timeline.h: writes down a witness's events, call by call. */
+/* explore/explain/timeline.h: writes down the events that lead to a failure, and their fates. The
+ * runner divides them into spans, and has the words for those. */
 #ifndef SD_EXPLORE_EXPLAIN_TIMELINE_H
 #define SD_EXPLORE_EXPLAIN_TIMELINE_H
 
-#include "explore/explain/witness.h"
+#include "explore/subject/runner.h"
 
-void sd_timeline_build(const struct sd_witness *witness, struct sd_arena *arena,
-                       struct sd_finding *finding);
-
-/* The number under which the timeline shows the culprit. */
-uint64_t sd_timeline_number(const struct sd_witness *witness, const struct sd_culprit *culprit);
+void sd_timeline_write(const struct sd_runner *runner, const struct sd_evidence *evidence,
+                       struct sd_arena *arena, struct sd_finding *finding);
 
 #endif

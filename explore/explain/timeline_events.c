@@ -3,10 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    SOURCE_LIMIT = 8
-};
-
 void sd_settle_fates(const struct sd_model *model, const struct sd_event *events, size_t first,
                      const struct sd_cut *cut, struct sd_destiny *destinies)
 {
@@ -72,26 +68,4 @@ void sd_segment_count(struct sd_segment *segment, const struct sd_event *event, 
         : sd_is_fence(event) ? &segment->fences
                              : &segment->flushes);
     segment->lost += fate >= SD_LOST;
-}
-
-struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)
-{
-    if (!source.path || !source.line)
-        return (struct sd_location){"", "", 0, ""};
-    const char *code = sd_source_text(arena, source);
-    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
-                                sd_printable(arena, source.path), source.line,
-                                sd_printable(arena, code ? code : "")};
-}
-
-void sd_add_source(struct sd_finding *finding, struct sd_location location, struct sd_arena *arena)
-{
-    SD_EACH(known, finding->sources) {
-        if (known->line == location.line && strcmp(known->path, location.path) == 0)
-            return;
-    }
-    if (!finding->sources.items)
-        finding->sources.items = SD_NEW(arena, struct sd_location, SOURCE_LIMIT);
-    if (location.line && finding->sources.count < SOURCE_LIMIT)
-        finding->sources.items[finding->sources.count++] = location;
 }

@@ -22,9 +22,4 @@ struct sd_shown_event sd_shown_event_of(const struct sd_event *events, size_t in
 
 void sd_segment_count(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate);
 
-struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena);
-
-/* Unless it is there, is unknown, or there are enough. */
-void sd_add_source(struct sd_finding *finding, struct sd_location location, struct sd_arena *arena);
-
 #endif

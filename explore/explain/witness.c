@@ -1,12 +1,6 @@
 #include "explore/explain/witness.h"
 
-#include "explore/session/deadline.h"
-
 #include <string.h>
-
-enum {
-    TRIAL_LIMIT = 2000
-};
 
 const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t depth)
 {
@@ -21,6 +15,11 @@ static const struct sd_events *last_events(const struct sd_witness *witness)
 static struct sd_cut *last_cut(struct sd_witness *witness)
 {
     return &witness->reproduction.cuts[witness->reproduction.cut_count - 1];
+}
+
+bool sd_has_threads(const struct sd_witness *witness)
+{
+    return SD_LAST(witness->session->frames).call.op == SD_THREAD;
 }
 
 void sd_witness_crash(const struct sd_witness *witness)
@@ -43,19 +42,16 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
                             &witness->arena);
 }
 
-static bool still_fails(void *context, const struct sd_cut *cut)
+struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd_cut *cut,
+                                     bool keeps)
 {
-    struct sd_witness *witness = context;
-    size_t used = witness->arena.used;
-    struct sd_outcome outcome;
-    struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
-    sd_arena_release(&witness->arena, used);
-    return sd_problems_alike(&problem, &witness->reproduction.failure.problem);
-}
-
-static bool fails_in_time(void *context, const struct sd_cut *cut)
-{
-    return !sd_deadline_has_passed() && still_fails(context, cut);
+    sd_arena_release(&witness->arena, witness->kept_size);
+    if (!keeps)
+        return recover_from(witness, cut, NULL, &witness->neighbour);
+    witness->problem = recover_from(
+        witness, cut, &witness->recoveries[witness->reproduction.cut_count - 1], &witness->outcome);
+    witness->kept_size = witness->arena.used;
+    return witness->problem;
 }
 
 /* The reproduction saw recoveries over undecided bytes. This runs them again over the chosen image.
@@ -82,40 +78,14 @@ static bool redo_recoveries(struct sd_witness *witness)
     return true;
 }
 
-/* What sets the failing outcome apart from that of a neighbouring state. */
-static const char *contrast(struct sd_witness *witness, const char *lead,
-                            const struct sd_outcome *other, const struct sd_problem *other_problem)
+const char *sd_witness_contrast(const struct sd_witness *witness, struct sd_arena *arena)
 {
-    if (!witness->outcome.early.kind && !other->early.kind) {
-        struct sd_difference difference =
-            sd_compare(&witness->outcome.view, &(struct sd_expected){.view = other->view},
-                       witness->session->oracle.contract, NULL);
-        if (difference.kind != SD_SAME)
-            return sd_arena_format(&witness->arena, "%s, %s", lead,
-                                   sd_difference_text(&witness->arena, &difference));
-    }
-    return other_problem->kind
-               ? NULL
-               : sd_arena_format(&witness->arena, "%s, %s", lead, witness->problem.text);
-}
-
-static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, bool insists,
-                     const char **note)
-{
-    struct sd_witness *witness = context;
-    size_t used = witness->arena.used;
-    struct sd_outcome outcome;
-    if (sd_deadline_has_passed())
-        return false;
-    struct sd_problem problem = recover_from(witness, cut, NULL, &outcome);
-    /* Undoing a call that has returned is a failure of its own, but not this one. */
-    bool is_gone =
-        !problem.kind || (problem.kind == SD_DURABILITY && witness->problem.kind != SD_DURABILITY);
-    if (is_gone || insists)
-        *note = contrast(witness, lead, &outcome, &problem);
-    else
-        sd_arena_release(&witness->arena, used);
-    return is_gone;
+    if (witness->outcome.early.kind || witness->neighbour.early.kind)
+        return NULL;
+    struct sd_difference difference =
+        sd_compare(&witness->outcome.view, &(struct sd_expected){.view = witness->neighbour.view},
+                   witness->session->oracle.contract, NULL);
+    return difference.kind == SD_SAME ? NULL : sd_difference_text(arena, &difference);
 }
 
 /* A failure without a crash has a tree to show if it is about one. */
@@ -156,26 +126,20 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
     }
     session->oracle.returned =
         sd_session_has_returned(session, witness->reproduction.cuts[0].at_end);
-    if (!redo_recoveries(witness) || !still_fails(witness, last_cut(witness)))
+    if (!redo_recoveries(witness))
         return false;
-    struct sd_inquiry inquiry = {
-        witness,
-        fails_in_time,
-        is_cured,
-        last_events(witness)->items,
-        witness->reproduction.cut_count > 1 ? 0 : witness->reproduction.step_start,
-        TRIAL_LIMIT,
-        &session->spare_pending,
-        &witness->arena};
-    sd_lose_less(&inquiry, last_cut(witness));
-    witness->problem =
-        recover_from(witness, last_cut(witness),
-                     &witness->recoveries[witness->reproduction.cut_count - 1], &witness->outcome);
-    sd_blame(&inquiry, last_cut(witness), &witness->culprits);
+    witness->kept_size = witness->arena.used;
+    struct sd_problem problem = sd_witness_recover(witness, last_cut(witness), false);
+    return sd_problems_alike(&problem, &witness->problem);
+}
+
+void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *culprits)
+{
+    witness->culprits = *culprits;
     /* Judging notes what was allowed, so the failing state is judged last. */
-    sd_session_judge(session, &witness->outcome, witness->reproduction.cuts[0].at_end, NULL,
-                     &witness->arena);
-    return witness->problem.kind != SD_NO_PROBLEM;
+    if (witness->reproduction.cut_count > 0)
+        sd_session_judge(witness->session, &witness->outcome, witness->reproduction.cuts[0].at_end,
+                         NULL, &witness->arena);
 }
 
 void sd_witness_close(struct sd_witness *witness)
@@ -185,7 +149,6 @@ void sd_witness_close(struct sd_witness *witness)
     witness->session->log.annotated = false;
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
-    free(witness->culprits.items);
     sd_arena_free(&witness->reproduction.arena);
     sd_arena_free(&witness->arena);
 }

@@ -13,15 +13,26 @@ struct sd_witness {
     struct sd_log recoveries[SD_CRASH_LIMIT]; /* One after each crash. */
     struct sd_outcome outcome;
     struct sd_problem problem;
-    struct sd_culprits culprits;
+    struct sd_culprits culprits; /* Borrowed. */
+    struct sd_outcome neighbour; /* Of the last state that was not kept. */
+    size_t kept_size;            /* Of the arena, without that. */
 };
 
-/* Runs the workload up to the failure, and replays that with as few lost stores as it takes. False
+/* Runs the workload up to the failure, and replays that. False
  * if it does not recur. Afterwards the device is as before the last crash. Close the witness
  * whatever the result; it must not move until then. */
 bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
                      const struct sd_workload *workload, uint64_t key);
 void sd_witness_close(struct sd_witness *witness);
+
+/* These are a runner's `recover`, `contrast` and `review`. */
+struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd_cut *cut,
+                                     bool keeps);
+const char *sd_witness_contrast(const struct sd_witness *witness, struct sd_arena *arena);
+void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *culprits);
+
+/* Whether it has failed within thread sections. */
+bool sd_has_threads(const struct sd_witness *witness);
 
 /* The run that crash number `depth` cuts. */
 const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t depth);

@@ -99,7 +99,7 @@ static void died(void *context, uint64_t batch, const char *cause, bool retried)
 
 static void retire(void *context)
 {
-    const struct sd_subject *subject = &((struct sd_campaign *)context)->subject;
+    const struct sd_fuzz_subject *subject = &((struct sd_campaign *)context)->subject;
     if (subject->retire)
         subject->retire(subject->context);
 }

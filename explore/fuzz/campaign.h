@@ -54,7 +54,7 @@ struct sd_fuzzer {
     struct sd_error trouble;
 };
 
-struct sd_subject {
+struct sd_fuzz_subject {
     void *context;
     enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
 
@@ -67,7 +67,7 @@ struct sd_subject {
 
 struct sd_campaign {
     const struct sd_fuzz *fuzz;
-    struct sd_subject subject;
+    struct sd_fuzz_subject subject;
     struct sd_arena *arena;
     struct sd_report *report;
 

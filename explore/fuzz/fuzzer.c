@@ -46,7 +46,7 @@ void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, 
 
 static void run(struct sd_fuzzer *fuzzer, const char *seed)
 {
-    const struct sd_subject *subject = &fuzzer->campaign->subject;
+    const struct sd_fuzz_subject *subject = &fuzzer->campaign->subject;
     subject->run(subject->context, fuzzer, seed);
 }
 

@@ -2,7 +2,14 @@
 #ifndef SD_EXPLORE_FUZZ_OPTION_CACHE_H
 #define SD_EXPLORE_FUZZ_OPTION_CACHE_H
 
-#include "explore/fuzz/port.h"
+#include "explore/fuzz/campaign.h"
+
+/* What to open, as for sd_target_open. The options that it sets do not vary. */
+struct sd_fuzzed_port {
+    const struct sd_settings *wanted;
+    const char *contract;
+    const char *home;
+};
 
 struct sd_option_cache {
     struct sd_target *target;

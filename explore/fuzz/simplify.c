@@ -15,7 +15,7 @@ enum {
 };
 
 struct simplifier {
-    struct sd_session *session;
+    const struct sd_runner *runner;
     struct sd_workload *workload;
     uint64_t key;
     struct sd_arena *arena;
@@ -33,7 +33,8 @@ static const char *respelled(const char *path, const char *from, const char *to,
 }
 
 /* Copies the workload without the call `dropped`, and with the path `from` changed to `to`. */
-static void draft(struct simplifier *simplifier, size_t dropped, const char *from, const char *to)
+static void make_candidate(struct simplifier *simplifier, size_t dropped, const char *from,
+                           const char *to)
 {
     const struct sd_workload *workload = simplifier->workload;
     struct sd_workload *candidate = &simplifier->candidate;
@@ -53,7 +54,7 @@ static void draft(struct simplifier *simplifier, size_t dropped, const char *fro
 
 static bool adopt(struct simplifier *simplifier)
 {
-    if (!sd_workload_shows(simplifier->session, &simplifier->candidate, simplifier->key))
+    if (!sd_workload_shows(simplifier->runner, &simplifier->candidate, simplifier->key))
         return false;
     struct sd_workload before = *simplifier->workload;
     *simplifier->workload = simplifier->candidate;
@@ -63,7 +64,7 @@ static bool adopt(struct simplifier *simplifier)
 
 static bool respell(struct simplifier *simplifier, size_t dropped, const char *from, const char *to)
 {
-    draft(simplifier, dropped, from, to);
+    make_candidate(simplifier, dropped, from, to);
     return adopt(simplifier);
 }
 
@@ -96,11 +97,10 @@ static bool respell_any(struct simplifier *simplifier)
 }
 
 /* Long names fill a log in fewer calls. */
-static bool lengthen(struct simplifier *simplifier)
+static bool lengthen(struct simplifier *simplifier, size_t name_max)
 {
-    size_t longest = simplifier->session->target->port.config.name_max;
-    longest = longest ? SD_MIN(longest, (size_t)NAME_MAX) : NAME_MAX;
-    draft(simplifier, SIZE_MAX, NULL, NULL);
+    size_t longest = name_max ? SD_MIN(name_max, (size_t)NAME_MAX) : NAME_MAX;
+    make_candidate(simplifier, SIZE_MAX, NULL, NULL);
     SD_EACH(call, simplifier->candidate.calls) {
         const char **paths[] = {&call->path, &call->new_path};
         for (size_t i = 0; i < SD_COUNT(paths); i++) {
@@ -128,7 +128,7 @@ static bool lengthen(struct simplifier *simplifier)
 static bool unpin(struct simplifier *simplifier)
 {
     struct sd_call *line = NULL;
-    draft(simplifier, SIZE_MAX, NULL, NULL);
+    make_candidate(simplifier, SIZE_MAX, NULL, NULL);
     SD_EACH(call, simplifier->candidate.calls) {
         if (call->op == SD_CRASH && line)
             return false;
@@ -160,21 +160,21 @@ static bool drop_delays(struct simplifier *simplifier)
     return line != SIZE_MAX && count <= EXHAUSTIVE_LIMIT && respell(simplifier, line, NULL, NULL);
 }
 
-void sd_simplify(struct sd_session *session, struct sd_workload *workload, uint64_t key,
-                 struct sd_arena *arena)
+void sd_simplify(const struct sd_subject *subject, struct sd_workload *workload,
+                 const struct sd_symptom *symptom, size_t name_max, struct sd_arena *arena)
 {
     struct simplifier simplifier = {
-        .session = session, .workload = workload, .key = key, .arena = arena};
+        .runner = &subject->runner, .workload = workload, .key = symptom->key, .arena = arena};
     widen_delays(workload);
-    sd_shrink(session, workload, key);
+    sd_shrink(subject, workload, symptom);
     if (workload->calls.count > SHORT_ENOUGH && sd_first_thread(workload) == workload->calls.count)
-        lengthen(&simplifier);
+        lengthen(&simplifier, name_max);
     do
-        sd_shrink(session, workload, key);
+        sd_shrink(subject, workload, symptom);
     while (respell_any(&simplifier) || drop_delays(&simplifier));
-    draft(&simplifier, SIZE_MAX, NULL, NULL);
+    make_candidate(&simplifier, SIZE_MAX, NULL, NULL);
     simplifier.candidate.setup_count = 0;
     if (adopt(&simplifier) && unpin(&simplifier))
-        sd_shrink(session, workload, key);
+        sd_shrink(subject, workload, symptom);
     free(simplifier.candidate.calls.items);
 }

@@ -5,22 +5,11 @@
 
 struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload)
 {
-    struct sd_symptom symptom = {.key = failure->key,
-                                 .workload = workload,
-                                 .call_count = failure->call_count,
-                                 .kind = failure->problem.kind,
-                                 .is_further = failure->is_further};
-    strncpy(symptom.text, failure->problem.text, sizeof symptom.text - 1);
+    struct sd_symptom symptom =
+        sd_symptom_new(failure->key, &failure->problem, failure->call_count);
+    symptom.workload = workload;
+    symptom.is_further = failure->is_further;
     return symptom;
-}
-
-bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known)
-{
-    if (symptom->is_further != known->is_further)
-        return known->is_further;
-    if (symptom->call_count != known->call_count)
-        return symptom->call_count < known->call_count;
-    return symptom->workload < known->workload;
 }
 
 static void put_string(struct sd_text *reply, const char *text)
@@ -99,14 +88,17 @@ uint32_t sd_batch_results_add_symptom(struct sd_batch_results *results,
                                       const struct sd_symptom *symptom)
 {
     uint32_t position = sd_map_get(&results->symptom_index, symptom->key);
+    if (position && !sd_symptom_is_better(symptom, &results->symptoms.items[position - 1]))
+        return position - 1;
     if (!position) {
         SD_PUSH(results->symptoms, *symptom);
         position = (uint32_t)results->symptoms.count;
         sd_map_put(&results->symptom_index, symptom->key, position);
     }
     struct sd_symptom *known = &results->symptoms.items[position - 1];
-    if (sd_symptom_is_better(symptom, known))
-        *known = *symptom;
+    *known = *symptom;
+    if (symptom->state)
+        known->state = sd_arena_string(&results->arena, symptom->state);
     return position - 1;
 }
 
@@ -118,6 +110,8 @@ static void add_failing_workload(struct sd_batch_results *results, const char **
     for (size_t i = 0; i < count; i++) {
         struct sd_symptom symptom;
         take(cursor, &symptom, sizeof symptom);
+        if (symptom.state)
+            symptom.state = take_string(cursor);
         symptoms[i] = sd_batch_results_add_symptom(results, &symptom);
     }
     sd_batch_results_add_syndrome(results, (struct sd_syndrome){symptoms, count, 1});
@@ -128,10 +122,14 @@ void sd_batch_results_add_syndrome(struct sd_batch_results *results, struct sd_s
 {
     size_t size = syndrome.count * sizeof *syndrome.symptoms;
     uint64_t hash = XXH3_64bits(syndrome.symptoms, size);
-    uint32_t position = sd_map_get(&results->syndrome_index, hash);
-    if (position) {
-        results->syndromes.items[position - 1].workloads += syndrome.workloads;
-        return;
+    /* Different ones with one hash take the keys that follow it. */
+    for (uint32_t position; (position = sd_map_get(&results->syndrome_index, hash)); hash++) {
+        struct sd_syndrome *known = &results->syndromes.items[position - 1];
+        if (known->count == syndrome.count &&
+            (size == 0 || memcmp(known->symptoms, syndrome.symptoms, size) == 0)) {
+            known->workloads += syndrome.workloads;
+            return;
+        }
     }
     syndrome.symptoms = sd_arena_copy(&results->arena, syndrome.symptoms, size);
     SD_PUSH(results->syndromes, syndrome);

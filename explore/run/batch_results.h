@@ -1,18 +1,17 @@
-/* explore/run/batch_results.h: checks one batch of a plan in a worker, and adds up the replies in
- * the parent. */
+/* explore/run/batch_results.h: the workers' replies, and their sum in the parent. */
 #ifndef SD_EXPLORE_RUN_BATCH_RESULTS_H
 #define SD_EXPLORE_RUN_BATCH_RESULTS_H
 
 #include "explore/session/session.h"
-#include "explore/workloads/background.h"
-#include "explore/workloads/plan.h"
+#include "explore/subject/subject.h"
 
 enum {
     SD_REPLY_BASE = 16
 };
 
-/* A reply holds this; for each failing workload, a count and that many symptoms; the new
- * diagnostics; and then terminated strings: two totals, the limit, and the calls that are lacking.
+/* A reply holds this; for each failing workload, a count and that many symptoms, each followed by
+ * its state if it has one; the new diagnostics; and then terminated strings: two totals, the limit,
+ * and the calls that are lacking.
  */
 struct sd_batch_summary {
     uint64_t workloads;
@@ -25,28 +24,7 @@ struct sd_batch_summary {
     bool was_stopped; /* So some of the batch is undone. */
 };
 
-/* The failures with one key, and the shortest workload that shows one. */
-struct sd_symptom {
-    uint64_t key;
-    uint64_t workload;
-    struct sd_variant variant;
-    size_t call_count;
-    size_t rank; /* Among that workload's, in the order in which it shows them. */
-    enum sd_kind kind;
-    bool is_further; /* As in a failure. */
-    char text[256];
-};
-
-/* If not, Sundew has met a limit of its own, which is no reason for `first` to stop. */
-static inline bool sd_is_finding(const struct sd_symptom *symptom)
-{
-    return symptom->kind != SD_BEYOND_LIMIT;
-}
-
 struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
-
-/* Whether it is the better one to explain, of two with one key. */
-bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known);
 
 /* How many workloads show exactly these symptoms. */
 struct sd_syndrome {
@@ -69,10 +47,6 @@ struct sd_batch_results {
     struct sd_map syndrome_index;
     struct sd_arena arena;
 };
-
-/* With `first`, stops after the first workload that fails. */
-void sd_batch_check(struct sd_session *session, const struct sd_plan *plan, uint64_t batch,
-                    bool first, struct sd_text *reply);
 
 /* Appends what follows the failing workloads. The first `known` diagnostics were sent before. */
 void sd_reply_finish(struct sd_text *reply, const struct sd_diagnostics *diagnostics, size_t known,

@@ -191,29 +191,29 @@ static const char *list_hidden_calls(const struct sd_diagnostics *diagnostics,
     return names.count ? sd_text_finish(&names, arena) : NULL;
 }
 
-void sd_call_results_report(const struct sd_batch_results *results, struct sd_target *target,
+void sd_call_results_report(const struct sd_search_summary *summary, struct sd_target *target,
                             const struct sd_plan *plan, struct sd_arena *arena,
                             struct sd_report *report)
 {
     bool seen[SD_DIAGNOSTIC_KIND_COUNT] = {false};
-    SD_EACH(diagnostic, results->diagnostics)
+    SD_EACH(diagnostic, *summary->diagnostics)
         seen[diagnostic->kind] = true;
     if (seen[SD_STOCK_TREE])
         SD_PUSH(report->assumptions, describe_stock(target, arena));
     if (seen[SD_SAMPLED_PATHS])
         SD_PUSH(report->assumptions,
                 "a name that is long gone, and not listed, is looked up after only some crashes");
-    name_each(&results->diagnostics, SD_CALL_FAILS, plan, arena, report);
-    if (results->workloads + results->skipped == plan->size)
+    name_each(summary->diagnostics, SD_CALL_FAILS, plan, arena, report);
+    if (summary->is_whole)
         report->hidden_calls =
-            list_hidden_calls(&results->diagnostics, &target->settings.contract, arena);
+            list_hidden_calls(summary->diagnostics, &target->settings.contract, arena);
     /* What has failed could fail. */
-    if (results->symptoms.count > 0)
+    if (summary->has_symptoms)
         return;
-    if (name_each(&results->diagnostics, SD_FILE_FAILS, plan, arena, report) > 0)
+    if (name_each(summary->diagnostics, SD_FILE_FAILS, plan, arena, report) > 0)
         report->unfinished = true;
     /* A part of a run says nothing about the whole. */
-    if (results->workloads + results->skipped < plan->size)
+    if (!summary->is_whole)
         return;
     const char *vacuity = describe_vacuity(seen, plan);
     if (vacuity) {

@@ -17,7 +17,7 @@ const char *sd_call_results_place(const struct sd_session *session, uint64_t num
                                   struct sd_arena *arena);
 
 /* Names the failing calls of files, and leaves a run unfinished if it could not have failed. */
-void sd_call_results_report(const struct sd_batch_results *results, struct sd_target *target,
+void sd_call_results_report(const struct sd_search_summary *summary, struct sd_target *target,
                             const struct sd_plan *plan, struct sd_arena *arena,
                             struct sd_report *report);
 

@@ -1,9 +1,10 @@
 #include "explore/run/check.h"
 
-#include "explore/run/coverage.h"
+#include "explore/run/batch.h"
 #include "explore/run/workers.h"
 #include "explore/session/deadline.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ struct held_reply {
 
 /* The batches that are left get *turns*, from 0: first the ledger's holes, and then the rest. */
 struct run {
-    struct sd_target *target;
+    const struct sd_subject *subject;
     const struct sd_check *check;
     struct sd_arena *arena;
     struct sd_report *report;
@@ -47,7 +48,7 @@ struct run {
     uint64_t next_turn;
     uint64_t first_failing_turn;
 
-    struct sd_session session; /* A worker's. */
+    struct sd_worker worker; /* Zeroed in the parent. */
 };
 
 static uint64_t batch_of(const struct run *run, uint64_t turn)
@@ -59,23 +60,33 @@ static void work(void *context, uint64_t turn, const volatile sig_atomic_t *stop
                  struct sd_text *reply)
 {
     struct run *run = context;
-    struct sd_session *session = &run->session;
-    if (!session->target) {
-        sd_run_start();
-        sd_session_init(session, run->target);
-        session->crasher.tuning = run->check->tuning;
-        session->surveys = run->check->survey != NULL;
-        session->stop = stop;
-        if (session->crash_trees)
-            session->crash_trees->stop = stop;
-        session->limits_memory = !run->check->replayed;
+    struct sd_worker *worker = &run->worker;
+    const struct sd_runner *runner = &run->subject->runner;
+    if (!worker->subject) {
+        *worker = (struct sd_worker){.subject = run->subject,
+                                     .orders = {.stop = stop,
+                                                .tuning = run->check->tuning,
+                                                .first = run->check->first,
+                                                .replays = run->check->replayed != NULL,
+                                                .surveys = run->check->survey != NULL,
+                                                .reached = run->reached}};
+        if (runner->start)
+            runner->start(runner->context, &worker->orders);
     }
-    sd_batch_check(session, run->check->plan, batch_of(run, turn), run->check->first, reply);
-    sd_coverage_gather(&run->target->port, run->reached);
+    sd_batch_check(worker, batch_of(run, turn), reply);
     /* The reply ends in where it was stopped, and the length of that. */
-    size_t length = session->stopped_in ? strlen(session->stopped_in) : 0;
-    sd_text_bytes(reply, length ? session->stopped_in : "", length);
+    const char *place = worker->stopped_in ? worker->stopped_in : "";
+    size_t length = strlen(place);
+    sd_text_bytes(reply, place, length);
     sd_text_bytes(reply, (const char *)&length, sizeof length);
+}
+
+static void retire(void *context)
+{
+    const struct run *run = context;
+    const struct sd_runner *runner = &run->subject->runner;
+    if (run->worker.subject && runner->retire)
+        runner->retire(runner->context);
 }
 
 enum reach {
@@ -140,12 +151,11 @@ static void receive(void *context, uint64_t turn, const struct sd_text *reply)
 static void died(void *context, uint64_t turn, const char *cause, bool retried)
 {
     struct run *run = context;
-    const struct sd_plan *plan = run->check->plan;
-    uint64_t first = sd_plan_batch_start(plan, batch_of(run, turn)) + 1;
+    const struct sd_source *source = &run->subject->source;
+    struct sd_batch batch = sd_source_batch(source, batch_of(run, turn));
     SD_PUSH(run->report->gaps,
-            sd_arena_format(run->arena,
-                            "a worker died (%s) in workloads %" PRIu64 " to %" PRIu64 ", %s", cause,
-                            first, first + sd_plan_batch_size(plan, batch_of(run, turn)) - 1,
+            sd_arena_format(run->arena, "a worker died (%s) in %ss %" PRIu64 " to %" PRIu64 ", %s",
+                            cause, source->noun, batch.first + 1, batch.first + batch.count,
                             retried ? "again" : "which were then tried alone"));
 }
 
@@ -164,7 +174,7 @@ static void save(struct run *run)
     struct sd_saving *saving = run->check->saving;
     struct sd_ledger *ledger = run->ledger;
     update(run);
-    ledger->is_finished = ledger->next - ledger->holes.count == run->check->plan->batch_count ||
+    ledger->is_finished = ledger->next - ledger->holes.count == run->subject->source.batch_count ||
                           (run->check->first && sd_batch_results_has_finding(&ledger->results));
     if (saving)
         saving->status = sd_ledger_write(ledger, saving->path, &saving->err);
@@ -204,22 +214,23 @@ static void tick(void *context)
 
 static enum sd_status explore(struct run *run, struct sd_error *err)
 {
-    const struct sd_plan *plan = run->check->plan;
+    const struct sd_source *source = &run->subject->source;
     struct sd_ledger *ledger = run->ledger;
     bool is_over = run->check->first && sd_batch_results_has_finding(&ledger->results);
     run->holes = SD_KEEP(run->arena, ledger->holes);
     run->hole_count = ledger->holes.count;
     run->first_fresh = ledger->next;
-    run->progress.planned = plan->shard_size - ledger->results.workloads - ledger->results.skipped;
-    run->pool =
-        (struct sd_pool){.context = run,
-                         .jobs = run->check->jobs,
-                         .limit = is_over ? 0 : run->hole_count + plan->batch_count - ledger->next,
-                         .work = work,
-                         .receive = receive,
-                         .died = died,
-                         .tick = tick};
-    while (ledger->reached.count < run->target->port.image.blocks.count)
+    run->progress.planned = source->share - ledger->results.workloads - ledger->results.skipped;
+    run->pool = (struct sd_pool){
+        .context = run,
+        .jobs = run->check->jobs,
+        .limit = is_over ? 0 : run->hole_count + source->batch_count - ledger->next,
+        .work = work,
+        .retire = retire,
+        .receive = receive,
+        .died = died,
+        .tick = tick};
+    while (ledger->reached.count < run->subject->runner.block_count)
         SD_PUSH(ledger->reached, false);
     enum sd_status status = sd_pool_run(&run->pool, err);
     add_held(run, PAST_GAPS);
@@ -233,32 +244,35 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
     return status;
 }
 
-enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
+enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
+    const struct sd_source *source = &subject->source;
+    size_t shared_size = SD_MAX(subject->runner.block_count, (size_t)1);
     struct sd_ledger own;
-    *report = (struct sd_report){.settings = &target->settings};
-    if (check->plan->size == 0 || (check->plan->batch_count == 0 && !check->saving))
-        return sd_fail(err, SD_EINPUT, "%s holds no workload",
-                       sd_plan_describe(check->plan, arena));
-    struct run run = {.target = target,
+    *report = (struct sd_report){.settings = subject->settings};
+    if (source->size == 0 || (source->batch_count == 0 && !check->saving))
+        return sd_fail(err, SD_EINPUT, "%s holds no %s", source->description, source->noun);
+    double start = check->began > 0 ? check->began : sd_now();
+    struct run run = {.subject = subject,
                       .check = check,
                       .arena = arena,
                       .report = report,
                       .ledger = check->saving ? &check->saving->ledger : &own,
-                      .start = sd_now(),
+                      .start = start,
                       .last_saved = sd_now(),
-                      .reached = sd_shared_new(target->port.image.blocks.count),
+                      .reached = sd_shared_new(shared_size),
                       .first_failing_turn = UINT64_MAX};
     if (!run.reached)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
-    sd_deadline_start(check->seconds, check->interrupted);
+    double left = SD_MAX(check->seconds - (sd_now() - start), DBL_MIN);
+    sd_deadline_start(check->seconds > 0 ? left : 0, check->interrupted);
     sd_ledger_init(&own);
     run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
     enum sd_status status = explore(&run, err);
     if (status == SD_OK)
-        status = sd_check_conclude(target, check, run.ledger, run.cut_short, arena, report, err);
+        status = sd_check_conclude(subject, check, run.ledger, run.cut_short, arena, report, err);
     sd_ledger_free(&own);
-    sd_shared_free(run.reached, target->port.image.blocks.count);
+    sd_shared_free(run.reached, shared_size);
     return status;
 }

@@ -1,14 +1,12 @@
-/* explore/run/check.h: checks every workload of a plan, and gives the verdict. */
+/* explore/run/check.h: checks every workload of a subject, and gives the verdict. */
 #ifndef SD_EXPLORE_RUN_CHECK_H
 #define SD_EXPLORE_RUN_CHECK_H
 
 #include "base/clock.h"
+#include "explore/explain/findings.h"
 #include "explore/run/ledger.h"
 
 #include <signal.h>
-
-#define SD_THREAD_ASSUMPTIONS                                                                      \
-    "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
 
 struct sd_progress {
     uint64_t workloads;
@@ -27,9 +25,9 @@ struct sd_saving {
 };
 
 struct sd_check {
-    const struct sd_plan *plan;
     unsigned jobs;
     double seconds;                                       /* 0: no limit. */
+    double began;                                         /* When those started. 0: now. */
     bool first;                                           /* Stop at the first finding. */
     const volatile sig_atomic_t *interrupted;             /* Optional. */
     void (*progress)(const struct sd_progress *progress); /* Optional. */
@@ -40,31 +38,31 @@ struct sd_check {
     struct sd_crash_tuning tuning;
     bool has_baseline; /* So even with `first`, each failure that was met is explained. */
 
-    /* For replay: report one finding, unshrunk. It is the one with this key, or else of this kind,
-     * or else any. */
+    /* For replay: report one finding, unshrunk. It is the one with this key, or else of this kind
+     * and these lines, or else of this kind, or else any. */
     const struct sd_finding *replayed;
 };
 
-/* The report borrows from the arena and the target. Free it whatever the result. */
-enum sd_status sd_check_run(struct sd_target *target, const struct sd_check *check,
+/* The report borrows from the arena and the subject's settings. Free it whatever the result. */
+enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
 /* Its second half. `cut_short` says why work is undone, or is NULL. The report must be zeroed but
  * for its gaps. */
-enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check *check,
+enum sd_status sd_check_conclude(const struct sd_subject *subject, const struct sd_check *check,
                                  const struct sd_ledger *ledger, const char *cut_short,
                                  struct sd_arena *arena, struct sd_report *report,
                                  struct sd_error *err);
+
+/* For when a search under these flags is over. */
+struct sd_gathering sd_check_gathering(const struct sd_subject *subject,
+                                       const struct sd_check *check, struct sd_arena *arena,
+                                       struct sd_report *report);
 
 /* Why, after so many seconds, or NULL. */
 const char *sd_check_must_stop(const struct sd_check *check, double seconds);
 
 /* Notes the largest worker, and says so if it has exceeded its memory. */
 void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_arena *arena);
-
-/* Appends what a verdict under these settings takes for granted. */
-void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
-                          struct sd_arena *arena, struct sd_words *words);
-const char *sd_describe_one_thread(const struct sd_target *target);
 
 #endif

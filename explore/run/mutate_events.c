@@ -1,6 +1,6 @@
 #include "explore/run/mutate_events.h"
 
-#include "explore/explain/timeline_events.h"
+#include "explore/subject/evidence.h"
 #include "oracle/verdict.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ static struct site *list_sites(struct sd_target *target, const struct sd_diagnos
     return sites;
 }
 
-static enum sd_status try_mutant(struct sd_target *target, const struct sd_check *check,
+static enum sd_status try_mutant(const struct sd_subject *subject, const struct sd_check *check,
                                  const struct site *sites, size_t count, struct sd_arena *arena,
                                  struct sd_mutant *mutant, struct sd_error *err)
 {
@@ -43,7 +43,7 @@ static enum sd_status try_mutant(struct sd_target *target, const struct sd_check
     struct sd_report report;
     sd_recorder.edit =
         (struct sd_edit){sites->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH, addresses, count};
-    enum sd_status status = sd_check_run(target, check, arena, &report, err);
+    enum sd_status status = sd_check_run(subject, check, arena, &report, err);
     sd_recorder.edit = (struct sd_edit){0};
     mutant->verdict = sd_decide(&report).verdict;
     if (report.findings.count > 0) {
@@ -55,16 +55,16 @@ static enum sd_status try_mutant(struct sd_target *target, const struct sd_check
     return status;
 }
 
-enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
-                         struct sd_arena *arena, struct sd_report *report,
-                         struct sd_mutants *mutants, struct sd_error *err)
+enum sd_status sd_mutate(struct sd_target *target, const struct sd_subject *subject,
+                         const struct sd_check *check, struct sd_arena *arena,
+                         struct sd_report *report, struct sd_mutants *mutants, struct sd_error *err)
 {
     struct sd_diagnostics survey = {0};
     struct sd_check each = *check;
     double deadline = sd_now() + check->seconds;
     double cpu_before = sd_cpu_seconds();
     each.survey = &survey;
-    enum sd_status status = sd_check_run(target, &each, arena, report, err);
+    enum sd_status status = sd_check_run(subject, &each, arena, report, err);
     size_t count = 0;
     const struct site *sites = list_sites(target, &survey, arena, &count);
     sd_diagnostics_free(&survey);
@@ -82,7 +82,7 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
                                    SD_INCOMPLETE, NULL};
         each.seconds = check->seconds > 0 ? deadline - sd_now() : 0;
         if (each.seconds >= 0 && !(check->interrupted && *check->interrupted))
-            SD_TRY(try_mutant(target, &each, sites + first, end - first, arena, &mutant, err));
+            SD_TRY(try_mutant(subject, &each, sites + first, end - first, arena, &mutant, err));
         if (mutant.verdict == SD_INCOMPLETE && !report->unfinished) {
             report->unfinished = true;
             SD_PUSH(report->gaps, "some mutants were not checked to the end");

@@ -9,9 +9,10 @@
 /* Checks the port as it is, into `report`. If that finds nothing and finishes, it goes on to the
  * mutants. Free the report and mutants->items whatever the
  * result. */
-enum sd_status sd_mutate(struct sd_target *target, const struct sd_check *check,
-                         struct sd_arena *arena, struct sd_report *report,
-                         struct sd_mutants *mutants, struct sd_error *err);
+enum sd_status sd_mutate(struct sd_target *target, const struct sd_subject *subject,
+                         const struct sd_check *check, struct sd_arena *arena,
+                         struct sd_report *report, struct sd_mutants *mutants,
+                         struct sd_error *err);
 
 /* Drops the flushes or fences of a mutant's finding again, for replay, and notes where their line
  * now is. It returns false if the port no longer has that line. */

@@ -1,15 +1,13 @@
 /* explore/run/verdict.c: turns a ledger into a report. */
 #include "explore/run/check.h"
 
-#include "explore/explain/findings.h"
-#include "explore/run/call_results.h"
-#include "explore/run/coverage.h"
+#include "explore/session/deadline.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
 struct conclusion {
-    struct sd_target *target;
+    const struct sd_subject *subject;
     const struct sd_check *check;
     const struct sd_ledger *ledger;
     const char *cut_short;
@@ -35,41 +33,14 @@ void sd_report_memory(struct sd_report *report, uint64_t kilobytes, struct sd_ar
                                 taken, allowed));
 }
 
-void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
-                          struct sd_arena *arena, struct sd_words *words)
+static const char *why_undone(const struct conclusion *run)
 {
-    const struct sd_program *program = settings->program;
-    SD_PUSH(*words, program ? "calls in the order recorded" : threads);
-    if (program)
-        SD_PUSH(*words, program->amplifies
-                            ? "writeback parts any two files or runs of pages, but not in every mix"
-                            : "no commit or writeback but the program's own");
-    if (program)
-        SD_PUSH(*words, program->check
-                            ? "the check command judges"
-                            : sd_arena_format(
-                                  arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
-                                  program->threshold, sd_plural(program->threshold)));
-    if (program)
-        SD_PUSH(*words, program->durable ? "the final state must be durable"
-                                         : "the final state need not be durable");
-    SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", settings->crashes,
-                                    settings->crashes == 1 ? "" : "es"));
-    if (!program && !settings->unit)
-        SD_PUSH(*words, "unmount crashes only in a remount call");
-    if (settings->background > 0)
-        SD_PUSH(*words,
-                sd_arena_format(arena,
-                                "up to %" PRIu64 " background action%s a workload, between calls",
-                                settings->background, sd_plural(settings->background)));
-    struct sd_tuning tuning = sd_tuning_of(settings);
-    settings->device->state_assumptions(&tuning, words);
-}
-
-const char *sd_describe_one_thread(const struct sd_target *target)
-{
-    return target->port.image.spawns ? "one thread, and the port's own only while it waits"
-                                     : "one thread";
+    const char *limit = run->ledger->results.limit;
+    if (has_stopped_early(run))
+        return "stopped at the first finding";
+    if (run->cut_short)
+        return run->cut_short;
+    return limit ? sd_printable(run->arena, limit) : "a worker failed";
 }
 
 static void state_gaps(struct conclusion *run)
@@ -78,24 +49,16 @@ static void state_gaps(struct conclusion *run)
     const struct sd_batch_results *results = &run->ledger->results;
     uint64_t undone = report->workloads_planned - results->workloads - results->skipped;
     uint64_t unaccounted = results->totals.counts.unaccounted_points;
-    const char *why = has_stopped_early(run) ? "stopped at the first finding" : run->cut_short;
+    const char *noun = run->subject->source.noun;
     if (undone > 0)
         SD_PUSH(report->gaps,
-                sd_arena_format(run->arena,
-                                "%s: %" PRIu64 " of %" PRIu64 " workloads were not checked",
-                                why ? why : "a worker failed", undone, report->workloads_planned));
+                sd_arena_format(run->arena, "%s: %" PRIu64 " of %" PRIu64 " %ss were not checked",
+                                why_undone(run), undone, report->workloads_planned, noun));
     if (results->skipped > 0)
         SD_PUSH(report->gaps,
-                sd_arena_format(run->arena, "%" PRIu64 " workload%s skipped, for lack of: %s",
-                                results->skipped, results->skipped == 1 ? " was" : "s were",
+                sd_arena_format(run->arena, "%" PRIu64 " %s%s skipped, for lack of: %s",
+                                results->skipped, noun, results->skipped == 1 ? " was" : "s were",
                                 sd_words_join(&results->lacking, ", ", run->arena)));
-    if (results->cut_short > 0 && !run->check->first && !report->settings->program)
-        SD_PUSH(report->gaps,
-                sd_arena_format(
-                    run->arena,
-                    "in %" PRIu64
-                    " workload%s a failure outlasts its call, so the later calls were not run",
-                    results->cut_short, sd_plural(results->cut_short)));
     if (unaccounted > 0)
         SD_PUSH(
             report->gaps,
@@ -103,7 +66,8 @@ static void state_gaps(struct conclusion *run)
                             "at %" PRIu64
                             " crash point%s the recoveries do not add up to the model's states: %s",
                             unaccounted, sd_plural(unaccounted),
-                            results->limit ? results->limit : "this is a bug in Sundew"));
+                            results->limit ? sd_printable(run->arena, results->limit)
+                                           : "this is a bug in Sundew"));
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
 }
 
@@ -117,7 +81,7 @@ static void note_stale_source(struct conclusion *run)
 {
     struct stat port;
     struct stat file;
-    if (!run->target->settings.path || stat(run->target->settings.path, &port) != 0)
+    if (!run->report->settings->path || stat(run->report->settings->path, &port) != 0)
         return;
     SD_EACH(finding, run->report->findings) {
         SD_EACH(source, finding->sources) {
@@ -134,36 +98,62 @@ static void note_stale_source(struct conclusion *run)
     }
 }
 
-static void state_concurrency(struct conclusion *run)
+/* A ledger of no work has no list. */
+static const bool *list_reached(const struct conclusion *run)
 {
-    struct sd_report *report = run->report;
-    const struct sd_settings *settings = report->settings;
-    const struct sd_plan *plan = run->check->plan;
-    bool has_threads = report->schedules > 0 || plan->threads > 0;
-    SD_EACH(file, plan->files)
-        has_threads = has_threads || file->has_threads;
-    sd_state_assumptions(
-        settings,
-        has_threads ? sd_arena_format(run->arena,
-                                      "every schedule of up to %" PRIu64
-                                      " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
-                                      settings->preemptions, sd_plural(settings->preemptions))
-                    : sd_describe_one_thread(run->target),
-        run->arena, &report->assumptions);
-    if (settings->background > 0 || settings->program || run->target->port.actions.count == 0)
-        return;
-    SD_PUSH(report->assumptions, "no background action but those in the workload");
-    if (plan->threads > 0)
-        SD_PUSH(
-            report->gaps,
-            "the port's background actions did not run, so what only they make durable is untested; --background 1 inserts them");
+    size_t count = run->subject->runner.block_count;
+    bool *reached = SD_NEW(run->arena, bool, count);
+    for (size_t i = 0; i < SD_MIN(count, run->ledger->reached.count); i++)
+        reached[i] = run->ledger->reached.items[i];
+    return reached;
+}
+
+/* `finding_of` is by symptom: 1 + its finding, or 0. */
+static void count_workloads(const struct sd_batch_results *results, const size_t *finding_of,
+                            struct sd_report *report)
+{
+    SD_EACH(syndrome, results->syndromes) {
+        for (size_t i = 0; i < syndrome->count; i++) {
+            size_t finding = finding_of[syndrome->symptoms[i]];
+            for (size_t earlier = 0; earlier < i; earlier++)
+                finding = finding_of[syndrome->symptoms[earlier]] == finding ? 0 : finding;
+            if (finding)
+                report->findings.items[finding - 1].count += syndrome->workloads;
+        }
+    }
+}
+
+static void gather_findings(struct conclusion *run)
+{
+    const struct sd_batch_results *results = &run->ledger->results;
+    struct sd_gathering gathering =
+        sd_check_gathering(run->subject, run->check, run->arena, run->report);
+    run->report->has_own_workloads = run->subject->source.is_given;
+    const size_t *finding_of =
+        sd_findings_add_all(&gathering, results->symptoms.items, results->symptoms.count);
+    count_workloads(results, finding_of, run->report);
+    sd_findings_end(&gathering);
+}
+
+struct sd_gathering sd_check_gathering(const struct sd_subject *subject,
+                                       const struct sd_check *check, struct sd_arena *arena,
+                                       struct sd_report *report)
+{
+    sd_deadline_begin_findings();
+    return (struct sd_gathering){.subject = subject,
+                                 .first = check->first,
+                                 .has_baseline = check->has_baseline,
+                                 .replayed = check->replayed,
+                                 .arena = arena,
+                                 .report = report};
 }
 
 static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
 {
     struct sd_report *report = run->report;
     const struct sd_batch_results *results = &run->ledger->results;
-    if (results->skipped == run->check->plan->size)
+    const struct sd_subject *subject = run->subject;
+    if (results->skipped == subject->source.size)
         return sd_fail(err, SD_EINPUT, "no workload can be checked, for lack of: %s",
                        sd_words_join(&results->lacking, ", ", run->arena));
     report->workloads = results->workloads;
@@ -174,38 +164,41 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
     report->cut_short = results->cut_short;
     sd_batch_results_report(results, run->arena, report);
     sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);
-    state_concurrency(run);
-
-    /* What workers noticed beyond the first finding depends on their timing. */
-    if (!has_stopped_early(run)) {
-        sd_diagnostics_report(&results->diagnostics, run->target, run->arena, report);
-        sd_coverage_report(&run->target->port, run->ledger->reached.items, run->arena, report);
-    }
-    /* Those are about the port. */
-    if (report->settings->program)
-        report->warnings.count = report->coverage.count = 0;
+    struct sd_search_summary summary = {.diagnostics = &results->diagnostics,
+                                        .reached = list_reached(run),
+                                        .has_symptoms = results->symptoms.count > 0,
+                                        .is_whole = results->workloads + results->skipped ==
+                                                    subject->source.size,
+                                        .stopped_early = has_stopped_early(run),
+                                        .replays = run->check->replayed != NULL};
+    if (subject->conclude)
+        subject->conclude(subject->runner.context, &summary, run->arena, report);
     for (size_t i = 0; run->check->survey && i < results->diagnostics.count; i++)
         sd_diagnostics_add(run->check->survey, results->diagnostics.items[i]);
-    if (!run->check->replayed && !has_stopped_early(run))
-        sd_call_results_report(results, run->target, run->check->plan, run->arena, report);
-    sd_findings_gather(run->target, run->check, results, run->arena, report);
+    if (summary.has_symptoms)
+        gather_findings(run);
     note_stale_source(run);
     state_gaps(run);
     return SD_OK;
 }
 
-enum sd_status sd_check_conclude(struct sd_target *target, const struct sd_check *check,
+enum sd_status sd_check_conclude(const struct sd_subject *subject, const struct sd_check *check,
                                  const struct sd_ledger *ledger, const char *cut_short,
                                  struct sd_arena *arena, struct sd_report *report,
                                  struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
-    report->settings = &target->settings;
-    report->bounds = sd_plan_describe(check->plan, arena);
-    report->scope = sd_run_scope(target, check->plan);
-    report->workloads_planned = check->plan->shard_size;
-    enum sd_status status =
-        conclude(&(struct conclusion){target, check, ledger, cut_short, arena, report}, err);
+    report->settings = subject->settings;
+    report->bounds = subject->source.description;
+    report->scope = subject->scope;
+    report->workloads_planned = subject->source.share;
+    struct conclusion run = {.subject = subject,
+                             .check = check,
+                             .ledger = ledger,
+                             .cut_short = cut_short,
+                             .arena = arena,
+                             .report = report};
+    enum sd_status status = conclude(&run, err);
     report->cpu_seconds = ledger->cpu_seconds + sd_cpu_seconds() - cpu_before;
     return status;
 }

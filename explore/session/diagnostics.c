@@ -1,7 +1,7 @@
 #include "explore/session/diagnostics.h"
 
-#include "explore/explain/timeline_events.h"
 #include "explore/schedules/thread_section.h"
+#include "explore/subject/evidence.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "explore/session/target.h"
 
-#include "explore/explain/timeline_events.h"
+#include "explore/subject/evidence.h"
 
 #include "base/file.h"
 #include "sim/machine/device.h"

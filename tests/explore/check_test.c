@@ -1,5 +1,6 @@
 /* Sharing prefixes, dividing work and stopping early change no result. */
 #include "oracle/verdict.h"
+#include "subjects/simulator/simulator.h"
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
@@ -117,8 +118,9 @@ START_TEST(a_dead_worker_loses_one_batch)
     open_target(&target, (struct sd_settings){.target = TEST_PORT("tiny"), .strategy = SD_FLYTRAP},
                 NULL, NULL);
     load_plan(&plan, tiny_bounds(), 1);
-    struct sd_check check = {.plan = &plan, .jobs = 2, .tuning.wrap = die};
-    assert_ok(sd_check_run(&target, &check, &test_arena, &report, &test_error));
+    struct sd_check check = {.jobs = 2, .tuning.wrap = die};
+    assert_ok(sd_check_run(sd_simulator_bind(&target, &plan, &test_arena), &check, &test_arena,
+                           &report, &test_error));
     ck_assert_int_eq(sd_decide(&report).verdict == SD_INCOMPLETE, dies_always);
     ck_assert_uint_eq(report.workloads, dies_always ? 0 : plan.size);
     assert_contains(report.gaps.items[0], "a worker died (signal 9");

@@ -1,7 +1,8 @@
 /* Once the time is up, or Ctrl-C has come, a failure is still reported, but is not shrunk. */
-#include "explore/explain/findings.h"
+#include "explore/run/check.h"
 #include "explore/session/deadline.h"
 #include "models/formats/workload.h"
+#include "subjects/simulator/simulator.h"
 #include "tests/support/engine.h"
 
 #include <unistd.h>
@@ -32,12 +33,13 @@ START_TEST(a_late_finding_is_less_shrunk)
     const struct sd_check check = {0};
     const char *reason = cases[_i].reason;
     sd_deadline_start(cases[_i].seconds, &cases[_i].is_interrupted);
-    struct sd_gathering gathering = sd_findings_begin(&check, &test_arena, &report);
+    struct sd_gathering gathering = sd_check_gathering(
+        sd_simulator_bind(&target, NULL, &test_arena), &check, &test_arena, &report);
     gathering.is_fuzzing = cases[_i].is_fuzzing;
     while (reason && !sd_deadline_is_near())
         usleep(10000);
     ck_assert(sd_findings_admit(&gathering, &symptom));
-    sd_findings_add(&gathering, &target, &symptom, &workload, 1);
+    sd_findings_add(&gathering, &symptom, &workload, 1);
     sd_findings_end(&gathering);
 
     ck_assert_uint_eq(report.findings.count, 1);

@@ -1,5 +1,6 @@
 /* The lazy strategy, with and without its memo, reaches exactly what brute force does. */
 #include "oracle/verdict.h"
+#include "subjects/simulator/simulator.h"
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
@@ -172,8 +173,9 @@ START_TEST(a_dropped_branch_makes_the_run_incomplete)
     struct sd_report report;
     open_target(&target, (struct sd_settings){.target = "nova"}, NULL, NULL);
     load_plan(&plan, "ace", 1);
-    struct sd_check check = {.plan = &plan, .jobs = 1, .tuning.drop_class = (uint64_t)_i};
-    assert_ok(sd_check_run(&target, &check, &test_arena, &report, &test_error));
+    struct sd_check check = {.jobs = 1, .tuning.drop_class = (uint64_t)_i};
+    assert_ok(sd_check_run(sd_simulator_bind(&target, &plan, &test_arena), &check, &test_arena,
+                           &report, &test_error));
     ck_assert_int_eq(sd_decide(&report).verdict, _i ? SD_INCOMPLETE : SD_CLEAN);
     ck_assert_int_eq(strcmp(report.crash_states, report.crash_states_covered) == 0, _i == 0);
     sd_report_free(&report);

@@ -1,7 +1,8 @@
-/* explore/explain/debug.h: brings a finding's failure about again, for a debugger or for its image.
+/* subjects/simulator/debug.h: brings a finding's failure about again, for a debugger or for its
+ * image.
  */
-#ifndef SD_EXPLORE_EXPLAIN_DEBUG_H
-#define SD_EXPLORE_EXPLAIN_DEBUG_H
+#ifndef SD_SUBJECTS_SIMULATOR_DEBUG_H
+#define SD_SUBJECTS_SIMULATOR_DEBUG_H
 
 #include "explore/session/target.h"
 

@@ -1,7 +1,7 @@
-#include "explore/explain/lanes.h"
+#include "subjects/simulator/lanes.h"
 
-#include "explore/explain/timeline.h"
 #include "explore/schedules/thread_section.h"
+#include "subjects/simulator/parts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,11 +22,6 @@ struct teller {
     size_t lanes[SD_THREAD_LIMIT]; /* 1 + each thread's lane, or 0. */
     SD_VEC(struct sd_lane_row) rows;
 };
-
-bool sd_has_threads(const struct sd_witness *witness)
-{
-    return SD_LAST(witness->session->frames).call.op == SD_THREAD;
-}
 
 static const char *name_thread(const struct sd_thread_history *history, unsigned thread,
                                struct sd_arena *arena)
@@ -236,9 +231,10 @@ static void add_stores(struct teller *teller, size_t first, size_t end, struct s
             teller->rows,
             (struct sd_lane_row){
                 .lane = lane_of(teller, event->thread, finding),
-                .text = sd_arena_format(
-                    teller->arena, "%s %" PRIu64 " %s", finding->settings->terms->store,
-                    sd_timeline_number(witness, culprit), culprit->lost ? "is lost" : "persists"),
+                .text = sd_arena_format(teller->arena, "%s %" PRIu64 " %s",
+                                        finding->settings->terms->store,
+                                        sd_witness_first_number(witness, 0) + culprit->event,
+                                        culprit->lost ? "is lost" : "persists"),
                 .source = sd_target_locate(teller->target, event->site.frames[0], teller->arena),
                 .stack = "",
                 .locks = "",

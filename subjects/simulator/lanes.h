@@ -1,11 +1,8 @@
-/* explore/explain/lanes.h: tells a failing schedule, thread by thread. */
-#ifndef SD_EXPLORE_EXPLAIN_LANES_H
-#define SD_EXPLORE_EXPLAIN_LANES_H
+/* subjects/simulator/lanes.h: tells a failing schedule, thread by thread. */
+#ifndef SD_SUBJECTS_SIMULATOR_LANES_H
+#define SD_SUBJECTS_SIMULATOR_LANES_H
 
 #include "explore/explain/witness.h"
-
-/* Whether the witness has failed within thread sections. Only then do the rest apply. */
-bool sd_has_threads(const struct sd_witness *witness);
 
 /* Fills in the lanes. For a race or a deadlock it also replaces the sources. */
 void sd_lanes_build(const struct sd_witness *witness, struct sd_arena *arena,

@@ -1,10 +1,12 @@
-#include "explore/fuzz/port.h"
+#include "subjects/simulator/fuzz.h"
 
 #include "explore/explain/findings.h"
 #include "explore/explain/shrink.h"
 #include "explore/fuzz/run_seed.h"
+#include "explore/fuzz/simplify.h"
 #include "explore/run/coverage.h"
 #include "explore/session/deadline.h"
+#include "subjects/simulator/simulator.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,12 +46,10 @@ static void run(void *context, struct sd_fuzzer *fuzzer, const char *seed)
     sd_run_seed(&((struct fuzzed *)context)->runner, fuzzer, seed);
 }
 
-static bool shows(struct sd_target *target, struct sd_workload *workload, uint64_t key)
+static bool shows(const struct sd_runner *runner, struct sd_workload *workload, uint64_t key)
 {
-    struct sd_session session;
-    sd_session_init(&session, target);
-    bool found = sd_workload_shows(&session, workload, key);
-    sd_session_free(&session);
+    bool found = sd_workload_shows(runner, workload, key);
+    runner->finish(runner->context); /* The target is about to be reopened. */
     return found;
 }
 
@@ -62,7 +62,8 @@ static enum sd_status use_options(struct sd_option_cache *option_cache, struct s
 }
 
 /* Leaves the target open with only the options that the failure needs. */
-static enum sd_status shed_options(struct sd_option_cache *option_cache, struct sd_port_seed *seed,
+static enum sd_status shed_options(const struct sd_runner *runner,
+                                   struct sd_option_cache *option_cache, struct sd_port_seed *seed,
                                    uint64_t key, struct sd_error *err)
 {
     struct sd_words *options = &seed->options;
@@ -71,7 +72,7 @@ static enum sd_status shed_options(struct sd_option_cache *option_cache, struct 
         const char *shed = options->items[i];
         options->items[i] = options->items[--options->count];
         if (use_options(option_cache, options, err) != SD_OK ||
-            !shows(option_cache->target, &seed->workload, key))
+            !shows(runner, &seed->workload, key))
             options->items[options->count++] = shed;
     }
     return use_options(option_cache, options, err);
@@ -87,9 +88,10 @@ static enum sd_status explain(struct fuzzed *fuzzed, struct sd_gathering *gather
     /* The worker has crashed the earlier calls, so only the last need be. */
     seed.workload.setup_count = seed.workload.calls.count - SD_MIN(seed.workload.calls.count, 1);
     if (status == SD_OK)
-        status = shed_options(&fuzzed->option_cache, &seed, failure->symptom.key, err);
+        status = shed_options(&gathering->subject->runner, &fuzzed->option_cache, &seed,
+                              failure->symptom.key, err);
     if (status == SD_OK)
-        sd_findings_add(gathering, target, &failure->symptom, &seed.workload, failure->count);
+        sd_findings_add(gathering, &failure->symptom, &seed.workload, failure->count);
     SD_EACH(finding, campaign->report->findings) {
         if (finding->settings == &target->settings)
             finding->settings = sd_settings_keep(finding->settings, campaign->arena);
@@ -98,17 +100,31 @@ static enum sd_status explain(struct fuzzed *fuzzed, struct sd_gathering *gather
     return status;
 }
 
+static void simplify(const struct sd_gathering *gathering, struct sd_workload *workload,
+                     const struct sd_symptom *symptom)
+{
+    const struct sd_target *target = gathering->shrink_context;
+    sd_simplify(gathering->subject, workload, symptom, target->port.config.name_max,
+                gathering->arena);
+}
+
 static enum sd_status explain_all(struct fuzzed *fuzzed, struct sd_error *err)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
+    struct sd_target *target = fuzzed->option_cache.target;
     struct sd_gathering gathering =
-        sd_findings_begin(&campaign->fuzz->check, campaign->arena, campaign->report);
+        sd_check_gathering(sd_simulator_bind(target, NULL, campaign->arena), &campaign->fuzz->check,
+                           campaign->arena, campaign->report);
     gathering.is_fuzzing = true;
+    gathering.shrink = simplify;
+    gathering.shrink_context = target;
+    enum sd_status status = SD_OK;
     SD_EACH(failure, campaign->failures) {
-        if (sd_findings_admit(&gathering, &failure->symptom))
-            SD_TRY(explain(fuzzed, &gathering, failure, err));
+        if (status == SD_OK && sd_findings_admit(&gathering, &failure->symptom))
+            status = explain(fuzzed, &gathering, failure, err);
     }
     sd_findings_end(&gathering);
+    SD_TRY(status);
     return use_options(&fuzzed->option_cache, &(struct sd_words){0}, err);
 }
 
@@ -156,12 +172,14 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
         return sd_fail(
             err, SD_EINPUT,
             "a unit lists its own operations, so there is nothing to fuzz; use `sundew check`");
-    struct fuzzed fuzzed = {.option_cache = {.target = target, .port = port},
-                            .runner.option_cache = &fuzzed.option_cache,
-                            .campaign = {.fuzz = fuzz,
-                                         .subject = {&fuzzed, accepts, mutate, run, NULL},
-                                         .arena = arena,
-                                         .report = report}};
+    struct fuzzed fuzzed = {
+        .option_cache = {.target = target, .port = port},
+        .runner.option_cache = &fuzzed.option_cache,
+        .campaign = {
+            .fuzz = fuzz,
+            .subject = {.context = &fuzzed, .accepts = accepts, .mutate = mutate, .run = run},
+            .arena = arena,
+            .report = report}};
     sd_option_cache_init(&fuzzed.option_cache, arena);
     enum sd_status status = sd_campaign_run(&fuzzed.campaign, err);
     if (status == SD_OK)

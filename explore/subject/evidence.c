@@ -1,0 +1,39 @@
+#include "explore/subject/evidence.h"
+
+#include <string.h>
+
+enum {
+    SOURCE_LIMIT = 8
+};
+
+const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
+                                           size_t end)
+{
+    SD_EACH(culprit, *culprits) {
+        if (culprit->event >= first && culprit->event < end)
+            return culprit;
+    }
+    return NULL;
+}
+
+struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)
+{
+    if (!source.path || !source.line)
+        return (struct sd_location){"", "", 0, ""};
+    const char *code = sd_source_text(arena, source);
+    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
+                                sd_printable(arena, source.path), source.line,
+                                sd_printable(arena, code ? code : "")};
+}
+
+void sd_add_source(struct sd_finding *finding, struct sd_location location, struct sd_arena *arena)
+{
+    SD_EACH(known, finding->sources) {
+        if (known->line == location.line && strcmp(known->path, location.path) == 0)
+            return;
+    }
+    if (!finding->sources.items)
+        finding->sources.items = SD_NEW(arena, struct sd_location, SOURCE_LIMIT);
+    if (location.line && finding->sources.count < SOURCE_LIMIT)
+        finding->sources.items[finding->sources.count++] = location;
+}

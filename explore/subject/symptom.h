@@ -1,0 +1,44 @@
+/* explore/subject/symptom.h: one way in which workloads fail, before its cause is known. */
+#ifndef SD_EXPLORE_SUBJECT_SYMPTOM_H
+#define SD_EXPLORE_SUBJECT_SYMPTOM_H
+
+#include "explore/workloads/background.h"
+#include "oracle/problem.h"
+
+/* The failures with one key, and the shortest workload that shows one. */
+struct sd_symptom {
+    uint64_t key;      /* Equal for failures that probably have one cause. */
+    size_t call_count; /* How many of the workload's calls lead to it. */
+    enum sd_kind kind;
+    bool is_further; /* It looks like an earlier one, or lies behind one: it matters if its cause is
+                        new. */
+    char text[256];
+
+    /* NULL, or the runner's note of the crash state, which saves it a second search. Ledgers do not
+     * keep it. */
+    const char *state;
+
+    /* The search fills these in. */
+    uint64_t workload;
+    struct sd_variant variant;
+    size_t rank; /* Among that workload's, in the order in which it shows them. */
+};
+
+struct sd_symptoms {
+    struct sd_symptom *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct sd_symptom sd_symptom_new(uint64_t key, const struct sd_problem *problem, size_t call_count);
+
+/* If not, Sundew has met a limit of its own, which is no reason for `first` to stop. */
+static inline bool sd_is_finding(const struct sd_symptom *symptom)
+{
+    return symptom->kind != SD_BEYOND_LIMIT;
+}
+
+/* Whether it is the better one to explain, of two with one key. */
+bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known);
+
+#endif

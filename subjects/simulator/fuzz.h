@@ -1,0 +1,13 @@
+/* subjects/simulator/fuzz.h: fuzzes a port. */
+#ifndef SD_SUBJECTS_SIMULATOR_FUZZ_H
+#define SD_SUBJECTS_SIMULATOR_FUZZ_H
+
+#include "explore/fuzz/option_cache.h"
+
+/* `target` is open with just what `port` says, and is so again afterwards. The report lies in the
+ * arena. Free it whatever the result. */
+enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port,
+                            const struct sd_fuzz *fuzz, struct sd_arena *arena,
+                            struct sd_report *report, struct sd_error *err);
+
+#endif

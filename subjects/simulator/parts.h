@@ -1,0 +1,43 @@
+/* subjects/simulator/parts.h: the runner's functions that lie outside simulator.c. Each is as
+ * explore/subject/runner.h says. */
+#ifndef SD_SUBJECTS_SIMULATOR_PARTS_H
+#define SD_SUBJECTS_SIMULATOR_PARTS_H
+
+#include "subjects/simulator/simulator.h"
+
+/* ---- verdict.c ---- */
+
+void sd_simulator_conclude(void *context, const struct sd_search_summary *summary,
+                           struct sd_arena *arena, struct sd_report *report);
+
+/* ---- sources.c ---- */
+
+struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena);
+struct sd_call_site sd_simulator_own_frames(void *context, const struct sd_call_site *site,
+                                            const struct sd_call_site *other);
+void sd_simulator_blame(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
+                        struct sd_finding *finding);
+
+/* ---- outline.c ---- */
+
+void sd_simulator_outline(void *context, const struct sd_evidence *evidence, struct sd_arena *arena,
+                          struct sd_spans *spans);
+const char *sd_simulator_label(void *context, const struct sd_span *span, size_t event,
+                               struct sd_arena *arena);
+const char *sd_simulator_callers(void *context, const struct sd_call_site *site,
+                                 struct sd_arena *arena);
+
+/* Under which the timeline shows the first event of the run that crash number `depth` cuts. */
+uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth);
+
+/* ---- words.c ---- */
+
+void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
+                           struct sd_finding *finding);
+const char *sd_simulator_suggest(void *context, const struct sd_workload *workload,
+                                 const struct sd_finding *finding, struct sd_arena *arena);
+
+/* The name of the call that fails. */
+const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *arena);
+
+#endif

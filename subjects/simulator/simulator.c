@@ -1,0 +1,261 @@
+#include "subjects/simulator/parts.h"
+
+#include "explore/run/call_results.h"
+#include "explore/run/coverage.h"
+#include "explore/run/ledger.h"
+#include "subjects/simulator/lanes.h"
+#include "subjects/simulator/smaller.h"
+
+enum {
+    SYMPTOM_LIMIT = 512,
+    TRIAL_LIMIT = 2000,
+    UNCHECKED_DISCOUNT = 16 /* So many calls without crashes cost as much as one with them. */
+};
+
+static struct sd_session *session_of(void *context)
+{
+    struct sd_simulator *simulator = context;
+    if (!simulator->session.target)
+        sd_session_init(&simulator->session, simulator->target);
+    return &simulator->session;
+}
+
+static void finish(void *context)
+{
+    struct sd_simulator *simulator = context;
+    if (simulator->session.target)
+        sd_session_free(&simulator->session);
+    simulator->session.target = NULL;
+}
+
+/* ---- The search ---- */
+
+static void start(void *context, const struct sd_worker_orders *orders)
+{
+    sd_run_start();
+    struct sd_session *session = session_of(context);
+    ((struct sd_simulator *)context)->reached = orders->reached;
+    session->crasher.tuning = orders->tuning;
+    session->surveys = orders->surveys;
+    session->stop = orders->stop;
+    if (session->crash_trees)
+        session->crash_trees->stop = orders->stop;
+    session->limits_memory = !orders->replays;
+}
+
+static const char *lacks(void *context, const struct sd_workload *workload)
+{
+    return sd_session_lacks(session_of(context), workload);
+}
+
+static void leave_out(struct sd_session *session, struct sd_job job, struct sd_job_result *result)
+{
+    if (!job.workload->has_threads || session->oracle.contract->commits_on_close) {
+        result->lack = "a contract for two writers on one file";
+        return;
+    }
+    result->totals->counts.sampled_sections++;
+    /* The workload's other variants still count. */
+    if (job.is_variant)
+        sd_diagnostics_add(&session->diagnostics, (struct sd_diagnostic){.kind = SD_MANY_ORDERS});
+    else
+        result->lack = "room for all the orders of the threads' calls";
+}
+
+static void check(void *context, struct sd_job job, struct sd_job_result *result)
+{
+    const struct sd_simulator *simulator = context;
+    struct sd_session *session = session_of(context);
+    sd_session_check(session, job.workload);
+    SD_EACH(failure, session->failures)
+        SD_PUSH(result->symptoms, sd_symptom_of(failure, job.number));
+    result->is_undone = session->stopped;
+    if (session->out_of_scope) {
+        leave_out(session, job, result);
+        return;
+    }
+    sd_totals_add(result->totals, &session->totals);
+    result->cut_short = session->cut_short;
+    if (session->stopped && session->reached > 0)
+        result->stopped_in = sd_call_results_place(session, job.number, job.workload,
+                                                   job.is_variant, &session->texts);
+    if (!session->stopped && !job.is_variant)
+        sd_call_results_note(session, simulator->plan, job.number, job.workload);
+}
+
+static bool repeats(void *context, const struct sd_workload *workload)
+{
+    return sd_session_repeats(session_of(context), workload);
+}
+
+static struct sd_worker_news end_batch(void *context)
+{
+    const struct sd_simulator *simulator = context;
+    const struct sd_session *session = session_of(context);
+    sd_coverage_gather(&simulator->target->port, simulator->reached);
+    struct sd_worker_news news = {.diagnostics = &session->diagnostics,
+                                  .limit = session->crasher.limit.message};
+    if (session->crash_trees && *session->crash_trees->failure.message) {
+        news.has_unjudged = true;
+        news.limit = session->crash_trees->failure.message;
+    }
+    return news;
+}
+
+/* ---- Shrinking and explaining ---- */
+
+static void prepare(void *context, enum sd_purpose purpose, const struct sd_workload *workload,
+                    const struct sd_symptom *symptom)
+{
+    (void)purpose, (void)workload;
+    const struct sd_simulator *simulator = context;
+    struct sd_session *session = session_of(context);
+    sd_run.patience_milliseconds =
+        simulator->has_hung ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
+    session->skips_thread_crashes =
+        symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
+    session->causes.is_off = !symptom->is_further;
+}
+
+static struct sd_attempt attempt(void *context, const struct sd_workload *workload, uint64_t key)
+{
+    struct sd_session *session = session_of(context);
+    struct sd_reproduction reproduction = {.key = key};
+    session->reproduction = &reproduction;
+    sd_session_check(session, workload);
+    sd_session_clear(session);
+    session->reproduction = NULL;
+    sd_arena_free(&reproduction.arena);
+    size_t unchecked = workload->setup_count;
+    return (struct sd_attempt){.fails = reproduction.found,
+                               .call_count = reproduction.failure.call_count,
+                               .effort = workload->calls.count - unchecked +
+                                         unchecked / UNCHECKED_DISCOUNT +
+                                         session->totals.counts.schedules};
+}
+
+static const char *excuse(void *context, const struct sd_symptom *symptom, struct sd_arena *arena)
+{
+    (void)arena;
+    if (session_of(context)->crash_trees)
+        return "the port cannot replay the program: the port behaves differently when the same workload runs again";
+    /* A call that was merely slow is no finding, but it has left its workload unfinished. */
+    if (symptom->kind == SD_HANG)
+        return "a call was taken for an endless loop, but ended when it ran again";
+    return NULL;
+}
+
+static bool reproduce(void *context, const struct sd_workload *workload,
+                      const struct sd_symptom *symptom, struct sd_arena *arena,
+                      struct sd_evidence *evidence)
+{
+    struct sd_simulator *simulator = context;
+    struct sd_witness *witness = &simulator->witness;
+    struct sd_reproduction *reproduction = &witness->reproduction;
+    if (!sd_witness_open(witness, session_of(context), workload, symptom->key))
+        return false;
+    *evidence =
+        (struct sd_evidence){.settings = &simulator->target->settings,
+                             .model = simulator->target->model,
+                             .problem = witness->problem,
+                             .call = sd_arena_string(arena, sd_witness_call(witness, arena)),
+                             .is_behind = reproduction->failure.is_passed,
+                             .trial_limit = TRIAL_LIMIT};
+    if (reproduction->cut_count == 0)
+        return true;
+    size_t depth = reproduction->cut_count - 1;
+    evidence->cut = &reproduction->cuts[depth];
+    evidence->events = sd_witness_log(witness, depth)->events.items;
+    evidence->first_number = sd_witness_first_number(witness, depth);
+    evidence->first = depth > 0 ? 0 : reproduction->step_start;
+    if (depth == 0 && evidence->cut->at_end)
+        evidence->returned = sd_has_threads(witness) ? "its call" : evidence->call;
+    return true;
+}
+
+static struct sd_witness *witness_of(void *context)
+{
+    return &((struct sd_simulator *)context)->witness;
+}
+
+static void release(void *context)
+{
+    sd_witness_close(witness_of(context));
+}
+
+static struct sd_problem recover(void *context, const struct sd_cut *cut, bool keeps)
+{
+    return sd_witness_recover(witness_of(context), cut, keeps);
+}
+
+static const char *contrast(void *context, struct sd_arena *arena)
+{
+    return sd_witness_contrast(witness_of(context), arena);
+}
+
+static void review(void *context, struct sd_evidence *evidence)
+{
+    sd_witness_settle(witness_of(context), &evidence->culprits);
+}
+
+static const struct sd_runner runner = {.symptom_limit = SYMPTOM_LIMIT,
+                                        .start = start,
+                                        .lacks = lacks,
+                                        .check = check,
+                                        .repeats = repeats,
+                                        .end_batch = end_batch,
+                                        .prepare = prepare,
+                                        .attempt = attempt,
+                                        .excuse = excuse,
+                                        .reproduce = reproduce,
+                                        .release = release,
+                                        .recover = recover,
+                                        .contrast = contrast,
+                                        .review = review,
+                                        .locate = sd_simulator_locate,
+                                        .own_frames = sd_simulator_own_frames,
+                                        .outline = sd_simulator_outline,
+                                        .label = sd_simulator_label,
+                                        .callers = sd_simulator_callers,
+                                        .blame = sd_simulator_blame,
+                                        .describe = sd_simulator_describe,
+                                        .suggest = sd_simulator_suggest,
+                                        .finish = finish};
+
+/* Only what the program loses is worth the replays. */
+static struct sd_shrinking smaller_replays(const struct sd_workload *workload,
+                                           const struct sd_symptom *symptom)
+{
+    if (symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS)
+        return (struct sd_shrinking){0};
+    struct sd_shrinking shrinking = sd_smaller_calls(workload, symptom);
+    shrinking.simplify = NULL;
+    return shrinking;
+}
+
+struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_plan *plan,
+                                     struct sd_arena *arena)
+{
+    struct sd_simulator *simulator = SD_NEW(arena, struct sd_simulator, 1);
+    struct sd_subject *subject = SD_NEW(arena, struct sd_subject, 1);
+    simulator->target = target;
+    simulator->plan = plan;
+    *subject = (struct sd_subject){
+        .settings = &target->settings, .runner = runner, .conclude = sd_simulator_conclude};
+    subject->runner.context = simulator;
+    subject->runner.block_count = target->port.image.blocks.count;
+    if (plan) {
+        subject->source = sd_plan_source(plan, arena);
+        subject->source.actions = target->port.actions;
+        subject->source.background = target->settings.background;
+        subject->scope = sd_run_scope(target, plan);
+    }
+    /* A unit's recovery counts on the order of its operations. */
+    if (!target->port.unit)
+        subject->source.shrinking = sd_smaller_calls;
+    if (target->settings.program) {
+        subject->source.shrinking = smaller_replays;
+        subject->runner.repeats = NULL;
+    }
+    return subject;
+}
