@@ -58,6 +58,13 @@ static enum sd_status replay_port(struct invocation *run, struct sd_finding *sto
     return sd_check_run(subject_of(run), &check, &run->arena, &run->report, err);
 }
 
+static const char *describe_replay(const struct sd_finding *found, const struct sd_finding *stored)
+{
+    if (!found)
+        return "no longer fails";
+    return found->kind == stored->kind ? "still fails" : "still fails, in a different way";
+}
+
 enum sd_status command_replay(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
@@ -95,10 +102,7 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
     if (run->pmem)
         SD_TRY(save_starts(run, err));
     if (!arguments->json && sd_decide(&run->report).verdict != SD_INCOMPLETE)
-        sd_text_add(&run->output, "The trace %s.\n",
-                    !finding                       ? "no longer fails"
-                    : finding->kind == stored.kind ? "still fails"
-                                                   : "still fails, in a different way");
+        sd_text_add(&run->output, "The trace %s.\n", describe_replay(finding, &stored));
     if (!finding && arguments->image)
         fputs("note: there is no failing crash, so no image was written\n", stderr);
     if (!finding || !arguments->gdb)

@@ -60,7 +60,8 @@ static void blame_losses(const struct sd_inquiry *inquiry, struct sd_cut needed,
             continue;
         if (culprits->count < inquiry->trial_limit)
             inquiry->is_cured(inquiry->context, &trial, "without it", true, &note);
-        SD_PUSH(*culprits, (struct sd_culprit){needed.pieces[first].event, true, note});
+        SD_PUSH(*culprits, (struct sd_culprit){
+                               .event = needed.pieces[first].event, .lost = true, .note = note});
     }
 }
 
@@ -87,7 +88,7 @@ static void blame_haste(const struct sd_inquiry *inquiry, struct sd_cut trial,
         SD_RESIZE(*culprits, culprits->count + 1);
         struct sd_culprit *slot = &culprits->items[position];
         memmove(slot + 1, slot, (culprits->count - 1 - position) * sizeof *slot);
-        *slot = (struct sd_culprit){trial.point, false, note};
+        *slot = (struct sd_culprit){.event = trial.point, .note = note};
         return;
     }
 }
@@ -99,6 +100,14 @@ void sd_blame(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
     blame_haste(inquiry, *cut, culprits);
 }
 
+/* What precedes item `position`, from 1, in a list of `count`. */
+static const char *separator(size_t position, size_t count)
+{
+    if (position == 1)
+        return "";
+    return position == count ? " and " : ", ";
+}
+
 /* Such as "4" or "4, 7 and 9". */
 static const char *number_losses(const struct sd_culprits *culprits, size_t count,
                                  uint64_t first_number, struct sd_arena *arena)
@@ -107,10 +116,7 @@ static const char *number_losses(const struct sd_culprits *culprits, size_t coun
     size_t named = 0;
     SD_EACH(culprit, *culprits) {
         if (culprit->lost && named++ < NUMBER_LIMIT)
-            sd_text_add(&text, "%s%" PRIu64,
-                        named == 1       ? ""
-                        : named == count ? " and "
-                                         : ", ",
+            sd_text_add(&text, "%s%" PRIu64, separator(named, count),
                         first_number + culprit->event);
     }
     if (count > NUMBER_LIMIT)

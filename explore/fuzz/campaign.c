@@ -24,7 +24,10 @@ static void add_note(struct sd_campaign *campaign, const char *note)
 static void warn(struct sd_campaign *campaign, const char *summary)
 {
     SD_PUSH(campaign->report->warnings,
-            (struct sd_warning){"damaged-seed", summary, {"", "", 0, ""}, true});
+            (struct sd_warning){.kind = "damaged-seed",
+                                .summary = summary,
+                                .source = {.name = "", .path = "", .code = ""},
+                                .always = true});
 }
 
 static void add_failure(struct sd_campaign *campaign, const struct sd_symptom *symptom,
@@ -147,7 +150,9 @@ static int compare_seeds(const void *first, const void *second)
     const char *b = ((const struct sd_seed *)second)->text;
     size_t a_length = strlen(a);
     size_t b_length = strlen(b);
-    return a_length != b_length ? (a_length < b_length ? -1 : 1) : strcmp(a, b);
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    return strcmp(a, b);
 }
 
 static int compare_failing_first(const void *first, const void *second)
@@ -212,6 +217,13 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
                : SD_OK;
 }
 
+static uint64_t count_rounds(const struct sd_fuzz *fuzz)
+{
+    if (fuzz->minimizes)
+        return 0;
+    return fuzz->runs ? (fuzz->runs + SD_ROUND - 1) / SD_ROUND : INT64_MAX;
+}
+
 enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *err)
 {
     const struct sd_fuzz *fuzz = campaign->fuzz;
@@ -230,12 +242,9 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
     campaign->discoveries = sd_shared_new(sizeof *campaign->discoveries);
     if (!campaign->discoveries)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
-    uint64_t rounds = fuzz->minimizes ? 0
-                      : fuzz->runs    ? (fuzz->runs + SD_ROUND - 1) / SD_ROUND
-                                      : INT64_MAX;
     campaign->pool = (struct sd_pool){.context = campaign,
                                       .jobs = fuzz->minimizes ? 1 : fuzz->check.jobs,
-                                      .limit = campaign->replay_units + rounds,
+                                      .limit = campaign->replay_units + count_rounds(fuzz),
                                       .work = sd_fuzzer_work,
                                       .retire = retire,
                                       .receive = receive,

@@ -19,11 +19,12 @@ const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, s
 struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)
 {
     if (!source.path || !source.line)
-        return (struct sd_location){"", "", 0, ""};
+        return (struct sd_location){.name = "", .path = "", .code = ""};
     const char *code = sd_source_text(arena, source);
-    return (struct sd_location){sd_printable(arena, sd_source_name(arena, source)),
-                                sd_printable(arena, source.path), source.line,
-                                sd_printable(arena, code ? code : "")};
+    return (struct sd_location){.name = sd_printable(arena, sd_source_name(arena, source)),
+                                .path = sd_printable(arena, source.path),
+                                .line = source.line,
+                                .code = sd_printable(arena, code ? code : "")};
 }
 
 void sd_add_source(struct sd_finding *finding, struct sd_location location, struct sd_arena *arena)
