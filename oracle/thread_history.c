@@ -106,7 +106,7 @@ static void note(struct sd_thread_history *history, struct sd_history_entry hist
     history_entry.hash = XXH3_64bits_withSeed(
         parts, sizeof parts, history->entries.count ? SD_LAST(history->entries).hash : 0);
     SD_PUSH(history->entries, history_entry);
-    sd_threads_note_history(history_entry.hash);
+    sd_threads_note_history(parts, sizeof parts);
 }
 
 static int64_t drive(struct sd_thread_history *history, const struct sd_call *step)

@@ -24,6 +24,7 @@ foreach(source IN LISTS test_sources)
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
     add_dependencies(tests ${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77) # See skip_unless.
     # A sanitizer's report must not pass for the exit code of a finding.
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "ASAN_OPTIONS=exitcode=99;UBSAN_OPTIONS=exitcode=99;\
 LSAN_OPTIONS=exitcode=99:print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")

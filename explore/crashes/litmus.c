@@ -1,10 +1,10 @@
 #include "explore/crashes/litmus.h"
 
+#include "base/digest.h"
 #include "explore/crashes/crash.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Many runs and crash points can leave the same few states, so the work has a limit of its own.
  * A step is about one pass of an inner loop, and the weights are those measured. */
@@ -19,7 +19,7 @@ struct listing {
     const struct sd_space *space;
     struct sd_arena *arena;
     struct sd_words *states;
-    struct sd_map known;
+    struct sd_digest_map known;
     const struct sd_model *model;
     struct sd_crasher crasher;
     struct sd_totals totals;
@@ -102,7 +102,7 @@ static bool afford_class(struct listing *listing, const struct sd_space *space)
 static enum sd_reaction collect(void *context, const void *outcome, struct sd_crash *crash)
 {
     struct listing *listing = context;
-    if (!sd_map_put(&listing->known, XXH3_64bits(outcome, strlen(outcome)), 1))
+    if (!sd_digest_map_put(&listing->known, sd_digest_string(outcome), 1))
         SD_PUSH(*listing->states, sd_arena_string(listing->arena, outcome));
     bool goes_on =
         listing->states->count <= SD_LITMUS_STATE_LIMIT && afford_class(listing, &crash->space);
@@ -147,7 +147,7 @@ enum sd_status sd_litmus_states(const struct sd_litmus *litmus, const struct sd_
                      SD_LITMUS_STATE_LIMIT);
     sd_totals_free(&listing.totals);
     sd_crasher_free(&listing.crasher);
-    sd_map_free(&listing.known);
+    sd_digest_map_free(&listing.known);
     if (!whole)
         return SD_EINPUT;
     sd_words_sort(states);

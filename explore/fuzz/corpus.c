@@ -24,7 +24,8 @@ void sd_corpus_free(struct sd_corpus *corpus)
         free(seed->path);
     }
     free(corpus->seeds.items);
-    sd_map_free(&corpus->names);
+    sd_digest_map_free(&corpus->names);
+    sd_digest_map_free(&corpus->texts);
 }
 
 static bool is_ahead(const struct sd_seed *a, const struct sd_seed *b)
@@ -93,6 +94,13 @@ enum sd_status sd_seed_unwrap(char **text, const char **target, struct sd_error 
     return SD_OK;
 }
 
+/* A seed that fails has a second file. */
+static bool is_new_text(struct sd_corpus *corpus, const char *text, bool has_failed)
+{
+    XXH128_hash_t digest = sd_digest_string(text);
+    return !sd_digest_map_put(&corpus->texts, SD_DIGEST(SD_DIGEST_WORDS(digest), has_failed), 1);
+}
+
 static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, struct sd_arena *arena,
                                 struct sd_error *err)
 {
@@ -112,6 +120,7 @@ static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, stru
     sd_corpus_add(corpus, text, READ_PRIORITY, strlen(text) * EFFORT_PER_BYTE);
     struct sd_seed *seed = &SD_LAST(corpus->seeds);
     seed->has_failed = sd_starts_with(strrchr(path, '/') + 1, SD_FAILING_PREFIX);
+    is_new_text(corpus, text, seed->has_failed);
     if (target && strcmp(target, corpus->target) == 0 && !seed->has_failed)
         seed->path = sd_strdup(path);
     return SD_OK;
@@ -119,7 +128,7 @@ static enum sd_status read_seed(struct sd_corpus *corpus, const char *path, stru
 
 static bool is_new_name(struct sd_corpus *corpus, const char *name)
 {
-    return !sd_map_put(&corpus->names, XXH3_64bits(name, strlen(name)), 1);
+    return !sd_digest_map_put(&corpus->names, sd_digest_string(name), 1);
 }
 
 void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_words *complaints,
@@ -149,16 +158,19 @@ void sd_corpus_read(struct sd_corpus *corpus, struct sd_arena *arena, struct sd_
 enum sd_status sd_corpus_save(struct sd_corpus *corpus, const char *prefix, const char *text,
                               struct sd_error *err)
 {
+    if (!corpus->folder || !is_new_text(corpus, text, strcmp(prefix, SD_FAILING_PREFIX) == 0))
+        return SD_OK;
     struct sd_arena arena = {0};
-    const char *name =
-        sd_arena_format(&arena, "%s%016" PRIx64, prefix, XXH3_64bits(text, strlen(text)));
-    enum sd_status status = SD_OK;
-    if (corpus->folder && is_new_name(corpus, name)) {
-        const char *framed = sd_arena_format(&arena, "%s%d %s\n%s%s", head, SD_SEED_VERSION,
-                                             corpus->target, text, tail);
-        status = sd_write_file(sd_arena_format(&arena, "%s/%s%s", corpus->folder, name, suffix),
-                               framed, strlen(framed), err);
-    }
+    uint64_t number = XXH3_64bits(text, strlen(text));
+    const char *name;
+    do
+        name = sd_arena_format(&arena, "%s%016" PRIx64, prefix, number++);
+    while (!is_new_name(corpus, name));
+    const char *framed =
+        sd_arena_format(&arena, "%s%d %s\n%s%s", head, SD_SEED_VERSION, corpus->target, text, tail);
+    enum sd_status status =
+        sd_write_file(sd_arena_format(&arena, "%s/%s%s", corpus->folder, name, suffix), framed,
+                      strlen(framed), err);
     sd_arena_free(&arena);
     return status;
 }

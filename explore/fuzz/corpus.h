@@ -5,7 +5,7 @@
 #ifndef SD_EXPLORE_FUZZ_CORPUS_H
 #define SD_EXPLORE_FUZZ_CORPUS_H
 
-#include "base/map.h"
+#include "base/digest.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -34,7 +34,8 @@ struct sd_corpus {
     SD_VEC(struct sd_seed) seeds;
     size_t bytes;
     size_t byte_limit;
-    struct sd_map names; /* Hashes of the files that are known. */
+    struct sd_digest_map names; /* Of the files that are known. */
+    struct sd_digest_map texts; /* Of the seeds that those hold. */
 };
 
 void sd_corpus_free(struct sd_corpus *corpus);

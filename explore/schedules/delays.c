@@ -49,9 +49,12 @@ static bool delays_entry(void *context)
 
 void sd_delays_start(struct sd_delays *delays, uint64_t seed)
 {
-    *delays = (struct sd_delays){
-        .policy = {delays, is_contended, false, contend, pick, delays_entry, NULL, NULL},
-        .random.seed = seed};
+    *delays = (struct sd_delays){.policy = {.context = delays,
+                                            .is_contended = is_contended,
+                                            .contend = contend,
+                                            .pick = pick,
+                                            .delays = delays_entry},
+                                 .random.seed = seed};
     delays->odds = seed ? UINT64_C(2) << sd_random_below(&delays->random, 5) : 0;
     delays->policy.watches_accesses = seed && sd_one_in(&delays->random, 4);
 }

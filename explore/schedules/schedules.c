@@ -1,6 +1,6 @@
 #include "explore/schedules/schedules.h"
 
-#include <xxhash.h>
+#include <assert.h>
 
 /* Option 0 goes on as it comes. Option 1 + t switches to thread t, and PARKING + t parks first. */
 enum {
@@ -52,18 +52,20 @@ static unsigned cost_of(const struct sd_decision *decision)
            (offer->may_wake_spuriously && thread_of(offer, decision->option) == offer->current);
 }
 
-/* True if the option has been taken in this state before, with as many preemptions left. */
+/* True if the option has been taken in this state before, with as many preemptions left (POR3). */
 static bool is_explored(struct sd_schedules *schedules, const struct sd_decision *decision)
 {
     const struct sd_offer *offer = &decision->offer;
-    const uint64_t parts[] = {offer->state, offer->current, offer->kind, decision->option};
-    uint64_t key = XXH3_64bits(parts, sizeof parts);
-    uint32_t left = 1 + schedules->bound - decision->spent - cost_of(decision);
     if (!schedules->is_reduced || !offer->enabled)
         return false;
-    if (sd_map_get(&schedules->explored, key) >= left)
+    unsigned spent = decision->spent + cost_of(decision);
+    assert(spent <= schedules->bound);
+    uint32_t left = 1 + schedules->bound - spent;
+    XXH128_hash_t key =
+        SD_DIGEST(SD_DIGEST_WORDS(offer->state), offer->current, offer->kind, decision->option);
+    if (sd_digest_map_get(&schedules->explored, key) >= left)
         return true;
-    sd_map_put(&schedules->explored, key, left);
+    sd_digest_map_put(&schedules->explored, key, left);
     return false;
 }
 
@@ -77,8 +79,9 @@ static const struct sd_decision *decide(struct sd_schedules *schedules,
         schedules->path.count = schedules->position;
     }
     if (schedules->position == schedules->path.count) {
-        SD_PUSH(schedules->path,
-                (struct sd_decision){*offer, 0, schedules->spent, schedules->is_covered});
+        SD_PUSH(schedules->path, (struct sd_decision){.offer = *offer,
+                                                      .spent = schedules->spent,
+                                                      .is_closed = schedules->is_covered});
         schedules->is_covered =
             schedules->is_covered || is_explored(schedules, &SD_LAST(schedules->path));
     }
@@ -124,13 +127,17 @@ static void start_over(struct sd_schedules *schedules)
 {
     schedules->path.count = 0;
     schedules->was_bound = false;
-    sd_map_clear(&schedules->explored);
+    sd_digest_map_clear(&schedules->explored);
 }
 
 void sd_schedules_start(struct sd_schedules *schedules, unsigned preemptions, bool is_reduced)
 {
-    schedules->policy =
-        (struct sd_policy){schedules, is_contended, !is_reduced, contend, pick, delays, NULL, NULL};
+    schedules->policy = (struct sd_policy){.context = schedules,
+                                           .is_contended = is_contended,
+                                           .watches_accesses = !is_reduced,
+                                           .contend = contend,
+                                           .pick = pick,
+                                           .delays = delays};
     schedules->is_reduced = is_reduced;
     schedules->most = preemptions;
     schedules->bound = schedules->spent = 0;
@@ -145,7 +152,7 @@ void sd_schedules_free(struct sd_schedules *schedules)
     free(schedules->path.items);
     free(schedules->newly_contended.items);
     sd_map_free(&schedules->contended);
-    sd_map_free(&schedules->explored);
+    sd_digest_map_free(&schedules->explored);
 }
 
 bool sd_schedules_next(struct sd_schedules *schedules)

@@ -2,15 +2,15 @@
  *
  * Three reductions keep that small. None changes the results, races or crash states that are met.
  *
- * R1  A thread is preempted only before a step whose order has mattered in some schedule. The set
- *     of such sites grows as the search runs, which then starts over.
- * R2  Stopping at a fence matters only if the crash finds the thread still there. So it is *parked*
- *     for good, and the others run on.
- * R3  A choice is not made twice in states that differ only in the order of independent steps. */
+ * POR1  A thread is preempted only before a step whose order has mattered in some schedule. The set
+ *       of such sites grows as the search runs, which then starts over.
+ * POR2  Stopping at a fence matters only if the crash finds the thread still there. So it is
+ * *parked* for good, and the others run on. POR3  A choice is not made twice in states that differ
+ * only in the order of independent steps. */
 #ifndef SD_EXPLORE_SCHEDULES_SCHEDULES_H
 #define SD_EXPLORE_SCHEDULES_SCHEDULES_H
 
-#include "base/map.h"
+#include "base/digest.h"
 #include "sim/threads/threads.h"
 
 struct sd_decision {
@@ -31,7 +31,7 @@ struct sd_schedules {
     SD_VEC(struct sd_decision) path;
     struct sd_map contended;
     SD_VEC(uint64_t) newly_contended;
-    struct sd_map explored; /* By state and option: 1 + the preemptions that were left. */
+    struct sd_digest_map explored; /* By state and option: 1 + the preemptions that were left. */
 
     /* Of the current run. */
     size_t position;

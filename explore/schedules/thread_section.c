@@ -10,7 +10,7 @@ void sd_threading_free(struct sd_threading *threading)
     sd_orderer_free(&threading->orderer);
     sd_schedules_free(&threading->schedules);
     sd_map_free(&threading->seen_points);
-    sd_map_free(&threading->seen_ends);
+    sd_digest_map_free(&threading->seen_ends);
     free(threading->orders.items);
     free(threading->event_hashes.items);
     sd_arena_free(&threading->arena);
@@ -212,7 +212,7 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     size_t known = session->frame_failures.count;
     size_t step_failures = session->step_failures;
     if (run->ending == SD_ALL_RETURNED && !session->target->port.unit &&
-        !sd_map_put(&threading->seen_ends, run->state, 1))
+        !sd_digest_map_put(&threading->seen_ends, run->state, 1))
         check_final_tree(threading);
     session->step_failures = step_failures;
     if (known != session->frame_failures.count || sd_session_is_over(session) || !crashes)
@@ -233,13 +233,14 @@ static void forget_orders(struct sd_threading *threading)
 static void limit_caches(struct sd_threading *threading)
 {
     size_t size = sd_cache_size(&threading->session->target->settings);
-    struct sd_map *maps[] = {&threading->seen_points, &threading->seen_ends,
-                             &threading->schedules.explored};
+    struct sd_digest_map *maps[] = {&threading->seen_ends, &threading->schedules.explored};
     if (threading->arena.used - threading->prepared > size)
         forget_orders(threading);
+    if (sd_map_size(&threading->seen_points) > size)
+        sd_map_free(&threading->seen_points);
     for (size_t i = 0; i < SD_COUNT(maps); i++) {
-        if (sd_map_size(maps[i]) > size)
-            sd_map_free(maps[i]);
+        if (sd_digest_map_size(maps[i]) > size)
+            sd_digest_map_free(maps[i]);
     }
 }
 
@@ -251,7 +252,7 @@ static struct sd_threading *prepare(struct sd_session *session, struct sd_calls 
     threading->session = session;
     sd_arena_release(&threading->arena, 0);
     sd_map_clear(&threading->seen_points);
-    sd_map_clear(&threading->seen_ends);
+    sd_digest_map_clear(&threading->seen_ends);
     sd_thread_history_prepare(&threading->history, &session->oracle,
                               &SD_LAST(session->frames).reference, calls, &threading->arena);
     threading->prepared = threading->arena.used;

@@ -21,7 +21,7 @@ struct sd_threading {
     struct sd_schedules schedules;
     struct sd_delays delays;
     struct sd_map seen_points; /* Hashes of what earlier schedules have checked. */
-    struct sd_map seen_ends;
+    struct sd_digest_map seen_ends;
 
     /* Of the last run. */
     SD_VEC(struct sd_orders *) orders; /* By the number of happenings. */

@@ -2,12 +2,11 @@
  */
 #include "models/formats/litmus.h"
 
-#include "base/map.h"
+#include "base/digest.h"
 #include "models/devices/store_buffer.h"
 #include "models/devices/x86.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 enum progress {
     AHEAD,
@@ -19,9 +18,10 @@ enum progress {
 struct machine {
     uint64_t *progress; /* By instruction. */
     uint64_t *registers;
-    uint64_t *memory;    /* The visible words. */
-    uint64_t *histories; /* By line: a hash of the events that decide what is pending there. */
-    uint64_t *debtors;   /* By line: the threads whose next fence is such an event. */
+    uint64_t *memory; /* The visible words. */
+    uint64_t
+        *histories;    /* By line, two words: a digest of the events that decide what is pending. */
+    uint64_t *debtors; /* By line: the threads whose next fence is such an event. */
 };
 
 struct search {
@@ -32,8 +32,7 @@ struct search {
     size_t word_count;
     struct sd_events events;
     struct sd_arena arena;
-    struct sd_map seen;
-    size_t seen_count;
+    struct sd_digest_map seen;
     int64_t *steps_left;
 };
 
@@ -43,12 +42,12 @@ static struct machine new_machine(struct search *search, const struct machine *f
     const struct sd_litmus *litmus = search->litmus;
     size_t lines = litmus->memory_size / SD_LINE;
     search->word_count =
-        litmus->instructions.count + litmus->register_count + lines * (SD_LINE / SD_WORD + 2);
+        litmus->instructions.count + litmus->register_count + lines * (SD_LINE / SD_WORD + 3);
     struct machine machine = {.progress = SD_NEW(&search->arena, uint64_t, search->word_count)};
     machine.registers = machine.progress + litmus->instructions.count;
     machine.memory = machine.registers + litmus->register_count;
     machine.histories = machine.memory + litmus->memory_size / SD_WORD;
-    machine.debtors = machine.histories + lines;
+    machine.debtors = machine.histories + 2 * lines;
     if (from)
         memcpy(machine.progress, from->progress, search->word_count * sizeof(uint64_t));
     return machine;
@@ -64,7 +63,10 @@ static const sd_atom *atoms_of(struct sd_arena *arena, uint64_t value)
 
 static void note_history(struct machine *machine, size_t line, size_t index)
 {
-    machine->histories[line] = XXH3_64bits_withSeed(&index, sizeof index, machine->histories[line]);
+    uint64_t *history = &machine->histories[2 * line];
+    XXH128_hash_t longer = SD_DIGEST(history[0], history[1], index);
+    history[0] = longer.low64;
+    history[1] = longer.high64;
 }
 
 static void take_effect(struct search *search, struct machine *machine, size_t index)
@@ -172,10 +174,10 @@ static bool explore(struct search *search, const struct machine *machine)
         struct machine next = new_machine(search, machine);
         complete(search, &next, i);
         fill_buffers(search->litmus, &next);
-        uint64_t hash = XXH3_64bits(next.progress, search->word_count * sizeof(uint64_t));
-        if (!sd_map_put(&search->seen, hash, 1)) {
+        XXH128_hash_t hash = XXH3_128bits(next.progress, search->word_count * sizeof(uint64_t));
+        if (!sd_digest_map_put(&search->seen, hash, 1)) {
             is_leaf = false;
-            if (++search->seen_count > SD_LITMUS_STATE_LIMIT || !explore(search, &next))
+            if (search->seen.entries.count > SD_LITMUS_STATE_LIMIT || !explore(search, &next))
                 return false;
         }
         search->events.count = event_count;
@@ -209,6 +211,6 @@ bool sd_litmus_run(const struct sd_litmus *litmus, const struct sd_model *model,
     bool is_whole = is_alone ? run_alone(&search, &machine) : explore(&search, &machine);
     free(search.events.items);
     sd_arena_free(&search.arena);
-    sd_map_free(&search.seen);
+    sd_digest_map_free(&search.seen);
     return is_whole;
 }

@@ -42,7 +42,7 @@ enum {
 struct sd_library {
     int error_number;
     char *token_rest;
-    const struct sd_stash *stash; /* The port's threads between two calls, or NULL. */
+    const struct sd_thread_snapshot *threads; /* Between two calls, or NULL. */
     uint64_t free_lists[SD_FREE_LISTS];
     const void *streams[2];
     const unsigned short *classes;

@@ -51,7 +51,7 @@ void sd_accesses_settle(void)
 
 void sd_note_poll(uint64_t offset, uint64_t value)
 {
-    if (sd_fibers.count == 0 && !SD_LIBRARY->stash)
+    if (sd_fibers.count == 0 && !SD_LIBRARY->threads)
         return;
     sd_fibers_fetch();
     struct sd_activity *activity = sd_activity();
@@ -98,12 +98,13 @@ static bool is_statistic(uint64_t offset, size_t size)
 static bool is_shared(uint64_t offset, size_t size, bool is_marked)
 {
     uint64_t position = offset - sd_memory.heap_floor;
-    return position < sd_memory.span && size <= sd_memory.span - position &&
-           (offset < SD_LIBRARY_START
-                ? *sd_shadow(offset) & SD_WRITABLE && !is_statistic(offset, size)
-            : offset >= SD_DEVICE_START
-                ? !is_statistic(offset, size)
-                : is_marked && offset >= SD_STACK_START && offset < SD_STACK_END);
+    if (position >= sd_memory.span || size > sd_memory.span - position)
+        return false;
+    if (offset < SD_LIBRARY_START)
+        return *sd_shadow(offset) & SD_WRITABLE && !is_statistic(offset, size);
+    if (offset >= SD_DEVICE_START)
+        return !is_statistic(offset, size);
+    return is_marked && offset >= SD_STACK_START && offset < SD_STACK_END;
 }
 
 static void open_a_store(uint64_t offset, size_t size, uint32_t site)
@@ -139,7 +140,7 @@ static void buffer_store(uint64_t offset, size_t size, uint32_t site, enum sd_po
 void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t address)
 {
     struct sd_activity *activity = sd_activity();
-    struct sd_mark_ahead mark = activity->marks[writes];
+    struct sd_marked_access mark = activity->marks[writes];
     bool has_mark = mark.offset == offset;
     enum sundew_reading reading = sd_fiber()->reading;
     bool is_marked = has_mark || reading != SUNDEW_PLAIN;
@@ -243,7 +244,7 @@ static void *mark(const volatile void *address, int order, bool writes)
 {
     uint64_t offset = sd_offset((const void *)address);
     if (sd_fibers.policy) {
-        sd_activity()->marks[writes] = (struct sd_mark_ahead){offset, order};
+        sd_activity()->marks[writes] = (struct sd_marked_access){.offset = offset, .order = order};
         sd_watch.has_mark = true;
     } else if (!writes && is_shared(offset, 1, true)) {
         sd_note_poll(offset, value_at(offset, 1));

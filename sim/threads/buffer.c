@@ -96,6 +96,7 @@ size_t sd_buffer_withhold(void)
     if (OWN.count == 0)
         return 0;
     sd_record_close();
+    assert(SD_LAST(OWN).first_event <= sd_recorder.log->events.count);
     for (size_t i = OWN.count; i-- > 0;)
         take_back(&OWN.items[i]);
     size_t delayed = 0;
@@ -106,7 +107,7 @@ size_t sd_buffer_withhold(void)
             stays = sd_holds_back(&OWN.items[older].shape, &entry.shape);
         if (stays || (entry.is_contended && sd_fibers.policy->delays(sd_fibers.policy->context))) {
             OWN.items[delayed++] = entry;
-            sd_activity()->trace += sd_mix(sd_activity()->steps, i + 1);
+            sd_digest_add(&sd_activity()->trace, SD_DIGEST(sd_activity()->steps, i));
         } else {
             take_effect(&entry);
         }
@@ -119,7 +120,7 @@ bool sd_buffer_resume(void)
     SD_EACH(entry, OWN) {
         take_effect(entry);
         /* Others have not seen it so far, so the order in which steps met has changed. */
-        sd_activity()->trace = sd_mix(sd_activity()->trace, sd_fibers_state());
+        sd_activity()->trace = sd_fibers_state(); /* That includes the trace so far. */
         sd_fibers.progress++;
     }
     return OWN.count > 0;

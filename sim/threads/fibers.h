@@ -1,7 +1,7 @@
 /* sim/threads/fibers.h: what the parts of sim/threads share.
  *
  *   scheduler.c  switches between threads.
- *   stash.c      keeps them in the port's memory between calls, so that they roll back with it.
+ *   snapshot.c   keeps them in the port's memory between calls, so that they roll back with it.
  *   locks.c      and waits.c are sundew/threads.h.
  *   accesses.c   takes each access to the policy, the race detector and the buffer.
  *   races.c      is the race detector, and clocks.c its happens-before.
@@ -10,6 +10,7 @@
 #ifndef SD_SIM_THREADS_FIBERS_H
 #define SD_SIM_THREADS_FIBERS_H
 
+#include "base/assert.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
 #include "sim/threads/threads.h"
@@ -29,7 +30,7 @@ enum sd_fiber_state {
     SD_PARKED
 };
 
-struct sd_mark_ahead {
+struct sd_marked_access {
     uint64_t offset; /* 0 if there is none. */
     int order;
 };
@@ -71,7 +72,7 @@ enum {
 
 /* This lasts for one call, or one section. */
 struct sd_activity {
-    struct sd_mark_ahead marks[2]; /* Of a load, and of a store. */
+    struct sd_marked_access marks[2]; /* Of a load, and of a store. */
     struct {
         uint64_t offset;
         uint64_t value;
@@ -82,15 +83,15 @@ struct sd_activity {
     uint64_t loaded_value;
     uint32_t loaded_site;
     uint32_t steps;
-    uint64_t trace;  /* A hash of the steps of others that its own have followed. */
-    bool has_stored; /* To the device, since its last fence. */
+    XXH128_hash_t trace; /* Of the steps of others that its own have followed. */
+    bool has_stored;     /* To the device, since its last fence. */
     unsigned
         late_wakes; /* How often its waits may still time out once the callers have returned. */
 };
 
 struct sd_fibers {
     unsigned current;
-    unsigned count; /* 0 until they are fetched from the stash. */
+    unsigned count; /* 0 until they are fetched from the snapshot. */
     bool has_changed;
     unsigned hold_count;
     bool has_declared; /* Some hold has not been real. */
@@ -106,7 +107,7 @@ struct sd_fibers {
     uint32_t callers;
     unsigned timeouts_left;
     uint32_t unbroken; /* Accesses since the last switch. */
-    uint64_t history;
+    XXH128_hash_t history;
     struct sd_call_site hold_sites[SD_HOLD_LIMIT];
 };
 
@@ -122,18 +123,12 @@ static inline struct sd_activity *sd_activity(void)
     return &sd_fibers.activities[sd_fibers.current];
 }
 
-static inline uint64_t sd_mix(uint64_t a, uint64_t b)
-{
-    a = (a ^ a >> 29) * UINT64_C(0xbf58476d1ce4e5b9) + b;
-    return (a ^ a >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 /* ---- scheduler.c ---- */
 
 uint64_t sd_fiber_stack_top(unsigned thread);
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name);
 bool sd_fiber_is_enabled(unsigned thread);
-uint64_t sd_fibers_state(void);
+XXH128_hash_t sd_fibers_state(void);
 
 /* Under eADR, what another thread can see is durable, so the order of all stores matters. */
 bool sd_persists_when_visible(void);
@@ -149,16 +144,17 @@ void sd_fiber_wait(enum sd_fiber_state state, uint64_t awaited);
 void sd_fiber_yield(void);
 void sd_fiber_offer_way(void);
 
-/* A hash of the call stack. */
+/* A hash of the call stack, never 0. Two stacks that share one become points together, which only
+ * adds schedules. */
 uint32_t sd_fiber_site(void);
 
-/* ---- stash.c ---- */
+/* ---- snapshot.c ---- */
 
-void sd_fibers_unstash(void);
+void sd_fibers_restore(void);
 static inline void sd_fibers_fetch(void)
 {
     if (sd_fibers.count == 0)
-        sd_fibers_unstash();
+        sd_fibers_restore();
 }
 
 /* ---- locks.c ---- */

@@ -14,8 +14,11 @@ static void add_hold(const void *lock, enum sundew_hold mode, bool is_real)
 {
     if (sd_fibers.hold_count == SD_HOLD_LIMIT)
         sd_run_fault(SD_FAULT_LIMIT, "Sundew follows at most %d held locks", SD_HOLD_LIMIT);
-    sd_fibers.holds[sd_fibers.hold_count++] =
-        (struct sd_hold){lock, (uint8_t)sd_fibers.current, (uint8_t)mode, is_real};
+    SD_ASSERT_COSTLY(!is_real || sd_lock_is_free(lock, mode == SUNDEW_HOLD_SHARED)); /* SCH4 */
+    sd_fibers.holds[sd_fibers.hold_count++] = (struct sd_hold){.lock = lock,
+                                                               .thread = (uint8_t)sd_fibers.current,
+                                                               .mode = (uint8_t)mode,
+                                                               .is_real = is_real};
 }
 
 static void note_taking(const void *lock, enum sundew_hold mode, unsigned flags, uint32_t site)

@@ -67,7 +67,10 @@ void sd_races_free(void)
 
 void sd_races_changed(uint64_t word, uint64_t bits, const uint32_t sites[2])
 {
-    SD_PUSH(seen.flips, (struct flip){word, bits, {sites[0], sites[1]}, sd_fibers.current});
+    SD_PUSH(seen.flips, (struct flip){.word = word,
+                                      .bits = bits,
+                                      .sites = {sites[0], sites[1]},
+                                      .thread = sd_fibers.current});
 }
 
 /* Real locks need no set: accesses under one are ordered by its hand-over. */
@@ -90,35 +93,35 @@ static void note_locks(struct record *record)
     }
 }
 
-static void contend(const struct record *old, const struct record *new)
+static void contend(const struct record *older, const struct record *newer)
 {
     const struct sd_policy *policy = sd_fibers.policy;
-    const struct record *both[] = {old, new};
+    const struct record *both[] = {older, newer};
     for (size_t i = 0; i < SD_COUNT(both); i++)
         policy->contend(policy->context, both[i]->thread, both[i]->site,
                         both[i]->flags & (SD_SYNCS | SD_MARKED) ? SD_AT_SYNC : SD_AT_ACCESS);
-    sd_activity()->trace += sd_mix(
-        sd_mix((uint64_t)old->site << 32 | old->step, (uint64_t)old->tick << 8 | old->thread),
-        (uint64_t) new->site << 32 | new->step);
+    sd_digest_add(&sd_activity()->trace, SD_DIGEST(older->site, older->step, older->tick,
+                                                   older->thread, newer->site, newer->step));
 }
 
-static void add_race(const struct record *old, const struct record *new, uint64_t offset,
+static void add_race(const struct record *older, const struct record *newer, uint64_t offset,
                      enum sd_race_kind kind)
 {
     struct sd_section_run *section = sd_fibers.section;
     size_t alike = 0;
     SD_EACH(race, section->races) {
-        if (race->addresses[0] == old->site && race->addresses[1] == new->site)
+        if (race->addresses[0] == older->site && race->addresses[1] == newer->site)
             return;
         alike += race->kind == kind;
     }
     if (alike < RACE_LIMIT)
-        SD_PUSH(section->races, (struct sd_race){kind,
-                                                 {old->site, new->site},
-                                                 {old->flags & SD_WRITES, new->flags &SD_WRITES},
-                                                 {old->thread, new->thread},
-                                                 {old->beat, new->beat},
-                                                 offset});
+        SD_PUSH(section->races,
+                (struct sd_race){.kind = kind,
+                                 .addresses = {older->site, newer->site},
+                                 .writes = {older->flags & SD_WRITES, newer->flags & SD_WRITES},
+                                 .threads = {older->thread, newer->thread},
+                                 .beats = {older->beat, newer->beat},
+                                 .offset = offset});
 }
 
 /* A wait's condition has seen the store, so it comes after whatever preceded that. */
@@ -132,80 +135,87 @@ static void follow_store(const struct record *store)
     seen.followed[sd_fibers.current][store->thread].serial = store->serial;
 }
 
-static void compare_steps(const struct record *old, const struct record *new)
+static void compare_steps(const struct record *older, const struct record *newer)
 {
-    unsigned either = old->flags | new->flags;
+    unsigned either = older->flags | newer->flags;
     /* A release matters only to somebody who would not wait for it. */
-    if (old->flags & new->flags & SD_SYNCS && old->bytes &new->bytes &&
+    if (older->flags & newer->flags & SD_SYNCS && older->bytes & newer->bytes &&
         (either & SD_UNLOCKS ? either & SD_TRIES : either & SD_WRITES))
-        contend(old, new);
+        contend(older, newer);
 }
 
-static void compare(const struct record *old, const struct record *new, uint64_t line)
+static void compare(const struct record *older, const struct record *newer, uint64_t line)
 {
     const struct sd_policy *policy = sd_fibers.policy;
-    unsigned either = old->flags | new->flags;
-    uint64_t common = either & SD_FLUSHES ? 0 : old->bytes & new->bytes;
-    bool is_ordered = old->tick <= sd_clocks[new->thread].ticks[old->thread];
+    unsigned either = older->flags | newer->flags;
+    uint64_t common = either & SD_FLUSHES ? 0 : older->bytes & newer->bytes;
+    bool is_ordered = older->tick <= sd_clocks[newer->thread].ticks[older->thread];
     if (either & SD_SYNCS) {
-        compare_steps(old, new);
+        compare_steps(older, newer);
         return;
     }
     if (!(either & SD_WRITES))
         return;
-    if (common && policy->alias && old->flags & SD_WRITES && !(new->flags &SD_WRITES))
-        policy->alias(policy->alias_context, old->site, new->site);
+    if (common && policy->alias && older->flags & SD_WRITES && !(newer->flags & SD_WRITES))
+        policy->alias(policy->alias_context, older->site, newer->site);
     /* Stores and flushes of one line persist in order, even if they share no byte. */
-    bool shares_line = line >= SD_DEVICE_START && old->flags & (SD_WRITES | SD_FLUSHES) &&
-                       new->flags &(SD_WRITES | SD_FLUSHES);
+    bool shares_line = line >= SD_DEVICE_START && older->flags & (SD_WRITES | SD_FLUSHES) &&
+                       newer->flags & (SD_WRITES | SD_FLUSHES);
     /* What comes after a followed store, within its tick, only seems to be ordered. */
-    bool is_doubtful = old->tick == seen.followed[new->thread][old->thread].tick &&
-                       old->serial > seen.followed[new->thread][old->thread].serial;
-    if ((common && (old->flags & new->flags &SD_MARKED || is_doubtful)) ||
+    bool is_doubtful = older->tick == seen.followed[newer->thread][older->thread].tick &&
+                       older->serial > seen.followed[newer->thread][older->thread].serial;
+    if ((common && (older->flags & newer->flags & SD_MARKED || is_doubtful)) ||
         (!is_ordered && (common || shares_line)))
-        contend(old, new);
-    if (!common || is_ordered || old->held[0] & new->held[1] || old->held[1] & new->held[0])
+        contend(older, newer);
+    if (!common || is_ordered || older->held[0] & newer->held[1] || older->held[1] & newer->held[0])
         return;
     uint64_t offset = line + (uint64_t)__builtin_ctzll(common);
-    if (new->flags & SD_AWAITS)
-        follow_store(old);
+    if (newer->flags & SD_AWAITS)
+        follow_store(older);
     if (!(either & SD_MARKED) || either & SD_FREES)
-        add_race(old, new, offset, SD_PLAIN_RACE);
-    else if (!(old->flags & new->flags &SD_MARKED) && !(either & SD_AWAITS))
-        add_race(old, new, offset, SD_HALF_MARKED);
+        add_race(older, newer, offset, SD_PLAIN_RACE);
+    else if (!(older->flags & newer->flags & SD_MARKED) && !(either & SD_AWAITS))
+        add_race(older, newer, offset, SD_HALF_MARKED);
 }
 
-static void touch_line(uint64_t line, struct record new)
+static void touch_line(uint64_t line, struct record newer)
 {
     uint32_t head = sd_map_get(&seen.lines, line / SD_LINE);
     struct record *spare = NULL;
-    bool is_plain = !(new.flags &(SD_SYNCS | SD_MARKED));
+    bool is_plain = !(newer.flags & (SD_SYNCS | SD_MARKED));
     for (uint32_t position = head; position; position = seen.records.items[position - 1].next) {
-        struct record *old = &seen.records.items[position - 1];
-        if (old->thread != new.thread) {
-            if (old->bytes)
-                compare(old, &new, line);
+        struct record *older = &seen.records.items[position - 1];
+        if (older->thread != newer.thread) {
+            if (older->bytes)
+                compare(older, &newer, line);
             continue;
         }
-        bool is_alike = old->flags == new.flags && (is_plain || old->site == new.site);
-        if (is_alike && old->site == new.site && old->tick == new.tick &&
-            old->held[0] == new.held[0] && !new.beat) {
-            new.bytes |= old->bytes;
-            old->bytes = 0;
+        bool is_alike = older->flags == newer.flags && (is_plain || older->site == newer.site);
+        if (is_alike && older->site == newer.site && older->tick == newer.tick &&
+            older->held[0] == newer.held[0] && !newer.beat) {
+            newer.bytes |= older->bytes;
+            older->bytes = 0;
         }
         /* Whatever would race with the older access races with this one too. Its site is still
          * needed, to make it a point, unless the thread has synchronised since. */
-        if (is_alike && (old->tick != new.tick || old->site == new.site))
-            old->bytes &= ~new.bytes;
-        spare = old->bytes ? spare : old;
+        if (is_alike && (older->tick != newer.tick || older->site == newer.site))
+            older->bytes &= ~newer.bytes;
+        spare = older->bytes ? spare : older;
     }
-    new.next = spare ? spare->next : head;
+    newer.next = spare ? spare->next : head;
     if (spare) {
-        *spare = new;
+        *spare = newer;
         return;
     }
-    SD_PUSH(seen.records, new);
+    SD_PUSH(seen.records, newer);
     sd_map_put(&seen.lines, line / SD_LINE, (uint32_t)seen.records.count);
+}
+
+static enum sd_beat_kind kind_of_access(unsigned flags)
+{
+    if (flags & SD_FREES)
+        return SD_BEAT_FREE;
+    return flags & SD_WRITES ? SD_BEAT_STORE : SD_BEAT_LOAD;
 }
 
 void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
@@ -220,10 +230,7 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
     if (sd_fibers.has_declared)
         note_locks(&record);
     if (sd_fibers.section->is_annotated && !(flags & (SD_SYNCS | SD_FLUSHES))) {
-        sd_beat_add(flags & SD_FREES    ? SD_BEAT_FREE
-                    : flags & SD_WRITES ? SD_BEAT_STORE
-                                        : SD_BEAT_LOAD)
-            ->offset = offset;
+        sd_beat_add(kind_of_access(flags))->offset = offset;
         record.beat = (uint32_t)sd_fibers.section->beats.count;
     }
     for (size_t done = 0, step; done < size; done += step) {
@@ -238,13 +245,14 @@ void sd_races_classify(void)
     SD_EACH(race, sd_fibers.section->races) {
         uint64_t bits[2] = {0};
         SD_EACH(flip, seen.flips) {
-            for (size_t i = 0; i < SD_COUNT(bits); i++)
-                bits[i] |= flip->word == race->offset - race->offset % SD_WORD &&
-                                   flip->thread == race->threads[i] &&
-                                   (flip->sites[0] == race->addresses[i] ||
-                                    flip->sites[1] == race->addresses[i])
-                               ? flip->bits
-                               : 0;
+            if (flip->word != race->offset - race->offset % SD_WORD)
+                continue;
+            for (size_t i = 0; i < SD_COUNT(bits); i++) {
+                uint32_t site = race->addresses[i];
+                if (flip->thread == race->threads[i] &&
+                    (flip->sites[0] == site || flip->sites[1] == site))
+                    bits[i] |= flip->bits;
+            }
         }
         if (race->kind == SD_PLAIN_RACE && bits[0] != bits[1] &&
             __builtin_popcountll(bits[0]) == 1 && __builtin_popcountll(bits[1]) == 1)

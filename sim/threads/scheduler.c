@@ -1,8 +1,17 @@
+/* sim/threads/scheduler.c: switches between a port's threads.
+ *
+ * SCH1  One thread runs at a time, `current`, on its own stack. Its state is SD_RUNNABLE whenever
+ *       the port's code runs.
+ * SCH2  A policy picks among the enabled threads that it is offered. When none is enabled, time
+ *       passes instead. A finished or parked thread never runs again.
+ * SCH3  A thread that waits or ends has an empty store buffer. So only a preempted one holds
+ *       entries, and they are all delayed.
+ * SCH4  A real lock has one exclusive holder, or only shared ones.
+ * SCH5  Each call into the port begins and ends on thread 0, outside a section. Between calls the
+ *       threads exist only in their snapshot, so they roll back with the port's memory. */
 #include "sim/threads/fibers.h"
 
 #include "sim/machine/device.h"
-
-#include <xxhash.h>
 
 enum {
     /* Threads that have yielded or timed out this often, with nothing else to run, never finish. */
@@ -20,7 +29,8 @@ uint64_t sd_fiber_stack_top(unsigned thread)
 uint32_t sd_fiber_site(void)
 {
     struct sd_call_site site = sd_run_site();
-    return (uint32_t)XXH3_64bits(&site, sizeof site);
+    uint32_t hash = (uint32_t)XXH3_64bits(&site, sizeof site);
+    return hash ? hash : 1;
 }
 
 bool sd_fiber_is_enabled(unsigned thread)
@@ -53,15 +63,20 @@ static uint32_t enabled_threads(void)
     return enabled;
 }
 
-uint64_t sd_fibers_state(void)
+XXH128_hash_t sd_fibers_state(void)
 {
-    uint64_t state = sd_mix(sd_fibers.history, sd_fibers.timeouts_left);
+    uint64_t words[3 + 3 * SD_THREAD_LIMIT];
+    size_t count = 0;
+    words[count++] = sd_fibers.history.low64;
+    words[count++] = sd_fibers.history.high64;
+    words[count++] = sd_fibers.timeouts_left;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++) {
         const struct sd_activity *activity = &sd_fibers.activities[thread];
-        state = sd_mix(sd_mix(state, activity->trace),
-                       (uint64_t)activity->steps << 8 | sd_fibers.items[thread].state);
+        words[count++] = activity->trace.low64;
+        words[count++] = activity->trace.high64;
+        words[count++] = (uint64_t)activity->steps << 8 | sd_fibers.items[thread].state;
     }
-    return state;
+    return XXH3_128bits(words, count * sizeof *words);
 }
 
 bool sd_persists_when_visible(void)
@@ -83,6 +98,8 @@ static void switch_to(unsigned next)
 {
     struct sd_fiber *from = sd_fiber();
     struct sd_fiber *to = &sd_fibers.items[next];
+    assert(sd_memory.stack_top == sd_fiber_stack_top(sd_fibers.current));                 /* SCH1 */
+    assert(next < sd_fibers.count && to->state != SD_FINISHED && to->state != SD_PARKED); /* SCH2 */
     if (to->state == SD_SLEEPING && !to->is_woken && sd_fibers.timeouts_left > 0)
         sd_fibers.timeouts_left--;
     if (to == from)
@@ -143,10 +160,22 @@ static unsigned wake_idler(void)
     return 0;
 }
 
+/* Returns a thread, perhaps with SD_PARK. */
+static unsigned ask_policy(struct sd_offer offer)
+{
+    offer.current = sd_fibers.current;
+    offer.callers = sd_fibers.callers;
+    offer.state = sd_fibers_state();
+    unsigned next = sd_fibers.policy->pick(sd_fibers.policy->context, &offer);
+    assert(next % SD_PARK < sd_fibers.count && offer.enabled >> next % SD_PARK & 1); /* SCH2 */
+    return next;
+}
+
 static void give_way(void)
 {
     uint32_t enabled = enabled_threads();
     const struct sd_policy *policy = sd_fibers.policy;
+    assert(!policy || sd_buffer_is_empty()); /* SCH3 */
     /* Only ever as an alternative, or it would rescue a thread whose wake was lost. */
     bool may_wake = enabled && sd_fibers.timeouts_left > 0 && sd_fiber()->may_wake_spuriously;
     enabled |= (uint32_t)may_wake << sd_fibers.current;
@@ -155,9 +184,8 @@ static void give_way(void)
     else if (!policy || !(enabled & (enabled - 1)))
         switch_to((unsigned)__builtin_ctz(enabled));
     else
-        switch_to(policy->pick(policy->context,
-                               &(struct sd_offer){SD_AT_WAIT, 0, sd_fibers.current, enabled,
-                                                  sd_fibers.callers, sd_fibers_state(), may_wake}) %
+        switch_to(ask_policy((struct sd_offer){
+                      .kind = SD_AT_WAIT, .enabled = enabled, .may_wake_spuriously = may_wake}) %
                   SD_PARK);
 }
 
@@ -165,6 +193,7 @@ void sd_fiber_wait(enum sd_fiber_state state, uint64_t awaited)
 {
     sd_fibers_fetch();
     struct sd_fiber *fiber = sd_fiber();
+    assert(fiber->state == SD_RUNNABLE); /* SCH1 */
     fiber->state = state;
     fiber->awaited = awaited;
     bool times_out = state == SD_SLEEPING && !fiber->is_woken;
@@ -189,13 +218,13 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
         return;
     /* A thread that comes back with delayed entries may let some out, and be preempted again. */
     do {
+        assert(sd_fiber()->state == SD_RUNNABLE); /* SCH1 */
         uint32_t enabled = enabled_threads();
         if (enabled == 1U << self)
             return;
         sd_accesses_settle();
-        unsigned next = policy->pick(policy->context, &(struct sd_offer){kind, site, self, enabled,
-                                                                         sd_fibers.callers,
-                                                                         sd_fibers_state(), false});
+        unsigned next =
+            ask_policy((struct sd_offer){.kind = kind, .site = site, .enabled = enabled});
         if (next == self)
             return;
         size_t delayed = sd_buffer_withhold();
@@ -222,6 +251,7 @@ static void start(void)
     fiber->state = SD_FINISHED;
     sd_fibers.progress++;
     give_way();
+    assert(!"a finished thread runs again"); /* SCH2 */
 }
 
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)

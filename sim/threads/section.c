@@ -58,9 +58,10 @@ void sd_threads_boundary(void)
     sd_fiber_point(SD_AT_BOUNDARY, 0);
 }
 
-void sd_threads_note_history(uint64_t hash)
+void sd_threads_note_history(const void *entry, size_t size)
 {
-    sd_fibers.history = hash;
+    XXH128_hash_t next = XXH3_128bits(entry, size);
+    sd_fibers.history = SD_DIGEST(SD_DIGEST_WORDS(sd_fibers.history), SD_DIGEST_WORDS(next));
 }
 
 static void call(void *index)
@@ -75,7 +76,8 @@ static void begin(struct sd_section_run *section)
     sd_fiber_wait(SD_SUPERVISING, 0);
     memset(sd_fibers.activities, 0, sizeof sd_fibers.activities);
     memset(sd_fibers.hold_sites, 0, sd_fibers.hold_count * sizeof *sd_fibers.hold_sites);
-    sd_fibers.history = sd_fibers.callers = 0;
+    sd_fibers.history = (XXH128_hash_t){0};
+    sd_fibers.callers = 0;
     sd_fibers.timeouts_left = TIMEOUTS;
     sd_fibers.policy = section->policy;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)

@@ -5,7 +5,7 @@
 #ifndef SD_SIM_THREADS_THREADS_H
 #define SD_SIM_THREADS_THREADS_H
 
-#include "base/alloc.h"
+#include "base/digest.h"
 #include "sim/machine/image.h"
 
 enum {
@@ -27,7 +27,8 @@ struct sd_offer {
     unsigned current;
     uint32_t enabled; /* A bit a thread. */
     uint32_t callers; /* Those that run the workload. */
-    uint64_t state;   /* Equal for schedules that differ only in the order of independent steps. */
+    XXH128_hash_t
+        state; /* Equal for schedules that differ only in the order of independent steps. */
     bool may_wake_spuriously; /* The current thread, which `enabled` holds along with others. */
 };
 
@@ -122,7 +123,7 @@ struct sd_section_run {
     const char *names[SD_THREAD_LIMIT];
     bool is_stuck[SD_THREAD_LIMIT]; /* Of a deadlock, with where each waits. */
     struct sd_call_site stuck_at[SD_THREAD_LIMIT];
-    uint64_t state;
+    XXH128_hash_t state;
     SD_VEC(struct sd_race) races;
     SD_VEC(struct sd_beat) beats;
 };
@@ -140,8 +141,8 @@ void sd_threads_drain(void);
 void sd_threads_end_call(size_t number);
 void sd_threads_boundary(void);
 
-/* Makes the order of calls and returns part of the state. */
-void sd_threads_note_history(uint64_t hash);
+/* Makes the order of calls and returns part of the state. The bytes stand for the next of them. */
+void sd_threads_note_history(const void *entry, size_t size);
 
 /* ---- For the rest of sim/ ---- */
 

@@ -48,8 +48,7 @@ START_TEST(each_flush_and_fence_of_the_scaffold_is_needed)
 
 START_TEST(cc_serves_an_existing_makefile)
 {
-    if (_i && shell("command -v clang-19").exit_code != 0)
-        return;
+    skip_unless(_i == 0 || has_program("clang-19"), "clang-19");
     expect(0,
            "sundew new mine && mkdir headers && sed 's/sundew_flush(/FLUSH(/' mine/mine.c >fs.c");
     write_text("headers/flush.h", "void write_back(const void *start, unsigned long size);\n");
@@ -139,9 +138,7 @@ START_TEST(gdb_stops_where_the_failure_begins)
     const char *trace =
         text_of(expect_json(1, "check " TINY " --workload w %s", stops[_i][0]), "findings.0.trace");
     struct run run = expect(0, "echo bt | sundew replay %s --trust --gdb %s", trace, stops[_i][1]);
-    /* Some containers forbid debugging. */
-    if (strstr(run.err, "ptrace: Operation not permitted"))
-        return;
+    skip_unless(!strstr(run.err, "ptrace: Operation not permitted"), "the right to debug");
     assert_contains(run.out, stops[_i][2]);
     if (_i == 0)
         assert_contains(run.out, line_with("tests/ports/tiny.c", "at publish"));

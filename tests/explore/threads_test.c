@@ -78,20 +78,6 @@ START_TEST(locks_in_two_orders_deadlock)
     expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
 }
 
-START_TEST(a_port_shows_the_states_of_its_litmus_case)
-{
-    struct sd_target target;
-    open_target(&target,
-                (struct sd_settings){.target = TEST_PORT("primitives"),
-                                     .unit = "store_buffering",
-                                     .model = _i ? "eadr" : "x86"},
-                NULL, NULL);
-    ck_assert_str_eq(unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL),
-                     read_text(formatted(SOURCE_ROOT "/tests/litmus/mt-sb-sfence.%s",
-                                         _i ? "eadr" : "expected")));
-    sd_target_close(&target);
-}
-
 static const struct {
     const char *model;
     uint64_t preemptions;
@@ -157,7 +143,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_race_shows_both_stacks_and_their_locks);
     tcase_add_test(tests, disjoint_bits_are_a_warning);
     tcase_add_test(tests, locks_in_two_orders_deadlock);
-    tcase_add_loop_test(tests, a_port_shows_the_states_of_its_litmus_case, 0, 2);
     tcase_add_loop_test(tests, reduced_and_unreduced_search_agree, 0, SD_COUNT(searches));
     tcase_add_test(tests, verdicts_agree_with_thread_sanitizer);
 }

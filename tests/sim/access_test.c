@@ -58,9 +58,8 @@ static void check_loads(const char *unit)
 
 START_TEST(every_pattern_is_seen)
 {
-    if ((strstr(compilers[_i], "avx2") && !__builtin_cpu_supports("avx2")) ||
-        (strstr(compilers[_i], "clang-19") && shell("command -v clang-19").exit_code != 0))
-        return;
+    skip_unless(!strstr(compilers[_i], "avx2") || __builtin_cpu_supports("avx2"), "AVX2");
+    skip_unless(!strstr(compilers[_i], "clang-19") || has_program("clang-19"), "clang-19");
     ck_assert_str_eq(
         expect(0, "%s -Wno-psabi $SOURCE/tests/sim/patterns.c -o patterns.so", compilers[_i]).err,
         "");

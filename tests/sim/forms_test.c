@@ -25,8 +25,7 @@ static const char *litmus_states(const char *program, const struct sd_model *mod
 
 START_TEST(each_form_matches_its_litmus_program)
 {
-    if (strstr(compilers[_i], "clang-19") && shell("command -v clang-19").exit_code != 0)
-        return;
+    skip_unless(!strstr(compilers[_i], "clang-19") || has_program("clang-19"), "clang-19");
     expect(0, "%s $SOURCE/tests/sim/forms.c -o forms.so", compilers[_i]);
     json_t *units = member(expect_json(0, "list ./forms.so"), "units");
     ck_assert_uint_gt(json_array_size(units), 40);

@@ -46,6 +46,11 @@ struct run expect(int exit_code, const char *command, ...)
     return run_expecting(exit_code, expanded);
 }
 
+bool has_program(const char *name)
+{
+    return shell("command -v %s", name).exit_code == 0;
+}
+
 json_t *expect_json(int exit_code, const char *command, ...)
 {
     EXPAND(expanded, command);

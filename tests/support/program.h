@@ -20,6 +20,8 @@ struct run shell(const char *command, ...) __attribute__((__format__(printf, 1, 
 struct run expect(int exit_code, const char *command, ...)
     __attribute__((__format__(printf, 2, 3)));
 
+bool has_program(const char *name);
+
 /* `sundew COMMAND --json`. The value lasts until the test ends. */
 json_t *expect_json(int exit_code, const char *command, ...)
     __attribute__((__format__(printf, 2, 3)));

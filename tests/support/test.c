@@ -7,7 +7,8 @@
 
 enum {
     TIMEOUT_SECONDS = 240,
-    OPEN_FOLDERS = 16
+    OPEN_FOLDERS = 16,
+    EXIT_SKIPPED = 77 /* CTest's SKIP_RETURN_CODE. */
 };
 
 struct sd_arena test_arena;
@@ -30,6 +31,20 @@ uint32_t random_below(uint64_t *seed, uint32_t limit)
 {
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)((*seed >> 32) * limit >> 32);
+}
+
+/* Each test has a process of its own, so a file tells the program of it. */
+static const char *skips_path(void)
+{
+    return formatted("%s/skips", root);
+}
+
+void note_skip(const char *file, int line, const char *lacking)
+{
+    FILE *skips = fopen(skips_path(), "a");
+    ck_assert_ptr_nonnull(skips);
+    fprintf(skips, "%s:%d: skipped for want of %s\n", file, line, lacking);
+    ck_assert_int_eq(fclose(skips), 0);
 }
 
 static void enter_fresh_folder(void)
@@ -58,6 +73,12 @@ int main(void)
     srunner_run_all(runner, CK_ENV);
     int failures = srunner_ntests_failed(runner);
     srunner_free(runner);
+    char *skips;
+    bool has_skipped = sd_read_text(skips_path(), &test_arena, &skips, &test_error) == SD_OK;
+    if (has_skipped)
+        fputs(skips, stdout);
     nftw(root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (failures)
+        return EXIT_FAILURE;
+    return has_skipped ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

@@ -20,6 +20,17 @@ extern struct sd_error test_error;
     ck_assert_msg(!strstr((text), (part)), "'%s' is in: %.3000s", (part), (text))
 #define formatted(...) sd_arena_format(&test_arena, __VA_ARGS__)
 
+/* Ends a test that cannot run on this machine. Its program lists what was lacking, and unless
+ * another test fails, CTest shows it as skipped. */
+#define skip_unless(condition, lacking)                                                            \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            note_skip(__FILE__, __LINE__, (lacking));                                              \
+            return;                                                                                \
+        }                                                                                          \
+    } while (0)
+void note_skip(const char *file, int line, const char *lacking);
+
 void write_text(const char *path, const char *text);
 char *read_text(const char *path);
 

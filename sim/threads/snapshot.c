@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A heap block. The fibers follow it, then the holds, then the live part of each stack. */
-struct sd_stash {
+struct sd_thread_snapshot {
     unsigned count;
     unsigned hold_count;
     bool has_stacks;
@@ -18,53 +18,57 @@ static size_t stack_size(unsigned thread)
                : 0;
 }
 
-void sd_fibers_unstash(void)
+void sd_fibers_restore(void)
 {
-    const struct sd_stash *stash = SD_LIBRARY->stash;
+    const struct sd_thread_snapshot *snapshot = SD_LIBRARY->threads;
     enum sundew_reading reading = sd_fibers.items[0].reading;
-    sd_fibers.count = stash ? stash->count : 1;
+    sd_fibers.count = snapshot ? snapshot->count : 1;
     sd_fibers.has_changed = false;
     sd_fibers.progress = sd_fibers.idle_wakes = 0;
     memset(sd_fibers.activities, 0, sd_fibers.count * sizeof *sd_fibers.activities);
-    if (stash) {
-        memcpy(sd_fibers.items, stash->contents, stash->count * sizeof *sd_fibers.items);
+    if (snapshot) {
+        memcpy(sd_fibers.items, snapshot->contents, snapshot->count * sizeof *sd_fibers.items);
         const struct sd_hold *holds =
-            (const void *)((const struct sd_fiber *)stash->contents + stash->count);
-        memcpy(sd_fibers.holds + sd_fibers.hold_count, holds, stash->hold_count * sizeof *holds);
-        sd_fibers.hold_count += stash->hold_count;
-        const uint8_t *saved = (const void *)(holds + stash->hold_count);
-        for (unsigned thread = 1; thread < stash->count; saved += stack_size(thread++))
+            (const void *)((const struct sd_fiber *)snapshot->contents + snapshot->count);
+        memcpy(sd_fibers.holds + sd_fibers.hold_count, holds, snapshot->hold_count * sizeof *holds);
+        sd_fibers.hold_count += snapshot->hold_count;
+        const uint8_t *saved = (const void *)(holds + snapshot->hold_count);
+        for (unsigned thread = 1; thread < snapshot->count; saved += stack_size(thread++))
             sd_run_copy_stack(sd_fibers.items[thread].stack_pointer, saved, stack_size(thread));
     }
     sd_fibers.items[0] = (struct sd_fiber){.state = SD_RUNNABLE, .reading = reading};
 }
 
-static void stash_fibers(void)
+static void take_snapshot(void)
 {
     size_t fibers = sd_fibers.count * sizeof *sd_fibers.items;
     size_t holds = sd_fibers.hold_count * sizeof *sd_fibers.holds;
     size_t stacks = 0;
     for (unsigned thread = 1; thread < sd_fibers.count; thread++)
         stacks += stack_size(thread);
-    sd_port_free((void *)SD_LIBRARY->stash);
-    struct sd_stash *stash = sd_port_malloc(sizeof *stash + fibers + holds + stacks);
-    *stash = (struct sd_stash){sd_fibers.count, sd_fibers.hold_count, stacks > 0};
+    sd_port_free((void *)SD_LIBRARY->threads);
+    struct sd_thread_snapshot *snapshot =
+        sd_port_malloc(sizeof *snapshot + fibers + holds + stacks);
+    *snapshot = (struct sd_thread_snapshot){
+        .count = sd_fibers.count, .hold_count = sd_fibers.hold_count, .has_stacks = stacks > 0};
     uint8_t *next =
-        mempcpy(mempcpy(stash->contents, sd_fibers.items, fibers), sd_fibers.holds, holds);
+        mempcpy(mempcpy(snapshot->contents, sd_fibers.items, fibers), sd_fibers.holds, holds);
     for (unsigned thread = 1; thread < sd_fibers.count; next += stack_size(thread++))
         sd_run_copy_stack(next, sd_fibers.items[thread].stack_pointer, stack_size(thread));
-    sd_port_store(&SD_LIBRARY->stash, &stash, sizeof(void *));
+    sd_port_store(&SD_LIBRARY->threads, &snapshot, sizeof(void *));
 }
 
 /* Threads that have not started cost nothing until somebody waits or wakes. */
 void sd_threads_enter(void)
 {
-    if (SD_LIBRARY->stash && SD_LIBRARY->stash->has_stacks)
-        sd_fibers_unstash();
+    assert(sd_fibers.current == 0 && sd_fibers.count == 0 && !sd_fibers.policy); /* SCH5 */
+    if (SD_LIBRARY->threads && SD_LIBRARY->threads->has_stacks)
+        sd_fibers_restore();
 }
 
 void sd_threads_leave(void)
 {
+    assert(sd_fibers.current == 0 && !sd_fibers.policy); /* SCH5 */
     for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
         if (sd_fibers.holds[i].thread == 0)
             sd_run_fault(SD_FAULT_DEADLOCK, "it returns while it holds a lock");
@@ -73,8 +77,8 @@ void sd_threads_leave(void)
         sd_run_fault(SD_FAULT_DEADLOCK, "it returns within a read section");
     /* The call may have changed a sleeper's stack through a pointer. */
     if (sd_fibers.count > 1 &&
-        (sd_fibers.has_changed || (SD_LIBRARY->stash && SD_LIBRARY->stash->has_stacks)))
-        stash_fibers();
+        (sd_fibers.has_changed || (SD_LIBRARY->threads && SD_LIBRARY->threads->has_stacks)))
+        take_snapshot();
     sd_fibers.count = sd_fibers.hold_count = 0;
 }
 
