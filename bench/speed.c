@@ -2,6 +2,7 @@
 #include "bench/bench.h"
 
 #include "explore/session/session.h"
+#include "subjects/simulator/open.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,7 +60,7 @@ static double run_baseline(struct job job, bool forks)
     uint64_t sampled = 0;
     open_job(job, &target, &plan, SD_FLYTRAP, 2);
     sd_session_init(&session, &target);
-    session.crasher.tuning.wrap = forks ? recover_in_a_fork : NULL;
+    session.explorer.crasher.tuning.wrap = forks ? recover_in_a_fork : NULL;
     double start = sd_cpu_seconds();
     for (uint64_t number = 0; number < plan.size; number += job.stride, sampled++) {
         size_t core = sd_plan_workload(&plan, number, &bench_arena, &workload);
@@ -68,8 +69,8 @@ static double run_baseline(struct job job, bool forks)
             workload.calls.count--;
         sd_session_clear(&session);
         sd_session_check(&session, &workload);
-        recoveries += session.totals.counts.recoveries;
-        baseline_failures += session.failures.count;
+        recoveries += session.result.totals.counts.recoveries;
+        baseline_failures += session.result.failures.count;
     }
     double scale = (double)plan.size / (double)sampled;
     double seconds = scale * (sd_cpu_seconds() - start);

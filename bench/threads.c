@@ -3,6 +3,7 @@
 
 #include "explore/session/session.h"
 #include "models/formats/workload.h"
+#include "subjects/simulator/open.h"
 
 enum {
     RUNS = 2000,
@@ -44,7 +45,8 @@ static double time_runs(const char *port, const char *text)
         SD_LAST(workload.calls).offset = workload.has_threads ? run : 0; /* The delays' seed. */
         sd_session_check(&session, &setup);
         sd_session_check(&session, &workload);
-        passed = passed && session.failures.count == 0 && session.totals.counts.recoveries == 0;
+        passed = passed && session.result.failures.count == 0 &&
+                 session.result.totals.counts.recoveries == 0;
     }
     double seconds = sd_cpu_seconds() - start;
     free(setup.calls.items);

@@ -186,7 +186,7 @@ static const char *find_vacuity(const struct sd_program *program, const struct s
 }
 
 /* The command has run on the final state. If it saw nothing there that a crash could have left
- * otherwise, it would do the same on every site. */
+ * otherwise, it would do the same on every crash tree. */
 static enum sd_status require_a_look(const struct sd_program *program, struct sd_error *err)
 {
     if (!program->check || program->durable || sd_checker_shortfall(program->checker) ||
@@ -210,7 +210,7 @@ static void state_doubts(struct invocation *run, const struct sd_doubts *doubts)
                             doubts->straggler));
 }
 
-/* The bytes of an idle file that stays count alike in every snapshot and every site. */
+/* The bytes of an idle file that stays count alike in every snapshot and every crash tree. */
 static void withhold_idle_files(struct sd_program *program)
 {
     struct sd_arena arena = {0};

@@ -19,7 +19,7 @@ enum sd_status heed_checker(struct invocation *run, const struct sd_program *pro
         run->report.gaps,
         sd_arena_format(&run->arena, "%s: the check command did not judge every site", shortfall));
     SD_EACH(finding, run->report.findings)
-        finding->suggestion = NULL; /* A site that was not judged has passed for cured. */
+        finding->suggestion = NULL; /* A crash tree that was not judged has passed for cured. */
     return SD_OK;
 }
 

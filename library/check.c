@@ -6,6 +6,7 @@
 #include "explore/run/check.h"
 #include "library/apart.h"
 #include "oracle/verdict.h"
+#include "subjects/simulator/open.h"
 #include "subjects/simulator/simulator.h"
 #include "traces/folder.h"
 #include "traces/json.h"

@@ -161,12 +161,14 @@ struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees)
 }
 
 const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
-                                                 const struct sd_view *site, uint64_t *distance)
+                                                 const struct sd_view *crash_tree,
+                                                 uint64_t *distance)
 {
     struct sd_histogram held = {0};
-    for (size_t i = 0; i < site->count; i++) {
-        if (site->items[i].attributes.type == SUNDEW_FILE && site->items[i].first_link == i)
-            count_bytes(&held, &site->items[i].content);
+    for (size_t i = 0; i < crash_tree->count; i++) {
+        if (crash_tree->items[i].attributes.type == SUNDEW_FILE &&
+            crash_tree->items[i].first_link == i)
+            count_bytes(&held, &crash_tree->items[i].content);
     }
     const struct sd_snapshot *nearest = crash_trees->snapshots.items;
     *distance = UINT64_MAX;
@@ -200,10 +202,10 @@ static const char *describe_damage(const struct sd_entry *expected, const struct
 }
 
 static struct sd_problem judge_bytes(const struct sd_crash_trees *crash_trees,
-                                     const struct sd_view *site, struct sd_arena *arena)
+                                     const struct sd_view *crash_tree, struct sd_arena *arena)
 {
     uint64_t distance;
-    const struct sd_snapshot *nearest = sd_crash_trees_nearest(crash_trees, site, &distance);
+    const struct sd_snapshot *nearest = sd_crash_trees_nearest(crash_trees, crash_tree, &distance);
     if (distance < crash_trees->program->threshold)
         return (struct sd_problem){0};
     struct sd_view expected;
@@ -212,9 +214,10 @@ static struct sd_problem judge_bytes(const struct sd_crash_trees *crash_trees,
     sd_tree_view(&crash_trees->trees[nearest->call_count], arena, &expected);
     sd_text_add(&text, "%" PRIu64 " byte%s lost", distance, distance == 1 ? " is" : "s are");
     SD_EACH(entry, expected) {
-        const char *damage = entry->attributes.type == SUNDEW_FILE
-                                 ? describe_damage(entry, sd_view_find(site, entry->path), arena)
-                                 : NULL;
+        const char *damage =
+            entry->attributes.type == SUNDEW_FILE
+                ? describe_damage(entry, sd_view_find(crash_tree, entry->path), arena)
+                : NULL;
         if (damage && damaged++ < NAMED_FILES)
             sd_text_add(&text, "%s%s", damaged == 1 ? ": " : "; ", damage);
     }
@@ -225,7 +228,7 @@ static struct sd_problem judge_bytes(const struct sd_crash_trees *crash_trees,
 
 /* A copy keeps the order of the files' ages. Those from before the run also have a place among the
  * bystanders, which the others all follow. */
-static uint64_t age_of(const struct sd_program *program, const struct sd_view *site,
+static uint64_t age_of(const struct sd_program *program, const struct sd_view *crash_tree,
                        const struct sd_entry *file)
 {
     uint32_t start = sd_stamp_time((uint32_t)program->setup_count);
@@ -234,23 +237,23 @@ static uint64_t age_of(const struct sd_program *program, const struct sd_view *s
     if (file->attributes.mtime <= start)
         return file->attributes.mtime;
     uint64_t age = UINT64_C(1) + start;
-    SD_EACH(other, *site)
+    SD_EACH(other, *crash_tree)
         age += other->attributes.type == SUNDEW_FILE && other->attributes.mtime > start &&
                other->attributes.mtime < file->attributes.mtime;
     return age;
 }
 
-XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct sd_view *site)
+XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct sd_view *crash_tree)
 {
     static const uint8_t hole[SD_PAGE];
     XXH3_state_t *state = XXH3_createState();
     if (!state)
         abort();
     XXH3_128bits_reset(state);
-    SD_EACH(entry, *site) {
+    SD_EACH(entry, *crash_tree) {
         const uint64_t facts[] = {strlen(entry->path),    entry->first_link,
                                   entry->attributes.type, entry->attributes.mode,
-                                  entry->content.size,    age_of(program, site, entry)};
+                                  entry->content.size,    age_of(program, crash_tree, entry)};
         XXH3_128bits_update(state, facts, sizeof facts);
         XXH3_128bits_update(state, entry->path, facts[0]);
         for (uint64_t start = 0; start < entry->content.size; start += SD_PAGE) {
@@ -264,19 +267,19 @@ XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct 
     return name;
 }
 
-static const char *check(struct sd_crash_trees *crash_trees, const struct sd_view *site,
+static const char *check(struct sd_crash_trees *crash_trees, const struct sd_view *crash_tree,
                          struct sd_arena *arena)
 {
     struct sd_checker *checker = crash_trees->program->checker;
     assert(checker);
-    XXH128_hash_t name = sd_crash_tree_name(crash_trees->program, site);
+    XXH128_hash_t name = sd_crash_tree_name(crash_trees->program, crash_tree);
     uint64_t key = name.low64;
     for (uint32_t known; (known = sd_map_get(&crash_trees->checked_by_name, key)); key++) {
         if (XXH128_isEqual(crash_trees->checked.items[known - 1].name, name))
             return crash_trees->checked.items[known - 1].objection;
     }
     const char *objection = sd_arena_string(
-        &crash_trees->arena, sd_checker_run(checker, site, name, crash_trees->stop, arena));
+        &crash_trees->arena, sd_checker_run(checker, crash_tree, name, crash_trees->stop, arena));
     sd_checker_status(checker, &crash_trees->failure);
     SD_PUSH(crash_trees->checked, (struct sd_checked_tree){name, objection});
     sd_map_put(&crash_trees->checked_by_name, key, (uint32_t)crash_trees->checked.count);
@@ -284,23 +287,23 @@ static const char *check(struct sd_crash_trees *crash_trees, const struct sd_vie
 }
 
 struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
-                                       const struct sd_view *site, bool exited,
+                                       const struct sd_view *crash_tree, bool exited,
                                        struct sd_arena *arena)
 {
     /* It lies within calls that stand for one atomic system call, so no real crash leaves it. */
-    if (sd_view_find(site, SD_SPARE_NAME))
+    if (sd_view_find(crash_tree, SD_SPARE_NAME))
         return (struct sd_problem){0};
     if (exited && crash_trees->program->durable) {
         struct sd_difference difference =
-            sd_compare(site, &(struct sd_expected){.view = crash_trees->final},
+            sd_compare(crash_tree, &(struct sd_expected){.view = crash_trees->final},
                        &(struct sd_contract){.compare_modes = crash_trees->compares_modes}, NULL);
         if (difference.kind != SD_SAME)
             return (struct sd_problem){.kind = SD_DURABILITY,
                                        .text = sd_difference_text(arena, &difference)};
     }
     if (!crash_trees->program->check)
-        return judge_bytes(crash_trees, site, arena);
-    const char *objection = check(crash_trees, site, arena);
+        return judge_bytes(crash_trees, crash_tree, arena);
+    const char *objection = check(crash_trees, crash_tree, arena);
     return (struct sd_problem){.kind = objection ? SD_CHECK_FAILS : SD_NO_PROBLEM,
                                .text = objection};
 }

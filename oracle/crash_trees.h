@@ -1,8 +1,9 @@
 /* oracle/crash_trees.h: judges what a crash leaves of a recorded program's files: a *crash tree*.
  *
  * Without a check command this is C3's oracle. The program's *snapshots* are the states that it
- * evidently meant to reach. A site's distance to one is the number of bytes, counted by value over
- * all files, that the snapshot has and the site lacks. A site is sound if it is near any snapshot.
+ * evidently meant to reach. A crash tree's distance to one is the number of bytes, counted by value
+ * over all files, that the snapshot has and the crash tree lacks. A crash tree is sound if it is
+ * near any snapshot.
  */
 #ifndef SD_ORACLE_CRASH_TREES_H
 #define SD_ORACLE_CRASH_TREES_H
@@ -37,7 +38,7 @@ struct sd_crash_trees {
     struct sd_words lasting; /* The paths that hold data both at the start and at the end. */
     bool compares_modes;     /* Of a final state that must be durable. */
 
-    /* The check command runs once for each distinct site. */
+    /* The check command runs once for each distinct crash tree. */
     SD_VEC(struct sd_checked_tree) checked;
     struct sd_map checked_by_name;
     struct sd_error failure;           /* Unless empty: why it could not be run. */
@@ -48,13 +49,15 @@ struct sd_crash_trees {
 void sd_crash_trees_init(struct sd_crash_trees *crash_trees, const struct sd_program *program);
 void sd_crash_trees_free(struct sd_crash_trees *crash_trees);
 
-/* The site must hold no undecided byte. `exited`: the crash follows the program's last call. */
+/* The crash tree must hold no undecided byte. `exited`: the crash follows the program's last call.
+ */
 struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
-                                       const struct sd_view *site, bool exited,
+                                       const struct sd_view *crash_tree, bool exited,
                                        struct sd_arena *arena);
 
-/* Two sites have one name only if a check command could not tell them apart. */
-XXH128_hash_t sd_crash_tree_name(const struct sd_program *program, const struct sd_view *site);
+/* Two crash trees have one name only if a check command could not tell them apart. */
+XXH128_hash_t sd_crash_tree_name(const struct sd_program *program,
+                                 const struct sd_view *crash_tree);
 
 /* What the run gives a crash to spoil. */
 struct sd_stakes {
@@ -66,6 +69,7 @@ struct sd_stakes {
 struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees);
 
 const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
-                                                 const struct sd_view *site, uint64_t *distance);
+                                                 const struct sd_view *crash_tree,
+                                                 uint64_t *distance);
 
 #endif

@@ -60,8 +60,9 @@ struct sd_settings {
     bool is_stored; /* It was read from a trace. */
 
     /* Traces do not keep these, since no finding depends on them. */
-    unsigned without; /* A bit a technique. */
-    uint64_t memory;  /* Megabytes a worker; 0 for the default. */
+    unsigned without;        /* A bit a technique. */
+    uint64_t memory;         /* Megabytes a worker; 0 for the default. */
+    uint64_t default_memory; /* The subject's, or 0 for SD_DEFAULT_MEMORY. */
 };
 
 static inline bool sd_uses(const struct sd_settings *settings, enum sd_technique technique)
@@ -72,6 +73,13 @@ static inline bool sd_uses(const struct sd_settings *settings, enum sd_technique
 enum {
     SD_DEFAULT_MEMORY = 512
 };
+
+static inline uint64_t sd_worker_megabytes(const struct sd_settings *settings)
+{
+    if (settings->memory)
+        return settings->memory;
+    return settings->default_memory ? settings->default_memory : SD_DEFAULT_MEMORY;
+}
 
 /* The bytes that each of a worker's few caches may take. */
 static inline size_t sd_cache_size(const struct sd_settings *settings)

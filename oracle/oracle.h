@@ -16,8 +16,7 @@ struct sd_oracle {
     const struct sd_port *port;
     const struct sd_contract *contract;
     bool skips_probe;
-    bool looks_up_all; /* See paths.c. */
-    bool returned;     /* The crash follows the last step. Only a unit's recovery is told. */
+    bool looks_up_all;                     /* See paths.c. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
     uint64_t capacity;                     /* Free and retained space of an empty file system. */
     size_t stock_count;                    /* How many names mkfs leaves. */
@@ -33,7 +32,6 @@ struct sd_reference {
     size_t changes;           /* How often the tree has changed. */
     uint64_t high_water;      /* The highest file offset that a call has reached. */
     size_t origin;            /* Of the last call that came from a recorded program. */
-    size_t operations;        /* How many of a unit's have started. */
     bool nearly_full;
     bool changed; /* The last step changed the tree. */
     bool obliges; /* Its return rules out something that a crash could leave before. */

@@ -102,16 +102,16 @@ static struct sd_orders *finish(struct sd_orderer *orderer, struct sd_orders ord
     return sd_arena_copy(orderer->arena, &orders, sizeof orders);
 }
 
-struct sd_orders *sd_orders_start(struct sd_orderer *orderer,
-                                  const struct sd_thread_history *history, struct sd_arena *arena)
+struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_oracle *oracle,
+                                  const struct sd_reference *start, struct sd_arena *arena)
 {
-    orderer->oracle = history->oracle;
+    orderer->oracle = oracle;
     orderer->arena = arena;
     orderer->known.count = orderer->content_hashes.count = 0;
     sd_map_clear(&orderer->by_history);
     sd_map_clear(&orderer->by_pages);
-    add_order(orderer, &(struct sd_order){.reference = history->start,
-                                          .tree_hash = hash_view(orderer, &history->start.view)});
+    add_order(orderer, &(struct sd_order){.reference = *start,
+                                          .tree_hash = hash_view(orderer, &start->view)});
     return finish(orderer, (struct sd_orders){0});
 }
 

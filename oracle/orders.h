@@ -54,8 +54,8 @@ struct sd_orderer {
 };
 
 /* Forgets everything, and returns the orders of the empty history. */
-struct sd_orders *sd_orders_start(struct sd_orderer *orderer,
-                                  const struct sd_thread_history *history, struct sd_arena *arena);
+struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_oracle *oracle,
+                                  const struct sd_reference *start, struct sd_arena *arena);
 void sd_orderer_free(struct sd_orderer *orderer);
 
 struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_orders *before,

@@ -10,20 +10,13 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     *outcome = (struct sd_outcome){0};
     sd_run.stamp = SD_RECOVERY_STAMP;
     sd_record_start(log);
-    const struct sd_port *port = oracle->port;
-    size_t started = reference->operations;
-    int64_t result = port->unit ? sd_drive_unit_recover(port, started, started - !oracle->returned)
-                                : sd_drive_mount(port);
-    if (result == 0 && port->unit)
-        outcome->view = reference->view;
-    else if (result == 0)
+    int64_t result = sd_drive_mount(oracle->port);
+    if (result == 0)
         outcome->early = sd_oracle_walk(oracle, reference, arena, &outcome->view);
     else
         outcome->early =
             sd_problem(arena, SD_UNMOUNTABLE, "mount fails with %s", sd_result_text(arena, result));
-    if (!port->unit)
-        sd_problem_place(&outcome->early, result == 0 ? "while the tree is read" : "in mount",
-                         arena);
+    sd_problem_place(&outcome->early, result == 0 ? "while the tree is read" : "in mount", arena);
     sd_record_stop();
 }
 
@@ -49,7 +42,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
 {
     struct sd_mark crashed = sd_memory_mark();
     sd_oracle_mount(oracle, reference, log, arena, outcome);
-    if (outcome->early.kind || oracle->port->unit || oracle->skips_probe)
+    if (outcome->early.kind || oracle->skips_probe)
         return;
     /* What follows is the checker's doing, not a path that recovery takes. */
     struct sd_watch watch = sd_watch;

@@ -29,8 +29,6 @@ struct sd_problem sd_oracle_start(struct sd_oracle *oracle, struct sd_reference 
     sd_tree_init(&reference->tree, &oracle->port->config, arena);
     sd_reference_restart(reference, arena);
     sd_run.stamp = 0;
-    if (oracle->port->unit)
-        return check_success(arena, "set-up", sd_drive_unit_setup(oracle->port));
     struct sd_problem problem = check_success(arena, "mkfs", sd_drive_mkfs(oracle->port));
     if (!problem.kind)
         problem = check_success(arena, "mount", sd_drive_mount(oracle->port));
@@ -141,12 +139,6 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
                                  const struct sd_call *step, struct sd_arena *arena,
                                  int64_t *result)
 {
-    if (step->op == SD_RUN) {
-        sd_run.stamp = step->stamp;
-        reference->operations++;
-        *result = sd_drive_unit_operation(oracle->port, step->target);
-        return check_success(arena, step->target, *result);
-    }
     struct sd_call call = *step;
     reference->origin = step->origin ? step->origin : reference->origin;
     bool on_file = call.descriptor && call.op != SD_OPEN;

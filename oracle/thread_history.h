@@ -7,7 +7,7 @@
 #include "sim/threads/threads.h"
 
 struct sd_client_step {
-    struct sd_call step; /* Completed. A descriptor that the client opens has a name of its own. */
+    struct sd_call step;
     struct sd_call call; /* That it is part of. */
     size_t index;        /* Among the call's steps, */
     size_t count;        /* of this many. */
@@ -24,15 +24,12 @@ struct sd_history_entry {
     uint64_t hash; /* Of the history up to here. */
 };
 
-struct sd_open_handle {
-    const char *name;
-    sundew_handle handle;
-    unsigned flags;
-};
+/* Makes the entry's step, and fills in its result and its data. */
+typedef void sd_client_driver(void *context, struct sd_history_entry *returned);
 
 struct sd_thread_history {
-    const struct sd_oracle *oracle;
-    struct sd_reference start; /* Its paths and high-water mark cover the clients too. */
+    sd_client_driver *drive; /* Set these, and the run's image, before running. */
+    void *context;
     SD_VEC(struct sd_client_step) steps;
     size_t ends[SD_CLIENT_LIMIT];
     unsigned cpus[SD_CLIENT_LIMIT];
@@ -41,21 +38,15 @@ struct sd_thread_history {
     /* Of the last run. */
     struct sd_section_run run;
     SD_VEC(struct sd_history_entry) entries;
-    SD_VEC(struct sd_open_handle) handles;
 };
 
 /* `calls` begins with a thread line. What the clients borrow goes to the arena. */
-void sd_thread_history_prepare(struct sd_thread_history *history, const struct sd_oracle *oracle,
-                               const struct sd_reference *start, struct sd_calls calls,
+void sd_thread_history_prepare(struct sd_thread_history *history, struct sd_calls calls,
                                struct sd_arena *arena);
 void sd_thread_history_free(struct sd_thread_history *history);
 
 /* Recording must have started. */
 void sd_thread_history_run(struct sd_thread_history *history, const struct sd_policy *policy,
                            bool is_annotated);
-
-/* The port's handle of a descriptor that is open after the run, or NULL. */
-const sundew_handle *sd_thread_history_handle(const struct sd_thread_history *history,
-                                              const char *name);
 
 #endif

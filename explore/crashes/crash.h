@@ -96,6 +96,7 @@ struct sd_crasher {
     void *context;
     struct sd_crash_tuning tuning;
     struct sd_sieve sieve;
+    bool is_dear;          /* An outcome takes long to judge, so the budget is small by default. */
     bool at_end;           /* Of the first crash. A unit's recovery depends on it. */
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;

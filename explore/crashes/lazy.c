@@ -282,7 +282,7 @@ static void hold_back_each(struct search *search)
 
 static bool is_budget_lowered(const struct sd_crasher *crasher)
 {
-    bool is_dear = crasher->recovery->is_external || crasher->settings->program;
+    bool is_dear = crasher->recovery->is_external || crasher->is_dear;
     return crasher->settings->budget < (is_dear ? SD_DEAR_BUDGET : SD_DEFAULT_BUDGET);
 }
 

@@ -219,7 +219,7 @@ static void observe(void *context, const struct sd_crash *crash, const struct sd
 {
     struct attempt *attempt = context;
     if (is_the_finding(attempt->remedies, crash, sample))
-        attempt->session->stopped = true;
+        attempt->session->control.stopped = true;
     else if (sd_recorder.edit.kind == SD_ADD_FENCE)
         note_later_fence(attempt, crash, &sample->cut);
 }
@@ -227,21 +227,21 @@ static void observe(void *context, const struct sd_crash *crash, const struct sd
 static bool cures(struct attempt *attempt, struct sd_edit edit)
 {
     struct sd_session *session = attempt->session;
-    bool was_off = session->causes.is_off;
-    session->causes.is_off = false;
+    bool was_off = session->explorer.causes.is_off;
+    session->explorer.causes.is_off = false;
     sd_recorder.edit = edit;
-    session->causes.observe = observe;
-    session->causes.context = attempt;
+    session->explorer.causes.observe = observe;
+    session->explorer.causes.context = attempt;
     sd_session_check(session, attempt->workload);
     sd_session_clear(session);
-    session->causes.observe = NULL;
-    session->causes.is_off = was_off;
+    session->explorer.causes.observe = NULL;
+    session->explorer.causes.is_off = was_off;
     sd_recorder.edit = (struct sd_edit){0};
-    attempt->passes = session->failures.count == 0;
+    attempt->passes = session->result.failures.count == 0;
     /* A program's failures are not sorted by cause, and one that comes at once only changes its
      * look. */
-    bool must_pass = session->crash_trees || attempt->remedies->is_at_once;
-    return !session->stopped && (attempt->passes || !must_pass);
+    bool must_pass = attempt->remedies->is_at_once;
+    return !session->control.stopped && (attempt->passes || !must_pass);
 }
 
 /* Leaves out each instruction that the cure does not need. */

@@ -4,7 +4,7 @@
 
 const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t depth)
 {
-    return depth ? &witness->recoveries[depth - 1] : &witness->session->log;
+    return depth ? &witness->recoveries[depth - 1] : &witness->session->stack.log;
 }
 
 static const struct sd_events *last_events(const struct sd_witness *witness)
@@ -19,7 +19,7 @@ static struct sd_cut *last_cut(struct sd_witness *witness)
 
 bool sd_has_threads(const struct sd_witness *witness)
 {
-    return SD_LAST(witness->session->frames).call.op == SD_THREAD;
+    return SD_LAST(witness->session->stack.frames).call.op == SD_THREAD;
 }
 
 void sd_witness_crash(const struct sd_witness *witness)
@@ -29,17 +29,22 @@ void sd_witness_crash(const struct sd_witness *witness)
                      events->items, events->count);
 }
 
+static bool is_at_end(const struct sd_witness *witness)
+{
+    return witness->reproduction.cuts[0].at_end;
+}
+
 static struct sd_problem recover_from(struct sd_witness *witness, const struct sd_cut *cut,
-                                      struct sd_log *log, struct sd_outcome *outcome)
+                                      struct sd_log *log, const void **outcome)
 {
     struct sd_session *session = witness->session;
     struct sd_mark mark = sd_memory_mark();
     sd_device_rewind(cut, last_events(witness)->items, last_events(witness)->count);
-    sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, log, &witness->arena,
-                      outcome);
+    *outcome = sd_explorer_recover(&session->explorer, is_at_end(witness), SD_AND_PROBE, log,
+                                   &witness->arena);
     sd_memory_rollback(&mark);
-    return sd_session_judge(session, outcome, witness->reproduction.cuts[0].at_end, NULL,
-                            &witness->arena);
+    return sd_explorer_judge(&session->explorer, *outcome, is_at_end(witness), NULL,
+                             &witness->arena);
 }
 
 struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd_cut *cut,
@@ -59,14 +64,14 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
 static bool redo_recoveries(struct sd_witness *witness)
 {
     struct sd_session *session = witness->session;
-    struct sd_pending *pending = &session->spare_pending;
+    struct sd_pending *pending = &witness->pending;
     for (size_t depth = 0; depth + 1 < witness->reproduction.cut_count; depth++) {
         const struct sd_events *before = &sd_witness_log(witness, depth)->events;
         struct sd_log *log = &witness->recoveries[depth];
         struct sd_cut *next = &witness->reproduction.cuts[depth + 1];
         sd_device_rewind(&witness->reproduction.cuts[depth], before->items, before->count);
-        sd_oracle_mount(&session->oracle, &SD_LAST(session->frames).reference, log, &witness->arena,
-                        &witness->outcome);
+        sd_explorer_recover(&session->explorer, is_at_end(witness), SD_BOOT_ONLY, log,
+                            &witness->arena);
         if (next->point > log->events.count)
             return false;
         sd_pending_restore(pending, NULL, 0);
@@ -80,40 +85,56 @@ static bool redo_recoveries(struct sd_witness *witness)
 
 const char *sd_witness_contrast(const struct sd_witness *witness, struct sd_arena *arena)
 {
-    if (witness->outcome.early.kind || witness->neighbour.early.kind)
+    const struct sd_bound *code = &witness->session->code;
+    if (!code->judge->contrast)
         return NULL;
-    struct sd_difference difference =
-        sd_compare(&witness->outcome.view, &(struct sd_expected){.view = witness->neighbour.view},
-                   witness->session->oracle.contract, NULL);
-    return difference.kind == SD_SAME ? NULL : sd_difference_text(arena, &difference);
+    return code->judge->contrast(code->state, witness->outcome, witness->neighbour, arena);
 }
 
-/* A failure without a crash has a tree to show if it is about one. */
+static struct sd_position position_of(const struct sd_witness *witness)
+{
+    const struct sd_explorer *explorer = &witness->session->explorer;
+    if (witness->reproduction.cut_count > 0)
+        return sd_explorer_crash_position(explorer, is_at_end(witness));
+    bool has_restarted = witness->problem.kind == SD_REMOUNTED_TREE;
+    return sd_explorer_position(explorer, has_restarted ? SD_AFTER_RESTART : SD_WHILE_RUNNING);
+}
+
+void sd_witness_show(const struct sd_witness *witness, struct sd_arena *arena,
+                     struct sd_finding *finding)
+{
+    const struct sd_bound *code = &witness->session->code;
+    const struct sd_position position = position_of(witness);
+    if (code->judge->show && witness->outcome)
+        code->judge->show(code->state, &position, witness->outcome, finding, arena);
+}
+
+/* A failure without a crash has an outcome to show if it is about one. */
 static void look_again(struct sd_witness *witness)
 {
-    struct sd_session *session = witness->session;
-    const struct sd_reference *reference = &SD_LAST(session->frames).reference;
-    enum sd_kind kind = witness->problem.kind;
+    const struct sd_bound *code = &witness->session->code;
+    const struct sd_position position = position_of(witness);
+    struct sd_arena *arena = &witness->arena;
     struct sd_mark mark = sd_memory_mark();
-    witness->outcome.early = witness->problem;
-    if (kind == SD_TREE)
-        witness->outcome.early =
-            sd_oracle_walk(&session->oracle, reference, &witness->arena, &witness->outcome.view);
-    if (kind == SD_REMOUNTED_TREE &&
-        !sd_oracle_unmount(&session->oracle, &reference->tree, &witness->arena).kind)
-        sd_oracle_mount(&session->oracle, reference, NULL, &witness->arena, &witness->outcome);
+    if (witness->problem.kind == SD_TREE)
+        witness->outcome = code->harness->inspect(code->state, &position, arena);
+    if (witness->problem.kind == SD_REMOUNTED_TREE &&
+        !code->harness->shut_down(code->state, position.reference, arena).kind)
+        witness->outcome =
+            code->harness->recover(code->state, &position, SD_BOOT_ONLY, NULL, arena);
     sd_memory_rollback(&mark);
 }
 
 bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
                      const struct sd_workload *workload, uint64_t key)
 {
-    *witness =
-        (struct sd_witness){.session = session, .reproduction = {.key = key, .latest = true}};
+    *witness = (struct sd_witness){.session = session,
+                                   .reproduction = {.key = key, .latest = true},
+                                   .pending.model = session->target->model};
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         witness->recoveries[i] = (struct sd_log){.arena = &witness->arena, .annotated = true};
-    session->reproduction = &witness->reproduction;
-    session->log.annotated = true;
+    session->control.reproduction = &witness->reproduction;
+    session->stack.log.annotated = true;
     sd_session_check(session, workload);
     witness->problem = witness->reproduction.failure.problem;
     if (!witness->reproduction.found)
@@ -124,8 +145,6 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
         look_again(witness);
         return true;
     }
-    session->oracle.returned =
-        sd_session_has_returned(session, witness->reproduction.cuts[0].at_end);
     if (!redo_recoveries(witness))
         return false;
     witness->kept_size = witness->arena.used;
@@ -138,17 +157,18 @@ void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *cul
     witness->culprits = *culprits;
     /* Judging notes what was allowed, so the failing state is judged last. */
     if (witness->reproduction.cut_count > 0)
-        sd_session_judge(witness->session, &witness->outcome, witness->reproduction.cuts[0].at_end,
-                         NULL, &witness->arena);
+        sd_explorer_judge(&witness->session->explorer, witness->outcome, is_at_end(witness), NULL,
+                          &witness->arena);
 }
 
 void sd_witness_close(struct sd_witness *witness)
 {
     sd_session_clear(witness->session);
-    witness->session->reproduction = NULL;
-    witness->session->log.annotated = false;
+    witness->session->control.reproduction = NULL;
+    witness->session->stack.log.annotated = false;
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
-    sd_arena_free(&witness->reproduction.arena);
+    sd_reproduction_free(&witness->reproduction);
+    sd_pending_free(&witness->pending);
     sd_arena_free(&witness->arena);
 }

@@ -11,11 +11,12 @@ struct sd_witness {
     struct sd_reproduction reproduction;
     struct sd_arena arena;
     struct sd_log recoveries[SD_CRASH_LIMIT]; /* One after each crash. */
-    struct sd_outcome outcome;
+    const void *outcome;                      /* NULL if the failure is not about one. */
     struct sd_problem problem;
     struct sd_culprits culprits; /* Borrowed. */
-    struct sd_outcome neighbour; /* Of the last state that was not kept. */
+    const void *neighbour;       /* Of the last state that was not kept. */
     size_t kept_size;            /* Of the arena, without that. */
+    struct sd_pending pending;
 };
 
 /* Runs the workload up to the failure, and replays that. False
@@ -30,6 +31,10 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
                                      bool keeps);
 const char *sd_witness_contrast(const struct sd_witness *witness, struct sd_arena *arena);
 void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *culprits);
+
+/* Has the judge add what was allowed, and what was found. */
+void sd_witness_show(const struct sd_witness *witness, struct sd_arena *arena,
+                     struct sd_finding *finding);
 
 /* Whether it has failed within thread sections. */
 bool sd_has_threads(const struct sd_witness *witness);

@@ -7,7 +7,6 @@
 
 enum {
     CALLERS = 3,
-    ENTRY_EFFORT = 400,
     FRESH_CALLS = 6, /* After a crash line, so many calls count as rare however they look. */
     IMAGE_LIMIT = 2  /* From one run. */
 };
@@ -61,8 +60,9 @@ static void on_alias(void *context, uint32_t store, uint32_t load)
 /* How many of the seed's calls have begun. All threads share one frame. */
 static size_t count_begun(const struct sd_seed_runner *runner)
 {
-    return SD_LAST(runner->session.frames).call.op == SD_THREAD ? runner->seed.workload.calls.count
-                                                                : runner->session.frames.count - 1;
+    return SD_LAST(runner->session.stack.frames).call.op == SD_THREAD
+               ? runner->seed.workload.calls.count
+               : runner->session.stack.frames.count - 1;
 }
 
 static void begin(void *context)
@@ -78,17 +78,14 @@ static enum sd_novelty end(struct sd_seed_runner *runner, enum sd_phase plain,
                            enum sd_phase after_crash)
 {
     enum sd_phase phase = plain;
-    assert(runner->session.frames.items);
-    SD_EACH(frame, runner->session.frames)
+    assert(runner->session.stack.frames.items);
+    SD_EACH(frame, runner->session.stack.frames)
         phase = frame->cut ? after_crash : phase;
     sd_watch.on_device = NULL;
-    /* The oracle reads every file, and the probe extends each to the high-water mark. */
-    const struct sd_reference *reference = &SD_LAST(runner->session.frames).reference;
-    SD_EACH(entry, reference->view)
+    const struct sd_harness *harness = runner->session.code.harness;
+    if (plain == SD_IN_RECOVERY && harness->probe_effort)
         runner->fuzzer->feedback->effort +=
-            plain == SD_IN_RECOVERY
-                ? ENTRY_EFFORT + (reference->high_water + 2 * entry->content.size) / SD_LINE
-                : 0;
+            harness->probe_effort(sd_top(&runner->session.stack)->reference);
     enum sd_novelty novelty = sd_feedback_end(runner->fuzzer->feedback, phase);
     runner->novelty = SD_MAX(runner->novelty, novelty);
     if (novelty)
@@ -103,9 +100,10 @@ static bool stepped(void *context)
     bool is_last = count_begun(runner) >= runner->seed.workload.calls.count;
     enum sd_novelty novelty =
         end(runner, SD_IN_CALL,
-            SD_LAST(runner->session.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
-    for (size_t age = 1; age < SD_MIN(runner->session.frames.count, (size_t)FRESH_CALLS); age++) {
-        if ((&SD_LAST(runner->session.frames) - age)->cut && sd_one_in(&fuzzer->random, 4))
+            SD_LAST(runner->session.stack.frames).cut ? SD_IN_CRASH_LINE : SD_IN_CALL_AFTER_CRASH);
+    for (size_t age = 1; age < SD_MIN(runner->session.stack.frames.count, (size_t)FRESH_CALLS);
+         age++) {
+        if ((&SD_LAST(runner->session.stack.frames) - age)->cut && sd_one_in(&fuzzer->random, 4))
             return true;
     }
     return sd_feedback_wants_crashes(fuzzer->feedback, &fuzzer->random) || novelty > SD_NEW_COUNT ||
@@ -122,8 +120,8 @@ static bool recovered(void *context)
 static void offer(void *context, const struct sd_call *crash_line)
 {
     struct sd_seed_runner *runner = context;
-    size_t count = runner->session.frames.count - 1;
-    enum sd_op op = SD_LAST(runner->session.frames).call.op;
+    size_t count = runner->session.stack.frames.count - 1;
+    enum sd_op op = SD_LAST(runner->session.stack.frames).call.op;
     if (count > 0 && op != SD_CRASH && op != SD_FILL && op != SD_THREAD && !runner->fuzzer->replays)
         SD_PUSH(runner->images,
                 (struct sd_image_seed){count, sd_call_keep(*crash_line, &runner->arena),
@@ -148,9 +146,9 @@ static bool open_session(struct sd_seed_runner *runner)
     }
     sd_session_init(session, runner->option_cache->target);
     runner->guide = (struct sd_guide){runner, begin, stepped, recovered, offer, on_alias};
-    session->guide = &runner->guide;
-    session->limits_memory = true;
-    session->stop = runner->fuzzer->stop;
+    session->control.guide = &runner->guide;
+    session->stack.limits_memory = true;
+    session->control.stop = runner->fuzzer->stop;
     feedback->flags = (uint64_t *)sd_address(
         SD_IMAGE_START + find_flags(&session->target->port, &feedback->flag_words));
     return true;
@@ -168,7 +166,7 @@ static char *format_seed(struct sd_seed_runner *runner, size_t count,
 
 static bool has_news(const struct sd_seed_runner *runner)
 {
-    SD_EACH(failure, runner->session.failures) {
+    SD_EACH(failure, runner->session.result.failures) {
         if (sd_fuzzer_is_news(runner->fuzzer, failure->key, failure->call_count))
             return true;
     }
@@ -199,8 +197,8 @@ static void pass_on(struct sd_seed_runner *runner)
 {
     struct sd_session *session = &runner->session;
     struct sd_workload workload = runner->seed.workload;
-    struct sd_failures met = {SD_KEEP(&runner->arena, session->failures), session->failures.count,
-                              0};
+    struct sd_failures met = {SD_KEEP(&runner->arena, session->result.failures),
+                              session->result.failures.count, 0};
     if (!has_news(runner)) {
         pass_on_each(runner, &met);
         return;
@@ -208,14 +206,14 @@ static void pass_on(struct sd_seed_runner *runner)
     SD_EACH(failure, met)
         failure->problem.text = sd_arena_string(&runner->arena, failure->problem.text);
     workload.calls.count = SD_LAST(met).call_count;
-    session->guide = NULL;
+    session->control.guide = NULL;
     sd_session_clear(session);
     sd_session_check(session, &workload);
-    bool recurs = session->failures.count > 0 && !session->stopped &&
-                  session->failures.items[0].problem.kind != SD_BEYOND_LIMIT;
-    pass_on_each(runner, recurs ? &session->failures : &met);
+    bool recurs = session->result.failures.count > 0 && !session->control.stopped &&
+                  session->result.failures.items[0].problem.kind != SD_BEYOND_LIMIT;
+    pass_on_each(runner, recurs ? &session->result.failures : &met);
     sd_session_clear(session);
-    session->guide = &runner->guide;
+    session->control.guide = &runner->guide;
 }
 
 static void keep_seeds(struct sd_seed_runner *runner)
@@ -241,20 +239,21 @@ static void run_seed(struct sd_seed_runner *runner)
         sd_session_clear(session);
     sd_session_check(session, &runner->seed.workload);
     sd_watch.on_device = NULL;
-    sd_totals_add(&fuzzer->totals, &session->totals);
-    fuzzer->limit = *session->crasher.limit.message ? session->crasher.limit : fuzzer->limit;
+    sd_totals_add(&fuzzer->totals, &session->result.totals);
+    fuzzer->limit =
+        *session->explorer.crasher.limit.message ? session->explorer.crasher.limit : fuzzer->limit;
     for (size_t i = known_diagnostics; i < session->diagnostics.count; i++)
         sd_diagnostics_add(&fuzzer->diagnostics, session->diagnostics.items[i]);
 
-    if (session->failures.count == 0) {
-        if (session->out_of_scope)
+    if (session->result.failures.count == 0) {
+        if (session->result.out_of_scope)
             fuzzer->skipped++;
         else
             keep_seeds(runner);
         return;
     }
-    struct sd_failure failure = session->failures.items[0];
-    SD_EACH(other, session->failures)
+    struct sd_failure failure = session->result.failures.items[0];
+    SD_EACH(other, session->result.failures)
         failure = failure.problem.kind == SD_BEYOND_LIMIT ? *other : failure;
     /* A run that fills the device unawares, or its worker, says nothing. Nobody planned it. */
     if (failure.problem.kind == SD_BEYOND_LIMIT &&

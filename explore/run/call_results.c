@@ -19,7 +19,7 @@ static void note(struct sd_session *session, enum sd_diagnostic_kind kind, uint6
 static void note_calls(struct sd_session *session, const struct sd_workload *workload)
 {
     for (size_t i = workload->setup_count; i < workload->calls.count; i++) {
-        bool is_cut_off = session->cut_short && i >= session->reached;
+        bool is_cut_off = session->result.cut_short && i >= session->result.reached;
         sd_diagnostics_add(
             &session->diagnostics,
             (struct sd_diagnostic){.kind = is_cut_off ? SD_CALL_CUT_OFF : SD_CALL_RUNS,
@@ -35,42 +35,40 @@ void sd_call_results_note(struct sd_session *session, const struct sd_plan *plan
     note_calls(session, workload);
     bool is_file = plan->files.count > 0;
     size_t earlier = 0;
-    for (size_t i = 0; is_file && session->failed_calls.count > 0 && i < number; i++)
+    for (size_t i = 0; is_file && session->result.failed_calls.count > 0 && i < number; i++)
         earlier += plan->files.items[i].calls.count;
     bool has_failure = false;
-    SD_EACH(failed, session->failed_calls) {
+    SD_EACH(failed, session->result.failed_calls) {
         has_failure = has_failure || failed->index >= workload->setup_count;
         if (failed->index < plan->setup.calls.count)
             note(session, SD_CALL_FAILS, failed->index, failed->error);
         else if (is_file)
             note(session, SD_CALL_FAILS, earlier + failed->index, failed->error);
     }
-    if (session->has_success)
+    if (session->result.has_success)
         note(session, SD_SOME_CALL_SUCCEEDS, 0, 0);
     else if (has_failure)
         note(session, is_file ? SD_FILE_FAILS : SD_SOME_CALL_FAILS, is_file ? number : 0, 0);
-    note(session, session->has_effect ? SD_SOME_EFFECT : SD_NO_EFFECT, 0, 0);
-    if (!session->has_effect && session->target->port.unit && !sd_session_recovery_looks(session))
-        note(session, SD_NO_RECOVERY, 0, 0);
-    if (session->oracle.stock_count > 0)
-        note(session, SD_STOCK_TREE, 0, 0);
-    if (session->frames.count > 0 &&
-        sd_reference_samples_paths(&SD_LAST(session->frames).reference))
-        note(session, SD_SAMPLED_PATHS, 0, 0);
+    note(session, session->result.has_effect ? SD_SOME_EFFECT : SD_NO_EFFECT, 0, 0);
+    const struct sd_bound *code = &session->code;
+    if (code->harness->diagnose && session->stack.frames.count > 0)
+        code->harness->diagnose(code->state, sd_top(&session->stack)->reference,
+                                session->result.has_effect, &session->diagnostics);
 }
 
 const char *sd_call_results_place(const struct sd_session *session, uint64_t number,
                                   const struct sd_workload *workload, bool is_variant,
                                   struct sd_arena *arena)
 {
-    bool is_setup = session->reached <= workload->setup_count;
+    bool is_setup = session->result.reached <= workload->setup_count;
     size_t skipped = is_setup ? 0 : workload->setup_count;
     size_t count = is_setup ? workload->setup_count : workload->calls.count - skipped;
     return sd_printable(
-        arena, sd_arena_format(arena, "%scall %zu of %zu (%.200s) of workload %" PRIu64 "%s",
-                               is_setup ? "set-up " : "", session->reached - skipped, count,
-                               sd_call_string(arena, &workload->calls.items[session->reached - 1]),
-                               number + 1, is_variant ? ", with a background action" : ""));
+        arena,
+        sd_arena_format(arena, "%scall %zu of %zu (%.200s) of workload %" PRIu64 "%s",
+                        is_setup ? "set-up " : "", session->result.reached - skipped, count,
+                        sd_call_string(arena, &workload->calls.items[session->result.reached - 1]),
+                        number + 1, is_variant ? ", with a background action" : ""));
 }
 
 /* ---- In the parent ---- */
@@ -147,7 +145,8 @@ static const char *describe_stock(struct sd_target *target, struct sd_arena *are
     struct sd_words paths = {0};
     sd_session_init(&session, target);
     sd_session_check(&session, &(struct sd_workload){0});
-    const struct sd_view *view = &session.frames.items->reference.view;
+    const struct sd_view *view =
+        &((const struct sd_reference *)session.stack.frames.items->reference)->view;
     for (size_t i = 1; i < SD_MIN(view->count, (size_t)NAMED_LIMIT + 1); i++)
         SD_PUSH(paths, sd_quoted(arena, view->items[i].path));
     const char *text =

@@ -4,103 +4,71 @@
  * allows more again. */
 #include "explore/schedules/thread_section.h"
 
-#include <xxhash.h>
-
-void sd_threading_stand_at(struct sd_threading *threading, size_t event)
+/* Sets the top frame's span for a crash before this event. */
+static void stand_at(struct sd_threading *threading, size_t event)
 {
-    const struct sd_history_entry *history = threading->history.entries.items;
+    const struct sd_bound *code = &threading->session->code;
+    const struct sd_history_entry *entries = threading->history.entries.items;
     size_t count = threading->history.entries.count;
-    struct sd_session *session = threading->session;
+    struct sd_frame *frame = sd_top(&threading->session->stack);
     size_t position = 0;
-    while (position < count && history[position].event < event)
+    while (position < count && entries[position].event < event)
         position++;
-    for (threading->earliest = position; position < count && history[position].event == event;)
+    frame->span.earliest = position;
+    while (position < count && entries[position].event == event)
         position++;
-    threading->latest = position;
-    if (!session->target->port.unit)
-        return;
-    /* A unit's recovery is told how far its one client has come, at the strictest. */
-    position -= position > threading->earliest + 1 && !history[position - 1].is_return;
-    threading->earliest = threading->latest = position;
-    SD_LAST(session->frames).reference.operations =
-        threading->history.start.operations + (position + 1) / 2;
-    threading->has_returned = position % 2 == 0;
+    frame->span.latest = position;
+    code->harness->threads->stand_at(code->state, frame->reference, &threading->history,
+                                     &frame->span);
 }
 
-/* What is allowed only grows at a beginning, so the moments after returns are the strictest. */
-static bool is_strictest(const struct sd_threading *threading, size_t position)
+static XXH128_hash_t digest_store(const struct sd_event *event)
 {
-    const struct sd_history_entry *history = threading->history.entries.items;
-    return (position == threading->latest || !history[position].is_return) &&
-           (position == threading->earliest || history[position - 1].is_return);
+    size_t size = event->size * sizeof *event->after;
+    XXH128_hash_t before = XXH3_128bits(event->before, size);
+    XXH128_hash_t after = XXH3_128bits(event->after, size);
+    return SD_DIGEST(sd_event_kind_hash(event->kind), event->offset, event->grain,
+                     SD_DIGEST_WORDS(before), SD_DIGEST_WORDS(after));
 }
 
-struct sd_problem sd_threading_judge(struct sd_threading *threading,
-                                     const struct sd_outcome *outcome, struct sd_space *space,
-                                     struct sd_arena *arena)
+static void digest_events(struct sd_threading *threading, size_t end)
 {
-    struct sd_session *session = threading->session;
-    struct sd_reference *reference = &SD_LAST(session->frames).reference;
-    struct sd_problem problem = outcome->early;
-    for (size_t position = threading->earliest;
-         position <= threading->latest && !session->target->port.unit; position++) {
-        if (!is_strictest(threading, position))
-            continue;
-        struct sd_orders *orders = threading->orders.items[position];
-        bool is_partial = false;
-        problem = sd_orders_judge(&threading->orderer, orders, outcome, space, &is_partial, arena);
-        if (is_partial) {
-            SD_LAST(session->frames).totals.counts.sampled_sections++;
-            sd_diagnostics_add(&session->diagnostics,
-                               (struct sd_diagnostic){.kind = SD_MIXED_ORDERS});
-        }
-        if (problem.kind) {
-            reference->during = reference->after = sd_orders_allowed(&threading->orderer, orders);
-            threading->judged_at = position;
-            break;
-        }
-    }
-    return problem;
-}
-
-static void hash_events(struct sd_threading *threading, size_t end)
-{
-    const struct sd_session *session = threading->session;
-    size_t first = SD_LAST(session->frames).first_event;
-    while (first + threading->event_hashes.count < end) {
-        const struct sd_event *event =
-            &session->log.events.items[first + threading->event_hashes.count];
-        uint64_t hash = 0;
-        if (sd_is_store(event)) {
-            size_t size = event->size * sizeof *event->after;
-            hash = XXH3_64bits_withSeed(event->before, size,
-                                        (event->offset << 8 | event->grain) ^
-                                            sd_event_kind_hash(event->kind));
-            hash = XXH3_64bits_withSeed(event->after, size, hash);
-        }
-        threading->image_hash += hash;
-        SD_PUSH(threading->event_hashes, hash);
+    const struct sd_stack *stack = &threading->session->stack;
+    for (size_t i = sd_top(stack)->first_event + threading->event_digests.count; i < end; i++) {
+        const struct sd_event *event = &stack->log.events.items[i];
+        XXH128_hash_t digest = sd_is_store(event) ? digest_store(event) : (XXH128_hash_t){0};
+        sd_digest_add(&threading->image_digest, digest);
+        SD_PUSH(threading->event_digests, digest);
     }
 }
 
-/* Pieces of different groups are unordered, so their order in the log is left out. */
-static uint64_t hash_pending(const struct sd_threading *threading, const struct sd_pending *pending)
+/* An event before the section is the same in every schedule, so its number stands for it. */
+static XXH128_hash_t identify_event(const struct sd_threading *threading, uint32_t event)
 {
-    size_t first = SD_LAST(threading->session->frames).first_event;
-    uint64_t sum = 0;
-    uint64_t own = 0;
+    size_t first = sd_top(&threading->session->stack)->first_event;
+    if (event < first)
+        return (XXH128_hash_t){.low64 = event};
+    return threading->event_digests.items[event - first];
+}
+
+/* Pieces of different lines are unordered, so their order in the log is left out. */
+static XXH128_hash_t digest_pending(const struct sd_threading *threading,
+                                    const struct sd_pending *pending)
+{
+    bool has_lines = pending->model->group_size == SD_LINE;
+    XXH128_hash_t sum = {0};
+    XXH128_hash_t earlier = {0}; /* Of the pieces so far, where their order counts. */
     SD_EACH(piece, pending->pieces) {
-        const struct sd_piece *previous =
-            pending->model->group_size == SD_LINE ? sd_pending_previous(pending, piece) : NULL;
+        const struct sd_piece *previous = has_lines ? sd_pending_previous(pending, piece) : NULL;
         if (previous && previous->event == piece->event)
             continue;
-        uint32_t events[] = {piece->event, previous ? previous->event : 0};
-        uint64_t parts[] = {piece->offset, pending->model->group_size == SD_LINE ? 0 : own, 0, 0};
-        for (size_t i = 0; i < SD_COUNT(events); i++)
-            parts[2 + i] =
-                events[i] < first ? events[i] : threading->event_hashes.items[events[i] - first];
-        own = XXH3_64bits(parts, sizeof parts);
-        sum += own;
+        XXH128_hash_t store = identify_event(threading, piece->event);
+        XXH128_hash_t before = identify_event(threading, previous ? previous->event : 0);
+        XXH128_hash_t own = SD_DIGEST(piece->offset, SD_DIGEST_WORDS(earlier),
+                                      SD_DIGEST_WORDS(store), SD_DIGEST_WORDS(before));
+        sd_digest_add(&sum, own);
+        if (!has_lines)
+            earlier = own;
     }
     return sum;
 }
@@ -109,38 +77,36 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
                       bool is_forcing)
 {
     struct sd_threading *threading = context;
-    const struct sd_history_entry *history = threading->history.entries.items;
-    if (!is_forcing && (threading->latest == threading->history.entries.count ||
-                        history[threading->latest].event > event))
+    const struct sd_bound *code = &threading->session->code;
+    const struct sd_thread_history *history = &threading->history;
+    const struct sd_history_span *span = &sd_top(&threading->session->stack)->span;
+    if (!is_forcing && (span->latest == history->entries.count ||
+                        history->entries.items[span->latest].event > event))
         return false;
-    sd_threading_stand_at(threading, event);
-    size_t latest = threading->latest;
-    bool has_return = false;
-    for (size_t position = threading->earliest; position < latest; position++)
-        has_return = has_return || history[position].is_return;
-    if (!is_forcing && !has_return &&
-        !(threading->session->target->port.unit && threading->has_returned))
+    stand_at(threading, event);
+    if (!is_forcing && !span->follows_return)
         return false;
-    hash_events(threading, event);
-    uint64_t parts[] = {threading->image_hash, hash_pending(threading, pending), latest, 0};
-    for (size_t position = threading->earliest;
-         position <= latest && !threading->session->target->port.unit; position++)
-        parts[3] += is_strictest(threading, position) ? threading->orders.items[position]->hash : 0;
-    parts[2] = threading->session->target->port.unit ? latest : 0;
-    return !sd_map_put(&threading->seen_points, XXH3_64bits(parts, sizeof parts), 1);
+    digest_events(threading, event);
+    XXH128_hash_t pieces = digest_pending(threading, pending);
+    XXH128_hash_t allowed = code->harness->threads->identify(code->state, history, span);
+    XXH128_hash_t point = SD_DIGEST(SD_DIGEST_WORDS(threading->image_digest),
+                                    SD_DIGEST_WORDS(pieces), SD_DIGEST_WORDS(allowed));
+    return !sd_digest_map_put(&threading->seen_points, point, 1);
 }
 
 void sd_threading_crash(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    struct sd_stretch stretch = {session->log.events.items, frame->first_event,
-                                 session->log.events.count, &session->pending};
-    threading->event_hashes.count = threading->image_hash = threading->latest = 0;
-    session->crasher.sieve = (struct sd_sieve){threading, is_wanted, session->target->port.unit};
-    sd_crash_everywhere(&session->crasher, stretch, &frame->totals, &frame->totals);
-    session->crasher.sieve = (struct sd_sieve){0};
-    if (session->reproduction && session->reproduction->found &&
-        session->reproduction->cut_count > 0)
-        sd_threading_stand_at(threading, session->reproduction->cuts[0].point);
+    struct sd_crasher *crasher = &session->explorer.crasher;
+    struct sd_frame *frame = sd_top(&session->stack);
+    threading->event_digests.count = frame->span.latest = 0;
+    threading->image_digest = (XXH128_hash_t){0};
+    crasher->sieve = (struct sd_sieve){.context = threading,
+                                       .is_wanted = is_wanted,
+                                       .forgets = session->code.harness->tells_recovery};
+    sd_crash_everywhere(crasher, sd_stack_stretch(&session->stack, frame->first_event),
+                        &frame->totals, &frame->totals);
+    crasher->sieve = (struct sd_sieve){0};
+    if (sd_has_reproduced(&session->control) && session->control.reproduction->cut_count > 0)
+        stand_at(threading, session->control.reproduction->cuts[0].point);
 }

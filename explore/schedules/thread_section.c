@@ -1,18 +1,18 @@
 #include "explore/schedules/thread_section.h"
 
-#include <errno.h>
+#include "explore/session/steps.h"
+
+#include <string.h>
 
 void sd_threading_free(struct sd_threading *threading)
 {
     if (!threading)
         return;
     sd_thread_history_free(&threading->history);
-    sd_orderer_free(&threading->orderer);
     sd_schedules_free(&threading->schedules);
-    sd_map_free(&threading->seen_points);
+    sd_digest_map_free(&threading->seen_points);
     sd_digest_map_free(&threading->seen_ends);
-    free(threading->orders.items);
-    free(threading->event_hashes.items);
+    free(threading->event_digests.items);
     sd_arena_free(&threading->arena);
     free(threading);
 }
@@ -29,11 +29,11 @@ static struct sd_problem problem_of(const struct sd_race *race)
         .kind = SD_RACE, .shape = race->addresses[!low], .site = {{race->addresses[low]}}};
 }
 
-static bool is_hunted(const struct sd_session *session, const struct sd_race *race)
+static bool is_awaited(const struct sd_session *session, const struct sd_race *race)
 {
     struct sd_problem problem = problem_of(race);
-    return session->reproduction &&
-           session->reproduction->key == sd_session_key(session, &problem, NULL);
+    return session->control.reproduction && session->control.reproduction->key ==
+                                                sd_explorer_key(&session->explorer, &problem, NULL);
 }
 
 static struct sd_problem describe_race(struct sd_session *session, const struct sd_race *race)
@@ -53,7 +53,7 @@ static void fail_for_other_races(struct sd_threading *threading)
         if (race->kind != SD_PLAIN_RACE || race == threading->race)
             continue;
         struct sd_problem problem = describe_race(threading->session, race);
-        sd_session_fail(threading->session, &problem, NULL);
+        sd_explorer_fail(&threading->session->explorer, &problem);
     }
 }
 
@@ -68,7 +68,7 @@ static struct sd_problem find_race(struct sd_threading *threading)
                 (struct sd_diagnostic){
                     .address = SD_MIN(race->addresses[0], race->addresses[1]),
                     .kind = race->kind == SD_DISJOINT_BITS ? SD_BIT_RACE : SD_HALF_MARKED_RACE});
-        else if (!threading->race || is_hunted(session, race))
+        else if (!threading->race || is_awaited(session, race))
             threading->race = race;
     }
     return threading->race ? describe_race(session, threading->race) : (struct sd_problem){0};
@@ -98,73 +98,11 @@ static struct sd_problem describe_deadlock(struct sd_threading *threading)
     return problem;
 }
 
-static struct sd_problem follow_history(struct sd_threading *threading)
-{
-    struct sd_session *session = threading->session;
-    struct sd_arena *scratch = &session->scratch;
-    threading->orders.count = 1;
-    SD_EACH(history_entry, threading->history.entries) {
-        SD_PUSH(threading->orders,
-                sd_orders_after(&threading->orderer, SD_LAST(threading->orders), history_entry));
-        SD_LAST(session->frames).out_of_scope |= SD_LAST(threading->orders)->is_out_of_scope;
-        if (SD_LAST(session->frames).out_of_scope)
-            break;
-        if (SD_LAST(threading->orders)->count > 0)
-            continue;
-        struct sd_problem problem =
-            sd_problem(scratch, SD_NOT_LINEARIZABLE,
-                       "in no order of the calls does the %s of thread %d return %s%s",
-                       sd_op_name(history_entry->step->step.op), history_entry->step->client + 1,
-                       sd_result_text(scratch, history_entry->result),
-                       history_entry->data ? " with these bytes" : "");
-        problem.shape += history_entry->step->step.op;
-        problem.lacks_space = history_entry->result == -ENOSPC;
-        threading->judged_at = threading->orders.count - 1;
-        return problem;
-    }
-    return (struct sd_problem){0};
-}
-
-/* Goes on from the order that the port's tree shows, if there is one. */
-static void check_final_tree(struct sd_threading *threading)
-{
-    struct sd_session *session = threading->session;
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    const struct sd_orders *orders = SD_LAST(threading->orders);
-    const struct sd_order *shown = orders->items;
-    struct sd_mark mark = sd_memory_mark();
-    struct sd_view view;
-    if (orders->count > 1 &&
-        !sd_oracle_walk(&session->oracle, &frame->reference, &session->scratch, &view).kind) {
-        SD_EACH(order, *orders) {
-            if (sd_compare(&view, &(struct sd_expected){.view = order->reference.view},
-                           session->oracle.contract, NULL)
-                    .kind == SD_SAME)
-                shown = order;
-        }
-    }
-    sd_memory_rollback(&mark);
-    struct sd_tree *tree = &frame->reference.tree;
-    frame->reference = shown->reference;
-    frame->reference.paths = threading->history.start.paths;
-    tree->descriptors = sd_arena_copy(&session->arena, tree->descriptors,
-                                      tree->descriptor_count * sizeof *tree->descriptors);
-    size_t kept = 0;
-    for (size_t i = 0; i < tree->descriptor_count; i++) {
-        const sundew_handle *handle =
-            sd_thread_history_handle(&threading->history, tree->descriptors[i].name);
-        tree->descriptors[i].handle = handle ? *handle : tree->descriptors[i].handle;
-        if (tree->descriptors[i].name || tree->descriptors[i].handle)
-            tree->descriptors[kept++] = tree->descriptors[i];
-    }
-    tree->descriptor_count = kept;
-    frame->live_checked = false;
-    sd_frame_check_live(session);
-}
-
 static struct sd_problem judge_run(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
+    const struct sd_bound *code = &session->code;
+    struct sd_frame *frame = sd_top(&session->stack);
     enum sd_ending ending = threading->history.run.ending;
     struct sd_problem fault = ending == SD_ENDED_IN_FAULT
                                   ? sd_problem(&session->scratch, SD_FAULT, "a fault")
@@ -179,69 +117,107 @@ static struct sd_problem judge_run(struct sd_threading *threading)
                                        "one schedule meets different choices when it runs again"};
     if (ending == SD_DEADLOCKED)
         return describe_deadlock(threading);
-    return session->target->port.unit ? (struct sd_problem){0} : follow_history(threading);
+    if (!code->harness->threads->judge_results)
+        return (struct sd_problem){0};
+    return code->harness->threads->judge_results(code->state, &threading->history, &frame->span,
+                                                 &frame->out_of_scope, &session->scratch);
 }
 
-static void check_schedule(struct sd_threading *threading, struct sd_policy *policy)
+static void restore_reference(const struct sd_threading *threading)
+{
+    const struct sd_session *session = threading->session;
+    memcpy(sd_top(&session->stack)->reference, threading->start,
+           session->code.harness->reference_size);
+}
+
+/* False if the code fails without a crash, in a state that no earlier schedule has ended in. */
+static bool check_end(struct sd_threading *threading)
 {
     struct sd_session *session = threading->session;
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    const struct sd_guide *guide = session->guide;
+    const struct sd_bound *code = &session->code;
     const struct sd_section_run *run = &threading->history.run;
-    frame->reference = threading->history.start;
+    struct sd_failure_log *log = &session->failure_log;
+    struct sd_frame *frame = sd_top(&session->stack);
+    if (run->ending != SD_ALL_RETURNED || !code->harness->threads->conclude ||
+        sd_digest_map_put(&threading->seen_ends, run->state, 1))
+        return true;
+    size_t step_start = log->step_start;
+    code->harness->threads->conclude(code->state, frame->reference, &session->stack.arena,
+                                     &session->scratch);
+    frame->done.live = false;
+    sd_frame_check_live(session);
+    bool has_failed = sd_step_has_failed(log);
+    log->step_start = step_start;
+    return !has_failed;
+}
+
+/* True if its crashes are to be explored. */
+static bool run_schedule(struct sd_threading *threading, struct sd_policy *policy)
+{
+    struct sd_session *session = threading->session;
+    const struct sd_bound *code = &session->code;
+    const struct sd_guide *guide = session->control.guide;
+    struct sd_frame *frame = sd_top(&session->stack);
+    restore_reference(threading);
     frame->totals.counts.schedules++;
     threading->race = NULL;
     sd_arena_release(&session->scratch, 0);
     policy->alias = guide ? guide->alias : NULL;
     policy->alias_context = guide ? guide->context : NULL;
+    if (code->harness->threads->begin_run)
+        code->harness->threads->begin_run(code->state);
     if (guide)
         guide->begin(guide->context);
-    sd_record_start(&session->log);
-    sd_thread_history_run(&threading->history, policy, session->log.annotated);
+    sd_record_start(&session->stack.log);
+    sd_thread_history_run(&threading->history, policy, session->stack.log.annotated);
     sd_record_stop();
-    bool crashes = frame->checked && !session->skips_thread_crashes;
-    crashes = guide ? guide->stepped(guide->context) && crashes : crashes;
-
-    struct sd_problem problem = judge_run(threading);
-    if (problem.kind)
-        sd_session_fail(session, &problem, NULL);
-    if (problem.kind == SD_RACE && !session->reproduction)
-        fail_for_other_races(threading);
-    if (problem.kind || frame->out_of_scope)
-        return;
-    size_t known = session->frame_failures.count;
-    size_t step_failures = session->step_failures;
-    if (run->ending == SD_ALL_RETURNED && !session->target->port.unit &&
-        !sd_digest_map_put(&threading->seen_ends, run->state, 1))
-        check_final_tree(threading);
-    session->step_failures = step_failures;
-    if (known != session->frame_failures.count || sd_session_is_over(session) || !crashes)
-        return;
-    frame->reference = threading->history.start;
-    sd_threading_crash(threading);
+    bool is_wanted = !guide || guide->stepped(guide->context);
+    return is_wanted && frame->checked && !session->skips_thread_crashes;
 }
 
-static void forget_orders(struct sd_threading *threading)
+static void check_schedule(struct sd_threading *threading, struct sd_policy *policy)
 {
-    sd_arena_release(&threading->arena, threading->prepared);
-    threading->orders.count = 0;
-    SD_PUSH(threading->orders,
-            sd_orders_start(&threading->orderer, &threading->history, &threading->arena));
+    struct sd_session *session = threading->session;
+    bool crashes = run_schedule(threading, policy);
+    struct sd_problem problem = judge_run(threading);
+    if (problem.kind)
+        sd_explorer_fail(&session->explorer, &problem);
+    if (problem.kind == SD_RACE && !session->control.reproduction)
+        fail_for_other_races(threading);
+    if (problem.kind || sd_top(&session->stack)->out_of_scope)
+        return;
+    if (!check_end(threading) || sd_is_over(&session->control) || !crashes)
+        return;
+    restore_reference(threading);
+    sd_threading_crash(threading);
 }
 
 /* What is forgotten is only done again. */
 static void limit_caches(struct sd_threading *threading)
 {
     size_t size = sd_cache_size(&threading->session->target->settings);
-    struct sd_digest_map *maps[] = {&threading->seen_ends, &threading->schedules.explored};
-    if (threading->arena.used - threading->prepared > size)
-        forget_orders(threading);
-    if (sd_map_size(&threading->seen_points) > size)
-        sd_map_free(&threading->seen_points);
+    struct sd_digest_map *maps[] = {&threading->seen_points, &threading->seen_ends,
+                                    &threading->schedules.explored};
     for (size_t i = 0; i < SD_COUNT(maps); i++) {
         if (sd_digest_map_size(maps[i]) > size)
             sd_digest_map_free(maps[i]);
     }
+}
+
+static void prepare_history(struct sd_threading *threading, struct sd_calls calls)
+{
+    struct sd_session *session = threading->session;
+    const struct sd_bound *code = &session->code;
+    struct sd_thread_history *history = &threading->history;
+    void *reference = sd_top(&session->stack)->reference;
+    history->run.image = &session->target->port.image;
+    history->drive = code->harness->threads->drive;
+    history->context = code->state;
+    sd_thread_history_prepare(history, calls, &threading->arena);
+    if (code->harness->threads->prepare)
+        code->harness->threads->prepare(code->state, reference, history, &threading->arena);
+    threading->start = sd_arena_copy(&threading->arena, reference, code->harness->reference_size);
+    session->explorer.history = history;
 }
 
 static struct sd_threading *prepare(struct sd_session *session, struct sd_calls calls)
@@ -251,36 +227,74 @@ static struct sd_threading *prepare(struct sd_session *session, struct sd_calls 
     struct sd_threading *threading = session->threading;
     threading->session = session;
     sd_arena_release(&threading->arena, 0);
-    sd_map_clear(&threading->seen_points);
+    sd_digest_map_clear(&threading->seen_points);
     sd_digest_map_clear(&threading->seen_ends);
-    sd_thread_history_prepare(&threading->history, &session->oracle,
-                              &SD_LAST(session->frames).reference, calls, &threading->arena);
-    threading->prepared = threading->arena.used;
-    forget_orders(threading);
+    prepare_history(threading, calls);
     sd_schedules_start(&threading->schedules, (unsigned)session->target->settings.preemptions,
                        sd_uses(&session->target->settings, SD_SCHEDULE_REDUCTION));
-    session->op = SD_THREAD;
-    session->step_failures = session->frame_failures.count;
-    if (session->reproduction)
-        session->reproduction->step_start = session->log.events.count;
+    sd_failure_log_begin_step(&session->failure_log, SD_THREAD, session->stack.calls.count);
+    if (session->control.reproduction)
+        session->control.reproduction->step_start = session->stack.log.events.count;
     return threading;
 }
 
-static void rewind_frame(struct sd_session *session, size_t arena_used)
+static void note_sample(struct sd_session *session, enum sd_diagnostic_kind why)
 {
-    const struct sd_frame *frame = &SD_LAST(session->frames);
-    sd_memory_rollback(&frame->mark);
-    sd_arena_release(&session->arena, arena_used);
-    session->log.events.count = frame->first_event;
-    session->log.labels.count = frame->label_count;
-    session->log.output.count = frame->output_count;
-    sd_pending_restore(&session->pending, frame[-1].pieces, frame[-1].piece_count);
+    sd_top(&session->stack)->totals.counts.sampled_sections++;
+    sd_diagnostics_add(&session->diagnostics, (struct sd_diagnostic){.kind = (uint8_t)why});
+}
+
+/* `delays` is the workload's line that asks for random schedules, or NULL. */
+static void check_schedules(struct sd_threading *threading, const struct sd_call *delays)
+{
+    struct sd_session *session = threading->session;
+    const struct sd_failures *failures = &session->failure_log.all;
+    const struct sd_frame *frame = sd_top(&session->stack);
+    size_t arena_used = session->stack.arena.used;
+    for (uint64_t count = 1;; count++) {
+        size_t known = failures->count;
+        if (delays)
+            sd_delays_start(&threading->delays, delays->offset + count - 1);
+        check_schedule(threading,
+                       delays ? &threading->delays.policy : &threading->schedules.policy);
+        if (failures->count > known) {
+            /* A reproduction looks further for its own failure, unless each schedule would hang. */
+            if (!session->control.reproduction || SD_LAST(*failures).problem.kind == SD_HANG)
+                return;
+            arena_used = session->stack.arena.used; /* It holds their texts. */
+        }
+        if (sd_is_over(&session->control) || frame->out_of_scope || !frame->checked)
+            return;
+        if (delays ? count >= delays->length : !sd_schedules_next(&threading->schedules))
+            return;
+        if (count == SD_SCHEDULE_LIMIT) {
+            note_sample(session, SD_MANY_SCHEDULES);
+            return;
+        }
+        sd_stack_rewind(&session->stack, arena_used);
+        limit_caches(threading);
+    }
+}
+
+/* No order explains a refusal that the code had a right to. */
+static void excuse(struct sd_session *session, struct sd_calls calls)
+{
+    const struct sd_bound *code = &session->code;
+    const struct sd_frame *frame = sd_top(&session->stack);
+    if (!sd_frame_has_failed(&session->stack, frame) || session->control.reproduction ||
+        !code->harness->excuse)
+        return;
+    struct sd_failure *failure = &SD_LAST(session->failure_log.all);
+    if (failure->problem.kind == SD_NOT_LINEARIZABLE &&
+        code->harness->excuse(code->state, frame->reference, calls, &failure->problem,
+                              &session->scratch))
+        failure->key = sd_explorer_key(&session->explorer, &failure->problem, NULL);
 }
 
 void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
 {
     struct sd_threading *threading = prepare(session, calls);
-    struct sd_frame *frame = &SD_LAST(session->frames);
+    struct sd_frame *frame = sd_top(&session->stack);
     const struct sd_call *delays = NULL;
     SD_EACH(call, calls) {
         delays = call->op == SD_DELAYS ? call : delays;
@@ -288,35 +302,15 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
             sd_diagnostics_add(&session->diagnostics,
                                (struct sd_diagnostic){.kind = SD_CALLED, .op = (uint16_t)call->op});
     }
-    size_t arena_used = session->arena.used;
-    for (uint64_t count = 1;; count++) {
-        size_t known = session->frame_failures.count;
-        if (delays)
-            sd_delays_start(&threading->delays, delays->offset + count - 1);
-        check_schedule(threading,
-                       delays ? &threading->delays.policy : &threading->schedules.policy);
-        bool has_failed = known != session->frame_failures.count;
-        arena_used = has_failed ? session->arena.used : arena_used; /* It holds their texts. */
-        /* A reproduction looks further for its own failure, unless each schedule would hang too. */
-        if ((has_failed && (!session->reproduction ||
-                            SD_LAST(session->frame_failures).problem.kind == SD_HANG)) ||
-            sd_session_is_over(session) || frame->out_of_scope || !frame->checked)
-            break;
-        if (delays ? count >= delays->length : !sd_schedules_next(&threading->schedules))
-            break;
-        if (count == SD_SCHEDULE_LIMIT) {
-            frame->totals.counts.sampled_sections++;
-            sd_diagnostics_add(&session->diagnostics,
-                               (struct sd_diagnostic){.kind = SD_MANY_SCHEDULES});
-            break;
-        }
-        rewind_frame(session, arena_used);
-        limit_caches(threading);
-    }
-    if (delays && !session->guide) {
-        frame->totals.counts.sampled_sections++;
-        sd_diagnostics_add(&session->diagnostics,
-                           (struct sd_diagnostic){.kind = SD_RANDOM_SCHEDULES});
-    }
-    frame->live_checked = frame->return_checked = true;
+    frame->done.restart = false;
+    check_schedules(threading, delays);
+    if (delays && !session->control.guide)
+        note_sample(session, SD_RANDOM_SCHEDULES);
+    excuse(session, calls);
+    frame->done.live = frame->done.at_return = true;
+    frame->dead = false;
+    /* Otherwise the section could not have failed. */
+    frame->has_effect = frame->totals.counts.schedules > 1 ||
+                        session->code.harness->threads->judge_results ||
+                        sd_stack_has_stored(&session->stack, frame->first_event);
 }

@@ -1,305 +1,257 @@
 #include "explore/session/session.h"
 
 #include "explore/schedules/thread_section.h"
-#include "sim/machine/unit.h"
-
-#include <assert.h>
-#include <xxhash.h>
+#include "explore/session/steps.h"
 
 void sd_session_init(struct sd_session *session, struct sd_target *target)
 {
-    *session = (struct sd_session){
-        .target = target,
-        .oracle = {.port = &target->port, .contract = &target->settings.contract},
-        .log.arena = &session->arena,
-        .pending.model = target->model,
-        .spare_pending.model = target->model};
-    sd_crasher_init(&session->crasher, &target->settings, &sd_port_recovery, session);
-    sd_totals_init(&session->totals);
-    if (!target->settings.program)
-        return;
-    session->oracle.skips_probe = true;
-    session->crash_trees = sd_alloc(sizeof *session->crash_trees);
-    sd_crash_trees_init(session->crash_trees, target->settings.program);
-    session->crash_trees->compares_modes = sd_port_supports(&target->port, SD_CHMOD);
+    const struct sd_code_binding *binding = target->binding;
+    *session = (struct sd_session){.target = target,
+                                   .code = {.binding = binding,
+                                            .harness = binding->harness,
+                                            .judge = binding->judge,
+                                            .state = binding->open(target)},
+                                   .spare_pending.model = target->model};
+    sd_stack_init(&session->stack, target, &session->failure_log);
+    sd_explorer_init(&session->explorer,
+                     (struct sd_explorer_inputs){.target = target,
+                                                 .code = &session->code,
+                                                 .stack = &session->stack,
+                                                 .failures = &session->failure_log,
+                                                 .diagnostics = &session->diagnostics,
+                                                 .control = &session->control});
+    sd_totals_init(&session->result.totals);
 }
 
 void sd_session_free(struct sd_session *session)
 {
     sd_session_clear(session);
-    for (size_t i = 0; i < session->ready_frames; i++) {
-        sd_totals_free(&session->frames.items[i].totals);
-        sd_totals_free(&session->frames.items[i].at_return);
-    }
-    if (session->crash_trees)
-        sd_crash_trees_free(session->crash_trees);
     sd_threading_free(session->threading);
-    free(session->crash_trees);
-    free(session->frames.items);
-    free(session->failures.items);
-    free(session->frame_failures.items);
-    free(session->resumptions.items);
-    free(session->failed_calls.items);
-    sd_totals_free(&session->totals);
-    sd_crasher_free(&session->crasher);
-    sd_causes_free(&session->causes);
+    sd_explorer_free(&session->explorer);
+    sd_stack_free(&session->stack);
+    if (session->code.binding->close)
+        session->code.binding->close(session->code.state);
+    free(session->failure_log.all.items);
     sd_diagnostics_free(&session->diagnostics);
-    sd_log_free(&session->log);
-    sd_log_free(&session->spare_log);
-    sd_pending_free(&session->pending);
+    sd_totals_free(&session->result.totals);
+    free(session->result.failures.items);
+    free(session->result.failed_calls.items);
+    sd_arena_free(&session->result.texts);
     sd_pending_free(&session->spare_pending);
-    sd_arena_free(&session->arena);
-    sd_arena_free(&session->calls);
     sd_arena_free(&session->scratch);
-    sd_arena_free(&session->texts);
-}
-
-static void pop_to(struct sd_session *session, size_t count)
-{
-    if (count >= session->frames.count)
-        return;
-    const struct sd_frame *first = &session->frames.items[count];
-    assert(count == 0 || !first[-1].is_forgotten); /* F1 */
-    sd_memory_rollback(&first->mark);
-    sd_arena_release(&session->calls, first->calls_used);
-    sd_run.fault.kind = SD_NO_FAULT;
-    sd_arena_release(&session->arena, first->arena_used);
-    session->log.events.count = first->first_event;
-    session->log.labels.count = first->label_count;
-    session->log.output.count = first->output_count;
-    session->frames.count = count;
-    session->frame_failures.count = count ? first[-1].failure_count : 0;
-    sd_pending_restore(&session->pending, count ? first[-1].pieces : NULL,
-                       count ? first[-1].piece_count : 0);
 }
 
 void sd_session_clear(struct sd_session *session)
 {
-    pop_to(session, 0);
+    sd_stack_pop_to(&session->stack, 0);
 }
 
-static struct sd_frame *push(struct sd_session *session, struct sd_call call, bool checked)
+/* ---- The result ---- */
+
+static void clear_result(struct sd_session_result *result)
 {
-    size_t index = session->frames.count;
-    SD_RESIZE(session->frames, index + 1);
-    struct sd_frame *frame = &session->frames.items[index];
-    if (index == session->ready_frames) {
-        sd_totals_init(&frame->totals);
-        sd_totals_init(&frame->at_return);
-        session->ready_frames++;
-    }
-    *frame = (struct sd_frame){.checked = checked,
-                               .mark = sd_memory_mark(),
-                               .arena_used = session->arena.used,
-                               .calls_used = session->calls.used,
-                               .first_event = session->log.events.count,
-                               .label_count = session->log.labels.count,
-                               .output_count = session->log.output.count,
-                               .totals = frame->totals,
-                               .at_return = frame->at_return,
-                               .failure_count = session->frame_failures.count};
-    sd_totals_clear(&frame->totals);
-    sd_totals_clear(&frame->at_return);
-    if (index > 0) {
-        frame->reference = frame[-1].reference;
-        frame->forgets_at = frame[-1].forgets_at;
-        frame->live_checked = frame[-1].live_checked;
-        frame->return_checked = frame[-1].return_checked;
-        frame->remount_passed = frame[-1].remount_passed;
-        frame->unmount_hash = frame[-1].unmount_hash;
-        frame->remount_has_failed = frame[-1].remount_has_failed;
-        sd_totals_add(&frame->at_return, &frame[-1].at_return);
-    }
-    frame->call = sd_call_keep(call, &session->calls);
-    session->log.call = call.stamp;
-    return frame;
+    sd_totals_clear(&result->totals);
+    sd_arena_release(&result->texts, 0);
+    result->failures.count = result->failed_calls.count = 0;
+    result->cut_short = result->out_of_scope = result->has_success = result->has_effect = false;
+    result->stopped_in = NULL;
 }
 
-static void run_frame(struct sd_session *session, void (*run)(struct sd_session *))
+static void credit_failures(struct sd_session_result *result, const struct sd_failure_log *log,
+                            size_t first, size_t end)
 {
-    run(session);
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    frame->pieces = SD_KEEP(&session->arena, session->pending.pieces);
-    frame->piece_count = session->pending.pieces.count;
+    for (size_t i = first; i < end; i++)
+        sd_failures_add_new(&result->failures, log->all.items[i], &result->texts);
 }
 
-static void credit_failures(struct sd_session *session, size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++) {
-        struct sd_failure failure = session->frame_failures.items[i];
-        size_t known = 0;
-        while (known < session->failures.count && session->failures.items[known].key != failure.key)
-            known++;
-        if (known < session->failures.count)
-            continue;
-        failure.problem.text = sd_arena_string(&session->texts, failure.problem.text);
-        SD_PUSH(session->failures, failure);
-    }
-}
-
-static void credit_result(struct sd_session *session, size_t index, enum sd_op op, int64_t result,
-                          bool checked)
+static void credit_call(struct sd_session_result *result, size_t index, enum sd_op op,
+                        int64_t returned, bool checked)
 {
     bool can_fail = op != SD_SYNC && op != SD_REMOUNT && op != SD_BACKGROUND && op != SD_CRASH;
-    if (result < 0 && result >= -UINT8_MAX)
-        SD_PUSH(session->failed_calls, (struct sd_failed_call){index, (int)-result});
+    if (returned < 0 && returned >= -UINT8_MAX)
+        SD_PUSH(result->failed_calls,
+                (struct sd_failed_call){.index = index, .error = (int)-returned});
     else if (checked && can_fail)
-        session->has_success = true;
+        result->has_success = true;
 }
 
 /* True if the workload can go on after this frame. */
 static bool credit(struct sd_session *session, size_t index)
 {
-    const struct sd_frame *frame = &session->frames.items[index];
-    sd_totals_add(&session->totals, &frame->totals);
-    credit_failures(session, index ? frame[-1].failure_count : 0, frame->failure_count);
-    session->reached = index;
-    session->has_effect |= frame->has_effect;
+    struct sd_session_result *result = &session->result;
+    const struct sd_stack *stack = &session->stack;
+    const struct sd_frame *frame = &stack->frames.items[index];
+    sd_totals_add(&result->totals, &frame->totals);
+    credit_failures(result, &session->failure_log, frame->first_failure,
+                    sd_stack_failures_end(stack, frame));
+    result->reached = index;
+    result->has_effect |= frame->has_effect;
     if (index > 0 && frame->call.op != SD_THREAD)
-        credit_result(session, index - 1, frame->call.op, frame->result, frame->checked);
-    session->out_of_scope |= frame->out_of_scope;
-    session->cut_short = session->cut_short || (frame->dead && index < session->call_count);
-    return !frame->dead && !sd_session_is_over(session);
+        credit_call(result, index - 1, frame->call.op, frame->result, frame->checked);
+    result->out_of_scope |= frame->out_of_scope;
+    result->cut_short |= frame->dead && index < stack->calls.count;
+    return !frame->dead && !sd_is_over(&session->control);
 }
+
+/* The last schedule stands for all. If every call fails in it, nothing ever changes, so they fail
+ * in the others too. */
+static void credit_threads(struct sd_session_result *result,
+                           const struct sd_thread_history *history, bool checked)
+{
+    SD_EACH(entry, history->entries) {
+        const struct sd_client_step *step = entry->step;
+        if (entry->is_return && (entry->result < 0 || step->index + 1 == step->count))
+            credit_call(result, step->call.stamp - 1, step->call.op, entry->result, checked);
+    }
+}
+
+/* ---- A workload's calls ---- */
+
+struct walk {
+    struct sd_session *session;
+    const struct sd_workload *workload;
+    size_t first_thread; /* The index of its first thread line, or the number of its calls. */
+};
 
 /* What this finds belongs to the workload that ends here, not to others that share the frame. */
 static void finish(struct sd_session *session)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    size_t known = frame->failure_count;
-    bool live_checked = frame->live_checked;
-    const struct sd_reference *reference = &frame->reference;
-    if (!session->crash_trees &&
-        sd_reference_paths(reference, false, &session->scratch).items != reference->paths.items)
-        frame->live_checked = frame->remount_passed = false;
-    session->oracle.looks_up_all = true;
+    const struct sd_bound *code = &session->code;
+    struct sd_failure_log *log = &session->failure_log;
+    struct sd_frame *frame = sd_top(&session->stack);
+    size_t known = log->all.count;
+    bool was_checked = frame->done.live;
+    if (!code->binding->trusts_code && code->harness->samples &&
+        code->harness->samples(frame->reference))
+        frame->done.live = frame->done.restart = false;
+    session->explorer.is_thorough = true;
     sd_frame_check_live(session);
-    /* A failure is explained by walking again. */
-    session->oracle.looks_up_all = session->reproduction && session->reproduction->found;
+    /* A failure is explained by looking again. */
+    session->explorer.is_thorough = sd_has_reproduced(&session->control);
     /* Only where an unguided check would, so that the failure can be found again. */
-    if (session->guide && !frame->dead && frame->call.op != SD_FILL && frame->call.op != SD_CRASH)
+    if (session->control.guide && !frame->dead && frame->call.op != SD_FILL &&
+        frame->call.op != SD_CRASH)
         sd_frame_check_return(session);
-    credit_failures(session, known, frame->failure_count);
-    session->frame_failures.count = frame->failure_count = known;
-    frame->live_checked = live_checked;
+    credit_failures(&session->result, log, known, log->all.count);
+    log->all.count = known;
+    frame->done.live = was_checked;
     frame->dead = false;
 }
 
-static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next);
+static void go_on(const struct walk *walk, size_t next);
 
-static void branch(struct sd_session *session, const struct sd_workload *workload, size_t line)
+static void branch(const struct walk *walk, size_t line)
 {
-    size_t count = session->resumptions.count;
-    const struct sd_resumption *resumptions = SD_KEEP(&session->arena, session->resumptions);
-    for (size_t i = 0; i < count && !sd_session_is_over(session); i++) {
-        pop_to(session, line + 1);
-        push(session, workload->calls.items[line], true)->cut = &resumptions[i].cut;
-        run_frame(session, sd_frame_resume);
+    struct sd_session *session = walk->session;
+    struct sd_stack *stack = &session->stack;
+    size_t count = session->explorer.resumptions.count;
+    const struct sd_resumption *resumptions = SD_KEEP(&stack->arena, session->explorer.resumptions);
+    for (size_t i = 0; i < count && !sd_is_over(&session->control); i++) {
+        sd_stack_pop_to(stack, line + 1);
+        sd_stack_push(stack, stack->calls.items[line], true)->cut = &resumptions[i].cut;
+        sd_frame_resume(session);
+        sd_stack_seal(stack);
         if (credit(session, line + 1))
-            go_on(session, workload, line + 1);
+            go_on(walk, line + 1);
     }
     /* The crashed call's totals are particular to this workload. */
-    if (!sd_session_is_over(session))
-        pop_to(session, line);
+    if (!sd_is_over(&session->control))
+        sd_stack_pop_to(stack, line);
+}
+
+static bool is_crash_line(const struct sd_workload *workload, size_t index)
+{
+    return index < workload->calls.count && workload->calls.items[index].op == SD_CRASH;
 }
 
 static bool crashes_in(const struct sd_workload *workload, size_t index)
 {
-    return index + 1 < workload->calls.count && workload->calls.items[index + 1].op == SD_CRASH &&
+    return is_crash_line(workload, index + 1) &&
            !(workload->calls.items[index + 1].flags & SD_PINNED);
 }
 
 /* Calls before the threads are set-up. The threads are too only if every call is. */
-static bool is_checked(const struct sd_session *session, const struct sd_workload *workload,
-                       size_t index)
+static bool is_checked(const struct walk *walk, size_t index)
 {
-    if (session->first_thread == workload->calls.count)
+    const struct sd_workload *workload = walk->workload;
+    if (walk->first_thread == workload->calls.count)
         return index >= workload->setup_count;
-    return index == session->first_thread && workload->setup_count < workload->calls.count;
+    return index == walk->first_thread && workload->setup_count < workload->calls.count;
 }
 
-/* The last schedule stands for all. If every call fails in it, the tree never changes, so they fail
- * in the others too. */
-static void credit_threads(struct sd_session *session)
+static void run_threads(const struct walk *walk)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    SD_EACH(history_entry, session->threading->history.entries) {
-        const struct sd_client_step *step = history_entry->step;
-        if (history_entry->is_return &&
-            (history_entry->result < 0 || step->index + 1 == step->count))
-            credit_result(session, step->call.stamp - 1, step->call.op, history_entry->result,
-                          frame->checked);
-    }
-    frame->has_effect = frame->totals.counts.schedules > 1 || !session->target->port.unit ||
-                        sd_frame_has_stored(session, frame->first_event);
-}
-
-static void run_threads(struct sd_session *session, const struct sd_workload *workload)
-{
-    size_t first = session->first_thread;
-    struct sd_calls calls = {workload->calls.items + first, workload->calls.count - first, 0};
-    size_t known = session->frame_failures.count;
-    push(session, workload->calls.items[first], is_checked(session, workload, first))
-        ->remount_passed = false;
+    struct sd_session *session = walk->session;
+    size_t first = walk->first_thread;
+    struct sd_calls calls = {.items = walk->workload->calls.items + first,
+                             .count = walk->workload->calls.count - first};
+    const struct sd_frame *frame =
+        sd_stack_push(&session->stack, calls.items[0], is_checked(walk, first));
     sd_frame_threads(session, calls);
-    if (session->frame_failures.count > known && !session->reproduction) {
-        struct sd_failure *failure = &SD_LAST(session->frame_failures);
-        if (failure->problem.kind == SD_NOT_LINEARIZABLE &&
-            sd_frame_excuse(session, calls, &failure->problem))
-            failure->key = sd_session_key(session, &failure->problem, NULL);
-    }
-    SD_LAST(session->frames).dead = false;
-    credit_threads(session);
+    credit_threads(&session->result, &session->threading->history, frame->checked);
     credit(session, first + 1);
 }
 
-static void go_on(struct sd_session *session, const struct sd_workload *workload, size_t next)
+static void run_call(const struct walk *walk, size_t index)
 {
+    struct sd_session *session = walk->session;
+    session->explorer.collects = crashes_in(walk->workload, index);
+    session->explorer.resumptions.count = 0;
+    sd_stack_push(&session->stack, walk->workload->calls.items[index], is_checked(walk, index));
+    if (is_crash_line(walk->workload, index))
+        sd_frame_resume(session);
+    else
+        sd_frame_call(session);
+    sd_stack_seal(&session->stack);
+    session->explorer.collects = false;
+}
+
+static void go_on(const struct walk *walk, size_t next)
+{
+    struct sd_session *session = walk->session;
+    const struct sd_workload *workload = walk->workload;
+    struct sd_stack *stack = &session->stack;
+    bool has_variants = session->target->settings.background > 0 && !session->control.reproduction;
     for (; next < workload->calls.count; next++) {
-        if (workload->calls.items[next].op != SD_CRASH) /* F2 */
-            sd_session_forget(session);
+        if (!is_crash_line(workload, next) && !session->control.guide) /* STK5 */
+            sd_stack_forget(stack, has_variants);
         /* The next workload will start from the set-up too. */
-        SD_LAST(session->frames).is_kept |= next == workload->setup_count;
-        if (next == session->first_thread) {
-            run_threads(session, workload);
+        sd_top(stack)->is_kept |= next == workload->setup_count;
+        if (next == walk->first_thread) {
+            run_threads(walk);
             return;
         }
         bool crashes = crashes_in(workload, next);
-        session->collects = crashes;
-        session->resumptions.count = 0;
-        push(session, workload->calls.items[next], is_checked(session, workload, next));
-        run_frame(session,
-                  workload->calls.items[next].op == SD_CRASH ? sd_frame_resume : sd_frame_call);
-        session->collects = false;
+        run_call(walk, next);
         if (!credit(session, next + 1)) {
-            if (crashes && !sd_session_is_over(session))
-                pop_to(session, next + 1);
+            if (crashes && !sd_is_over(&session->control))
+                sd_stack_pop_to(stack, next + 1);
             return;
         }
         if (crashes) {
-            SD_LAST(session->frames).is_kept = true;
-            branch(session, workload, next + 1);
+            sd_top(stack)->is_kept = true;
+            branch(walk, next + 1);
             return;
         }
     }
     finish(session);
 }
 
-static size_t count_shared(const struct sd_session *session, const struct sd_workload *workload)
+static size_t count_shared(const struct walk *walk)
 {
+    const struct sd_stack *stack = &walk->session->stack;
+    const struct sd_workload *workload = walk->workload;
     size_t shared = 0;
-    for (; shared < session->first_thread && shared + 1 < session->frames.count; shared++) {
-        const struct sd_frame *frame = &session->frames.items[shared + 1];
-        if (frame->checked != is_checked(session, workload, shared) ||
-            crashes_in(workload, shared) ||
+    for (; shared < walk->first_thread && shared + 1 < stack->frames.count; shared++) {
+        const struct sd_frame *frame = &stack->frames.items[shared + 1];
+        if (frame->checked != is_checked(walk, shared) || crashes_in(workload, shared) ||
             sd_call_compare(&frame->call, &workload->calls.items[shared]) != 0)
             break;
     }
     for (; shared > 0; shared--) {
-        const struct sd_frame *frame = &session->frames.items[shared];
-        bool crashes =
-            shared < workload->calls.count && workload->calls.items[shared].op == SD_CRASH;
-        if (!frame->is_forgotten && !(crashes && frame->is_checkpoint)) /* F1, F2 */
+        const struct sd_frame *frame = &stack->frames.items[shared];
+        if (!frame->is_forgotten &&
+            !(is_crash_line(workload, shared) && frame->is_checkpoint)) /* STK4, STK5 */
             break;
     }
     return shared;
@@ -307,87 +259,63 @@ static size_t count_shared(const struct sd_session *session, const struct sd_wor
 
 void sd_session_check(struct sd_session *session, const struct sd_workload *workload)
 {
-    if (session->reproduction || session->stopped ||
+    struct sd_stack *stack = &session->stack;
+    const struct walk walk = {
+        .session = session, .workload = workload, .first_thread = sd_first_thread(workload)};
+    if (session->control.reproduction || session->control.stopped ||
         !sd_uses(&session->target->settings, SD_PREFIX_SHARING))
         sd_session_clear(session);
-    session->stopped = session->cut_short = session->out_of_scope = false;
-    session->call_count = workload->calls.count;
-    session->first_thread = sd_first_thread(workload);
-    sd_totals_clear(&session->totals);
-    session->failures.count = session->failed_calls.count = 0;
-    session->has_success = session->has_effect = false;
-    session->stopped_in = NULL;
-    session->oracle.looks_up_all = false;
-    sd_arena_release(&session->texts, 0);
-    size_t shared = count_shared(session, workload);
-    pop_to(session, shared + 1);
-    if (session->frames.count == 0) {
-        push(session, (struct sd_call){0}, false);
-        run_frame(session, sd_frame_start);
+    session->control.stopped = false;
+    session->explorer.is_thorough = session->explorer.has_repeated = false;
+    clear_result(&session->result);
+    size_t shared = count_shared(&walk);
+    sd_stack_pop_to(stack, shared + 1);
+    stack->calls = workload->calls;
+    if (stack->frames.count == 0) {
+        sd_stack_push(stack, (struct sd_call){0}, false);
+        sd_frame_start(session);
+        sd_stack_seal(stack);
     }
     bool goes_on = true;
     for (size_t index = 0; index <= shared && goes_on; index++)
         goes_on = credit(session, index);
-    if (session->guide)
-        sd_totals_clear(&session->totals);
+    if (session->control.guide)
+        sd_totals_clear(&session->result.totals);
     if (goes_on)
-        go_on(session, workload, shared);
-}
-
-uint64_t sd_session_hash_event(const struct sd_event *event, uint64_t hash)
-{
-    const uint64_t parts[] = {sd_event_kind_hash(event->kind), event->offset, event->size,
-                              event->site.frames[0]};
-    hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
-    return sd_is_store(event)
-               ? XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash)
-               : hash;
+        go_on(&walk, shared);
+    session->result.cut_short |= session->explorer.has_repeated;
+    stack->calls = (struct sd_calls){0};
 }
 
 static uint64_t hash_run(struct sd_session *session, struct sd_workload workload)
 {
     workload.setup_count = workload.calls.count;
     sd_session_clear(session);
-    session->dropped_hash = 0;
+    session->stack.dropped_hash = 0;
     sd_session_check(session, &workload);
-    uint64_t hash = session->dropped_hash;
-    SD_EACH(event, session->log.events)
-        hash = sd_session_hash_event(event, hash);
-    return hash;
+    return sd_stack_hash_events(&session->stack);
 }
 
 bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload)
 {
     uint64_t hash = hash_run(session, *workload);
-    return session->failures.count > 0 || hash == hash_run(session, *workload) || session->stopped;
-}
-
-bool sd_session_recovery_looks(struct sd_session *session)
-{
-    const struct sundew_unit *unit = session->target->port.unit;
-    if (!unit->recover)
-        return false;
-    struct sd_mark mark = sd_memory_mark();
-    size_t count = session->call_count - (session->first_thread < session->call_count);
-    sd_memory_seal();
-    sd_run_call((sd_function *)unit->recover, (uintptr_t)sd_address(SD_DEVICE_START),
-                sd_memory.device_size, count, count);
-    bool looks = sd_run.fault.kind != SD_NO_FAULT;
-    sd_run.fault.kind = SD_NO_FAULT;
-    sd_memory_rollback(&mark);
-    return looks;
+    return session->result.failures.count > 0 || hash == hash_run(session, *workload) ||
+           session->control.stopped;
 }
 
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)
 {
+    const struct sd_bound *code = &session->code;
     SD_EACH(call, workload->calls) {
-        if (!sd_port_supports(&session->target->port, call->op))
-            return sd_op_name(call->op);
-        const struct sd_port *port = &session->target->port;
-        if (call->op == SD_BACKGROUND && sd_port_action(port, call->target) == port->actions.count)
-            return call->target;
-        if (call->op == SD_RUN && !sd_unit_operation(session->target->port.unit, call->target))
-            return call->target;
+        const char *lack = code->harness->lacks(code->state, call);
+        if (lack)
+            return lack;
     }
     return workload->unsupported;
+}
+
+const char *sd_session_trouble(const struct sd_session *session)
+{
+    const struct sd_bound *code = &session->code;
+    return code->judge->trouble ? code->judge->trouble(code->state) : NULL;
 }

@@ -1,413 +1,360 @@
-/* explore/session/steps.c: makes one call, and checks each of its steps without a crash and with
- * every one.
- */
-#include "explore/session/session.h"
+#include "explore/session/steps.h"
 
-#include <errno.h>
-
-enum {
-    FILL_STEP = 256 * 1024
-};
-
-static struct sd_stretch stretch_from(struct sd_session *session, size_t first)
+static void begin_failures(struct sd_session *session, enum sd_op op)
 {
-    return (struct sd_stretch){session->log.events.items, first, session->log.events.count,
-                               &session->pending};
+    const struct sd_stack *stack = &session->stack;
+    bool has_threads = sd_top(stack)->call.op == SD_THREAD;
+    sd_failure_log_begin_step(&session->failure_log, op,
+                              has_threads ? stack->calls.count : stack->frames.count - 1);
 }
 
 static void begin_step(struct sd_session *session, enum sd_op op)
 {
-    session->op = op;
-    session->step_failures = session->frame_failures.count;
-    if (session->reproduction)
-        session->reproduction->step_start = session->log.events.count;
-    if (session->guide)
-        session->guide->begin(session->guide->context);
-    sd_record_start(&session->log);
+    const struct sd_control *control = &session->control;
+    begin_failures(session, op);
+    if (control->reproduction)
+        control->reproduction->step_start = session->stack.log.events.count;
+    if (control->guide)
+        control->guide->begin(control->guide->context);
 }
 
 /* Ends the workload if there is a problem. */
 static bool is_sound(struct sd_session *session, struct sd_problem problem)
 {
     if (problem.kind) {
-        sd_session_fail(session, &problem, NULL);
-        SD_LAST(session->frames).dead = true;
+        sd_explorer_fail(&session->explorer, &problem);
+        sd_top(&session->stack)->dead = true;
     }
     return !problem.kind;
 }
 
-static void pass_unchecked(struct sd_session *session, struct sd_stretch stretch)
+static void pass_unchecked(struct sd_diagnostics *diagnostics, struct sd_stretch stretch)
 {
     for (size_t end = stretch.end; stretch.first < end; stretch.first++) {
-        sd_diagnostics_observe(&session->diagnostics, stretch.pending,
-                               &stretch.events[stretch.first]);
+        sd_diagnostics_observe(diagnostics, stretch.pending, &stretch.events[stretch.first]);
         stretch.end = stretch.first + 1;
         sd_crash_nowhere(stretch);
     }
 }
 
-static struct sd_problem compare_live(struct sd_session *session, const struct sd_outcome *outcome,
-                                      enum sd_kind kind)
-{
-    const struct sd_reference *reference = &SD_LAST(session->frames).reference;
-    struct sd_expected expected =
-        sd_reference_live(reference, kind == SD_REMOUNTED_TREE, &session->scratch);
-    return sd_oracle_judge(&session->oracle, outcome,
-                           (struct sd_allowed){.items = &expected, .count = 1}, kind, NULL,
-                           &session->scratch);
-}
+/* ---- Without a crash ---- */
 
-static bool check_running_tree(struct sd_session *session)
+static bool check_running(struct sd_session *session)
 {
-    if (session->target->port.unit)
+    const struct sd_bound *code = &session->code;
+    if (!code->harness->inspect)
         return true;
+    const struct sd_position position = sd_explorer_position(&session->explorer, SD_WHILE_RUNNING);
     struct sd_mark mark = sd_memory_mark();
-    struct sd_outcome outcome = {0};
     sd_arena_release(&session->scratch, 0);
-    outcome.early = sd_oracle_walk(&session->oracle, &SD_LAST(session->frames).reference,
-                                   &session->scratch, &outcome.view);
+    const void *outcome = code->harness->inspect(code->state, &position, &session->scratch);
     sd_memory_rollback(&mark);
-    return is_sound(session, compare_live(session, &outcome, SD_TREE));
+    return is_sound(session,
+                    code->judge->judge(code->state, &position, outcome, NULL, &session->scratch));
 }
 
-/* The unmount's events are only looked at for diagnostics, and then forgotten. */
-static struct sd_problem unmount(struct sd_session *session)
+/* Its events are only looked at for diagnostics, and then forgotten. */
+static struct sd_problem shut_down(struct sd_session *session)
 {
-    struct sd_log *log = &session->log;
+    struct sd_stack *stack = &session->stack;
+    struct sd_log *log = &stack->log;
     struct sd_log before = *log;
-    size_t used = session->arena.used;
-    bool diagnostics = session->target->model->warnings || session->surveys;
-    sd_record_start(diagnostics ? log : NULL);
-    struct sd_problem problem = sd_oracle_unmount(
-        &session->oracle, &SD_LAST(session->frames).reference.tree, &session->scratch);
+    size_t used = stack->arena.used;
+    bool diagnoses = session->target->model->warnings || session->explorer.surveys;
+    sd_record_start(diagnoses ? log : NULL);
+    struct sd_problem problem = session->code.harness->shut_down(
+        session->code.state, sd_top(stack)->reference, &session->scratch);
     sd_record_stop();
-    if (!diagnostics)
+    if (!diagnoses)
         return problem;
-    struct sd_stretch stretch = stretch_from(session, before.events.count);
+    struct sd_stretch stretch = sd_stack_stretch(stack, before.events.count);
     stretch.pending = &session->spare_pending;
-    sd_pending_restore(stretch.pending, session->pending.pieces.items,
-                       session->pending.pieces.count);
-    pass_unchecked(session, stretch);
+    sd_pending_restore(stretch.pending, stack->pending.pieces.items, stack->pending.pieces.count);
+    pass_unchecked(&session->diagnostics, stretch);
     if (!problem.kind)
         sd_diagnostics_unflushed(&session->diagnostics, stretch.pending, stretch.events);
     log->events.count = before.events.count;
     log->labels.count = before.labels.count;
     log->output.count = before.output.count;
-    sd_arena_release(&session->arena, used);
+    sd_arena_release(&stack->arena, used);
     return problem;
 }
 
-static bool check_remounted_tree(struct sd_session *session)
+static bool check_restart(struct sd_session *session)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    if (session->target->port.unit || frame->remount_has_failed)
+    const struct sd_bound *code = &session->code;
+    struct sd_frame *frame = sd_top(&session->stack);
+    if (!code->harness->shut_down || frame->done.restart_has_failed)
         return true;
+    const struct sd_position position = sd_explorer_position(&session->explorer, SD_AFTER_RESTART);
     struct sd_mark mark = sd_memory_mark();
     sd_arena_release(&session->scratch, 0);
     sd_run.stamp = frame->call.stamp + 1;
-    struct sd_outcome outcome = {.early = unmount(session)};
+    struct sd_problem problem = shut_down(session);
     XXH128_hash_t hash = sd_memory_hash_device(&mark);
-    /* A mount sees nothing but the device. */
+    /* A boot sees nothing but the device. */
     bool is_known =
-        !outcome.early.kind && frame->remount_passed && XXH128_isEqual(hash, frame->unmount_hash);
-    if (!outcome.early.kind && !is_known)
-        sd_oracle_recover(&session->oracle, &frame->reference, NULL, &session->scratch, &outcome);
+        !problem.kind && frame->done.restart && XXH128_isEqual(hash, frame->done.shutdown_hash);
+    const void *outcome = NULL;
+    if (!problem.kind && !is_known)
+        outcome =
+            code->harness->recover(code->state, &position, SD_AND_PROBE, NULL, &session->scratch);
     sd_memory_rollback(&mark);
     if (is_known)
         return true;
-    struct sd_problem problem = compare_live(session, &outcome, SD_REMOUNTED_TREE);
+    if (outcome)
+        problem = code->judge->judge(code->state, &position, outcome, NULL, &session->scratch);
     if (problem.kind)
         problem.text =
             sd_arena_format(&session->scratch, "after a clean remount, %s", problem.text);
-    frame->remount_passed = !problem.kind && frame->call.op != SD_THREAD &&
-                            sd_uses(&session->target->settings, SD_IDLE_SKIPPING);
-    frame->unmount_hash = hash;
+    frame->done.restart = !problem.kind && frame->call.op != SD_THREAD &&
+                          sd_uses(&session->target->settings, SD_IDLE_SKIPPING);
+    frame->done.shutdown_hash = hash;
     return is_sound(session, problem);
 }
 
 void sd_frame_check_live(struct sd_session *session)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    session->op = frame->call.op;
-    session->step_failures = session->frame_failures.count;
-    if (!frame->live_checked && check_running_tree(session))
-        check_remounted_tree(session);
-    frame->live_checked = true;
+    struct sd_frame *frame = sd_top(&session->stack);
+    begin_failures(session, frame->call.op);
+    if (!frame->done.live && check_running(session))
+        check_restart(session);
+    frame->done.live = true;
 }
 
-static void check_crashes(struct sd_session *session, size_t first)
-{
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    sd_totals_clear(&frame->at_return);
-    if (!sd_crash_everywhere(&session->crasher, stretch_from(session, first), &frame->totals,
-                             &frame->at_return))
-        frame->dead = true;
-    sd_totals_add(&frame->totals, &frame->at_return);
-    size_t pending = session->pending.pieces.count;
-    sd_session_pass_failures(session);
-    /* If that has made stores durable, the next step has other states. */
-    frame->return_checked = session->pending.pieces.count == pending;
-}
-
-void sd_frame_check_return(struct sd_session *session)
-{
-    if (!SD_LAST(session->frames).return_checked)
-        sd_crash_everywhere(&session->crasher, stretch_from(session, session->log.events.count),
-                            &session->totals, &session->totals);
-}
-
-static bool obliges(const struct sd_session *session, const struct sd_call *step)
-{
-    return session->crash_trees ? step->origin == session->crash_trees->program->calls.count
-                                : SD_LAST(session->frames).reference.obliges;
-}
-
-bool sd_frame_has_stored(const struct sd_session *session, size_t first)
-{
-    for (size_t i = first; i < session->log.events.count; i++) {
-        if (sd_is_store(&session->log.events.items[i]))
-            return true;
-    }
-    return false;
-}
-
-bool sd_frame_excuse(struct sd_session *session, struct sd_calls calls, struct sd_problem *problem)
-{
-    struct sd_demand demand = {.calls = calls.count};
-    SD_EACH(call, calls)
-        demand.bytes += call->op == SD_CHMOD ? 0 : call->length;
-    if (!problem->lacks_space ||
-        !sd_oracle_is_full(&session->oracle, &SD_LAST(session->frames).reference, demand,
-                           &session->scratch))
-        return false;
-    *problem = (struct sd_problem){.kind = SD_BEYOND_LIMIT,
-                                   .text = "the device is full, without a fill line",
-                                   .lacks_space = true};
-    return true;
-}
-
-/* The step leaves the device alone and rules nothing out. It has the crash states of the one
- * before, and they pass as they did, unless the probe now reaches further. */
-static bool is_idle(const struct sd_session *session, const struct sd_call *step, size_t first)
-{
-    return step->op != SD_RUN && first == session->log.events.count && !obliges(session, step);
-}
-
-/* The remount is only a trial. After an idle step its failure lies in stores that the workload has
+/* The restart is only a trial. After an idle step its failure lies in stores that the workload has
  * yet to make, so the workload goes on, to show what a crash makes of them. */
-static bool try_remount(struct sd_session *session, bool follows_idle_step)
+static bool try_restart(struct sd_session *session, bool follows_idle_step)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    if (check_remounted_tree(session))
+    struct sd_frame *frame = sd_top(&session->stack);
+    if (check_restart(session))
         return true;
-    if (!follows_idle_step || session->collects ||
-        (session->reproduction && session->reproduction->found) ||
-        SD_LAST(session->frame_failures).problem.kind == SD_HANG ||
-        SD_LAST(session->frame_failures).problem.kind == SD_BEYOND_LIMIT)
+    struct sd_failure *failure = &SD_LAST(session->failure_log.all);
+    if (!follows_idle_step || session->explorer.collects || sd_has_reproduced(&session->control) ||
+        failure->problem.kind == SD_HANG || failure->problem.kind == SD_BEYOND_LIMIT)
         return false;
-    SD_LAST(session->frame_failures).is_passed = true;
-    frame->remount_has_failed = true;
+    failure->is_passed = true;
+    frame->done.restart_has_failed = true;
     frame->dead = false;
     return true;
 }
 
-static void check_crashes_once(struct sd_session *session, size_t first)
+/* ---- With crashes ---- */
+
+static void check_crashes(struct sd_session *session, size_t first)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    if (frame->return_checked)
+    struct sd_stack *stack = &session->stack;
+    struct sd_frame *frame = sd_top(stack);
+    if (frame->done.at_return) {
         sd_totals_add(&frame->totals, &frame->at_return);
-    else
-        check_crashes(session, first);
+        return;
+    }
+    sd_totals_clear(&frame->at_return);
+    if (!sd_crash_everywhere(&session->explorer.crasher, sd_stack_stretch(stack, first),
+                             &frame->totals, &frame->at_return))
+        frame->dead = true;
+    sd_totals_add(&frame->totals, &frame->at_return);
+    size_t pending = stack->pending.pieces.count;
+    sd_explorer_pass_failures(&session->explorer);
+    /* If that has made stores durable, the next step has other states. */
+    frame->done.at_return = stack->pending.pieces.count == pending;
 }
 
-static void make_step(struct sd_session *session, const struct sd_call *step, bool checked,
+void sd_frame_check_return(struct sd_session *session)
+{
+    struct sd_stack *stack = &session->stack;
+    if (!sd_top(stack)->done.at_return)
+        sd_crash_everywhere(&session->explorer.crasher,
+                            sd_stack_stretch(stack, stack->log.events.count),
+                            &session->result.totals, &session->result.totals);
+}
+
+/* ---- Steps ---- */
+
+/* For a pinned crash line, which may pick any of the call's steps. */
+static void remember_step(struct sd_stack *stack)
+{
+    struct sd_frame *frame = sd_top(stack);
+    if (frame->step_count == SD_STEP_LIMIT)
+        return;
+    frame->steps[frame->step_count].end = stack->log.events.count;
+    frame->steps[frame->step_count].reference =
+        sd_arena_copy(&stack->arena, frame->reference, stack->harness->reference_size);
+    frame->step_count++;
+}
+
+/* False if the workload ends with it. */
+static bool run_step(struct sd_session *session, const struct sd_call *step,
+                     struct sd_effect *effect)
+{
+    const struct sd_bound *code = &session->code;
+    struct sd_stack *stack = &session->stack;
+    void *reference = sd_top(stack)->reference;
+    size_t first = stack->log.events.count;
+    begin_step(session, step->op);
+    sd_record_start(&stack->log);
+    struct sd_problem problem =
+        code->harness->step(code->state, reference, step, effect, &stack->arena);
+    sd_record_stop();
+    if (problem.kind && code->harness->excuse) {
+        struct sd_call refused = *step;
+        code->harness->excuse(code->state, reference,
+                              (struct sd_calls){.items = &refused, .count = 1}, &problem,
+                              &session->scratch);
+    }
+    if (!problem.kind && !session->control.reproduction)
+        problem = sd_stack_check_memory(stack, first, &session->scratch);
+    return is_sound(session, problem);
+}
+
+/* An *idle* step leaves the device alone and rules nothing out. It has the crash states of the one
+ * before, and they pass as they did, unless recovery has changed. */
+static void outdate_checks(struct sd_session *session, const struct sd_effect *effect,
+                           bool has_effect, bool is_idle)
+{
+    struct sd_checked *done = &sd_top(&session->stack)->done;
+    done->live = false;
+    if (has_effect || effect->changes_recovery || effect->may_show_later)
+        done->restart = false;
+    if (!is_idle)
+        done->restart_has_failed = false;
+    if (!is_idle || effect->changes_recovery || session->explorer.collects ||
+        !sd_uses(&session->target->settings, SD_IDLE_SKIPPING))
+        done->at_return = false;
+}
+
+static void check_step(struct sd_session *session, const struct sd_call *step,
+                       const struct sd_effect *effect, size_t first, bool checked)
+{
+    const struct sd_bound *code = &session->code;
+    const struct sd_guide *guide = session->control.guide;
+    struct sd_stack *stack = &session->stack;
+    struct sd_frame *frame = sd_top(stack);
+    bool is_idle = first == stack->log.events.count &&
+                   !code->judge->promises(code->state, frame->reference, step);
+    bool has_effect = effect->changes_reference || sd_stack_has_stored(stack, first);
+    if (checked && guide)
+        checked = guide->stepped(guide->context) && !is_idle;
+    frame->has_effect |= has_effect && step->op != SD_BACKGROUND;
+    outdate_checks(session, effect, has_effect, is_idle);
+    if (!checked) {
+        pass_unchecked(&session->diagnostics, sd_stack_stretch(stack, first));
+    } else if (code->binding->trusts_code) {
+        check_crashes(session, first);
+    } else if (check_running(session)) {
+        check_crashes(session, first);
+        frame->done.live =
+            !frame->dead && !sd_is_over(&session->control) && try_restart(session, is_idle);
+    }
+}
+
+static bool make_step(void *context, const struct sd_call *step, enum sd_step_role role,
                       int64_t *result)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    size_t first = session->log.events.count;
-    if (!sd_oracle_admits(&session->oracle, &frame->reference, step)) {
+    struct sd_session *session = context;
+    const struct sd_bound *code = &session->code;
+    struct sd_frame *frame = sd_top(&session->stack);
+    size_t first = session->stack.log.events.count;
+    bool checked = frame->checked && role != SD_PREPARING_STEP;
+    frame->is_last_step = role == SD_LAST_STEP;
+    if (code->harness->admits && !code->harness->admits(code->state, frame->reference, step)) {
         frame->out_of_scope = frame->dead = true;
-        return;
+        return false;
     }
     if (checked && (step->op == SD_SYNC || step->op == SD_FSYNC))
         sd_diagnostics_add(&session->diagnostics,
                            (struct sd_diagnostic){.kind = SD_CALLED, .op = (uint16_t)step->op});
-    uint64_t probe_end = sd_probe_end(&frame->reference, 0);
-    begin_step(session, step->op);
-    struct sd_problem problem =
-        sd_oracle_step(&session->oracle, &frame->reference, step, &session->arena, result);
-    sd_record_stop();
-    struct sd_call refused = *step;
-    sd_frame_excuse(session, (struct sd_calls){&refused, 1, 0}, &problem);
-    if (!is_sound(session, problem) || !is_sound(session, sd_session_check_memory(session, first)))
-        return;
-    if (frame->step_count < SD_STEP_LIMIT) {
-        frame->steps[frame->step_count].end = session->log.events.count;
-        frame->steps[frame->step_count++].during = frame->reference.during;
-    }
-    if (checked && session->guide)
-        checked = session->guide->stepped(session->guide->context) &&
-                  (first < session->log.events.count || obliges(session, step));
-
-    bool has_effect =
-        (frame->reference.changed && step->op != SD_RUN) || sd_frame_has_stored(session, first);
-    bool probes_further =
-        !session->oracle.skips_probe && probe_end != sd_probe_end(&frame->reference, 0);
-    frame->has_effect = frame->has_effect || (has_effect && step->op != SD_BACKGROUND);
-    frame->live_checked = false;
-    /* A draft is a change that shows only after the remount. */
-    frame->remount_passed = frame->remount_passed && !has_effect && !probes_further &&
-                            !session->oracle.contract->commits_on_close;
-    bool idle = is_idle(session, step, first);
-    frame->remount_has_failed = frame->remount_has_failed && idle;
-    frame->return_checked = frame->return_checked && !session->collects && idle &&
-                            !probes_further &&
-                            sd_uses(&session->target->settings, SD_IDLE_SKIPPING);
-    if (!checked) {
-        pass_unchecked(session, stretch_from(session, first));
-    } else if (session->crash_trees) {
-        /* It is the program that is under test, so the port's tree is compared only at the end. */
-        check_crashes_once(session, first);
-    } else if (check_running_tree(session)) {
-        check_crashes_once(session, first);
-        frame->live_checked =
-            !frame->dead && !sd_session_is_over(session) && try_remount(session, idle);
-    }
-}
-
-/* Writes to a new file until no more than the call's number of bytes are free. */
-static void fill(struct sd_session *session)
-{
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    uint64_t high_water = frame->reference.high_water;
-    struct sd_call step = {.op = SD_OPEN,
-                           .flags = SUNDEW_O_CREAT | SUNDEW_O_TRUNC,
-                           .path = frame->call.path,
-                           .descriptor = " fill",
-                           .stamp = frame->call.stamp};
-    frame->reference.nearly_full = true;
-    frame->return_checked = frame->remount_passed = false;
-    make_step(session, &step, false, &frame->result);
-    step = (struct sd_call){.op = SD_WRITE, .descriptor = step.descriptor, .stamp = step.stamp};
-    for (int64_t written = frame->result; !frame->dead && written >= 0;
-         step.offset += (uint64_t)written) {
-        struct sundew_space space = {0};
-        int64_t result = sd_drive_space(&session->target->port, &space);
-        if (result != 0)
-            is_sound(session, sd_problem(&session->arena, SD_RESULT, "space fails with %s",
-                                         sd_result_text(&session->arena, result)));
-        if (result != 0 || space.free <= frame->call.length || sd_session_is_over(session))
-            break;
-        uint64_t half = SD_MIN((space.free - frame->call.length) / 2, (uint64_t)FILL_STEP);
-        step.length = half >= SD_PAGE ? half - half % SD_PAGE
-                                      : SD_MIN(space.free - frame->call.length, (uint64_t)SD_PAGE);
-        if (step.offset + step.length > SD_FILE_SIZE_LIMIT)
-            break;
-        make_step(session, &step, false, &written);
-    }
-    step = (struct sd_call){.op = SD_CLOSE, .descriptor = step.descriptor, .stamp = step.stamp};
-    if (!frame->dead)
-        make_step(session, &step, false, &(int64_t){0});
-    if (!frame->dead && session->oracle.contract->is_unordered &&
-        sd_port_supports(session->oracle.port, SD_SYNC))
-        make_step(session, &(struct sd_call){.op = SD_SYNC, .stamp = step.stamp}, false,
-                  &(int64_t){0});
-    frame->reference.high_water = high_water;
+    struct sd_effect effect = {0};
+    bool goes_on = run_step(session, step, &effect);
+    *result = effect.result;
+    if (!goes_on)
+        return false;
+    effect.changes_recovery |= role == SD_PREPARING_STEP;
+    remember_step(&session->stack);
+    check_step(session, step, &effect, first, checked);
+    return !frame->dead && !sd_is_over(&session->control);
 }
 
 void sd_frame_call(struct sd_session *session)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    if (frame->call.op == SD_FILL) {
-        fill(session);
-        return;
-    }
-    struct sd_call steps[SD_STEP_LIMIT];
-    size_t count = sd_call_steps(&frame->call, steps);
-    for (size_t i = 0; i < count && !frame->dead && !sd_session_is_over(session); i++) {
-        int64_t result = 0;
-        frame->is_last_step = i + 1 == count;
-        make_step(session, &steps[i], frame->checked, &result);
-        frame->result = frame->result ? frame->result : result;
-        if (i == 0 && result < 0)
-            break;
-    }
-}
-
-/* A recorded program's folder holds only what the recording says. */
-static void remove_stock(struct sd_session *session)
-{
-    size_t first = session->log.events.count;
-    sd_record_start(&session->log);
-    struct sd_problem problem = sd_oracle_remove_stock(
-        &session->oracle, &SD_LAST(session->frames).reference, &session->arena);
-    sd_record_stop();
-    if (is_sound(session, problem))
-        pass_unchecked(session, stretch_from(session, first));
+    const struct sd_bound *code = &session->code;
+    struct sd_frame *frame = sd_top(&session->stack);
+    const struct sd_stepper stepper = {.context = session, .make = make_step};
+    if (!sd_is_over(&session->control))
+        is_sound(session, code->harness->call(code->state, frame->reference, &frame->call, stepper,
+                                              &frame->result, &session->stack.arena));
 }
 
 void sd_frame_start(struct sd_session *session)
 {
-    struct sd_reference *reference = &SD_LAST(session->frames).reference;
+    const struct sd_bound *code = &session->code;
+    struct sd_stack *stack = &session->stack;
     begin_step(session, SD_OP_COUNT);
-    struct sd_problem problem = sd_oracle_start(&session->oracle, reference, &session->arena);
-    sd_record_stop();
-    if (!is_sound(session, problem))
+    if (!is_sound(session, code->harness->start(code->state, sd_top(stack)->reference, &stack->log,
+                                                &stack->arena)))
         return;
-    pass_unchecked(session, stretch_from(session, 0));
-    if (session->target->port.unit) {
-        sd_pending_restore(&session->pending, NULL, 0);
-        return;
-    }
-    sd_oracle_learn(&session->oracle);
-    sd_oracle_adopt_stock(&session->oracle, reference, &session->arena);
-    if (session->crash_trees && session->oracle.stock_count > 0)
-        remove_stock(session);
+    pass_unchecked(&session->diagnostics, sd_stack_stretch(stack, 0));
+    if (code->harness->start_is_durable)
+        sd_pending_restore(&stack->pending, NULL, 0);
 }
 
-static const struct sd_cut *pinned_cut(struct sd_session *session, const struct sd_frame *frame)
+/* ---- Crash lines ---- */
+
+static const struct sd_cut *pinned_cut(struct sd_stack *stack, const struct sd_frame *frame)
 {
-    struct sd_stretch stretch = stretch_from(session, frame[-1].first_event);
+    struct sd_stretch stretch = sd_stack_stretch(stack, frame[-1].first_event);
     stretch.end = SD_MIN(stretch.end, stretch.first + frame->call.offset);
     sd_pending_restore(stretch.pending, frame[-2].pieces, frame[-2].piece_count);
     sd_crash_nowhere(stretch);
     size_t count = stretch.pending->pieces.count;
-    struct sd_cut cut = {stretch.end, stretch.end == frame->first_event,
-                         SD_KEEP(&session->arena, stretch.pending->pieces),
-                         SD_NEW(&session->arena, bool, count), count};
+    struct sd_cut cut = {.point = stretch.end,
+                         .at_end = stretch.end == frame->first_event,
+                         .pieces = SD_KEEP(&stack->arena, stretch.pending->pieces),
+                         .persisted = SD_NEW(&stack->arena, bool, count),
+                         .count = count};
     sd_pending_lose(stretch.pending, frame->call.target, cut.persisted);
-    return sd_arena_copy(&session->arena, &cut, sizeof cut);
+    return sd_arena_copy(&stack->arena, &cut, sizeof cut);
 }
 
 /* The crashed call may have been unchecked, or bounded, so this state may be new. */
 static struct sd_problem judge_pinned(struct sd_session *session, const struct sd_frame *frame,
-                                      const struct sd_outcome *outcome)
+                                      const void *outcome)
 {
-    struct sd_allowed allowed = frame->reference.after;
-    for (size_t i = frame[-1].step_count; i-- > 0 && frame[-1].steps[i].end > frame->cut->point;)
-        allowed = frame[-1].steps[i].during;
-    return sd_oracle_judge(&session->oracle, outcome, allowed,
-                           frame->cut->at_end ? SD_DURABILITY : SD_ATOMICITY, NULL,
-                           &session->arena);
+    const struct sd_bound *code = &session->code;
+    const struct sd_frame *crashed = frame - 1;
+    struct sd_position position = sd_explorer_position(&session->explorer, SD_CRASH_AFTER_STEP);
+    for (size_t i = crashed->step_count; i-- > 0 && crashed->steps[i].end > frame->cut->point;) {
+        position.occasion = SD_CRASH_WITHIN_STEP;
+        position.reference = crashed->steps[i].reference;
+    }
+    struct sd_problem problem =
+        code->judge->judge(code->state, &position, outcome, NULL, &session->stack.arena);
+    /* Not every step is remembered. */
+    if (problem.kind == SD_DURABILITY && !frame->cut->at_end)
+        problem.kind = SD_ATOMICITY;
+    return problem;
 }
 
 void sd_frame_resume(struct sd_session *session)
 {
-    struct sd_frame *frame = &SD_LAST(session->frames);
-    struct sd_outcome outcome;
+    const struct sd_bound *code = &session->code;
+    struct sd_stack *stack = &session->stack;
+    struct sd_frame *frame = sd_top(stack);
     bool is_pinned = frame->call.flags & SD_PINNED;
     if (is_pinned)
-        frame->cut = pinned_cut(session, frame);
-    sd_device_rewind(frame->cut, session->log.events.items, frame->first_event);
-    sd_pending_restore(&session->pending, NULL, 0);
+        frame->cut = pinned_cut(stack, frame);
+    sd_device_rewind(frame->cut, stack->log.events.items, frame->first_event);
+    sd_pending_restore(&stack->pending, NULL, 0);
     begin_step(session, SD_CRASH);
-    sd_oracle_mount(&session->oracle, &frame->reference, &session->log, &session->arena, &outcome);
-    if (!is_sound(session, is_pinned ? judge_pinned(session, frame, &outcome) : outcome.early))
+    const void *outcome = sd_explorer_recover(&session->explorer, frame->cut->at_end, SD_BOOT_ONLY,
+                                              &stack->log, &stack->arena);
+    if (is_pinned && !is_sound(session, judge_pinned(session, frame, outcome)))
         return;
-    if (session->guide)
-        session->guide->stepped(session->guide->context);
-    sd_reference_adopt(&frame->reference, &outcome.view, &session->arena);
-    pass_unchecked(session, stretch_from(session, frame->first_event));
-    frame->live_checked = frame->return_checked = frame->remount_passed = false;
-    frame->remount_has_failed = false;
+    if (!is_sound(session,
+                  code->harness->adopt(code->state, frame->reference, outcome, &stack->arena)))
+        return;
+    if (session->control.guide)
+        session->control.guide->stepped(session->control.guide->context);
+    pass_unchecked(&session->diagnostics, sd_stack_stretch(stack, frame->first_event));
+    frame->done = (struct sd_checked){0};
 }

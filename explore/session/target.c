@@ -1,13 +1,10 @@
 #include "explore/session/target.h"
 
-#include "explore/subject/evidence.h"
-
 #include "base/file.h"
+#include "explore/session/harness.h"
+#include "explore/subject/evidence.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
-#include "subjects/app/profile.h"
-#include "subjects/fs/profile.h"
-#include "subjects/unit/profile.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -56,45 +53,34 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
         status =
             sd_port_load(&target->port, path, target->port.image.file, target->settings.unit, err);
     sd_arena_free(&arena);
-    return status;
+    SD_TRY(status);
+    target->port.home = sd_arena_string(&target->port.arena, home);
+    return SD_OK;
 }
 
-static enum sd_status open_target(struct sd_target *target, const struct sd_settings *wanted,
-                                  const char *contract, const char *home, struct sd_error *err)
+enum sd_status sd_target_load(struct sd_target *target, const struct sd_settings *wanted,
+                              const char *home, struct sd_error *err)
+{
+    *target = (struct sd_target){.settings = *wanted};
+    return open_port(target, home, err);
+}
+
+enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_binding *binding,
+                              const char *contract, struct sd_error *err)
 {
     struct sd_port *port = &target->port;
     struct sd_settings *settings = &target->settings;
-
-    SD_TRY(open_port(target, home, err));
-    port->home = sd_arena_string(&port->arena, home);
-    if (port->unit && !wanted->unit && port->units.count > 1)
-        return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
-                       wanted->target, port->units.count, port->units.items[0]);
-    if (port->unit && contract)
-        return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
-    settings->profile = &sd_fs_profile;
-    if (port->unit) {
-        settings->profile = &sd_unit_profile;
-        settings->unit = port->calls.name;
-        settings->contract = (struct sd_contract){.name = "none"};
-    }
-    if (wanted->program) {
-        settings->profile = &sd_app_profile;
-        /* The program's oracle judges crashes, so the reference need keep no history. */
-        settings->contract = (struct sd_contract){.name = "none"};
-        port->needed_bytes = sd_program_bytes(wanted->program);
-        SD_EACH(recorded, wanted->program->calls)
-            port->needed_files += recorded->call.op == SD_MKDIR ||
-                                  recorded->call.op == SD_SYMLINK ||
-                                  recorded->call.flags & SUNDEW_O_CREAT;
-    }
-    port->has_stored_options = wanted->is_stored;
-    SD_TRY(sd_port_configure(port, &wanted->options, &wanted->bugs, wanted->model, err));
+    target->binding = binding;
+    settings->profile = binding->profile;
+    if (binding->configure)
+        SD_TRY(binding->configure(target, contract, err));
+    port->has_stored_options = settings->is_stored;
+    SD_TRY(sd_port_configure(port, &settings->options, &settings->bugs, settings->model, err));
     target->model = &sd_device.model;
     SD_TRY(sd_settings_take_device(settings, &sd_device.model, err));
     settings->background = port->actions.count > 0 ? settings->background : 0;
     settings->port_name = sd_printable(&port->arena, port->calls.name);
-    char *path = sd_is_port_path(wanted->target) ? realpath(wanted->target, NULL) : NULL;
+    char *path = sd_is_port_path(settings->target) ? realpath(settings->target, NULL) : NULL;
     settings->path = sd_arena_string(&port->arena, path);
     free(path);
     settings->options = port->options;
@@ -104,25 +90,20 @@ static enum sd_status open_target(struct sd_target *target, const struct sd_sett
         return SD_OK;
     if (!contract)
         contract = port->config.contract ? port->config.contract : "atomic-data";
-    return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", home),
+    return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", port->home),
                             &port->arena, &settings->contract, err);
-}
-
-enum sd_status sd_target_open(struct sd_target *target, const struct sd_settings *wanted,
-                              const char *contract, const char *home, struct sd_error *err)
-{
-    *target = (struct sd_target){.settings = *wanted};
-    return open_target(target, wanted, contract, home, err);
 }
 
 enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settings *wanted,
                                 const char *contract, const char *home, struct sd_error *err)
 {
+    const struct sd_code_binding *binding = target->binding;
     struct sd_text file = target->port.image.file;
     target->port.image.file = (struct sd_text){0};
     sd_target_close(target);
-    *target = (struct sd_target){.settings = *wanted, .port.image.file = file};
-    return open_target(target, wanted, contract, home, err);
+    *target = (struct sd_target){.settings = *wanted, .port.image.file = file, .binding = binding};
+    SD_TRY(open_port(target, home, err));
+    return sd_target_bind(target, binding, contract, err);
 }
 
 void sd_target_close(struct sd_target *target)

@@ -11,6 +11,7 @@ struct sd_target {
     struct sd_settings
         settings; /* Complete: it holds every option, and the switches brought along. */
     const struct sd_model *model;
+    const struct sd_code_binding *binding;
 };
 
 /* Whether it names a file, and not a built-in port. */
@@ -23,10 +24,13 @@ void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *
 enum sd_status sd_target_find(const char *target, const char *home, struct sd_arena *arena,
                               const char **path, struct sd_error *err);
 
-/* If wanted->contract has no name, `contract` is loaded, or failing that the port's default.
- * Close the target whatever the result. */
-enum sd_status sd_target_open(struct sd_target *target, const struct sd_settings *wanted,
-                              const char *contract, const char *home, struct sd_error *err);
+/* The two halves of opening. Close the target whatever the result. If wanted->contract has no name,
+ * `contract` is loaded, or failing that the port's default. */
+enum sd_status sd_target_load(struct sd_target *target, const struct sd_settings *wanted,
+                              const char *home, struct sd_error *err);
+enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_binding *binding,
+                              const char *contract, struct sd_error *err);
+
 /* Opens it with other settings. The port is the same even if its file has been rebuilt. */
 enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settings *wanted,
                                 const char *contract, const char *home, struct sd_error *err);

@@ -1,6 +1,8 @@
 #include "subjects/app/program.h"
 
 #include "explore/session/session.h"
+#include "oracle/compare.h"
+#include "oracle/crash_trees.h"
 #include "sim/record/program/host.h"
 
 #include <string.h>
@@ -63,12 +65,12 @@ static bool passes_with(struct sd_target *target, size_t position, struct sd_cal
     target->settings.program = &edited;
     sd_plan_program(&plan, &edited, &target->port);
     sd_session_init(&session, target);
-    session.reproduction = &reproduction;
+    session.control.reproduction = &reproduction;
     for (size_t i = 0; i < plan.files.count && !reproduction.found; i++)
         sd_session_check(&session, &plan.files.items[i]);
     sd_session_free(&session);
     target->settings.program = original;
-    sd_arena_free(&reproduction.arena);
+    sd_reproduction_free(&reproduction);
     sd_plan_free(&plan);
     free(edited.calls.items);
     return !reproduction.found;

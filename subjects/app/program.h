@@ -4,7 +4,7 @@
 
 #include "explore/session/target.h"
 #include "models/reference/program.h"
-#include "subjects/app/replays.h"
+#include "subjects/app/amplify.h"
 
 enum {
     SD_PROGRAM_BUDGET = 128

@@ -87,8 +87,8 @@ enum sd_status sd_debug_trap(struct sd_target *target, const struct sd_finding *
     if (recurs && crashes > 0 && !at_store) {
         sd_witness_crash(witness);
         sd_run.traps = true;
-        sd_oracle_recover(&session->oracle, &SD_LAST(session->frames).reference, NULL,
-                          &witness->arena, &witness->outcome);
+        sd_explorer_recover(&session->explorer, witness->reproduction.cuts[0].at_end, SD_AND_PROBE,
+                            NULL, &witness->arena);
     }
     sd_explainer_release(&debugger.explainer);
     if (recurs && crashes == 0 && has_many_runs(workload)) {

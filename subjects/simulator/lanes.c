@@ -41,7 +41,7 @@ static const char *name_thread(const struct sd_thread_history *history, unsigned
 const char *sd_lane_title(const struct sd_witness *witness, size_t event, struct sd_arena *arena)
 {
     const struct sd_thread_history *history = &witness->session->threading->history;
-    unsigned thread = witness->session->log.events.items[event].thread;
+    unsigned thread = witness->session->stack.log.events.items[event].thread;
     const struct sd_call *call = NULL;
     SD_EACH(history_entry, history->entries) {
         if (history_entry->event <= event && !history_entry->is_return &&
@@ -56,9 +56,7 @@ const char *sd_calls_in_progress(const struct sd_witness *witness, struct sd_are
 {
     const struct sd_threading *threading = witness->session->threading;
     const struct sd_call *running[SD_CLIENT_LIMIT] = {NULL};
-    for (size_t i = 0;
-         i < (witness->session->target->port.unit ? threading->latest : threading->judged_at);
-         i++) {
+    for (size_t i = 0; i < sd_top(&witness->session->stack)->span.judged_at; i++) {
         const struct sd_history_entry *history_entry = &threading->history.entries.items[i];
         running[history_entry->step->client] =
             history_entry->is_return ? NULL : &history_entry->step->call;
@@ -80,7 +78,7 @@ static size_t count_relevant(const struct teller *teller)
     if (kind == SD_RACE && threading->race)
         return threading->race->beats[1];
     bool crashed = reproduction->cut_count > 0;
-    size_t history_entries = teller->target->port.unit ? threading->latest : threading->judged_at;
+    size_t history_entries = sd_top(&teller->witness->session->stack)->span.judged_at;
     size_t count = 0;
     for (; count < teller->history->run.beats.count; count++) {
         const struct sd_beat *beat = &teller->beats[count];
@@ -226,7 +224,7 @@ static void add_stores(struct teller *teller, size_t first, size_t end, struct s
     SD_EACH(culprit, witness->culprits) {
         if (witness->reproduction.cut_count != 1 || culprit->event < first || culprit->event >= end)
             continue;
-        const struct sd_event *event = &witness->session->log.events.items[culprit->event];
+        const struct sd_event *event = &witness->session->stack.log.events.items[culprit->event];
         SD_PUSH(
             teller->rows,
             (struct sd_lane_row){
@@ -245,7 +243,7 @@ static void add_stores(struct teller *teller, size_t first, size_t end, struct s
 static void add_rows(struct teller *teller, struct sd_finding *finding)
 {
     size_t *row_of = SD_NEW(teller->arena, size_t, teller->count);
-    size_t event = SD_LAST(teller->witness->session->frames).first_event;
+    size_t event = SD_LAST(teller->witness->session->stack.frames).first_event;
     size_t shown = 0;
     for (size_t i = 0; i < teller->count; i++)
         shown += teller->is_shown[i];

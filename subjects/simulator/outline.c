@@ -94,7 +94,7 @@ static const char *describe_status(const struct sd_frame *frame, const struct sd
 static struct sd_span span_of_frame(const struct sd_witness *witness, size_t index)
 {
     const struct sd_session *session = witness->session;
-    const struct sd_frame *frame = &session->frames.items[index];
+    const struct sd_frame *frame = &session->stack.frames.items[index];
     const struct sd_log *log = sd_witness_log(witness, 0);
     struct sd_span span = {.events = log->events.items,
                            .first = frame->first_event,
@@ -104,7 +104,7 @@ static struct sd_span span_of_frame(const struct sd_witness *witness, size_t ind
                            .first_output = frame->output_count,
                            .end_output = log->output.count,
                            .at_end = "after the call has returned"};
-    bool is_last = index + 1 == session->frames.count;
+    bool is_last = index + 1 == session->stack.frames.count;
     if (!is_last) {
         span.end = frame[1].first_event;
         span.end_output = frame[1].output_count;
@@ -124,8 +124,8 @@ static void add_calls(const struct sd_witness *witness, struct sd_arena *arena,
     const struct sd_session *session = witness->session;
     bool is_unit = session->target->port.unit;
     size_t boot = 0;
-    for (size_t i = 0; i < session->frames.count; i++) {
-        const struct sd_frame *frame = &session->frames.items[i];
+    for (size_t i = 0; i < session->stack.frames.count; i++) {
+        const struct sd_frame *frame = &session->stack.frames.items[i];
         if (frame->cut || (i == 1 && is_unit))
             boot = frame->first_event;
         struct sd_span span = span_of_frame(witness, i);

@@ -35,12 +35,11 @@ static void start(void *context, const struct sd_worker_orders *orders)
     sd_run_start();
     struct sd_session *session = session_of(context);
     ((struct sd_simulator *)context)->reached = orders->reached;
-    session->crasher.tuning = orders->tuning;
-    session->surveys = orders->surveys;
-    session->stop = orders->stop;
-    if (session->crash_trees)
-        session->crash_trees->stop = orders->stop;
-    session->limits_memory = !orders->replays;
+    session->explorer.crasher.tuning = orders->tuning;
+    session->explorer.surveys = orders->surveys;
+    session->control.stop = orders->stop;
+
+    session->stack.limits_memory = !orders->replays;
 }
 
 static const char *lacks(void *context, const struct sd_workload *workload)
@@ -50,7 +49,7 @@ static const char *lacks(void *context, const struct sd_workload *workload)
 
 static void leave_out(struct sd_session *session, struct sd_job job, struct sd_job_result *result)
 {
-    if (!job.workload->has_threads || session->oracle.contract->commits_on_close) {
+    if (!job.workload->has_threads || session->target->settings.contract.commits_on_close) {
         result->lack = "a contract for two writers on one file";
         return;
     }
@@ -67,19 +66,19 @@ static void check(void *context, struct sd_job job, struct sd_job_result *result
     const struct sd_simulator *simulator = context;
     struct sd_session *session = session_of(context);
     sd_session_check(session, job.workload);
-    SD_EACH(failure, session->failures)
+    SD_EACH(failure, session->result.failures)
         SD_PUSH(result->symptoms, sd_symptom_of(failure, job.number));
-    result->is_undone = session->stopped;
-    if (session->out_of_scope) {
+    result->is_undone = session->control.stopped;
+    if (session->result.out_of_scope) {
         leave_out(session, job, result);
         return;
     }
-    sd_totals_add(result->totals, &session->totals);
-    result->cut_short = session->cut_short;
-    if (session->stopped && session->reached > 0)
+    sd_totals_add(result->totals, &session->result.totals);
+    result->cut_short = session->result.cut_short;
+    if (session->control.stopped && session->result.reached > 0)
         result->stopped_in = sd_call_results_place(session, job.number, job.workload,
-                                                   job.is_variant, &session->texts);
-    if (!session->stopped && !job.is_variant)
+                                                   job.is_variant, &session->result.texts);
+    if (!session->control.stopped && !job.is_variant)
         sd_call_results_note(session, simulator->plan, job.number, job.workload);
 }
 
@@ -94,10 +93,10 @@ static struct sd_worker_news end_batch(void *context)
     const struct sd_session *session = session_of(context);
     sd_coverage_gather(&simulator->target->port, simulator->reached);
     struct sd_worker_news news = {.diagnostics = &session->diagnostics,
-                                  .limit = session->crasher.limit.message};
-    if (session->crash_trees && *session->crash_trees->failure.message) {
+                                  .limit = session->explorer.crasher.limit.message};
+    if (sd_session_trouble(session)) {
         news.has_unjudged = true;
-        news.limit = session->crash_trees->failure.message;
+        news.limit = sd_session_trouble(session);
     }
     return news;
 }
@@ -114,30 +113,30 @@ static void prepare(void *context, enum sd_purpose purpose, const struct sd_work
         simulator->has_hung ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
         symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;
-    session->causes.is_off = !symptom->is_further;
+    session->explorer.causes.is_off = !symptom->is_further;
 }
 
 static struct sd_attempt attempt(void *context, const struct sd_workload *workload, uint64_t key)
 {
     struct sd_session *session = session_of(context);
     struct sd_reproduction reproduction = {.key = key};
-    session->reproduction = &reproduction;
+    session->control.reproduction = &reproduction;
     sd_session_check(session, workload);
     sd_session_clear(session);
-    session->reproduction = NULL;
-    sd_arena_free(&reproduction.arena);
+    session->control.reproduction = NULL;
+    sd_reproduction_free(&reproduction);
     size_t unchecked = workload->setup_count;
     return (struct sd_attempt){.fails = reproduction.found,
                                .call_count = reproduction.failure.call_count,
                                .effort = workload->calls.count - unchecked +
                                          unchecked / UNCHECKED_DISCOUNT +
-                                         session->totals.counts.schedules};
+                                         session->result.totals.counts.schedules};
 }
 
 static const char *excuse(void *context, const struct sd_symptom *symptom, struct sd_arena *arena)
 {
     (void)arena;
-    if (session_of(context)->crash_trees)
+    if (session_of(context)->target->settings.program)
         return "the port cannot replay the program: the port behaves differently when the same workload runs again";
     /* A call that was merely slow is no finding, but it has left its workload unfinished. */
     if (symptom->kind == SD_HANG)

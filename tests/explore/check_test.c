@@ -8,13 +8,14 @@
 
 static const char *describe(struct sd_session *session)
 {
-    const struct sd_counts *counts = &session->totals.counts;
+    const struct sd_counts *counts = &session->result.totals.counts;
     struct sd_text text = {0};
     char states[2048];
-    gmp_snprintf(states, sizeof states, "%Zx %Zx", session->totals.states, session->totals.covered);
+    gmp_snprintf(states, sizeof states, "%Zx %Zx", session->result.totals.states,
+                 session->result.totals.covered);
     sd_text_add(&text, "%s %zu %zu %zu", states, counts->points, counts->bounded_points,
                 counts->recoveries);
-    SD_EACH(failure, session->failures)
+    SD_EACH(failure, session->result.failures)
         sd_text_add(&text, " %zx %s", failure->key, failure->problem.text);
     return sd_text_finish(&text, &test_arena);
 }

@@ -25,8 +25,8 @@ START_TEST(a_late_finding_is_less_shrunk)
     assert_ok(sd_workload_read("calls", &test_arena, &workload, &test_error));
     sd_session_init(&session, &target);
     sd_session_check(&session, &workload);
-    ck_assert_uint_gt(session.failures.count, 0);
-    struct sd_symptom symptom = sd_symptom_of(session.failures.items, 0);
+    ck_assert_uint_gt(session.result.failures.count, 0);
+    struct sd_symptom symptom = sd_symptom_of(session.result.failures.items, 0);
     sd_session_free(&session);
 
     struct sd_report report = {.settings = &target.settings};

@@ -58,11 +58,11 @@ static sd_atom resolve(struct sd_space *space, sd_atom atom)
     return atom;
 }
 
-static void digest_state(struct sd_session *session, const struct sd_outcome *outcome,
+static void digest_state(struct sd_explorer *explorer, const struct sd_outcome *outcome,
                          struct sd_crash *crash)
 {
     struct sd_problem problem =
-        sd_session_judge(session, outcome, crash->at_end, &crash->space, &session->scratch);
+        sd_explorer_judge(explorer, outcome, crash->at_end, &crash->space, &explorer->scratch);
     uint64_t hash =
         XXH3_64bits((uint64_t[]){crash->point, crash->at_end, problem.kind}, 3 * sizeof hash);
     for (size_t i = 0; !outcome->early.kind && i < outcome->view.count; i++) {
@@ -75,11 +75,11 @@ static void digest_state(struct sd_session *session, const struct sd_outcome *ou
     failing_states += problem.kind != SD_NO_PROBLEM;
 }
 
-static void digest_class(struct sd_session *session, const struct sd_outcome *outcome,
+static void digest_class(struct sd_explorer *explorer, const struct sd_outcome *outcome,
                          struct sd_crash *crash, size_t first_cell)
 {
     if (first_cell == crash->space.cells.count) {
-        digest_state(session, outcome, crash);
+        digest_state(explorer, outcome, crash);
         return;
     }
     struct sd_cell *cell = &crash->space.cells.items[first_cell];
@@ -88,7 +88,7 @@ static void digest_class(struct sd_session *session, const struct sd_outcome *ou
         if (!cell->options[i].live)
             continue;
         sd_space_pick(&crash->space, cell, &cell->options[i]);
-        digest_class(session, outcome, crash, first_cell + 1);
+        digest_class(explorer, outcome, crash, first_cell + 1);
         sd_space_undo(&crash->space, mark);
     }
 }
@@ -96,12 +96,12 @@ static void digest_class(struct sd_session *session, const struct sd_outcome *ou
 /* Also checks that judging a whole class at once objects exactly if one of its states fails. */
 static enum sd_reaction digest_outcome(void *context, const void *outcome, struct sd_crash *crash)
 {
-    struct sd_session *session = context;
+    struct sd_explorer *explorer = context;
     uint64_t known = failing_states;
-    sd_arena_release(&session->scratch, 0);
-    digest_class(session, outcome, crash, 0);
+    sd_arena_release(&explorer->scratch, 0);
+    digest_class(explorer, outcome, crash, 0);
     struct sd_problem problem =
-        sd_session_judge(session, outcome, crash->at_end, &crash->space, &session->scratch);
+        sd_explorer_judge(explorer, outcome, crash->at_end, &crash->space, &explorer->scratch);
     if ((problem.kind != SD_NO_PROBLEM) != (failing_states > known))
         ck_abort_msg("a class and its states are judged differently");
     return SD_PASSED;
@@ -136,12 +136,12 @@ START_TEST(a_small_port_has_the_same_outcomes)
                                    &settings.contract, &test_error));
         open_target(&target, settings, NULL, ports[_i].bug);
         sd_session_init(&session, &target);
-        session.crasher.recovery = &recovery;
+        session.explorer.crasher.recovery = &recovery;
         digest = failing_states = 0;
         for (uint64_t number = 0; number < plan.size; number++) {
             sd_plan_workload(&plan, number, &test_arena, &workload);
             sd_session_check(&session, &workload);
-            ck_assert(mpz_cmp(session.totals.states, session.totals.covered) == 0);
+            ck_assert(mpz_cmp(session.result.totals.states, session.result.totals.covered) == 0);
         }
         digests[strategy] = digest;
         ck_assert_int_eq(failing_states > 0, ports[_i].fails);

@@ -16,7 +16,7 @@ static struct sd_workload read_workload(const char *path)
 static size_t count_forgotten(const struct sd_session *session)
 {
     size_t count = 0;
-    SD_EACH(frame, session->frames)
+    SD_EACH(frame, session->stack.frames)
         count += frame->is_forgotten;
     return count;
 }
@@ -33,8 +33,8 @@ static size_t measure(const char *port, const char *round, int count)
                 strcmp(port, "ext4") == 0 ? "megabytes=8" : NULL, NULL);
     sd_session_init(&session, &target);
     sd_session_check(&session, &workload);
-    ck_assert_uint_eq(session.failures.count, 0);
-    size_t size = session.arena.used + sd_memory.saved.count * sizeof(struct sd_saved_line);
+    ck_assert_uint_eq(session.result.failures.count, 0);
+    size_t size = session.stack.arena.used + sd_memory.saved.count * sizeof(struct sd_saved_line);
     sd_session_free(&session);
     sd_target_close(&target);
     free(workload.calls.items);
@@ -67,9 +67,10 @@ static const char *survey(const char *port, const char *bug, uint64_t memory, si
         expect(0, "head -n %zu calls >w && printf '%s' >>w", 24 - 3 * i, endings[i]);
         struct sd_workload workload = read_workload("w");
         sd_session_check(&session, &workload);
-        sd_text_add(&text, "%lu points, %lu recoveries, %lx states\n", session.totals.counts.points,
-                    session.totals.counts.recoveries, mpz_get_ui(session.totals.states));
-        SD_EACH(failure, session.failures)
+        sd_text_add(&text, "%lu points, %lu recoveries, %lx states\n",
+                    session.result.totals.counts.points, session.result.totals.counts.recoveries,
+                    mpz_get_ui(session.result.totals.states));
+        SD_EACH(failure, session.result.failures)
             sd_text_add(&text, "%lx %zu %s\n", failure->key, failure->call_count,
                         failure->problem.text);
         *forgotten += count_forgotten(&session);

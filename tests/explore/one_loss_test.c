@@ -10,10 +10,9 @@ static bool was_lost_alone[PIECES];
 
 static enum sd_reaction note_loss(void *context, const void *recovered, struct sd_crash *crash)
 {
-    (void)context, (void)crash;
+    const char *text = sd_explorer_judge(context, recovered, crash->at_end, NULL, NULL).text;
     uint64_t piece;
-    if (sd_parse_number(strrchr(((const struct sd_outcome *)recovered)->early.text, ' ') + 1,
-                        &piece))
+    if (sd_parse_number(strrchr(text, ' ') + 1, &piece))
         was_lost_alone[piece] = true;
     return SD_PASSED;
 }
@@ -30,9 +29,9 @@ static size_t explore(struct sd_settings settings, struct sd_counts *counts)
     open_target(&target, settings, NULL, NULL);
     sd_plan_unit(&plan, target.port.unit, false);
     sd_session_init(&session, &target);
-    session.crasher.recovery = &recovery;
+    session.explorer.crasher.recovery = &recovery;
     sd_session_check(&session, plan.files.items);
-    *counts = session.totals.counts;
+    *counts = session.result.totals.counts;
     sd_session_free(&session);
     sd_plan_free(&plan);
     sd_target_close(&target);

@@ -20,10 +20,11 @@ static void check_stores(const char *unit)
     uint8_t *image = sd_arena_copy(&test_arena, initial, size);
     sd_workload_add(&workload, (struct sd_call){.op = SD_RUN, .target = "run"});
     sd_session_check(&session, &workload);
-    ck_assert_msg(session.failures.count == 0, "%s: %s", unit,
-                  session.failures.items->problem.text);
-    for (size_t i = SD_LAST(session.frames).first_event; i < session.log.events.count; i++) {
-        const struct sd_event *event = &session.log.events.items[i];
+    ck_assert_msg(session.result.failures.count == 0, "%s: %s", unit,
+                  session.result.failures.items->problem.text);
+    for (size_t i = SD_LAST(session.stack.frames).first_event; i < session.stack.log.events.count;
+         i++) {
+        const struct sd_event *event = &session.stack.log.events.items[i];
         for (size_t j = 0; sd_is_store(event) && j < event->size; j++) {
             ck_assert_msg(image[event->offset + j] == event->before[j], "%s: a wrong old value",
                           unit);

@@ -21,16 +21,18 @@ void load_plan(struct sd_plan *plan, const char *bounds, unsigned seq)
     assert_ok(sd_plan_finish(plan, &test_error));
 }
 
-static enum sd_reaction note_report(void *context, const void *recovered, struct sd_crash *crash)
+static enum sd_reaction note_report(void *context, const void *outcome, struct sd_crash *crash)
 {
     static const char lead[] = "the port reports: ";
-    const struct sd_session *session = context;
-    const struct sd_outcome *outcome = recovered;
-    if (!outcome || outcome->early.kind != SD_PORT_ERROR)
-        ck_abort_msg("recovery ends with: %s", outcome ? outcome->early.text : "nondeterminism");
-    const char *text = outcome->early.text + strlen(lead);
+    const struct sd_explorer *explorer = context;
+    if (!outcome)
+        ck_abort_msg("recovery is not deterministic");
+    struct sd_problem problem = sd_explorer_judge(explorer, outcome, crash->at_end, NULL, NULL);
+    if (problem.kind != SD_PORT_ERROR)
+        ck_abort_msg("recovery ends with: %s", problem.text);
+    const char *text = problem.text + strlen(lead);
     for (; names_points && crash; crash = crash->below)
-        text = formatted("%zu/%zu%s %s", session->frames.count, crash->point,
+        text = formatted("%zu/%zu%s %s", explorer->in.stack->frames.count, crash->point,
                          crash->at_end ? "$" : "", text);
     if (reports.count == 0 || strcmp(SD_LAST(reports), text) != 0)
         SD_PUSH(reports, formatted("%s", text));
@@ -48,13 +50,14 @@ const char *unit_outcomes(struct sd_target *target, struct sd_crash_tuning tunin
     reports.count = 0;
     sd_plan_unit(&plan, target->port.unit, target->port.image.spawns);
     sd_session_init(&session, target);
-    session.crasher.recovery = &recovery;
-    session.crasher.tuning = tuning;
+    session.explorer.crasher.recovery = &recovery;
+    session.explorer.crasher.tuning = tuning;
     sd_session_check(&session, plan.files.items);
-    ck_assert_msg(session.failures.count == 0, "%s", session.failures.items->problem.text);
-    ck_assert(mpz_cmp(session.totals.states, session.totals.covered) == 0);
+    ck_assert_msg(session.result.failures.count == 0, "%s",
+                  session.result.failures.items->problem.text);
+    ck_assert(mpz_cmp(session.result.totals.states, session.result.totals.covered) == 0);
     if (counts)
-        *counts = session.totals.counts;
+        *counts = session.result.totals.counts;
     sd_session_free(&session);
     sd_plan_free(&plan);
 

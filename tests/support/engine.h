@@ -4,6 +4,7 @@
 
 #include "explore/run/check.h"
 #include "explore/session/session.h"
+#include "subjects/simulator/open.h"
 #include "tests/support/test.h"
 
 #define HOME BUILD_ROOT "/lib/sundew"

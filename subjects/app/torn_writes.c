@@ -1,9 +1,10 @@
-#include "subjects/app/tears.h"
+#include "subjects/app/torn_writes.h"
 
-#include "subjects/app/canvas.h"
+#include "base/digest.h"
+#include "explore/session/deadline.h"
+#include "subjects/app/concrete_view.h"
 
 #include <assert.h>
-#include <xxhash.h>
 
 enum {
     USUAL_SECTOR = 512, /* Stands in on a device that has none. */
@@ -18,8 +19,8 @@ struct part {
 
 enum duty {
     NOTHING,
-    LOSE, /* T2 */
-    TEAR  /* T2 and T3 */
+    LOSE, /* TEAR2 */
+    TEAR  /* TEAR2 and TEAR3 */
 };
 
 /* The parts of one write, in the order of their sectors. */
@@ -43,52 +44,55 @@ struct state {
 };
 
 struct search {
-    struct sd_session *session;
+    const struct sd_tree_trial *trial;
+    const struct sd_class *class;
     const struct sd_crash *crash;
-    struct sd_canvas canvas;
+    struct sd_arena *arena;
+    struct sd_concrete_view concrete;
     bool chooses_pages;
     uint64_t sector_size;
     SD_VEC(struct part) parts;
     SD_VEC(struct write) writes; /* Oldest first. */
-    struct sd_map seen;
+    struct sd_digest_map seen;
+    SD_VEC(uint32_t) shown; /* Scratch: the option of each cell. */
     uint64_t judged;
     struct sd_problem problem;
 };
 
-static bool is_over(struct search *search)
+static bool is_over(const struct search *search)
 {
-    return search->problem.kind ||
-           (sd_session_is_over(search->session) && search->session->stopped);
+    const volatile sig_atomic_t *stop = search->trial->stop;
+    return search->problem.kind || (stop && *stop) || sd_deadline_stops_work();
 }
 
-/* Judges what the canvas shows, and undoes the narrowing since `mark` unless that fails. */
+/* Judges the tree that is shown, and undoes the narrowing since `mark` unless that fails. */
 static void judge_shown(struct search *search, size_t mark)
 {
-    struct sd_session *session = search->session;
-    uint64_t hash = 0;
-    SD_EACH(open, search->canvas.cells) {
-        ptrdiff_t option = open->shown - open->cell->options;
-        hash = XXH3_64bits_withSeed(&option, sizeof option, hash);
-    }
-    if (!sd_map_put(&search->seen, hash, 1)) {
+    search->shown.count = 0;
+    SD_EACH(open, search->concrete.cells)
+        SD_PUSH(search->shown, (uint32_t)(open->shown - open->cell->options));
+    XXH128_hash_t digest =
+        XXH3_128bits(search->shown.items, search->shown.count * sizeof *search->shown.items);
+    if (!sd_digest_map_put(&search->seen, digest, 1)) {
+        size_t used = search->arena->used;
         search->judged++;
-        sd_arena_release(&session->scratch, 0);
         search->problem =
-            sd_session_judge(session, &(struct sd_outcome){.view = search->canvas.view},
-                             session->crasher.at_end, NULL, &session->scratch);
+            search->trial->judge(search->trial->context, &search->concrete.view, search->arena);
+        if (!search->problem.kind)
+            sd_arena_release(search->arena, used);
     }
     if (!search->problem.kind)
-        sd_space_undo(search->canvas.space, mark);
+        sd_space_undo(search->concrete.space, mark);
 }
 
-/* ---- Every site ---- */
+/* ---- Every crash tree ---- */
 
 /* The cells of a sector change together, so this is exact for a block device. */
-static uint64_t estimate_sites(const struct search *search, uint64_t limit)
+static uint64_t estimate_trees(const struct search *search, uint64_t limit)
 {
     uint64_t count = 1;
     const struct sd_cell *previous = NULL;
-    SD_EACH(open, search->canvas.cells) {
+    SD_EACH(open, search->concrete.cells) {
         if (count <= limit && (!previous || previous->group != open->cell->group))
             count *= open->cell->option_count;
         previous = open->cell;
@@ -107,14 +111,15 @@ static const struct sd_option *choose_newest_first(struct sd_chooser *chooser,
 }
 
 /* False if there are more than `limit`. */
-static bool try_every_site(struct search *search, uint64_t limit)
+static bool try_every_tree(struct search *search, uint64_t limit)
 {
     struct sd_chooser chooser = {0};
     bool is_left = true;
     for (uint64_t i = 0; is_left && i < limit && !is_over(search); i++) {
-        size_t mark = sd_space_mark(search->canvas.space);
-        SD_EACH(open, search->canvas.cells)
-            sd_canvas_pick(&search->canvas, open, choose_newest_first(&chooser, open->cell));
+        size_t mark = sd_space_mark(search->concrete.space);
+        SD_EACH(open, search->concrete.cells)
+            sd_concrete_view_pick(&search->concrete, open,
+                                  choose_newest_first(&chooser, open->cell));
         judge_shown(search, mark);
         is_left = sd_chooser_next(&chooser);
     }
@@ -122,12 +127,12 @@ static bool try_every_site(struct search *search, uint64_t limit)
     return !is_left;
 }
 
-/* ---- Chosen sites ---- */
+/* ---- Chosen crash trees ---- */
 
 static struct part part_of(const struct search *search, const struct sd_option *option)
 {
     const struct sd_piece *piece = &search->crash->pending->pieces.items[option->piece];
-    return (struct part){piece->event, piece->offset / search->sector_size};
+    return (struct part){.event = piece->event, .sector = piece->offset / search->sector_size};
 }
 
 static int compare_parts(const void *first, const void *second)
@@ -144,10 +149,10 @@ static bool is_chosen_writeback(const struct sd_call *call)
     return call->op == SD_WRITEBACK && !call->origin && call->flags & SD_WAITS;
 }
 
-static bool chooses_pages(const struct sd_session *session)
+static bool chooses_pages(struct sd_calls calls)
 {
-    SD_EACH(frame, session->frames) {
-        if (is_chosen_writeback(&frame->call))
+    SD_EACH(call, calls) {
+        if (is_chosen_writeback(call))
             return true;
     }
     return false;
@@ -157,26 +162,27 @@ static bool chooses_pages(const struct sd_session *session)
  * order, and other replays tear the same writes. */
 static enum duty duty_of(const struct search *search, uint32_t event)
 {
-    const struct sd_session *session = search->session;
     if (search->crash->below)
         return TEAR;
-    bool is_new = event >= SD_LAST(session->frames).first_event;
+    bool is_new = event >= search->class->first_event;
     if (!is_new && search->crash->at_end)
         return NOTHING;
     uint32_t position = search->crash->events[event].call;
-    assert(position < session->frames.count);
-    const struct sd_call *cause = &session->frames.items[position].call;
+    assert(position <= search->class->calls.count);
+    const struct sd_call cause =
+        position ? search->class->calls.items[position - 1] : (struct sd_call){0};
     if (search->chooses_pages)
-        return is_chosen_writeback(cause) ? LOSE : NOTHING;
-    return is_new || cause->origin ? TEAR : LOSE;
+        return is_chosen_writeback(&cause) ? LOSE : NOTHING;
+    return is_new || cause.origin ? TEAR : LOSE;
 }
 
 static void list_writes(struct search *search)
 {
-    SD_EACH(open, search->canvas.cells) {
+    SD_EACH(open, search->concrete.cells) {
         const struct sd_option *options = open->cell->options;
         for (uint32_t i = 1; i < open->cell->option_count; i++) {
-            if (sd_canvas_differs(&search->canvas, open, &options[i], &options[options[i].parent]))
+            if (sd_concrete_view_differs(&search->concrete, open, &options[i],
+                                         &options[options[i].parent]))
                 SD_PUSH(search->parts, part_of(search, &options[i]));
         }
     }
@@ -189,7 +195,7 @@ static void list_writes(struct search *search)
             continue;
         if (kept == 0 || parts[kept - 1].event != parts[i].event)
             SD_PUSH(search->writes,
-                    (struct write){&parts[kept], 0, duty_of(search, parts[i].event)});
+                    (struct write){.parts = &parts[kept], .duty = duty_of(search, parts[i].event)});
         parts[kept++] = parts[i];
         SD_LAST(search->writes).count++;
     }
@@ -211,13 +217,13 @@ static void try_state(struct search *search, struct state state)
 {
     if (is_over(search))
         return;
-    size_t mark = sd_space_mark(search->canvas.space);
-    SD_EACH(open, search->canvas.cells) {
+    size_t mark = sd_space_mark(search->concrete.space);
+    SD_EACH(open, search->concrete.cells) {
         const struct sd_option *oldest = sd_cell_extreme(open->cell, false);
         const struct sd_option *option = sd_cell_extreme(open->cell, true);
         while (option > oldest && !(option->live && persists(&state, part_of(search, option))))
             option--;
-        sd_canvas_pick(&search->canvas, open, option);
+        sd_concrete_view_pick(&search->concrete, open, option);
     }
     judge_shown(search, mark);
 }
@@ -226,8 +232,9 @@ static struct exception some_of(const struct write *write, size_t first, size_t 
 {
     if (first == end)
         return (struct exception){0};
-    return (struct exception){write->parts->event, write->parts[first].sector,
-                              write->parts[end - 1].sector + 1};
+    return (struct exception){.event = write->parts->event,
+                              .first = write->parts[first].sector,
+                              .end = write->parts[end - 1].sector + 1};
 }
 
 static struct exception all_of(const struct write *write)
@@ -235,16 +242,16 @@ static struct exception all_of(const struct write *write)
     return some_of(write, 0, write->count);
 }
 
-/* T2 */
+/* TEAR2 */
 static void try_alone(struct search *search, const struct write *write)
 {
-    try_state(search, (struct state){true, {all_of(write)}});
-    try_state(search, (struct state){false, {all_of(write)}});
+    try_state(search, (struct state){.persists = true, .exceptions = {all_of(write)}});
+    try_state(search, (struct state){.persists = false, .exceptions = {all_of(write)}});
 }
 
 static void try_required(struct search *search)
 {
-    try_state(search, (struct state){.persists = true}); /* T1 */
+    try_state(search, (struct state){.persists = true}); /* TEAR1 */
     try_state(search, (struct state){.persists = false});
     SD_EACH(write, search->writes) {
         if (write->duty != NOTHING)
@@ -252,11 +259,12 @@ static void try_required(struct search *search)
     }
     SD_EACH(write, search->writes) {
         for (size_t i = 0; write->duty == TEAR && i < write->count; i++)
-            try_state(search, (struct state){true, {some_of(write, i, i + 1)}}); /* T3 */
+            try_state(search, (struct state){.persists = true,
+                                             .exceptions = {some_of(write, i, i + 1)}}); /* TEAR3 */
     }
 }
 
-/* T4, and T2 for the writes of which it is not required. The newest writes come first. */
+/* TEAR4, and TEAR2 for the writes of which it is not required. The newest writes come first. */
 static void try_further(struct search *search, uint64_t budget)
 {
     const struct write *oldest = search->writes.items;
@@ -267,41 +275,42 @@ static void try_further(struct search *search, uint64_t budget)
         for (size_t i = 0; i < count && search->judged < limit; i++) {
             struct exception before = some_of(write, 0, i);
             struct exception after = some_of(write, i + 1, count);
-            try_state(search, (struct state){true, {after}});
-            try_state(search, (struct state){true, {before}});
-            try_state(search, (struct state){true, {before, after}});
+            try_state(search, (struct state){.persists = true, .exceptions = {after}});
+            try_state(search, (struct state){.persists = true, .exceptions = {before}});
+            try_state(search, (struct state){.persists = true, .exceptions = {before, after}});
         }
         try_alone(search, write);
     }
     for (const struct write *write = end; write-- > oldest && write->duty != NOTHING;) {
         for (const struct write *other = write;
              other-- > oldest && search->judged < limit && !is_over(search);) {
-            try_state(search, (struct state){true, {all_of(write), all_of(other)}});
-            try_state(search, (struct state){false, {all_of(write), all_of(other)}});
+            try_state(search, (struct state){.persists = true,
+                                             .exceptions = {all_of(write), all_of(other)}});
+            try_state(search, (struct state){.persists = false,
+                                             .exceptions = {all_of(write), all_of(other)}});
         }
     }
 }
 
-static uint64_t share_of_budget(const struct sd_session *session)
+uint64_t sd_share_of_budget(const struct sd_program *program, uint64_t budget)
 {
-    const struct sd_program *program = session->crash_trees->program;
     uint64_t pages = 0;
     for (size_t i = program->setup_count; i < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
         pages += call->op == SD_WRITE ? sd_page_count(call->length) : 0;
     }
-    uint64_t budget = session->target->settings.budget;
+
     return pages <= SMALL_PROGRAM ? budget : budget / (pages / SMALL_PROGRAM);
 }
 
-/* False if some site was left out. */
-static bool try_sites(struct search *search)
+/* False if some crash tree was left out. */
+static bool try_trees(struct search *search)
 {
-    uint64_t budget = search->canvas.cells.count ? share_of_budget(search->session) : 1;
+    uint64_t budget = search->concrete.cells.count ? search->trial->budget : 1;
     budget = SD_MIN(budget, (uint64_t)UINT32_MAX);
-    if (estimate_sites(search, budget) <= budget && try_every_site(search, budget))
+    if (estimate_trees(search, budget) <= budget && try_every_tree(search, budget))
         return true;
-    search->chooses_pages = chooses_pages(search->session);
+    search->chooses_pages = chooses_pages(search->class->calls);
     list_writes(search);
     try_required(search);
     try_further(search, budget);
@@ -319,36 +328,35 @@ static bool has_undecided_bytes(const struct sd_view *view)
     return false;
 }
 
-struct sd_problem sd_tears_judge(struct sd_session *session, const struct sd_outcome *outcome,
-                                 struct sd_crash *crash)
+struct sd_problem sd_try_torn_writes(const struct sd_tree_trial *trial, const struct sd_view *view,
+                                     struct sd_class *class, struct sd_arena *arena)
 {
-    if (session->crash_trees->program->merges_stores)
-        crash->sampled = true;
-    if (outcome->early.kind || !has_undecided_bytes(&outcome->view))
-        return sd_session_judge(session, outcome, session->crasher.at_end, &crash->space,
-                                &session->scratch);
+    if (!has_undecided_bytes(view))
+        return trial->judge(trial->context, view, arena);
 
+    struct sd_crash *crash = class->crash;
     size_t mark = sd_space_mark(&crash->space);
     for (struct sd_crash *below = crash->below; below; below = below->below)
         sd_space_settle(&below->space, true);
     const struct sd_model *model = crash->pending->model;
-    struct search search = {.session = session,
+    struct search search = {.trial = trial,
+                            .class = class,
+                            .arena = arena,
                             .crash = crash,
                             .sector_size =
                                 model->order == SD_ALL_AT_ONCE ? model->group_size : USUAL_SECTOR};
-    sd_canvas_init(&search.canvas, &outcome->view, &crash->space);
-    bool is_complete = try_sites(&search) && !crash->below;
+    sd_concrete_view_init(&search.concrete, view, &crash->space);
+    bool is_complete = try_trees(&search) && !crash->below;
     if (!is_complete) {
         crash->sampled = true;
         crash->judged = search.judged;
-        sd_diagnostics_add(
-            &session->diagnostics,
-            (struct sd_diagnostic){.kind = SD_FELL_SHORT, .shortfall = SD_OVER_BUDGET});
+        class->is_over_budget = true;
     }
     if (!search.problem.kind)
         sd_space_undo(&crash->space, mark);
-    sd_canvas_free(&search.canvas);
-    sd_map_free(&search.seen);
+    sd_concrete_view_free(&search.concrete);
+    sd_digest_map_free(&search.seen);
+    free(search.shown.items);
     free(search.parts.items);
     free(search.writes.items);
     return search.problem;

@@ -1,7 +1,7 @@
-/* subjects/app/dirt.h: numbers the files and pages that a recorded program has dirty at the same
- * time. A number is used again once its holder is synced, so there are few. */
-#ifndef SD_SUBJECTS_APP_DIRT_H
-#define SD_SUBJECTS_APP_DIRT_H
+/* subjects/app/dirty_pages.h: numbers the files and pages that a recorded program has dirty at the
+ * same time. A number is used again once its holder is synced, so there are few. */
+#ifndef SD_SUBJECTS_APP_DIRTY_PAGES_H
+#define SD_SUBJECTS_APP_DIRTY_PAGES_H
 
 #include "models/reference/program.h"
 
@@ -12,7 +12,7 @@ struct sd_dirtied {
     uint32_t write;     /* How many precede it since no file was dirty. */
 };
 
-struct sd_dirt {
+struct sd_dirty_pages {
     struct sd_dirtied *by_call; /* Meaningful for the writes after the set-up. */
     uint32_t file_count;        /* The most that are dirty at once. */
     uint64_t new_page_count;    /* The most that one file has. */
@@ -21,6 +21,6 @@ struct sd_dirt {
     bool has_overwrite;
 };
 
-struct sd_dirt sd_dirt_of(const struct sd_program *program, struct sd_arena *arena);
+struct sd_dirty_pages sd_dirty_pages_of(const struct sd_program *program, struct sd_arena *arena);
 
 #endif

@@ -1,20 +1,18 @@
-#include "subjects/app/replays.h"
+#include "subjects/app/amplify.h"
 
-#include "subjects/app/dirt.h"
+#include "subjects/app/dirty_pages.h"
 
 enum {
-    WINDOW = 16,      /* R3 commits once this many pages wait in the disk's cache. */
-    FILE_GROUPS = 6,  /* R4 tries so many files alone, and holds each of them back alone. */
-    PAGE_GROUPS = 64, /* R5 tells apart so many runs of a file's new pages. */
-    LONGEST_LAG = 4,  /* Of R6. */
-    FEW_WRITES = 5,   /* R7 takes up to so many, of a program that writes up to FEW_PAGES. */
+    WINDOW = 16,      /* AMP3 commits once this many pages wait in the disk's cache. */
+    FILE_GROUPS = 6,  /* AMP4 tries so many files alone, and holds each of them back alone. */
+    PAGE_GROUPS = 64, /* AMP5 tells apart so many runs of a file's new pages. */
+    LONGEST_LAG = 4,  /* Of AMP6. */
+    FEW_WRITES = 5,   /* AMP7 takes up to so many, of a program that writes up to FEW_PAGES. */
     FEW_PAGES = 32,
-    COMMITS_IN_RUN = 32 /* The most that R4 and R5 spend in all between writes that follow on. */
+    COMMITS_IN_RUN =
+        32 /* The most that AMP4 and AMP5 spend in all between writes that follow on. */
 };
 
-/* The background actions that commit the journal without writing data, and the reverse. */
-static const struct sd_call commit = {.op = SD_BACKGROUND, .target = "commit"};
-static const struct sd_call write_all = {.op = SD_BACKGROUND, .target = "writeback"};
 static const struct sd_call sync_all = {.op = SD_SYNC};
 
 enum manner {
@@ -39,7 +37,7 @@ struct choice {
 struct replay {
     const struct sd_program *program;
     const struct sd_port *port;
-    const struct sd_dirt *dirt;
+    const struct sd_dirty_pages *dirty;
     enum manner manner;
     struct choice choice;
     uint32_t chosen_writes; /* A bit for each. */
@@ -61,23 +59,24 @@ static bool changes_metadata(const struct sd_call *call)
            call->op != SD_WRITEBACK;
 }
 
-static bool is_supported(const struct sd_port *port, struct sd_call call)
-{
-    return sd_port_supports(port, call.op) &&
-           (call.op != SD_BACKGROUND || sd_port_action(port, call.target) < port->actions.count);
-}
-
 /* Attributes and syncs are left out where the port has none; its calls are then durable at once. */
 static void add(struct replay *replay, struct sd_call call)
 {
-    bool optional = call.op == SD_CHMOD || call.op == SD_BACKGROUND || !changes_something(call.op);
-    if (is_supported(replay->port, call) || !optional)
+    bool optional = call.op == SD_CHMOD || !changes_something(call.op);
+    if (sd_port_supports(replay->port, call.op) || !optional)
         sd_workload_add(&replay->workload, call);
+}
+
+/* `name` is NULL if the port has no such action. */
+static void add_action(struct replay *replay, const char *name)
+{
+    if (name)
+        add(replay, (struct sd_call){.op = SD_BACKGROUND, .target = name});
 }
 
 static void add_commit(struct replay *replay)
 {
-    add(replay, commit);
+    add_action(replay, replay->port->roles[SD_COMMITS_METADATA]);
     replay->pages = 0;
 }
 
@@ -123,7 +122,7 @@ static void follow_write(struct replay *replay, const struct sd_call *write,
     if (replay->manner == LAGGING ||
         (replay->manner == CHOOSING_FILES && is_chosen(replay->choice, dirtied.file)) ||
         (replay->manner == CHOOSING_WRITES && replay->chosen_writes >> dirtied.write & 1) ||
-        (replay->manner == WRITING_BACK && !is_supported(replay->port, write_all)))
+        (replay->manner == WRITING_BACK && !replay->port->roles[SD_WRITES_DATA_BACK]))
         add_writeback(replay, write, first, end, SD_STARTS | SD_WAITS);
 }
 
@@ -151,19 +150,20 @@ static void follow_system_call(struct replay *replay, const struct sd_recorded *
         break;
     case WRITING_BACK:
         if (last->call.op == SD_WRITE || last->call.op == SD_TRUNCATE)
-            add(replay, write_all);
+            add_action(replay, replay->port->roles[SD_WRITES_DATA_BACK]);
         if (replay->pages >= WINDOW)
             add_commit(replay);
         break;
     case CHOOSING_FILES:
     case CHOOSING_PAGES:
-        if (!follows_on(last) || replay->pages >= replay->dirt->written_pages / COMMITS_IN_RUN)
+        if (!follows_on(last) || replay->pages >= replay->dirty->written_pages / COMMITS_IN_RUN)
             add_commit(replay);
         break;
     case LAGGING:
         if ((changes_metadata(&last[1].call) &&
              is_chosen(replay->choice, replay->metadata_changes++)) ||
-            replay->pages >= SD_MAX((uint64_t)WINDOW, replay->dirt->written_pages / COMMITS_IN_RUN))
+            replay->pages >=
+                SD_MAX((uint64_t)WINDOW, replay->dirty->written_pages / COMMITS_IN_RUN))
             add_commit(replay);
         break;
     }
@@ -182,14 +182,14 @@ static void add_replay(struct sd_plan *plan, struct replay replay, enum manner m
             continue;
         }
         if (recorded->call.op == SD_WRITE && manner != AS_RECORDED)
-            follow_write(&replay, &recorded->call, replay.dirt->by_call[i]);
+            follow_write(&replay, &recorded->call, replay.dirty->by_call[i]);
         has_changed = has_changed || changes_something(recorded->call.op);
         if (has_changed && !recorded->continues && i + 1 < program->calls.count) {
             follow_system_call(&replay, recorded);
             has_changed = false;
         }
     }
-    add(&replay, commit);
+    add_commit(&replay);
     add(&replay, sync_all);
     SD_PUSH(plan->files, replay.workload);
 }
@@ -208,33 +208,35 @@ static void add_each_bit(struct sd_plan *plan, struct replay replay, enum manner
                          uint64_t divisor, uint64_t count)
 {
     for (; divisor < count; divisor *= 2)
-        add_both_ways(plan, replay, manner, (struct choice){divisor, 2, 0, false});
+        add_both_ways(plan, replay, manner,
+                      (struct choice){.divisor = divisor, .modulus = 2, .remainder = 0});
 }
 
 static void add_choices(struct sd_plan *plan, struct replay replay)
 {
-    uint64_t files = replay.dirt->file_count;
+    uint64_t files = replay.dirty->file_count;
     /* Of two files, holding one back is writing the other alone. */
     uint64_t groups = files > 2 ? SD_MIN(files, (uint64_t)FILE_GROUPS) : files / 2;
     for (uint64_t group = 0; group < groups; group++)
-        add_both_ways(plan, replay, CHOOSING_FILES, (struct choice){1, FILE_GROUPS, group, false});
+        add_both_ways(plan, replay, CHOOSING_FILES,
+                      (struct choice){.divisor = 1, .modulus = FILE_GROUPS, .remainder = group});
     add_each_bit(plan, replay, CHOOSING_FILES, FILE_GROUPS, files);
 
-    uint64_t pages = replay.dirt->new_page_count;
+    uint64_t pages = replay.dirty->new_page_count;
     uint64_t run = 1;
     while (run * PAGE_GROUPS < pages)
         run *= 2;
     add_each_bit(plan, replay, CHOOSING_PAGES, run, pages + run - 1); /* Runs are aligned. */
 }
 
-/* Two writes to two files have parted ways in R4 already. */
+/* Two writes to two files have parted ways in AMP4 already. */
 static void add_subsets(struct sd_plan *plan, struct replay replay)
 {
-    const struct sd_dirt *dirt = replay.dirt;
-    if (dirt->file_count < 2 || dirt->write_count <= 2 || dirt->write_count > FEW_WRITES ||
-        dirt->written_pages > FEW_PAGES)
+    const struct sd_dirty_pages *dirty = replay.dirty;
+    if (dirty->file_count < 2 || dirty->write_count <= 2 || dirty->write_count > FEW_WRITES ||
+        dirty->written_pages > FEW_PAGES)
         return;
-    uint32_t all = (1U << dirt->write_count) - 1;
+    uint32_t all = (1U << dirty->write_count) - 1;
     for (replay.chosen_writes = 1; replay.chosen_writes < all; replay.chosen_writes++)
         add_replay(plan, replay, CHOOSING_WRITES);
 }
@@ -247,8 +249,8 @@ static void add_lags(struct sd_plan *plan, struct replay replay)
     for (size_t i = program->setup_count + 1; i < program->calls.count; i++)
         changes += changes_metadata(&program->calls.items[i].call);
     for (uint64_t lag = 0;
-         replay.dirt->has_overwrite && lag < SD_MIN(changes, (uint64_t)LONGEST_LAG); lag++) {
-        replay.choice = (struct choice){1, LONGEST_LAG, lag, false};
+         replay.dirty->has_overwrite && lag < SD_MIN(changes, (uint64_t)LONGEST_LAG); lag++) {
+        replay.choice = (struct choice){.divisor = 1, .modulus = LONGEST_LAG, .remainder = lag};
         add_replay(plan, replay, LAGGING);
     }
 }
@@ -262,17 +264,17 @@ void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
     if (!program->amplifies)
         return;
     struct sd_arena arena = {0};
-    struct sd_dirt dirt = sd_dirt_of(program, &arena);
-    replay.dirt = &dirt;
-    if (is_supported(port, commit))
+    struct sd_dirty_pages dirty = sd_dirty_pages_of(program, &arena);
+    replay.dirty = &dirty;
+    if (port->roles[SD_COMMITS_METADATA])
         add_replay(plan, replay, COMMITTING);
-    if (is_supported(port, sync_all))
+    if (sd_port_supports(port, SD_SYNC))
         add_replay(plan, replay, SYNCING);
-    if (dirt.written_pages > 0 && (port->calls.write_back || is_supported(port, write_all)))
+    if (dirty.written_pages > 0 && (port->calls.write_back || port->roles[SD_WRITES_DATA_BACK]))
         add_replay(plan, replay, WRITING_BACK);
     if (port->calls.write_back)
         add_choices(plan, replay);
-    if (port->calls.write_back && is_supported(port, commit)) {
+    if (port->calls.write_back && port->roles[SD_COMMITS_METADATA]) {
         add_lags(plan, replay);
         add_subsets(plan, replay);
     }

@@ -1,4 +1,4 @@
-#include "subjects/app/dirt.h"
+#include "subjects/app/dirty_pages.h"
 
 struct file {
     uint32_t node;
@@ -32,7 +32,7 @@ static bool are_clean(const struct files *files, const struct sd_tree *tree)
     return true;
 }
 
-/* A file that has lost its last name shows in no later site, and so gives up its number. */
+/* A file that has lost its last name shows in no later crash tree, and so gives up its number. */
 static struct file *take_number(struct files *files, const struct sd_tree *tree)
 {
     SD_EACH(file, *files) {
@@ -54,7 +54,7 @@ static uint32_t node_of(const struct sd_tree *tree, const struct sd_call *call)
 }
 
 /* `tree` is as the call finds it. */
-static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd_tree *tree,
+static void note_call(struct sd_dirty_pages *dirty, struct files *files, const struct sd_tree *tree,
                       const struct sd_call *call, struct sd_dirtied *dirtied)
 {
     if (call->op == SD_SYNC) {
@@ -71,7 +71,7 @@ static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd
         files->writes = 0;
     if (!file) {
         file = take_number(files, tree);
-        *file = (struct file){node, true, UINT64_MAX};
+        *file = (struct file){.node = node, .is_dirty = true, .first_new = UINT64_MAX};
     }
     uint64_t end = sd_page_count(call->offset + call->length);
     const struct sd_content *content = &tree->nodes[node].content;
@@ -79,17 +79,19 @@ static void note_call(struct sd_dirt *dirt, struct files *files, const struct sd
         if (page >= content->size / SD_PAGE || !content->pages[page].bytes)
             file->first_new = page;
     }
-    *dirtied =
-        (struct sd_dirtied){(uint32_t)(file - files->items), file->first_new, files->writes++};
-    dirt->write_count = SD_MAX(dirt->write_count, files->writes);
-    dirt->new_page_count = SD_MAX(dirt->new_page_count, end - SD_MIN(end, file->first_new));
-    dirt->has_overwrite = dirt->has_overwrite || call->offset < content->size;
-    dirt->written_pages += end - call->offset / SD_PAGE;
+    *dirtied = (struct sd_dirtied){.file = (uint32_t)(file - files->items),
+                                   .first_new = file->first_new,
+                                   .write = files->writes++};
+    dirty->write_count = SD_MAX(dirty->write_count, files->writes);
+    dirty->new_page_count = SD_MAX(dirty->new_page_count, end - SD_MIN(end, file->first_new));
+    dirty->has_overwrite = dirty->has_overwrite || call->offset < content->size;
+    dirty->written_pages += end - call->offset / SD_PAGE;
 }
 
-struct sd_dirt sd_dirt_of(const struct sd_program *program, struct sd_arena *arena)
+struct sd_dirty_pages sd_dirty_pages_of(const struct sd_program *program, struct sd_arena *arena)
 {
-    struct sd_dirt dirt = {.by_call = SD_NEW(arena, struct sd_dirtied, program->calls.count)};
+    struct sd_dirty_pages dirty = {.by_call =
+                                       SD_NEW(arena, struct sd_dirtied, program->calls.count)};
     struct sd_arena trees = {0};
     struct files files = {0};
     struct sd_tree tree;
@@ -97,11 +99,11 @@ struct sd_dirt sd_dirt_of(const struct sd_program *program, struct sd_arena *are
     for (size_t i = 0; i < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
         if (i >= program->setup_count)
-            note_call(&dirt, &files, &tree, call, &dirt.by_call[i]);
+            note_call(&dirty, &files, &tree, call, &dirty.by_call[i]);
         sd_program_apply(&tree, call, &trees);
     }
-    dirt.file_count = (uint32_t)files.count;
+    dirty.file_count = (uint32_t)files.count;
     free(files.items);
     sd_arena_free(&trees);
-    return dirt;
+    return dirty;
 }

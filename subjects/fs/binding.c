@@ -1,0 +1,42 @@
+#include "subjects/fs/binding.h"
+
+#include "subjects/fs/profile.h"
+
+void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)
+{
+    *fs = (struct sd_fs){.oracle = {.port = &target->port, .contract = &target->settings.contract},
+                         .cache_size = sd_cache_size(&target->settings)};
+}
+
+void sd_fs_free(struct sd_fs *fs)
+{
+    sd_orderer_free(&fs->orderer);
+    sd_arena_free(&fs->orders_arena);
+    free(fs->orders.items);
+    free(fs->handles.items);
+}
+
+static bool claims(const struct sd_target *target)
+{
+    return target->port.calls.mount != NULL;
+}
+
+static void *open_state(struct sd_target *target)
+{
+    struct sd_fs *fs = sd_alloc(sizeof *fs);
+    sd_fs_init(fs, target);
+    return fs;
+}
+
+static void close_state(void *state)
+{
+    sd_fs_free(state);
+    free(state);
+}
+
+const struct sd_code_binding sd_fs_binding = {.profile = &sd_fs_profile,
+                                              .harness = &sd_fs_harness,
+                                              .judge = &sd_posix_judge,
+                                              .claims = claims,
+                                              .open = open_state,
+                                              .close = close_state};

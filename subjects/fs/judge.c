@@ -1,0 +1,148 @@
+/* subjects/fs/judge.c: a tree is allowed if the POSIX reference and the contract say so. */
+#include "subjects/fs/binding.h"
+
+#include <inttypes.h>
+
+enum {
+    TREE_LIMIT = 4 /* Of those that a finding shows as allowed. */
+};
+
+/* Without a crash, the result points to `live`. */
+static struct sd_allowed allowed_at(const struct sd_position *position, struct sd_expected *live,
+                                    struct sd_arena *arena)
+{
+    const struct sd_reference *reference = position->reference;
+    if (position->occasion == SD_CRASH_WITHIN_STEP)
+        return reference->during;
+    if (position->occasion == SD_CRASH_AFTER_STEP)
+        return reference->after;
+    *live = sd_reference_live(reference, position->occasion == SD_AFTER_RESTART, arena);
+    return (struct sd_allowed){.items = live, .count = 1};
+}
+
+static struct sd_problem judge(void *state, const struct sd_position *position, const void *outcome,
+                               struct sd_space *space, struct sd_arena *arena)
+{
+    static const enum sd_kind kinds[] = {[SD_WHILE_RUNNING] = SD_TREE,
+                                         [SD_AFTER_RESTART] = SD_REMOUNTED_TREE,
+                                         [SD_CRASH_WITHIN_STEP] = SD_ATOMICITY,
+                                         [SD_CRASH_AFTER_STEP] = SD_DURABILITY};
+    const struct sd_fs *fs = state;
+    struct sd_expected live;
+    return sd_oracle_judge(&fs->oracle, outcome, allowed_at(position, &live, arena),
+                           kinds[position->occasion], space, arena);
+}
+
+static bool promises(void *state, const void *reference, const struct sd_call *step)
+{
+    (void)state, (void)step;
+    return ((const struct sd_reference *)reference)->obliges;
+}
+
+const char *sd_fs_contrast(void *state, const void *outcome, const void *other,
+                           struct sd_arena *arena)
+{
+    const struct sd_fs *fs = state;
+    const struct sd_outcome *found = outcome;
+    const struct sd_outcome *wanted = other;
+    if (found->early.kind || wanted->early.kind)
+        return NULL;
+    struct sd_difference difference = sd_compare(
+        &found->view, &(struct sd_expected){.view = wanted->view}, fs->oracle.contract, NULL);
+    return difference.kind == SD_SAME ? NULL : sd_difference_text(arena, &difference);
+}
+
+/* ---- Showing trees ---- */
+
+static const char *describe_entry(const struct sd_entry *entry, struct sd_arena *arena)
+{
+    if (entry->attributes.type == SUNDEW_DIRECTORY)
+        return "";
+    if (entry->attributes.type == SUNDEW_SYMLINK)
+        return sd_arena_format(arena, "→ %s",
+                               sd_printable(arena, sd_content_string(arena, &entry->content)));
+    const char *size = sd_arena_format(arena, "%" PRIu64 " byte%s", entry->content.size,
+                                       sd_plural(entry->content.size));
+    return entry->attributes.links > 1
+               ? sd_arena_format(arena, "%s, %" PRIu32 " links", size, entry->attributes.links)
+               : size;
+}
+
+struct sd_shown_tree sd_show_tree(const char *title, const struct sd_view *view,
+                                  struct sd_arena *arena)
+{
+    struct sd_shown_tree tree = {.title = title,
+                                 .difference = "",
+                                 .items = SD_NEW(arena, struct sd_shown_entry, view->count),
+                                 .count = view->count};
+    for (size_t i = 0; i < view->count; i++)
+        tree.items[i] = (struct sd_shown_entry){.path = sd_printable(arena, view->items[i].path),
+                                                .detail = describe_entry(&view->items[i], arena)};
+    return tree;
+}
+
+void sd_mark_difference(struct sd_shown_tree *tree, const struct sd_view *view, const char *path)
+{
+    const struct sd_entry *entry = path ? sd_view_find(view, path) : NULL;
+    if (entry)
+        tree->items[entry - view->items].differs = true;
+}
+
+static void add_allowed(struct sd_finding *finding, const char *title, const struct sd_view *view,
+                        struct sd_arena *arena)
+{
+    finding->allowed.items[finding->allowed.count++] = sd_show_tree(title, view, arena);
+}
+
+/* `age` counts the allowed trees that are newer. */
+static const char *title_of(const struct sd_expected *expected, size_t age,
+                            const struct sd_position *position, const char *call,
+                            struct sd_arena *arena)
+{
+    const char *torn = expected->torn_from.count ? ", or torn" : "";
+    if (position->call->op == SD_THREAD)
+        return sd_arena_format(arena, "one order%s", torn);
+    if (age > 1)
+        return "earlier";
+    return sd_arena_format(arena, "%s %s%s", age ? "before" : "after", call, torn);
+}
+
+static void show(void *state, const struct sd_position *position, const void *opaque,
+                 struct sd_finding *finding, struct sd_arena *arena)
+{
+    const struct sd_contract *contract = ((const struct sd_fs *)state)->oracle.contract;
+    const struct sd_outcome *outcome = opaque;
+    const struct sd_view *found = outcome->early.kind ? NULL : &outcome->view;
+    bool has_crashed = sd_is_crash(position->occasion);
+    if (!found && !has_crashed)
+        return;
+    if (found)
+        finding->recovered = sd_show_tree(has_crashed ? "recovered" : "found", found, arena);
+    struct sd_expected live;
+    struct sd_allowed allowed = allowed_at(position, &live, arena);
+    finding->allowed.items = SD_NEW(arena, struct sd_shown_tree, TREE_LIMIT);
+    /* Under an unordered contract the history only bounds what is allowed. */
+    if (contract->is_unordered && allowed.count > 1) {
+        add_allowed(finding, "from the last sync", &allowed.items[0].view, arena);
+        add_allowed(finding, "up to now", &SD_LAST(allowed).view, arena);
+        return;
+    }
+    for (size_t age = SD_MIN(allowed.count, (size_t)TREE_LIMIT); age-- > 0;) {
+        const struct sd_expected *expected = &allowed.items[allowed.count - 1 - age];
+        add_allowed(finding, title_of(expected, age, position, finding->call, arena),
+                    &expected->view, arena);
+        if (!found)
+            continue;
+        struct sd_shown_tree *tree = &SD_LAST(finding->allowed);
+        struct sd_difference difference = sd_compare(found, expected, contract, NULL);
+        tree->difference = sd_printable(arena, sd_difference_text(arena, &difference));
+        sd_mark_difference(tree, &expected->view, difference.path);
+        sd_mark_difference(&finding->recovered, found, difference.path);
+    }
+}
+
+const struct sd_judge sd_posix_judge = {.judge = judge,
+                                        .promises = promises,
+                                        .grouping = SD_BY_CAUSE,
+                                        .contrast = sd_fs_contrast,
+                                        .show = show};

@@ -1,0 +1,192 @@
+#include "subjects/unit/binding.h"
+
+#include "base/digest.h"
+#include "sim/machine/unit.h"
+#include "subjects/unit/profile.h"
+
+/* The state is the port. An outcome is the problem that recovery has run into, if any. */
+struct reference {
+    size_t started; /* Of its operations. */
+};
+
+static struct sd_problem problem_of(int64_t result, const char *what, struct sd_arena *arena)
+{
+    if (result == 0)
+        return (struct sd_problem){0};
+    return sd_problem(arena, SD_FAULT, "%s does not return", what);
+}
+
+static const char *lacks(void *state, const struct sd_call *call)
+{
+    const struct sd_port *port = state;
+    if (!sd_port_supports(port, call->op))
+        return sd_op_name(call->op);
+    return call->op == SD_RUN && !sd_unit_operation(port->unit, call->target) ? call->target : NULL;
+}
+
+static struct sd_problem start(void *state, void *reference, struct sd_log *log,
+                               struct sd_arena *arena)
+{
+    *(struct reference *)reference = (struct reference){0};
+    sd_run.stamp = 0;
+    sd_record_start(log);
+    struct sd_problem problem = problem_of(sd_drive_unit_setup(state), "set-up", arena);
+    sd_record_stop();
+    return problem;
+}
+
+static struct sd_problem call(void *state, void *reference, const struct sd_call *call,
+                              struct sd_stepper stepper, int64_t *result, struct sd_arena *arena)
+{
+    (void)state, (void)reference, (void)arena;
+    stepper.make(stepper.context, call, SD_LAST_STEP, result);
+    return (struct sd_problem){0};
+}
+
+static struct sd_problem step(void *state, void *reference, const struct sd_call *step,
+                              struct sd_effect *effect, struct sd_arena *arena)
+{
+    sd_run.stamp = step->stamp;
+    ((struct reference *)reference)->started++;
+    effect->result = sd_drive_unit_operation(state, step->target);
+    return problem_of(effect->result, step->target, arena);
+}
+
+static const void *recover(void *state, const struct sd_position *position, enum sd_depth depth,
+                           struct sd_log *log, struct sd_arena *arena)
+{
+    (void)depth;
+    size_t started = ((const struct reference *)position->reference)->started;
+    size_t returned = position->occasion == SD_CRASH_WITHIN_STEP ? started - 1 : started;
+    struct sd_problem *outcome = SD_NEW(arena, struct sd_problem, 1);
+    sd_run.stamp = SD_RECOVERY_STAMP;
+    sd_record_start(log);
+    *outcome = problem_of(sd_drive_unit_recover(state, started, returned), "recovery", arena);
+    sd_record_stop();
+    return outcome;
+}
+
+/* Whether recovery, after all the operations, so much as looks at memory. */
+static bool recovery_looks(const struct sundew_unit *unit)
+{
+    if (!unit->recover)
+        return false;
+    struct sd_mark mark = sd_memory_mark();
+    size_t count = 0;
+    while (unit->operations[count].name)
+        count++;
+    sd_memory_seal();
+    sd_run_call((sd_function *)unit->recover, (uintptr_t)sd_address(SD_DEVICE_START),
+                sd_memory.device_size, count, count);
+    bool looks = sd_run.fault.kind != SD_NO_FAULT;
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_memory_rollback(&mark);
+    return looks;
+}
+
+static void diagnose(void *state, const void *reference, bool has_effect,
+                     struct sd_diagnostics *diagnostics)
+{
+    (void)reference;
+    const struct sd_port *port = state;
+    if (!has_effect && !recovery_looks(port->unit))
+        sd_diagnostics_add(diagnostics, (struct sd_diagnostic){.kind = SD_NO_RECOVERY});
+}
+
+/* ---- Threads. A unit that starts some makes its operations as the one client of a section. ----
+ */
+
+static void drive(void *state, struct sd_history_entry *returned)
+{
+    returned->result = sd_drive_unit_operation(state, returned->step->step.target);
+}
+
+/* Recovery is told how far the client has come, at the strictest. */
+static void stand_at(void *state, void *reference, const struct sd_thread_history *history,
+                     struct sd_history_span *span)
+{
+    (void)state;
+    size_t position = span->latest;
+    if (position > span->earliest + 1 && !history->entries.items[position - 1].is_return)
+        position--;
+    *span = (struct sd_history_span){.earliest = position,
+                                     .latest = position,
+                                     .follows_return = position % 2 == 0,
+                                     .judged_at = position};
+    ((struct reference *)reference)->started = (position + 1) / 2;
+}
+
+static XXH128_hash_t identify(void *state, const struct sd_thread_history *history,
+                              const struct sd_history_span *span)
+{
+    (void)state, (void)history;
+    return SD_DIGEST(span->latest);
+}
+
+static const struct sd_thread_harness threads = {
+    .drive = drive, .stand_at = stand_at, .identify = identify};
+
+static const struct sd_harness harness = {.reference_size = sizeof(struct reference),
+                                          .lacks = lacks,
+                                          .start = start,
+                                          .start_is_durable = true,
+                                          .call = call,
+                                          .step = step,
+                                          .recover = recover,
+                                          .tells_recovery = true,
+                                          .threads = &threads,
+                                          .diagnose = diagnose};
+
+/* ---- The judge ---- */
+
+static struct sd_problem judge(void *state, const struct sd_position *position, const void *outcome,
+                               struct sd_space *space, struct sd_arena *arena)
+{
+    (void)state, (void)position, (void)space, (void)arena;
+    return *(const struct sd_problem *)outcome;
+}
+
+/* Recovery is told of every return, and may hold any against a state. */
+static bool promises(void *state, const void *reference, const struct sd_call *step)
+{
+    (void)state, (void)reference, (void)step;
+    return true;
+}
+
+static const struct sd_judge own_judge = {
+    .judge = judge, .promises = promises, .grouping = SD_BY_CAUSE};
+
+/* ---- The binding ---- */
+
+static bool claims(const struct sd_target *target)
+{
+    return target->port.unit != NULL;
+}
+
+static enum sd_status configure(struct sd_target *target, const char *contract,
+                                struct sd_error *err)
+{
+    const struct sd_port *port = &target->port;
+    struct sd_settings *settings = &target->settings;
+    if (!settings->unit && port->units.count > 1)
+        return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
+                       settings->target, port->units.count, port->units.items[0]);
+    if (contract)
+        return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
+    settings->unit = port->calls.name;
+    settings->contract = (struct sd_contract){.name = "none"};
+    return SD_OK;
+}
+
+static void *open_state(struct sd_target *target)
+{
+    return &target->port;
+}
+
+const struct sd_code_binding sd_unit_binding = {.profile = &sd_unit_profile,
+                                                .harness = &harness,
+                                                .judge = &own_judge,
+                                                .claims = claims,
+                                                .configure = configure,
+                                                .open = open_state,
+                                                .always_goes_on = true};
