@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "models/reference/calls/row.h"
 #include "traces/json.h"
 
 static const char *shown(struct invocation *run, const char *text)
@@ -13,6 +14,17 @@ static const char *range_of(struct invocation *run, const struct sundew_option *
     return option->choices
                ? option->choices
                : sd_arena_format(&run->arena, "%ld..%ld", option->minimum, option->maximum);
+}
+
+/* Those that a port need not have, and this one has. */
+static struct sd_words optional_calls(struct invocation *run, const struct sd_port *port)
+{
+    struct sd_words names = {.items = SD_NEW(&run->arena, const char *, SD_OP_COUNT)};
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (sd_op_rows[op]->needs[0].name && sd_port_supports(port, op))
+            names.items[names.count++] = sd_op_name(op);
+    }
+    return names;
 }
 
 static void print_port(struct invocation *run, const struct sd_port *port)
@@ -34,6 +46,9 @@ static void print_port(struct invocation *run, const struct sd_port *port)
                     alias ? sd_arena_format(&run->arena, " (%s)", shown(run, alias)) : "",
                     shown(run, bug->summary));
     }
+    struct sd_words calls = optional_calls(run, port);
+    if (calls.count > 0)
+        sd_text_add(text, "\nOptional calls:\n  %s\n", sd_words_join(&calls, " ", &run->arena));
     sd_text_add(text, "%s", port->units.count ? "\nUnits:\n" : "");
     SD_EACH(unit, port->units)
         sd_text_add(text, "  %s\n", shown(run, *unit));
@@ -62,9 +77,13 @@ static json_t *port_json(struct invocation *run, const struct sd_port *port)
     json_t *units = json_array();
     SD_EACH(unit, port->units)
         json_array_append_new(units, sd_json_text(*unit));
-    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
+    json_t *calls = json_array();
+    struct sd_words names = optional_calls(run, port);
+    SD_EACH(name, names)
+        json_array_append_new(calls, sd_json_text(*name));
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
                      sd_json_text(port->calls.name), "summary", sd_json_text(port->calls.summary),
-                     "options", options, "bugs", bugs, "units", units);
+                     "options", options, "bugs", bugs, "units", units, "calls", calls);
 }
 
 static enum sd_status open_port(struct invocation *run, const char *target, struct sd_error *err)

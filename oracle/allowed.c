@@ -119,8 +119,9 @@ static bool was_clean(const struct sd_allowed *history, uint32_t node)
 static void note_synced_range(struct sd_reference *reference, uint32_t node,
                               const struct sd_call *step, struct sd_arena *arena)
 {
+    bool is_write = sd_op_is(step->op, SD_WRITES_BYTES);
     /* This is the same promise, and keeps a long run of synchronous writes cheap. */
-    if (step->op == SD_WRITE && was_clean(&reference->during, node)) {
+    if (is_write && was_clean(&reference->during, node)) {
         note_synced(reference, node, arena);
         return;
     }
@@ -128,12 +129,12 @@ static void note_synced_range(struct sd_reference *reference, uint32_t node,
     *after = reference->during;
     uint64_t size = reference->tree.nodes[node].content.size;
     uint64_t offset = SD_MIN(step->offset, size);
-    struct sd_synced_range range = {node,
-                                    after->time,
-                                    offset,
-                                    SD_MIN(step->length, size - offset),
-                                    step->op == SD_WRITE,
-                                    after->ranges};
+    struct sd_synced_range range = {.node = node,
+                                    .time = after->time,
+                                    .offset = offset,
+                                    .length = SD_MIN(step->length, size - offset),
+                                    .is_write = is_write,
+                                    .older = after->ranges};
     after->ranges = sd_arena_copy(arena, &range, sizeof range);
     reference->obliges = true;
 }
@@ -145,15 +146,16 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     const struct sd_descriptor *file = step->descriptor && succeeded
                                            ? sd_tree_descriptor(&reference->tree, step->descriptor)
                                            : NULL;
-    bool syncs_file = file && (step->op == SD_FSYNC || step->op == SD_FDATASYNC ||
-                               (step->op == SD_WRITE && file->flags & SUNDEW_O_SYNC));
+    bool is_write = sd_op_is(step->op, SD_WRITES_BYTES);
+    bool syncs_file =
+        file && (sd_op_is(step->op, SD_SYNCS_FILE) || (is_write && file->flags & SUNDEW_O_SYNC));
     uint32_t synced = syncs_file ? file->node : SD_NO_NODE;
-    bool is_ranged = syncs_file && (step->op == SD_WRITE || step->flags & SD_RANGED);
+    bool is_ranged = syncs_file && (is_write || step->flags & SD_RANGED);
     reference->changed = false;
     reference->during = reference->after;
     if (step->op == SD_REMOUNT) {
         struct sd_tree closed = reference->tree;
-        while (sd_drafts_commit_one(&closed, arena))
+        while (sd_uncommitted_commit_one(&closed, arena))
             allow(reference, contract, &closed, false, arena);
         reference->tree.descriptor_count = 0;
     } else {
@@ -161,7 +163,7 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     }
 
     bool is_deferred = contract->is_unordered || contract->deferred[step->op];
-    if (step->op == SD_SYNC || step->op == SD_REMOUNT || (reference->changed && !is_deferred))
+    if (sd_op_is(step->op, SD_SYNCS_ALL) || (reference->changed && !is_deferred))
         supersede(reference, reference->during.count - 1, arena);
     else if (contract->is_unordered && is_ranged)
         note_synced_range(reference, synced, step, arena);
@@ -175,7 +177,7 @@ struct sd_expected sd_reference_live(const struct sd_reference *reference, bool 
                                      struct sd_arena *arena)
 {
     struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
-    while (remounted && sd_drafts_commit_one(&expected.tree, arena))
+    while (remounted && sd_uncommitted_commit_one(&expected.tree, arena))
         sd_tree_view(&expected.tree, arena, &expected.view);
     return expected;
 }

@@ -29,10 +29,11 @@ static struct sd_difference compare_names(const struct sd_view *found,
                                           const struct sd_view *expected)
 {
     for (size_t i = 0; i < found->count || i < expected->count; i++) {
-        int order = i == found->count ? 1
-                    : i == expected->count
-                        ? -1
-                        : sd_path_compare(found->items[i].path, expected->items[i].path);
+        int order = 1;
+        if (i == expected->count)
+            order = -1;
+        else if (i < found->count)
+            order = sd_path_compare(found->items[i].path, expected->items[i].path);
         if (order > 0)
             return (struct sd_difference){.kind = SD_MISSING, .path = expected->items[i].path};
         if (order < 0)
@@ -329,7 +330,9 @@ bool sd_find_violation(const struct sd_view *found, struct sd_allowed allowed,
 
 static const char *type_name(uint64_t type)
 {
-    return type == SUNDEW_FILE ? "file" : type == SUNDEW_DIRECTORY ? "directory" : "symlink";
+    if (type == SUNDEW_FILE)
+        return "file";
+    return type == SUNDEW_DIRECTORY ? "directory" : "symlink";
 }
 
 char *sd_difference_text(struct sd_arena *arena, const struct sd_difference *difference)

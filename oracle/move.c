@@ -76,8 +76,8 @@ static void move_tree(struct mover *mover, struct sd_tree *tree, bool drops_unus
         move_text(mover, &tree->names[i].text);
     for (size_t i = 0; i < tree->descriptor_count; i++) {
         struct sd_descriptor *file = &tree->descriptors[i];
-        file->draft = file->has_draft ? file->draft : (struct sd_content){0};
-        move_content(mover, &file->draft);
+        file->uncommitted = file->has_uncommitted ? file->uncommitted : (struct sd_content){0};
+        move_content(mover, &file->uncommitted);
         move_text(mover, &file->name);
     }
 }

@@ -82,7 +82,8 @@ static void add_order(struct sd_orderer *orderer, struct sd_order *order)
          file < tree->descriptors + tree->descriptor_count; file++)
         order->hash += fold(XXH3_64bits_withSeed(file->name, file->name ? strlen(file->name) : 0,
                                                  hash_node(orderer, &order->reference, file->node)),
-                            file->has_draft ? hash_content(orderer, &file->draft) : file->is_stale);
+                            file->has_uncommitted ? hash_content(orderer, &file->uncommitted)
+                                                  : file->is_stale);
     SD_EACH(known, orderer->found) {
         if (known->hash == order->hash)
             return;
@@ -160,24 +161,25 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
     struct sd_tree before = reference->tree;
     struct sd_tree tree = before;
     const struct sd_descriptor *file =
-        step.descriptor && step.op != SD_OPEN ? sd_tree_descriptor(&before, step.descriptor) : NULL;
-    if (!stops_short && step.op == SD_WRITE && file && file->flags & SUNDEW_O_SYNC &&
-        (contract->is_unordered || contract->deferred[SD_WRITE]))
+        sd_call_uses_descriptor(&step) ? sd_tree_descriptor(&before, step.descriptor) : NULL;
+    bool writes = sd_op_is(step.op, SD_WRITES_BYTES);
+    if (!stops_short && writes && file && file->flags & SUNDEW_O_SYNC &&
+        (contract->is_unordered || contract->deferred[step.op]))
         extend(orderer, order, next, true);
     *ahead = (struct sd_ahead){
         .result = sd_oracle_predict(orderer->oracle, &tree, &step, orderer->arena)};
     order.applied |= 1U << next->client;
-    if (step.op == SD_READ && file && ahead->result > 0)
+    if (sd_op_is(step.op, SD_READS_BYTES) && file && ahead->result > 0)
         ahead->data =
-            hash_read(sd_drafts_content(&before, file), step.offset, (size_t)ahead->result);
+            hash_read(sd_uncommitted_content(&before, file), step.offset, (size_t)ahead->result);
     /* A port may refuse a write that would cross its limit, instead of shortening it. */
-    if (step.op == SD_WRITE && ahead->result > 0 && (uint64_t)ahead->result < step.length) {
+    if (writes && ahead->result > 0 && (uint64_t)ahead->result < step.length) {
         struct sd_order refused = order;
         refused.ahead[next->client].result = -EFBIG;
         add_order(orderer, &refused);
     }
     ahead->result = stops_short ? INT64_MIN : ahead->result;
-    sd_reference_advance(reference, contract, &tree, &step, ahead->result >= (step.op == SD_WRITE),
+    sd_reference_advance(reference, contract, &tree, &step, sd_step_succeeded(&step, ahead->result),
                          orderer->arena);
     if (reference->changed)
         order.tree_hash = hash_view(orderer, &reference->view);

@@ -103,7 +103,7 @@ int64_t sd_oracle_predict(const struct sd_oracle *oracle, struct sd_tree *tree,
                           struct sd_call *step, struct sd_arena *arena)
 {
     if (oracle->contract->commits_on_close)
-        return sd_drafts_apply(tree, step, arena);
+        return sd_uncommitted_apply(tree, step, arena);
     *step = sd_tree_complete(tree, step);
     return sd_tree_apply(tree, step, arena);
 }
@@ -115,9 +115,9 @@ int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *st
     /* As in Linux, a synchronous write is a write and then an fsync of its range. */
     const struct sd_contract *contract = oracle->contract;
     bool defers =
-        contract->is_unordered || contract->commits_on_close || contract->deferred[SD_WRITE];
-    if (step->op != SD_WRITE || result <= 0 || !(file_flags & SUNDEW_O_SYNC) || !defers ||
-        !oracle->port->calls.fsync)
+        contract->is_unordered || contract->commits_on_close || contract->deferred[step->op];
+    if (!sd_op_is(step->op, SD_WRITES_BYTES) || result <= 0 || !(file_flags & SUNDEW_O_SYNC) ||
+        !defers || !oracle->port->calls.fsync)
         return result;
     /* Among threads, only the port knows where an append has gone. */
     bool is_ranged = contract->is_unordered && !(file_flags & SUNDEW_O_APPEND);
@@ -132,7 +132,7 @@ int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *st
 bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference *reference,
                       const struct sd_call *step)
 {
-    return !oracle->contract->commits_on_close || sd_drafts_admit(&reference->tree, step);
+    return !oracle->contract->commits_on_close || sd_uncommitted_admit(&reference->tree, step);
 }
 
 struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
@@ -141,7 +141,7 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
 {
     struct sd_call call = *step;
     reference->origin = step->origin ? step->origin : reference->origin;
-    bool on_file = call.descriptor && call.op != SD_OPEN;
+    bool on_file = sd_call_uses_descriptor(&call);
     const struct sd_descriptor *file =
         on_file ? sd_tree_descriptor(&reference->tree, call.descriptor) : NULL;
     sundew_handle handle = file ? file->handle : 0;
@@ -154,8 +154,9 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     else if (file || !on_file)
         *result = sd_oracle_drive(oracle, &call, file ? file->flags : 0, &handle);
 
-    bool is_short = call.op == SD_WRITE && *result > 0 && *result < expected;
-    bool too_big = call.op == SD_WRITE && *result == -EFBIG && expected < (int64_t)call.length;
+    bool writes = sd_op_is(call.op, SD_WRITES_BYTES);
+    bool is_short = writes && *result > 0 && *result < expected;
+    bool too_big = writes && *result == -EFBIG && expected < (int64_t)call.length;
     if (reference->nearly_full && is_short) {
         tree = reference->tree;
         call.length = (uint64_t)*result;
@@ -171,14 +172,13 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
             tree.descriptor_count--;
     } else if (call.op == SD_OPEN && expected == 0) {
         tree.descriptors[tree.descriptor_count - 1].handle = handle;
-    } else if (call.op == SD_READ && file && expected > 0) {
-        problem = check_read(sd_drafts_content(&reference->tree, file), call.offset,
+    } else if (sd_op_is(call.op, SD_READS_BYTES) && file && expected > 0) {
+        problem = check_read(sd_uncommitted_content(&reference->tree, file), call.offset,
                              (size_t)expected, arena);
     }
-    if (call.op == SD_WRITE || call.op == SD_TRUNCATE || call.op == SD_FALLOCATE)
-        reference->high_water =
-            SD_MAX(reference->high_water, expected < 0 ? 0 : call.offset + call.length);
+    if (sd_op_is(call.op, SD_EDITS_DATA) && expected >= 0)
+        reference->high_water = SD_MAX(reference->high_water, call.offset + call.length);
     sd_reference_advance(reference, oracle->contract, &tree, &call,
-                         *result >= (call.op == SD_WRITE), arena);
+                         sd_step_succeeded(&call, *result), arena);
     return problem;
 }

@@ -26,7 +26,7 @@ struct sd_call_mutator {
 void sd_call_mutator_start(struct sd_call_mutator *mutator);
 
 /* A call that the port has. */
-enum sd_op sd_add_random_call_of(struct sd_call_mutator *mutator);
+enum sd_op sd_choose_op(struct sd_call_mutator *mutator);
 
 /* Appends a call with fresh arguments, or one that makes what it needs. */
 void sd_add_random_call(struct sd_call_mutator *mutator, enum sd_op op);

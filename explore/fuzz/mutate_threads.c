@@ -53,7 +53,8 @@ static struct sd_call take(struct client *client, size_t position)
     return call;
 }
 
-static void unravel(struct threaded *threaded, const struct sd_calls *calls, unsigned threads)
+static void split_by_thread(struct threaded *threaded, const struct sd_calls *calls,
+                            unsigned threads)
 {
     size_t current = 0;
     *threaded = (struct threaded){.threads = threads};
@@ -68,7 +69,7 @@ static void unravel(struct threaded *threaded, const struct sd_calls *calls, uns
 }
 
 /* A few calls that succeed on an empty tree, make all that they need, and leave nothing open. */
-static void invent_primitive(const struct sd_call_mutator *model, struct client *client)
+static void make_primitive(const struct sd_call_mutator *model, struct client *client)
 {
     struct sd_workload workload = {0};
     struct sd_call_mutator mutator = *model;
@@ -78,7 +79,7 @@ static void invent_primitive(const struct sd_call_mutator *model, struct client 
     mutator.is_filled = true;
     sd_workload_add(&workload, (struct sd_call){.op = SD_THREAD});
     while (workload.calls.count == 1)
-        sd_add_random_call(&mutator, sd_add_random_call_of(&mutator));
+        sd_add_random_call(&mutator, sd_choose_op(&mutator));
     for (size_t left = mutator.tree.descriptor_count; left > 0; left--)
         sd_add_random_call(&mutator, SD_CLOSE);
     client->count = 0;
@@ -99,8 +100,8 @@ static void interleave(struct client *into, const struct client *other, struct s
 }
 
 /* Calls that no longer fit, such as one on another thread's descriptor, drop out here. */
-static void weave(struct sd_call_mutator *mutator, const struct threaded *threaded,
-                  struct spot spot)
+static void assemble(struct sd_call_mutator *mutator, const struct threaded *threaded,
+                     struct spot spot)
 {
     struct sd_workload *workload = mutator->workload;
     sd_call_mutator_start(mutator);
@@ -113,7 +114,7 @@ static void weave(struct sd_call_mutator *mutator, const struct threaded *thread
         for (size_t i = 0; i <= client->count && workload->calls.count < end; i++) {
             bool is_here = number == spot.client && i == spot.position;
             if (is_here && spot.edit == INSERT)
-                sd_add_random_call(mutator, sd_add_random_call_of(mutator));
+                sd_add_random_call(mutator, sd_choose_op(mutator));
             if (i < client->count && is_here && spot.edit == CHANGE)
                 sd_call_mutator_add(mutator, sd_call_mutator_vary(mutator, client->items[i]));
             else if (i < client->count)
@@ -124,7 +125,7 @@ static void weave(struct sd_call_mutator *mutator, const struct threaded *thread
                     (struct sd_call){.op = SD_DELAYS, .offset = threaded->delays, .length = 1});
 }
 
-/* Returns what is left for the weaving to do. */
+/* Returns what is left for `assemble` to do. */
 static struct spot edit(struct sd_call_mutator *mutator, struct sd_thread_mutation mutation,
                         struct threaded *threaded, const struct threaded *other)
 {
@@ -155,7 +156,7 @@ static struct spot edit(struct sd_call_mutator *mutator, struct sd_thread_mutati
         if ((spot.edit != PRIMITIVE || number != spot.client) &&
             (number == 0 || threaded->clients[number].count > 0))
             continue;
-        invent_primitive(mutator, &primitive);
+        make_primitive(mutator, &primitive);
         interleave(&threaded->clients[number], &primitive, random);
     }
     threaded->delays = mutation.has_delays ? threaded->delays : 0;
@@ -166,10 +167,10 @@ void sd_mutate_threads(struct sd_call_mutator *mutator, struct sd_thread_mutatio
                        const struct sd_calls *parent, const struct sd_calls *other)
 {
     struct threaded *threaded = SD_NEW(mutator->arena, struct threaded, 2);
-    unravel(&threaded[1], other, mutation.threads);
+    split_by_thread(&threaded[1], other, mutation.threads);
     do {
-        unravel(threaded, parent, mutation.threads);
-        weave(mutator, threaded, edit(mutator, mutation, threaded, &threaded[1]));
+        split_by_thread(threaded, parent, mutation.threads);
+        assemble(mutator, threaded, edit(mutator, mutation, threaded, &threaded[1]));
         parent = &mutator->workload->calls;
     } while (sd_one_in(mutator->random, 3));
 }

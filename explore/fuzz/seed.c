@@ -69,7 +69,7 @@ static void repeat(struct sd_call_mutator *mutator)
          round <= rounds; round++) {
         for (size_t i = first; i < end; i++) {
             struct sd_call call = calls->items[i];
-            if (advances && call.op == SD_WRITE && call.length <= SD_PAGE &&
+            if (advances && sd_op_is(call.op, SD_WRITES_BYTES) && call.length <= SD_PAGE &&
                 call.offset < SD_FILE_SIZE_LIMIT / 16)
                 call.offset += round * call.length;
             if (call.op != SD_CRASH)
@@ -108,14 +108,14 @@ static void edit(struct sd_call_mutator *mutator, const struct sd_calls *calls,
         sd_call_mutator_keep(mutator, calls->items[i]);
     if (kind == APPEND || kind == INSERT) {
         for (uint64_t count = sd_random_scale(random, 2); count > 0; count--)
-            sd_add_random_call(mutator, sd_add_random_call_of(mutator));
+            sd_add_random_call(mutator, sd_choose_op(mutator));
     } else if (kind == CRASH) {
         /* What recovery leaves behind shows only in the calls after it, often in ones like those
          * before. */
         sd_add_random_call(mutator, SD_CRASH);
         for (uint64_t count = 1 + sd_random_below(random, 5); count > 0; count--)
-            sd_add_random_call(mutator, sd_one_in(random, 2) ? SD_LAST(*calls).op
-                                                             : sd_add_random_call_of(mutator));
+            sd_add_random_call(mutator,
+                               sd_one_in(random, 2) ? SD_LAST(*calls).op : sd_choose_op(mutator));
     } else if (kind == CHANGE) {
         sd_call_mutator_add(mutator, sd_call_mutator_vary(mutator, calls->items[position++]));
     } else if (kind == DELETE) {

@@ -12,7 +12,7 @@ static bool can_run(const struct sd_port *port, const struct sd_call *call)
 
 static bool syncs_directory(const struct sd_call *first, const struct sd_call *call)
 {
-    if ((call->op != SD_FSYNC && call->op != SD_FDATASYNC) || !call->path)
+    if (!sd_op_is(call->op, SD_SYNCS_FILE) || !call->path)
         return false;
     while (first < call && !(first->op == SD_MKDIR && strcmp(first->path, call->path) == 0))
         first++;
@@ -21,10 +21,10 @@ static bool syncs_directory(const struct sd_call *first, const struct sd_call *c
 
 static bool defers_more_than_contents(const struct sd_contract *contract)
 {
-    struct sd_contract rest = *contract;
-    rest.commits_on_close = false;
-    rest.deferred[SD_WRITE] = rest.deferred[SD_TRUNCATE] = rest.deferred[SD_FALLOCATE] = false;
-    return sd_contract_defers(&rest);
+    bool defers = contract->is_unordered;
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++)
+        defers = defers || (contract->deferred[op] && !sd_op_is(op, SD_EDITS_DATA));
+    return defers;
 }
 
 /* A call that the port lacks promises nothing, nor does syncing a directory that is always durable.

@@ -160,7 +160,7 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
 {
     struct sd_call call = {.op = SD_WRITE};
     open_name(generator, name, false);
-    bool writes = operation->kind == SD_ACE_DWRITE || operation->kind == SD_ACE_WRITE;
+    bool writes = sd_op_is(operation->op, SD_WRITES_BYTES);
     if (!name->written && (!writes || operation->range != SD_ACE_APPEND)) {
         place_range(name, operation, SD_ACE_APPEND, &call);
         add(generator, call);
@@ -169,7 +169,7 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
     mark_core(generator);
     if (operation->kind == SD_ACE_TRUNCATE) {
         add(generator,
-            (struct sd_call){.op = SD_TRUNCATE, .path = name->path, .length = operation->size});
+            (struct sd_call){.op = operation->op, .path = name->path, .length = operation->size});
         name->length = operation->size ? name->length : 0;
         return;
     }
@@ -179,8 +179,8 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
         name->open = false;
         return;
     }
-    call.op = writes ? SD_WRITE : SD_FALLOCATE;
-    call.flags = operation->kind == SD_ACE_FALLOC ? SD_KEEP_SIZE : 0;
+    call.op = operation->op;
+    call.flags = operation->flags;
     add(generator, call);
 }
 
@@ -200,9 +200,8 @@ static void add_link_or_rename(struct generator *generator, const struct sd_oper
     if (is_link && destination->exists)
         remove_name(generator, destination, SD_UNLINK);
     mark_core(generator);
-    add(generator, (struct sd_call){.op = is_link ? SD_LINK : SD_RENAME,
-                                    .path = source->path,
-                                    .new_path = destination->path});
+    add(generator,
+        (struct sd_call){.op = operation->op, .path = source->path, .new_path = destination->path});
     source->exists = is_link;
     now_exists(generator, destination, is_directory);
 }
@@ -319,7 +318,7 @@ void sd_generate_threads(const struct sd_operation *const *operations, size_t co
         own.count = call->op == SD_THREAD ? 0 : own.count;
         if (call->op == SD_OPEN)
             SD_PUSH(own, call->descriptor);
-        if (call->op == SD_REMOUNT || call->op == SD_CRASH || call->op == SD_FILL)
+        if (sd_op_is(call->op, SD_RUNS_ALONE))
             workload->unsupported =
                 sd_arena_format(arena, "a way to run %s in a thread", sd_op_name(call->op));
         if (is_own)

@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "models/formats/workload.h"
 #include "models/formats/xml.h"
+#include "models/reference/calls/row.h"
 
 #include <string.h>
 
@@ -15,10 +16,24 @@ enum {
     EXPANDED_LIMIT = 16 << 20 /* Bytes, once includes and lists are written out. */
 };
 
-static const char *const kind_names[] = {
-    "creat",  "mkdir",  "falloc",     "dwrite",           "link",
-    "unlink", "remove", "rename",     "rename-directory", "truncate",
-    "rmdir",  "write",  "falloc-grow"};
+static const struct {
+    const char *name;
+    struct sd_operation operation;
+} ace_calls[] = {
+    {"creat", {.kind = SD_ACE_CREAT, .op = SD_CREAT}},
+    {"mkdir", {.kind = SD_ACE_MKDIR, .op = SD_MKDIR}},
+    {"falloc", {.kind = SD_ACE_FALLOC, .op = SD_FALLOCATE, .flags = SD_KEEP_SIZE}},
+    {"dwrite", {.kind = SD_ACE_DWRITE, .op = SD_WRITE}},
+    {"link", {.kind = SD_ACE_LINK, .op = SD_LINK}},
+    {"unlink", {.kind = SD_ACE_UNLINK, .op = SD_UNLINK}},
+    {"remove", {.kind = SD_ACE_REMOVE, .op = SD_UNLINK}},
+    {"rename", {.kind = SD_ACE_RENAME, .op = SD_RENAME}},
+    {"rename-directory", {.kind = SD_ACE_RENAME_DIRECTORY, .op = SD_RENAME}},
+    {"truncate", {.kind = SD_ACE_TRUNCATE, .op = SD_TRUNCATE}},
+    {"rmdir", {.kind = SD_ACE_RMDIR, .op = SD_RMDIR}},
+    {"write", {.kind = SD_ACE_WRITE, .op = SD_WRITE}},
+    {"falloc-grow", {.kind = SD_ACE_FALLOC_GROW, .op = SD_FALLOCATE}},
+};
 static const char *const range_names[] = {"append", "start", "extend"};
 
 enum point {
@@ -146,11 +161,10 @@ static enum sd_status add_ace(struct loader *loader, struct sd_operation operati
     size_t range;
     SD_TRY(expand(loader, strlen(operation.path) + strlen(with), err));
     SD_TRY(check_path(operation.path, err));
-    if (operation.kind == SD_ACE_FALLOC || operation.kind == SD_ACE_DWRITE ||
-        operation.kind == SD_ACE_WRITE || operation.kind == SD_ACE_FALLOC_GROW) {
+    if (sd_op_takes(operation.op, SD_ARG_OFFSET)) {
         SD_TRY(sd_match_word(with, "range", range_names, SD_COUNT(range_names), &range, err));
         operation.range = (enum sd_ace_range)range;
-    } else if (operation.kind == SD_ACE_TRUNCATE) {
+    } else if (sd_op_takes(operation.op, SD_ARG_LENGTH)) {
         if (!sd_parse_number(with, &operation.size))
             return sd_fail(err, SD_EINPUT, "'%.80s' is not a decimal number of bytes", with);
         SD_TRY(sd_call_check(&(struct sd_call){.length = operation.size}, err));
@@ -163,24 +177,53 @@ static enum sd_status add_ace(struct loader *loader, struct sd_operation operati
     return add_with_points(loader, operation, err);
 }
 
+/* `text` is one of ACE's names, or the name of a call that changes a range; and then its flags. */
+static enum sd_status find_ace_call(struct loader *loader, const char *text, struct sd_words *words,
+                                    struct sd_operation *operation, struct sd_error *err)
+{
+    const char *names[SD_COUNT(ace_calls) + SD_OP_COUNT];
+    struct sd_operation meanings[SD_COUNT(names)];
+    size_t count = 0;
+    for (; count < SD_COUNT(ace_calls); count++) {
+        names[count] = ace_calls[count].name;
+        meanings[count] = ace_calls[count].operation;
+    }
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        if (op == SD_WRITE || !sd_op_is(op, SD_EDITS_DATA) || !sd_op_takes(op, SD_ARG_OFFSET))
+            continue;
+        names[count] = sd_op_name(op);
+        meanings[count++] = (struct sd_operation){.kind = SD_ACE_RANGE_CALL, .op = op};
+    }
+    size_t index;
+    SD_TRY(sd_typed_list(text, loader->arena, words, err));
+    SD_TRY(sd_match_word(words->count ? words->items[0] : "", "call", names, count, &index, err));
+    *operation = meanings[index];
+    if (words->count > 1 && operation->kind != SD_ACE_RANGE_CALL)
+        return sd_fail(err, SD_EINPUT, "ACE's %s takes no flags", names[index]);
+    struct sd_call call = {.op = operation->op, .flags = operation->flags};
+    for (size_t i = 1; i < words->count; i++)
+        SD_TRY(sd_call_add_flag(&call, words->items[i], err));
+    operation->flags = call.flags;
+    return SD_OK;
+}
+
 static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
                                struct sd_words *paths, struct sd_words *withs, struct sd_error *err)
 {
-    size_t kind;
-    SD_TRY(sd_match_word(sd_xml_string(xml, node, "call"), "call", kind_names, SD_COUNT(kind_names),
-                         &kind, err));
+    struct sd_operation operation;
+    const char *name = sd_xml_string(xml, node, "call");
+    SD_TRY(find_ace_call(loader, name, paths, &operation, err));
     const char *with = sd_xml_string(xml, node, "with");
     SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), loader->arena, paths, err));
     SD_TRY(sd_typed_list(with ? with : "", loader->arena, withs, err));
-    bool path_only = kind == SD_ACE_CREAT || kind == SD_ACE_MKDIR || kind == SD_ACE_UNLINK ||
-                     kind == SD_ACE_REMOVE || kind == SD_ACE_RMDIR;
+    bool path_only = sd_op_rows[operation.op]->arguments[1] == SD_NO_ARGUMENT;
     if (path_only != (withs->count == 0) || (!path_only && *withs->items[0] == '\0'))
-        return sd_fail(err, SD_EINPUT, "%s %s the attribute 'with'", kind_names[kind],
+        return sd_fail(err, SD_EINPUT, "%.80s %s the attribute 'with'", name,
                        path_only ? "does not take" : "needs");
     if (path_only)
         SD_PUSH(*withs, "");
     SD_EACH(path, *paths) {
-        struct sd_operation operation = {.kind = (enum sd_operation_kind)kind, .path = *path};
+        operation.path = *path;
         SD_EACH(word, *withs)
             SD_TRY(add_ace(loader, operation, *word, err));
     }

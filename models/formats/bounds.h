@@ -23,6 +23,7 @@ enum sd_operation_kind {
     SD_ACE_WRITE,
     SD_ACE_FALLOC_GROW,
     SD_LITERAL_CALLS,
+    SD_ACE_RANGE_CALL, /* Any other call that changes a range of a file. */
 };
 
 enum sd_ace_range {
@@ -43,6 +44,8 @@ struct sd_ace_sizes {
 /* One of ACE's core operations, to which the generator adds dependencies, or calls as written. */
 struct sd_operation {
     enum sd_operation_kind kind;
+    enum sd_op op; /* Its core call, and that call's flags. */
+    unsigned flags;
     const char *path;
     const char *new_path;
     enum sd_ace_range range;

@@ -2,6 +2,7 @@
 
 #include "base/typed.h"
 #include "models/formats/xml.h"
+#include "models/reference/calls/row.h"
 
 #include <string.h>
 #include <strings.h>
@@ -19,10 +20,12 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
     enum sd_status status = sd_typed_list(list, &arena, &words, err);
     for (size_t i = 0; i < words.count && status == SD_OK; i++) {
         enum sd_op op = SD_OP_COUNT;
-        if (strcasecmp(words.items[i], "all") == 0)
-            memset(flags, value, SD_WRITEBACK); /* That one changes no tree. */
-        else if ((status = sd_op_find(words.items[i], &op, err)) == SD_OK)
+        if (strcasecmp(words.items[i], "all") == 0) {
+            memset(flags, value, SD_OP_COUNT);
+            flags[SD_WRITEBACK] = false; /* It changes no tree. */
+        } else if ((status = sd_op_find(words.items[i], &op, err)) == SD_OK) {
             flags[op == SD_CREAT ? SD_OPEN : op] = value;
+        }
     }
     free(words.items);
     sd_arena_free(&arena);
@@ -43,7 +46,7 @@ enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_e
             err, SD_EINPUT,
             "with order=\"none\", a contract can neither commit on close nor compare modes or times");
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
-        if (contract->tears[op] && op != SD_WRITE && op != SD_TRUNCATE && op != SD_FALLOCATE)
+        if (contract->tears[op] && !sd_op_is(op, SD_EDITS_DATA))
             return sd_fail(
                 err, SD_EINPUT,
                 "%s cannot be atomic=\"no\"; only write, truncate and fallocate can tear",
@@ -58,9 +61,14 @@ static enum sd_status read_rule(const struct sd_xml *xml, const xmlNode *rule,
     const char *calls = sd_xml_string(xml, rule, "calls");
     bool named[SD_OP_COUNT] = {0};
     SD_TRY(sd_contract_set(calls, true, named, err));
+    bool names_data_edits = true; /* All of them, and nothing else. */
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        const struct sd_op_row *general = sd_op_rows[op]->variant_of;
+        named[op] = named[op] || (general && named[sd_op_of(general)]);
+        names_data_edits = names_data_edits && named[op] == sd_op_is(op, SD_EDITS_DATA);
+    }
     if (sd_xml_has(rule, "visible", "close")) {
-        bool wanted[SD_OP_COUNT] = {[SD_WRITE] = true, [SD_TRUNCATE] = true, [SD_FALLOCATE] = true};
-        if (memcmp(named, wanted, sizeof named) != 0)
+        if (!names_data_edits)
             return sd_fail(
                 err, SD_EINPUT,
                 "visible=\"close\" is for calls=\"write truncate fallocate\", which commit together");

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/typed.h"
+#include "models/reference/calls/row.h"
 
 #include <string.h>
 #include <strings.h>
@@ -93,10 +94,9 @@ static enum sd_status check_threads(const struct sd_workload *workload, const st
     if (count - first > SD_THREADED_CALL_LIMIT)
         return sd_fail(err, SD_EINPUT, "threads are limited to %d calls in all",
                        SD_THREADED_CALL_LIMIT);
-    if (call->op == SD_CRASH || call->op == SD_REMOUNT || call->op == SD_FILL)
+    if (sd_op_is(call->op, SD_RUNS_ALONE))
         return sd_fail(err, SD_EINPUT, "%s cannot run in a thread", sd_op_name(call->op));
-    return call->descriptor && call->op != SD_OPEN ? check_sharing(workload, call, first, err)
-                                                   : SD_OK;
+    return sd_call_uses_descriptor(call) ? check_sharing(workload, call, first, err) : SD_OK;
 }
 
 enum sd_status sd_workload_accepts(const struct sd_workload *workload, const struct sd_call *call,
@@ -169,7 +169,7 @@ void sd_workload_locate(struct sd_workload *workload, size_t first, const char *
 static bool is_call(const char *word)
 {
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
-        bool stands_alone = op == SD_SYNC || op == SD_REMOUNT || op == SD_CRASH || op == SD_THREAD;
+        bool stands_alone = sd_op_rows[op]->arguments[0] == SD_NO_ARGUMENT;
         if (strcasecmp(word, sd_op_name(op)) == 0 ||
             (stands_alone && sd_edit_distance(word, sd_op_name(op)) == 1))
             return true;

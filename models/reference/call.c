@@ -1,136 +1,137 @@
 #include "models/reference/call.h"
 
-#include <sundew/port.h>
+#include "models/reference/calls/row.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    CPU_LIMIT = 1024
-};
-
-/* One letter an argument: path, new path, target, descriptor, file, offset, length, mode. */
-static const struct {
-    const char *name;
-    const char *arguments;
-    const char *usage;
-} syntax[SD_OP_COUNT] = {
-    [SD_MKDIR] = {"mkdir", "p", " PATH"},
-    [SD_RMDIR] = {"rmdir", "p", " PATH"},
-    [SD_CREAT] = {"creat", "p", " PATH"},
-    [SD_UNLINK] = {"unlink", "p", " PATH"},
-    [SD_LINK] = {"link", "pn", " OLD NEW"},
-    [SD_RENAME] = {"rename", "pn", " OLD NEW"},
-    [SD_SYMLINK] = {"symlink", "tp", " TARGET PATH"},
-    [SD_OPEN] = {"open", "dp", " NAME PATH [creat] [trunc] [append] [excl] [sync]"},
-    [SD_CLOSE] = {"close", "d", " NAME"},
-    [SD_WRITE] = {"write", "fol", " FILE OFFSET LENGTH [remap]"},
-    [SD_READ] = {"read", "fol", " FILE OFFSET LENGTH"},
-    [SD_TRUNCATE] = {"truncate", "fl", " FILE SIZE"},
-    [SD_FALLOCATE] = {"fallocate", "fol", " FILE OFFSET LENGTH [keep-size]"},
-    [SD_FSYNC] = {"fsync", "f", " FILE [OFFSET LENGTH]"},
-    [SD_FDATASYNC] = {"fdatasync", "f", " FILE [OFFSET LENGTH]"},
-    [SD_SYNC] = {"sync", "", ""},
-    [SD_CHMOD] = {"chmod", "pm", " PATH MODE"},
-    [SD_REMOUNT] = {"remount", "", ""},
-    [SD_CRASH] = {"crash", "", " [EVENTS [LOST]]"},
-    [SD_FILL] = {"fill", "pl", " PATH FREE"},
-    [SD_BACKGROUND] = {"background", "t", " ACTION"},
-    [SD_RUN] = {"run", "t", " OPERATION"},
-    [SD_THREAD] = {"thread", "", " [CPU]"},
-    [SD_DELAYS] = {"delays", "ol", " SEED COUNT"},
-    [SD_WRITEBACK] = {"writeback", "fol", " FILE OFFSET LENGTH [start] [wait] [or-fsync]"},
-};
-
-static const struct {
-    const char *name;
-    enum sd_op op;
-    unsigned bit;
-} flags[] = {
-    {"creat", SD_OPEN, SUNDEW_O_CREAT},   {"trunc", SD_OPEN, SUNDEW_O_TRUNC},
-    {"append", SD_OPEN, SUNDEW_O_APPEND}, {"excl", SD_OPEN, SUNDEW_O_EXCL},
-    {"sync", SD_OPEN, SUNDEW_O_SYNC},     {"keep-size", SD_FALLOCATE, SD_KEEP_SIZE},
-    {"remap", SD_WRITE, SD_REMAPS},       {"start", SD_WRITEBACK, SD_STARTS},
-    {"wait", SD_WRITEBACK, SD_WAITS},     {"or-fsync", SD_WRITEBACK, SD_OR_FSYNC},
-};
+#define POINT_TO_ROW(op, row) [op] = &(row),
+const struct sd_op_row *const sd_op_rows[SD_OP_COUNT] = {SD_CALL_TABLE(POINT_TO_ROW)};
 
 /* No file can use this descriptor name, because it reads as a path. */
 static const char *const implicit_descriptor = "/";
 
 const char *sd_op_name(enum sd_op op)
 {
-    return syntax[op].name;
+    return sd_op_rows[op]->name;
 }
 
 enum sd_status sd_op_find(const char *name, enum sd_op *op, struct sd_error *err)
 {
     const char *names[SD_OP_COUNT];
     for (size_t i = 0; i < SD_OP_COUNT; i++)
-        names[i] = syntax[i].name;
+        names[i] = sd_op_rows[i]->name;
     size_t index;
     SD_TRY(sd_match_word(name, "call", names, SD_OP_COUNT, &index, err));
     *op = (enum sd_op)index;
     return SD_OK;
 }
 
-static const char *arguments_of(const struct sd_call *call)
+enum sd_op sd_op_of(const struct sd_op_row *row)
 {
-    return call->flags & SD_RANGED ? "fol" : syntax[call->op].arguments;
+    enum sd_op op = 0;
+    while (op < SD_OP_COUNT && sd_op_rows[op] != row)
+        op++;
+    assert(op < SD_OP_COUNT);
+    return op;
 }
 
-static enum sd_status parse_argument(char kind, const char *word, struct sd_call *call,
-                                     struct sd_error *err)
+bool sd_op_is(enum sd_op op, unsigned traits)
 {
-    switch (kind) {
-    case 'p':
-    case 'n':
-        *(kind == 'p' ? &call->path : &call->new_path) = word;
+    return sd_op_rows[op]->traits & traits;
+}
+
+bool sd_op_takes(enum sd_op op, enum sd_argument argument)
+{
+    const enum sd_argument *each = sd_op_rows[op]->arguments;
+    while (*each && *each != argument)
+        each++;
+    return *each;
+}
+
+uint64_t sd_call_bytes(const struct sd_call *call)
+{
+    return sd_op_takes(call->op, SD_ARG_MODE) ? 0 : call->length;
+}
+
+bool sd_call_simplify(struct sd_call *call)
+{
+    const struct sd_op_row *row = sd_op_rows[call->op];
+    return row->simplify && row->simplify(call);
+}
+
+/* They end with SD_NO_ARGUMENT. */
+static const enum sd_argument *arguments_of(const struct sd_call *call)
+{
+    static const enum sd_argument ranged[] = {SD_ARG_FILE, SD_ARG_OFFSET, SD_ARG_LENGTH,
+                                              SD_NO_ARGUMENT};
+    return call->flags & SD_RANGED ? ranged : sd_op_rows[call->op]->arguments;
+}
+
+/* Ends the message with the call's usage. */
+static enum sd_status add_usage(const struct sd_call *call, enum sd_status status,
+                                struct sd_error *err)
+{
+    const struct sd_op_row *row = sd_op_rows[call->op];
+    struct sd_text text = {0};
+    sd_text_add(&text, "%s: %s", err->message, row->name);
+    if (row->usage)
+        sd_text_add(&text, " %s", row->usage);
+    for (const struct sd_flag *flag = row->flags; flag->name; flag++)
+        sd_text_add(&text, " [%s]", flag->name);
+    sd_error_set(err, "%s", text.items);
+    free(text.items);
+    return status;
+}
+
+#define MISUSED(call, err, ...) add_usage((call), sd_fail((err), SD_EINPUT, __VA_ARGS__), (err))
+
+static enum sd_status parse_argument(enum sd_argument argument, const char *word,
+                                     struct sd_call *call, struct sd_error *err)
+{
+    switch (argument) {
+    case SD_ARG_PATH:
+    case SD_ARG_NEW_PATH:
+        *(argument == SD_ARG_PATH ? &call->path : &call->new_path) = word;
         if (word[0] != '/')
             return sd_fail(err, SD_EINPUT, "paths are absolute; did you mean '/%.80s'?", word);
         return SD_OK;
-    case 't':
+    case SD_ARG_WORD:
         call->target = word;
         return SD_OK;
-    case 'd':
+    case SD_ARG_DESCRIPTOR:
         call->descriptor = word;
         if (word[0] == '/')
-            return sd_fail(err, SD_EINPUT,
-                           "'%.80s' is a path where a descriptor's name belongs: %s%s", word,
-                           syntax[call->op].name, syntax[call->op].usage);
+            return MISUSED(call, err, "'%.80s' is a path where a descriptor's name belongs", word);
         return SD_OK;
-    case 'f':
+    case SD_ARG_FILE:
         *(word[0] == '/' ? &call->path : &call->descriptor) = word;
         return SD_OK;
-    case 'm':
+    case SD_ARG_MODE:
         call->length = strtoull(word, NULL, 8);
         if (word[0] == '\0' || word[strspn(word, "01234567")] != '\0' || call->length > 0777)
             return sd_fail(err, SD_EINPUT, "'%.80s' is not an octal mode from 0 to 777", word);
         return SD_OK;
     default:
-        if (!sd_parse_number(word, kind == 'o' ? &call->offset : &call->length))
-            return sd_fail(err, SD_EINPUT, "'%.80s' is not a decimal number of bytes: %s%s", word,
-                           syntax[call->op].name, syntax[call->op].usage);
+        if (!sd_parse_number(word, argument == SD_ARG_OFFSET ? &call->offset : &call->length))
+            return MISUSED(call, err, "'%.80s' is not a decimal number of bytes", word);
         return SD_OK;
     }
 }
 
-static enum sd_status parse_flag(const char *word, struct sd_call *call, struct sd_error *err)
+enum sd_status sd_call_add_flag(struct sd_call *call, const char *word, struct sd_error *err)
 {
-    const char *names[SD_COUNT(flags)];
-    unsigned bits[SD_COUNT(flags)];
+    const struct sd_flag *flags = sd_op_rows[call->op]->flags;
+    const char *names[SD_FLAG_LIMIT];
     size_t count = 0;
-    for (size_t i = 0; i < SD_COUNT(flags); i++) {
-        if (flags[i].op == call->op) {
-            names[count] = flags[i].name;
-            bits[count++] = flags[i].bit;
-        }
-    }
+    for (; flags[count].name; count++)
+        names[count] = flags[count].name;
     if (count == 0)
-        return sd_fail(err, SD_EINPUT, "'%.80s' is one argument too many: %s%s", word,
-                       syntax[call->op].name, syntax[call->op].usage);
+        return MISUSED(call, err, "'%.80s' is one argument too many", word);
     size_t index;
     SD_TRY(sd_match_word(word, "flag", names, count, &index, err));
-    call->flags |= bits[index];
+    call->flags |= flags[index].bit;
     return SD_OK;
 }
 
@@ -141,24 +142,10 @@ enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err)
         if (paths[i] && strlen(paths[i]) > SD_PATH_LIMIT)
             return sd_fail(err, SD_EINPUT, "a path is limited to %d bytes", SD_PATH_LIMIT);
     }
-    if (call->op == SD_DELAYS)
-        return call->length > 0 ? SD_OK
-                                : sd_fail(err, SD_EINPUT, "delays needs a count of at least 1");
+    if (sd_op_rows[call->op]->check)
+        return sd_op_rows[call->op]->check(call, err);
     if (call->offset > SD_FILE_SIZE_LIMIT || call->length > SD_FILE_SIZE_LIMIT - call->offset)
         return sd_fail(err, SD_EINPUT, "files are limited to %d bytes", SD_FILE_SIZE_LIMIT);
-    return SD_OK;
-}
-
-static enum sd_status parse_pin(const struct sd_words *words, struct sd_call *call,
-                                struct sd_error *err)
-{
-    call->flags = SD_PINNED;
-    call->target = words->count > 2 ? words->items[2] : NULL;
-    if (words->count > 3 || !sd_parse_number(words->items[1], &call->offset) ||
-        call->offset > SD_FILE_SIZE_LIMIT || !sd_ranges_read(call->target, NULL, 0))
-        return sd_fail(
-            err, SD_EINPUT,
-            "crash takes nothing, or a number of events and the lost pieces, as in `crash 12 0-3,7`");
     return SD_OK;
 }
 
@@ -167,57 +154,54 @@ enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
 {
     *call = (struct sd_call){0};
     SD_TRY(sd_op_find(words->items[0], &call->op, err));
-    if (call->op == SD_CRASH && words->count > 1)
-        return parse_pin(words, call, err);
-    if (call->op == SD_THREAD && words->count == 2)
-        return sd_parse_number(words->items[1], &call->offset) && call->offset++ < CPU_LIMIT
-                   ? SD_OK
-                   : sd_fail(err, SD_EINPUT, "'%.80s' is not a CPU from 0 to %d: thread [CPU]",
-                             words->items[1], CPU_LIMIT - 1);
-    if ((call->op == SD_FSYNC || call->op == SD_FDATASYNC) && words->count > 3)
+    const struct sd_op_row *row = sd_op_rows[call->op];
+    if (row->parse && words->count > 1)
+        return row->parse(words, call, err);
+    if (row->may_take_range && words->count > 3)
         call->flags = SD_RANGED;
-    const char *arguments = arguments_of(call);
-    size_t count = strlen(arguments);
+    const enum sd_argument *arguments = arguments_of(call);
+    size_t count = 0;
+    while (arguments[count])
+        count++;
     if (words->count <= count)
-        return sd_fail(err, SD_EINPUT, "an argument is missing: %s%s", syntax[call->op].name,
-                       syntax[call->op].usage);
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->items[i];
-        SD_TRY(i <= count ? parse_argument(arguments[i - 1], word, call, err)
-                          : parse_flag(word, call, err));
-    }
+        return MISUSED(call, err, "an argument is missing");
+    for (size_t i = 0; i < count; i++)
+        SD_TRY(parse_argument(arguments[i], words->items[1 + i], call, err));
+    for (size_t i = 1 + count; i < words->count; i++)
+        SD_TRY(sd_call_add_flag(call, words->items[i], err));
     return sd_call_check(call, err);
 }
 
-static const char *word_argument(char kind, const struct sd_call *call)
+static void format_argument(struct sd_text *text, enum sd_argument argument,
+                            const struct sd_call *call)
 {
-    if (kind == 'f')
-        return call->path ? call->path : call->descriptor;
-    if (kind == 'p' || kind == 'n')
-        return kind == 'p' ? call->path : call->new_path;
-    return kind == 't' ? call->target : call->descriptor;
+    const char *const words[] = {[SD_ARG_PATH] = call->path,
+                                 [SD_ARG_NEW_PATH] = call->new_path,
+                                 [SD_ARG_WORD] = call->target,
+                                 [SD_ARG_DESCRIPTOR] = call->descriptor,
+                                 [SD_ARG_FILE] = call->path ? call->path : call->descriptor};
+    sd_text_add(text, " ");
+    if (argument == SD_ARG_MODE)
+        sd_text_add(text, "%03" PRIo64, call->length);
+    else if (argument == SD_ARG_OFFSET)
+        sd_text_add(text, "%" PRIu64, call->offset);
+    else if (argument == SD_ARG_LENGTH)
+        sd_text_add(text, "%" PRIu64, call->length);
+    else
+        sd_text_word(text, words[argument]);
 }
 
 void sd_call_format(struct sd_text *text, const struct sd_call *call)
 {
-    sd_text_add(text, "%s", syntax[call->op].name);
-    if (call->op == SD_THREAD && call->offset)
-        sd_text_add(text, " %" PRIu64, call->offset - 1);
-    if (call->flags & SD_PINNED)
-        sd_text_add(text, " %" PRIu64 "%s%s", call->offset, call->target ? " " : "",
-                    call->target ? call->target : "");
-    for (const char *kind = arguments_of(call); *kind; kind++) {
-        sd_text_add(text, " ");
-        if (*kind == 'm')
-            sd_text_add(text, "%03" PRIo64, call->length);
-        else if (*kind == 'o' || *kind == 'l')
-            sd_text_add(text, "%" PRIu64, *kind == 'o' ? call->offset : call->length);
-        else
-            sd_text_word(text, word_argument(*kind, call));
-    }
-    for (size_t i = 0; i < SD_COUNT(flags); i++) {
-        if (flags[i].op == call->op && call->flags & flags[i].bit)
-            sd_text_add(text, " %s", flags[i].name);
+    const struct sd_op_row *row = sd_op_rows[call->op];
+    sd_text_add(text, "%s", row->name);
+    if (row->format)
+        row->format(text, call);
+    for (const enum sd_argument *argument = arguments_of(call); *argument; argument++)
+        format_argument(text, *argument, call);
+    for (const struct sd_flag *flag = row->flags; flag->name; flag++) {
+        if (call->flags & flag->bit)
+            sd_text_add(text, " %s", flag->name);
     }
 }
 
@@ -251,7 +235,7 @@ int sd_call_compare(const struct sd_call *a, const struct sd_call *b)
 
 size_t sd_call_steps(const struct sd_call *call, struct sd_call steps[SD_STEP_LIMIT])
 {
-    bool by_path = syntax[call->op].arguments[0] == 'f' && call->path;
+    bool by_path = sd_op_rows[call->op]->arguments[0] == SD_ARG_FILE && call->path;
     if (!by_path && call->op != SD_CREAT) {
         steps[0] = *call;
         return 1;

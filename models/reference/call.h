@@ -3,6 +3,7 @@
 #define SD_MODELS_REFERENCE_CALL_H
 
 #include "base/text.h"
+#include "models/reference/calls/table.h"
 
 enum {
     SD_PATH_LIMIT = 4095,
@@ -16,33 +17,30 @@ enum {
     SD_DIRECTORY_MODE = 0755
 };
 
+#define SD_NAME_OP(op, row) op,
 enum sd_op {
-    SD_MKDIR,
-    SD_RMDIR,
-    SD_CREAT,
-    SD_UNLINK,
-    SD_LINK,
-    SD_RENAME,
-    SD_SYMLINK,
-    SD_OPEN,
-    SD_CLOSE,
-    SD_WRITE,
-    SD_READ,
-    SD_TRUNCATE,
-    SD_FALLOCATE,
-    SD_FSYNC,
-    SD_FDATASYNC,
-    SD_SYNC,
-    SD_CHMOD,
-    SD_REMOUNT,
-    SD_CRASH,
-    SD_FILL,
-    SD_BACKGROUND, /* One of the port's own actions, named by `target`. */
-    SD_RUN,        /* An operation of a unit, named by `target`. */
-    SD_THREAD,     /* Begins a thread's section. `offset` is 1 + its CPU, or 0. */
-    SD_DELAYS,     /* Asks for `length` random schedules, from the seed `offset` on. */
-    SD_WRITEBACK,  /* Moves a range of a file to the device, and promises nothing. */
-    SD_OP_COUNT,
+    SD_CALL_TABLE(SD_NAME_OP) SD_OP_COUNT
+};
+#undef SD_NAME_OP
+
+/* What a call's row says of it, for those that must treat some calls alike. */
+enum sd_trait {
+    SD_EDITS_NAMES = 1 << 0,
+
+    /* It changes a file's bytes or size, no further than offset + length. A contract may let it
+     * tear, or hide it until close. */
+    SD_EDITS_DATA = 1 << 1,
+
+    /* These two return a count of bytes. A write may be short, and obeys SUNDEW_O_SYNC. */
+    SD_WRITES_BYTES = 1 << 2,
+    SD_READS_BYTES = 1 << 3,
+
+    SD_SYNCS_FILE = 1 << 4,
+    SD_SYNCS_METADATA = 1 << 5, /* Even what is not needed to read the file. */
+    SD_SYNCS_ALL = 1 << 6,
+
+    SD_CANNOT_FAIL = 1 << 7,
+    SD_RUNS_ALONE = 1 << 8 /* Never in a thread. */
 };
 
 /* The other flags of a call are those of enum sundew_open_flag. */
@@ -62,7 +60,9 @@ enum {
     /* The stages of a writeback. With the last, a port that has no writeback gets an fsync. */
     SD_STARTS = 1 << 21,
     SD_WAITS = 1 << 22,
-    SD_OR_FSYNC = 1 << 23
+    SD_OR_FSYNC = 1 << 23,
+
+    SD_OWN_FLAG = 1 << 24 /* From here up, a bit means something to one row only. */
 };
 
 /* Strings are borrowed; absent ones are NULL and absent numbers 0. */
@@ -71,7 +71,7 @@ struct sd_call {
     unsigned flags;
     const char *path;
     const char *new_path;
-    const char *target;     /* Of a symlink. */
+    const char *target;     /* Of a symlink; or the name of what else the call is about. */
     const char *descriptor; /* A call on a file has this or `path`; open has both. */
     uint64_t offset;
     uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
@@ -103,6 +103,27 @@ struct sd_workload {
 
 const char *sd_op_name(enum sd_op op);
 enum sd_status sd_op_find(const char *name, enum sd_op *op, struct sd_error *err);
+
+/* Whether it has any of these traits. */
+bool sd_op_is(enum sd_op op, unsigned traits);
+
+/* Whether it acts on a descriptor that must be open already. */
+static inline bool sd_call_uses_descriptor(const struct sd_call *call)
+{
+    return call->descriptor && call->op != SD_OPEN;
+}
+
+/* How many bytes it asks for. */
+uint64_t sd_call_bytes(const struct sd_call *call);
+
+/* Whether a step with this result has done something. A write of no bytes has not. */
+static inline bool sd_step_succeeded(const struct sd_call *step, int64_t result)
+{
+    return sd_op_is(step->op, SD_WRITES_BYTES) ? result > 0 : result >= 0;
+}
+
+/* Turns the call into a plainer one for the shrinker to try. False if there is none. */
+bool sd_call_simplify(struct sd_call *call);
 
 /* Reads one call. The result borrows the words. */
 enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,

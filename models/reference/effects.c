@@ -26,7 +26,7 @@ static bool alters_at_once(const struct sd_call *call, const struct sd_tree *bef
         return changes_mode(before, after);
     if (opened_node(after, call) != SD_NO_NODE)
         return before->name_count != after->name_count;
-    return call->op != SD_FSYNC && call->op != SD_FDATASYNC;
+    return !sd_op_is(call->op, SD_SYNCS_FILE);
 }
 
 static bool destroys(const struct sd_call *call, const struct sd_node *initial,

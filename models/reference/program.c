@@ -49,19 +49,22 @@ static void add_contents(struct sd_program *program, const struct sd_entry *entr
 }
 
 /* Directories first, then files from the oldest, then further names. */
-static int compare_for_making(const void *first, const void *second, void *context)
+static uint64_t rank_for_making(const struct sd_entry *items, size_t index)
 {
-    const struct sd_entry *items = context;
-    const struct sd_entry *a = &items[*(const size_t *)first];
-    const struct sd_entry *b = &items[*(const size_t *)second];
-    uint64_t ranks[2];
-    for (size_t i = 0; i < 2; i++) {
-        const struct sd_entry *entry = i ? b : a;
-        ranks[i] = entry->attributes.type == SUNDEW_DIRECTORY ? 0
-                   : &items[entry->first_link] != entry       ? UINT64_MAX
-                                                        : UINT64_C(1) + entry->attributes.mtime;
-    }
-    return ranks[0] != ranks[1] ? (ranks[0] < ranks[1] ? -1 : 1) : a < b ? -1 : 1;
+    if (items[index].attributes.type == SUNDEW_DIRECTORY)
+        return 0;
+    if (items[index].first_link != index)
+        return UINT64_MAX;
+    return UINT64_C(1) + items[index].attributes.mtime;
+}
+
+static int compare_for_making(const void *first, const void *second, void *items)
+{
+    size_t a = *(const size_t *)first;
+    size_t b = *(const size_t *)second;
+    if (rank_for_making(items, a) != rank_for_making(items, b))
+        return rank_for_making(items, a) < rank_for_making(items, b) ? -1 : 1;
+    return a < b ? -1 : 1;
 }
 
 static const char *under(const char *prefix, const char *path, struct sd_arena *arena)
@@ -203,8 +206,8 @@ uint32_t sd_program_apply(struct sd_tree *tree, const struct sd_call *call, stru
     uint32_t changed = SD_NO_NODE;
     for (size_t i = 0, count = sd_call_steps(call, steps); i < count; i++) {
         struct sd_call step = sd_tree_complete(tree, &steps[i]);
-        bool changes = step.op == SD_WRITE || step.op == SD_TRUNCATE || step.op == SD_FALLOCATE ||
-                       (step.op == SD_OPEN && step.flags & SUNDEW_O_TRUNC);
+        bool changes =
+            sd_op_is(step.op, SD_EDITS_DATA) || (step.op == SD_OPEN && step.flags & SUNDEW_O_TRUNC);
         if (sd_tree_apply(tree, &step, arena) >= 0 && changes)
             changed = sd_tree_descriptor(tree, step.descriptor)->node;
     }

@@ -140,6 +140,15 @@ static int finish(const struct sd_tree *tree, bool follow, struct sd_place *plac
     }
 }
 
+static enum sd_component kind_of_component(const char *name, size_t length)
+{
+    if (length == 0)
+        return SD_ONLY_SLASHES;
+    if (length > 2 || memcmp(name, "..", length) != 0)
+        return SD_PLAIN_NAME;
+    return length == 1 ? SD_DOT : SD_DOT_DOT;
+}
+
 static int walk_from(const struct sd_tree *tree, const char *path, struct sd_place *place)
 {
     if (*path == '/')
@@ -149,10 +158,7 @@ static int walk_from(const struct sd_tree *tree, const char *path, struct sd_pla
         size_t length = strcspn(path, "/");
         place->name = path;
         place->length = length;
-        place->last = length == 0                                 ? SD_ONLY_SLASHES
-                      : length == 1 && path[0] == '.'             ? SD_DOT
-                      : length == 2 && memcmp(path, "..", 2) == 0 ? SD_DOT_DOT
-                                                                  : SD_PLAIN_NAME;
+        place->last = kind_of_component(path, length);
         place->trailing_slash = path[length] == '/';
         path += length + strspn(path + length, "/");
         if (*path == '\0')

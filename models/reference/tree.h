@@ -33,10 +33,10 @@ struct sd_descriptor {
     unsigned flags;
     sundew_handle handle; /* The port's. The model only carries it. */
 
-    /* See drafts.h. */
-    bool has_draft;
+    /* See uncommitted.h. */
+    bool has_uncommitted;
     bool is_stale;
-    struct sd_content draft;
+    struct sd_content uncommitted;
 };
 
 struct sd_tree {
@@ -66,7 +66,7 @@ struct sd_place {
     uint32_t directory;
     const char *name; /* The last component; not terminated. */
     size_t length;
-    enum {
+    enum sd_component {
         SD_PLAIN_NAME,
         SD_DOT,
         SD_DOT_DOT,
@@ -112,7 +112,7 @@ void sd_tree_update_view(const struct sd_tree *tree, struct sd_renaming renaming
  * works in place, so no other tree may share the arrays. */
 void sd_tree_drop_unused(struct sd_tree *tree);
 
-/* ---- tree_calls.c ---- */
+/* ---- edit.c ---- */
 
 /* Fills in what a caller's kernel would: an open for writing unless it names a directory, and an
  * append's offset. The result is the step that both the model and the port receive. */

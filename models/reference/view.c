@@ -4,16 +4,21 @@
 
 #include <string.h>
 
+/* The end sorts first, then a slash, then any other byte. */
+static int rank_of(char byte)
+{
+    if (byte == '\0')
+        return 0;
+    return byte == '/' ? 1 : 1 + (unsigned char)byte;
+}
+
 int sd_path_compare(const char *a, const char *b)
 {
     while (*a && *a == *b) {
         a++;
         b++;
     }
-    /* The end sorts first, then a slash, then any other byte. */
-    int left = *a == '/' ? 1 : *a ? 1 + (unsigned char)*a : 0;
-    int right = *b == '/' ? 1 : *b ? 1 + (unsigned char)*b : 0;
-    return left - right;
+    return rank_of(*a) - rank_of(*b);
 }
 
 char *sd_path_join(struct sd_arena *arena, const char *directory, const char *name)

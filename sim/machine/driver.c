@@ -1,5 +1,6 @@
 #include "sim/machine/driver.h"
 
+#include "models/reference/calls/row.h"
 #include "models/reference/view.h"
 #include "sim/machine/device.h"
 #include "sim/machine/shadows.h"
@@ -228,97 +229,55 @@ const char *sd_drive_check(const struct sd_port *port, struct sd_arena *arena)
     return failed == 1 ? sd_printable(arena, message) : NULL;
 }
 
-static int64_t drive_open(const struct sd_port *port, const struct sd_call *step,
-                          sundew_handle *file)
-{
-    void *lent = lend_result(sizeof *file);
-    int64_t result =
-        CALL(open, lend_string(step->path), step->flags, SD_FILE_MODE, (uintptr_t)lent);
-    take_result(file, lent, sizeof *file);
-    return result;
-}
+/* What a request has been lent, and where its results lie. */
+struct loan {
+    sundew_handle *new_file;
+    uint64_t buffer;
+};
 
-static int64_t drive_read(const struct sd_port *port, const struct sd_call *step,
-                          sundew_handle file)
+static uint64_t pass(const struct sd_port *port, const struct sd_call *step,
+                     struct sd_passed passed, const sundew_handle *file, struct loan *loan)
 {
-    uint64_t lent = lend_buffer(step->length);
-    int64_t result = CALL_WIDE(read, file, lent, step->length, step->offset);
-    buffer = lent - SD_MEMORY_BASE; /* Another thread may have read meanwhile. */
-    return result;
-}
-
-static int64_t drive_write(const struct sd_port *port, const struct sd_call *step,
-                           sundew_handle file)
-{
-    uint8_t *data = lend(step->length, false);
-    sd_call_data(step, step->offset, data, step->length);
-    if (step->flags & SD_REMAPS && port->calls.remap)
-        return CALL_WIDE(remap, file, (uintptr_t)data, step->length, step->offset);
-    return CALL_WIDE(write, file, (uintptr_t)data, step->length, step->offset);
-}
-
-static int64_t drive_sync(const struct sd_port *port, const struct sd_call *step,
-                          sundew_handle file)
-{
-    bool data_only = step->op == SD_FDATASYNC;
-    if (step->flags & SD_RANGED && port->calls.sync_range)
-        return CALL(sync_range, file, step->offset, step->length, data_only);
-    return CALL(fsync, file, data_only, 0, 0);
-}
-
-static int64_t drive_writeback(const struct sd_port *port, const struct sd_call *step,
-                               sundew_handle file)
-{
-    unsigned stages = (step->flags & SD_STARTS ? SUNDEW_WRITEBACK_START : 0) |
-                      (step->flags & SD_WAITS ? SUNDEW_WRITEBACK_WAIT : 0);
-    if (port->calls.write_back)
-        return CALL(write_back, file, step->offset, step->length, stages);
-    return step->flags & SD_OR_FSYNC && port->calls.fsync ? CALL(fsync, file, false, 0, 0) : 0;
+    switch (passed.as) {
+    case SD_PASS_TEXT:
+        return lend_string(passed.text);
+    case SD_PASS_FILE:
+        return *file;
+    case SD_PASS_NEW_FILE:
+        loan->new_file = lend_result(sizeof *file);
+        return (uintptr_t)loan->new_file;
+    case SD_PASS_DATA: {
+        uint8_t *data = lend(step->length, false);
+        sd_call_data(step, step->offset, data, step->length);
+        return (uintptr_t)data;
+    }
+    case SD_PASS_BUFFER:
+        loan->buffer = lend_buffer(step->length);
+        return loan->buffer;
+    case SD_PASS_ACTION:
+        return sd_port_action(port, passed.text);
+    default:
+        return passed.number;
+    }
 }
 
 int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, sundew_handle *file)
 {
+    const struct sd_op_row *row = sd_op_rows[step->op];
+    struct sd_port_call request = row->request(&port->calls, step);
     begin();
-    switch (step->op) {
-    case SD_OPEN:
-        return drive_open(port, step, file);
-    case SD_CLOSE:
-        return port->calls.close ? CALL(close, *file, 0, 0, 0) : 0;
-    case SD_READ:
-        return drive_read(port, step, *file);
-    case SD_WRITE:
-        return drive_write(port, step, *file);
-    case SD_TRUNCATE:
-        return CALL(truncate, *file, step->length, 0, 0);
-    case SD_FALLOCATE:
-        return CALL(fallocate, *file, step->offset, step->length,
-                    (step->flags & SD_KEEP_SIZE) != 0);
-    case SD_FSYNC:
-    case SD_FDATASYNC:
-        return drive_sync(port, step, *file);
-    case SD_WRITEBACK:
-        return drive_writeback(port, step, *file);
-    case SD_SYNC:
-        return CALL(sync, 0, 0, 0, 0);
-    case SD_BACKGROUND:
-        return CALL(background, sd_port_action(port, step->target), 0, 0, 0);
-    case SD_MKDIR:
-        return CALL(mkdir, lend_string(step->path), SD_DIRECTORY_MODE, 0, 0);
-    case SD_RMDIR:
-        return CALL(rmdir, lend_string(step->path), 0, 0, 0);
-    case SD_UNLINK:
-        return CALL(unlink, lend_string(step->path), 0, 0, 0);
-    case SD_CHMOD:
-        return CALL(chmod, lend_string(step->path), step->length, 0, 0);
-    default:
-        break;
-    }
-    uint64_t first = lend_string(step->op == SD_SYMLINK ? step->target : step->path);
-    if (step->op == SD_SYMLINK)
-        return CALL(symlink, first, lend_string(step->path), 0, 0);
-    uint64_t second = lend_string(step->new_path);
-    return step->op == SD_LINK ? CALL(link, first, second, 0, 0)
-                               : CALL(rename, first, second, 0, 0);
+    if (!request.function)
+        return 0;
+    uint64_t arguments[SD_REGISTER_ARGUMENTS] = {0};
+    struct loan loan = {0};
+    for (size_t i = 0; request.arguments[i].as; i++)
+        arguments[i] = pass(port, step, request.arguments[i], file, &loan);
+    int64_t result = sd_run_call_with(request.function, arguments);
+    if (loan.new_file)
+        take_result(file, loan.new_file, sizeof *file);
+    if (loan.buffer)
+        buffer = loan.buffer - SD_MEMORY_BASE; /* Another thread may have read meanwhile. */
+    return row->traits & (SD_READS_BYTES | SD_WRITES_BYTES) ? result : narrow(result);
 }
 
 int64_t sd_drive_readlink(const struct sd_port *port, const char *path)

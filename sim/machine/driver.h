@@ -35,7 +35,7 @@ int64_t sd_drive_readdir(const struct sd_port *port, const char *path, struct sd
 /* What the port's own check objects to, or NULL. */
 const char *sd_drive_check(const struct sd_port *port, struct sd_arena *arena);
 
-/* Makes one completed step other than remount, crash and fill. *file is an open's result, and the
+/* Makes one completed step whose row has a request. *file is an open's result, and the
  * file that other steps act on. */
 int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, sundew_handle *file);
 

@@ -1,6 +1,7 @@
 #include "sim/machine/port.h"
 
 #include "base/file.h"
+#include "models/reference/calls/row.h"
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/imports.h"
@@ -45,24 +46,33 @@ static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
     return SD_OK;
 }
 
+/* The name of the first of these that the port lacks, or NULL. */
+static const char *find_missing(const struct sundew_port *calls,
+                                const struct sd_port_entry *entries)
+{
+    for (; entries->name; entries++) {
+        sd_function *function;
+        memcpy(&function, (const char *)calls + entries->offset, sizeof function);
+        if (!function)
+            break;
+    }
+    return entries->name;
+}
+
 static enum sd_status check_functions(const struct sundew_port *calls, struct sd_error *err)
 {
-    const struct {
-        const char *name;
-        bool missing;
-    } required[] = {
-        {"mkfs", !calls->mkfs},
-        {"mount", !calls->mount},
-        {"stat", !calls->stat},
-        {"readdir", !calls->readdir},
-        {"open", !calls->open},
-        {"read, which write needs", calls->write && !calls->read},
-        {"readlink, which symlink needs", calls->symlink && !calls->readlink},
-    };
-    for (size_t i = 0; i < SD_COUNT(required); i++) {
-        if (required[i].missing)
-            return sd_fail(err, SD_EINPUT, "the port lacks the required function %s",
-                           required[i].name);
+    static const struct sd_port_entry required[] = {
+        SD_ENTRY(mkfs), SD_ENTRY(mount), SD_ENTRY(stat), SD_ENTRY(readdir), SD_ENTRY(open), {0}};
+    const char *missing = find_missing(calls, required);
+    if (missing)
+        return sd_fail(err, SD_EINPUT, "the port lacks the required function %s", missing);
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        const struct sd_op_row *row = sd_op_rows[op];
+        missing = find_missing(calls, row->seen_through);
+        if (missing && !find_missing(calls, row->needs))
+            return sd_fail(err, SD_EINPUT,
+                           "the port lacks the required function %s, which %s needs", missing,
+                           row->needs[0].name);
     }
     return SD_OK;
 }
@@ -351,26 +361,9 @@ size_t sd_port_action(const struct sd_port *port, const char *name)
 
 bool sd_port_supports(const struct sd_port *port, enum sd_op op)
 {
-    const struct sundew_port *calls = &port->calls;
-    const bool missing[SD_OP_COUNT] = {
-        [SD_MKDIR] = !calls->mkdir,
-        [SD_RMDIR] = !calls->rmdir,
-        [SD_UNLINK] = !calls->unlink,
-        [SD_LINK] = !calls->link,
-        [SD_RENAME] = !calls->rename,
-        [SD_SYMLINK] = !calls->symlink,
-        [SD_WRITE] = !calls->write,
-        [SD_READ] = !calls->read,
-        [SD_TRUNCATE] = !calls->truncate,
-        [SD_FALLOCATE] = !calls->fallocate,
-        [SD_FSYNC] = !calls->fsync,
-        [SD_FDATASYNC] = !calls->fsync,
-        [SD_SYNC] = !calls->sync,
-        [SD_CHMOD] = !calls->chmod,
-        [SD_BACKGROUND] = !calls->background,
-        [SD_FILL] = !calls->write || !calls->space || !calls->unlink,
-    };
-    return port->unit ? op == SD_RUN || op == SD_THREAD : op != SD_RUN && !missing[op];
+    if (port->unit)
+        return op == SD_RUN || op == SD_THREAD;
+    return op != SD_RUN && !find_missing(&port->calls, sd_op_rows[op]->needs);
 }
 
 const struct sd_sources *sd_port_sources(struct sd_port *port)

@@ -34,7 +34,7 @@ struct sd_run sd_run;
 
 static struct {
     sd_function *function;
-    uint64_t arguments[4];
+    uint64_t arguments[SD_REGISTER_ARGUMENTS];
     int64_t result;
     void *host_stack_pointer;
     uint64_t abandoned; /* The offset at which a fault left the stack. */
@@ -83,14 +83,18 @@ __asm__(".pushsection .text\n"
         "    ret\n"
         ".popsection\n");
 
+static inline int64_t invoke(sd_function *function, const uint64_t *arguments)
+{
+    typedef int64_t callee(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+    return ((callee *)function)(arguments[0], arguments[1], arguments[2], arguments[3],
+                                arguments[4], arguments[5]);
+}
+
 static void enter(void)
 {
     FINISH_SWITCH(call.sanitizer_state[1], &call.host_stack, &call.host_stack_size);
-    int64_t (*function)(uint64_t, uint64_t, uint64_t, uint64_t) =
-        (int64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))call.function;
     sd_threads_enter();
-    call.result =
-        function(call.arguments[0], call.arguments[1], call.arguments[2], call.arguments[3]);
+    call.result = invoke(call.function, call.arguments);
     if (call.excess.needs > 0)
         sd_run_fault(SD_FAULT_LIMIT, "%s", call.excess.limit->text);
     sd_threads_leave();
@@ -118,15 +122,20 @@ static void judge_excess(void)
 
 int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
+    return sd_run_call_with(function, (const uint64_t[SD_REGISTER_ARGUMENTS]){a, b, c, d});
+}
+
+int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGISTER_ARGUMENTS])
+{
     if (sd_run.fault.kind != SD_NO_FAULT)
         return SD_FAULTED;
     if (call.running)
-        return ((int64_t(*)(uint64_t, uint64_t, uint64_t, uint64_t))function)(a, b, c, d);
+        return invoke(function, arguments);
     if (sd_run.traps)
         sd_run_debug_trap((uintptr_t)function, true);
     sd_run.traps = false;
     call.function = function;
-    memcpy(call.arguments, (uint64_t[]){a, b, c, d}, sizeof call.arguments);
+    memcpy(call.arguments, arguments, sizeof call.arguments);
     call.ticks = 0;
     call.excess.needs = 0;
     call.running = true;

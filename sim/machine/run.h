@@ -52,6 +52,11 @@ void sd_run_stop(void);
 /* Returns the function's result register, or SD_FAULTED. From a port's stack it is a plain call. */
 int64_t sd_run_call(sd_function *function, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 
+enum {
+    SD_REGISTER_ARGUMENTS = 6
+};
+int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGISTER_ARGUMENTS]);
+
 /* The rest is for code that the port has called. */
 
 _Noreturn void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)

@@ -13,9 +13,9 @@ enum {
 struct change {
     size_t first;
     size_t count;
-    size_t also;   /* 1 + another call to leave out, or 0. */
-    bool to_creat; /* The call `first`, an open, becomes creat. */
-    bool by_path;  /* Calls that lose their descriptor name its path instead of being left out. */
+    size_t also;     /* 1 + another call to leave out, or 0. */
+    bool simplifies; /* The call `first` becomes the plainer one that its row offers. */
+    bool by_path;    /* Calls that lose their descriptor name its path instead of being left out. */
 };
 
 static bool was_opened(const struct sd_workload *workload, const char *descriptor)
@@ -33,10 +33,9 @@ static void apply(const struct sd_workload *workload, struct change change,
     struct sd_error ignored;
     for (size_t i = 0; i < workload->calls.count; i++) {
         struct sd_call call = workload->calls.items[i];
-        if (change.to_creat && i == change.first)
-            call = (struct sd_call){.op = SD_CREAT, .path = call.path};
-        bool orphaned =
-            call.descriptor && call.op != SD_OPEN && !was_opened(candidate, call.descriptor);
+        if (change.simplifies && i == change.first)
+            sd_call_simplify(&call);
+        bool orphaned = sd_call_uses_descriptor(&call) && !was_opened(candidate, call.descriptor);
         if (orphaned && change.by_path && call.op != SD_CLOSE) {
             call.path = workload->calls.items[change.first].path;
             call.descriptor = NULL;
@@ -63,7 +62,7 @@ static bool try_change(struct sd_shrinker *shrinker, struct change change)
 {
     struct sd_workload candidate = {0};
     apply(shrinker->workload, change, &candidate);
-    bool is_simpler = change.to_creat || candidate.calls.count < shrinker->workload->calls.count;
+    bool is_simpler = change.simplifies || candidate.calls.count < shrinker->workload->calls.count;
     bool is_taken = is_simpler && shrinker->offer(shrinker, &candidate);
     free(candidate.calls.items);
     return is_taken;
@@ -83,17 +82,21 @@ static bool drop_a_pair(struct sd_shrinker *shrinker)
     return false;
 }
 
-static bool drop_a_descriptor(struct sd_shrinker *shrinker)
+/* Does without a descriptor, or makes a call plainer. */
+static bool simplify_a_call(struct sd_shrinker *shrinker)
 {
     const struct sd_calls *calls = &shrinker->workload->calls;
     for (size_t i = 0; i < calls->count && !shrinker->is_spent; i++) {
-        if (calls->items[i].op != SD_OPEN)
-            continue;
-        if (try_change(shrinker, (struct change){.first = i, .count = 1, .by_path = true}))
+        struct sd_call call = calls->items[i];
+        bool opens = call.op == SD_OPEN;
+        if (opens && try_change(shrinker, (struct change){.first = i, .count = 1, .by_path = true}))
             return true;
-        if (calls->items[i].flags & SUNDEW_O_CREAT &&
-            (try_change(shrinker, (struct change){.first = i, .to_creat = true}) ||
-             try_change(shrinker, (struct change){.first = i, .to_creat = true, .by_path = true})))
+        if (!sd_call_simplify(&call))
+            continue;
+        if (try_change(shrinker, (struct change){.first = i, .simplifies = true}))
+            return true;
+        if (opens &&
+            try_change(shrinker, (struct change){.first = i, .simplifies = true, .by_path = true}))
             return true;
     }
     return false;
@@ -101,7 +104,7 @@ static bool drop_a_descriptor(struct sd_shrinker *shrinker)
 
 static bool simplify(struct sd_shrinker *shrinker)
 {
-    return drop_a_descriptor(shrinker) || drop_a_pair(shrinker);
+    return simplify_a_call(shrinker) || drop_a_pair(shrinker);
 }
 
 struct sd_shrinking sd_smaller_calls(const struct sd_workload *workload,

@@ -1,6 +1,7 @@
 #include "tests/support/engine.h"
 
 #include "explore/workloads/background.h"
+#include "subjects/fs/profile.h"
 #include "traces/rows.h"
 
 static const struct {
@@ -11,7 +12,8 @@ static const struct {
 
 static const char *line_of(const struct sd_workload *workload)
 {
-    struct sd_finding finding = {.settings = &(struct sd_settings){0}, .workload = *workload};
+    struct sd_finding finding = {.settings = &(struct sd_settings){.profile = &sd_fs_profile},
+                                 .workload = *workload};
     return sd_workload_line(&finding, SIZE_MAX, &test_arena);
 }
 
