@@ -68,6 +68,11 @@ enum sd_status require_consent(struct invocation *run, const char *trace,
 enum sd_status require_own_port(struct invocation *run, const char *port,
                                 const struct sd_words *folders, struct sd_error *err);
 
+/* ---- ledger.c ---- */
+
+/* Gives the run's ledger its path and identity, and with --resume its results so far. */
+enum sd_status open_ledger(struct invocation *run, struct sd_error *err);
+
 /* ---- outputs.c: each fails if an output would replace such a file ---- */
 
 /* The files that the arguments name, and stored files of any run. */

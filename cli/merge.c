@@ -2,11 +2,14 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "explore/run/ledger_earlier.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -26,33 +29,46 @@ struct merger {
     struct sd_words folders; /* That hold the ledgers; absolute. */
     SD_VEC(struct shard) shards;
     struct arguments checked; /* The shards' own. */
+
+    /* If the ledgers are of an earlier search. */
+    struct sd_words omissions;
+    bool is_other_build; /* They checked that release's build of a built-in port. */
 };
+
+/* Why the results of the two do not add up (LED4), or NULL. */
+static const char *tell_apart(const struct sd_ledger *a, const struct sd_ledger *b)
+{
+    if (a->search != b->search)
+        return "different releases of Sundew wrote them";
+    if (!sd_is_same_run(a->identity, b->identity))
+        return "the port, the workloads or a flag differs";
+    return a->shard_count != b->shard_count ? "they count their shards differently" : NULL;
+}
 
 static enum sd_status read_shard_ledger(struct merger *merger, const char *path,
                                         struct sd_error *err)
 {
     struct sd_ledger *ledger = &merger->ledger;
-    uint64_t identity = ledger->identity;
-    uint64_t count = ledger->shard_count;
+    const struct sd_ledger before = {
+        .search = ledger->search, .identity = ledger->identity, .shard_count = ledger->shard_count};
     SD_EACH(known, merger->shards) {
         if (sd_is_same_file(known->path, path))
             return SD_OK;
     }
     SD_TRY(sd_ledger_read(ledger, path, err));
-    SD_TRY(sd_ledger_check_age(ledger, path, "run its shard again, without --resume", err));
-    if (merger->shards.count > 0 && (ledger->identity != identity || ledger->shard_count != count))
+    const char *difference = merger->shards.count > 0 ? tell_apart(&before, ledger) : NULL;
+    if (difference)
         return sd_fail(err, SD_EINPUT, "%.400s and %.400s come from different runs: %s",
-                       merger->shards.items->path, path,
-                       ledger->identity != identity ? "the port, the workloads or a flag differs"
-                                                    : "they count their shards differently");
+                       merger->shards.items->path, path, difference);
     SD_EACH(known, merger->shards) {
         if (known->number == ledger->shard)
             return sd_fail(err, SD_EINPUT,
                            "%.400s and %.400s are both shard %" PRIu64 "; name only one",
                            known->path, path, ledger->shard);
     }
-    SD_PUSH(merger->shards,
-            (struct shard){ledger->shard, ledger->next - ledger->holes.count, path});
+    SD_PUSH(merger->shards, (struct shard){.number = ledger->shard,
+                                           .batches_done = sd_ledger_batches_done(ledger),
+                                           .path = path});
     return SD_OK;
 }
 
@@ -60,9 +76,11 @@ static enum sd_status read_ledgers(struct merger *merger, struct sd_error *err)
 {
     SD_EACH(folder, merger->run->arguments.operands) {
         size_t known = merger->paths.count;
-        if (access(*folder, R_OK) != 0)
+        struct stat status;
+        if (access(*folder, R_OK) != 0 || stat(*folder, &status) != 0)
             return sd_fail(err, SD_EINPUT, "%s: cannot read: %s", *folder, strerror(errno));
-        bool is_ledger = sd_ends_with(*folder, ".ledger");
+        bool is_ledger = !S_ISDIR(status.st_mode) &&
+                         strstr(basename(*folder), ".ledger"); /* Or one on the shelf. */
         struct sd_arena *arena = &merger->run->arena;
         SD_PUSH(
             merger->folders,
@@ -86,22 +104,52 @@ static enum sd_status read_ledgers(struct merger *merger, struct sd_error *err)
                      merger->run->arguments.operands.items[0]);
 }
 
-static enum sd_status try_plan(struct merger *merger, struct sd_error *err)
+static enum sd_status open_as(struct invocation *run, const struct arguments *arguments,
+                              struct sd_error *err)
 {
-    struct invocation *run = merger->run;
     struct arguments own = run->arguments;
     sd_plan_free(&run->plan);
     sd_target_close(&run->target);
     run->plan = (struct sd_plan){0};
-    SD_TRY(require_own_port(run, merger->checked.operands.items[0], &merger->folders, err));
-    run->arguments = merger->checked;
+    run->arguments = *arguments;
     enum sd_status status = prepare_plan(run, err);
     run->arguments = own;
-    if (status == SD_OK &&
-        sd_run_identity(&run->target, &run->plan, merger->checked.first) != merger->ledger.identity)
-        return sd_fail(err, SD_EINPUT,
-                       "the port or a file of workloads differs from what the shards checked");
     return status;
+}
+
+/* The run is open as the shards' command has it today. Opens it as their release had it. */
+static enum sd_status reopen_as_earlier(struct merger *merger, struct sd_error *err)
+{
+    struct invocation *run = merger->run;
+    struct arguments former = merger->checked;
+    merger->omissions.count = 0;
+    run->plan.shard_count = 1;
+    sd_first_search_omissions(&former.settings, &run->target, &run->plan, &run->arena,
+                              &merger->omissions);
+    sd_first_search_defaults(&former.settings, run->plan.files.count == 0 ? &former.bounds : NULL);
+    return open_as(run, &former, err);
+}
+
+static enum sd_status try_plan(struct merger *merger, struct sd_error *err)
+{
+    struct invocation *run = merger->run;
+    const struct sd_ledger *ledger = &merger->ledger;
+    const char *port = merger->checked.operands.items[0];
+    bool is_earlier = ledger->search < SD_SEARCH_VERSION;
+    SD_TRY(require_own_port(run, port, &merger->folders, err));
+    SD_TRY(open_as(run, &merger->checked, err));
+    if (is_earlier)
+        SD_TRY(reopen_as_earlier(merger, err));
+    if (sd_is_same_run(ledger->identity, sd_run_identity(&run->target, &run->plan,
+                                                         merger->checked.first, ledger->search)))
+        return SD_OK;
+    /* Such a port came with its release, so no identity can tell whether the rest is the same. */
+    merger->is_other_build =
+        is_earlier && !run->arguments.settings.target && !sd_is_port_path(port);
+    if (merger->is_other_build)
+        return SD_OK;
+    return sd_fail(err, SD_EINPUT,
+                   "the port or a file of workloads differs from what the shards checked");
 }
 
 /* The shards' files are looked for from here, and failing that from where they ran. */
@@ -128,7 +176,9 @@ static enum sd_status open_plan(struct merger *merger, struct sd_error *err)
             err, status,
             "merging explains the findings anew, and so needs the files of `sundew check %.300s`: %.600s",
             sd_words_join(&merger->ledger.command, " ", &run->arena), cause.message);
-    merger->ledger.next = 0;
+    merger->ledger.next = merger->ledger.holes.count = 0;
+    if (merger->is_other_build)
+        sd_ledger_forget_code(&merger->ledger);
     return sd_ledger_check(&merger->ledger, &run->target, &run->plan, err);
 }
 
@@ -152,6 +202,31 @@ static const char *name_undone(const struct merger *merger)
     return text.count ? sd_text_finish(&text, &merger->run->arena) : NULL;
 }
 
+/* They come first among the limits, since the verdict's sentence quotes the first. */
+static void state_omissions(const struct merger *merger)
+{
+    struct sd_report *report = &merger->run->report;
+    struct sd_arena *arena = &merger->run->arena;
+    struct sd_words limits = {0};
+    SD_PUSH(limits, "an earlier release of Sundew ran the shards, and it checked less");
+    SD_EACH(omission, merger->omissions)
+        SD_PUSH(limits, sd_arena_format(arena, "that release %s", *omission));
+    if (merger->is_other_build) {
+        report->coverage.count = 0;
+        SD_PUSH(
+            limits,
+            sd_arena_format(
+                arena,
+                "that release checked its own build of %s, so its warnings and line coverage are left out, and the command's files are taken to be unchanged",
+                report->settings->port_name));
+    }
+    SD_EACH(limit, report->limits)
+        SD_PUSH(limits, *limit);
+    free(report->limits.items);
+    report->limits = limits;
+    report->scope = 0; /* It cannot show that an accepted bug is gone. */
+}
+
 static enum sd_status conclude_merge(struct merger *merger, struct sd_error *err)
 {
     struct invocation *run = merger->run;
@@ -162,8 +237,17 @@ static enum sd_status conclude_merge(struct merger *merger, struct sd_error *err
         SD_PUSH(run->arguments.lacks, sd_arena_string(&run->arena, *list));
     struct sd_check check = {.first = merger->checked.first,
                              .has_baseline = run->arguments.baseline != NULL};
-    return sd_check_conclude(subject_of(run), &check, &merger->ledger, name_undone(merger),
-                             &run->arena, &run->report, err);
+    bool is_earlier = merger->ledger.search < SD_SEARCH_VERSION;
+    const struct sd_subject *subject = subject_of(run);
+    if (is_earlier)
+        SD_TRY(sd_ledger_renew_symptoms(&merger->ledger, subject, &check, &run->arena, &run->report,
+                                        err));
+    SD_TRY(sd_check_conclude(subject, &check, &merger->ledger, name_undone(merger), &run->arena,
+                             &run->report, err));
+    if (is_earlier)
+        state_omissions(merger);
+    assert(!is_earlier || sd_decide(&run->report).verdict != SD_CLEAN); /* LED5 */
+    return SD_OK;
 }
 
 static enum sd_status merge(struct invocation *run, struct sd_error *err)
@@ -175,6 +259,7 @@ static enum sd_status merge(struct invocation *run, struct sd_error *err)
         run->target.settings = *sd_settings_keep(&run->target.settings, &run->arena);
     sd_ledger_free(&merger.ledger);
     free_arguments(&merger.checked);
+    free(merger.omissions.items);
     free(merger.paths.items);
     free(merger.folders.items);
     free(merger.shards.items);

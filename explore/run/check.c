@@ -244,35 +244,55 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
     return status;
 }
 
+/* Sets *cut_short as sd_check_conclude takes it. */
+static enum sd_status search(struct run run, const char **cut_short, struct sd_error *err)
+{
+    const struct sd_check *check = run.check;
+    size_t shared_size = SD_MAX(run.subject->runner.block_count, (size_t)1);
+    run.start = check->began > 0 ? check->began : sd_now();
+    run.last_saved = sd_now();
+    run.first_failing_turn = UINT64_MAX;
+    run.reached = sd_shared_new(shared_size);
+    if (!run.reached)
+        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
+    double left = SD_MAX(check->seconds - (sd_now() - run.start), DBL_MIN);
+    sd_deadline_start(check->seconds > 0 ? left : 0, check->interrupted);
+    run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
+    enum sd_status status = explore(&run, err);
+    *cut_short = run.cut_short;
+    sd_shared_free(run.reached, shared_size);
+    return status;
+}
+
+enum sd_status sd_check_search(const struct sd_subject *subject, const struct sd_check *check,
+                               struct sd_ledger *ledger, struct sd_arena *arena,
+                               struct sd_report *report, struct sd_error *err)
+{
+    const char *cut_short;
+    return search(
+        (struct run){
+            .subject = subject, .check = check, .arena = arena, .report = report, .ledger = ledger},
+        &cut_short, err);
+}
+
 enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
     const struct sd_source *source = &subject->source;
-    size_t shared_size = SD_MAX(subject->runner.block_count, (size_t)1);
-    struct sd_ledger own;
     *report = (struct sd_report){.settings = subject->settings};
     if (source->size == 0 || (source->batch_count == 0 && !check->saving))
         return sd_fail(err, SD_EINPUT, "%s holds no %s", source->description, source->noun);
-    double start = check->began > 0 ? check->began : sd_now();
+    struct sd_ledger own;
+    sd_ledger_init(&own);
     struct run run = {.subject = subject,
                       .check = check,
                       .arena = arena,
                       .report = report,
-                      .ledger = check->saving ? &check->saving->ledger : &own,
-                      .start = start,
-                      .last_saved = sd_now(),
-                      .reached = sd_shared_new(shared_size),
-                      .first_failing_turn = UINT64_MAX};
-    if (!run.reached)
-        return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
-    double left = SD_MAX(check->seconds - (sd_now() - start), DBL_MIN);
-    sd_deadline_start(check->seconds > 0 ? left : 0, check->interrupted);
-    sd_ledger_init(&own);
-    run.cpu_start = sd_cpu_seconds() - run.ledger->cpu_seconds;
-    enum sd_status status = explore(&run, err);
+                      .ledger = check->saving ? &check->saving->ledger : &own};
+    const char *cut_short = NULL;
+    enum sd_status status = search(run, &cut_short, err);
     if (status == SD_OK)
-        status = sd_check_conclude(subject, check, run.ledger, run.cut_short, arena, report, err);
+        status = sd_check_conclude(subject, check, run.ledger, cut_short, arena, report, err);
     sd_ledger_free(&own);
-    sd_shared_free(run.reached, shared_size);
     return status;
 }

@@ -47,8 +47,13 @@ struct sd_check {
 enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
 
+/* Its first half, which adds to the ledger. The report gets only gaps. */
+enum sd_status sd_check_search(const struct sd_subject *subject, const struct sd_check *check,
+                               struct sd_ledger *ledger, struct sd_arena *arena,
+                               struct sd_report *report, struct sd_error *err);
+
 /* Its second half. `cut_short` says why work is undone, or is NULL. The report must be zeroed but
- * for its gaps. */
+ * for its gaps, and whether it is unfinished. */
 enum sd_status sd_check_conclude(const struct sd_subject *subject, const struct sd_check *check,
                                  const struct sd_ledger *ledger, const char *cut_short,
                                  struct sd_arena *arena, struct sd_report *report,

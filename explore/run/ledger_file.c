@@ -3,7 +3,9 @@
 #include "explore/run/ledger.h"
 
 #include "base/file.h"
+#include "explore/run/ledger_diagnostics.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -53,12 +55,16 @@ static json_t *words_json(const struct sd_words *words, struct sd_arena *arena)
     return array;
 }
 
-static json_t *symptom_json(const struct sd_symptom *symptom, struct sd_arena *arena)
+static json_t *symptom_json(const struct sd_symptom *symptom, const struct sd_words *actions,
+                            struct sd_arena *arena)
 {
     json_t *variant = json_array();
-    for (size_t i = 0; i < symptom->variant.count; i++)
-        json_array_append_new(variant, json_pack("[II]", (json_int_t)symptom->variant.positions[i],
-                                                 (json_int_t)symptom->variant.actions[i]));
+    for (size_t i = 0; i < symptom->variant.count; i++) {
+        assert(symptom->variant.actions[i] < actions->count);
+        const char *action = sd_quoted(arena, actions->items[symptom->variant.actions[i]]);
+        json_array_append_new(variant,
+                              json_pack("[Is]", (json_int_t)symptom->variant.positions[i], action));
+    }
     return json_pack("{ss sI sI sI ss ss so sb}", "key", hex(symptom->key, arena), "workload",
                      (json_int_t)symptom->workload, "calls", (json_int_t)symptom->call_count,
                      "rank", (json_int_t)symptom->rank, "kind", sd_kind_names[symptom->kind],
@@ -66,11 +72,12 @@ static json_t *symptom_json(const struct sd_symptom *symptom, struct sd_arena *a
                      symptom->is_further);
 }
 
-static json_t *results_json(const struct sd_batch_results *results, struct sd_arena *arena)
+static json_t *results_json(const struct sd_ledger *ledger, struct sd_arena *arena)
 {
+    const struct sd_batch_results *results = &ledger->results;
     json_t *lists[] = {json_array(), json_array(), json_array()};
     SD_EACH(symptom, results->symptoms)
-        json_array_append_new(lists[0], symptom_json(symptom, arena));
+        json_array_append_new(lists[0], symptom_json(symptom, &ledger->actions, arena));
     SD_EACH(syndrome, results->syndromes) {
         json_t *numbers = json_pack("[I]", (json_int_t)syndrome->workloads);
         for (size_t i = 0; i < syndrome->count; i++)
@@ -78,9 +85,7 @@ static json_t *results_json(const struct sd_batch_results *results, struct sd_ar
         json_array_append_new(lists[1], numbers);
     }
     SD_EACH(diagnostic, results->diagnostics)
-        json_array_append_new(lists[2],
-                              json_pack("[Iiii]", (json_int_t)diagnostic->address, diagnostic->kind,
-                                        diagnostic->shortfall, diagnostic->op));
+        json_array_append_new(lists[2], sd_diagnostic_json(diagnostic));
     json_t *object =
         json_pack("{ss ss ss so so so so}", "states", big_hex(results->totals.states, arena),
                   "covered", big_hex(results->totals.covered, arena), "limit",
@@ -97,6 +102,8 @@ static json_t *results_json(const struct sd_batch_results *results, struct sd_ar
 enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
                                struct sd_error *err)
 {
+    sd_ledger_assert(ledger);
+    assert(ledger->search == SD_SEARCH_VERSION); /* LED5 */
     struct sd_arena arena = {0};
     json_t *holes = json_array();
     SD_EACH(hole, ledger->holes)
@@ -105,12 +112,17 @@ enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
     json_t *root = json_pack(
         "{si so ss ss sI sI sI so sI ss sf sI so}", "sundew_ledger", SD_LEDGER_VERSION, "command",
         words_json(&ledger->command, &arena), "folder", sd_quoted(&arena, ledger->folder),
-        "identity", hex(ledger->identity, &arena), "shard", (json_int_t)ledger->shard, "shards",
+        "identity", hex(ledger->identity.tag, &arena), "shard", (json_int_t)ledger->shard, "shards",
         (json_int_t)ledger->shard_count, "next", (json_int_t)ledger->next, "holes", holes, "blocks",
         (json_int_t)ledger->reached.count, "reached", reached ? reached : "", "cpu_seconds",
         ledger->cpu_seconds, "worker_kilobytes", (json_int_t)ledger->worker_kilobytes, "tally",
-        results_json(&ledger->results, &arena));
+        results_json(ledger, &arena));
     json_object_set_new(root, "finished", json_boolean(ledger->is_finished));
+    json_object_set_new(root, "search", json_integer(SD_SEARCH_VERSION));
+    json_object_set_new(root, "digest",
+                        json_pack("[ss]", hex(ledger->identity.digest[0], &arena),
+                                  hex(ledger->identity.digest[1], &arena)));
+    json_object_set_new(root, "actions", words_json(&ledger->actions, &arena));
     char *text = json_dumps(root, JSON_COMPACT);
     enum sd_status status = text ? sd_write_file(path, text, strlen(text), err)
                                  : sd_fail(err, SD_ESYSTEM, "%s: cannot be put into JSON", path);
@@ -140,7 +152,39 @@ static bool read_count(const json_t *value, uint64_t limit, uint64_t *count)
     return json_is_integer(value) && *count <= limit;
 }
 
-static bool read_symptom(json_t *value, struct sd_symptom *symptom)
+static bool read_words(const json_t *array, struct sd_arena *arena, struct sd_words *words)
+{
+    *words = (struct sd_words){.items = SD_NEW(arena, const char *, json_array_size(array))};
+    while (words->count < json_array_size(array)) {
+        const json_t *value = json_array_get(array, words->count);
+        if (!read_word(value, arena, &words->items[words->count++]))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t hex_value(const json_t *value)
+{
+    return json_is_string(value) ? strtoull(json_string_value(value), NULL, SD_REPLY_BASE) : 0;
+}
+
+/* A file before version 3 has its number among the port's. */
+static bool read_action(const json_t *value, const struct sd_words *actions,
+                        struct sd_arena *scratch, uint32_t *action)
+{
+    const char *name;
+    *action = (uint32_t)json_integer_value(value);
+    if (json_is_integer(value))
+        return true;
+    if (!read_word(value, scratch, &name))
+        return false;
+    while (*action < actions->count && strcmp(actions->items[*action], name) != 0)
+        ++*action;
+    return *action < actions->count;
+}
+
+static bool read_symptom(json_t *value, const struct sd_words *actions, struct sd_arena *scratch,
+                         struct sd_symptom *symptom)
 {
     const char *key;
     const char *kind;
@@ -159,33 +203,33 @@ static bool read_symptom(json_t *value, struct sd_symptom *symptom)
                                    .variant.count = (uint32_t)json_array_size(variant)};
     snprintf(symptom->text, sizeof symptom->text, "%s", text);
     for (size_t i = 0; i < symptom->variant.count; i++) {
-        symptom->variant.positions[i] =
-            (uint32_t)json_integer_value(json_array_get(json_array_get(variant, i), 0));
-        symptom->variant.actions[i] =
-            (uint32_t)json_integer_value(json_array_get(json_array_get(variant, i), 1));
+        const json_t *line = json_array_get(variant, i);
+        symptom->variant.positions[i] = (uint32_t)json_integer_value(json_array_get(line, 0));
+        if (!read_action(json_array_get(line, 1), actions, scratch, &symptom->variant.actions[i]))
+            return false;
     }
     return read_count(json_object_get(value, "workload"), INT64_MAX, &symptom->workload) &&
            read_count(json_object_get(value, "calls"), UINT32_MAX, &symptom->call_count) &&
            read_count(json_object_get(value, "rank"), UINT32_MAX, &symptom->rank);
 }
 
-static bool read_failures(const json_t *root, struct sd_batch_results *results,
-                          struct sd_arena *scratch)
+static bool read_failures(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
 {
+    struct sd_batch_results *results = &ledger->results;
     const json_t *symptoms = json_object_get(root, "symptoms");
     const json_t *syndromes = json_object_get(root, "syndromes");
     size_t count = json_array_size(symptoms);
     uint32_t *indexes = SD_NEW(scratch, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         struct sd_symptom symptom;
-        if (!read_symptom(json_array_get(symptoms, i), &symptom))
+        if (!read_symptom(json_array_get(symptoms, i), &ledger->actions, scratch, &symptom))
             return false;
         indexes[i] = sd_batch_results_add_symptom(results, &symptom);
     }
     for (size_t i = 0; i < json_array_size(syndromes); i++) {
         const json_t *numbers = json_array_get(syndromes, i);
         uint32_t *members = SD_NEW(scratch, uint32_t, json_array_size(numbers));
-        struct sd_syndrome syndrome = {members, 0, 0};
+        struct sd_syndrome syndrome = {.symptoms = members};
         if (!read_count(json_array_get(numbers, 0), INT64_MAX, &syndrome.workloads))
             return false;
         for (uint64_t index; syndrome.count + 1 < json_array_size(numbers);
@@ -201,18 +245,11 @@ static bool read_failures(const json_t *root, struct sd_batch_results *results,
 
 static bool read_diagnostics(const json_t *diagnostics, struct sd_batch_results *results)
 {
-    static const uint64_t limits[] = {UINT32_MAX, SD_DIAGNOSTIC_KIND_COUNT - 1, UINT8_MAX,
-                                      SD_OP_COUNT - 1};
     for (size_t i = 0; i < json_array_size(diagnostics); i++) {
-        uint64_t parts[SD_COUNT(limits)];
-        for (size_t j = 0; j < SD_COUNT(limits); j++) {
-            if (!read_count(json_array_get(json_array_get(diagnostics, i), j), limits[j],
-                            &parts[j]))
-                return false;
-        }
-        sd_diagnostics_add(&results->diagnostics,
-                           (struct sd_diagnostic){(uint32_t)parts[0], (uint8_t)parts[1],
-                                                  (uint8_t)parts[2], (uint16_t)parts[3]});
+        struct sd_diagnostic diagnostic;
+        if (!sd_diagnostic_read(json_array_get(diagnostics, i), &diagnostic))
+            return false;
+        sd_diagnostics_add(&results->diagnostics, diagnostic);
     }
     return json_is_array(diagnostics);
 }
@@ -229,9 +266,9 @@ static bool add_big(mpz_t sum, const json_t *value)
     return is_sound;
 }
 
-static bool read_results(const json_t *root, struct sd_batch_results *results,
-                         struct sd_arena *scratch)
+static bool read_results(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
 {
+    struct sd_batch_results *results = &ledger->results;
     const json_t *lacking = json_object_get(root, "lacking");
     const char *limit = json_string_value(json_object_get(root, "limit"));
     bool is_sound = limit && add_big(results->totals.states, json_object_get(root, "states")) &&
@@ -250,7 +287,7 @@ static bool read_results(const json_t *root, struct sd_batch_results *results,
     sd_words_sort(&results->lacking);
     if (is_sound && *limit && !results->limit)
         results->limit = sd_printable(&results->arena, limit);
-    return is_sound && read_failures(root, results, scratch) &&
+    return is_sound && read_failures(root, ledger, scratch) &&
            read_diagnostics(json_object_get(root, "remarks"), results);
 }
 
@@ -277,50 +314,61 @@ static bool read_progress(const json_t *root, struct sd_ledger *ledger, struct s
     ledger->cpu_seconds += json_number_value(json_object_get(root, "cpu_seconds"));
     ledger->worker_kilobytes = SD_MAX(ledger->worker_kilobytes, kilobytes);
     return sd_ranges_read(*list ? list : NULL, ledger->reached.items, blocks) &&
-           read_results(json_object_get(root, "tally"), &ledger->results, scratch);
+           read_results(json_object_get(root, "tally"), ledger, scratch);
 }
 
 static bool read_root(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
 {
     struct sd_arena *arena = &ledger->results.arena;
-    const json_t *command = json_object_get(root, "command");
-    const char *identity = json_string_value(json_object_get(root, "identity"));
-    ledger->command = (struct sd_words){SD_NEW(arena, const char *, json_array_size(command)),
-                                        json_array_size(command), 0};
-    ledger->identity = identity ? strtoull(identity, NULL, SD_REPLY_BASE) : 0;
-    SD_EACH(word, ledger->command) {
-        if (!read_word(json_array_get(command, (size_t)(word - ledger->command.items)), arena,
-                       word))
-            return false;
-    }
-    return identity && read_word(json_object_get(root, "folder"), arena, &ledger->folder) &&
+    const json_t *tag = json_object_get(root, "identity");
+    const json_t *digest = json_object_get(root, "digest");
+    ledger->identity = (struct sd_run_identity){
+        .tag = hex_value(tag),
+        .digest = {hex_value(json_array_get(digest, 0)), hex_value(json_array_get(digest, 1))}};
+    return json_is_string(tag) &&
+           read_words(json_object_get(root, "command"), arena, &ledger->command) &&
+           read_words(json_object_get(root, "actions"), arena, &ledger->actions) &&
+           read_word(json_object_get(root, "folder"), arena, &ledger->folder) &&
            read_count(json_object_get(root, "shards"), INT64_MAX, &ledger->shard_count) &&
            ledger->shard_count > 0 &&
            read_count(json_object_get(root, "shard"), ledger->shard_count - 1, &ledger->shard) &&
            read_progress(root, ledger, scratch);
 }
 
+static enum sd_status read_document(const json_t *root, const char *path, struct sd_ledger *ledger,
+                                    struct sd_error *err)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "sundew_ledger"));
+    json_int_t search = version < 3 ? version : json_integer_value(json_object_get(root, "search"));
+    if (version > SD_LEDGER_VERSION || search > SD_SEARCH_VERSION)
+        return sd_fail(err, SD_EINPUT, "%s: it has version %lld, from a newer Sundew than this one",
+                       path, version);
+    struct sd_arena scratch = {0};
+    bool is_sound = search > 0 && read_root(root, ledger, &scratch);
+    sd_arena_free(&scratch);
+    if (!is_sound)
+        return sd_fail(err, SD_EINPUT,
+                       "%s: the ledger is damaged; run its shard again, without --resume", path);
+    ledger->search = (uint64_t)search;
+    sd_ledger_assert(ledger);
+    return SD_OK;
+}
+
 enum sd_status sd_ledger_read(struct sd_ledger *ledger, const char *path, struct sd_error *err)
 {
-    struct sd_arena scratch = {0};
     struct sd_text text = {0};
     json_error_t cause = {0};
     enum sd_status status = sd_read_file_up_to(path, SIZE_LIMIT, &text, err);
     json_t *root =
         status == SD_OK ? json_loadb(sd_text_string(&text), text.count, 0, &cause) : NULL;
-    json_int_t version = json_integer_value(json_object_get(root, "sundew_ledger"));
-    ledger->is_outdated = version < SD_LEDGER_VERSION;
-    if (status == SD_OK && (version < 0 || version > SD_LEDGER_VERSION))
-        status =
-            sd_fail(err, SD_EINPUT, "%s: it has version %lld, and this Sundew reads version %d",
-                    path, version, SD_LEDGER_VERSION);
-    else if (status == SD_OK && (!version || !read_root(root, ledger, &scratch)))
+    if (root)
+        status = read_document(root, path, ledger, err);
+    else if (status == SD_OK)
         status = sd_fail(err, SD_EINPUT,
-                         "%s: the ledger is damaged%s%s; run its shard again, without --resume",
-                         path, root ? "" : ": ", root ? "" : cause.text);
+                         "%s: the ledger is damaged: %s; run its shard again, without --resume",
+                         path, cause.text);
     json_decref(root);
     free(text.items);
-    sd_arena_free(&scratch);
     return status;
 }
 

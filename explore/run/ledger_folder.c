@@ -1,8 +1,4 @@
-/* explore/run/ledger_folder.c: the ledgers in an output folder.
- *
- * L1  I-of-N.ledger belongs to the latest run of that shard.
- * L2  A ledger of unfinished work is never written over, but *shelved* under its run's identity.
- * L3  A run has at most one ledger on the shelf, and it goes only once another has come as far. */
+/* explore/run/ledger_folder.c: the ledgers in an output folder, under LED6 to LED8. */
 #include "explore/run/ledger.h"
 
 #include "base/file.h"
@@ -17,7 +13,7 @@ struct heading {
     bool is_readable;
     bool is_finished;
     bool is_outdated;
-    uint64_t identity;
+    struct sd_run_identity identity;
     uint64_t batches_done;
 };
 
@@ -30,9 +26,9 @@ static struct heading read_heading(const char *path)
     if (sd_ledger_read(&ledger, path, &ignored) == SD_OK)
         heading = (struct heading){.is_readable = true,
                                    .is_finished = ledger.is_finished,
-                                   .is_outdated = ledger.is_outdated,
+                                   .is_outdated = ledger.search < SD_SEARCH_VERSION,
                                    .identity = ledger.identity,
-                                   .batches_done = ledger.next - ledger.holes.count};
+                                   .batches_done = sd_ledger_batches_done(&ledger)};
     sd_ledger_free(&ledger);
     return heading;
 }
@@ -44,9 +40,10 @@ const char *sd_ledger_path(const char *folder, uint64_t shard, uint64_t shard_co
                            shard_count);
 }
 
-static const char *shelf_path(const char *path, uint64_t identity, struct sd_arena *arena)
+static const char *shelf_path(const char *path, struct sd_run_identity identity,
+                              struct sd_arena *arena)
 {
-    return sd_arena_format(arena, "%s.%016" PRIx64, path, identity);
+    return sd_arena_format(arena, "%s.%016" PRIx64, path, identity.tag);
 }
 
 void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words *paths)
@@ -63,19 +60,21 @@ void sd_ledgers_find(const char *folder, struct sd_arena *arena, struct sd_words
             SD_PUSH(*paths, path);
     }
     /* Beside its own shards, an unsharded run adds nothing. Any other must not be overlooked. */
-    if (whole && (paths->count == first ||
-                  read_heading(whole).identity != read_heading(paths->items[first]).identity))
+    if (whole &&
+        (paths->count == first ||
+         !sd_is_same_run(read_heading(whole).identity, read_heading(paths->items[first]).identity)))
         SD_PUSH(*paths, whole);
     free(names.items);
 }
 
-const char *sd_ledger_to_resume(const char *path, uint64_t identity, struct sd_arena *arena)
+const char *sd_ledger_to_resume(const char *path, struct sd_run_identity identity,
+                                struct sd_arena *arena)
 {
     const char *shelf = shelf_path(path, identity, arena);
     struct heading shelved = read_heading(shelf);
     struct heading latest = read_heading(path);
     if (shelved.is_readable &&
-        (latest.identity != identity || latest.batches_done < shelved.batches_done))
+        (!sd_is_same_run(latest.identity, identity) || latest.batches_done < shelved.batches_done))
         return shelf;
     return access(path, F_OK) == 0 ? path : NULL;
 }
@@ -94,13 +93,14 @@ enum sd_status sd_ledger_shelve(const char *path, struct sd_arena *arena, const 
                        "%s is not Sundew's, so it is not replaced; move it, or name another --out",
                        path);
     struct heading latest = read_heading(path);
-    if (latest.is_finished || latest.batches_done == 0)
+    if ((latest.is_finished && !latest.is_outdated) || latest.batches_done == 0) /* LED7 */
         return SD_OK;
     *shelf = shelf_path(path, latest.identity, arena);
     if (read_heading(*shelf).batches_done >= latest.batches_done ||
-        rename(path, *shelf) == 0) /* L3 */
+        rename(path, *shelf) == 0) /* LED8 */
         return SD_OK;
-    return sd_fail(err, SD_ESYSTEM, "%s holds unfinished work, and cannot be moved aside: %s", path,
+    return sd_fail(err, SD_ESYSTEM,
+                   "%s holds results that would be lost, and cannot be moved aside: %s", path,
                    strerror(errno));
 }
 

@@ -36,6 +36,20 @@ static const struct {
 };
 static const char *const range_names[] = {"append", "start", "extend"};
 
+const char *sd_operation_name(const struct sd_operation *operation)
+{
+    for (size_t i = 0; i < SD_COUNT(ace_calls); i++) {
+        if (ace_calls[i].operation.kind == operation->kind)
+            return ace_calls[i].name;
+    }
+    return operation->kind == SD_LITERAL_CALLS ? "calls" : sd_op_name(operation->op);
+}
+
+const char *sd_ace_range_name(enum sd_ace_range range)
+{
+    return range_names[range];
+}
+
 enum point {
     NONE,
     SYNC,

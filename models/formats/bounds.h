@@ -32,6 +32,8 @@ enum sd_ace_range {
     SD_ACE_EXTEND
 };
 
+const char *sd_ace_range_name(enum sd_ace_range range);
+
 /* In bytes. An extending range starts `overlap` before the end. */
 struct sd_ace_sizes {
     uint64_t append;
@@ -57,6 +59,9 @@ struct sd_operation {
     const struct sd_call *calls;
     size_t call_count;
 };
+
+/* As a bounds file has it. */
+const char *sd_operation_name(const struct sd_operation *operation);
 
 struct sd_operations {
     struct sd_operation *items;

@@ -259,9 +259,9 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
     return NULL;
 }
 
-uint64_t sd_image_hash(const struct sd_image *image)
+uint64_t sd_image_hash(const struct sd_image *image, uint64_t seed)
 {
-    uint64_t hash = 0;
+    uint64_t hash = seed;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&

@@ -50,7 +50,7 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
 void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
 
 /* Of its code and data, and not of where its sources lie. */
-uint64_t sd_image_hash(const struct sd_image *image);
+uint64_t sd_image_hash(const struct sd_image *image, uint64_t seed);
 
 /* Whether the checker may follow a pointer that the port supplies. */
 bool sd_image_holds(const void *address, size_t size, unsigned access);

@@ -1,11 +1,13 @@
-/* What the first release stored still means what it did, or is refused with the reason. */
+/* What the first release stored still means what it did. Its ledgers are in ledger_test.c.
+ * The release wrote or shipped each file of version-1; only the folders in their paths are changed.
+ */
 #include "tests/support/program.h"
 
 #define STORED "$SOURCE/tests/traces/version-1/"
 #define REPLAYED_BLOCK                                                                             \
     "check ext4 --jobs 1 --bug freed-block-not-revoked --background 0 --option dioread_nolock=off" \
     " --option directory_fsync=always --option exact_sync=off"                                     \
-    " --workload $SOURCE/tests/fsimpl/ext4/ext4/freed-block-not-revoked.workload"
+    " --workload " STORED "replayed-block.workload"
 
 /* A remount after the write fails already, though the write leaves the device alone. */
 START_TEST(a_failed_remount_after_an_idle_call_hides_nothing)
@@ -54,20 +56,53 @@ START_TEST(a_mutant_follows_its_line)
     assert_contains(expect(2, "sundew replay gone.xml").err, "is gone or has changed");
 }
 
-/* The port and the command are the same, so only the version tells. */
-START_TEST(a_ledger_no_longer_counts)
-{
-    const char *check = "sundew check nova --jobs 1 --workload w --out o";
-    write_text("w", "creat /a\n");
-    expect(0, "%s && sundew merge o --out m", check);
-    expect(0, "sed -i 's/\"sundew_ledger\":[0-9]*/\"sundew_ledger\":1/' o/0-of-1.ledger");
-    assert_contains(expect(2, "sundew merge o --out m").err, "no longer count");
-    assert_contains(expect(2, "%s --resume", check).err, "no longer count");
+static const struct {
+    const char *trace;
+    const char *flags;
+    const char *summary;
+} traces[] = {
+    {"unit.xml", "--target $PORTS/devices.so", "the port reports: aaaa--!"},
+    {"flash.xml", "--target $PORTS/devices.so", "the port reports: ----!"},
+    {"threads.xml", "", "races with the load at inode.c"},
+    {"app.xml", "", "13 bytes are lost: /f is missing"},
 
-    expect(0, "cp $SOURCE/tests/parsers/ledger/version-1 o/0-of-1.ledger");
-    assert_contains(expect(2, "sundew merge o --out m").err, "no longer count");
-    assert_contains(expect(0, "%s", check).err, "an earlier release's ledger is kept");
-    expect(0, "%s --resume", check);
+    /* One workload has both, and they are of one kind. Their keys are of another build. */
+    {"twin-1.xml", "--target " TINY, "is listed twice"},
+    {"twin-2.xml", "--target " TINY, "claims a size of"}};
+
+START_TEST(a_trace_replays_to_its_own_failure)
+{
+    json_t *report = expect_json(1, "replay " STORED "%s %s", traces[_i].trace, traces[_i].flags);
+    assert_contains(text_of(report, "findings.0.summary"), traces[_i].summary);
+    expect(0, "sundew draw " STORED "%s picture.dot", traces[_i].trace);
+}
+
+/* The pool that lay beside the trace held only zeros. */
+START_TEST(the_trace_of_a_pool_replays)
+{
+    expect(0, "cc -g -DEARLY $SOURCE/tests/programs/flag.c -o flag -lpmem -lpmem2 && "
+              "sed s,/data,$PWD, " STORED "pmem.xml >pmem.xml && truncate -s 1M pmem.pool");
+    assert_contains(expect(2, "sundew replay pmem.xml").err, "check command: ./flag {} check");
+    json_t *report = expect_json(1, "replay pmem.xml --trust");
+    ck_assert_str_eq(text_of(report, "findings.0.summary"),
+                     "after a crash in the program, the check exits 1");
+}
+
+/* The counts are those that the release gave. */
+START_TEST(bounds_and_a_contract_mean_the_same)
+{
+    json_t *report = expect_json(0, "check nova --jobs 1 --bounds " STORED
+                                    "bounds.xml --contract " STORED "contract.xml");
+    ck_assert_int_eq(number_of(report, "workloads"), 16);
+    ck_assert_int_eq(number_of(report, "crash_points"), 116);
+}
+
+START_TEST(a_corpus_still_runs)
+{
+    expect(0, "cp -r " STORED "corpus c && chmod -R u+w c");
+    json_t *report = expect_json(0, "fuzz " TINY " --jobs 1 --runs 4 --corpus c");
+    ck_assert_int_ge(number_of(report, "fuzzing.seeds"), 4);
+    ck_assert_str_eq(json_of(report, "notes"), "[]");
 }
 
 void add_tests(TCase *tests)
@@ -77,5 +112,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else);
     tcase_add_test(tests, a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it);
     tcase_add_test(tests, a_mutant_follows_its_line);
-    tcase_add_test(tests, a_ledger_no_longer_counts);
+    tcase_add_loop_test(tests, a_trace_replays_to_its_own_failure, 0, SD_COUNT(traces));
+    tcase_add_test(tests, the_trace_of_a_pool_replays);
+    tcase_add_test(tests, bounds_and_a_contract_mean_the_same);
+    tcase_add_test(tests, a_corpus_still_runs);
 }

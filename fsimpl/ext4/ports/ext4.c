@@ -109,6 +109,6 @@ const struct sundew_port sundew_port = {
     .sync_range = vfs_sync_range,
     .write_back = vfs_write_back,
     .remap = vfs_remap,
-    .former_options = "directory_fsync=always exact_sync=off",
+    .former_options = "dioread_nolock=off directory_fsync=always exact_sync=off",
     SUNDEW_VFS_CALLS,
 };

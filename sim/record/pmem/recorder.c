@@ -66,11 +66,8 @@ static enum sd_status add_record(struct sd_recording *recording,
                                  struct sd_error *err)
 {
     static const struct sd_event_kind *const kinds[SD_WIRE_FENCE + 1] = {
-        [SD_WIRE_STORE] = SD_STORE,
-        [SD_WIRE_NT_STORE] = SD_NT_STORE,
-        [SD_WIRE_CLWB] = SD_CLWB,
-        [SD_WIRE_CLFLUSH] = SD_CLFLUSH,
-        [SD_WIRE_FENCE] = SD_FENCE};
+        [SD_WIRE_STORE] = SD_STORE, [SD_WIRE_NT_STORE] = SD_NT_STORE, [SD_WIRE_CHANGE] = SD_STORE,
+        [SD_WIRE_CLWB] = SD_CLWB,   [SD_WIRE_CLFLUSH] = SD_CLFLUSH,   [SD_WIRE_FENCE] = SD_FENCE};
     uint64_t start = SD_MIN(record->offset, recording->size);
     uint64_t size = SD_MIN(record->size, recording->size - start);
     struct sd_range range = {start, start + size, record->thread};
