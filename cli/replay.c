@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 
 #include "explore/run/mutate_events.h"
+#include "subjects/app/profile.h"
+#include "subjects/pmem/profile.h"
 #include "subjects/profiles.h"
 #include "subjects/simulator/debug.h"
 #include "traces/trace.h"
@@ -53,7 +55,7 @@ static enum sd_status replay_port(struct invocation *run, struct sd_finding *sto
     SD_TRY(sd_plan_finish(&run->plan, err));
     struct sd_check check = begin_run(run);
     check.replayed = stored;
-    if (stored->settings->program)
+    if (stored->settings->profile == &sd_app_profile)
         return replay_recording(run, &check, err);
     return sd_check_run(subject_of(run), &check, &run->arena, &run->report, err);
 }
@@ -75,15 +77,16 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], sd_profiles, &run->arena, &stored, err));
-    if (stored.settings->pmem) {
+    bool has_port = stored.settings->profile->has_port;
+    if (!has_port) {
         SD_TRY(require_consent(run, stored.trace, stored.settings, err));
-        SD_TRY(spare_pmem_program(run, stored.settings->pmem, err));
+        SD_TRY(spare_pmem_program(run, sd_pmem_of(stored.settings), err));
     }
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 
     enum sd_status status =
-        stored.settings->pmem ? replay_pmem(run, &stored, err) : replay_port(run, &stored, err);
+        has_port ? replay_port(run, &stored, err) : replay_pmem(run, &stored, err);
     end_progress();
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;

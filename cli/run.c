@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "explore/workloads/default_bounds.h"
 #include "models/formats/workload.h"
+#include "subjects/unit/subject.h"
 #include "traces/baseline.h"
 #include "traces/json.h"
 #include "traces/junit.h"

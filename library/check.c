@@ -8,6 +8,7 @@
 #include "oracle/verdict.h"
 #include "subjects/simulator/open.h"
 #include "subjects/simulator/simulator.h"
+#include "subjects/unit/subject.h"
 #include "traces/folder.h"
 #include "traces/json.h"
 #include "traces/terminal.h"

@@ -4,17 +4,6 @@
 
 #include <inttypes.h>
 
-void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spawns)
-{
-    plan->is_unit = true;
-    SD_PUSH(plan->files, (struct sd_workload){0});
-    if (spawns)
-        sd_workload_add(&SD_LAST(plan->files), (struct sd_call){.op = SD_THREAD});
-    for (const struct sundew_operation *operation = unit->operations; operation->name; operation++)
-        sd_workload_add(&SD_LAST(plan->files),
-                        (struct sd_call){.op = SD_RUN, .target = operation->name});
-}
-
 static unsigned length_of(const struct sd_plan *plan)
 {
     return plan->seq + SD_MAX(plan->threads, 1U) - 1;
@@ -150,11 +139,8 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
 char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    if (plan->is_unit)
-        sd_text_add(&text, "the unit's operations in order, after a durable set-up");
-    else if (plan->is_program)
-        sd_text_add(&text, plan->files.count > 1 ? "the recorded run, as it is and amplified"
-                                                 : "the recorded run, not amplified");
+    if (plan->description)
+        sd_text_add(&text, "%s", plan->description);
     else if (plan->files.count > 0)
         sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
     else

@@ -5,8 +5,6 @@
 
 #include "models/formats/bounds.h"
 
-#include <sundew/unit.h>
-
 enum {
     SD_SEQ_LIMIT = 12
 };
@@ -22,8 +20,7 @@ struct sd_plan {
 
     SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
     struct sd_workload setup;
-    bool is_unit;
-    bool is_program;
+    const char *description; /* Of the files, if they are not the user's. */
     uint64_t shard;
     uint64_t shard_count;
 
@@ -33,9 +30,6 @@ struct sd_plan {
     uint64_t batch_size; /* Past the singles. A batch's workloads differ in their last operation. */
     uint64_t batch_count; /* In this shard. */
 };
-
-/* Makes the unit's operations the one workload. With `spawns`, they run under the scheduler. */
-void sd_plan_unit(struct sd_plan *plan, const struct sundew_unit *unit, bool spawns);
 
 /* Zero the plan, fill in the fields above, and call this. Free it whatever the result. */
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err);

@@ -259,7 +259,7 @@ void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
                      const struct sd_port *port)
 {
     struct replay replay = {.program = program, .port = port};
-    plan->is_program = true;
+    plan->description = "the recorded run, not amplified";
     add_replay(plan, replay, AS_RECORDED);
     if (!program->amplifies)
         return;
@@ -274,6 +274,8 @@ void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
         add_replay(plan, replay, WRITING_BACK);
     if (port->calls.write_back)
         add_choices(plan, replay);
+    if (plan->files.count > 1)
+        plan->description = "the recorded run, as it is and amplified";
     if (port->calls.write_back && port->roles[SD_COMMITS_METADATA]) {
         add_lags(plan, replay);
         add_subsets(plan, replay);

@@ -138,13 +138,10 @@ static void conclude(struct fuzzed *fuzzed)
     sd_seed_coverage(&target->port, campaign->discoveries, reached);
     sd_coverage_report(&target->port, reached, arena, report);
     sd_diagnostics_report(&campaign->results.diagnostics, target, arena, report);
-    struct sd_settings settings = target->settings;
-    settings.background = 0;
-    sd_state_assumptions(&settings,
-                         campaign->results.totals.counts.schedules
-                             ? "one random schedule a workload; " SD_THREAD_ASSUMPTIONS
-                             : sd_describe_one_thread(target),
-                         arena, &report->assumptions);
+    SD_PUSH(report->assumptions, campaign->results.totals.counts.schedules
+                                     ? "one random schedule a workload; " SD_THREAD_ASSUMPTIONS
+                                     : sd_describe_one_thread(target));
+    sd_state_crash_assumptions(target, 0, arena, &report->assumptions);
     if (fuzzed->option_cache.option_values.count > 0)
         SD_PUSH(
             report->assumptions,
@@ -168,10 +165,9 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
 {
     double cpu_before = sd_cpu_seconds();
     *report = (struct sd_report){.settings = &target->settings};
-    if (target->port.unit)
-        return sd_fail(
-            err, SD_EINPUT,
-            "a unit lists its own operations, so there is nothing to fuzz; use `sundew check`");
+    const char *refusal = sd_code_subject_of(target)->no_fuzzing;
+    if (refusal)
+        return sd_fail(err, SD_EINPUT, "%s", refusal);
     struct fuzzed fuzzed = {
         .option_cache = {.target = target, .port = port},
         .runner.option_cache = &fuzzed.option_cache,

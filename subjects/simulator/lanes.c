@@ -10,7 +10,7 @@ enum {
     ROW_LIMIT = 48
 };
 
-struct teller {
+struct writer {
     const struct sd_witness *witness;
     struct sd_target *target;
     const struct sd_thread_history *history;
@@ -43,10 +43,10 @@ const char *sd_lane_title(const struct sd_witness *witness, size_t event, struct
     const struct sd_thread_history *history = &witness->session->threading->history;
     unsigned thread = witness->session->stack.log.events.items[event].thread;
     const struct sd_call *call = NULL;
-    SD_EACH(history_entry, history->entries) {
-        if (history_entry->event <= event && !history_entry->is_return &&
-            history->run.callers[history_entry->step->client] == thread)
-            call = &history_entry->step->call;
+    SD_EACH(entry, history->entries) {
+        if (entry->event <= event && !entry->is_return &&
+            history->run.callers[entry->step->client] == thread)
+            call = &entry->step->call;
     }
     return sd_arena_format(arena, "%s%s%s", name_thread(history, thread, arena), call ? ": " : "",
                            call ? sd_call_string(arena, call) : "");
@@ -57,9 +57,8 @@ const char *sd_calls_in_progress(const struct sd_witness *witness, struct sd_are
     const struct sd_threading *threading = witness->session->threading;
     const struct sd_call *running[SD_CLIENT_LIMIT] = {NULL};
     for (size_t i = 0; i < sd_top(&witness->session->stack)->span.judged_at; i++) {
-        const struct sd_history_entry *history_entry = &threading->history.entries.items[i];
-        running[history_entry->step->client] =
-            history_entry->is_return ? NULL : &history_entry->step->call;
+        const struct sd_history_entry *entry = &threading->history.entries.items[i];
+        running[entry->step->client] = entry->is_return ? NULL : &entry->step->call;
     }
     struct sd_text text = {0};
     for (size_t i = 0; i < SD_CLIENT_LIMIT; i++) {
@@ -70,21 +69,21 @@ const char *sd_calls_in_progress(const struct sd_witness *witness, struct sd_are
     return text.count ? sd_text_finish(&text, arena) : NULL;
 }
 
-static size_t count_relevant(const struct teller *teller)
+static size_t count_relevant(const struct writer *writer)
 {
-    const struct sd_threading *threading = teller->witness->session->threading;
-    const struct sd_reproduction *reproduction = &teller->witness->reproduction;
-    enum sd_kind kind = teller->witness->problem.kind;
+    const struct sd_threading *threading = writer->witness->session->threading;
+    const struct sd_reproduction *reproduction = &writer->witness->reproduction;
+    enum sd_kind kind = writer->witness->problem.kind;
     if (kind == SD_RACE && threading->race)
         return threading->race->beats[1];
     bool crashed = reproduction->cut_count > 0;
-    size_t history_entries = sd_top(&teller->witness->session->stack)->span.judged_at;
+    size_t entry_count = sd_top(&writer->witness->session->stack)->span.judged_at;
     size_t count = 0;
-    for (; count < teller->history->run.beats.count; count++) {
-        const struct sd_beat *beat = &teller->beats[count];
+    for (; count < writer->history->run.beats.count; count++) {
+        const struct sd_beat *beat = &writer->beats[count];
         if ((crashed && beat->event > reproduction->cuts[0].point) ||
             ((crashed || kind == SD_NOT_LINEARIZABLE) && beat->kind <= SD_BEAT_RETURN &&
-             beat->number >= history_entries))
+             beat->number >= entry_count))
             break;
     }
     return count;
@@ -99,63 +98,68 @@ static bool is_held_by(const struct sd_beat *waiter, const struct sd_beat *takin
     return false;
 }
 
-static void blame(struct teller *teller, size_t index)
+static void blame(struct writer *writer, size_t index)
 {
-    teller->is_shown[index] = teller->is_culprit[index] = true;
-    size_t left = teller->beats[index].held_count;
+    writer->is_shown[index] = writer->is_culprit[index] = true;
+    size_t left = writer->beats[index].held_count;
     for (size_t i = index; i-- > 0 && left > 0;) {
         bool is_taking =
-            teller->beats[i].kind == SD_BEAT_LOCK || teller->beats[i].kind == SD_BEAT_SHARED_LOCK;
-        if (is_taking && is_held_by(&teller->beats[index], &teller->beats[i])) {
-            teller->is_shown[i] = true;
+            writer->beats[i].kind == SD_BEAT_LOCK || writer->beats[i].kind == SD_BEAT_SHARED_LOCK;
+        if (is_taking && is_held_by(&writer->beats[index], &writer->beats[i])) {
+            writer->is_shown[i] = true;
             left--;
         }
     }
 }
 
-static void choose_beats(struct teller *teller)
+/* Of a call's steps, the first one's start is shown, and the last one's return. */
+static bool bounds_a_call(const struct sd_history_entry *entry)
 {
-    const struct sd_threading *threading = teller->witness->session->threading;
-    enum sd_kind kind = teller->witness->problem.kind;
+    if (!entry->is_return)
+        return entry->step->index == 0;
+    return entry->step->index + 1 == entry->step->count || entry->result < 0;
+}
+
+static void choose_beats(struct writer *writer)
+{
+    const struct sd_threading *threading = writer->witness->session->threading;
+    enum sd_kind kind = writer->witness->problem.kind;
     bool is_blamed[SD_THREAD_LIMIT] = {false};
-    for (size_t i = teller->count; i-- > 0;) {
-        const struct sd_beat *beat = &teller->beats[i];
-        const struct sd_history_entry *history_entry =
-            beat->kind <= SD_BEAT_RETURN ? &teller->history->entries.items[beat->number] : NULL;
-        if (history_entry)
-            teller->is_shown[i] = history_entry->is_return ? history_entry->step->index + 1 ==
-                                                                     history_entry->step->count ||
-                                                                 history_entry->result < 0
-                                                           : history_entry->step->index == 0;
-        if (beat->after && teller->beats[beat->after - 1].thread != 0)
-            teller->is_shown[i] = teller->is_shown[beat->after - 1] = true;
-        teller->is_shown[i] |=
+    for (size_t i = writer->count; i-- > 0;) {
+        const struct sd_beat *beat = &writer->beats[i];
+        const struct sd_history_entry *entry =
+            beat->kind <= SD_BEAT_RETURN ? &writer->history->entries.items[beat->number] : NULL;
+        if (entry)
+            writer->is_shown[i] = bounds_a_call(entry);
+        if (beat->after && writer->beats[beat->after - 1].thread != 0)
+            writer->is_shown[i] = writer->is_shown[beat->after - 1] = true;
+        writer->is_shown[i] |=
             beat->kind == SD_BEAT_PREEMPT || (beat->kind == SD_BEAT_BLOCK && beat->thread != 0);
         if (kind == SD_DEADLOCK && beat->kind == SD_BEAT_BLOCK &&
-            teller->history->run.is_stuck[beat->thread] && !is_blamed[beat->thread]) {
+            writer->history->run.is_stuck[beat->thread] && !is_blamed[beat->thread]) {
             is_blamed[beat->thread] = true;
-            blame(teller, i);
+            blame(writer, i);
         }
     }
     for (size_t i = 0; i < 2 && kind == SD_RACE && threading->race; i++)
-        blame(teller, threading->race->beats[i] - 1);
-    if (kind == SD_NOT_LINEARIZABLE && teller->count > 0) {
-        while (teller->count > 1 && teller->beats[teller->count - 1].kind != SD_BEAT_RETURN)
-            teller->count--;
-        teller->is_shown[teller->count - 1] = teller->is_culprit[teller->count - 1] = true;
+        blame(writer, threading->race->beats[i] - 1);
+    if (kind == SD_NOT_LINEARIZABLE && writer->count > 0) {
+        while (writer->count > 1 && writer->beats[writer->count - 1].kind != SD_BEAT_RETURN)
+            writer->count--;
+        writer->is_shown[writer->count - 1] = writer->is_culprit[writer->count - 1] = true;
     }
 }
 
-static struct sd_location locate(const struct teller *teller, const struct sd_beat *beat)
+static struct sd_location locate(const struct writer *writer, const struct sd_beat *beat)
 {
     bool is_access = beat->kind >= SD_BEAT_LOAD && beat->kind <= SD_BEAT_FREE;
-    return sd_target_locate(teller->target,
+    return sd_target_locate(writer->target,
                             is_access ? beat->site.frames[0]
-                                      : sd_target_own_frame(teller->target, &beat->site),
-                            teller->arena);
+                                      : sd_target_own_frame(writer->target, &beat->site),
+                            writer->arena);
 }
 
-static const char *describe(const struct teller *teller, const struct sd_beat *beat)
+static const char *describe(const struct writer *writer, const struct sd_beat *beat)
 {
     static const char *const words[] = {
         [SD_BEAT_LOCK] = "lock",        [SD_BEAT_SHARED_LOCK] = "lock, shared",
@@ -166,128 +170,127 @@ static const char *describe(const struct teller *teller, const struct sd_beat *b
         [SD_BEAT_FREE] = "free",        [SD_BEAT_BLOCK] = "wait",
         [SD_BEAT_PREEMPT] = "preempted"};
     if (beat->kind == SD_BEAT_PREEMPT && beat->number)
-        return sd_arena_format(teller->arena, "preempted, with %zu in its store buffer",
+        return sd_arena_format(writer->arena, "preempted, with %zu in its store buffer",
                                beat->number);
     if (beat->kind > SD_BEAT_RETURN)
         return words[beat->kind];
-    const struct sd_history_entry *history_entry = &teller->history->entries.items[beat->number];
-    if (!history_entry->is_return)
-        return sd_call_string(teller->arena, &history_entry->step->call);
+    const struct sd_history_entry *entry = &writer->history->entries.items[beat->number];
+    if (!entry->is_return)
+        return sd_call_string(writer->arena, &entry->step->call);
     /* Of a call by path, the step between the open and the close has the telling result. */
-    const struct sd_history_entry *telling = history_entry;
-    for (const struct sd_history_entry *earlier = history_entry;
-         earlier-- > teller->history->entries.items && history_entry->step->index == 2 &&
-         history_entry->result == 0;)
-        telling =
-            earlier->is_return && earlier->step == history_entry->step - 1 ? earlier : telling;
-    return sd_arena_format(teller->arena, "returns %s",
-                           sd_result_text(teller->arena, telling->result));
+    const struct sd_history_entry *telling = entry;
+    for (const struct sd_history_entry *earlier = entry;
+         earlier-- > writer->history->entries.items && entry->step->index == 2 &&
+         entry->result == 0;)
+        telling = earlier->is_return && earlier->step == entry->step - 1 ? earlier : telling;
+    return sd_arena_format(writer->arena, "returns %s",
+                           sd_result_text(writer->arena, telling->result));
 }
 
-static const char *list_stack(const struct teller *teller, const struct sd_call_site *site)
+static const char *list_stack(const struct writer *writer, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
         sd_text_add(&text, "%s%s", i ? ", " : "",
-                    sd_target_locate(teller->target, site->frames[i], teller->arena).name);
-    return sd_text_finish(&text, teller->arena);
+                    sd_target_locate(writer->target, site->frames[i], writer->arena).name);
+    return sd_text_finish(&text, writer->arena);
 }
 
-static const char *list_locks(const struct teller *teller, const struct sd_beat *beat)
+static const char *list_locks(const struct writer *writer, const struct sd_beat *beat)
 {
     struct sd_text text = {0};
     for (size_t i = 0; i < beat->held_count; i++) {
-        uint32_t address = sd_target_own_frame(teller->target, &beat->held[i].site);
+        uint32_t address = sd_target_own_frame(writer->target, &beat->held[i].site);
         sd_text_add(&text, "%s%s%s", i ? ", " : "",
-                    address ? sd_target_locate(teller->target, address, teller->arena).name
+                    address ? sd_target_locate(writer->target, address, writer->arena).name
                             : "an earlier one",
                     beat->held[i].shared ? " (shared)" : "");
     }
     if (beat->is_reading)
         sd_text_add(&text, "%san RCU read section", text.count ? ", " : "");
-    return sd_text_finish(&text, teller->arena);
+    return sd_text_finish(&text, writer->arena);
 }
 
-static uint64_t lane_of(struct teller *teller, unsigned thread, struct sd_finding *finding)
+static uint64_t lane_of(struct writer *writer, unsigned thread, struct sd_finding *finding)
 {
-    if (!teller->lanes[thread]) {
+    if (!writer->lanes[thread]) {
         finding->lanes.items[finding->lanes.count++] =
-            name_thread(teller->history, thread, teller->arena);
-        teller->lanes[thread] = finding->lanes.count;
+            name_thread(writer->history, thread, writer->arena);
+        writer->lanes[thread] = finding->lanes.count;
     }
-    return teller->lanes[thread] - 1;
+    return writer->lanes[thread] - 1;
 }
 
-static void add_stores(struct teller *teller, size_t first, size_t end, struct sd_finding *finding)
+static void add_stores(struct writer *writer, size_t first, size_t end, struct sd_finding *finding)
 {
-    const struct sd_witness *witness = teller->witness;
+    const struct sd_witness *witness = writer->witness;
     SD_EACH(culprit, witness->culprits) {
         if (witness->reproduction.cut_count != 1 || culprit->event < first || culprit->event >= end)
             continue;
         const struct sd_event *event = &witness->session->stack.log.events.items[culprit->event];
         SD_PUSH(
-            teller->rows,
+            writer->rows,
             (struct sd_lane_row){
-                .lane = lane_of(teller, event->thread, finding),
-                .text = sd_arena_format(teller->arena, "%s %" PRIu64 " %s",
+                .lane = lane_of(writer, event->thread, finding),
+                .text = sd_arena_format(writer->arena, "%s %" PRIu64 " %s",
                                         finding->settings->terms->store,
                                         sd_witness_first_number(witness, 0) + culprit->event,
                                         culprit->lost ? "is lost" : "persists"),
-                .source = sd_target_locate(teller->target, event->site.frames[0], teller->arena),
+                .source = sd_target_locate(writer->target, event->site.frames[0], writer->arena),
                 .stack = "",
                 .locks = "",
                 .is_culprit = true});
     }
 }
 
-static void add_rows(struct teller *teller, struct sd_finding *finding)
+static void add_rows(struct writer *writer, struct sd_finding *finding)
 {
-    size_t *row_of = SD_NEW(teller->arena, size_t, teller->count);
-    size_t event = SD_LAST(teller->witness->session->stack.frames).first_event;
+    size_t *row_of = SD_NEW(writer->arena, size_t, writer->count);
+    size_t event = SD_LAST(writer->witness->session->stack.frames).first_event;
     size_t shown = 0;
-    for (size_t i = 0; i < teller->count; i++)
-        shown += teller->is_shown[i];
-    for (size_t i = 0; i < teller->count; i++) {
-        const struct sd_beat *beat = &teller->beats[i];
-        add_stores(teller, event, beat->event, finding);
+    for (size_t i = 0; i < writer->count; i++)
+        shown += writer->is_shown[i];
+    for (size_t i = 0; i < writer->count; i++) {
+        const struct sd_beat *beat = &writer->beats[i];
+        add_stores(writer, event, beat->event, finding);
         event = SD_MAX(event, beat->event);
-        bool is_culprit = teller->is_culprit[i];
-        if (!teller->is_shown[i] || (shown-- > ROW_LIMIT && !is_culprit))
+        bool is_culprit = writer->is_culprit[i];
+        if (!writer->is_shown[i] || (shown-- > ROW_LIMIT && !is_culprit))
             continue;
-        SD_PUSH(teller->rows,
-                (struct sd_lane_row){.lane = lane_of(teller, beat->thread, finding),
-                                     .text = describe(teller, beat),
-                                     .source = locate(teller, beat),
-                                     .stack = is_culprit ? list_stack(teller, &beat->site) : "",
-                                     .locks = is_culprit ? list_locks(teller, beat) : "",
+        SD_PUSH(writer->rows,
+                (struct sd_lane_row){.lane = lane_of(writer, beat->thread, finding),
+                                     .text = describe(writer, beat),
+                                     .source = locate(writer, beat),
+                                     .stack = is_culprit ? list_stack(writer, &beat->site) : "",
+                                     .locks = is_culprit ? list_locks(writer, beat) : "",
                                      .after = beat->after ? row_of[beat->after - 1] : 0,
                                      .is_call = beat->kind <= SD_BEAT_RETURN,
                                      .is_culprit = is_culprit});
-        row_of[i] = teller->rows.count;
+        row_of[i] = writer->rows.count;
     }
-    add_stores(teller, event, SIZE_MAX, finding);
+    add_stores(writer, event, SIZE_MAX, finding);
 }
 
 void sd_lanes_build(const struct sd_witness *witness, struct sd_arena *arena,
                     struct sd_finding *finding)
 {
     const struct sd_thread_history *history = &witness->session->threading->history;
-    struct teller teller = {.witness = witness,
+    struct writer writer = {.witness = witness,
                             .target = witness->session->target,
                             .history = history,
                             .beats = history->run.beats.items,
                             .arena = arena};
-    teller.count = count_relevant(&teller);
-    teller.is_shown = SD_NEW(arena, bool, teller.count);
-    teller.is_culprit = SD_NEW(arena, bool, teller.count);
+    writer.count = count_relevant(&writer);
+    writer.is_shown = SD_NEW(arena, bool, writer.count);
+    writer.is_culprit = SD_NEW(arena, bool, writer.count);
     finding->lanes.items = SD_NEW(arena, const char *, SD_THREAD_LIMIT);
     for (size_t i = 0; i < history->count; i++)
-        lane_of(&teller, history->run.callers[i], finding);
-    choose_beats(&teller);
-    add_rows(&teller, finding);
-    finding->lane_rows.items = SD_KEEP(arena, teller.rows);
-    finding->lane_rows.count = teller.rows.count;
-    free(teller.rows.items);
+        lane_of(&writer, history->run.callers[i], finding);
+    choose_beats(&writer);
+    add_rows(&writer, finding);
+    finding->lane_rows.items = SD_KEEP(arena, writer.rows);
+    finding->lane_rows.count = writer.rows.count;
+    free(writer.rows.items);
     if (finding->kind != SD_RACE && history->run.ending != SD_DEADLOCKED)
         return;
     finding->stack.count = finding->sources.count = 0;

@@ -122,11 +122,10 @@ static void add_calls(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_spans *spans)
 {
     const struct sd_session *session = witness->session;
-    bool is_unit = session->target->port.unit;
     size_t boot = 0;
     for (size_t i = 0; i < session->stack.frames.count; i++) {
         const struct sd_frame *frame = &session->stack.frames.items[i];
-        if (frame->cut || (i == 1 && is_unit))
+        if (frame->cut || (i == 1 && session->target->binding->harness->start_is_durable))
             boot = frame->first_event;
         struct sd_span span = span_of_frame(witness, i);
         span.boot = boot;
@@ -135,7 +134,7 @@ static void add_calls(const struct sd_witness *witness, struct sd_arena *arena,
             continue;
         }
         if (i == 0) {
-            span.title = is_unit ? "set-up" : "mkfs, mount";
+            span.title = sd_code_subject_of(session->target)->start_title;
         } else if (frame->cut) {
             span.title = "recovery";
         } else {

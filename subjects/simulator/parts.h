@@ -37,6 +37,10 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
 const char *sd_simulator_suggest(void *context, const struct sd_workload *workload,
                                  const struct sd_finding *finding, struct sd_arena *arena);
 
+/* Gives the finding its summary and its outcomes. */
+void sd_witness_describe(const struct sd_witness *witness, struct sd_arena *arena,
+                         struct sd_finding *finding);
+
 /* The name of the call that fails. */
 const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *arena);
 

@@ -1,10 +1,9 @@
 #include "subjects/simulator/parts.h"
 
-#include "explore/run/call_results.h"
 #include "explore/run/coverage.h"
 #include "explore/run/ledger.h"
+#include "subjects/simulator/call_results.h"
 #include "subjects/simulator/lanes.h"
-#include "subjects/simulator/smaller.h"
 
 enum {
     SYMPTOM_LIMIT = 512,
@@ -78,7 +77,7 @@ static void check(void *context, struct sd_job job, struct sd_job_result *result
     if (session->control.stopped && session->result.reached > 0)
         result->stopped_in = sd_call_results_place(session, job.number, job.workload,
                                                    job.is_variant, &session->result.texts);
-    if (!session->control.stopped && !job.is_variant)
+    if (!session->control.stopped && !job.is_variant && !simulator->target->binding->trusts_code)
         sd_call_results_note(session, simulator->plan, job.number, job.workload);
 }
 
@@ -135,9 +134,7 @@ static struct sd_attempt attempt(void *context, const struct sd_workload *worklo
 
 static const char *excuse(void *context, const struct sd_symptom *symptom, struct sd_arena *arena)
 {
-    (void)arena;
-    if (session_of(context)->target->settings.program)
-        return "the port cannot replay the program: the port behaves differently when the same workload runs again";
+    (void)context, (void)arena;
     /* A call that was merely slow is no finding, but it has left its workload unfinished. */
     if (symptom->kind == SD_HANG)
         return "a call was taken for an endless loop, but ended when it ran again";
@@ -221,17 +218,6 @@ static const struct sd_runner runner = {.symptom_limit = SYMPTOM_LIMIT,
                                         .suggest = sd_simulator_suggest,
                                         .finish = finish};
 
-/* Only what the program loses is worth the replays. */
-static struct sd_shrinking smaller_replays(const struct sd_workload *workload,
-                                           const struct sd_symptom *symptom)
-{
-    if (symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS)
-        return (struct sd_shrinking){0};
-    struct sd_shrinking shrinking = sd_smaller_calls(workload, symptom);
-    shrinking.simplify = NULL;
-    return shrinking;
-}
-
 struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_plan *plan,
                                      struct sd_arena *arena)
 {
@@ -249,12 +235,9 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
         subject->source.background = target->settings.background;
         subject->scope = sd_run_scope(target, plan);
     }
-    /* A unit's recovery counts on the order of its operations. */
-    if (!target->port.unit)
-        subject->source.shrinking = sd_smaller_calls;
-    if (target->settings.program) {
-        subject->source.shrinking = smaller_replays;
-        subject->runner.repeats = NULL;
-    }
+    const struct sd_code_subject *kind = sd_code_subject_of(target);
+    subject->source.shrinking = kind->shrinking;
+    if (kind->adapt)
+        kind->adapt(subject);
     return subject;
 }

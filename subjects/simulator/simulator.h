@@ -8,6 +8,28 @@
 #define SD_THREAD_ASSUMPTIONS                                                                      \
     "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
 
+/* A subject whose code runs in the simulator. open.c has the table of them. */
+struct sd_code_subject {
+    const struct sd_code_binding *binding;
+
+    /* As in a source. */
+    struct sd_shrinking (*shrinking)(const struct sd_workload *workload,
+                                     const struct sd_symptom *symptom);
+
+    /* What precedes the workload: as a finding's call, and in a timeline. */
+    const char *start_call;
+    const char *start_title;
+
+    /* The rest is optional. */
+    const char *assumption;                    /* About where crashes strike. */
+    const char *no_call;                       /* The gap if its one workload is empty, */
+    const char *no_effect;                     /* and if no call has changed anything. */
+    const char *no_fuzzing;                    /* Why it cannot be fuzzed. */
+    void (*adapt)(struct sd_subject *subject); /* Replaces whatever else differs. */
+};
+
+const struct sd_code_subject *sd_code_subject_of(const struct sd_target *target);
+
 /* The runner's context. */
 struct sd_simulator {
     struct sd_target *target;
@@ -27,9 +49,10 @@ struct sd_simulator {
 struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_plan *plan,
                                      struct sd_arena *arena);
 
-/* Appends what a verdict under these settings takes for granted. */
-void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
-                          struct sd_arena *arena, struct sd_words *words);
+/* Appends what a verdict takes for granted of crashes and of the device. `background` is the most
+ * actions that were inserted into a workload. */
+void sd_state_crash_assumptions(const struct sd_target *target, uint64_t background,
+                                struct sd_arena *arena, struct sd_words *words);
 const char *sd_describe_one_thread(const struct sd_target *target);
 
 #endif

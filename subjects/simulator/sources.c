@@ -67,6 +67,4 @@ void sd_simulator_blame(void *context, struct sd_evidence *evidence, struct sd_a
     }
     if (sd_has_threads(witness))
         sd_lanes_build(witness, arena, finding);
-    if (target->settings.program)
-        finding->suspects.count = 0;
 }

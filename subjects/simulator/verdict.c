@@ -1,38 +1,25 @@
 /* subjects/simulator/verdict.c: what a verdict on compiled code assumes, and what it leaves out. */
 #include "subjects/simulator/parts.h"
 
-#include "explore/run/call_results.h"
 #include "explore/run/coverage.h"
+#include "subjects/simulator/call_results.h"
 
 #include <inttypes.h>
 
-void sd_state_assumptions(const struct sd_settings *settings, const char *threads,
-                          struct sd_arena *arena, struct sd_words *words)
+void sd_state_crash_assumptions(const struct sd_target *target, uint64_t background,
+                                struct sd_arena *arena, struct sd_words *words)
 {
-    const struct sd_program *program = settings->program;
-    SD_PUSH(*words, program ? "calls in the order recorded" : threads);
-    if (program)
-        SD_PUSH(*words, program->amplifies
-                            ? "writeback parts any two files or runs of pages, but not in every mix"
-                            : "no commit or writeback but the program's own");
-    if (program)
-        SD_PUSH(*words, program->check
-                            ? "the check command judges"
-                            : sd_arena_format(
-                                  arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
-                                  program->threshold, sd_plural(program->threshold)));
-    if (program)
-        SD_PUSH(*words, program->durable ? "the final state must be durable"
-                                         : "the final state need not be durable");
+    const struct sd_settings *settings = &target->settings;
+    const char *own = sd_code_subject_of(target)->assumption;
     SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", settings->crashes,
                                     settings->crashes == 1 ? "" : "es"));
-    if (!program && !settings->unit)
-        SD_PUSH(*words, "unmount crashes only in a remount call");
-    if (settings->background > 0)
+    if (own)
+        SD_PUSH(*words, own);
+    if (background > 0)
         SD_PUSH(*words,
                 sd_arena_format(arena,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
-                                settings->background, sd_plural(settings->background)));
+                                background, sd_plural(background)));
     struct sd_tuning tuning = sd_tuning_of(settings);
     settings->device->state_assumptions(&tuning, words);
 }
@@ -51,15 +38,16 @@ static void state_concurrency(const struct sd_simulator *simulator, struct sd_ar
     bool has_threads = report->schedules > 0 || plan->threads > 0;
     SD_EACH(file, plan->files)
         has_threads = has_threads || file->has_threads;
-    sd_state_assumptions(
-        settings,
-        has_threads ? sd_arena_format(arena,
-                                      "every schedule of up to %" PRIu64
-                                      " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
-                                      settings->preemptions, sd_plural(settings->preemptions))
-                    : sd_describe_one_thread(simulator->target),
-        arena, &report->assumptions);
-    if (settings->background > 0 || settings->program || simulator->target->port.actions.count == 0)
+    SD_PUSH(report->assumptions,
+            has_threads
+                ? sd_arena_format(arena,
+                                  "every schedule of up to %" PRIu64
+                                  " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
+                                  settings->preemptions, sd_plural(settings->preemptions))
+                : sd_describe_one_thread(simulator->target));
+    sd_state_crash_assumptions(simulator->target, settings->background, arena,
+                               &report->assumptions);
+    if (settings->background > 0 || simulator->target->port.actions.count == 0)
         return;
     SD_PUSH(report->assumptions, "no background action but those in the workload");
     if (plan->threads > 0)
@@ -81,10 +69,7 @@ void sd_simulator_conclude(void *context, const struct sd_search_summary *summar
     sd_coverage_report(&target->port, summary->reached, arena, report);
     if (!summary->replays)
         sd_call_results_report(summary, target, simulator->plan, arena, report);
-    /* Those are about the port. */
-    if (report->settings->program)
-        report->warnings.count = report->coverage.count = 0;
-    else if (report->cut_short > 0)
+    if (report->cut_short > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(
                     arena,

@@ -1,8 +1,6 @@
 /* subjects/simulator/words.c: words a witness's failure. */
 #include "subjects/simulator/parts.h"
 
-#include "subjects/app/program.h"
-
 #include "subjects/simulator/lanes.h"
 
 static const struct sd_frame *top(const struct sd_witness *witness)
@@ -14,7 +12,7 @@ const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *a
 {
     const struct sd_call *call = &top(witness)->call;
     if (witness->session->stack.frames.count == 1)
-        return witness->session->target->port.unit ? "set-up" : "mkfs";
+        return sd_code_subject_of(witness->session->target)->start_call;
     if (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
         return sd_arena_format(arena, "background-%s", call->target);
     if (call->op == SD_THREAD)
@@ -31,36 +29,52 @@ static bool has_crashed(const struct sd_witness *witness)
     return false;
 }
 
+static const char *summarise_threads(const struct sd_witness *witness, struct sd_arena *arena)
+{
+    const char *text = witness->problem.text;
+    if (witness->reproduction.cut_count == 0 && witness->problem.kind >= SD_RACE)
+        return text;
+    if (witness->reproduction.cut_count == 0)
+        return sd_arena_format(arena, "with threads and no crash: %s", text);
+    const char *running = sd_calls_in_progress(witness, arena);
+    if (running)
+        return sd_arena_format(arena, "after a crash in %s, %s", running, text);
+    return sd_arena_format(arena, "after a crash between the threads' calls, %s", text);
+}
+
+static const char *summarise_without_crash(const struct sd_witness *witness, const char *call,
+                                           struct sd_arena *arena)
+{
+    enum sd_kind kind = witness->problem.kind;
+    bool in_call = top(witness)->result == SD_FAULTED || witness->session->stack.frames.count == 1;
+    if (kind == SD_RESULT || (in_call && kind == SD_UNMOUNTABLE))
+        return witness->problem.text;
+    return sd_arena_format(arena, "%s %s, with no %scrash: %s", in_call ? "in" : "after", call,
+                           has_crashed(witness) ? "further " : "", witness->problem.text);
+}
+
 static const char *summarise(const struct sd_witness *witness, const char *call,
                              struct sd_arena *arena)
 {
     const struct sd_reproduction *reproduction = &witness->reproduction;
     const char *text = witness->problem.text;
-    if (sd_has_threads(witness) && reproduction->cut_count == 0)
-        return sd_arena_format(
-            arena, "%s%s",
-            witness->problem.kind >= SD_RACE ? "" : "with threads and no crash: ", text);
-    if (sd_has_threads(witness)) {
-        const char *running = sd_calls_in_progress(witness, arena);
-        return sd_arena_format(arena, "after a crash %s%s, %s",
-                               running ? "in " : "between the threads' calls",
-                               running ? running : "", text);
-    }
-    if (reproduction->cut_count == 0) {
-        bool in_call =
-            top(witness)->result == SD_FAULTED || witness->session->stack.frames.count == 1;
-        return witness->problem.kind == SD_RESULT ||
-                       (in_call && witness->problem.kind == SD_UNMOUNTABLE)
-                   ? sd_arena_string(arena, text)
-                   : sd_arena_format(arena, "%s %s, with no %scrash: %s", in_call ? "in" : "after",
-                                     call, has_crashed(witness) ? "further " : "", text);
-    }
-    const char *more = reproduction->cut_count == 1   ? ""
-                       : reproduction->cut_count == 2 ? " and another in recovery"
-                                                      : " and more in recovery";
+    if (sd_has_threads(witness))
+        return summarise_threads(witness, arena);
+    if (reproduction->cut_count == 0)
+        return summarise_without_crash(witness, call, arena);
+    const char *more = "";
+    if (reproduction->cut_count > 1)
+        more = reproduction->cut_count == 2 ? " and another in recovery" : " and more in recovery";
     if (reproduction->cuts[0].at_end)
         return sd_arena_format(arena, "after a crash once %s has returned%s, %s", call, more, text);
     return sd_arena_format(arena, "after a crash in %s%s, %s", call, more, text);
+}
+
+void sd_witness_describe(const struct sd_witness *witness, struct sd_arena *arena,
+                         struct sd_finding *finding)
+{
+    finding->summary = sd_printable(arena, summarise(witness, finding->call, arena));
+    sd_witness_show(witness, arena, finding);
 }
 
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
@@ -70,31 +84,18 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
     const struct sd_witness *witness = &simulator->witness;
     simulator->has_hung = simulator->has_hung || finding->kind == SD_HANG;
     simulator->has_crashed = evidence->cut != NULL;
-    finding->summary = sd_printable(arena, summarise(witness, finding->call, arena));
-    sd_witness_show(witness, arena, finding);
-    if (!simulator->target->settings.program) {
-        if (evidence->cut)
-            sd_remedies_list(witness, arena, &simulator->remedies);
-        else if (finding->kind != SD_NONDETERMINISM && !has_crashed(witness) &&
-                 finding->lanes.count == 0)
-            finding->suggestion = "it is a logic bug: it takes no crash";
-    } else if (finding->kind == SD_DATA_LOSS || finding->kind == SD_CHECK_FAILS ||
-               finding->kind == SD_DURABILITY) {
-        finding->signs.count = 0;
-
-    } else {
-        /* A program is not to blame for what the port cannot do. */
-        evidence->doubt =
-            sd_arena_format(arena, "the port cannot replay the program: %s", finding->summary);
-    }
+    sd_witness_describe(witness, arena, finding);
+    if (evidence->cut)
+        sd_remedies_list(witness, arena, &simulator->remedies);
+    else if (finding->kind != SD_NONDETERMINISM && !has_crashed(witness) &&
+             finding->lanes.count == 0)
+        finding->suggestion = "it is a logic bug: it takes no crash";
 }
 
 const char *sd_simulator_suggest(void *context, const struct sd_workload *workload,
                                  const struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_simulator *simulator = context;
-    if (simulator->target->settings.program)
-        return sd_program_suggest(simulator->target, arena);
     if (!simulator->has_crashed)
         return finding->suggestion;
     const char *cure = sd_remedies_try(&simulator->session, workload, &simulator->remedies, arena);

@@ -1,4 +1,5 @@
 /* Every state that loses a single word, sector or flash byte is tried, however large the point. */
+#include "subjects/unit/subject.h"
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 

@@ -1,4 +1,5 @@
 #include "tests/support/engine.h"
+#include "subjects/unit/subject.h"
 
 static struct sd_words reports;
 static bool names_points;

@@ -1,4 +1,4 @@
-#include "explore/run/call_results.h"
+#include "subjects/simulator/call_results.h"
 
 #include <inttypes.h>
 
@@ -30,8 +30,6 @@ static void note_calls(struct sd_session *session, const struct sd_workload *wor
 void sd_call_results_note(struct sd_session *session, const struct sd_plan *plan, uint64_t number,
                           const struct sd_workload *workload)
 {
-    if (plan->is_program)
-        return;
     note_calls(session, workload);
     bool is_file = plan->files.count > 0;
     size_t earlier = 0;
@@ -158,17 +156,17 @@ static const char *describe_stock(struct sd_target *target, struct sd_arena *are
 }
 
 /* Why the run as a whole could not have failed, or NULL. */
-static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan)
+static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan,
+                                    const struct sd_code_subject *kind)
 {
-    if (plan->is_unit && plan->files.items->calls.count == plan->files.items->has_threads)
-        return "the unit has no operation, so nothing was checked";
+    const struct sd_workload *only = plan->files.count == 1 ? plan->files.items : NULL;
+    if (kind->no_call && only && only->calls.count == only->has_threads)
+        return kind->no_call;
     if (seen[SD_SOME_CALL_FAILS] && !seen[SD_SOME_CALL_SUCCEEDS])
         return "every call of these bounds fails, so nothing was checked";
     if (!seen[SD_NO_EFFECT] || seen[SD_SOME_EFFECT] || seen[SD_NO_RECOVERY] || seen[SD_FILE_FAILS])
         return NULL;
-    return plan->is_unit
-               ? "no operation stores to the device, so no crash could change anything"
-               : "no call changes the tree or stores to the device, so nothing was checked";
+    return kind->no_effect;
 }
 
 /* The calls that lasting failures have kept from running in every workload, or NULL. */
@@ -214,7 +212,7 @@ void sd_call_results_report(const struct sd_search_summary *summary, struct sd_t
     /* A part of a run says nothing about the whole. */
     if (!summary->is_whole)
         return;
-    const char *vacuity = describe_vacuity(seen, plan);
+    const char *vacuity = describe_vacuity(seen, plan, sd_code_subject_of(target));
     if (vacuity) {
         SD_PUSH(report->gaps, vacuity);
         report->unfinished = true;

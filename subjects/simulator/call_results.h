@@ -1,10 +1,10 @@
-/* explore/run/call_results.h: what the workloads' own calls came to. A call that fails is no
+/* subjects/simulator/call_results.h: what the workloads' own calls came to. A call that fails is no
  * finding if the reference fails too, but it tests little, and a run of nothing else has checked
  * nothing. */
-#ifndef SD_EXPLORE_RUN_CALL_RESULTS_H
-#define SD_EXPLORE_RUN_CALL_RESULTS_H
+#ifndef SD_SUBJECTS_SIMULATOR_CALL_RESULTS_H
+#define SD_SUBJECTS_SIMULATOR_CALL_RESULTS_H
 
-#include "explore/run/batch_results.h"
+#include "subjects/simulator/simulator.h"
 
 /* In a worker, once the session has checked the plan's workload of this number: adds diagnostics.
  */

@@ -1,0 +1,100 @@
+#include "subjects/app/subject.h"
+
+#include "subjects/app/binding.h"
+#include "subjects/app/profile.h"
+#include "subjects/app/program.h"
+#include "subjects/simulator/parts.h"
+#include "subjects/simulator/smaller.h"
+
+#include <inttypes.h>
+
+/* A program is not to blame for what the port cannot do. */
+#define PORT_FAILS "the port cannot replay the program: "
+
+/* Only what the program loses is worth the replays. */
+static struct sd_shrinking shrinking(const struct sd_workload *workload,
+                                     const struct sd_symptom *symptom)
+{
+    if (symptom->kind != SD_DATA_LOSS && symptom->kind != SD_CHECK_FAILS)
+        return (struct sd_shrinking){0};
+    struct sd_shrinking smaller = sd_smaller_calls(workload, symptom);
+    smaller.simplify = NULL;
+    return smaller;
+}
+
+static const char *excuse(void *context, const struct sd_symptom *symptom, struct sd_arena *arena)
+{
+    (void)context, (void)symptom, (void)arena;
+    return PORT_FAILS "the port behaves differently when the same workload runs again";
+}
+
+/* The port's stores say nothing of the program's cause. */
+static void blame(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
+                  struct sd_finding *finding)
+{
+    sd_simulator_blame(context, evidence, arena, finding);
+    finding->suspects.count = 0;
+}
+
+static void describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
+                     struct sd_finding *finding)
+{
+    sd_witness_describe(&((struct sd_simulator *)context)->witness, arena, finding);
+    finding->signs.count = 0;
+    if (finding->kind != SD_DATA_LOSS && finding->kind != SD_CHECK_FAILS &&
+        finding->kind != SD_DURABILITY)
+        evidence->doubt = sd_arena_format(arena, PORT_FAILS "%s", finding->summary);
+}
+
+static const char *suggest(void *context, const struct sd_workload *workload,
+                           const struct sd_finding *finding, struct sd_arena *arena)
+{
+    (void)workload, (void)finding;
+    return sd_program_suggest(((struct sd_simulator *)context)->target, arena);
+}
+
+static void state_assumptions(const struct sd_program *program, struct sd_arena *arena,
+                              struct sd_words *words)
+{
+    SD_PUSH(*words, "calls in the order recorded");
+    SD_PUSH(*words, program->amplifies
+                        ? "writeback parts any two files or runs of pages, but not in every mix"
+                        : "no commit or writeback but the program's own");
+    if (program->check)
+        SD_PUSH(*words, "the check command judges");
+    else
+        SD_PUSH(*words,
+                sd_arena_format(arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
+                                program->threshold, sd_plural(program->threshold)));
+    SD_PUSH(*words, program->durable ? "the final state must be durable"
+                                     : "the final state need not be durable");
+}
+
+static void conclude(void *context, const struct sd_search_summary *summary, struct sd_arena *arena,
+                     struct sd_report *report)
+{
+    struct sd_target *target = ((struct sd_simulator *)context)->target;
+    state_assumptions(sd_program_of(&target->settings), arena, &report->assumptions);
+    sd_state_crash_assumptions(target, target->settings.background, arena, &report->assumptions);
+    if (!summary->stopped_early)
+        sd_diagnostics_report(summary->diagnostics, target, arena, report);
+    report->warnings.count = 0; /* Those are about the port. */
+}
+
+static void adapt(struct sd_subject *subject)
+{
+    subject->runner.repeats = NULL;
+    subject->runner.excuse = excuse;
+    subject->runner.blame = blame;
+    subject->runner.describe = describe;
+    subject->runner.suggest = suggest;
+    subject->conclude = conclude;
+}
+
+const struct sd_code_subject sd_app_subject = {
+    .binding = &sd_app_binding,
+    .shrinking = shrinking,
+    .start_call = "mkfs",
+    .start_title = "mkfs, mount",
+    .adapt = adapt,
+};
