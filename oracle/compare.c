@@ -170,6 +170,8 @@ static size_t count_fitting_cell(const sd_atom *atoms, const uint8_t *old, const
         sd_atom value = sd_space_value(space, *atoms);
         return value == *old || value == *new;
     }
+    if (sd_cell_has_torn_values(cell))
+        return 0;
     size_t skipped = *atoms % SD_LINE - cell->offset % SD_LINE;
     size_t count = 1;
     while (count < SD_MIN(limit, cell->size - skipped) && atoms[count] == *atoms + count)

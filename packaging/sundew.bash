@@ -40,7 +40,7 @@ _sundew() {
         *) words='schedule-reduction recovery-memo prefix-sharing idle-skipping' ;;
         esac
         ;;
-    *:--tear) words='word byte' ;;
+    *:--tear) words='word byte bit' ;;
     *:--stop-at) words='store recovery' ;;
     *:--bug | *:--option | *:--unit)
         words=$("$program" list "$(_sundew_target "$program")" 2>/dev/null |

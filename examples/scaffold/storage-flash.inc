@@ -3,38 +3,40 @@
 #define MODELS "flash"
 #define DEVICE_SIZE (DATA + BLOCKS * BLOCK)
 
-enum { DATA = 2 * BLOCK };
+/* Byte offsets of erase blocks. An interrupted erase leaves anything, even what looks like a valid
+ * table. So the first block holds nothing but a switch, of which every value is safe: while its
+ * byte is erased table 0 is valid, and otherwise table 1. */
+enum { TABLES = BLOCK, DATA = 3 * BLOCK };
 
-/* Each of the first two erase blocks holds one. The newer of those with a whole seal is valid. */
-static struct record {
-    struct seal {
-        uint32_t generation;
-        uint32_t complement; /* A half-programmed or half-erased seal does not add up. */
-    } seal;
-    struct table table;
-} records[2];
+static struct table tables[2];
 static size_t valid;
 static uint8_t staged[BLOCK];
 
 static struct table *current(void)
 {
-    return &records[valid].table;
+    return &tables[valid];
 }
 
 /* Nothing in the copy counts until commit, so a call that fails simply returns. */
 static struct table *begin(void)
 {
-    return memcpy(&records[!valid].table, current(), sizeof(struct table));
+    return memcpy(&tables[!valid], current(), sizeof(struct table));
+}
+
+static void switch_tables(void)
+{
+    if (valid)
+        sundew_write(0, &(uint8_t){0}, 1);
+    else
+        sundew_erase(0, BLOCK);
 }
 
 static void commit(void)
 {
-    uint32_t generation = records[valid].seal.generation + 1;
     valid = !valid;
-    records[valid].seal = (struct seal){generation, ~generation};
-    sundew_erase(valid * BLOCK, BLOCK);
-    sundew_write(valid * BLOCK + offsetof(struct record, table), current(), sizeof(struct table));
-    sundew_write(valid * BLOCK, &records[valid].seal, sizeof(struct seal)); /* The switch. */
+    sundew_erase(TABLES + valid * BLOCK, BLOCK);
+    sundew_write(TABLES + valid * BLOCK, current(), sizeof(struct table));
+    switch_tables(); /* Only now is the new table whole. */
 }
 
 static void read_block(size_t number, void *buffer, size_t size, size_t start)
@@ -54,29 +56,25 @@ static void store_block(size_t number)
     sundew_write(DATA + number * BLOCK, staged, BLOCK);
 }
 
-static uint32_t read_record(size_t index)
-{
-    const struct seal *seal = &records[index].seal;
-    sundew_read(index * BLOCK, &records[index], sizeof(struct record));
-    return seal->generation == ~seal->complement ? seal->generation : 0;
-}
-
 static int attach(void *memory, size_t size)
 {
     (void)memory, (void)size;
-    uint32_t first = read_record(0);
-    uint32_t second = read_record(1);
-    valid = second > first;
-    return first || second ? 0 : -EINVAL;
+    uint8_t byte;
+    sundew_read(0, &byte, 1);
+    /* To Sundew a torn byte is two cases in memcmp here, but 256 in `byte != 0xff`. */
+    valid = memcmp(&byte, "\xff", 1) != 0;
+    sundew_read(TABLES + valid * BLOCK, current(), sizeof(struct table));
+    return 0;
 }
 
 static int make(void *memory, size_t size)
 {
     (void)memory;
-    sundew_label_range(0, DATA, "tables");
+    sundew_label_range(0, TABLES, "current table");
+    sundew_label_range(TABLES, DATA - TABLES, "tables");
     sundew_label_range(DATA, size - DATA, "file data");
     sundew_erase(0, BLOCK);
-    records[1].table = empty_table;
+    tables[1] = empty_table;
     commit();
     return 0;
 }

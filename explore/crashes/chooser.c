@@ -1,6 +1,6 @@
 #include "explore/crashes/chooser.h"
 
-#include <xxhash.h>
+#include <assert.h>
 
 void sd_chooser_reset(struct sd_chooser *chooser)
 {
@@ -10,13 +10,14 @@ void sd_chooser_reset(struct sd_chooser *chooser)
 
 uint32_t sd_choose(struct sd_chooser *chooser, uint32_t count)
 {
+    assert(count > 0);
     if (chooser->position < chooser->path.count &&
         chooser->path.items[chooser->position].count != count) {
         chooser->diverged = true;
         chooser->path.count = chooser->position;
     }
     if (chooser->position == chooser->path.count)
-        SD_PUSH(chooser->path, (struct sd_choice){0, count});
+        SD_PUSH(chooser->path, (struct sd_choice){.count = count});
     return chooser->path.items[chooser->position++].taken;
 }
 
@@ -28,9 +29,4 @@ bool sd_chooser_next(struct sd_chooser *chooser)
            ++SD_LAST(chooser->path).taken == SD_LAST(chooser->path).count)
         chooser->path.count--;
     return chooser->path.count > 0;
-}
-
-uint64_t sd_chooser_hash(const struct sd_chooser *chooser)
-{
-    return XXH3_64bits(chooser->path.items, chooser->position * sizeof *chooser->path.items);
 }

@@ -28,7 +28,4 @@ uint32_t sd_choose(struct sd_chooser *chooser, uint32_t count);
 /* Moves to the start of the next path. False if there is none. */
 bool sd_chooser_next(struct sd_chooser *chooser);
 
-/* Identifies the path taken so far. */
-uint64_t sd_chooser_hash(const struct sd_chooser *chooser);
-
 #endif

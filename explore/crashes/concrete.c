@@ -16,7 +16,9 @@ static enum sd_reaction recover_settled(void *argument)
     uint64_t failures = point->failures;
     sd_point_account(point, sd_point_recover(point, NULL, &keep));
     sd_arena_release(&point->crasher->arena, keep);
-    return point->abandoned ? SD_ABANDONED : point->failures > failures ? SD_FAILED : SD_PASSED;
+    if (point->abandoned)
+        return SD_ABANDONED;
+    return point->failures > failures ? SD_FAILED : SD_PASSED;
 }
 
 static void visit(struct sd_point *point)
@@ -33,6 +35,12 @@ static void visit(struct sd_point *point)
 
 static void choose_option(struct sd_point *point, struct sd_cell *cell)
 {
+    if (cell->loose) {
+        uint32_t count = cell->loose->live_count;
+        uint32_t rank = count - 1 - sd_choose(&point->chooser, count);
+        sd_space_keep_one(&point->crash.space, cell, sd_byte_set_at(&cell->loose->live, rank));
+        return;
+    }
     uint32_t live = 0;
     for (uint32_t i = 0; i < cell->option_count; i++)
         live += cell->options[i].live;
@@ -119,7 +127,7 @@ static void visit_subset(struct subsets *subsets)
     for (size_t i = 0; i < count; i++)
         subsets->persisted[i] = subsets->included[subsets->write_of[i]] != subsets->drops;
     sd_pending_close(point->crash.pending, subsets->persisted);
-    if (sd_map_put(&point->seen, XXH3_64bits(subsets->persisted, count), 1))
+    if (sd_digest_map_put(&point->seen, XXH3_128bits(subsets->persisted, count), 1))
         return;
     size_t mark = sd_space_mark(&point->crash.space);
     sd_space_select(&point->crash.space, subsets->persisted);

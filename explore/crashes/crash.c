@@ -1,9 +1,9 @@
 #include "explore/crashes/crash.h"
 
+#include "base/assert.h"
 #include "explore/crashes/point.h"
 
 enum {
-
     FAILURE_LIMIT = 16
 };
 
@@ -30,7 +30,7 @@ void sd_crasher_free(struct sd_crasher *crasher)
         sd_space_free(&point->crash.space);
         mpz_clears(point->states, point->covered, point->weight, point->unjudged, NULL);
         free(point->chooser.path.items);
-        sd_map_free(&point->seen);
+        sd_digest_map_free(&point->seen);
         free(point->alternatives.items);
         free(point->answers.items);
         sd_pending_free(&point->own_pending);
@@ -44,8 +44,19 @@ static uint8_t note_answer(void *context, sd_atom symbol)
 {
     struct sd_point *point = context;
     uint8_t value = point->decider.decide(point->decider.context, symbol);
-    SD_PUSH(point->answers, (struct sd_answer){symbol, value});
+    SD_PUSH(point->answers,
+            (struct sd_answer){.symbol = symbol, .compared_with = SD_WHOLE_VALUE, .value = value});
     return value;
+}
+
+static int note_order(void *context, sd_atom symbol, sd_atom value)
+{
+    struct sd_point *point = context;
+    int order = point->decider.compare(point->decider.context, symbol, value);
+    SD_PUSH(point->answers, (struct sd_answer){.symbol = symbol,
+                                               .compared_with = (uint16_t)value,
+                                               .value = (uint8_t)(1 + order)});
+    return order;
 }
 
 static bool favours_newest(void *context, uint64_t offset)
@@ -57,7 +68,10 @@ static bool favours_newest(void *context, uint64_t offset)
 static struct sd_decider noting(struct sd_point *point, const struct sd_decider *decider)
 {
     point->decider = decider ? *decider : (struct sd_decider){0};
-    return (struct sd_decider){note_answer, point, favours_newest};
+    return (struct sd_decider){.decide = note_answer,
+                               .context = point,
+                               .favours_newest = favours_newest,
+                               .compare = point->decider.compare ? note_order : NULL};
 }
 
 static struct sd_recovered run(struct sd_point *point, const struct sd_decider *decider)
@@ -86,13 +100,13 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
     bool remembers = decider && (point->crasher->recovery->is_external ||
                                  sd_uses(point->crasher->settings, SD_RECOVERY_MEMO));
     point->answers.count = 0;
+    struct sd_recovered *known = NULL;
     /* Another process need not read in the same order twice, so the questions that led here stay.
      */
-    struct sd_recovered *known =
-        !remembers ? NULL
-                   : sd_memo_find(*point->memo, point->crasher->recovery->is_external
-                                                    ? noting(point, decider)
-                                                    : *decider);
+    if (remembers && point->crasher->recovery->is_external)
+        known = sd_memo_find(*point->memo, noting(point, decider));
+    else if (remembers)
+        known = sd_memo_find(*point->memo, *decider);
     *keep = known ? SIZE_MAX : arena->used;
     if (known)
         return known;
@@ -148,7 +162,7 @@ static void look_past_failures(struct sd_point *point, bool (*strategy)(struct s
         point->crash.is_narrowed = true;
         point->classes = point->failures = 0;
         sd_chooser_reset(&point->chooser);
-        sd_map_clear(&point->seen);
+        sd_digest_map_clear(&point->seen);
         strategy(point);
         point->totals->counts.recoveries += point->classes;
     }
@@ -159,7 +173,10 @@ static void look_past_failures(struct sd_point *point, bool (*strategy)(struct s
 static void cover(struct sd_point *point, size_t position, struct sd_totals *totals)
 {
     static bool (*const strategies[SD_STRATEGY_COUNT])(struct sd_point *) = {
-        sd_cover_lazily, sd_cover_each_state, sd_cover_subsets, sd_cover_subsets};
+        [SD_LAZY] = sd_cover_lazily,
+        [SD_BRUTE] = sd_cover_each_state,
+        [SD_FLYTRAP] = sd_cover_subsets,
+        [SD_DROPS] = sd_cover_subsets};
     point->crash.point = position;
     point->crash.sampled = false;
     point->totals = totals;
@@ -174,12 +191,13 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
     mpz_set_ui(point->unjudged, 0);
     point->classes = point->failures = 0;
     sd_chooser_reset(&point->chooser);
-    sd_map_clear(&point->seen);
+    sd_digest_map_clear(&point->seen);
 
     bool finished = strategies[point->crasher->settings->strategy](point);
-    if (mpz_cmp(point->covered, point->states) != 0)
-        ++*(finished ? &totals->counts.unaccounted_points : &totals->counts.bounded_points);
-    else if (point->crash.sampled)
+    bool adds_up = mpz_cmp(point->covered, point->states) == 0;
+    if (finished && !adds_up)
+        totals->counts.unaccounted_points++; /* The explorer lost a branch. */
+    else if (!adds_up || point->crash.sampled)
         totals->counts.bounded_points++;
     totals->counts.recoveries += point->classes;
     mpz_add(totals->states, totals->states, point->states);
@@ -235,6 +253,7 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
 void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
 {
     const struct sd_crasher *crasher = point->crasher;
+    SD_ASSERT_COSTLY(sd_space_is_sound(&point->crash.space));
     sd_space_count(&point->crash.space, point->weight);
     mpz_add(point->covered, point->covered, point->weight);
     point->classes++;
@@ -249,10 +268,12 @@ void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
     point->abandoned = reaction == SD_ABANDONED || !outcome;
     if (reaction != SD_PASSED || !outcome || recovered->event_count == 0)
         return;
+    assert(point->crash.depth + 1 < SD_CRASH_LIMIT);
     struct sd_point *above = point + 1;
     above->own_pending.model = point->crash.pending->model;
     sd_pending_restore(&above->own_pending, NULL, 0);
-    struct sd_stretch stretch = {recovered->events, 0, recovered->event_count, &above->own_pending};
+    struct sd_stretch stretch = {
+        .events = recovered->events, .end = recovered->event_count, .pending = &above->own_pending};
     point->abandoned = !traverse(above, stretch, &recovered->further, point->totals, point->totals);
 }
 

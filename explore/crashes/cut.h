@@ -4,7 +4,8 @@
 
 #include "explore/crashes/crash.h"
 
-/* One crash state, in a form that needs no space: what was pending, and which of it persisted. */
+/* One crash state, in a form that needs no space: what was pending, and which of it persisted.
+ * The pieces are its own copy, in which one that is left torn says so. */
 struct sd_cut {
     size_t point;
     bool at_end;
@@ -21,6 +22,21 @@ void sd_device_settle(struct sd_space *space);
 
 /* The crash's space must be settled. The cut's pieces borrow their bytes from the events. */
 struct sd_cut sd_cut_take(const struct sd_crash *crash, struct sd_arena *arena);
+
+/* The state that loses the listed pieces (models/devices/losses.h), as far as the device allows. */
+struct sd_cut sd_cut_pin(struct sd_pending *pending, const char *list, size_t point, bool at_end,
+                         struct sd_arena *arena);
+
+/* The list that pins the cut. */
+char *sd_cut_losses(const struct sd_cut *cut, struct sd_arena *arena);
+
+/* Moves a cut from a run over undecided bytes to the same run over their values, which has these
+ * writes pending. False if that is not the same run. */
+bool sd_cut_carry_over(struct sd_cut *cut, const struct sd_pending *pending,
+                       struct sd_arena *arena);
+
+/* What became of the store of piece `first`. Sets *end to the piece after its last. */
+enum sd_fate sd_cut_fate(const struct sd_cut *cut, size_t first, size_t *end);
 
 /* Takes the device from its state after `end` events to the cut, by undoing stores. It uses neither
  * symbols nor the space, so it checks them. */

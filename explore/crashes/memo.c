@@ -12,12 +12,19 @@ static struct sd_memo **find_branch(struct sd_memo *memo, size_t position, uint8
     return link;
 }
 
+static uint8_t ask_again(const struct sd_decider *decider, const struct sd_answer *answer)
+{
+    if (answer->compared_with == SD_WHOLE_VALUE)
+        return decider->decide(decider->context, answer->symbol);
+    return (uint8_t)(1 + decider->compare(decider->context, answer->symbol, answer->compared_with));
+}
+
 struct sd_recovered *sd_memo_find(struct sd_memo *memo, struct sd_decider decider)
 {
     if (!memo)
         return NULL;
     for (size_t i = 0; i < memo->count; i++) {
-        uint8_t value = decider.decide(decider.context, memo->answers[i].symbol);
+        uint8_t value = ask_again(&decider, &memo->answers[i]);
         if (value == memo->answers[i].value)
             continue;
         bool found;
@@ -39,7 +46,8 @@ struct sd_recovered *sd_memo_add(struct sd_memo **root, const struct sd_answer *
         struct sd_memo *memo = *link;
         for (position = 0;; position++) {
             if (position == memo->count || position == count ||
-                answers[position].symbol != memo->answers[position].symbol)
+                answers[position].symbol != memo->answers[position].symbol ||
+                answers[position].compared_with != memo->answers[position].compared_with)
                 return NULL;
             if (answers[position].value != memo->answers[position].value)
                 break;

@@ -8,9 +8,15 @@
 
 #include "sim/machine/memory.h"
 
+enum {
+    SD_WHOLE_VALUE = UINT16_MAX
+};
+
+/* What the symbol is, or how it compares with a value. */
 struct sd_answer {
     sd_atom symbol;
-    uint8_t value;
+    uint16_t compared_with; /* Or SD_WHOLE_VALUE. */
+    uint8_t value;          /* Of a comparison: 1 + the order. */
 };
 
 struct sd_recovered {

@@ -2,6 +2,7 @@
 #ifndef SD_EXPLORE_CRASHES_POINT_H
 #define SD_EXPLORE_CRASHES_POINT_H
 
+#include "base/digest.h"
 #include "explore/crashes/crash.h"
 #include "explore/crashes/memo.h"
 
@@ -22,7 +23,7 @@ struct sd_point {
     mpz_t unjudged; /* Of the covered states, those that the judge says it left out. */
 
     struct sd_chooser chooser;
-    struct sd_map seen; /* Hashes of the classes so far. */
+    struct sd_digest_map seen; /* Hashes of the classes so far. */
     struct sd_atoms alternatives;
     SD_VEC(struct sd_answer) answers;
     struct sd_decider decider; /* Of the recovery that is running. */

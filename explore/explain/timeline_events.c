@@ -17,12 +17,8 @@ void sd_settle_fates(const struct sd_model *model, const struct sd_event *events
         destinies[i].fate = sd_is_store(&events[i]) ? SD_PERSISTED : SD_NO_FATE;
     }
     sd_pending_free(&pending);
-    for (size_t i = 0; i < cut->count; i++) {
-        enum sd_fate fate = cut->persisted[i] ? SD_PERSISTED : SD_LOST;
-        enum sd_fate *known = &destinies[cut->pieces[i].event].fate;
-        bool continues = i > 0 && cut->pieces[i - 1].event == cut->pieces[i].event;
-        *known = continues && *known != fate ? SD_TORN : fate;
-    }
+    for (size_t i = 0, end; i < cut->count; i = end)
+        destinies[cut->pieces[i].event].fate = sd_cut_fate(cut, i, &end);
 }
 
 static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t size)

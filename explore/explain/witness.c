@@ -76,9 +76,8 @@ static bool redo_recoveries(struct sd_witness *witness)
             return false;
         sd_pending_restore(pending, NULL, 0);
         sd_crash_nowhere((struct sd_stretch){log->events.items, 0, next->point, pending});
-        if (pending->pieces.count != next->count)
+        if (!sd_cut_carry_over(next, pending, &witness->arena))
             return false;
-        next->pieces = SD_KEEP(&witness->arena, pending->pieces);
     }
     return true;
 }

@@ -93,7 +93,7 @@ static size_t next_loss(const struct sd_cut *cut, size_t index)
     return index;
 }
 
-/* An image is fixed by the call's stores so far, and by the pieces that are lost. */
+/* An image is fixed by the call's stores so far, and by the pieces that are lost or torn. */
 static bool have_one_image(const struct sd_resumption *a, const struct sd_resumption *b)
 {
     if (a->store_count != b->store_count)
@@ -102,7 +102,8 @@ static bool have_one_image(const struct sd_resumption *a, const struct sd_resump
     size_t j = next_loss(&b->cut, 0);
     while (i < a->cut.count && j < b->cut.count) {
         if (a->cut.pieces[i].event != b->cut.pieces[j].event ||
-            a->cut.pieces[i].offset != b->cut.pieces[j].offset)
+            a->cut.pieces[i].offset != b->cut.pieces[j].offset ||
+            *a->cut.pieces[i].before != *b->cut.pieces[j].before)
             return false;
         i = next_loss(&a->cut, i + 1);
         j = next_loss(&b->cut, j + 1);
@@ -110,8 +111,7 @@ static bool have_one_image(const struct sd_resumption *a, const struct sd_resump
     return i == a->cut.count && j == b->cut.count;
 }
 
-/* Returns the index of the resumption that has this state. */
-static size_t collect_extreme(struct sd_explorer *explorer, struct sd_crash *crash, bool newest)
+static void collect_extreme(struct sd_explorer *explorer, struct sd_crash *crash, bool newest)
 {
     struct sd_stack *stack = explorer->in.stack;
     size_t used = stack->arena.used;
@@ -121,18 +121,18 @@ static size_t collect_extreme(struct sd_explorer *explorer, struct sd_crash *cra
     for (size_t known = 0; known < explorer->resumptions.count; known++) {
         if (have_one_image(&explorer->resumptions.items[known], &added)) {
             sd_arena_release(&stack->arena, used);
-            return known;
+            return;
         }
     }
     SD_PUSH(explorer->resumptions, added);
-    return explorer->resumptions.count - 1;
 }
 
 static void collect(struct sd_explorer *explorer, struct sd_crash *crash)
 {
-    size_t newest = collect_extreme(explorer, crash, true);
-    if (collect_extreme(explorer, crash, false) == newest)
+    collect_extreme(explorer, crash, true);
+    if (sd_space_is_settled(&crash->space))
         return;
+    collect_extreme(explorer, crash, false);
     crash->sampled = true;
     sd_diagnostics_add(explorer->in.diagnostics, (struct sd_diagnostic){.kind = SD_CRASH_LINE});
 }
@@ -141,14 +141,11 @@ static void offer(struct sd_explorer *explorer, struct sd_crash *crash)
 {
     const struct sd_guide *guide = explorer->in.control->guide;
     struct sd_cut cut = take_extreme(crash, true, &explorer->scratch);
-    bool *lost = SD_NEW(&explorer->scratch, bool, cut.count);
-    for (size_t i = 0; i < cut.count; i++)
-        lost[i] = !cut.persisted[i];
     guide->offer(guide->context,
                  &(struct sd_call){.op = SD_CRASH,
                                    .flags = SD_PINNED,
                                    .offset = cut.point - sd_top(explorer->in.stack)->first_event,
-                                   .target = sd_ranges_write(lost, cut.count, &explorer->scratch)});
+                                   .target = sd_cut_losses(&cut, &explorer->scratch)});
 }
 
 /* ---- What the crasher asks ---- */

@@ -306,13 +306,8 @@ static const struct sd_cut *pinned_cut(struct sd_stack *stack, const struct sd_f
     stretch.end = SD_MIN(stretch.end, stretch.first + frame->call.offset);
     sd_pending_restore(stretch.pending, frame[-2].pieces, frame[-2].piece_count);
     sd_crash_nowhere(stretch);
-    size_t count = stretch.pending->pieces.count;
-    struct sd_cut cut = {.point = stretch.end,
-                         .at_end = stretch.end == frame->first_event,
-                         .pieces = SD_KEEP(&stack->arena, stretch.pending->pieces),
-                         .persisted = SD_NEW(&stack->arena, bool, count),
-                         .count = count};
-    sd_pending_lose(stretch.pending, frame->call.target, cut.persisted);
+    struct sd_cut cut = sd_cut_pin(stretch.pending, frame->call.target, stretch.end,
+                                   stretch.end == frame->first_event, &stack->arena);
     return sd_arena_copy(&stack->arena, &cut, sizeof cut);
 }
 

@@ -25,7 +25,7 @@ void sundew_read(uint64_t offset, void *buffer, size_t size);
 
 /* Block: until the next barrier, each sector of each write may be lost, whatever becomes of others.
  * Flash: programs bytes, which must be erased. It is durable on return, but a crash may interrupt
- * it. */
+ * it with any of its bits changed. */
 void sundew_write(uint64_t offset, const void *data, size_t size);
 
 /* Forced unit access: this write is durable on return, though it may tear and orders no other. */
@@ -34,7 +34,7 @@ void sundew_write_fua(uint64_t offset, const void *data, size_t size);
 /* Block: a cache flush, after which every earlier write is durable. Flash: does nothing. */
 void sundew_barrier(void);
 
-/* Flash: sets the bytes to 0xff, and a crash may interrupt it. Block: does nothing. */
+/* Flash: sets the bytes to 0xff, or to anything if a crash interrupts it. Block: does nothing. */
 void sundew_erase(uint64_t offset, size_t size);
 
 /* Names a range of the device in counterexamples. */

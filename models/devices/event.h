@@ -13,11 +13,12 @@ enum {
     SD_STACK_DEPTH = 14 /* Of a port's stores, which may pass through many layers of driver. */
 };
 
-/* One byte of memory. Values below SD_FIRST_SYMBOL are themselves; any other is a symbol, which
- * stands for whatever an earlier crash left at one place on the device. */
+/* One byte of memory. From SD_FIRST_SYMBOL on it is a symbol, which stands for whatever an earlier
+ * crash left at one place on the device. */
 typedef uint32_t sd_atom;
 enum {
-    SD_FIRST_SYMBOL = 256
+    SD_UNREADABLE_BYTE = 256, /* A value that only the device holds: no read returns it. */
+    SD_FIRST_SYMBOL = SD_UNREADABLE_BYTE + SD_LINE
 };
 
 /* A call stack as offsets into the port's image, innermost first, padded with 0. */

@@ -2,8 +2,14 @@
  *
  * FL1  A program or an erase completes before the next one starts.
  * FL2  Only erased bytes may be programmed.
- * FL3  Under --tear byte, an interrupted operation has changed any of its bytes, each in whole.
- * FL4  Under --tear word, they have changed up to some point, in order. An erase does so separately
+ * FL3  In an interrupted program, any of the bits that were to change have changed.
+ * FL4  An interrupted erase leaves anything in its block, even in bytes that were erased already:
+ *      a chip programs a block to zeroes before it erases it.
+ *
+ * Those two are --tear bit. In their place, kinder rules may be asked for:
+ *
+ * FL5  Under --tear byte, an interrupted operation has changed any of its bytes, each in whole.
+ * FL6  Under --tear word, they have changed up to some point, in order. An erase does so separately
  *      in its first 64 bytes, where a header lies, and in the rest. */
 #include "models/devices/pending.h"
 
@@ -56,7 +62,8 @@ static enum sd_status shape(struct sd_model *model, const struct sundew_config *
 
 static void tune(struct sd_model *model)
 {
-    model->order = model->tuning.tear == SD_TEAR_WORD ? SD_ASCENDING : SD_ANY_ORDER; /* FL4 */
+    model->order = model->tuning.tear == SD_TEAR_WORD ? SD_ASCENDING : SD_ANY_ORDER; /* FL6 */
+    model->has_loose_pieces = model->tuning.tear == SD_TEAR_BIT;
 }
 
 static void program(const struct sd_request *request)
@@ -87,7 +94,22 @@ static bool force(struct sd_pending *pending, const struct sd_event *event, bool
     return true;
 }
 
-static void split(struct sd_pending *pending, const struct sd_event *store, uint32_t number)
+static void split_into_bits(struct sd_pending *pending, const struct sd_event *store,
+                            uint32_t number)
+{
+    for (size_t i = 0; i < store->size; i++) {
+        struct sd_piece piece = sd_piece_at(store, number, i);
+        if (store->kind == &erase_event)
+            piece.loose_bits = UINT8_MAX; /* FL4 */
+        else
+            piece.loose_bits = (uint8_t)(store->before[i] ^ store->after[i]); /* FL3 */
+        if (piece.loose_bits)
+            sd_pending_add(pending, piece);
+    }
+}
+
+static void split_into_bytes(struct sd_pending *pending, const struct sd_event *store,
+                             uint32_t number)
 {
     bool has_header = store->kind == &erase_event && pending->model->order == SD_ASCENDING;
     bool was_in_header = false;
@@ -95,10 +117,18 @@ static void split(struct sd_pending *pending, const struct sd_event *store, uint
         if (store->before[i] == store->after[i])
             continue; /* It can tear in no way. */
         struct sd_piece piece = sd_piece_at(store, number, i);
-        piece.starts_chain = was_in_header && i >= HEADER_SIZE; /* FL4 */
+        piece.starts_chain = was_in_header && i >= HEADER_SIZE; /* FL6 */
         was_in_header = has_header && i < HEADER_SIZE;
         sd_pending_add(pending, piece);
     }
+}
+
+static void split(struct sd_pending *pending, const struct sd_event *store, uint32_t number)
+{
+    if (pending->model->tuning.tear == SD_TEAR_BIT)
+        split_into_bits(pending, store, number);
+    else
+        split_into_bytes(pending, store, number);
 }
 
 static void state_assumptions(const struct sd_tuning *tuning, struct sd_words *words)
@@ -106,7 +136,9 @@ static void state_assumptions(const struct sd_tuning *tuning, struct sd_words *w
     static const char *const by_tear[SD_TEAR_COUNT] = {
         [SD_TEAR_WORD] =
             "an interrupted operation has changed whole bytes in order, an erase's first 64 apart from the rest",
-        [SD_TEAR_BYTE] = "an interrupted operation has changed any of its bytes, each in whole"};
+        [SD_TEAR_BYTE] = "an interrupted operation has changed any of its bytes, each in whole",
+        [SD_TEAR_BIT] =
+            "an interrupted program has changed any of its bits, and an interrupted erase leaves anything in its block"};
     SD_PUSH(*words, by_tear[tuning->tear]);
 }
 
@@ -117,7 +149,7 @@ const struct sd_model sd_flash = {
     .terms = &terms,
     .calls = {.write = program, .write_fua = program, .barrier = sd_ignore_request, .erase = erase},
     .shape = shape,
-    .takes = {.finest_tear = SD_TEAR_BYTE, .default_tear = SD_TEAR_BYTE, .tears_by = "bytes"},
+    .takes = {.finest_tear = SD_TEAR_BIT, .default_tear = SD_TEAR_BIT},
     .tune = tune,
     .force = force,
     .split = split,

@@ -76,6 +76,9 @@ struct sd_bus {
     /* How many bytes at the start of the range have the value. */
     size_t (*span)(uint64_t offset, size_t size, uint8_t value);
 
+    /* How many are not SD_UNREADABLE_BYTE. */
+    size_t (*readable)(uint64_t offset, size_t size);
+
     /* Ends the program's call with a finding of kind `device`. */
     void (*refuse)(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 };
@@ -91,8 +94,12 @@ struct sd_request {
     const void *data; /* Of a write. */
 };
 
-/* A call that is NULL is not allowed: making it is a finding. Reading is always allowed. */
+/* A call that is NULL is not allowed: making it is a finding. */
 struct sd_device_calls {
+    /* But reading is always allowed. This runs before the bytes are copied, and must refuse
+     * unreadable ones. */
+    void (*before_read)(const struct sd_request *request);
+
     void (*write)(const struct sd_request *request);
     void (*write_fua)(const struct sd_request *request);
     void (*barrier)(const struct sd_request *request);
@@ -174,6 +181,8 @@ struct sd_model {
     /* Gives the cells their options, by passing the store's pieces to sd_pending_add, lowest first.
      * NULL: a piece for each grain, which is left old or new. */
     void (*split)(struct sd_pending *pending, const struct sd_event *store, uint32_t number);
+
+    bool has_loose_pieces; /* `split` may make some. See pending.h. */
 
     /* Adds what a verdict rests on. */
     void (*state_assumptions)(const struct sd_tuning *tuning, struct sd_words *words);

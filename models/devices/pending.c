@@ -1,6 +1,6 @@
 #include "models/devices/pending.h"
 
-#include "base/text.h"
+#include "models/devices/losses.h"
 
 #include <string.h>
 
@@ -76,14 +76,15 @@ void sd_pending_lose(struct sd_pending *pending, const char *list, bool *persist
 {
     const struct sd_model *model = pending->model;
     const struct sd_piece *pieces = pending->pieces.items;
-    memset(persisted, false, pending->pieces.count);
-    sd_ranges_read(list, persisted, pending->pieces.count);
+    struct sd_loss *losses = sd_alloc(pending->pieces.count * sizeof *losses);
+    sd_losses_read(list, losses, pending->pieces.count);
     for (size_t i = 0; i < pending->pieces.count; i++) {
         bool follows =
             i > 0 && model->order == SD_ALL_AT_ONCE && pieces[i].event == pieces[i - 1].event &&
             sd_group_of(model, pieces[i].offset) == sd_group_of(model, pieces[i - 1].offset);
-        persisted[i] = follows ? persisted[i - 1] : !persisted[i];
+        persisted[i] = follows ? persisted[i - 1] : !losses[i].is_lost;
     }
+    free(losses);
     sd_pending_close(pending, persisted);
 }
 

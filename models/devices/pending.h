@@ -5,7 +5,11 @@
  * P3  A cached piece persists only after every cached piece of an older store in its group.
  * P4  Otherwise pieces persist at any time, or never: eviction needs no flush.
  *
- * A device (model.h) says what a group is, and which pieces an event forces to be durable. */
+ * A device (model.h) says what a group is, and which pieces an event forces to be durable.
+ *
+ * A *loose* piece is exempt from P1: a crash may also leave it *torn*, with other values than the
+ * old and the new one. It is one byte, its new value is no symbol, and no other store is pending in
+ * its group. */
 #ifndef SD_MODELS_DEVICES_PENDING_H
 #define SD_MODELS_DEVICES_PENDING_H
 
@@ -21,9 +25,17 @@ struct sd_piece {
     uint32_t previous; /* 1 + the index of the previous piece in the same line, or 0. */
     uint32_t owed;     /* The threads whose next fence makes it durable, one bit each. */
     uint8_t size;
-    bool cached;
-    bool starts_chain; /* Under SD_ASCENDING: it waits for no piece before it. */
+    uint8_t loose_bits; /* Each of these may be left 0 or 1, and the others as `after` has them. */
+    bool may_be_unreadable : 1;
+    bool cached : 1;
+    bool starts_chain : 1; /* Under SD_ASCENDING: it waits for no piece before it. */
+    bool is_torn : 1;      /* Only in a cut, where `before` is then what the crash leaves. */
 };
+
+static inline bool sd_is_loose(const struct sd_piece *piece)
+{
+    return piece->loose_bits || piece->may_be_unreadable;
+}
 
 /* Zero it and set `model` to start. */
 struct sd_pending {
@@ -54,7 +66,8 @@ void sd_pending_add(struct sd_pending *pending, struct sd_piece piece);
 /* Adds to `persisted` whatever P2 and P3 require of the pieces already in it. */
 void sd_pending_close(struct sd_pending *pending, bool *persisted);
 
-/* Fills in `persisted` for the state that loses the listed pieces, as far as the model allows. */
+/* Fills in `persisted` for the state that loses the listed pieces (losses.h), as far as the model
+ * allows. */
 void sd_pending_lose(struct sd_pending *pending, const char *list, bool *persisted);
 
 /* The newest piece in the line that holds `offset`, or NULL; then the ones before it. */

@@ -18,6 +18,7 @@ void sd_space_free(struct sd_space *space)
     free(space->groups.items);
     free(space->cells.items);
     free(space->trail.items);
+    free(space->value_trail.items);
     free(space->coverage.items);
     sd_arena_free(&space->arena);
     mpz_clears(space->group_states, space->term, NULL);
@@ -41,9 +42,10 @@ static size_t find_or_add_line(struct sd_space *space, uint64_t offset)
     return space->lines.count - 1;
 }
 
-/* Leaves each byte's oldest value in `visible`, and watches those that ever differ from it. */
+/* Leaves each byte's oldest value in `visible`, and watches those that ever differ from it. A loose
+ * piece may change a byte that its store does not. */
 static void watch_write(struct sd_space *space, uint64_t offset, size_t size, const sd_atom *before,
-                        const sd_atom *after)
+                        const sd_atom *after, bool may_be_loose)
 {
     for (size_t done = 0; done < size;) {
         size_t index = find_or_add_line(space, offset + done);
@@ -53,7 +55,7 @@ static void watch_write(struct sd_space *space, uint64_t offset, size_t size, co
             if (!(line->touched >> byte & 1))
                 oldest[byte] = before[done];
             line->touched |= UINT64_C(1) << byte;
-            line->watched |= (uint64_t)(after[done++] != oldest[byte]) << byte;
+            line->watched |= (uint64_t)(after[done++] != oldest[byte] || may_be_loose) << byte;
         }
     }
 }
@@ -77,14 +79,17 @@ void sd_space_watch(struct sd_space *space, struct sd_space *below,
     space->first_symbol =
         below ? below->first_symbol + (sd_atom)below->visible.count : SD_FIRST_SYMBOL;
     space->lines.count = space->visible.count = 0;
-    space->groups.count = space->cells.count = space->trail.count = 0;
+    space->groups.count = space->cells.count = space->trail.count = space->value_trail.count = 0;
     sd_map_clear(&space->line_index);
 
+    bool may_be_loose = pending->model->has_loose_pieces;
+
     SD_EACH(piece, pending->pieces)
-        watch_write(space, piece->offset, piece->size, piece->before, piece->after);
+        watch_write(space, piece->offset, piece->size, piece->before, piece->after, may_be_loose);
     for (size_t i = 0; i < count; i++) {
         if (sd_is_store(&events[i]))
-            watch_write(space, events[i].offset, events[i].size, events[i].before, events[i].after);
+            watch_write(space, events[i].offset, events[i].size, events[i].before, events[i].after,
+                        may_be_loose);
     }
     SD_EACH(piece, pending->pieces)
         make_visible(space, piece->offset, piece->size, piece->after);

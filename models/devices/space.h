@@ -5,15 +5,40 @@
  * state of every point, so a recovery is a function of the symbols that it inspects.
  *
  * At a point, pending pieces that overlap form a *cell*, whose *options* are the subsets that P2
- * and P3 allow. The cached stores of a group are its *stages*; at stage g, older stores have
- * persisted and newer ones have not. Each option fits an interval of stages, and a state is one
- * option a cell such that, in each group, the intervals meet. Narrowing only ever kills options.
+ * and P3 allow. The cells that P3 ties together are a *cell group*, or group. Its cached stores are
+ * its *stages*; at stage g, older stores have persisted and newer ones have not. Each option fits
+ * an interval of stages, and a state is one option a cell such that, in each group, the intervals
+ * meet.
  *
- * After a crash during recovery, options may hold symbols of the space `below`. */
+ * For example, x = 1, y = 1 and x = 2 are pending in one cache line. That is one group, with three
+ * stages and two cells:
+ *
+ *     cell x:  0 fits stage 1,  1 fits 1-3,  2 fits 3
+ *     cell y:  0 fits 1-2,      1 fits 2-3
+ *
+ * The intervals meet in (x, y) = (0, 0), (1, 0), (1, 1) and (2, 1): four states. If recovery reads
+ * y and gets 0, narrowing kills y = 1, and then x = 2, which meets no live option of y. The two
+ * states that are left share that one recovery, unless it reads x too.
+ *
+ * A loose piece (pending.h) is a *loose cell* by itself. It holds its live values as a set, and has
+ * just two options, which stand for the oldest and the newest of them.
+ *
+ * After a crash during recovery, options may hold symbols of the space `below`.
+ *
+ * SP1  Every cell has a live option, and every live option is part of some live state.
+ * SP2  Narrowing only takes options and values away, and the trail holds all that it took. Marks
+ *      nest, and nothing is narrowed while a point is built.
+ * SP3  A cell's options are listed by rising depth, each after its parent.
+ * SP4  A group's cells are adjacent, and its `count` is 0 or exact.
+ * SP5  A loose cell's values are no symbols and depend on no other cell. With several left, both of
+ *      its options are live. With one, option 1 is if that is the new value, and otherwise option
+ * 0.
+ */
 #ifndef SD_MODELS_DEVICES_SPACE_H
 #define SD_MODELS_DEVICES_SPACE_H
 
 #include "models/devices/pending.h"
+#include "models/devices/values.h"
 
 #include <gmp.h>
 
@@ -31,8 +56,18 @@ struct sd_option {
     bool live;
 };
 
+struct sd_loose {
+    struct sd_byte_set live;
+    uint32_t live_count;
+    sd_atom old; /* If the piece has a symbol there: one of that symbol's values. */
+    sd_atom new;
+    sd_atom extremes[2]; /* The bytes of the two options: old and new, as long as those are live. */
+    uint8_t bits;        /* The piece's loose bits. */
+};
+
 struct sd_cell {
     uint64_t offset;
+    struct sd_loose *loose; /* NULL unless it is a loose cell. */
     struct sd_option *options;
     uint32_t option_count;
     uint32_t group;
@@ -44,8 +79,9 @@ struct sd_group {
     uint32_t first_cell;
     uint32_t cell_count;
     uint32_t stage_count;
-    bool is_chain;  /* Each cell has one piece, which persists only after those of the cells before.
-                     */
+
+    /* Each cell has one piece, which persists only after those of the cells before. */
+    bool is_chain;
     uint64_t count; /* Its live states; 0 if unknown or too many for 64 bits. */
 };
 
@@ -56,8 +92,13 @@ struct sd_watched_line {
 };
 
 struct sd_kill {
-    struct sd_option *option;
+    struct sd_option *option; /* NULL for the next sd_lost_values. */
     struct sd_group *group;
+};
+
+struct sd_lost_values {
+    struct sd_cell *cell;
+    struct sd_byte_set before;
 };
 
 struct sd_space {
@@ -72,8 +113,9 @@ struct sd_space {
     SD_VEC(struct sd_group) groups;
     SD_VEC(struct sd_cell) cells;
     SD_VEC(struct sd_kill) trail; /* Kept by the bottom space for all above it. */
-    struct sd_arena arena;        /* Holds this point's options. */
-    SD_VEC(int32_t) coverage;     /* Scratch, by stage. */
+    SD_VEC(struct sd_lost_values) value_trail;
+    struct sd_arena arena;    /* Holds this point's options. */
+    SD_VEC(int32_t) coverage; /* Scratch, by stage. */
     mpz_t group_states;
     mpz_t term;
 };
@@ -122,6 +164,13 @@ static inline sd_atom sd_option_byte(const struct sd_cell *cell, const struct sd
     return option->bytes[symbol % SD_LINE - cell->offset % SD_LINE];
 }
 
+/* Whether it has live values that its options do not show. */
+static inline bool sd_cell_has_torn_values(const struct sd_cell *cell)
+{
+    const struct sd_loose *loose = cell->loose;
+    return loose && loose->live_count > (loose->extremes[0] == loose->extremes[1] ? 1U : 2U);
+}
+
 struct sd_atoms {
     sd_atom *items;
     size_t count;
@@ -134,22 +183,15 @@ void sd_space_alternatives(struct sd_space *space, sd_atom symbol, struct sd_ato
 /* Keeps the states in which the symbol is `atom`, one of its alternatives. */
 void sd_space_narrow(struct sd_space *space, sd_atom symbol, sd_atom atom);
 
-/* Keeps the states in which the cell has this live option. */
+/* Keeps the states in which the cell has this live option. A loose cell keeps that one value. */
 void sd_space_pick(struct sd_space *space, struct sd_cell *cell, const struct sd_option *option);
 
-struct sd_byte_set {
-    uint64_t bits[4];
-};
+/* Keeps those in which the loose cell has one of these values, which must be live. */
+void sd_space_keep(struct sd_space *space, struct sd_cell *cell, const struct sd_byte_set *values);
+void sd_space_keep_one(struct sd_space *space, struct sd_cell *cell, sd_atom value);
 
-static inline bool sd_byte_set_has(const struct sd_byte_set *set, sd_atom value)
-{
-    return set->bits[value / 64] >> value % 64 & 1;
-}
-
-static inline void sd_byte_set_add(struct sd_byte_set *set, sd_atom value)
-{
-    set->bits[value / 64] |= UINT64_C(1) << value % 64;
-}
+/* For space_build.c: gives a loose cell these values, with no way back. */
+void sd_cell_set_values(struct sd_cell *cell, const struct sd_byte_set *values);
 
 /* True if the atom is one of the values in every live state. */
 bool sd_space_among(struct sd_space *space, sd_atom atom, const struct sd_byte_set *values);
@@ -160,13 +202,16 @@ const struct sd_option *sd_cell_extreme(const struct sd_cell *cell, bool newest)
 /* Narrows this space, not those below, to its newest or oldest live state. */
 void sd_space_settle(struct sd_space *space, bool newest);
 
+/* Whether this space, not counting those below, has one live state. */
+bool sd_space_is_settled(const struct sd_space *space);
+
 /* Narrows to the state in which exactly these pieces persisted. It must be live. */
 void sd_space_select(struct sd_space *space, const bool *persisted);
 
 /* Of a settled space: sets persisted[i] for the pieces that persisted, and leaves the rest. */
 void sd_space_persisted(const struct sd_space *space, bool *persisted);
 
-/* Of a settled space: what the symbol is. */
+/* Of a settled space: what the symbol is. It may be a symbol from below. */
 sd_atom sd_space_value(struct sd_space *space, sd_atom symbol);
 
 /* Undoes narrowing, in this space and those below. */
@@ -177,5 +222,10 @@ void sd_space_undo(struct sd_space *space, size_t mark);
 
 /* The exact number of live states, those of the spaces below multiplied in. */
 void sd_space_count(struct sd_space *space, mpz_t count);
+
+/* ---- Checking: space_check.c ---- */
+
+/* Whether SP1, SP3, SP4's adjacency and SP5 hold. It takes as long as building the point. */
+bool sd_space_is_sound(const struct sd_space *space);
 
 #endif

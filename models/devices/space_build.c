@@ -1,6 +1,8 @@
 /* models/devices/space_build.c: turns pending pieces into groups, cells and options. */
 #include "models/devices/space.h"
 
+#include "base/assert.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ struct member {
 };
 
 /* An option whose extensions are still to be listed. */
-struct draft {
+struct partial {
     struct sd_option option;
     uint32_t next;    /* The first member that may be added. */
     uint64_t blocked; /* Bytes of the members that were passed over (P2). */
@@ -26,7 +28,7 @@ struct builder {
     uint32_t *stages; /* By piece. */
     SD_VEC(struct member) line;
     SD_VEC(struct member) members;
-    SD_VEC(struct draft) drafts;
+    SD_VEC(struct partial) partials;
 };
 
 static void assign_cell(struct sd_space *space, const struct sd_cell *cell, uint32_t position)
@@ -43,11 +45,11 @@ static void overlay(sd_atom *bytes, const struct sd_cell *cell, const struct sd_
     memcpy(bytes + (piece->offset - cell->offset), source, piece->size * sizeof *source);
 }
 
-/* Adds each option that consists of draft `index` and one newer piece. Passing over a cached piece
- * caps the stage (P3), which at the end gives the draft's own last stage. */
+/* Adds each option that consists of partial option `index` and one newer piece. Passing over a
+ * cached piece caps the stage (P3), which at the end gives the partial option's own last stage. */
 static void extend(struct builder *builder, const struct sd_cell *cell, uint32_t index)
 {
-    struct draft from = builder->drafts.items[index];
+    struct partial from = builder->partials.items[index];
     uint64_t whole = sd_line_mask(cell->offset, cell->size);
     bool capped = false;
     for (uint32_t i = from.next; i < builder->members.count; i++) {
@@ -56,14 +58,14 @@ static void extend(struct builder *builder, const struct sd_cell *cell, uint32_t
             sd_atom *bytes = sd_arena_copy(&builder->space->arena, from.option.bytes,
                                            cell->size * sizeof *bytes);
             overlay(bytes, cell, member->piece, member->piece->after);
-            struct draft child = {from.option, i + 1, from.blocked};
+            struct partial child = {.option = from.option, .next = i + 1, .blocked = from.blocked};
             child.option.bytes = bytes;
             child.option.parent = index;
             child.option.piece = member->index;
             child.option.depth++;
             child.option.first_stage =
                 SD_MAX(from.option.first_stage, member->stage + builder->is_atomic);
-            SD_PUSH(builder->drafts, child);
+            SD_PUSH(builder->partials, child);
         }
         from.blocked |= member->mask;
         if (member->stage) {
@@ -73,37 +75,83 @@ static void extend(struct builder *builder, const struct sd_cell *cell, uint32_t
         if (from.blocked == whole && (capped || !cell->staged))
             break;
     }
-    builder->drafts.items[index].option.last_stage = from.option.last_stage;
+    builder->partials.items[index].option.last_stage = from.option.last_stage;
+}
+
+static void append_cell(struct sd_space *space, struct sd_cell cell)
+{
+    struct sd_group *group = &space->groups.items[cell.group];
+    assert(group->first_cell + group->cell_count == space->cells.count); /* SP4 */
+    SD_PUSH(space->cells, cell);
+    group->cell_count++;
+    assign_cell(space, &cell, (uint32_t)space->cells.count);
+}
+
+static void add_loose_cell(struct builder *builder, struct sd_cell cell)
+{
+    struct sd_space *space = builder->space;
+    const struct sd_model *model = builder->pending->model;
+    const struct sd_piece *piece = builder->members.items->piece;
+    sd_atom old = *piece->before;
+    /* SP5, which the device must keep to. */
+    assert(model->has_loose_pieces && !model->is_mapped && model->order == SD_ANY_ORDER);
+    assert(builder->members.count == 1 && cell.size == 1 && *piece->after <= UINT8_MAX);
+    assert(space->groups.items[cell.group].stage_count == 1);
+    assert(old < SD_FIRST_SYMBOL || piece->loose_bits == UINT8_MAX);
+
+    struct sd_byte_set values = sd_byte_set_around((uint8_t)*piece->after, piece->loose_bits);
+    if (piece->may_be_unreadable)
+        sd_byte_set_add(&values, SD_UNREADABLE_BYTE);
+    if (old < SD_FIRST_SYMBOL)
+        sd_byte_set_add(&values, old);
+    while (old >= SD_FIRST_SYMBOL)
+        old = sd_space_value(space->below, old);
+
+    cell.loose = sd_arena_take(&space->arena, sizeof *cell.loose);
+    *cell.loose = (struct sd_loose){.old = old, .new = *piece->after, .bits = piece->loose_bits};
+    cell.option_count = 2;
+    cell.options = sd_arena_take(&space->arena, 2 * sizeof *cell.options);
+    for (uint32_t i = 0; i < 2; i++)
+        cell.options[i] = (struct sd_option){.bytes = &cell.loose->extremes[i],
+                                             .piece = builder->members.items->index,
+                                             .depth = i,
+                                             .first_stage = 1,
+                                             .last_stage = 1};
+    sd_cell_set_values(&cell, &values);
+    append_cell(space, cell);
 }
 
 static enum sd_status add_cell(struct builder *builder, struct sd_cell cell, struct sd_error *err)
 {
+    if (sd_is_loose(builder->members.items->piece)) {
+        add_loose_cell(builder, cell);
+        return SD_OK;
+    }
     struct sd_space *space = builder->space;
     sd_atom *durable = sd_arena_take(&space->arena, cell.size * sizeof *durable);
     for (size_t i = builder->members.count; i-- > 0;) {
         const struct sd_piece *piece = builder->members.items[i].piece;
+        assert(!sd_is_loose(piece)); /* SP5 */
         overlay(durable, &cell, piece, piece->before);
         cell.staged = cell.staged || piece->cached;
     }
     struct sd_option none = {.bytes = durable, .first_stage = 1, .live = true};
     none.last_stage = space->groups.items[cell.group].stage_count;
-    builder->drafts.count = 0;
-    SD_PUSH(builder->drafts, (struct draft){.option = none});
-    for (uint32_t i = 0; i < builder->drafts.count; i++) {
+    builder->partials.count = 0;
+    SD_PUSH(builder->partials, (struct partial){.option = none});
+    for (uint32_t i = 0; i < builder->partials.count; i++) {
         extend(builder, &cell, i);
-        if (builder->drafts.count > SD_OPTION_LIMIT)
+        if (builder->partials.count > SD_OPTION_LIMIT)
             return sd_fail(err, SD_ELIMIT,
                            "the writes pending at device offset 0x%" PRIx64
                            " can persist in more than %d ways",
                            cell.offset, SD_OPTION_LIMIT);
     }
-    cell.option_count = (uint32_t)builder->drafts.count;
+    cell.option_count = (uint32_t)builder->partials.count;
     cell.options = sd_arena_take(&space->arena, cell.option_count * sizeof *cell.options);
     for (uint32_t i = 0; i < cell.option_count; i++)
-        cell.options[i] = builder->drafts.items[i].option;
-    SD_PUSH(space->cells, cell);
-    space->groups.items[cell.group].cell_count++;
-    assign_cell(space, &cell, (uint32_t)space->cells.count);
+        cell.options[i] = builder->partials.items[i].option;
+    append_cell(space, cell);
     return SD_OK;
 }
 
@@ -111,15 +159,20 @@ static enum sd_status add_line(struct builder *builder, const struct sd_piece *l
                                struct sd_error *err)
 {
     uint64_t covered = 0;
-    uint64_t joined = 0; /* Bytes that share a piece with the byte before. */
+    uint64_t joined = 0;   /* Bytes that share a piece with the byte before. */
+    uint64_t overlaid = 0; /* Bytes of several pieces. */
     builder->line.count = 0;
     for (const struct sd_piece *p = last; p; p = sd_pending_previous(builder->pending, p)) {
         uint32_t index = (uint32_t)(p - builder->pending->pieces.items);
         uint64_t mask = sd_line_mask(p->offset, p->size);
-        SD_PUSH(builder->line, (struct member){p, index, builder->stages[index], mask});
+        SD_PUSH(builder->line,
+                (struct member){
+                    .piece = p, .index = index, .stage = builder->stages[index], .mask = mask});
+        overlaid |= covered & mask;
         covered |= mask;
         joined |= mask & mask << 1;
     }
+    size_t unplaced = builder->line.count; /* The members from here on are in cells. */
     while (covered) {
         uint32_t start = (uint32_t)__builtin_ctzll(covered);
         uint32_t size = 1;
@@ -128,9 +181,13 @@ static enum sd_status add_line(struct builder *builder, const struct sd_piece *l
         uint64_t mask = sd_line_mask(start, size);
         covered &= ~mask;
         builder->members.count = 0;
-        for (size_t i = builder->line.count; i-- > 0;) {
+        while (!(builder->line.items[unplaced - 1].mask & (covered | mask)))
+            unplaced--;
+        for (size_t i = unplaced; i-- > 0;) {
             if (builder->line.items[i].mask & mask)
                 SD_PUSH(builder->members, builder->line.items[i]);
+            if (builder->members.count > 0 && !(overlaid & mask))
+                break;
         }
         uint64_t offset = last->offset - last->offset % SD_LINE + start;
         SD_TRY(add_cell(builder, (struct sd_cell){.offset = offset, .group = group, .size = size},
@@ -174,9 +231,10 @@ static void number_stages(struct builder *builder, uint32_t *groups)
 enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *pending,
                               struct sd_error *err)
 {
+    assert(space->trail.count == 0); /* SP2 */
     SD_EACH(cell, space->cells)
         assign_cell(space, cell, 0);
-    space->groups.count = space->cells.count = space->trail.count = 0;
+    space->groups.count = space->cells.count = 0;
     sd_arena_release(&space->arena, 0);
 
     struct builder builder = {
@@ -199,6 +257,7 @@ enum sd_status sd_space_build(struct sd_space *space, const struct sd_pending *p
     }
     free(builder.line.items);
     free(builder.members.items);
-    free(builder.drafts.items);
+    free(builder.partials.items);
+    SD_ASSERT_COSTLY(status != SD_OK || sd_space_is_sound(space));
     return status;
 }

@@ -5,6 +5,8 @@
  * each pair therefore counts every state once. */
 #include "models/devices/space.h"
 
+#include <assert.h>
+
 /* Multiplies through a machine word, to spare GMP most of the calls. */
 struct product {
     mpz_ptr big;
@@ -25,12 +27,19 @@ static void multiply(struct product *product, uint64_t factor)
 static void multiply_fitting(const struct sd_space *space, const struct sd_group *group,
                              bool staged, uint32_t first, uint32_t last, mpz_t result)
 {
-    struct product product = {result, 1};
+    struct product product = {.big = result, .small = 1};
+    mp_bitcnt_t doublings = 0;
     const struct sd_cell *cells = &space->cells.items[group->first_cell];
     for (const struct sd_cell *cell = cells; cell < cells + group->cell_count && product.small;
          cell++) {
         if (cell->staged != staged)
             continue;
+        if (cell->loose) {
+            unsigned twos = (unsigned)__builtin_ctz(cell->loose->live_count);
+            doublings += twos;
+            multiply(&product, cell->loose->live_count >> twos);
+            continue;
+        }
         uint64_t fitting = 0;
         for (uint32_t i = 0; i < cell->option_count; i++) {
             const struct sd_option *option = &cell->options[i];
@@ -39,6 +48,8 @@ static void multiply_fitting(const struct sd_space *space, const struct sd_group
         multiply(&product, fitting);
     }
     mpz_mul_ui(result, result, product.small);
+    if (doublings > 0)
+        mpz_mul_2exp(result, result, doublings);
 }
 
 static void count_group(struct sd_space *space, struct sd_group *group)
@@ -64,13 +75,14 @@ static void count_group(struct sd_space *space, struct sd_group *group)
         mpz_sub(space->group_states, space->group_states, space->term);
     }
     multiply_fitting(space, group, false, 1, 1, space->group_states);
+    assert(mpz_sgn(space->group_states) > 0); /* SP1 */
     group->count = mpz_fits_ulong_p(space->group_states) ? mpz_get_ui(space->group_states) : 0;
 }
 
 void sd_space_count(struct sd_space *space, mpz_t count)
 {
     mpz_set_ui(count, 1);
-    struct product product = {count, 1};
+    struct product product = {.big = count, .small = 1};
     for (; space; space = space->below) {
         SD_EACH(group, space->groups) {
             if (group->count == 0)

@@ -50,6 +50,15 @@ static int sign(int difference)
     return (difference > 0) - (difference < 0);
 }
 
+/* An undecided byte need only be known to be lower, equal or higher. */
+static int compare_bytes(const char *a, const char *b)
+{
+    if (sd_memory.decider.compare && *sd_shadow(sd_offset(a)) & SD_UNDECIDED)
+        return sd_memory_compare(a, (sd_atom)byte_at(b, 0));
+    sd_atom value = (sd_atom)byte_at(a, 0);
+    return -sd_memory_compare(b, value);
+}
+
 static int port_memcmp(const void *a, const void *b, size_t size)
 {
     unsigned shadows =
@@ -57,11 +66,9 @@ static int port_memcmp(const void *a, const void *b, size_t size)
     if (size > 0 && !(shadows & SD_UNDECIDED))
         return sign(memcmp(a, b, size));
     int difference = 0;
-    for (size_t i = 0; i < size && difference == 0; i++) {
-        difference = byte_at(a, i);
-        difference -= byte_at(b, i);
-    }
-    return sign(difference);
+    for (size_t i = 0; i < size && difference == 0; i++)
+        difference = compare_bytes((const char *)a + i, (const char *)b + i);
+    return difference;
 }
 
 static const void *port_memchr(const char *bytes, int wanted, size_t size)

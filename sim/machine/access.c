@@ -4,6 +4,7 @@
 #include "sim/machine/shadows.h"
 #include "sim/machine/watch.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -94,11 +95,32 @@ void sd_memory_inspect(const void *address, size_t size)
     sd_memory_save(start, size);
     for (uint64_t offset = start; offset < start + size; offset++) {
         if (*sd_shadow(offset) & SD_UNDECIDED) {
+            assert(sd_memory.origins[offset] != SD_UNREADABLE_BYTE); /* The device let it out. */
             *sd_address(offset) =
                 sd_memory.decider.decide(sd_memory.decider.context, sd_memory.origins[offset]);
             *sd_shadow(offset) &= (uint8_t)~SD_UNDECIDED;
         }
     }
+}
+
+int sd_memory_compare(const void *address, sd_atom value)
+{
+    uint64_t offset = sd_offset(address);
+    bool is_undecided =
+        offset - sd_memory.heap_floor < sd_memory.span && *sd_shadow(offset) & SD_UNDECIDED;
+    if (is_undecided && sd_memory.origins[offset] == SD_UNREADABLE_BYTE)
+        return value != SD_UNREADABLE_BYTE;
+    if (is_undecided && sd_memory.decider.compare) {
+        check(address, 1, SD_READABLE);
+        sd_run_need_stack();
+        int order =
+            sd_memory.decider.compare(sd_memory.decider.context, sd_memory.origins[offset], value);
+        if (order == 0)
+            sd_memory_put(offset, &value, 1);
+        return order;
+    }
+    sd_memory_inspect_string(address, 1);
+    return (*sd_address(offset) > value) - (*sd_address(offset) < value);
 }
 
 size_t sd_memory_inspect_string(const char *text, size_t limit)
@@ -233,7 +255,8 @@ void sd_memory_put(uint64_t offset, const sd_atom *atoms, size_t size)
     sd_memory_save(offset, size);
     clear_undecided(offset, size);
     for (size_t i = 0; i < size; i++) {
-        if (atoms[i] < SD_FIRST_SYMBOL) {
+        /* An unreadable byte is kept as one that is never decided. */
+        if (atoms[i] < SD_UNREADABLE_BYTE) {
             *sd_address(offset + i) = (uint8_t)atoms[i];
         } else {
             sd_memory.origins[offset + i] = atoms[i];

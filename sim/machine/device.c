@@ -59,6 +59,9 @@ static void copy(const struct sd_event_kind *kind, uint64_t offset, const void *
                  uint8_t grain)
 {
     assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
+    /* Which values a loose piece can take depends on its data, so that must be no symbol. */
+    if (sd_device.model.has_loose_pieces && sd_recorder.log)
+        sd_memory_inspect(data, size);
     sd_memory_copy(byte_at(offset), data, size, (struct sd_store){.kind = kind, .grain = grain});
 }
 
@@ -74,9 +77,19 @@ static size_t span(uint64_t offset, size_t size, uint8_t value)
 {
     const uint8_t *bytes = byte_at(offset);
     for (size_t i = 0; i < size; i++) {
-        if (bytes[i] != value || *sd_shadow(sd_offset(bytes + i)) != (SD_READABLE | SD_WRITABLE))
-            sd_memory_inspect(bytes + i, 1);
-        if (bytes[i] != value)
+        bool is_plain = *sd_shadow(sd_offset(bytes + i)) == (SD_READABLE | SD_WRITABLE);
+        if (!(is_plain && bytes[i] == value) && sd_memory_compare(bytes + i, value) != 0)
+            return i;
+    }
+    return size;
+}
+
+static size_t readable(uint64_t offset, size_t size)
+{
+    const uint8_t *bytes = byte_at(offset);
+    for (size_t i = 0; i < size; i++) {
+        if (*sd_shadow(sd_offset(bytes + i)) & SD_UNDECIDED &&
+            sd_memory_compare(bytes + i, SD_UNREADABLE_BYTE) == 0)
             return i;
     }
     return size;
@@ -92,8 +105,12 @@ static __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *f
     sd_run_fault(SD_FAULT_DEVICE, "%s", text);
 }
 
-static const struct sd_bus bus = {
-    .copy = copy, .fill = fill, .signal = sd_record_signal, .span = span, .refuse = refuse};
+static const struct sd_bus bus = {.copy = copy,
+                                  .fill = fill,
+                                  .signal = sd_record_signal,
+                                  .span = span,
+                                  .readable = readable,
+                                  .refuse = refuse};
 
 /* ---- What a program does to the device ---- */
 
@@ -129,7 +146,9 @@ static void serve(void (*call)(const struct sd_request *), const char *name,
 
 static void read_device(uint64_t offset, void *buffer, size_t size)
 {
-    check_range("read", offset, size, geometry().read_size);
+    struct sd_request request = check_range("read", offset, size, geometry().read_size);
+    if (sd_device.model.calls.before_read)
+        sd_device.model.calls.before_read(&request);
     sd_port_memmove(buffer, byte_at(offset), size);
 }
 

@@ -65,6 +65,9 @@ struct sd_decider {
 
     /* Optional: whether its next new choice at this device offset will be the newest value. */
     bool (*favours_newest)(void *context, uint64_t offset);
+
+    /* Optional: decides only whether the byte is below (-1), at (0) or above (1) the value. */
+    int (*compare)(void *context, sd_atom symbol, sd_atom value);
 };
 
 struct sd_mark {
@@ -183,6 +186,9 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need);
 /* Decides the range's bytes, so that they can be read directly. */
 void sd_memory_inspect(const void *address, size_t size);
 size_t sd_memory_inspect_string(const char *text, size_t limit); /* Returns its length. */
+
+/* As sd_decider's `compare`, for one byte. It decides no more than it must. */
+int sd_memory_compare(const void *address, sd_atom value);
 
 /* How a store reaches the device. */
 struct sd_store {

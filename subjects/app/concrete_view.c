@@ -107,6 +107,7 @@ void sd_concrete_view_init(struct sd_concrete_view *concrete, const struct sd_vi
         struct sd_open_cell open = {&space->cells.items[i], NULL, patches[i]};
         if (!open.patches)
             continue;
+        concrete->has_torn_values |= sd_cell_has_torn_values(open.cell);
         show(concrete, &open, sd_cell_extreme(open.cell, true));
         if (is_open(concrete, &open))
             SD_PUSH(concrete->cells, open);

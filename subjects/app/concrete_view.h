@@ -25,6 +25,7 @@ struct sd_concrete_view {
     struct sd_view view; /* It has no undecided byte. */
     struct sd_space *space;
     SD_VEC(struct sd_open_cell) cells; /* In the order of the space's. */
+    bool has_torn_values;              /* Some byte can be what no option of its cell shows. */
     struct sd_arena arena;
 };
 

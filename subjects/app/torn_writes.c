@@ -346,7 +346,7 @@ struct sd_problem sd_try_torn_writes(const struct sd_tree_trial *trial, const st
                             .sector_size =
                                 model->order == SD_ALL_AT_ONCE ? model->group_size : USUAL_SECTOR};
     sd_concrete_view_init(&search.concrete, view, &crash->space);
-    bool is_complete = try_trees(&search) && !crash->below;
+    bool is_complete = try_trees(&search) && !crash->below && !search.concrete.has_torn_values;
     if (!is_complete) {
         crash->sampled = true;
         crash->judged = search.judged;

@@ -15,7 +15,7 @@ static const struct {
                 {{.unit = "random", .model = "block", .crashes = 2}, 60},
                 {{.unit = "random", .model = "flash", .tear = SD_TEAR_WORD}, 200},
                 {{.unit = "random", .model = "flash", .crashes = 2, .tear = SD_TEAR_WORD}, 60},
-                {{.unit = "random", .model = "flash"}, 60},
+                {{.unit = "random", .model = "flash", .tear = SD_TEAR_BYTE}, 60},
                 {{.model = "x86", .crashes = 2}, 150},
                 {{.model = "eadr", .crashes = 3}, 50},
                 {{.model = "x86", .split_cas16 = true}, 50}};

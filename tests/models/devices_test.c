@@ -6,18 +6,18 @@ static const struct {
     struct sd_settings settings;
     const char *states;
 } programs[] = {
-    {{.unit = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* B1 */
+    {{.unit = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* BLK1 */
     {{.unit = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
-    {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* B2 */
+    {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* BLK2 */
     {{.unit = "forced", .model = "block"},
-     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"}, /* B3 */
+     "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"}, /* BLK3 */
     {{.unit = "programmed", .model = "flash", .tear = SD_TEAR_WORD},
-     "----\na---\nab--\nabc-\nabc-!\n"}, /* F1, F3 */
+     "----\na---\nab--\nabc-\nabc-!\n"}, /* FL1, FL6 */
     {{.unit = "erased", .model = "flash", .tear = SD_TEAR_WORD}, "----\n----!\n-b--\na---\nab--\n"},
     {{.unit = "headless", .model = "flash", .tear = SD_TEAR_WORD},
-     "----\n----!\n---b\na---\na--b\n"}, /* F3 */
-    {{.unit = "programmed", .model = "flash"},
-     "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"}, /* F2 */
+     "----\n----!\n---b\na---\na--b\n"}, /* FL6 */
+    {{.unit = "programmed", .model = "flash", .tear = SD_TEAR_BYTE},
+     "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"}, /* FL5 */
 };
 
 START_TEST(fixed_programs_leave_the_states_that_the_rules_give)
@@ -49,6 +49,19 @@ START_TEST(a_port_runs_only_on_its_own_models)
     assert_contains(expect(2, "sundew check nova --model block").err, "does not run on block");
     assert_contains(expect(2, "sundew check $PORTS/cached.so --model x86").err,
                     "does not run on x86");
+}
+
+START_TEST(a_setting_that_the_device_lacks_is_refused)
+{
+    static const char *const refusals[][2] = {
+        {"nova --tear bit", "--tear bit does not apply to the model x86"},
+        {"nova --model eadr --tear bit", "--tear bit does not apply to the model eadr"},
+        {"ext4 --tear bit", "the model block, which tears by sectors"},
+        {"ext4 --tear byte", "--tear byte does not apply"},
+        {"ext4 --strategy flytrap", "--strategy flytrap does not apply"},
+        {"$PORTS/flash_order.so --unit tail --no-atomic-cas16",
+         "does not apply to the model flash"}};
+    assert_contains(expect(2, "sundew check %s", refusals[_i][0]).err, refusals[_i][1]);
 }
 
 static void make_project(const char *model, const char *edit)
@@ -90,9 +103,9 @@ START_TEST(dropping_writes_is_a_bound)
     assert_contains(expect(1, "sundew check ./mine.so --workload w").out, "TORN");
 }
 
-START_TEST(a_seal_before_its_table_is_drawn_in_flashs_terms)
+START_TEST(a_switch_before_its_table_is_drawn_in_flashs_terms)
 {
-    make_project("flash", "/offsetof(struct record, table)/{h;d}; /The switch/G");
+    make_project("flash", "/sundew_write(TABLES/{h;d}; /Only now is/G");
     json_t *report = expect_json(1, "check ./mine.so --first");
     const char *picture = read_text(text_of(report, "findings.0.picture"));
     assert_contains(picture, ">erase block<");
@@ -105,8 +118,9 @@ void add_tests(TCase *tests)
                         2 * SD_COUNT(programs));
     tcase_add_loop_test(tests, what_the_device_forbids_is_a_finding, 0, 4);
     tcase_add_test(tests, a_port_runs_only_on_its_own_models);
+    tcase_add_loop_test(tests, a_setting_that_the_device_lacks_is_refused, 0, 6);
     tcase_add_loop_test(tests, each_scaffold_is_correct, 0, 2);
     tcase_add_test(tests, a_missing_barrier_is_drawn_in_a_disks_terms);
     tcase_add_test(tests, dropping_writes_is_a_bound);
-    tcase_add_test(tests, a_seal_before_its_table_is_drawn_in_flashs_terms);
+    tcase_add_test(tests, a_switch_before_its_table_is_drawn_in_flashs_terms);
 }

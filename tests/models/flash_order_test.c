@@ -15,7 +15,7 @@ START_TEST(a_trace_keeps_its_tearing)
 {
     const char *trace = text_of(expect_json(1, "check " PORT " --unit record"), "findings.0.trace");
     expect(1, "sundew replay %s --target " PORT, trace);
-    expect(0, "sed 's/tear=\"byte\"/tear=\"word\"/' %s >word.xml", trace);
+    expect(0, "sed 's/tear=\"bit\"/tear=\"word\"/' %s >word.xml", trace);
     assert_contains(expect(0, "sundew replay word.xml --target " PORT).out, "no longer fails");
 }
 

@@ -71,6 +71,7 @@ static void compare(struct sd_space *space, const struct sd_pending *pending, ui
     mpz_init(states);
     struct sd_atoms atoms = {0};
     for (int round = 0; round < 5; round++) {
+        ck_assert(sd_space_is_sound(space));
         sd_space_count(space, states);
         ck_assert_uint_eq(mpz_get_ui(states), count);
         const struct sd_piece *piece =
@@ -120,6 +121,7 @@ START_TEST(counts_and_alternatives_match_plain_enumeration)
                 continue;
             assert_ok(sd_space_build(&space, &pending, &test_error));
             compare(&space, &pending, &seed);
+            sd_space_undo(&space, 0);
             compared++;
         }
         sd_space_free(&space);
@@ -128,7 +130,74 @@ START_TEST(counts_and_alternatives_match_plain_enumeration)
     ck_assert_uint_gt(compared, 2000);
 }
 
+static unsigned long count_states(struct sd_space *space)
+{
+    mpz_t states;
+    mpz_init(states);
+    sd_space_count(space, states);
+    unsigned long count = mpz_get_ui(states);
+    mpz_clear(states);
+    return count;
+}
+
+START_TEST(the_example_in_the_header_holds)
+{
+    static const sd_atom values[] = {0, 1, 2};
+    const struct sd_event events[] = {
+        {.kind = SD_STORE, .grain = 1, .size = 1, .before = &values[0], .after = &values[1]},
+        {.kind = SD_STORE,
+         .grain = 1,
+         .size = 1,
+         .offset = 1,
+         .before = &values[0],
+         .after = &values[1]},
+        {.kind = SD_STORE, .grain = 1, .size = 1, .before = &values[1], .after = &values[2]}};
+    struct sd_pending pending = {.model = &sd_x86};
+    struct sd_space space;
+    for (uint32_t i = 0; i < SD_COUNT(events); i++)
+        sd_pending_finish(&pending, &events[i], i);
+    sd_space_init(&space);
+    sd_space_watch(&space, NULL, &pending, NULL, 0);
+    assert_ok(sd_space_build(&space, &pending, &test_error));
+    ck_assert_uint_eq(count_states(&space), 4);
+    sd_space_narrow(&space, sd_space_symbol(&space, 1), 0);
+    ck_assert_uint_eq(count_states(&space), 2);
+    struct sd_option *newest_x = &space.cells.items->options[2];
+    ck_assert(!newest_x->live);
+
+    newest_x->live = true; /* Against SP1. */
+    ck_assert(!sd_space_is_sound(&space));
+    sd_space_free(&space);
+    sd_pending_free(&pending);
+}
+
+START_TEST(sets_of_values_match_plain_loops)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < 500; round++) {
+        uint8_t value = (uint8_t)random_below(&seed, 256);
+        uint8_t loose = (uint8_t)random_below(&seed, 256);
+        sd_atom first = random_below(&seed, 128);
+        sd_atom end = first + random_below(&seed, 192);
+        struct sd_byte_set around = sd_byte_set_around(value, loose);
+        struct sd_byte_set set = sd_byte_set_between(&around, first, end);
+        uint32_t rank = 0;
+        bool agrees = true;
+        for (sd_atom other = 0; other <= SD_UNREADABLE_BYTE; other++) {
+            bool belongs =
+                ((other ^ value) & ~(unsigned)loose) == 0 && other >= first && other < end;
+            agrees = agrees && sd_byte_set_has(&set, other) == belongs &&
+                     sd_byte_set_rank(&set, other) == rank;
+            if (belongs)
+                agrees = agrees && sd_byte_set_at(&set, rank++) == other;
+        }
+        ck_assert(agrees && sd_byte_set_size(&set) == rank);
+    }
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_example_in_the_header_holds);
+    tcase_add_test(tests, sets_of_values_match_plain_loops);
     tcase_add_loop_test(tests, counts_and_alternatives_match_plain_enumeration, 0, 2);
 }

@@ -29,9 +29,9 @@ static enum sd_reaction note_report(void *context, const void *outcome, struct s
     if (!outcome)
         ck_abort_msg("recovery is not deterministic");
     struct sd_problem problem = sd_explorer_judge(explorer, outcome, crash->at_end, NULL, NULL);
-    if (problem.kind != SD_PORT_ERROR)
+    if (problem.kind != SD_PORT_ERROR && problem.kind != SD_DEVICE_MISUSE)
         ck_abort_msg("recovery ends with: %s", problem.text);
-    const char *text = problem.text + strlen(lead);
+    const char *text = problem.text + (problem.kind == SD_PORT_ERROR ? strlen(lead) : 0);
     for (; names_points && crash; crash = crash->below)
         text = formatted("%zu/%zu%s %s", explorer->in.stack->frames.count, crash->point,
                          crash->at_end ? "$" : "", text);

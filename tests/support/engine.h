@@ -16,7 +16,8 @@ void open_target(struct sd_target *target, struct sd_settings settings, const ch
 
 void load_plan(struct sd_plan *plan, const char *bounds, unsigned seq);
 
-/* Runs a unit whose recovery ends by reporting what it saw through sundew_error. Returns the
+/* Runs a unit whose recovery ends by reporting what it saw through sundew_error, or with a
+ * call that the device refuses. Returns the
  * distinct reports, sorted, one a line. With `by_point`, each starts with its crash point. */
 const char *unit_outcomes(struct sd_target *target, struct sd_crash_tuning tuning, bool by_point,
                           struct sd_counts *counts);

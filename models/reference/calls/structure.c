@@ -1,5 +1,6 @@
 /* models/reference/calls/structure.c: the lines that give a workload its shape. The search carries
  * them out itself. */
+#include "models/devices/losses.h"
 #include "models/reference/calls/row.h"
 #include "models/reference/choices.h"
 #include "models/reference/edit.h"
@@ -29,7 +30,7 @@ static enum sd_status parse_crash(const struct sd_words *words, struct sd_call *
     call->flags = SD_PINNED;
     call->target = words->count > 2 ? words->items[2] : NULL;
     if (words->count > 3 || !sd_parse_number(words->items[1], &call->offset) ||
-        call->offset > SD_FILE_SIZE_LIMIT || !sd_ranges_read(call->target, NULL, 0))
+        call->offset > SD_FILE_SIZE_LIMIT || !sd_losses_read(call->target, NULL, 0))
         return sd_fail(
             err, SD_EINPUT,
             "crash takes nothing, or a number of events and the lost pieces, as in `crash 12 0-3,7`");
