@@ -100,7 +100,7 @@ static const struct flag {
      "only delete the seeds of the corpus that add nothing"},
     {"--feedback", "KIND", FOR_PMEM | FOR_FUZZ, TEXT, AT(feedback), 0,
      "full (default), branch or none"},
-    {"--crashes", "N", RUNS | FOR_FUZZ, NUMBER, AT(settings.crashes), SD_CRASH_LIMIT,
+    {"--crashes", "N", RUNS | FOR_FUZZ | FOR_PMEM, NUMBER, AT(settings.crashes), SD_CRASH_LIMIT,
      "crash up to N times in a row, in recovery too (default 1)"},
     {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(settings.unit), 0,
      "take this unit of the file, not its file system"},

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "models/formats/store_log.h"
-#include "subjects/pmem/check.h"
 #include "subjects/pmem/mutate_commands.h"
+#include "subjects/pmem/subject.h"
 
 #include <errno.h>
 #include <string.h>

@@ -23,17 +23,27 @@ bool sd_environment_asks_for_pages(void)
     return value && strcasecmp(value, "page") == 0;
 }
 
+/* Resolving gives an instruction a path and a line, which are no part of its identity. */
+static bool is_same_location(const struct sd_code_location *a, const struct sd_code_location *b)
+{
+    if (a->module && b->module)
+        return a->address == b->address && strcmp(a->module, b->module) == 0;
+    return !a->module && !b->module && a->address == b->address && a->line == b->line &&
+           strcmp(a->path, b->path) == 0;
+}
+
 uint32_t sd_code_locations_add(struct sd_code_locations *locations, struct sd_code_location code)
 {
     const char *name = code.module ? code.module : code.path;
     uint64_t key =
         XXH3_64bits_withSeed(name, strlen(name), (uint64_t)code.line << 32 | code.address);
-    uint32_t frame = sd_map_get(&locations->index, key);
-    if (frame)
-        return frame;
+    code.hash = (uint32_t)key;
+    for (uint32_t frame; (frame = sd_map_get(&locations->index, key)); key++) {
+        if (is_same_location(&locations->all.items[frame - 1], &code))
+            return frame;
+    }
     code.module = sd_arena_string(&locations->arena, code.module);
     code.path = sd_arena_string(&locations->arena, code.path);
-    code.hash = (uint32_t)key;
     SD_PUSH(locations->all, code);
     sd_map_put(&locations->index, key, (uint32_t)locations->all.count);
     return (uint32_t)locations->all.count;
@@ -57,6 +67,15 @@ void sd_recording_free(struct sd_recording *recording)
     sd_map_free(&recording->is_cached);
     sd_arena_free(&recording->arena);
     *recording = (struct sd_recording){0};
+}
+
+bool sd_has_inferred_stores(const struct sd_recording *recording)
+{
+    SD_EACH(marks, recording->marks) {
+        if (*marks & SD_INFERRED)
+            return true;
+    }
+    return recording->lacks_hooks;
 }
 
 void sd_recording_begin_step(struct sd_recording *recording, const char *title)

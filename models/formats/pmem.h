@@ -112,6 +112,9 @@ static inline size_t sd_step_end(const struct sd_recording *recording, size_t st
                                              : recording->events.count;
 }
 
+/* Whether some stores are known only as lines that were found changed. */
+bool sd_has_inferred_stores(const struct sd_recording *recording);
+
 void sd_recording_begin_step(struct sd_recording *recording, const char *title);
 
 /* Ranges lie within the pool. Adds the parts of a store that can make a difference to a crash. */

@@ -13,25 +13,42 @@
 
 #include "explore/explain/suspects.h"
 
+#include <string.h>
+
 enum {
     CAUSE_LIMIT = 256
 };
 
+/* The failing state that is being sorted. */
 struct attempt {
     struct sd_pmem_run *run;
+    struct sd_crash *crash;
+    struct sd_pmem_causes *causes;
+    const struct sd_pmem_state *state;
+    struct sd_cut *cut; /* Its last. */
     struct sd_problem problem;
-    size_t point;
 };
 
-static struct sd_problem retry(struct sd_pmem_run *run, const struct sd_cut *cut)
+void sd_pmem_count_point(struct sd_pmem_run *run, const struct sd_crash *crash)
 {
-    return sd_pmem_retry(run, cut, &run->causes.scratch);
+    struct sd_pmem_causes *causes = &run->causes[crash->depth];
+    bool is_new_stretch = causes->stretch != crash->stretch;
+    if (is_new_stretch || causes->event != crash->point)
+        causes->point += is_new_stretch && crash->below ? 2 : 1;
+    causes->stretch = crash->stretch;
+    causes->event = crash->point;
+}
+
+static struct sd_problem retry(const struct attempt *attempt, const struct sd_cut *cut)
+{
+    struct sd_pmem_state state = sd_pmem_with_last(attempt->state, cut);
+    return sd_pmem_retry(attempt->run, attempt->crash, &state, &attempt->run->scratch);
 }
 
 static bool fails_alike(void *context, const struct sd_cut *cut)
 {
     struct attempt *attempt = context;
-    struct sd_problem problem = retry(attempt->run, cut);
+    struct sd_problem problem = retry(attempt, cut);
     return sd_problems_alike(&problem, &attempt->problem);
 }
 
@@ -41,53 +58,62 @@ static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, 
     (void)lead, (void)note;
     struct attempt *attempt = context;
     struct sd_cut trial = *cut;
-    trial.at_end = cut->at_end && cut->point == attempt->point;
+    trial.at_end = cut->at_end && cut->point == attempt->cut->point;
     /* It insists only for the sake of a note. */
-    return !insists && !retry(attempt->run, &trial).kind;
+    return !insists && !retry(attempt, &trial).kind;
 }
 
-static uint32_t hash_event(const struct sd_pmem_run *run, size_t event, size_t depth)
+static const struct sd_call_site *site_of(const struct attempt *attempt, size_t event)
 {
-    return sd_site_hash(run, &run->recorded.recording.events.items[event].site, depth);
+    return &attempt->crash->events[event].site;
+}
+
+static bool is_same_stack(const struct sd_call_site *a, const struct sd_call_site *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
 }
 
 /* PC2 */
-static bool is_open(struct sd_pmem_run *run, const struct sd_cut *cut,
-                    const struct sd_problem *problem)
+static bool is_open(struct attempt *attempt)
 {
-    struct sd_pmem_causes *causes = &run->causes;
+    struct sd_pmem_causes *causes = attempt->causes;
     SD_EACH(cause, causes->known) {
-        if (cause->lost_count > 0 || !sd_problems_alike(&cause->problem, problem))
+        if (cause->lost_count > 0 || !sd_problems_alike(&cause->problem, &attempt->problem))
             continue;
-        if (cause->last_point + 1 == causes->point) {
-            struct sd_cut whole = {.point = cut->point, .at_end = cut->at_end};
-            struct sd_problem found = retry(run, &whole);
-            cause->last_point += sd_problems_alike(&found, problem);
-        }
+        struct sd_cut whole = {.point = attempt->cut->point, .at_end = attempt->cut->at_end};
+        if (cause->last_point + 1 == causes->point && fails_alike(attempt, &whole))
+            cause->last_point++;
         if (cause->last_point == causes->point)
             return true;
     }
     return false;
 }
 
-/* PC1. False if the state loses no such store. */
-static bool mend(struct sd_pmem_run *run, struct sd_cut *cut, const struct sd_problem *problem)
+static bool has_known_loss(const struct attempt *attempt, size_t event)
 {
-    struct sd_pmem_causes *causes = &run->causes;
-    struct sd_map stacks = {0};
-    bool has_changed = false;
+    const struct sd_pmem_causes *causes = attempt->causes;
     SD_EACH(cause, causes->known) {
-        bool applies =
-            sd_problems_alike(&cause->problem, problem) && !(cause->prolongs && cut->at_end);
-        for (size_t i = 0; applies && i < cause->lost_count; i++)
-            sd_map_put(&stacks, causes->stacks.items[cause->first_lost + i], 1);
+        bool applies = sd_problems_alike(&cause->problem, &attempt->problem) &&
+                       !(cause->prolongs && attempt->cut->at_end);
+        for (size_t i = 0; applies && i < cause->lost_count; i++) {
+            if (is_same_stack(&causes->stacks.items[cause->first_lost + i],
+                              site_of(attempt, event)))
+                return true;
+        }
     }
-    for (size_t i = 0; i < cut->count && stacks.count > 0; i++) {
-        if (!cut->persisted[i] &&
-            sd_map_get(&stacks, hash_event(run, cut->pieces[i].event, SD_SITE_DEPTH)))
+    return false;
+}
+
+/* PC1. False if the state loses no such store. */
+static bool mend(struct attempt *attempt)
+{
+    struct sd_pmem_causes *causes = attempt->causes;
+    struct sd_cut *cut = attempt->cut;
+    bool has_changed = false;
+    for (size_t i = 0; i < cut->count; i++) {
+        if (!cut->persisted[i] && has_known_loss(attempt, cut->pieces[i].event))
             has_changed = cut->persisted[i] = true;
     }
-    sd_map_free(&stacks);
     if (has_changed) {
         sd_pending_restore(&causes->pending, cut->pieces, cut->count);
         sd_pending_close(&causes->pending, cut->persisted);
@@ -100,7 +126,7 @@ static struct sd_pmem_cause *find_lossless(struct sd_pmem_causes *causes,
                                            const struct sd_pmem_cause *like)
 {
     SD_EACH(cause, causes->known) {
-        if (cause->lost_count == 0 && cause->too_early == like->too_early &&
+        if (cause->lost_count == 0 && is_same_stack(&cause->too_early, &like->too_early) &&
             sd_problems_alike(&cause->problem, &like->problem))
             return cause;
     }
@@ -108,21 +134,20 @@ static struct sd_pmem_cause *find_lossless(struct sd_pmem_causes *causes,
 }
 
 /* False if the culprits amount to a known cause. */
-static bool add_cause(struct sd_pmem_run *run, const struct sd_culprits *culprits,
-                      struct sd_problem problem, bool at_end)
+static bool add_cause(const struct attempt *attempt, const struct sd_culprits *culprits)
 {
-    struct sd_pmem_causes *causes = &run->causes;
-    struct sd_pmem_cause cause = {.problem = {.kind = problem.kind, .shape = problem.shape},
-                                  .first_lost = causes->stacks.count,
-                                  .last_point = causes->point};
+    struct sd_pmem_causes *causes = attempt->causes;
+    struct sd_pmem_cause cause = {
+        .problem = {.kind = attempt->problem.kind, .shape = attempt->problem.shape},
+        .first_lost = causes->stacks.count,
+        .last_point = causes->point};
     bool loses_older = false;
     SD_EACH(culprit, *culprits) {
-        uint32_t stack = hash_event(run, culprit->event, SD_SITE_DEPTH);
         if (culprit->lost) {
-            SD_PUSH(causes->stacks, stack);
+            SD_PUSH(causes->stacks, *site_of(attempt, culprit->event));
             cause.lost_count++;
         } else {
-            cause.too_early = stack;
+            cause.too_early = *site_of(attempt, culprit->event);
             loses_older = cause.lost_count > 0;
         }
     }
@@ -131,86 +156,92 @@ static bool add_cause(struct sd_pmem_run *run, const struct sd_culprits *culprit
         lossless->last_point = causes->point;
         return false;
     }
-    cause.prolongs = lossless && !loses_older && !at_end; /* PC3 */
+    cause.prolongs = lossless && !loses_older && !attempt->cut->at_end; /* PC3 */
     SD_PUSH(causes->known, cause);
     return !cause.prolongs;
 }
 
-size_t sd_pmem_culprit_depth(const struct sd_pmem_run *run, const struct sd_culprits *culprits,
-                             const struct sd_culprit *culprit)
+/* How many frames name the culprit: its line, and the callers that set it apart from the others. */
+static size_t count_frames(const struct attempt *attempt, const struct sd_culprits *culprits,
+                           const struct sd_culprit *culprit)
 {
-    const struct sd_event *events = run->recorded.recording.events.items;
     for (size_t i = culprits->count; i-- > 0;) {
         if (culprits->items[i].lost != culprit->lost)
-            return sd_count_own_frames(&events[culprit->event].site,
-                                       &events[culprits->items[i].event].site);
+            return sd_count_own_frames(site_of(attempt, culprit->event),
+                                       site_of(attempt, culprits->items[i].event));
     }
     return 1;
 }
 
 /* Of the set of their names. */
-static uint32_t sign(const struct sd_pmem_run *run, const struct sd_culprits *culprits)
+static uint32_t sign(const struct attempt *attempt, const struct sd_culprits *culprits)
 {
     struct sd_map seen = {0};
     uint32_t signature = 0;
     SD_EACH(culprit, *culprits) {
-        uint32_t line =
-            hash_event(run, culprit->event, sd_pmem_culprit_depth(run, culprits, culprit));
+        uint32_t line = sd_site_hash(attempt->run, site_of(attempt, culprit->event),
+                                     count_frames(attempt, culprits, culprit));
         signature += sd_map_put(&seen, line, 1) ? 0 : line;
     }
     sd_map_free(&seen);
     return signature;
 }
 
-static bool blame(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_problem *problem,
-                  uint32_t *signature)
+static bool blame(struct attempt *attempt, uint32_t *signature)
 {
-    struct attempt attempt = {run, *problem, cut->point};
+    struct sd_pmem_run *run = attempt->run;
     struct sd_culprits culprits = {0};
-    struct sd_inquiry inquiry = {.context = &attempt,
+    struct sd_inquiry inquiry = {.context = attempt,
                                  .fails_alike = fails_alike,
                                  .is_cured = is_cured,
-                                 .events = run->recorded.recording.events.items,
-                                 .first = run->causes.first,
+                                 .events = attempt->crash->events,
+                                 .first = attempt->causes->first,
                                  .trial_limit = SD_PMEM_TRIAL_LIMIT,
-                                 .pending = &run->causes.pending,
-                                 .arena = &run->causes.scratch};
-    sd_lose_less(&inquiry, cut);
-    sd_blame(&inquiry, cut, &culprits);
+                                 .pending = &attempt->causes->pending,
+                                 .arena = &run->scratch};
+    sd_lose_less(&inquiry, attempt->cut);
+    sd_blame(&inquiry, attempt->cut, &culprits);
     /* Trials that did not run prove nothing, but the failure stands. */
-    bool is_new = *run->trouble.message ? run->failures.count == 0
-                                        : add_cause(run, &culprits, *problem, cut->at_end);
-    *signature = *run->trouble.message ? 0 : sign(run, &culprits);
+    bool is_new = *run->trouble.message ? run->failures.count == 0 : add_cause(attempt, &culprits);
+    *signature = *run->trouble.message ? 0 : sign(attempt, &culprits);
     free(culprits.items);
     return is_new;
 }
 
-bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_problem *problem,
-                       uint32_t *signature)
+bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_crash *crash, struct sd_pmem_state *state,
+                       struct sd_problem *problem, uint32_t *signature)
 {
-    run->causes.pending.model = run->pending.model;
+    struct attempt attempt = {.run = run,
+                              .crash = crash,
+                              .causes = &run->causes[crash->depth],
+                              .state = state,
+                              .cut = &state->cuts[state->depth]};
+    attempt.causes->pending.model = run->pending.model;
     *signature = 0;
     while (problem->kind && problem->kind != SD_HANG) {
-        if (is_open(run, cut, problem))
+        attempt.problem = *problem;
+        if (is_open(&attempt))
             return false;
-        if (!mend(run, cut, problem))
-            return blame(run, cut, problem, signature);
-        *problem = retry(run, cut);
+        if (!mend(&attempt))
+            return blame(&attempt, signature);
+        *problem = retry(&attempt, attempt.cut);
     }
     /* Each trial of a hang would cost seconds, so a step has one such cause. */
-    return problem->kind == SD_HANG && run->causes.hangs++ == 0;
+    return problem->kind == SD_HANG && run->hangs++ == 0;
 }
 
-bool sd_pmem_has_many_causes(const struct sd_pmem_run *run)
+bool sd_pmem_has_many_causes(const struct sd_pmem_run *run, unsigned depth)
 {
-    return run->causes.known.count >= CAUSE_LIMIT;
+    return run->causes[depth].known.count >= CAUSE_LIMIT;
 }
 
-void sd_pmem_causes_free(struct sd_pmem_causes *causes)
+void sd_pmem_forget_causes(struct sd_pmem_run *run)
 {
-    free(causes->known.items);
-    free(causes->stacks.items);
-    sd_pending_free(&causes->pending);
-    sd_arena_free(&causes->scratch);
-    *causes = (struct sd_pmem_causes){0};
+    for (struct sd_pmem_causes *causes = run->causes; causes < run->causes + SD_CRASH_LIMIT;
+         causes++) {
+        free(causes->known.items);
+        free(causes->stacks.items);
+        sd_pending_free(&causes->pending);
+        *causes = (struct sd_pmem_causes){0};
+    }
 }

@@ -1,7 +1,8 @@
 /* subjects/pmem/crash.c: crashes one step everywhere, and notes what fails.
  *
  * The upper half of a failure's key stands for the place of its first crash point, and the lower
- * for its symptom and its culprits' lines. A *bare* key lacks the culprits. */
+ * for its symptom, its number of crashes and its culprits' lines. A *bare* key lacks the culprits.
+ */
 #include "subjects/pmem/run.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static void close_point(struct sd_pmem_run *run)
 static bool is_over(struct sd_pmem_run *run)
 {
     return *run->trouble.message || sd_has_halted(&run->scratch_pool.halt) || run->is_left ||
-           (run->reproduction && run->reproduction->found);
+           run->has_found;
 }
 
 static bool is_wanted(void *context, const struct sd_pending *pending, size_t event,
@@ -39,12 +40,10 @@ static bool is_wanted(void *context, const struct sd_pending *pending, size_t ev
     (void)pending;
     struct sd_pmem_run *run = context;
     close_point(run);
-    run->point.point = event;
-    if (!is_forcing || is_over(run) ||
-        (run->reproduction && !run->reproduction->any &&
-         place_of(run, event) != run->reproduction->key >> 32))
+
+    if (!is_forcing || is_over(run) || (run->wanted && place_of(run, event) != *run->wanted >> 32))
         return false;
-    run->causes.point++;
+
     sd_pmem_enter_point(run, place_of(run, event));
     return true;
 }
@@ -69,100 +68,81 @@ static uint64_t count_images(const struct sd_space *space)
 
 static void enter(void *context, const struct sd_space *space)
 {
-    ((struct sd_pmem_run *)context)->space = (struct sd_space *)space;
+    (void)space;
+    ((struct sd_pmem_run *)context)->entered++;
 }
 
 static void leave(void *context)
 {
-    ((struct sd_pmem_run *)context)->space = NULL;
-}
-
-static struct sd_cut settle(struct sd_crash *crash, struct sd_arena *arena)
-{
-    size_t mark = sd_space_mark(&crash->space);
-    sd_space_settle(&crash->space, true);
-    struct sd_cut cut = sd_cut_take(crash, arena);
-    sd_space_undo(&crash->space, mark);
-    return cut;
-}
-
-/* NULL if nothing is lost. */
-static const char *list_lost(const struct sd_cut *cut, struct sd_arena *arena)
-{
-    bool *lost = SD_NEW(arena, bool, cut->count);
-    for (size_t i = 0; i < cut->count; i++)
-        lost[i] = !cut->persisted[i];
-    return sd_ranges_write(lost, cut->count, arena);
+    ((struct sd_pmem_run *)context)->entered--;
 }
 
 static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
 {
-    struct sd_cut cut = settle(crash, &run->arena);
-    const char *lost = list_lost(&cut, &run->arena);
+    struct sd_cut cut = sd_pmem_settle(crash, NULL, &run->scratch).cuts[0];
+    const char *lost = sd_pmem_list_lost(&cut, &run->scratch);
     run->guide->offer(
         run->guide->context,
-        sd_arena_format(&run->arena, SD_CRASH_LINE_LEAD "%zu%s%s",
+        sd_arena_format(&run->scratch, SD_CRASH_LINE_LEAD "%zu%s%s",
                         cut.point - run->recorded.recording.steps.items[run->step].first,
                         lost ? " " : "", lost ? lost : ""));
 }
 
-static uint64_t key_of(const struct sd_pmem_run *run, size_t point, struct sd_problem problem,
-                       uint32_t signature)
+static uint64_t key_of(const struct sd_pmem_run *run, const struct sd_pmem_state *state,
+                       struct sd_problem problem, uint32_t signature)
 {
-    return (uint64_t)place_of(run, point) << 32 | (problem.shape ^ signature) << 8 | problem.kind;
+    uint32_t look = problem.shape ^ (signature + state->depth);
+    return (uint64_t)place_of(run, state->cuts[0].point) << 32 | look << 8 | problem.kind;
 }
 
-static void add_failure(struct sd_pmem_run *run, const struct sd_cut *cut,
+static bool loses_nothing(const struct sd_cut *cut)
+{
+    return cut->count == 0 || !memchr(cut->persisted, false, cut->count);
+}
+
+static void add_failure(struct sd_pmem_run *run, const struct sd_pmem_state *state,
                         struct sd_problem problem, uint64_t key)
 {
-    struct sd_reproduction *reproduction = run->reproduction;
-    bool is_further = false;
+    const struct sd_cut *first = &state->cuts[0];
+    struct sd_pmem_witness witness = {.step = run->step, .shape = problem.shape, .state = *state};
     SD_EACH(known, run->failures) {
         if (known->key == key)
             return;
-        is_further = is_further || sd_problems_alike(&known->problem, &problem);
+        witness.is_further = witness.is_further || sd_problems_alike(&known->problem, &problem);
     }
-    problem.text = sd_arena_string(&run->arena, problem.text);
-    SD_PUSH(run->failures, (struct sd_failure){.key = key,
-                                               .problem = problem,
-                                               .call_count = run->earlier + run->step});
-    SD_PUSH(run->witnesses,
-            (struct sd_pmem_witness){key, run->step, cut->point, cut->at_end, is_further,
-                                     problem.shape, list_lost(cut, &run->arena)});
-    if (!reproduction || !(reproduction->any || reproduction->key == key))
-        return;
-    reproduction->found = true;
-    reproduction->failure = SD_LAST(run->failures);
-    reproduction->cuts[0] = *cut;
-    reproduction->cuts[0].pieces =
-        sd_arena_copy(&reproduction->arena, cut->pieces, cut->count * sizeof *cut->pieces);
-    reproduction->cuts[0].persisted =
-        sd_arena_copy(&reproduction->arena, cut->persisted, cut->count);
+    sd_failures_add_new(
+        &run->failures,
+        (struct sd_failure){.key = key,
+                            .problem = problem,
+                            .call_count = run->earlier + run->step,
+                            .stays = state->depth == 0 && first->at_end && loses_nothing(first)},
+        &run->arena);
+    SD_PUSH(run->witnesses, sd_pmem_witness_write(&witness, &run->arena));
+    run->has_found = run->wanted && *run->wanted == key;
 }
 
 /* The search goes on past a failure, since another cause may lie behind it. */
 static enum sd_reaction fail(struct sd_pmem_run *run, struct sd_problem problem,
                              struct sd_crash *crash)
 {
-    struct sd_pmem_causes *causes = &run->causes;
-    struct sd_cut cut = settle(crash, &causes->scratch);
-    unsigned hangs = causes->hangs;
+    struct sd_pmem_state state = sd_pmem_settle(crash, NULL, &run->scratch);
+    unsigned hangs = run->hangs;
     uint32_t signature = 0;
-    bool is_bare = run->reproduction ? run->reproduction->key == key_of(run, cut.point, problem, 0)
-                                     : run->wants_first;
-    if (is_bare || sd_pmem_attribute(run, &cut, &problem, &signature))
-        add_failure(run, &cut, problem, key_of(run, cut.point, problem, signature));
+    bool is_bare = run->wanted ? *run->wanted == key_of(run, &state, problem, 0) : run->wants_first;
+    if (is_bare || sd_pmem_attribute(run, crash, &state, &problem, &signature))
+        add_failure(run, &state, problem, key_of(run, &state, problem, signature));
     run->took_new_path = false;
-    if (hangs == 0 && causes->hangs > 0)
+    if (hangs == 0 && run->hangs > 0)
         run->scratch_pool.timeout /= TIMEOUT_DIVISOR;
-    run->is_left = is_bare || causes->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run);
-    if (run->is_left && !run->reproduction)
+    run->is_left =
+        is_bare || run->hangs >= HANG_LIMIT || sd_pmem_has_many_causes(run, crash->depth);
+    if (run->is_left && !run->wanted)
         sd_diagnostics_add(
             &run->diagnostics,
             (struct sd_diagnostic){.kind = SD_FELL_SHORT, .shortfall = SD_MANY_FAILURES});
     if (is_over(run))
         return SD_ABANDONED;
-    return causes->hangs > hangs ? SD_FAILED : SD_PASSED;
+    return run->hangs > hangs ? SD_FAILED : SD_PASSED;
 }
 
 static enum sd_reaction judge(void *context, const void *outcome, struct sd_crash *crash)
@@ -176,12 +156,15 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
         run->point_images = 0;
         return SD_ABANDONED;
     }
-    run->point_images = run->point_images ? run->point_images : count_images(&crash->space);
-    sd_arena_release(&run->causes.scratch, 0);
-    struct sd_problem problem = sd_pmem_judge(run, outcome, crash->at_end, &run->causes.scratch);
+    if (!crash->below && !run->point_images)
+        run->point_images = count_images(&crash->space);
+    sd_pmem_count_point(run, crash);
+    sd_arena_release(&run->scratch, 0);
+    struct sd_problem problem = sd_pmem_judge(run, outcome, run->crasher.at_end, &run->scratch);
     if (problem.kind)
         return fail(run, problem, crash);
-    if (took_new_path)
+    /* A crash line names one crash. */
+    if (took_new_path && !crash->below)
         offer(run, crash);
     return is_over(run) ? SD_ABANDONED : SD_PASSED;
 }
@@ -197,7 +180,7 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
 static enum sd_status find_allowed(struct sd_pmem_run *run, size_t step)
 {
     bool follows = step > 0 && run->allowed_for == step - 1;
-    if (run->scratch_pool.program->check || run->allowed_for == step)
+    if (!sd_pmem_steps_promise(run) || run->allowed_for == step)
         return SD_OK;
     sd_pool_image_invalidate_all(&run->recorded.image);
     run->allowed_for = SIZE_MAX;
@@ -207,7 +190,7 @@ static enum sd_status find_allowed(struct sd_pmem_run *run, size_t step)
             sd_pmem_observe_crash_free(run, step + side - 1, &run->allowed[side], &run->trouble));
     run->allowed_for = step;
     if (!sd_outputs_equal(&run->allowed[1], &run->final))
-        run->evidence->output_varies = true;
+        run->shared->output_varies = true;
     return SD_OK;
 }
 
@@ -217,12 +200,9 @@ bool sd_pmem_select(struct sd_pmem_run *run, size_t step)
     return find_allowed(run, step) == SD_OK;
 }
 
-/* What is known of recoveries holds for one stretch, whose lines it counts. */
 static void crash_stretch(struct sd_pmem_run *run, size_t first, size_t end)
 {
-    run->known.count = 0;
-    run->causes.first = first;
-    sd_arena_release(&run->scratch, 0);
+    run->causes[0].first = first;
     sd_crash_everywhere(&run->crasher,
                         (struct sd_stretch){.events = run->recorded.recording.events.items,
                                             .first = first,
@@ -246,18 +226,17 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t step)
     double timeout = run->scratch_pool.timeout;
     if (!run->crasher.points)
         sd_crasher_init(&run->crasher, &run->settings, &recovery, run);
-    run->crasher.sieve = (struct sd_sieve){run, is_wanted, true};
-    run->failures.count = run->witnesses.count = 0;
-    run->is_left = false;
+    run->crasher.sieve = (struct sd_sieve){.context = run, .is_wanted = is_wanted, .forgets = true};
+    run->failures.count = run->witnesses.count = run->hangs = 0;
+    run->is_left = run->has_found = false;
     run->following.runs = 0;
     sd_map_clear(&run->following.fruitless);
-    sd_pmem_causes_free(&run->causes);
+    sd_pmem_forget_causes(run);
     if (!sd_pmem_select(run, step))
         return;
     sd_pmem_pass_to(run, first);
     /* The last command must be durable without the help of the program's shutdown. */
-    if (!run->scratch_pool.program->check && recording->shutdown > first &&
-        recording->shutdown < end) {
+    if (sd_pmem_steps_promise(run) && recording->shutdown > first && recording->shutdown < end) {
         crash_stretch(run, first, recording->shutdown);
         first = recording->shutdown;
     }
@@ -266,15 +245,25 @@ void sd_pmem_crash(struct sd_pmem_run *run, size_t step)
     run->scratch_pool.timeout = timeout;
 }
 
-struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
+const char *sd_pmem_find(struct sd_pmem_run *run, size_t step, uint64_t key)
+{
+    if (step >= run->recorded.recording.steps.count)
+        return NULL;
+    run->wanted = &key;
+    sd_pmem_crash(run, step);
+    run->wanted = NULL;
+    return run->has_found ? SD_LAST(run->witnesses) : NULL;
+}
+
+struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_pmem_state *state,
                               struct sd_arena *arena)
 {
     struct sd_observation observation;
-    sd_pmem_show(run, cut);
+    sd_pmem_show_state(run, state);
     enum sd_status status = sd_pool_image_save(&run->recorded.image, &run->trouble);
     sd_pool_image_invalidate_all(&run->recorded.image);
     if (status != SD_OK || sd_pmem_observe(&run->scratch_pool, SD_WIRE_PLAIN, arena, &observation,
                                            &run->trouble) != SD_OK)
         return (struct sd_problem){0};
-    return sd_pmem_judge(run, &observation, cut->at_end, arena);
+    return sd_pmem_judge(run, &observation, state->cuts[0].at_end, arena);
 }

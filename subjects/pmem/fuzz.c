@@ -1,9 +1,8 @@
 /* subjects/pmem/fuzz.c: a real program as a subject of the fuzzer. A seed is a script. */
-#include "subjects/pmem/check.h"
+#include "subjects/pmem/subject.h"
 
-#include "explore/explain/findings.h"
-#include "subjects/pmem/findings.h"
 #include "subjects/pmem/mutate_commands.h"
+#include "subjects/pmem/runner.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -124,10 +123,10 @@ static bool crash(struct fuzzed *fuzzed, size_t step)
     if (*run->trouble.message || *fuzzer->stop)
         return false;
     if (step == 0 && run->earlier == 0)
-        run->evidence->has_crashed_start_up = true;
+        run->shared->has_crashed_start_up = true;
     /* Only a failure that takes no crash leaves the later commands a damaged pool. */
-    SD_EACH(witness, run->witnesses) {
-        if (run->wants_first || (witness->at_end && !witness->lost))
+    SD_EACH(failure, run->failures) {
+        if (run->wants_first || failure->stays)
             return false;
     }
     return true;
@@ -145,7 +144,7 @@ static void run_steps(struct fuzzed *fuzzed)
         bool is_due =
             step + 1 == count && (fuzzer->replays || fuzzer->feedback->kind == SD_NO_FEEDBACK ||
                                   sd_one_in(&fuzzer->random, ODDS_OF_A_KNOWN_PATH));
-        bool is_start_up = step == 0 && run->earlier == 0 && !run->evidence->has_crashed_start_up;
+        bool is_start_up = step == 0 && run->earlier == 0 && !run->shared->has_crashed_start_up;
         if ((novelty == SD_NEW_PATH || is_due || is_start_up) && !crash(fuzzed, step))
             break;
         best = SD_MAX(best, novelty);
@@ -233,39 +232,42 @@ static void retire(void *context)
     sd_launcher_close(&((struct fuzzed *)context)->run->scratch_pool.checker);
 }
 
-static void explain(struct fuzzed *fuzzed, const struct sd_fuzz_failure *failure)
+static void gather_findings(struct fuzzed *fuzzed)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
-    struct sd_pmem_run *run = fuzzed->run;
-    struct sd_words script = {0};
-    struct sd_error cause;
-    sd_commands_parse(sd_arena_string(campaign->arena, failure->seed), "", &script, &cause);
-    sd_pmem_prepare_finding(run, campaign->report);
-    if (sd_pmem_play(run, script, &cause) != SD_OK ||
-        (sd_has_succeeded(run->recorded.ending) && sd_pmem_verify(run, &cause) != SD_OK))
-        sd_pmem_leave_unconfirmed(&failure->symptom, cause.message, campaign->arena,
-                                  campaign->report);
-    else
-        sd_pmem_add_finding(run, &failure->symptom, NULL, script, failure->count, campaign->arena,
-                            campaign->report);
-    free(script.items);
+    struct sd_pmem_runner runner = {.run = fuzzed->run};
+    struct sd_subject subject = sd_pmem_bind(&runner);
+    struct sd_gathering gathering =
+        sd_check_gathering(&subject, &campaign->fuzz->check, campaign->arena, campaign->report);
+    gathering.is_fuzzing = true;
+    SD_EACH(failure, campaign->failures) {
+        struct sd_words script = {0};
+        struct sd_workload workload = {0};
+        struct sd_error ignored;
+        if (!sd_findings_admit(&gathering, &failure->symptom))
+            continue;
+        sd_commands_parse(sd_arena_string(campaign->arena, failure->seed), "", &script, &ignored);
+        sd_pmem_workload_of(script, &workload);
+        sd_findings_add(&gathering, &failure->symptom, &workload, failure->count);
+        free(workload.calls.items);
+        free(script.items);
+    }
+    sd_findings_end(&gathering);
+    sd_pmem_runner_free(&runner);
 }
 
 static void conclude(struct fuzzed *fuzzed)
 {
     struct sd_campaign *campaign = &fuzzed->campaign;
     struct sd_report *report = campaign->report;
-    size_t count = sd_findings_ration(campaign->failures.count, SD_PMEM_SYMPTOM_LIMIT,
-                                      campaign->fuzz->check.first, campaign->arena, report);
+    size_t count = campaign->failures.count;
     sd_pmem_annotate(fuzzed->run, &campaign->results.diagnostics, campaign->arena, report);
     if (count == 0 && campaign->results.totals.counts.points > 0)
         sd_pmem_doubt_pass(fuzzed->run, report);
-    if (!fuzzed->run->evidence->has_crashed_start_up && count == 0) {
+    if (!fuzzed->run->shared->has_crashed_start_up && count == 0) {
         SD_PUSH(report->gaps, "the program's first start-up was never crashed");
         report->unfinished = true;
     }
-    for (size_t i = 0; i < count; i++)
-        explain(fuzzed, &campaign->failures.items[i]);
     if (campaign->results.skipped > 0)
         SD_PUSH(
             report->gaps,
@@ -274,8 +276,7 @@ static void conclude(struct fuzzed *fuzzed)
                 "%" PRIu64
                 " of the runs were dropped: with no crash, the program refused them, hung, or exceeded a limit",
                 campaign->results.skipped));
-    sd_pmem_shrink_findings(fuzzed->run, campaign->arena, report);
-    sd_findings_sort(report);
+    gather_findings(fuzzed);
     sd_campaign_conclude(campaign);
 }
 

@@ -1,6 +1,39 @@
 /* subjects/pmem/judge.c: runs the check command or the restarted program, and judges the result. */
 #include "subjects/pmem/run.h"
 
+static struct sd_problem judge_command(void *state, const struct sd_position *position,
+                                       const void *outcome, struct sd_space *space,
+                                       struct sd_arena *arena)
+{
+    (void)state, (void)position, (void)space;
+    return sd_judge_check(outcome, arena);
+}
+
+static bool never(void *state, const void *reference, const struct sd_call *step)
+{
+    (void)state, (void)reference, (void)step;
+    return false;
+}
+
+const struct sd_judge sd_command_judge = {.judge = judge_command, .promises = never};
+
+static struct sd_problem judge_output(void *state, const struct sd_position *position,
+                                      const void *outcome, struct sd_space *space,
+                                      struct sd_arena *arena)
+{
+    (void)state, (void)space;
+    return sd_judge_output(outcome, position->reference, position->occasion == SD_CRASH_AFTER_STEP,
+                           arena);
+}
+
+static bool always(void *state, const void *reference, const struct sd_call *step)
+{
+    (void)state, (void)reference, (void)step;
+    return true;
+}
+
+const struct sd_judge sd_output_judge = {.judge = judge_output, .promises = always};
+
 enum sd_status sd_pmem_observe(struct sd_scratch_pool *scratch_pool, enum sd_wire_mode mode,
                                struct sd_arena *arena, struct sd_observation *observation,
                                struct sd_error *err)
@@ -52,7 +85,8 @@ enum sd_status sd_pmem_observe_crash_free(struct sd_pmem_run *run, size_t count,
 struct sd_problem sd_pmem_judge(const struct sd_pmem_run *run, const struct sd_observation *found,
                                 bool has_returned, struct sd_arena *arena)
 {
-    if (run->scratch_pool.program->check)
-        return sd_judge_check(found, arena);
-    return sd_judge_output(found, run->allowed, has_returned, arena);
+    struct sd_position position = {.occasion =
+                                       has_returned ? SD_CRASH_AFTER_STEP : SD_CRASH_WITHIN_STEP,
+                                   .reference = run->allowed};
+    return run->judge->judge(NULL, &position, found, NULL, arena);
 }

@@ -1,6 +1,8 @@
 #include "subjects/pmem/run.h"
 
 #include "explore/run/workers.h"
+#include "explore/session/deadline.h"
+#include "subjects/pmem/profile.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,19 +13,19 @@
 
 enum {
     LEAST_TIMEOUT = 3, /* Seconds. */
-    TIMEOUT_FACTOR = 30,
-    GRACE_SECONDS = 2,
-    GRACE_SHARE = 20 /* A long run gets this part of its time on top. */
+    TIMEOUT_FACTOR = 30
 };
 
 enum sd_status sd_pmem_open(struct sd_pmem_run *run, const struct sd_settings *settings,
                             const char *preload, struct sd_error *err)
 {
-    *run = (struct sd_pmem_run){.settings = *settings,
-                                .scratch_pool = {.program = settings->pmem, .preload = preload}};
+    *run =
+        (struct sd_pmem_run){.settings = *settings,
+                             .scratch_pool = {.program = sd_pmem_of(settings), .preload = preload}};
+    run->judge = run->scratch_pool.program->check ? &sd_command_judge : &sd_output_judge;
     sd_totals_init(&run->totals);
-    run->evidence = sd_shared_new(sizeof *run->evidence);
-    if (!run->evidence)
+    run->shared = sd_shared_new(sizeof *run->shared);
+    if (!run->shared)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers: %s", strerror(errno));
     SD_TRY(sd_model_find(settings->model, &run->pending.model, err));
     return sd_scratch_pool_open(&run->scratch_pool, NULL, err);
@@ -43,11 +45,15 @@ void sd_pmem_close(struct sd_pmem_run *run)
     free(run->lost.items);
     free(run->failures.items);
     free(run->witnesses.items);
-    free(run->known.items);
-    sd_pmem_causes_free(&run->causes);
+    free(run->overwritten.items);
+    for (size_t depth = 0; depth < SD_CRASH_LIMIT; depth++) {
+        free(run->known[depth].all.items);
+        sd_arena_free(&run->known[depth].arena);
+    }
+    sd_pmem_forget_causes(run);
     sd_map_free(&run->following.lost_lines);
     sd_map_free(&run->following.fruitless);
-    sd_shared_free(run->evidence, sizeof *run->evidence);
+    sd_shared_free(run->shared, sizeof *run->shared);
     sd_arena_free(&run->arena);
     sd_arena_free(&run->scratch);
 }
@@ -64,18 +70,21 @@ void sd_pmem_begin(struct sd_pmem_run *run, const struct sd_check *check)
 
 void sd_pmem_allow_overtime(struct sd_pmem_run *run, double seconds)
 {
-    struct sd_halt *halt = &run->scratch_pool.halt;
-    halt->grace = GRACE_SECONDS + SD_MAX(halt->deadline - run->began, 0) / GRACE_SHARE + seconds;
+    run->scratch_pool.halt.is_due = sd_deadline_is_near;
+    run->scratch_pool.halt.grace = seconds;
 }
 
 enum sd_status sd_pmem_fork(struct sd_pmem_run *run, struct sd_error *err)
 {
+    if (run->is_worker)
+        return SD_OK;
     sd_pool_image_invalidate_all(&run->recorded.image);
     sd_totals_clear(&run->totals);
     run->snapshot_count = 0;
     run->allowed_for = SIZE_MAX;
     enum sd_status status = sd_scratch_pool_fork(&run->scratch_pool, err);
     run->recorded.image.path = run->scratch_pool.path;
+    run->is_worker = status == SD_OK;
     return status;
 }
 
@@ -86,7 +95,7 @@ void sd_pmem_adopt(struct sd_pmem_run *run, const char *start, struct sd_words c
     run->commands = commands;
     run->earlier = earlier;
     run->shown = run->recorded.recording.events.count;
-    run->lost.count = run->passed = 0;
+    run->lost.count = run->overwritten.count = run->passed = 0;
     run->allowed_for = SIZE_MAX;
     sd_pending_restore(&run->pending, NULL, 0);
 }
@@ -101,6 +110,10 @@ static void put(struct sd_pmem_run *run, uint64_t offset, const sd_atom *atoms, 
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut)
 {
     const struct sd_event *events = run->recorded.recording.events.items;
+    while (run->overwritten.count > 0) {
+        struct sd_pmem_byte old = run->overwritten.items[--run->overwritten.count];
+        put(run, old.offset, &(sd_atom){old.value}, 1);
+    }
     SD_EACH(piece, run->lost)
         put(run, piece->offset, piece->after, piece->size);
     while (run->shown != cut->point) {
@@ -116,6 +129,48 @@ void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut)
     }
     for (size_t i = run->lost.count; i-- > 0;)
         put(run, run->lost.items[i].offset, run->lost.items[i].before, run->lost.items[i].size);
+}
+
+static void put_on_top(struct sd_pmem_run *run, uint64_t offset, const sd_atom *atoms, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        SD_PUSH(run->overwritten,
+                (struct sd_pmem_byte){.offset = offset + i,
+                                      .value = run->recorded.image.bytes[offset + i]});
+    put(run, offset, atoms, size);
+}
+
+void sd_pmem_show_state(struct sd_pmem_run *run, const struct sd_pmem_state *state)
+{
+    sd_pmem_show(run, &state->cuts[0]);
+    for (unsigned depth = 1; depth <= state->depth; depth++) {
+        const struct sd_cut *cut = &state->cuts[depth];
+        for (size_t i = 0; i < cut->point; i++) {
+            const struct sd_event *event = &state->events[depth][i];
+            if (sd_is_store(event))
+                put_on_top(run, event->offset, event->after, event->size);
+        }
+        for (size_t i = cut->count; i-- > 0;) {
+            if (!cut->persisted[i])
+                put_on_top(run, cut->pieces[i].offset, cut->pieces[i].before, cut->pieces[i].size);
+        }
+    }
+}
+
+enum sd_status sd_pmem_record_recovery(struct sd_pmem_run *run, struct sd_recorded_run *recorded)
+{
+    SD_TRY(sd_record_recovery(&run->scratch_pool, &run->recorded.image, recorded, &run->trouble));
+    if (!sd_has_succeeded(recorded->ending))
+        return sd_fail(&run->trouble, SD_ELIMIT,
+                       "a recovery that had passed %s while it was recorded",
+                       sd_exit_text(recorded->ending, &run->arena));
+    if (recorded->missed != UINT64_MAX)
+        return sd_fail(
+            &run->trouble, SD_ELIMIT,
+            "a recovery cannot be crashed, since it changes the pool unseen at or after byte %" PRIu64
+            ", by write() or a statically linked helper, say",
+            recorded->missed);
+    return SD_OK;
 }
 
 void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event)
@@ -139,9 +194,10 @@ static enum sd_status record(struct sd_pmem_run *run, const char *start, struct 
     return status;
 }
 
-static const char *snapshot_path(struct sd_pmem_run *run, uint64_t hash)
+static const char *snapshot_path(struct sd_pmem_run *run, XXH128_hash_t hash)
 {
-    return sd_arena_format(&run->arena, "%s/%016" PRIx64, run->scratch_pool.folder, hash);
+    return sd_arena_format(&run->arena, "%s/%016" PRIx64 "%016" PRIx64, run->scratch_pool.folder,
+                           hash.high64, hash.low64);
 }
 
 /* Leaves at the scratch pool's path what the process does, when this line ends it. */
@@ -167,20 +223,22 @@ static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
     return sd_pool_image_save(&run->recorded.image, err);
 }
 
-static void keep_snapshot(struct sd_pmem_run *run, uint64_t hash)
+static void keep_snapshot(struct sd_pmem_run *run, XXH128_hash_t hash)
 {
-    uint64_t *slot = &run->snapshots[run->snapshot_count % SD_SNAPSHOT_LIMIT];
+    XXH128_hash_t *slot = &run->snapshots[run->snapshot_count % SD_SNAPSHOT_LIMIT];
     if (run->snapshot_count++ >= SD_SNAPSHOT_LIMIT)
         unlink(snapshot_path(run, *slot));
     *slot = hash;
     rename(run->scratch_pool.path, snapshot_path(run, hash));
 }
 
-static uint64_t hash_lines(struct sd_words script, size_t count)
+static XXH128_hash_t hash_lines(struct sd_words script, size_t count)
 {
-    uint64_t hash = 0;
+    struct sd_text text = {0};
     for (size_t i = 0; i < count; i++)
-        hash = XXH3_64bits_withSeed(script.items[i], strlen(script.items[i]) + 1, hash);
+        sd_text_bytes(&text, script.items[i], strlen(script.items[i]) + 1);
+    XXH128_hash_t hash = XXH3_128bits(text.items, text.count);
+    free(text.items);
     return hash;
 }
 
@@ -270,8 +328,8 @@ uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *
     return hash;
 }
 
-static void diagnostic(struct sd_pmem_run *run, enum sd_diagnostic_kind kind,
-                       const struct sd_call_site *site)
+static void note_use(struct sd_pmem_run *run, enum sd_diagnostic_kind kind,
+                     const struct sd_call_site *site)
 {
     const struct sd_code_location *code =
         site->frames[0] ? &run->scratch_pool.locations.all.items[site->frames[0] - 1] : NULL;
@@ -287,14 +345,14 @@ void sd_pmem_diagnose(struct sd_pmem_run *run)
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct sd_event *event = &recording->events.items[i];
         if (recording->marks.items[i] & SD_UNLOGGED)
-            diagnostic(run, SD_UNLOGGED_STORE, &event->site);
+            note_use(run, SD_UNLOGGED_STORE, &event->site);
         if (sd_is_store(event) || event->locked || recording->marks.items[i] & SD_BY_LIBRARY ||
             !run->pending.model->warnings)
             continue;
         sd_pmem_pass_to(run, i);
-        diagnostic(run, sd_judge_use(&run->pending, event), &event->site);
+        note_use(run, sd_judge_use(&run->pending, event), &event->site);
     }
     SD_EACH(addition, recording->additions)
-        diagnostic(run, addition->is_repeated ? SD_REPEATED_ADDITION : SD_USEFUL_ADDITION,
-                   &addition->site);
+        note_use(run, addition->is_repeated ? SD_REPEATED_ADDITION : SD_USEFUL_ADDITION,
+                 &addition->site);
 }

@@ -4,7 +4,9 @@
 
 #include "explore/explain/blame.h"
 #include "explore/run/check.h"
-#include "explore/session/session.h"
+#include "explore/session/diagnostics.h"
+#include "explore/session/failures.h"
+#include "explore/subject/judge.h"
 #include "oracle/observation.h"
 #include "sim/record/pmem/scratch_pool.h"
 
@@ -15,18 +17,42 @@ enum {
 
 /* Some bytes of a watched line that a recovery has read, and what they held. */
 struct sd_reading {
-    uint32_t line;
-    bool is_coarse; /* They merely lie in a page that it has touched, which it was not followed in.
-                     */
+    uint64_t offset; /* Of the line, */
+    sd_atom symbol;  /* and of its first byte. */
+    bool is_coarse;  /* They merely lie in a page that it touched, and was not followed in. */
     uint64_t mask;
     uint8_t bytes[SD_LINE];
 };
 
 struct sd_known_recovery {
     struct sd_observation observation;
+    struct sd_events events; /* Only if a further crash may cut them. */
     struct sd_reading *items;
     size_t count;
 };
+
+/* What is known of recoveries holds for one stretch, whose symbols it names. */
+struct sd_known_recoveries {
+    uint64_t stretch;
+    SD_VEC(struct sd_known_recovery) all;
+    struct sd_arena arena;
+};
+
+/* One state of the pool after crashes in a row. The first cuts the recorded run, and each further
+ * one the recovery from the one before. */
+struct sd_pmem_state {
+    unsigned depth; /* Of the last. */
+    struct sd_cut cuts[SD_CRASH_LIMIT];
+    const struct sd_event *events[SD_CRASH_LIMIT];
+};
+
+static inline struct sd_pmem_state sd_pmem_with_last(const struct sd_pmem_state *state,
+                                                     const struct sd_cut *cut)
+{
+    struct sd_pmem_state other = *state;
+    other.cuts[other.depth] = *cut;
+    return other;
+}
 
 struct sd_pmem_guide {
     void *context;
@@ -48,49 +74,46 @@ struct sd_pmem_cause {
     struct sd_problem problem; /* Without its text. */
     size_t first_lost;         /* Among the stacks. */
     size_t lost_count;
-    uint32_t too_early;  /* The stack of the store that came too early, or 0. */
-    uint64_t last_point; /* At which it was open. */
+    struct sd_call_site too_early; /* The stack of the store that came too early, or zeroes. */
+    uint64_t last_point;           /* At which it was open. */
     bool prolongs;
 };
 
+/* Of the crashes of one depth. */
 struct sd_pmem_causes {
     SD_VEC(struct sd_pmem_cause) known;
-    SD_VEC(uint32_t) stacks;
-    uint64_t point; /* Counts the crash points. */
-    size_t first;   /* The first event that may be blamed. */
-    unsigned hangs;
+    SD_VEC(struct sd_call_site) stacks;
+    uint64_t point;   /* Counts the crash points, and skips one between recoveries. */
+    uint64_t stretch; /* Where that point lies. */
+    size_t event;
+    size_t first; /* The first event that may be blamed. */
     struct sd_pending pending;
-    struct sd_arena scratch;
 };
 
-/* Enough to make a failing image again, in another process. */
-struct sd_pmem_witness {
-    uint64_t key;
-    size_t step;
-    size_t point;
-    bool at_end;
-    bool is_further; /* Its step has failed alike before. */
-    uint32_t shape;
-    const char *lost; /* The pending pieces, as a list of ranges. */
-};
-
-/* That the run could have failed. The workers share it, and only ever set its members. */
-struct sd_pmem_evidence {
+/* What the verdict must know of all runs. The workers share it, and only ever set its members. */
+struct sd_pmem_shared {
     bool has_stores;
-    bool reads_stores; /* The judge has read a byte that the program had changed. */
-    bool
-        output_varies; /* What is observed after some command is not what is observed at the end. */
+    bool reads_stores;  /* The judge has read a byte that the program had changed. */
+    bool output_varies; /* Some step is observed to end otherwise than the last. */
     bool has_crashed_start_up;
+    bool has_inferred_recovery; /* A recovery that was crashed has stores without hooks. */
+};
+
+struct sd_pmem_byte {
+    uint64_t offset;
+    uint8_t value;
 };
 
 struct sd_pmem_run {
     struct sd_settings settings;
     struct sd_scratch_pool scratch_pool;
+    const struct sd_judge *judge;
     const struct sd_pmem_guide *guide; /* Optional. */
     double began;
+    bool is_worker;
     bool wants_first;             /* A step is left at its first failure. */
     const char *replayed_problem; /* A trace's commands may end before the check is content. */
-    struct sd_pmem_evidence *evidence;
+    struct sd_pmem_shared *shared;
     struct sd_observation final; /* Of the process that was verified last. */
 
     /* These only grow, until their owner clears them. */
@@ -102,10 +125,11 @@ struct sd_pmem_run {
     /* Of the process. */
     struct sd_recorded_run recorded;
     const char *start;
-    struct sd_words commands;     /* Borrowed. */
-    size_t earlier;               /* Lines of the script that precede them. */
-    size_t shown;                 /* How many events the image shows, */
-    SD_VEC(struct sd_piece) lost; /* but for these. */
+    struct sd_words commands;                /* Borrowed. */
+    size_t earlier;                          /* Lines of the script that precede them. */
+    size_t shown;                            /* How many events the image shows, */
+    SD_VEC(struct sd_piece) lost;            /* but for these, */
+    SD_VEC(struct sd_pmem_byte) overwritten; /* and for what recoveries have stored on top. */
     struct sd_pending pending;
     size_t passed; /* The events that `pending` is after. */
     struct sd_arena arena;
@@ -115,22 +139,23 @@ struct sd_pmem_run {
     size_t allowed_for; /* The step that `allowed` belongs to, or SIZE_MAX. */
     struct sd_observation allowed[2];
     struct sd_failures failures;
-    SD_VEC(struct sd_pmem_witness) witnesses; /* One for each. */
-    struct sd_pmem_causes causes;
+    struct sd_words witnesses; /* One for each, as witness.c writes it. */
+    const uint64_t *wanted;    /* The key of the one failure that is looked for, or NULL. */
+    bool has_found;
+    unsigned hangs;
+    struct sd_pmem_causes causes[SD_CRASH_LIMIT];
     struct sd_pmem_following following;
-    struct sd_reproduction *reproduction;
     struct sd_crasher crasher;
-    struct sd_space *space;
-    struct sd_crash point; /* Only its place and what is pending. */
+    unsigned entered;      /* How many of its crashes have struck. */
     uint64_t point_images; /* A lower bound, or 0 if the point is not covered in full. */
     bool took_new_path;
     bool is_left; /* The rest of the step is not explored. */
-    SD_VEC(struct sd_known_recovery) known;
-    struct sd_arena scratch;
+    struct sd_known_recoveries known[SD_CRASH_LIMIT];
+    struct sd_arena scratch; /* For one class of states. */
 
     bool is_untracked;         /* The checker behaves differently on guarded pages. */
     unsigned confirmations[2]; /* That it does not: of passes, and of failures. */
-    uint64_t snapshots[SD_SNAPSHOT_LIMIT];
+    XXH128_hash_t snapshots[SD_SNAPSHOT_LIMIT];
     size_t snapshot_count;
 };
 
@@ -144,10 +169,10 @@ void sd_pmem_close(struct sd_pmem_run *run);
 /* Starts the clock. From now on, --time and an interrupt end whatever process is running. */
 void sd_pmem_begin(struct sd_pmem_run *run, const struct sd_check *check);
 
-/* Once the search is over: lets processes run on past a halt, by a short grace and so much more. */
+/* Once the search is over: lets processes run for as long as shrinking may, and so much more. */
 void sd_pmem_allow_overtime(struct sd_pmem_run *run, double seconds);
 
-/* In a worker, before anything else. */
+/* In a worker, before anything else. Later calls do nothing. */
 enum sd_status sd_pmem_fork(struct sd_pmem_run *run, struct sd_error *err);
 
 /* Once `recorded` is filled in. */
@@ -161,8 +186,13 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
 /* Fails unless the final image passes, and is like that of another crash-free run. */
 enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err);
 
-/* Makes the image show the crash state. */
+/* These make the image show the crash state. */
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut);
+void sd_pmem_show_state(struct sd_pmem_run *run, const struct sd_pmem_state *state);
+
+/* Records the recovery from the image that is shown, which is known to succeed. Anything else is
+ * trouble. Free the zeroed `recorded` whatever the result. */
+enum sd_status sd_pmem_record_recovery(struct sd_pmem_run *run, struct sd_recorded_run *recorded);
 
 /* Makes `pending` what it is before the event. */
 void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event);
@@ -174,6 +204,16 @@ uint16_t sd_module_hash(const char *module);
 uint32_t sd_site_hash(const struct sd_pmem_run *run, const struct sd_call_site *site, size_t depth);
 
 /* ---- The judge: judge.c ---- */
+
+/* Their outcome is an observation. The reference of the second is the two that are allowed. */
+extern const struct sd_judge sd_command_judge;
+extern const struct sd_judge sd_output_judge;
+
+/* If not, all steps are judged alike, and need no reference. */
+static inline bool sd_pmem_steps_promise(const struct sd_pmem_run *run)
+{
+    return run->judge->promises(NULL, run->allowed, NULL);
+}
 
 /* Recovers whatever is at the scratch pool's path. */
 enum sd_status sd_pmem_observe(struct sd_scratch_pool *scratch_pool, enum sd_wire_mode mode,
@@ -191,34 +231,56 @@ struct sd_problem sd_pmem_judge(const struct sd_pmem_run *run, const struct sd_o
 
 /* ---- Crashes: crash.c ---- */
 
-/* Replaces `failures`. A reproduction's key also selects the crash points. */
+/* Replaces `failures`. */
 void sd_pmem_crash(struct sd_pmem_run *run, size_t step);
+
+/* Crashes the step only until it fails with this key. Returns the witness, or NULL. */
+const char *sd_pmem_find(struct sd_pmem_run *run, size_t step, uint64_t key);
 
 /* Makes it the step that was crashed last, without crashing it. False if there is trouble. */
 bool sd_pmem_select(struct sd_pmem_run *run, size_t step);
 
 /* Recovers one state of the step that was crashed last, plainly. */
-struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_cut *cut,
+struct sd_problem sd_pmem_try(struct sd_pmem_run *run, const struct sd_pmem_state *state,
                               struct sd_arena *arena);
 
 /* ---- Causes: causes.c ---- */
 
-/* While the step is being crashed: whether the state's failure has a cause that is new to it.
- * If so, the state and its problem become the least that show it, and the signature stands for the
- * culprits' lines. They may lie in the causes' scratch. */
-bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_cut *cut, struct sd_problem *problem,
-                       uint32_t *signature);
+/* Before each class of states is judged. */
+void sd_pmem_count_point(struct sd_pmem_run *run, const struct sd_crash *crash);
 
-/* How many frames name the culprit: its line, and the callers that set it apart from the others. */
-size_t sd_pmem_culprit_depth(const struct sd_pmem_run *run, const struct sd_culprits *culprits,
-                             const struct sd_culprit *culprit);
+/* Whether the failure of this state of the crash has a cause that is new to the step. If so, the
+ * state and its problem become the least that show it, and the signature stands for the culprits'
+ * lines. They may lie in the run's scratch. */
+bool sd_pmem_attribute(struct sd_pmem_run *run, struct sd_crash *crash, struct sd_pmem_state *state,
+                       struct sd_problem *problem, uint32_t *signature);
 
-bool sd_pmem_has_many_causes(const struct sd_pmem_run *run);
-void sd_pmem_causes_free(struct sd_pmem_causes *causes);
+bool sd_pmem_has_many_causes(const struct sd_pmem_run *run, unsigned depth);
+void sd_pmem_forget_causes(struct sd_pmem_run *run);
+
+/* ---- Failures as text, for another process: witness.c ---- */
+
+struct sd_pmem_witness {
+    size_t step;
+    uint32_t shape;  /* Of the problem. */
+    bool is_further; /* Its step has failed alike before. */
+    struct sd_pmem_state state;
+};
+
+const char *sd_pmem_witness_write(const struct sd_pmem_witness *witness, struct sd_arena *arena);
+
+/* Selects its step, and brings its state about again. For each crash but the first, that fills in
+ * one of the zeroed `recoveries`; free them whatever the result. False if there is trouble, or if a
+ * recovery has become too short. */
+bool sd_pmem_witness_read(struct sd_pmem_run *run, const char *text, struct sd_arena *arena,
+                          struct sd_recorded_run *recoveries, struct sd_pmem_witness *witness);
+
+/* The pending pieces that the cut loses, as a list of ranges. NULL if there are none. */
+const char *sd_pmem_list_lost(const struct sd_cut *cut, struct sd_arena *arena);
 
 /* ---- Whether the judge can fail: vacuity.c ---- */
 
-/* Adds to the evidence what the run's process shows. */
+/* Adds to `shared` what the run's process shows. */
 enum sd_status sd_pmem_test_reads(struct sd_pmem_run *run, struct sd_error *err);
 
 /* Why no crash could have failed, or NULL. The run still holds the process that it has verified. */
@@ -233,9 +295,13 @@ const void *sd_pmem_recover(void *context, struct sd_space *settled, struct sd_d
 /* Before the first recovery at a crash point. */
 void sd_pmem_enter_point(struct sd_pmem_run *run, uint32_t place);
 
-/* While a stretch is being crashed: judges any state of it, by a known recovery if one applies. */
-struct sd_problem sd_pmem_retry(struct sd_pmem_run *run, const struct sd_cut *cut,
-                                struct sd_arena *arena);
+/* The live state that the decider favours, or without one the newest. */
+struct sd_pmem_state sd_pmem_settle(struct sd_crash *crash, const struct sd_decider *decider,
+                                    struct sd_arena *arena);
+
+/* Judges any state of the crash's stretch, by a known recovery if one applies. */
+struct sd_problem sd_pmem_retry(struct sd_pmem_run *run, struct sd_crash *crash,
+                                const struct sd_pmem_state *state, struct sd_arena *arena);
 
 /* Finds or adds the guard of the offset's page. NULL if there are too many. */
 struct sd_wire_guard *sd_pmem_guard(struct sd_wire *wire, struct sd_map *index, uint64_t offset);

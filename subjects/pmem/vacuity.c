@@ -69,10 +69,10 @@ enum sd_status sd_pmem_test_reads(struct sd_pmem_run *run, struct sd_error *err)
     struct sd_map index = {0};
     struct sd_observation observation;
     enum sd_status status = SD_OK;
-    if (run->evidence->reads_stores)
+    if (run->shared->reads_stores)
         return SD_OK;
     bool reads_stores = !guard_stores(&run->recorded.recording, wire, &index);
-    run->evidence->has_stores = run->evidence->has_stores || wire->guard_count > 0;
+    run->shared->has_stores = run->shared->has_stores || wire->guard_count > 0;
     if (!reads_stores && wire->guard_count > 0) {
         wire->wants_first_read = true;
         status = observe_final(run, SD_WIRE_TRACKING, &observation, err);
@@ -83,7 +83,7 @@ enum sd_status sd_pmem_test_reads(struct sd_pmem_run *run, struct sd_error *err)
         sd_pool_image_invalidate_all(&run->recorded.image);
     }
     if (reads_stores)
-        run->evidence->reads_stores = true;
+        run->shared->reads_stores = true;
     sd_map_free(&index);
     return status;
 }
@@ -108,9 +108,9 @@ static bool answers_nonsense_alike(struct sd_pmem_run *run)
 
 const char *sd_pmem_vacuity(struct sd_pmem_run *run)
 {
-    const struct sd_pmem_evidence *evidence = run->evidence;
-    bool is_constant = !run->scratch_pool.program->check && !evidence->output_varies;
-    if (!evidence->has_stores)
+    const struct sd_pmem_shared *shared = run->shared;
+    bool is_constant = !run->scratch_pool.program->check && !shared->output_varies;
+    if (!shared->has_stores)
         return "no store changed the pool, so there was nothing to lose";
     if (is_constant && !run->final.shown[strspn(run->final.shown, " \t\r\n")])
         return run->scratch_pool.program->ignored
@@ -118,7 +118,7 @@ const char *sd_pmem_vacuity(struct sd_pmem_run *run)
                    : "at every step, the program prints nothing for --observe; is that a command which shows the pool's contents?";
     if (is_constant && answers_nonsense_alike(run))
         return "at every step, the program answers --observe as it answers nonsense; is that a command which shows the pool's contents?";
-    if (evidence->reads_stores)
+    if (shared->reads_stores)
         return NULL;
     return run->scratch_pool.program->check
                ? "the check command reads no byte that the program has changed, so every crash image would pass"

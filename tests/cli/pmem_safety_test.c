@@ -167,7 +167,7 @@ START_TEST(time_holds_while_shrinking)
     struct run run = expect(
         1, CHECKED
         "--time 2 --input input -- sh -c 'test $0 = pool || sleep 900; exec ./store $0' pool");
-    assert_contains(run.out, "may not be the fewest");
+    assert_contains(run.out, "may be less shrunk");
 }
 
 START_TEST(start_up_is_crashed_though_an_empty_input_is_refused)

@@ -399,9 +399,9 @@ static int open_program(const char *program, const char *folder)
 {
     struct sd_arena arena = {0};
     const char *search = getenv("PATH");
-    char *rest = sd_arena_string(&arena, strchr(program, '/') ? ""
-                                         : search             ? search
-                                                              : "/bin:/usr/bin");
+    if (!search)
+        search = "/bin:/usr/bin";
+    char *rest = sd_arena_string(&arena, strchr(program, '/') ? "" : search);
     int file = -1;
     while (rest && file < 0) {
         const char *place = strsep(&rest, ":");

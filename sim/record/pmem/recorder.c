@@ -41,11 +41,11 @@ static enum sd_status open_recorded(struct sd_scratch_pool *scratch_pool, const 
     return SD_OK;
 }
 
-static void close_recorded(struct sd_recorded_run *recorded)
+static void touch_stores(const struct sd_recording *recording, struct sd_pool_image *image)
 {
-    SD_EACH(event, recorded->recording.events) {
+    SD_EACH(event, recording->events) {
         if (sd_is_store(event))
-            sd_pool_image_touch(&recorded->image, event->offset, event->size);
+            sd_pool_image_touch(image, event->offset, event->size);
     }
 }
 
@@ -85,12 +85,13 @@ static enum sd_status add_record(struct sd_recording *recording,
         (record->flags & SD_WIRE_IN_TRANSACTION && !sd_transaction_covers(recording, range)
              ? SD_UNLOGGED
              : 0U);
+    uint8_t grain = is_locked && size > SD_WORD ? 2 * SD_WORD : SD_WORD;
+    if (marks & SD_INFERRED)
+        grain = SD_LINE;
     struct sd_event event = {.kind = kinds[record->kind],
                              .locked = is_locked,
                              .thread = record->thread % 32,
-                             .grain = marks & SD_INFERRED           ? SD_LINE
-                                      : is_locked && size > SD_WORD ? 2 * SD_WORD
-                                                                    : SD_WORD,
+                             .grain = grain,
                              .offset = start,
                              .site = site};
     return sd_is_store(&event) ? sd_recording_store(recording, event, size,
@@ -138,6 +139,25 @@ static enum sd_status read_wire(struct sd_scratch_pool *scratch_pool, const stru
     }
 }
 
+/* The recording's pool is the image, which ends as the process has left it. */
+static enum sd_status read_run(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
+                               const struct sd_words *commands, struct sd_pool_image *image,
+                               struct sd_recorded_run *recorded, struct sd_error *err)
+{
+    struct sd_map opened = {0};
+    enum sd_status status = read_wire(scratch_pool, wire, commands, recorded, &opened, err);
+    sd_map_free(&opened);
+    SD_TRY(status);
+    touch_stores(&recorded->recording, image);
+    for (size_t i = 0; i < SD_MIN(wire->module_count, (uint32_t)SD_WIRE_MODULES); i++)
+        sd_code_locations_add(&scratch_pool->locations,
+                              (struct sd_code_location){.module = wire->modules[i]});
+    recorded->recording.lacks_hooks = !wire->has_hooks;
+    if (recorded->missed == UINT64_MAX)
+        recorded->missed = sd_pool_image_compare(image, wire->pool);
+    return SD_OK;
+}
+
 static enum sd_status finish(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
                              const char *start, const struct sd_words *commands,
                              struct sd_recorded_run *recorded, struct sd_error *err)
@@ -160,18 +180,7 @@ static enum sd_status finish(struct sd_scratch_pool *scratch_pool, const struct 
             "the program never maps %s shared, or does so from a statically linked helper",
             program->pool);
     SD_TRY(open_recorded(scratch_pool, start, wire->pool, recorded, err));
-    struct sd_map opened = {0};
-    enum sd_status status = read_wire(scratch_pool, wire, commands, recorded, &opened, err);
-    sd_map_free(&opened);
-    SD_TRY(status);
-    close_recorded(recorded);
-    for (size_t i = 0; i < SD_MIN(wire->module_count, (uint32_t)SD_WIRE_MODULES); i++)
-        sd_code_locations_add(&scratch_pool->locations,
-                              (struct sd_code_location){.module = wire->modules[i]});
-    recorded->recording.lacks_hooks = !wire->has_hooks;
-    if (recorded->missed == UINT64_MAX)
-        recorded->missed = sd_pool_image_compare(&recorded->image, wire->pool);
-    return SD_OK;
+    return read_run(scratch_pool, wire, commands, &recorded->image, recorded, err);
 }
 
 enum sd_status sd_record_for_real(struct sd_scratch_pool *scratch_pool, enum sd_streams streams,
@@ -210,6 +219,34 @@ enum sd_status sd_record_on_copy(struct sd_scratch_pool *scratch_pool, const cha
     return finish(scratch_pool, scratch_pool->runner.wire, start, &commands, recorded, err);
 }
 
+static void undo_stores(const struct sd_recording *recording)
+{
+    for (size_t i = recording->events.count; i-- > 0;) {
+        const struct sd_event *event = &recording->events.items[i];
+        for (size_t byte = 0; sd_is_store(event) && byte < event->size; byte++)
+            recording->pool[event->offset + byte] = (uint8_t)event->before[byte];
+    }
+}
+
+enum sd_status sd_record_recovery(struct sd_scratch_pool *scratch_pool, struct sd_pool_image *image,
+                                  struct sd_recorded_run *recorded, struct sd_error *err)
+{
+    struct sd_wire *wire = scratch_pool->checker.wire;
+    struct sd_recording *recording = &recorded->recording;
+    recorded->missed = UINT64_MAX;
+    recording->size = image->size;
+    recording->pool = image->bytes;
+    wire->has_hooks = false;
+    SD_TRY(sd_pool_image_save(image, err));
+    enum sd_status status =
+        sd_scratch_pool_recover(scratch_pool, SD_WIRE_RECORDING, &recorded->ending, err);
+    if (status == SD_OK && sd_has_succeeded(recorded->ending))
+        status = read_run(scratch_pool, wire, NULL, image, recorded, err);
+    undo_stores(recording);
+    sd_pool_image_invalidate_all(image);
+    return status;
+}
+
 enum sd_status sd_record_from_log(struct sd_scratch_pool *scratch_pool,
                                   struct sd_recorded_run *recorded, struct sd_error *err)
 {
@@ -225,7 +262,7 @@ enum sd_status sd_record_from_log(struct sd_scratch_pool *scratch_pool,
     if (status == SD_OK)
         status = sd_store_log_parse(text, program->store_log, program->pool, &recorded->recording,
                                     &scratch_pool->locations, err);
-    close_recorded(recorded);
+    touch_stores(&recorded->recording, &recorded->image);
     sd_arena_free(&arena);
     return status;
 }

@@ -129,10 +129,10 @@ __attribute__((constructor)) static void begin(void)
     if (fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
         status.st_ino == wire->pipe_inode)
         input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, SD_WIRE_SOCKET + 1);
-    prepare_sites();
     show_presence(RUNNING);
     if (wire->server == getpid())
         serve();
+    prepare_sites(); /* Each fork has a mode of its own. */
 }
 
 /* The program may have loaded some since it mapped the pool. */

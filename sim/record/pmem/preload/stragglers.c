@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    GLANCES = 200,
+    POLL_COUNT = 200,
     POLL_MILLISECONDS = 10
 };
 
@@ -58,7 +58,7 @@ void await_stragglers(void)
     int file = open(wire_path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
-    for (int i = 0; i < GLANCES && is_anyone(file, RUNNING); i++)
+    for (int i = 0; i < POLL_COUNT && is_anyone(file, RUNNING); i++)
         poll(NULL, 0, POLL_MILLISECONDS);
     wire->has_straggler = is_anyone(file, USING_POOL);
     close(file);
