@@ -4,10 +4,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <uniconv.h>
 #include <unistd.h>
 
 enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct sd_error *err)
@@ -38,24 +38,31 @@ enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text
     return SD_OK;
 }
 
+bool sd_read_head(const char *path, struct sd_head *head)
+{
+    *head = (struct sd_head){0};
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    head->size = fread(head->bytes, 1, sizeof head->bytes - 1, file);
+    fclose(file);
+    return true;
+}
+
 /* Leaves malformed input as it is; its NUL bytes then refuse it. */
 static void convert_utf16(struct sd_text *text)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
+    size_t length;
+    uint8_t *converted = u8_conv_from_encoding("UTF-16", iconveh_error, text->items, text->count,
+                                               NULL, NULL, &length);
+    if (!converted)
         return;
-    struct sd_text converted = {0};
-    SD_RESERVE(converted, text->count * 2 + 1);
-    char *from = text->items;
-    char *to = converted.items;
-    size_t left = text->count;
-    size_t room = converted.capacity - 1;
-    if (iconv(converter, &from, &left, &to, &room) != (size_t)-1) {
-        text->count = 0;
-        sd_text_bytes(text, converted.items, (size_t)(to - converted.items));
-    }
-    free(converted.items);
-    iconv_close(converter);
+    text->count = 0;
+    sd_text_bytes(text, (const char *)converted, length);
+    free(converted);
 }
 
 static enum sd_status normalise(const char *path, const struct sd_text *raw, char *text,
@@ -113,9 +120,12 @@ enum sd_status sd_read_escape(const char **cursor, char *byte, struct sd_error *
         *cursor += 3;
         return *byte ? SD_OK : sd_fail(err, SD_EINPUT, "a word cannot hold \\x00");
     }
-    if (*c == '\0' || !strchr("\"\\nt", *c))
+    static const char letters[] = "\"\\nt";
+    static const char meanings[] = "\"\\\n\t";
+    const char *letter = strchr(letters, *c);
+    if (*c == '\0' || !letter)
         return sd_fail(err, SD_EINPUT, "unknown escape; write \\\", \\\\, \\n, \\t or \\xNN");
-    *byte = (char)(*c == 'n' ? '\n' : *c == 't' ? '\t' : *c);
+    *byte = meanings[letter - letters];
     ++*cursor;
     return SD_OK;
 }

@@ -14,6 +14,15 @@ enum sd_status sd_read_file(const char *path, struct sd_text *contents, struct s
 enum sd_status sd_read_file_up_to(const char *path, size_t limit, struct sd_text *contents,
                                   struct sd_error *err);
 
+/* Enough of a file to tell what it is. */
+struct sd_head {
+    char bytes[1024 + 1]; /* A NUL follows them. */
+    size_t size;
+};
+
+/* False, with an empty head, unless it is a regular file that can be read. */
+bool sd_read_head(const char *path, struct sd_head *head);
+
 /* Like sd_read_file, but drops a byte-order mark, converts UTF-16, turns every kind of
  * line end into \n and refuses NUL bytes. */
 enum sd_status sd_read_text(const char *path, struct sd_arena *arena, char **text,

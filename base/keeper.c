@@ -19,7 +19,7 @@ enum {
     SWEEP_PAUSE_MICROSECONDS = 20000
 };
 
-/* A pipe that is never written. All who may use a kept folder hold its writing end (K3). */
+/* A pipe that is never written. All who may use a kept folder hold its writing end (KEEP3). */
 static int lifeline[2] = {-1, -1};
 
 static void close_between(unsigned first, unsigned last)
@@ -34,7 +34,7 @@ static void close_between(unsigned first, unsigned last)
 /* Whoever reads a pipe of Sundew's must not have to wait for this process to close it. */
 static void stand_apart(const char *name, int kept_file)
 {
-    setpgid(0, 0); /* K4 */
+    setpgid(0, 0); /* KEEP4 */
     prctl(PR_SET_NAME, name);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
     if (kept_file > 0)
@@ -90,7 +90,7 @@ static bool kill_children(void)
     return any;
 }
 
-/* Each death hands the keeper the next generation (K1). */
+/* Each death hands the keeper the next generation (KEEP1). */
 static void kill_descendants(void)
 {
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
@@ -153,7 +153,7 @@ pid_t sd_keeper_fork(void)
     signal(SIGCHLD, SIG_DFL);
     pid_t group = getpgrp(); /* 0 if it has no number in this namespace, and cannot be rejoined. */
     if (group > 0)
-        setpgid(0, 0); /* K4, before anything is started. */
+        setpgid(0, 0); /* KEEP4, before anything is started. */
     pid_t kept = fork();
     if (kept < 0)
         _exit(127);
@@ -207,7 +207,7 @@ enum sd_status sd_kept_folder_make(struct sd_kept_folder *folder, struct sd_aren
     if (folder->sweeper == 0)
         sweep(folder->path);
     if (folder->sweeper > 0) {
-        setpgid(folder->sweeper, 0); /* K4, even before it first runs. */
+        setpgid(folder->sweeper, 0); /* KEEP4, even before it first runs. */
         return SD_OK;
     }
     sd_error_set(err, "cannot start a process: %s", strerror(errno));

@@ -1,11 +1,11 @@
 /* base/keeper.h: processes and temporary folders that end with Sundew, even if it is killed.
  *
- * K1  A kept process runs below a keeper, which inherits every orphan among its descendants.
- * K2  The keeper kills them all once the kept process ends, or it is told to, or its parent dies.
- *     It ends last, with the wait status of the kept process.
- * K3  A kept folder has a sweeper, which removes it once Sundew, its workers and all keepers have
- *     gone. So nothing can still be writing there.
- * K4  Keepers and sweepers leave Sundew's process group, so a signal to that group spares them. */
+ * KEEP1  A kept process runs below a keeper, which inherits every orphan among its descendants.
+ * KEEP2  The keeper kills them all once the kept process ends, or it is told to, or its parent
+ * dies. It ends last, with the wait status of the kept process. KEEP3  A kept folder has a sweeper,
+ * which removes it once Sundew, its workers and all keepers have gone. So nothing can still be
+ * writing there. KEEP4  Keepers and sweepers leave Sundew's process group, so a signal to that
+ * group spares them. */
 #ifndef SD_BASE_KEEPER_H
 #define SD_BASE_KEEPER_H
 

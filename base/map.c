@@ -26,7 +26,8 @@ static void grow(struct sd_map *map)
     for (size_t i = 0; i < map->capacity; i++) {
         struct sd_map_slot slot = map->slots[i];
         if (slot.generation == map->generation)
-            *find(&larger, slot.key) = (struct sd_map_slot){slot.key, slot.value, 1};
+            *find(&larger, slot.key) =
+                (struct sd_map_slot){.key = slot.key, .value = slot.value, .generation = 1};
     }
     free(map->slots);
     *map = larger;
@@ -50,7 +51,7 @@ uint32_t sd_map_put(struct sd_map *map, uint64_t key, uint32_t value)
         previous = slot->value;
     else
         map->count++;
-    *slot = (struct sd_map_slot){key, value, map->generation};
+    *slot = (struct sd_map_slot){.key = key, .value = value, .generation = map->generation};
     return previous;
 }
 

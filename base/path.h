@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-/* Absolute, and without symlinks in the part that exists. */
+/* Where the path leads: absolute, and without symlinks, even those whose target is missing. Names
+ * that do not exist are taken for folders. */
 const char *sd_resolve_path(const char *path, struct sd_arena *arena);
 
 /* Whether both name one file, or would once it is made. */

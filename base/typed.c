@@ -7,8 +7,8 @@
 
 enum {
     KEYWORD_LIMIT = 15,
-    DIAGNOSTIC_LIMIT = 4096,
-    REMARKED_WORD_LIMIT = 16, /* A report prints no longer statement. */
+    NOTE_LIMIT = 4096,
+    STATEMENT_WORD_LIMIT = 16, /* A report prints no longer statement. */
     LATIN_1_SPACE = 0xa0
 };
 
@@ -70,7 +70,7 @@ static bool ends_bare_word(const struct sd_typed *typed, const char *text)
     if (next.kind != SD_CHAR_SEMICOLON)
         return is_gap(text);
     text = past_invisible(text + next.length);
-    return is_gap(text) || starts_with_keyword(typed, text); /* T2 */
+    return is_gap(text) || starts_with_keyword(typed, text); /* TYP2 */
 }
 
 static enum sd_status read_bare(struct sd_typed *typed, struct sd_text *word, struct sd_error *err)
@@ -83,7 +83,7 @@ static enum sd_status read_bare(struct sd_typed *typed, struct sd_text *word, st
             return SD_OK;
         if (next.code == '#')
             return SD_OK;
-        if (!is_spelling && (is_invisible(next) || next.kind == SD_CHAR_CONTROL)) /* T4 */
+        if (!is_spelling && (is_invisible(next) || next.kind == SD_CHAR_CONTROL)) /* TYP4 */
             return sd_fail(err, SD_EINPUT, "a word holds %s; delete it, or quote the word",
                            sd_character_name(next).text);
         sd_text_bytes(word, typed->rest, next.length);
@@ -99,7 +99,7 @@ static bool closes(struct sd_character opening, const char *text)
     struct sd_character next = next_character(text);
     if (sd_is_ascii(opening))
         return next.code == opening.code;
-    return next.kind == opening.kind && is_gap(text + next.length); /* T3 */
+    return next.kind == opening.kind && is_gap(text + next.length); /* TYP3 */
 }
 
 static enum sd_status read_quoted(struct sd_typed *typed, struct sd_text *word,
@@ -122,14 +122,14 @@ static enum sd_status read_quoted(struct sd_typed *typed, struct sd_text *word,
                                : sd_fail(err, SD_EINPUT, "a space must follow the closing quote");
 }
 
-static bool is_diagnostic(const struct sd_typed *typed) /* T5 */
+static bool is_reports_note(const struct sd_typed *typed) /* TYP5 */
 {
     const char *text = typed->rest;
-    if (*text != '(' || typed->words.count == 0 || typed->words.count > REMARKED_WORD_LIMIT)
+    if (*text != '(' || typed->words.count == 0 || typed->words.count > STATEMENT_WORD_LIMIT)
         return false;
     bool is_closed = false;
     bool has_comma = false;
-    for (const char *c = text; c < text + DIAGNOSTIC_LIMIT;) {
+    for (const char *c = text; c < text + NOTE_LIMIT;) {
         struct sd_character next = next_character(c);
         if (ends_line(next))
             return is_closed && has_comma;
@@ -152,9 +152,9 @@ static enum sd_status read_statement(struct sd_typed *typed, struct sd_error *er
             typed->rest += next.length;
             return SD_OK;
         }
-        if (sd_is_blank(next)) { /* T1, T4 */
+        if (sd_is_blank(next)) { /* TYP1, TYP4 */
             typed->rest += next.length;
-        } else if (next.code == '#' || is_diagnostic(typed)) {
+        } else if (next.code == '#' || is_reports_note(typed)) {
             const char *start = typed->rest + 1;
             typed->rest = end_of_line(start);
             if (next.code == '#')

@@ -2,12 +2,12 @@
  *
  * It reads what sd_split_words does, which serves for what Sundew itself stores, and also:
  *
- * T1  Any of Unicode's spaces is a space, and any of its line ends ends a statement.
- * T2  A semicolon ends a statement, unless it lies within a word and no keyword follows it.
- * T3  Typographic quotes quote as the plain ones do.
- * T4  An invisible character around a word is dropped. Within a word that is not quoted, it is
- *     refused, as a control character is.
- * T5  A report's diagnostic at the end of a line, such as "(myfs, x86)", is a comment. */
+ * TYP1  Any of Unicode's spaces is a space, and any of its line ends ends a statement.
+ * TYP2  A semicolon ends a statement, unless it lies within a word and no keyword follows it.
+ * TYP3  Typographic quotes quote as the plain ones do.
+ * TYP4  An invisible character around a word is dropped. Within a word that is not quoted, it is
+ *       refused, as a control character is.
+ * TYP5  A report's note at the end of a line, such as "(myfs, x86)", is a comment. */
 #ifndef SD_BASE_TYPED_H
 #define SD_BASE_TYPED_H
 

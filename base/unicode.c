@@ -49,12 +49,20 @@ struct sd_character sd_character_at(const char *text)
 {
     uint8_t first = (uint8_t)*text;
     if (first >= 'A' && first <= '~') /* Most of any file. */
-        return (struct sd_character){SD_CHAR_PLAIN, first, 1};
+        return (struct sd_character){.kind = SD_CHAR_PLAIN, .code = first, .length = 1};
     ucs4_t code = 0;
     int length = u8_strmbtouc(&code, (const uint8_t *)text);
     if (length < 0)
-        return (struct sd_character){SD_CHAR_STRAY, first, 1};
-    return (struct sd_character){kind_of(code), code, (size_t)length};
+        return (struct sd_character){.kind = SD_CHAR_STRAY, .code = first, .length = 1};
+    return (struct sd_character){.kind = kind_of(code), .code = code, .length = (size_t)length};
+}
+
+size_t sd_whole_characters(const char *text, size_t limit)
+{
+    size_t length = 0;
+    for (size_t next; (next = sd_character_at(text + length).length) && length + next <= limit;)
+        length += next;
+    return length;
 }
 
 bool sd_is_blank(struct sd_character character)

@@ -33,6 +33,9 @@ struct sd_character {
 /* The first character of a terminated string. */
 struct sd_character sd_character_at(const char *text);
 
+/* The length of the longest beginning that has at most `limit` bytes and splits no character. */
+size_t sd_whole_characters(const char *text, size_t limit);
+
 static inline bool sd_is_ascii(struct sd_character character)
 {
     return character.code < 0x80;

@@ -4,14 +4,12 @@
 #include "base/file.h"
 #include "base/path.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    OUTPUT_COUNT = 4,
-    HEAD = 1024 /* A stored file shows what it is within this many bytes. */
+    OUTPUT_COUNT = 4
 };
 
 struct output {
@@ -108,15 +106,11 @@ static const char *recognise(const char *path)
                  {"# sundew seed ", true, "a seed"},  {"{\"sundew_ledger\"", true, "a ledger"},
                  {"<baseline", false, "a baseline"},  {"<trace ", false, "a trace"},
                  {"<contract ", false, "a contract"}, {"<bounds ", false, "a file of bounds"}};
-    char head[HEAD + 1] = "";
-    FILE *file = fopen(path, "rbe");
-    if (file) {
-        head[fread(head, 1, HEAD, file)] = '\0';
-        fclose(file);
-    }
+    struct sd_head head;
+    sd_read_head(path, &head);
     for (size_t i = 0; i < SD_COUNT(kinds); i++) {
-        const char *found = strstr(head, kinds[i].mark);
-        if (found && (found == head || !kinds[i].leads))
+        const char *found = strstr(head.bytes, kinds[i].mark);
+        if (found && (found == head.bytes || !kinds[i].leads))
             return kinds[i].kind;
     }
     return sd_ends_with(path, ".ledger") ? "a ledger's name" : NULL;

@@ -42,14 +42,16 @@ target_link_options(base-assert PRIVATE ${mistaken})
 add_dependencies(base-assert mistaken-sundew)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/install-and-use" "${PROJECT_SOURCE_DIR}")
+add_test(NAME packaging-subproject
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/as-subproject" "${PROJECT_SOURCE_DIR}")
 
 # `make test-long` runs these, and `make test` the rest.
-set_tests_properties(packaging fsimpl-bounds fsimpl-threads cli-mapcli cli-scale cli-endurance
-    PROPERTIES LABELS long)
+set_tests_properties(packaging packaging-subproject
+    fsimpl-bounds fsimpl-threads cli-mapcli cli-scale cli-endurance PROPERTIES LABELS long)
 
 # The longest start first.
-set_tests_properties(packaging fsimpl-bounds cli-mapcli cli-scale fsimpl-ports explore-fuzz
-    PROPERTIES COST 1000)
+set_tests_properties(packaging packaging-subproject
+    fsimpl-bounds cli-mapcli cli-scale fsimpl-ports explore-fuzz PROPERTIES COST 1000)
 
 if(SUNDEW_LIBFUZZER)
     add_executable(parser-harness parsers/harness.c support/parsers.c)

@@ -66,13 +66,8 @@ static bool is_available(const struct sd_folder *folder, const char *path, const
     struct stat status;
     if (lstat(path, &status) != 0)
         return true;
-    char head[HEAD + 1] = "";
-    FILE *file = S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
-    if (file) {
-        head[fread(head, 1, HEAD, file)] = '\0';
-        fclose(file);
-    }
-    return strstr(head, mark) != NULL;
+    struct sd_head head;
+    return S_ISREG(status.st_mode) && sd_read_head(path, &head) && strstr(head.bytes, mark);
 }
 
 static const char *path_of(const struct sd_folder *folder, const char *stem, unsigned number,

@@ -1,5 +1,6 @@
 #include "traces/labels.h"
 
+#include "base/unicode.h"
 #include "models/formats/markup.h"
 #include "traces/rows.h"
 
@@ -44,9 +45,8 @@ char *sd_wrapped_label(const char *text, size_t width, struct sd_arena *arena)
         size_t length = width;
         while (length > width / 2 && text[length] != ' ')
             length--;
-        for (length = text[length] == ' ' ? length : width;
-             ((unsigned char)text[length] & 0xc0) == 0x80;)
-            length--;
+        if (text[length] != ' ')
+            length = sd_whole_characters(text, width);
         add_literal(&label, text, length, arena);
         sd_text_add(&label, "<br/>");
         text += length + (text[length] == ' ');

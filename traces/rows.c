@@ -1,5 +1,7 @@
 #include "traces/rows.h"
 
+#include "base/unicode.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -28,8 +30,8 @@ struct folder {
 const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
 {
     size_t characters = 0;
-    for (const char *byte = text; *byte; byte++) {
-        if (((unsigned char)*byte & 0xc0) != 0x80 && characters++ == limit)
+    for (const char *byte = text; *byte; byte += sd_character_at(byte).length) {
+        if (characters++ == limit)
             return sd_arena_format(arena, "%.*s…", (int)(byte - text), text);
     }
     return text;

@@ -56,7 +56,8 @@ void sd_corpus_trim(struct sd_corpus *corpus)
 void sd_corpus_add(struct sd_corpus *corpus, const char *text, unsigned priority, uint64_t spent)
 {
     corpus->bytes += strlen(text);
-    SD_PUSH(corpus->seeds, (struct sd_seed){sd_strdup(text), NULL, priority, spent, false});
+    SD_PUSH(corpus->seeds,
+            (struct sd_seed){.text = sd_strdup(text), .priority = priority, .spent = spent});
 }
 
 size_t sd_corpus_pick(const struct sd_corpus *corpus, struct sd_random *random)

@@ -36,9 +36,10 @@ void sd_feedback_access(struct sd_feedback *feedback, uint32_t place, uint64_t o
                         bool writes)
 {
     /* One copy instruction does different things to a line, by its size and alignment. */
-    uint32_t shape = size <= SD_WORD ? 0
-                                     : (size > SD_LINE ? 8U : 0) | (offset % SD_WORD ? 0 : 4U) |
-                                           (size % SD_WORD ? 0 : 2U) | 1U;
+    uint32_t shape = 0;
+    if (size > SD_WORD)
+        shape = (size > SD_LINE ? 8U : 0) | (offset % SD_WORD ? 0 : 4U) |
+                (size % SD_WORD ? 0 : 2U) | 1U;
     uint32_t id = (uint32_t)(mix((uint64_t)shape << 32 | place) >> 32);
     uint32_t slot = (id ^ feedback->previous >> 1) % SD_PATH_SLOTS;
     feedback->previous = id;
@@ -65,7 +66,11 @@ void sd_feedback_alias(struct sd_feedback *feedback, uint32_t store, uint32_t lo
 /* 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more. */
 static unsigned bucket_of(uint8_t count)
 {
-    return count < 4 ? count - 1U : count < 32 ? bit_length(count) : count < 128 ? 6 : 7;
+    if (count < 4)
+        return count - 1U;
+    if (count < 32)
+        return bit_length(count);
+    return count < 128 ? 6 : 7;
 }
 
 static enum sd_novelty add_paths(struct sd_feedback *feedback, enum sd_phase phase)

@@ -150,7 +150,7 @@ static uint64_t run_round(struct sd_fuzzer *fuzzer, uint64_t count)
     return done;
 }
 
-void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *stop,
+void sd_fuzzer_work(void *context, uint64_t batch, const volatile sig_atomic_t *stop,
                     struct sd_text *reply)
 {
     struct sd_campaign *campaign = context;
@@ -166,9 +166,8 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
         sd_totals_init(&fuzzer->totals);
     }
     fuzzer->random = (struct sd_random){
-        XXH3_64bits_withSeed(&unit, sizeof unit,
-                             fuzz->seed + fuzz->shard * UINT64_C(0x9e3779b97f4a7c15)),
-        0};
+        .seed = XXH3_64bits_withSeed(&batch, sizeof batch,
+                                     fuzz->seed + fuzz->shard * UINT64_C(0x9e3779b97f4a7c15))};
 
     fuzzer->failures.count = fuzzer->kept = fuzzer->skipped = 0;
     fuzzer->has_finding = false;
@@ -176,13 +175,13 @@ void sd_fuzzer_work(void *context, uint64_t unit, const volatile sig_atomic_t *s
 
     struct sd_round_summary round = {0};
     struct sd_batch_summary summary = {0};
-    if (unit < campaign->replay_units) {
-        replay(fuzzer, unit * SD_ROUND, SD_MIN((unit + 1) * SD_ROUND, campaign->stored_count),
+    if (batch < campaign->replay_units) {
+        replay(fuzzer, batch * SD_ROUND, SD_MIN((batch + 1) * SD_ROUND, campaign->stored_count),
                &round);
     } else {
         if (sd_now() > fuzzer->last_read + 1)
             import(fuzzer, &round);
-        uint64_t before = (unit - campaign->replay_units) * SD_ROUND;
+        uint64_t before = (batch - campaign->replay_units) * SD_ROUND;
         uint64_t count = fuzz->runs ? SD_MIN(fuzz->runs - before, (uint64_t)SD_ROUND) : SD_ROUND;
         do
             summary.workloads += run_round(fuzzer, count - summary.workloads);

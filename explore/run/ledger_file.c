@@ -374,11 +374,8 @@ enum sd_status sd_ledger_read(struct sd_ledger *ledger, const char *path, struct
 
 bool sd_ledger_may_replace(const char *path)
 {
-    char head[sizeof lead] = "";
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    struct sd_head head;
+    if (!sd_read_head(path, &head))
         return access(path, F_OK) != 0;
-    size_t count = fread(head, 1, sizeof head - 1, file);
-    fclose(file);
-    return strncmp(head, lead, count) == 0;
+    return memcmp(head.bytes, lead, SD_MIN(head.size, strlen(lead))) == 0;
 }

@@ -72,7 +72,7 @@ static enum sd_status find_variable(struct reader *reader, const char *name,
     *variable = find(litmus->variables.items, litmus->variables.count, name);
     if (*variable)
         return SD_OK;
-    SD_PUSH(litmus->variables, (struct sd_variable){name, litmus->memory_size});
+    SD_PUSH(litmus->variables, (struct sd_variable){.name = name, .offset = litmus->memory_size});
     litmus->memory_size += SD_LINE;
     *variable = &SD_LAST(litmus->variables);
     return SD_OK;
@@ -85,7 +85,8 @@ static enum sd_status find_register(struct reader *reader, const char *name,
     *found = find(reader->registers.items, reader->registers.count, name);
     if (*found)
         return SD_OK;
-    SD_PUSH(reader->registers, (struct sd_variable){name, reader->litmus->register_count++});
+    SD_PUSH(reader->registers,
+            (struct sd_variable){.name = name, .offset = reader->litmus->register_count++});
     *found = &SD_LAST(reader->registers);
     return SD_OK;
 }
@@ -102,8 +103,9 @@ static enum sd_status read_layout(struct reader *reader, const char **names, siz
         SD_TRY(check_name(names[i], err));
         if (find(litmus->variables.items, litmus->variables.count, names[i]))
             return sd_fail(err, SD_EINPUT, "'%.80s' is placed twice", names[i]);
-        SD_PUSH(litmus->variables,
-                (struct sd_variable){names[i], litmus->memory_size + i * SD_WORD});
+        SD_PUSH(
+            litmus->variables,
+            (struct sd_variable){.name = names[i], .offset = litmus->memory_size + i * SD_WORD});
     }
     litmus->memory_size += SD_LINE;
     return SD_OK;

@@ -246,9 +246,11 @@ static enum sd_status rewrite_line(struct sd_rewriter *rewriter, char *line, str
         rewriter->follows_assembly = rewriter->in_function;
         if (rewriter->is_program)
             sd_rewriter_restore_prefixes(rewriter);
-        return statement->byte_count || statement->locked || statement->repeated
-                   ? refuse(rewriter, statement->byte_count ? ".byte" : "a lone prefix", err)
-                   : SD_OK;
+        if (statement->byte_count)
+            return refuse(rewriter, ".byte", err);
+        if (statement->locked || statement->repeated)
+            return refuse(rewriter, "a lone prefix", err);
+        return SD_OK;
     }
     if (text == line) { /* A label or an assignment. */
         if (sd_starts_with(text, ".LBB") || sd_starts_with(text, ".Lfunc_end"))
@@ -284,7 +286,7 @@ enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code c
     enum sd_status status = SD_OK;
     for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))
-            rewriter.function = sd_survey_function(input);
+            rewriter.function = sd_scan_function(input);
         rewriter.rest = input;
         status = rewrite_line(&rewriter, line, err);
     }

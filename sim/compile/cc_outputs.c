@@ -3,7 +3,6 @@
 #include "base/file.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -15,13 +14,8 @@ static bool is_regular(const char *path)
 
 static bool is_text(const char *path)
 {
-    char magic[SELFMAG] = {0};
-    FILE *file = is_regular(path) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    bool is_code = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    fclose(file);
-    return !is_code;
+    struct sd_head head;
+    return sd_read_head(path, &head) && memcmp(head.bytes, ELFMAG, SELFMAG) != 0;
 }
 
 static enum sd_status check(const char *input, const struct sd_words *outputs, struct sd_error *err)

@@ -103,7 +103,8 @@ static void take_word(struct parser *parser, const char *word)
         request->is_optimised = strcmp(word, "-O0") != 0 && strcmp(word, "--optimize=0") != 0;
 
     if (word[0] != '-' || word[1] == '\0') {
-        SD_PUSH(request->inputs, (struct sd_cc_input){word, language_of(parser, word), NULL});
+        SD_PUSH(request->inputs,
+                (struct sd_cc_input){.word = word, .language = language_of(parser, word)});
     } else if (strcmp(word, "--library") == 0) {
         request->code = SD_MAX(request->code, SD_LIBRARY_CODE);
     } else if (word[1] == 'o') {

@@ -70,7 +70,18 @@ static bool find_address(const char *operands, struct sd_effect *effect)
 
 static unsigned size_of_letter(char letter)
 {
-    return letter == 'b' ? 1 : letter == 'w' ? 2 : letter == 'l' ? 4 : letter == 'q' ? 8 : 0;
+    switch (letter) {
+    case 'b':
+        return 1;
+    case 'w':
+        return 2;
+    case 'l':
+        return 4;
+    case 'q':
+        return 8;
+    default:
+        return 0;
+    }
 }
 
 static unsigned operand_size(const struct sd_statement *statement)

@@ -30,9 +30,10 @@ void sd_rewriter_report_plain(struct sd_rewriter *rewriter, const char *text,
     if (effect->size)
         snprintf(request, sizeof request, "%u", (unsigned)effect->does | effect->size << 8);
     else
-        snprintf(request, sizeof request, "%u+256*" SD_WIDTH_SYMBOL "%zu", (unsigned)effect->does,
-                 sd_widths_ask(rewriter->widths, text, effect->address,
-                               (struct sd_width_place){rewriter->file, rewriter->line}));
+        snprintf(
+            request, sizeof request, "%u+256*" SD_WIDTH_SYMBOL "%zu", (unsigned)effect->does,
+            sd_widths_ask(rewriter->widths, text, effect->address,
+                          (struct sd_width_place){.file = rewriter->file, .line = rewriter->line}));
     call_hook(rewriter,
               effect->does == SD_DOES_PEEK ? "*__sd_instruction@GOTPCREL(%rip)"
                                            : "*__sd_access@GOTPCREL(%rip)",
@@ -82,7 +83,7 @@ struct sd_effect sd_rewriter_unannounced(const struct sd_rewriter *rewriter)
     if (is_beyond_doubt(rewriter, &effect) || (has_hooks && effect.does == SD_DOES_LOAD))
         return none;
     if (effect.does == SD_DOES_LOAD && sd_starts_with(rewriter->statement.mnemonic, "mov") &&
-        sd_survey_finds_exchange(rewriter->rest, rewriter->location))
+        sd_is_exchange_next(rewriter->rest, rewriter->location))
         effect.does = SD_DOES_PEEK;
     return effect;
 }

@@ -3,8 +3,8 @@
 #ifndef SD_SIM_COMPILE_REWRITER_H
 #define SD_SIM_COMPILE_REWRITER_H
 
+#include "sim/compile/lookahead.h"
 #include "sim/compile/mnemonic.h"
-#include "sim/compile/survey.h"
 #include "sim/compile/widths.h"
 
 struct sd_rewriter {
@@ -23,7 +23,7 @@ struct sd_rewriter {
     bool in_code;
     bool in_function;
     bool block_open;
-    struct sd_survey function;
+    struct sd_function_facts function;
     bool follows_assembly; /* Inline assembly has come since the last call. */
     bool is_spill;         /* The compiler's comment says so. No pointer reaches such a slot. */
     unsigned block_count;

@@ -25,9 +25,9 @@ static struct header *header_of(uint64_t block)
     return (struct header *)sd_address(block - sizeof(struct header));
 }
 
-static uint64_t round_up(uint64_t size, uint64_t unit)
+static uint64_t round_up(uint64_t size, uint64_t alignment)
 {
-    return (size + unit - 1) / unit * unit;
+    return (size + alignment - 1) / alignment * alignment;
 }
 
 static uint64_t *free_list(uint64_t size)

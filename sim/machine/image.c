@@ -95,8 +95,8 @@ static enum sd_status relocate(struct sd_image *image, const GElf_Rela *relocati
     if (type != R_X86_64_RELATIVE && symbol.st_shndx == SHN_UNDEF) {
         value = sd_import_find(name, sd_watch.is_wanted);
         if (value != sd_import_find(name, true) && image->watched_count < SD_WATCHED_HOOKS)
-            image->watched[image->watched_count++] =
-                (struct sd_binding){(uint32_t)relocation->r_offset, sd_import_find(name, true)};
+            image->watched[image->watched_count++] = (struct sd_binding){
+                .slot = (uint32_t)relocation->r_offset, .function = sd_import_find(name, true)};
         image->spawns = image->spawns || strcmp(name, "sundew_spawn") == 0;
         if (!value && GELF_ST_BIND(symbol.st_info) != STB_WEAK)
             return sd_fail(err, SD_EINPUT, "it uses '%.80s', which Sundew does not simulate", name);

@@ -356,7 +356,7 @@ void sd_run_start(void)
               &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_ONSTACK | SA_RESTART},
               NULL);
     struct timeval tick = {.tv_usec = TICK_MILLISECONDS * 1000};
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){tick, tick}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_interval = tick, .it_value = tick}, NULL);
     sd_run.patience_milliseconds = SD_HANG_MILLISECONDS;
 }
 

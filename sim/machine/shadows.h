@@ -21,7 +21,7 @@ static inline struct sd_shadows sd_shadows_fold(uint64_t any, uint64_t all)
         any |= any >> shift;
         all &= all >> shift;
     }
-    return (struct sd_shadows){(uint8_t)any, (uint8_t)all};
+    return (struct sd_shadows){.any = (uint8_t)any, .all = (uint8_t)all};
 }
 
 /* It may read a word's worth of shadow past the range, which is always mapped. */

@@ -32,9 +32,11 @@ static inline void sd_watch_note(uint64_t offset, size_t size, bool writes, cons
     if (offset >= SD_DEVICE_START && sd_watch.on_device)
         sd_watch.on_device(
             sd_watch.context,
-            (struct sd_touch){offset, size, writes,
-                              caller ? (uint32_t)(sd_offset(caller) - SD_IMAGE_START - 1)
-                                     : sd_run_site().frames[0]});
+            (struct sd_touch){.offset = offset,
+                              .size = size,
+                              .writes = writes,
+                              .address = caller ? (uint32_t)(sd_offset(caller) - SD_IMAGE_START - 1)
+                                                : sd_run_site().frames[0]});
 }
 
 static inline bool sd_may_be_shared(uint64_t offset)

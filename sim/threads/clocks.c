@@ -6,8 +6,8 @@
 #include <string.h>
 
 struct object {
-    struct sd_clock clocks[SD_PASSAGE_COUNT];
-    size_t beats[SD_PASSAGE_COUNT]; /* 1 + that of the last release, or 0. */
+    struct sd_clock clocks[SD_CLOCK_KIND_COUNT];
+    size_t beats[SD_CLOCK_KIND_COUNT]; /* 1 + that of the last release, or 0. */
 };
 
 struct sd_clock sd_clocks[SD_THREAD_LIMIT];
@@ -49,7 +49,7 @@ static struct object *find(uint64_t object)
     return position ? &known.objects.items[position - 1] : NULL;
 }
 
-void sd_clock_release(uint64_t object, enum sd_passage passage, enum sd_beat_kind kind)
+void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind, enum sd_beat_kind kind)
 {
     if (!sd_fibers.policy)
         return;
@@ -59,27 +59,27 @@ void sd_clock_release(uint64_t object, enum sd_passage passage, enum sd_beat_kin
         sd_map_put(&known.index, object, (uint32_t)known.objects.count);
         found = &SD_LAST(known.objects);
     }
-    sd_clock_join(&found->clocks[passage], &sd_clocks[sd_fibers.current]);
+    sd_clock_join(&found->clocks[clock_kind], &sd_clocks[sd_fibers.current]);
     sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;
     if (sd_beat_add(kind))
-        found->beats[passage] = sd_fibers.section->beats.count;
+        found->beats[clock_kind] = sd_fibers.section->beats.count;
 }
 
-void sd_clock_acquire(uint64_t object, unsigned passages, enum sd_beat_kind kind)
+void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_beat_kind kind)
 {
     if (!sd_fibers.policy)
         return;
     const struct object *found = find(object);
     struct sd_clock *own = &sd_clocks[sd_fibers.current];
     struct sd_beat *beat = sd_beat_add(kind);
-    for (size_t passage = 0; found && passage < SD_PASSAGE_COUNT; passage++) {
-        if (!(passages >> passage & 1))
+    for (size_t clock_kind = 0; found && clock_kind < SD_CLOCK_KIND_COUNT; clock_kind++) {
+        if (!(clock_kinds >> clock_kind & 1))
             continue;
-        size_t source = beat ? found->beats[passage] : 0;
+        size_t source = beat ? found->beats[clock_kind] : 0;
         unsigned other = source ? sd_fibers.section->beats.items[source - 1].thread : 0;
-        if (source && found->clocks[passage].ticks[other] > own->ticks[other])
+        if (source && found->clocks[clock_kind].ticks[other] > own->ticks[other])
             beat->after = SD_MAX(beat->after, source);
-        sd_clock_join(own, &found->clocks[passage]);
+        sd_clock_join(own, &found->clocks[clock_kind]);
     }
 }
 

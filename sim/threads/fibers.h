@@ -202,11 +202,11 @@ struct sd_clock {
 };
 
 /* An object has a clock for each of these. */
-enum sd_passage {
+enum sd_clock_kind {
     SD_BY_WRITER,
     SD_BY_READER,
     SD_BY_RELAXED_STORE,
-    SD_PASSAGE_COUNT
+    SD_CLOCK_KIND_COUNT
 };
 
 extern struct sd_clock sd_clocks[SD_THREAD_LIMIT];
@@ -216,8 +216,8 @@ void sd_clocks_free(void);
 void sd_clock_join(struct sd_clock *clock, const struct sd_clock *other);
 
 /* These do nothing outside a section. */
-void sd_clock_release(uint64_t object, enum sd_passage passage, enum sd_beat_kind kind);
-void sd_clock_acquire(uint64_t object, unsigned passages, enum sd_beat_kind kind);
+void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind, enum sd_beat_kind kind);
+void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_beat_kind kind);
 void sd_clock_load(uint64_t offset, int order, bool is_pointer);
 void sd_clock_store(uint64_t offset, int order);
 void sd_clock_fence(int order);

@@ -13,7 +13,8 @@ static struct run run_command(const char *command)
         BUILD_ROOT, BUILD_ROOT, SOURCE_ROOT, command);
     int status = system(line); /* NOLINT(cert-env33-c): the tests are shell commands. */
     ck_assert_msg(WIFEXITED(status), "%s was killed", command);
-    return (struct run){WEXITSTATUS(status), read_text(".out"), read_text(".err")};
+    return (struct run){
+        .exit_code = WEXITSTATUS(status), .out = read_text(".out"), .err = read_text(".err")};
 }
 
 static struct run run_expecting(int exit_code, const char *command)

@@ -29,7 +29,7 @@ enum {
 
 struct objection {
     atomic_bool is_ready;
-    XXH128_hash_t site;
+    XXH128_hash_t tree;
     char text[OBJECTION_LENGTH];
 };
 
@@ -41,7 +41,7 @@ struct shared {
     atomic_bool saw_a_change;
     atomic_size_t objection_count;
     struct objection objections[OBJECTION_LIMIT];
-    /* Sites that have passed, in any worker or session. One half of a name picks the slot, and the
+    /* Trees that have passed, in any worker or session. One half of a name picks the slot, and the
      * slot holds the other. */
     _Atomic uint64_t passes[PASS_SLOTS];
     atomic_uchar needs[]; /* By bystander, and then by idle file. */
@@ -264,13 +264,13 @@ static enum sd_status run_in(struct run *run, struct sd_guarded *guarded, struct
     return share_needs(run, err);
 }
 
-static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_view *site,
+static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_view *tree,
                                   struct sd_patience patience, struct sd_arena *arena,
                                   struct sd_guarded_end *end, struct sd_error *err)
 {
     const char *home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid());
     struct run run = {.checker = checker,
-                      .whole = sd_program_whole(checker->program, site, arena),
+                      .whole = sd_program_whole(checker->program, tree, arena),
                       .arena = arena,
                       .copy = sd_arena_format(arena, "%s/site", home)};
     run.inodes = SD_NEW(arena, uint64_t, run.whole.count);
@@ -305,29 +305,29 @@ static const char *describe(const struct sd_guarded_end *end, struct sd_arena *a
                                                *end->output ? ": " : "", end->output));
 }
 
-static void remember(struct shared *shared, XXH128_hash_t site, const char *text)
+static void remember(struct shared *shared, XXH128_hash_t tree, const char *text)
 {
     size_t index = shared->objection_count++;
     if (index >= OBJECTION_LIMIT)
         return;
     struct objection *objection = &shared->objections[index];
-    objection->site = site;
+    objection->tree = tree;
     snprintf(objection->text, sizeof objection->text, "%s", text);
     objection->is_ready = true;
 }
 
-static const char *recall(struct shared *shared, XXH128_hash_t site, const char *shortfall)
+static const char *recall(struct shared *shared, XXH128_hash_t tree, const char *shortfall)
 {
     for (size_t i = 0; i < SD_MIN(shared->objection_count, (size_t)OBJECTION_LIMIT); i++) {
         const struct objection *objection = &shared->objections[i];
-        if (objection->is_ready && XXH128_isEqual(objection->site, site))
+        if (objection->is_ready && XXH128_isEqual(objection->tree, tree))
             return objection->text;
     }
     shared->shortfall = shortfall;
     return NULL;
 }
 
-const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *site,
+const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
                            XXH128_hash_t name, const volatile sig_atomic_t *stop,
                            struct sd_arena *arena)
 {
@@ -341,7 +341,7 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *sit
     struct sd_error err;
     enum sd_status status = (enum sd_status)shared->status;
     if (status == SD_OK && !end.stopped) {
-        status = run_on_copy(checker, site, patience, arena, &end, &err);
+        status = run_on_copy(checker, tree, patience, arena, &end, &err);
         if (status != SD_OK &&
             atomic_compare_exchange_strong(&shared->status, &(int){SD_OK}, status))
             shared->error = err;

@@ -14,20 +14,20 @@ enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patie
                                struct sd_error *err);
 void sd_checker_close(struct sd_program *program);
 
-/* Returns the command's objection to the site, or NULL. `name` tells the site from all others. In a
- * worker, `stop` takes the place of the parent's interrupt. A site that has passed is seldom tried
+/* Returns the command's objection to the tree, or NULL. `name` tells the tree from all others. In a
+ * worker, `stop` takes the place of the parent's interrupt. A tree that has passed is seldom tried
  * again.
  *
- * Once patience has ended or a run has failed, no command is run. A site then gets the objection
+ * Once patience has ended or a run has failed, no command is run. A tree then gets the objection
  * that it got before, so that a finding can still be explained, or else none. */
-const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *site,
+const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
                            XXH128_hash_t name, const volatile sig_atomic_t *stop,
                            struct sd_arena *arena);
 
 /* The first run that trespassed, or could not be made. */
 enum sd_status sd_checker_status(const struct sd_checker *checker, struct sd_error *err);
 
-/* Why some site went unjudged, or NULL. */
+/* Why some tree went unjudged, or NULL. */
 const char *sd_checker_shortfall(const struct sd_checker *checker);
 
 /* Whether any run has looked at something that a crash could have left otherwise. */

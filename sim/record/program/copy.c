@@ -59,8 +59,7 @@ static const char *after_entry(struct writer *writer, const char *path)
     for (const char *end = path; *end;) {
         end += 1 + strcspn(end + 1, "/");
         const char *start = sd_arena_substring(&writer->arena, path, (size_t)(end - path));
-        const char *below =
-            sd_path_below(sd_path_destination(start, &writer->arena), writer->original);
+        const char *below = sd_path_below(sd_resolve_path(start, &writer->arena), writer->original);
         if (below)
             return sd_arena_format(&writer->arena, "%s%s", below, end);
     }
@@ -73,7 +72,7 @@ static const char *beside_original(struct writer *writer, const char *rest)
     return sd_arena_format(&writer->arena, "%.*s%s", length, writer->original, *rest ? rest : "/");
 }
 
-/* C2 */
+/* COPY2 */
 static const char *target_of(struct writer *writer, const struct sd_entry *link)
 {
     const char *target = sd_content_string(&writer->arena, &link->content);
@@ -103,7 +102,7 @@ static bool is_made(const struct writer *writer, const struct sd_entry *entry)
     return writer->inodes[entry - writer->view->items] != 0;
 }
 
-/* C1. A crash may have taken the directory of a file that the program never touched. */
+/* COPY1. A crash may have taken the directory of a file that the program never touched. */
 static bool has_place(struct writer *writer, const struct sd_entry *entry)
 {
     const char *slash = strrchr(entry->path, '/');

@@ -1,8 +1,8 @@
 /* sim/record/program/copy.h: writes a view out as a real folder.
  *
- * C1  Nothing is made outside the copy, whatever paths and symlinks the view holds: an entry is
- *     made only in a directory that was itself just made.
- * C2  A symlink leads where it would if the copy stood in the original's place. */
+ * COPY1  Nothing is made outside the copy, whatever paths and symlinks the view holds: an entry is
+ *        made only in a directory that was itself just made.
+ * COPY2  A symlink leads where it would if the copy stood in the original's place. */
 #ifndef SD_SIM_RECORD_PROGRAM_COPY_H
 #define SD_SIM_RECORD_PROGRAM_COPY_H
 

@@ -56,8 +56,9 @@ void sd_tracer_write(struct sd_tracer *tracer, const struct stat *status, struct
 {
     write.op = SD_WRITE;
     sd_mappings_note_write(tracer, status, &write);
-    sd_requests_note_overlap(tracer, status,
-                             (struct sd_byte_range){write.offset, write.offset + write.length});
+    sd_requests_note_overlap(
+        tracer, status,
+        (struct sd_byte_range){.start = write.offset, .end = write.offset + write.length});
     for (uint64_t done = 0; done < write.length; done += CHUNK) {
         struct sd_call chunk = write;
         chunk.offset += done;
@@ -88,7 +89,8 @@ void sd_tracer_gather(struct sd_tracer *tracer, const struct sd_syscall *call,
     uint8_t *data = begin_write(tracer, call, range, &write);
     if (!data)
         return;
-    process_vm_readv(call->thread, &(struct iovec){data, write.length}, 1, parts, count, 0);
+    process_vm_readv(call->thread, &(struct iovec){.iov_base = data, .iov_len = write.length}, 1,
+                     parts, count, 0);
     sd_tracer_write(tracer, &call->status, write);
 }
 
@@ -125,7 +127,7 @@ static void leave_write(struct sd_tracer *tracer, struct sd_syscall *call)
     else if (sd_appends(description.flags, flags_of(call)))
         offset = (uint64_t)call->status.st_size;
     struct iovec parts[UIO_MAXIOV];
-    parts[0] = (struct iovec){(void *)call->arguments[1], size};
+    parts[0] = (struct iovec){.iov_base = (void *)call->arguments[1], .iov_len = size};
     size_t count =
         strchr(call->decoder->name, 'v')
             ? sd_tracee_vectors(call->thread, call->arguments[1], call->arguments[2], parts)

@@ -99,7 +99,7 @@ static void visit_home(struct watch *watch, const struct sd_visit *visit)
         !sd_path_below(visit->path, guarded->copy))
         return;
     struct sd_arena arena = {0};
-    const char *end = sd_path_destination(visit->path, &arena);
+    const char *end = sd_resolve_path(visit->path, &arena);
     if (!sd_path_below(end, guarded->home))
         note_outward(watch, visit->path, end);
     sd_arena_free(&arena);

@@ -32,10 +32,12 @@ static enum sd_status list(struct reader *reader, const char *path, struct sd_er
     bool is_link_to_file = !path[1] && sd_starts_with(full, "/proc/");
     if ((is_link_to_file ? stat : lstat)(full, &status) != 0)
         return sd_fail(err, SD_EINPUT, "%s: %s", full, strerror(errno));
-    enum sundew_type type = S_ISDIR(status.st_mode)   ? SUNDEW_DIRECTORY
-                            : S_ISLNK(status.st_mode) ? SUNDEW_SYMLINK
-                                                      : SUNDEW_FILE;
-    if (type == SUNDEW_FILE && !S_ISREG(status.st_mode))
+    enum sundew_type type = SUNDEW_FILE;
+    if (S_ISDIR(status.st_mode))
+        type = SUNDEW_DIRECTORY;
+    else if (S_ISLNK(status.st_mode))
+        type = SUNDEW_SYMLINK;
+    else if (!S_ISREG(status.st_mode))
         return SD_OK;
     struct sd_entry entry = {.path = path,
                              .inode = type == SUNDEW_DIRECTORY || status.st_nlink < 2
@@ -44,7 +46,7 @@ static enum sd_status list(struct reader *reader, const char *path, struct sd_er
                              .attributes = {.type = type, .mode = status.st_mode & 0777},
                              .content.size =
                                  type == SUNDEW_DIRECTORY ? 0 : (uint64_t)status.st_size};
-    SD_PUSH(reader->found, (struct listed){entry, status.st_mtim});
+    SD_PUSH(reader->found, (struct listed){.entry = entry, .modified = status.st_mtim});
     reader->bytes += entry.content.size;
     if (reader->found.count > SD_FOLDER_FILE_LIMIT || reader->bytes > SD_FOLDER_BYTE_LIMIT)
         return sd_fail(err, SD_EINPUT, "%s is too large: a folder may hold %d files and %d MiB",
@@ -95,7 +97,7 @@ enum sd_status sd_host_read(const char *path, struct sd_arena *arena, struct sd_
 {
     struct reader reader = {.root = path, .arena = arena};
     enum sd_status status = list(&reader, "/", err);
-    *view = (struct sd_view){SD_NEW(arena, struct sd_entry, reader.found.count), 0};
+    *view = (struct sd_view){.items = SD_NEW(arena, struct sd_entry, reader.found.count)};
     if (reader.found.count > 0)
         qsort(reader.found.items, reader.found.count, sizeof *reader.found.items, compare_ages);
     uint32_t rank = 1;

@@ -181,7 +181,7 @@ static void compare(struct sd_tracer *tracer, struct sd_mapping *mapping)
         if (mapping->is_inside && !mapping->was_stored_to)
             note_first_store(tracer, mapping);
         add_stores(tracer, mapping, bytes,
-                   (struct sd_byte_range){start, SD_MIN(end, mapping->copy.count)});
+                   (struct sd_byte_range){.start = start, .end = SD_MIN(end, mapping->copy.count)});
         sd_tracer_end_source(tracer);
     }
     tracer->source = source;
@@ -334,7 +334,7 @@ static void leave_msync(struct sd_tracer *tracer, struct sd_syscall *call)
         uint64_t offset = area.offset + (first - area.start);
         sd_tracer_sync(tracer, link_of(mapping), &mapping->status,
                        (struct sd_call){.op = SD_FDATASYNC, .flags = SD_RANGED},
-                       (struct sd_byte_range){offset, offset + (last - first)});
+                       (struct sd_byte_range){.start = offset, .end = offset + (last - first)});
     }
     if (list)
         fclose(list);

@@ -73,7 +73,7 @@ static const char *change_behind(const struct sd_outside *outside, const char *l
     const char *path = *target == '/' ? target
                                       : sd_arena_format(outside->arena, "%s%.*s/%s", outside->root,
                                                         parent_length, link, target);
-    const char *end = sd_path_destination(path, outside->arena);
+    const char *end = sd_resolve_path(path, outside->arena);
     if (sd_path_below(end, outside->root))
         return NULL;
     SD_EACH(file, outside->files) {

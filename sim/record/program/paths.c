@@ -223,20 +223,6 @@ void sd_paths_visit(const char *path, unsigned effects, const struct sd_visitor 
     sd_arena_free(&walk.arena);
 }
 
-static void keep_path(void *context, const struct sd_visit *visit)
-{
-    struct sd_text *text = context;
-    text->count = 0;
-    sd_text_add(text, "%s", visit->path);
-}
-
-const char *sd_path_destination(const char *path, struct sd_arena *arena)
-{
-    struct sd_text end = {0};
-    sd_paths_visit(path, 0, &(struct sd_visitor){.visit = keep_path, .context = &end});
-    return sd_text_finish(&end, arena);
-}
-
 static unsigned effects_of_opening(uint64_t flags)
 {
     if (flags & O_PATH)

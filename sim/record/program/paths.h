@@ -39,9 +39,6 @@ bool sd_paths_visit_call(pid_t thread, const struct sd_visitor *visitor);
 /* The same for an absolute path, whose last symlink is followed. */
 void sd_paths_visit(const char *path, unsigned effects, const struct sd_visitor *visitor);
 
-/* Where an absolute path leads, as far as it can be followed. Its last name need not exist. */
-const char *sd_path_destination(const char *path, struct sd_arena *arena);
-
 /* Not a device, a pipe or a socket. */
 static inline bool sd_is_stored(const struct stat *status)
 {

@@ -10,8 +10,9 @@
 
 bool sd_tracee_read(pid_t thread, uint64_t address, void *data, size_t size)
 {
-    return process_vm_readv(thread, &(struct iovec){data, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
+    return process_vm_readv(thread, &(struct iovec){.iov_base = data, .iov_len = size}, 1,
+                            &(struct iovec){.iov_base = (void *)address, .iov_len = size}, 1,
+                            0) == (ssize_t)size;
 }
 
 size_t sd_tracee_vectors(pid_t thread, uint64_t address, uint64_t count,
@@ -62,8 +63,8 @@ struct sd_description sd_describe(const struct sd_syscall *call)
     close(file);
     text[SD_MAX(length, 0)] = '\0';
     const char *flags = strstr(text, "flags:");
-    return flags ? (struct sd_description){strtoull(text + strlen("pos:"), NULL, 10),
-                                           strtoull(flags + strlen("flags:"), NULL, 8)}
+    return flags ? (struct sd_description){.position = strtoull(text + strlen("pos:"), NULL, 10),
+                                           .flags = strtoull(flags + strlen("flags:"), NULL, 8)}
                  : (struct sd_description){0};
 }
 
@@ -131,7 +132,9 @@ char *sd_tracee_path(const struct sd_syscall *call, size_t index, bool follow)
         return text.items;
     char *name = strrchr(text.items, '/');
     *name++ = '\0';
-    char *parent = resolved ? NULL : real_path(*text.items ? text.items : "/");
+    char *parent = NULL;
+    if (!resolved)
+        parent = real_path(*text.items ? text.items : "/");
     if (parent && asprintf(&resolved, "%s/%s", parent[1] ? parent : "", name) < 0)
         resolved = NULL;
     free(parent);

@@ -71,8 +71,9 @@ static struct sd_byte_range add_data(struct sd_tracer *tracer, const struct sd_s
     if (sd_appends(open_flags, (uint64_t)block->aio_rw_flags))
         sd_tracer_doubt(tracer, "the program appends through AIO");
     uint64_t offset = (uint64_t)block->aio_offset;
-    sd_tracer_gather(tracer, call, parts, count, (struct sd_byte_range){offset, offset + size});
-    return (struct sd_byte_range){offset, offset + size};
+    sd_tracer_gather(tracer, call, parts, count,
+                     (struct sd_byte_range){.start = offset, .end = offset + size});
+    return (struct sd_byte_range){.start = offset, .end = offset + size};
 }
 
 /* `call` stands for a system call on the request's descriptor. */

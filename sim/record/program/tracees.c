@@ -19,11 +19,11 @@ enum {
     TRACEES_ONLY = (int)__WCLONE,
     OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK |
               PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
-              PTRACE_O_EXITKILL /* T2 */
+              PTRACE_O_EXITKILL /* TRC2 */
 };
 
 /* What the child could not do. */
-struct mishap {
+struct start_failure {
     enum {
         ENTER,
         FILTER,
@@ -61,15 +61,15 @@ static _Noreturn void become_program(const struct sd_tracee_plan *plan, int chan
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
     turn_off_leak_check();
     plan->prepare(plan->context);
-    struct mishap mishap = {ENTER, 0};
+    struct start_failure failure = {.step = ENTER};
     if (chdir(plan->folder) == 0 && setenv("PWD", plan->folder, true) == 0)
-        mishap.step = FILTER;
-    if (mishap.step == FILTER && (errno = -load_filter(plan)) == 0) {
-        mishap.step = EXECUTE;
+        failure.step = FILTER;
+    if (failure.step == FILTER && (errno = -load_filter(plan)) == 0) {
+        failure.step = EXECUTE;
         execvp(plan->arguments[0], (char *const *)plan->arguments);
     }
-    mishap.error = errno;
-    _exit(send(channel, &mishap, sizeof mishap, 0) < 0 ? 126 : 127);
+    failure.error = errno;
+    _exit(send(channel, &failure, sizeof failure, 0) < 0 ? 126 : 127);
 }
 
 static enum sd_status fail_as_forbidden(const struct sd_tracee_plan *plan, const char *what,
@@ -197,7 +197,7 @@ static void take_in(struct sd_tracees *tracees, pid_t id, int status)
 {
     struct sd_tracee_event event = {.kind = SD_TRACEE_DIED, .id = id, .status = status};
     if (WIFSTOPPED(status)) {
-        remember(tracees, id); /* T1 */
+        remember(tracees, id); /* TRC1 */
         classify_stop(&event);
     } else {
         forget(tracees, id);
@@ -235,7 +235,7 @@ struct sd_tracee_event sd_tracees_next(struct sd_tracees *tracees, pid_t only)
     struct sd_tracee_event event;
     while (!dequeue(tracees, find(tracees, only) ? only : 0, &event)) {
         int status;
-        pid_t id = waitpid(-1, &status, WNOHANG | TRACEES_ONLY); /* T3 */
+        pid_t id = waitpid(-1, &status, WNOHANG | TRACEES_ONLY); /* TRC3 */
         if (id > 0)
             take_in(tracees, id, status);
         else if (id < 0)
@@ -257,7 +257,7 @@ void sd_tracees_resume(struct sd_tracees *tracees, const struct sd_tracee_event 
     if (tracee)
         tracee->is_suspended = suspends;
     if (suspends)
-        ptrace(PTRACE_LISTEN, event->id, NULL, 0L); /* T4 */
+        ptrace(PTRACE_LISTEN, event->id, NULL, 0L); /* TRC4 */
     else
         ptrace(stops_at_return ? PTRACE_SYSCALL : PTRACE_CONT, event->id, NULL,
                delivers ? (long)signal : 0L);
@@ -325,17 +325,17 @@ enum sd_status sd_tracees_end(struct sd_tracees *tracees, const struct sd_tracee
     sigprocmask(SIG_SETMASK, &tracees->mask_before, NULL);
     free(tracees->living.items);
     free(tracees->queue.items);
-    struct mishap mishap;
+    struct start_failure failure;
     bool has_started =
-        recv(tracees->channel, &mishap, sizeof mishap, MSG_DONTWAIT) != sizeof mishap;
+        recv(tracees->channel, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure;
     close(tracees->channel);
     if (has_started)
         return SD_OK;
-    if (mishap.step == FILTER)
-        return fail_as_forbidden(plan, "a seccomp filter", mishap.error, err);
-    return sd_fail(err, SD_EINPUT, "cannot %s %.300s: %s", mishap.step == ENTER ? "enter" : "run",
-                   mishap.step == ENTER ? plan->folder : plan->arguments[0],
-                   strerror(mishap.error));
+    if (failure.step == FILTER)
+        return fail_as_forbidden(plan, "a seccomp filter", failure.error, err);
+    return sd_fail(err, SD_EINPUT, "cannot %s %.300s: %s", failure.step == ENTER ? "enter" : "run",
+                   failure.step == ENTER ? plan->folder : plan->arguments[0],
+                   strerror(failure.error));
 }
 
 const char *sd_patience_ended(const struct sd_patience *patience)

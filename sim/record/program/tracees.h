@@ -1,10 +1,10 @@
 /* sim/record/program/tracees.h: a process and all its descendants under ptrace.
  *
- * T1  Every tracee is known from its first stop, or its parent's fork, to its death.
- * T2  The kernel kills them all if the tracer dies.
- * T3  A wait is never for one thread alone: a leader's death is not reported until the tracer has
- *     reaped its other threads. Events that must wait their turn are queued.
- * T4  A stop signal stops a tracee as it would without Sundew. */
+ * TRC1  Every tracee is known from its first stop, or its parent's fork, to its death.
+ * TRC2  The kernel kills them all if the tracer dies.
+ * TRC3  A wait is never for one thread alone: a leader's death is not reported until the tracer has
+ *       reaped its other threads. Events that must wait their turn are queued.
+ * TRC4  A stop signal stops a tracee as it would without Sundew. */
 #ifndef SD_SIM_RECORD_PROGRAM_TRACEES_H
 #define SD_SIM_RECORD_PROGRAM_TRACEES_H
 

@@ -22,8 +22,8 @@ void sd_unsynced_add(struct sd_tracer *tracer, const struct stat *status,
     } else if (range->start >= range->end) {
         *range = written;
     } else {
-        *range = (struct sd_byte_range){SD_MIN(range->start, written.start),
-                                        SD_MAX(range->end, written.end)};
+        *range = (struct sd_byte_range){.start = SD_MIN(range->start, written.start),
+                                        .end = SD_MAX(range->end, written.end)};
     }
 }
 

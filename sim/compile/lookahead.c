@@ -1,4 +1,4 @@
-#include "sim/compile/survey.h"
+#include "sim/compile/lookahead.h"
 
 #include "base/text.h"
 
@@ -33,24 +33,24 @@ static bool copies_register(const char *line, const char *name)
     return found[strlen(name)] == ',';
 }
 
-struct sd_survey sd_survey_function(const char *text)
+struct sd_function_facts sd_scan_function(const char *text)
 {
-    struct sd_survey survey = {0};
+    struct sd_function_facts facts = {0};
     bool realigns = false;
     for (char line[LINE_LIMIT]; read_line(&text, line);) {
         char *rest;
         if (line[0] == '.')
             continue;
-        survey.has_hooks |= strstr(line, "__sd_load") || strstr(line, "__sd_store");
-        survey.has_base_pointer |= sd_starts_with(line, "movq\t%rsp, %rbx");
+        facts.has_hooks |= strstr(line, "__sd_load") || strstr(line, "__sd_store");
+        facts.has_base_pointer |= sd_starts_with(line, "movq\t%rsp, %rbx");
         realigns |= sd_starts_with(line, "andq\t$-");
-        survey.exposes_stack_top |= copies_register(line, "%rsp");
-        survey.exposes_locals |= survey.exposes_stack_top || copies_register(line, "%rbp");
+        facts.exposes_stack_top |= copies_register(line, "%rsp");
+        facts.exposes_locals |= facts.exposes_stack_top || copies_register(line, "%rbp");
         if (sd_starts_with(line, "leaq\t") && strtol(line + strlen("leaq\t"), &rest, 10) > 0)
-            survey.exposes_arguments |= sd_starts_with(rest, "(%rbp");
+            facts.exposes_arguments |= sd_starts_with(rest, "(%rbp");
     }
-    survey.has_base_pointer &= realigns;
-    return survey;
+    facts.has_base_pointer &= realigns;
+    return facts;
 }
 
 /* Compares the file, line and column. Line 0 is no place. */
@@ -69,7 +69,7 @@ static bool is_elsewhere(const char *location, const char *other)
     return differs;
 }
 
-bool sd_survey_finds_exchange(const char *text, const char *location)
+bool sd_is_exchange_next(const char *text, const char *location)
 {
     bool has_left = false;
     for (char line[LINE_LIMIT]; read_line(&text, line);) {
