@@ -1,6 +1,7 @@
 /* The reference file system agrees with the host's kernel, errors included. */
 #include "tests/support/test.h"
 
+#include "models/reference/calls/row.h"
 #include "models/reference/tree.h"
 
 #include <dirent.h>
@@ -41,33 +42,51 @@ static const char *random_path(uint64_t *seed, bool with_dots)
     return sd_text_finish(&path, &test_arena);
 }
 
-static struct sd_call random_call(uint64_t *seed, uint32_t stamp)
+static const enum sd_op posix_ops[] = {SD_MKDIR, SD_MKDIR,    SD_MKDIR,     SD_RMDIR,   SD_UNLINK,
+                                       SD_LINK,  SD_RENAME,   SD_RENAME,    SD_SYMLINK, SD_OPEN,
+                                       SD_OPEN,  SD_OPEN,     SD_CLOSE,     SD_WRITE,   SD_WRITE,
+                                       SD_READ,  SD_TRUNCATE, SD_FALLOCATE, SD_CHMOD};
+
+/* Those that not every file system has, among enough others to give them work. */
+static const enum sd_op linux_ops[] = {
+    SD_MKDIR, SD_MKDIR, SD_OPEN, SD_OPEN, SD_OPEN, SD_WRITE, SD_LINK, SD_SYMLINK,
+}; /* linux_ops */
+
+static void random_argument(uint64_t *seed, enum sd_argument argument, struct sd_call *call)
 {
-    static const enum sd_op ops[] = {SD_MKDIR, SD_MKDIR,    SD_MKDIR,     SD_RMDIR,   SD_UNLINK,
-                                     SD_LINK,  SD_RENAME,   SD_RENAME,    SD_SYMLINK, SD_OPEN,
-                                     SD_OPEN,  SD_OPEN,     SD_CLOSE,     SD_WRITE,   SD_WRITE,
-                                     SD_READ,  SD_TRUNCATE, SD_FALLOCATE, SD_CHMOD};
-    struct sd_call call = {.op = ops[random_below(seed, SD_COUNT(ops))], .stamp = stamp};
-    if (call.op <= SD_OPEN || call.op == SD_CHMOD)
-        call.path = random_path(seed, true);
-    if (call.op == SD_LINK || call.op == SD_RENAME)
-        call.new_path = random_path(seed, true);
-    if (call.op == SD_SYMLINK)
-        call.target = random_path(seed, false) + 1;
-    if (call.op >= SD_OPEN && call.op != SD_CHMOD)
-        call.descriptor = descriptor_names[random_below(seed, DESCRIPTORS)];
-    if (call.op == SD_OPEN)
-        call.flags = (random_below(seed, 3) ? SUNDEW_O_CREAT : 0) |
-                     (random_below(seed, 32) & random_below(seed, 64) &
-                      (SUNDEW_O_EXCL | SUNDEW_O_TRUNC | SUNDEW_O_APPEND));
-    if (call.op == SD_WRITE || call.op == SD_READ || call.op == SD_FALLOCATE)
-        call.offset = random_below(seed, 9000);
-    if (call.op > SD_CLOSE)
-        call.length = call.op == SD_CHMOD     ? 0700 | random_below(seed, 0100)
-                      : random_below(seed, 8) ? random_below(seed, 9000)
-                                              : 0;
-    if (call.op == SD_FALLOCATE && random_below(seed, 2))
-        call.flags = SD_KEEP_SIZE;
+    switch (argument) {
+    case SD_ARG_PATH:
+        call->path = random_path(seed, true);
+        break;
+    case SD_ARG_NEW_PATH:
+        call->new_path = random_path(seed, true);
+        break;
+    case SD_ARG_WORD:
+        call->target = random_path(seed, false) + 1;
+        break;
+    case SD_ARG_OFFSET:
+        call->offset = random_below(seed, 9000);
+        break;
+    case SD_ARG_LENGTH:
+        call->length = random_below(seed, 8) ? random_below(seed, 9000) : 0;
+        break;
+    case SD_ARG_MODE:
+        call->length = 0700 | random_below(seed, 0100);
+        break;
+    default:
+        call->descriptor = descriptor_names[random_below(seed, DESCRIPTORS)];
+    }
+}
+
+static struct sd_call random_call(uint64_t *seed, enum sd_op op, uint32_t stamp)
+{
+    struct sd_call call = {.op = op, .stamp = stamp};
+    for (const enum sd_argument *argument = sd_op_rows[op]->arguments; *argument; argument++)
+        random_argument(seed, *argument, &call);
+    for (const struct sd_flag *flag = sd_op_rows[op]->flags; flag->name; flag++)
+        call.flags |= random_below(seed, 4) ? 0 : flag->bit;
+    if (op == SD_OPEN && random_below(seed, 2))
+        call.flags |= SUNDEW_O_CREAT;
     return call;
 }
 
@@ -174,7 +193,17 @@ static bool trees_agree(int root, const struct sd_tree *tree)
     return names == view.count;
 }
 
-static void run_sequence(uint64_t seed, size_t *errors)
+/* A rename to a file's own ancestor, spelt with a trailing slash, is wrong twice. Which error comes
+ * first depends on the kernel's version. */
+static bool kernels_differ(const struct sd_call *call, int64_t model, int64_t kernel)
+{
+    bool has_slash =
+        call->new_path && (sd_ends_with(call->path, "/") || sd_ends_with(call->new_path, "/"));
+    return has_slash && call->op != SD_LINK && model == -ENOTDIR &&
+           (kernel == -ENOTEMPTY || kernel == -EINVAL);
+}
+
+static void run_sequence(uint64_t seed, const enum sd_op *ops, uint32_t op_count, size_t *errors)
 {
     const char *folder = formatted("%llu", (unsigned long long)seed);
     struct host host = {mkdir(folder, SD_DIRECTORY_MODE) == 0 ? open(folder, O_RDONLY) : -1,
@@ -183,13 +212,14 @@ static void run_sequence(uint64_t seed, size_t *errors)
     struct sd_tree tree;
     sd_tree_init(&tree, &(struct sundew_config){0}, &test_arena);
     for (uint32_t stamp = 1; stamp <= CALLS; stamp++) {
-        struct sd_call call = random_call(&seed, stamp);
+        struct sd_call call = random_call(&seed, ops[random_below(&seed, op_count)], stamp);
         call = sd_tree_complete(&tree, &call);
         sd_text_add(&history, "%.100s\n", sd_call_string(&test_arena, &call));
         int64_t expected = call_host(&host, &call);
         expected = expected < 0 ? -errno : expected;
+        skip_unless(expected != -EOPNOTSUPP, "a file system that has each call");
         int64_t result = sd_tree_apply(&tree, &call, &test_arena);
-        if (result != expected)
+        if (result != expected && !kernels_differ(&call, result, expected))
             ck_abort_msg("the model returns %lld and the kernel %lld after\n%s", (long long)result,
                          (long long)expected, history.items);
         errors[result < 0 ? -result : 0]++;
@@ -208,14 +238,25 @@ START_TEST(random_calls_agree_with_the_kernel)
     size_t errors[256] = {0};
     umask(0);
     for (uint64_t sequence = 0; sequence < SEQUENCES; sequence++) {
-        run_sequence((uint64_t)_i * SEQUENCES + sequence, errors);
+        run_sequence((uint64_t)_i * SEQUENCES + sequence, posix_ops, SD_COUNT(posix_ops), errors);
         sd_arena_release(&test_arena, 0);
     }
     for (size_t i = 0; i < SD_COUNT(wanted); i++)
         ck_assert_msg(errors[wanted[i]] > 0, "no call returned error %d", wanted[i]);
 }
 
+START_TEST(the_calls_of_linux_agree_with_the_kernel)
+{
+    size_t errors[256] = {0};
+    umask(0);
+    for (uint64_t sequence = 0; sequence < SEQUENCES; sequence++) {
+        run_sequence(sequence, linux_ops, SD_COUNT(linux_ops), errors);
+        sd_arena_release(&test_arena, 0);
+    }
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_calls_of_linux_agree_with_the_kernel);
     tcase_add_loop_test(tests, random_calls_agree_with_the_kernel, 0, 4);
 }

@@ -1,0 +1,329 @@
+/* A file system on the VFS with the calls that Linux adds to POSIX's, and switches that break them.
+ * It lives in memory and is saved as one sector: after every call, or only when it is synced. */
+#include <sundew/sundew.h>
+#include <sundew/vfs.h>
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    SECTOR = 4096,
+    ROOT = 1,
+    INODES = 9,
+    NAMES = 48,
+    NAME_SIZE = 4,
+    FILE_SIZE = 128
+};
+
+struct inode {
+    struct sundew_stat stat;
+    char data[FILE_SIZE]; /* Zero past the end. */
+};
+
+struct name {
+    uint8_t directory; /* 0: the slot is free. */
+    uint8_t inode;
+    char text[NAME_SIZE + 1];
+};
+
+union image {
+    struct {
+        struct inode inodes[INODES];
+        struct name names[NAMES];
+    };
+    char sector[SECTOR];
+};
+_Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
+
+/* clang-format off */
+#define BUGS(X) \
+    /* The end of the switches. */
+/* clang-format on */
+#define DECLARE(name) static bool name;
+#define DESCRIBE(name) {#name, "", &(name), 0, NULL},
+BUGS(DECLARE)
+static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
+
+static long defers;
+static const struct sundew_option options[] = {
+    {"durable", "when a call is saved", &defers, "return|sync", 0, 0, NULL}, {0}};
+
+static union image live; /* Its address is the lock of all. */
+static bool is_in_use[INODES];
+
+static void save(void)
+{
+    sundew_write_fua(0, &live, SECTOR);
+}
+
+static struct inode *enter(const struct vfs_inode *inode)
+{
+    sundew_lock(&live);
+    return &live.inodes[inode->stat.inode];
+}
+
+static int leave(int result)
+{
+    sundew_unlock(&live);
+    return result;
+}
+
+static void publish(const struct vfs_inode *inode)
+{
+    live.inodes[inode->stat.inode].stat = inode->stat;
+}
+
+/* Leaves a call that has changed something. */
+static int finish(const struct vfs_inode *inode)
+{
+    publish(inode);
+    if (!defers)
+        save();
+    return leave(0);
+}
+
+static struct name *find(const struct vfs_inode *directory, struct vfs_name wanted)
+{
+    for (struct name *name = live.names; name < live.names + NAMES; name++) {
+        if (name->directory == directory->stat.inode && strlen(name->text) == wanted.length &&
+            memcmp(name->text, wanted.text, wanted.length) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+static void count_links(const struct vfs_entry *entry, struct vfs_inode *inode, int change)
+{
+    bool is_directory = inode->stat.type == SUNDEW_DIRECTORY;
+    inode->stat.links += (uint32_t)(is_directory ? 2 * change : change);
+    entry->directory->stat.links += (uint32_t)(is_directory ? change : 0);
+    publish(inode);
+    publish(entry->directory);
+}
+
+static void add_name(const struct vfs_entry *entry, struct vfs_inode *inode)
+{
+    struct name *name = live.names;
+    while (name->directory)
+        name++;
+    *name = (struct name){(uint8_t)entry->directory->stat.inode, (uint8_t)inode->stat.inode, ""};
+    memcpy(name->text, entry->name.text, entry->name.length);
+    count_links(entry, inode, 1);
+}
+
+static void remove_name(const struct vfs_entry *entry)
+{
+    find(entry->directory, entry->name)->directory = 0;
+    count_links(entry, entry->inode, -1);
+}
+
+static bool has_names(const struct vfs_inode *directory)
+{
+    for (size_t i = 0; i < NAMES; i++) {
+        if (live.names[i].directory == directory->stat.inode)
+            return true;
+    }
+    return false;
+}
+
+static int load(struct vfs_inode *inode)
+{
+    inode->stat = enter(inode)->stat;
+    return leave(0);
+}
+
+static void evict(struct vfs_inode *inode)
+{
+    enter(inode);
+    is_in_use[inode->stat.inode] = inode->stat.links > 0;
+    leave(0);
+}
+
+static int lookup(struct vfs_inode *directory, struct vfs_name wanted, uint64_t *number)
+{
+    enter(directory);
+    const struct name *name = find(directory, wanted);
+    *number = name ? name->inode : 0;
+    return leave(name ? 0 : -ENOENT);
+}
+
+static int list(struct vfs_inode *directory, sundew_emit *emit, void *context)
+{
+    enter(directory);
+    for (const struct name *name = live.names; name < live.names + NAMES; name++) {
+        if (name->directory == directory->stat.inode)
+            emit(context, name->text, strlen(name->text));
+    }
+    return leave(0);
+}
+
+static int create(const struct vfs_entry *entry, const char *target)
+{
+    enter(entry->directory);
+    size_t number = ROOT;
+    while (number < INODES && is_in_use[number])
+        number++;
+    if (number == INODES)
+        return leave(-ENOSPC);
+    is_in_use[number] = true;
+    memset(&live.inodes[number], 0, sizeof *live.inodes);
+    entry->inode->stat.inode = number;
+    if (target) {
+        entry->inode->stat.size = strnlen(target, FILE_SIZE);
+        memcpy(live.inodes[number].data, target, entry->inode->stat.size);
+    }
+    add_name(entry, entry->inode);
+    return finish(entry->inode);
+}
+
+static int link_name(const struct vfs_entry *entry)
+{
+    enter(entry->inode);
+    add_name(entry, entry->inode);
+    return finish(entry->inode);
+}
+
+static int unlink_name(const struct vfs_entry *entry)
+{
+    enter(entry->inode);
+    if (has_names(entry->inode))
+        return leave(-ENOTEMPTY);
+    remove_name(entry);
+    return finish(entry->inode);
+}
+
+static int rename_name(const struct vfs_entry *from, const struct vfs_entry *to)
+{
+    enter(from->inode);
+    if (to->inode && has_names(to->inode))
+        return leave(-ENOTEMPTY);
+    if (to->inode)
+        remove_name(to);
+    remove_name(from);
+    add_name(to, from->inode);
+    return finish(from->inode);
+}
+
+static int64_t read_file(struct vfs_inode *inode, void *buffer, size_t size, uint64_t offset)
+{
+    memcpy(buffer, enter(inode)->data + offset, size);
+    return leave((int)size);
+}
+
+static void grow(struct vfs_inode *inode, uint64_t size)
+{
+    if (size > inode->stat.size)
+        inode->stat.size = size;
+}
+
+static int64_t write_file(struct vfs_inode *inode, const void *data, size_t size, uint64_t offset)
+{
+    memcpy(enter(inode)->data + offset, data, size);
+    grow(inode, offset + size);
+    finish(inode);
+    return (int64_t)size;
+}
+
+static int truncate_file(struct vfs_inode *inode, uint64_t size)
+{
+    memset(enter(inode)->data + size, 0, FILE_SIZE - size);
+    inode->stat.size = size;
+    return finish(inode);
+}
+
+static int allocate(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool keep_size)
+{
+    enter(inode);
+    grow(inode, keep_size ? 0 : offset + length);
+    return finish(inode);
+}
+
+static int change_mode(struct vfs_inode *inode, uint32_t mode)
+{
+    enter(inode);
+    inode->stat.mode = mode;
+    return finish(inode);
+}
+
+static int sync_all(void)
+{
+    sundew_lock(&live);
+    save();
+    return leave(0);
+}
+
+static int sync_file(struct vfs_inode *inode, bool data_only)
+{
+    (void)inode, (void)data_only;
+    return sync_all();
+}
+
+static const struct vfs_operations operations = {
+    .name_max = NAME_SIZE,
+    .size_max = FILE_SIZE,
+    .load = load,
+    .evict = evict,
+    .lookup = lookup,
+    .readdir = list,
+    .create = create,
+    .link = link_name,
+    .unlink = unlink_name,
+    .rmdir = unlink_name,
+    .rename = rename_name,
+    .read = read_file,
+    .write = write_file,
+    .fallocate = allocate,
+    .truncate = truncate_file,
+    .chmod = change_mode,
+    .fsync = sync_file,
+    .sync = sync_all,
+};
+
+static int mkfs(void *device, size_t size)
+{
+    (void)device, (void)size;
+    static const struct sundew_stat root = {
+        .type = SUNDEW_DIRECTORY, .links = 2, .inode = ROOT, .mode = 0755};
+    live.inodes[ROOT].stat = root;
+    save();
+    return 0;
+}
+
+static int mount(void *device, size_t size)
+{
+    (void)device, (void)size;
+    sundew_read(0, &live, SECTOR);
+    for (size_t i = ROOT; i < INODES; i++)
+        is_in_use[i] = live.inodes[i].stat.links > 0;
+    return vfs_mount(&operations, ROOT);
+}
+
+static int unmount(void)
+{
+    vfs_unmount();
+    return defers ? sync_all() : 0;
+}
+
+static int configure(struct sundew_config *config)
+{
+    config->contract = defers ? "fsync" : "atomic-data";
+    return 0;
+}
+
+const struct sundew_port sundew_port = {
+    .api_version = SUNDEW_API_VERSION,
+    .name = "linux-calls",
+    .config = {.models = "block",
+               .device_size = SECTOR,
+               .sector_size = SECTOR,
+               .name_max = NAME_SIZE,
+               .file_max = INODES - ROOT - 1,
+               .size_max = FILE_SIZE},
+    .options = options,
+    .bugs = bugs,
+    .configure = configure,
+    .mkfs = mkfs,
+    .mount = mount,
+    .unmount = unmount,
+    SUNDEW_VFS_CALLS,
+};
