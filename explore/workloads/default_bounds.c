@@ -78,5 +78,5 @@ enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
         SD_TRY(add_singles(plan, "syncs", target, folder, arena, err));
     if (contract->compare_modes || contract->compare_times)
         SD_TRY(add_singles(plan, "modes", target, folder, arena, err));
-    return SD_OK;
+    return add_singles(plan, "linux", target, folder, arena, err);
 }

@@ -190,17 +190,25 @@ int vfs_truncate(sundew_handle file, uint64_t size)
     return truncate_inode(open->inode, size);
 }
 
-int vfs_fallocate(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size)
+/* What every mode of fallocate checks. */
+static int check_allocation(const struct open_file *open, uint64_t offset, uint64_t length,
+                            bool is_supported)
 {
-    const struct open_file *open = file_of(file);
     if (offset > INT64_MAX || length > INT64_MAX || length == 0)
         return -EINVAL;
     if (!(open->flags & SUNDEW_O_WRITE))
         return -EBADF;
     if (offset + length > vfs_mounted.size_max)
         return -EFBIG;
-    if (!vfs_mounted.operations->fallocate)
-        return -EOPNOTSUPP;
+    return is_supported ? 0 : -EOPNOTSUPP;
+}
+
+int vfs_fallocate(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size)
+{
+    const struct open_file *open = file_of(file);
+    int refusal = check_allocation(open, offset, length, vfs_mounted.operations->fallocate);
+    if (refusal)
+        return refusal;
     sundew_lock(open->inode);
     int error = vfs_mounted.operations->fallocate(open->inode, offset, length, keep_size);
     sundew_unlock(open->inode);
@@ -243,4 +251,16 @@ int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigne
 int vfs_sync(void)
 {
     return vfs_mounted.operations->sync ? vfs_mounted.operations->sync() : 0;
+}
+
+int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length)
+{
+    const struct open_file *open = file_of(file);
+    int refusal = check_allocation(open, offset, length, vfs_mounted.operations->punch_hole);
+    if (refusal)
+        return refusal;
+    sundew_lock(open->inode);
+    int error = vfs_mounted.operations->punch_hole(open->inode, offset, length);
+    sundew_unlock(open->inode);
+    return error;
 }

@@ -185,6 +185,12 @@ struct sundew_port {
 
     /* Among the installed ports, `sundew app` takes this one unless it is given --fs. */
     bool is_default_for_programs;
+
+    /* The rest are the calls that Linux adds to POSIX's, with its errors. Each is optional, and a
+     * workload that needs an absent one is skipped. */
+
+    /* fallocate with FALLOC_FL_PUNCH_HOLE: the range reads as zeros, and the size stays. */
+    int (*punch_hole)(sundew_handle file, uint64_t offset, uint64_t length);
 };
 
 extern const struct sundew_port sundew_port;

@@ -96,6 +96,9 @@ struct vfs_operations {
     int (*sync_range)(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool data_only);
     int (*write_back)(struct vfs_inode *inode, uint64_t offset, uint64_t length, unsigned stages);
     int64_t (*remap)(struct vfs_inode *inode, const void *data, size_t size, uint64_t offset);
+
+    /* Optional, and put in struct sundew_port likewise. A range may reach past the end. */
+    int (*punch_hole)(struct vfs_inode *inode, uint64_t offset, uint64_t length);
 };
 
 /* Switches that a port may list among its own. */
@@ -133,8 +136,9 @@ int vfs_chmod(const char *path, uint32_t mode);
 int vfs_sync_range(sundew_handle file, uint64_t offset, uint64_t length, bool data_only);
 int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages);
 int64_t vfs_remap(sundew_handle file, const void *data, size_t size, uint64_t offset);
+int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length);
 
-/* Initialises the members of struct sundew_port that the VFS implements, but for those three. */
+/* Initialises the members of struct sundew_port that the VFS implements, up to vfs_chmod. */
 #define SUNDEW_VFS_CALLS                                                                           \
     .stat = vfs_stat, .readdir = vfs_readdir, .open = vfs_open, .close = vfs_close,                \
     .read = vfs_read, .write = vfs_write, .truncate = vfs_truncate, .fallocate = vfs_fallocate,    \

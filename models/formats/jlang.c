@@ -52,6 +52,7 @@ static const struct command {
 };
 
 enum {
+    PUNCHES = 1 << 29,
     NO_SUCH_FLAG = 1 << 30,
     NAME_LIMIT = 1000
 };
@@ -70,7 +71,7 @@ static const struct {
     {"O_SYNC", SUNDEW_O_SYNC},
     {"FALLOC_FL_KEEP_SIZE", SD_KEEP_SIZE},
     {"FALLOC_FL_ZERO_RANGE", NO_SUCH_FLAG},
-    {"FALLOC_FL_PUNCH_HOLE", NO_SUCH_FLAG},
+    {"FALLOC_FL_PUNCH_HOLE", PUNCHES},
 };
 
 struct name {
@@ -177,11 +178,23 @@ static void follow_names(const struct reader *reader, const struct command *comm
         reader->named[1]->is_directory = name->is_directory;
 }
 
+/* Some of falloc's flags make it another call. */
+static void choose_mode(struct sd_workload *workload, struct sd_call *call)
+{
+    if (call->op == SD_FALLOCATE && call->flags == (PUNCHES | SD_KEEP_SIZE)) {
+        call->op = SD_PUNCH_HOLE;
+        call->flags = 0;
+    }
+    if (call->flags & PUNCHES)
+        workload->unsupported = "a set of flags that Linux refuses";
+}
+
 static void add_call(struct reader *reader, const struct command *command, struct sd_call call)
 {
     struct sd_workload *workload = reader->workload;
     const char *path = call.path;
     follow_names(reader, command);
+    choose_mode(workload, &call);
     if (call.descriptor && call.op != SD_OPEN)
         call.path = NULL;
     if (call.op == SD_SYMLINK)

@@ -101,6 +101,23 @@ struct sd_content sd_content_write(struct sd_arena *arena, struct sd_content con
     return (struct sd_content){new_size, pages};
 }
 
+struct sd_content sd_content_zero(struct sd_arena *arena, struct sd_content content,
+                                  uint64_t offset, uint64_t length)
+{
+    struct sd_page *pages = copy_pages(arena, &content, content.size);
+    for (uint64_t end = SD_MIN(offset + length, content.size), step; offset < end; offset += step) {
+        size_t index = (size_t)(offset / SD_PAGE);
+        step = sd_until_boundary(offset, end - offset, SD_PAGE);
+        uint8_t *bytes = NULL;
+        if (step < SD_PAGE && pages[index].bytes) {
+            bytes = copy_page(arena, &content, index);
+            memset(bytes + offset % SD_PAGE, 0, step);
+        }
+        pages[index].bytes = bytes;
+    }
+    return (struct sd_content){.size = content.size, .pages = pages};
+}
+
 struct sd_content sd_content_overlay(struct sd_arena *arena, struct sd_content content,
                                      const struct sd_excerpt *excerpts, size_t count)
 {

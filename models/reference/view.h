@@ -81,6 +81,10 @@ struct sd_content sd_content_resize(struct sd_arena *arena, struct sd_content co
 struct sd_content sd_content_write(struct sd_arena *arena, struct sd_content content,
                                    uint64_t offset, const uint8_t *data, size_t size);
 
+/* Zeroes as much of the range as lies within the size. */
+struct sd_content sd_content_zero(struct sd_arena *arena, struct sd_content content,
+                                  uint64_t offset, uint64_t length);
+
 /* A range that lies within the contents. */
 struct sd_excerpt {
     const struct sd_content *content;

@@ -37,6 +37,7 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
 
 /* clang-format off */
 #define BUGS(X) \
+    X(punch_in_two_steps) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -258,6 +259,17 @@ static int sync_file(struct vfs_inode *inode, bool data_only)
     return sync_all();
 }
 
+static int punch_hole(struct vfs_inode *inode, uint64_t offset, uint64_t length)
+{
+    char *data = enter(inode)->data;
+    if (punch_in_two_steps) {
+        memset(data + offset, 0, length / 2);
+        save();
+    }
+    memset(data + offset, 0, length);
+    return finish(inode);
+}
+
 static const struct vfs_operations operations = {
     .name_max = NAME_SIZE,
     .size_max = FILE_SIZE,
@@ -277,6 +289,7 @@ static const struct vfs_operations operations = {
     .chmod = change_mode,
     .fsync = sync_file,
     .sync = sync_all,
+    .punch_hole = punch_hole,
 };
 
 static int mkfs(void *device, size_t size)
@@ -325,5 +338,6 @@ const struct sundew_port sundew_port = {
     .mkfs = mkfs,
     .mount = mount,
     .unmount = unmount,
+    .punch_hole = vfs_punch_hole,
     SUNDEW_VFS_CALLS,
 };

@@ -30,6 +30,7 @@
     ROW(SD_THREAD, sd_thread_row) \
     ROW(SD_DELAYS, sd_delays_row) \
     ROW(SD_WRITEBACK, sd_writeback_row) \
+    ROW(SD_PUNCH_HOLE, sd_punch_hole_row) \
     /* The end of the table. */
 /* clang-format on */
 

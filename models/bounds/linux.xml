@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<bounds version="1" name="linux">
+  <summary>The calls that Linux adds to POSIX's, alone and synced.</summary>
+
+  <!-- As in syncs, names have one letter, and what a change starts from is synced first. -->
+
+  <calls>open f /a creat; write f 0 16; punch-hole f {0 16,4 8,8 24}; close f</calls>
+  <calls>open f /a creat; write f 0 8200; punch-hole f {0 4096,100 8000,4096 8192}; close f</calls>
+  <calls>open f /a creat; write f 0 {16,4500}; fsync f; punch-hole f {4 8,0 4096}; {fsync f,fdatasync f,sync}</calls>
+</bounds>

@@ -1,0 +1,95 @@
+/* The calls that Linux adds to POSIX's, on a port that has them all. */
+#include "tests/support/program.h"
+
+#include "models/formats/workload.h"
+
+#define PORT "$PORTS/linux_calls.so --jobs 1"
+#define DEFERRED " --option durable=sync"
+
+static const struct {
+    const char *flags;
+    const char *call; /* That the finding's workload must hold. */
+    const char *kind;
+} switches[] = {
+    {"--bug punch_in_two_steps", "punch-hole", "atomicity"},
+}; /* switches */
+
+static void assert_found(json_t *report, int index)
+{
+    assert_contains(json_of(report, "findings.0.workload"), switches[index].call);
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), switches[index].kind);
+}
+
+START_TEST(the_default_bounds_find_a_switch_and_its_trace_replays)
+{
+    json_t *report = expect_json(1, "check " PORT " --first %s", switches[_i].flags);
+    assert_found(report, _i);
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
+}
+
+START_TEST(the_fuzzer_finds_a_switch)
+{
+    assert_found(
+        expect_json(1, "fuzz " PORT " --first --seed 1 --runs 5000 %s", switches[_i].flags), _i);
+}
+
+static const char *const clean_runs[] = {
+    "check " PORT, "check " PORT DEFERRED, "fuzz " PORT " --seed 1 --runs 300",
+    "fuzz " PORT DEFERRED " --seed 1 --runs 300", "fuzz " PORT " --seed 1 --runs 100 --threads 2"};
+
+START_TEST(without_a_switch_there_is_no_finding)
+{
+    ck_assert_int_eq(number_of(expect_json(0, "%s", clean_runs[_i]), "workloads_skipped"), 0);
+}
+
+START_TEST(a_port_that_lacks_a_call_skips_its_workloads)
+{
+    write_text("w", "creat /a; punch-hole /a 0 8\n");
+    assert_contains(expect(2, "sundew check " TINY " --workload w").err, "punch-hole");
+    assert_lacks(expect(0, "sundew list " TINY).out, "punch-hole");
+    assert_contains(expect(0, "sundew list $PORTS/linux_calls.so").out, "punch-hole");
+}
+
+START_TEST(a_rule_for_fallocate_covers_its_modes)
+{
+    write_text("w", "open f /a creat; write f 0 16; punch-hole f 0 16\n");
+    write_text("c.xml",
+               "<contract version='1' name='c'><rule calls='fallocate' atomic='no'/></contract>");
+    expect(0, "sundew check " PORT " --workload w --bug punch_in_two_steps --contract c.xml");
+}
+
+START_TEST(bounds_place_a_range_as_ace_does)
+{
+    write_text(
+        "b.xml",
+        "<bounds version='1' name='b'><sizes append='64' overwrite='16' overlap='8' direct='8'/>"
+        "<ace call='punch-hole' paths='/a' with='start'/></bounds>");
+    json_t *report = expect_json(1, "check " PORT " --bounds b.xml --bug punch_in_two_steps");
+    assert_contains(json_of(report, "findings.0.workload"), " 0 16");
+}
+
+static const char *const jlang[][2] = {
+    {"falloc foo FALLOC_FL_PUNCH_HOLE|FALLOC_FL_KEEP_SIZE 1 2", "punch-hole foo 1 2"},
+}; /* jlang */
+
+START_TEST(jlang_spells_the_calls)
+{
+    struct sd_workload workload = {0};
+    const char *text = formatted("# define\nfoo\n# run\nopen foo O_CREAT 0777\n%s\n", jlang[_i][0]);
+    assert_ok(sd_jlang_parse(text, "j", &test_arena, &workload, &test_error));
+    ck_assert_ptr_null(workload.unsupported);
+    ck_assert_str_eq(sd_call_string(&test_arena, &SD_LAST(workload.calls)), jlang[_i][1]);
+    free(workload.calls.items);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_default_bounds_find_a_switch_and_its_trace_replays, 0,
+                        SD_COUNT(switches));
+    tcase_add_loop_test(tests, the_fuzzer_finds_a_switch, 0, SD_COUNT(switches));
+    tcase_add_loop_test(tests, without_a_switch_there_is_no_finding, 0, SD_COUNT(clean_runs));
+    tcase_add_test(tests, a_port_that_lacks_a_call_skips_its_workloads);
+    tcase_add_test(tests, a_rule_for_fallocate_covers_its_modes);
+    tcase_add_test(tests, bounds_place_a_range_as_ace_does);
+    tcase_add_loop_test(tests, jlang_spells_the_calls, 0, SD_COUNT(jlang));
+}
