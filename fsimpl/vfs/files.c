@@ -264,3 +264,15 @@ int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length)
     sundew_unlock(open->inode);
     return error;
 }
+
+int vfs_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size)
+{
+    const struct open_file *open = file_of(file);
+    int refusal = check_allocation(open, offset, length, vfs_mounted.operations->zero_range);
+    if (refusal)
+        return refusal;
+    sundew_lock(open->inode);
+    int error = vfs_mounted.operations->zero_range(open->inode, offset, length, keep_size);
+    sundew_unlock(open->inode);
+    return error;
+}

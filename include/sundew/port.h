@@ -191,6 +191,9 @@ struct sundew_port {
 
     /* fallocate with FALLOC_FL_PUNCH_HOLE: the range reads as zeros, and the size stays. */
     int (*punch_hole)(sundew_handle file, uint64_t offset, uint64_t length);
+
+    /* fallocate with FALLOC_FL_ZERO_RANGE. */
+    int (*zero_range)(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
 };
 
 extern const struct sundew_port sundew_port;

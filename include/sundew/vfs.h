@@ -99,6 +99,7 @@ struct vfs_operations {
 
     /* Optional, and put in struct sundew_port likewise. A range may reach past the end. */
     int (*punch_hole)(struct vfs_inode *inode, uint64_t offset, uint64_t length);
+    int (*zero_range)(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool keep_size);
 };
 
 /* Switches that a port may list among its own. */
@@ -137,6 +138,7 @@ int vfs_sync_range(sundew_handle file, uint64_t offset, uint64_t length, bool da
 int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages);
 int64_t vfs_remap(sundew_handle file, const void *data, size_t size, uint64_t offset);
 int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length);
+int vfs_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
 
 /* Initialises the members of struct sundew_port that the VFS implements, up to vfs_chmod. */
 #define SUNDEW_VFS_CALLS                                                                           \

@@ -7,4 +7,8 @@
   <calls>open f /a creat; write f 0 16; punch-hole f {0 16,4 8,8 24}; close f</calls>
   <calls>open f /a creat; write f 0 8200; punch-hole f {0 4096,100 8000,4096 8192}; close f</calls>
   <calls>open f /a creat; write f 0 {16,4500}; fsync f; punch-hole f {4 8,0 4096}; {fsync f,fdatasync f,sync}</calls>
+
+  <calls>open f /a creat; write f 0 16; zero-range f {4 8,8 24,8 24 keep-size,24 8}; close f</calls>
+  <calls>open f /a creat; write f 0 4500; zero-range f {100 4096,4096 4096,4096 4096 keep-size}; close f</calls>
+  <calls>open f /a creat; write f 0 {16,4500}; fsync f; zero-range f {8 24,8 4600 keep-size}; {fsync f,fdatasync f,sync}</calls>
 </bounds>

@@ -53,7 +53,7 @@ static const struct command {
 
 enum {
     PUNCHES = 1 << 29,
-    NO_SUCH_FLAG = 1 << 30,
+    ZEROES = 1 << 30,
     NAME_LIMIT = 1000
 };
 
@@ -70,7 +70,7 @@ static const struct {
     {"O_APPEND", SUNDEW_O_APPEND},
     {"O_SYNC", SUNDEW_O_SYNC},
     {"FALLOC_FL_KEEP_SIZE", SD_KEEP_SIZE},
-    {"FALLOC_FL_ZERO_RANGE", NO_SUCH_FLAG},
+    {"FALLOC_FL_ZERO_RANGE", ZEROES},
     {"FALLOC_FL_PUNCH_HOLE", PUNCHES},
 };
 
@@ -138,8 +138,6 @@ static enum sd_status read_flags(struct reader *reader, const char *word, struct
         size_t index;
         SD_TRY(sd_match_word(strsep(&rest, "|"), "flag", names, SD_COUNT(names), &index, err));
         call->flags |= flags[index].bit;
-        if (flags[index].bit == NO_SUCH_FLAG)
-            reader->workload->unsupported = flags[index].name;
     }
     return SD_OK;
 }
@@ -184,8 +182,11 @@ static void choose_mode(struct sd_workload *workload, struct sd_call *call)
     if (call->op == SD_FALLOCATE && call->flags == (PUNCHES | SD_KEEP_SIZE)) {
         call->op = SD_PUNCH_HOLE;
         call->flags = 0;
+    } else if (call->op == SD_FALLOCATE && (call->flags & ~(unsigned)SD_KEEP_SIZE) == ZEROES) {
+        call->op = SD_ZERO_RANGE;
+        call->flags &= SD_KEEP_SIZE;
     }
-    if (call->flags & PUNCHES)
+    if (call->flags & (PUNCHES | ZEROES))
         workload->unsupported = "a set of flags that Linux refuses";
 }
 

@@ -49,7 +49,8 @@ static const enum sd_op posix_ops[] = {SD_MKDIR, SD_MKDIR,    SD_MKDIR,     SD_R
 
 /* Those that not every file system has, among enough others to give them work. */
 static const enum sd_op linux_ops[] = {
-    SD_MKDIR, SD_MKDIR, SD_OPEN, SD_OPEN, SD_OPEN, SD_WRITE, SD_LINK, SD_SYMLINK, SD_PUNCH_HOLE,
+    SD_MKDIR, SD_MKDIR, SD_OPEN,    SD_OPEN,       SD_OPEN,
+    SD_WRITE, SD_LINK,  SD_SYMLINK, SD_PUNCH_HOLE, SD_ZERO_RANGE,
 }; /* linux_ops */
 
 static void random_argument(uint64_t *seed, enum sd_argument argument, struct sd_call *call)
@@ -130,6 +131,9 @@ static int64_t call_host(struct host *host, const struct sd_call *call)
     case SD_PUNCH_HOLE:
         return fallocate(*file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)call->offset,
                          (off_t)call->length);
+    case SD_ZERO_RANGE:
+        return fallocate(*file, FALLOC_FL_ZERO_RANGE | (call->flags ? FALLOC_FL_KEEP_SIZE : 0),
+                         (off_t)call->offset, (off_t)call->length);
     case SD_WRITE:
         sd_call_data(call, call->offset, data, call->length);
         return pwrite(*file, data, call->length, (off_t)call->offset);

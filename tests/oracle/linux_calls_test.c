@@ -12,6 +12,8 @@ static const struct {
     const char *kind;
 } switches[] = {
     {"--bug punch_in_two_steps", "punch-hole", "atomicity"},
+    {"--bug zero_range_grows_late", "zero-range", "atomicity"},
+    {"--bug zero_range_ignores_keep_size", "keep-size", "tree"},
 }; /* switches */
 
 static void assert_found(json_t *report, int index)
@@ -70,6 +72,8 @@ START_TEST(bounds_place_a_range_as_ace_does)
 
 static const char *const jlang[][2] = {
     {"falloc foo FALLOC_FL_PUNCH_HOLE|FALLOC_FL_KEEP_SIZE 1 2", "punch-hole foo 1 2"},
+    {"falloc foo FALLOC_FL_ZERO_RANGE 1 2", "zero-range foo 1 2"},
+    {"falloc foo FALLOC_FL_ZERO_RANGE|FALLOC_FL_KEEP_SIZE 1 2", "zero-range foo 1 2 keep-size"},
 }; /* jlang */
 
 START_TEST(jlang_spells_the_calls)

@@ -38,6 +38,8 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
 /* clang-format off */
 #define BUGS(X) \
     X(punch_in_two_steps) \
+    X(zero_range_grows_late) \
+    X(zero_range_ignores_keep_size) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -270,6 +272,16 @@ static int punch_hole(struct vfs_inode *inode, uint64_t offset, uint64_t length)
     return finish(inode);
 }
 
+static int zero_range(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool keep_size)
+{
+    memset(enter(inode)->data + offset, 0, length);
+    if (zero_range_grows_late)
+        save();
+    if (!keep_size || zero_range_ignores_keep_size)
+        grow(inode, offset + length);
+    return finish(inode);
+}
+
 static const struct vfs_operations operations = {
     .name_max = NAME_SIZE,
     .size_max = FILE_SIZE,
@@ -290,6 +302,7 @@ static const struct vfs_operations operations = {
     .fsync = sync_file,
     .sync = sync_all,
     .punch_hole = punch_hole,
+    .zero_range = zero_range,
 };
 
 static int mkfs(void *device, size_t size)
@@ -339,5 +352,6 @@ const struct sundew_port sundew_port = {
     .mount = mount,
     .unmount = unmount,
     .punch_hole = vfs_punch_hole,
+    .zero_range = vfs_zero_range,
     SUNDEW_VFS_CALLS,
 };

@@ -31,6 +31,7 @@
     ROW(SD_DELAYS, sd_delays_row) \
     ROW(SD_WRITEBACK, sd_writeback_row) \
     ROW(SD_PUNCH_HOLE, sd_punch_hole_row) \
+    ROW(SD_ZERO_RANGE, sd_zero_range_row) \
     /* The end of the table. */
 /* clang-format on */
 
