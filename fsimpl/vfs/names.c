@@ -225,12 +225,54 @@ static int check_rename(const struct vfs_walk *from, const struct vfs_walk *to)
     return 0;
 }
 
-static int rename_locked(struct vfs_walk *from, struct vfs_walk *to, bool has_tree,
-                         struct vfs_inode **nameless)
+enum rename_mode {
+    REPLACE,
+    NO_REPLACE,
+    EXCHANGE
+};
+
+static int exchange_locked(struct vfs_walk *first, struct vfs_walk *second, bool has_tree)
 {
+    int error = find_existing_name(first);
+    if (!error)
+        error = find_existing_name(second);
+    if (error)
+        return error;
+
+    struct vfs_inode *a = first->entry.inode;
+    struct vfs_inode *b = second->entry.inode;
+    if ((first->trailing_slash && !vfs_is_directory(a)) ||
+        (second->trailing_slash && !vfs_is_directory(b)))
+        return -ENOTDIR;
+    if (vfs_is_within(second->entry.directory, a) || vfs_is_within(first->entry.directory, b))
+        return -EINVAL;
+    if (a == b)
+        return 0;
+    if (!vfs_mounted.operations->exchange)
+        return -EINVAL;
+    if ((shapes_paths(a) || shapes_paths(b)) && !has_tree)
+        return NEEDS_TREE;
+
+    lock_both(a, b, false);
+    error = vfs_mounted.operations->exchange(&first->entry, &second->entry);
+    if (!error && vfs_is_directory(a))
+        vfs_node_of(a)->parent = second->entry.directory;
+    if (!error && vfs_is_directory(b))
+        vfs_node_of(b)->parent = first->entry.directory;
+    unlock_both(a, b);
+    return error;
+}
+
+static int rename_locked(struct vfs_walk *from, struct vfs_walk *to, enum rename_mode mode,
+                         bool has_tree, struct vfs_inode **nameless)
+{
+    if (mode == EXCHANGE)
+        return exchange_locked(from, to, has_tree);
     int error = find_existing_name(from);
     if (!error)
         error = vfs_walk_last(to);
+    if (!error && mode == NO_REPLACE && to->entry.inode)
+        error = -EEXIST;
     if (!error)
         error = check_rename(from, to);
     if (error)
@@ -254,7 +296,8 @@ static int rename_locked(struct vfs_walk *from, struct vfs_walk *to, bool has_tr
     return error;
 }
 
-static int rename_paths(const char *old_path, const char *new_path, bool has_tree)
+static int rename_in_mode(const char *old_path, const char *new_path, enum rename_mode mode,
+                          bool has_tree)
 {
     struct vfs_walk from;
     struct vfs_walk to;
@@ -264,18 +307,45 @@ static int rename_paths(const char *old_path, const char *new_path, bool has_tre
         error = vfs_walk_parent(&to, new_path);
     if (error)
         return error;
-    if (from.last != VFS_LAST_NAME || to.last != VFS_LAST_NAME)
+    if (from.last != VFS_LAST_NAME)
         return -EBUSY;
+    if (to.last != VFS_LAST_NAME)
+        return mode == NO_REPLACE ? -EEXIST : -EBUSY;
 
     lock_both(from.entry.directory, to.entry.directory, vfs_bugs.rename_locks_in_call_order);
-    error = rename_locked(&from, &to, has_tree, &nameless);
+    error = rename_locked(&from, &to, mode, has_tree, &nameless);
     unlock_both(from.entry.directory, to.entry.directory);
     if (nameless)
         vfs_put(nameless);
     return error;
 }
 
+static int rename_paths(const char *old_path, const char *new_path, bool has_tree)
+{
+    return rename_in_mode(old_path, new_path, REPLACE, has_tree);
+}
+
 int vfs_rename(const char *old_path, const char *new_path)
 {
     return with_tree(rename_paths, old_path, new_path);
+}
+
+static int exchange_paths(const char *path, const char *other_path, bool has_tree)
+{
+    return rename_in_mode(path, other_path, EXCHANGE, has_tree);
+}
+
+int vfs_rename_exchange(const char *path, const char *other_path)
+{
+    return with_tree(exchange_paths, path, other_path);
+}
+
+static int rename_to_free_path(const char *old_path, const char *new_path, bool has_tree)
+{
+    return rename_in_mode(old_path, new_path, NO_REPLACE, has_tree);
+}
+
+int vfs_rename_noreplace(const char *old_path, const char *new_path)
+{
+    return with_tree(rename_to_free_path, old_path, new_path);
 }

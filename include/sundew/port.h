@@ -194,6 +194,10 @@ struct sundew_port {
 
     /* fallocate with FALLOC_FL_ZERO_RANGE. */
     int (*zero_range)(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
+
+    /* renameat2 with RENAME_EXCHANGE, and with RENAME_NOREPLACE. */
+    int (*rename_exchange)(const char *path, const char *other_path);
+    int (*rename_noreplace)(const char *old_path, const char *new_path);
 };
 
 extern const struct sundew_port sundew_port;

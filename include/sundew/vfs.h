@@ -100,6 +100,9 @@ struct vfs_operations {
     /* Optional, and put in struct sundew_port likewise. A range may reach past the end. */
     int (*punch_hole)(struct vfs_inode *inode, uint64_t offset, uint64_t length);
     int (*zero_range)(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool keep_size);
+
+    /* Swaps two different inodes, of any types. vfs_rename_noreplace needs only `rename`. */
+    int (*exchange)(const struct vfs_entry *first, const struct vfs_entry *second);
 };
 
 /* Switches that a port may list among its own. */
@@ -139,6 +142,8 @@ int vfs_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigne
 int64_t vfs_remap(sundew_handle file, const void *data, size_t size, uint64_t offset);
 int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length);
 int vfs_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
+int vfs_rename_exchange(const char *path, const char *other_path);
+int vfs_rename_noreplace(const char *old_path, const char *new_path);
 
 /* Initialises the members of struct sundew_port that the VFS implements, up to vfs_chmod. */
 #define SUNDEW_VFS_CALLS                                                                           \

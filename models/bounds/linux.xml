@@ -11,4 +11,10 @@
   <calls>open f /a creat; write f 0 16; zero-range f {4 8,8 24,8 24 keep-size,24 8}; close f</calls>
   <calls>open f /a creat; write f 0 4500; zero-range f {100 4096,4096 4096,4096 4096 keep-size}; close f</calls>
   <calls>open f /a creat; write f 0 {16,4500}; fsync f; zero-range f {8 24,8 4600 keep-size}; {fsync f,fdatasync f,sync}</calls>
+
+  <calls>creat /a; creat /b; write /a 0 8; write /b 0 16; rename-{exchange,noreplace} /a /b</calls>
+  <calls>{creat,mkdir} /a; rename-{exchange,noreplace} /a /b</calls>
+  <calls>mkdir /d; {creat,mkdir} /a; {creat,mkdir} /d/b; rename-exchange /a /d/b</calls>
+  <calls>mkdir /d; {creat,mkdir} /a; rename-noreplace /a /d/b</calls>
+  <calls>creat /a; creat /b; write /a 0 8; sync; rename-{exchange /a /b,noreplace /a /c}; {fsync /,sync}</calls>
 </bounds>

@@ -49,8 +49,19 @@ static const enum sd_op posix_ops[] = {SD_MKDIR, SD_MKDIR,    SD_MKDIR,     SD_R
 
 /* Those that not every file system has, among enough others to give them work. */
 static const enum sd_op linux_ops[] = {
-    SD_MKDIR, SD_MKDIR, SD_OPEN,    SD_OPEN,       SD_OPEN,
-    SD_WRITE, SD_LINK,  SD_SYMLINK, SD_PUNCH_HOLE, SD_ZERO_RANGE,
+    SD_MKDIR,
+    SD_MKDIR,
+    SD_OPEN,
+    SD_OPEN,
+    SD_OPEN,
+    SD_WRITE,
+    SD_LINK,
+    SD_SYMLINK,
+    SD_PUNCH_HOLE,
+    SD_ZERO_RANGE,
+    SD_RENAME_EXCHANGE,
+    SD_RENAME_EXCHANGE,
+    SD_RENAME_NOREPLACE,
 }; /* linux_ops */
 
 static void random_argument(uint64_t *seed, enum sd_argument argument, struct sd_call *call)
@@ -134,6 +145,10 @@ static int64_t call_host(struct host *host, const struct sd_call *call)
     case SD_ZERO_RANGE:
         return fallocate(*file, FALLOC_FL_ZERO_RANGE | (call->flags ? FALLOC_FL_KEEP_SIZE : 0),
                          (off_t)call->offset, (off_t)call->length);
+    case SD_RENAME_EXCHANGE:
+        return renameat2(root, path, root, new_path, RENAME_EXCHANGE);
+    case SD_RENAME_NOREPLACE:
+        return renameat2(root, path, root, new_path, RENAME_NOREPLACE);
     case SD_WRITE:
         sd_call_data(call, call->offset, data, call->length);
         return pwrite(*file, data, call->length, (off_t)call->offset);

@@ -14,6 +14,9 @@ static const struct {
     {"--bug punch_in_two_steps", "punch-hole", "atomicity"},
     {"--bug zero_range_grows_late", "zero-range", "atomicity"},
     {"--bug zero_range_ignores_keep_size", "keep-size", "tree"},
+    {"--bug exchange_in_two_steps", "rename-exchange", "atomicity"},
+    {"--bug exchange_in_two_steps" DEFERRED, "rename-exchange", "durability"},
+    {"--bug noreplace_links_and_unlinks", "rename-noreplace", "atomicity"},
 }; /* switches */
 
 static void assert_found(json_t *report, int index)

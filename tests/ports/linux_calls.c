@@ -40,6 +40,8 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
     X(punch_in_two_steps) \
     X(zero_range_grows_late) \
     X(zero_range_ignores_keep_size) \
+    X(exchange_in_two_steps) \
+    X(noreplace_links_and_unlinks) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -282,6 +284,25 @@ static int zero_range(struct vfs_inode *inode, uint64_t offset, uint64_t length,
     return finish(inode);
 }
 
+static int exchange(const struct vfs_entry *first, const struct vfs_entry *second)
+{
+    enter(first->inode);
+    remove_name(first);
+    remove_name(second);
+    add_name(second, first->inode);
+    if (exchange_in_two_steps)
+        save();
+    add_name(first, second->inode);
+    return finish(first->inode);
+}
+
+static int rename_noreplace(const char *old_path, const char *new_path)
+{
+    if (noreplace_links_and_unlinks && vfs_link(old_path, new_path) == 0)
+        return vfs_unlink(old_path);
+    return vfs_rename_noreplace(old_path, new_path);
+}
+
 static const struct vfs_operations operations = {
     .name_max = NAME_SIZE,
     .size_max = FILE_SIZE,
@@ -303,6 +324,7 @@ static const struct vfs_operations operations = {
     .sync = sync_all,
     .punch_hole = punch_hole,
     .zero_range = zero_range,
+    .exchange = exchange,
 };
 
 static int mkfs(void *device, size_t size)
@@ -353,5 +375,7 @@ const struct sundew_port sundew_port = {
     .unmount = unmount,
     .punch_hole = vfs_punch_hole,
     .zero_range = vfs_zero_range,
+    .rename_exchange = vfs_rename_exchange,
+    .rename_noreplace = rename_noreplace,
     SUNDEW_VFS_CALLS,
 };

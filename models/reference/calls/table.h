@@ -32,6 +32,8 @@
     ROW(SD_WRITEBACK, sd_writeback_row) \
     ROW(SD_PUNCH_HOLE, sd_punch_hole_row) \
     ROW(SD_ZERO_RANGE, sd_zero_range_row) \
+    ROW(SD_RENAME_EXCHANGE, sd_rename_exchange_row) \
+    ROW(SD_RENAME_NOREPLACE, sd_rename_noreplace_row) \
     /* The end of the table. */
 /* clang-format on */
 
