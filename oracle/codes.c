@@ -58,7 +58,28 @@ static const struct listed ace_operations[] = {
 
 static const struct listed ace_ranges[] = {{"append", 0}, {"start", 1}, {"extend", 2}};
 
-static const struct listed problems[] = {{"", 0}};
+/* Each was the hash of its wording. */
+static const struct listed problems[] = {
+    {"bad-name", 0xd7881679},          {"byte-never-had", 0x53561350},
+    {"check-objects", 0xa3e1f45b},     {"close-fails", 0x41bfcea1},
+    {"corrupted-byte", 0xb91dce6e},    {"corrupted-symlink", 0x36f6306c},
+    {"endless-tree", 0xae89e68d},      {"fault", 0x6f94df48},
+    {"huge-size", 0x1c3c11b9},         {"impossible-type", 0x549ac096},
+    {"life-cycle-fails", 0x6a39ac5f},  {"linked-directory", 0x64840642},
+    {"listed-but-absent", 0x4490de3d}, {"listed-but-unlinked", 0x9b1c7553},
+    {"listed-twice", 0xca9882df},      {"mount-fails", 0x35931c73},
+    {"name-returns", 0x9087ed00},      {"no-order", 0x267da4ff},
+    {"out-of-memory", 0xf193b1a4},     {"probe-fails", 0x4488e93c},
+    {"root-not-empty", 0x22410866},    {"short-read", 0xdb1831e4},
+    {"size-never-had", 0x25252cf0},    {"space-counted-twice", 0x5c844a72},
+    {"space-fails", 0x42c84969},       {"space-leaks", 0x88ce1c05},
+    {"stale-byte", 0x293aa234},        {"stock-stays", 0xeca42a2b},
+    {"synced-file-lost", 0x903c601f},  {"synced-name-missing", 0x9344edb1},
+    {"too-many-names", 0xbff85b25},    {"unlisted", 0xa4b64cc6},
+    {"walk-fails", 0xcde089a2},        {"wrong-identity", 0x20ad19f2},
+    {"wrong-link-count", 0x2e2e97fc},  {"wrong-read", 0xb4284479},
+    {"wrong-result", 0x599d9b69},      {"wrong-type", 0x07224572},
+};
 
 static const struct {
     const struct listed *items;

@@ -1,5 +1,6 @@
 #include "oracle/compare.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -335,6 +336,18 @@ static const char *type_name(uint64_t type)
     if (type == SUNDEW_FILE)
         return "file";
     return type == SUNDEW_DIRECTORY ? "directory" : "symlink";
+}
+
+const char *sd_difference_name(enum sd_difference_kind kind)
+{
+    static const char *const names[] = {
+        [SD_SAME] = "same",         [SD_MISSING] = "missing", [SD_EXTRA] = "extra",
+        [SD_WRONG_TYPE] = "type",   [SD_WRONG_SIZE] = "size", [SD_WRONG_IDENTITY] = "identity",
+        [SD_WRONG_LINKS] = "links", [SD_WRONG_MODE] = "mode", [SD_WRONG_MTIME] = "mtime",
+        [SD_WRONG_CTIME] = "ctime", [SD_WRONG_BYTE] = "byte",
+    };
+    assert(kind < SD_COUNT(names) && names[kind]);
+    return names[kind];
 }
 
 char *sd_difference_text(struct sd_arena *arena, const struct sd_difference *difference)

@@ -69,6 +69,9 @@ struct sd_difference {
     uint64_t found;
 };
 
+/* Baselines store it. */
+const char *sd_difference_name(enum sd_difference_kind kind);
+
 /* The first difference that holds in every live state of `space`, which is NULL if `found` has no
  * undecided byte. */
 struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,

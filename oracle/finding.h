@@ -182,7 +182,8 @@ struct sd_suspect {
 
 /* One way in which a finding shows. */
 struct sd_sign {
-    uint32_t shape; /* Of the problem. Baselines store it, so rewording a problem outdates them. */
+    const char *name; /* As sd_problem_sign gives it. */
+    uint32_t shape;   /* Which some baselines list in its place. */
     const char *problem;
 };
 

@@ -39,11 +39,11 @@ static bool expect(struct probe *probe, const char *path, struct sd_call step, s
     if (result == (int64_t)expected)
         return true;
     const char *call = step.flags & SUNDEW_O_CREAT ? "creat" : sd_op_name(step.op);
-    probe->problem =
-        sd_problem(probe->arena, SD_UNUSABLE, "the usability probe's %s %s returns %s", call,
-                   sd_quoted(probe->arena, path), sd_result_text(probe->arena, result));
+    probe->problem = sd_problem(
+        probe->arena, SD_UNUSABLE, "probe-fails", "the usability probe's %s %s returns %s", call,
+        sd_quoted(probe->arena, path), sd_result_text(probe->arena, result));
     if (probe->problem.kind == SD_UNUSABLE)
-        probe->problem.shape += step.op;
+        sd_problem_name_call(&probe->problem, step.op);
     probe->problem.lacks_space = result == -ENOSPC || (step.op == SD_WRITE && result > 0);
     return false;
 }
@@ -167,10 +167,11 @@ static bool verify_range(struct probe *probe, const struct target *target, uint6
             continue;
         const char *path = sd_quoted(probe->arena, target->entry->path);
         if (offset >= old->size && offset < target->append.offset)
-            return FAIL(probe, SD_UNUSABLE, "extending %s exposes a stale byte, 0x%02x at %" PRIu64,
-                        path, value, offset + i);
-        return FAIL(probe, SD_UNUSABLE, "later writes corrupt byte %" PRIu64 " of %s", offset + i,
-                    path);
+            return FAIL(probe, SD_UNUSABLE, "stale-byte",
+                        "extending %s exposes a stale byte, 0x%02x at %" PRIu64, path, value,
+                        offset + i);
+        return FAIL(probe, SD_UNUSABLE, "corrupted-byte",
+                    "later writes corrupt byte %" PRIu64 " of %s", offset + i, path);
     }
     return true;
 }
@@ -204,7 +205,7 @@ static bool verify_symlink(struct probe *probe, const struct target *target)
     size_t size = target->entry->content.size;
     int64_t result = sd_drive_readlink(probe->port, target->entry->path);
     if (result != (int64_t)size)
-        return FAIL(probe, SD_UNUSABLE, "later writes corrupt the symlink %s",
+        return FAIL(probe, SD_UNUSABLE, "corrupted-symlink", "later writes corrupt the symlink %s",
                     sd_quoted(probe->arena, target->entry->path));
     return size == 0 || verify_range(probe, target, 0, 0, size);
 }
@@ -260,19 +261,21 @@ static bool check_empty(struct probe *probe, uint64_t capacity)
     int64_t result = sd_drive_readdir(probe->port, "/", probe->arena, &names);
     free(names.items);
     if (result != 0 || names.count > 0)
-        return FAIL(probe, SD_UNUSABLE, "the root is not empty once everything is deleted");
+        return FAIL(probe, SD_UNUSABLE, "root-not-empty",
+                    "the root is not empty once everything is deleted");
     struct sundew_space space;
     if (!probe->port->calls.space)
         return true;
     if ((result = sd_drive_space(probe->port, &space)) != 0)
-        return FAIL(probe, SD_UNUSABLE, "space fails with %s",
+        return FAIL(probe, SD_UNUSABLE, "space-fails", "space fails with %s",
                     sd_result_text(probe->arena, result));
     uint64_t total = space.free + space.retained;
     if (total < capacity)
-        return FAIL(probe, SD_LEAK, "%" PRIu64 " bytes stay in use once everything is deleted",
-                    capacity - total);
+        return FAIL(probe, SD_LEAK, "space-leaks",
+                    "%" PRIu64 " bytes stay in use once everything is deleted", capacity - total);
     return total == capacity ||
-           FAIL(probe, SD_LEAK, "%" PRIu64 " bytes are counted as free twice", total - capacity);
+           FAIL(probe, SD_LEAK, "space-counted-twice",
+                "%" PRIu64 " bytes are counted as free twice", total - capacity);
 }
 
 static bool delete_entry(struct probe *probe, size_t i)

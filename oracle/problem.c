@@ -1,22 +1,51 @@
 #include "oracle/problem.h"
 
+#include "oracle/codes.h"
 #include "sim/machine/run.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-#include <xxhash.h>
 
 enum {
     ERRNO_LIMIT = 4095
 };
 
 const char *const sd_kind_names[SD_KIND_COUNT] = {
-    "none",       "atomicity", "durability", "unmountable",     "unreadable",     "unusable",
-    "leak",       "invariant", "fault",      "memory",          "hang",           "device",
-    "port-error", "result",    "tree",       "remount",         "nondeterminism", "data-loss",
-    "check",      "race",      "deadlock",   "linearizability", "limit"};
+    [SD_NO_PROBLEM] = "none",
+    [SD_ATOMICITY] = "atomicity",
+    [SD_DURABILITY] = "durability",
+    [SD_UNMOUNTABLE] = "unmountable",
+    [SD_UNREADABLE] = "unreadable",
+    [SD_UNUSABLE] = "unusable",
+    [SD_LEAK] = "leak",
+    [SD_INVARIANT] = "invariant",
+    [SD_FAULT] = "fault",
+    [SD_MEMORY] = "memory",
+    [SD_HANG] = "hang",
+    [SD_DEVICE_MISUSE] = "device",
+    [SD_PORT_ERROR] = "port-error",
+    [SD_RESULT] = "result",
+    [SD_TREE] = "tree",
+    [SD_REMOUNTED_TREE] = "remount",
+    [SD_NONDETERMINISM] = "nondeterminism",
+    [SD_DATA_LOSS] = "data-loss",
+    [SD_CHECK_FAILS] = "check",
+    [SD_RACE] = "race",
+    [SD_DEADLOCK] = "deadlock",
+    [SD_NOT_LINEARIZABLE] = "linearizability",
+    [SD_BEYOND_LIMIT] = "limit",
+};
+
+uint32_t sd_kind_code(enum sd_kind kind)
+{
+    return sd_code_of(SD_KIND_NAMES, sd_kind_names[kind]);
+}
+
+uint32_t sd_op_code(enum sd_op op)
+{
+    return sd_code_of(SD_CALL_NAMES, sd_op_name(op));
+}
 
 static struct sd_problem take_fault(struct sd_arena *arena)
 {
@@ -34,7 +63,8 @@ static struct sd_problem take_fault(struct sd_arena *arena)
     return problem;
 }
 
-struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *format, ...)
+struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *name,
+                             const char *format, ...)
 {
     if (sd_run.fault.kind != SD_NO_FAULT)
         return take_fault(arena);
@@ -43,8 +73,25 @@ struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const ch
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return (struct sd_problem){
-        .kind = kind, .shape = XXH32(format, strlen(format), 0), .text = sd_printable(arena, text)};
+    return (struct sd_problem){.kind = kind,
+                               .shape = sd_code_of(SD_PROBLEM_NAMES, name),
+                               .text = sd_printable(arena, text),
+                               .name = name};
+}
+
+void sd_problem_name_call(struct sd_problem *problem, enum sd_op op)
+{
+    problem->shape += sd_op_code(op);
+    problem->detail = sd_op_name(op);
+}
+
+const char *sd_problem_sign(const struct sd_problem *problem, struct sd_arena *arena)
+{
+    if (!problem->name)
+        return sd_arena_format(arena, "%" PRIx32, problem->shape);
+    if (!problem->detail)
+        return problem->name;
+    return sd_arena_format(arena, "%s/%s", problem->name, problem->detail);
 }
 
 void sd_problem_place(struct sd_problem *problem, const char *place, struct sd_arena *arena)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "models/devices/event.h"
+#include "models/reference/call.h"
 
 enum sd_kind {
     SD_NO_PROBLEM,
@@ -37,6 +38,11 @@ struct sd_problem {
     enum sd_kind kind;
     uint32_t shape; /* Tells apart problems of one kind that probably have different causes. */
     const char *text;
+
+    /* Constant words for its shape, such as "probe-fails" and "write". Either may be NULL. */
+    const char *name;
+    const char *detail;
+
     struct sd_call_site site; /* Of a fault. */
     bool lacks_space;         /* A call ended in ENOSPC or in a short write. */
     bool lacks_memory;        /* The workload has outgrown its worker's. */
@@ -44,10 +50,20 @@ struct sd_problem {
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];
 
+/* What a key holds for a kind and a call: see codes.h. */
+uint32_t sd_kind_code(enum sd_kind kind);
+uint32_t sd_op_code(enum sd_op op);
+
 /* If the port has faulted, that is the problem, whatever the arguments say. The shape derives from
- * the format. */
-struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+ * the name, which baselines store. So the wording may change, but the name may not. */
+struct sd_problem sd_problem(struct sd_arena *arena, enum sd_kind kind, const char *name,
+                             const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Sets it apart from the same problem with another call. */
+void sd_problem_name_call(struct sd_problem *problem, enum sd_op op);
+
+/* Its shape as one word, which does not depend on its wording. */
+const char *sd_problem_sign(const struct sd_problem *problem, struct sd_arena *arena);
 
 /* A fault does not say what the checker was doing, so this adds it. */
 void sd_problem_place(struct sd_problem *problem, const char *place, struct sd_arena *arena);

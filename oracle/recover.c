@@ -1,6 +1,7 @@
 /* oracle/recover.c: one recovery, and the verdict on it. */
 #include "oracle/oracle.h"
 
+#include "oracle/codes.h"
 #include "oracle/unordered.h"
 #include "sim/machine/watch.h"
 
@@ -14,8 +15,8 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     if (result == 0)
         outcome->early = sd_oracle_walk(oracle, reference, arena, &outcome->view);
     else
-        outcome->early =
-            sd_problem(arena, SD_UNMOUNTABLE, "mount fails with %s", sd_result_text(arena, result));
+        outcome->early = sd_problem(arena, SD_UNMOUNTABLE, "mount-fails", "mount fails with %s",
+                                    sd_result_text(arena, result));
     sd_problem_place(&outcome->early, result == 0 ? "while the tree is read" : "in mount", arena);
     sd_record_stop();
 }
@@ -50,7 +51,7 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
     const char *objection = sd_drive_check(oracle->port, arena);
     struct sd_problem invariant = {0};
     if (objection || sd_run.fault.kind != SD_NO_FAULT)
-        invariant = sd_problem(arena, SD_INVARIANT, "the port's check fails: %s",
+        invariant = sd_problem(arena, SD_INVARIANT, "check-objects", "the port's check fails: %s",
                                objection ? objection : "");
     /* What a user would notice is the better report, so the probe has the first word. */
     if (!invariant.kind || invariant.kind == SD_INVARIANT)
@@ -100,6 +101,11 @@ struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct s
     struct sd_difference new = sd_compare(&outcome->view, newest, oracle->contract, space);
     struct sd_difference old =
         allowed.count > 1 ? sd_compare(&outcome->view, newest - 1, oracle->contract, space) : new;
-    return (struct sd_problem){
-        .kind = kind, .shape = old.kind << 8 | new.kind, .text = describe(arena, &old, &new)};
+    struct sd_problem problem = {.kind = kind,
+                                 .text = describe(arena, &old, &new),
+                                 .name = sd_difference_name(old.kind),
+                                 .detail = sd_difference_name(new.kind)};
+    problem.shape = sd_code_of(SD_DIFFERENCE_NAMES, problem.name) << 8 ^
+                    sd_code_of(SD_DIFFERENCE_NAMES, problem.detail);
+    return problem;
 }

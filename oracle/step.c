@@ -18,7 +18,7 @@ static struct sd_problem check_success(struct sd_arena *arena, const char *call,
 {
     if (result == 0)
         return (struct sd_problem){0};
-    return sd_problem(arena, SD_UNMOUNTABLE, "%s fails with %s", call,
+    return sd_problem(arena, SD_UNMOUNTABLE, "life-cycle-fails", "%s fails with %s", call,
                       sd_result_text(arena, result));
 }
 
@@ -66,7 +66,7 @@ struct sd_problem sd_oracle_close_all(const struct sd_oracle *oracle, const stru
         sundew_handle file = tree->descriptors[i].handle;
         int64_t result = sd_drive_step(oracle->port, &(struct sd_call){.op = SD_CLOSE}, &file);
         if (result != 0)
-            return sd_problem(arena, SD_RESULT, "close fails with %s",
+            return sd_problem(arena, SD_RESULT, "close-fails", "close fails with %s",
                               sd_result_text(arena, result));
     }
     return (struct sd_problem){0};
@@ -85,7 +85,7 @@ static struct sd_problem check_read(const struct sd_content *content, uint64_t o
     const uint8_t *bytes = sd_drive_bytes(0, size);
     for (size_t i = 0; bytes && i < size; i++) {
         if (bytes[i] != sd_content_at(content, offset + i))
-            return sd_problem(arena, SD_RESULT,
+            return sd_problem(arena, SD_RESULT, "wrong-read",
                               "read returns 0x%02x for byte %" PRIu64 ", not 0x%02x", bytes[i],
                               offset + i, sd_content_at(content, offset + i));
     }
@@ -164,8 +164,9 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     } else if ((reference->nearly_full && *result == -ENOSPC) || (too_big && expected > 0)) {
         tree = reference->tree;
     } else if (*result != expected) {
-        problem = sd_problem(arena, SD_RESULT, "%s returns %s, not %s", sd_op_name(call.op),
-                             sd_result_text(arena, *result), sd_result_text(arena, expected));
+        problem = sd_problem(arena, SD_RESULT, "wrong-result", "%s returns %s, not %s",
+                             sd_op_name(call.op), sd_result_text(arena, *result),
+                             sd_result_text(arena, expected));
         problem.lacks_space = (*result == -ENOSPC && expected >= 0) || is_short;
         /* No descriptor came of it, so there is none to close. */
         if (call.op == SD_OPEN && problem.lacks_space)

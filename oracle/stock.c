@@ -60,7 +60,7 @@ struct sd_problem sd_oracle_remove_stock(const struct sd_oracle *oracle,
                                          struct sd_reference *reference, struct sd_arena *arena)
 {
     if (!remove_all(oracle->port, &reference->view))
-        return sd_problem(arena, SD_UNUSABLE, "what mkfs leaves cannot be deleted");
+        return sd_problem(arena, SD_UNUSABLE, "stock-stays", "what mkfs leaves cannot be deleted");
     sd_tree_init(&reference->tree, &oracle->port->config, arena);
     sd_reference_restart(reference, arena);
     return (struct sd_problem){0};

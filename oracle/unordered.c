@@ -82,7 +82,8 @@ static bool keeps_its_names(struct search *search, size_t index)
             continue;
         const char *path = sd_path_join(search->arena, search->found->items[index].path, text);
         if (!sd_view_find(search->found, path))
-            return OBJECT(search, index, CHILDREN, "%s is missing, though its name was synced",
+            return OBJECT(search, index, CHILDREN, "synced-name-missing",
+                          "%s is missing, though its name was synced",
                           sd_quoted(search->arena, path)); /* U1 */
     }
     return true;
@@ -144,7 +145,7 @@ static bool may_hold(struct search *search, size_t index)
         largest = SD_MAX(largest, version->size);
     }
     if (entry.content.size < smallest || entry.content.size > largest) /* U4 */
-        return OBJECT(search, index, SIZE,
+        return OBJECT(search, index, SIZE, "size-never-had",
                       "%s has size %" PRIu64 ", but has had at %s %" PRIu64
                       " bytes since it was made or synced",
                       path_of(search, index), entry.content.size,
@@ -156,7 +157,7 @@ static bool may_hold(struct search *search, size_t index)
         sd_compare(&alone, &(struct sd_expected){.view = alone, .versions = versions},
                    search->contract, search->space);
     return difference.kind == SD_SAME || /* U5, U6 */
-           OBJECT(search, index, BYTES,
+           OBJECT(search, index, BYTES, "byte-never-had",
                   "byte %" PRIu64 " of %s is 0x%02" PRIx64
                   ", which it has not been since the file was made or synced",
                   difference.offset, path_of(search, index), difference.found);
@@ -201,12 +202,13 @@ static bool counts_its_links(struct search *search, size_t index)
     SD_EACH(change, search->past.nodes[search->nodes[index]])
         most = SD_MAX(most, change->links);
     if (!is_directory && links > most) /* U3 */
-        return OBJECT(search, index, SIZE,
+        return OBJECT(search, index, SIZE, "too-many-names",
                       "%s has %" PRIu32 " names, but never had more than %" PRIu32 " at once",
                       path_of(search, index), links, most);
     return entry->attributes.links == 0 || entry->attributes.links == links ||
-           OBJECT(search, index, SIZE, "%s has link count %" PRIu32 ", not %" PRIu32,
-                  path_of(search, index), entry->attributes.links, links);
+           OBJECT(search, index, SIZE, "wrong-link-count",
+                  "%s has link count %" PRIu32 ", not %" PRIu32, path_of(search, index),
+                  entry->attributes.links, links);
 }
 
 static bool may_be(struct search *search, size_t index, uint32_t node)
@@ -214,10 +216,11 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
     const struct sd_entry *entry = &search->found->items[index];
     search->nodes[index] = node;
     if (newest(search)->nodes[node].attributes.type != entry->attributes.type)
-        return OBJECT(search, index, NAME, "%s has the wrong type", path_of(search, index));
+        return OBJECT(search, index, NAME, "wrong-type", "%s has the wrong type",
+                      path_of(search, index));
     size_t holder = find_holder(search, node, index);
     if (holder != entry->first_link)
-        return OBJECT(search, index, NAME, "%s and %s %s one file",
+        return OBJECT(search, index, NAME, "wrong-identity", "%s and %s %s one file",
                       path_of(search, SD_MIN(holder, entry->first_link)), path_of(search, index),
                       entry->first_link < holder ? "were never" : "are two copies of");
     search->holders[node] = holder;
@@ -250,7 +253,7 @@ static bool loses_nothing(struct search *search)
     SD_EACH(entry, SD_LAST(search->history).view) {
         uint32_t node = (uint32_t)entry->inode - 1;
         if (find_holder(search, node, count) == count && is_required(search, node)) /* U2 */
-            return OBJECT(search, count, NAME, "%s was synced, but is lost",
+            return OBJECT(search, count, NAME, "synced-file-lost", "%s was synced, but is lost",
                           sd_quoted(search->arena, entry->path));
     }
     return true;
@@ -295,7 +298,8 @@ static void identify(struct search *search, size_t index)
             identify(search, index + 1);
     }
     if (tried_count == 0) /* U1 */
-        (void)OBJECT(search, index, NAME, "%s exists, but has not since its directory was synced",
+        (void)OBJECT(search, index, NAME, "name-returns",
+                     "%s exists, but has not since its directory was synced",
                      path_of(search, index));
 }
 

@@ -24,8 +24,8 @@ struct walk {
 
 static bool succeeds(struct walk *walk, const char *call, const char *path, int64_t result)
 {
-    return result == 0 || FAIL(walk, "%s %s fails with %s", call, sd_quoted(walk->arena, path),
-                               sd_result_text(walk->arena, result));
+    return result == 0 || FAIL(walk, "walk-fails", "%s %s fails with %s", call,
+                               sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
 }
 
 /* Shares the page of an allowed tree where it can, which saves memory and later comparisons. */
@@ -59,7 +59,7 @@ static bool keep_chunk(struct walk *walk, const struct sd_entry *entry, struct s
     if (result < 0)
         return succeeds(walk, "read", entry->path, result);
     if ((uint64_t)result != size)
-        return FAIL(walk, "%s has size %" PRIu64 ", but reading it ends at %" PRIu64,
+        return FAIL(walk, "short-read", "%s has size %" PRIu64 ", but reading it ends at %" PRIu64,
                     sd_quoted(walk->arena, entry->path), entry->content.size,
                     offset + (uint64_t)result);
     for (size_t done = 0; done < size; done += SD_PAGE)
@@ -73,8 +73,8 @@ static bool read_content(struct walk *walk, struct sd_entry *entry)
     uint64_t size = entry->content.size;
     bool symlink = entry->attributes.type == SUNDEW_SYMLINK;
     if (size > (symlink ? SD_PATH_LIMIT : 2 * SD_FILE_SIZE_LIMIT))
-        return FAIL(walk, "%s claims a size of %" PRIu64, sd_quoted(walk->arena, entry->path),
-                    size);
+        return FAIL(walk, "huge-size", "%s claims a size of %" PRIu64,
+                    sd_quoted(walk->arena, entry->path), size);
     struct sd_page *pages = SD_NEW(walk->arena, struct sd_page, sd_page_count(size));
     entry->content.pages = pages;
     if (symlink)
@@ -100,17 +100,19 @@ static bool add_entry(struct walk *walk, const char *path)
     struct sundew_stat stat;
     int64_t result = sd_drive_stat(walk->port, path, &stat);
     if (result != 0)
-        return FAIL(walk, "%s is listed, but stat fails with %s", sd_quoted(walk->arena, path),
-                    sd_result_text(walk->arena, result));
+        return FAIL(walk, "listed-but-absent", "%s is listed, but stat fails with %s",
+                    sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
     bool directory = stat.type == SUNDEW_DIRECTORY;
     if (!directory &&
         (path[1] == '\0' || (stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)))
-        return FAIL(walk, "%s has the impossible type %u", sd_quoted(walk->arena, path), stat.type);
+        return FAIL(walk, "impossible-type", "%s has the impossible type %u",
+                    sd_quoted(walk->arena, path), stat.type);
     if (stat.links == 0 && walk->counts_links[stat.type])
-        return FAIL(walk, "%s is listed, but its link count is 0", sd_quoted(walk->arena, path));
+        return FAIL(walk, "listed-but-unlinked", "%s is listed, but its link count is 0",
+                    sd_quoted(walk->arena, path));
     for (size_t i = 0; directory && stat.inode && i < walk->entries.count; i++) {
         if (walk->entries.items[i].inode == stat.inode)
-            return FAIL(walk, "%s and %s are the same directory",
+            return FAIL(walk, "linked-directory", "%s and %s are the same directory",
                         sd_quoted(walk->arena, walk->entries.items[i].path),
                         sd_quoted(walk->arena, path));
     }
@@ -143,12 +145,13 @@ static bool list(struct walk *walk, const char *directory)
         const char *name = names->items[i];
         const char *path = sd_path_join(walk->arena, directory, name);
         if (*name == '\0' || strchr(name, '/'))
-            return FAIL(walk, "%s lists a name that is empty, or holds a slash or a NUL",
+            return FAIL(walk, "bad-name",
+                        "%s lists a name that is empty, or holds a slash or a NUL",
                         sd_quoted(walk->arena, directory));
         if (i > 0 && strcmp(name, names->items[i - 1]) == 0)
-            return FAIL(walk, "%s is listed twice", sd_quoted(walk->arena, path));
+            return FAIL(walk, "listed-twice", "%s is listed twice", sd_quoted(walk->arena, path));
         if (strlen(path) > SD_PATH_LIMIT || walk->entries.count > SD_LISTING_LIMIT)
-            return FAIL(walk, "the tree has no end");
+            return FAIL(walk, "endless-tree", "the tree has no end");
         if (!add_entry(walk, path))
             return false;
     }
@@ -167,8 +170,8 @@ static bool check_absent(struct walk *walk, const struct sd_view *view, const ch
     struct sundew_stat stat;
     int64_t result = sd_drive_stat(walk->port, path, &stat);
     return result == -ENOENT ||
-           FAIL(walk, "%s is not listed, but stat returns %s", sd_quoted(walk->arena, path),
-                sd_result_text(walk->arena, result));
+           FAIL(walk, "unlisted", "%s is not listed, but stat returns %s",
+                sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
 }
 
 struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,

@@ -172,9 +172,10 @@ static bool is_in_place(const xmlNode *entry, const struct sd_finding *finding)
     return true;
 }
 
-static const char *name_sign(const struct sd_sign *sign, struct sd_arena *arena)
+static bool has_sign(const struct sd_xml *xml, const xmlNode *entry, const struct sd_sign *sign)
 {
-    return sd_arena_format(arena, "%" PRIx32, sign->shape);
+    return lists(xml, entry, "signs", sign->name) ||
+           lists(xml, entry, "signs", sd_arena_format(xml->arena, "%" PRIx32, sign->shape));
 }
 
 const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode *entry,
@@ -183,7 +184,7 @@ const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode 
     if (!xmlHasProp(entry, (const xmlChar *)"signs"))
         return NULL;
     SD_EACH(sign, finding->signs) {
-        if (!lists(xml, entry, "signs", name_sign(sign, xml->arena)))
+        if (!has_sign(xml, entry, sign))
             return sign;
     }
     return NULL;
@@ -232,7 +233,7 @@ void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_fi
     SD_EACH(call, finding->calls)
         add_word(xml, entry, "calls", *call);
     SD_EACH(sign, finding->signs)
-        add_word(xml, entry, "signs", name_sign(sign, xml->arena));
+        add_word(xml, entry, "signs", sign->name);
     SD_EACH(suspect, finding->suspects) {
         if (has_suspect(xml, entry, suspect))
             continue;

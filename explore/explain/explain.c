@@ -97,6 +97,7 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
     *finding = (struct sd_finding){.settings = evidence->settings,
                                    .kind = evidence->problem.kind,
                                    .call = evidence->call,
+                                   .problem = sd_printable(arena, evidence->problem.text),
                                    .key = key,
                                    .stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH),
                                    .is_behind = evidence->is_behind};
@@ -139,7 +140,6 @@ static void describe(struct sd_explainer *explainer, struct sd_finding *finding)
     const struct sd_runner *runner = explainer->runner;
     struct sd_evidence *evidence = &explainer->evidence;
     struct sd_arena *arena = explainer->arena;
-    finding->problem = sd_printable(arena, evidence->problem.text);
     finding->summary = summarise(evidence, finding->problem, arena);
     if (evidence->cut)
         finding->note = sd_conclude(&evidence->culprits, evidence->settings, evidence->events,

@@ -358,23 +358,29 @@ static bool has_line(const struct sd_finding *finding, const struct sd_location 
     return false;
 }
 
-/* Whether the symptom blames the lines of the replayed finding, wherever they have moved. */
-static bool blames_replayed_lines(const struct sd_gathering *gathering,
-                                  const struct sd_symptom *symptom)
+enum {
+    HAS_ITS_WORDS = 1,
+    HAS_ITS_LINES = 2 /* Wherever they have moved. */
+};
+
+/* How much a symptom of the replayed finding's kind is like it. */
+static unsigned likeness(const struct sd_gathering *gathering, const struct sd_symptom *symptom)
 {
+    const struct sd_finding *replayed = gathering->replayed;
     struct sd_explainer explainer = explainer_of(gathering);
     struct sd_workload workload = workload_of(gathering, symptom);
     struct sd_finding finding = {0};
     prepare(gathering, &workload, symptom);
-    bool is_same = sd_identify(&explainer, &workload, symptom, &finding) &&
-                   finding.sources.count == gathering->replayed->sources.count;
+    bool recurs = sd_identify(&explainer, &workload, symptom, &finding);
+    bool has_lines = recurs && finding.sources.count == replayed->sources.count;
     SD_EACH(source, finding.sources)
-        is_same = is_same && has_line(gathering->replayed, source);
+        has_lines = has_lines && has_line(replayed, source);
+    bool has_words = recurs && strcmp(finding.problem, replayed->problem) == 0;
     free(workload.calls.items);
-    return is_same;
+    return (has_lines ? HAS_ITS_LINES : 0U) | (has_words ? HAS_ITS_WORDS : 0U);
 }
 
-/* By its key, which lasts for one build; else by its lines; else by its kind. */
+/* By its key, which lasts for one build; else by its kind, its lines and its problem's words. */
 static const struct sd_symptom *choose_replayed(const struct sd_gathering *gathering,
                                                 const struct sd_symptom **order, size_t count)
 {
@@ -387,9 +393,15 @@ static const struct sd_symptom *choose_replayed(const struct sd_gathering *gathe
         if (order[i]->kind == replayed->kind && of_its_kind++ == 0)
             best = order[i];
     }
+    unsigned most = 0;
     for (size_t i = 0; i < count && of_its_kind > 1 && !sd_deadline_is_near(); i++) {
-        if (order[i]->kind == replayed->kind && blames_replayed_lines(gathering, order[i]))
-            return order[i];
+        unsigned like = order[i]->kind == replayed->kind ? likeness(gathering, order[i]) : 0;
+        if (like > most) {
+            most = like;
+            best = order[i];
+        }
+        if (most == (HAS_ITS_LINES | HAS_ITS_WORDS))
+            break;
     }
     return best;
 }

@@ -153,7 +153,7 @@ void sd_suspects_add_culprits(const struct sd_runner *runner, const struct sd_ev
 static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd_arena *arena)
 {
     SD_EACH(known, finding->signs) {
-        if (known->shape == added.shape)
+        if (strcmp(known->name, added.name) == 0)
             return;
     }
     struct sd_sign *all = SD_NEW(arena, struct sd_sign, finding->signs.count + 1);
@@ -173,7 +173,8 @@ void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *
     }
     if (finding->sources.count == 0)
         add_sign(finding,
-                 (struct sd_sign){.shape = problem->shape,
+                 (struct sd_sign){.name = sd_problem_sign(problem, arena),
+                                  .shape = problem->shape,
                                   .problem = sd_printable(arena, problem->text)},
                  arena);
 }

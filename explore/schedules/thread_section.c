@@ -105,7 +105,7 @@ static struct sd_problem judge_run(struct sd_threading *threading)
     struct sd_frame *frame = sd_top(&session->stack);
     enum sd_ending ending = threading->history.run.ending;
     struct sd_problem fault = ending == SD_ENDED_IN_FAULT
-                                  ? sd_problem(&session->scratch, SD_FAULT, "a fault")
+                                  ? sd_problem(&session->scratch, SD_FAULT, "fault", "a fault")
                                   : (struct sd_problem){0};
     /* A race is the likely cause of whatever else has gone wrong. */
     struct sd_problem race = find_race(threading);

@@ -167,8 +167,9 @@ struct sd_problem sd_stack_check_memory(struct sd_stack *stack, size_t first_eve
         stack->largest_state = size;
     if (size < (stack->largest_state ? stack->largest_state : limit))
         return (struct sd_problem){0};
-    struct sd_problem problem = sd_problem(
-        arena, SD_BEYOND_LIMIT, "a worker would need more than --memory %zu", limit / MEGABYTE);
+    struct sd_problem problem =
+        sd_problem(arena, SD_BEYOND_LIMIT, "out-of-memory",
+                   "a worker would need more than --memory %zu", limit / MEGABYTE);
     problem.lacks_memory = true;
     return problem;
 }

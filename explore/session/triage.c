@@ -7,7 +7,7 @@ uint64_t sd_explorer_key(const struct sd_explorer *explorer, const struct sd_pro
                          const struct sd_crash *crash)
 {
     if (explorer->in.code->judge->grouping == SD_BY_PROBLEM)
-        return problem->kind;
+        return sd_kind_code(problem->kind);
     return sd_key_of_look(problem, explorer->in.failures->op, crash);
 }
 

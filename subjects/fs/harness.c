@@ -66,7 +66,7 @@ static struct sd_problem fill(const struct sd_oracle *oracle, const struct sd_ca
         struct sundew_space space = {0};
         int64_t status = sd_drive_space(oracle->port, &space);
         if (status != 0)
-            return sd_problem(arena, SD_RESULT, "space fails with %s",
+            return sd_problem(arena, SD_RESULT, "space-fails", "space fails with %s",
                               sd_result_text(arena, status));
         if (space.free <= call->length)
             break;

@@ -147,11 +147,11 @@ static struct sd_problem judge_results(void *state, const struct sd_thread_histo
         if (SD_LAST(fs->orders)->count > 0)
             continue;
         struct sd_problem problem = sd_problem(
-            arena, SD_NOT_LINEARIZABLE,
+            arena, SD_NOT_LINEARIZABLE, "no-order",
             "in no order of the calls does the %s of thread %d return %s%s",
             sd_op_name(entry->step->step.op), entry->step->client + 1,
             sd_result_text(arena, entry->result), entry->data ? " with these bytes" : "");
-        problem.shape += entry->step->step.op;
+        sd_problem_name_call(&problem, entry->step->step.op);
         problem.lacks_space = entry->result == -ENOSPC;
         span->judged_at = fs->orders.count - 1;
         return problem;

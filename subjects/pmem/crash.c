@@ -92,7 +92,8 @@ static uint64_t key_of(const struct sd_pmem_run *run, const struct sd_pmem_state
                        struct sd_problem problem, uint32_t signature)
 {
     uint32_t look = problem.shape ^ (signature + state->depth);
-    return (uint64_t)place_of(run, state->cuts[0].point) << 32 | look << 8 | problem.kind;
+    return (uint64_t)place_of(run, state->cuts[0].point) << 32 | look << 8 |
+           (uint8_t)sd_kind_code(problem.kind);
 }
 
 static bool loses_nothing(const struct sd_cut *cut)

@@ -13,7 +13,7 @@ static struct sd_problem problem_of(int64_t result, const char *what, struct sd_
 {
     if (result == 0)
         return (struct sd_problem){0};
-    return sd_problem(arena, SD_FAULT, "%s does not return", what);
+    return sd_problem(arena, SD_FAULT, "no-return", "%s does not return", what);
 }
 
 static const char *lacks(void *state, const struct sd_call *call)

@@ -77,6 +77,13 @@ START_TEST(a_trace_replays_to_its_own_failure)
     expect(0, "sundew draw " STORED "%s picture.dot", traces[_i].trace);
 }
 
+START_TEST(a_trace_whose_lines_are_rewritten_is_known_by_its_words)
+{
+    expect(0, "sed 's/code=\"/&old /' " STORED "twin-2.xml >twin.xml");
+    json_t *report = expect_json(1, "replay twin.xml --target " TINY);
+    assert_contains(text_of(report, "findings.0.summary"), "claims a size of");
+}
+
 /* The pool that lay beside the trace held only zeros. */
 START_TEST(the_trace_of_a_pool_replays)
 {
@@ -113,6 +120,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it);
     tcase_add_test(tests, a_mutant_follows_its_line);
     tcase_add_loop_test(tests, a_trace_replays_to_its_own_failure, 0, SD_COUNT(traces));
+    tcase_add_test(tests, a_trace_whose_lines_are_rewritten_is_known_by_its_words);
     tcase_add_test(tests, the_trace_of_a_pool_replays);
     tcase_add_test(tests, bounds_and_a_contract_mean_the_same);
     tcase_add_test(tests, a_corpus_still_runs);
