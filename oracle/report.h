@@ -95,7 +95,7 @@ struct sd_report {
     struct sd_words excused; /* Those that the user says are lacking. */
     bool must_be_exhaustive;
     const char *hidden_calls; /* Those that lasting failures keep from ever running, or NULL. */
-    bool has_own_workloads; /* The user's files or a unit's, so that no other makes their calls. */
+    bool has_own_workloads;   /* The user chose them, so that no other makes their calls. */
 };
 
 void sd_report_free(struct sd_report *report);

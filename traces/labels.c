@@ -91,7 +91,7 @@ static void add_cell(struct sd_text *label, struct style style, const char *attr
                 style.bold ? "</b>" : "");
 }
 
-static const struct style quiet = {"", GREY, false};
+static const struct style quiet = {.cell = "", .colour = GREY};
 
 #define LEFT "align=\"left\" balign=\"left\""
 #define RIGHT "align=\"right\""
@@ -117,9 +117,11 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
     const struct sd_shown_event *shown_event = row->shown_event;
     bool is_store = shown_event->kind->role == SD_ROLE_STORE;
     bool lost = shown_event->fate >= SD_LOST;
-    struct style style = {"", is_store ? "black" : GREY, false};
+    struct style style = {.cell = "", .colour = is_store ? "black" : GREY};
     if (shown_event->culprit)
-        style = (struct style){lost ? "bgcolor=\"#fde8d7\"" : "bgcolor=\"#dcebfa\"", "black", true};
+        style = (struct style){.cell = lost ? "bgcolor=\"#fde8d7\"" : "bgcolor=\"#dcebfa\"",
+                               .colour = "black",
+                               .bold = true};
     const char *what = literal(
         *row->text && !is_store ? sd_arena_format(arena, "═══ %s ═══", row->text) : row->text,
         arena);
@@ -143,7 +145,8 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
              literal(sd_shown_event_line(settings, shown_event, arena), arena));
     add_cell(label, style, LEFT, true, source);
     add_fate(label, shown_event);
-    add_cell(label, (struct style){"", lost ? ORANGE : BLUE, true}, LEFT, false,
+    add_cell(label, (struct style){.cell = "", .colour = lost ? ORANGE : BLUE, .bold = true}, LEFT,
+             false,
              sd_wrapped_label(*shown_event->note ? sd_arena_format(arena, "◀ %s", shown_event->note)
                                                  : "",
                               NOTE_WIDTH, arena));
@@ -223,8 +226,9 @@ char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct s
 {
     const struct sd_lane_row *row = &finding->lane_rows.items[index];
     struct sd_text label = {0};
-    struct style style = {"", row->is_call || row->is_culprit ? "black" : GREY,
-                          row->is_call || row->is_culprit};
+    struct style style = {.cell = "",
+                          .colour = row->is_call || row->is_culprit ? "black" : GREY,
+                          .bold = row->is_call || row->is_culprit};
     const char *frame = "border=\"0\" bgcolor=\"white\"";
     if (row->is_culprit)
         frame = "border=\"3\" color=\"" ORANGE "\" bgcolor=\"#fde8d7\"";
@@ -245,7 +249,7 @@ char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct s
         if (!*details[i])
             continue;
         sd_text_add(&label, "</tr><tr>");
-        add_cell(&label, (struct style){"", i ? GREY : "black", false}, LEFT, i == 0,
+        add_cell(&label, (struct style){.cell = "", .colour = i ? GREY : "black"}, LEFT, i == 0,
                  sd_wrapped_label(details[i], LANE_WIDTH, arena));
     }
     sd_text_add(&label, "</tr></table>");
@@ -317,7 +321,7 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
     enum sd_kind kind = finding->kind;
     bool about_tree = kind == SD_ATOMICITY || kind == SD_DURABILITY || kind == SD_TREE ||
                       kind == SD_REMOUNTED_TREE;
-    const char *remark = about_tree ? ": not allowed" : ", but then";
+    const char *sequel = about_tree ? ": not allowed" : ", but then";
     bool has_tree = finding->recovered.count > 0;
     char *heading =
         sd_arena_string(arena, has_tree ? finding->recovered.title : sd_kind_names[kind]);
@@ -330,7 +334,7 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
         "\">"
         "<tr><td width=\"240\" bgcolor=\"" ORANGE
         "\"><font color=\"white\"><b>%s%s</b></font></td></tr>",
-        literal(heading, arena), has_tree ? remark : "");
+        literal(heading, arena), has_tree ? sequel : "");
     if (has_tree)
         sd_text_add(&label, "<tr><td " LEFT " valign=\"top\" height=\"52\">%s</td></tr>",
                     draw_tree(&finding->recovered, arena));

@@ -115,7 +115,7 @@ struct sd_line_place sd_place_of(const struct sd_location *location, struct sd_a
         cursor = NULL;
     for (const char *text; cursor && (text = sd_next_line(&cursor));) {
         scan_line(&scanner, text);
-        SD_PUSH(lines, (struct line){text, scanner.function});
+        SD_PUSH(lines, (struct line){.text = text, .function = scanner.function});
     }
     if (location->line > 0 && location->line <= lines.count) {
         const struct line *own = &lines.items[location->line - 1];

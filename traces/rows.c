@@ -14,7 +14,7 @@ enum {
     CODE_LIMIT = 64
 };
 
-struct folder {
+struct builder {
     const struct sd_settings *settings;
     struct sd_arena *arena;
     struct sd_rows *rows;
@@ -58,7 +58,7 @@ struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_are
     const struct sd_words *input = sd_recording_words(finding->settings, arena).input;
     if (input)
         return *input;
-    struct sd_words calls = {SD_NEW(arena, const char *, finding->workload.calls.count), 0, 0};
+    struct sd_words calls = {.items = SD_NEW(arena, const char *, finding->workload.calls.count)};
     SD_EACH(call, finding->workload.calls)
         calls.items[calls.count++] = sd_call_string(arena, call);
     return calls;
@@ -138,10 +138,10 @@ static bool is_store(const struct sd_shown_event *shown_event)
 }
 
 /* Whether it is a culprit, or the flush or fence that one was waiting for. */
-static bool matters(const struct folder *folder, const struct sd_shown_event *shown_event)
+static bool matters(const struct builder *builder, const struct sd_shown_event *shown_event)
 {
-    for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
-        const struct sd_shown_event *culprit = folder->culprits[i];
+    for (size_t i = 0; i < SD_MIN(builder->culprit_count, (size_t)LOUD_LIMIT); i++) {
+        const struct sd_shown_event *culprit = builder->culprits[i];
         bool waiting = culprit->number < shown_event->number &&
                        (!culprit->durable_at || shown_event->number < culprit->durable_at);
         bool overlaps = shown_event->offset < culprit->offset + culprit->size &&
@@ -153,39 +153,42 @@ static bool matters(const struct folder *folder, const struct sd_shown_event *sh
     return false;
 }
 
-static const char *describe_event(const struct folder *folder,
+static const char *describe_event(const struct builder *builder,
                                   const struct sd_shown_event *shown_event)
 {
     if (is_store(shown_event))
-        return sd_abridge(shown_event->source.code, CODE_LIMIT, folder->arena);
-    for (size_t i = 0; i < SD_MIN(folder->culprit_count, (size_t)LOUD_LIMIT); i++) {
-        if (folder->culprits[i]->durable_at == shown_event->number)
-            return sd_arena_format(folder->arena, "%" PRIu64 " is now durable",
-                                   folder->culprits[i]->number);
+        return sd_abridge(shown_event->source.code, CODE_LIMIT, builder->arena);
+    for (size_t i = 0; i < SD_MIN(builder->culprit_count, (size_t)LOUD_LIMIT); i++) {
+        if (builder->culprits[i]->durable_at == shown_event->number)
+            return sd_arena_format(builder->arena, "%" PRIu64 " is now durable",
+                                   builder->culprits[i]->number);
     }
     return "";
 }
 
-static void add_event(struct folder *folder, const struct sd_shown_event *shown_event)
+static void add_event(struct builder *builder, const struct sd_shown_event *shown_event)
 {
-    SD_PUSH(*folder->rows,
-            (struct sd_row){SD_EVENT_ROW, folder->segment, shown_event,
-                            sd_arena_format(folder->arena, "%" PRIu64, shown_event->number),
-                            describe_event(folder, shown_event), ""});
-    folder->next = shown_event->number + 1;
+    SD_PUSH(*builder->rows, (struct sd_row){.kind = SD_EVENT_ROW,
+                                            .segment = builder->segment,
+                                            .shown_event = shown_event,
+                                            .numbers = sd_arena_format(builder->arena, "%" PRIu64,
+                                                                       shown_event->number),
+                                            .text = describe_event(builder, shown_event),
+                                            .fate = ""});
+    builder->next = shown_event->number + 1;
 }
 
-static const char *describe_fold(const struct folder *folder, uint64_t events)
+static const char *describe_fold(const struct builder *builder, uint64_t events)
 {
-    const struct sd_segment *fold = &folder->folded;
-    const char *step = folder->settings->profile->step;
-    const struct sd_terms *terms = folder->settings->terms;
+    const struct sd_segment *fold = &builder->folded;
+    const char *step = builder->settings->profile->step;
+    const struct sd_terms *terms = builder->settings->terms;
     if (sd_segment_events(fold) != events)
-        return sd_arena_format(folder->arena, "%" PRIu64 " events", events);
+        return sd_arena_format(builder->arena, "%" PRIu64 " events", events);
     if (step)
-        return sd_arena_format(folder->arena, "%" PRIu64 " %ss", events, step);
+        return sd_arena_format(builder->arena, "%" PRIu64 " %ss", events, step);
     if (terms->operation && fold->stores)
-        return sd_arena_format(folder->arena, "%" PRIu64 " %s%s", fold->stores, terms->operation,
+        return sd_arena_format(builder->arena, "%" PRIu64 " %s%s", fold->stores, terms->operation,
                                sd_plural(fold->stores));
     struct sd_text text = {0};
     if (fold->stores)
@@ -196,88 +199,108 @@ static const char *describe_fold(const struct folder *folder, uint64_t events)
     if (fold->fences)
         sd_text_add(&text, "%s%" PRIu64 " %s%s", text.count ? ", " : "", fold->fences, terms->fence,
                     sd_plural(fold->fences));
-    return sd_text_finish(&text, folder->arena);
+    return sd_text_finish(&text, builder->arena);
 }
 
-static const char *describe_fate(const struct folder *folder, uint64_t events)
+static const char *describe_fate(const struct builder *builder, uint64_t events)
 {
-    const struct sd_segment *fold = &folder->folded;
+    const struct sd_segment *fold = &builder->folded;
     if (!fold->stores || sd_segment_events(fold) != events)
         return "";
     if (fold->lost)
-        return sd_arena_format(folder->arena, "%" PRIu64 " lost", fold->lost);
+        return sd_arena_format(builder->arena, "%" PRIu64 " lost", fold->lost);
     /* A step is many stores, of which some may be lost unnoticed. */
-    return folder->settings->profile->step ? "none lost" : "all persisted";
+    return builder->settings->profile->step ? "none lost" : "all persisted";
 }
 
-static void fold_up_to(struct folder *folder, uint64_t end, bool crashes)
+static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
 {
-    const struct sd_segment *fold = &folder->folded;
-    uint64_t events = end > folder->next ? end - folder->next : 0;
-    if (events == 1 && sd_segment_events(fold) == 1 && folder->last_folded) {
-        add_event(folder, folder->last_folded);
+    const struct sd_segment *fold = &builder->folded;
+    uint64_t events = end > builder->next ? end - builder->next : 0;
+    if (events == 1 && sd_segment_events(fold) == 1 && builder->last_folded) {
+        add_event(builder, builder->last_folded);
     } else if (events > 0) {
-        const char *fate = crashes ? describe_fate(folder, events) : "";
-        const char *numbers = events == 1 ? sd_arena_format(folder->arena, "%" PRIu64, folder->next)
-                                          : sd_arena_format(folder->arena, "%" PRIu64 "-%" PRIu64,
-                                                            folder->next, end - 1);
-        SD_PUSH(*folder->rows, (struct sd_row){SD_FOLD_ROW, folder->segment, NULL, numbers,
-                                               describe_fold(folder, events), fate});
-        folder->next = end;
+        const char *fate = crashes ? describe_fate(builder, events) : "";
+        const char *numbers =
+            events == 1
+                ? sd_arena_format(builder->arena, "%" PRIu64, builder->next)
+                : sd_arena_format(builder->arena, "%" PRIu64 "-%" PRIu64, builder->next, end - 1);
+        SD_PUSH(*builder->rows, (struct sd_row){.kind = SD_FOLD_ROW,
+                                                .segment = builder->segment,
+                                                .numbers = numbers,
+                                                .text = describe_fold(builder, events),
+                                                .fate = fate});
+        builder->next = end;
     }
-    folder->folded = (struct sd_segment){0};
-    folder->last_folded = NULL;
+    builder->folded = (struct sd_segment){0};
+    builder->last_folded = NULL;
 }
 
-static void add_segment(struct folder *folder, const struct sd_segment *segment, bool crashes)
+static void fold_in(struct builder *builder, const struct sd_shown_event *shown_event)
+{
+    enum sd_event_role role = shown_event->kind->role;
+    builder->folded.stores += role == SD_ROLE_STORE;
+    builder->folded.flushes += role == SD_ROLE_FLUSH;
+    builder->folded.fences += role == SD_ROLE_FENCE;
+    builder->folded.lost += shown_event->fate >= SD_LOST;
+    builder->last_folded = shown_event;
+}
+
+static void add_segment(struct builder *builder, const struct sd_segment *segment, bool crashes)
 {
     size_t listed = 0;
     size_t outputs = 0;
     SD_EACH(shown_event, *segment)
         ++*(shown_event->output ? &outputs : &listed);
-    folder->segment = segment;
-    folder->next = segment->first;
-    SD_PUSH(*folder->rows, (struct sd_row){SD_SEGMENT_ROW, segment, NULL, "", "", ""});
+    builder->segment = segment;
+    builder->next = segment->first;
+    SD_PUSH(*builder->rows,
+            (struct sd_row){
+                .kind = SD_SEGMENT_ROW, .segment = segment, .numbers = "", .text = "", .fate = ""});
     if (listed == 0) {
-        folder->folded = *segment;
-        fold_up_to(folder, segment->first + sd_segment_events(segment), crashes);
+        builder->folded = *segment;
+        fold_up_to(builder, segment->first + sd_segment_events(segment), crashes);
     }
     SD_EACH(shown_event, *segment) {
         if (shown_event->output) {
             if (outputs-- > OUTPUT_LIMIT)
                 continue;
-            fold_up_to(folder, folder->last_folded ? folder->last_folded->number + 1 : 0, crashes);
-            SD_PUSH(*folder->rows, (struct sd_row){SD_OUTPUT_ROW, segment, shown_event, "",
-                                                   shown_event->output, ""});
-        } else if (listed <= (folder->settings->profile->step ? SHORT_STEPS : SHORT_SEGMENT) ||
-                   matters(folder, shown_event)) {
-            fold_up_to(folder, shown_event->number, crashes);
-            add_event(folder, shown_event);
+            fold_up_to(builder, builder->last_folded ? builder->last_folded->number + 1 : 0,
+                       crashes);
+            SD_PUSH(*builder->rows, (struct sd_row){.kind = SD_OUTPUT_ROW,
+                                                    .segment = segment,
+                                                    .shown_event = shown_event,
+                                                    .numbers = "",
+                                                    .text = shown_event->output,
+                                                    .fate = ""});
+        } else if (listed <= (builder->settings->profile->step ? SHORT_STEPS : SHORT_SEGMENT) ||
+                   matters(builder, shown_event)) {
+            fold_up_to(builder, shown_event->number, crashes);
+            add_event(builder, shown_event);
         } else {
-            ++*(is_store(shown_event)                      ? &folder->folded.stores
-                : shown_event->kind->role == SD_ROLE_FENCE ? &folder->folded.fences
-                                                           : &folder->folded.flushes);
-            folder->folded.lost += shown_event->fate >= SD_LOST;
-            folder->last_folded = shown_event;
+            fold_in(builder, shown_event);
         }
     }
-    fold_up_to(folder, segment->first + sd_segment_events(segment), crashes);
+    fold_up_to(builder, segment->first + sd_segment_events(segment), crashes);
     if (*segment->crash)
-        SD_PUSH(*folder->rows,
-                (struct sd_row){SD_CRASH_ROW, segment, NULL, "", segment->crash, ""});
+        SD_PUSH(*builder->rows, (struct sd_row){.kind = SD_CRASH_ROW,
+                                                .segment = segment,
+                                                .numbers = "",
+                                                .text = segment->crash,
+                                                .fate = ""});
 }
 
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows)
 {
-    struct folder folder = {.settings = finding->settings, .arena = arena, .rows = rows};
+    struct builder builder = {.settings = finding->settings, .arena = arena, .rows = rows};
     const struct sd_segment *last_crash = NULL;
     SD_EACH(segment, finding->segments) {
         last_crash = *segment->crash ? segment : last_crash;
         SD_EACH(shown_event, *segment) {
             if (shown_event->culprit)
-                folder.culprits[folder.culprit_count++ % LOUD_LIMIT] = shown_event;
+                builder.culprits[builder.culprit_count++ % LOUD_LIMIT] = shown_event;
         }
     }
     SD_EACH(segment, finding->segments)
-        add_segment(&folder, segment, last_crash && segment <= last_crash);
+        add_segment(&builder, segment, last_crash && segment <= last_crash);
 }

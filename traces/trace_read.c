@@ -153,8 +153,10 @@ static enum sd_status read_workload(const struct sd_xml *xml, const xmlNode *par
 
 static struct sd_location read_location(const struct sd_xml *xml, const xmlNode *node)
 {
-    return (struct sd_location){shown(xml, node, "name"), shown(xml, node, "path"),
-                                sd_xml_number(node, "line"), shown(xml, node, "code")};
+    return (struct sd_location){.name = shown(xml, node, "name"),
+                                .path = shown(xml, node, "path"),
+                                .line = sd_xml_number(node, "line"),
+                                .code = shown(xml, node, "code")};
 }
 
 static struct sd_location *read_locations(const struct sd_xml *xml, const char *name, size_t *count)
@@ -244,14 +246,14 @@ static enum sd_status read_lanes(const struct sd_xml *xml, struct sd_finding *fi
     for (const xmlNode *node = sd_xml_child(xml->root, "lane"); node; node = sd_xml_next(node))
         finding->lanes.items[finding->lanes.count++] = shown_text(xml, node);
     for (const xmlNode *node = sd_xml_child(xml->root, "step"); node; node = sd_xml_next(node)) {
-        struct sd_lane_row row = {sd_xml_number(node, "lane"),
-                                  shown(xml, node, "text"),
-                                  read_location(xml, sd_xml_child(node, "source")),
-                                  shown(xml, node, "stack"),
-                                  shown(xml, node, "locks"),
-                                  sd_xml_number(node, "after"),
-                                  sd_xml_has(node, "call", "yes"),
-                                  sd_xml_has(node, "culprit", "yes")};
+        struct sd_lane_row row = {.lane = sd_xml_number(node, "lane"),
+                                  .text = shown(xml, node, "text"),
+                                  .source = read_location(xml, sd_xml_child(node, "source")),
+                                  .stack = shown(xml, node, "stack"),
+                                  .locks = shown(xml, node, "locks"),
+                                  .after = sd_xml_number(node, "after"),
+                                  .is_call = sd_xml_has(node, "call", "yes"),
+                                  .is_culprit = sd_xml_has(node, "culprit", "yes")};
         if (row.lane >= finding->lanes.count || row.after > finding->lane_rows.count)
             return sd_xml_locate(
                 xml, node,
@@ -265,12 +267,14 @@ static enum sd_status read_lanes(const struct sd_xml *xml, struct sd_finding *fi
 static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *parent)
 {
     struct sd_shown_tree tree = {
-        shown(xml, parent, "title"), shown(xml, parent, "difference"),
-        SD_NEW(xml->arena, struct sd_shown_entry, sd_xml_count(parent, "entry")), 0};
+        .title = shown(xml, parent, "title"),
+        .difference = shown(xml, parent, "difference"),
+        .items = SD_NEW(xml->arena, struct sd_shown_entry, sd_xml_count(parent, "entry"))};
     for (const xmlNode *node = sd_xml_child(parent, "entry"); node; node = sd_xml_next(node))
         tree.items[tree.count++] =
-            (struct sd_shown_entry){shown(xml, node, "path"), shown(xml, node, "detail"),
-                                    sd_xml_has(node, "differs", "yes")};
+            (struct sd_shown_entry){.path = shown(xml, node, "path"),
+                                    .detail = shown(xml, node, "detail"),
+                                    .differs = sd_xml_has(node, "differs", "yes")};
     return tree;
 }
 
