@@ -2,7 +2,7 @@
 #include "bench/bench.h"
 
 #include "explore/session/session.h"
-#include "subjects/simulator/open.h"
+#include "subjects/subjects.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "explore/session/session.h"
 #include "models/formats/workload.h"
-#include "subjects/simulator/open.h"
+#include "subjects/subjects.h"
 
 enum {
     RUNS = 2000,

@@ -7,8 +7,8 @@
 #include "oracle/verdict.h"
 #include "sim/record/program/tracees.h"
 #include "subjects/pmem/run.h"
-#include "subjects/simulator/open.h"
 #include "subjects/simulator/simulator.h"
+#include "subjects/subjects.h"
 #include "traces/folder.h"
 #include "traces/trace.h"
 

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
-#include "subjects/profiles.h"
+#include "subjects/subjects.h"
 #include "traces/picture.h"
 #include "traces/trace.h"
 

@@ -3,8 +3,8 @@
 #include "explore/run/mutate_events.h"
 #include "subjects/app/profile.h"
 #include "subjects/pmem/profile.h"
-#include "subjects/profiles.h"
 #include "subjects/simulator/debug.h"
+#include "subjects/subjects.h"
 #include "traces/trace.h"
 
 #include <stdio.h>

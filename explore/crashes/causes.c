@@ -1,6 +1,6 @@
 #include "explore/crashes/causes.h"
 
-#include "explore/explain/blame.h"
+#include "explore/crashes/blame.h"
 
 #include <xxhash.h>
 

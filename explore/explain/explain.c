@@ -1,6 +1,6 @@
 #include "explore/explain/explain.h"
 
-#include "explore/explain/blame.h"
+#include "explore/crashes/blame.h"
 #include "explore/explain/suspects.h"
 #include "explore/explain/timeline.h"
 #include "explore/session/deadline.h"

@@ -37,8 +37,8 @@ static size_t find_cause(const struct sd_report *report, const struct sd_finding
     return position;
 }
 
-size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
-                         struct sd_arena *arena)
+/* Returns 1 + the index of the report's finding that stands for this one. */
+static size_t merge(struct sd_report *report, struct sd_finding *finding, struct sd_arena *arena)
 {
     size_t position = find_cause(report, finding);
     if (!position) {
@@ -240,7 +240,7 @@ static size_t explain_in_full(struct sd_gathering *gathering, const struct sd_sy
     size_t known = report->findings.count;
     finding.is_further = finding.is_further || symptom->is_further;
     finding.is_behind = unshrunk->is_behind;
-    position = sd_findings_merge(report, &finding, arena);
+    position = merge(report, &finding, arena);
     sd_suspects_merge(&report->findings.items[position - 1], unshrunk, arena);
     if (position <= known)
         return position;
@@ -260,7 +260,7 @@ static size_t match(struct sd_gathering *gathering, const struct sd_symptom *sym
         return 0;
     unshrunk->is_further = true;
     return find_cause(gathering->report, unshrunk)
-               ? sd_findings_merge(gathering->report, unshrunk, gathering->arena)
+               ? merge(gathering->report, unshrunk, gathering->arena)
                : 0;
 }
 
@@ -423,30 +423,12 @@ static int compare_findings(const void *first, const void *second)
     return a->key < b->key ? -1 : a->key > b->key;
 }
 
-void sd_findings_sort(struct sd_report *report)
+static void sort_report(struct sd_report *report)
 {
     sd_words_sort(&report->gaps);
     if (report->findings.count > 1)
         qsort(report->findings.items, report->findings.count, sizeof *report->findings.items,
               compare_findings);
-}
-
-static void note_left_out(size_t count, const char *advice, struct sd_arena *arena,
-                          struct sd_report *report)
-{
-    leave_unfinished(report,
-                     sd_arena_format(arena, "%zu more way%s to fail %s not explained; %s", count,
-                                     sd_plural(count), count == 1 ? "was" : "were", advice));
-}
-
-size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
-                          struct sd_report *report)
-{
-    limit = only_first ? 1 : limit;
-    report->unfinished = report->unfinished || count > limit;
-    if (count > limit && !only_first)
-        note_left_out(count - limit, "fix these findings first", arena, report);
-    return SD_MIN(count, limit);
 }
 
 bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *symptom)
@@ -509,9 +491,12 @@ void sd_findings_end(struct sd_gathering *gathering)
     finish(gathering);
     const char *reason = sd_deadline_reason();
     if (gathering->left_out > 0)
-        note_left_out(gathering->left_out,
-                      reason ? "there was no time left" : "fix these findings first",
-                      gathering->arena, report);
+        leave_unfinished(
+            report,
+            sd_arena_format(gathering->arena, "%zu more way%s to fail %s not explained; %s",
+                            gathering->left_out, sd_plural(gathering->left_out),
+                            gathering->left_out == 1 ? "was" : "were",
+                            reason ? "there was no time left" : "fix these findings first"));
     if (reason && report->findings.count > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(gathering->arena,
@@ -524,7 +509,7 @@ void sd_findings_end(struct sd_gathering *gathering)
         leave_unfinished(report, "stopped at the first finding");
     for (size_t i = 1; gathering->first && i < report->findings.count; i++)
         report->findings.items[i].is_extra = true;
-    sd_findings_sort(report);
+    sort_report(report);
 }
 
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,

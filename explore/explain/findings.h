@@ -48,14 +48,4 @@ void sd_findings_add(struct sd_gathering *gathering, const struct sd_symptom *sy
 /* Sorts the findings, and says what was left out. Call it whatever has happened. */
 void sd_findings_end(struct sd_gathering *gathering);
 
-/* Returns 1 + the index of the report's finding that stands for this one. */
-size_t sd_findings_merge(struct sd_report *report, struct sd_finding *finding,
-                         struct sd_arena *arena);
-
-/* How many of `count` failures to explain. Any others leave the report unfinished. */
-size_t sd_findings_ration(size_t count, size_t limit, bool only_first, struct sd_arena *arena,
-                          struct sd_report *report);
-
-void sd_findings_sort(struct sd_report *report);
-
 #endif

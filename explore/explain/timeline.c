@@ -1,13 +1,18 @@
 #include "explore/explain/timeline.h"
 
-#include "explore/explain/timeline_events.h"
-
+#include <inttypes.h>
 #include <string.h>
 
 /* A longer segment lists only the events near a culprit or its end. */
 enum {
     LISTED_LIMIT = 2000,
     NEAR = 50
+};
+
+/* What became of one event. */
+struct event_fate {
+    enum sd_fate fate;
+    size_t durable_at; /* 1 + an event, or 0. */
 };
 
 struct writer {
@@ -17,8 +22,72 @@ struct writer {
     SD_VEC(struct sd_shown_event) shown_events; /* Of one span. */
     SD_VEC(struct sd_location) locations;
     struct sd_map location_index;
-    struct sd_destiny *destinies; /* Of one run's events. */
+    struct event_fate *fates; /* Of one run's events. */
 };
+
+/* Of the stores from `first`, when nothing was pending, up to the cut. */
+static void settle_fates(const struct sd_model *model, const struct sd_event *events, size_t first,
+                         const struct sd_cut *cut, struct event_fate *fates)
+{
+    struct sd_pending pending = {.model = model};
+    for (size_t i = first; i < cut->point; i++) {
+        bool forcing = sd_pending_begin(&pending, &events[i]);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            fates[pending.pieces.items[j].event].durable_at = i + 1;
+        sd_pending_finish(&pending, &events[i], (uint32_t)i);
+        for (size_t j = 0; forcing && j < pending.pieces.count; j++)
+            fates[pending.pieces.items[j].event].durable_at = 0;
+        fates[i].fate = sd_is_store(&events[i]) ? SD_PERSISTED : SD_NO_FATE;
+    }
+    sd_pending_free(&pending);
+    for (size_t i = 0, end; i < cut->count; i = end)
+        fates[cut->pieces[i].event].fate = sd_cut_fate(cut, i, &end);
+}
+
+static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value |= (uint64_t)bytes[i] << 8 * i;
+    return value < 10 ? sd_arena_format(arena, "%" PRIu64, value)
+                      : sd_arena_format(arena, "0x%" PRIx64, value);
+}
+
+static const char *change_of(struct sd_arena *arena, const struct sd_event *event)
+{
+    if (!sd_is_store(event))
+        return "";
+    if (event->size > SD_WORD)
+        return sd_arena_format(arena, "%" PRIu32 " bytes", event->size);
+    return sd_arena_format(arena, "%s → %s", value_of(arena, event->before, event->size),
+                           value_of(arena, event->after, event->size));
+}
+
+static struct sd_shown_event show_event(const struct sd_event *events, size_t index,
+                                        uint64_t first_number, struct event_fate fate,
+                                        const struct sd_culprit *culprit, struct sd_arena *arena)
+{
+    const struct sd_event *event = &events[index];
+    return (struct sd_shown_event){
+        .number = first_number + index,
+        .kind = event->kind,
+
+        .offset = event->offset,
+        .size = event->size,
+        .change = change_of(arena, event),
+        .durable_at = fate.durable_at ? first_number + fate.durable_at - 1 : 0,
+        .fate = fate.fate,
+        .culprit = culprit != NULL,
+        .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
+}
+
+static void count_event(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate)
+{
+    segment->stores += sd_is_store(event);
+    segment->flushes += sd_is_flush(event);
+    segment->fences += sd_is_fence(event);
+    segment->lost += fate >= SD_LOST;
+}
 
 static struct sd_location locate(struct writer *writer, uint32_t frame)
 {
@@ -38,12 +107,12 @@ static void begin_run(struct writer *writer, const struct sd_spans *spans, size_
     size_t event_count = 0;
     for (; end < spans->count && spans->items[end].events == spans->items[first].events; end++)
         event_count = SD_MAX(event_count, spans->items[end].end);
-    free(writer->destinies);
-    writer->destinies = sd_alloc(event_count * sizeof *writer->destinies);
+    free(writer->fates);
+    writer->fates = sd_alloc(event_count * sizeof *writer->fates);
     for (const struct sd_span *span = &spans->items[first]; span < &spans->items[end]; span++) {
         if (span->cut)
-            sd_settle_fates(writer->evidence->model, span->events, span->boot, span->cut,
-                            writer->destinies);
+            settle_fates(writer->evidence->model, span->events, span->boot, span->cut,
+                         writer->fates);
     }
 }
 
@@ -60,8 +129,8 @@ static void list_event(struct writer *writer, const struct sd_span *span, size_t
     const struct sd_runner *runner = writer->runner;
     const struct sd_event *event = &span->events[index];
     const struct sd_culprit *culprit = culprit_within(writer, span, index, index + 1);
-    struct sd_shown_event shown = sd_shown_event_of(
-        span->events, index, span->first_number, writer->destinies[index], culprit, writer->arena);
+    struct sd_shown_event shown = show_event(span->events, index, span->first_number,
+                                             writer->fates[index], culprit, writer->arena);
     shown.source = locate(writer, event->site.frames[0]);
     shown.caller = shown.label = "";
     if (culprit && runner->callers)
@@ -113,7 +182,7 @@ static struct sd_segment write_segment(struct writer *writer, const struct sd_sp
     size_t output = span->first_output;
     writer->shown_events.count = 0;
     for (size_t i = span->first; i < span->end; i++) {
-        sd_segment_count(&segment, &span->events[i], writer->destinies[i].fate);
+        count_event(&segment, &span->events[i], writer->fates[i].fate);
         list_output(writer, span, &output, i);
         if (is_listed && (span->end - span->first <= LISTED_LIMIT || span->end - i <= NEAR ||
                           culprit_within(writer, span, i - SD_MIN(i, (size_t)NEAR), i + NEAR)))
@@ -142,5 +211,5 @@ void sd_timeline_write(const struct sd_runner *runner, const struct sd_evidence 
     free(writer.shown_events.items);
     free(writer.locations.items);
     sd_map_free(&writer.location_index);
-    free(writer.destinies);
+    free(writer.fates);
 }

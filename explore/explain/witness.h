@@ -3,7 +3,7 @@
 #ifndef SD_EXPLORE_EXPLAIN_WITNESS_H
 #define SD_EXPLORE_EXPLAIN_WITNESS_H
 
-#include "explore/explain/blame.h"
+#include "explore/crashes/blame.h"
 #include "explore/session/session.h"
 
 struct sd_witness {

@@ -211,7 +211,7 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
     SD_EACH(seed, corpus->seeds)
         campaign->failing_left += seed->has_failed;
     campaign->report->fuzzing->seeds = campaign->stored_count = corpus->seeds.count;
-    campaign->replay_units = (corpus->seeds.count + SD_ROUND - 1) / SD_ROUND;
+    campaign->replay_batches = (corpus->seeds.count + SD_ROUND - 1) / SD_ROUND;
     return fuzz->minimizes && corpus->seeds.count == 0
                ? sd_fail(err, SD_EINPUT, "%s holds no seed to minimize", fuzz->corpus)
                : SD_OK;
@@ -244,7 +244,7 @@ enum sd_status sd_campaign_run(struct sd_campaign *campaign, struct sd_error *er
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with workers");
     campaign->pool = (struct sd_pool){.context = campaign,
                                       .jobs = fuzz->minimizes ? 1 : fuzz->check.jobs,
-                                      .limit = campaign->replay_units + count_rounds(fuzz),
+                                      .limit = campaign->replay_batches + count_rounds(fuzz),
                                       .work = sd_fuzzer_work,
                                       .retire = retire,
                                       .receive = receive,
@@ -308,11 +308,7 @@ void sd_campaign_conclude(const struct sd_campaign *campaign)
                                             : "this is a bug in Sundew"));
         report->unfinished = true;
     }
-    SD_PUSH(
-        report->limits,
-        report->settings->pmem
-            ? "a command is crashed only if its PM path is new, or now and then"
-            : "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned");
+    SD_PUSH(report->limits, campaign->subject.limit);
 }
 
 void sd_campaign_free(struct sd_campaign *campaign)

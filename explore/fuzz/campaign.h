@@ -10,6 +10,7 @@
 #include "explore/run/batch_results.h"
 #include "explore/run/check.h"
 #include "explore/run/workers.h"
+#include "explore/session/failures.h"
 
 struct sd_fuzz {
     struct sd_check check; /* Its jobs, time, first and interrupted apply. */
@@ -56,6 +57,7 @@ struct sd_fuzzer {
 
 struct sd_fuzz_subject {
     void *context;
+    const char *limit; /* Which steps its runs crash, for the report. */
     enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
 
     /* `parent` may be empty. `other` is a second seed, for splicing. */
@@ -81,7 +83,7 @@ struct sd_campaign {
     struct sd_pool pool;
     struct sd_fuzzer fuzzer;
     size_t stored_count; /* Seeds that were there at the start. */
-    uint64_t replay_units;
+    uint64_t replay_batches;
     uint64_t replayed;
     uint64_t failing_left; /* Stored failing seeds that have not run again. */
     bool has_unjudged;

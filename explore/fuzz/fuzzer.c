@@ -31,7 +31,7 @@ bool sd_fuzzer_is_news(const struct sd_fuzzer *fuzzer, uint64_t key, size_t call
 
 void sd_fuzzer_fail(struct sd_fuzzer *fuzzer, const struct sd_failure *failure, const char *seed)
 {
-    struct sd_symptom symptom = sd_symptom_of(failure, 0);
+    struct sd_symptom symptom = sd_symptom_of(failure);
     fuzzer->has_finding = fuzzer->has_finding || sd_is_finding(&symptom);
     if (seed)
         sd_map_put(&fuzzer->shortest, failure->key, (uint32_t)failure->call_count + 1);
@@ -175,13 +175,13 @@ void sd_fuzzer_work(void *context, uint64_t batch, const volatile sig_atomic_t *
 
     struct sd_round_summary round = {0};
     struct sd_batch_summary summary = {0};
-    if (batch < campaign->replay_units) {
+    if (batch < campaign->replay_batches) {
         replay(fuzzer, batch * SD_ROUND, SD_MIN((batch + 1) * SD_ROUND, campaign->stored_count),
                &round);
     } else {
         if (sd_now() > fuzzer->last_read + 1)
             import(fuzzer, &round);
-        uint64_t before = (batch - campaign->replay_units) * SD_ROUND;
+        uint64_t before = (batch - campaign->replay_batches) * SD_ROUND;
         uint64_t count = fuzz->runs ? SD_MIN(fuzz->runs - before, (uint64_t)SD_ROUND) : SD_ROUND;
         do
             summary.workloads += run_round(fuzzer, count - summary.workloads);

@@ -5,6 +5,7 @@
 
 #include "explore/fuzz/option_cache.h"
 #include "explore/fuzz/seed.h"
+#include "explore/session/session.h"
 #include "sim/threads/threads.h"
 
 /* A crash image that takes recovery down a new path. */

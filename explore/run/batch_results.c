@@ -3,15 +3,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload)
-{
-    struct sd_symptom symptom =
-        sd_symptom_new(failure->key, &failure->problem, failure->call_count);
-    symptom.workload = workload;
-    symptom.is_further = failure->is_further;
-    return symptom;
-}
-
 static void put_string(struct sd_text *reply, const char *text)
 {
     sd_text_bytes(reply, text, strlen(text) + 1);

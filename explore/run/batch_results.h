@@ -2,7 +2,7 @@
 #ifndef SD_EXPLORE_RUN_BATCH_RESULTS_H
 #define SD_EXPLORE_RUN_BATCH_RESULTS_H
 
-#include "explore/session/session.h"
+#include "explore/session/diagnostics.h"
 #include "explore/subject/subject.h"
 
 enum {
@@ -23,8 +23,6 @@ struct sd_batch_summary {
     size_t diagnostic_count;
     bool was_stopped; /* So some of the batch is undone. */
 };
-
-struct sd_symptom sd_symptom_of(const struct sd_failure *failure, uint64_t workload);
 
 /* How many workloads show exactly these symptoms. */
 struct sd_syndrome {

@@ -155,7 +155,8 @@ static void died(void *context, uint64_t turn, const char *cause, bool retried)
     struct sd_batch batch = sd_source_batch(source, batch_of(run, turn));
     SD_PUSH(run->report->gaps,
             sd_arena_format(run->arena, "a worker died (%s) in %ss %" PRIu64 " to %" PRIu64 ", %s",
-                            cause, source->noun, batch.first + 1, batch.first + batch.count,
+                            cause, run->subject->settings->profile->workload, batch.first + 1,
+                            batch.first + batch.count,
                             retried ? "again" : "which were then tried alone"));
 }
 
@@ -281,7 +282,8 @@ enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_ch
     const struct sd_source *source = &subject->source;
     *report = (struct sd_report){.settings = subject->settings};
     if (source->size == 0 || (source->batch_count == 0 && !check->saving))
-        return sd_fail(err, SD_EINPUT, "%s holds no %s", source->description, source->noun);
+        return sd_fail(err, SD_EINPUT, "%s holds no %s", source->description,
+                       subject->settings->profile->workload);
     struct sd_ledger own;
     sd_ledger_init(&own);
     struct run run = {.subject = subject,

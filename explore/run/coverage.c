@@ -43,10 +43,10 @@ void sd_coverage_report(struct sd_port *port, const bool *reached, struct sd_are
     SD_VEC(struct mention) mentions = {0};
     const struct sd_sources *sources = sd_port_sources(port);
     SD_EACH(row, *sources) {
-        const struct sd_block *block = sd_image_block(&port->image, row->address);
-        if (block && block->flag && row->source.path)
+        const struct sd_block *code = sd_image_block(&port->image, row->address);
+        if (code && code->flag && row->source.path)
             SD_PUSH(mentions,
-                    (struct mention){row->source, reached[block - port->image.blocks.items]});
+                    (struct mention){row->source, reached[code - port->image.blocks.items]});
     }
     if (mentions.count > 0)
         qsort(mentions.items, mentions.count, sizeof *mentions.items, compare_mentions);

@@ -49,7 +49,7 @@ static void state_gaps(struct conclusion *run)
     const struct sd_batch_results *results = &run->ledger->results;
     uint64_t undone = report->workloads_planned - results->workloads - results->skipped;
     uint64_t unaccounted = results->totals.counts.unaccounted_points;
-    const char *noun = run->subject->source.noun;
+    const char *noun = run->subject->settings->profile->workload;
     if (undone > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(run->arena, "%s: %" PRIu64 " of %" PRIu64 " %ss were not checked",

@@ -95,3 +95,11 @@ void sd_failure_log_go_on(struct sd_failure_log *log, bool is_mended)
         passes |= log->all.items[i].stays;
     SD_LAST(log->all).is_passed |= passes;
 }
+
+struct sd_symptom sd_symptom_of(const struct sd_failure *failure)
+{
+    struct sd_symptom symptom =
+        sd_symptom_new(failure->key, &failure->problem, failure->call_count);
+    symptom.is_further = failure->is_further;
+    return symptom;
+}

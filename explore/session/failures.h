@@ -7,6 +7,7 @@
 #define SD_EXPLORE_SESSION_FAILURES_H
 
 #include "explore/crashes/causes.h"
+#include "explore/subject/symptom.h"
 
 struct sd_failure {
     uint64_t key; /* Equal for failures that probably have one cause. */
@@ -16,6 +17,8 @@ struct sd_failure {
     bool is_passed;    /* It, or one before it, outlasts its call, and the workload has gone on. */
     bool stays;        /* It outlasts its call, and no store's durability ends it. */
 };
+
+struct sd_symptom sd_symptom_of(const struct sd_failure *failure);
 
 struct sd_failures {
     struct sd_failure *items;

@@ -98,10 +98,12 @@ enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settin
                                 const char *contract, const char *home, struct sd_error *err)
 {
     const struct sd_code_binding *binding = target->binding;
+    const struct sd_code_subject *subject = target->subject;
     struct sd_text file = target->port.image.file;
     target->port.image.file = (struct sd_text){0};
     sd_target_close(target);
-    *target = (struct sd_target){.settings = *wanted, .port.image.file = file, .binding = binding};
+    *target = (struct sd_target){
+        .settings = *wanted, .port.image.file = file, .binding = binding, .subject = subject};
     SD_TRY(open_port(target, home, err));
     return sd_target_bind(target, binding, contract, err);
 }

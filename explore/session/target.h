@@ -12,6 +12,7 @@ struct sd_target {
         settings; /* Complete: it holds every option, and the switches brought along. */
     const struct sd_model *model;
     const struct sd_code_binding *binding;
+    const struct sd_code_subject *subject; /* For its runner: the search never looks into it. */
 };
 
 /* Whether it names a file, and not a built-in port. */

@@ -6,16 +6,6 @@ enum {
     SOURCE_LIMIT = 8
 };
 
-const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
-                                           size_t end)
-{
-    SD_EACH(culprit, *culprits) {
-        if (culprit->event >= first && culprit->event < end)
-            return culprit;
-    }
-    return NULL;
-}
-
 struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena)
 {
     if (!source.path || !source.line)

@@ -3,23 +3,10 @@
 #ifndef SD_EXPLORE_SUBJECT_EVIDENCE_H
 #define SD_EXPLORE_SUBJECT_EVIDENCE_H
 
-#include "explore/crashes/cut.h"
+#include "explore/crashes/blame.h"
 #include "oracle/finding.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/source.h"
-
-/* A store of the run that the crash cuts. */
-struct sd_culprit {
-    size_t event;
-    bool lost; /* In whole or in part. Otherwise it persisted too early. */
-    const char *note;
-};
-
-struct sd_culprits {
-    struct sd_culprit *items; /* Oldest first. */
-    size_t count;
-    size_t capacity;
-};
 
 /* One stretch of the timeline: a call, a recovery, or a thread's turn. */
 struct sd_span {
@@ -75,10 +62,6 @@ struct sd_evidence {
 
     bool is_known_by_summary; /* Findings with its summary have its cause, whatever they blame. */
 };
-
-/* The first among the events from `first` to `end`, or NULL. */
-const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
-                                           size_t end);
 
 struct sd_location sd_location_of(struct sd_source_line source, struct sd_arena *arena);
 

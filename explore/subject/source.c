@@ -28,7 +28,6 @@ struct sd_source sd_plan_source(const struct sd_plan *plan, struct sd_arena *are
 {
     return (struct sd_source){.context = plan,
                               .description = sd_plan_describe(plan, arena),
-                              .noun = "workload",
                               .is_given = plan->files.count > 0,
                               .size = plan->size,
                               .share = plan->shard_size,

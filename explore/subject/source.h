@@ -43,7 +43,6 @@ struct sd_shrinking {
 struct sd_source {
     const void *context;
     const char *description; /* Such as "seq-2 of ace". */
-    const char *noun;        /* What users call one of them, such as "workload". */
     bool is_given;           /* The user chose them, so that no other workload makes their calls. */
 
     uint64_t size;        /* Workloads, numbered from 0. */

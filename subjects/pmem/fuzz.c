@@ -280,6 +280,8 @@ static void conclude(struct fuzzed *fuzzed)
     sd_campaign_conclude(campaign);
 }
 
+static const char limit[] = "a command is crashed only if its PM path is new, or now and then";
+
 enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
                             struct sd_words dictionary, struct sd_arena *arena,
                             struct sd_report *report, struct sd_error *err)
@@ -297,7 +299,12 @@ enum sd_status sd_pmem_fuzz(struct sd_pmem_run *run, const struct sd_fuzz *fuzz,
     struct fuzzed fuzzed = {.run = run,
                             .dictionary = dictionary,
                             .campaign = {.fuzz = &rest,
-                                         .subject = {&fuzzed, accepts, mutate, run_seed, retire},
+                                         .subject = {.context = &fuzzed,
+                                                     .limit = limit,
+                                                     .accepts = accepts,
+                                                     .mutate = mutate,
+                                                     .run = run_seed,
+                                                     .retire = retire},
                                          .arena = arena,
                                          .report = report}};
     enum sd_status status = sd_campaign_run(&fuzzed.campaign, err);

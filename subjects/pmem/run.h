@@ -2,7 +2,7 @@
 #ifndef SD_SUBJECTS_PMEM_RUN_H
 #define SD_SUBJECTS_PMEM_RUN_H
 
-#include "explore/explain/blame.h"
+#include "explore/crashes/blame.h"
 #include "explore/run/check.h"
 #include "explore/session/diagnostics.h"
 #include "explore/session/failures.h"

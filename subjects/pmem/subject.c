@@ -113,7 +113,6 @@ struct sd_subject sd_pmem_bind(struct sd_pmem_runner *runner)
         .settings = &run->settings,
         .source = {.context = runner,
                    .description = describe_source(run->scratch_pool.program),
-                   .noun = "step",
                    .size = size,
                    .share = size,
                    .batch_count = size,

@@ -1,8 +1,6 @@
 /* subjects/pmem/words.c: what a finding says of a real program. */
 #include "subjects/pmem/runner.h"
 
-#include "explore/explain/timeline_events.h"
-
 #include <string.h>
 
 enum {

@@ -212,7 +212,7 @@ void sd_call_results_report(const struct sd_search_summary *summary, struct sd_t
     /* A part of a run says nothing about the whole. */
     if (!summary->is_whole)
         return;
-    const char *vacuity = describe_vacuity(seen, plan, sd_code_subject_of(target));
+    const char *vacuity = describe_vacuity(seen, plan, target->subject);
     if (vacuity) {
         SD_PUSH(report->gaps, vacuity);
         report->unfinished = true;

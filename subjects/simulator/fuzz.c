@@ -159,23 +159,28 @@ static void conclude(struct fuzzed *fuzzed)
     sd_campaign_conclude(campaign);
 }
 
+static const char limit[] =
+    "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned";
+
 enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port,
                             const struct sd_fuzz *fuzz, struct sd_arena *arena,
                             struct sd_report *report, struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
     *report = (struct sd_report){.settings = &target->settings};
-    const char *refusal = sd_code_subject_of(target)->no_fuzzing;
+    const char *refusal = target->subject->no_fuzzing;
     if (refusal)
         return sd_fail(err, SD_EINPUT, "%s", refusal);
-    struct fuzzed fuzzed = {
-        .option_cache = {.target = target, .port = port},
-        .runner.option_cache = &fuzzed.option_cache,
-        .campaign = {
-            .fuzz = fuzz,
-            .subject = {.context = &fuzzed, .accepts = accepts, .mutate = mutate, .run = run},
-            .arena = arena,
-            .report = report}};
+    struct fuzzed fuzzed = {.option_cache = {.target = target, .port = port},
+                            .runner.option_cache = &fuzzed.option_cache,
+                            .campaign = {.fuzz = fuzz,
+                                         .subject = {.context = &fuzzed,
+                                                     .limit = limit,
+                                                     .accepts = accepts,
+                                                     .mutate = mutate,
+                                                     .run = run},
+                                         .arena = arena,
+                                         .report = report}};
     sd_option_cache_init(&fuzzed.option_cache, arena);
     enum sd_status status = sd_campaign_run(&fuzzed.campaign, err);
     if (status == SD_OK)

@@ -134,7 +134,7 @@ static void add_calls(const struct sd_witness *witness, struct sd_arena *arena,
             continue;
         }
         if (i == 0) {
-            span.title = sd_code_subject_of(session->target)->start_title;
+            span.title = session->target->subject->start_title;
         } else if (frame->cut) {
             span.title = "recovery";
         } else {

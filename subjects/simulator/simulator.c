@@ -66,7 +66,7 @@ static void check(void *context, struct sd_job job, struct sd_job_result *result
     struct sd_session *session = session_of(context);
     sd_session_check(session, job.workload);
     SD_EACH(failure, session->result.failures)
-        SD_PUSH(result->symptoms, sd_symptom_of(failure, job.number));
+        SD_PUSH(result->symptoms, sd_symptom_of(failure));
     result->is_undone = session->control.stopped;
     if (session->result.out_of_scope) {
         leave_out(session, job, result);
@@ -235,7 +235,7 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
         subject->source.background = target->settings.background;
         subject->scope = sd_run_scope(target, plan);
     }
-    const struct sd_code_subject *kind = sd_code_subject_of(target);
+    const struct sd_code_subject *kind = target->subject;
     subject->source.shrinking = kind->shrinking;
     if (kind->adapt)
         kind->adapt(subject);

@@ -8,7 +8,7 @@
 #define SD_THREAD_ASSUMPTIONS                                                                      \
     "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
 
-/* A subject whose code runs in the simulator. open.c has the table of them. */
+/* A subject whose code runs in the simulator. */
 struct sd_code_subject {
     const struct sd_code_binding *binding;
 
@@ -27,8 +27,6 @@ struct sd_code_subject {
     const char *no_fuzzing;                    /* Why it cannot be fuzzed. */
     void (*adapt)(struct sd_subject *subject); /* Replaces whatever else differs. */
 };
-
-const struct sd_code_subject *sd_code_subject_of(const struct sd_target *target);
 
 /* The runner's context. */
 struct sd_simulator {

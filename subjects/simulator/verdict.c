@@ -10,7 +10,7 @@ void sd_state_crash_assumptions(const struct sd_target *target, uint64_t backgro
                                 struct sd_arena *arena, struct sd_words *words)
 {
     const struct sd_settings *settings = &target->settings;
-    const char *own = sd_code_subject_of(target)->assumption;
+    const char *own = target->subject->assumption;
     SD_PUSH(*words, sd_arena_format(arena, "up to %" PRIu64 " crash%s in a row", settings->crashes,
                                     settings->crashes == 1 ? "" : "es"));
     if (own)

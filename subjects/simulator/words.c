@@ -12,7 +12,7 @@ const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *a
 {
     const struct sd_call *call = &top(witness)->call;
     if (witness->session->stack.frames.count == 1)
-        return sd_code_subject_of(witness->session->target)->start_call;
+        return witness->session->target->subject->start_call;
     if (call->op == SD_BACKGROUND && sd_is_plain_name(call->target))
         return sd_arena_format(arena, "background-%s", call->target);
     if (call->op == SD_THREAD)

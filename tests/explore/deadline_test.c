@@ -26,7 +26,7 @@ START_TEST(a_late_finding_is_less_shrunk)
     sd_session_init(&session, &target);
     sd_session_check(&session, &workload);
     ck_assert_uint_gt(session.result.failures.count, 0);
-    struct sd_symptom symptom = sd_symptom_of(session.result.failures.items, 0);
+    struct sd_symptom symptom = sd_symptom_of(session.result.failures.items);
     sd_session_free(&session);
 
     struct sd_report report = {.settings = &target.settings};

@@ -187,7 +187,6 @@ static struct sd_report check_toy(struct toy *toy, const struct sd_event *events
                         .publish = {.events = events, .end = count}};
     const struct sd_subject subject = {.settings = &toy->settings,
                                        .source = {.description = "three toys",
-                                                  .noun = "workload",
                                                   .size = 3,
                                                   .share = 3,
                                                   .batch_count = 3,

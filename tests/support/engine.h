@@ -4,7 +4,7 @@
 
 #include "explore/run/check.h"
 #include "explore/session/session.h"
-#include "subjects/simulator/open.h"
+#include "subjects/subjects.h"
 #include "tests/support/test.h"
 
 #define HOME BUILD_ROOT "/lib/sundew"

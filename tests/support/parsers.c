@@ -6,7 +6,7 @@
 #include "models/formats/litmus.h"
 #include "models/formats/store_log.h"
 #include "models/formats/workload.h"
-#include "subjects/profiles.h"
+#include "subjects/subjects.h"
 #include "traces/terminal.h"
 #include "traces/trace.h"
 

@@ -1,7 +1,7 @@
 /* Users' names stay text in every output, and nothing of theirs is lost. */
 #include "tests/support/program.h"
 
-#include "subjects/profiles.h"
+#include "subjects/subjects.h"
 #include "traces/trace.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "explore/explain/blame.h"
+#include "explore/crashes/blame.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,6 +6,16 @@
 enum {
     NUMBER_LIMIT = 4
 };
+
+const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
+                                           size_t end)
+{
+    SD_EACH(culprit, *culprits) {
+        if (culprit->event >= first && culprit->event < end)
+            return culprit;
+    }
+    return NULL;
+}
 
 /* Lets all of the store that piece `first` belongs to persist. Returns the piece after its last,
  * and sets *changed if some of it was lost. */

@@ -1,10 +1,27 @@
-/* explore/explain/blame.h: finds the stores to blame for one failing crash state, by trying its
+/* explore/crashes/blame.h: finds the stores to blame for one failing crash state, by trying its
  * neighbours.
  */
-#ifndef SD_EXPLORE_EXPLAIN_BLAME_H
-#define SD_EXPLORE_EXPLAIN_BLAME_H
+#ifndef SD_EXPLORE_CRASHES_BLAME_H
+#define SD_EXPLORE_CRASHES_BLAME_H
 
-#include "explore/subject/evidence.h"
+#include "explore/crashes/cut.h"
+
+/* A store of the run that the crash cuts. */
+struct sd_culprit {
+    size_t event;
+    bool lost; /* In whole or in part. Otherwise it persisted too early. */
+    const char *note;
+};
+
+struct sd_culprits {
+    struct sd_culprit *items; /* Oldest first. */
+    size_t count;
+    size_t capacity;
+};
+
+/* The first among the events from `first` to `end`, or NULL. */
+const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
+                                           size_t end);
 
 struct sd_inquiry {
     void *context;
