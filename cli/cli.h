@@ -89,10 +89,6 @@ enum sd_status spare_sources(struct invocation *run, struct sd_error *err);
 /* From now on, as long as the check's flags allow. */
 struct sd_patience patience_of(const struct sd_check *check);
 
-/* Fails if the program's check command has trespassed, and reports the sites that it left out. */
-enum sd_status heed_checker(struct invocation *run, const struct sd_program *program,
-                            struct sd_error *err);
-
 /* sd_check_run, for a target that holds a trace's program. */
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err);

@@ -2,26 +2,9 @@
 #include "cli/cli.h"
 
 #include "sim/record/program/checker.h"
+#include "subjects/app/check.h"
 
 #include <sys/stat.h>
-
-enum sd_status heed_checker(struct invocation *run, const struct sd_program *program,
-                            struct sd_error *err)
-{
-    if (!program->checker)
-        return SD_OK;
-    SD_TRY(sd_checker_status(program->checker, err));
-    const char *shortfall = sd_checker_shortfall(program->checker);
-    if (!shortfall)
-        return SD_OK;
-    run->report.unfinished = true;
-    SD_PUSH(
-        run->report.gaps,
-        sd_arena_format(&run->arena, "%s: the check command did not judge every site", shortfall));
-    SD_EACH(finding, run->report.findings)
-        finding->suggestion = NULL; /* A crash tree that was not judged has passed for cured. */
-    return SD_OK;
-}
 
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err)
@@ -34,7 +17,7 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     if (status == SD_OK)
         status = sd_check_run(subject_of(run), check, &run->arena, &run->report, err);
     if (status == SD_OK)
-        status = heed_checker(run, program, err);
+        status = sd_app_heed_checker(program, &run->arena, &run->report, err);
     sd_checker_close(program);
     return status;
 }

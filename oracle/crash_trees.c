@@ -125,8 +125,8 @@ void sd_crash_trees_free(struct sd_crash_trees *crash_trees)
 {
     free(crash_trees->snapshots.items);
     free(crash_trees->lasting.items);
-    free(crash_trees->checked.items);
-    sd_map_free(&crash_trees->checked_by_name);
+    free(crash_trees->objections.items);
+    sd_digest_map_free(&crash_trees->checked);
     sd_arena_free(&crash_trees->arena);
 }
 
@@ -145,19 +145,19 @@ static bool changes_folder(const struct sd_crash_trees *crash_trees, size_t inde
     return false;
 }
 
-struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees)
+struct sd_exposure sd_crash_trees_exposure(const struct sd_crash_trees *crash_trees)
 {
-    struct sd_stakes stakes = {.fewest_bytes = UINT64_MAX};
+    struct sd_exposure exposure = {.fewest_bytes = UINT64_MAX};
     for (size_t i = crash_trees->program->setup_count; i < crash_trees->program->calls.count; i++)
-        stakes.changes = stakes.changes || changes_folder(crash_trees, i);
+        exposure.changes = exposure.changes || changes_folder(crash_trees, i);
     SD_EACH(snapshot, crash_trees->snapshots) {
         uint64_t bytes = 0;
         for (size_t value = 0; value < SD_COUNT(snapshot->bytes.counts); value++)
             bytes += snapshot->bytes.counts[value];
-        stakes.fewest_bytes = SD_MIN(stakes.fewest_bytes, bytes);
-        stakes.most_bytes = SD_MAX(stakes.most_bytes, bytes);
+        exposure.fewest_bytes = SD_MIN(exposure.fewest_bytes, bytes);
+        exposure.most_bytes = SD_MAX(exposure.most_bytes, bytes);
     }
-    return stakes;
+    return exposure;
 }
 
 const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
@@ -273,16 +273,14 @@ static const char *check(struct sd_crash_trees *crash_trees, const struct sd_vie
     struct sd_checker *checker = crash_trees->program->checker;
     assert(checker);
     XXH128_hash_t name = sd_crash_tree_name(crash_trees->program, crash_tree);
-    uint64_t key = name.low64;
-    for (uint32_t known; (known = sd_map_get(&crash_trees->checked_by_name, key)); key++) {
-        if (XXH128_isEqual(crash_trees->checked.items[known - 1].name, name))
-            return crash_trees->checked.items[known - 1].objection;
-    }
+    uint32_t known = sd_digest_map_get(&crash_trees->checked, name);
+    if (known)
+        return crash_trees->objections.items[known - 1];
     const char *objection = sd_arena_string(
         &crash_trees->arena, sd_checker_run(checker, crash_tree, name, crash_trees->stop, arena));
     sd_checker_status(checker, &crash_trees->failure);
-    SD_PUSH(crash_trees->checked, (struct sd_checked_tree){name, objection});
-    sd_map_put(&crash_trees->checked_by_name, key, (uint32_t)crash_trees->checked.count);
+    SD_PUSH(crash_trees->objections, objection);
+    sd_digest_map_put(&crash_trees->checked, name, (uint32_t)crash_trees->objections.count);
     return objection;
 }
 

@@ -8,12 +8,11 @@
 #ifndef SD_ORACLE_CRASH_TREES_H
 #define SD_ORACLE_CRASH_TREES_H
 
-#include "base/map.h"
+#include "base/digest.h"
 #include "models/reference/program.h"
 #include "oracle/problem.h"
 
 #include <signal.h>
-#include <xxhash.h>
 
 struct sd_histogram {
     uint32_t counts[256];
@@ -22,11 +21,6 @@ struct sd_histogram {
 struct sd_snapshot {
     struct sd_histogram bytes;
     size_t call_count; /* It follows so many of the program's calls. */
-};
-
-struct sd_checked_tree {
-    XXH128_hash_t name;
-    const char *objection; /* NULL if it passed. */
 };
 
 struct sd_crash_trees {
@@ -39,8 +33,8 @@ struct sd_crash_trees {
     bool compares_modes;     /* Of a final state that must be durable. */
 
     /* The check command runs once for each distinct crash tree. */
-    SD_VEC(struct sd_checked_tree) checked;
-    struct sd_map checked_by_name;
+    struct sd_words objections;        /* NULL where it has passed. */
+    struct sd_digest_map checked;      /* By name: 1 + the index of its objection. */
     struct sd_error failure;           /* Unless empty: why it could not be run. */
     const volatile sig_atomic_t *stop; /* A worker's, which ends a running command. Or NULL. */
     struct sd_arena arena;
@@ -59,14 +53,14 @@ struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
 XXH128_hash_t sd_crash_tree_name(const struct sd_program *program,
                                  const struct sd_view *crash_tree);
 
-/* What the run gives a crash to spoil. */
-struct sd_stakes {
+/* What a crash of the run could damage. */
+struct sd_exposure {
     bool changes;          /* A name, a mode or a file's contents. */
     uint64_t fewest_bytes; /* In any snapshot. */
     uint64_t most_bytes;
 };
 
-struct sd_stakes sd_crash_trees_stakes(const struct sd_crash_trees *crash_trees);
+struct sd_exposure sd_crash_trees_exposure(const struct sd_crash_trees *crash_trees);
 
 const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
                                                  const struct sd_view *crash_tree,

@@ -22,7 +22,7 @@ void sd_causes_free(struct sd_causes *causes)
         free(causes->depths[depth].causes.items);
         free(causes->depths[depth].stacks.items);
     }
-    sd_map_free(&causes->lost);
+    sd_digest_map_free(&causes->lost);
     sd_pending_free(&causes->pending);
     sd_arena_free(&causes->arena);
 }
@@ -30,6 +30,17 @@ void sd_causes_free(struct sd_causes *causes)
 uint64_t sd_stack_hash(const struct sd_call_site *site)
 {
     return XXH3_64bits(site, sizeof *site);
+}
+
+/* True if it is new. */
+static bool note_lost(struct sd_causes *causes, const struct sd_call_site *stack)
+{
+    return !sd_digest_map_put(&causes->lost, XXH3_128bits(stack, sizeof *stack), 1);
+}
+
+static bool is_lost(const struct sd_causes *causes, const struct sd_call_site *stack)
+{
+    return sd_digest_map_get(&causes->lost, XXH3_128bits(stack, sizeof *stack));
 }
 
 static struct sd_known_causes *known_at(struct sd_causes *causes, const struct sd_crash *crash)
@@ -45,14 +56,13 @@ static struct sd_known_causes *known_at(struct sd_causes *causes, const struct s
 static void list_lost_stacks(struct sd_causes *causes, const struct sd_crash *crash,
                              const struct sd_cut *cut, struct sd_known_causes *known)
 {
-    sd_map_clear(&causes->lost);
+    sd_digest_map_clear(&causes->lost);
     for (size_t i = 0, last = SIZE_MAX; i < cut->count; i++) {
         if (cut->persisted[i] || cut->pieces[i].event == last)
             continue;
         last = cut->pieces[i].event;
-        uint64_t stack = sd_stack_hash(&crash->events[last].site);
-        if (!sd_map_put(&causes->lost, stack, 1) && known)
-            SD_PUSH(known->stacks, stack);
+        if (note_lost(causes, &crash->events[last].site) && known)
+            SD_PUSH(known->stacks, crash->events[last].site);
     }
 }
 
@@ -62,9 +72,9 @@ static struct sd_cause *find_known(struct sd_causes *causes, const struct sd_cra
     struct sd_known_causes *known = known_at(causes, crash);
     list_lost_stacks(causes, crash, cut, NULL);
     SD_EACH(cause, known->causes) {
-        bool holds = cause->stack_count > 0 || cause->point == crash->point; /* C2 */
+        bool holds = cause->stack_count > 0 || cause->point == crash->point; /* CAUSE2 */
         for (size_t i = 0; holds && i < cause->stack_count; i++)
-            holds = sd_map_get(&causes->lost, known->stacks.items[cause->first_stack + i]); /* C1 */
+            holds = is_lost(causes, &known->stacks.items[cause->first_stack + i]); /* CAUSE1 */
         if (holds)
             return cause;
     }
@@ -118,9 +128,12 @@ static struct sd_cause *add_cause(struct sd_causes *causes, struct sd_crash *cra
                                   struct sd_retrial retrial, struct sd_sample *sample)
 {
     struct sd_known_causes *known = known_at(causes, crash);
-    struct trial trial = {causes, crash, retrial,
-                          sd_arena_copy(&causes->arena, sample->cut.persisted, sample->cut.count),
-                          &sample->problem};
+    struct trial trial = {
+        .causes = causes,
+        .crash = crash,
+        .retrial = retrial,
+        .settled = sd_arena_copy(&causes->arena, sample->cut.persisted, sample->cut.count),
+        .problem = &sample->problem};
     causes->pending.model = crash->pending->model;
     /* Each trial of an endless loop would cost seconds. */
     sd_lose_less(
@@ -138,7 +151,7 @@ static struct sd_cause *add_cause(struct sd_causes *causes, struct sd_crash *cra
     sample->is_new = true;
     sample->signature = cause.stack_count ? 0 : ~last_store_before(crash);
     for (size_t i = cause.first_stack; i < known->stacks.count; i++)
-        sample->signature += known->stacks.items[i];
+        sample->signature += sd_stack_hash(&known->stacks.items[i]);
     if (causes->observe)
         causes->observe(causes->context, crash, sample);
     return &SD_LAST(known->causes);
@@ -169,18 +182,17 @@ static bool *mark_pieces(struct sd_causes *causes, const struct sd_crash *crash)
 {
     const struct sd_known_causes *known = known_at(causes, crash);
     const struct sd_pending *pending = crash->pending;
-    sd_map_clear(&causes->lost);
+    sd_digest_map_clear(&causes->lost);
     SD_EACH(cause, known->causes) {
         for (size_t i = 0; cause->point == crash->point && i < cause->stack_count; i++)
-            sd_map_put(&causes->lost, known->stacks.items[cause->first_stack + i], 1);
+            note_lost(causes, &known->stacks.items[cause->first_stack + i]);
     }
-    if (causes->lost.count == 0)
+    if (causes->lost.entries.count == 0)
         return NULL;
     sd_arena_release(&causes->arena, 0);
     bool *marked = SD_NEW(&causes->arena, bool, pending->pieces.count);
     for (size_t i = 0; i < pending->pieces.count; i++)
-        marked[i] = sd_map_get(&causes->lost,
-                               sd_stack_hash(&crash->events[pending->pieces.items[i].event].site));
+        marked[i] = is_lost(causes, &crash->events[pending->pieces.items[i].event].site);
     sd_pending_close(crash->pending, marked);
     return marked;
 }
@@ -201,7 +213,7 @@ bool sd_causes_exclude(struct sd_causes *causes, struct sd_crash *crash)
         if (cause->point != crash->point)
             continue;
         if (cause->stack_count == 0)
-            return false; /* C2 */
+            return false; /* CAUSE2 */
         has_new = has_new || !cause->is_excluded;
         cause->is_excluded = true;
     }

@@ -4,16 +4,17 @@
  * A *cause* is the set of call stacks of the stores that a failing state loses, once no more of
  * them can persist without ending the failure.
  *
- * C1  A state that loses stores of all the stacks of a known cause has that cause. If it has a
+ * CAUSE1  A state that loses stores of all the stacks of a known cause has that cause. If it has a
  *     second one too, so does a state in which the first cause's stores persist.
- * C2  A cause that loses nothing holds for all states of its crash point, and for no other point.
- * C3  Any other state is made to lose as little as it can, which gives a new cause.
+ * CAUSE2  A cause that loses nothing holds for all states of its crash point, and for no other
+ * point. CAUSE3  Any other state is made to lose as little as it can, which gives a new cause.
  *
  * If one store's loss fails, and so does another's, there are thus two causes, even where both
  * trip the same assertion. */
 #ifndef SD_EXPLORE_CRASHES_CAUSES_H
 #define SD_EXPLORE_CRASHES_CAUSES_H
 
+#include "base/digest.h"
 #include "explore/crashes/cut.h"
 #include "oracle/problem.h"
 
@@ -28,20 +29,20 @@ struct sd_cause {
 struct sd_known_causes {
     uint64_t stretch;
     SD_VEC(struct sd_cause) causes;
-    SD_VEC(uint64_t) stacks; /* Hashes. */
+    SD_VEC(struct sd_call_site) stacks;
 };
 
 /* A failing state, and how it fails. */
 struct sd_sample {
     struct sd_cut cut;
     struct sd_problem problem;
-    bool is_new;        /* By C3. Only then is the rest of use. */
+    bool is_new;        /* By CAUSE3. Only then is the rest of use. */
     uint64_t signature; /* Equal for the same cause in another workload. */
 };
 
 struct sd_causes {
     struct sd_known_causes depths[SD_CRASH_LIMIT];
-    struct sd_map lost; /* Scratch: the stacks of one state. */
+    struct sd_digest_map lost; /* Scratch: the stacks of one state. */
     struct sd_pending pending;
     struct sd_arena arena; /* Holds the last sample. */
 

@@ -240,7 +240,7 @@ static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct s
     }
     crash->at_end = true;
     crasher->at_end = crasher->at_end || !crash->below;
-    if (crasher->settings->unit && !crash->below)
+    if (crasher->is_told && !crash->below)
         *memo = NULL;
     if (is_wanted(point, stretch.end, true))
         cover(point, stretch.end, at_end);

@@ -96,8 +96,9 @@ struct sd_crasher {
     void *context;
     struct sd_crash_tuning tuning;
     struct sd_sieve sieve;
-    bool is_dear;          /* An outcome takes long to judge, so the budget is small by default. */
-    bool at_end;           /* Of the first crash. A unit's recovery depends on it. */
+    bool is_told; /* Recovery is told `at_end`, so what it did before that is not remembered. */
+    bool is_dear; /* An outcome takes long to judge, so the budget is small by default. */
+    bool at_end;  /* Of the first crash. */
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;
     struct sd_error limit; /* Unless empty: why some point could not be built. */

@@ -103,7 +103,8 @@ void sd_witness_show(const struct sd_witness *witness, struct sd_arena *arena,
                      struct sd_finding *finding)
 {
     const struct sd_bound *code = &witness->session->code;
-    const struct sd_position position = position_of(witness);
+    struct sd_position position = position_of(witness);
+    position.later_crashes = SD_MAX(witness->reproduction.cut_count, 1) - 1;
     if (code->judge->show && witness->outcome)
         code->judge->show(code->state, &position, witness->outcome, finding, arena);
 }

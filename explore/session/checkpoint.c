@@ -83,7 +83,7 @@ static void drop_events(struct sd_stack *stack, size_t first)
         if (is_needed)
             events->items[kept++] = event;
         else
-            stack->dropped_hash = sd_hash_event(&event, stack->dropped_hash);
+            stack->dropped = sd_digest_event(&event, stack->dropped);
     }
     events->count = kept;
 }

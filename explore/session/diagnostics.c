@@ -1,5 +1,7 @@
 #include "explore/session/diagnostics.h"
 
+#include "explore/session/harness.h"
+
 #include "explore/schedules/thread_section.h"
 #include "explore/subject/evidence.h"
 
@@ -156,13 +158,12 @@ static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct
                                settings->cap, sd_plural(settings->cap));
     if (diagnostic->shortfall == SD_SUBSETS_ONLY)
         return "only subsets of the flushed writes were tried";
-    if (settings->program && settings->strategy == SD_LAZY && !diagnostic->address)
-        return "at some crash points each write was lost or torn, but not in every combination";
-    if (settings->program && settings->strategy == SD_DROPS)
-        return sd_arena_format(arena,
-                               "some crash points got only %" PRIu64
-                               " sites, those with the fewest dropped writes",
-                               settings->budget);
+    const struct sd_judge *judge = target->binding->judge;
+    const char *own = judge->describe_shortfall
+                          ? judge->describe_shortfall(settings, diagnostic->address != 0, arena)
+                          : NULL;
+    if (own)
+        return own;
     const char *place = sd_target_locate(target, diagnostic->address, arena).name;
     return sd_arena_format(
         arena, "crash points in %s used up their budget of %" PRIu64 " recover%s%s%s",

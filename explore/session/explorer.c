@@ -6,6 +6,7 @@ void sd_explorer_init(struct sd_explorer *explorer, struct sd_explorer_inputs in
 {
     *explorer = (struct sd_explorer){.in = inputs};
     sd_crasher_init(&explorer->crasher, &inputs.target->settings, &sd_port_recovery, explorer);
+    explorer->crasher.is_told = inputs.code->harness->tells_recovery;
     explorer->crasher.is_dear = inputs.code->judge->is_dear;
 }
 

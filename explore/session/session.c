@@ -67,7 +67,7 @@ static void credit_failures(struct sd_session_result *result, const struct sd_fa
 static void credit_call(struct sd_session_result *result, size_t index, enum sd_op op,
                         int64_t returned, bool checked)
 {
-    bool can_fail = op != SD_SYNC && op != SD_REMOUNT && op != SD_BACKGROUND && op != SD_CRASH;
+    bool can_fail = !sd_op_is(op, SD_CANNOT_FAIL);
     if (returned < 0 && returned >= -UINT8_MAX)
         SD_PUSH(result->failed_calls,
                 (struct sd_failed_call){.index = index, .error = (int)-returned});
@@ -287,20 +287,20 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
     stack->calls = (struct sd_calls){0};
 }
 
-static uint64_t hash_run(struct sd_session *session, struct sd_workload workload)
+static XXH128_hash_t digest_run(struct sd_session *session, struct sd_workload workload)
 {
     workload.setup_count = workload.calls.count;
     sd_session_clear(session);
-    session->stack.dropped_hash = 0;
+    session->stack.dropped = (XXH128_hash_t){0};
     sd_session_check(session, &workload);
-    return sd_stack_hash_events(&session->stack);
+    return sd_stack_digest_events(&session->stack);
 }
 
 bool sd_session_repeats(struct sd_session *session, const struct sd_workload *workload)
 {
-    uint64_t hash = hash_run(session, *workload);
-    return session->result.failures.count > 0 || hash == hash_run(session, *workload) ||
-           session->control.stopped;
+    XXH128_hash_t first = digest_run(session, *workload);
+    return session->result.failures.count > 0 ||
+           XXH128_isEqual(first, digest_run(session, *workload)) || session->control.stopped;
 }
 
 const char *sd_session_lacks(const struct sd_session *session, const struct sd_workload *workload)

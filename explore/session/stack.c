@@ -3,7 +3,6 @@
 #include "base/assert.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     MEGABYTE = 1000 * 1000
@@ -163,20 +162,19 @@ bool sd_stack_has_stored(const struct sd_stack *stack, size_t first)
     return false;
 }
 
-uint64_t sd_hash_event(const struct sd_event *event, uint64_t hash)
+XXH128_hash_t sd_digest_event(const struct sd_event *event, XXH128_hash_t earlier)
 {
-    const uint64_t parts[] = {sd_event_kind_hash(event->kind), event->offset, event->size,
-                              event->site.frames[0]};
-    hash = XXH3_64bits_withSeed(parts, sizeof parts, hash);
-    return sd_is_store(event)
-               ? XXH3_64bits_withSeed(event->after, event->size * sizeof *event->after, hash)
-               : hash;
+    XXH128_hash_t bytes = {0};
+    if (sd_is_store(event))
+        bytes = XXH3_128bits(event->after, event->size * sizeof *event->after);
+    return SD_DIGEST(SD_DIGEST_WORDS(earlier), sd_event_kind_hash(event->kind), event->offset,
+                     event->size, event->site.frames[0], SD_DIGEST_WORDS(bytes));
 }
 
-uint64_t sd_stack_hash_events(const struct sd_stack *stack)
+XXH128_hash_t sd_stack_digest_events(const struct sd_stack *stack)
 {
-    uint64_t hash = stack->dropped_hash;
+    XXH128_hash_t digest = stack->dropped;
     SD_EACH(event, stack->log.events)
-        hash = sd_hash_event(event, hash);
-    return hash;
+        digest = sd_digest_event(event, digest);
+    return digest;
 }

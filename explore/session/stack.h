@@ -89,7 +89,7 @@ struct sd_stack {
     size_t memory_limit;   /* In bytes. */
     bool limits_memory;    /* A workload is left once it would take the process over that. */
     size_t largest_state;  /* 0 until one has. */
-    uint64_t dropped_hash; /* Of the events that checkpoints have dropped. */
+    XXH128_hash_t dropped; /* Of the events that checkpoints have dropped. */
 };
 
 /* The stack must not move afterwards. Pop every frame before freeing it. */
@@ -126,9 +126,9 @@ static inline bool sd_frame_has_failed(const struct sd_stack *stack, const struc
 struct sd_stretch sd_stack_stretch(struct sd_stack *stack, size_t first);
 bool sd_stack_has_stored(const struct sd_stack *stack, size_t first);
 
-/* Of all events since `dropped_hash` was zero. */
-uint64_t sd_stack_hash_events(const struct sd_stack *stack);
-uint64_t sd_hash_event(const struct sd_event *event, uint64_t hash);
+/* Of all events since `dropped` was zero. */
+XXH128_hash_t sd_stack_digest_events(const struct sd_stack *stack);
+XXH128_hash_t sd_digest_event(const struct sd_event *event, XXH128_hash_t earlier);
 
 /* ---- Memory: checkpoint.c ---- */
 

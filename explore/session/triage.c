@@ -6,7 +6,7 @@
 uint64_t sd_explorer_key(const struct sd_explorer *explorer, const struct sd_problem *problem,
                          const struct sd_crash *crash)
 {
-    if (explorer->in.code->judge->grouping == SD_BY_PROBLEM)
+    if (explorer->in.code->judge->grouping == SD_BY_KIND)
         return sd_kind_code(problem->kind);
     return sd_key_of_look(problem, explorer->in.failures->op, crash);
 }

@@ -23,6 +23,7 @@ struct sd_position {
     const void *reference;             /* As the latest step has left it. */
     const struct sd_call *call;        /* That the step is part of. */
     bool is_last_step;                 /* Of that call. */
+    size_t later_crashes;              /* Those in recovery. Only `show` is told. */
     bool is_thorough;                  /* The workload ends here, so no check may take a sample. */
     const volatile sig_atomic_t *stop; /* Unless NULL, slow work ends once it is nonzero. */
 };
@@ -42,8 +43,8 @@ struct sd_class {
 
 /* Which failures are one finding. */
 enum sd_grouping {
-    SD_BY_CAUSE,  /* Those that lose the same stores, or look alike at one place in the code. */
-    SD_BY_PROBLEM /* Those of one kind and shape, since the code that stores is not to blame. */
+    SD_BY_CAUSE, /* Those that lose the same stores, or look alike at one place in the code. */
+    SD_BY_KIND   /* Those of one kind, since the code that stores is not to blame. */
 };
 
 /* `state` is the subject's own. */
@@ -76,6 +77,11 @@ struct sd_judge {
 
     /* Why some outcome could not be judged, or NULL. */
     const char *(*trouble)(const void *state);
+
+    /* What a crash point that is over its budget has had tried, or NULL for the usual words.
+     * `is_in_recovery`: the budget has gone on the choices of recovery, not of `judge_each`. */
+    const char *(*describe_shortfall)(const struct sd_settings *settings, bool is_in_recovery,
+                                      struct sd_arena *arena);
 
     bool is_dear; /* One outcome takes far longer to judge than to recover. */
 };

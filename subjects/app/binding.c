@@ -3,16 +3,11 @@
 #include "subjects/app/call_fates.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/torn_writes.h"
-#include "subjects/fs/binding.h"
+
+#include <inttypes.h>
 
 enum {
     MEGABYTES = 2048 /* Of a worker. All that a recording may write can be pending at once. */
-};
-
-struct app {
-    struct sd_fs fs; /* First, for the harness. */
-    struct sd_crash_trees crash_trees;
-    uint64_t budget;
 };
 
 /* ---- The judge ---- */
@@ -20,18 +15,24 @@ struct app {
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *opaque,
                                struct sd_space *space, struct sd_arena *arena)
 {
-    struct app *app = state;
+    struct sd_app *app = state;
     const struct sd_outcome *outcome = opaque;
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return sd_posix_judge.judge(&app->fs, position, outcome, space, arena);
     bool has_exited = sd_program_has_exited(app->crash_trees.program, position);
     app->crash_trees.stop = position->stop;
-    return sd_crash_trees_judge(&app->crash_trees, &outcome->view,
-                                has_exited && position->is_last_step, arena);
+    struct sd_problem problem = sd_crash_trees_judge(&app->crash_trees, &outcome->view,
+                                                     has_exited && position->is_last_step, arena);
+    if (!problem.kind || !app->signs)
+        return problem;
+    const struct sd_reference *reference = position->reference;
+    sd_app_signs_add(app->signs, &app->crash_trees, &outcome->view, reference->origin, &problem,
+                     arena);
+    return (struct sd_problem){0};
 }
 
 struct judging {
-    struct app *app;
+    struct sd_app *app;
     const struct sd_position *position;
 };
 
@@ -47,7 +48,7 @@ static struct sd_problem judge_each(void *state, const struct sd_position *posit
                                     const void *opaque, struct sd_class *class,
                                     struct sd_arena *arena)
 {
-    struct app *app = state;
+    struct sd_app *app = state;
     const struct sd_outcome *outcome = opaque;
     struct judging judging = {.app = app, .position = position};
     if (app->crash_trees.program->merges_stores)
@@ -63,7 +64,7 @@ static struct sd_problem judge_each(void *state, const struct sd_position *posit
 static bool promises(void *state, const void *reference, const struct sd_call *step)
 {
     (void)reference;
-    return step->origin == ((const struct app *)state)->crash_trees.program->calls.count;
+    return step->origin == ((const struct sd_app *)state)->crash_trees.program->calls.count;
 }
 
 static bool has_same_bytes(const struct sd_content *a, const struct sd_content *b)
@@ -96,7 +97,7 @@ static struct sd_shown_tree *show_expected(const struct sd_crash_trees *crash_tr
 static void show(void *state, const struct sd_position *position, const void *opaque,
                  struct sd_finding *finding, struct sd_arena *arena)
 {
-    const struct app *app = state;
+    const struct sd_app *app = state;
     const struct sd_outcome *outcome = opaque;
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return;
@@ -118,17 +119,31 @@ static void show(void *state, const struct sd_position *position, const void *op
 
 static const char *trouble(const void *state)
 {
-    const char *message = ((const struct app *)state)->crash_trees.failure.message;
+    const char *message = ((const struct sd_app *)state)->crash_trees.failure.message;
     return *message ? message : NULL;
+}
+
+static const char *describe_shortfall(const struct sd_settings *settings, bool is_in_recovery,
+                                      struct sd_arena *arena)
+{
+    if (settings->strategy == SD_LAZY && !is_in_recovery)
+        return "at some crash points each write was lost or torn, but not in every combination";
+    if (settings->strategy != SD_DROPS)
+        return NULL;
+    return sd_arena_format(arena,
+                           "some crash points got only %" PRIu64
+                           " crash trees, those with the fewest dropped writes",
+                           settings->budget);
 }
 
 static const struct sd_judge loss_judge = {.judge = judge,
                                            .promises = promises,
-                                           .grouping = SD_BY_PROBLEM,
+                                           .grouping = SD_BY_KIND,
                                            .judge_each = judge_each,
                                            .contrast = sd_fs_contrast,
                                            .show = show,
                                            .trouble = trouble,
+                                           .describe_shortfall = describe_shortfall,
                                            .is_dear = true};
 
 /* ---- The binding ---- */
@@ -159,7 +174,7 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
 static void *open_state(struct sd_target *target)
 {
     const struct sd_program *program = sd_program_of(&target->settings);
-    struct app *app = sd_alloc(sizeof *app);
+    struct sd_app *app = sd_alloc(sizeof *app);
     sd_fs_init(&app->fs, target);
     app->fs.oracle.skips_probe = true;
     app->fs.starts_empty = true; /* The folder holds only what the recording says. */
@@ -171,7 +186,7 @@ static void *open_state(struct sd_target *target)
 
 static void close_state(void *state)
 {
-    struct app *app = state;
+    struct sd_app *app = state;
     sd_crash_trees_free(&app->crash_trees);
     sd_fs_free(&app->fs);
     free(app);

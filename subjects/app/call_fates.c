@@ -213,8 +213,12 @@ void sd_list_call_fates(const struct sd_crash_trees *crash_trees, const struct s
     list_calls(&inquiry, describe_crash(program, port, position, arena), finding);
     finding->call = "app";
     finding->note = NULL;
-    finding->sources.count = 0;
-    finding->summary = sd_arena_format(
-        arena, "after a crash%s, %s",
-        finding->kind == SD_DURABILITY ? " once the program has exited" : "", finding->problem);
+    finding->sources.count = finding->suspects.count = finding->signs.count = 0;
+    const char *more = "";
+    if (position->later_crashes > 0)
+        more = position->later_crashes == 1 ? " and another in recovery" : " and more in recovery";
+    finding->summary =
+        sd_arena_format(arena, "after a crash%s%s, %s",
+                        finding->kind == SD_DURABILITY ? " once the program has exited" : "", more,
+                        finding->problem);
 }

@@ -2,7 +2,7 @@
 
 #include "subjects/app/binding.h"
 #include "subjects/app/profile.h"
-#include "subjects/app/program.h"
+#include "subjects/app/suggest.h"
 #include "subjects/simulator/parts.h"
 #include "subjects/simulator/smaller.h"
 

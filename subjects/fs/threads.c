@@ -39,7 +39,7 @@ static void complete_step(const struct sd_thread_history *history, struct sd_cli
         sd_call_data(step, step->offset, data, step->length);
         step->data = data;
     }
-    if (step->op == SD_WRITE || step->op == SD_TRUNCATE || step->op == SD_FALLOCATE)
+    if (sd_op_is(step->op, SD_EDITS_DATA))
         start->high_water = SD_MAX(start->high_water, step->offset + step->length);
 }
 

@@ -162,15 +162,15 @@ START_TEST(sites_that_a_check_can_tell_apart_have_different_names)
     struct sd_entry entries[] = {
         {.path = "/a", .attributes = {.type = SUNDEW_FILE, .mtime = sd_stamp_time(4)}},
         {.path = "/b", .attributes = {.type = SUNDEW_FILE, .mtime = sd_stamp_time(5)}}};
-    struct sd_view site = {entries, SD_COUNT(entries)};
-    sd_view_finish(&site);
+    struct sd_view crash_tree = {entries, SD_COUNT(entries)};
+    sd_view_finish(&crash_tree);
     entries[0].content = sd_content_of(&test_arena, zeros, sizeof zeros);
-    XXH128_hash_t first = sd_crash_tree_name(&program, &site);
+    XXH128_hash_t first = sd_crash_tree_name(&program, &crash_tree);
     entries[1].attributes.mtime = sd_stamp_time(6);
     entries[0].content = sd_content_resize(&test_arena, (struct sd_content){0}, sizeof zeros);
-    ck_assert(XXH128_isEqual(first, sd_crash_tree_name(&program, &site)));
+    ck_assert(XXH128_isEqual(first, sd_crash_tree_name(&program, &crash_tree)));
     entries[1].attributes.mtime = sd_stamp_time(3); /* make would now rebuild b. */
-    ck_assert(!XXH128_isEqual(first, sd_crash_tree_name(&program, &site)));
+    ck_assert(!XXH128_isEqual(first, sd_crash_tree_name(&program, &crash_tree)));
 }
 
 /* It leaves a grandchild in a session of its own, which ignores SIGTERM. Both hold the witness. */

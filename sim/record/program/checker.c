@@ -41,9 +41,9 @@ struct shared {
     atomic_bool saw_a_change;
     atomic_size_t objection_count;
     struct objection objections[OBJECTION_LIMIT];
-    /* Trees that have passed, in any worker or session. One half of a name picks the slot, and the
-     * slot holds the other. */
-    _Atomic uint64_t passes[PASS_SLOTS];
+    /* The names of trees that have passed, in any worker or session, each in two halves. A slot
+     * that two have written at once may hold the name of neither. */
+    _Atomic uint64_t passes[PASS_SLOTS][2];
     atomic_uchar needs[]; /* By bystander, and then by idle file. */
 };
 
@@ -332,8 +332,8 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tre
                            struct sd_arena *arena)
 {
     struct shared *shared = checker->shared;
-    _Atomic uint64_t *pass = &shared->passes[name.low64 % PASS_SLOTS];
-    if (name.high64 && *pass == name.high64)
+    _Atomic uint64_t *pass = shared->passes[name.low64 % PASS_SLOTS];
+    if (name.high64 && pass[0] == name.low64 && pass[1] == name.high64)
         return NULL;
     struct sd_patience patience = checker->patience;
     patience.interrupted = stop ? stop : patience.interrupted;
@@ -349,10 +349,12 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tre
     if (status != SD_OK || end.stopped)
         return recall(shared, name, end.stopped);
     const char *objection = describe(&end, arena);
-    if (objection)
+    if (objection) {
         remember(shared, name, objection);
-    else
-        *pass = name.high64;
+    } else {
+        pass[0] = name.low64;
+        pass[1] = name.high64;
+    }
     return objection;
 }
 

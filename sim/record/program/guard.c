@@ -127,7 +127,7 @@ static void on_visit(void *context, const struct sd_visit *visit)
     if (reaches_real_folder(guarded->real, visit)) { /* G1 */
         watch->status = sd_fail(
             watch->err, SD_EINPUT,
-            "the check command reaches the real folder, at %.500s, and was stopped; it runs in a copy of each crash site, so it must name files relative to its working directory",
+            "the check command reaches the real folder, at %.500s, and was stopped; it runs in a copy of each crash tree, so it must name files relative to its working directory",
             visit->path);
         return;
     }

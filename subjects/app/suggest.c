@@ -1,9 +1,8 @@
-#include "subjects/app/program.h"
+#include "subjects/app/suggest.h"
 
 #include "explore/session/session.h"
-#include "oracle/compare.h"
-#include "oracle/crash_trees.h"
-#include "sim/record/program/host.h"
+#include "subjects/app/amplify.h"
+#include "subjects/app/profile.h"
 
 #include <string.h>
 
@@ -11,41 +10,9 @@ enum {
     PLACE_LIMIT = 12
 };
 
-enum sd_status sd_program_verify(const struct sd_program *program, const char *folder,
-                                 struct sd_arena *arena, const char **mismatch,
-                                 struct sd_error *err)
-{
-    struct sd_crash_trees crash_trees;
-    struct sd_view real;
-    sd_crash_trees_init(&crash_trees, program);
-    enum sd_status status = sd_host_read(sd_arena_format(&crash_trees.arena, "%s/.", folder),
-                                         &crash_trees.arena, &real, err);
-    if (status == SD_OK) {
-        struct sd_expected replayed = {
-            .view = sd_program_whole(program, &crash_trees.final, &crash_trees.arena)};
-        struct sd_difference difference =
-            sd_compare(&real, &replayed, &(struct sd_contract){0}, NULL);
-        *mismatch = difference.kind == SD_SAME
-                        ? NULL
-                        : sd_printable(arena, sd_difference_text(arena, &difference));
-    }
-    if (status == SD_OK && program->check && !*mismatch) {
-        struct sd_problem problem =
-            sd_crash_trees_judge(&crash_trees, &crash_trees.final, false, arena);
-        if (*crash_trees.failure.message)
-            status = sd_fail(err, SD_ESYSTEM, "%.900s", crash_trees.failure.message);
-        else if (problem.kind)
-            status = sd_fail(err, SD_EINPUT,
-                             "even without a crash, on a copy of the program's final state, %s",
-                             problem.text);
-    }
-    sd_crash_trees_free(&crash_trees);
-    return status;
-}
-
 static bool passes_with(struct sd_target *target, size_t position, struct sd_call added)
 {
-    const struct sd_program *original = target->settings.program;
+    const struct sd_program *original = sd_program_of(&target->settings);
     struct sd_program edited = *original;
     edited.calls.items = NULL;
     edited.calls.count = edited.calls.capacity = 0;
@@ -92,7 +59,7 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
  * end. */
 const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena)
 {
-    const struct sd_program *program = target->settings.program;
+    const struct sd_program *program = sd_program_of(&target->settings);
     const struct sd_recorded *calls = program->calls.items;
     struct sd_words tried = {0};
     const char *suggestion = NULL;
@@ -126,8 +93,8 @@ const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena)
     }
     size_t count = tried.count;
     free(tried.items);
-    return suggestion ? suggestion
-           : count ? sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)",
-                                     count, sd_plural(count))
-                   : NULL;
+    if (suggestion || count == 0)
+        return suggestion;
+    return sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)", count,
+                           sd_plural(count));
 }

@@ -1,0 +1,125 @@
+#include "subjects/app/check.h"
+
+#include "explore/run/ledger.h"
+#include "explore/session/session.h"
+#include "models/reference/effects.h"
+#include "sim/record/program/checker.h"
+#include "subjects/app/binding.h"
+#include "subjects/app/vacuity.h"
+
+static void leave_unfinished(struct sd_report *report, const char *why)
+{
+    SD_PUSH(report->gaps, why);
+    report->unfinished = true;
+}
+
+/* No crash tree is judged, since a finding in a wrong recording would be no evidence. */
+static enum sd_status give_up(const struct sd_subject *subject, const struct sd_check *check,
+                              const char *why, struct sd_arena *arena, struct sd_report *report,
+                              struct sd_error *err)
+{
+    struct sd_ledger nothing;
+    sd_ledger_init(&nothing);
+    while (nothing.reached.count < subject->runner.block_count)
+        SD_PUSH(nothing.reached, false);
+    enum sd_status status =
+        sd_check_conclude(subject, check, &nothing, "nothing was replayed", arena, report, err);
+    sd_ledger_free(&nothing);
+    leave_unfinished(report, why);
+    return status;
+}
+
+/* Runs every replay to its end, whatever fails. False if that could not be done. */
+static bool collect_signs(const struct sd_app_check *app, struct sd_app_signs *signs)
+{
+    struct sd_session session;
+    bool is_whole = true;
+    sd_session_init(&session, app->target);
+    ((struct sd_app *)session.code.state)->signs = signs;
+    sd_deadline_enforce();
+    for (size_t i = 0; i < app->plan->files.count && is_whole; i++) {
+        sd_session_check(&session, &app->plan->files.items[i]);
+        is_whole = session.result.failures.count == 0 && !session.control.stopped &&
+                   !sd_session_trouble(&session);
+    }
+    is_whole = !sd_deadline_relax() && is_whole;
+    sd_session_free(&session);
+    return is_whole;
+}
+
+/* The search leaves a crash point, or a replay, at its first failures. One that a baseline accepts
+ * could thus hide another bug. */
+static void list_every_failure(const struct sd_app_check *app, struct sd_arena *arena,
+                               struct sd_report *report)
+{
+    struct sd_app_signs signs = {.arena = arena};
+    if (collect_signs(app, &signs))
+        report->cut_short = 0;
+    else
+        leave_unfinished(report,
+                         "not every way in which the program fails was compared with the baseline");
+    sd_app_signs_attach(&signs, report);
+    sd_app_signs_free(&signs);
+}
+
+enum sd_status sd_app_heed_checker(const struct sd_program *program, struct sd_arena *arena,
+                                   struct sd_report *report, struct sd_error *err)
+{
+    if (!program->checker)
+        return SD_OK;
+    SD_TRY(sd_checker_status(program->checker, err));
+    const char *shortfall = sd_checker_shortfall(program->checker);
+    if (!shortfall)
+        return SD_OK;
+    leave_unfinished(
+        report,
+        sd_arena_format(arena, "%s: the check command did not judge every crash tree", shortfall));
+    SD_EACH(finding, report->findings)
+        finding->suggestion = NULL; /* A crash tree that was not judged has passed for cured. */
+    return SD_OK;
+}
+
+static void state_doubts(const struct sd_doubts *doubts, struct sd_arena *arena,
+                         struct sd_report *report)
+{
+    SD_EACH(cause, doubts->hidden)
+        SD_PUSH(report->gaps, sd_arena_format(arena, "%s, which the recorder cannot see", *cause));
+    if (doubts->straggler)
+        leave_unfinished(
+            report,
+            sd_arena_format(arena,
+                            "the program left %s behind, which was killed before it had finished",
+                            doubts->straggler));
+}
+
+/* The bytes of an idle file that stays count alike in every snapshot and every crash tree. */
+static void withhold_idle_files(struct sd_program *program)
+{
+    struct sd_arena arena = {0};
+    struct sd_effects effects = sd_effects_of(program, &arena);
+    SD_EACH(file, effects.idle) {
+        if (!file->is_removed)
+            sd_idle_file_withhold(file, program);
+    }
+    sd_arena_free(&arena);
+}
+
+enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_check *check,
+                            struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
+{
+    const char *why = NULL;
+    SD_TRY(sd_program_vet(app->program, app->doubts, app->folder, arena, &why, err));
+    if (why)
+        SD_TRY(give_up(app->subject, check, why, arena, report, err));
+    else
+        SD_TRY(sd_check_run(app->subject, check, arena, report, err));
+    if (check->has_baseline && report->findings.count > 0)
+        list_every_failure(app, arena, report);
+    SD_TRY(sd_app_heed_checker(app->program, arena, report, err));
+    state_doubts(app->doubts, arena, report);
+    if (!app->program->check)
+        withhold_idle_files(app->program);
+    else if (!app->keeps_whole_folder)
+        sd_checker_trim(app->program, arena);
+    return SD_OK;
+}

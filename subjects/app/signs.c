@@ -1,0 +1,170 @@
+#include "subjects/app/signs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct signing {
+    const struct sd_crash_trees *crash_trees;
+    size_t made;
+    struct sd_words parts;
+    struct sd_arena *arena;
+};
+
+static bool exists_in(const struct sd_tree *tree, const char *path)
+{
+    struct sd_place place;
+    return sd_tree_resolve(tree, path, false, &place) == 0;
+}
+
+static bool is_path(const char *path, const char *wanted)
+{
+    return path && strcmp(path, wanted) == 0;
+}
+
+/* How the call with this index destroys what the path held, or NULL. */
+static const char *destruction(const struct sd_crash_trees *crash_trees, size_t index,
+                               const char *path)
+{
+    const struct sd_call *call = &crash_trees->program->calls.items[index].call;
+    const struct sd_tree *before = &crash_trees->trees[index];
+    struct sd_place place;
+    if (call->op == SD_RENAME && is_path(call->new_path, path))
+        return "replaced";
+    if ((call->op == SD_RENAME || call->op == SD_UNLINK) && is_path(call->path, path))
+        return "removed";
+    if (crash_trees->changed[index] == SD_NO_NODE ||
+        sd_tree_resolve(before, path, false, &place) != 0 ||
+        place.node != crash_trees->changed[index])
+        return NULL;
+    uint64_t size = before->nodes[place.node].content.size;
+    if (before[1].nodes[place.node].content.size < size)
+        return "truncated";
+    return call->op == SD_WRITE && call->offset < size ? "overwritten" : NULL;
+}
+
+static void add_damage(struct signing *signing, const char *path, const char *damage)
+{
+    const struct sd_crash_trees *crash_trees = signing->crash_trees;
+    const struct sd_program *program = crash_trees->program;
+    const char *cause = NULL;
+    for (size_t i = signing->made; !cause && i-- > program->setup_count;)
+        cause = destruction(crash_trees, i, path);
+    bool lasts = exists_in(&crash_trees->trees[program->setup_count], path) ||
+                 sd_view_find(&crash_trees->final, path);
+    SD_PUSH(signing->parts, sd_arena_format(signing->arena, "%s, %s: %s", damage,
+                                            cause ? cause : "intact", lasts ? path : "temporary"));
+}
+
+/* NULL if nothing is wrong with it. */
+static const char *damage_of(const struct sd_entry *wanted, const struct sd_entry *found)
+{
+    if (!found)
+        return "missing";
+    if (found->content.size != wanted->content.size)
+        return found->content.size < wanted->content.size ? "short" : "long";
+    for (uint64_t offset = 0; offset < wanted->content.size; offset++) {
+        if (sd_content_at(&found->content, offset) != sd_content_at(&wanted->content, offset))
+            return "wrong";
+    }
+    return NULL;
+}
+
+/* The count of lost bytes looks only at what files lack. */
+static void list_damage(struct signing *signing, const struct sd_view *crash_tree,
+                        enum sd_kind kind)
+{
+    const struct sd_crash_trees *crash_trees = signing->crash_trees;
+    struct sd_view expected = crash_trees->final;
+    if (kind != SD_DURABILITY) {
+        size_t count = sd_crash_trees_nearest(crash_trees, crash_tree, &(uint64_t){0})->call_count;
+        sd_tree_view(&crash_trees->trees[count], signing->arena, &expected);
+    }
+    SD_EACH(wanted, expected) {
+        const struct sd_entry *found = sd_view_find(crash_tree, wanted->path);
+        const char *damage = damage_of(wanted, found);
+        if (kind == SD_DATA_LOSS && wanted->content.size == 0)
+            continue;
+        if (!damage && kind != SD_DATA_LOSS && crash_trees->compares_modes &&
+            found->attributes.mode != wanted->attributes.mode)
+            damage = "mode";
+        if (damage)
+            add_damage(signing, wanted->path, damage);
+    }
+    SD_EACH(found, *crash_tree) {
+        if (kind != SD_DATA_LOSS && !sd_view_find(&expected, found->path))
+            add_damage(signing, found->path, "extra");
+    }
+}
+
+/* What the command has printed follows a colon. Its numbers, hashes and paths are left out. */
+static const char *steady_words(const char *objection, struct sd_arena *arena)
+{
+    char *rest = sd_arena_string(arena, objection);
+    struct sd_text text = {0};
+    sd_text_add(&text, "%s", strsep(&rest, ":"));
+    while (rest) {
+        const char *word = strsep(&rest, " ");
+        if (*word && !strpbrk(word, "0123456789/"))
+            sd_text_add(&text, " %s", word);
+    }
+    return sd_text_finish(&text, arena);
+}
+
+static const char *name_program(const struct sd_program *program, struct sd_arena *arena)
+{
+    return basename(sd_arena_substring(arena, program->command, strcspn(program->command, " ")));
+}
+
+static XXH128_hash_t chain(XXH128_hash_t digest, const char *text)
+{
+    XXH128_hash_t added = sd_digest_string(text);
+    return SD_DIGEST(SD_DIGEST_WORDS(digest), SD_DIGEST_WORDS(added));
+}
+
+void sd_app_signs_add(struct sd_app_signs *signs, const struct sd_crash_trees *crash_trees,
+                      const struct sd_view *crash_tree, size_t made,
+                      const struct sd_problem *problem, struct sd_arena *scratch)
+{
+    struct signing signing = {.crash_trees = crash_trees, .made = made, .arena = scratch};
+    XXH128_hash_t digest = sd_digest_string(name_program(crash_trees->program, scratch));
+    digest = chain(digest, sd_kind_names[problem->kind]);
+    if (problem->kind == SD_CHECK_FAILS)
+        digest = chain(digest, steady_words(problem->text, scratch));
+    list_damage(&signing, crash_tree, problem->kind);
+    sd_words_sort(&signing.parts);
+    SD_EACH(part, signing.parts)
+        digest = chain(digest, *part);
+    free(signing.parts.items);
+    if (sd_digest_map_put(&signs->known, digest, 1))
+        return;
+    const struct sd_sign sign = {.name = sd_arena_format(signs->arena, "%016" PRIx64 "%016" PRIx64,
+                                                         digest.high64, digest.low64),
+                                 .problem = sd_printable(signs->arena, problem->text)};
+    SD_PUSH(signs->found, (struct sd_app_sign){.kind = problem->kind, .sign = sign});
+}
+
+void sd_app_signs_attach(const struct sd_app_signs *signs, struct sd_report *report)
+{
+    SD_EACH(finding, report->findings) {
+        finding->signs.items = SD_NEW(signs->arena, struct sd_sign, signs->found.count + 1);
+        finding->signs.count = 0;
+    }
+    SD_EACH(found, signs->found) {
+        struct sd_finding *owner = report->findings.items;
+        SD_EACH(finding, report->findings)
+            owner = finding->kind == found->kind ? finding : owner;
+        owner->signs.items[owner->signs.count++] = found->sign;
+    }
+    /* An entry without any sign would accept them all. */
+    SD_EACH(finding, report->findings) {
+        if (finding->signs.count == 0)
+            finding->signs.items[finding->signs.count++] =
+                (struct sd_sign){.name = "unlisted", .problem = finding->problem};
+    }
+}
+
+void sd_app_signs_free(struct sd_app_signs *signs)
+{
+    free(signs->found.items);
+    sd_digest_map_free(&signs->known);
+}
