@@ -45,9 +45,9 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
             return sd_fail(err, SD_EINPUT, "%s:1: the file holds no call", *file);
     }
     if (plan->files.count == 0)
-        SD_TRY(sd_plan_choose_bounds(plan, arguments->bounds, &run->target,
-                                     sd_arena_format(&run->arena, "%s/bounds", run->home),
-                                     &run->arena, err));
+        SD_TRY(sd_plan_choose_bounds(
+            plan, arguments->bounds, &run->target.port, &run->target.settings.contract,
+            sd_arena_format(&run->arena, "%s/bounds", run->home), &run->arena, err));
     return sd_plan_finish(plan, err);
 }
 

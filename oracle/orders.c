@@ -4,88 +4,99 @@
 
 #include <errno.h>
 #include <string.h>
-#include <xxhash.h>
 
-static uint64_t fold(uint64_t hash, uint64_t number)
+static XXH128_hash_t join(XXH128_hash_t first, XXH128_hash_t second)
 {
-    return XXH3_64bits_withSeed(&number, sizeof number, hash);
+    return SD_DIGEST(SD_DIGEST_WORDS(first), SD_DIGEST_WORDS(second));
 }
 
-static uint64_t hash_content(struct sd_orderer *orderer, const struct sd_content *content)
+static XXH128_hash_t fold(XXH128_hash_t hash, uint64_t number)
 {
-    uint64_t key = fold((uintptr_t)content->pages, content->size);
-    uint32_t position = sd_map_get(&orderer->by_pages, key);
+    return SD_DIGEST(SD_DIGEST_WORDS(hash), number);
+}
+
+static XXH128_hash_t hash_content(struct sd_orderer *orderer, const struct sd_content *content)
+{
+    XXH128_hash_t key = SD_DIGEST((uintptr_t)content->pages, content->size);
+    uint32_t position = sd_digest_map_get(&orderer->by_pages, key);
     if (position)
         return orderer->content_hashes.items[position - 1];
-    uint64_t hash = fold(0, content->size);
+    XXH128_hash_t hash = SD_DIGEST(content->size);
     for (uint64_t start = 0; start < content->size; start += SD_PAGE) {
         const uint8_t *bytes = content->pages[start / SD_PAGE].bytes;
-        hash = bytes ? XXH3_64bits_withSeed(bytes, SD_MIN(content->size - start, (uint64_t)SD_PAGE),
-                                            fold(hash, start))
-                     : hash;
+        if (bytes)
+            hash = join(fold(hash, start),
+                        XXH3_128bits(bytes, SD_MIN(content->size - start, (uint64_t)SD_PAGE)));
     }
     SD_PUSH(orderer->content_hashes, hash);
-    sd_map_put(&orderer->by_pages, key, (uint32_t)orderer->content_hashes.count);
+    sd_digest_map_put(&orderer->by_pages, key, (uint32_t)orderer->content_hashes.count);
     return hash;
 }
 
 /* Node numbers depend on the order of creation, so a node is known by its first name. One without a
  * name is known by what it holds and by the descriptors that share it. */
-static uint64_t hash_node(struct sd_orderer *orderer, const struct sd_reference *reference,
-                          uint32_t node)
+static XXH128_hash_t hash_node(struct sd_orderer *orderer, const struct sd_reference *reference,
+                               uint32_t number)
 {
     SD_EACH(entry, reference->view) {
-        if (entry->inode == node + 1)
-            return entry->first_link;
+        if (entry->inode == number + 1)
+            return SD_DIGEST(entry->first_link);
     }
     const struct sd_tree *tree = &reference->tree;
-    const struct sd_attributes *attributes = &tree->nodes[node].attributes;
-    uint64_t hash = fold(fold(hash_content(orderer, &tree->nodes[node].content), attributes->type),
-                         attributes->mode);
+    const struct sd_node *node = &tree->nodes[number];
+    XXH128_hash_t hash = join(SD_DIGEST(node->attributes.type, node->attributes.mode),
+                              hash_content(orderer, &node->content));
     for (const struct sd_descriptor *file = tree->descriptors;
          file < tree->descriptors + tree->descriptor_count; file++) {
-        if (file->node == node && file->name)
-            hash += XXH3_64bits(file->name, strlen(file->name));
+        if (file->node == number && file->name)
+            sd_digest_add(&hash, sd_digest_string(file->name));
     }
     return hash;
 }
 
-static uint64_t hash_view(struct sd_orderer *orderer, const struct sd_view *view)
+static XXH128_hash_t hash_view(struct sd_orderer *orderer, const struct sd_view *view)
 {
     bool has_times = orderer->oracle->contract->compare_times;
-    uint64_t hash = 0;
+    XXH128_hash_t hash = {0};
     SD_EACH(entry, *view) {
-        const uint64_t facts[] = {entry->first_link,
-                                  entry->attributes.type,
-                                  entry->attributes.mode,
-                                  has_times ? entry->attributes.mtime : 0,
-                                  has_times ? entry->attributes.ctime : 0,
-                                  hash_content(orderer, &entry->content)};
-        hash = XXH3_64bits_withSeed(entry->path, strlen(entry->path),
-                                    XXH3_64bits_withSeed(facts, sizeof facts, hash));
+        const struct sd_attributes *attributes = &entry->attributes;
+        XXH128_hash_t path = sd_digest_string(entry->path);
+        XXH128_hash_t content = hash_content(orderer, &entry->content);
+        hash = SD_DIGEST(SD_DIGEST_WORDS(hash), SD_DIGEST_WORDS(path), SD_DIGEST_WORDS(content),
+                         entry->first_link, attributes->type, attributes->mode,
+                         has_times ? attributes->mtime : 0, has_times ? attributes->ctime : 0);
     }
     return hash;
+}
+
+static XXH128_hash_t hash_descriptor(struct sd_orderer *orderer,
+                                     const struct sd_reference *reference,
+                                     const struct sd_descriptor *file)
+{
+    XXH128_hash_t hash = join(sd_digest_string(file->name ? file->name : ""),
+                              hash_node(orderer, reference, file->node));
+    return file->has_uncommitted ? join(hash, hash_content(orderer, &file->uncommitted))
+                                 : fold(hash, file->is_stale);
 }
 
 static void add_order(struct sd_orderer *orderer, struct sd_order *order)
 {
     const struct sd_tree *tree = &order->reference.tree;
-    uint64_t hash = fold(order->tree_hash + order->applied, order->past);
+    XXH128_hash_t hash = fold(join(order->tree_hash, order->past), order->applied);
     for (size_t client = 0; client < SD_CLIENT_LIMIT; client++) {
         const struct sd_ahead *ahead = &order->ahead[client];
-        if (order->applied >> client & 1)
-            hash = fold(fold(hash, (uint64_t)ahead->result + ahead->data),
-                        ahead->torn ? hash_content(orderer, &ahead->before->content) + 1 : 0);
+        if (!(order->applied >> client & 1))
+            continue;
+        hash =
+            SD_DIGEST(SD_DIGEST_WORDS(hash), SD_DIGEST_WORDS(ahead->data), (uint64_t)ahead->result);
+        if (ahead->torn)
+            hash = join(hash, hash_content(orderer, &ahead->before->content));
     }
+    for (size_t i = 0; i < tree->descriptor_count; i++)
+        sd_digest_add(&hash, hash_descriptor(orderer, &order->reference, &tree->descriptors[i]));
     order->hash = hash;
-    for (const struct sd_descriptor *file = tree->descriptors;
-         file < tree->descriptors + tree->descriptor_count; file++)
-        order->hash += fold(XXH3_64bits_withSeed(file->name, file->name ? strlen(file->name) : 0,
-                                                 hash_node(orderer, &order->reference, file->node)),
-                            file->has_uncommitted ? hash_content(orderer, &file->uncommitted)
-                                                  : file->is_stale);
     SD_EACH(known, orderer->found) {
-        if (known->hash == order->hash)
+        if (XXH128_isEqual(known->hash, hash))
             return;
     }
     SD_PUSH(orderer->found, *order);
@@ -96,9 +107,9 @@ static struct sd_orders *finish(struct sd_orderer *orderer, struct sd_orders ord
     orders.items = SD_KEEP(orderer->arena, orderer->found);
     orders.count = orderer->found.count;
     orders.allowed = (struct sd_allowed){0};
-    orders.hash = 0;
+    orders.hash = (XXH128_hash_t){0};
     SD_EACH(order, orders)
-        orders.hash += fold(order->hash, 0);
+        sd_digest_add(&orders.hash, fold(order->hash, 0));
     orderer->found.count = 0;
     return sd_arena_copy(orderer->arena, &orders, sizeof orders);
 }
@@ -109,8 +120,8 @@ struct sd_orders *sd_orders_start(struct sd_orderer *orderer, const struct sd_or
     orderer->oracle = oracle;
     orderer->arena = arena;
     orderer->known.count = orderer->content_hashes.count = 0;
-    sd_map_clear(&orderer->by_history);
-    sd_map_clear(&orderer->by_pages);
+    sd_digest_map_clear(&orderer->by_history);
+    sd_digest_map_clear(&orderer->by_pages);
     add_order(orderer, &(struct sd_order){.reference = *start,
                                           .tree_hash = hash_view(orderer, &start->view)});
     return finish(orderer, (struct sd_orders){0});
@@ -121,15 +132,15 @@ void sd_orderer_free(struct sd_orderer *orderer)
     free(orderer->known.items);
     free(orderer->content_hashes.items);
     free(orderer->found.items);
-    sd_map_free(&orderer->by_history);
-    sd_map_free(&orderer->by_pages);
+    sd_digest_map_free(&orderer->by_history);
+    sd_digest_map_free(&orderer->by_pages);
 }
 
-static uint64_t hash_read(const struct sd_content *content, uint64_t offset, size_t size)
+static XXH128_hash_t hash_read(const struct sd_content *content, uint64_t offset, size_t size)
 {
     uint8_t *bytes = sd_alloc(size);
     sd_content_read(content, offset, bytes, size);
-    uint64_t hash = XXH3_64bits(bytes, size);
+    XXH128_hash_t hash = XXH3_128bits(bytes, size);
     free(bytes);
     return hash;
 }
@@ -186,8 +197,8 @@ static void extend(struct sd_orderer *orderer, struct sd_order order,
     if (reference->after.count == 1)
         order.past = order.tree_hash;
     else if (reference->changed || reference->obliges)
-        order.past =
-            fold(fold(order.past + step.stamp, file ? file->node : SD_NO_NODE), order.tree_hash);
+        order.past = SD_DIGEST(SD_DIGEST_WORDS(order.past), SD_DIGEST_WORDS(order.tree_hash),
+                               step.stamp, file ? file->node : SD_NO_NODE);
     const struct sd_descriptor *changed =
         step.op == SD_OPEN ? sd_tree_descriptor(&tree, step.descriptor) : file;
     if (changed && changed->node < before.node_count)
@@ -225,7 +236,7 @@ static void end_step(struct sd_orderer *orderer, const struct sd_orders *before,
     SD_EACH(known, *before) {
         const struct sd_ahead *ahead = &known->ahead[client];
         if (!(known->applied >> client & 1) || ahead->result != history_entry->result ||
-            ahead->data != history_entry->data)
+            !XXH128_isEqual(ahead->data, history_entry->data))
             continue;
         struct sd_order order = *known;
         order.applied &= ~(1U << client);
@@ -237,7 +248,7 @@ static void end_step(struct sd_orderer *orderer, const struct sd_orders *before,
 struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_orders *before,
                                   const struct sd_history_entry *history_entry)
 {
-    uint32_t position = sd_map_get(&orderer->by_history, history_entry->hash);
+    uint32_t position = sd_digest_map_get(&orderer->by_history, history_entry->hash);
     if (position)
         return orderer->known.items[position - 1];
     struct sd_orders orders = *before;
@@ -246,7 +257,7 @@ struct sd_orders *sd_orders_after(struct sd_orderer *orderer, const struct sd_or
     else
         begin_step(orderer, before, &orders, history_entry->step);
     SD_PUSH(orderer->known, finish(orderer, orders));
-    sd_map_put(&orderer->by_history, history_entry->hash, (uint32_t)orderer->known.count);
+    sd_digest_map_put(&orderer->by_history, history_entry->hash, (uint32_t)orderer->known.count);
     return SD_LAST(orderer->known);
 }
 
@@ -276,23 +287,23 @@ struct sd_allowed sd_orders_allowed(struct sd_orderer *orderer, struct sd_orders
     if (orders->allowed.count > 0)
         return orders->allowed;
     SD_VEC(struct sd_expected) trees = {0};
-    struct sd_map listed = {0};
+    struct sd_digest_map listed = {0};
     SD_EACH(order, *orders) {
         SD_EACH(tree, order->reference.after) {
             struct sd_expected expected = *tree;
             expected.torn_from = order->reference.after.count == 1 ? untorn(order, orderer->arena)
                                                                    : expected.torn_from;
-            if (!sd_map_put(&listed,
-                            fold(hash_view(orderer, &expected.view),
-                                 hash_view(orderer, &expected.torn_from)),
-                            1))
+            if (!sd_digest_map_put(&listed,
+                                   join(hash_view(orderer, &expected.view),
+                                        hash_view(orderer, &expected.torn_from)),
+                                   1))
                 SD_PUSH(trees, expected);
         }
     }
     orders->allowed =
         (struct sd_allowed){.items = SD_KEEP(orderer->arena, trees), .count = trees.count};
     free(trees.items);
-    sd_map_free(&listed);
+    sd_digest_map_free(&listed);
     return orders->allowed;
 }
 

@@ -8,7 +8,7 @@
 #ifndef SD_ORACLE_ORDERS_H
 #define SD_ORACLE_ORDERS_H
 
-#include "base/map.h"
+#include "base/digest.h"
 #include "oracle/thread_history.h"
 
 enum {
@@ -18,18 +18,19 @@ enum {
 /* What a client's step in progress has done in an order. */
 struct sd_ahead {
     int64_t result;
-    uint64_t data;
+    XXH128_hash_t data;
     uint32_t torn; /* 1 + the node that it may have torn, or 0. */
     const struct sd_node *before;
 };
 
 struct sd_order {
     struct sd_reference reference;
-    uint64_t tree_hash;
-    uint64_t past;    /* A hash of the older trees that a crash may leave, and of what is synced. */
+    XXH128_hash_t tree_hash;
+    XXH128_hash_t
+        past;         /* A hash of the older trees that a crash may leave, and of what is synced. */
     uint32_t applied; /* The clients whose step in progress it holds. */
     struct sd_ahead ahead[SD_CLIENT_LIMIT];
-    uint64_t hash;
+    XXH128_hash_t hash;
 };
 
 /* Immutable, but for the cached `allowed`. Orders with the same consequences count once. */
@@ -38,7 +39,7 @@ struct sd_orders {
     size_t count;
     const struct sd_client_step *running[SD_CLIENT_LIMIT];
     bool is_out_of_scope; /* The contract is silent on a step, or there are too many orders. */
-    uint64_t hash;        /* Of what they allow a crash to leave. */
+    XXH128_hash_t hash;   /* Of what they allow a crash to leave. */
     struct sd_allowed allowed;
 };
 
@@ -47,9 +48,9 @@ struct sd_orderer {
     const struct sd_oracle *oracle;
     struct sd_arena *arena;
     SD_VEC(struct sd_orders *) known;
-    struct sd_map by_history;
-    SD_VEC(uint64_t) content_hashes;
-    struct sd_map by_pages;
+    struct sd_digest_map by_history;
+    SD_VEC(XXH128_hash_t) content_hashes;
+    struct sd_digest_map by_pages;
     SD_VEC(struct sd_order) found;
 };
 

@@ -1,7 +1,5 @@
 #include "oracle/thread_history.h"
 
-#include <xxhash.h>
-
 static void add_call(struct sd_thread_history *history, struct sd_call call)
 {
     struct sd_call steps[SD_STEP_LIMIT];
@@ -41,10 +39,12 @@ static void note(struct sd_thread_history *history, struct sd_history_entry hist
 {
     const uint64_t parts[] = {(uint64_t)(history_entry.step - history->steps.items),
                               history_entry.is_return, (uint64_t)history_entry.result,
-                              history_entry.data};
+                              SD_DIGEST_WORDS(history_entry.data)};
     history_entry.event = sd_recorder.log->events.count;
-    history_entry.hash = XXH3_64bits_withSeed(
-        parts, sizeof parts, history->entries.count ? SD_LAST(history->entries).hash : 0);
+    XXH128_hash_t before =
+        history->entries.count ? SD_LAST(history->entries).hash : (XXH128_hash_t){0};
+    XXH128_hash_t own = XXH3_128bits(parts, sizeof parts);
+    history_entry.hash = SD_DIGEST(SD_DIGEST_WORDS(before), SD_DIGEST_WORDS(own));
     SD_PUSH(history->entries, history_entry);
     sd_threads_note_history(parts, sizeof parts);
 }

@@ -3,6 +3,7 @@
 #ifndef SD_ORACLE_THREAD_HISTORY_H
 #define SD_ORACLE_THREAD_HISTORY_H
 
+#include "base/digest.h"
 #include "oracle/oracle.h"
 #include "sim/threads/threads.h"
 
@@ -19,9 +20,9 @@ struct sd_history_entry {
     const struct sd_client_step *step;
     bool is_return;
     int64_t result;
-    uint64_t data; /* A hash of what a read has fetched. */
-    size_t event;  /* How many device events precede it. */
-    uint64_t hash; /* Of the history up to here. */
+    XXH128_hash_t data; /* A hash of what a read has fetched, or 0. */
+    size_t event;       /* How many device events precede it. */
+    XXH128_hash_t hash; /* Of the history up to here. */
 };
 
 /* Makes the entry's step, and fills in its result and its data. */

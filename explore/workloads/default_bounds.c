@@ -29,16 +29,17 @@ static bool defers_more_than_contents(const struct sd_contract *contract)
 
 /* A call that the port lacks promises nothing, nor does syncing a directory that is always durable.
  * ACE's operations have no literal calls, so they stay, and are counted if they are skipped. */
-static void keep_promised(const struct sd_target *target, struct sd_operations *operations)
+static void keep_promised(const struct sd_port *port, const struct sd_contract *contract,
+                          struct sd_operations *operations)
 {
-    bool defers_names = defers_more_than_contents(&target->settings.contract);
+    bool defers_names = defers_more_than_contents(contract);
     size_t kept = 0;
     SD_EACH(operation, *operations) {
         bool is_promised = true;
         for (size_t i = 0; is_promised && i < operation->call_count; i++) {
             const struct sd_call *call = &operation->calls[i];
-            is_promised = can_run(&target->port, call) &&
-                          (defers_names || !syncs_directory(operation->calls, call));
+            is_promised =
+                can_run(port, call) && (defers_names || !syncs_directory(operation->calls, call));
         }
         if (is_promised)
             operations->items[kept++] = *operation;
@@ -47,12 +48,12 @@ static void keep_promised(const struct sd_target *target, struct sd_operations *
 }
 
 static enum sd_status add_singles(struct sd_plan *plan, const char *name,
-                                  const struct sd_target *target, const char *folder,
-                                  struct sd_arena *arena, struct sd_error *err)
+                                  const struct sd_port *port, const struct sd_contract *contract,
+                                  const char *folder, struct sd_arena *arena, struct sd_error *err)
 {
     struct sd_bounds bounds;
     enum sd_status status = sd_bounds_load(name, folder, arena, &bounds, err);
-    keep_promised(target, &bounds.operations);
+    keep_promised(port, contract, &bounds.operations);
     SD_EACH(operation, bounds.operations)
         SD_PUSH(plan->singles, *operation);
     if (bounds.operations.count > 0)
@@ -62,21 +63,21 @@ static enum sd_status add_singles(struct sd_plan *plan, const char *name,
 }
 
 enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
-                                     const struct sd_target *target, const char *folder,
-                                     struct sd_arena *arena, struct sd_error *err)
+                                     const struct sd_port *port, const struct sd_contract *contract,
+                                     const char *folder, struct sd_arena *arena,
+                                     struct sd_error *err)
 {
     if (name)
         return sd_bounds_load(name, folder, arena, &plan->bounds, err);
-    const struct sd_contract *contract = &target->settings.contract;
     bool defers = sd_contract_defers(contract);
 
     /* A sync by itself has something to do only after another operation, or beside one. */
     bool mixes_syncs = defers && (plan->seq > 1 || plan->threads > 1);
     SD_TRY(sd_bounds_load(mixes_syncs ? "ace-sync" : "ace", folder, arena, &plan->bounds, err));
-    keep_promised(target, &plan->bounds.operations);
+    keep_promised(port, contract, &plan->bounds.operations);
     if (defers)
-        SD_TRY(add_singles(plan, "syncs", target, folder, arena, err));
+        SD_TRY(add_singles(plan, "syncs", port, contract, folder, arena, err));
     if (contract->compare_modes || contract->compare_times)
-        SD_TRY(add_singles(plan, "modes", target, folder, arena, err));
-    return add_singles(plan, "linux", target, folder, arena, err);
+        SD_TRY(add_singles(plan, "modes", port, contract, folder, arena, err));
+    return add_singles(plan, "linux", port, contract, folder, arena, err);
 }

@@ -48,7 +48,7 @@ struct replay {
 
 static bool changes_something(enum sd_op op)
 {
-    return op != SD_FSYNC && op != SD_FDATASYNC && op != SD_SYNC;
+    return !sd_op_is(op, SD_SYNCS_FILE) && op != SD_SYNC;
 }
 
 static bool changes_metadata(const struct sd_call *call)

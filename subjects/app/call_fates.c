@@ -94,7 +94,7 @@ static enum sd_fate fate_of(const struct inquiry *inquiry, const struct sd_call 
     if (node != SD_NO_NODE)
         return call->op == SD_WRITE ? fate_of_write(inquiry, call, node)
                                     : fate_of_truncation(inquiry, call, node);
-    if (call->op < SD_OPEN || (call->op == SD_OPEN && call->flags & SUNDEW_O_CREAT))
+    if (sd_op_is(call->op, SD_EDITS_NAMES) || (call->op == SD_OPEN && call->flags & SUNDEW_O_CREAT))
         return call->origin <= inquiry->named ? SD_PERSISTED : SD_LOST;
     return SD_NO_FATE;
 }

@@ -63,7 +63,7 @@ static void note_call(struct sd_dirty_pages *dirty, struct files *files, const s
     }
     uint32_t node = node_of(tree, call);
     struct file *file = find_dirty(files, node);
-    if (file && (call->op == SD_FSYNC || call->op == SD_FDATASYNC) && !(call->flags & SD_RANGED))
+    if (file && sd_op_is(call->op, SD_SYNCS_FILE) && !(call->flags & SD_RANGED))
         file->is_dirty = false;
     if (call->op != SD_WRITE || node == SD_NO_NODE)
         return;

@@ -136,7 +136,7 @@ static bool excuse(void *state, const void *reference, struct sd_calls calls,
     const struct sd_fs *fs = state;
     struct sd_demand demand = {.calls = calls.count};
     SD_EACH(call, calls)
-        demand.bytes += call->op == SD_CHMOD ? 0 : call->length;
+        demand.bytes += sd_call_bytes(call);
     if (!problem->lacks_space || !sd_oracle_is_full(&fs->oracle, reference, demand, arena))
         return false;
     *problem = (struct sd_problem){.kind = SD_BEYOND_LIMIT,

@@ -34,7 +34,7 @@ static void complete_step(const struct sd_thread_history *history, struct sd_cli
         step->flags |= SD_SETTLED;
     }
     /* An append lands wherever the end is by then, so its bytes are fixed now. */
-    if (step->op == SD_WRITE) {
+    if (sd_op_is(step->op, SD_WRITES_BYTES)) {
         uint8_t *data = sd_arena_take(arena, step->length);
         sd_call_data(step, step->offset, data, step->length);
         step->data = data;
@@ -112,7 +112,7 @@ static int64_t drive_step(struct sd_fs *fs, const struct sd_call *step)
     struct sd_open_handle file = known ? *known : (struct sd_open_handle){.name = step->descriptor};
     if (known && (step->op == SD_OPEN || step->op == SD_CLOSE))
         known->name = "";
-    if (!known && step->descriptor && step->op != SD_OPEN)
+    if (!known && sd_call_uses_descriptor(step))
         return -EBADF;
     struct sd_call plain = *step;
     plain.flags &= ~(unsigned)SD_SETTLED;
@@ -127,10 +127,10 @@ static void drive(void *state, struct sd_history_entry *returned)
 {
     const struct sd_call *step = &returned->step->step;
     returned->result = drive_step(state, step);
-    if (step->op != SD_READ || returned->result <= 0 || step->length == 0)
+    if (!sd_op_is(step->op, SD_READS_BYTES) || returned->result <= 0 || step->length == 0)
         return;
     size_t size = SD_MIN((uint64_t)returned->result, step->length);
-    returned->data = XXH3_64bits(sd_drive_bytes(0, size), size);
+    returned->data = XXH3_128bits(sd_drive_bytes(0, size), size);
 }
 
 static struct sd_problem judge_results(void *state, const struct sd_thread_history *history,
@@ -150,7 +150,7 @@ static struct sd_problem judge_results(void *state, const struct sd_thread_histo
             arena, SD_NOT_LINEARIZABLE, "no-order",
             "in no order of the calls does the %s of thread %d return %s%s",
             sd_op_name(entry->step->step.op), entry->step->client + 1,
-            sd_result_text(arena, entry->result), entry->data ? " with these bytes" : "");
+            sd_result_text(arena, entry->result), entry->data.low64 ? " with these bytes" : "");
         sd_problem_name_call(&problem, entry->step->step.op);
         problem.lacks_space = entry->result == -ENOSPC;
         span->judged_at = fs->orders.count - 1;
@@ -224,7 +224,7 @@ static XXH128_hash_t identify(void *state, const struct sd_thread_history *histo
     XXH128_hash_t sum = {0};
     for (size_t position = span->earliest; position <= span->latest; position++) {
         if (is_strictest(history, span, position))
-            sd_digest_add(&sum, (XXH128_hash_t){.low64 = fs->orders.items[position]->hash});
+            sd_digest_add(&sum, fs->orders.items[position]->hash);
     }
     return sum;
 }

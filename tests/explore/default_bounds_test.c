@@ -43,8 +43,8 @@ START_TEST(mutate_has_the_same_default)
 
 static void plan_for(struct sd_plan *plan, struct sd_target *target, const char *bounds)
 {
-    assert_ok(
-        sd_plan_choose_bounds(plan, bounds, target, HOME "/bounds", &test_arena, &test_error));
+    assert_ok(sd_plan_choose_bounds(plan, bounds, &target->port, &target->settings.contract,
+                                    HOME "/bounds", &test_arena, &test_error));
     assert_ok(sd_plan_finish(plan, &test_error));
 }
 
