@@ -56,7 +56,8 @@ static enum sd_status read_input(struct invocation *run, struct sd_pmem_program 
     char *text;
     SD_TRY(sd_read_text(file, &run->arena, &text, err));
     enum sd_status status = sd_commands_parse(text, file, &commands, err);
-    program->commands = (struct sd_words){SD_KEEP(&run->arena, commands), commands.count, 0};
+    program->commands =
+        (struct sd_words){.items = SD_KEEP(&run->arena, commands), .count = commands.count};
     free(commands.items);
     SD_TRY(status);
     SD_EACH(command, program->commands) {
@@ -129,11 +130,11 @@ static enum sd_status record(struct invocation *run, bool is_real, struct sd_err
     const struct sd_pmem_program *program = pmem->scratch_pool.program;
     if (!program->store_log && !is_real)
         return sd_pmem_play(pmem, program->commands, err);
-    SD_TRY(program->store_log
-               ? sd_record_from_log(&pmem->scratch_pool, &pmem->recorded, err)
-               : sd_record_for_real(&pmem->scratch_pool,
-                                    run->arguments.json ? SD_ALL_TO_STDERR : SD_INHERITED,
-                                    &pmem->recorded, err));
+    enum sd_streams streams = run->arguments.json ? SD_ALL_TO_STDERR : SD_INHERITED;
+    if (program->store_log)
+        SD_TRY(sd_record_from_log(&pmem->scratch_pool, &pmem->recorded, err));
+    else
+        SD_TRY(sd_record_for_real(&pmem->scratch_pool, streams, &pmem->recorded, err));
     sd_pmem_adopt(pmem, program->start, program->commands, 0);
     return SD_OK;
 }
@@ -233,9 +234,9 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
     struct sd_pmem_program *program = SD_NEW(&run->arena, struct sd_pmem_program, 1);
     SD_TRY(check_flags(arguments, err));
     SD_TRY(describe_program(run, program, err));
-    arguments->settings.budget = arguments->budget   ? arguments->budget
-                                 : arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET
-                                                     : SD_PMEM_BUDGET;
+    arguments->settings.budget = arguments->fuzzes ? SD_PMEM_FUZZING_BUDGET : SD_PMEM_BUDGET;
+    if (arguments->budget)
+        arguments->settings.budget = arguments->budget;
     SD_TRY(open_run(run, &arguments->settings, program, err));
     if (arguments->observe)
         SD_TRY(sd_scratch_pool_require_name(&run->pmem->scratch_pool, err));

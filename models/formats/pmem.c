@@ -80,8 +80,8 @@ bool sd_has_inferred_stores(const struct sd_recording *recording)
 
 void sd_recording_begin_step(struct sd_recording *recording, const char *title)
 {
-    SD_PUSH(recording->steps,
-            (struct sd_step){sd_printable(&recording->arena, title), recording->events.count});
+    SD_PUSH(recording->steps, (struct sd_step){.title = sd_printable(&recording->arena, title),
+                                               .first = recording->events.count});
 }
 
 static enum sd_status add(struct sd_recording *recording, struct sd_event event, unsigned marks,
@@ -135,8 +135,7 @@ enum sd_status sd_recording_store(struct sd_recording *recording, struct sd_even
                                   uint64_t size, const uint8_t *bytes, unsigned marks,
                                   struct sd_error *err)
 {
-    /* Two events on one line are ordered, so a store is split only where a whole line is skipped.
-     */
+    /* Two events on one line are ordered, so a store is split only around a whole line. */
     uint64_t offset = event.offset;
     uint64_t start = 0;
     uint64_t end = 0;
@@ -193,8 +192,9 @@ void sd_transaction_add(struct sd_recording *recording, struct sd_range range,
 {
     bool is_repeated = sd_transaction_covers(recording, range);
     if (site)
-        SD_PUSH(recording->additions,
-                (struct sd_addition){recording->steps.count - 1, *site, is_repeated});
+        SD_PUSH(recording->additions, (struct sd_addition){.step = recording->steps.count - 1,
+                                                           .site = *site,
+                                                           .is_repeated = is_repeated});
     if (!is_repeated)
         SD_PUSH(recording->covered, range);
 }

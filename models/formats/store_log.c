@@ -32,7 +32,8 @@ static void write_frames(struct sd_text *text, const struct sd_call_site *site,
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
         const struct sd_code_location *code = &locations->all.items[site->frames[i] - 1];
         sd_text_add(text, ";0x%" PRIX32 ": _ (%s", code->address, code->line ? "" : "in ");
-        write_field(text, code->line ? code->path : code->module ? code->module : "");
+        if (code->line || code->module)
+            write_field(text, code->line ? code->path : code->module);
         sd_text_add(text, code->line ? ":%u)" : ")", code->line);
     }
 }

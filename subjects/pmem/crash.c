@@ -80,7 +80,7 @@ static void leave(void *context)
 static void offer(struct sd_pmem_run *run, struct sd_crash *crash)
 {
     struct sd_cut cut = sd_pmem_settle(crash, NULL, &run->scratch).cuts[0];
-    const char *lost = sd_pmem_list_lost(&cut, &run->scratch);
+    const char *lost = sd_cut_losses(&cut, &run->scratch);
     run->guide->offer(
         run->guide->context,
         sd_arena_format(&run->scratch, SD_CRASH_LINE_LEAD "%zu%s%s",
@@ -174,8 +174,9 @@ static void fell_short(void *context, enum sd_shortfall why, uint32_t address)
 {
     struct sd_pmem_run *run = context;
     run->point_images = 0;
-    sd_diagnostics_add(&run->diagnostics,
-                       (struct sd_diagnostic){address, SD_FELL_SHORT, (uint8_t)why, 0});
+    sd_diagnostics_add(&run->diagnostics, (struct sd_diagnostic){.address = address,
+                                                                 .kind = SD_FELL_SHORT,
+                                                                 .shortfall = (uint8_t)why});
 }
 
 static enum sd_status find_allowed(struct sd_pmem_run *run, size_t step)

@@ -117,7 +117,8 @@ static bool crash(struct fuzzed *fuzzed, size_t step)
                            : NULL);
     if (*run->trouble.message && !*fuzzer->stop)
         sd_error_set(&fuzzer->unjudged, "some runs were not judged, as after `%.200s`: %.700s",
-                     sd_words_join(&(struct sd_words){fuzzed->script.items, run->earlier + step, 0},
+                     sd_words_join(&(struct sd_words){.items = fuzzed->script.items,
+                                                      .count = run->earlier + step},
                                    "; ", &fuzzed->arena),
                      run->trouble.message);
     if (*run->trouble.message || *fuzzer->stop)
@@ -174,7 +175,8 @@ static void run_script(struct fuzzed *fuzzed, const char *seed)
 {
     struct sd_pmem_run *run = fuzzed->run;
     struct sd_fuzzer *fuzzer = fuzzed->fuzzer;
-    fuzzed->guide = (struct sd_pmem_guide){fuzzed, recovered, offer};
+    fuzzed->guide =
+        (struct sd_pmem_guide){.context = fuzzed, .recovered = recovered, .offer = offer};
     fuzzed->script.count = fuzzed->images = 0;
     run->guide = &fuzzed->guide;
     run->scratch_pool.halt = (struct sd_halt){.flag = fuzzer->stop};

@@ -1,6 +1,5 @@
 /* subjects/pmem/mutate_commands.h: mutates a program's command lines, knowing only their words and
- * numbers.
- */
+ * numbers. */
 #ifndef SD_SUBJECTS_PMEM_MUTATE_COMMANDS_H
 #define SD_SUBJECTS_PMEM_MUTATE_COMMANDS_H
 

@@ -179,8 +179,10 @@ void sd_pmem_pass_to(struct sd_pmem_run *run, size_t event)
         sd_pending_restore(&run->pending, NULL, 0);
         run->passed = 0;
     }
-    sd_crash_nowhere((struct sd_stretch){run->recorded.recording.events.items, run->passed, event,
-                                         &run->pending});
+    sd_crash_nowhere((struct sd_stretch){.events = run->recorded.recording.events.items,
+                                         .first = run->passed,
+                                         .end = event,
+                                         .pending = &run->pending});
     run->passed = event;
 }
 
@@ -215,10 +217,7 @@ static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
         return SD_OK;
     size_t first = SD_LAST(recording->steps).first;
     sd_pmem_pass_to(run, first + SD_MIN(count, recording->events.count - first));
-    struct sd_cut cut = {run->passed, false, run->pending.pieces.items,
-                         SD_NEW(&run->arena, bool, run->pending.pieces.count),
-                         run->pending.pieces.count};
-    sd_pending_lose(&run->pending, lost, cut.persisted);
+    struct sd_cut cut = sd_cut_pin(&run->pending, lost, run->passed, false, &run->arena);
     sd_pmem_show(run, &cut);
     return sd_pool_image_save(&run->recorded.image, err);
 }
@@ -255,13 +254,15 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
     for (size_t i = first; i < script.count; i++) {
         if (!sd_ends_process(script.items[i]))
             continue;
-        SD_TRY(end_process(run, start, (struct sd_words){script.items + first, i - first, 0},
+        SD_TRY(end_process(run, start,
+                           (struct sd_words){.items = script.items + first, .count = i - first},
                            script.items[i], err));
         first = i + 1;
         keep_snapshot(run, hash_lines(script, first));
         start = snapshot_path(run, hash_lines(script, first));
     }
-    return record(run, start, (struct sd_words){script.items + first, script.count - first, 0},
+    return record(run, start,
+                  (struct sd_words){.items = script.items + first, .count = script.count - first},
                   first, err);
 }
 
@@ -334,9 +335,10 @@ static void note_use(struct sd_pmem_run *run, enum sd_diagnostic_kind kind,
     const struct sd_code_location *code =
         site->frames[0] ? &run->scratch_pool.locations.all.items[site->frames[0] - 1] : NULL;
     if (code && code->module)
-        sd_diagnostics_add(
-            &run->diagnostics,
-            (struct sd_diagnostic){code->address, (uint8_t)kind, 0, sd_module_hash(code->module)});
+        sd_diagnostics_add(&run->diagnostics,
+                           (struct sd_diagnostic){.address = code->address,
+                                                  .kind = (uint8_t)kind,
+                                                  .op = sd_module_hash(code->module)});
 }
 
 void sd_pmem_diagnose(struct sd_pmem_run *run)

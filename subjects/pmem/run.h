@@ -1,4 +1,6 @@
-/* subjects/pmem/run.h: one recorded process of a real program, crashed step by step. */
+/* subjects/pmem/run.h: one recorded process of a real program, crashed step by step.
+ *
+ * A *step* is the program's start-up, or what it does about one line of its input. */
 #ifndef SD_SUBJECTS_PMEM_RUN_H
 #define SD_SUBJECTS_PMEM_RUN_H
 
@@ -274,9 +276,6 @@ const char *sd_pmem_witness_write(const struct sd_pmem_witness *witness, struct 
  * recovery has become too short. */
 bool sd_pmem_witness_read(struct sd_pmem_run *run, const char *text, struct sd_arena *arena,
                           struct sd_recorded_run *recoveries, struct sd_pmem_witness *witness);
-
-/* The pending pieces that the cut loses, as a list of ranges. NULL if there are none. */
-const char *sd_pmem_list_lost(const struct sd_cut *cut, struct sd_arena *arena);
 
 /* ---- Whether the judge can fail: vacuity.c ---- */
 

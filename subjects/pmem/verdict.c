@@ -9,7 +9,7 @@ static struct sd_source_line find_line(void *locations, uint32_t frame)
 {
     const struct sd_code_location *code =
         &((struct sd_code_locations *)locations)->all.items[frame - 1];
-    return (struct sd_source_line){code->path, code->line};
+    return (struct sd_source_line){.path = code->path, .line = code->line};
 }
 
 static void warn(const struct sd_model *model, struct sd_code_locations *locations,
@@ -33,7 +33,9 @@ static void warn(const struct sd_model *model, struct sd_code_locations *locatio
                     .kind = diagnostic->kind});
     }
     sd_code_locations_resolve(locations);
-    sd_diagnostics_warn(&placed, model, (struct sd_locator){locations, find_line}, arena, report);
+    sd_diagnostics_warn(&placed, model,
+                        (struct sd_locator){.context = locations, .find = find_line}, arena,
+                        report);
     sd_diagnostics_free(&placed);
 }
 

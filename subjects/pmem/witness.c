@@ -6,21 +6,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *sd_pmem_list_lost(const struct sd_cut *cut, struct sd_arena *arena)
-{
-    bool *lost = SD_NEW(arena, bool, cut->count);
-    for (size_t i = 0; i < cut->count; i++)
-        lost[i] = !cut->persisted[i];
-    return sd_ranges_write(lost, cut->count, arena);
-}
-
 const char *sd_pmem_witness_write(const struct sd_pmem_witness *witness, struct sd_arena *arena)
 {
     struct sd_text text = {0};
     sd_text_add(&text, "%zu %" PRIu32 " %d", witness->step, witness->shape, witness->is_further);
     for (unsigned depth = 0; depth <= witness->state.depth; depth++) {
         const struct sd_cut *cut = &witness->state.cuts[depth];
-        const char *lost = sd_pmem_list_lost(cut, arena);
+        const char *lost = sd_cut_losses(cut, arena);
         sd_text_add(&text, ";%zu %d %s", cut->point, cut->at_end, lost ? lost : "");
     }
     return sd_text_finish(&text, arena);
@@ -30,17 +22,14 @@ const char *sd_pmem_witness_write(const struct sd_pmem_witness *witness, struct 
 static bool read_cut(char *text, const struct sd_events *events, const struct sd_model *model,
                      struct sd_arena *arena, struct sd_cut *cut)
 {
-    cut->point = strtoull(text, &text, 10);
-    cut->at_end = strtoul(text, &text, 10);
-    if (cut->point + !cut->at_end > events->count)
+    size_t point = strtoull(text, &text, 10);
+    bool at_end = strtoul(text, &text, 10);
+    if (point + !at_end > events->count)
         return false;
     struct sd_pending pending = {.model = model};
     sd_crash_nowhere(
-        (struct sd_stretch){.events = events->items, .end = cut->point, .pending = &pending});
-    cut->count = pending.pieces.count;
-    cut->pieces = SD_KEEP(arena, pending.pieces);
-    cut->persisted = SD_NEW(arena, bool, cut->count);
-    sd_pending_lose(&pending, text[1] ? text + 1 : NULL, cut->persisted);
+        (struct sd_stretch){.events = events->items, .end = point, .pending = &pending});
+    *cut = sd_cut_pin(&pending, text[1] ? text + 1 : NULL, point, at_end, arena);
     sd_pending_free(&pending);
     return true;
 }

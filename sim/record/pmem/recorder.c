@@ -70,7 +70,7 @@ static enum sd_status add_record(struct sd_recording *recording,
         [SD_WIRE_CLWB] = SD_CLWB,   [SD_WIRE_CLFLUSH] = SD_CLFLUSH,   [SD_WIRE_FENCE] = SD_FENCE};
     uint64_t start = SD_MIN(record->offset, recording->size);
     uint64_t size = SD_MIN(record->size, recording->size - start);
-    struct sd_range range = {start, start + size, record->thread};
+    struct sd_range range = {.start = start, .end = start + size, .thread = record->thread};
     if (record->kind == SD_WIRE_TX_END)
         sd_transaction_end(recording, record->thread);
     else if (record->kind > SD_WIRE_FENCE)

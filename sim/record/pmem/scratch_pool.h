@@ -85,8 +85,7 @@ enum sd_status sd_record_on_copy(struct sd_scratch_pool *scratch_pool, const cha
 enum sd_status sd_record_from_log(struct sd_scratch_pool *scratch_pool,
                                   struct sd_recorded_run *recorded, struct sd_error *err);
 
-/* Runs the checker on the image, which stays as it is. The recorded run gets no image of its own.
- */
+/* Runs the checker on the image, which stays as it is. The run gets no image of its own. */
 enum sd_status sd_record_recovery(struct sd_scratch_pool *scratch_pool, struct sd_pool_image *image,
                                   struct sd_recorded_run *recorded, struct sd_error *err);
 

@@ -83,7 +83,9 @@ void sd_syscall_filter_install(int socket)
     struct cmsghdr *rights = prepare(&parcel);
     int listener = install_filter();
     if (listener >= 0) {
-        *rights = (struct cmsghdr){CMSG_LEN(sizeof listener), SOL_SOCKET, SCM_RIGHTS};
+        *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof listener),
+                                   .cmsg_level = SOL_SOCKET,
+                                   .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(rights), &listener, sizeof listener);
         sendmsg(socket, &parcel.header, MSG_NOSIGNAL);
         close(listener);

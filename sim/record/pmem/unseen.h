@@ -10,8 +10,7 @@
 #include "models/formats/pmem.h"
 
 /* Each is the path of a file that holds such an instruction, or NULL. They borrow from the
- * locations.
- */
+ * locations. */
 struct sd_unseen {
     const char *flush; /* Or a non-temporal store, which needs none. */
     const char *fence;

@@ -52,7 +52,10 @@ struct part first_part(const void *address, size_t size)
         uintptr_t to = mapping->has_gaps ? from : end;
         while (to < end && !(*state_of(mapping, (void *)to) & GONE))
             to = (uintptr_t)page_of((void *)to) + PAGE;
-        first = (struct part){mapping, (void *)from, SD_MIN(to, end) - from, first.range_end};
+        first = (struct part){.mapping = mapping,
+                              .start = (void *)from,
+                              .size = SD_MIN(to, end) - from,
+                              .range_end = first.range_end};
     }
     return first;
 }
@@ -141,8 +144,11 @@ static void adopt(void *start, size_t size, int rights, bool is_shared, uint64_t
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == mappings + MAPPING_LIMIT || states == MAP_FAILED)
         give_up("it maps the pool more than 64 times at once");
-    *mapping = (struct mapping){
-        start, pages * PAGE, offset, is_shared, memset(states, rights & WANTED, pages), false};
+    *mapping = (struct mapping){.start = start,
+                                .size = pages * PAGE,
+                                .offset = offset,
+                                .is_shared = is_shared,
+                                .states = memset(states, rights & WANTED, pages)};
     mapping_count += mapping == mappings + mapping_count;
     wire->has_mapped |= is_shared || wire->mode != SD_WIRE_RECORDING;
     if (wire->mode != SD_WIRE_PLAIN) {

@@ -120,7 +120,7 @@ void record_fault(struct mapping *mapping, const void *address)
         return;
     if (page_count == OPEN_LIMIT)
         record_changes(true);
-    pages[page_count] = (struct open_page){mapping, page_of(address), 0};
+    pages[page_count] = (struct open_page){.mapping = mapping, .start = page_of(address)};
     memcpy(copies[page_count++], page_of(address), PAGE);
     emit(&(struct sd_wire_record){.kind = SD_WIRE_OPENED,
                                   .offset = offset_of(mapping, page_of(address)),
