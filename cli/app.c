@@ -5,6 +5,7 @@
 #include "sim/record/program/tracer.h"
 #include "subjects/app/amplify.h"
 #include "subjects/app/check.h"
+#include "subjects/app/profile.h"
 
 #include <errno.h>
 #include <float.h>
@@ -90,7 +91,8 @@ static enum sd_status record(struct invocation *run, const struct sd_patience *p
     program->is_private = is_closed_to_others(program->folder, run->folder.path, &run->arena);
     if (program->check)
         SD_TRY(sd_checker_open(program, patience, err));
-    arguments->settings.program = program;
+    arguments->settings.profile = &sd_app_profile;
+    arguments->settings.recording = program;
     SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
     sd_plan_program(&run->plan, program, &run->target.port);
     return sd_plan_finish(&run->plan, err);

@@ -102,7 +102,7 @@ static const struct flag {
      "full (default), branch or none"},
     {"--crashes", "N", RUNS | FOR_FUZZ | FOR_PMEM | FOR_APP, NUMBER, AT(settings.crashes),
      SD_CRASH_LIMIT, "crash up to N times in a row, in recovery too (default 1)"},
-    {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(settings.unit), 0,
+    {"--unit", "NAME", RUNS | FOR_LIST, TEXT, AT(settings.symbol), 0,
      "take this unit of the file, not its file system"},
     {"--bug", "NAME", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED, AT(settings.bugs), 0,
      "turn on one of the port's bug switches; repeatable"},

@@ -91,7 +91,7 @@ static enum sd_status open_port(struct invocation *run, const char *target, stru
     const char *path;
     sd_target_close(&run->target);
     SD_TRY(sd_target_find(target, run->home, &run->arena, &path, err));
-    return sd_port_open(&run->target.port, path, run->arguments.settings.unit, err);
+    return sd_port_open(&run->target.port, path, run->arguments.settings.symbol, err);
 }
 
 static enum sd_status summarise(struct invocation *run, const char *folder, const char *name,

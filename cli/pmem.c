@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "models/formats/store_log.h"
 #include "subjects/pmem/mutate_commands.h"
+#include "subjects/pmem/profile.h"
 #include "subjects/pmem/subject.h"
 
 #include <errno.h>
@@ -260,9 +261,9 @@ enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stor
             "the trace is of a real program, so --gdb, --target, --bug and --option do not apply; --image writes the pool to debug");
     struct sd_check check = begin_run(run);
     check.replayed = stored;
-    if (settings.pmem->start)
-        SD_TRY(sd_pool_require_whole(settings.pmem->start, err));
-    SD_TRY(open_run(run, &settings, settings.pmem, err));
+    if (sd_pmem_of(&settings)->start)
+        SD_TRY(sd_pool_require_whole(sd_pmem_of(&settings)->start, err));
+    SD_TRY(open_run(run, &settings, sd_pmem_of(&settings), err));
     sd_pmem_begin(run->pmem, &check);
     enum sd_status status = record(run, false, err);
     if (status != SD_OK)

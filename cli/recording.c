@@ -3,6 +3,7 @@
 
 #include "sim/record/program/checker.h"
 #include "subjects/app/check.h"
+#include "subjects/app/profile.h"
 
 #include <sys/stat.h>
 
@@ -10,8 +11,8 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
                                 struct sd_error *err)
 {
     struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
-    *program = *run->target.settings.program;
-    run->target.settings.program = program;
+    *program = *sd_program_of(&run->target.settings);
+    run->target.settings.recording = program;
     const struct sd_patience patience = patience_of(check);
     enum sd_status status = program->check ? sd_checker_open(program, &patience, err) : SD_OK;
     if (status == SD_OK)

@@ -70,7 +70,7 @@ static struct sundew_result check_unit(const void *context)
         given = *request->settings;
     struct unit_check check = {
         .settings = {.target = request->file,
-                     .unit = request->unit,
+                     .symbol = request->unit,
                      .model = given.model,
                      .budget = given.budget ? given.budget : SD_DEFAULT_BUDGET,
                      .crashes = SD_MAX(given.crashes, 1),

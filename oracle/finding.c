@@ -49,7 +49,7 @@ const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
 {
     struct sd_settings *copy = sd_arena_copy(arena, settings, sizeof *settings);
     const char **texts[] = {&copy->target,        &copy->path,
-                            &copy->unit,          &copy->port_name,
+                            &copy->symbol,        &copy->port_name,
                             &copy->model,         &copy->model_description,
                             &copy->contract.name, &copy->contract.summary};
     for (size_t i = 0; i < SD_COUNT(texts); i++)

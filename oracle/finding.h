@@ -5,8 +5,7 @@
 
 #include "models/devices/pending.h"
 #include "models/formats/contract.h"
-#include "models/formats/pmem.h"
-#include "models/reference/program.h"
+#include "models/reference/call.h"
 #include "oracle/problem.h"
 #include "oracle/profile.h"
 
@@ -35,11 +34,10 @@ extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
 /* Everything besides the workload that decides what a run finds. */
 struct sd_settings {
     const struct sd_profile *profile;
-    const char *target; /* A built-in port's name, or a path. */
-    const char *path;   /* Of a port that is not built in: absolute. Otherwise NULL. */
-    const char *unit;   /* NULL for a file system. */
-    const struct sd_program *program;   /* The source of the workloads and their judge, or NULL. */
-    const struct sd_pmem_program *pmem; /* What is checked instead of a port, or NULL. */
+    const char *target;    /* A built-in port's name, or a path. */
+    const char *path;      /* Of a port that is not built in: absolute. Otherwise NULL. */
+    const char *symbol;    /* Which of the things that the target defines, or NULL. */
+    const void *recording; /* The subject's own, as profile.h has it. Or NULL. */
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;
@@ -57,7 +55,7 @@ struct sd_settings {
     uint64_t preemptions; /* The most in a schedule of threads. */
     enum sd_tear tear;    /* Never SD_TEAR_DEFAULT once there is a device. */
     bool split_cas16;
-    bool is_stored; /* It was read from a trace. */
+    bool is_stored; /* It was read from a trace or a ledger, which may lack newer options. */
 
     /* Traces do not keep these, since no finding depends on them. */
     unsigned without;        /* A bit a technique. */

@@ -59,10 +59,11 @@ struct sd_stored_recording {
 };
 
 struct sd_profile {
-    /* A trace with this element, in its root or its settings, is the subject's. One profile has
-     * NULL, and takes the other traces. */
-    const char *element;
-    const struct sd_recording_format *format; /* NULL if it has no recording. */
+    /* A trace is the subject's if it has either element. One profile has neither, and takes the
+     * other traces. */
+    const char *element;                      /* Holds its recording. NULL if it has none. */
+    const struct sd_recording_format *format; /* Of that. */
+    const char *symbol_element;               /* Holds the settings' symbol. Or NULL. */
 
     const char *noun;            /* What is checked: "file system". */
     const char *workload;        /* What a verdict counts. This and the next two take an s. */

@@ -196,7 +196,7 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     add_cell(&label, quiet, LEFT, false, "op");
     add_cell(&label, quiet, LEFT " width=\"272\"", false, "what");
     add_cell(&label, quiet, LEFT " width=\"92\"", false,
-             finding->settings->profile->step ? " " : finding->settings->terms->unit);
+             finding->settings->profile->step ? " " : finding->settings->terms->place);
     add_cell(&label, quiet, LEFT " width=\"118\"", false, "source");
     add_cell(&label, quiet, "width=\"140\"", false, "at the crash");
     add_cell(&label, quiet, rows.count ? "" : "port=\"end\"", false, " ");

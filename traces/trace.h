@@ -10,7 +10,7 @@ enum {
 
 void sd_trace_write(struct sd_text *text, const struct sd_finding *finding);
 
-/* The file beside a trace that holds the pool which its program began with. */
+/* The file beside a trace that holds what its recording began with, if that is too large for it. */
 const char *sd_trace_pool(const char *trace, struct sd_arena *arena);
 
 /* `profiles` ends with NULL. The finding and its settings lie in the arena. */

@@ -7,6 +7,7 @@
 #include "models/formats/xml.h"
 #include "traces/rows.h"
 
+#include <assert.h>
 #include <string.h>
 
 extern const char sd_trace_schema[];
@@ -49,7 +50,8 @@ static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *nod
 }
 
 static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *node,
-                                    struct sd_settings *settings, struct sd_error *err)
+                                    const struct sd_profile *profile, struct sd_settings *settings,
+                                    struct sd_error *err)
 {
     const struct sd_model *model;
     size_t tear;
@@ -58,7 +60,8 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
     SD_TRY(sd_xml_locate(xml, node, sd_model_find(shown(xml, node, "model"), &model, err), err));
     SD_TRY(
         read_choice(xml, node, "strategy", sd_strategy_names, SD_STRATEGY_COUNT, &strategy, err));
-    *settings = (struct sd_settings){.is_stored = true,
+    *settings = (struct sd_settings){.profile = profile,
+                                     .is_stored = true,
                                      .port_name = shown(xml, node, "port"),
                                      .model = model->name,
                                      .model_description = sd_xml_string(xml, node, "description")
@@ -77,8 +80,9 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
     SD_TRY(sd_xml_word(xml, sd_xml_child(node, "target"), &settings->target, err));
     if (sd_xml_child(node, "path"))
         SD_TRY(sd_xml_word(xml, sd_xml_child(node, "path"), &settings->path, err));
-    if (sd_xml_child(node, "unit"))
-        SD_TRY(sd_xml_word(xml, sd_xml_child(node, "unit"), &settings->unit, err));
+    if (profile->symbol_element)
+        SD_TRY(
+            sd_xml_word(xml, sd_xml_child(node, profile->symbol_element), &settings->symbol, err));
     SD_TRY(sd_xml_words(xml, node, "option", &settings->options, err));
     SD_TRY(sd_xml_words(xml, node, "bug", &settings->bugs, err));
     const xmlNode *contract = sd_xml_child(node, "contract");
@@ -89,18 +93,19 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
 static const struct sd_profile *find_profile(const xmlNode *root,
                                              const struct sd_profile *const *profiles)
 {
-    const struct sd_profile *unmarked = NULL;
-    const struct sd_profile *marked = NULL;
+    const struct sd_profile *found = NULL;
     for (; *profiles; profiles++) {
-        const char *element = (*profiles)->element;
-        if (!element)
-            unmarked = *profiles;
-        else if (sd_xml_child(root, element))
+        const char *recording = (*profiles)->element;
+        const char *symbol = (*profiles)->symbol_element;
+        if (recording && sd_xml_child(root, recording))
             return *profiles;
-        else if (sd_xml_child(sd_xml_child(root, "setup"), element))
-            marked = *profiles;
+        if (symbol && sd_xml_child(sd_xml_child(root, "setup"), symbol))
+            found = *profiles;
+        if (!recording && !symbol && !found)
+            found = *profiles;
     }
-    return marked ? marked : unmarked;
+    assert(found);
+    return found;
 }
 
 static enum sd_status read_recording(const struct sd_xml *xml, struct sd_settings *settings,
@@ -300,8 +305,8 @@ static enum sd_status read_finding(const struct sd_xml *xml,
                                    .dropped = sd_xml_string(xml, mutant, "dropped"),
                                    .dropped_at = read_location(xml, sd_xml_child(mutant, "source")),
                                    .trace = sd_arena_string(xml->arena, xml->file)};
-    SD_TRY(read_settings(xml, sd_xml_child(root, "setup"), settings, err));
-    settings->profile = find_profile(root, profiles);
+    SD_TRY(read_settings(xml, sd_xml_child(root, "setup"), find_profile(root, profiles), settings,
+                         err));
     SD_TRY(read_recording(xml, settings, err));
     SD_TRY(read_workload(xml, sd_xml_child(root, "workload"), settings, &finding->workload, err));
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);

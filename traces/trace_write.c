@@ -43,7 +43,8 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_attribute(node, "atomic-cas16", settings->split_cas16 ? "no" : "yes");
     sd_word_element(node, "target", settings->target, arena);
     sd_word_element(node, "path", settings->path, arena);
-    sd_word_element(node, "unit", settings->unit, arena);
+    if (settings->profile->symbol_element)
+        sd_word_element(node, settings->profile->symbol_element, settings->symbol, arena);
     SD_EACH(option, settings->options)
         sd_word_element(node, "option", *option, arena);
     SD_EACH(bug, settings->bugs)

@@ -127,7 +127,7 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
     sd_words_sort(&bugs);
     add_plan(&workloads, plan, &arena);
     sd_text_add(&text, "%s\n%s\n%s\n%s\n%s\n", version, settings->model,
-                settings->unit ? settings->unit : "",
+                settings->symbol ? settings->symbol : "",
                 sd_words_join(&settings->options, " ", &arena), sd_words_join(&bugs, " ", &arena));
     add_listed_rules(&text, contract);
     sd_text_bytes(&text, workloads.items, workloads.count);

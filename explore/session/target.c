@@ -50,8 +50,8 @@ static enum sd_status open_port(struct sd_target *target, const char *home, stru
     const char *path;
     enum sd_status status = sd_target_find(name, home, &arena, &path, err);
     if (status == SD_OK)
-        status =
-            sd_port_load(&target->port, path, target->port.image.file, target->settings.unit, err);
+        status = sd_port_load(&target->port, path, target->port.image.file, target->settings.symbol,
+                              err);
     sd_arena_free(&arena);
     SD_TRY(status);
     target->port.home = sd_arena_string(&target->port.arena, home);

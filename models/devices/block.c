@@ -25,7 +25,7 @@ static const struct sd_terms terms = {.events = events,
                                       .flush = "FUA",
                                       .flushes = "FUAs",
                                       .fence = "barrier",
-                                      .unit = "sector",
+                                      .place = "sector",
                                       .has_driver = true};
 
 static enum sd_status shape(struct sd_model *model, const struct sundew_config *config,

@@ -37,7 +37,7 @@ static const struct sd_terms terms = {.events = events,
                                       .flush = "flush",
                                       .flushes = "flushes",
                                       .fence = "completion",
-                                      .unit = "erase block",
+                                      .place = "erase block",
                                       .operation = "flash operation",
                                       .has_driver = true};
 

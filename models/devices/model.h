@@ -27,7 +27,7 @@ struct sd_terms {
     const char *flushes;
     const char *fence;
 
-    const char *unit;      /* What a picture places a store in, such as "sector". */
+    const char *place;     /* What a picture places a store in, such as "sector". */
     const char *operation; /* If given, a run of events is told as so many of these, one a store. */
     bool has_driver;       /* One line makes all stores, so only its callers tell them apart. */
 };

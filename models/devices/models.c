@@ -41,7 +41,7 @@ static bool is_complete(const struct sd_model *model)
     return model->name && model->description && model->force && model->state_assumptions &&
            (model->is_mapped || model->shape) && (model->cures.fence || model->cures.why_none) &&
            terms && terms->events && terms->store && terms->flush && terms->flushes &&
-           terms->fence && terms->unit;
+           terms->fence && terms->place;
 }
 
 enum sd_status sd_model_find(const char *name, const struct sd_model **model, struct sd_error *err)

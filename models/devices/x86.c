@@ -24,7 +24,7 @@ const struct sd_terms sd_x86_terms = {.events = events,
                                       .flush = "flush",
                                       .flushes = "flushes",
                                       .fence = "fence",
-                                      .unit = "cache line"};
+                                      .place = "cache line"};
 
 static bool force(struct sd_pending *pending, const struct sd_event *event, bool *forced)
 {

@@ -44,7 +44,7 @@ enum sd_status sd_device_attach(const struct sundew_config *config, const char *
     assert(model->is_mapped || (size && model->geometry.read_size && model->geometry.write_size));
     if (size && config->device_size % size != 0)
         return sd_fail(err, SD_EINPUT, "device_size is not a multiple of the %s size, %" PRIu32,
-                       model->terms->unit, size);
+                       model->terms->place, size);
     return sd_memory_attach_device(config->device_size, config->blank, err);
 }
 

@@ -150,7 +150,7 @@ static const struct sd_judge loss_judge = {.judge = judge,
 
 static bool claims(const struct sd_target *target)
 {
-    return target->settings.program != NULL;
+    return sd_program_of(&target->settings) != NULL;
 }
 
 static enum sd_status configure(struct sd_target *target, const char *contract,

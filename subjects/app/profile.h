@@ -10,7 +10,7 @@ extern const struct sd_profile sd_app_profile;
 /* NULL if the settings are another subject's. */
 static inline const struct sd_program *sd_program_of(const struct sd_settings *settings)
 {
-    return settings->program;
+    return settings->profile == &sd_app_profile ? settings->recording : NULL;
 }
 
 #endif

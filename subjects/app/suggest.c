@@ -29,14 +29,14 @@ static bool passes_with(struct sd_target *target, size_t position, struct sd_cal
     struct sd_plan plan = {0};
     struct sd_session session;
     struct sd_reproduction reproduction = {.any = true};
-    target->settings.program = &edited;
+    target->settings.recording = &edited;
     sd_plan_program(&plan, &edited, &target->port);
     sd_session_init(&session, target);
     session.control.reproduction = &reproduction;
     for (size_t i = 0; i < plan.files.count && !reproduction.found; i++)
         sd_session_check(&session, &plan.files.items[i]);
     sd_session_free(&session);
-    target->settings.program = original;
+    target->settings.recording = original;
     sd_reproduction_free(&reproduction);
     sd_plan_free(&plan);
     free(edited.calls.items);

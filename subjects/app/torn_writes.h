@@ -16,6 +16,7 @@
 #define SD_SUBJECTS_APP_TORN_WRITES_H
 
 #include "explore/subject/judge.h"
+#include "models/reference/program.h"
 
 struct sd_tree_trial {
     void *context;

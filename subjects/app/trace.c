@@ -205,7 +205,7 @@ enum sd_status sd_program_read(const struct sd_stored_recording *stored,
     const struct sd_xml *xml = stored->xml;
     const xmlNode *root = stored->element;
     struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
-    settings->program = program;
+    settings->recording = program;
     *program = (struct sd_program){
         .command = sd_printable(xml->arena, sd_xml_string(xml, root, "command")),
         .setup_count = sd_xml_number(root, "setup-calls"),

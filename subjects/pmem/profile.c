@@ -43,7 +43,7 @@ static enum sd_status read_program(const struct sd_stored_recording *stored,
     program->is_not_pmem = sd_xml_has(node, "is-pmem", "no");
     program->has_page_granularity = sd_xml_has(node, "page-granularity", "yes");
     program->start = sd_xml_has(node, "has-start", "yes") ? stored->attachment : NULL;
-    settings->pmem = program;
+    settings->recording = program;
     if (program->store_log && (program->is_fed || program->observe || program->commands.count))
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a store log takes no input"), err);
     return SD_OK;

@@ -10,7 +10,7 @@ extern const struct sd_profile sd_pmem_profile;
 /* NULL if the settings are another subject's. */
 static inline const struct sd_pmem_program *sd_pmem_of(const struct sd_settings *settings)
 {
-    return settings->pmem;
+    return settings->profile == &sd_pmem_profile ? settings->recording : NULL;
 }
 
 #endif

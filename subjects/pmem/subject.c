@@ -27,7 +27,7 @@ enum sd_status sd_pmem_describe(struct sd_settings *settings, const struct sd_pm
         regfree(&expression);
     }
     settings->profile = &sd_pmem_profile;
-    settings->pmem = program;
+    settings->recording = program;
     settings->target = settings->port_name =
         basename(program->store_log ? program->store_log : program->words.items[0]);
     struct sd_model device = *model;

@@ -169,7 +169,7 @@ static const struct sd_settings *with_script(const struct sd_pmem_runner *runner
         (struct sd_words){.items = SD_KEEP(arena, runner->script), .count = runner->script.count};
     SD_EACH(command, program->commands)
         *command = sd_arena_string(arena, *command);
-    settings->pmem = program;
+    settings->recording = program;
     return settings;
 }
 

@@ -168,12 +168,12 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
 {
     const struct sd_port *port = &target->port;
     struct sd_settings *settings = &target->settings;
-    if (!settings->unit && port->units.count > 1)
+    if (!settings->symbol && port->units.count > 1)
         return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
                        settings->target, port->units.count, port->units.items[0]);
     if (contract)
         return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
-    settings->unit = port->calls.name;
+    settings->symbol = port->calls.name;
     settings->contract = (struct sd_contract){.name = "none"};
     return SD_OK;
 }

@@ -1,7 +1,7 @@
 #include "subjects/unit/profile.h"
 
 const struct sd_profile sd_unit_profile = {
-    .element = "unit",
+    .symbol_element = "unit",
     .noun = "unit",
     .workload = "workload",
     .fuzzed_workload = "workload",

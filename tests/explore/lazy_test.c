@@ -11,11 +11,11 @@ static const struct {
     int seeds;
 } variants[] = {{{.model = "x86"}, 400},
                 {{.model = "eadr"}, 150},
-                {{.unit = "random", .model = "block"}, 200},
-                {{.unit = "random", .model = "block", .crashes = 2}, 60},
-                {{.unit = "random", .model = "flash", .tear = SD_TEAR_WORD}, 200},
-                {{.unit = "random", .model = "flash", .crashes = 2, .tear = SD_TEAR_WORD}, 60},
-                {{.unit = "random", .model = "flash", .tear = SD_TEAR_BYTE}, 60},
+                {{.symbol = "random", .model = "block"}, 200},
+                {{.symbol = "random", .model = "block", .crashes = 2}, 60},
+                {{.symbol = "random", .model = "flash", .tear = SD_TEAR_WORD}, 200},
+                {{.symbol = "random", .model = "flash", .crashes = 2, .tear = SD_TEAR_WORD}, 60},
+                {{.symbol = "random", .model = "flash", .tear = SD_TEAR_BYTE}, 60},
                 {{.model = "x86", .crashes = 2}, 150},
                 {{.model = "eadr", .crashes = 3}, 50},
                 {{.model = "x86", .split_cas16 = true}, 50}};
@@ -29,7 +29,7 @@ START_TEST(random_programs_have_the_same_outcomes)
             struct sd_settings settings = variants[_i].settings;
             struct sd_target target;
             struct sd_counts counts;
-            settings.target = settings.unit ? TEST_PORT("devices") : TEST_PORT("random");
+            settings.target = settings.symbol ? TEST_PORT("devices") : TEST_PORT("random");
             settings.strategy = way == 0 ? SD_BRUTE : SD_LAZY;
             settings.budget = UINT32_MAX;
             settings.without = (unsigned)(way == 2) << SD_RECOVERY_MEMO;

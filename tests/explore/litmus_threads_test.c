@@ -126,7 +126,7 @@ static const char *states_of(size_t index, const struct search *search)
     struct sd_target target;
     open_target(&target,
                 (struct sd_settings){.target = "./cases.so",
-                                     .unit = formatted("case%zu", index),
+                                     .symbol = formatted("case%zu", index),
                                      .model = search->model,
                                      .preemptions = search->preemptions,
                                      .without = search->without},

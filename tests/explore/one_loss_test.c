@@ -42,10 +42,10 @@ static size_t explore(struct sd_settings settings, struct sd_counts *counts)
     return count;
 }
 
-static const struct sd_settings variants_settings[] = {{.unit = "words"},
-                                                       {.unit = "rewritten"},
-                                                       {.unit = "pieces", .model = "block"},
-                                                       {.unit = "pieces", .model = "flash"}};
+static const struct sd_settings variants_settings[] = {{.symbol = "words"},
+                                                       {.symbol = "rewritten"},
+                                                       {.symbol = "pieces", .model = "block"},
+                                                       {.symbol = "pieces", .model = "flash"}};
 
 START_TEST(each_piece_is_lost_alone)
 {
@@ -57,7 +57,7 @@ START_TEST(each_piece_is_lost_alone)
 START_TEST(a_lowered_budget_holds)
 {
     struct sd_counts counts;
-    explore((struct sd_settings){.unit = "words", .budget = 200}, &counts);
+    explore((struct sd_settings){.symbol = "words", .budget = 200}, &counts);
     ck_assert_uint_le(counts.recoveries, 200 * counts.points);
 }
 

@@ -6,17 +6,18 @@ static const struct {
     struct sd_settings settings;
     const char *states;
 } programs[] = {
-    {{.unit = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* BLK1 */
-    {{.unit = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
-    {{.unit = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* BLK2 */
-    {{.unit = "forced", .model = "block"},
+    {{.symbol = "torn", .model = "block"}, "------!\n--aa--!\naa----!\naaaa--!\n"}, /* BLK1 */
+    {{.symbol = "rewritten", .model = "block"}, "------!\naa----!\nbb----!\n"},
+    {{.symbol = "barrier", .model = "block"}, "------\naa----\naa----!\naabb--!\n"}, /* BLK2 */
+    {{.symbol = "forced", .model = "block"},
      "------\n--bb--\n--bb--!\naa----\naabb--\naabb--!\n"}, /* BLK3 */
-    {{.unit = "programmed", .model = "flash", .tear = SD_TEAR_WORD},
+    {{.symbol = "programmed", .model = "flash", .tear = SD_TEAR_WORD},
      "----\na---\nab--\nabc-\nabc-!\n"}, /* FL1, FL6 */
-    {{.unit = "erased", .model = "flash", .tear = SD_TEAR_WORD}, "----\n----!\n-b--\na---\nab--\n"},
-    {{.unit = "headless", .model = "flash", .tear = SD_TEAR_WORD},
+    {{.symbol = "erased", .model = "flash", .tear = SD_TEAR_WORD},
+     "----\n----!\n-b--\na---\nab--\n"},
+    {{.symbol = "headless", .model = "flash", .tear = SD_TEAR_WORD},
      "----\n----!\n---b\na---\na--b\n"}, /* FL6 */
-    {{.unit = "programmed", .model = "flash", .tear = SD_TEAR_BYTE},
+    {{.symbol = "programmed", .model = "flash", .tear = SD_TEAR_BYTE},
      "----\n--c-\n-b--\n-bc-\na---\na-c-\nab--\nabc-\nabc-!\n"}, /* FL5 */
 };
 

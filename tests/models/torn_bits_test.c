@@ -69,7 +69,7 @@ static enum sd_strategy strategy_of(int round)
 
 START_TEST(a_program_leaves_any_subset_of_its_bits)
 {
-    struct sd_settings settings = {.unit = "programmed", .strategy = strategy_of(_i)};
+    struct sd_settings settings = {.symbol = "programmed", .strategy = strategy_of(_i)};
     ck_assert_str_eq(outcomes_of(settings, 0, false, NULL),
                      "fa7f\nfa7f!\nfaff\nfb7f\nfbff\nfe7f\nfeff\nff7f\nffff\n");
 }
@@ -80,17 +80,17 @@ START_TEST(an_erase_leaves_anything_even_in_an_erased_block)
     for (unsigned value = 0; value <= UINT8_MAX; value++)
         sd_text_add(&expected, "%02xff\n", value);
     sd_text_add(&expected, "ffff!\n");
-    struct sd_settings settings = {.unit = "erased", .strategy = strategy_of(_i)};
+    struct sd_settings settings = {.symbol = "erased", .strategy = strategy_of(_i)};
     ck_assert_str_eq(outcomes_of(settings, 0, false, NULL), sd_text_finish(&expected, &test_arena));
 }
 
 static const struct {
     struct sd_settings settings;
     int seeds;
-} variants[] = {{{.unit = "random"}, 20},
-                {{.unit = "random", .model = "tiny-ecc"}, 10},
-                {{.unit = "random", .crashes = 2}, 8},
-                {{.unit = "random", .model = "tiny-ecc", .crashes = 2}, 4}};
+} variants[] = {{{.symbol = "random"}, 20},
+                {{.symbol = "random", .model = "tiny-ecc"}, 10},
+                {{.symbol = "random", .crashes = 2}, 8},
+                {{.symbol = "random", .model = "tiny-ecc", .crashes = 2}, 4}};
 
 START_TEST(random_programs_have_the_outcomes_of_brute_force)
 {
@@ -116,7 +116,7 @@ START_TEST(random_programs_have_the_outcomes_of_brute_force)
 START_TEST(an_unreadable_byte_is_one_more_option)
 {
     struct sd_settings settings = {
-        .unit = "programmed", .model = "tiny-ecc", .strategy = strategy_of(_i)};
+        .symbol = "programmed", .model = "tiny-ecc", .strategy = strategy_of(_i)};
     const char *outcomes = outcomes_of(settings, 0, false, NULL);
     assert_contains(outcomes, "byte 0 is unreadable");
     assert_contains(outcomes, "byte 1 is unreadable");

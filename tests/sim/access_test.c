@@ -12,7 +12,8 @@ static void check_stores(const char *unit)
     struct sd_target target;
     struct sd_session session;
     struct sd_workload workload = {.setup_count = 1};
-    open_target(&target, (struct sd_settings){.target = "./patterns.so", .unit = unit}, NULL, NULL);
+    open_target(&target, (struct sd_settings){.target = "./patterns.so", .symbol = unit}, NULL,
+                NULL);
     sd_session_init(&session, &target);
     sd_session_check(&session, &workload);
     size_t size = sd_memory.device_size;
@@ -47,7 +48,7 @@ static void check_loads(const char *unit)
         struct sd_target target;
         open_target(
             &target,
-            (struct sd_settings){.target = "./patterns.so", .unit = unit, .strategy = strategy},
+            (struct sd_settings){.target = "./patterns.so", .symbol = unit, .strategy = strategy},
             NULL, NULL);
         outcomes[strategy] = unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL);
         sd_target_close(&target);

@@ -31,14 +31,14 @@ START_TEST(each_form_matches_its_litmus_program)
     ck_assert_uint_gt(json_array_size(units), 40);
     for (size_t i = 0; i < 2 * json_array_size(units); i++) {
         struct sd_settings settings = {.target = "./forms.so",
-                                       .unit = json_string_value(json_array_get(units, i / 2)),
+                                       .symbol = json_string_value(json_array_get(units, i / 2)),
                                        .model = i % 2 ? "eadr" : "x86"};
         struct sd_target target;
         open_target(&target, settings, NULL, NULL);
         const char *found = unit_outcomes(&target, (struct sd_crash_tuning){0}, false, NULL);
         const char *expected = litmus_states(target.port.calls.summary, target.model);
         ck_assert_msg(strcmp(found, expected) == 0, "%s under %s leaves\n%sand not\n%s",
-                      settings.unit, settings.model, found, expected);
+                      settings.symbol, settings.model, found, expected);
         sd_target_close(&target);
     }
 }
