@@ -92,7 +92,9 @@ static _Noreturn void finish(void)
     _exit(EXIT_FAILURE);
 }
 
-void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function)
+/* It notes the failure before it needs any stack, so it has no sanitizer's frame. */
+__attribute__((no_sanitize("address", "undefined"))) void
+__assert_fail(const char *assertion, const char *file, unsigned line, const char *function)
 {
     (void)function;
     own = (struct failure){.condition = assertion, .file = file, .line = line};

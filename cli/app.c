@@ -76,7 +76,7 @@ static bool is_closed_to_others(const char *folder, const char *out, struct sd_a
     return false;
 }
 
-static enum sd_status record(struct invocation *run, const struct sd_patience *patience,
+static enum sd_status record(struct invocation *run, const struct sd_time_limit *time_limit,
                              struct sd_program *program, struct sd_doubts *doubts,
                              struct sd_error *err)
 {
@@ -85,12 +85,12 @@ static enum sd_status record(struct invocation *run, const struct sd_patience *p
     const struct sd_launch launch = {.folder = arguments->folder,
                                      .arguments = arguments->operands.items,
                                      .output_to_error = arguments->json,
-                                     .patience = *patience,
-                                     .idle_seconds = patience->deadline ? 0 : STRAGGLER_SECONDS};
+                                     .time_limit = *time_limit,
+                                     .idle_seconds = time_limit->deadline ? 0 : STRAGGLER_SECONDS};
     SD_TRY(sd_record_program(&launch, &run->arena, program, doubts, err));
     program->is_private = is_closed_to_others(program->folder, run->folder.path, &run->arena);
     if (program->check)
-        SD_TRY(sd_checker_open(program, patience, err));
+        SD_TRY(sd_checker_open(program, time_limit, err));
     arguments->settings.profile = &sd_app_profile;
     arguments->settings.recording = program;
     SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
@@ -102,10 +102,10 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
                                     struct sd_doubts *doubts, struct sd_error *err)
 {
     struct sd_check check = begin_run(run);
-    const struct sd_patience patience = patience_of(&check);
-    SD_TRY(record(run, &patience, program, doubts, err));
-    if (patience.deadline)
-        check.seconds = SD_MAX(patience.deadline - sd_now(), DBL_MIN);
+    const struct sd_time_limit time_limit = time_limit_of(&check);
+    SD_TRY(record(run, &time_limit, program, doubts, err));
+    if (time_limit.deadline)
+        check.seconds = SD_MAX(time_limit.deadline - sd_now(), DBL_MIN);
     const struct sd_app_check app = {.subject = subject_of(run),
                                      .target = &run->target,
                                      .plan = &run->plan,

@@ -87,7 +87,7 @@ enum sd_status spare_sources(struct invocation *run, struct sd_error *err);
 /* ---- recording.c ---- */
 
 /* From now on, as long as the check's flags allow. */
-struct sd_patience patience_of(const struct sd_check *check);
+struct sd_time_limit time_limit_of(const struct sd_check *check);
 
 /* sd_check_run, for a target that holds a trace's program. */
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,

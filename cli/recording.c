@@ -13,8 +13,8 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
     *program = *sd_program_of(&run->target.settings);
     run->target.settings.recording = program;
-    const struct sd_patience patience = patience_of(check);
-    enum sd_status status = program->check ? sd_checker_open(program, &patience, err) : SD_OK;
+    const struct sd_time_limit time_limit = time_limit_of(check);
+    enum sd_status status = program->check ? sd_checker_open(program, &time_limit, err) : SD_OK;
     if (status == SD_OK)
         status = sd_check_run(subject_of(run), check, &run->arena, &run->report, err);
     if (status == SD_OK)
@@ -23,10 +23,10 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     return status;
 }
 
-struct sd_patience patience_of(const struct sd_check *check)
+struct sd_time_limit time_limit_of(const struct sd_check *check)
 {
-    return (struct sd_patience){.deadline = check->seconds > 0 ? sd_now() + check->seconds : 0,
-                                .interrupted = check->interrupted};
+    return (struct sd_time_limit){.deadline = check->seconds > 0 ? sd_now() + check->seconds : 0,
+                                  .interrupted = check->interrupted};
 }
 
 void keep_outputs_private(const struct sd_settings *settings)

@@ -43,7 +43,7 @@ void sd_coverage_report(struct sd_port *port, const bool *reached, struct sd_are
     SD_VEC(struct mention) mentions = {0};
     const struct sd_sources *sources = sd_port_sources(port);
     SD_EACH(row, *sources) {
-        const struct sd_block *code = sd_image_block(&port->image, row->address);
+        const struct sd_code_block *code = sd_image_block(&port->image, row->address);
         if (code && code->flag && row->source.path)
             SD_PUSH(mentions,
                     (struct mention){row->source, reached[code - port->image.blocks.items]});

@@ -123,7 +123,7 @@ struct sd_location sd_target_locate(struct sd_target *target, uint32_t address,
 uint32_t sd_target_own_frame(const struct sd_target *target, const struct sd_call_site *site)
 {
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
-        const struct sd_block *block = sd_image_block(&target->port.image, site->frames[i]);
+        const struct sd_code_block *block = sd_image_block(&target->port.image, site->frames[i]);
         if (block && block->flag)
             return site->frames[i];
     }

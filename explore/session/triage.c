@@ -46,7 +46,7 @@ static void record_cause(struct sd_explorer *explorer, const struct sd_sample *s
 static void shorten_timeout(const struct sd_problem *problem)
 {
     if (problem->kind == SD_HANG)
-        sd_run.patience_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
+        sd_run.hang_milliseconds = SD_KNOWN_HANG_MILLISECONDS;
 }
 
 /* A pinned crash line picks one of the states that the call before it has just been failing in. */

@@ -46,8 +46,9 @@ static bool is_reusing(void)
 static void report_exhaustion(size_t size)
 {
     static const char text[] = "the %d MiB heap is exhausted by a request for %zu bytes";
-    static const struct sd_limit heap = {"Sundew gives a port 256 MiB of heap", ENDLESS_REQUESTS,
-                                         SD_FAULT_MEMORY};
+    static const struct sd_limit heap = {.text = "Sundew gives a port 256 MiB of heap",
+                                         .endless_after = ENDLESS_REQUESTS,
+                                         .endless = SD_FAULT_MEMORY};
     int megabytes = (SD_HEAP_END - SD_HEAP_START) / SD_MIB;
     if (size > SD_DEVICE_LIMIT)
         sd_run_fault(SD_FAULT_MEMORY, text, megabytes, size);

@@ -118,8 +118,8 @@ static enum sd_status relocate_all(struct sd_image *image, const char *table, st
 
 static int compare_blocks(const void *a, const void *b)
 {
-    const struct sd_block *left = a;
-    const struct sd_block *right = b;
+    const struct sd_code_block *left = a;
+    const struct sd_code_block *right = b;
     return (left->start > right->start) - (left->start < right->start);
 }
 
@@ -133,24 +133,25 @@ static enum sd_status read_blocks(struct sd_image *image, const GElf_Shdr *table
     for (uint64_t done = 0; done + sizeof distances <= table->sh_size; done += sizeof distances) {
         uint32_t entry = (uint32_t)(table->sh_addr + done);
         memcpy(distances, at(entry), sizeof distances);
-        struct sd_block block = {entry + distances[0], entry + distances[1],
-                                 distances[2] ? entry + distances[2] : 0};
+        struct sd_code_block block = {entry + distances[0], entry + distances[1],
+                                      distances[2] ? entry + distances[2] : 0};
         if (block.flag >= image->size)
             return damaged(err);
         if (block.start < block.end)
             SD_PUSH(image->blocks, block);
     }
     if (image->blocks.count > 0)
-        qsort(image->blocks.items, image->blocks.count, sizeof(struct sd_block), compare_blocks);
+        qsort(image->blocks.items, image->blocks.count, sizeof(struct sd_code_block),
+              compare_blocks);
     return SD_OK;
 }
 
-const struct sd_block *sd_image_block(const struct sd_image *image, uint32_t address)
+const struct sd_code_block *sd_image_block(const struct sd_image *image, uint32_t address)
 {
     size_t low = 0;
     size_t high = image->blocks.count;
     while (low < high) {
-        const struct sd_block *block = &image->blocks.items[(low + high) / 2];
+        const struct sd_code_block *block = &image->blocks.items[(low + high) / 2];
         if (address < block->start)
             high = (low + high) / 2;
         else if (address >= block->end)

@@ -10,7 +10,7 @@
 #include <libelf.h>
 
 /* A basic block. Addresses are offsets into the image. */
-struct sd_block {
+struct sd_code_block {
     uint32_t start;
     uint32_t end;
     uint32_t flag; /* Of a byte that the block sets, or 0 if it is library code. */
@@ -24,7 +24,7 @@ struct sd_image {
     struct sd_text file; /* Read once, so that rebuilding the port cannot disturb a run. */
     Elf *elf;
     uint64_t size;
-    SD_VEC(struct sd_block) blocks; /* Sorted. */
+    SD_VEC(struct sd_code_block) blocks; /* Sorted. */
     struct sd_binding {
         uint32_t slot;
         uintptr_t function;
@@ -56,6 +56,6 @@ uint64_t sd_image_hash(const struct sd_image *image, uint64_t seed);
 bool sd_image_holds(const void *address, size_t size, unsigned access);
 bool sd_image_holds_string(const char *text);
 
-const struct sd_block *sd_image_block(const struct sd_image *image, uint32_t address);
+const struct sd_code_block *sd_image_block(const struct sd_image *image, uint32_t address);
 
 #endif

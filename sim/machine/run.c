@@ -114,7 +114,7 @@ static void judge_excess(void)
 {
     call.result = SD_FAULTED;
     sd_run.fault = call.excess.endless;
-    if (call.timed_out || call.excess.needs == call.excess.limit->patience)
+    if (call.timed_out || call.excess.needs == call.excess.limit->endless_after)
         return;
     sd_run.fault.kind = SD_FAULT_LIMIT;
     snprintf(sd_run.fault.text, sizeof sd_run.fault.text, "%s", call.excess.limit->text);
@@ -254,7 +254,7 @@ void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 void sd_run_outgrow(const struct sd_limit *limit, const char *format, ...)
 {
     if (call.excess.needs++ > 0) {
-        if (call.excess.needs == call.excess.limit->patience)
+        if (call.excess.needs == call.excess.limit->endless_after)
             sd_run_fault(SD_FAULT_LIMIT, "%s", limit->text);
         return;
     }
@@ -336,7 +336,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
 static void on_tick(int number)
 {
     (void)number;
-    if (!call.running || (unsigned)++call.ticks * TICK_MILLISECONDS <= sd_run.patience_milliseconds)
+    if (!call.running || (unsigned)++call.ticks * TICK_MILLISECONDS <= sd_run.hang_milliseconds)
         return;
     call.timed_out = true;
     mprotect(sd_run.code, sd_run.code_size, PROT_READ); /* NOLINT: a plain system call. */
@@ -357,7 +357,7 @@ void sd_run_start(void)
               NULL);
     struct timeval tick = {.tv_usec = TICK_MILLISECONDS * 1000};
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_interval = tick, .it_value = tick}, NULL);
-    sd_run.patience_milliseconds = SD_HANG_MILLISECONDS;
+    sd_run.hang_milliseconds = SD_HANG_MILLISECONDS;
 }
 
 void sd_run_stop(void)

@@ -33,7 +33,7 @@ struct sd_run {
     struct sd_fault fault; /* Until it is cleared, every call fails without running. */
     uint32_t stamp;        /* Fixes the clock and the CPU. */
     uint32_t cpu;          /* 1 + the CPU, if the stamp is not to fix it. Otherwise 0. */
-    unsigned patience_milliseconds;
+    unsigned hang_milliseconds;
     bool traps; /* To a debugger, on entering the next function. */
     void *code; /* The port's executable pages. */
     size_t code_size;
@@ -64,7 +64,7 @@ _Noreturn void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 
 struct sd_limit {
     const char *text;
-    size_t patience; /* A call that asks this often beyond the limit would never stop. */
+    size_t endless_after; /* A call that asks this often beyond the limit would never stop. */
     enum sd_fault_kind endless;
 };
 

@@ -7,7 +7,7 @@
 
 struct object {
     struct sd_clock clocks[SD_CLOCK_KIND_COUNT];
-    size_t beats[SD_CLOCK_KIND_COUNT]; /* 1 + that of the last release, or 0. */
+    size_t thread_events[SD_CLOCK_KIND_COUNT]; /* 1 + that of the last release, or 0. */
 };
 
 struct sd_clock sd_clocks[SD_THREAD_LIMIT];
@@ -49,7 +49,8 @@ static struct object *find(uint64_t object)
     return position ? &known.objects.items[position - 1] : NULL;
 }
 
-void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind, enum sd_beat_kind kind)
+void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
+                      enum sd_thread_event_kind kind)
 {
     if (!sd_fibers.policy)
         return;
@@ -61,24 +62,24 @@ void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind, enum sd_be
     }
     sd_clock_join(&found->clocks[clock_kind], &sd_clocks[sd_fibers.current]);
     sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;
-    if (sd_beat_add(kind))
-        found->beats[clock_kind] = sd_fibers.section->beats.count;
+    if (sd_thread_event_add(kind))
+        found->thread_events[clock_kind] = sd_fibers.section->thread_events.count;
 }
 
-void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_beat_kind kind)
+void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_thread_event_kind kind)
 {
     if (!sd_fibers.policy)
         return;
     const struct object *found = find(object);
     struct sd_clock *own = &sd_clocks[sd_fibers.current];
-    struct sd_beat *beat = sd_beat_add(kind);
+    struct sd_thread_event *thread_event = sd_thread_event_add(kind);
     for (size_t clock_kind = 0; found && clock_kind < SD_CLOCK_KIND_COUNT; clock_kind++) {
         if (!(clock_kinds >> clock_kind & 1))
             continue;
-        size_t source = beat ? found->beats[clock_kind] : 0;
-        unsigned other = source ? sd_fibers.section->beats.items[source - 1].thread : 0;
+        size_t source = thread_event ? found->thread_events[clock_kind] : 0;
+        unsigned other = source ? sd_fibers.section->thread_events.items[source - 1].thread : 0;
         if (source && found->clocks[clock_kind].ticks[other] > own->ticks[other])
-            beat->after = SD_MAX(beat->after, source);
+            thread_event->after = SD_MAX(thread_event->after, source);
         sd_clock_join(own, &found->clocks[clock_kind]);
     }
 }
@@ -99,14 +100,15 @@ void sd_clock_load(uint64_t offset, int order, bool is_pointer)
     const struct object *found = find(offset);
     if (found && (is_pointer || acquires(order)))
         sd_clock_acquire(offset, 1 << SD_BY_WRITER | (unsigned)is_pointer << SD_BY_RELAXED_STORE,
-                         SD_BEAT_ACQUIRE);
+                         SD_THREAD_ACQUIRE);
     else if (found)
         sd_clock_join(&known.observed[sd_fibers.current], &found->clocks[SD_BY_WRITER]);
 }
 
 void sd_clock_store(uint64_t offset, int order)
 {
-    sd_clock_release(offset, releases(order) ? SD_BY_WRITER : SD_BY_RELAXED_STORE, SD_BEAT_RELEASE);
+    sd_clock_release(offset, releases(order) ? SD_BY_WRITER : SD_BY_RELAXED_STORE,
+                     SD_THREAD_RELEASE);
     struct object *found = sd_fibers.policy ? find(offset) : NULL;
     if (found)
         sd_clock_join(&found->clocks[SD_BY_WRITER], &known.fenced[sd_fibers.current]);

@@ -6,7 +6,7 @@
  *   accesses.c   takes each access to the policy, the race detector and the buffer.
  *   races.c      is the race detector, and clocks.c its happens-before.
  *   buffer.c     is the store buffers.
- *   section.c    runs a section, and keeps its beats. */
+ *   section.c    runs a section, and keeps its thread events. */
 #ifndef SD_SIM_THREADS_FIBERS_H
 #define SD_SIM_THREADS_FIBERS_H
 
@@ -216,8 +216,9 @@ void sd_clocks_free(void);
 void sd_clock_join(struct sd_clock *clock, const struct sd_clock *other);
 
 /* These do nothing outside a section. */
-void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind, enum sd_beat_kind kind);
-void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_beat_kind kind);
+void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
+                      enum sd_thread_event_kind kind);
+void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_thread_event_kind kind);
 void sd_clock_load(uint64_t offset, int order, bool is_pointer);
 void sd_clock_store(uint64_t offset, int order);
 void sd_clock_fence(int order);
@@ -249,7 +250,7 @@ bool sd_buffer_resume(void);
 
 /* ---- section.c ---- */
 
-/* NULL unless the section is annotated. It lasts until the next beat. */
-struct sd_beat *sd_beat_add(enum sd_beat_kind kind);
+/* NULL unless the section is annotated. It lasts until the next thread event. */
+struct sd_thread_event *sd_thread_event_add(enum sd_thread_event_kind kind);
 
 #endif

@@ -28,7 +28,7 @@ static void note_taking(const void *lock, enum sundew_hold mode, unsigned flags,
         sd_fibers.hold_sites[sd_fibers.hold_count - 1] = sd_run_site();
     sd_races_touch(sd_offset(lock), 1, SD_SYNCS | flags | (exclusive ? SD_WRITES : 0), site);
     sd_clock_acquire(sd_offset(lock), 1 << SD_BY_WRITER | (unsigned)exclusive << SD_BY_READER,
-                     exclusive ? SD_BEAT_LOCK : SD_BEAT_SHARED_LOCK);
+                     exclusive ? SD_THREAD_LOCK : SD_THREAD_SHARED_LOCK);
 }
 
 /* In the kernel a waiting writer keeps out new readers, even one that holds the lock already. */
@@ -111,7 +111,7 @@ static __attribute__((noinline)) void note_release(const void *lock)
     sd_races_touch(sd_offset(lock), 1, SD_SYNCS | SD_UNLOCKS, site);
     if (mode != SUNDEW_HOLD_OPTIMISTIC)
         sd_clock_release(sd_offset(lock), mode == SUNDEW_HOLD_SHARED ? SD_BY_READER : SD_BY_WRITER,
-                         SD_BEAT_UNLOCK);
+                         SD_THREAD_UNLOCK);
     sd_fibers.hold_sites[index] = sd_fibers.hold_sites[sd_fibers.hold_count - 1];
     sd_fibers.progress++;
 }

@@ -24,7 +24,7 @@ struct record {
     uint32_t site;
     uint32_t step;
     uint32_t serial; /* Rises with each access of the section. */
-    uint32_t beat;
+    uint32_t thread_event;
     uint32_t held[2]; /* Declared locks: in any mode, and exclusively. */
     uint8_t thread;
     uint8_t flags;
@@ -120,7 +120,7 @@ static void add_race(const struct record *older, const struct record *newer, uin
                                  .addresses = {older->site, newer->site},
                                  .writes = {older->flags & SD_WRITES, newer->flags & SD_WRITES},
                                  .threads = {older->thread, newer->thread},
-                                 .beats = {older->beat, newer->beat},
+                                 .thread_events = {older->thread_event, newer->thread_event},
                                  .offset = offset});
 }
 
@@ -192,7 +192,7 @@ static void touch_line(uint64_t line, struct record newer)
         }
         bool is_alike = older->flags == newer.flags && (is_plain || older->site == newer.site);
         if (is_alike && older->site == newer.site && older->tick == newer.tick &&
-            older->held[0] == newer.held[0] && !newer.beat) {
+            older->held[0] == newer.held[0] && !newer.thread_event) {
             newer.bytes |= older->bytes;
             older->bytes = 0;
         }
@@ -211,11 +211,11 @@ static void touch_line(uint64_t line, struct record newer)
     sd_map_put(&seen.lines, line / SD_LINE, (uint32_t)seen.records.count);
 }
 
-static enum sd_beat_kind kind_of_access(unsigned flags)
+static enum sd_thread_event_kind kind_of_access(unsigned flags)
 {
     if (flags & SD_FREES)
-        return SD_BEAT_FREE;
-    return flags & SD_WRITES ? SD_BEAT_STORE : SD_BEAT_LOAD;
+        return SD_THREAD_FREE;
+    return flags & SD_WRITES ? SD_THREAD_STORE : SD_THREAD_LOAD;
 }
 
 void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
@@ -230,8 +230,8 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
     if (sd_fibers.has_declared)
         note_locks(&record);
     if (sd_fibers.section->is_annotated && !(flags & (SD_SYNCS | SD_FLUSHES))) {
-        sd_beat_add(kind_of_access(flags))->offset = offset;
-        record.beat = (uint32_t)sd_fibers.section->beats.count;
+        sd_thread_event_add(kind_of_access(flags))->offset = offset;
+        record.thread_event = (uint32_t)sd_fibers.section->thread_events.count;
     }
     for (size_t done = 0, step; done < size; done += step) {
         step = sd_until_boundary(offset + done, size - done, SD_LINE);

@@ -200,7 +200,7 @@ void sd_fiber_wait(enum sd_fiber_state state, uint64_t awaited)
     if (times_out || !sd_fiber_is_enabled(sd_fibers.current)) {
         fiber->waits_at = sd_run_site();
         if (state != SD_SUPERVISING && state != SD_YIELDING)
-            sd_beat_add(SD_BEAT_BLOCK);
+            sd_thread_event_add(SD_THREAD_BLOCK);
         /* Outside a section no store is seen, so whatever another thread does may be the one. */
         sd_fibers.progress += !sd_fibers.policy && state != SD_YIELDING;
         give_way();
@@ -228,9 +228,9 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
         if (next == self)
             return;
         size_t delayed = sd_buffer_withhold();
-        struct sd_beat *beat = sd_beat_add(SD_BEAT_PREEMPT);
-        if (beat)
-            beat->number = delayed;
+        struct sd_thread_event *thread_event = sd_thread_event_add(SD_THREAD_PREEMPT);
+        if (thread_event)
+            thread_event->number = delayed;
         if (next & SD_PARK)
             sd_fiber()->state = SD_PARKED;
         switch_to(next % SD_PARK);
@@ -240,14 +240,14 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
 static void start(void)
 {
     struct sd_fiber *fiber = sd_fiber();
-    sd_clock_acquire(SD_START_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER, SD_BEAT_START);
+    sd_clock_acquire(SD_START_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER, SD_THREAD_START);
     fiber->run(fiber->argument);
     sd_threads_drain();
     for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
         if (sd_fibers.holds[i].thread == sd_fibers.current && sd_fibers.holds[i].is_real)
             sd_run_fault(SD_FAULT_DEADLOCK, "a thread ends while it holds a lock");
     }
-    sd_clock_release(SD_EXIT_OBJECTS + sd_fibers.current, SD_BY_WRITER, SD_BEAT_EXIT);
+    sd_clock_release(SD_EXIT_OBJECTS + sd_fibers.current, SD_BY_WRITER, SD_THREAD_EXIT);
     fiber->state = SD_FINISHED;
     sd_fibers.progress++;
     give_way();
@@ -276,7 +276,7 @@ unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
     sd_fibers.has_changed = true;
     if (sd_fibers.section)
         sd_fibers.section->names[thread] = name;
-    sd_clock_release(SD_START_OBJECTS + thread, SD_BY_WRITER, SD_BEAT_SPAWN);
+    sd_clock_release(SD_START_OBJECTS + thread, SD_BY_WRITER, SD_THREAD_SPAWN);
     return thread;
 }
 

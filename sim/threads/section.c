@@ -8,38 +8,39 @@ enum {
     TIMEOUTS = 1 /* How many waits of a section may time out while another thread could run. */
 };
 
-struct sd_beat *sd_beat_add(enum sd_beat_kind kind)
+struct sd_thread_event *sd_thread_event_add(enum sd_thread_event_kind kind)
 {
     struct sd_section_run *section = sd_fibers.section;
     if (!sd_fibers.policy || !section->is_annotated)
         return NULL;
-    struct sd_beat beat = {.kind = kind,
-                           .thread = sd_fibers.current,
-                           .event = sd_recorder.log->events.count,
-                           .site = sd_run_site()};
-    for (size_t i = 0; i < sd_fibers.hold_count && beat.held_count < SD_HELD_LIMIT; i++) {
-        if (sd_fibers.holds[i].thread != beat.thread)
+    struct sd_thread_event thread_event = {.kind = kind,
+                                           .thread = sd_fibers.current,
+                                           .event = sd_recorder.log->events.count,
+                                           .site = sd_run_site()};
+    for (size_t i = 0; i < sd_fibers.hold_count && thread_event.held_count < SD_HELD_LIMIT; i++) {
+        if (sd_fibers.holds[i].thread != thread_event.thread)
             continue;
-        beat.held[beat.held_count].site = sd_fibers.hold_sites[i];
-        beat.held[beat.held_count++].shared = sd_fibers.holds[i].mode != SUNDEW_HOLD_EXCLUSIVE;
+        thread_event.held[thread_event.held_count].site = sd_fibers.hold_sites[i];
+        thread_event.held[thread_event.held_count++].shared =
+            sd_fibers.holds[i].mode != SUNDEW_HOLD_EXCLUSIVE;
     }
-    beat.is_reading = sd_fiber()->read_depth > 0;
-    SD_PUSH(section->beats, beat);
-    return &SD_LAST(section->beats);
+    thread_event.is_reading = sd_fiber()->read_depth > 0;
+    SD_PUSH(section->thread_events, thread_event);
+    return &SD_LAST(section->thread_events);
 }
 
-static void add_numbered_beat(enum sd_beat_kind kind, size_t number)
+static void add_numbered_thread_event(enum sd_thread_event_kind kind, size_t number)
 {
-    struct sd_beat *beat = sd_beat_add(kind);
-    if (beat)
-        beat->number = number;
+    struct sd_thread_event *thread_event = sd_thread_event_add(kind);
+    if (thread_event)
+        thread_event->number = number;
 }
 
 void sd_threads_begin_call(size_t number, uint32_t stamp, unsigned cpu)
 {
     sd_run.stamp = stamp;
     sd_run.cpu = sd_fiber()->cpu = cpu + 1;
-    add_numbered_beat(SD_BEAT_CALL, number);
+    add_numbered_thread_event(SD_THREAD_CALL, number);
 }
 
 void sd_threads_end_call(size_t number)
@@ -50,7 +51,7 @@ void sd_threads_end_call(size_t number)
         if (sd_fibers.holds[i].thread == sd_fibers.current)
             sd_run_fault(SD_FAULT_DEADLOCK, "a call returns while it holds a lock");
     }
-    add_numbered_beat(SD_BEAT_RETURN, number);
+    add_numbered_thread_event(SD_THREAD_RETURN, number);
 }
 
 void sd_threads_boundary(void)
@@ -128,7 +129,7 @@ static int64_t supervise(struct sd_section_run *section)
 
 void sd_threads_run(struct sd_section_run *section)
 {
-    section->races.count = section->beats.count = 0;
+    section->races.count = section->thread_events.count = 0;
     section->ending = SD_ENDED_IN_FAULT;
     memset(section->is_stuck, 0, sizeof section->is_stuck);
     sd_races_reset();
@@ -145,7 +146,7 @@ void sd_threads_run(struct sd_section_run *section)
 void sd_threads_free(struct sd_section_run *section)
 {
     free(section->races.items);
-    free(section->beats.items);
+    free(section->thread_events.items);
     sd_races_free();
     sd_clocks_free();
     sd_buffers_free();

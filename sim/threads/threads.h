@@ -57,29 +57,29 @@ struct sd_policy {
     void *alias_context;
 };
 
-/* One step of a thread's account of a section. */
-struct sd_beat {
-    enum sd_beat_kind {
-        SD_BEAT_CALL, /* `number` says which. */
-        SD_BEAT_RETURN,
-        SD_BEAT_LOCK,
-        SD_BEAT_SHARED_LOCK,
-        SD_BEAT_UNLOCK,
-        SD_BEAT_RELEASE,
-        SD_BEAT_ACQUIRE,
-        SD_BEAT_SPAWN,
-        SD_BEAT_START,
-        SD_BEAT_EXIT,
-        SD_BEAT_LOAD,
-        SD_BEAT_STORE,
-        SD_BEAT_FREE,
-        SD_BEAT_BLOCK,
-        SD_BEAT_PREEMPT, /* `number` entries stay in its buffer. */
+/* What a thread has done in a section, for its timeline. */
+struct sd_thread_event {
+    enum sd_thread_event_kind {
+        SD_THREAD_CALL, /* `number` says which. */
+        SD_THREAD_RETURN,
+        SD_THREAD_LOCK,
+        SD_THREAD_SHARED_LOCK,
+        SD_THREAD_UNLOCK,
+        SD_THREAD_RELEASE,
+        SD_THREAD_ACQUIRE,
+        SD_THREAD_SPAWN,
+        SD_THREAD_START,
+        SD_THREAD_EXIT,
+        SD_THREAD_LOAD,
+        SD_THREAD_STORE,
+        SD_THREAD_FREE,
+        SD_THREAD_BLOCK,
+        SD_THREAD_PREEMPT, /* `number` entries stay in its buffer. */
     } kind;
     unsigned thread;
     size_t number;
     size_t event; /* How many device events precede it. */
-    size_t after; /* 1 + the beat of another thread that happens before it, or 0. */
+    size_t after; /* 1 + the event of another thread that happens before it, or 0. */
     struct sd_call_site site;
     uint64_t offset;
     bool is_reading; /* In a read section. */
@@ -99,7 +99,7 @@ struct sd_race {
     uint32_t addresses[2]; /* Of the instructions, the earlier first. */
     bool writes[2];
     uint8_t threads[2];
-    size_t beats[2];
+    size_t thread_events[2];
     uint64_t offset;
 };
 
@@ -107,7 +107,7 @@ struct sd_race {
 struct sd_section_run {
     const struct sd_image *image;
     const struct sd_policy *policy;
-    bool is_annotated; /* Beats are kept. */
+    bool is_annotated; /* Thread events are kept. */
     size_t caller_count;
     void (*caller)(void *context, size_t index); /* The body of each. */
     void *context;
@@ -125,7 +125,7 @@ struct sd_section_run {
     struct sd_call_site stuck_at[SD_THREAD_LIMIT];
     XXH128_hash_t state;
     SD_VEC(struct sd_race) races;
-    SD_VEC(struct sd_beat) beats;
+    SD_VEC(struct sd_thread_event) thread_events;
 };
 
 /* Runs the callers side by side, with the port's own threads. */

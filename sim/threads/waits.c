@@ -19,7 +19,7 @@ static void join(sundew_thread thread)
         sd_run_fault(SD_FAULT_CRASH, "a thread that was never started is joined");
     sd_fiber_wait(SD_JOINING, thread - 1);
     sd_clock_acquire(SD_EXIT_OBJECTS + (thread - 1) % SD_THREAD_LIMIT, 1 << SD_BY_WRITER,
-                     SD_BEAT_ACQUIRE);
+                     SD_THREAD_ACQUIRE);
 }
 
 static sundew_thread self(void)
@@ -64,7 +64,7 @@ static bool await_wake(bool may_time_out)
     if (sd_fibers.policy && fiber->channel)
         sd_races_touch(sd_offset(fiber->channel), 1, SD_SYNCS, 0);
     if (fiber->is_woken)
-        sd_clock_acquire(sd_offset(fiber->channel), 1 << SD_BY_WRITER, SD_BEAT_ACQUIRE);
+        sd_clock_acquire(sd_offset(fiber->channel), 1 << SD_BY_WRITER, SD_THREAD_ACQUIRE);
     fiber->channel = NULL;
     bool was_woken = fiber->is_woken;
     fiber->is_woken = false;
@@ -87,7 +87,7 @@ static void wake(const void *channel)
     if (sd_fibers.count == 0)
         return;
     step_on(sd_offset(channel), SD_WRITES);
-    sd_clock_release(sd_offset(channel), SD_BY_WRITER, SD_BEAT_RELEASE);
+    sd_clock_release(sd_offset(channel), SD_BY_WRITER, SD_THREAD_RELEASE);
     sd_fibers.progress++;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
         sd_fibers.items[thread].is_woken |= sd_fibers.items[thread].channel == channel;
@@ -99,7 +99,7 @@ static void interrupt(sundew_thread handle)
     step_on(SD_INTERRUPT_OBJECTS + thread, SD_WRITES);
     if (thread >= sd_fibers.count || handle != handle_of(thread))
         return;
-    sd_clock_release(SD_INTERRUPT_OBJECTS + thread, SD_BY_WRITER, SD_BEAT_RELEASE);
+    sd_clock_release(SD_INTERRUPT_OBJECTS + thread, SD_BY_WRITER, SD_THREAD_RELEASE);
     sd_fibers.items[thread].is_interrupted = sd_fibers.items[thread].is_woken =
         sd_fibers.has_changed = true;
     sd_fibers.progress++;
@@ -110,7 +110,7 @@ static bool is_interrupted(void)
     step_on(SD_INTERRUPT_OBJECTS + sd_fibers.current, 0);
     if (sd_fiber()->is_interrupted)
         sd_clock_acquire(SD_INTERRUPT_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER,
-                         SD_BEAT_ACQUIRE);
+                         SD_THREAD_ACQUIRE);
     return sd_fiber()->is_interrupted;
 }
 
@@ -129,7 +129,7 @@ static void end_reading(void)
     sd_activity()->steps++;
     if (--sd_fiber()->read_depth > 0)
         return;
-    sd_clock_release(SD_READERS_OBJECT, SD_BY_READER, SD_BEAT_RELEASE);
+    sd_clock_release(SD_READERS_OBJECT, SD_BY_READER, SD_THREAD_RELEASE);
     for (unsigned thread = 0; thread < sd_fibers.count; thread++) {
         if (sd_fibers.items[thread].state == SD_AWAITING_READERS)
             sd_fibers.items[thread].awaited &= ~(UINT64_C(1) << sd_fibers.current);
@@ -143,17 +143,17 @@ static void await_readers(void)
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
         readers |= (uint64_t)(sd_fibers.items[thread].read_depth > 0) << thread;
     sd_fiber_wait(SD_AWAITING_READERS, readers);
-    sd_clock_acquire(SD_READERS_OBJECT, 1 << SD_BY_READER, SD_BEAT_ACQUIRE);
+    sd_clock_acquire(SD_READERS_OBJECT, 1 << SD_BY_READER, SD_THREAD_ACQUIRE);
 }
 
 static void happens_before(const void *object)
 {
-    sd_clock_release(sd_offset(object), SD_BY_WRITER, SD_BEAT_RELEASE);
+    sd_clock_release(sd_offset(object), SD_BY_WRITER, SD_THREAD_RELEASE);
 }
 
 static void happens_after(const void *object)
 {
-    sd_clock_acquire(sd_offset(object), 1 << SD_BY_WRITER, SD_BEAT_ACQUIRE);
+    sd_clock_acquire(sd_offset(object), 1 << SD_BY_WRITER, SD_THREAD_ACQUIRE);
 }
 
 const struct sd_import sd_wait_imports[] = {

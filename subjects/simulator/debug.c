@@ -83,7 +83,7 @@ enum sd_status sd_debug_trap(struct sd_target *target, const struct sd_finding *
     bool at_store =
         !at_recovery && crashes == 1 && witness->culprits.count > 0 && !has_many_runs(workload);
     size_t store = at_store ? witness->culprits.items[0].event : 0;
-    sd_run.patience_milliseconds = UINT_MAX;
+    sd_run.hang_milliseconds = UINT_MAX;
     if (recurs && crashes > 0 && !at_store) {
         sd_witness_crash(witness);
         sd_run.traps = true;

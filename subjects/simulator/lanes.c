@@ -14,7 +14,7 @@ struct writer {
     const struct sd_witness *witness;
     struct sd_target *target;
     const struct sd_thread_history *history;
-    const struct sd_beat *beats;
+    const struct sd_thread_event *thread_events;
     size_t count; /* Up to the failure. */
     struct sd_arena *arena;
     bool *is_shown;
@@ -75,21 +75,21 @@ static size_t count_relevant(const struct writer *writer)
     const struct sd_reproduction *reproduction = &writer->witness->reproduction;
     enum sd_kind kind = writer->witness->problem.kind;
     if (kind == SD_RACE && threading->race)
-        return threading->race->beats[1];
+        return threading->race->thread_events[1];
     bool crashed = reproduction->cut_count > 0;
     size_t entry_count = sd_top(&writer->witness->session->stack)->span.judged_at;
     size_t count = 0;
-    for (; count < writer->history->run.beats.count; count++) {
-        const struct sd_beat *beat = &writer->beats[count];
-        if ((crashed && beat->event > reproduction->cuts[0].point) ||
-            ((crashed || kind == SD_NOT_LINEARIZABLE) && beat->kind <= SD_BEAT_RETURN &&
-             beat->number >= entry_count))
+    for (; count < writer->history->run.thread_events.count; count++) {
+        const struct sd_thread_event *thread_event = &writer->thread_events[count];
+        if ((crashed && thread_event->event > reproduction->cuts[0].point) ||
+            ((crashed || kind == SD_NOT_LINEARIZABLE) && thread_event->kind <= SD_THREAD_RETURN &&
+             thread_event->number >= entry_count))
             break;
     }
     return count;
 }
 
-static bool is_held_by(const struct sd_beat *waiter, const struct sd_beat *taking)
+static bool is_held_by(const struct sd_thread_event *waiter, const struct sd_thread_event *taking)
 {
     for (size_t i = 0; i < waiter->held_count && taking->thread == waiter->thread; i++) {
         if (memcmp(&waiter->held[i].site, &taking->site, sizeof taking->site) == 0)
@@ -101,11 +101,11 @@ static bool is_held_by(const struct sd_beat *waiter, const struct sd_beat *takin
 static void blame(struct writer *writer, size_t index)
 {
     writer->is_shown[index] = writer->is_culprit[index] = true;
-    size_t left = writer->beats[index].held_count;
+    size_t left = writer->thread_events[index].held_count;
     for (size_t i = index; i-- > 0 && left > 0;) {
-        bool is_taking =
-            writer->beats[i].kind == SD_BEAT_LOCK || writer->beats[i].kind == SD_BEAT_SHARED_LOCK;
-        if (is_taking && is_held_by(&writer->beats[index], &writer->beats[i])) {
+        bool is_taking = writer->thread_events[i].kind == SD_THREAD_LOCK ||
+                         writer->thread_events[i].kind == SD_THREAD_SHARED_LOCK;
+        if (is_taking && is_held_by(&writer->thread_events[index], &writer->thread_events[i])) {
             writer->is_shown[i] = true;
             left--;
         }
@@ -120,61 +120,66 @@ static bool bounds_a_call(const struct sd_history_entry *entry)
     return entry->step->index + 1 == entry->step->count || entry->result < 0;
 }
 
-static void choose_beats(struct writer *writer)
+static void choose_thread_events(struct writer *writer)
 {
     const struct sd_threading *threading = writer->witness->session->threading;
     enum sd_kind kind = writer->witness->problem.kind;
     bool is_blamed[SD_THREAD_LIMIT] = {false};
     for (size_t i = writer->count; i-- > 0;) {
-        const struct sd_beat *beat = &writer->beats[i];
+        const struct sd_thread_event *thread_event = &writer->thread_events[i];
         const struct sd_history_entry *entry =
-            beat->kind <= SD_BEAT_RETURN ? &writer->history->entries.items[beat->number] : NULL;
+            thread_event->kind <= SD_THREAD_RETURN
+                ? &writer->history->entries.items[thread_event->number]
+                : NULL;
         if (entry)
             writer->is_shown[i] = bounds_a_call(entry);
-        if (beat->after && writer->beats[beat->after - 1].thread != 0)
-            writer->is_shown[i] = writer->is_shown[beat->after - 1] = true;
-        writer->is_shown[i] |=
-            beat->kind == SD_BEAT_PREEMPT || (beat->kind == SD_BEAT_BLOCK && beat->thread != 0);
-        if (kind == SD_DEADLOCK && beat->kind == SD_BEAT_BLOCK &&
-            writer->history->run.is_stuck[beat->thread] && !is_blamed[beat->thread]) {
-            is_blamed[beat->thread] = true;
+        if (thread_event->after && writer->thread_events[thread_event->after - 1].thread != 0)
+            writer->is_shown[i] = writer->is_shown[thread_event->after - 1] = true;
+        writer->is_shown[i] |= thread_event->kind == SD_THREAD_PREEMPT ||
+                               (thread_event->kind == SD_THREAD_BLOCK && thread_event->thread != 0);
+        if (kind == SD_DEADLOCK && thread_event->kind == SD_THREAD_BLOCK &&
+            writer->history->run.is_stuck[thread_event->thread] &&
+            !is_blamed[thread_event->thread]) {
+            is_blamed[thread_event->thread] = true;
             blame(writer, i);
         }
     }
     for (size_t i = 0; i < 2 && kind == SD_RACE && threading->race; i++)
-        blame(writer, threading->race->beats[i] - 1);
+        blame(writer, threading->race->thread_events[i] - 1);
     if (kind == SD_NOT_LINEARIZABLE && writer->count > 0) {
-        while (writer->count > 1 && writer->beats[writer->count - 1].kind != SD_BEAT_RETURN)
+        while (writer->count > 1 &&
+               writer->thread_events[writer->count - 1].kind != SD_THREAD_RETURN)
             writer->count--;
         writer->is_shown[writer->count - 1] = writer->is_culprit[writer->count - 1] = true;
     }
 }
 
-static struct sd_location locate(const struct writer *writer, const struct sd_beat *beat)
+static struct sd_location locate(const struct writer *writer,
+                                 const struct sd_thread_event *thread_event)
 {
-    bool is_access = beat->kind >= SD_BEAT_LOAD && beat->kind <= SD_BEAT_FREE;
+    bool is_access = thread_event->kind >= SD_THREAD_LOAD && thread_event->kind <= SD_THREAD_FREE;
     return sd_target_locate(writer->target,
-                            is_access ? beat->site.frames[0]
-                                      : sd_target_own_frame(writer->target, &beat->site),
+                            is_access ? thread_event->site.frames[0]
+                                      : sd_target_own_frame(writer->target, &thread_event->site),
                             writer->arena);
 }
 
-static const char *describe(const struct writer *writer, const struct sd_beat *beat)
+static const char *describe(const struct writer *writer, const struct sd_thread_event *thread_event)
 {
     static const char *const words[] = {
-        [SD_BEAT_LOCK] = "lock",        [SD_BEAT_SHARED_LOCK] = "lock, shared",
-        [SD_BEAT_UNLOCK] = "unlock",    [SD_BEAT_RELEASE] = "publish",
-        [SD_BEAT_ACQUIRE] = "observe",  [SD_BEAT_SPAWN] = "spawn",
-        [SD_BEAT_START] = "start",      [SD_BEAT_EXIT] = "exit",
-        [SD_BEAT_LOAD] = "load",        [SD_BEAT_STORE] = "store",
-        [SD_BEAT_FREE] = "free",        [SD_BEAT_BLOCK] = "wait",
-        [SD_BEAT_PREEMPT] = "preempted"};
-    if (beat->kind == SD_BEAT_PREEMPT && beat->number)
+        [SD_THREAD_LOCK] = "lock",        [SD_THREAD_SHARED_LOCK] = "lock, shared",
+        [SD_THREAD_UNLOCK] = "unlock",    [SD_THREAD_RELEASE] = "publish",
+        [SD_THREAD_ACQUIRE] = "observe",  [SD_THREAD_SPAWN] = "spawn",
+        [SD_THREAD_START] = "start",      [SD_THREAD_EXIT] = "exit",
+        [SD_THREAD_LOAD] = "load",        [SD_THREAD_STORE] = "store",
+        [SD_THREAD_FREE] = "free",        [SD_THREAD_BLOCK] = "wait",
+        [SD_THREAD_PREEMPT] = "preempted"};
+    if (thread_event->kind == SD_THREAD_PREEMPT && thread_event->number)
         return sd_arena_format(writer->arena, "preempted, with %zu in its store buffer",
-                               beat->number);
-    if (beat->kind > SD_BEAT_RETURN)
-        return words[beat->kind];
-    const struct sd_history_entry *entry = &writer->history->entries.items[beat->number];
+                               thread_event->number);
+    if (thread_event->kind > SD_THREAD_RETURN)
+        return words[thread_event->kind];
+    const struct sd_history_entry *entry = &writer->history->entries.items[thread_event->number];
     if (!entry->is_return)
         return sd_call_string(writer->arena, &entry->step->call);
     /* Of a call by path, the step between the open and the close has the telling result. */
@@ -196,17 +201,18 @@ static const char *list_stack(const struct writer *writer, const struct sd_call_
     return sd_text_finish(&text, writer->arena);
 }
 
-static const char *list_locks(const struct writer *writer, const struct sd_beat *beat)
+static const char *list_locks(const struct writer *writer,
+                              const struct sd_thread_event *thread_event)
 {
     struct sd_text text = {0};
-    for (size_t i = 0; i < beat->held_count; i++) {
-        uint32_t address = sd_target_own_frame(writer->target, &beat->held[i].site);
+    for (size_t i = 0; i < thread_event->held_count; i++) {
+        uint32_t address = sd_target_own_frame(writer->target, &thread_event->held[i].site);
         sd_text_add(&text, "%s%s%s", i ? ", " : "",
                     address ? sd_target_locate(writer->target, address, writer->arena).name
                             : "an earlier one",
-                    beat->held[i].shared ? " (shared)" : "");
+                    thread_event->held[i].shared ? " (shared)" : "");
     }
-    if (beat->is_reading)
+    if (thread_event->is_reading)
         sd_text_add(&text, "%san RCU read section", text.count ? ", " : "");
     return sd_text_finish(&text, writer->arena);
 }
@@ -251,21 +257,22 @@ static void add_rows(struct writer *writer, struct sd_finding *finding)
     for (size_t i = 0; i < writer->count; i++)
         shown += writer->is_shown[i];
     for (size_t i = 0; i < writer->count; i++) {
-        const struct sd_beat *beat = &writer->beats[i];
-        add_stores(writer, event, beat->event, finding);
-        event = SD_MAX(event, beat->event);
+        const struct sd_thread_event *thread_event = &writer->thread_events[i];
+        add_stores(writer, event, thread_event->event, finding);
+        event = SD_MAX(event, thread_event->event);
         bool is_culprit = writer->is_culprit[i];
         if (!writer->is_shown[i] || (shown-- > ROW_LIMIT && !is_culprit))
             continue;
-        SD_PUSH(writer->rows,
-                (struct sd_lane_row){.lane = lane_of(writer, beat->thread, finding),
-                                     .text = describe(writer, beat),
-                                     .source = locate(writer, beat),
-                                     .stack = is_culprit ? list_stack(writer, &beat->site) : "",
-                                     .locks = is_culprit ? list_locks(writer, beat) : "",
-                                     .after = beat->after ? row_of[beat->after - 1] : 0,
-                                     .is_call = beat->kind <= SD_BEAT_RETURN,
-                                     .is_culprit = is_culprit});
+        SD_PUSH(
+            writer->rows,
+            (struct sd_lane_row){.lane = lane_of(writer, thread_event->thread, finding),
+                                 .text = describe(writer, thread_event),
+                                 .source = locate(writer, thread_event),
+                                 .stack = is_culprit ? list_stack(writer, &thread_event->site) : "",
+                                 .locks = is_culprit ? list_locks(writer, thread_event) : "",
+                                 .after = thread_event->after ? row_of[thread_event->after - 1] : 0,
+                                 .is_call = thread_event->kind <= SD_THREAD_RETURN,
+                                 .is_culprit = is_culprit});
         row_of[i] = writer->rows.count;
     }
     add_stores(writer, event, SIZE_MAX, finding);
@@ -278,7 +285,7 @@ void sd_lanes_build(const struct sd_witness *witness, struct sd_arena *arena,
     struct writer writer = {.witness = witness,
                             .target = witness->session->target,
                             .history = history,
-                            .beats = history->run.beats.items,
+                            .thread_events = history->run.thread_events.items,
                             .arena = arena};
     writer.count = count_relevant(&writer);
     writer.is_shown = SD_NEW(arena, bool, writer.count);
@@ -286,7 +293,7 @@ void sd_lanes_build(const struct sd_witness *witness, struct sd_arena *arena,
     finding->lanes.items = SD_NEW(arena, const char *, SD_THREAD_LIMIT);
     for (size_t i = 0; i < history->count; i++)
         lane_of(&writer, history->run.callers[i], finding);
-    choose_beats(&writer);
+    choose_thread_events(&writer);
     add_rows(&writer, finding);
     finding->lane_rows.items = SD_KEEP(arena, writer.rows);
     finding->lane_rows.count = writer.rows.count;

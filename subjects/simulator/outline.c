@@ -46,7 +46,7 @@ const char *sd_simulator_callers(void *context, const struct sd_call_site *site,
     /* A device is reached through layers of driver and cache. */
     size_t limit = target->settings.terms->has_driver ? SD_SITE_DEPTH - 1 : CALLER_LIMIT;
     for (size_t i = 1; i <= limit && site->frames[i]; i++) {
-        const struct sd_block *block = sd_image_block(&target->port.image, site->frames[i]);
+        const struct sd_code_block *block = sd_image_block(&target->port.image, site->frames[i]);
         if (block && block->flag)
             sd_text_add(&text, "%s%s", text.count ? ", " : "",
                         sd_target_locate(target, site->frames[i], arena).name);

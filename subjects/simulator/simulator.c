@@ -108,7 +108,7 @@ static void prepare(void *context, enum sd_purpose purpose, const struct sd_work
     (void)purpose, (void)workload;
     const struct sd_simulator *simulator = context;
     struct sd_session *session = session_of(context);
-    sd_run.patience_milliseconds =
+    sd_run.hang_milliseconds =
         simulator->has_hung ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
         symptom->kind == SD_RACE || symptom->kind == SD_NOT_LINEARIZABLE;

@@ -49,7 +49,7 @@ struct shared {
 
 struct sd_checker {
     const struct sd_program *program;
-    struct sd_patience patience;
+    struct sd_time_limit time_limit;
     struct sd_kept_folder folder;
     struct sd_real_folder real;
     struct sd_effects effects;
@@ -99,11 +99,11 @@ static void list_changed(struct sd_checker *checker)
     sd_words_sort(&checker->parents);
 }
 
-enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patience *patience,
+enum sd_status sd_checker_open(struct sd_program *program, const struct sd_time_limit *time_limit,
                                struct sd_error *err)
 {
     struct sd_checker *checker = program->checker = sd_alloc(sizeof *checker);
-    *checker = (struct sd_checker){.program = program, .patience = *patience};
+    *checker = (struct sd_checker){.program = program, .time_limit = *time_limit};
     checker->effects = sd_effects_of(program, &checker->arena);
     checker->shared_size =
         sizeof(struct shared) + program->bystanders.count + checker->effects.idle.count;
@@ -265,7 +265,7 @@ static enum sd_status run_in(struct run *run, struct sd_guarded *guarded, struct
 }
 
 static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_view *tree,
-                                  struct sd_patience patience, struct sd_arena *arena,
+                                  struct sd_time_limit time_limit, struct sd_arena *arena,
                                   struct sd_guarded_end *end, struct sd_error *err)
 {
     const char *home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid());
@@ -280,7 +280,7 @@ static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_vi
                                  .real = &checker->real,
                                  .home = home,
                                  .copy = run.copy,
-                                 .patience = patience,
+                                 .time_limit = time_limit,
                                  .visit = on_visit,
                                  .context = &run};
     enum sd_status status = run_in(&run, &guarded, arena, end, err);
@@ -335,13 +335,13 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tre
     _Atomic uint64_t *pass = shared->passes[name.low64 % PASS_SLOTS];
     if (name.high64 && pass[0] == name.low64 && pass[1] == name.high64)
         return NULL;
-    struct sd_patience patience = checker->patience;
-    patience.interrupted = stop ? stop : patience.interrupted;
-    struct sd_guarded_end end = {.stopped = sd_patience_ended(&patience)};
+    struct sd_time_limit time_limit = checker->time_limit;
+    time_limit.interrupted = stop ? stop : time_limit.interrupted;
+    struct sd_guarded_end end = {.stopped = sd_time_limit_reached(&time_limit)};
     struct sd_error err;
     enum sd_status status = (enum sd_status)shared->status;
     if (status == SD_OK && !end.stopped) {
-        status = run_on_copy(checker, tree, patience, arena, &end, &err);
+        status = run_on_copy(checker, tree, time_limit, arena, &end, &err);
         if (status != SD_OK &&
             atomic_compare_exchange_strong(&shared->status, &(int){SD_OK}, status))
             shared->error = err;

@@ -10,7 +10,7 @@
 #include <xxhash.h>
 
 /* Sets program->checker. Close it whatever the result. */
-enum sd_status sd_checker_open(struct sd_program *program, const struct sd_patience *patience,
+enum sd_status sd_checker_open(struct sd_program *program, const struct sd_time_limit *time_limit,
                                struct sd_error *err);
 void sd_checker_close(struct sd_program *program);
 
@@ -18,8 +18,8 @@ void sd_checker_close(struct sd_program *program);
  * worker, `stop` takes the place of the parent's interrupt. A tree that has passed is seldom tried
  * again.
  *
- * Once patience has ended or a run has failed, no command is run. A tree then gets the objection
- * that it got before, so that a finding can still be explained, or else none. */
+ * Once the time limit is reached or a run has failed, no command is run. A tree then gets the
+ * objection that it got before, so that a finding can still be explained, or else none. */
 const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
                            XXH128_hash_t name, const volatile sig_atomic_t *stop,
                            struct sd_arena *arena);

@@ -232,7 +232,7 @@ static void follow(struct watch *watch, struct sd_tracees *tracees, struct sd_gu
         if (tracees->has_first_died || event.kind == SD_TRACEES_GONE)
             return;
         on_event(watch, &event);
-        end->stopped = sd_patience_ended(&watch->guarded->patience);
+        end->stopped = sd_time_limit_reached(&watch->guarded->time_limit);
         end->has_hung = sd_now() > deadline;
         if (watch->status != SD_OK || end->stopped || end->has_hung) {
             sd_tracees_signal(tracees, SIGKILL); /* A call at whose entry it dies is not run. */

@@ -32,7 +32,7 @@ struct sd_guarded {
     const struct sd_real_folder *real;
     const char *home; /* A private folder. It holds the copy, and receives the command's TMPDIR. */
     const char *copy;
-    struct sd_patience patience;
+    struct sd_time_limit time_limit;
 
     /* Hears of each step of a path that is taken within `home`. */
     void (*visit)(void *context, const struct sd_visit *visit);
@@ -40,7 +40,7 @@ struct sd_guarded {
 };
 
 struct sd_guarded_end {
-    const char *stopped; /* If not NULL, why patience ended first. The rest is then void. */
+    const char *stopped; /* If not NULL, why the time limit came first. The rest is then void. */
     bool has_hung;
     int status;         /* As from wait. */
     const char *output; /* The last line that it printed. */

@@ -338,9 +338,9 @@ enum sd_status sd_tracees_end(struct sd_tracees *tracees, const struct sd_tracee
                    strerror(failure.error));
 }
 
-const char *sd_patience_ended(const struct sd_patience *patience)
+const char *sd_time_limit_reached(const struct sd_time_limit *time_limit)
 {
-    if (patience->interrupted && *patience->interrupted)
+    if (time_limit->interrupted && *time_limit->interrupted)
         return "interrupted";
-    return patience->deadline > 0 && sd_now() >= patience->deadline ? "out of time" : NULL;
+    return time_limit->deadline > 0 && sd_now() >= time_limit->deadline ? "out of time" : NULL;
 }

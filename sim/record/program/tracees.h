@@ -84,12 +84,12 @@ enum sd_status sd_tracees_end(struct sd_tracees *tracees, const struct sd_tracee
                               struct sd_error *err);
 
 /* When a wait must be given up. A zeroed one never is. */
-struct sd_patience {
+struct sd_time_limit {
     double deadline;                          /* By sd_now, or 0. */
     const volatile sig_atomic_t *interrupted; /* Optional. */
 };
 
 /* "interrupted", "out of time" or NULL. */
-const char *sd_patience_ended(const struct sd_patience *patience);
+const char *sd_time_limit_reached(const struct sd_time_limit *time_limit);
 
 #endif

@@ -246,7 +246,7 @@ static void end_if_due(struct following *run)
     struct sd_doubts *doubts = run->doubts;
     if (run->kill_time > 0)
         return;
-    doubts->stopped = sd_patience_ended(&run->launch->patience);
+    doubts->stopped = sd_time_limit_reached(&run->launch->time_limit);
     if (!doubts->stopped && has_only_stragglers(run)) {
         const char *name =
             name_of(run->tracer, &(struct sd_thread){.id = run->tracees.living.items[0].id});

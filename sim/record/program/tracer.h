@@ -11,7 +11,7 @@ struct sd_launch {
     const char *folder;
     const char *const *arguments; /* Ends with NULL. */
     bool output_to_error;
-    struct sd_patience patience;
+    struct sd_time_limit time_limit;
 
     /* Once the program itself has exited, the processes that it left are killed when they have not
      * changed the folder for so many seconds. 0: never. */
