@@ -122,6 +122,36 @@ START_TEST(the_manual_names_every_command_and_flag)
         "done; test -n \"$word\"");
 }
 
+/* A row of that table is a list of flags, and an x for each command that takes them. */
+START_TEST(the_table_of_flags_by_command_is_true)
+{
+    write_text("table.awk", "/^## / { inside = /Flags by command/ }\n"
+                            "inside && /^\\| Flags/ { split($0, commands, \"|\") }\n"
+                            "inside && /^\\| `--/ { for (i = 3; i < NF; i++) if ($i ~ /x/)\n"
+                            "  for (n = split($2, flags, \" \"); n; n--)\n"
+                            "    print commands[i] flags[n] }\n");
+    const char *table =
+        expect(0, "awk -F '|' -f table.awk $SOURCE/docs/command-line.md | tr -d '`' | "
+                  "sed 's/^ //' | sort")
+            .out;
+    const char *help =
+        expect(0, "for command in $(sundew --help | sed -n 's/^  sundew \\([a-z]*\\).*/\\1/p'); do\n"
+                  "  sundew $command --help | sed -n \"s/^  \\(--[a-z0-9-]*\\).*/$command \\1/p\"\n"
+                  "done | grep -v -e --help -e '^cc ' | sort")
+            .out;
+    assert_contains(help, "app --first\n");
+    write_text("table", table);
+    write_text("help", help);
+    expect(0, "diff table help");
+}
+
+START_TEST(the_sample_finding_of_the_readme_is_real)
+{
+    expect(0, "sed -n '/^    \\$ sundew/,/^$/s/^    //p' $SOURCE/README.md >sample");
+    expect(1, "sh -c \"$(sed -n '1s/^. //p' sample)\" >printed");
+    expect(0, "grep -q LOST sample && ! sed 1d sample | grep -vxF -f printed");
+}
+
 START_TEST(bash_completes_words)
 {
     write_text(
@@ -149,5 +179,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_untidy_file_reads_like_a_clean_one, 0, SD_COUNT(clean_files));
     tcase_add_test(tests, list_describes_a_port);
     tcase_add_test(tests, the_manual_names_every_command_and_flag);
+    tcase_add_test(tests, the_table_of_flags_by_command_is_true);
+    tcase_add_test(tests, the_sample_finding_of_the_readme_is_real);
     tcase_add_test(tests, bash_completes_words);
 }
