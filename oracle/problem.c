@@ -44,6 +44,11 @@ uint32_t sd_kind_code(enum sd_kind kind)
 
 uint32_t sd_op_code(enum sd_op op)
 {
+    enum {
+        START_UP = 25 /* No call has this code. */
+    };
+    if (op == SD_OP_COUNT)
+        return START_UP;
     return sd_code_of(SD_CALL_NAMES, sd_op_name(op));
 }
 

@@ -1,10 +1,10 @@
 /* explore/explain/suspects.c: two failures have one cause if one change to the port ends both.
  *
- * S1  They lose the same store.
- * S2  The same store comes too early in both, and neither lacks a flush: one fence is missing, or
- *     the order is wrong. If nothing comes too early, the fence is missing at the call's return.
- * S3  One blames only stores that the other does, as when two must take effect together.
- * S4  Both fail as soon as a store is made, and share a store: they lie in one unsafe stretch.
+ * MERGE1  They lose the same store.
+ * MERGE2  The same store comes too early in both, and neither lacks a flush: one fence is missing,
+ * or the order is wrong. If nothing comes too early, the fence is missing at the call's return.
+ * MERGE3  One blames only stores that the other does, as when two must take effect together.
+ * MERGE4  Both fail as soon as a store is made, and share a store: they lie in one unsafe stretch.
  *
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/explain/suspects.h"
@@ -232,14 +232,14 @@ static bool share_a_cure(const struct sd_finding *known, const struct sd_finding
         bool is_lost = blames(known, suspect, SD_LOST);
         bool has_persisted = blames(known, suspect, SD_PERSISTED);
         if (suspect->fate == SD_LOST && is_lost)
-            return true; /* S1 */
+            return true; /* MERGE1 */
         if (are_at_once && suspect->fate != SD_NO_FATE && (is_lost || has_persisted))
-            return true; /* S4 */
+            return true; /* MERGE4 */
         shares_point = shares_point || (suspect->fate == SD_PERSISTED && has_persisted);
         is_within = is_within && (suspect->fate == SD_NO_FATE || is_lost || has_persisted);
     }
-    return (shares_point && !lacks_flush(known) && !lacks_flush(finding)) /* S2 */
-           || is_within;                                                  /* S3 */
+    return (shares_point && !lacks_flush(known) && !lacks_flush(finding)) /* MERGE2 */
+           || is_within;                                                  /* MERGE3 */
 }
 
 static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)
