@@ -22,7 +22,7 @@ void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena
 static bool nodes_equal(const struct sd_node *a, const struct sd_node *b)
 {
     return memcmp(&a->attributes, &b->attributes, sizeof a->attributes) == 0 &&
-           sd_content_is(&a->content, &b->content);
+           sd_content_is(&a->content, &b->content) && !sd_xattrs_differ(a->xattrs, b->xattrs);
 }
 
 static bool trees_equal(const struct sd_tree *a, const struct sd_tree *b)
@@ -60,13 +60,18 @@ static void allow(struct sd_reference *reference, const struct sd_contract *cont
 
 /* How many of the trees allowed during the step its return rules out. Calls persist in order, so
  * whatever makes one tree durable rules out all before it. */
-static size_t count_superseded(const struct sd_reference *reference, uint32_t synced)
+static size_t count_superseded(const struct sd_reference *reference, uint32_t synced,
+                               bool syncs_xattrs)
 {
     size_t last = synced == SD_NO_NODE ? 0 : reference->during.count - 1;
     for (; last > 0; last--) {
         const struct sd_tree *older = &reference->during.items[last - 1].tree;
-        if (synced >= older->node_count ||
-            !nodes_equal(&older->nodes[synced], &reference->tree.nodes[synced]))
+        if (synced >= older->node_count)
+            break;
+        /* A step that changes extended attributes changes nothing else but a time. */
+        const struct sd_node *next = &reference->during.items[last].tree.nodes[synced];
+        bool changes_xattrs = sd_xattrs_differ(older->nodes[synced].xattrs, next->xattrs);
+        if (!nodes_equal(&older->nodes[synced], next) && (syncs_xattrs || !changes_xattrs))
             break;
     }
     return last;
@@ -82,17 +87,20 @@ static void supersede(struct sd_reference *reference, size_t superseded, struct 
     reference->obliges = superseded > 0;
 }
 
-static void note_synced(struct sd_reference *reference, uint32_t node, struct sd_arena *arena)
+static void note_synced(struct sd_reference *reference, uint32_t node, bool syncs_xattrs,
+                        struct sd_arena *arena)
 {
     struct sd_allowed *after = &reference->after;
     *after = reference->during;
     reference->obliges = node != SD_NO_NODE;
     if (!reference->obliges)
         return;
-    size_t *synced = SD_NEW(arena, size_t, reference->tree.node_count);
+    struct sd_synced *synced = SD_NEW(arena, struct sd_synced, reference->tree.node_count);
     for (size_t i = 0; i < after->synced_count; i++)
         synced[i] = after->synced[i];
-    synced[node] = after->time + 1;
+    synced[node].data = after->time + 1;
+    if (syncs_xattrs)
+        synced[node].xattrs = after->time + 1;
     after->synced = synced;
     after->synced_count = reference->tree.node_count;
 }
@@ -122,7 +130,7 @@ static void note_synced_range(struct sd_reference *reference, uint32_t node,
     bool is_write = sd_op_is(step->op, SD_WRITES_BYTES);
     /* This is the same promise, and keeps a long run of synchronous writes cheap. */
     if (is_write && was_clean(&reference->during, node)) {
-        note_synced(reference, node, arena);
+        note_synced(reference, node, false, arena);
         return;
     }
     struct sd_allowed *after = &reference->after;
@@ -151,6 +159,7 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
         file && (sd_op_is(step->op, SD_SYNCS_FILE) || (is_write && file->flags & SUNDEW_O_SYNC));
     uint32_t synced = syncs_file ? file->node : SD_NO_NODE;
     bool is_ranged = syncs_file && (is_write || step->flags & SD_RANGED);
+    bool syncs_xattrs = sd_op_is(step->op, SD_SYNCS_METADATA) && !is_ranged;
     reference->changed = false;
     reference->during = reference->after;
     if (step->op == SD_REMOUNT) {
@@ -168,9 +177,9 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     else if (contract->is_unordered && is_ranged)
         note_synced_range(reference, synced, step, arena);
     else if (contract->is_unordered)
-        note_synced(reference, synced, arena);
+        note_synced(reference, synced, syncs_xattrs, arena);
     else
-        supersede(reference, count_superseded(reference, synced), arena);
+        supersede(reference, count_superseded(reference, synced, syncs_xattrs), arena);
 }
 
 struct sd_expected sd_reference_live(const struct sd_reference *reference, bool remounted,

@@ -91,6 +91,21 @@ static struct sd_difference compare_attributes(const struct sd_view *view, struc
     return (struct sd_difference){0};
 }
 
+/* They never tear. */
+static struct sd_difference compare_xattrs(struct trio file)
+{
+    const char *name = sd_xattrs_differ(file.found->xattrs, file.new->xattrs);
+    if (!name)
+        return (struct sd_difference){0};
+    struct sd_difference difference = {
+        .kind = SD_WRONG_XATTR, .path = file.found->path, .xattr = name};
+    if (!sd_xattr_find(file.found->xattrs, name))
+        difference.kind = SD_MISSING_XATTR;
+    else if (!sd_xattr_find(file.new->xattrs, name))
+        difference.kind = SD_EXTRA_XATTR;
+    return difference;
+}
+
 static struct sd_difference compare_structure(const struct sd_view *found,
                                               const struct sd_expected *expected,
                                               const struct sd_contract *contract)
@@ -98,6 +113,8 @@ static struct sd_difference compare_structure(const struct sd_view *found,
     struct sd_difference difference = compare_names(found, &expected->view);
     for (size_t i = 0; i < found->count && difference.kind == SD_SAME; i++)
         difference = compare_attributes(found, trio_at(found, expected, i), contract);
+    for (size_t i = 0; i < found->count && difference.kind == SD_SAME; i++)
+        difference = compare_xattrs(trio_at(found, expected, i));
     return difference;
 }
 
@@ -341,10 +358,20 @@ static const char *type_name(uint64_t type)
 const char *sd_difference_name(enum sd_difference_kind kind)
 {
     static const char *const names[] = {
-        [SD_SAME] = "same",         [SD_MISSING] = "missing", [SD_EXTRA] = "extra",
-        [SD_WRONG_TYPE] = "type",   [SD_WRONG_SIZE] = "size", [SD_WRONG_IDENTITY] = "identity",
-        [SD_WRONG_LINKS] = "links", [SD_WRONG_MODE] = "mode", [SD_WRONG_MTIME] = "mtime",
-        [SD_WRONG_CTIME] = "ctime", [SD_WRONG_BYTE] = "byte",
+        [SD_SAME] = "same",
+        [SD_MISSING] = "missing",
+        [SD_EXTRA] = "extra",
+        [SD_WRONG_TYPE] = "type",
+        [SD_WRONG_SIZE] = "size",
+        [SD_WRONG_IDENTITY] = "identity",
+        [SD_WRONG_LINKS] = "links",
+        [SD_WRONG_MODE] = "mode",
+        [SD_WRONG_MTIME] = "mtime",
+        [SD_WRONG_CTIME] = "ctime",
+        [SD_WRONG_BYTE] = "byte",
+        [SD_MISSING_XATTR] = "missing-xattr",
+        [SD_EXTRA_XATTR] = "extra-xattr",
+        [SD_WRONG_XATTR] = "xattr",
     };
     assert(kind < SD_COUNT(names) && names[kind]);
     return names[kind];
@@ -373,6 +400,15 @@ char *sd_difference_text(struct sd_arena *arena, const struct sd_difference *dif
         return sd_arena_format(arena, "%s is %sthe same file as %s", path,
                                found < expected ? "" : "not ",
                                sd_quoted(arena, difference->other_path));
+    case SD_MISSING_XATTR:
+        return sd_arena_format(arena, "%s lacks the attribute %s", path,
+                               sd_quoted(arena, difference->xattr));
+    case SD_EXTRA_XATTR:
+        return sd_arena_format(arena, "%s has the attribute %s", path,
+                               sd_quoted(arena, difference->xattr));
+    case SD_WRONG_XATTR:
+        return sd_arena_format(arena, "the attribute %s of %s has the wrong value",
+                               sd_quoted(arena, difference->xattr), path);
     case SD_WRONG_MODE:
         return sd_arena_format(arena, "%s has mode %" PRIo64 ", not %" PRIo64, path, found,
                                expected);

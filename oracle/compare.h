@@ -32,6 +32,12 @@ struct sd_synced_range {
     const struct sd_synced_range *older;
 };
 
+/* Each is 1 + the time of the last sync that covered it, or 0. */
+struct sd_synced {
+    size_t data;
+    size_t xattrs;
+};
+
 /* Oldest first. */
 struct sd_allowed {
     const struct sd_expected *items;
@@ -42,8 +48,7 @@ struct sd_allowed {
     const struct sd_node_change *node_changes; /* The newest, or NULL. */
     const struct sd_name_change *name_changes;
 
-    /* By node: 1 + the time of its last fsync, or 0. */
-    const size_t *synced;
+    const struct sd_synced *synced; /* By node. */
     size_t synced_count;
     const struct sd_synced_range *ranges; /* The newest, or NULL. */
 };
@@ -61,9 +66,13 @@ struct sd_difference {
         SD_WRONG_MTIME,
         SD_WRONG_CTIME,
         SD_WRONG_BYTE,
+        SD_MISSING_XATTR,
+        SD_EXTRA_XATTR,
+        SD_WRONG_XATTR,
     } kind;
     const char *path;
     const char *other_path; /* For identity: the name that `path` should, or should not, share. */
+    const char *xattr;
     uint64_t offset;
     uint64_t expected;
     uint64_t found;

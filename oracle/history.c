@@ -4,7 +4,8 @@
 
 static bool differs(const struct sd_node *a, const struct sd_node *b)
 {
-    return a->attributes.links != b->attributes.links || !sd_content_is(&a->content, &b->content);
+    return a->attributes.links != b->attributes.links || !sd_content_is(&a->content, &b->content) ||
+           sd_xattrs_differ(a->xattrs, b->xattrs);
 }
 
 static bool is_spelt_alike(const struct sd_name *a, const struct sd_name *b)
@@ -27,8 +28,12 @@ void sd_history_extend(struct sd_allowed *history, const struct sd_tree *old,
         const struct sd_node *node = &new->nodes[i];
         if (i < old->node_count && !differs(node, &old->nodes[i]))
             continue;
-        struct sd_node_change change = {history->time, i, node->attributes.links, node->content,
-                                        history->node_changes};
+        struct sd_node_change change = {.time = history->time,
+                                        .node = i,
+                                        .links = node->attributes.links,
+                                        .content = node->content,
+                                        .xattrs = node->xattrs,
+                                        .older = history->node_changes};
         history->node_changes = sd_arena_copy(arena, &change, sizeof change);
     }
     SD_EACH(gone, renaming.gone) {
@@ -56,7 +61,8 @@ static struct sd_node_past *arrange_nodes(const struct sd_allowed *history, stru
         if (i < first->node_count)
             nodes[i].items[0] = (struct sd_node_change){.node = i,
                                                         .links = first->nodes[i].attributes.links,
-                                                        .content = first->nodes[i].content};
+                                                        .content = first->nodes[i].content,
+                                                        .xattrs = first->nodes[i].xattrs};
     }
     for (const struct sd_node_change *each = history->node_changes; each; each = each->older)
         nodes[each->node].items[--left[each->node]] = *each;

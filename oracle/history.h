@@ -14,6 +14,7 @@ struct sd_node_change {
     uint32_t node;
     uint32_t links;
     struct sd_content content;
+    const struct sd_xattr *xattrs;
     const struct sd_node_change *older;
 };
 

@@ -29,11 +29,16 @@ static const void *find(const struct mover *mover, const void *original, size_t 
     return copy && copy->size >= size ? copy->address : NULL;
 }
 
+static void remember(struct mover *mover, const void *original, const void *copy, size_t size)
+{
+    SD_PUSH(mover->copies, (struct copy){.address = copy, .size = size});
+    sd_map_put(&mover->known, (uintptr_t)original, (uint32_t)mover->copies.count);
+}
+
 static void *add(struct mover *mover, const void *original, size_t size)
 {
     void *copy = sd_arena_copy(mover->arena, original, size);
-    SD_PUSH(mover->copies, (struct copy){copy, size});
-    sd_map_put(&mover->known, (uintptr_t)original, (uint32_t)mover->copies.count);
+    remember(mover, original, copy, size);
     return copy;
 }
 
@@ -56,6 +61,16 @@ static void move_content(struct mover *mover, struct sd_content *content)
     }
 }
 
+static void move_xattrs(struct mover *mover, const struct sd_xattr **list)
+{
+    const struct sd_xattr *known = find(mover, *list, sizeof *known);
+    if (*list && !known) {
+        known = sd_xattrs_copy(*list, mover->arena);
+        remember(mover, *list, known, sizeof *known);
+    }
+    *list = known;
+}
+
 static void move_text(struct mover *mover, const char **text)
 {
     *text = sd_arena_string(mover->arena, *text);
@@ -70,6 +85,7 @@ static void move_tree(struct mover *mover, struct sd_tree *tree, bool drops_unus
         sd_tree_drop_unused(tree);
     for (size_t i = 0; i < tree->node_count; i++) {
         move_content(mover, &tree->nodes[i].content);
+        move_xattrs(mover, &tree->nodes[i].xattrs);
         move_text(mover, &tree->nodes[i].target);
     }
     for (size_t i = 0; i < tree->name_count; i++)
@@ -89,6 +105,7 @@ static void move_view(struct mover *mover, struct sd_view *view)
     view->items = COPY_ITEMS(mover, view->items, view->count);
     SD_EACH(entry, *view) {
         move_content(mover, &entry->content);
+        move_xattrs(mover, &entry->xattrs);
         move_text(mover, &entry->path);
     }
 }
@@ -98,6 +115,7 @@ static void move_changes(struct mover *mover, struct sd_allowed *allowed)
     for (const struct sd_node_change **link = &allowed->node_changes; *link;) {
         struct sd_node_change *change = COPY_ITEMS(mover, *link, 1);
         move_content(mover, &change->content);
+        move_xattrs(mover, &change->xattrs);
         *link = change;
         link = &change->older;
     }

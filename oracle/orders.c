@@ -33,6 +33,14 @@ static XXH128_hash_t hash_content(struct sd_orderer *orderer, const struct sd_co
     return hash;
 }
 
+static XXH128_hash_t add_xattrs(XXH128_hash_t hash, const struct sd_xattr *xattr)
+{
+    for (; xattr; xattr = xattr->next)
+        hash = join(join(hash, sd_digest_string(xattr->name)),
+                    XXH3_128bits(xattr->value, xattr->size));
+    return hash;
+}
+
 /* Node numbers depend on the order of creation, so a node is known by its first name. One without a
  * name is known by what it holds and by the descriptors that share it. */
 static XXH128_hash_t hash_node(struct sd_orderer *orderer, const struct sd_reference *reference,
@@ -45,7 +53,7 @@ static XXH128_hash_t hash_node(struct sd_orderer *orderer, const struct sd_refer
     const struct sd_tree *tree = &reference->tree;
     const struct sd_node *node = &tree->nodes[number];
     XXH128_hash_t hash = join(SD_DIGEST(node->attributes.type, node->attributes.mode),
-                              hash_content(orderer, &node->content));
+                              add_xattrs(hash_content(orderer, &node->content), node->xattrs));
     for (const struct sd_descriptor *file = tree->descriptors;
          file < tree->descriptors + tree->descriptor_count; file++) {
         if (file->node == number && file->name)
@@ -61,7 +69,7 @@ static XXH128_hash_t hash_view(struct sd_orderer *orderer, const struct sd_view 
     SD_EACH(entry, *view) {
         const struct sd_attributes *attributes = &entry->attributes;
         XXH128_hash_t path = sd_digest_string(entry->path);
-        XXH128_hash_t content = hash_content(orderer, &entry->content);
+        XXH128_hash_t content = add_xattrs(hash_content(orderer, &entry->content), entry->xattrs);
         hash = SD_DIGEST(SD_DIGEST_WORDS(hash), SD_DIGEST_WORDS(path), SD_DIGEST_WORDS(content),
                          entry->first_link, attributes->type, attributes->mode,
                          has_times ? attributes->mtime : 0, has_times ? attributes->ctime : 0);

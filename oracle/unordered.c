@@ -33,6 +33,7 @@ enum rank {
     NAME,
     SIZE,
     BYTES,
+    XATTRS,
     CHILDREN,
     RANK_COUNT
 };
@@ -62,9 +63,14 @@ static const struct sd_tree *newest(const struct search *search)
     return &SD_LAST(search->history).tree;
 }
 
+static struct sd_synced synced_of(const struct sd_allowed *history, uint32_t node)
+{
+    return node < history->synced_count ? history->synced[node] : (struct sd_synced){0};
+}
+
 size_t sd_synced_at(const struct sd_allowed *history, uint32_t node)
 {
-    return node < history->synced_count && history->synced[node] ? history->synced[node] - 1 : 0;
+    return SD_MAX(synced_of(history, node).data, 1) - 1;
 }
 
 static bool keeps_its_names(struct search *search, size_t index)
@@ -163,6 +169,42 @@ static bool may_hold(struct search *search, size_t index)
                   difference.offset, path_of(search, index), difference.found);
 }
 
+/* Whether the entry's attribute of that name, or the lack of it, is as at one of these times. */
+static bool was_once(const struct sd_entry *entry, const char *name,
+                     const struct sd_node_past *past, size_t first)
+{
+    const struct sd_xattr *found = sd_xattr_find(entry->xattrs, name);
+    for (size_t i = first; i < past->count; i++) {
+        if (sd_xattr_equals(found, sd_xattr_find(past->items[i].xattrs, name)))
+            return true;
+    }
+    return false;
+}
+
+/* U7. An attribute that has been there all along was there at first. */
+static bool may_have_xattrs(struct search *search, size_t index)
+{
+    const struct sd_entry *entry = &search->found->items[index];
+    const struct sd_node_past *past = &search->past.nodes[search->nodes[index]];
+    size_t synced = synced_of(&search->history, search->nodes[index]).xattrs;
+    size_t first = sd_past_index(past, SD_MAX(synced, 1) - 1);
+    for (const struct sd_xattr *xattr = past->items[first].xattrs; xattr; xattr = xattr->next) {
+        if (!sd_xattr_find(entry->xattrs, xattr->name) &&
+            !was_once(entry, xattr->name, past, first))
+            return OBJECT(search, index, XATTRS, "synced-xattr-missing",
+                          "%s lacks the attribute %s, though it was synced", path_of(search, index),
+                          sd_quoted(search->arena, xattr->name));
+    }
+    for (const struct sd_xattr *xattr = entry->xattrs; xattr; xattr = xattr->next) {
+        if (!was_once(entry, xattr->name, past, first))
+            return OBJECT(
+                search, index, XATTRS, "xattr-never-had",
+                "%s has the attribute %s as it has not been since the file was made or synced",
+                path_of(search, index), sd_quoted(search->arena, xattr->name));
+    }
+    return true;
+}
+
 static bool is_in(const struct sd_entry *entry, const struct sd_entry *directory)
 {
     size_t length = (size_t)(strrchr(entry->path, '/') - entry->path);
@@ -228,13 +270,14 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
     if (entry->first_link != index)
         return true;
     return counts_its_links(search, index) && may_hold(search, index) &&
+           may_have_xattrs(search, index) &&
            (entry->attributes.type != SUNDEW_DIRECTORY || keeps_its_names(search, index));
 }
 
 static bool is_required(const struct search *search, uint32_t node)
 {
-    bool was_synced = node < search->history.items->tree.node_count ||
-                      (node < search->history.synced_count && search->history.synced[node]);
+    bool was_synced =
+        node < search->history.items->tree.node_count || synced_of(&search->history, node).data;
     const struct sd_synced_range *range = search->history.ranges;
     for (; range && !was_synced; range = range->older)
         was_synced = range->node == node;

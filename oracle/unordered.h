@@ -8,7 +8,9 @@
  * U3  A file has no more names than it had at one time, and link counts match the names.
  * U4  A file's size lies between the smallest and the largest since it was synced.
  * U5  Each byte is one that the file held at that offset since then; zero if it was past the end.
- * U6  A symlink's target is exact. */
+ * U6  A symlink's target is exact.
+ * U7  An extended attribute has a value that it had since its file's last fsync, or is absent if it
+ *     was absent at such a time. fdatasync, and a sync of a range, do not count. */
 #ifndef SD_ORACLE_UNORDERED_H
 #define SD_ORACLE_UNORDERED_H
 

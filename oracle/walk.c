@@ -95,6 +95,52 @@ static bool read_content(struct walk *walk, struct sd_entry *entry)
     return succeeds(walk, "close", entry->path, sd_drive_step(walk->port, &step, &file));
 }
 
+static bool add_xattr(struct walk *walk, struct sd_entry *entry, sundew_handle file,
+                      const char *name)
+{
+    struct sd_xattr xattr = {.name = name};
+    if (sd_xattr_find(entry->xattrs, name))
+        return FAIL(walk, "xattr-listed-twice", "%s lists the attribute %s twice",
+                    sd_quoted(walk->arena, entry->path), sd_quoted(walk->arena, name));
+    int64_t size = sd_drive_get_xattr(walk->port, file, name, &xattr.value);
+    if (size < 0 || size > SD_XATTR_SIZE_LIMIT)
+        return FAIL(walk, "xattr-listed-but-absent",
+                    "%s lists the attribute %s, but get_xattr returns %s",
+                    sd_quoted(walk->arena, entry->path), sd_quoted(walk->arena, name),
+                    sd_result_text(walk->arena, size));
+    xattr.size = (size_t)size;
+    entry->xattrs = sd_xattrs_with(entry->xattrs, xattr, walk->arena);
+    return true;
+}
+
+/* A name outside the modelled ones is passed over only if it is in a namespace of Linux's, so junk
+ * shows as an attribute that should not be there. */
+static bool is_ports_own(const char *name)
+{
+    return sd_starts_with(name, "security.") || sd_starts_with(name, "system.") ||
+           sd_starts_with(name, "trusted.");
+}
+
+static bool read_xattrs(struct walk *walk, struct sd_entry *entry)
+{
+    const struct sundew_port *calls = &walk->port->calls;
+    if (!calls->list_xattrs || !calls->get_xattr || entry->attributes.type == SUNDEW_SYMLINK)
+        return true;
+    sundew_handle file;
+    struct sd_call step = {.op = SD_OPEN, .path = entry->path};
+    if (!succeeds(walk, "open", entry->path, sd_drive_step(walk->port, &step, &file)))
+        return false;
+    struct sd_words names = {0};
+    bool is_sound = succeeds(walk, "list_xattrs", entry->path,
+                             sd_drive_list_xattrs(walk->port, file, walk->arena, &names));
+    for (size_t i = 0; is_sound && i < names.count; i++)
+        is_sound = is_ports_own(names.items[i]) || add_xattr(walk, entry, file, names.items[i]);
+    free(names.items);
+    step.op = SD_CLOSE;
+    return is_sound &&
+           succeeds(walk, "close", entry->path, sd_drive_step(walk->port, &step, &file));
+}
+
 static bool add_entry(struct walk *walk, const char *path)
 {
     struct sundew_stat stat;
@@ -121,7 +167,7 @@ static bool add_entry(struct walk *walk, const char *path)
         .inode = stat.inode,
         .attributes = {stat.type, stat.links, stat.mode, stat.mtime, stat.ctime},
         .content.size = directory ? 0 : stat.size};
-    if (!directory && !read_content(walk, &entry))
+    if ((!directory && !read_content(walk, &entry)) || !read_xattrs(walk, &entry))
         return false;
     SD_PUSH(walk->entries, entry);
     return true;

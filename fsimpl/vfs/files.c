@@ -276,3 +276,48 @@ int vfs_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool ke
     sundew_unlock(open->inode);
     return error;
 }
+
+int vfs_set_xattr(sundew_handle file, const char *name, const void *value, size_t size,
+                  unsigned flags)
+{
+    if (!vfs_mounted.operations->set_xattr)
+        return -EOPNOTSUPP;
+    struct vfs_inode *inode = file_of(file)->inode;
+    sundew_lock(inode);
+    int result = vfs_mounted.operations->set_xattr(inode, name, value, size, flags);
+    sundew_unlock(inode);
+    return result;
+}
+
+int vfs_remove_xattr(sundew_handle file, const char *name)
+{
+    if (!vfs_mounted.operations->remove_xattr)
+        return -EOPNOTSUPP;
+    struct vfs_inode *inode = file_of(file)->inode;
+    sundew_lock(inode);
+    int result = vfs_mounted.operations->remove_xattr(inode, name);
+    sundew_unlock(inode);
+    return result;
+}
+
+int64_t vfs_get_xattr(sundew_handle file, const char *name, void *buffer, size_t size)
+{
+    if (!vfs_mounted.operations->get_xattr)
+        return -EOPNOTSUPP;
+    struct vfs_inode *inode = file_of(file)->inode;
+    sundew_lock_shared(inode);
+    int64_t result = vfs_mounted.operations->get_xattr(inode, name, buffer, size);
+    sundew_unlock(inode);
+    return result;
+}
+
+int vfs_list_xattrs(sundew_handle file, sundew_emit *emit, void *context)
+{
+    if (!vfs_mounted.operations->list_xattrs)
+        return -EOPNOTSUPP;
+    struct vfs_inode *inode = file_of(file)->inode;
+    sundew_lock_shared(inode);
+    int result = vfs_mounted.operations->list_xattrs(inode, emit, context);
+    sundew_unlock(inode);
+    return result;
+}

@@ -43,6 +43,11 @@ enum sundew_writeback_stage {
     SUNDEW_WRITEBACK_WAIT = 1 << 1,  /* What has set out arrives, if only in the device's cache. */
 };
 
+enum sundew_xattr_flag {
+    SUNDEW_XATTR_CREATE = 1 << 0,  /* -EEXIST if the attribute exists. */
+    SUNDEW_XATTR_REPLACE = 1 << 1, /* -ENODATA if it does not. */
+};
+
 /* Whatever identifies an open file to the port: a pointer, an index, an inode number. */
 typedef uint64_t sundew_handle;
 
@@ -198,6 +203,17 @@ struct sundew_port {
     /* renameat2 with RENAME_EXCHANGE, and with RENAME_NOREPLACE. */
     int (*rename_exchange)(const char *path, const char *other_path);
     int (*rename_noreplace)(const char *old_path, const char *new_path);
+
+    /* Extended attributes of a file or a directory, whose descriptor may be read-only. The first
+     * two need the last two, by which Sundew compares all but "security.*", "system.*" and
+     * "trusted.*". get_xattr returns the value's size, and is given room for any. An absent
+     * attribute is -ENODATA. The built-in bounds and the fuzzer give a file at most two, of at most
+     * 100 bytes each. */
+    int (*set_xattr)(sundew_handle file, const char *name, const void *value, size_t size,
+                     unsigned flags);
+    int (*remove_xattr)(sundew_handle file, const char *name);
+    int64_t (*get_xattr)(sundew_handle file, const char *name, void *buffer, size_t size);
+    int (*list_xattrs)(sundew_handle file, sundew_emit *emit, void *context);
 };
 
 extern const struct sundew_port sundew_port;

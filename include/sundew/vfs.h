@@ -103,6 +103,13 @@ struct vfs_operations {
 
     /* Swaps two different inodes, of any types. vfs_rename_noreplace needs only `rename`. */
     int (*exchange)(const struct vfs_entry *first, const struct vfs_entry *second);
+
+    /* As in struct sundew_port. The last two hold the inode's lock shared. */
+    int (*set_xattr)(struct vfs_inode *inode, const char *name, const void *value, size_t size,
+                     unsigned flags);
+    int (*remove_xattr)(struct vfs_inode *inode, const char *name);
+    int64_t (*get_xattr)(struct vfs_inode *inode, const char *name, void *buffer, size_t size);
+    int (*list_xattrs)(struct vfs_inode *inode, sundew_emit *emit, void *context);
 };
 
 /* Switches that a port may list among its own. */
@@ -144,6 +151,11 @@ int vfs_punch_hole(sundew_handle file, uint64_t offset, uint64_t length);
 int vfs_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
 int vfs_rename_exchange(const char *path, const char *other_path);
 int vfs_rename_noreplace(const char *old_path, const char *new_path);
+int vfs_set_xattr(sundew_handle file, const char *name, const void *value, size_t size,
+                  unsigned flags);
+int vfs_remove_xattr(sundew_handle file, const char *name);
+int64_t vfs_get_xattr(sundew_handle file, const char *name, void *buffer, size_t size);
+int vfs_list_xattrs(sundew_handle file, sundew_emit *emit, void *context);
 
 /* Initialises the members of struct sundew_port that the VFS implements, up to vfs_chmod. */
 #define SUNDEW_VFS_CALLS                                                                           \

@@ -17,4 +17,14 @@
   <calls>mkdir /d; {creat,mkdir} /a; {creat,mkdir} /d/b; rename-exchange /a /d/b</calls>
   <calls>mkdir /d; {creat,mkdir} /a; rename-noreplace /a /d/b</calls>
   <calls>creat /a; creat /b; write /a 0 8; sync; rename-{exchange /a /b,noreplace /a /c}; {fsync /,sync}</calls>
+
+  <calls>{creat,mkdir} /a; setxattr /a user.a {0,8,100}</calls>
+  <calls>creat /a; setxattr /a user.a 8; {setxattr /a user.a 100 replace,setxattr /a user.a 4 create,setxattr /a user.bb 8 create,setxattr /a user.bb 8 replace}</calls>
+  <calls>creat /a; setxattr /a user.a 8; setxattr /a user.bb 100; removexattr /a {user.a,user.bb}</calls>
+  <calls>creat /a; setxattr /a user.a 100; unlink /a; creat /b</calls>
+  <calls>
+    {creat,mkdir} /a; setxattr /a user.a 8; fsync /a
+    {setxattr /a user.a 20,setxattr /a user.bb 8,removexattr /a user.a}
+    {fsync /a,fdatasync /a,sync}
+  </calls>
 </bounds>

@@ -46,8 +46,8 @@ static const struct command {
     {"mark", "", NOTHING, SD_SYNC},
     {"checkpoint", "*", NOTHING, SD_SYNC},
     {"mmapwrite", "dol", UNSUPPORTED, SD_SYNC},
-    {"fsetxattr", "d", UNSUPPORTED, SD_SYNC},
-    {"removexattr", "d", UNSUPPORTED, SD_SYNC},
+    {"fsetxattr", "d", CALL, SD_SETXATTR},
+    {"removexattr", "p", CALL, SD_REMOVEXATTR},
     {"mknod", "p**", UNSUPPORTED, SD_SYNC},
 };
 
@@ -230,6 +230,11 @@ static enum sd_status read_command(struct reader *reader, struct sd_error *err)
     for (size_t i = 0; i < count; i++)
         SD_TRY(
             read_argument(reader, command->arguments[i], reader->words.items[i + 1], &call, err));
+    /* ACE has one attribute, with one value. */
+    if (call.op == SD_SETXATTR || call.op == SD_REMOVEXATTR)
+        call.target = "user.xattr1";
+    if (call.op == SD_SETXATTR)
+        call.length = strlen("val1");
     SD_TRY(sd_call_check(&call, err));
     SD_TRY(sd_workload_accepts(reader->workload, &call, err));
     if (reader->command_count++ == SD_CALL_LIMIT)

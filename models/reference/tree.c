@@ -46,6 +46,7 @@ void sd_tree_from_view(struct sd_tree *tree, const struct sd_view *view, struct 
             node->attributes = entry->attributes;
             node->attributes.links = directory;
             node->content = copy_content(arena, &entry->content);
+            node->xattrs = sd_xattrs_copy(entry->xattrs, arena);
             if (entry->attributes.type == SUNDEW_SYMLINK)
                 node->target = sd_content_string(arena, &entry->content);
         }
@@ -67,7 +68,8 @@ static struct sd_entry entry_of(const struct sd_tree *tree, const char *path, ui
     return (struct sd_entry){.path = path,
                              .inode = (uint64_t)node + 1,
                              .attributes = tree->nodes[node].attributes,
-                             .content = tree->nodes[node].content};
+                             .content = tree->nodes[node].content,
+                             .xattrs = tree->nodes[node].xattrs};
 }
 
 void sd_tree_view(const struct sd_tree *tree, struct sd_arena *arena, struct sd_view *view)

@@ -18,6 +18,7 @@ struct sd_node {
     uint32_t parent; /* Of a directory. */
     struct sd_content content;
     const char *target; /* Of a symlink: its content as a string. */
+    const struct sd_xattr *xattrs;
 };
 
 struct sd_name {

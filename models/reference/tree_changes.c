@@ -81,6 +81,7 @@ static void refresh(struct sd_view *view, const struct sd_tree *tree)
         entry->first_link = first_links[entry->inode - 1];
         entry->attributes = node->attributes;
         entry->content = node->content;
+        entry->xattrs = node->xattrs;
     }
     free(first_links);
 }

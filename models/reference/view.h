@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "models/devices/event.h"
+#include "models/reference/xattrs.h"
 
 #include <sundew/port.h>
 
@@ -37,6 +38,7 @@ struct sd_entry {
     size_t first_link; /* The index of the first entry that names the same file. */
     struct sd_attributes attributes;
     struct sd_content content;
+    const struct sd_xattr *xattrs;
 };
 
 /* Sorted so that the root comes first and a directory is followed by what it holds. */

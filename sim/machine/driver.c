@@ -62,10 +62,15 @@ static void *lend_result(size_t size)
 }
 
 /* Deciding may fault, so it runs as a call. */
-static void take_result(void *result, const void *lent, size_t size)
+static void decide(const void *lent, size_t size)
 {
     if (sd_shadows_of(sd_offset(lent), size).any & SD_UNDECIDED)
         sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
+}
+
+static void take_result(void *result, const void *lent, size_t size)
+{
+    decide(lent, size);
     memcpy(result, lent, size);
 }
 
@@ -208,6 +213,30 @@ int64_t sd_drive_readdir(const struct sd_port *port, const char *path, struct sd
     int64_t result = CALL(readdir, lend_string(path), (uintptr_t)emit, 0, 0);
     listing.names = NULL;
     return result;
+}
+
+int64_t sd_drive_list_xattrs(const struct sd_port *port, sundew_handle file, struct sd_arena *arena,
+                             struct sd_words *names)
+{
+    begin();
+    listing.arena = arena;
+    listing.names = names;
+    int64_t result = CALL(list_xattrs, file, (uintptr_t)emit, 0, 0);
+    listing.names = NULL;
+    return result;
+}
+
+int64_t sd_drive_get_xattr(const struct sd_port *port, sundew_handle file, const char *name,
+                           const uint8_t **value)
+{
+    begin();
+    uint64_t lent_name = lend_string(name);
+    uint64_t lent = lend_buffer(SD_XATTR_SIZE_LIMIT);
+    int64_t size = CALL_WIDE(get_xattr, file, lent_name, lent, SD_XATTR_SIZE_LIMIT);
+    *value = sd_address(buffer);
+    if (size > 0 && size <= SD_XATTR_SIZE_LIMIT)
+        decide(*value, (size_t)size);
+    return sd_run.fault.kind == SD_NO_FAULT ? size : SD_FAULTED;
 }
 
 static int64_t run_check(const char *(*check)(void), char *message)

@@ -41,6 +41,12 @@ int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, su
 
 int64_t sd_drive_readlink(const struct sd_port *port, const char *path);
 
+/* As readdir; and one value, which lies at *value until the next call. */
+int64_t sd_drive_list_xattrs(const struct sd_port *port, sundew_handle file, struct sd_arena *arena,
+                             struct sd_words *names);
+int64_t sd_drive_get_xattr(const struct sd_port *port, sundew_handle file, const char *name,
+                           const uint8_t **value);
+
 /* What the last read or readlink fetched, valid until the next call. The first returns NULL if
  * some byte of the range is undecided. */
 const uint8_t *sd_drive_bytes(size_t start, size_t size);

@@ -54,7 +54,7 @@ const char *sd_fs_contrast(void *state, const void *outcome, const void *other,
 
 /* ---- Showing trees ---- */
 
-static const char *describe_entry(const struct sd_entry *entry, struct sd_arena *arena)
+static const char *describe_contents(const struct sd_entry *entry, struct sd_arena *arena)
 {
     if (entry->attributes.type == SUNDEW_DIRECTORY)
         return "";
@@ -66,6 +66,16 @@ static const char *describe_entry(const struct sd_entry *entry, struct sd_arena 
     return entry->attributes.links > 1
                ? sd_arena_format(arena, "%s, %" PRIu32 " links", size, entry->attributes.links)
                : size;
+}
+
+static const char *describe_entry(const struct sd_entry *entry, struct sd_arena *arena)
+{
+    const char *text = describe_contents(entry, arena);
+    for (const struct sd_xattr *xattr = entry->xattrs; xattr; xattr = xattr->next)
+        text =
+            sd_arena_format(arena, "%s%s%s of %zu byte%s", text, *text ? ", " : "",
+                            sd_printable(arena, xattr->name), xattr->size, sd_plural(xattr->size));
+    return text;
 }
 
 struct sd_shown_tree sd_show_tree(const char *title, const struct sd_view *view,

@@ -9,16 +9,19 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
     SEQUENCES = 750,
     CALLS = 24,
     DESCRIPTORS = 2,
-    DATA_LIMIT = 20000
+    DATA_LIMIT = 20000,
+    XATTR_LIMIT = 100
 };
 
 static const char *const descriptor_names[DESCRIPTORS] = {"f", "g"};
+static const char *const xattr_names[] = {"user.a", "user.b"};
 
 struct host {
     int root;
@@ -62,6 +65,9 @@ static const enum sd_op linux_ops[] = {
     SD_RENAME_EXCHANGE,
     SD_RENAME_EXCHANGE,
     SD_RENAME_NOREPLACE,
+    SD_SETXATTR,
+    SD_SETXATTR,
+    SD_REMOVEXATTR,
 }; /* linux_ops */
 
 static void random_argument(uint64_t *seed, enum sd_argument argument, struct sd_call *call)
@@ -97,6 +103,10 @@ static struct sd_call random_call(uint64_t *seed, enum sd_op op, uint32_t stamp)
         random_argument(seed, *argument, &call);
     for (const struct sd_flag *flag = sd_op_rows[op]->flags; flag->name; flag++)
         call.flags |= random_below(seed, 4) ? 0 : flag->bit;
+    if (op == SD_SETXATTR || op == SD_REMOVEXATTR) {
+        call.target = xattr_names[random_below(seed, SD_COUNT(xattr_names))];
+        call.length %= XATTR_LIMIT;
+    }
     if (op == SD_OPEN && random_below(seed, 2))
         call.flags |= SUNDEW_O_CREAT;
     return call;
@@ -149,6 +159,13 @@ static int64_t call_host(struct host *host, const struct sd_call *call)
         return renameat2(root, path, root, new_path, RENAME_EXCHANGE);
     case SD_RENAME_NOREPLACE:
         return renameat2(root, path, root, new_path, RENAME_NOREPLACE);
+    case SD_SETXATTR:
+        sd_call_data(call, 0, data, call->length);
+        return fsetxattr(*file, call->target, data, call->length,
+                         (call->flags & SD_OWN_FLAG ? XATTR_CREATE : 0) |
+                             (call->flags & SD_OWN_FLAG << 1 ? XATTR_REPLACE : 0));
+    case SD_REMOVEXATTR:
+        return fremovexattr(*file, call->target);
     case SD_WRITE:
         sd_call_data(call, call->offset, data, call->length);
         return pwrite(*file, data, call->length, (off_t)call->offset);
@@ -186,6 +203,21 @@ static bool holds(int root, const char *path, const struct sd_entry *entry)
     return same;
 }
 
+static bool has_its_xattrs(int root, const char *path, const struct sd_entry *entry)
+{
+    int file = openat(root, path, O_RDONLY);
+    bool same = true;
+    for (size_t i = 0; i < SD_COUNT(xattr_names); i++) {
+        uint8_t value[XATTR_LIMIT];
+        ssize_t size = fgetxattr(file, xattr_names[i], value, sizeof value);
+        struct sd_xattr found = {.value = value, .size = (size_t)size};
+        same = same && sd_xattr_equals(size < 0 ? NULL : &found,
+                                       sd_xattr_find(entry->xattrs, xattr_names[i]));
+    }
+    close(file);
+    return same;
+}
+
 static bool trees_agree(int root, const struct sd_tree *tree)
 {
     static const mode_t types[] = {
@@ -206,6 +238,8 @@ static bool trees_agree(int root, const struct sd_tree *tree)
         bool counted = !S_ISDIR(status.st_mode) || status.st_nlink > 1;
         if (inodes[entry->first_link] != status.st_ino ||
             (counted && status.st_nlink != entry->attributes.links))
+            return false;
+        if (!S_ISLNK(status.st_mode) && !has_its_xattrs(root, path, entry))
             return false;
         if (S_ISDIR(status.st_mode))
             names += count_names(root, path);
@@ -275,6 +309,7 @@ START_TEST(the_calls_of_linux_agree_with_the_kernel)
         run_sequence(sequence, linux_ops, SD_COUNT(linux_ops), errors);
         sd_arena_release(&test_arena, 0);
     }
+    ck_assert_uint_gt(errors[ENODATA], 0);
 }
 
 void add_tests(TCase *tests)

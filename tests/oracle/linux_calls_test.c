@@ -2,6 +2,7 @@
 #include "tests/support/program.h"
 
 #include "models/formats/workload.h"
+#include "models/reference/uncommitted.h"
 
 #define PORT "$PORTS/linux_calls.so --jobs 1"
 #define DEFERRED " --option durable=sync"
@@ -9,20 +10,25 @@
 static const struct {
     const char *flags;
     const char *call; /* That the finding's workload must hold. */
-    const char *kind;
+    const char *kind; /* NULL if it shows both within the call and after it. */
 } switches[] = {
     {"--bug punch_in_two_steps", "punch-hole", "atomicity"},
-    {"--bug zero_range_grows_late", "zero-range", "atomicity"},
+    {"--bug zero_range_not_saved", "zero-range", "durability"},
     {"--bug zero_range_ignores_keep_size", "keep-size", "tree"},
     {"--bug exchange_in_two_steps", "rename-exchange", "atomicity"},
-    {"--bug exchange_in_two_steps" DEFERRED, "rename-exchange", "durability"},
+    {"--bug exchange_in_two_steps" DEFERRED, "rename-exchange", NULL},
     {"--bug noreplace_links_and_unlinks", "rename-noreplace", "atomicity"},
+    {"--bug xattr_replaced_in_two_steps", "setxattr", "atomicity"},
+    {"--bug xattr_replaced_in_two_steps" DEFERRED, "setxattr", NULL},
+    {"--bug xattr_removal_not_saved", "removexattr", "durability"},
+    {"--bug fsync_omits_xattrs" DEFERRED, "xattr", "durability"},
 }; /* switches */
 
 static void assert_found(json_t *report, int index)
 {
     assert_contains(json_of(report, "findings.0.workload"), switches[index].call);
-    ck_assert_str_eq(text_of(report, "findings.0.kind"), switches[index].kind);
+    if (switches[index].kind)
+        ck_assert_str_eq(text_of(report, "findings.0.kind"), switches[index].kind);
 }
 
 START_TEST(the_default_bounds_find_a_switch_and_its_trace_replays)
@@ -73,10 +79,75 @@ START_TEST(bounds_place_a_range_as_ace_does)
     assert_contains(json_of(report, "findings.0.workload"), " 0 16");
 }
 
+#define SET "creat /a; setxattr /a user.a 8; sync\n"
+
+/* Each passes without its switch. */
+static const struct {
+    const char *workload;
+    const char *flags;
+    const char *bug;
+    const char *summary;
+} xattr_runs[] = {
+    {SET "removexattr /a user.a", "--contract torn-data", "xattr_removal_not_saved",
+     "has the attribute user.a"},
+    {SET "removexattr /a user.a", "--contract commit-on-close", "xattr_removal_not_saved",
+     "has the attribute user.a"},
+    {SET "setxattr /a user.a 4; fdatasync /a; fsync /a", DEFERRED " --contract ordered.xml",
+     "fsync_omits_xattrs", "has the wrong value"},
+    {SET, "", "lists_absent_xattr", "lists the attribute user.c, but get_xattr returns ENODATA"},
+    {SET "setxattr /a user.a 4; crash; setxattr /a user.a 2", "", "xattr_replaced_in_two_steps",
+     "lacks the attribute"},
+    {SET "thread; setxattr /a user.a 4; thread; setxattr /a user.a 6", "--preemptions 1",
+     "xattr_replaced_in_two_steps", "lacks the attribute"},
+    {SET "thread; removexattr /a user.a; fsync /a; thread; setxattr /a user.bb 6",
+     DEFERRED " --preemptions 1", "fsync_omits_xattrs", "has the attribute user.a"},
+};
+
+START_TEST(attributes_are_compared_under_every_contract)
+{
+    write_text("w", xattr_runs[_i].workload);
+    write_text("ordered.xml",
+               "<contract version='1' name='c'><rule calls='all' durable='sync'/></contract>");
+    expect(0, "sundew check " PORT " --workload w %s", xattr_runs[_i].flags);
+    json_t *report = expect_json(1, "check " PORT " --workload w --first %s --bug %s",
+                                 xattr_runs[_i].flags, xattr_runs[_i].bug);
+    assert_contains(json_of(report, "findings"), xattr_runs[_i].summary);
+}
+
+START_TEST(attributes_are_compared_after_a_remount)
+{
+    write_text("w", SET "removexattr /a user.a");
+    json_t *report = expect_json(1, "check " PORT " --workload w --bug unmount_drops_xattrs");
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), "remount");
+}
+
+START_TEST(only_the_contents_wait_for_close)
+{
+    struct sd_workload workload = {0};
+    struct sd_tree tree;
+    sd_tree_init(&tree, &(struct sundew_config){0}, &test_arena);
+    assert_ok(sd_workload_parse("open f /a creat; zero-range f 0 8; setxattr f user.a 1; close f",
+                                "w", 1, &test_arena, &workload, &test_error));
+    for (size_t i = 0; i < workload.calls.count; i++) {
+        ck_assert_int_eq(sd_uncommitted_apply(&tree, &workload.calls.items[i], &test_arena), 0);
+        ck_assert_uint_eq(tree.nodes[1].content.size, i == 3 ? 8 : 0);
+        ck_assert_int_eq(tree.nodes[1].xattrs != NULL, i >= 2);
+    }
+    free(workload.calls.items);
+}
+
+START_TEST(only_user_attributes_can_be_named)
+{
+    write_text("w", "creat /a; setxattr /a trusted.a 8");
+    assert_contains(expect(2, "sundew check " PORT " --workload w").err, "such as user.a");
+}
+
 static const char *const jlang[][2] = {
     {"falloc foo FALLOC_FL_PUNCH_HOLE|FALLOC_FL_KEEP_SIZE 1 2", "punch-hole foo 1 2"},
     {"falloc foo FALLOC_FL_ZERO_RANGE 1 2", "zero-range foo 1 2"},
     {"falloc foo FALLOC_FL_ZERO_RANGE|FALLOC_FL_KEEP_SIZE 1 2", "zero-range foo 1 2 keep-size"},
+    {"fsetxattr foo", "setxattr foo user.xattr1 4"},
+    {"removexattr foo", "removexattr /foo user.xattr1"},
 }; /* jlang */
 
 START_TEST(jlang_spells_the_calls)
@@ -98,5 +169,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_port_that_lacks_a_call_skips_its_workloads);
     tcase_add_test(tests, a_rule_for_fallocate_covers_its_modes);
     tcase_add_test(tests, bounds_place_a_range_as_ace_does);
+    tcase_add_loop_test(tests, attributes_are_compared_under_every_contract, 0,
+                        SD_COUNT(xattr_runs));
+    tcase_add_test(tests, attributes_are_compared_after_a_remount);
+    tcase_add_test(tests, only_the_contents_wait_for_close);
+    tcase_add_test(tests, only_user_attributes_can_be_named);
     tcase_add_loop_test(tests, jlang_spells_the_calls, 0, SD_COUNT(jlang));
 }

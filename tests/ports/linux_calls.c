@@ -12,12 +12,20 @@ enum {
     INODES = 9,
     NAMES = 48,
     NAME_SIZE = 4,
-    FILE_SIZE = 128
+    FILE_SIZE = 128,
+    XATTRS = 2
+};
+
+struct xattr {
+    char name[12]; /* Empty: the slot is free. */
+    uint8_t size;
+    char value[100];
 };
 
 struct inode {
     struct sundew_stat stat;
     char data[FILE_SIZE]; /* Zero past the end. */
+    struct xattr xattrs[XATTRS];
 };
 
 struct name {
@@ -38,10 +46,15 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
 /* clang-format off */
 #define BUGS(X) \
     X(punch_in_two_steps) \
-    X(zero_range_grows_late) \
+    X(zero_range_not_saved) \
     X(zero_range_ignores_keep_size) \
     X(exchange_in_two_steps) \
     X(noreplace_links_and_unlinks) \
+    X(xattr_replaced_in_two_steps) \
+    X(xattr_removal_not_saved) \
+    X(fsync_omits_xattrs) \
+    X(unmount_drops_xattrs) \
+    X(lists_absent_xattr) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -55,10 +68,12 @@ static const struct sundew_option options[] = {
 
 static union image live; /* Its address is the lock of all. */
 static bool is_in_use[INODES];
+static bool is_new[INODES]; /* It was made after the last save. */
 
 static void save(void)
 {
     sundew_write_fua(0, &live, SECTOR);
+    memset(is_new, false, sizeof is_new);
 }
 
 static struct inode *enter(const struct vfs_inode *inode)
@@ -170,7 +185,7 @@ static int create(const struct vfs_entry *entry, const char *target)
         number++;
     if (number == INODES)
         return leave(-ENOSPC);
-    is_in_use[number] = true;
+    is_in_use[number] = is_new[number] = true;
     memset(&live.inodes[number], 0, sizeof *live.inodes);
     entry->inode->stat.inode = number;
     if (target) {
@@ -257,10 +272,19 @@ static int sync_all(void)
     return leave(0);
 }
 
+/* It saves everything, except that fdatasync leaves the file's attributes as they were saved. */
 static int sync_file(struct vfs_inode *inode, bool data_only)
 {
-    (void)inode, (void)data_only;
-    return sync_all();
+    static union image saved;
+    struct inode *file = enter(inode);
+    struct inode kept = *file;
+    if ((data_only || fsync_omits_xattrs) && !is_new[inode->stat.inode]) {
+        sundew_read(0, &saved, SECTOR);
+        memcpy(file->xattrs, saved.inodes[inode->stat.inode].xattrs, sizeof file->xattrs);
+    }
+    save();
+    *file = kept;
+    return leave(0);
 }
 
 static int punch_hole(struct vfs_inode *inode, uint64_t offset, uint64_t length)
@@ -277,11 +301,12 @@ static int punch_hole(struct vfs_inode *inode, uint64_t offset, uint64_t length)
 static int zero_range(struct vfs_inode *inode, uint64_t offset, uint64_t length, bool keep_size)
 {
     memset(enter(inode)->data + offset, 0, length);
-    if (zero_range_grows_late)
-        save();
     if (!keep_size || zero_range_ignores_keep_size)
         grow(inode, offset + length);
-    return finish(inode);
+    if (!zero_range_not_saved)
+        return finish(inode);
+    publish(inode);
+    return leave(0);
 }
 
 static int exchange(const struct vfs_entry *first, const struct vfs_entry *second)
@@ -301,6 +326,66 @@ static int rename_noreplace(const char *old_path, const char *new_path)
     if (noreplace_links_and_unlinks && vfs_link(old_path, new_path) == 0)
         return vfs_unlink(old_path);
     return vfs_rename_noreplace(old_path, new_path);
+}
+
+static struct xattr *find_xattr(struct inode *file, const char *name)
+{
+    for (struct xattr *xattr = file->xattrs; xattr < file->xattrs + XATTRS; xattr++) {
+        if (strcmp(xattr->name, name) == 0)
+            return xattr;
+    }
+    return NULL;
+}
+
+static int set_xattr(struct vfs_inode *inode, const char *name, const void *value, size_t size,
+                     unsigned flags)
+{
+    struct inode *file = enter(inode);
+    struct xattr *xattr = find_xattr(file, name);
+    if (flags & (xattr ? SUNDEW_XATTR_CREATE : SUNDEW_XATTR_REPLACE))
+        return leave(xattr ? -EEXIST : -ENODATA);
+    if (xattr && xattr_replaced_in_two_steps) {
+        xattr->name[0] = '\0';
+        save();
+    }
+    xattr = xattr ? xattr : find_xattr(file, "");
+    if (!xattr || strlen(name) >= sizeof xattr->name || size > sizeof xattr->value)
+        return leave(-ENOSPC);
+    memcpy(xattr->name, name, strlen(name) + 1);
+    memcpy(xattr->value, value, size);
+    xattr->size = (uint8_t)size;
+    return finish(inode);
+}
+
+static int remove_xattr(struct vfs_inode *inode, const char *name)
+{
+    struct xattr *xattr = find_xattr(enter(inode), name);
+    if (!xattr)
+        return leave(-ENODATA);
+    xattr->name[0] = '\0';
+    return xattr_removal_not_saved ? leave(0) : finish(inode);
+}
+
+static int64_t get_xattr(struct vfs_inode *inode, const char *name, void *buffer, size_t size)
+{
+    const struct xattr *xattr = find_xattr(enter(inode), name);
+    if (!xattr || xattr->size > size)
+        return leave(xattr ? -ERANGE : -ENODATA);
+    memcpy(buffer, xattr->value, xattr->size);
+    return leave(xattr->size);
+}
+
+static int list_xattrs(struct vfs_inode *inode, sundew_emit *emit, void *context)
+{
+    const struct inode *file = enter(inode);
+    for (const struct xattr *xattr = file->xattrs; xattr < file->xattrs + XATTRS; xattr++) {
+        if (xattr->name[0])
+            emit(context, xattr->name, strlen(xattr->name));
+    }
+    emit(context, "security.label", 14); /* Sundew never asks for this one. */
+    if (lists_absent_xattr && file->xattrs->name[0])
+        emit(context, "user.c", 6);
+    return leave(0);
 }
 
 static const struct vfs_operations operations = {
@@ -325,6 +410,10 @@ static const struct vfs_operations operations = {
     .punch_hole = punch_hole,
     .zero_range = zero_range,
     .exchange = exchange,
+    .set_xattr = set_xattr,
+    .remove_xattr = remove_xattr,
+    .get_xattr = get_xattr,
+    .list_xattrs = list_xattrs,
 };
 
 static int mkfs(void *device, size_t size)
@@ -349,7 +438,9 @@ static int mount(void *device, size_t size)
 static int unmount(void)
 {
     vfs_unmount();
-    return defers ? sync_all() : 0;
+    for (size_t i = 0; unmount_drops_xattrs && i < INODES; i++)
+        memset(live.inodes[i].xattrs, 0, sizeof live.inodes[i].xattrs);
+    return defers || unmount_drops_xattrs ? sync_all() : 0;
 }
 
 static int configure(struct sundew_config *config)
@@ -377,5 +468,9 @@ const struct sundew_port sundew_port = {
     .zero_range = vfs_zero_range,
     .rename_exchange = vfs_rename_exchange,
     .rename_noreplace = rename_noreplace,
+    .set_xattr = vfs_set_xattr,
+    .remove_xattr = vfs_remove_xattr,
+    .get_xattr = vfs_get_xattr,
+    .list_xattrs = vfs_list_xattrs,
     SUNDEW_VFS_CALLS,
 };

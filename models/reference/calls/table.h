@@ -34,6 +34,8 @@
     ROW(SD_ZERO_RANGE, sd_zero_range_row) \
     ROW(SD_RENAME_EXCHANGE, sd_rename_exchange_row) \
     ROW(SD_RENAME_NOREPLACE, sd_rename_noreplace_row) \
+    ROW(SD_SETXATTR, sd_setxattr_row) \
+    ROW(SD_REMOVEXATTR, sd_removexattr_row) \
     /* The end of the table. */
 /* clang-format on */
 
