@@ -123,7 +123,7 @@ static enum sd_status reopen_as_earlier(struct merger *merger, struct sd_error *
     struct invocation *run = merger->run;
     struct arguments former = merger->checked;
     merger->omissions.count = 0;
-    run->plan.shard_count = 1;
+    run->plan.shard_count = 1; /* So that its description names no shard. */
     sd_first_search_omissions(&former.settings, &run->target, &run->plan, &run->arena,
                               &merger->omissions);
     sd_first_search_defaults(&former.settings, run->plan.files.count == 0 ? &former.bounds : NULL);

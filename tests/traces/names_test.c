@@ -14,9 +14,10 @@ static const struct {
 } keys[] = {{"wrong_error", "unlink-1.xml", "11440383111218433067"},
             {"loses_size_at_unmount", "truncate-1.xml", "11586675342726416676"},
             {"leaks", "rename-1.xml", "1340579185861408114"},
-            {"name_unflushed", "creat-1.xml", "14111821966767215917"}};
+            {"name_unflushed", "creat-1.xml", "14111821966767215917"},
+            {"never_mounts", "mkfs-1.xml", "15578469513144329531"}};
 
-START_TEST(a_key_is_that_of_the_first_release)
+START_TEST(a_key_is_that_of_stored_traces)
 {
     expect(1, CHECK, tiny_bounds(), keys[_i].bug);
     expect(0, "grep -q 'key=\"%s\"' sundew-out/%s", keys[_i].key, keys[_i].trace);
@@ -67,7 +68,7 @@ START_TEST(no_two_calls_or_kinds_share_a_code)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_key_is_that_of_the_first_release, 0, SD_COUNT(keys));
+    tcase_add_loop_test(tests, a_key_is_that_of_stored_traces, 0, SD_COUNT(keys));
     tcase_add_test(tests, a_baseline_names_its_signs);
     tcase_add_test(tests, a_problem_may_be_reworded);
     tcase_add_test(tests, a_new_name_needs_no_list);
