@@ -32,7 +32,7 @@ enum sd_status sd_settings_take_device(struct sd_settings *settings, struct sd_m
     settings->model = model->name;
     settings->model_description = model->description;
     settings->terms = model->terms;
-    settings->unit_size = model->geometry.erase_size;
+    settings->place_size = model->geometry.erase_size;
     return sd_model_find(model->name, &settings->device, err);
 }
 

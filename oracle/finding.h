@@ -45,7 +45,7 @@ struct sd_settings {
     const char *model_description;
     const struct sd_model *device; /* As the table has it. */
     const struct sd_terms *terms;
-    uint64_t unit_size; /* Of a sector or an erase block. */
+    uint64_t place_size; /* Of a sector or an erase block. */
     struct sd_contract contract;
     enum sd_strategy strategy;
     uint64_t cap;         /* The most writes that flytrap keeps or drops loses; 0 for any number. */

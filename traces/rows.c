@@ -42,9 +42,9 @@ const char *sd_shown_event_line(const struct sd_settings *settings,
 {
     if (shown_event->kind->role == SD_ROLE_FENCE || settings->profile->step)
         return "";
-    if (settings->unit_size) {
-        uint64_t first = shown_event->offset / settings->unit_size;
-        uint64_t last = (shown_event->offset + shown_event->size - 1) / settings->unit_size;
+    if (settings->place_size) {
+        uint64_t first = shown_event->offset / settings->place_size;
+        uint64_t last = (shown_event->offset + shown_event->size - 1) / settings->place_size;
         return first == last ? sd_arena_format(arena, "%" PRIu64, first)
                              : sd_arena_format(arena, "%" PRIu64 "-%" PRIu64, first, last);
     }

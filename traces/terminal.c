@@ -51,7 +51,7 @@ static void add_event(struct sd_text *text, const struct sd_settings *settings,
         return;
     sd_text_add(text, "%24s%s%s%s, %s %s", "", shown_event->label, *shown_event->label ? ": " : "",
                 shown_event->kind->effect ? shown_event->kind->effect : shown_event->change,
-                settings->unit_size ? settings->terms->place : "line", line);
+                settings->place_size ? settings->terms->place : "line", line);
     sd_text_add(text, "%s%s\n", *shown_event->caller ? ", called from " : "", shown_event->caller);
     if (*shown_event->note)
         sd_text_add(text, "%24s%s\n", "", sd_abridge(shown_event->note, SENTENCE_WIDTH, arena));

@@ -69,7 +69,7 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
                                                               : model->description,
                                      .device = model,
                                      .terms = model->terms,
-                                     .unit_size = sd_xml_number(node, "unit-size"),
+                                     .place_size = sd_xml_number(node, "unit-size"),
                                      .strategy = (enum sd_strategy)strategy,
                                      .cap = sd_xml_number(node, "cap"),
                                      .budget = sd_xml_number(node, "budget"),

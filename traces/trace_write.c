@@ -32,8 +32,8 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_attribute(node, "port", settings->port_name);
     sd_attribute(node, "model", settings->model);
     sd_attribute(node, "description", settings->model_description);
-    if (settings->unit_size)
-        sd_number_attribute(node, "unit-size", settings->unit_size);
+    if (settings->place_size)
+        sd_number_attribute(node, "unit-size", settings->place_size);
     sd_attribute(node, "strategy", sd_strategy_names[settings->strategy]);
     sd_number_attribute(node, "cap", settings->cap);
     sd_number_attribute(node, "budget", settings->budget);

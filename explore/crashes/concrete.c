@@ -70,7 +70,7 @@ bool sd_cover_each_state(struct sd_point *point)
     return false;
 }
 
-/* FlyTrap keeps a few of the writes that are flushed or non-temporal, and takes each such call as
+/* FlyTrap keeps a few of the writes that are flushed or uncached, and takes each such call as
  * atomic. C3 drops a few of all writes. */
 struct subsets {
     struct sd_point *point;

@@ -2,6 +2,8 @@
 
 #include "explore/explain/suspects.h"
 
+#include <string.h>
+
 enum {
     REMEDY_LIMIT = 48
 };
@@ -35,8 +37,10 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
             SD_PUSH(addresses, address);
     }
     SD_PUSH(*lister->remedies,
-            (struct sd_remedy){{kind, SD_KEEP(lister->arena, addresses), addresses.count},
-                               event->site.frames[0]});
+            (struct sd_remedy){.edit = {.kind = kind,
+                                        .addresses = SD_KEEP(lister->arena, addresses),
+                                        .address_count = addresses.count},
+                               .address = event->site.frames[0]});
     free(addresses.items);
     sd_map_free(&seen);
 }
@@ -69,8 +73,9 @@ static void add_flush_of_all_unflushed(struct lister *lister, const struct sd_cu
     }
     if (addresses.count > 1)
         SD_PUSH(*lister->remedies,
-                (struct sd_remedy){
-                    {SD_ADD_FLUSH, SD_KEEP(lister->arena, addresses), addresses.count}, 0});
+                (struct sd_remedy){.edit = {.kind = SD_ADD_FLUSH,
+                                            .addresses = SD_KEEP(lister->arena, addresses),
+                                            .address_count = addresses.count}});
     free(addresses.items);
     sd_map_free(&seen);
 }
@@ -99,7 +104,7 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
             remedies->first_rank = rank;
         if (culprit->lost)
             SD_PUSH(remedies->lost,
-                    (struct sd_lost_store){sd_stack_hash(&events[culprit->event].site), rank});
+                    (struct sd_lost_store){.site = events[culprit->event].site, .rank = rank});
         has_early = has_early || !culprit->lost;
     }
     remedies->last_rank = has_early ? rank : SIZE_MAX;
@@ -117,7 +122,10 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
     size_t last = witness->reproduction.cut_count - 1;
     if (!cures->fence)
         return;
-    struct lister lister = {&target->port, &sd_witness_log(witness, last)->events, arena, remedies};
+    struct lister lister = {.port = &target->port,
+                            .events = &sd_witness_log(witness, last)->events,
+                            .arena = arena,
+                            .remedies = remedies};
     note_finding(witness, lister.events->items, remedies);
     for (int both = 0; both < (cures->flush ? 2 : 1); both++) {
         for (size_t i = witness->culprits.count; i-- > 0;) {
@@ -135,9 +143,9 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
     /* Before it is called a logic bug, the failure must survive every possible flush and fence. */
     if (cures->flush) {
         add_flush_of_all_unflushed(&lister, &witness->reproduction.cuts[last]);
-        SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH, NULL, 0}, 0});
+        SD_PUSH(*remedies, (struct sd_remedy){.edit.kind = SD_ADD_FLUSH});
     }
-    SD_PUSH(*remedies, (struct sd_remedy){{SD_ADD_FLUSH_AND_FENCE, NULL, 0}, 0});
+    SD_PUSH(*remedies, (struct sd_remedy){.edit.kind = SD_ADD_FLUSH_AND_FENCE});
 }
 
 void sd_remedies_free(struct sd_remedies *remedies)
@@ -159,10 +167,12 @@ struct attempt {
     size_t later_rank;
 };
 
-static bool loses(const struct sd_crash *crash, const struct sd_cut *cut, uint64_t stack)
+static bool loses(const struct sd_crash *crash, const struct sd_cut *cut,
+                  const struct sd_call_site *site)
 {
     for (size_t i = 0; i < cut->count; i++) {
-        if (!cut->persisted[i] && sd_stack_hash(&crash->events[cut->pieces[i].event].site) == stack)
+        if (!cut->persisted[i] &&
+            memcmp(&crash->events[cut->pieces[i].event].site, site, sizeof *site) == 0)
             return true;
     }
     return false;
@@ -188,7 +198,7 @@ static bool is_the_finding(const struct sd_remedies *remedies, const struct sd_c
                           sample->problem.site.frames[0] == remedies->problem.site.frames[0]);
     SD_EACH(lost, remedies->lost) {
         if ((lost == remedies->lost.items || lost->rank < made) &&
-            !loses(crash, &sample->cut, lost->stack))
+            !loses(crash, &sample->cut, &lost->site))
             return false;
     }
     return true;
@@ -208,9 +218,12 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
     if (rank <= attempt->later_rank || rank >= attempt->remedies->last_rank ||
         !sd_lacks_only_fence(crash->events, event, crash->point))
         return;
-    struct sd_events events = {(struct sd_event *)crash->events, crash->point, 0};
+    struct sd_events events = {.items = (struct sd_event *)crash->events, .count = crash->point};
     attempt->later_rank = rank;
-    add_fence(&(struct lister){&target->port, &events, attempt->arena, &attempt->later},
+    add_fence(&(struct lister){.port = &target->port,
+                               .events = &events,
+                               .arena = attempt->arena,
+                               .remedies = &attempt->later},
               &crash->events[event]);
 }
 
@@ -238,8 +251,7 @@ static bool cures(struct attempt *attempt, struct sd_edit edit)
     session->explorer.causes.is_off = was_off;
     sd_recorder.edit = (struct sd_edit){0};
     attempt->passes = session->result.failures.count == 0;
-    /* A program's failures are not sorted by cause, and one that comes at once only changes its
-     * look. */
+    /* An edit only changes the look of a failure that comes at once. */
     bool must_pass = attempt->remedies->is_at_once;
     return !session->control.stopped && (attempt->passes || !must_pass);
 }
@@ -252,7 +264,8 @@ static struct sd_edit drop_bystanders(struct attempt *attempt, struct sd_edit ed
         uint32_t *rest = SD_NEW(attempt->arena, uint32_t, edit.address_count);
         for (size_t j = 0; j + 1 < edit.address_count; j++)
             rest[j] = edit.addresses[j + (j >= i)];
-        struct sd_edit smaller = {edit.kind, rest, edit.address_count - 1};
+        struct sd_edit smaller = {
+            .kind = edit.kind, .addresses = rest, .address_count = edit.address_count - 1};
         if (cures(attempt, smaller)) {
             edit = smaller;
             passes = attempt->passes;

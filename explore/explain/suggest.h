@@ -11,7 +11,7 @@ struct sd_remedy {
 
 /* An edit adds no store, so a store keeps its rank among them. */
 struct sd_lost_store {
-    uint64_t stack;
+    struct sd_call_site site;
     size_t rank;
 };
 

@@ -26,8 +26,9 @@ static struct site *list_sites(struct sd_target *target, const struct sd_diagnos
     SD_EACH(diagnostic, *survey) {
         if (diagnostic->kind == SD_SEEN_FLUSH || diagnostic->kind == SD_SEEN_FENCE)
             sites[(*count)++] =
-                (struct site){sd_port_source(&target->port, diagnostic->address),
-                              diagnostic->kind == SD_SEEN_FENCE, diagnostic->address};
+                (struct site){.source = sd_port_source(&target->port, diagnostic->address),
+                              .is_fence = diagnostic->kind == SD_SEEN_FENCE,
+                              .address = diagnostic->address};
     }
     qsort(sites, *count, sizeof *sites, compare_sites);
     return sites;
@@ -41,8 +42,9 @@ static enum sd_status try_mutant(const struct sd_subject *subject, const struct 
     for (size_t i = 0; i < count; i++)
         addresses[i] = sites[i].address;
     struct sd_report report;
-    sd_recorder.edit =
-        (struct sd_edit){sites->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH, addresses, count};
+    sd_recorder.edit = (struct sd_edit){.kind = sites->is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH,
+                                        .addresses = addresses,
+                                        .address_count = count};
     enum sd_status status = sd_check_run(subject, check, arena, &report, err);
     sd_recorder.edit = (struct sd_edit){0};
     mutant->verdict = sd_decide(&report).verdict;
@@ -77,9 +79,9 @@ enum sd_status sd_mutate(struct sd_target *target, const struct sd_subject *subj
         for (end = first; end < count && compare_sites(&sites[first], &sites[end]) == 0;)
             end++;
         const struct sd_terms *terms = target->settings.terms;
-        struct sd_mutant mutant = {sites[first].is_fence ? terms->fence : terms->flush,
-                                   sd_target_locate(target, sites[first].address, arena),
-                                   SD_INCOMPLETE, NULL};
+        struct sd_mutant mutant = {.dropped = sites[first].is_fence ? terms->fence : terms->flush,
+                                   .source = sd_target_locate(target, sites[first].address, arena),
+                                   .verdict = SD_INCOMPLETE};
         each.seconds = check->seconds > 0 ? deadline - sd_now() : 0;
         if (each.seconds >= 0 && !(check->interrupted && *check->interrupted))
             SD_TRY(try_mutant(subject, &each, sites + first, end - first, arena, &mutant, err));
@@ -133,10 +135,10 @@ bool sd_mutate_again(struct sd_target *target, struct sd_finding *finding, struc
         for (uint32_t address = row->address; address < row[1].address; address++)
             SD_PUSH(addresses, address);
     }
-    sd_recorder.edit = (struct sd_edit){strcmp(finding->dropped, target->settings.terms->fence) == 0
-                                            ? SD_DROP_FENCE
-                                            : SD_DROP_FLUSH,
-                                        SD_KEEP(arena, addresses), addresses.count};
+    bool is_fence = strcmp(finding->dropped, target->settings.terms->fence) == 0;
+    sd_recorder.edit = (struct sd_edit){.kind = is_fence ? SD_DROP_FENCE : SD_DROP_FLUSH,
+                                        .addresses = SD_KEEP(arena, addresses),
+                                        .address_count = addresses.count};
     free(addresses.items);
     return sd_recorder.edit.address_count > 0;
 }

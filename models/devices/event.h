@@ -38,7 +38,7 @@ struct sd_event_kind {
     enum sd_event_role role;
 
     /* No call of the program stands for it: it ends the store before. So it cannot be edited out,
-     * and a crash before it strikes during that store. */
+     * no other thread comes between, and a crash before it strikes during that store. */
     bool is_implied;
 
     /* The rest is for stores, and optional. */

@@ -147,6 +147,13 @@ static void add_unless_dropped(struct sd_event event)
     prepare(&event);
     if (sd_recorder.edit.kind == dropping && sd_can_be_dropped(&event) && is_edited(&event))
         return;
+    /* No other thread gets between a store and the event that ends it. */
+    if (event.kind->is_implied) {
+        SD_PUSH(sd_recorder.log->events, event);
+        if (sd_watch.is_concurrent)
+            sd_threads_event(&event);
+        return;
+    }
     if (sd_watch.is_concurrent) {
         sd_threads_event(&event);
         sd_record_close();

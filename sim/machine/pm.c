@@ -130,7 +130,9 @@ static uint32_t now(void)
 
 static unsigned cpu(unsigned cpu_count)
 {
-    return cpu_count ? (sd_run.cpu ? sd_run.cpu - 1 : sd_run.stamp) % cpu_count : 0;
+    if (cpu_count == 0)
+        return 0;
+    return (sd_run.cpu ? sd_run.cpu - 1 : sd_run.stamp) % cpu_count;
 }
 
 __attribute__((target("sse4.2"))) static uint32_t crc32c(uint32_t seed, const uint8_t *data,

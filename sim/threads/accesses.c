@@ -223,6 +223,10 @@ void sd_threads_event(const struct sd_event *event)
     sd_accesses_settle();
     if (event->locked || !sd_device.model.is_mapped)
         sd_threads_drain();
+    /* Stores that the device completes one by one persist in the order made, so any two conflict.
+     */
+    if (event->kind->is_implied)
+        sd_races_touch(SD_DEVICE_START, 1, SD_FLUSHES, address);
     if (is_flush && policy->watches_accesses)
         sd_fiber_point(SD_AT_ACCESS, address);
     /* A fence that follows no store of this thread leaves what the last one did. */

@@ -152,6 +152,24 @@ START_TEST(what_only_torn_bits_break_is_found_and_replayed)
     expect(0, "sundew %s --option fixed=on --exhaustive", command);
 }
 
+START_TEST(a_second_crash_in_an_erase_of_undecided_bytes_recurs)
+{
+    const char *report =
+        expect(1, "sundew check " PORT " --unit unseen --crashes 2 --tear %s", _i ? "bit" : "byte")
+            .out;
+    assert_contains(report, "violation[fault]");
+    assert_lacks(report, "nondeterminism");
+}
+
+START_TEST(threads_take_turns_at_the_device) /* FL1 */
+{
+    json_t *report =
+        expect_json(0, "check " PORT " --unit pair --exhaustive --without schedule-reduction");
+    ck_assert_int_gt(number_of(report, "schedules"), 1);
+    expect(1, "sundew check " PORT " --unit pair --option seed=1");
+    expect(1, "sundew check " PORT " --unit pair --option seed=2");
+}
+
 START_TEST(an_image_holds_the_torn_bytes)
 {
     const char *trace =
@@ -202,6 +220,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_unreadable_byte_is_one_more_option, 0, 2);
     tcase_add_test(tests, an_erased_block_is_counted_exactly_and_compared_cheaply);
     tcase_add_loop_test(tests, what_only_torn_bits_break_is_found_and_replayed, 0, 4);
+    tcase_add_loop_test(tests, a_second_crash_in_an_erase_of_undecided_bytes_recurs, 0, 2);
+    tcase_add_test(tests, threads_take_turns_at_the_device);
     tcase_add_test(tests, an_image_holds_the_torn_bytes);
     tcase_add_loop_test(tests, telling_states_come_first, 0, 3);
     tcase_add_test(tests, a_crash_line_pins_a_torn_value);

@@ -2,6 +2,7 @@
 #include <sundew/sundew.h>
 
 #include <assert.h>
+#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -207,6 +208,53 @@ RECOVERY(clean_twice)
 
 SUNDEW_UNIT(twice) = {FLASH, .operations = SUNDEW_OPERATIONS({"erase", erase_a_block}),
                       .recover = clean_twice};
+
+/* Recovery erases a byte that it has not looked at, and that the first crash may have left erased.
+ */
+RECOVERY(erase_unseen)
+{
+    if (get(BLOCK) != ERASED) {
+        assert(get(2) == ERASED || get(1) != ERASED);
+        return;
+    }
+    put(BLOCK, 0);
+    if (get(0) == ERASED)
+        put(2, 0);
+    sundew_erase(0, BLOCK);
+}
+
+SUNDEW_UNIT(unseen) = {FLASH, .operations = SUNDEW_OPERATIONS({"run", program_three_bits}),
+                       .recover = erase_unseen};
+
+/* Two threads program a byte each, with no lock. `seed` names one that is trusted to come first. */
+static void *program_far(void *argument)
+{
+    put(BLOCK, 0xf0);
+    return argument;
+}
+
+STEP(program_both)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, program_far, NULL);
+    put(0, 0xf0);
+    pthread_join(other, NULL);
+}
+
+static bool is_torn(uint64_t offset)
+{
+    return get(offset) != ERASED && get(offset) != 0xf0;
+}
+
+RECOVERY(see_one_torn)
+{
+    assert(!is_torn(0) || !is_torn(BLOCK));
+    assert(seed != 1 || get(0) != ERASED || get(BLOCK) == ERASED);
+    assert(seed != 2 || get(BLOCK) != ERASED || get(0) == ERASED);
+}
+
+SUNDEW_UNIT(pair) = {FLASH, .operations = SUNDEW_OPERATIONS({"both", program_both}),
+                     .recover = see_one_torn};
 
 /* Recovery loads the whole block, and objects to one telling state of far too many. */
 static size_t count_bits(void)
