@@ -14,7 +14,7 @@ enum {
 
 #define STORE(where, line)                                                                         \
     {                                                                                              \
-        .kind = SD_STORE, .offset = where, .size = 1, .grain = SD_WORD, .before = &zero,           \
+        .kind = SD_STORE, .offset = (where), .size = 1, .grain = SD_WORD, .before = &zero,         \
         .after = &one, .site.frames = {                                                            \
             line                                                                                   \
         }                                                                                          \
