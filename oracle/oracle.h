@@ -158,7 +158,7 @@ struct sd_demand {
     uint64_t bytes;
 };
 
-/* R1, of the mounted port, which holds `view` and perhaps what the probe has added. */
+/* ROOM1, of the mounted port, which holds `view` and perhaps what the probe has added. */
 bool sd_oracle_is_cramped(const struct sd_oracle *oracle, const struct sd_reference *reference,
                           const struct sd_view *view, struct sd_demand demand);
 
@@ -166,7 +166,7 @@ bool sd_oracle_is_cramped(const struct sd_oracle *oracle, const struct sd_refere
 bool sd_oracle_retains_its_room(const struct sd_oracle *oracle,
                                 const struct sd_reference *reference, const struct sd_view *view);
 
-/* R2, of the running port, which is left as it is. */
+/* ROOM2, of the running port, which is left as it is. */
 bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference *reference,
                        struct sd_demand demand, struct sd_arena *arena);
 

@@ -191,8 +191,10 @@ static bool verify(struct probe *probe, const struct target *target)
             return false;
         for (size_t done = 0, size; done < read.length; done += size) {
             uint64_t offset = start + done;
-            uint64_t end = ends[offset < ends[0] ? 0 : offset < ends[1] ? 1 : 2];
-            size = sd_until_boundary(offset, end - offset, SD_PAGE);
+            const uint64_t *end = ends;
+            while (*end <= offset)
+                end++;
+            size = sd_until_boundary(offset, *end - offset, SD_PAGE);
             if (!verify_range(probe, target, offset, done, size))
                 return false;
         }

@@ -1,12 +1,12 @@
 /* oracle/room.c: tells a file system that is full from one that refuses space wrongly.
  *
- * R1  It is *cramped* if it reports little free space, or if a newly made one cannot hold as many
- *     plain files of the same sizes either, with a quarter to spare. Plain files keep a bug in
- *     some other call from excusing itself.
- * R2  A refusal is right only if the file system is cramped, and the sparing probe then passes:
- *     all space returns, and the emptied file system stores data.
- * R3  It need not store data if the tree was enough to fill a new one, and it still reports little
- *     free space: tables that never shrink have taken the room. */
+ * ROOM1  It is *cramped* if it reports little free space, or if a newly made one cannot hold as
+ *        many plain files of the same sizes either, with a quarter to spare. Plain files keep a bug
+ *        in some other call from excusing itself.
+ * ROOM2  A refusal is right only if the file system is cramped, and the sparing probe then passes:
+ *        all space returns, and the emptied file system stores data.
+ * ROOM3  It need not store data if the tree was enough to fill a new one, and it still reports
+ *        little free space: tables that never shrink have taken the room. */
 #include "oracle/oracle.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ enum {
     TRIAL_BYTE_LIMIT = 64 << 20
 };
 
-/* The newly made file system of R1. */
+/* The newly made file system of ROOM1. */
 struct trial {
     const struct sd_oracle *oracle;
     size_t files;
@@ -117,7 +117,7 @@ bool sd_oracle_retains_its_room(const struct sd_oracle *oracle,
                                 const struct sd_reference *reference, const struct sd_view *view)
 {
     return reports_little_space(oracle, 0) &&
-           fills_a_new_one(oracle, reference, view, (struct sd_demand){0}); /* R3 */
+           fills_a_new_one(oracle, reference, view, (struct sd_demand){0}); /* ROOM3 */
 }
 
 bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference *reference,
