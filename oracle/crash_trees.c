@@ -196,9 +196,10 @@ static const char *describe_damage(const struct sd_entry *expected, const struct
     if (found->content.size < size)
         return sd_arena_format(arena, "%s has %" PRIu64 " of its %" PRIu64 " bytes", path,
                                found->content.size, size);
-    return wrong ? sd_arena_format(arena, "%" PRIu64 " byte%s of %s %s wrong", wrong,
-                                   sd_plural(wrong), path, wrong == 1 ? "is" : "are")
-                 : NULL;
+    if (wrong == 0)
+        return NULL;
+    return sd_arena_format(arena, "%" PRIu64 " byte%s of %s %s wrong", wrong, sd_plural(wrong),
+                           path, wrong == 1 ? "is" : "are");
 }
 
 static struct sd_problem judge_bytes(const struct sd_crash_trees *crash_trees,

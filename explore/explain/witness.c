@@ -75,7 +75,8 @@ static bool redo_recoveries(struct sd_witness *witness)
         if (next->point > log->events.count)
             return false;
         sd_pending_restore(pending, NULL, 0);
-        sd_crash_nowhere((struct sd_stretch){log->events.items, 0, next->point, pending});
+        sd_crash_nowhere((struct sd_stretch){
+            .events = log->events.items, .end = next->point, .pending = pending});
         if (!sd_cut_carry_over(next, pending, &witness->arena))
             return false;
     }

@@ -64,8 +64,10 @@ static const uint8_t *copy_page(struct sd_concrete_view *concrete, const sd_atom
         if (last && last->bytes + last->size == bytes + i && last->first + last->size == atoms[i])
             last->size++;
         else
-            *list = sd_arena_copy(&concrete->arena,
-                                  &(struct sd_patch){bytes + i, atoms[i], 1, last}, sizeof *last);
+            *list = sd_arena_copy(
+                &concrete->arena,
+                &(struct sd_patch){.bytes = bytes + i, .first = atoms[i], .size = 1, .next = last},
+                sizeof *last);
     }
     return bytes;
 }
@@ -81,7 +83,7 @@ static struct sd_content copy_content(struct sd_concrete_view *concrete, struct 
         pages[i].bytes =
             page->atoms ? copy_page(concrete, page->atoms, size, patches) : page->bytes;
     }
-    return (struct sd_content){content.size, pages};
+    return (struct sd_content){.size = content.size, .pages = pages};
 }
 
 static bool is_open(const struct sd_concrete_view *concrete, const struct sd_open_cell *open)

@@ -123,6 +123,14 @@ static enum sd_status count_withheld(struct scratch *scratch, uint64_t bytes, st
     return SD_OK;
 }
 
+/* The calls that a recording may hold. */
+static const bool is_recorded[SD_OP_COUNT] = {
+    [SD_MKDIR] = true,     [SD_RMDIR] = true,   [SD_CREAT] = true,     [SD_UNLINK] = true,
+    [SD_LINK] = true,      [SD_RENAME] = true,  [SD_SYMLINK] = true,   [SD_OPEN] = true,
+    [SD_CLOSE] = true,     [SD_WRITE] = true,   [SD_READ] = true,      [SD_TRUNCATE] = true,
+    [SD_FALLOCATE] = true, [SD_FSYNC] = true,   [SD_FDATASYNC] = true, [SD_SYNC] = true,
+    [SD_CHMOD] = true,     [SD_REMOUNT] = true, [SD_WRITEBACK] = true};
+
 static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
                                 struct scratch *scratch, struct sd_program *program,
                                 struct sd_error *err)
@@ -134,7 +142,7 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(sd_call_parse(&scratch->words, &call, err));
     read_data(node, &scratch->data);
     bool is_withheld = call.op == SD_WRITE && sd_xml_has(node, "withheld", "yes");
-    if ((call.op > SD_REMOUNT && call.op != SD_WRITEBACK) ||
+    if (!is_recorded[call.op] ||
         scratch->data.count != (call.op == SD_WRITE && !is_withheld ? call.length : 0))
         return sd_fail(err, SD_EINPUT,
                        "this is no recorded call, or its data has the wrong length");
