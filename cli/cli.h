@@ -44,7 +44,7 @@ enum sd_status command_new(struct invocation *run, struct sd_error *err);
 enum sd_status command_cc(struct invocation *run, struct sd_error *err);
 
 /* Fills in the report for a trace of `sundew pmem`. */
-enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stored,
+enum sd_status replay_pmem(struct invocation *run, const struct sd_check *check,
                            struct sd_error *err);
 
 /* The real pool has moved on, so each trace gets the one that its run began with. */

@@ -249,28 +249,27 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err)
     return save_starts(run, err);
 }
 
-enum sd_status replay_pmem(struct invocation *run, const struct sd_finding *stored,
+enum sd_status replay_pmem(struct invocation *run, const struct sd_check *check,
                            struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
+    const struct sd_finding *stored = check->replayed;
     struct sd_settings settings = *stored->settings;
     if (arguments->gdb || arguments->settings.target || arguments->settings.bugs.count ||
         arguments->settings.options.count)
         return sd_fail(
             err, SD_EINPUT,
             "the trace is of a real program, so --gdb, --target, --bug and --option do not apply; --image writes the pool to debug");
-    struct sd_check check = begin_run(run);
-    check.replayed = stored;
     if (sd_pmem_of(&settings)->start)
         SD_TRY(sd_pool_require_whole(sd_pmem_of(&settings)->start, err));
     SD_TRY(open_run(run, &settings, sd_pmem_of(&settings), err));
-    sd_pmem_begin(run->pmem, &check);
+    sd_pmem_begin(run->pmem, check);
     enum sd_status status = record(run, false, err);
     if (status != SD_OK)
         return report_halt(run, status, WHILE_RECORDING, err);
     if (stored->segments.count > 0)
         SD_TRY(require_success(run, err));
-    status = sd_pmem_check(run->pmem, &check, &run->arena, &run->report, err);
+    status = sd_pmem_check(run->pmem, check, &run->arena, &run->report, err);
     SD_TRY(report_halt(run, status, WHILE_VERIFYING, err));
     if (!arguments->image || run->report.findings.count == 0 || !run->pmem->recorded.image.bytes)
         return SD_OK;

@@ -44,20 +44,55 @@ static enum sd_status open_target(struct invocation *run, struct sd_finding *sto
     return status;
 }
 
-static enum sd_status replay_port(struct invocation *run, struct sd_finding *stored,
-                                  struct sd_error *err)
+static enum sd_status open_port(struct invocation *run, struct sd_finding *stored,
+                                struct sd_error *err)
 {
     SD_TRY(open_target(run, stored, err));
     SD_TRY(spare_sources(run, err));
     SD_PUSH(run->plan.files, (struct sd_workload){.setup_count = stored->workload.setup_count});
     SD_EACH(call, stored->workload.calls)
         sd_workload_add(&SD_LAST(run->plan.files), *call);
-    SD_TRY(sd_plan_finish(&run->plan, err));
-    struct sd_check check = begin_run(run);
-    check.replayed = stored;
-    if (stored->settings->profile == &sd_app_profile)
-        return replay_recording(run, &check, err);
-    return sd_check_run(subject_of(run), &check, &run->arena, &run->report, err);
+    return sd_plan_finish(&run->plan, err);
+}
+
+static enum sd_status replay_port(struct invocation *run, const struct sd_check *check,
+                                  struct sd_error *err)
+{
+    return sd_check_run(subject_of(run), check, &run->arena, &run->report, err);
+}
+
+static enum sd_status open_pmem(struct invocation *run, struct sd_finding *stored,
+                                struct sd_error *err)
+{
+    SD_TRY(require_consent(run, stored->trace, stored->settings, err));
+    return spare_pmem_program(run, sd_pmem_of(stored->settings), err);
+}
+
+/* How each subject's traces are replayed. The last row takes all others. */
+static const struct replayer {
+    const struct sd_profile *profile;
+
+    /* Refuses what must not run or be overwritten, and gets ready. */
+    enum sd_status (*open)(struct invocation *run, struct sd_finding *stored, struct sd_error *err);
+
+    /* Fills in the report. */
+    enum sd_status (*check)(struct invocation *run, const struct sd_check *check,
+                            struct sd_error *err);
+
+    /* Optional: saves what lies beside the new traces. */
+    enum sd_status (*attach)(struct invocation *run, struct sd_error *err);
+} replayers[] = {
+    {.profile = &sd_app_profile, .open = open_port, .check = replay_recording},
+    {.profile = &sd_pmem_profile, .open = open_pmem, .check = replay_pmem, .attach = save_starts},
+    {.open = open_port, .check = replay_port},
+};
+
+static const struct replayer *replayer_of(const struct sd_profile *profile)
+{
+    const struct replayer *replayer = replayers;
+    while (replayer->profile && replayer->profile != profile)
+        replayer++;
+    return replayer;
 }
 
 static const char *describe_replay(const struct sd_finding *found, const struct sd_finding *stored)
@@ -77,16 +112,14 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
                              &stop, err));
     struct sd_finding stored;
     SD_TRY(sd_trace_read(arguments->operands.items[0], sd_profiles, &run->arena, &stored, err));
-    bool has_port = stored.settings->profile->has_port;
-    if (!has_port) {
-        SD_TRY(require_consent(run, stored.trace, stored.settings, err));
-        SD_TRY(spare_pmem_program(run, sd_pmem_of(stored.settings), err));
-    }
+    const struct replayer *replayer = replayer_of(stored.settings->profile);
+    SD_TRY(replayer->open(run, &stored, err));
     if (arguments->out)
         SD_TRY(prepare_folder(run, err));
 
-    enum sd_status status =
-        has_port ? replay_port(run, &stored, err) : replay_pmem(run, &stored, err);
+    struct sd_check check = begin_run(run);
+    check.replayed = &stored;
+    enum sd_status status = replayer->check(run, &check, err);
     end_progress();
     SD_TRY(status);
     struct sd_finding *finding = run->report.findings.count ? run->report.findings.items : NULL;
@@ -97,13 +130,14 @@ enum sd_status command_replay(struct invocation *run, struct sd_error *err)
         finding->dropped = stored.dropped;
         finding->dropped_at = stored.dropped_at;
     }
-    if (finding && arguments->trap && !run->pmem)
+    bool can_debug = finding && stored.settings->profile->has_port;
+    if (can_debug && arguments->trap)
         return sd_debug_trap(&run->target, finding, stop == 1, err);
-    if (finding && arguments->image && !run->pmem)
+    if (can_debug && arguments->image)
         SD_TRY(sd_debug_write_image(&run->target, finding, arguments->image, err));
     SD_TRY(conclude_run(run, NULL, err));
-    if (run->pmem)
-        SD_TRY(save_starts(run, err));
+    if (replayer->attach)
+        SD_TRY(replayer->attach(run, err));
     if (!arguments->json && sd_decide(&run->report).verdict != SD_INCOMPLETE)
         sd_text_add(&run->output, "The trace %s.\n", describe_replay(finding, &stored));
     if (!finding && arguments->image)
