@@ -221,6 +221,7 @@ static void number_stages(struct builder *builder, uint32_t *groups)
         struct sd_group *group = &space->groups.items[groups[i]];
         if (newest_store[groups[i]] && newest_store[groups[i]] != piece->event + 1)
             group->stage_count++;
+        assert(!group->is_chain || group->stage_count == 1); /* See SD_ASCENDING. */
         newest_store[groups[i]] = piece->event + 1;
         builder->stages[i] = group->stage_count;
     }
