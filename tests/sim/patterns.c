@@ -120,10 +120,10 @@ static void tear(void *device, size_t size)
         name##_run(device, size);                                                                  \
         sundew_error("%x", sundew_crc32c(0, device, AREA));                                        \
     }                                                                                              \
-    SUNDEW_UNIT(store_##name) = {SUNDEW_API_VERSION, .device_size = 2 * AREA, .settings = fill,    \
+    SUNDEW_UNIT(store_##name) = {SUNDEW_API_VERSION, .device_size = 2 * AREA, .setup = fill,       \
                                  .operations = SUNDEW_OPERATIONS({"run", name##_run}),             \
                                  .recover = name##_recover};                                       \
-    SUNDEW_UNIT(load_##name) = {SUNDEW_API_VERSION, .device_size = 2 * AREA, .settings = fill,     \
+    SUNDEW_UNIT(load_##name) = {SUNDEW_API_VERSION, .device_size = 2 * AREA, .setup = fill,        \
                                 .operations = SUNDEW_OPERATIONS({"tear", tear}),                   \
                                 .recover = name##_recover};
 
