@@ -141,7 +141,7 @@ static const struct flag {
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
      "worker processes (default: all cores)"},
     {"--memory", "MB", RUNS | FOR_FUZZ | FOR_APP | FOR_PMEM, NUMBER, AT(settings.memory),
-     UINT32_MAX, "for each worker; a full cache costs only time (default 512)"},
+     UINT32_MAX, "for each worker; a full cache costs only time (default 512; app 2048)"},
     {"--time", "SECONDS", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, SECONDS, AT(seconds),
      0, "stop after this long, with a partial report"},
     {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ | FOR_APP, SWITCH, AT(first), 0,

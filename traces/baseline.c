@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 extern const char sd_baseline_schema[];
@@ -353,6 +354,19 @@ static void copy_entries(const struct sd_xml *xml, xmlNode *root, struct sd_repo
     }
 }
 
+/* The entries that stay may quote private data, so the file gains no reader. */
+static enum sd_status replace_text(const char *file, const struct sd_text *text,
+                                   struct sd_error *err)
+{
+    struct stat former;
+    mode_t denied = stat(file, &former) == 0 ? ~former.st_mode & (S_IRWXG | S_IRWXO) : 0;
+    mode_t mask = umask(0);
+    umask(mask | denied);
+    enum sd_status status = sd_write_file(file, text->items, text->count, err);
+    umask(mask);
+    return status;
+}
+
 static enum sd_status write_document(const struct sd_xml *xml, xmlNode *root, struct sd_error *err)
 {
     const char *slash = strrchr(xml->file, '/');
@@ -363,7 +377,7 @@ static enum sd_status write_document(const struct sd_xml *xml, xmlNode *root, st
         status = sd_make_folder(
             sd_arena_substring(xml->arena, xml->file, (size_t)(slash - xml->file)), err);
     if (status == SD_OK)
-        status = sd_write_file(xml->file, text.items, text.count, err);
+        status = replace_text(xml->file, &text, err);
     free(text.items);
     return status;
 }

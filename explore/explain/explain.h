@@ -12,7 +12,8 @@ struct sd_explainer {
     struct sd_arena scratch;
 };
 
-/* Each is false if the failure does not recur. Afterwards the evidence has only its remarks. */
+/* Each is false if the failure does not recur. Afterwards the evidence has only its doubt and its
+ * caveat. */
 bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *workload,
                 const struct sd_symptom *symptom, struct sd_finding *finding);
 

@@ -97,12 +97,11 @@ static void edit(struct sd_call_mutator *mutator, const struct sd_calls *calls,
     struct sd_random *random = mutator->random;
     enum edit kind = calls->count ? SD_PICK(random, edits) : APPEND;
     /* Near the end, where less has to run again. */
-    size_t position =
-        kind == APPEND || kind == CRASH
-            ? calls->count
-            : calls->count - 1 -
-                  sd_random_below(random,
-                                  sd_one_in(random, 4) ? calls->count : SD_MIN(calls->count, 4));
+    size_t position = calls->count;
+    if (kind != APPEND && kind != CRASH) {
+        size_t reach = sd_one_in(random, 4) ? calls->count : SD_MIN(calls->count, 4);
+        position -= 1 + sd_random_below(random, reach);
+    }
     sd_call_mutator_start(mutator);
     for (size_t i = 0; i < position; i++)
         sd_call_mutator_keep(mutator, calls->items[i]);

@@ -9,10 +9,10 @@
  *
  * Locks, after the VFS's and in this order:
  *
- * L1  A handle. Metadata changes only under one, and a commit waits until none is open.
- * L2  One inode's data_sem. A commit takes it too, so its holder never waits for the journal.
- * L3  The lock of the free blocks, or that of the inode lists.
- * L4  The lock of the running transaction, of a bucket of buffers, or of the inodes with pages. */
+ * LK1  A handle. Metadata changes only under one, and a commit waits until none is open.
+ * LK2  One inode's data_sem. A commit takes it too, so its holder never waits for the journal.
+ * LK3  The lock of the free blocks, or that of the inode lists.
+ * LK4  The lock of the running transaction, of a bucket of buffers, or of the inodes with pages. */
 #ifndef FSIMPL_EXT4_EXT4_H
 #define FSIMPL_EXT4_EXT4_H
 

@@ -49,7 +49,7 @@ void writeback_ordered(void)
     pages_visit_inodes(write_ordered);
 }
 
-/* Applies `change` under a handle. It must let go of data_sem to start one (L2), so another thread
+/* Applies `change` under a handle. It must let go of data_sem to start one (LK2), so another thread
  * may deal with the page first, or free it. */
 static void change_page(struct inode *inode, const struct page *seen,
                         void (*change)(struct inode *inode, struct page *page))

@@ -33,7 +33,7 @@ struct sd_program {
     struct sd_words withheld;   /* The sorted paths of those that hold zeros for their contents. */
     const char *folder;         /* The real one, without symlinks. NULL if it is not known. */
     bool is_private;            /* Not every user may enter it. */
-    struct sd_checker *checker; /* Runs `check`, while sites are being judged. */
+    struct sd_checker *checker; /* Runs `check`, on each crash tree. */
 
     const char *check;  /* A shell command that judges instead of the byte count, or NULL. */
     uint64_t threshold; /* The fewest lost bytes that are a finding. */

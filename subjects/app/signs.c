@@ -42,6 +42,12 @@ static const char *destruction(const struct sd_crash_trees *crash_trees, size_t 
     return call->op == SD_WRITE && call->offset < size ? "overwritten" : NULL;
 }
 
+static bool is_temporary(const struct sd_crash_trees *crash_trees, const char *path)
+{
+    return !exists_in(&crash_trees->trees[crash_trees->program->setup_count], path) &&
+           !sd_view_find(&crash_trees->final, path);
+}
+
 static void add_damage(struct signing *signing, const char *path, const char *damage)
 {
     const struct sd_crash_trees *crash_trees = signing->crash_trees;
@@ -49,10 +55,44 @@ static void add_damage(struct signing *signing, const char *path, const char *da
     const char *cause = NULL;
     for (size_t i = signing->made; !cause && i-- > program->setup_count;)
         cause = destruction(crash_trees, i, path);
-    bool lasts = exists_in(&crash_trees->trees[program->setup_count], path) ||
-                 sd_view_find(&crash_trees->final, path);
-    SD_PUSH(signing->parts, sd_arena_format(signing->arena, "%s, %s: %s", damage,
-                                            cause ? cause : "intact", lasts ? path : "temporary"));
+    if (is_temporary(crash_trees, path))
+        path = "temporary";
+    SD_PUSH(signing->parts,
+            sd_arena_format(signing->arena, "%s, %s: %s", damage, cause ? cause : "intact", path));
+}
+
+/* The path that the call with this index changes, or NULL. A file is named as in `later`. */
+static const char *changed_path(const struct sd_crash_trees *crash_trees, size_t index,
+                                const struct sd_view *later)
+{
+    const struct sd_call *call = &crash_trees->program->calls.items[index].call;
+    const struct sd_tree *before = &crash_trees->trees[index];
+    if (call->op == SD_RENAME && is_temporary(crash_trees, call->new_path))
+        return call->path;
+    if (call->op == SD_RENAME || call->op == SD_LINK)
+        return call->new_path;
+    if (before[1].name_count != before->name_count)
+        return call->path;
+    SD_EACH(entry, *later) {
+        if (entry->inode == (uint64_t)crash_trees->changed[index] + 1)
+            return entry->path;
+    }
+    return NULL;
+}
+
+/* A check command may object to a snapshot itself, such as one with only the first of two files
+ * updated. No path is damaged then, so the last change tells one such bug from another. */
+static void add_last_change(struct signing *signing, size_t call_count,
+                            const struct sd_view *snapshot)
+{
+    const struct sd_crash_trees *crash_trees = signing->crash_trees;
+    for (size_t i = call_count; i-- > crash_trees->program->setup_count;) {
+        const char *path = changed_path(crash_trees, i, snapshot);
+        if (path && !is_temporary(crash_trees, path)) {
+            SD_PUSH(signing->parts, sd_arena_format(signing->arena, "changed last: %s", path));
+            return;
+        }
+    }
 }
 
 /* NULL if nothing is wrong with it. */
@@ -78,6 +118,8 @@ static void list_damage(struct signing *signing, const struct sd_view *crash_tre
     if (kind != SD_DURABILITY) {
         size_t count = sd_crash_trees_nearest(crash_trees, crash_tree, &(uint64_t){0})->call_count;
         sd_tree_view(&crash_trees->trees[count], signing->arena, &expected);
+        if (kind == SD_CHECK_FAILS)
+            add_last_change(signing, count, &expected);
     }
     SD_EACH(wanted, expected) {
         const struct sd_entry *found = sd_view_find(crash_tree, wanted->path);
@@ -134,12 +176,17 @@ void sd_app_signs_add(struct sd_app_signs *signs, const struct sd_crash_trees *c
     sd_words_sort(&signing.parts);
     SD_EACH(part, signing.parts)
         digest = chain(digest, *part);
+    /* An objection alone may not say which files are meant. */
+    const char *text = problem->text;
+    if (problem->kind == SD_CHECK_FAILS && signing.parts.count > 0)
+        text =
+            sd_arena_format(scratch, "%s (%s)", text, sd_words_join(&signing.parts, "; ", scratch));
     free(signing.parts.items);
     if (sd_digest_map_put(&signs->known, digest, 1))
         return;
     const struct sd_sign sign = {.name = sd_arena_format(signs->arena, "%016" PRIx64 "%016" PRIx64,
                                                          digest.high64, digest.low64),
-                                 .problem = sd_printable(signs->arena, problem->text)};
+                                 .problem = sd_printable(signs->arena, text)};
     SD_PUSH(signs->found, (struct sd_app_sign){.kind = problem->kind, .sign = sign});
 }
 

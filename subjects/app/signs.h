@@ -5,7 +5,8 @@
  *
  *   - the program's name, and the kind of problem;
  *   - each damaged path, what is wrong with it, and the last call that destroyed data there;
- *   - the check command's objection, without the words that may vary from run to run.
+ *   - the check command's objection, without the words that may vary from run to run, and the
+ *     path that was changed last before the nearest snapshot.
  *
  * Paths that exist neither before nor after the run are temporary, and all count as one. */
 #ifndef SD_SUBJECTS_APP_SIGNS_H

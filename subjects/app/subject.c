@@ -76,6 +76,9 @@ static void conclude(void *context, const struct sd_search_summary *summary, str
     struct sd_target *target = ((struct sd_simulator *)context)->target;
     state_assumptions(sd_program_of(&target->settings), arena, &report->assumptions);
     sd_state_crash_assumptions(target, target->settings.background, arena, &report->assumptions);
+    if (target->settings.crashes > 1)
+        SD_PUSH(report->assumptions,
+                "further crashes strike the file system's recovery, and never the program's own");
     if (!summary->stopped_early)
         sd_diagnostics_report(summary->diagnostics, target, arena, report);
     report->warnings.count = 0; /* Those are about the port. */

@@ -291,6 +291,7 @@ static enum sd_status record(struct sd_pmem_run *run, struct reader *reader, str
     if (has_stores) {
         recovery->events =
             (struct sd_events){.items = copy_events(events, arena), .count = events->count};
+        run->shared->has_crashed_recovery = true;
         if (sd_has_inferred_stores(&recorded.recording))
             run->shared->has_inferred_recovery = true;
     }

@@ -98,6 +98,7 @@ struct sd_pmem_shared {
     bool reads_stores;  /* The judge has read a byte that the program had changed. */
     bool output_varies; /* Some step is observed to end otherwise than the last. */
     bool has_crashed_start_up;
+    bool has_crashed_recovery;
     bool has_inferred_recovery; /* A recovery that was crashed has stores without hooks. */
 };
 

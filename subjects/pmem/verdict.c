@@ -65,6 +65,8 @@ void sd_pmem_doubt_pass(struct sd_pmem_run *run, struct sd_report *report)
     if (vacuity)
         SD_PUSH(report->gaps, vacuity);
     report->unfinished = report->unfinished || vacuity;
+    if (!vacuity && run->settings.crashes > 1 && !run->shared->has_crashed_recovery)
+        SD_PUSH(report->gaps, "no recovery stored to its image, so --crashes had none to crash");
 }
 
 static const char *describe_shortfall(const struct sd_pmem_run *run,

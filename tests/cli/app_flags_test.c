@@ -25,7 +25,9 @@ START_TEST(a_second_crash_strikes_in_recovery)
 {
     static const char rename[] = "--fs nova --no-amplify -- mv a b";
     app(0, formatted("--bug undo-not-fenced %s", rename));
-    assert_contains(app(0, formatted("--crashes 2 %s", rename)).out, "up to 2 crashes in a row");
+    struct run run = app(0, formatted("--crashes 2 %s", rename));
+    assert_contains(run.out, "up to 2 crashes in a row");
+    assert_contains(run.out, "never the program's own");
     assert_contains(app(3, formatted("--crashes 2 --bug undo-not-fenced %s", rename)).out,
                     "after a crash in rename and another in recovery");
 }
@@ -72,6 +74,34 @@ START_TEST(a_baseline_accepts_no_other_bug)
     assert_contains(formatted("%.*s", (int)strcspn(note, "\n"), note), other_bugs[_i].problem);
 }
 
+static struct run replace(int exit_code, const char *flags, const char *files)
+{
+    return expect(
+        exit_code,
+        "rm -rf D && mkdir D && for f in a b c d; do echo old >D/$f; done && "
+        "sundew app --jobs 1 --no-amplify --dir D --check 'cmp -s a b && cmp -s c d' " BASELINE
+        "%s -- sh -c 'for f in %s; do echo new >t; sync t; mv t $f; sync .; done'",
+        flags, files);
+}
+
+/* No file is damaged, and the command says nothing, so only the place in the program differs. */
+START_TEST(two_updates_that_are_not_atomic_are_two_bugs)
+{
+    replace(0, "--update-baseline", "a b");
+    replace(0, "", "a b");
+    assert_contains(replace(1, "", "a b c d").out, "changed last: /c");
+}
+
+START_TEST(a_baseline_of_private_data_stays_private)
+{
+    expect(0, "umask 022; mkdir D; seq 300 >D/a; chmod 600 D/a; "
+              "sundew app --jobs 1 --no-amplify --dir D " BASELINE "--update-baseline -- gzip a");
+    ck_assert_str_eq(expect(0, "stat -c %%a known.xml").out, "600\n");
+    expect(0, "umask 022; sundew app --jobs 1 --no-amplify --dir D " BASELINE
+              "--update-baseline -- mv a.gz b; grep a.gz known.xml");
+    ck_assert_str_eq(expect(0, "stat -c %%a known.xml").out, "600\n");
+}
+
 START_TEST(a_bad_baseline_is_refused_before_the_program_runs)
 {
     assert_contains(app(2, BASELINE "-- rm a").err, "add --update-baseline");
@@ -88,5 +118,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trace_of_two_crashes_replays);
     tcase_add_test(tests, a_baseline_accepts_its_bug_until_it_is_fixed);
     tcase_add_loop_test(tests, a_baseline_accepts_no_other_bug, 0, SD_COUNT(other_bugs));
+    tcase_add_test(tests, two_updates_that_are_not_atomic_are_two_bugs);
+    tcase_add_test(tests, a_baseline_of_private_data_stays_private);
     tcase_add_test(tests, a_bad_baseline_is_refused_before_the_program_runs);
 }

@@ -11,6 +11,8 @@ static const struct {
     {"models/devices/space.c", "#include \"../reference/tree.h\""},
     {"explore/elsewhere/new.c", "#include \"base/error.h\""},
     {"traces/rows.c", "#include \"sim/machine/memory.h\""},
+    {"traces/labels.c", "#include <explore/run/check.h>"},
+    {"explore/run/batch.c", "#include \"sim/record/program/checker.h\""},
     {"explore/run/verdict.c", "if (settings->pmem)"},
     {"explore/session/steps.c", "if (target->port.unit)"},
     {"explore/explain/shrink.c", "if (strcmp(name, \"app\") == 0)"},

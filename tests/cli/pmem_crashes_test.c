@@ -91,6 +91,15 @@ START_TEST(a_recovery_that_is_not_seen_in_full_is_not_clean)
     assert_contains(json_of(report, "notes"), "a recovery cannot be crashed");
 }
 
+START_TEST(a_recovery_on_its_own_copy_is_said_not_to_be_crashed)
+{
+    build("sundew cc --program", "");
+    json_t *report = run(0, "pmem --jobs 1 --crashes 2 --pool pool "
+                            "--check \"cp {} $PWD/own && ./undo $PWD/own check\"" MOVE);
+    assert_contains(json_of(report, "notes"), "--crashes had none to crash");
+    ck_assert_str_eq(json_of(run(0, CHECKED "--crashes 2" MOVE), "notes"), "[]");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_sound_rollback_passes_in_every_state);
@@ -98,4 +107,5 @@ void add_tests(TCase *tests)
                         SD_COUNT(bugs));
     tcase_add_test(tests, start_up_is_crashed_when_the_output_judges);
     tcase_add_test(tests, a_recovery_that_is_not_seen_in_full_is_not_clean);
+    tcase_add_test(tests, a_recovery_on_its_own_copy_is_said_not_to_be_crashed);
 }
