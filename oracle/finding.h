@@ -125,7 +125,7 @@ struct sd_shown_event {
     uint64_t durable_at; /* Of a store: the event that made it durable before the crash, or 0. */
     enum sd_fate fate;
     bool culprit;
-    const char *note; /* Of a culprit: what it alone changes. */
+    const char *note; /* What a torn store leaves, and what a culprit alone changes. */
     const char *output;
 };
 

@@ -6,7 +6,8 @@
 /* A longer segment lists only the events near a culprit or its end. */
 enum {
     LISTED_LIMIT = 2000,
-    NEAR = 50
+    NEAR = 50,
+    TORN_BYTES_SHOWN = 8
 };
 
 /* What became of one event. */
@@ -71,7 +72,6 @@ static struct sd_shown_event show_event(const struct sd_event *events, size_t in
     return (struct sd_shown_event){
         .number = first_number + index,
         .kind = event->kind,
-
         .offset = event->offset,
         .size = event->size,
         .change = change_of(arena, event),
@@ -79,6 +79,39 @@ static struct sd_shown_event show_event(const struct sd_event *events, size_t in
         .fate = fate.fate,
         .culprit = culprit != NULL,
         .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
+}
+
+/* Begins the note with the bytes that the store leaves neither old nor new, if there are any. */
+static const char *add_torn_bytes(const char *note, const struct sd_cut *cut, size_t store,
+                                  struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    size_t shown = 0;
+    size_t others = 0;
+    uint64_t start = 0;
+    for (size_t i = 0; i < cut->count; i++) {
+        const struct sd_piece *piece = &cut->pieces[i];
+        if (piece->event != store || cut->persisted[i] || !piece->is_torn)
+            continue;
+        if (shown == 0)
+            start = piece->offset;
+        if (shown == TORN_BYTES_SHOWN || piece->offset != start + shown) {
+            others++;
+            continue;
+        }
+        sd_text_add(&text, "%s", shown++ == 0 ? "it leaves " : " ");
+        if (*piece->before == SD_UNREADABLE_BYTE)
+            sd_text_add(&text, "unreadable");
+        else
+            sd_text_add(&text, "0x%02" PRIx32, *piece->before);
+    }
+    if (shown == 0)
+        return note;
+    sd_text_add(&text, " at offset 0x%" PRIx64, start);
+    if (others > 0)
+        sd_text_add(&text, ", and %zu more torn byte%s", others, sd_plural(others));
+    sd_text_add(&text, "%s%s", *note ? "; " : "", note);
+    return sd_text_finish(&text, arena);
 }
 
 static void count_event(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate)
@@ -133,6 +166,8 @@ static void list_event(struct writer *writer, const struct sd_span *span, size_t
                                              writer->fates[index], culprit, writer->arena);
     shown.source = locate(writer, event->site.frames[0]);
     shown.caller = shown.label = "";
+    if (shown.fate == SD_TORN && span->cut)
+        shown.note = add_torn_bytes(shown.note, span->cut, index, writer->arena);
     if (culprit && runner->callers)
         shown.caller = runner->callers(runner->context, &event->site, writer->arena);
     if (sd_is_store(event) && runner->label)

@@ -19,8 +19,10 @@
   <calls>creat /a; creat /b; write /a 0 8; sync; rename-{exchange /a /b,noreplace /a /c}; {fsync /,sync}</calls>
 
   <calls>{creat,mkdir} /a; setxattr /a user.a {0,8,100}</calls>
-  <calls>creat /a; setxattr /a user.a 8; {setxattr /a user.a 100 replace,setxattr /a user.a 4 create,setxattr /a user.bb 8 create,setxattr /a user.bb 8 replace}</calls>
+  <calls>creat /a; setxattr /a user.a 8; {setxattr /a user.a 100 replace,setxattr /a user.a 4,setxattr /a user.a 4 create,setxattr /a user.bb 8 create,setxattr /a user.bb 8 replace}</calls>
   <calls>creat /a; setxattr /a user.a 8; setxattr /a user.bb 100; removexattr /a {user.a,user.bb}</calls>
+  <calls>creat /a; setxattr /a user.a 8; removexattr /a user.a; {removexattr /a user.a,setxattr /a user.a 4 create}</calls>
+  <calls>creat /a; creat /b; write /a 0 8; setxattr /a user.a 8; {rename /a /b,rename /b /a,rename-exchange /a /b,truncate /a 0,write /a 0 16}</calls>
   <calls>creat /a; setxattr /a user.a 100; unlink /a; creat /b</calls>
   <calls>
     {creat,mkdir} /a; setxattr /a user.a 8; fsync /a

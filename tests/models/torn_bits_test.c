@@ -178,6 +178,14 @@ START_TEST(an_image_holds_the_torn_bytes)
     ck_assert_str_eq(expect(0, "od -An -tx1 -N2 torn.img").out, " 5a ff\n");
 }
 
+START_TEST(a_finding_says_what_a_torn_store_leaves)
+{
+    assert_contains(expect(1, "sundew check " PORT " --unit mark").out,
+                    "it leaves 0x00 0x00 at offset 0x0; without it");
+    assert_lacks(expect(1, "sundew check " PORT " --unit unseen --crashes 2 --tear byte").out,
+                 "it leaves");
+}
+
 START_TEST(telling_states_come_first)
 {
     expect(1, "sundew check " PORT " --unit telling --option seed=%d --budget 4", _i);
@@ -223,6 +231,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_second_crash_in_an_erase_of_undecided_bytes_recurs, 0, 2);
     tcase_add_test(tests, threads_take_turns_at_the_device);
     tcase_add_test(tests, an_image_holds_the_torn_bytes);
+    tcase_add_test(tests, a_finding_says_what_a_torn_store_leaves);
     tcase_add_loop_test(tests, telling_states_come_first, 0, 3);
     tcase_add_test(tests, a_crash_line_pins_a_torn_value);
     tcase_add_test(tests, a_list_of_losses_keeps_torn_values);

@@ -22,6 +22,8 @@ static const struct {
     {"--bug xattr_replaced_in_two_steps" DEFERRED, "setxattr", NULL},
     {"--bug xattr_removal_not_saved", "removexattr", "durability"},
     {"--bug fsync_omits_xattrs" DEFERRED, "xattr", "durability"},
+    {"--bug xattr_never_shrinks", "setxattr", "tree"},
+    {"--bug rename_drops_xattrs", "rename", "tree"},
 }; /* switches */
 
 static void assert_found(json_t *report, int index)

@@ -55,6 +55,8 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
     X(fsync_omits_xattrs) \
     X(unmount_drops_xattrs) \
     X(lists_absent_xattr) \
+    X(xattr_never_shrinks) \
+    X(rename_drops_xattrs) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -221,6 +223,8 @@ static int rename_name(const struct vfs_entry *from, const struct vfs_entry *to)
         remove_name(to);
     remove_name(from);
     add_name(to, from->inode);
+    if (rename_drops_xattrs)
+        memset(live.inodes[from->inode->stat.inode].xattrs, 0, sizeof live.inodes->xattrs);
     return finish(from->inode);
 }
 
@@ -353,7 +357,8 @@ static int set_xattr(struct vfs_inode *inode, const char *name, const void *valu
         return leave(-ENOSPC);
     memcpy(xattr->name, name, strlen(name) + 1);
     memcpy(xattr->value, value, size);
-    xattr->size = (uint8_t)size;
+    if (!xattr_never_shrinks || size > xattr->size)
+        xattr->size = (uint8_t)size;
     return finish(inode);
 }
 
