@@ -94,6 +94,15 @@ static const struct flag {
      "stop after N workloads (default: at --time or Ctrl-C)"},
     {"--seed", "N", FOR_PMEM | FOR_FUZZ, COUNT, AT(seed), INT64_MAX,
      "of the random choices (default 0)"},
+    {"--logic", NULL, FOR_MUTATE, SWITCH, AT(logic), 0,
+     "make slips in the port's logic instead, and list those that the search misses"},
+    {"--runs", "N", FOR_MUTATE, NUMBER, AT(runs), INT64_MAX,
+     "draw N logic mutants at random (default: all)"},
+    {"--seed", "N", FOR_MUTATE, COUNT, AT(seed), INT64_MAX, "of that draw (default 0)"},
+    {"--only", "FILE[:LINE]", FOR_MUTATE, REPEATED, AT(only), 0,
+     "take only these logic mutants, or the one of this name; repeatable"},
+    {"--mutant-time", "SECONDS", FOR_MUTATE, SECONDS, AT(mutant_seconds), 0,
+     "of CPU time for each logic mutant (default: 10, and 4 times the port's)"},
     {"--corpus", "DIR", FOR_PMEM | FOR_FUZZ, TEXT, AT(corpus), 0,
      "resume from the seeds here, and keep new ones"},
     {"--minimize", NULL, FOR_PMEM | FOR_FUZZ, SWITCH, AT(minimize), 0,
@@ -253,8 +262,8 @@ static enum sd_status read_value(const struct flag *flag, const char *value,
                            flag->name, flag->type == NUMBER, flag->maximum, value);
         return SD_OK;
     case SECONDS:
-        arguments->seconds = strtod(value, &end);
-        if (*end || !isfinite(arguments->seconds) || arguments->seconds <= 0)
+        *(double *)field = strtod(value, &end);
+        if (*end || !isfinite(*(double *)field) || *(double *)field <= 0)
             return sd_fail(err, SD_EINPUT, "%s takes a positive number of seconds, not '%.80s'",
                            flag->name, value);
         return SD_OK;
@@ -363,6 +372,7 @@ void free_arguments(struct arguments *arguments)
     free(arguments->operands.items);
     free(arguments->workloads.items);
     free(arguments->lacks.items);
+    free(arguments->only.items);
     free(arguments->settings.options.items);
     free(arguments->settings.bugs.items);
 }

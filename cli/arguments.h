@@ -22,6 +22,7 @@ struct arguments {
     struct sd_words operands;
     struct sd_words workloads;
     struct sd_words lacks;
+    struct sd_words only;
     struct sd_settings settings;
     const char *contract;
     const char *bounds;
@@ -54,8 +55,10 @@ struct arguments {
     uint64_t shard;
     uint64_t shard_count;
     double seconds;
+    double mutant_seconds;
     const char *stop_at;
     bool fuzzes;
+    bool logic;
     bool durable;
     bool no_amplify;
     bool whole_folder;

@@ -34,7 +34,7 @@ static const struct command {
     {"pmem", "-- PROGRAM ARG...", 0, SIZE_MAX - 1, FOR_PMEM, command_pmem,
      "run a program on its --pool, for real, and check what a crash would leave"},
     {"mutate", "TARGET", 1, 1, FOR_MUTATE, command_mutate,
-     "find out which flushes and fences are needed"},
+     "find out which flushes and fences are needed, or what a search misses"},
     {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,
      "list the states that a litmus program can leave"},
     {"new", "NAME", 1, 1, FOR_NEW, command_new,

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/logic.h"
 #include "explore/run/mutate_events.h"
 #include "traces/terminal.h"
 
@@ -34,6 +35,13 @@ static enum sd_status report(struct invocation *run, struct sd_mutants *mutants,
 
 enum sd_status command_mutate(struct invocation *run, struct sd_error *err)
 {
+    const struct arguments *arguments = &run->arguments;
+    if (arguments->logic)
+        return mutate_logic(run, err);
+    if (arguments->runs || arguments->seed || arguments->only.count ||
+        arguments->mutant_seconds > 0)
+        return sd_fail(err, SD_EINPUT,
+                       "--runs, --seed, --only and --mutant-time apply only with --logic");
     SD_TRY(prepare_run(run, err));
     struct sd_check check = begin_run(run);
     struct sd_mutants mutants = {0};

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/file.h"
+#include "cli/logic.h"
 #include "explore/workloads/default_bounds.h"
 #include "models/formats/workload.h"
 #include "subjects/unit/subject.h"
@@ -178,7 +179,10 @@ static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
     if (slash && slash > path)
         SD_TRY(sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err));
     struct sd_text text = {0};
-    sd_junit_write(&text, &run->report);
+    if (run->logic && run->logic->run.has_mutated)
+        logic_junit(&text, run->logic, &run->report, &run->arena);
+    else
+        sd_junit_write(&text, &run->report);
     enum sd_status status = sd_write_file(path, text.items, text.count, err);
     free(text.items);
     return status;
@@ -225,11 +229,15 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
 
     /* The report is printed even if a file could not be written. */
     const char *no_colour = getenv("NO_COLOR");
-    if (run->arguments.json)
-        sd_json_finish(sd_report_json(report, mutants), &run->output);
-    else
+    if (run->arguments.json) {
+        json_t *object = sd_report_json(report, mutants);
+        if (run->logic)
+            logic_json(object, run->logic, &run->arena);
+        sd_json_finish(object, &run->output);
+    } else {
         sd_report_text(&run->output, report,
                        is_terminal(STDOUT_FILENO) && !(no_colour && *no_colour));
+    }
     run->exit_code = sd_decide(report).exit_code;
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "models/reference/calls/row.h"
 #include "models/reference/view.h"
+#include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
 #include "sim/machine/shadows.h"
 #include "sim/machine/unit.h"
@@ -306,7 +307,11 @@ int64_t sd_drive_step(const struct sd_port *port, const struct sd_call *step, su
         take_result(file, loan.new_file, sizeof *file);
     if (loan.buffer)
         buffer = loan.buffer - SD_MEMORY_BASE; /* Another thread may have read meanwhile. */
-    return row->traits & (SD_READS_BYTES | SD_WRITES_BYTES) ? result : narrow(result);
+    if (!(row->traits & (SD_READS_BYTES | SD_WRITES_BYTES)))
+        result = narrow(result);
+    if (sd_behaviour.is_noted)
+        sd_behaviour_note_result(result);
+    return result;
 }
 
 int64_t sd_drive_readlink(const struct sd_port *port, const char *path)

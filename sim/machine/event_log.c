@@ -1,5 +1,6 @@
 #include "sim/machine/event_log.h"
 
+#include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
 #include "sim/machine/watch.h"
 
@@ -83,6 +84,8 @@ void sd_record_start(struct sd_log *log)
 void sd_record_stop(void)
 {
     sd_record_close();
+    if (sd_behaviour.is_noted && sd_recorder.log)
+        sd_behaviour_note_events(&sd_recorder.log->events, sd_recorder.first_event);
     sd_recorder.log = NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "base/map.h"
+#include "sim/machine/behaviour.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -210,6 +211,8 @@ void sd_memory_rollback(const struct sd_mark *mark)
     struct sd_memory *memory = &sd_memory;
     assert_at_rest();
     assert_valid(mark);
+    if (sd_behaviour.is_noted)
+        sd_behaviour_note_device(sd_memory_hash_device(mark));
     memory->marks.count = mark->depth + 1;
     while (memory->saved.count > mark->saved_lines) {
         const struct sd_saved_line *saved = &memory->saved.items[--memory->saved.count];
