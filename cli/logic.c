@@ -61,8 +61,8 @@ static void draw(struct invocation *run, const struct sd_code_mutants *mutants,
     for (size_t i = 0; i < mutants->count; i++)
         order[i] = i;
     drawn->items = SD_NEW(&run->arena, struct sd_mutant_outcome, count);
-    for (size_t i = 0; i < count; i++) {
-        size_t pick = i + sd_random_below(&random, mutants->count - i);
+    for (size_t i = 0, left = mutants->count; i < count && left > 0; i++, left--) {
+        size_t pick = i + sd_random_below(&random, left);
         if (arguments->shard_count <= 1 || i % arguments->shard_count == arguments->shard)
             drawn->items[drawn->count++].mutant = &mutants->items[order[pick]];
         order[pick] = order[i];
