@@ -135,9 +135,10 @@ START_TEST(the_table_of_flags_by_command_is_true)
                   "sed 's/^ //' | sort")
             .out;
     const char *help =
-        expect(0, "for command in $(sundew --help | sed -n 's/^  sundew \\([a-z]*\\).*/\\1/p'); do\n"
-                  "  sundew $command --help | sed -n \"s/^  \\(--[a-z0-9-]*\\).*/$command \\1/p\"\n"
-                  "done | grep -v -e --help -e '^cc ' | sort")
+        expect(0,
+               "for command in $(sundew --help | sed -n 's/^  sundew \\([a-z]*\\).*/\\1/p'); do\n"
+               "  sundew $command --help | sed -n \"s/^  \\(--[a-z0-9-]*\\).*/$command \\1/p\"\n"
+               "done | grep -v -e --help -e '^cc ' | sort")
             .out;
     assert_contains(help, "app --first\n");
     write_text("table", table);
