@@ -49,6 +49,13 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
         SD_TRY(sd_plan_choose_bounds(
             plan, arguments->bounds, &run->target.port, &run->target.settings.contract,
             sd_arena_format(&run->arena, "%s/bounds", run->home), &run->arena, err));
+    if (plan->bounds.suite_path && (arguments->seq || arguments->threads))
+        return sd_fail(
+            err, SD_EINPUT,
+            "%s is a suite, whose parts choose their own sequences and run on one thread, so %s does not apply",
+            plan->bounds.name, arguments->seq ? "--seq" : "--threads");
+    for (size_t i = 0; arguments->budget && i < plan->suite.parts.count; i++)
+        plan->suite.parts.items[i].budget = 0;
     return sd_plan_finish(plan, err);
 }
 

@@ -59,6 +59,24 @@ struct sd_fuzzing {
     } samples;
 };
 
+/* What one part of a suite has covered. */
+struct sd_report_part {
+    const char *name;
+    const char *summary;
+    uint64_t crashes; /* These three are as in the settings. */
+    uint64_t background;
+    uint64_t budget;
+    uint64_t workloads;
+    uint64_t workloads_skipped;
+    uint64_t workloads_planned;
+    uint64_t workloads_failing;
+    uint64_t crash_points;
+    uint64_t bounded_points;
+    uint64_t recoveries;
+    double cpu_seconds;
+    struct sd_words lacking; /* That for want of which some of it was never planned. */
+};
+
 struct sd_report {
     const struct sd_settings *settings;
     struct sd_fuzzing *fuzzing; /* NULL for a run of another kind. */
@@ -91,6 +109,10 @@ struct sd_report {
     struct sd_words stale;  /* Entries of the baseline that no finding matches. */
 
     /* These lists are borrowed. */
+    struct {
+        struct sd_report_part *items;
+        size_t count;
+    } parts;
     struct sd_words lacking; /* The calls for want of which workloads were skipped. */
     struct sd_words excused; /* Those that the user says are lacking. */
     bool must_be_exhaustive;

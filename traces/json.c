@@ -160,6 +160,26 @@ static json_t *fuzzing_json(const struct sd_fuzzing *fuzzing)
     return object;
 }
 
+static json_t *part_json(const struct sd_report_part *part)
+{
+    json_t *object = json_object();
+    set_text(object, "name", part->name);
+    set_text(object, "summary", part->summary);
+    set_number(object, "crashes", part->crashes);
+    set_number(object, "background", part->background);
+    set_number(object, "budget", part->budget);
+    set_number(object, "workloads", part->workloads);
+    set_number(object, "workloads_skipped", part->workloads_skipped);
+    set_number(object, "workloads_planned", part->workloads_planned);
+    set_number(object, "workloads_failing", part->workloads_failing);
+    set_number(object, "crash_points", part->crash_points);
+    set_number(object, "bounded_points", part->bounded_points);
+    set_number(object, "recoveries", part->recoveries);
+    json_object_set_new(object, "cpu_seconds", json_real(part->cpu_seconds));
+    set_words(object, "lacks", &part->lacking);
+    return object;
+}
+
 json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *mutants)
 {
     json_t *object = json_object();
@@ -183,6 +203,9 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     json_object_set_new(object, "bounds", bounds_json(report));
     if (report->fuzzing)
         json_object_set_new(object, "fuzzing", fuzzing_json(report->fuzzing));
+    json_t *parts = report->parts.count > 0 ? add_array(object, "parts") : NULL;
+    SD_EACH(part, report->parts)
+        json_array_append_new(parts, part_json(part));
     set_words(object, "limits", &report->limits);
     set_words(object, "notes", &report->gaps);
     set_words(object, "stale", &report->stale);

@@ -337,6 +337,34 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
                      : ""));
 }
 
+static const char *describe_part(const struct sd_report_part *part,
+                                 const struct sd_settings *settings, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    uint64_t planned = part->workloads_planned;
+    sd_text_add(&text, "%s: ", part->name);
+    if (part->workloads < planned)
+        sd_text_add(&text, "%" PRIu64 " of ", part->workloads);
+    sd_text_add(&text, "%" PRIu64 " workload%s", planned, sd_plural(planned));
+    if (part->workloads_failing > 0)
+        sd_text_add(&text, " (%" PRIu64 " failing)", part->workloads_failing);
+    if (part->crash_points > 0)
+        sd_text_add(&text, ", %" PRIu64 " crash point%s", part->crash_points,
+                    sd_plural(part->crash_points));
+    if (part->bounded_points > 0)
+        sd_text_add(&text, " (%" PRIu64 " bounded, with a budget of %" PRIu64 ")",
+                    part->bounded_points, part->budget);
+    if (part->crashes != settings->crashes)
+        sd_text_add(&text, ", %" PRIu64 " crashes in a row", part->crashes);
+    if (part->background > 0)
+        sd_text_add(&text, ", with background actions");
+    if (part->workloads > 0)
+        sd_text_add(&text, ", in %.1f CPU-seconds", part->cpu_seconds);
+    if (part->lacking.count > 0)
+        sd_text_add(&text, "; without what needs %s", sd_words_join(&part->lacking, ", ", arena));
+    return sd_printable(arena, sd_text_finish(&text, arena));
+}
+
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
 {
     const struct sd_settings *settings = report->settings;
@@ -365,6 +393,8 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->crash_points, sd_plural(report->crash_points),
                              report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
+    SD_EACH(part, report->parts)
+        add_fact(facts, "part", describe_part(part, settings, arena));
     if (profile->has_checker)
         add_fact(facts, "checker",
                  sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,

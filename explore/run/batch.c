@@ -1,5 +1,6 @@
 #include "explore/run/batch.h"
 
+#include "base/clock.h"
 #include "explore/run/batch_results.h"
 
 #include <string.h>
@@ -29,6 +30,8 @@ struct work {
     struct sd_worker *worker;
     const struct sd_source *source;
     const struct sd_runner *runner;
+    size_t part;
+    double cpu_start;
     struct sd_arena arena;
     SD_VEC(struct entry) entries;
     SD_VEC(struct run) runs;
@@ -103,7 +106,7 @@ static bool list_runs(struct work *work)
     work->runs.count = 0;
     while (work->next_entry < work->entries.count && work->runs.count < LISTED_LIMIT) {
         struct entry *entry = &work->entries.items[work->next_entry];
-        uint64_t most = entry->skipped ? 0 : source->background;
+        uint64_t most = entry->skipped ? 0 : sd_source_background(source, work->part);
         SD_PUSH(work->runs, (struct run){.entry = entry,
                                          .variant = work->next_variant,
                                          .actions = &source->actions});
@@ -194,6 +197,7 @@ static void write_reply(struct work *work, struct sd_text *reply)
     struct sd_batch_summary summary = {.counts = work->totals.counts,
                                        .diagnostic_count =
                                            diagnostics->count - worker->sent_diagnostics,
+                                       .cpu_seconds = sd_cpu_seconds() - work->cpu_start,
                                        .was_stopped = work->is_undone};
     SD_EACH(entry, work->entries) {
         bool fails = entry->symptoms.count > 0;
@@ -222,6 +226,8 @@ void sd_batch_check(struct sd_worker *worker, uint64_t index, struct sd_text *re
         .worker = worker, .source = &worker->subject->source, .runner = &worker->subject->runner};
     struct sd_batch batch = sd_source_batch(work.source, index);
     struct sd_workload workload = {0};
+    work.part = batch.part;
+    work.cpu_start = sd_cpu_seconds();
     worker->stopped_in = NULL;
     sd_totals_init(&work.totals);
     list_entries(&work, batch);

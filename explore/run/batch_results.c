@@ -48,6 +48,7 @@ void sd_batch_results_free(struct sd_batch_results *results)
     free(results->symptoms.items);
     free(results->syndromes.items);
     free(results->lacking.items);
+    free(results->parts.items);
     sd_map_free(&results->symptom_index);
     sd_map_free(&results->syndrome_index);
     sd_arena_free(&results->arena);
@@ -154,6 +155,34 @@ void sd_batch_results_add(struct sd_batch_results *results, const struct sd_text
     while (cursor < reply->items + reply->count)
         SD_PUSH(results->lacking, sd_arena_string(&results->arena, take_string(&cursor)));
     sd_words_sort(&results->lacking);
+}
+
+struct sd_part_results *sd_batch_results_part(struct sd_batch_results *results, const char *name)
+{
+    SD_EACH(part, results->parts) {
+        if (strcmp(part->name, name) == 0)
+            return part;
+    }
+    SD_PUSH(results->parts,
+            (struct sd_part_results){.name = sd_arena_string(&results->arena, name)});
+    return &SD_LAST(results->parts);
+}
+
+void sd_batch_results_add_to_part(struct sd_batch_results *results, const struct sd_source *source,
+                                  uint64_t batch, const struct sd_text *reply)
+{
+    if (source->part_count == 0)
+        return;
+    struct sd_batch_summary summary = sd_batch_summary(reply);
+    struct sd_part_results *part =
+        sd_batch_results_part(results, source->parts[sd_source_batch(source, batch).part].name);
+    part->workloads += summary.workloads;
+    part->skipped += summary.skipped;
+    part->failing += summary.failing - summary.beyond_limit;
+    part->points += summary.counts.points;
+    part->bounded_points += summary.counts.bounded_points;
+    part->recoveries += summary.counts.recoveries;
+    part->cpu_seconds += summary.cpu_seconds;
 }
 
 static const char *decimal(struct sd_arena *arena, const mpz_t number)

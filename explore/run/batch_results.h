@@ -21,6 +21,7 @@ struct sd_batch_summary {
     uint64_t cut_short;
     struct sd_counts counts;
     size_t diagnostic_count;
+    double cpu_seconds;
     bool was_stopped; /* So some of the batch is undone. */
 };
 
@@ -29,6 +30,18 @@ struct sd_syndrome {
     const uint32_t *symptoms;
     size_t count;
     uint64_t workloads;
+};
+
+/* The sum of the batches of one part of a suite. */
+struct sd_part_results {
+    const char *name;
+    uint64_t workloads;
+    uint64_t skipped;
+    uint64_t failing;
+    uint64_t points;
+    uint64_t bounded_points;
+    uint64_t recoveries;
+    double cpu_seconds;
 };
 
 struct sd_batch_results {
@@ -41,6 +54,7 @@ struct sd_batch_results {
     SD_VEC(struct sd_syndrome) syndromes;
     struct sd_words lacking; /* Calls for which workloads were skipped. */
     const char *limit;       /* Why a point could not be built, or NULL. */
+    SD_VEC(struct sd_part_results) parts;
     struct sd_map symptom_index;
     struct sd_map syndrome_index;
     struct sd_arena arena;
@@ -56,6 +70,13 @@ struct sd_batch_summary sd_batch_summary(const struct sd_text *reply);
 void sd_batch_results_init(struct sd_batch_results *results);
 void sd_batch_results_free(struct sd_batch_results *results);
 void sd_batch_results_add(struct sd_batch_results *results, const struct sd_text *reply);
+
+/* Adds the reply to the sum of its part too. Nothing, if the source has no parts. */
+void sd_batch_results_add_to_part(struct sd_batch_results *results, const struct sd_source *source,
+                                  uint64_t batch, const struct sd_text *reply);
+
+/* Finds the sum of the part, or begins it. */
+struct sd_part_results *sd_batch_results_part(struct sd_batch_results *results, const char *name);
 
 bool sd_batch_results_has_finding(const struct sd_batch_results *results);
 

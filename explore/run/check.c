@@ -108,6 +108,8 @@ static void add_held(struct run *run, enum reach reach)
             return;
         if (lowest->turn <= run->first_failing_turn) {
             sd_batch_results_add(&run->ledger->results, &lowest->reply);
+            sd_batch_results_add_to_part(&run->ledger->results, &run->subject->source,
+                                         batch_of(run, lowest->turn), &lowest->reply);
             sd_ledger_mark_done(run->ledger, batch_of(run, lowest->turn));
         }
         run->next_turn++;

@@ -36,6 +36,16 @@ static const struct {
                 COUNTER("schedules", totals.counts.schedules),
                 COUNTER("sampled_sections", totals.counts.sampled_sections)};
 
+static const struct {
+    const char *name;
+    size_t offset;
+} part_counters[] = {{"workloads", offsetof(struct sd_part_results, workloads)},
+                     {"skipped", offsetof(struct sd_part_results, skipped)},
+                     {"failing", offsetof(struct sd_part_results, failing)},
+                     {"points", offsetof(struct sd_part_results, points)},
+                     {"bounded_points", offsetof(struct sd_part_results, bounded_points)},
+                     {"recoveries", offsetof(struct sd_part_results, recoveries)}};
+
 static const char *hex(uint64_t number, struct sd_arena *arena)
 {
     return sd_arena_format(arena, "%016" PRIx64, number);
@@ -72,6 +82,20 @@ static json_t *symptom_json(const struct sd_symptom *symptom, const struct sd_wo
                      symptom->is_further);
 }
 
+static json_t *parts_json(const struct sd_batch_results *results)
+{
+    json_t *parts = json_object();
+    SD_EACH(part, results->parts) {
+        json_t *object = json_pack("{sf}", "cpu_seconds", part->cpu_seconds);
+        for (size_t i = 0; i < SD_COUNT(part_counters); i++)
+            json_object_set_new(
+                object, part_counters[i].name,
+                json_integer(*(const json_int_t *)((const char *)part + part_counters[i].offset)));
+        json_object_set_new(parts, part->name, object);
+    }
+    return parts;
+}
+
 static json_t *results_json(const struct sd_ledger *ledger, struct sd_arena *arena)
 {
     const struct sd_batch_results *results = &ledger->results;
@@ -96,6 +120,8 @@ static json_t *results_json(const struct sd_ledger *ledger, struct sd_arena *are
         json_object_set_new(
             object, counters[i].name,
             json_integer(*(const json_int_t *)((const char *)results + counters[i].offset)));
+    if (results->parts.count > 0)
+        json_object_set_new(object, "parts", parts_json(results));
     return object;
 }
 
@@ -266,6 +292,26 @@ static bool add_big(mpz_t sum, const json_t *value)
     return is_sound;
 }
 
+static bool read_parts(json_t *parts, struct sd_batch_results *results)
+{
+    const char *name;
+    json_t *object;
+    json_object_foreach(parts, name, object)
+    {
+        if (!sd_is_plain_name(name) || results->parts.count > SD_PART_LIMIT)
+            return false;
+        struct sd_part_results *part = sd_batch_results_part(results, name);
+        part->cpu_seconds += json_number_value(json_object_get(object, "cpu_seconds"));
+        for (size_t i = 0; i < SD_COUNT(part_counters); i++) {
+            uint64_t count;
+            if (!read_count(json_object_get(object, part_counters[i].name), INT64_MAX, &count))
+                return false;
+            *(uint64_t *)((char *)part + part_counters[i].offset) += count;
+        }
+    }
+    return !parts || json_is_object(parts);
+}
+
 static bool read_results(const json_t *root, struct sd_ledger *ledger, struct sd_arena *scratch)
 {
     struct sd_batch_results *results = &ledger->results;
@@ -287,7 +333,8 @@ static bool read_results(const json_t *root, struct sd_ledger *ledger, struct sd
     sd_words_sort(&results->lacking);
     if (is_sound && *limit && !results->limit)
         results->limit = sd_printable(&results->arena, limit);
-    return is_sound && read_failures(root, ledger, scratch) &&
+    return is_sound && read_parts(json_object_get(root, "parts"), results) &&
+           read_failures(root, ledger, scratch) &&
            read_diagnostics(json_object_get(root, "remarks"), results);
 }
 

@@ -5,6 +5,7 @@
 #include "explore/workloads/generate.h"
 #include "oracle/codes.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -49,6 +50,25 @@ static void add_operations(struct sd_text *text, const struct sd_operations *ope
     free(workload.calls.items);
 }
 
+static void add_part(struct sd_text *text, const struct sd_part *part, struct sd_arena *arena)
+{
+    sd_text_add(text, "part %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %d\n", part->name, part->share,
+                part->crashes, part->budget, part->has_background);
+    SD_EACH(search, part->searches) {
+        sd_text_add(text, "search\n");
+        SD_EACH(stage, search->stages) {
+            sd_text_add(text, "stage %" PRIu64 " %" PRIu64 " %d\n", stage->seq, stage->sample,
+                        stage->is_setup);
+            add_operations(text, &stage->operations, arena);
+            /* A sample draws by element. */
+            for (size_t i = 1; stage->sample && i < stage->operations.count; i++) {
+                if (stage->operations.items[i].element != stage->operations.items[i - 1].element)
+                    sd_text_add(text, "%zu ", i);
+            }
+        }
+    }
+}
+
 static void add_plan(struct sd_text *text, const struct sd_plan *plan, struct sd_arena *arena)
 {
     add_workload(text, &plan->setup);
@@ -58,6 +78,11 @@ static void add_plan(struct sd_text *text, const struct sd_plan *plan, struct sd
     add_operations(text, &plan->bounds.operations, arena);
     if (plan->singles.count > 0)
         add_operations(text, &plan->singles, arena);
+    SD_EACH(part, plan->suite.parts)
+        add_part(text, part, arena);
+    /* A ledger counts batches, so it is of no use once they are cut or ordered in another way. */
+    SD_EACH(batch, plan->order.batches)
+        sd_text_bytes(text, (const char *)&batch->first, sizeof batch->first);
 }
 
 static void add_rule(struct sd_text *text, const struct sd_contract *contract, enum sd_op op)

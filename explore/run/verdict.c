@@ -4,6 +4,7 @@
 #include "explore/session/deadline.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 struct conclusion {
@@ -69,6 +70,42 @@ static void state_gaps(struct conclusion *run)
                             results->limit ? sd_printable(run->arena, results->limit)
                                            : "this is a bug in Sundew"));
     report->unfinished = report->unfinished || undone > 0 || unaccounted > 0;
+}
+
+static struct sd_part_results results_of(const struct conclusion *run, const struct sd_part *part)
+{
+    SD_EACH(results, run->ledger->results.parts) {
+        if (strcmp(results->name, part->name) == 0)
+            return *results;
+    }
+    return (struct sd_part_results){0};
+}
+
+static void report_parts(struct conclusion *run)
+{
+    const struct sd_source *source = &run->subject->source;
+    struct sd_report *report = run->report;
+    report->parts.items = SD_NEW(run->arena, struct sd_report_part, source->part_count);
+    report->parts.count = source->part_count;
+    for (size_t i = 0; i < source->part_count; i++) {
+        const struct sd_part *part = &source->parts[i];
+        struct sd_part_results results = results_of(run, part);
+        report->parts.items[i] = (struct sd_report_part){
+            .name = part->name,
+            .summary = part->summary,
+            .crashes = sd_part_crashes(part, report->settings->crashes),
+            .background = sd_source_background(source, i),
+            .budget = sd_part_budget(part, report->settings->budget),
+            .workloads = results.workloads,
+            .workloads_skipped = results.skipped,
+            .workloads_planned = source->part_sizes[i],
+            .workloads_failing = results.failing,
+            .crash_points = results.points,
+            .bounded_points = results.bounded_points,
+            .recoveries = results.recoveries,
+            .cpu_seconds = results.cpu_seconds,
+            .lacking = {.items = SD_KEEP(run->arena, part->lacking), .count = part->lacking.count}};
+    }
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -163,6 +200,7 @@ static enum sd_status conclude(struct conclusion *run, struct sd_error *err)
         report->lacking.items[report->lacking.count++] = sd_arena_string(run->arena, *call);
     report->cut_short = results->cut_short;
     sd_batch_results_report(results, run->arena, report);
+    report_parts(run);
     sd_report_memory(report, run->ledger->worker_kilobytes, run->arena);
     struct sd_search_summary summary = {.diagnostics = &results->diagnostics,
                                         .reached = list_reached(run),

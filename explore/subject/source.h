@@ -13,6 +13,7 @@ struct sd_batch {
     uint64_t first;
     uint64_t count;
     bool runs_twice; /* Its first workload does, to test that the subject is deterministic. */
+    size_t part;     /* If the source has parts. */
 };
 
 /* The shrinker, as a source sees it. */
@@ -56,7 +57,13 @@ struct sd_source {
     void (*workload)(const void *context, uint64_t number, struct sd_arena *arena,
                      struct sd_workload *workload);
 
-    /* Each workload also runs with up to `background` of these actions inserted. */
+    /* A suite's parts, and how many workloads of each fall to this run. Other sources have none. */
+    const struct sd_part *parts;
+    const uint64_t *part_sizes;
+    size_t part_count;
+
+    /* Each workload also runs with up to `background` of these actions inserted, unless it is of a
+     * part that has no background. */
     struct sd_words actions;
     uint64_t background;
 
@@ -66,6 +73,9 @@ struct sd_source {
 };
 
 struct sd_batch sd_source_batch(const struct sd_source *source, uint64_t index);
+
+/* The most background actions that are inserted into a workload of this part. */
+uint64_t sd_source_background(const struct sd_source *source, size_t part);
 
 /* The workloads of a finished plan, which it borrows. They have no actions, and do not shrink. */
 struct sd_source sd_plan_source(const struct sd_plan *plan, struct sd_arena *arena);

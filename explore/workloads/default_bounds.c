@@ -1,14 +1,8 @@
 #include "explore/workloads/default_bounds.h"
 
-#include <string.h>
+#include "explore/workloads/suite_fit.h"
 
-/* A synchronous write is made durable by the port's fsync. */
-static bool can_run(const struct sd_port *port, const struct sd_call *call)
-{
-    bool is_nested = call->path && strchr(call->path + 1, '/');
-    return sd_port_supports(port, call->op) && (!is_nested || sd_port_supports(port, SD_MKDIR)) &&
-           (!(call->flags & SUNDEW_O_SYNC) || sd_port_supports(port, SD_FSYNC));
-}
+#include <string.h>
 
 static bool syncs_directory(const struct sd_call *first, const struct sd_call *call)
 {
@@ -38,8 +32,8 @@ static void keep_promised(const struct sd_port *port, const struct sd_contract *
         bool is_promised = true;
         for (size_t i = 0; is_promised && i < operation->call_count; i++) {
             const struct sd_call *call = &operation->calls[i];
-            is_promised =
-                can_run(port, call) && (defers_names || !syncs_directory(operation->calls, call));
+            is_promised = !sd_port_lacks_for(port, call) &&
+                          (defers_names || !syncs_directory(operation->calls, call));
         }
         if (is_promised)
             operations->items[kept++] = *operation;
@@ -67,8 +61,12 @@ enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
                                      const char *folder, struct sd_arena *arena,
                                      struct sd_error *err)
 {
-    if (name)
-        return sd_bounds_load(name, folder, arena, &plan->bounds, err);
+    if (name) {
+        SD_TRY(sd_bounds_load(name, folder, arena, &plan->bounds, err));
+        if (!plan->bounds.suite_path)
+            return SD_OK;
+        return sd_plan_fit_suite(plan, port, contract, folder, arena, err);
+    }
     bool defers = sd_contract_defers(contract);
 
     /* A sync by itself has something to do only after another operation, or beside one. */

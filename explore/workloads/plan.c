@@ -15,6 +15,23 @@ static uint64_t share_of(const struct sd_plan *plan, uint64_t batches)
     return batches / plan->shard_count + (plan->shard < batches % plan->shard_count);
 }
 
+static bool is_suite(const struct sd_plan *plan)
+{
+    return plan->bounds.suite_path;
+}
+
+static enum sd_status finish_suite(struct sd_plan *plan, struct sd_error *err)
+{
+    SD_TRY(sd_suite_order_make(&plan->order, &plan->suite, plan->geometry.room, plan->action_count,
+                               err));
+    plan->size = plan->order.size;
+    plan->batch_count = share_of(plan, plan->order.batches.count);
+    plan->shard_size = 0;
+    for (uint64_t batch = 0; batch < plan->batch_count; batch++)
+        plan->shard_size += sd_plan_batch_size(plan, batch);
+    return SD_OK;
+}
+
 enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
 {
     uint64_t operations = plan->bounds.operations.count;
@@ -38,6 +55,8 @@ enum sd_status sd_plan_finish(struct sd_plan *plan, struct sd_error *err)
             return sd_fail(err, SD_EINPUT,
                            "set-up calls run without crashes, so they cannot hold a crash line");
     }
+    if (is_suite(plan))
+        return finish_suite(plan, err);
     SD_EACH(start, plan->bounds.starts) {
         for (size_t i = 0; i < start->call_count; i++) {
             if (start->calls[i].op == SD_THREAD)
@@ -70,6 +89,8 @@ void sd_plan_free(struct sd_plan *plan)
     free(plan->singles.items);
     free(plan->singles_from.items);
     sd_bounds_free(&plan->bounds);
+    sd_suite_free(&plan->suite);
+    sd_suite_order_free(&plan->order);
 }
 
 /* The batch's place among those of all shards. */
@@ -80,12 +101,16 @@ static uint64_t place_of(const struct sd_plan *plan, uint64_t batch)
 
 uint64_t sd_plan_batch_start(const struct sd_plan *plan, uint64_t batch)
 {
+    if (is_suite(plan))
+        return plan->order.batches.items[place_of(plan, batch)].first;
     uint64_t singles = SD_MIN(place_of(plan, batch), plan->singles.count);
     return singles + (place_of(plan, batch) - singles) * plan->batch_size;
 }
 
 uint64_t sd_plan_batch_size(const struct sd_plan *plan, uint64_t batch)
 {
+    if (is_suite(plan))
+        return plan->order.batches.items[place_of(plan, batch)].count;
     return place_of(plan, batch) < plan->singles.count ? 1 : plan->batch_size;
 }
 
@@ -93,6 +118,23 @@ bool sd_plan_batch_leads(const struct sd_plan *plan, uint64_t batch, uint64_t co
 {
     uint64_t place = place_of(plan, batch);
     return (place < plan->singles.count ? place : place - plan->singles.count) < count;
+}
+
+const struct sd_part *sd_plan_part_of(const struct sd_plan *plan, uint64_t number)
+{
+    if (!is_suite(plan))
+        return NULL;
+    return &plan->suite.parts.items[sd_suite_order_find(&plan->order, number)->part];
+}
+
+uint64_t *sd_plan_part_sizes(const struct sd_plan *plan, struct sd_arena *arena)
+{
+    uint64_t *sizes = SD_NEW(arena, uint64_t, plan->suite.parts.count);
+    for (uint64_t i = 0; is_suite(plan) && i < plan->batch_count; i++) {
+        const struct sd_suite_batch *batch = &plan->order.batches.items[place_of(plan, i)];
+        sizes[batch->part] += batch->count;
+    }
+    return sizes;
 }
 
 static void append(struct sd_workload *workload, const struct sd_workload *more)
@@ -116,6 +158,9 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
         append(workload, &plan->files.items[number]);
         return workload->setup_count;
     }
+    if (is_suite(plan))
+        return sd_suite_workload(&plan->suite, sd_suite_order_find(&plan->order, number), number,
+                                 arena, workload);
     if (number < plan->singles.count) {
         const struct sd_operation *single = &plan->singles.items[number];
         return sd_generate(&single, 1, arena, workload);
@@ -143,6 +188,8 @@ char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
         sd_text_add(&text, "%s", plan->description);
     else if (plan->files.count > 0)
         sd_text_add(&text, "%zu workload file%s", plan->files.count, sd_plural(plan->files.count));
+    else if (is_suite(plan))
+        sd_text_add(&text, "the suite %s", plan->bounds.name);
     else
         sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);
     if (plan->threads)

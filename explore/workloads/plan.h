@@ -3,7 +3,8 @@
 #ifndef SD_EXPLORE_WORKLOADS_PLAN_H
 #define SD_EXPLORE_WORKLOADS_PLAN_H
 
-#include "models/formats/bounds.h"
+#include "explore/workloads/suite_order.h"
+#include "sim/machine/geometry.h"
 
 enum {
     SD_SEQ_LIMIT = 12
@@ -18,6 +19,11 @@ struct sd_plan {
     struct sd_operations singles;
     struct sd_words singles_from; /* The names of their bounds. */
 
+    /* If the bounds are a suite, its parts hold the workloads, and `seq` means nothing. */
+    struct sd_suite suite;
+    struct sd_port_geometry geometry;
+    size_t action_count; /* The port's. */
+
     SD_VEC(struct sd_workload) files; /* If there are any, they are the workloads. */
     struct sd_workload setup;
     const char *description; /* Of the files, if they are not the user's. */
@@ -29,6 +35,7 @@ struct sd_plan {
     uint64_t shard_size; /* Those in this one. */
     uint64_t batch_size; /* Past the singles. A batch's workloads differ in their last operation. */
     uint64_t batch_count; /* In this shard. */
+    struct sd_suite_order order;
 };
 
 /* Zero the plan, fill in the fields above, and call this. Free it whatever the result. */
@@ -41,6 +48,12 @@ uint64_t sd_plan_batch_size(const struct sd_plan *plan, uint64_t batch);
 
 /* Whether the batch is among the first `count` of the singles, or of the rest, in all shards. */
 bool sd_plan_batch_leads(const struct sd_plan *plan, uint64_t batch, uint64_t count);
+
+/* The suite's part that has this workload, or NULL if there is no suite. */
+const struct sd_part *sd_plan_part_of(const struct sd_plan *plan, uint64_t number);
+
+/* How many workloads of each part fall to this shard. */
+uint64_t *sd_plan_part_sizes(const struct sd_plan *plan, struct sd_arena *arena);
 
 /* Replaces the workload's calls. Returns what sd_generate does. */
 size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,

@@ -2,10 +2,11 @@
 
 #include "base/typed.h"
 #include "base/unicode.h"
+#include "models/formats/bounds_reader.h"
 #include "models/formats/workload.h"
-#include "models/formats/xml.h"
 #include "models/reference/calls/row.h"
 
+#include <assert.h>
 #include <string.h>
 
 extern const char sd_bounds_schema[];
@@ -60,22 +61,12 @@ enum point {
 };
 static const char *const point_names[POINT_COUNT] = {"none", "sync", "file", "sibling", "parent"};
 
-struct loader {
-    const char *folder;
-    struct sd_arena *arena;
-    struct sd_bounds *bounds;
-    struct sd_workload seen; /* Every literal call so far, so that descriptors can be checked. */
-    unsigned depth;
-    unsigned include_count;
-    size_t expanded;
+static_assert((int)POINT_COUNT == SD_PERSISTENCE_POINTS, "the settings have a flag for each");
 
-    /* They hold for the <ace> elements that follow, in the same file. */
-    struct settings {
-        struct sd_ace_sizes sizes;
-        bool points[POINT_COUNT];
-        const char *siblings[2];
-    } settings;
-};
+struct sd_ace_settings sd_default_ace_settings(void)
+{
+    return (struct sd_ace_settings){.sizes = {4096, 1024, 2048, 1024, 1024}, .points[NONE] = true};
+}
 
 static enum sd_status add(struct sd_operations *list, struct sd_operation operation,
                           struct sd_error *err)
@@ -86,10 +77,10 @@ static enum sd_status add(struct sd_operations *list, struct sd_operation operat
     return SD_OK;
 }
 
-static enum sd_status expand(struct loader *loader, size_t bytes, struct sd_error *err)
+enum sd_status sd_bounds_grow(struct sd_bounds_reader *reader, size_t bytes, struct sd_error *err)
 {
-    loader->expanded += bytes;
-    if (loader->expanded > EXPANDED_LIMIT)
+    reader->expanded += bytes;
+    if (reader->expanded > EXPANDED_LIMIT)
         return sd_fail(err, SD_EINPUT,
                        "bounds are limited to %d MiB, with their includes and lists written out",
                        EXPANDED_LIMIT >> 20);
@@ -105,37 +96,38 @@ static enum sd_status check_path(const char *path, struct sd_error *err)
     return sd_call_check(&(struct sd_call){.path = path}, err);
 }
 
-static const char *synced_path(const struct loader *loader, const char *path, enum point point)
+static const char *synced_path(const struct sd_bounds_reader *reader, const char *path,
+                               enum point point)
 {
-    const char *const *siblings = loader->settings.siblings;
+    const char *const *siblings = reader->settings.siblings;
     const char *name = strrchr(path, '/') + 1;
     int length = (int)(name - path);
     if (point == PARENT)
-        return sd_arena_substring(loader->arena, path, (size_t)SD_MAX(length - 1, 1));
+        return sd_arena_substring(reader->arena, path, (size_t)SD_MAX(length - 1, 1));
     if (point == FILE_POINT)
         return path;
     for (size_t i = 0; siblings[0] && i < 2; i++) {
         if (strcmp(name, siblings[i]) == 0)
-            return sd_arena_format(loader->arena, "%.*s%s", length, path, siblings[1 - i]);
+            return sd_arena_format(reader->arena, "%.*s%s", length, path, siblings[1 - i]);
     }
     return NULL;
 }
 
 /* Adds the operation once for each distinct persistence point. */
-static enum sd_status add_with_points(struct loader *loader, struct sd_operation operation,
-                                      struct sd_error *err)
+static enum sd_status add_with_points(struct sd_bounds_reader *reader,
+                                      struct sd_operation operation, struct sd_error *err)
 {
-    struct sd_operations *list = &loader->bounds->operations;
+    struct sd_operations *list = &reader->bounds->operations;
     const char *paths[] = {operation.path, operation.new_path};
     bool on_directory = operation.kind == SD_ACE_MKDIR || operation.kind == SD_ACE_RMDIR ||
                         operation.kind == SD_ACE_RENAME_DIRECTORY;
     size_t first = list->count;
-    operation.sizes = loader->settings.sizes;
+    operation.sizes = reader->settings.sizes;
     for (enum point point = NONE; point < POINT_COUNT; point++) {
-        for (size_t i = 0; loader->settings.points[point] && i < (point > SYNC && paths[1] ? 2 : 1);
+        for (size_t i = 0; reader->settings.points[point] && i < (point > SYNC && paths[1] ? 2 : 1);
              i++) {
             operation.syncs = point != NONE;
-            operation.synced = point > SYNC ? synced_path(loader, paths[i], point) : NULL;
+            operation.synced = point > SYNC ? synced_path(reader, paths[i], point) : NULL;
             operation.synced_is_directory = on_directory || point == PARENT;
             bool wanted = point <= SYNC || operation.synced;
             for (size_t j = first; wanted && operation.synced && j < list->count; j++)
@@ -148,18 +140,18 @@ static enum sd_status add_with_points(struct loader *loader, struct sd_operation
     return SD_OK;
 }
 
-static enum sd_status read_points(struct loader *loader, const struct sd_xml *xml,
+static enum sd_status read_points(struct sd_bounds_reader *reader, const struct sd_xml *xml,
                                   const xmlNode *node, struct sd_words *words, struct sd_error *err)
 {
-    struct settings *settings = &loader->settings;
+    struct sd_ace_settings *settings = &reader->settings;
     const char *siblings = sd_xml_string(xml, node, "siblings");
-    SD_TRY(sd_typed_list(siblings ? siblings : "", loader->arena, words, err));
+    SD_TRY(sd_typed_list(siblings ? siblings : "", reader->arena, words, err));
     if (siblings &&
         (words->count != 2 || !*words->items[0] || !*words->items[1] || strchr(siblings, '/')))
         return sd_fail(err, SD_EINPUT, "siblings holds two names, such as \"foo bar\"");
     for (size_t i = 0; i < 2; i++)
         settings->siblings[i] = siblings ? words->items[i] : NULL;
-    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "points"), loader->arena, words, err));
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "points"), reader->arena, words, err));
     memset(settings->points, false, sizeof settings->points);
     SD_EACH(word, *words) {
         size_t point;
@@ -169,11 +161,11 @@ static enum sd_status read_points(struct loader *loader, const struct sd_xml *xm
     return words->count ? SD_OK : sd_fail(err, SD_EINPUT, "points is empty");
 }
 
-static enum sd_status add_ace(struct loader *loader, struct sd_operation operation,
+static enum sd_status add_ace(struct sd_bounds_reader *reader, struct sd_operation operation,
                               const char *with, struct sd_error *err)
 {
     size_t range;
-    SD_TRY(expand(loader, strlen(operation.path) + strlen(with), err));
+    SD_TRY(sd_bounds_grow(reader, strlen(operation.path) + strlen(with), err));
     SD_TRY(check_path(operation.path, err));
     if (sd_op_takes(operation.op, SD_ARG_OFFSET)) {
         SD_TRY(sd_match_word(with, "range", range_names, SD_COUNT(range_names), &range, err));
@@ -188,12 +180,13 @@ static enum sd_status add_ace(struct loader *loader, struct sd_operation operati
         if (strcmp(with, operation.path) == 0)
             return SD_OK;
     }
-    return add_with_points(loader, operation, err);
+    return add_with_points(reader, operation, err);
 }
 
 /* `text` is one of ACE's names, or the name of a call that changes a range; and then its flags. */
-static enum sd_status find_ace_call(struct loader *loader, const char *text, struct sd_words *words,
-                                    struct sd_operation *operation, struct sd_error *err)
+static enum sd_status find_ace_call(struct sd_bounds_reader *reader, const char *text,
+                                    struct sd_words *words, struct sd_operation *operation,
+                                    struct sd_error *err)
 {
     const char *names[SD_COUNT(ace_calls) + SD_OP_COUNT];
     struct sd_operation meanings[SD_COUNT(names)];
@@ -209,7 +202,7 @@ static enum sd_status find_ace_call(struct loader *loader, const char *text, str
         meanings[count++] = (struct sd_operation){.kind = SD_ACE_RANGE_CALL, .op = op};
     }
     size_t index;
-    SD_TRY(sd_typed_list(text, loader->arena, words, err));
+    SD_TRY(sd_typed_list(text, reader->arena, words, err));
     SD_TRY(sd_match_word(words->count ? words->items[0] : "", "call", names, count, &index, err));
     *operation = meanings[index];
     if (words->count > 1 && operation->kind != SD_ACE_RANGE_CALL)
@@ -221,15 +214,16 @@ static enum sd_status find_ace_call(struct loader *loader, const char *text, str
     return SD_OK;
 }
 
-static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
-                               struct sd_words *paths, struct sd_words *withs, struct sd_error *err)
+static enum sd_status read_ace(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                               const xmlNode *node, struct sd_words *paths, struct sd_words *withs,
+                               struct sd_error *err)
 {
     struct sd_operation operation;
     const char *name = sd_xml_string(xml, node, "call");
-    SD_TRY(find_ace_call(loader, name, paths, &operation, err));
+    SD_TRY(find_ace_call(reader, name, paths, &operation, err));
     const char *with = sd_xml_string(xml, node, "with");
-    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), loader->arena, paths, err));
-    SD_TRY(sd_typed_list(with ? with : "", loader->arena, withs, err));
+    SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), reader->arena, paths, err));
+    SD_TRY(sd_typed_list(with ? with : "", reader->arena, withs, err));
     bool path_only = sd_op_rows[operation.op]->arguments[1] == SD_NO_ARGUMENT;
     if (path_only != (withs->count == 0) || (!path_only && *withs->items[0] == '\0'))
         return sd_fail(err, SD_EINPUT, "%.80s %s the attribute 'with'", name,
@@ -239,15 +233,14 @@ static enum sd_status read_ace(struct loader *loader, const struct sd_xml *xml, 
     SD_EACH(path, *paths) {
         operation.path = *path;
         SD_EACH(word, *withs)
-            SD_TRY(add_ace(loader, operation, *word, err));
+            SD_TRY(add_ace(reader, operation, *word, err));
     }
     return SD_OK;
 }
 
-/* Adds one operation for each way to choose from the {a,b,c} lists in `text`. */
-static enum sd_status read_calls(struct loader *loader, const struct sd_xml *xml,
-                                 const xmlNode *node, char *text, struct sd_operations *list,
-                                 struct sd_error *err)
+enum sd_status sd_bounds_read_calls(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                                    const xmlNode *node, const char *text,
+                                    struct sd_operations *list, struct sd_error *err)
 {
     const char *open = strchr(text, '{');
     const char *close = open ? strchr(open, '}') : NULL;
@@ -255,72 +248,85 @@ static enum sd_status read_calls(struct loader *loader, const struct sd_xml *xml
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "a { is never closed"), err);
     for (const char *word = open; word && word < close;) {
         word = sd_past_blanks(word + 1);
-        SD_TRY(sd_xml_locate(xml, node, expand(loader, strlen(text), err), err));
+        SD_TRY(sd_xml_locate(xml, node, sd_bounds_grow(reader, strlen(text), err), err));
         int length = (int)strcspn(word, ",}");
-        char *choice = sd_arena_format(loader->arena, "%.*s%.*s%s", (int)(open - text), text,
+        char *choice = sd_arena_format(reader->arena, "%.*s%.*s%s", (int)(open - text), text,
                                        length, word, close + 1);
-        SD_TRY(read_calls(loader, xml, node, choice, list, err));
+        SD_TRY(sd_bounds_read_calls(reader, xml, node, choice, list, err));
         word += length;
     }
     if (open)
         return SD_OK;
 
     /* Nothing before this operation can be the call that a crash line interrupts. */
-    struct sd_calls *seen = &loader->seen.calls;
-    size_t first = loader->seen.setup_count = seen->count;
+    struct sd_calls *seen = &reader->seen.calls;
+    /* In a suite, one that names its state may follow any operation. This call stands for that. */
+    if (reader->is_in_suite)
+        sd_workload_add(&reader->seen, (struct sd_call){.op = SD_SYNC});
+    size_t first = reader->seen.setup_count = seen->count;
     SD_TRY(
-        sd_workload_parse(text, xml->file, xmlGetLineNo(node), loader->arena, &loader->seen, err));
-    sd_workload_locate(&loader->seen, first, NULL, 0); /* In some sequences any call fails. */
+        sd_workload_parse(text, xml->file, xmlGetLineNo(node), reader->arena, &reader->seen, err));
+    sd_workload_locate(&reader->seen, first, NULL, 0); /* In some sequences any call fails. */
     struct sd_operation operation = {.kind = SD_LITERAL_CALLS, .call_count = seen->count - first};
     if (operation.call_count == 0)
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "the element holds no call"), err);
-    operation.calls = sd_arena_copy(loader->arena, seen->items + first,
+    operation.calls = sd_arena_copy(reader->arena, seen->items + first,
                                     operation.call_count * sizeof *seen->items);
     return sd_xml_locate(xml, node, add(list, operation, err), err);
 }
 
-static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err);
+static enum sd_status load(struct sd_bounds_reader *reader, const char *path, struct sd_error *err);
 
-static enum sd_status include(struct loader *loader, const struct sd_xml *xml, const xmlNode *node,
-                              struct sd_error *err)
+enum sd_status sd_bounds_find_included(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                                       const xmlNode *node, const char **path, struct sd_error *err)
 {
     const char *name = sd_xml_string(xml, node, "bounds");
-    const char *path;
-    if (loader->depth == INCLUDE_DEPTH_LIMIT)
+    if (reader->depth == INCLUDE_DEPTH_LIMIT)
         return sd_xml_locate(xml, node,
                              sd_fail(err, SD_EINPUT,
                                      "includes nest too deeply, or in a circle: the limit is %d",
                                      INCLUDE_DEPTH_LIMIT),
                              err);
-    if (loader->include_count++ == INCLUDE_LIMIT)
+    if (reader->include_count++ == INCLUDE_LIMIT)
         return sd_xml_locate(
             xml, node,
             sd_fail(err, SD_EINPUT, "bounds are limited to %d includes in all", INCLUDE_LIMIT),
             err);
     SD_TRY(sd_xml_locate(
-        xml, node, sd_xml_find(name, "bounds", loader->folder, loader->arena, &path, err), err));
+        xml, node, sd_xml_find(name, "bounds", reader->folder, reader->arena, path, err), err));
     const char *slash = strrchr(xml->file, '/');
-    if (path == name && name[0] != '/' && slash)
-        path = sd_arena_format(loader->arena, "%.*s/%s", (int)(slash - xml->file), xml->file, name);
-    loader->depth++;
-    SD_TRY(load(loader, path, err));
-    loader->depth--;
+    if (*path == name && name[0] != '/' && slash)
+        *path =
+            sd_arena_format(reader->arena, "%.*s/%s", (int)(slash - xml->file), xml->file, name);
     return SD_OK;
 }
 
-static enum sd_status read_element(struct loader *loader, const struct sd_xml *xml,
-                                   const xmlNode *node, struct sd_error *err)
+static enum sd_status include(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                              const xmlNode *node, struct sd_error *err)
 {
-    struct sd_bounds *bounds = loader->bounds;
+    const char *path;
+    SD_TRY(sd_bounds_find_included(reader, xml, node, &path, err));
+    reader->depth++;
+    SD_TRY(load(reader, path, err));
+    reader->depth--;
+    return SD_OK;
+}
+
+enum sd_status sd_bounds_read_element(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                                      const xmlNode *node, struct sd_error *err)
+{
+    struct sd_bounds *bounds = reader->bounds;
     if (sd_xml_is(node, "include"))
-        return include(loader, xml, node, err);
+        return include(reader, xml, node, err);
     if (sd_xml_is(node, "start"))
-        return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->starts, err);
+        return sd_bounds_read_calls(reader, xml, node, sd_xml_text(xml, node), &bounds->starts,
+                                    err);
     if (sd_xml_is(node, "calls"))
-        return read_calls(loader, xml, node, sd_xml_text(xml, node), &bounds->operations, err);
+        return sd_bounds_read_calls(reader, xml, node, sd_xml_text(xml, node), &bounds->operations,
+                                    err);
     if (sd_xml_is(node, "sizes")) {
         uint64_t overwrite = sd_xml_number(node, "overwrite");
-        loader->settings.sizes = (struct sd_ace_sizes){
+        reader->settings.sizes = (struct sd_ace_sizes){
             sd_xml_number(node, "append"), overwrite, overwrite,
             SD_MIN(sd_xml_number(node, "overlap"), overwrite), sd_xml_number(node, "direct")};
     }
@@ -329,35 +335,69 @@ static enum sd_status read_element(struct loader *loader, const struct sd_xml *x
     struct sd_words paths = {0};
     struct sd_words withs = {0};
     enum sd_status status = sd_xml_is(node, "ace")
-                                ? read_ace(loader, xml, node, &paths, &withs, err)
-                                : read_points(loader, xml, node, &withs, err);
+                                ? read_ace(reader, xml, node, &paths, &withs, err)
+                                : read_points(reader, xml, node, &withs, err);
     free(paths.items);
     free(withs.items);
     return sd_xml_locate(xml, node, status, err);
 }
 
-static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err)
+enum sd_status sd_bounds_open(struct sd_bounds_reader *reader, const char *path, struct sd_xml *xml,
+                              struct sd_error *err)
 {
-    struct settings outer = loader->settings;
-    loader->settings =
-        (struct settings){.sizes = {4096, 1024, 2048, 1024, 1024}, .points[NONE] = true};
-    struct sd_xml xml;
-    enum sd_status status =
-        sd_xml_open(&xml, path, sd_bounds_schema, SD_XML_LIMIT, loader->arena, err);
-    if (status == SD_OK)
-        status = sd_xml_locate(&xml, xml.root, expand(loader, xml.size, err), err);
-    if (status == SD_OK && loader->depth == 0) {
-        loader->bounds->name = sd_printable(loader->arena, sd_xml_string(&xml, xml.root, "name"));
-        loader->bounds->summary = sd_xml_text(&xml, sd_xml_child(xml.root, "summary"));
+    SD_TRY(sd_xml_open(xml, path, sd_bounds_schema, SD_XML_LIMIT, reader->arena, err));
+    return sd_xml_locate(xml, xml->root, sd_bounds_grow(reader, xml->size, err), err);
+}
+
+/* The schema allows these in <bounds> and <calls> for the sake of suites. */
+static bool belongs_in_suite(xmlNode *node)
+{
+    return sd_xml_is(node, "let") || sd_xml_is(node, "define") ||
+           (sd_xml_is(node, "calls") && (xmlFirstElementChild(node) || node->properties));
+}
+
+static enum sd_status read_root(struct sd_bounds_reader *reader, const struct sd_xml *xml,
+                                struct sd_error *err)
+{
+    struct sd_bounds *bounds = reader->bounds;
+    bool is_suite = sd_xml_child(xml->root, "part");
+    if (reader->depth == 0) {
+        bounds->name = sd_printable(reader->arena, sd_xml_string(xml, xml->root, "name"));
+        bounds->summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"));
+        bounds->suite_path = is_suite ? xml->file : NULL;
     }
-    for (xmlNode *node = xml.root ? xml.root->children : NULL; node && status == SD_OK;
-         node = node->next)
-        status = read_element(loader, &xml, node, err);
-    if (status == SD_OK && loader->depth == 0 && loader->bounds->operations.count == 0)
-        status = sd_xml_locate(&xml, xml.root,
-                               sd_fail(err, SD_EINPUT, "no operations; add <calls> or <ace>"), err);
+    if (is_suite && reader->depth > 0)
+        return sd_xml_locate(
+            xml, xml->root,
+            sd_fail(err, SD_EINPUT, "a suite can be included only by another, beside its parts"),
+            err);
+    if (is_suite)
+        return SD_OK;
+    for (xmlNode *node = xml->root->children; node; node = node->next) {
+        if (belongs_in_suite(node))
+            return sd_xml_locate(
+                xml, node,
+                sd_fail(err, SD_EINPUT,
+                        "variables, loops and conditions need a suite; add a <part>"),
+                err);
+        SD_TRY(sd_bounds_read_element(reader, xml, node, err));
+    }
+    if (reader->depth == 0 && bounds->operations.count == 0)
+        return sd_xml_locate(xml, xml->root,
+                             sd_fail(err, SD_EINPUT, "no operations; add <calls> or <ace>"), err);
+    return SD_OK;
+}
+
+static enum sd_status load(struct sd_bounds_reader *reader, const char *path, struct sd_error *err)
+{
+    struct sd_ace_settings outer = reader->settings;
+    reader->settings = sd_default_ace_settings();
+    struct sd_xml xml;
+    enum sd_status status = sd_bounds_open(reader, path, &xml, err);
+    if (status == SD_OK)
+        status = read_root(reader, &xml, err);
     sd_xml_close(&xml);
-    loader->settings = outer;
+    reader->settings = outer;
     return status;
 }
 
@@ -367,9 +407,9 @@ enum sd_status sd_bounds_load(const char *name, const char *folder, struct sd_ar
     *bounds = (struct sd_bounds){0};
     const char *path;
     SD_TRY(sd_xml_find(name, "bounds", folder, arena, &path, err));
-    struct loader loader = {.folder = folder, .arena = arena, .bounds = bounds};
-    enum sd_status status = load(&loader, path, err);
-    free(loader.seen.calls.items);
+    struct sd_bounds_reader reader = {.folder = folder, .arena = arena, .bounds = bounds};
+    enum sd_status status = load(&reader, path, err);
+    free(reader.seen.calls.items);
     return status;
 }
 

@@ -58,6 +58,7 @@ struct sd_operation {
     bool synced_is_directory;
     const struct sd_call *calls;
     size_t call_count;
+    unsigned element; /* In a suite: equal for the operations that one element makes. */
 };
 
 /* As a bounds file has it. */
@@ -73,6 +74,8 @@ struct sd_operations {
 struct sd_bounds {
     const char *name;
     const char *summary;
+    const char
+        *suite_path; /* If the file is a suite, which has no operations until it has a port. */
     struct sd_operations starts;
     struct sd_operations operations;
 };

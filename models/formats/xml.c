@@ -113,7 +113,7 @@ static enum sd_status spell(const struct sd_xml *xml, xmlNode *schema, xmlNode *
             SD_TRY(
                 sd_xml_locate(xml, node, spell_attribute(schema, type, node, attribute, err), err));
     }
-    if (xmlFirstElementChild(node))
+    if (xmlFirstElementChild(node) && !sd_xml_has(type, "mixed", "true"))
         SD_TRY(drop_blanks(xml, node, err));
     for (xmlNode *child = xmlFirstElementChild(node); child; child = xmlNextElementSibling(child))
         SD_TRY(spell(xml, schema, type, child, err));

@@ -19,9 +19,34 @@ static struct sd_session *session_of(void *context)
     return &simulator->session;
 }
 
+/* A suite's part may crash more often than the run, or have another budget. NULL leaves it. */
+static void enter_part(struct sd_simulator *simulator, const struct sd_part *part)
+{
+    struct sd_settings *settings = &simulator->target->settings;
+    if (part == simulator->part)
+        return;
+    if (!simulator->part) {
+        simulator->run_crashes = settings->crashes;
+        simulator->run_budget = settings->budget;
+    }
+    /* Frames that were checked in another way cannot be shared. */
+    if (simulator->session.target)
+        sd_session_clear(&simulator->session);
+    simulator->part = part;
+    settings->crashes =
+        part ? sd_part_crashes(part, simulator->run_crashes) : simulator->run_crashes;
+    settings->budget = part ? sd_part_budget(part, simulator->run_budget) : simulator->run_budget;
+}
+
+static void enter_part_of(struct sd_simulator *simulator, uint64_t workload)
+{
+    enter_part(simulator, simulator->plan ? sd_plan_part_of(simulator->plan, workload) : NULL);
+}
+
 static void finish(void *context)
 {
     struct sd_simulator *simulator = context;
+    enter_part(simulator, NULL);
     if (simulator->session.target)
         sd_session_free(&simulator->session);
     simulator->session.target = NULL;
@@ -62,11 +87,18 @@ static void leave_out(struct sd_session *session, struct sd_job job, struct sd_j
 
 static void check(void *context, struct sd_job job, struct sd_job_result *result)
 {
-    const struct sd_simulator *simulator = context;
+    struct sd_simulator *simulator = context;
     struct sd_session *session = session_of(context);
+    enter_part_of(simulator, job.number);
     sd_session_check(session, job.workload);
-    SD_EACH(failure, session->result.failures)
-        SD_PUSH(result->symptoms, sd_symptom_of(failure));
+    SD_EACH(failure, session->result.failures) {
+        /* Nobody chose a suite's workloads for this device, so one that is too large is skipped. */
+        if (simulator->part && failure->problem.kind == SD_BEYOND_LIMIT &&
+            failure->problem.lacks_space)
+            result->lack = "room";
+        else
+            SD_PUSH(result->symptoms, sd_symptom_of(failure));
+    }
     result->is_undone = session->control.stopped;
     if (session->result.out_of_scope) {
         leave_out(session, job, result);
@@ -106,8 +138,9 @@ static void prepare(void *context, enum sd_purpose purpose, const struct sd_work
                     const struct sd_symptom *symptom)
 {
     (void)purpose, (void)workload;
-    const struct sd_simulator *simulator = context;
+    struct sd_simulator *simulator = context;
     struct sd_session *session = session_of(context);
+    enter_part_of(simulator, symptom->workload);
     sd_run.hang_milliseconds =
         simulator->has_hung ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
@@ -157,6 +190,9 @@ static bool reproduce(void *context, const struct sd_workload *workload,
                              .call = sd_arena_string(arena, sd_witness_call(witness, arena)),
                              .is_behind = reproduction->failure.is_passed,
                              .trial_limit = TRIAL_LIMIT};
+    /* The finding outlasts the part's settings. */
+    if (simulator->part)
+        evidence->settings = sd_arena_copy(arena, evidence->settings, sizeof *evidence->settings);
     if (reproduction->cut_count == 0)
         return true;
     size_t depth = reproduction->cut_count - 1;

@@ -36,6 +36,11 @@ struct sd_simulator {
     bool *reached;
     bool has_hung; /* A hang was confirmed, so the next is given less time. */
 
+    /* The part of a suite whose settings the target has, or NULL; and meanwhile the run's own. */
+    const struct sd_part *part;
+    uint64_t run_crashes;
+    uint64_t run_budget;
+
     /* Of the failure that is being explained. */
     struct sd_witness witness;
     bool has_crashed;

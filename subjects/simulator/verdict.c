@@ -30,6 +30,20 @@ const char *sd_describe_one_thread(const struct sd_target *target)
                                      : "one thread";
 }
 
+static void state_suite_assumptions(const struct sd_port_geometry *geometry,
+                                    const struct sd_settings *settings, struct sd_arena *arena,
+                                    struct sd_words *words)
+{
+    if (settings->background > 0)
+        SD_PUSH(*words, "background actions are inserted only in the parts that say so");
+    SD_PUSH(*words, "a part's set-up calls are not crashed everywhere");
+    SD_PUSH(*words, sd_arena_format(
+                        arena,
+                        "sizes are chosen for blocks of %" PRIu64 " bytes, %" PRIu64
+                        " bytes of room, symlinks of up to %" PRIu64 " and files of up to %" PRIu64,
+                        geometry->block, geometry->room, geometry->symlink_max, geometry->reach));
+}
+
 static void state_concurrency(const struct sd_simulator *simulator, struct sd_arena *arena,
                               struct sd_report *report)
 {
@@ -47,6 +61,8 @@ static void state_concurrency(const struct sd_simulator *simulator, struct sd_ar
                 : sd_describe_one_thread(simulator->target));
     sd_state_crash_assumptions(simulator->target, settings->background, arena,
                                &report->assumptions);
+    if (plan->suite.parts.count > 0)
+        state_suite_assumptions(&plan->geometry, settings, arena, &report->assumptions);
     if (settings->background > 0 || simulator->target->port.actions.count == 0)
         return;
     SD_PUSH(report->assumptions, "no background action but those in the workload");
