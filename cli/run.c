@@ -30,7 +30,7 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
             arguments->workloads.count || arguments->setup_file)
             return sd_fail(
                 err, SD_EINPUT,
-                "a unit lists its own operations, so --seq, --threads, --bounds, --workload and --setup do not apply");
+                "a unit lists its own operations, so --seq, --threads, --bounds, --workload and --setup do not apply; for a deeper check, add operations to it or give --crashes 2");
         sd_plan_unit(plan, run->target.port.unit, run->target.port.image.spawns);
     }
     plan->seq = arguments->seq ? (unsigned)arguments->seq : 1;

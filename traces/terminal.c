@@ -360,9 +360,23 @@ static const char *describe_part(const struct sd_report_part *part,
         sd_text_add(&text, ", with background actions");
     if (part->workloads > 0)
         sd_text_add(&text, ", in %.1f CPU-seconds", part->cpu_seconds);
-    if (part->lacking.count > 0)
-        sd_text_add(&text, "; without what needs %s", sd_words_join(&part->lacking, ", ", arena));
     return sd_printable(arena, sd_text_finish(&text, arena));
+}
+
+static void add_parts(const struct sd_report *report, struct sd_arena *arena,
+                      struct sd_words *facts)
+{
+    struct sd_words lacking = {0};
+    SD_EACH(part, report->parts) {
+        add_fact(facts, "part", describe_part(part, report->settings, arena));
+        SD_EACH(lack, part->lacking)
+            SD_PUSH(lacking, sd_printable(arena, *lack));
+    }
+    sd_words_sort(&lacking);
+    if (lacking.count > 0)
+        add_fact(facts, "left out",
+                 sd_arena_format(arena, "whatever needs %s", sd_words_join(&lacking, ", ", arena)));
+    free(lacking.items);
 }
 
 void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, struct sd_words *facts)
@@ -393,8 +407,7 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->crash_points, sd_plural(report->crash_points),
                              report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
-    SD_EACH(part, report->parts)
-        add_fact(facts, "part", describe_part(part, settings, arena));
+    add_parts(report, arena, facts);
     if (profile->has_checker)
         add_fact(facts, "checker",
                  sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,

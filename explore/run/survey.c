@@ -96,6 +96,7 @@ static void receive(void *context, uint64_t batch, const struct sd_text *whole)
     memcpy(&tail, set + run->set_size, sizeof tail);
     struct sd_batch_summary summary = sd_batch_summary(&reply);
     sd_batch_results_add(&run->ledger.results, &reply);
+    sd_batch_results_add_to_part(&run->ledger.results, &run->subject->source, batch, &reply);
     sd_ledger_mark_done(&run->ledger, batch);
     while (run->survey->batches.count <= batch)
         SD_PUSH(run->survey->batches, (struct sd_surveyed_batch){0});

@@ -130,7 +130,7 @@ static void add_warning(const struct sd_diagnostics *diagnostics,
 }
 
 static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct sd_target *target,
-                                  struct sd_arena *arena)
+                                  bool has_parts, struct sd_arena *arena)
 {
     const struct sd_settings *settings = &target->settings;
     if (diagnostic->kind == SD_MANY_SCHEDULES)
@@ -165,10 +165,11 @@ static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct
     if (own)
         return own;
     const char *place = sd_target_locate(target, diagnostic->address, arena).name;
-    return sd_arena_format(
-        arena, "crash points in %s used up their budget of %" PRIu64 " recover%s%s%s",
-        sd_op_name(diagnostic->op), settings->budget, settings->budget == 1 ? "y" : "ies",
-        *place ? ": recovery inspects torn bytes at " : "", place);
+    const char *budget = sd_arena_format(arena, "budget of %" PRIu64 " recover%s", settings->budget,
+                                         settings->budget == 1 ? "y" : "ies");
+    return sd_arena_format(arena, "crash points in %s used up their %s%s%s",
+                           sd_op_name(diagnostic->op), has_parts ? "part's budget" : budget,
+                           *place ? ": recovery inspects torn bytes at " : "", place);
 }
 
 static int compare_warnings(const void *first, const void *second)
@@ -210,7 +211,8 @@ void sd_diagnostics_report(const struct sd_diagnostics *diagnostics, struct sd_t
     SD_EACH(diagnostic, *diagnostics) {
         called[diagnostic->op] |= diagnostic->kind == SD_CALLED;
         if (diagnostic->kind >= SD_FELL_SHORT && diagnostic->kind <= SD_MANY_ORDERS)
-            SD_PUSH(report->limits, describe_limit(diagnostic, target, arena));
+            SD_PUSH(report->limits,
+                    describe_limit(diagnostic, target, report->parts.count > 0, arena));
     }
     sd_words_sort(&report->limits);
     /* A call that the port lacks promises nothing. */

@@ -13,12 +13,16 @@ struct fitter {
     struct sd_digest_map known; /* The operations of the stage so far. */
 };
 
+static bool is_nested(const char *path)
+{
+    return path && strchr(path + 1, '/');
+}
+
 const char *sd_port_lacks_for(const struct sd_port *port, const struct sd_call *call)
 {
-    bool is_nested = call->path && strchr(call->path + 1, '/');
     if (!sd_port_supports(port, call->op))
         return sd_op_name(call->op);
-    if (is_nested && !sd_port_supports(port, SD_MKDIR))
+    if ((is_nested(call->path) || is_nested(call->new_path)) && !sd_port_supports(port, SD_MKDIR))
         return sd_op_name(SD_MKDIR);
     /* A synchronous write is made durable by the port's fsync. */
     if (call->op == SD_OPEN && call->flags & SUNDEW_O_SYNC && !sd_port_supports(port, SD_FSYNC))

@@ -9,6 +9,7 @@
   <!-- How many small files leave room for the probe and for the calls that follow. -->
   <let name="files" value="min(max(room / (4 * block), 4), (file_max = 0) * 1000 + file_max - 4)"/>
   <let name="long" value="min(name_max, 255)"/>
+  <let name="half" value="(long + 1) / 2"/>
 
   <!-- Volatile state is rebuilt: from a clean device, or by recovery. -->
   <define name="restarts">
@@ -143,7 +144,7 @@
 
   <part name="names" share="2" budget="50">
     <summary>Names and symlink targets of each length, and each pair of names that are alike.</summary>
-    <each name="n" of="1, 7, long / 2, long - 1">
+    <each name="n" of="1, 7, half, max(long - 1, 1)">
       <search>
         <setup><calls>{creat,mkdir} /{$('ab':n),$('ab':n)a,$('ab':n)b,b$('ab':n),$('AB':n)}</calls></setup>
         <setup optional="yes"><calls>remount</calls></setup>
@@ -160,7 +161,7 @@
     <search>
       <setup><calls>creat /f; sync</calls></setup>
       <stage>
-        <each name="n" of="1..5, 8, 9, 12, 16, 20, 21, 27, 28, 32, 36, 52, 53, 60, 64, 100, 128, long - 1, long">
+        <each name="n" of="1..5, 8, 9, 12, 16, 20, 21, 27, 28, 32, 36, 52, 53, 60, 64, 100, 128, max(long - 1, 1), long">
           <calls if="long >= n">{mkdir,rename /f} /$('abcdefg':n)</calls>
         </each>
       </stage>
@@ -507,10 +508,10 @@
   <define name="anything">
     <calls>open {f /a,g /b,g /d/a} {creat,creat,creat trunc,creat append}</calls>
     <calls>close {f,g}</calls>
-    <calls>creat {/a,/b,/d/a,/d/ab,/e/a,/$('l':long),/d/$('l':long / 2)}</calls>
+    <calls>creat {/a,/b,/d/a,/d/ab,/e/a,/$('l':long),/d/$('l':half)}</calls>
     <calls>creat {/a,/b,/d/a}</calls>
     <calls>mkdir {/d,/d,/e,/d/e}</calls>
-    <calls>unlink {/a,/b,/d/a,/d/ab,/e/a,/s,/$('l':long),/d/$('l':long / 2)}</calls>
+    <calls>unlink {/a,/b,/d/a,/d/ab,/e/a,/s,/$('l':long),/d/$('l':half)}</calls>
     <calls>{rmdir /d,rmdir /e,rmdir /d/e,rename /d /e,rename /e /d/e,rename /d/e /e}</calls>
     <calls>rename {/a,/b,/d/a,/$('l':long)} {/a,/b,/d/a,/d/ab,/$('l':long)}</calls>
     <calls>{link /a /b,link /b /d/a,link /a /d/ab,symlink a /s}</calls>

@@ -301,6 +301,19 @@ enum sd_status sd_bounds_find_included(struct sd_bounds_reader *reader, const st
     return SD_OK;
 }
 
+static bool chooses_parts(const xmlNode *include)
+{
+    return xmlHasProp(include, BAD_CAST "only") || xmlHasProp(include, BAD_CAST "except");
+}
+
+bool sd_bounds_are_suite(const xmlNode *root)
+{
+    const xmlNode *include = sd_xml_child(root, "include");
+    while (include && !chooses_parts(include))
+        include = sd_xml_next(include);
+    return include || sd_xml_child(root, "part");
+}
+
 static enum sd_status include(struct sd_bounds_reader *reader, const struct sd_xml *xml,
                               const xmlNode *node, struct sd_error *err)
 {
@@ -316,6 +329,10 @@ enum sd_status sd_bounds_read_element(struct sd_bounds_reader *reader, const str
                                       const xmlNode *node, struct sd_error *err)
 {
     struct sd_bounds *bounds = reader->bounds;
+    if (sd_xml_is(node, "include") && chooses_parts(node))
+        return sd_xml_locate(
+            xml, node,
+            sd_fail(err, SD_EINPUT, "'only' and 'except' choose parts, and a stage has none"), err);
     if (sd_xml_is(node, "include"))
         return include(reader, xml, node, err);
     if (sd_xml_is(node, "start"))
@@ -360,7 +377,7 @@ static enum sd_status read_root(struct sd_bounds_reader *reader, const struct sd
                                 struct sd_error *err)
 {
     struct sd_bounds *bounds = reader->bounds;
-    bool is_suite = sd_xml_child(xml->root, "part");
+    bool is_suite = sd_bounds_are_suite(xml->root);
     if (reader->depth == 0) {
         bounds->name = sd_printable(reader->arena, sd_xml_string(xml, xml->root, "name"));
         bounds->summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"));

@@ -50,4 +50,7 @@ enum sd_status sd_bounds_read_calls(struct sd_bounds_reader *reader, const struc
 enum sd_status sd_bounds_read_element(struct sd_bounds_reader *reader, const struct sd_xml *xml,
                                       const xmlNode *node, struct sd_error *err);
 
+/* They are if they have a part, or choose parts of another suite. */
+bool sd_bounds_are_suite(const xmlNode *root);
+
 #endif

@@ -326,6 +326,60 @@ static enum sd_status read_part(struct loader *loader, const xmlNode *node, stru
     return read_children(loader, node, in_part, err);
 }
 
+static void free_part(struct sd_part *part)
+{
+    SD_EACH(search, part->searches)
+        sd_suite_search_free(search);
+    free(part->searches.items);
+    free(part->lacking.items);
+}
+
+/* Marks the parts from `first` on that the list names. */
+static enum sd_status find_parts(struct loader *loader, const char *list, size_t first,
+                                 bool *is_named, struct sd_error *err)
+{
+    size_t count = loader->suite->parts.count - first;
+    const char **names = SD_NEW(loader->reader.arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = loader->suite->parts.items[first + i].name;
+    struct sd_words words = {0};
+    enum sd_status status = sd_typed_list(list, loader->reader.arena, &words, err);
+    for (size_t i = 0; status == SD_OK && i < words.count; i++) {
+        size_t index;
+        status = sd_match_word(words.items[i], "part", names, count, &index, err);
+        if (status == SD_OK)
+            is_named[index] = true;
+    }
+    free(words.items);
+    return status;
+}
+
+/* The <include> has added the parts from `first` on. */
+static enum sd_status choose_parts(struct loader *loader, const xmlNode *node, size_t first,
+                                   struct sd_error *err)
+{
+    struct sd_suite *suite = loader->suite;
+    const char *only = attribute(loader, node, "only");
+    const char *except = attribute(loader, node, "except");
+    if (!only && !except)
+        return SD_OK;
+    if (only && except)
+        return sd_fail(err, SD_EINPUT, "<include> takes either 'only' or 'except'");
+    size_t end = suite->parts.count;
+    bool *is_named = SD_NEW(loader->reader.arena, bool, end - first);
+    SD_TRY(find_parts(loader, only ? only : except, first, is_named, err));
+    suite->parts.count = first;
+    for (size_t i = first; i < end; i++) {
+        if (is_named[i - first] == (only != NULL))
+            suite->parts.items[suite->parts.count++] = suite->parts.items[i];
+        else
+            free_part(&suite->parts.items[i]);
+    }
+    if (suite->parts.count == first)
+        return sd_fail(err, SD_EINPUT, "this leaves no part of the included suite");
+    return SD_OK;
+}
+
 static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err);
 
 static enum sd_status in_suite(struct loader *loader, const xmlNode *node, struct sd_error *err)
@@ -338,10 +392,11 @@ static enum sd_status in_suite(struct loader *loader, const xmlNode *node, struc
         return refuse(loader, node, "in a suite, operations stand in a <stage> of a <part>", err);
     const char *path;
     SD_TRY(sd_bounds_find_included(&loader->reader, loader->xml, node, &path, err));
+    size_t first = loader->suite->parts.count;
     loader->reader.depth++;
     SD_TRY(load(loader, path, err));
     loader->reader.depth--;
-    return SD_OK;
+    return sd_xml_locate(loader->xml, node, choose_parts(loader, node, first, err), err);
 }
 
 static enum sd_status load(struct loader *loader, const char *path, struct sd_error *err)
@@ -350,7 +405,7 @@ static enum sd_status load(struct loader *loader, const char *path, struct sd_er
     struct sd_xml xml;
     loader->xml = &xml;
     enum sd_status status = sd_bounds_open(&loader->reader, path, &xml, err);
-    if (status == SD_OK && !sd_xml_child(xml.root, "part"))
+    if (status == SD_OK && !sd_bounds_are_suite(xml.root))
         status = refuse(loader, xml.root, "this is no suite, so include it in a <stage>", err);
     if (status == SD_OK)
         status = read_children(loader, xml.root, in_suite, err);
@@ -387,11 +442,7 @@ void sd_suite_search_free(struct sd_suite_search *search)
 
 void sd_suite_free(struct sd_suite *suite)
 {
-    SD_EACH(part, suite->parts) {
-        SD_EACH(search, part->searches)
-            sd_suite_search_free(search);
-        free(part->searches.items);
-        free(part->lacking.items);
-    }
+    SD_EACH(part, suite->parts)
+        free_part(part);
     free(suite->parts.items);
 }

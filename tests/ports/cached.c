@@ -314,6 +314,8 @@ static int rename_file(const char *old_path, const char *new_path)
     int victim = find(new_path);
     if (name < 0 || name == victim)
         return name < 0 ? name : 0;
+    if (victim == -ENAMETOOLONG)
+        return victim;
     if (victim >= 0)
         live.letters[victim] = 0;
     add_name(new_path[1], live.named[name]);
