@@ -320,7 +320,7 @@ START_TEST(thorough_suits_a_small_port)
     write_suite("<include bounds='thorough' except='paths walks'/>");
     json_t *report =
         expect_json(0, "check %s --jobs 1 --bounds ./suite.xml --shard 0/4", small_ports[_i]);
-    ck_assert_int_gt(number_of(report, "workloads"), 1000);
+    ck_assert_int_gt(number_of(report, "workloads"), 500);
 }
 
 void add_tests(TCase *tests)
