@@ -80,28 +80,54 @@ static void draw(const struct sd_stage *stage, struct sd_random random, struct c
     free(starts.items);
 }
 
-/* A crash line that has come to follow no call, another crash or a fill has nothing to interrupt.
- */
-static void drop_idle_crashes(struct sd_workload *workload, size_t first)
+/* Whether the descriptor may be open after the workload's calls. An open can fail. */
+static bool may_be_open(const struct sd_workload *workload, const char *descriptor)
 {
-    size_t end = workload->calls.count;
-    struct sd_error ignored;
-    workload->calls.count = first;
-    for (size_t i = first; i < end; i++) {
-        struct sd_call call = workload->calls.items[i];
-        if (call.op != SD_CRASH || sd_workload_accepts(workload, &call, &ignored) == SD_OK)
-            sd_workload_add(workload, call);
+    for (size_t i = workload->calls.count; i-- > 0;) {
+        const struct sd_call *call = &workload->calls.items[i];
+        if (call->op == SD_REMOUNT || call->op == SD_CRASH)
+            return false;
+        if ((call->op == SD_OPEN || call->op == SD_CLOSE) && call->descriptor &&
+            strcmp(call->descriptor, descriptor) == 0)
+            return call->op == SD_OPEN;
     }
+    return false;
+}
+
+/* Operations come together in any order, yet a trace must hold a valid workload, and a port may
+ * have few descriptors. So a call that has nothing to act on is left out: a crash line after no
+ * call, another crash or a fill, and a use of a descriptor that was never opened. And a descriptor
+ * is closed before its name is given to another. */
+static void add_in_context(struct sd_workload *workload, struct sd_call call)
+{
+    struct sd_error ignored;
+    if (call.op == SD_CRASH && sd_workload_accepts(workload, &call, &ignored) != SD_OK)
+        return;
+    if (call.descriptor && call.op != SD_OPEN && !sd_workload_knows(workload, call.descriptor))
+        return;
+    if (call.descriptor && call.op == SD_OPEN && may_be_open(workload, call.descriptor))
+        sd_workload_add(workload, (struct sd_call){.op = SD_CLOSE, .descriptor = call.descriptor});
+    sd_workload_add(workload, call);
 }
 
 static size_t add_chosen(struct choices *choices, struct sd_arena *arena,
                          struct sd_workload *workload)
 {
     size_t first = workload->calls.count;
-    size_t core = sd_generate(choices->items, choices->count, arena, workload);
-    drop_idle_crashes(workload, first);
+    size_t generated_core = sd_generate(choices->items, choices->count, arena, workload);
+    struct sd_calls generated = {0};
+    for (size_t i = first; i < workload->calls.count; i++)
+        SD_PUSH(generated, workload->calls.items[i]);
+    size_t core = first;
+    workload->calls.count = first;
+    for (size_t i = 0; i < generated.count; i++) {
+        add_in_context(workload, generated.items[i]);
+        if (first + i < generated_core)
+            core = workload->calls.count;
+    }
+    free(generated.items);
     choices->count = 0;
-    return SD_MIN(SD_MAX(core, first), workload->calls.count);
+    return core;
 }
 
 size_t sd_suite_workload(const struct sd_suite *suite, const struct sd_numbered_search *search,
