@@ -149,10 +149,11 @@ static bool add_entry(struct walk *walk, const char *path)
         return FAIL(walk, "listed-but-absent", "%s is listed, but stat fails with %s",
                     sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
     bool directory = stat.type == SUNDEW_DIRECTORY;
-    if (!directory &&
-        (path[1] == '\0' || (stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)))
+    if (!directory && stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)
         return FAIL(walk, "impossible-type", "%s has the impossible type %u",
                     sd_quoted(walk->arena, path), stat.type);
+    if (!directory && path[1] == '\0')
+        return FAIL(walk, "impossible-type", "the root is not a directory");
     if (stat.links == 0 && walk->counts_links[stat.type])
         return FAIL(walk, "listed-but-unlinked", "%s is listed, but its link count is 0",
                     sd_quoted(walk->arena, path));

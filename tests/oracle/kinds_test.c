@@ -53,6 +53,13 @@ START_TEST(each_bug_has_its_kind)
     ck_assert_str_eq(text_of(again, "findings.0.summary"), text_of(report, "findings.0.summary"));
 }
 
+START_TEST(a_root_that_is_a_file_is_said_to_be_no_directory)
+{
+    write_text("w", "creat /a\n");
+    assert_contains(expect(1, "sundew check " TINY " --workload w --bug root_is_file").out,
+                    "the root is not a directory");
+}
+
 START_TEST(the_correct_port_is_clean)
 {
     static const char *const flags[] = {"",
@@ -137,6 +144,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_bug_has_its_kind, 0, SD_COUNT(cases));
     tcase_add_loop_test(tests, the_correct_port_is_clean, 0, 6);
+    tcase_add_test(tests, a_root_that_is_a_file_is_said_to_be_no_directory);
     tcase_add_test(tests, a_suggestion_is_tested);
     tcase_add_test(tests, a_contract_may_defer_durability);
     tcase_add_test(tests, a_full_device_is_relieved_of_data_not_of_holes);

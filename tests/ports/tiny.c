@@ -43,6 +43,7 @@ struct device {
     X(writes_elsewhere)                                                                            \
     X(wasteful)                                                                                    \
     X(never_mounts)                                                                                \
+    X(root_is_file)                                                                                \
     X(hoards_locks)                                                                                \
     X(checksums) X(chatty) X(breaks_invariant) X(drops_count_first) X(recovery_is_unsafe)
 #define DECLARE(name) static bool name;
@@ -210,7 +211,7 @@ static int unmount(void)
 static int get_status(const char *path, struct sundew_stat *result)
 {
     int file = path[1] ? find(path) : 0;
-    result->type = path[1] ? SUNDEW_FILE : SUNDEW_DIRECTORY;
+    result->type = path[1] || root_is_file ? SUNDEW_FILE : SUNDEW_DIRECTORY;
     if (path[1] && file >= 0)
         result->size = device->files[file].size;
     result->links = drops_count_first && path[1] && !device->trouble;
