@@ -185,6 +185,37 @@ struct sd_sign {
     const char *problem;
 };
 
+/* What came of the search for a flush or fence that ends a failure. A zeroed one is no result. */
+struct sd_cure {
+    bool is_impossible;       /* It is a logic bug. */
+    bool is_found;            /* One line's edit ends it. */
+    bool adds_flush;          /* Otherwise only a fence. */
+    struct sd_call_site site; /* Of the event that it follows. */
+    struct sd_suspect place;  /* That event's line, and the callers that set it apart in its run. */
+};
+
+/* What the failure that a finding shows says of its cause. A suspect that is absent has no lines.
+ */
+struct sd_clues {
+    uint32_t shape;
+    struct sd_suspect first; /* Its oldest culprit. */
+    struct sd_suspect place; /* That or else its last store, with the callers that set it apart. */
+    struct sd_suspect early; /* The culprit that comes too early. */
+    struct sd_suspect lost;  /* The newest that is lost. */
+    bool is_flushed_late;    /* The call does flush its oldest culprit, but after the early one. */
+    uint32_t repair; /* Of a fault: the call in which recovery was mending the device, or 0. */
+    struct sd_cure cure;
+};
+
+/* The failures of a finding that look alike. */
+struct sd_shown_symptom {
+    enum sd_kind kind;
+    const char *summary;
+    struct sd_words calls;
+    const struct sd_finding *example; /* NULL if it was read from a trace. */
+    bool accepted;
+};
+
 struct sd_finding {
     const struct sd_settings *settings;
     enum sd_kind kind;
@@ -239,10 +270,23 @@ struct sd_finding {
     struct {
         struct sd_sign *items;
         size_t count;
-    } signs;         /* Where no line is to blame, only these tell two bugs of one call apart. */
+    } signs; /* Where no line is to blame, or only a commit, these tell two bugs of one call apart.
+              */
     bool is_further; /* It lies behind another finding, or looks just like one. */
     bool is_behind;  /* The former: a failure that outlasts its call comes first. */
     bool is_extra;   /* But for a baseline, --first would have stopped before it. */
+
+    /* See parts.h. Of these, traces keep only the symptoms. */
+    struct sd_clues clues;
+    size_t cause; /* Equal for the parts of one finding. */
+    struct {
+        struct sd_finding *items;
+        size_t count;
+    } parts; /* None if it is its own one part. */
+    struct {
+        struct sd_shown_symptom *items;
+        size_t count;
+    } symptoms; /* The one that it shows comes first. */
 };
 
 /* Such as "store", "barrier" or "erase". */

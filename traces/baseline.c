@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "models/formats/markup.h"
+#include "oracle/parts.h"
 #include "traces/entry.h"
 
 #include <inttypes.h>
@@ -15,6 +16,13 @@ enum {
     BASELINE_VERSION = 1
 };
 
+static enum sd_status check_kinds(char *list, struct sd_error *err)
+{
+    for (size_t kind; list;)
+        SD_TRY(sd_match_word(strsep(&list, " "), "kind", sd_kind_names, SD_KIND_COUNT, &kind, err));
+    return SD_OK;
+}
+
 enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, bool may_be_missing,
                                 struct sd_arena *arena, struct sd_error *err)
 {
@@ -26,13 +34,8 @@ enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, 
                    : sd_fail(err, SD_EINPUT,
                              "%s does not exist; add --update-baseline to create it", file);
     SD_TRY(sd_xml_open(xml, file, sd_baseline_schema, SD_XML_LIMIT, arena, err));
-    for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
-        size_t kind;
-        SD_TRY(sd_xml_locate(xml, entry,
-                             sd_match_word(sd_xml_string(xml, entry, "kind"), "kind", sd_kind_names,
-                                           SD_KIND_COUNT, &kind, err),
-                             err));
-    }
+    for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry))
+        SD_TRY(sd_xml_locate(xml, entry, check_kinds(sd_xml_string(xml, entry, "kind"), err), err));
     return SD_OK;
 }
 
@@ -57,17 +60,12 @@ static struct sd_finding *subject_of(const struct sd_xml *xml, const xmlNode *en
     return subject;
 }
 
-static bool is_same_line(const struct sd_location *a, const struct sd_location *b)
-{
-    return a->line == b->line && strcmp(a->path, b->path) == 0;
-}
-
 static bool has_same_lines(const struct sd_finding *a, const struct sd_finding *b)
 {
     size_t shared = 0;
     SD_EACH(first, a->sources) {
         SD_EACH(second, b->sources)
-            shared += is_same_line(first, second);
+            shared += sd_is_same_line(first, second);
     }
     return shared == a->sources.count && shared == b->sources.count;
 }
@@ -193,6 +191,33 @@ static void accept_further(const struct sd_xml *xml, struct sd_report *report)
                 count, sd_plural(count)));
 }
 
+static bool is_accepted_in(const char *call, const struct sd_finding *finding,
+                           const struct sd_report *report)
+{
+    SD_EACH(known, report->findings) {
+        if (!known->accepted || !sd_parts_have_one_cure(known, finding) ||
+            !sd_is_same_store(&known->clues.first, &finding->clues.first))
+            continue;
+        SD_EACH(listed, known->calls) {
+            if (strcmp(*listed, call) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A stronger check finds new symptoms of an accepted bug. That two parts are shown as one finding
+ * is not evidence enough: they must lose the same store in the same call, and have one cure. */
+static void accept_new_symptoms(struct sd_report *report)
+{
+    SD_EACH(finding, report->findings) {
+        bool is_known = finding->clues.cure.is_found;
+        SD_EACH(call, finding->calls)
+            is_known = is_known && is_accepted_in(*call, finding, report);
+        finding->accepted = finding->accepted || is_known;
+    }
+}
+
 /* An entry that is not exact may name only the first way in which its bug fails. Whether the other
  * ways are that bug's is then open, so they neither fail the run nor let it pass. */
 static void stop_at_first(struct sd_report *report)
@@ -250,18 +275,21 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
 {
     const struct sd_xml *xml = &baseline->xml;
     bool accepts_further = false;
+    sd_parts_split(report);
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
         bool matches = accept(xml, entry, report);
         accepts_further = accepts_further || (matches && !sd_entry_is_exact(entry));
         if (!matches && is_whole(report))
             note_stale(xml, entry, "no finding matches", report);
     }
+    accept_new_symptoms(report);
     if (accepts_further) {
         accept_further(xml, report);
         stop_at_first(report);
     } else if (sd_report_accepted(report) == report->findings.count) {
         report->unfinished |= note_hidden_calls(report, xml->arena);
     }
+    sd_parts_join(report, xml->arena);
 }
 
 /* The name of the report's kind of run in `runs`. */
@@ -313,6 +341,8 @@ static bool stays(const struct sd_xml *xml, xmlNode *entry, struct sd_report *re
     return true;
 }
 
+/* It also takes the new parts that have the same cure. Any other has an entry of its own, since an
+ * entry accepts every mixture of what it lists. */
 static void add_entry(const struct sd_xml *xml, xmlNode *root, const struct sd_finding *finding,
                       const struct sd_report *report)
 {
@@ -321,6 +351,12 @@ static void add_entry(const struct sd_xml *xml, xmlNode *root, const struct sd_f
     sd_element(entry, "summary", finding->summary);
     sd_entry_widen(xml, entry, finding);
     note_run(xml, entry, report);
+    SD_EACH(part, report->findings) {
+        if (part->accepted || !sd_parts_have_one_cure(finding, part))
+            continue;
+        sd_entry_widen(xml, entry, part);
+        part->accepted = true;
+    }
 }
 
 /* Blanks between elements would stop libxml2 from indenting. */
@@ -392,6 +428,7 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
         if (node->type == XML_COMMENT_NODE)
             xmlAddPrevSibling(root, xmlDocCopyNode(node, root->doc, 1));
     }
+    sd_parts_split(report);
     if (xml->root)
         copy_entries(xml, root, report);
     SD_EACH(finding, report->findings) {
@@ -399,6 +436,7 @@ enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report
             add_entry(xml, root, finding, report);
         finding->accepted = true;
     }
+    sd_parts_join(report, xml->arena);
     /* An update accepts whatever it meets, so it is the next run that falls short. */
     note_hidden_calls(report, xml->arena);
     return write_document(xml, root, err);

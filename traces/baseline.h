@@ -1,7 +1,7 @@
 /* traces/baseline.h: the findings that a project has accepted.
  *
- * An entry (entry.h) names a kind, the calls that may fail, and each culprit line by its file's
- * name and its text, so it survives edits that move lines. */
+ * An entry (entry.h) names the kinds and the calls that may fail, and each culprit line by its
+ * file's name and its text, so it survives edits that move lines. */
 #ifndef SD_TRACES_BASELINE_H
 #define SD_TRACES_BASELINE_H
 

@@ -135,6 +135,26 @@ static bool has_line_of(const struct sd_xml *xml, const xmlNode *entry, struct s
     return has_suspect(xml, entry, &suspect);
 }
 
+/* With all the callers that the suspect has. */
+static bool lists_in_full(const struct sd_xml *xml, const xmlNode *entry,
+                          const struct sd_suspect *suspect)
+{
+    for (const xmlNode *node = sd_xml_child(entry, "lost"); node; node = sd_xml_next(node)) {
+        if (is_suspect(xml, node, suspect) && sd_xml_count(node, "source") >= suspect->count)
+            return true;
+    }
+    return false;
+}
+
+static bool has_early_suspect(const struct sd_finding *finding)
+{
+    SD_EACH(suspect, finding->suspects) {
+        if (suspect->fate == SD_PERSISTED)
+            return true;
+    }
+    return false;
+}
+
 /* One of the finding's failures must be the entry's. The others have the same cause, so they may
  * reach the entry's lines by other callers. But all writes to a disk may come from one line. */
 static enum sd_fit fit_of_lines(const struct sd_xml *xml, const xmlNode *entry,
@@ -146,12 +166,15 @@ static enum sd_fit fit_of_lines(const struct sd_xml *xml, const xmlNode *entry,
     if (first == SD_NO_FATE && (sd_xml_child(entry, "lost") || sd_xml_child(entry, "early")))
         return SD_UNRELATED;
     bool needs_callers = finding->settings->terms->has_driver && first == SD_LOST;
+    /* An entry lists fewer for a store that matters only beside an early one. */
+    bool needs_all_callers = sd_xml_child(entry, "early") && !has_early_suspect(finding);
     bool has_all = true;
     bool shares_failure = false;
     SD_EACH(suspect, finding->suspects) {
         bool is_listed = has_suspect(xml, entry, suspect);
         bool is_lost = suspect->fate == SD_LOST;
-        shares_failure = shares_failure || (is_listed && suspect->fate == first);
+        bool is_other = is_lost && needs_all_callers && !lists_in_full(xml, entry, suspect);
+        shares_failure = shares_failure || (is_listed && suspect->fate == first && !is_other);
         has_all = has_all &&
                   (is_listed || (!(needs_callers && is_lost) && has_line_of(xml, entry, *suspect)));
     }
@@ -193,7 +216,7 @@ const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode 
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
-    if (strcasecmp(sd_xml_string(xml, entry, "kind"), sd_kind_names[finding->kind]) != 0)
+    if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]))
         return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)
@@ -230,12 +253,14 @@ void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_fi
         SD_EACH(source, finding->sources)
             add_source(entry, source, xml->arena);
     }
+    add_word(xml, entry, "kind", sd_kind_names[finding->kind]);
     SD_EACH(call, finding->calls)
         add_word(xml, entry, "calls", *call);
     SD_EACH(sign, finding->signs)
         add_word(xml, entry, "signs", sign->name);
     SD_EACH(suspect, finding->suspects) {
-        if (has_suspect(xml, entry, suspect))
+        if (suspect->fate == SD_LOST ? lists_in_full(xml, entry, suspect)
+                                     : has_suspect(xml, entry, suspect))
             continue;
         xmlNode *parent = suspect->fate == SD_NO_FATE
                               ? entry

@@ -1,4 +1,5 @@
 /* traces/entry.h: what one <accept> element of a baseline says of a finding.
+ * Here and in baseline.c, that is one part of what the report calls so (oracle/parts.h).
  *
  * An *exact* entry, which has `runs`, lists each suspect of its finding with the function of each
  * line. One without, as people write them, lists only the lines that the report shows. */

@@ -70,6 +70,27 @@ static json_t *thread_json(const struct sd_finding *finding, const struct sd_lan
     return object;
 }
 
+static void set_example(json_t *object, const struct sd_finding *finding, struct sd_arena *arena)
+{
+    struct sd_words calls = sd_finding_calls(finding, arena);
+    set_words(object, "workload", &calls);
+    json_t *sources = add_array(object, "sources");
+    SD_EACH(source, finding->sources)
+        json_array_append_new(sources, sd_json_text(source->name));
+}
+
+static json_t *symptom_json(const struct sd_shown_symptom *symptom, struct sd_arena *arena)
+{
+    json_t *object = json_object();
+    set_text(object, "kind", sd_kind_names[symptom->kind]);
+    set_text(object, "summary", symptom->summary);
+    set_words(object, "calls", &symptom->calls);
+    if (symptom->example)
+        set_example(object, symptom->example, arena);
+    json_object_set_new(object, "accepted", json_boolean(symptom->accepted));
+    return object;
+}
+
 static json_t *finding_json(const struct sd_finding *finding)
 {
     struct sd_arena arena = {0};
@@ -79,11 +100,10 @@ static json_t *finding_json(const struct sd_finding *finding)
     set_number(object, "count", finding->count);
     set_words(object, "calls", &finding->calls);
     set_words(object, "options", &finding->settings->options);
-    struct sd_words calls = sd_finding_calls(finding, &arena);
-    set_words(object, "workload", &calls);
-    json_t *sources = add_array(object, "sources");
-    SD_EACH(source, finding->sources)
-        json_array_append_new(sources, sd_json_text(source->name));
+    set_example(object, finding, &arena);
+    json_t *symptoms = add_array(object, "symptoms");
+    SD_EACH(symptom, finding->symptoms)
+        json_array_append_new(symptoms, symptom_json(symptom, &arena));
     json_t *threads = add_array(object, "threads");
     SD_EACH(row, finding->lane_rows) {
         if (*row->stack)

@@ -80,6 +80,20 @@ static void add_tree(struct page *page, const char *lead, const struct sd_shown_
                 safe(page, tree->difference));
 }
 
+static void add_symptoms(struct page *page, const struct sd_finding *finding)
+{
+    sd_text_add(page->text, "<h3>Symptoms</h3>\n<table>\n");
+    SD_EACH(symptom, finding->symptoms) {
+        const char *workload =
+            symptom->example ? sd_workload_line(symptom->example, SIZE_MAX, &page->arena) : "";
+        sd_text_add(page->text, "<tr><td>%s</td><td>%s</td><td><code>%s</code></td></tr>\n",
+                    safe(page, sd_symptom_line(finding, symptom, &page->arena)),
+                    safe(page, sd_words_join(&symptom->calls, ", ", &page->arena)),
+                    safe(page, workload));
+    }
+    sd_text_add(page->text, "</table>\n");
+}
+
 static void add_finding(struct page *page, const struct sd_finding *finding, size_t number)
 {
     sd_text_add(page->text,
@@ -96,6 +110,8 @@ static void add_finding(struct page *page, const struct sd_finding *finding, siz
     add_fact(page, "help", finding->suggestion, false);
     add_fact(page, "replay", sd_replay_command(finding, &page->arena), true);
     sd_text_add(page->text, "</table>\n");
+    if (finding->symptoms.count > 1)
+        add_symptoms(page, finding);
     add_picture(page, finding->picture);
     sd_text_add(page->text, "<div class=\"trees\">\n");
     SD_EACH(tree, finding->allowed)

@@ -10,6 +10,7 @@
 enum {
     FULL_FINDINGS = 3,
     SHOWN_WARNINGS = 5,
+    SHOWN_SYMPTOMS = 8,
     SHOWN_CALLS = 12,
     SHOWN_ENTRIES = 12,
     PATH_WIDTH = 48,
@@ -176,7 +177,32 @@ static void add_files(struct sd_text *text, const struct sd_finding *finding,
         sd_text_add(text, "  replay: %s\n", sd_replay_command(finding, arena));
 }
 
-void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, bool colour)
+/* The headline has the first. */
+static void add_symptoms(struct sd_text *text, const struct sd_finding *finding, size_t limit,
+                         struct sd_arena *arena)
+{
+    size_t count = finding->symptoms.count;
+    if (count < 2)
+        return;
+    size_t shown = SD_MIN(count - 1, limit);
+    sd_text_add(text, "  its cause has %zu more symptom%s:\n", count - 1, sd_plural(count - 1));
+    for (size_t i = 1; i <= shown; i++)
+        sd_text_add(text, "    %s\n",
+                    sd_abridge(sd_symptom_line(finding, &finding->symptoms.items[i], arena),
+                               SENTENCE_WIDTH, arena));
+    if (shown < count - 1)
+        sd_text_add(text, "    and %zu more in --json and on the page\n", count - 1 - shown);
+}
+
+const char *sd_symptom_line(const struct sd_finding *finding,
+                            const struct sd_shown_symptom *symptom, struct sd_arena *arena)
+{
+    return sd_arena_format(arena, "[%s] %s%s", sd_kind_names[symptom->kind], symptom->summary,
+                           symptom->accepted && !finding->accepted ? " (accepted)" : "");
+}
+
+static void add_finding(struct sd_text *text, const struct sd_finding *finding, size_t symptoms,
+                        bool colour)
 {
     struct sd_arena arena = {0};
     add_headline(text, finding, colour, &arena);
@@ -195,8 +221,14 @@ void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, boo
     if (finding->count > 1 && finding->settings->profile->has_workload_files)
         sd_text_add(text, "  seen in %" PRIu64 " workloads, in %s\n", finding->count,
                     sd_words_join(&finding->calls, ", ", &arena));
+    add_symptoms(text, finding, symptoms, &arena);
     add_files(text, finding, &arena);
     sd_arena_free(&arena);
+}
+
+void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, bool colour)
+{
+    add_finding(text, finding, SIZE_MAX, colour);
 }
 
 static void add_brief_finding(struct sd_text *text, const struct sd_finding *finding, bool colour,
@@ -206,6 +238,7 @@ static void add_brief_finding(struct sd_text *text, const struct sd_finding *fin
     SD_EACH(source, finding->sources)
         sd_text_add(text, "%s%s%s", source == finding->sources.items ? "  at: " : ", ",
                     source->name, source == &SD_LAST(finding->sources) ? "\n" : "");
+    add_symptoms(text, finding, SHOWN_SYMPTOMS, arena);
     add_files(text, finding, arena);
 }
 
@@ -459,7 +492,7 @@ void sd_report_text(struct sd_text *text, const struct sd_report *report, bool c
                 continue;
             sd_text_add(text, "\n");
             if (!accepted && full++ < FULL_FINDINGS)
-                sd_finding_text(text, finding, colour);
+                add_finding(text, finding, SHOWN_SYMPTOMS, colour);
             else
                 add_brief_finding(text, finding, colour, &arena);
         }

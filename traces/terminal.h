@@ -6,6 +6,10 @@
 
 void sd_finding_text(struct sd_text *text, const struct sd_finding *finding, bool colour);
 
+/* Such as "[leak] after a crash in unlink, ...". */
+const char *sd_symptom_line(const struct sd_finding *finding,
+                            const struct sd_shown_symptom *symptom, struct sd_arena *arena);
+
 /* The verdict first, then the findings, then every bound and assumption. */
 void sd_report_text(struct sd_text *text, const struct sd_report *report, bool colour);
 

@@ -283,6 +283,26 @@ static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *p
     return tree;
 }
 
+static enum sd_status read_symptoms(const struct sd_xml *xml, struct sd_finding *finding,
+                                    struct sd_error *err)
+{
+    finding->symptoms.items =
+        SD_NEW(xml->arena, struct sd_shown_symptom, sd_xml_count(xml->root, "symptom"));
+    for (const xmlNode *node = sd_xml_child(xml->root, "symptom"); node; node = sd_xml_next(node)) {
+        size_t kind;
+        SD_TRY(read_choice(xml, node, "kind", sd_kind_names, SD_KIND_COUNT, &kind, err));
+        struct sd_words calls = {0};
+        for (char *rest = sd_xml_string(xml, node, "calls"); rest;)
+            SD_PUSH(calls, sd_printable(xml->arena, strsep(&rest, " ")));
+        finding->symptoms.items[finding->symptoms.count++] = (struct sd_shown_symptom){
+            .kind = (enum sd_kind)kind,
+            .summary = shown(xml, node, "summary"),
+            .calls = {.items = SD_KEEP(xml->arena, calls), .count = calls.count}};
+        free(calls.items);
+    }
+    return SD_OK;
+}
+
 static enum sd_status read_finding(const struct sd_xml *xml,
                                    const struct sd_profile *const *profiles,
                                    struct sd_finding *finding, struct sd_error *err)
@@ -320,7 +340,7 @@ static enum sd_status read_finding(const struct sd_xml *xml,
         SD_NEW(xml->arena, struct sd_shown_tree, sd_xml_count(root, "allowed"));
     for (xmlNode *node = sd_xml_child(root, "allowed"); node; node = sd_xml_next(node))
         finding->allowed.items[finding->allowed.count++] = read_tree(xml, node);
-    return SD_OK;
+    return read_symptoms(xml, finding, err);
 }
 
 enum sd_status sd_trace_read(const char *file, const struct sd_profile *const *profiles,

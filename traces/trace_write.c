@@ -129,6 +129,19 @@ static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tr
     }
 }
 
+/* The trace itself is of the first. */
+static void write_symptoms(xmlNode *root, const struct sd_finding *finding, struct sd_arena *arena)
+{
+    if (finding->symptoms.count < 2)
+        return;
+    SD_EACH(symptom, finding->symptoms) {
+        xmlNode *node = sd_element(root, "symptom", NULL);
+        sd_attribute(node, "kind", sd_kind_names[symptom->kind]);
+        sd_attribute(node, "summary", symptom->summary);
+        sd_attribute(node, "calls", sd_words_join(&symptom->calls, " ", arena));
+    }
+}
+
 const char *sd_trace_pool(const char *trace, struct sd_arena *arena)
 {
     return sd_arena_format(
@@ -178,6 +191,7 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
         write_tree(root, "allowed", tree);
     if (finding->recovered.count > 0)
         write_tree(root, "recovered", &finding->recovered);
+    write_symptoms(root, finding, &arena);
     sd_document_finish(root, text);
     sd_arena_free(&arena);
 }

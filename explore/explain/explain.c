@@ -100,7 +100,8 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
                                    .problem = sd_printable(arena, evidence->problem.text),
                                    .key = key,
                                    .stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH),
-                                   .is_behind = evidence->is_behind};
+                                   .is_behind = evidence->is_behind,
+                                   .clues.shape = evidence->problem.shape};
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             runner->locate(runner->context, site->frames[i], arena);
@@ -111,6 +112,7 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
     sd_suspects_add_culprits(runner, evidence, arena, finding);
     if (runner->blame)
         runner->blame(runner->context, evidence, arena, finding);
+    sd_clues_take_culprits(finding);
     sd_suspects_add_sources(&evidence->problem, arena, finding);
 }
 
@@ -152,19 +154,31 @@ static void describe(struct sd_explainer *explainer, struct sd_finding *finding)
 bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *workload,
                 const struct sd_symptom *symptom, struct sd_finding *finding)
 {
-    const struct sd_runner *runner = explainer->runner;
     bool recurs = sd_inquire(explainer, workload, symptom);
     if (recurs) {
         identify(explainer, symptom->key, finding);
         finding->workload = sd_workload_keep(workload, explainer->arena);
+        explainer->sites = sd_clues_take_run(explainer->runner, &explainer->evidence,
+                                             explainer->arena, &finding->clues);
         describe(explainer, finding);
     }
     sd_explainer_release(explainer);
-    if (!recurs || explainer->evidence.doubt || !runner->suggest)
-        return recurs;
+    return recurs;
+}
+
+void sd_help(const struct sd_explainer *explainer, struct sd_finding *finding)
+{
+    const struct sd_runner *runner = explainer->runner;
+    struct sd_cure *cure = &finding->clues.cure;
+    if (!runner->suggest)
+        return;
     sd_deadline_enforce();
-    finding->suggestion = runner->suggest(runner->context, workload, finding, explainer->arena);
-    if (sd_deadline_relax())
+    finding->suggestion =
+        runner->suggest(runner->context, &finding->workload, finding, explainer->arena);
+    if (sd_deadline_relax()) {
         finding->suggestion = NULL;
-    return true;
+        *cure = (struct sd_cure){0};
+    }
+    if (cure->is_found)
+        cure->place = sd_place_in_run(runner, &explainer->sites, &cure->site, explainer->arena);
 }

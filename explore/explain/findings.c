@@ -1,9 +1,11 @@
 #include "explore/explain/findings.h"
 
 #include "explore/explain/explain.h"
+#include "explore/explain/grouping.h"
 #include "explore/explain/shrink.h"
 #include "explore/explain/suspects.h"
 #include "explore/session/deadline.h"
+#include "oracle/parts.h"
 
 #include <string.h>
 
@@ -223,7 +225,8 @@ static size_t explain_in_full(struct sd_gathering *gathering, const struct sd_sy
     struct sd_evidence *evidence = &explainer.evidence;
     struct sd_finding finding;
     gathering->explained++;
-    if (!make_finding(gathering, &explainer, *symptom, workload, &finding)) {
+    bool recurs = make_finding(gathering, &explainer, *symptom, workload, &finding);
+    if (!recurs) {
         *evidence = (struct sd_evidence){
             .doubt = runner->excuse ? runner->excuse(runner->context, symptom, arena) : NULL};
         describe_unrepeatable(gathering, symptom, workload, &finding);
@@ -241,7 +244,11 @@ static size_t explain_in_full(struct sd_gathering *gathering, const struct sd_sy
     finding.is_further = finding.is_further || symptom->is_further;
     finding.is_behind = unshrunk->is_behind;
     position = merge(report, &finding, arena);
-    sd_suspects_merge(&report->findings.items[position - 1], unshrunk, arena);
+    struct sd_finding *part = &report->findings.items[position - 1];
+    sd_suspects_merge(part, unshrunk, arena);
+    bool is_shown = part->summary == finding.summary;
+    if (recurs && is_shown)
+        sd_help(&explainer, part);
     if (position <= known)
         return position;
     SD_LAST(report->findings).is_further = symptom->is_further;
@@ -447,6 +454,12 @@ bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *
     return is_admitted;
 }
 
+static void group(struct sd_gathering *gathering)
+{
+    sd_group_parts(gathering->subject, gathering->report, gathering->arena);
+    gathering->is_grouped = true;
+}
+
 /* Another cause may hide behind the same key, and the finding's must not be lost. */
 static bool keeps_culprit(const struct sd_finding *finding, const struct sd_finding *smaller)
 {
@@ -472,6 +485,8 @@ static void shrink_finding(const struct sd_gathering *gathering, struct sd_origi
     if (!sd_explain(&explainer, &origin->workload, &origin->symptom, &smaller) ||
         explainer.evidence.doubt || explainer.evidence.caveat || !keeps_culprit(finding, &smaller))
         return;
+    sd_help(&explainer, &smaller);
+    smaller.cause = finding->cause;
     smaller.count = finding->count;
     smaller.calls = finding->calls;
     smaller.is_further = finding->is_further;
@@ -482,6 +497,8 @@ static void shrink_finding(const struct sd_gathering *gathering, struct sd_origi
 void sd_findings_end(struct sd_gathering *gathering)
 {
     struct sd_report *report = gathering->report;
+    if (!gathering->is_grouped)
+        group(gathering);
     for (size_t i = 0; i < gathering->origins.count; i++) {
         if (!gathering->replayed)
             shrink_finding(gathering, &gathering->origins.items[i], &report->findings.items[i]);
@@ -510,6 +527,7 @@ void sd_findings_end(struct sd_gathering *gathering)
     for (size_t i = 1; gathering->first && i < report->findings.count; i++)
         report->findings.items[i].is_extra = true;
     sort_report(report);
+    sd_parts_join(report, gathering->arena);
 }
 
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
@@ -529,6 +547,11 @@ const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct s
         finding_of[order[i] - symptoms] = explain(gathering, order[i], &workload);
         free(workload.calls.items);
     }
+    group(gathering);
     finish(gathering);
+    for (size_t i = 0; i < count; i++) {
+        if (finding_of[i])
+            finding_of[i] = 1 + gathering->report->findings.items[finding_of[i] - 1].cause;
+    }
     return finding_of;
 }

@@ -1,5 +1,8 @@
-/* explore/explain/findings.h: turns a run's symptoms into findings, one for each cause
- * (suspects.h). Each symptom is replayed, shrunk and explained. */
+/* explore/explain/findings.h: turns a run's symptoms into findings, one for each cause.
+ *
+ * Each symptom is replayed, shrunk and explained. Those that blame the same stores and look alike
+ * make one part (suspects.h), and the parts that have one cause make a finding (grouping.h). Until
+ * the end, the report holds the parts. */
 #ifndef SD_EXPLORE_EXPLAIN_FINDINGS_H
 #define SD_EXPLORE_EXPLAIN_FINDINGS_H
 
@@ -30,10 +33,12 @@ struct sd_gathering {
 
     size_t explained; /* In full. */
     size_t left_out;
+    bool is_grouped;
     SD_VEC(struct sd_origin) origins; /* By finding, if the runner is costly. */
 };
 
-/* Symptoms of the source's workloads. Returns for each 1 + the index of its finding, or 0. */
+/* Symptoms of the source's workloads. Returns for each 1 + the index of the part that is to
+ * keep the count of its finding, or 0. */
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
                                   size_t count);
 
@@ -45,7 +50,7 @@ bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *
 void sd_findings_add(struct sd_gathering *gathering, const struct sd_symptom *symptom,
                      const struct sd_workload *workload, uint64_t count);
 
-/* Sorts the findings, and says what was left out. Call it whatever has happened. */
+/* Joins and sorts the findings, and says what was left out. Call it whatever has happened. */
 void sd_findings_end(struct sd_gathering *gathering);
 
 #endif

@@ -21,7 +21,7 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
     struct sd_port *port = lister->port;
     struct sd_source_line line = sd_port_source(port, event->site.frames[0]);
     SD_EACH(known, *lister->remedies) {
-        if (known->edit.kind == kind && known->address == event->site.frames[0])
+        if (known->edit.kind == kind && known->site.frames[0] == event->site.frames[0])
             return;
     }
     if (lister->remedies->count == REMEDY_LIMIT || !line.path)
@@ -40,7 +40,7 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
             (struct sd_remedy){.edit = {.kind = kind,
                                         .addresses = SD_KEEP(lister->arena, addresses),
                                         .address_count = addresses.count},
-                               .address = event->site.frames[0]});
+                               .site = event->site});
     free(addresses.items);
     sd_map_free(&seen);
 }
@@ -114,8 +114,8 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
     remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
 }
 
-void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
-                      struct sd_remedies *remedies)
+static void list_remedies(const struct sd_witness *witness, struct sd_arena *arena,
+                          struct sd_remedies *remedies)
 {
     struct sd_target *target = witness->session->target;
     const struct sd_cures *cures = &target->model->cures;
@@ -148,10 +148,16 @@ void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
     SD_PUSH(*remedies, (struct sd_remedy){.edit.kind = SD_ADD_FLUSH_AND_FENCE});
 }
 
-void sd_remedies_free(struct sd_remedies *remedies)
+void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
+                      struct sd_remedies *remedies)
 {
-    free(remedies->items);
-    free(remedies->lost.items);
+    struct sd_remedies listed = {0};
+    list_remedies(witness, arena, &listed);
+    *remedies = listed;
+    remedies->items = SD_KEEP(arena, listed);
+    remedies->lost.items = SD_KEEP(arena, listed.lost);
+    free(listed.items);
+    free(listed.lost.items);
 }
 
 /* One run of the workload with an edit. */
@@ -276,18 +282,18 @@ static struct sd_edit drop_bystanders(struct attempt *attempt, struct sd_edit ed
 }
 
 /* One fence serves all the stores before it, so it belongs after the last that needs it. */
-static struct sd_edit move_fence(struct attempt *attempt, struct sd_edit edit)
+static struct sd_remedy move_fence(struct attempt *attempt, struct sd_remedy remedy)
 {
     for (size_t tried = 0; !attempt->passes && attempt->later.count > tried;) {
-        struct sd_edit later = SD_LAST(attempt->later).edit;
+        struct sd_remedy later = SD_LAST(attempt->later);
         tried = attempt->later.count;
-        if (!cures(attempt, later)) {
+        if (!cures(attempt, later.edit)) {
             attempt->passes = false;
             break;
         }
-        edit = later;
+        remedy = later;
     }
-    return edit;
+    return remedy;
 }
 
 /* Such as "a flush and a fence". */
@@ -342,24 +348,31 @@ static const char *describe(struct sd_target *target, const struct sd_edit *edit
 }
 
 /* Of the edits of one line, one with which the whole workload passes is the best. */
-static const char *find_cure(const struct attempt *fresh)
+static const char *find_cure(const struct attempt *fresh, struct sd_cure *cure)
 {
-    const char *cure = NULL;
-    SD_EACH(remedy, *fresh->remedies) {
+    const char *words = NULL;
+    SD_EACH(listed, *fresh->remedies) {
         struct attempt attempt = *fresh;
-        struct sd_edit edit = remedy->edit;
-        if (cure && !remedy->address)
+        struct sd_remedy remedy = *listed;
+        bool is_one_line = remedy.site.frames[0] != 0;
+        if (words && !is_one_line)
             break;
-        bool is_cure = cures(&attempt, edit);
-        if (is_cure)
-            edit = remedy->address ? move_fence(&attempt, edit) : drop_bystanders(&attempt, edit);
-        sd_remedies_free(&attempt.later);
-        if (is_cure && (!cure || attempt.passes))
-            cure = describe(attempt.session->target, &edit, attempt.passes, attempt.arena);
-        if (is_cure && attempt.passes)
+        bool is_cure = cures(&attempt, remedy.edit);
+        if (is_cure && is_one_line)
+            remedy = move_fence(&attempt, remedy);
+        else if (is_cure)
+            remedy.edit = drop_bystanders(&attempt, remedy.edit);
+        free(attempt.later.items);
+        if (!is_cure || (words && !attempt.passes))
+            continue;
+        words = describe(attempt.session->target, &remedy.edit, attempt.passes, attempt.arena);
+        *cure = (struct sd_cure){.is_found = is_one_line,
+                                 .adds_flush = remedy.edit.kind != SD_ADD_FENCE,
+                                 .site = remedy.site};
+        if (attempt.passes)
             break;
     }
-    return cure;
+    return words;
 }
 
 static const char *describe_logic_bug(const struct sd_model *model, bool loses_stores,
@@ -376,7 +389,8 @@ static const char *describe_logic_bug(const struct sd_model *model, bool loses_s
 }
 
 const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
-                            const struct sd_remedies *remedies, struct sd_arena *arena)
+                            const struct sd_remedies *remedies, struct sd_cure *cure,
+                            struct sd_arena *arena)
 {
     /* A mutant is an edit already, and its cure is known. */
     if (sd_recorder.edit.kind != SD_NO_EDIT)
@@ -390,6 +404,7 @@ const char *sd_remedies_try(struct sd_session *session, const struct sd_workload
     struct attempt utmost = fresh;
     bool may_be_curable =
         !remedies->is_at_once || remedies->count == 0 || cures(&utmost, SD_LAST(*remedies).edit);
-    const char *cure = may_be_curable ? find_cure(&fresh) : NULL;
-    return cure ? cure : describe_logic_bug(session->target->model, remedies->count > 0, arena);
+    const char *words = may_be_curable ? find_cure(&fresh, cure) : NULL;
+    cure->is_impossible = !words;
+    return words ? words : describe_logic_bug(session->target->model, remedies->count > 0, arena);
 }

@@ -6,7 +6,7 @@
 
 struct sd_remedy {
     struct sd_edit edit;
-    uint32_t address; /* 0 if it edits several lines. */
+    struct sd_call_site site; /* Of the event that it follows. Empty if it edits several lines. */
 };
 
 /* An edit adds no store, so a store keeps its rank among them. */
@@ -29,14 +29,13 @@ struct sd_remedies {
     bool is_at_once;   /* It fails as soon as a store is made, before anything could be flushed. */
 };
 
-/* Lists the edits that are worth trying for a failure that takes a crash. Their addresses go to the
- * arena. */
+/* Lists the edits that are worth trying for a failure that takes a crash. All goes to the arena. */
 void sd_remedies_list(const struct sd_witness *witness, struct sd_arena *arena,
                       struct sd_remedies *remedies);
-void sd_remedies_free(struct sd_remedies *remedies);
 
 /* Names the first with which the finding goes, whatever else fails, or says that none does. */
 const char *sd_remedies_try(struct sd_session *session, const struct sd_workload *workload,
-                            const struct sd_remedies *remedies, struct sd_arena *arena);
+                            const struct sd_remedies *remedies, struct sd_cure *cure,
+                            struct sd_arena *arena);
 
 #endif

@@ -1,4 +1,5 @@
-/* explore/explain/suspects.c: two failures have one cause if one change to the port ends both.
+/* explore/explain/suspects.c: two failures are one part if one change to the port ends both, and
+ * they look alike or the second is a further one.
  *
  * MERGE1  They lose the same store.
  * MERGE2  The same store comes too early in both, and neither lacks a flush: one fence is missing,
@@ -11,7 +12,7 @@
 
 #include <string.h>
 
-static size_t depth_of(const struct sd_call_site *site)
+size_t sd_count_frames(const struct sd_call_site *site)
 {
     size_t depth = 0;
     while (depth < SD_STACK_DEPTH && site->frames[depth])
@@ -32,9 +33,9 @@ static bool join_at(const struct sd_call_site *a, size_t in_a, const struct sd_c
 
 size_t sd_count_own_frames(const struct sd_call_site *site, const struct sd_call_site *other)
 {
-    size_t depth = depth_of(site);
+    size_t depth = sd_count_frames(site);
     for (size_t own = 1; other && own < depth; own++) {
-        for (size_t theirs = 1; theirs < depth_of(other); theirs++) {
+        for (size_t theirs = 1; theirs < sd_count_frames(other); theirs++) {
             if (join_at(site, own, other, theirs))
                 return own;
         }
@@ -55,25 +56,11 @@ bool sd_lacks_only_fence(const struct sd_event *events, size_t store, size_t end
     return flushed >= wanted;
 }
 
-static bool is_same_line(const struct sd_location *a, const struct sd_location *b)
-{
-    return a->line == b->line && strcmp(a->path, b->path) == 0;
-}
-
-static bool is_same_store(const struct sd_suspect *a, const struct sd_suspect *b)
-{
-    for (size_t i = 0; i < SD_MIN(a->count, b->count); i++) {
-        if (!is_same_line(&a->items[i], &b->items[i]))
-            return false;
-    }
-    return true;
-}
-
 static bool blames(const struct sd_finding *finding, const struct sd_suspect *wanted,
                    enum sd_fate fate)
 {
     SD_EACH(suspect, finding->suspects) {
-        if (suspect->fate == fate && is_same_store(suspect, wanted))
+        if (suspect->fate == fate && sd_is_same_store(suspect, wanted))
             return true;
     }
     return false;
@@ -83,7 +70,7 @@ static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_a
 {
     SD_EACH(known, finding->suspects) {
         if (known->fate == added.fate && known->count == added.count &&
-            is_same_store(known, &added))
+            sd_is_same_store(known, &added))
             return;
     }
     struct sd_suspect *all = SD_NEW(arena, struct sd_suspect, finding->suspects.count + 1);
@@ -93,14 +80,24 @@ static void add(struct sd_finding *finding, struct sd_suspect added, struct sd_a
     finding->suspects.items = all;
 }
 
-static struct sd_call_site own_frames(const struct sd_runner *runner, const struct sd_event *events,
-                                      const struct sd_culprit *culprit,
-                                      const struct sd_culprit *other)
+struct sd_call_site sd_frames_of(const struct sd_runner *runner, const struct sd_call_site *site,
+                                 const struct sd_call_site *other)
 {
-    const struct sd_call_site *site = &events[culprit->event].site;
     if (!runner->own_frames)
         return (struct sd_call_site){.frames = {site->frames[0]}};
-    return runner->own_frames(runner->context, site, other ? &events[other->event].site : NULL);
+    return runner->own_frames(runner->context, site, other);
+}
+
+struct sd_suspect sd_suspect_of(const struct sd_runner *runner, const struct sd_call_site *frames,
+                                struct sd_arena *arena)
+{
+    struct sd_suspect suspect = {.items =
+                                     SD_NEW(arena, struct sd_location, sd_count_frames(frames))};
+    for (size_t i = 0; i < sd_count_frames(frames); i++) {
+        suspect.items[suspect.count] = runner->locate(runner->context, frames->frames[i], arena);
+        suspect.count += suspect.items[suspect.count].line != 0;
+    }
+    return suspect;
 }
 
 /* Whether one of the culprits has this one's stack and fate. */
@@ -134,16 +131,13 @@ void sd_suspects_add_culprits(const struct sd_runner *runner, const struct sd_ev
             continue;
         SD_PUSH(seen, *culprit);
         size_t due = early ? early->event : evidence->cut->point; /* When it had to be durable. */
-        struct sd_suspect suspect = {.fate = culprit->lost ? SD_LOST : SD_PERSISTED,
-                                     .lacks_flush =
-                                         culprit->event < due &&
-                                         !sd_lacks_only_fence(events, culprit->event, due),
-                                     .items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH)};
-        struct sd_call_site own = own_frames(runner, events, culprit, culprit->lost ? early : lost);
-        for (size_t i = 0; i < depth_of(&own); i++) {
-            suspect.items[suspect.count] = runner->locate(runner->context, own.frames[i], arena);
-            suspect.count += suspect.items[suspect.count].line != 0;
-        }
+        const struct sd_culprit *other = culprit->lost ? early : lost;
+        struct sd_call_site own = sd_frames_of(runner, &events[culprit->event].site,
+                                               other ? &events[other->event].site : NULL);
+        struct sd_suspect suspect = sd_suspect_of(runner, &own, arena);
+        suspect.fate = culprit->lost ? SD_LOST : SD_PERSISTED;
+        suspect.lacks_flush =
+            culprit->event < due && !sd_lacks_only_fence(events, culprit->event, due);
         if (suspect.count > 0)
             add(finding, suspect, arena);
     }
@@ -163,6 +157,12 @@ static void add_sign(struct sd_finding *finding, struct sd_sign added, struct sd
     finding->signs.items = all;
 }
 
+bool sd_blames_only_commit(const struct sd_finding *finding)
+{
+    return finding->settings->profile->has_contract && finding->sources.count > 0 &&
+           finding->clues.lost.count == 0 && finding->stack.count == 0 && finding->kind != SD_RACE;
+}
+
 void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *arena,
                              struct sd_finding *finding)
 {
@@ -171,7 +171,7 @@ void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *
         if (!blames(finding, &suspect, SD_LOST) && !blames(finding, &suspect, SD_PERSISTED))
             add(finding, suspect, arena);
     }
-    if (finding->sources.count == 0)
+    if (finding->sources.count == 0 || sd_blames_only_commit(finding))
         add_sign(finding,
                  (struct sd_sign){.name = sd_problem_sign(problem, arena),
                                   .shape = problem->shape,
@@ -245,21 +245,26 @@ static bool share_a_cure(const struct sd_finding *known, const struct sd_finding
 static bool has_source(const struct sd_finding *finding, const struct sd_location *wanted)
 {
     SD_EACH(source, finding->sources) {
-        if (is_same_line(source, wanted))
+        if (sd_is_same_line(source, wanted))
             return true;
     }
     return false;
+}
+
+bool sd_have_same_sources(const struct sd_finding *a, const struct sd_finding *b)
+{
+    bool same = a->sources.count == b->sources.count;
+    SD_EACH(source, a->sources)
+        same = same && has_source(b, source);
+    return same;
 }
 
 static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
     /* All writes to a disk may come from one line of a driver. */
     bool lines_tell = a->sources.count > 0 && !a->settings->terms->has_driver;
-    bool same = a->kind == b->kind && a->sources.count == b->sources.count &&
-                (lines_tell || strcmp(a->call, b->call) == 0);
-    SD_EACH(source, a->sources)
-        same = same && has_source(b, source);
-    return same;
+    return a->kind == b->kind && sd_have_same_sources(a, b) &&
+           (lines_tell || strcmp(a->call, b->call) == 0);
 }
 
 /* One access that lacks its lock races with many. */
@@ -277,6 +282,9 @@ bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *f
     bool alike = look_alike(known, finding);
     if (finding->kind == SD_RACE && finding->is_further)
         return share_an_access(known, finding);
+    if (sd_blames_only_commit(known) && sd_blames_only_commit(finding) &&
+        (known->clues.shape != finding->clues.shape || !fails_in(known, finding->call)))
+        return false;
     if (!blames_a_store(known) || !blames_a_store(finding))
         return alike;
     /* A lone store lists all its callers, which differ from call to call. */

@@ -50,6 +50,7 @@ struct sd_evidence {
     const struct sd_event *events;
     uint64_t first_number; /* As in a span. */
     size_t first;          /* The first event that can have come too early. */
+    size_t end;            /* Optional: of the step's events, had it not crashed. */
     size_t trial_limit;    /* Recoveries for each part of the blame. */
     const char *returned;  /* What had returned before the crash, in words, or NULL. */
 

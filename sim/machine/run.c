@@ -242,7 +242,7 @@ void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
 {
     call.abandoned = sd_offset(__builtin_frame_address(0));
     sd_run.fault.kind = kind;
-    sd_run.fault.site = sd_run_site();
+    sd_run.fault.site = sd_run_stack();
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(sd_run.fault.text, sizeof sd_run.fault.text, format, arguments);
@@ -325,7 +325,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     if (pc == (uintptr_t)info->si_addr && !is_port_code(pc) && !overflow &&
         stack_pointer < (uintptr_t)sd_address(SD_STACK_END))
         pc = *(const uintptr_t *)stack_pointer - 1; /* Blame the call. */
-    sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP], SD_SITE_DEPTH);
+    sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP], SD_STACK_DEPTH);
     call.abandoned = sd_offset((void *)stack_pointer);
     registers[REG_RIP] = (greg_t)(uintptr_t)leave;
     registers[REG_RSP] = (greg_t)(uintptr_t)sd_address(SD_STACK_END - 8);

@@ -47,7 +47,7 @@ static void describe(void *context, struct sd_evidence *evidence, struct sd_aren
 }
 
 static const char *suggest(void *context, const struct sd_workload *workload,
-                           const struct sd_finding *finding, struct sd_arena *arena)
+                           struct sd_finding *finding, struct sd_arena *arena)
 {
     (void)workload, (void)finding;
     return sd_program_suggest(((struct sd_simulator *)context)->target, arena);

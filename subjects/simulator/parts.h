@@ -13,6 +13,7 @@ void sd_simulator_conclude(void *context, const struct sd_search_summary *summar
 /* ---- sources.c ---- */
 
 struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena);
+void sd_simulator_forget_lines(struct sd_simulator *simulator); /* Those that it has located. */
 struct sd_call_site sd_simulator_own_frames(void *context, const struct sd_call_site *site,
                                             const struct sd_call_site *other);
 void sd_simulator_blame(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
@@ -35,7 +36,7 @@ uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth)
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                            struct sd_finding *finding);
 const char *sd_simulator_suggest(void *context, const struct sd_workload *workload,
-                                 const struct sd_finding *finding, struct sd_arena *arena);
+                                 struct sd_finding *finding, struct sd_arena *arena);
 
 /* Gives the finding its summary and its outcomes. */
 void sd_witness_describe(const struct sd_witness *witness, struct sd_arena *arena,

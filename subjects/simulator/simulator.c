@@ -50,6 +50,7 @@ static void finish(void *context)
     if (simulator->session.target)
         sd_session_free(&simulator->session);
     simulator->session.target = NULL;
+    sd_simulator_forget_lines(simulator);
 }
 
 /* ---- The search ---- */
@@ -200,6 +201,7 @@ static bool reproduce(void *context, const struct sd_workload *workload,
     evidence->events = sd_witness_log(witness, depth)->events.items;
     evidence->first_number = sd_witness_first_number(witness, depth);
     evidence->first = depth > 0 ? 0 : reproduction->step_start;
+    evidence->end = sd_witness_log(witness, depth)->events.count;
     if (depth == 0 && evidence->cut->at_end)
         evidence->returned = sd_has_threads(witness) ? "its call" : evidence->call;
     return true;

@@ -40,6 +40,12 @@ struct sd_simulator {
     const struct sd_part *part;
     uint64_t run_crashes;
     uint64_t run_budget;
+    /* The frames that were located, since each costs the reading of a file. */
+    struct {
+        struct sd_map by_frame; /* 1 + its index. */
+        SD_VEC(struct sd_location) lines;
+        struct sd_arena arena;
+    } located;
 
     /* Of the failure that is being explained. */
     struct sd_witness witness;

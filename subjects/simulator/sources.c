@@ -4,6 +4,8 @@
 #include "explore/explain/suspects.h"
 #include "subjects/simulator/lanes.h"
 
+#include <string.h>
+
 enum {
     INLINED = 1 << 30 /* Added to the number of an inlined call, it is the address of no code. */
 };
@@ -28,12 +30,36 @@ static struct sd_call_site with_inlined_calls(struct sd_target *target,
     return whole;
 }
 
-struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena)
+static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
 {
-    struct sd_target *target = ((struct sd_simulator *)context)->target;
     if (frame >= INLINED && frame - INLINED < sd_port_inlined(&target->port)->count)
         return sd_location_of(sd_port_inlined(&target->port)->items[frame - INLINED].source, arena);
     return sd_target_locate(target, frame, arena);
+}
+
+struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena)
+{
+    struct sd_simulator *simulator = context;
+    uint32_t position = sd_map_get(&simulator->located.by_frame, frame);
+    if (!position) {
+        SD_PUSH(simulator->located.lines,
+                locate(simulator->target, frame, &simulator->located.arena));
+        position = (uint32_t)simulator->located.lines.count;
+        sd_map_put(&simulator->located.by_frame, frame, position);
+    }
+    const struct sd_location *known = &simulator->located.lines.items[position - 1];
+    return (struct sd_location){.name = sd_arena_string(arena, known->name),
+                                .path = sd_arena_string(arena, known->path),
+                                .line = known->line,
+                                .code = sd_arena_string(arena, known->code)};
+}
+
+void sd_simulator_forget_lines(struct sd_simulator *simulator)
+{
+    sd_map_free(&simulator->located.by_frame);
+    free(simulator->located.lines.items);
+    sd_arena_free(&simulator->located.arena);
+    memset(&simulator->located, 0, sizeof simulator->located);
 }
 
 struct sd_call_site sd_simulator_own_frames(void *context, const struct sd_call_site *site,
@@ -48,6 +74,46 @@ struct sd_call_site sd_simulator_own_frames(void *context, const struct sd_call_
     return own;
 }
 
+/* The most outer frames that one of the stores shares with `site`. */
+static size_t count_outer_frames(const struct sd_events *events, const struct sd_call_site *site)
+{
+    size_t depth = sd_count_frames(site);
+    size_t most = 0;
+    SD_EACH(event, *events) {
+        size_t theirs = sd_is_store(event) ? sd_count_frames(&event->site) : 0;
+        size_t shared = 0;
+        while (shared < SD_MIN(depth, theirs) &&
+               site->frames[depth - 1 - shared] == event->site.frames[theirs - 1 - shared])
+            shared++;
+        most = SD_MAX(most, shared);
+    }
+    return most;
+}
+
+/* The outermost frame of the fault under which recovery has stored, and nothing before the crash
+ * has. Or 0. */
+static uint32_t find_repair(const struct sd_witness *witness, const struct sd_call_site *fault)
+{
+    size_t crashes = witness->reproduction.cut_count;
+    if (crashes == 0 || !fault->frames[0])
+        return 0;
+    size_t usual = count_outer_frames(&sd_witness_log(witness, 0)->events, fault);
+    if (count_outer_frames(&sd_witness_log(witness, crashes)->events, fault) <= usual)
+        return 0;
+    return fault->frames[sd_count_frames(fault) - 1 - usual];
+}
+
+/* Its place is its line and its caller's. */
+static void blame_last_store(void *context, const struct sd_call_site *site, struct sd_arena *arena,
+                             struct sd_finding *finding)
+{
+    struct sd_call_site frames = sd_simulator_own_frames(context, site, NULL);
+    frames.frames[2] = 0;
+    finding->clues.place = sd_suspect_of(
+        &(struct sd_runner){.context = context, .locate = sd_simulator_locate}, &frames, arena);
+    sd_add_source(finding, sd_simulator_locate(context, site->frames[0], arena), arena);
+}
+
 void sd_simulator_blame(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                         struct sd_finding *finding)
 {
@@ -57,13 +123,14 @@ void sd_simulator_blame(void *context, struct sd_evidence *evidence, struct sd_a
     uint32_t faulting = sd_target_own_frame(target, &evidence->problem.site);
     sd_add_source(finding, sd_target_locate(target, faulting, arena), arena);
 
+    finding->clues.repair = find_repair(witness, &evidence->problem.site);
+
     /* With nobody to blame, the step's last store is the best place to start reading. */
     const struct sd_events *events = &sd_witness_log(witness, 0)->events;
     for (size_t i = events->count;
          i-- > witness->reproduction.step_start && finding->sources.count == 0;) {
         if (sd_is_store(&events->items[i]))
-            sd_add_source(finding, sd_target_locate(target, events->items[i].site.frames[0], arena),
-                          arena);
+            blame_last_store(context, &events->items[i].site, arena, finding);
     }
     if (sd_has_threads(witness))
         sd_lanes_build(witness, arena, finding);

@@ -93,13 +93,11 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
 }
 
 const char *sd_simulator_suggest(void *context, const struct sd_workload *workload,
-                                 const struct sd_finding *finding, struct sd_arena *arena)
+                                 struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_simulator *simulator = context;
     if (!simulator->has_crashed)
         return finding->suggestion;
-    const char *cure = sd_remedies_try(&simulator->session, workload, &simulator->remedies, arena);
-    sd_remedies_free(&simulator->remedies);
-    simulator->remedies = (struct sd_remedies){0};
-    return cure;
+    return sd_remedies_try(&simulator->session, workload, &simulator->remedies,
+                           &finding->clues.cure, arena);
 }

@@ -60,7 +60,9 @@ START_TEST(a_stored_baseline_accepts_all_of_its_bug)
         formatted("check %s --jobs 1 --bug %s --baseline known.xml", stored[_i][1], stored[_i][0]);
     expect(0, "sed 's|<summary>|<reason>known</reason>&|' " STORED "%s.xml >known.xml",
            stored[_i][0]);
-    ck_assert_uint_gt(size_of(expect_json(0, "%s", check), "findings"), 1);
+    json_t *report = expect_json(0, "%s", check);
+    ck_assert_uint_eq(size_of(report, "stale"), 0);
+    ck_assert_uint_eq(size_of(report, "findings"), _i ? 1 : 2);
     ck_assert_uint_eq(size_of(expect_json(0, "%s --update-baseline", check), "stale"), 0);
     assert_contains(read_text("known.xml"), "<reason>known");
     assert_lacks(expect(0, "sundew %s", check).out, "further finding");
@@ -72,6 +74,23 @@ START_TEST(a_stored_baseline_accepts_no_second_missing_flush)
     const char *check = "sundew check ./port.so --baseline " STORED "account.xml";
     expect(0, "%s -DONE_BUG && %s", run, check);
     expect(1, "%s && %s", run, check);
+}
+
+START_TEST(an_entry_of_the_first_finding_passes_no_second_cause)
+{
+    const char *check = "sundew check ./port.so --baseline known.xml";
+    expect(0, "sundew cc $SOURCE/tests/ports/causes/two-cures.c -o port.so");
+    expect(0, "%s --update-baseline", check);
+    expect(0, "sed -i -e '/calls=\"name\"/,/<.accept/d' -e 's/ runs=\"[^\"]*\"//' known.xml");
+    assert_contains(expect(3, "%s --first", check).out, "leave out --first");
+    expect(1, "%s", check);
+}
+
+START_TEST(an_unknown_kind_in_a_list_is_refused)
+{
+    write_text("known.xml",
+               "<baseline version=\"1\"><accept kind=\"leak leek\" calls=\"\"/></baseline>");
+    assert_contains(expect(2, "sundew check nova --baseline known.xml").err, "leek");
 }
 
 START_TEST(only_a_run_that_could_meet_an_entry_drops_it)
@@ -113,6 +132,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bug_that_blames_no_line_hides_no_other);
     tcase_add_loop_test(tests, a_stored_baseline_accepts_all_of_its_bug, 0, SD_COUNT(stored));
     tcase_add_test(tests, a_stored_baseline_accepts_no_second_missing_flush);
+    tcase_add_test(tests, an_entry_of_the_first_finding_passes_no_second_cause);
+    tcase_add_test(tests, an_unknown_kind_in_a_list_is_refused);
     tcase_add_test(tests, only_a_run_that_could_meet_an_entry_drops_it);
     tcase_add_test(tests, an_entry_of_unknown_origin_stays);
 }

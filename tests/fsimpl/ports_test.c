@@ -1,4 +1,4 @@
-/* The built-in ports pass the default bounds, and each switch fails its own workload. */
+/* The built-in ports pass the default bounds, and each switch gives one finding in its workload. */
 #include "tests/support/program.h"
 
 static const char *const ports[][2] = {{"nova", "nova"},
@@ -43,8 +43,8 @@ static const char *needs_as_flags(json_t *bug)
 
 static bool has_kind(json_t *report, const char *kind)
 {
-    for (size_t i = 0; i < size_of(report, "findings"); i++) {
-        if (strcmp(text_of(report, formatted("findings.%zu.kind", i)), kind) == 0)
+    for (size_t i = 0; i < size_of(report, "findings.0.symptoms"); i++) {
+        if (strcmp(text_of(report, formatted("findings.0.symptoms.%zu.kind", i)), kind) == 0)
             return true;
     }
     return false;
@@ -65,6 +65,7 @@ START_TEST(each_switch_is_the_cause_of_its_finding)
             formatted("check %s --workload '%s' %s", port, path, header_of(text, "flags"));
         /* These flags only shorten the failing run: the passing one keeps its full bounds. */
         json_t *report = expect_json(1, "%s %s --bug %s", command, header_of(text, "quick"), name);
+        ck_assert_msg(size_of(report, "findings") == 1, "%s has several findings", name);
         ck_assert_msg(has_kind(report, header_of(text, "kind")), "%s has another kind", name);
         expect(0, "sundew %s%s", command, needs_as_flags(bug));
         assert_contains(table, formatted("`%s`", name));

@@ -39,20 +39,37 @@ static const char *const counts[] = {"workloads",
 
 static const char *const violated[] = {"violated", "background"};
 
+/* The release had a finding for each. */
+static void assert_has_symptom(json_t *report, json_t *former)
+{
+    for (size_t i = 0; i < size_of(report, "findings"); i++) {
+        json_t *symptoms = member(report, formatted("findings.%zu.symptoms", i));
+        for (size_t j = 0; j < json_array_size(symptoms); j++) {
+            json_t *symptom = json_array_get(symptoms, j);
+            if (strcmp(text_of(symptom, "kind"), text_of(former, "kind")) == 0 &&
+                strstr(json_of(symptom, "calls"), formatted("\"%s\"", text_of(former, "calls.0"))))
+                return;
+        }
+    }
+    ck_abort_msg("no finding has this symptom: %s", text_of(former, "summary"));
+}
+
 START_TEST(a_merge_gives_the_findings_and_the_counts_of_the_release)
 {
-    static const char *const parts[] = {"kind", "summary", "count", "calls", "workload", NULL};
+    static const char *const parts[] = {"kind", "summary", "workload", NULL};
+    static const size_t causes[] = {2, 2};
     json_t *former = copy_ledgers(violated[_i]);
     json_t *report = expect_json(1, "merge o");
     assert_same(former, report, counts);
     assert_has_keys(former, report);
     assert_has_keys(member(former, "bounds"), member(report, "bounds"));
-    ck_assert_uint_eq(size_of(report, "findings"), size_of(former, "findings"));
+    ck_assert_uint_eq(size_of(report, "findings"), causes[_i]);
     for (size_t i = 0; i < size_of(former, "findings"); i++) {
-        json_t *finding = json_array_get(member(report, "findings"), i);
-        assert_same(json_array_get(member(former, "findings"), i), finding, parts);
-        assert_has_keys(json_array_get(member(former, "findings"), i), finding);
+        json_t *finding = json_array_get(member(former, "findings"), i);
+        assert_has_keys(finding, member(report, "findings.0"));
+        assert_has_symptom(report, finding);
     }
+    assert_same(member(former, "findings.0"), member(report, "findings.0"), parts);
     json_decref(former);
 }
 
@@ -152,8 +169,9 @@ START_TEST(errors_and_background_actions_are_stored_by_name)
         1, "check ext4 --jobs 1 --bug freed-block-not-revoked --out o --workload " STORED
            "replayed-block.workload");
     assert_contains(read_text("o/0-of-1.ledger"), ",\"commit\"]]");
-    ck_assert_str_eq(json_of(expect_json(1, "merge o"), "findings.1.workload"),
-                     json_of(whole, "findings.1.workload"));
+    assert_contains(json_of(whole, "findings.0.calls"), "background-commit");
+    ck_assert_str_eq(json_of(expect_json(1, "merge o"), "findings.0.symptoms"),
+                     json_of(whole, "findings.0.symptoms"));
 }
 
 void add_tests(TCase *tests)

@@ -13,11 +13,11 @@
 START_TEST(a_failed_remount_after_an_idle_call_hides_nothing)
 {
     json_t *report = expect_json(1, REPLAYED_BLOCK);
-    ck_assert_uint_eq(size_of(report, "findings"), 2);
-    ck_assert_str_eq(text_of(report, "findings.0.kind"), "remount");
-    ck_assert_str_eq(text_of(report, "findings.1.kind"), "durability");
-    ck_assert_uint_eq(
-        size_of(expect_json(1, REPLAYED_BLOCK " --without idle-skipping"), "findings"), 2);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_str_eq(text_of(report, "findings.0.symptoms.0.kind"), "remount");
+    ck_assert_str_eq(text_of(report, "findings.0.symptoms.1.kind"), "durability");
+    report = expect_json(1, REPLAYED_BLOCK " --without idle-skipping");
+    ck_assert_str_eq(text_of(report, "findings.0.symptoms.1.kind"), "durability");
     assert_contains(expect(1, "sundew replay " STORED "replayed-block.xml").out, "still fails.");
 }
 
@@ -38,6 +38,19 @@ START_TEST(a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else)
         " --workload $SOURCE/tests/fsimpl/pmfs/pmfs/interior-pointer-not-logged.workload";
     assert_contains(expect(3, "%s --first", check).out, "leave out --first");
     expect(1, "%s", check);
+}
+
+START_TEST(a_baseline_with_an_entry_for_each_symptom_has_none_stale)
+{
+    const char *check = "check ext4 --jobs 1 --baseline known.xml --workload "
+                        "$SOURCE/tests/fsimpl/ext4/ext4/no-barrier-before-commit.workload";
+    expect(0, "cp " STORED "barrier-baseline.xml known.xml");
+    json_t *report = expect_json(0, "%s --bug no-barrier-before-commit", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_uint_eq(size_of(report, "stale"), 0);
+    expect(1, "sundew %s --bug no-barrier-before-commit --bug commit-without-fua", check);
+    report = expect_json(0, "%s --bug no-barrier-before-commit --update-baseline", check);
+    ck_assert_uint_eq(size_of(report, "stale"), 0);
 }
 
 START_TEST(a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it)
@@ -117,6 +130,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failed_remount_after_an_idle_call_hides_nothing);
     tcase_add_test(tests, a_baseline_accepts_its_bug_where_it_now_shows_earlier);
     tcase_add_test(tests, a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else);
+    tcase_add_test(tests, a_baseline_with_an_entry_for_each_symptom_has_none_stale);
     tcase_add_test(tests, a_baseline_of_a_missing_flush_accepts_no_logic_bug_behind_it);
     tcase_add_test(tests, a_mutant_follows_its_line);
     tcase_add_loop_test(tests, a_trace_replays_to_its_own_failure, 0, SD_COUNT(traces));

@@ -1,0 +1,275 @@
+/* explore/explain/grouping.c: to hide a bug is worse than to report it twice, so two parts are
+ * joined only on evidence from their runs.
+ *
+ * GROUP1  One tested edit, at one place, ends both. If each has an edit of its own, they are two.
+ * GROUP2  Their oldest culprit is the same store, and both lose it.
+ * GROUP3  No edit ends either, and their oldest culprit is the same store. That may be a commit
+ *     point, at which any bug shows, so they must also have one workload, or look alike.
+ *     Or they look alike in two calls that share a function, and last until the same store of it.
+ * GROUP4  Neither loses anything, and both leave the same wrong tree, the second later on in the
+ *     same workload. Or their workloads differ only in when they sync.
+ * GROUP5  A store comes too early, and the other failure of that workload needs it too.
+ * GROUP6  They blame only their calls' commit, look alike, and go through some of the same code.
+ * GROUP7  No edit ends either, and recovery faults at one line in the midst of one repair. */
+#include "explore/explain/grouping.h"
+
+#include "explore/explain/early.h"
+#include "explore/explain/suspects.h"
+
+#include <string.h>
+
+/* Wherever they stand in their workloads. */
+static bool is_same_step(struct sd_call a, const struct sd_call *b)
+{
+    a.stamp = b->stamp;
+    a.origin = b->origin;
+    return sd_call_compare(&a, b) == 0;
+}
+
+static bool begins_with(const struct sd_finding *whole, const struct sd_finding *start)
+{
+    const struct sd_calls *calls = &start->workload.calls;
+    bool same = calls->count <= whole->workload.calls.count;
+    for (size_t i = 0; same && i < calls->count; i++)
+        same = sd_call_compare(&calls->items[i], &whole->workload.calls.items[i]) == 0;
+    return same;
+}
+
+static bool loses_stores(const struct sd_finding *part)
+{
+    return part->clues.lost.count > 0;
+}
+
+/* Such a store may be sound, and recovery wrong. The fault then hides whatever else follows it. */
+static bool faults_at_once(const struct sd_finding *part)
+{
+    return part->clues.first.fate == SD_PERSISTED && part->stack.count > 0;
+}
+
+static bool is_same_call(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return strcmp(a->call, b->call) == 0;
+}
+
+static bool is_same_workload(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return is_same_call(a, b) && begins_with(a, b) && begins_with(b, a);
+}
+
+/* A store that nothing overtakes lists all its callers, which differ from call to call. */
+static bool is_one_helper(const struct sd_finding *a, const struct sd_finding *b)
+{
+    const struct sd_suspect *first = &a->clues.cure.place;
+    const struct sd_suspect *second = &b->clues.cure.place;
+    return !a->settings->terms->has_driver && !is_same_call(a, b) && a->clues.early.count == 0 &&
+           b->clues.early.count == 0 && sd_have_same_sources(a, b) && first->count > 0 &&
+           second->count > 0 && sd_is_same_line(first->items, second->items);
+}
+
+/* GROUP1 */
+static bool have_one_cure(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return sd_parts_have_one_cure(a, b) ||
+           (a->clues.cure.adds_flush == b->clues.cure.adds_flush && is_one_helper(a, b));
+}
+
+static bool is_logic_bug(const struct sd_finding *part)
+{
+    return part->clues.cure.is_impossible || part->clues.first.fate == SD_PERSISTED;
+}
+
+static bool begin_at_one_store(const struct sd_finding *a, const struct sd_finding *b)
+{
+    const struct sd_suspect *first = &a->clues.first;
+    const struct sd_suspect *second = &b->clues.first;
+    if (first->fate == SD_LOST && second->fate == SD_LOST)
+        return sd_is_same_store(first, second); /* GROUP2 */
+    if (!is_logic_bug(a) || !is_logic_bug(b))
+        return false;
+    /* GROUP3 */
+    if (is_same_workload(a, b) && faults_at_once(a) == faults_at_once(b))
+        return sd_is_same_store(first, second);
+    if (first->fate != second->fate || !sd_parts_look_alike(a, b))
+        return false;
+    if (sd_is_same_store(first, second))
+        return true;
+    return !is_same_call(a, b) && (sd_is_same_store(&a->clues.place, &b->clues.place) ||
+                                   sd_is_same_store(&a->clues.lost, &b->clues.lost));
+}
+
+static bool share_an_operation(const struct sd_finding *a, const struct sd_finding *b)
+{
+    bool is_made[SD_OP_COUNT] = {false};
+    SD_EACH(call, a->workload.calls)
+        is_made[call->op] = true;
+    SD_EACH(call, b->workload.calls) {
+        if (is_made[call->op])
+            return true;
+    }
+    return false;
+}
+
+/* GROUP6. A driver's line says nothing of the code that calls it. */
+static bool commit_alike(const struct sd_finding *a, const struct sd_finding *b)
+{
+    if (!sd_blames_only_commit(a) || !sd_blames_only_commit(b) || !sd_parts_look_alike(a, b) ||
+        !sd_have_same_sources(a, b) || is_same_call(a, b) || a->settings->terms->has_driver)
+        return false;
+    return sd_is_same_store(&a->clues.place, &b->clues.place) || share_an_operation(a, b);
+}
+
+/* GROUP7 */
+static bool fault_in_one_repair(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return a->clues.repair && a->clues.repair == b->clues.repair && is_logic_bug(a) &&
+           is_logic_bug(b) && sd_parts_look_alike(a, b) && !is_same_call(a, b) &&
+           a->settings->profile->has_contract;
+}
+
+static bool is_same_tree(const struct sd_shown_tree *a, const struct sd_shown_tree *b)
+{
+    bool same = a->count == b->count && a->count > 0;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->items[i].path, b->items[i].path) == 0 &&
+               strcmp(a->items[i].detail, b->items[i].detail) == 0;
+    return same;
+}
+
+/* From the newest tree that is allowed, or "". */
+static const char *difference_of(const struct sd_finding *part)
+{
+    return part->allowed.count ? SD_LAST(part->allowed).difference : "";
+}
+
+/* What is wrong may be worded as against two trees within a call, and as against one after it. */
+static bool have_one_complaint(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return strcmp(a->problem, b->problem) == 0 ||
+           (*difference_of(a) && strcmp(difference_of(a), difference_of(b)) == 0);
+}
+
+/* GROUP4 */
+static bool lasts_into(const struct sd_finding *earlier, const struct sd_finding *later)
+{
+    if ((loses_stores(earlier) && !is_logic_bug(earlier)) || loses_stores(later) ||
+        later->kind != SD_DURABILITY || !begins_with(later, earlier) ||
+        !is_same_tree(&earlier->recovered, &later->recovered))
+        return false;
+    if (earlier->kind == SD_REMOUNTED_TREE)
+        return later->is_behind;
+    return earlier->kind == SD_ATOMICITY && have_one_complaint(earlier, later);
+}
+
+/* The index of the first call from `first` on that does more than write back. */
+static size_t skip_syncs(const struct sd_calls *calls, size_t first)
+{
+    while (first < calls->count && (calls->items[first].op == SD_BACKGROUND ||
+                                    sd_op_is(calls->items[first].op, SD_SYNCS_FILE | SD_SYNCS_ALL)))
+        first++;
+    return first;
+}
+
+static bool differ_in_syncs(const struct sd_calls *a, const struct sd_calls *b)
+{
+    size_t in_a = skip_syncs(a, 0);
+    size_t in_b = skip_syncs(b, 0);
+    while (in_a < a->count && in_b < b->count && is_same_step(a->items[in_a], &b->items[in_b])) {
+        in_a = skip_syncs(a, in_a + 1);
+        in_b = skip_syncs(b, in_b + 1);
+    }
+    return in_a == a->count && in_b == b->count;
+}
+
+/* A tree that is merely stale says more of the call that should have synced it. */
+static bool shows_impossible_tree(const struct sd_finding *part)
+{
+    return part->kind == SD_TREE || part->kind == SD_REMOUNTED_TREE ||
+           (part->kind == SD_ATOMICITY && !loses_stores(part));
+}
+
+/* GROUP4 */
+static bool go_wrong_alike(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return shows_impossible_tree(a) && shows_impossible_tree(b) &&
+           (a->clues.shape == b->clues.shape || have_one_complaint(a, b)) &&
+           is_same_tree(&a->recovered, &b->recovered) &&
+           differ_in_syncs(&a->workload.calls, &b->workload.calls);
+}
+
+/* GROUP5, for a store that needs no loss to do harm until a later one follows it. The call flushes
+ * the other's lost store only after it, and so does not take it for its commit point either. */
+static bool overtakes(const struct sd_finding *hasty, const struct sd_finding *other)
+{
+    return hasty->clues.first.fate == SD_PERSISTED && loses_stores(hasty) &&
+           !faults_at_once(hasty) && other->clues.is_flushed_late &&
+           is_same_workload(hasty, other) &&
+           sd_is_same_store(&hasty->clues.early, &other->clues.early);
+}
+
+static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return begin_at_one_store(a, b) || lasts_into(a, b) || lasts_into(b, a) || overtakes(a, b) ||
+           overtakes(b, a) || go_wrong_alike(a, b) || commit_alike(a, b) ||
+           fault_in_one_repair(a, b);
+}
+
+static bool has_cure(const struct sd_report *report, size_t cause)
+{
+    SD_EACH(part, report->findings) {
+        if (part->cause == cause && part->clues.cure.is_found)
+            return true;
+    }
+    return false;
+}
+
+/* GROUP1: not even a third part that is like both joins two cures. */
+static bool may_join(const struct sd_report *report, size_t one, size_t other)
+{
+    return one != other && !(has_cure(report, one) && has_cure(report, other));
+}
+
+static void join(struct sd_report *report, size_t one, size_t other)
+{
+    SD_EACH(part, report->findings) {
+        if (part->cause == SD_MAX(one, other))
+            part->cause = SD_MIN(one, other);
+    }
+}
+
+/* GROUP5, by trial. */
+static bool is_needed_by(const struct sd_subject *subject, const struct sd_finding *hasty,
+                         const struct sd_finding *other, struct sd_arena *arena)
+{
+    /* A fuzzer's parts each have their own settings, which the subject no longer has. */
+    if (subject->runner.is_costly || other->settings != subject->settings)
+        return false;
+    return hasty->clues.early.count > 0 && !faults_at_once(hasty) &&
+           other->clues.first.fate == SD_PERSISTED && loses_stores(other) &&
+           other->recovered.count > 0 && is_same_workload(hasty, other) &&
+           sd_needs_early_store(&subject->runner, other, &hasty->clues.early, arena);
+}
+
+void sd_group_parts(const struct sd_subject *subject, struct sd_report *report,
+                    struct sd_arena *arena)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        report->findings.items[i].cause = i;
+    SD_EACH(a, report->findings) {
+        for (const struct sd_finding *b = report->findings.items; b < a; b++) {
+            if (have_one_cure(a, b))
+                join(report, a->cause, b->cause);
+        }
+    }
+    SD_EACH(a, report->findings) {
+        for (const struct sd_finding *b = report->findings.items; b < a; b++) {
+            if (have_one_cause(a, b) && may_join(report, a->cause, b->cause))
+                join(report, a->cause, b->cause);
+        }
+    }
+    SD_EACH(a, report->findings) {
+        SD_EACH(b, report->findings) {
+            if (may_join(report, a->cause, b->cause) && is_needed_by(subject, a, b, arena))
+                join(report, a->cause, b->cause);
+        }
+    }
+}
