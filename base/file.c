@@ -302,6 +302,24 @@ enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err)
     return SD_OK;
 }
 
+enum sd_status sd_cache_folder(const char *name, struct sd_arena *arena, const char **path,
+                               struct sd_error *err)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (cache && *cache == '/')
+        *path = sd_arena_format(arena, "%s/sundew/%s", cache, name);
+    else if (home && *home)
+        *path = sd_arena_format(arena, "%s/.cache/sundew/%s", home, name);
+    else
+        return sd_fail(err, SD_EINPUT, "there is no folder for a cache; set XDG_CACHE_HOME");
+    enum sd_status status = sd_make_folder(*path, err);
+    if (status != SD_OK)
+        sd_error_set(err, "%.900s; XDG_CACHE_HOME names another folder for the cache",
+                     sd_arena_string(arena, err->message));
+    return status;
+}
+
 bool sd_is_same_file(const char *a, const char *b)
 {
     struct stat first;

@@ -48,6 +48,10 @@ enum sd_status sd_write_file(const char *path, const void *data, size_t size, st
 enum sd_status sd_make_folder(const char *path, struct sd_error *err);
 enum sd_status sd_make_writable_folder(const char *path, struct sd_error *err);
 
+/* Creates sundew/NAME in the user's cache, which is $XDG_CACHE_HOME or else ~/.cache. */
+enum sd_status sd_cache_folder(const char *name, struct sd_arena *arena, const char **path,
+                               struct sd_error *err);
+
 bool sd_is_same_file(const char *a, const char *b);
 
 /* With all that it holds. Follows no symlink. */

@@ -126,6 +126,23 @@ void sd_text_shell_word(struct sd_text *text, const char *word)
     sd_text_add(text, "'");
 }
 
+char *sd_quote_lines(const char *lines, size_t limit, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    while (*(lines += strspn(lines, "\r\n")) && text.count < limit) {
+        size_t length = strcspn(lines, "\r\n");
+        sd_text_add(&text, "\n  ");
+        for (size_t done = 0; done < length;) {
+            size_t part = strcspn(lines + done, "\t\r\n");
+            sd_text_printable(&text, lines + done, part);
+            done += part + 1;
+            sd_text_add(&text, "%s", done <= length ? " " : "");
+        }
+        lines += length;
+    }
+    return sd_text_finish(&text, arena);
+}
+
 const char *sd_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

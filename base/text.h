@@ -39,6 +39,10 @@ void sd_text_shell_word(struct sd_text *text, const char *word);
 char *sd_last_line(struct sd_text *text, const char *from, const char *to, size_t limit,
                    struct sd_arena *arena);
 
+/* To follow a message: each line that is not empty, printable and indented on a line of its own.
+ * It stops once it has `limit` bytes. */
+char *sd_quote_lines(const char *lines, size_t limit, struct sd_arena *arena);
+
 /* "s" unless the count is 1. */
 const char *sd_plural(uint64_t count);
 

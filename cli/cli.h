@@ -102,6 +102,9 @@ void keep_outputs_private(const struct sd_settings *settings);
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);
 const char *output_folder(const struct invocation *run); /* As the user named it. */
 
+/* The port that the operand names. */
+enum sd_status open_named_target(struct invocation *run, struct sd_error *err);
+
 /* Opens the target and reads the workloads. */
 enum sd_status prepare_plan(struct invocation *run, struct sd_error *err);
 

@@ -50,10 +50,9 @@ static enum sd_status fuzz_port(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     struct sd_fuzz fuzz;
-    arguments->settings.target = arguments->operands.items[0];
     arguments->settings.budget = arguments->budget ? arguments->budget : FUZZING_BUDGET;
     SD_TRY(begin_fuzzing(run, &fuzz, err));
-    SD_TRY(sd_target_open(&run->target, &arguments->settings, arguments->contract, run->home, err));
+    SD_TRY(open_named_target(run, err));
     SD_TRY(prepare_folder(run, err));
     return sd_fuzz_port(
         &run->target, (struct sd_fuzzed_port){&arguments->settings, arguments->contract, run->home},

@@ -31,12 +31,18 @@ static void print_port(struct invocation *run, const struct sd_port *port)
 {
     struct sd_text *text = &run->output;
     sd_text_add(text, "%s: %s\n\nOptions:%s\n", shown(run, port->calls.name),
-                shown(run, port->calls.summary), port->option_count ? "" : " none");
+                shown(run, port->calls.summary),
+                port->option_count + port->text_defaults.count > 0 ? "" : " none");
     for (size_t i = 0; i < port->option_count; i++) {
         const struct sundew_option *option = &port->calls.options[i];
         sd_text_add(text, "  %s=%s (default %s)\n      %s\n", shown(run, option->name),
                     shown(run, range_of(run, option)),
                     shown(run, sd_option_value(&run->arena, option)), shown(run, option->summary));
+    }
+    for (size_t i = 0; i < port->text_defaults.count; i++) {
+        const struct sundew_text_option *option = &port->calls.text_options[i];
+        sd_text_add(text, "  %s=TEXT (default '%s')\n      %s\n", shown(run, option->name),
+                    shown(run, option->value), shown(run, option->summary));
     }
     sd_text_add(text, "\nBugs:%s\n", port->bug_count ? "" : " none");
     for (size_t i = 0; i < port->bug_count; i++) {
@@ -65,6 +71,13 @@ static json_t *port_json(struct invocation *run, const struct sd_port *port)
                                                  sd_json_text(sd_option_value(&run->arena, option)),
                                                  "values", sd_json_text(range_of(run, option)),
                                                  "summary", sd_json_text(option->summary)));
+    }
+    for (size_t i = 0; i < port->text_defaults.count; i++) {
+        const struct sundew_text_option *option = &port->calls.text_options[i];
+        json_array_append_new(options,
+                              json_pack("{s:o, s:o, s:s, s:o}", "name", sd_json_text(option->name),
+                                        "default", sd_json_text(option->value), "values", "TEXT",
+                                        "summary", sd_json_text(option->summary)));
     }
     for (size_t i = 0; i < port->bug_count; i++) {
         const struct sundew_bug *bug = &port->calls.bugs[i];

@@ -159,6 +159,18 @@ static void on_out_of_memory(void)
     _exit(SD_EXIT_INCOMPLETE);
 }
 
+/* What another program has said follows on indented lines, as sd_quote_lines makes them. */
+static void print_error(char *message, struct sd_arena *arena)
+{
+    const char *lead = "error: ";
+    for (char *end; (end = strstr(message, "\n  ")); message = end + 1) {
+        *end = '\0';
+        fprintf(stderr, "%s%s\n", lead, sd_printable(arena, message));
+        lead = "";
+    }
+    fprintf(stderr, "%s%s\n", lead, sd_printable(arena, message));
+}
+
 static void on_failed_assertion(const char *message)
 {
     end_progress();
@@ -191,7 +203,7 @@ int main(int argc, char **argv)
         fflush(stream) != 0)
         status = sd_fail(&err, SD_ESYSTEM, "cannot write to standard output: %s", strerror(errno));
     if (status != SD_OK)
-        fprintf(stderr, "error: %s\n", sd_printable(&run.arena, err.message));
+        print_error(err.message, &run.arena);
     if (status == SD_ELIMIT)
         run.exit_code = SD_EXIT_INCOMPLETE;
     else if (status != SD_OK || argc == 1)

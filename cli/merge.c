@@ -162,6 +162,7 @@ static enum sd_status open_plan(struct merger *merger, struct sd_error *err)
                        merger->shards.items->path);
     if (run->arguments.settings.target)
         merger->checked.operands.items[0] = run->arguments.settings.target;
+    merger->checked.settings.distrusts_options = !run->arguments.trust;
     struct sd_error cause;
     enum sd_status status = try_plan(merger, &cause);
     int here = status == SD_OK ? -1 : open(".", O_PATH | O_CLOEXEC);

@@ -32,6 +32,7 @@ static enum sd_status open_target(struct invocation *run, struct sd_finding *sto
     else if (settings.path && access(settings.target, F_OK) != 0)
         settings.target = settings.path;
     SD_TRY(require_consent(run, stored->trace, &settings, err));
+    settings.distrusts_options = !run->arguments.trust;
     settings.options = concatenate(settings.options, given->options, &run->arena);
     settings.bugs = concatenate(settings.bugs, given->bugs, &run->arena);
     enum sd_status status = sd_target_open(&run->target, &settings, NULL, run->home, err);

@@ -86,11 +86,20 @@ enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
     return SD_OK;
 }
 
-enum sd_status prepare_plan(struct invocation *run, struct sd_error *err)
+enum sd_status open_named_target(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     arguments->settings.target = arguments->operands.items[0];
     SD_TRY(sd_target_open(&run->target, &arguments->settings, arguments->contract, run->home, err));
+    if (arguments->threads && !sd_port_supports(&run->target.port, SD_THREAD))
+        return sd_fail(err, SD_EINPUT, "%.200s runs on one thread, so --threads does not apply",
+                       run->target.settings.port_name);
+    return SD_OK;
+}
+
+enum sd_status prepare_plan(struct invocation *run, struct sd_error *err)
+{
+    SD_TRY(open_named_target(run, err));
     return read_plan(run, err);
 }
 

@@ -41,6 +41,9 @@ struct sd_settings {
     const char *port_name;
     struct sd_words options;
     struct sd_words bugs;
+    const char *start;        /* The file that --start names, or NULL. */
+    const char *start_digest; /* Of what that or a mkfs command puts on the device, or NULL. */
+    bool runs_fsck;
     const char *model; /* NULL asks for the port's default. */
     const char *model_description;
     const struct sd_model *device; /* As the table has it. */
@@ -58,9 +61,11 @@ struct sd_settings {
     bool is_stored; /* It was read from a trace or a ledger, which may lack newer options. */
 
     /* Traces do not keep these, since no finding depends on them. */
-    unsigned without;        /* A bit a technique. */
-    uint64_t memory;         /* Megabytes a worker; 0 for the default. */
-    uint64_t default_memory; /* The subject's, or 0 for SD_DEFAULT_MEMORY. */
+    bool distrusts_options;   /* They are a stored file's, so their text goes into no command. */
+    const char *start_folder; /* Where the image of `start_digest` may lie, or NULL. */
+    unsigned without;         /* A bit a technique. */
+    uint64_t memory;          /* Megabytes a worker; 0 for the default. */
+    uint64_t default_memory;  /* The subject's, or 0 for SD_DEFAULT_MEMORY. */
 };
 
 static inline bool sd_uses(const struct sd_settings *settings, enum sd_technique technique)

@@ -75,6 +75,7 @@ enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_bin
     if (binding->configure)
         SD_TRY(binding->configure(target, contract, err));
     port->has_stored_options = settings->is_stored;
+    port->distrusts_options = settings->distrusts_options;
     SD_TRY(sd_port_configure(port, &settings->options, &settings->bugs, settings->model, err));
     target->model = &sd_device.model;
     SD_TRY(sd_settings_take_device(settings, &sd_device.model, err));
@@ -101,10 +102,16 @@ enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settin
     const struct sd_code_subject *subject = target->subject;
     struct sd_text file = target->port.image.file;
     target->port.image.file = (struct sd_text){0};
+    struct sd_device_image start = target->port.start;
+    XXH128_hash_t start_key = target->port.start_key;
+    target->port.start = (struct sd_device_image){0};
     sd_target_close(target);
     *target = (struct sd_target){
         .settings = *wanted, .port.image.file = file, .binding = binding, .subject = subject};
-    SD_TRY(open_port(target, home, err));
+    enum sd_status status = open_port(target, home, err);
+    target->port.start = start;
+    target->port.start_key = start_key;
+    SD_TRY(status);
     return sd_target_bind(target, binding, contract, err);
 }
 

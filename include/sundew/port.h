@@ -84,6 +84,26 @@ struct sundew_option {
     const char *fuzzed;
 };
 
+/* The same for text, such as the options of a mount. */
+struct sundew_text_option {
+    const char *name;
+    const char *summary;
+    char *value; /* A buffer of `size` bytes. Its initial text is the default. */
+    size_t size;
+};
+
+/* Programs that work on an image of the device, each as in "NAME=VALUE program -x {mkfs} {image}".
+ * They run without a shell. {image} is the file, and any other name in braces is an option's value.
+ * A text option that is a whole word is split into words. Each member may be NULL. */
+struct sundew_commands {
+    const char *mkfs;    /* Makes the device. The port's own mkfs, if it has one, runs after it. */
+    const char *fsck;    /* For --fsck. It only reads, and any status but 0 is a finding. */
+    const char *repair;  /* Runs before recovery, under a contract that asks for it. */
+    int repaired_status; /* The highest status of `repair` that means success. */
+    const char *package; /* What to install if a program is missing. */
+    uint64_t reserved[4];
+};
+
 /* A switch for `--bug NAME`. Sundew only sets *enabled; the port's logic does the rest. */
 struct sundew_bug {
     const char *name;
@@ -110,7 +130,11 @@ struct sundew_config {
     /* Before `configure`, Sundew sets these to what a recorded program needs room for, or to 0. */
     uint64_t needed_bytes;
     uint64_t needed_files;
-    uint64_t reserved[6];
+    const struct sundew_commands *commands; /* Constant, or NULL. */
+    /* Stacks leave out what was compiled with --library, unless nothing else is left. */
+    bool skips_library;
+    bool is_single_threaded; /* Only one thread may call it, so no workload has more. */
+    uint64_t reserved[4];
 };
 
 struct sundew_port {
@@ -124,7 +148,8 @@ struct sundew_port {
     /* Optional: adapts a copy of `config` to the options. An error refuses their combination. */
     int (*configure)(struct sundew_config *config);
 
-    /* Required. mount also recovers; stat does not follow a final symlink. */
+    /* Required, though a command may stand in for mkfs. mount also recovers; stat does not follow a
+     * final symlink. */
     int (*mkfs)(void *device, size_t size);
     int (*mount)(void *device, size_t size);
     int (*stat)(const char *path, struct sundew_stat *result);
@@ -214,6 +239,17 @@ struct sundew_port {
     int (*remove_xattr)(sundew_handle file, const char *name);
     int64_t (*get_xattr)(sundew_handle file, const char *name, void *buffer, size_t size);
     int (*list_xattrs)(sundew_handle file, sundew_emit *emit, void *context);
+
+    /* The rest is for a port that brings its operating system along. Each is optional. */
+
+    /* Runs once, after `configure`. The globals, contexts and threads that it leaves are what mkfs
+     * and every mount start with. It may neither touch the device nor keep a heap block. */
+    int (*boot)(size_t device_size);
+
+    const struct sundew_text_option *text_options; /* It ends with an entry whose name is NULL. */
+
+    /* The functions that stacks leave out, as shell patterns: "submit_*|write_block". */
+    const char *passed_over;
 };
 
 extern const struct sundew_port sundew_port;

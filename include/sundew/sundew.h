@@ -2,6 +2,7 @@
 #ifndef SUNDEW_SUNDEW_H
 #define SUNDEW_SUNDEW_H
 
+#include <sundew/contexts.h>
 #include <sundew/device.h>
 #include <sundew/pm.h>
 #include <sundew/port.h>

@@ -10,6 +10,7 @@ enum {
     SD_WORD = 8,
     SD_LINE = 64,
     SD_SITE_DEPTH = 6,
+    SD_DIRTIER_DEPTH = 4,
     SD_STACK_DEPTH = 14 /* Of a port's stores, which may pass through many layers of driver. */
 };
 
@@ -50,15 +51,16 @@ struct sd_event_kind {
 
 struct sd_event {
     const struct sd_event_kind *kind;
-    bool locked;    /* Part of a locked instruction. */
-    uint8_t thread; /* Below 32. */
-    uint8_t grain;  /* A store tears at multiples of this many bytes. */
-    uint32_t call;  /* The position of the call that issued it. */
+    bool locked; /* Part of a locked instruction. */
+    uint8_t thread;
+    uint8_t grain; /* A store tears at multiples of this many bytes. */
+    uint32_t call; /* The position of the call that issued it. */
     uint32_t size;
     uint64_t offset;
     const sd_atom *before; /* A store's visible bytes, `size` of each. */
     const sd_atom *after;
     struct sd_call_site site;
+    uint32_t dirtier[SD_DIRTIER_DEPTH]; /* The frames that made a store's data, if the port says. */
 };
 
 /* Events in program order. An event's number is its index. */

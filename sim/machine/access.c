@@ -26,6 +26,8 @@ static const char *describe_place(uint64_t offset, enum sd_access need)
         return "through a heap pointer from before this mount";
     if (offset >= SD_DEVICE_START)
         return "through a wild pointer";
+    if (*sd_shadow(offset) & SD_POISONED)
+        return "in memory that was freed";
     if (*sd_shadow(offset) & SD_FREED)
         return "in a heap block that was freed";
     if (need == SD_WRITABLE && *sd_shadow(offset) & SD_READABLE)
@@ -193,11 +195,23 @@ static void copy_symbols(uint64_t to, uint64_t from, size_t size)
             SD_MIN(sd_memory.lowest_stack_symbol, (uintptr_t)sd_address(to));
 }
 
+/* Only the running stack may hold undecided bytes. */
+static bool is_in_other_stack(uint64_t offset)
+{
+    return offset >= SD_STACK_START && offset < SD_STACK_END &&
+           (offset >= sd_memory.stack_top || offset < sd_memory_stack_floor());
+}
+
 void sd_memory_copy(void *destination, const void *source, size_t size, struct sd_store how)
 {
     if (size == 0)
         return;
-    if (check(source, size, SD_READABLE) & SD_UNDECIDED) {
+    bool is_undecided = check(source, size, SD_READABLE) & SD_UNDECIDED;
+    if (is_undecided && is_in_other_stack(sd_offset(destination))) {
+        sd_memory_inspect(source, size);
+        is_undecided = false;
+    }
+    if (is_undecided) {
         begin_store(destination, size, how);
         copy_symbols(sd_offset(destination), sd_offset(source), size);
     } else {

@@ -126,6 +126,8 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
                                      uint32_t alignment)
 {
     const char *article = strchr("aeiou", *action) ? "an" : "a";
+    if (sd_device.is_off)
+        refuse("boot may not touch the device");
     if (offset > sd_memory.device_size || size > sd_memory.device_size - offset)
         refuse("%s %s of %zu bytes at 0x%" PRIx64 " goes past the end of the device", article,
                action, size, offset);
@@ -160,14 +162,22 @@ static struct sd_request check_write(uint64_t offset, const void *data, size_t s
     return request;
 }
 
+static void serve_write(void (*call)(const struct sd_request *), const char *name,
+                        struct sd_request request)
+{
+    serve(call, name, request);
+    sd_recorder.attribution = (struct sd_attribution){0};
+}
+
 static void write_device(uint64_t offset, const void *data, size_t size)
 {
-    serve(sd_device.model.calls.write, "sundew_write", check_write(offset, data, size));
+    serve_write(sd_device.model.calls.write, "sundew_write", check_write(offset, data, size));
 }
 
 static void write_fua(uint64_t offset, const void *data, size_t size)
 {
-    serve(sd_device.model.calls.write_fua, "sundew_write_fua", check_write(offset, data, size));
+    serve_write(sd_device.model.calls.write_fua, "sundew_write_fua",
+                check_write(offset, data, size));
 }
 
 static void barrier(void)

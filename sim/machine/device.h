@@ -9,6 +9,7 @@
 
 struct sd_device {
     struct sd_model model;
+    bool is_off; /* While the port boots. */
 };
 
 extern struct sd_device sd_device;

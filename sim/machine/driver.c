@@ -4,6 +4,7 @@
 #include "models/reference/view.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
+#include "sim/machine/imports.h"
 #include "sim/machine/shadows.h"
 #include "sim/machine/unit.h"
 #include "sim/machine/watch.h"
@@ -95,16 +96,34 @@ int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *con
     return result;
 }
 
-static void boot(const struct sd_port *port)
+static void construct(const struct sd_port *port)
 {
-    begin();
-    sd_run.fault.kind = SD_NO_FAULT;
-    sd_memory_boot();
     bool traps = sd_run.traps;
     sd_run.traps = false;
     for (size_t i = 0; i < port->image.constructor_count; i++)
         sd_run_call(port->image.constructors[i], 0, 0, 0, 0);
     sd_run.traps = traps;
+}
+
+int64_t sd_drive_boot(const struct sd_port *port)
+{
+    begin();
+    sd_device.is_off = true;
+    construct(port);
+    int64_t result = CALL(boot, sd_memory.device_size, 0, 0, 0);
+    sd_device.is_off = false;
+    memset(SD_LIBRARY->free_lists, 0, sizeof SD_LIBRARY->free_lists);
+    sd_memory_adopt();
+    return result;
+}
+
+static void boot(const struct sd_port *port)
+{
+    begin();
+    sd_run.fault.kind = SD_NO_FAULT;
+    sd_memory_boot();
+    if (!port->calls.boot)
+        construct(port);
 }
 
 static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
@@ -147,7 +166,10 @@ int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t
 
 int64_t sd_drive_mkfs(const struct sd_port *port)
 {
-    return boot_into(port, port->calls.mkfs);
+    if (port->calls.mkfs && !port->has_given_start)
+        return boot_into(port, port->calls.mkfs);
+    boot(port);
+    return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
 }
 
 int64_t sd_drive_mount(const struct sd_port *port)

@@ -12,6 +12,9 @@ enum {
 
 int64_t sd_drive_configure(const struct sd_port *port, struct sundew_config *config);
 
+/* Runs the port's `boot`, and makes what it leaves pristine. */
+int64_t sd_drive_boot(const struct sd_port *port);
+
 /* Threads' calls leave their arguments lying. This clears them before the next section. */
 void sd_drive_forget_arguments(void);
 

@@ -1,10 +1,12 @@
 #include "sim/machine/event_log.h"
 
+#include "base/text.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
 #include "sim/machine/watch.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum {
     ENDLESS_EVENTS = 16 << 20,
@@ -19,6 +21,21 @@ void sd_log_free(struct sd_log *log)
     free(log->events.items);
     free(log->labels.items);
     free(log->output.items);
+}
+
+const char *sd_log_last_output(const struct sd_log *log, size_t limit, struct sd_arena *arena)
+{
+    struct sd_text all = {0};
+    SD_EACH(output, log->output)
+        sd_text_add(&all, "%s", output->text);
+    char *rest = all.items;
+    if (all.count > limit) {
+        rest += all.count - limit;
+        rest += strcspn(rest, "\n");
+    }
+    const char *quoted = sd_quote_lines(rest ? rest : "", SIZE_MAX, arena);
+    free(all.items);
+    return quoted;
 }
 
 static bool is_edited(const struct sd_event *event)
@@ -79,6 +96,7 @@ void sd_record_start(struct sd_log *log)
     sd_recorder.log = log;
     sd_recorder.first_event = log ? log->events.count : 0;
     sd_recorder.stored_bytes = 0;
+    sd_recorder.attribution = (struct sd_attribution){0};
 }
 
 void sd_record_stop(void)
@@ -119,6 +137,11 @@ static void prepare(struct sd_event *event)
     event->site = sd_is_store(event) ? sd_run_stack() : sd_run_site();
     if (sd_recorder.trap_event == log->events.count + 1)
         sd_run_debug_trap((uintptr_t)sd_address(SD_IMAGE_START + event->site.frames[0] + 1), false);
+    if (sd_recorder.attribution.issuer[0]) {
+        event->site = (struct sd_call_site){0};
+        memcpy(event->site.frames, sd_recorder.attribution.issuer,
+               sizeof sd_recorder.attribution.issuer);
+    }
 }
 
 void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
@@ -137,6 +160,7 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
                              .size = (uint32_t)size,
                              .offset = device_offset};
     prepare(&event);
+    memcpy(event.dirtier, sd_recorder.attribution.dirtier, sizeof event.dirtier);
     event.before = capture(device_offset, size);
     SD_PUSH(sd_recorder.log->events, event);
     sd_recorder.store_open = true;

@@ -51,7 +51,11 @@ struct sd_recorder {
     struct sd_edit edit;
     size_t trap_event; /* 1 + the event at which to trap to a debugger, or 0. */
     uint8_t thread;    /* Given to each new event. */
-    bool store_open;   /* The last event is a store whose bytes are not yet captured. */
+    struct sd_attribution {
+        uint32_t dirtier[SD_DIRTIER_DEPTH];
+        uint32_t issuer[SD_DIRTIER_DEPTH];
+    } attribution;   /* Of the next write. */
+    bool store_open; /* The last event is a store whose bytes are not yet captured. */
     size_t first_event;
     size_t stored_bytes;
 };
@@ -59,6 +63,9 @@ struct sd_recorder {
 extern struct sd_recorder sd_recorder;
 
 void sd_log_free(struct sd_log *log);
+
+/* The last lines that were printed, within `limit` bytes, each indented on a new line. */
+const char *sd_log_last_output(const struct sd_log *log, size_t limit, struct sd_arena *arena);
 
 void sd_record_start(struct sd_log *log);
 void sd_record_stop(void);

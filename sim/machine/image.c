@@ -4,6 +4,7 @@
 #include "sim/machine/imports.h"
 #include "sim/machine/watch.h"
 
+#include <fnmatch.h>
 #include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -228,11 +229,43 @@ void sd_image_watch(const struct sd_image *image)
     }
 }
 
+static void mark_code(struct sd_image *image, uint64_t start, uint64_t end, bool is_passed_over)
+{
+    uint64_t first = sd_offset(sd_run.code) - SD_IMAGE_START;
+    for (uint64_t byte = start - first; byte < SD_MIN(end - first, sd_run.code_size); byte++) {
+        uint8_t *bits = &image->passed_over[byte / 8];
+        *bits = (uint8_t)((*bits & ~(1U << byte % 8)) | (unsigned)is_passed_over << byte % 8);
+    }
+}
+
+void sd_image_pass_over(struct sd_image *image, bool skips_library, const struct sd_words *patterns)
+{
+    if (!skips_library && patterns->count == 0)
+        return;
+    size_t size = sd_run.code_size / 8 + 1;
+    sd_run.passed_over = image->passed_over = sd_alloc(size);
+    memset(image->passed_over, skips_library ? UINT8_MAX : 0, size);
+    SD_EACH(block, image->blocks) {
+        if (block->flag)
+            mark_code(image, block->start, block->end, false);
+    }
+    GElf_Sym symbol;
+    const char *name;
+    for (size_t i = 0; patterns->count > 0 && (name = read_symbol(image, ".symtab", i, &symbol));
+         i++) {
+        SD_EACH(pattern, *patterns) {
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && fnmatch(*pattern, name, 0) == 0)
+                mark_code(image, symbol.st_value, symbol.st_value + symbol.st_size, true);
+        }
+    }
+}
+
 void sd_image_close(struct sd_image *image)
 {
     elf_end(image->elf);
     free(image->file.items);
     free(image->blocks.items);
+    free(image->passed_over);
     *image = (struct sd_image){0};
 }
 

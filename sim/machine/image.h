@@ -30,7 +30,8 @@ struct sd_image {
         uintptr_t function;
     } watched[SD_WATCHED_HOOKS]; /* What sd_image_watch changes. */
     size_t watched_count;
-    bool spawns; /* It may start threads. */
+    uint8_t *passed_over; /* As sd_run has it. */
+    bool spawns;          /* It may start threads. */
     sd_function *const *constructors;
     size_t constructor_count;
 };
@@ -42,6 +43,10 @@ void sd_image_close(struct sd_image *image);
 
 /* Gives the port the hooks of sim/machine/watch.h, until the next rollback or boot. */
 void sd_image_watch(const struct sd_image *image);
+
+/* Makes stacks leave out library code, if asked to, and the functions that match a pattern. */
+void sd_image_pass_over(struct sd_image *image, bool skips_library,
+                        const struct sd_words *patterns);
 
 /* The address of a global variable, or NULL. */
 const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);

@@ -30,6 +30,8 @@ extern const struct sd_import sd_stdlib_imports[];
 extern const struct sd_import sd_lock_imports[];
 extern const struct sd_import sd_wait_imports[];
 extern const struct sd_import sd_mark_imports[];
+extern const struct sd_import sd_context_imports[];
+extern const struct sd_import sd_annotation_imports[];
 
 uintptr_t sd_import_find(const char *name, bool watched); /* 0 if there is none. */
 void sd_import_names(struct sd_words *names);
@@ -37,7 +39,13 @@ void sd_import_names(struct sd_words *names);
 /* The C library's variables. They lie in the port's memory, so they roll back with it. */
 enum {
     SD_FREE_LISTS = 61,
-    SD_CHARACTERS = 384
+    SD_CHARACTERS = 384,
+    SD_CONTEXT_LIMIT = 256 /* With the main one. */
+};
+struct sd_context {
+    void (*run)(void *argument); /* NULL if its number is free. */
+    void *argument;
+    void *stack_pointer; /* NULL until it starts. */
 };
 struct sd_library {
     int error_number;
@@ -52,6 +60,7 @@ struct sd_library {
     int32_t lower_table[SD_CHARACTERS];
     int32_t upper_table[SD_CHARACTERS];
     char error_text[64];
+    struct sd_context contexts[SD_CONTEXT_LIMIT];
 };
 
 #define SD_LIBRARY ((struct sd_library *)(SD_MEMORY_BASE + SD_LIBRARY_START))

@@ -28,6 +28,7 @@ static const struct {
               {ORIGIN_BASE, SD_LINE * sizeof(sd_atom)}};
 
 static size_t mapped_size[SD_COUNT(tables)];
+static bool is_guarded[(SD_MAIN_STACK_START - SD_STACK_START) / SD_THREAD_STACK];
 
 /* Extends every table to cover the offsets below `end`. */
 static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
@@ -72,9 +73,18 @@ enum sd_status sd_memory_open(struct sd_error *err)
     set_floor(SD_HEAP_START);
     SD_TRY(map_up_to(SD_DEVICE_START, err));
     mprotect(sd_address(SD_EXCHANGE_END), SD_STACK_START - SD_EXCHANGE_END, PROT_NONE);
-    for (uint64_t guard = SD_STACK_START; guard <= SD_MAIN_STACK_START; guard += SD_THREAD_STACK)
-        mprotect(sd_address(guard), SD_STACK_GUARD, PROT_NONE);
+    mprotect(sd_address(SD_MAIN_STACK_START), SD_STACK_GUARD, PROT_NONE);
+    memset(is_guarded, 0, sizeof is_guarded);
     return SD_OK;
+}
+
+void sd_memory_guard_stack(uint64_t top)
+{
+    size_t index = (top - SD_STACK_START) / SD_THREAD_STACK - 1;
+    assert(index < SD_COUNT(is_guarded));
+    if (!is_guarded[index])
+        mprotect(sd_address(top - SD_THREAD_STACK), SD_STACK_GUARD, PROT_NONE);
+    is_guarded[index] = true;
 }
 
 void sd_memory_close(void)
@@ -104,18 +114,33 @@ enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_e
     return SD_OK;
 }
 
+static bool is_in_context(uint64_t offset)
+{
+    return offset >= SD_STACK_START && offset < SD_THREAD_STACKS_START;
+}
+
+static void copy_start(uint64_t offset, size_t size)
+{
+    if (sd_memory.start)
+        memcpy(sd_address(offset), sd_memory.start + (offset - SD_DEVICE_START), size);
+    else
+        memset(sd_address(offset), sd_memory.blank, size);
+}
+
 void sd_memory_populate(uint64_t offset, size_t size)
 {
     uint64_t device_end = SD_DEVICE_START + sd_memory.device_size;
     for (uint64_t page = offset - offset % PAGE; page < offset + size; page += PAGE) {
         if (*sd_shadow(page))
             continue;
-        if (page >= SD_STACK_START && page < SD_STACK_END) {
+        if (is_in_context(page)) {
+            memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, PAGE);
+        } else if (page >= SD_STACK_START && page < SD_STACK_END) {
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE | SD_SCRATCH, PAGE);
         } else if (page >= SD_DEVICE_START && page < device_end) {
             size_t length = SD_MIN((uint64_t)PAGE, device_end - page);
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, length);
-            memset(sd_address(page), sd_memory.blank, length);
+            copy_start(page, length);
             sd_memory.device_touched += length;
         }
     }
@@ -148,7 +173,7 @@ void sd_memory_save_line(uint64_t line)
     bool first_ever = memory->epochs[line] == 0;
     memory->epochs[line] = memory->epoch;
     if ((offset >= memory->fresh_heap && offset < SD_HEAP_END) ||
-        (offset >= SD_EXCHANGE_START && offset < SD_STACK_END))
+        (offset >= SD_EXCHANGE_START && offset < SD_STACK_END && !is_in_context(offset)))
         return;
     SD_RESERVE(memory->saved, memory->saved.count + 1);
     struct sd_saved_line *saved = &memory->saved.items[memory->saved.count++];
@@ -159,7 +184,7 @@ void sd_memory_save_line(uint64_t line)
         memcpy(memory->saved_origins.items + count, memory->origins + offset,
                SD_LINE * sizeof(sd_atom));
     }
-    if (first_ever && offset >= SD_IMAGE_START && offset < SD_LIBRARY_END)
+    if (first_ever && offset >= SD_IMAGE_START && offset < SD_THREAD_STACKS_START)
         SD_PUSH(memory->pristine, *saved);
 }
 
@@ -285,6 +310,20 @@ void sd_memory_boot(void)
     }
 }
 
+void sd_memory_adopt(void)
+{
+    struct sd_memory *memory = &sd_memory;
+    SD_EACH(line, memory->pristine)
+        memory->epochs[line->offset / SD_LINE] = 0;
+    free(memory->pristine.items);
+    free(memory->saved.items);
+    memset(&memory->pristine, 0, sizeof memory->pristine);
+    memset(&memory->saved, 0, sizeof memory->saved);
+    assert(memory->saved_origins.count == 0); /* Nothing has read the device. */
+    memory->marks.count = 0;
+    sd_memory_mark();
+}
+
 void sd_memory_blank_device(void)
 {
     /* Every line that has changed is in the log, which grows as they are saved again. */
@@ -293,7 +332,7 @@ void sd_memory_blank_device(void)
         if (offset < SD_DEVICE_START)
             continue;
         sd_memory_save(offset, SD_LINE);
-        memset(sd_address(offset), sd_memory.blank, SD_LINE);
+        copy_start(offset, SD_LINE);
         memset(sd_shadow(offset), SD_READABLE | SD_WRITABLE, SD_LINE);
     }
 }

@@ -9,8 +9,8 @@
  *
  * RB1  Marks nest. A mark is valid until a rollback or a merge goes to an earlier one.
  * RB2  A line is saved before it first changes in an epoch, and only then. Two kinds need no
- * saving: the stack and the exchange area, which are dead between calls, and heap that is younger
- *      than the epoch, which a rollback makes inaccessible.
+ *      saving: threads' stacks and the exchange area, which are dead between calls, and heap that
+ *      is younger than the epoch, which a rollback makes inaccessible.
  * RB3  A saved line has SD_LINE saved origins if it holds an undecided byte, and otherwise none.
  * RB4  SD_HEAP_START <= fresh_heap <= heap_top <= SD_HEAP_END, and fresh_heap begins a line.
  * RB5  Marks and rollbacks happen between the port's calls, because a running call's stack is not
@@ -36,16 +36,16 @@ enum {
     SD_IMAGE_START = SD_HEAP_END + SD_MIB,
     SD_IMAGE_END = SD_IMAGE_START + 128 * SD_MIB,
     SD_LIBRARY_START = SD_IMAGE_END, /* The C library's own variables. */
-    SD_LIBRARY_END = SD_LIBRARY_START + 8192,
+    SD_LIBRARY_END = SD_LIBRARY_START + 16384,
     SD_EXCHANGE_START = SD_LIBRARY_START + SD_MIB, /* Arguments and results of one call. */
     SD_EXCHANGE_END = SD_EXCHANGE_START + 65 * SD_MIB,
     SD_STACK_START = SD_EXCHANGE_END + 16 * SD_MIB,
-    SD_THREAD_STACK =
-        SD_MIB / 2, /* Further threads' stacks come first. Each begins with a guard. */
+    SD_THREAD_STACK = SD_MIB, /* Also of a context. Each stack begins with a guard. */
     SD_STACK_GUARD = 65536,
-    SD_MAIN_STACK_START = SD_STACK_START + 8 * SD_MIB,
+    SD_THREAD_STACKS_START = SD_STACK_START + 256 * SD_THREAD_STACK, /* Contexts' come first. */
+    SD_MAIN_STACK_START = SD_THREAD_STACKS_START + 256 * SD_THREAD_STACK,
     SD_STACK_END = SD_MAIN_STACK_START + 8 * SD_MIB,
-    SD_DEVICE_START = 512 * SD_MIB,
+    SD_DEVICE_START = 1024 * SD_MIB,
 };
 
 enum sd_access {
@@ -56,6 +56,7 @@ enum sd_access {
     SD_FREED = 1 << 4,
     SD_BLOCK_HEADER = 1 << 5,
     SD_STATISTIC = 1 << 6, /* Races on it do not matter. */
+    SD_POISONED = 1 << 7,  /* By the port, which may undo it. */
 };
 
 /* Gives an undecided byte its value. */
@@ -109,13 +110,14 @@ struct sd_memory {
     uint64_t device_size;
     uint64_t device_touched; /* In bytes. */
     uint8_t blank;
+    const uint8_t *start;          /* What the device holds at first, unless that is blank. */
     uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
     uint64_t stack_top;            /* Of the running thread. */
     struct sd_decider decider;
     SD_VEC(uint64_t) marks; /* The epochs of the valid ones, oldest first. */
     SD_VEC(struct sd_saved_line) saved;
     SD_VEC(sd_atom) saved_origins;
-    SD_VEC(struct sd_saved_line) pristine; /* The globals that were ever written. */
+    SD_VEC(struct sd_saved_line) pristine; /* What has ever changed of globals and contexts. */
 };
 
 extern struct sd_memory sd_memory;
@@ -135,11 +137,21 @@ static inline uint8_t *sd_shadow(uint64_t offset)
     return (uint8_t *)(SD_SHADOW_BASE + offset);
 }
 
+/* Where the running stack begins. */
+static inline uint64_t sd_memory_stack_floor(void)
+{
+    return sd_memory.stack_top == SD_STACK_END ? SD_MAIN_STACK_START
+                                               : sd_memory.stack_top - SD_THREAD_STACK;
+}
+
 /* ---- Mapping and rollback: memory.c ---- */
 
 enum sd_status sd_memory_open(struct sd_error *err);
 void sd_memory_close(void);
 enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_error *err);
+
+/* Puts the guard below the stack that ends there, before its first use. */
+void sd_memory_guard_stack(uint64_t top);
 
 /* Makes the stack or device pages of the range accessible. They cost nothing until then. */
 void sd_memory_populate(uint64_t offset, size_t size);
@@ -169,6 +181,9 @@ size_t sd_memory_size(void);
 
 /* What a reboot leaves: the device, pristine globals and an empty heap. */
 void sd_memory_boot(void);
+
+/* Makes the globals and contexts pristine as they are now. It forgets every mark. */
+void sd_memory_adopt(void);
 
 /* Makes the device as it was before mkfs. A mark from then must still be valid. */
 void sd_memory_blank_device(void);

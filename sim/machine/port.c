@@ -2,19 +2,45 @@
 
 #include "base/file.h"
 #include "models/reference/calls/row.h"
+#include "sim/machine/commands.h"
+#include "sim/machine/contexts.h"
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
+#include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/unit.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
 
+enum {
+    OUTPUT_SHOWN = 600
+};
+
 static bool is_text(const char *text)
 {
     return !text || sd_image_holds_string(text);
+}
+
+static enum sd_status check_text_options(struct sd_port *port, struct sd_error *err)
+{
+    for (const struct sundew_text_option *option = port->calls.text_options; option; option++) {
+        bool is_readable = sd_image_holds(option, sizeof *option, SD_READABLE);
+        if (is_readable && !option->name)
+            break;
+        if (!is_readable || !is_text(option->name) || !is_text(option->summary) ||
+            !sd_image_holds(option->value, option->size, SD_WRITABLE) ||
+            !memchr(option->value, '\0', option->size))
+            return sd_fail(
+                err, SD_EINPUT,
+                "text option %zu is malformed: each needs a name and a buffer with its size, and the list ends with {0}",
+                port->text_defaults.count + 1);
+        SD_PUSH(port->text_defaults, sd_arena_string(&port->arena, option->value));
+    }
+    return SD_OK;
 }
 
 static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
@@ -43,7 +69,7 @@ static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
                 "bug %zu is malformed: each needs a name and a variable, and the list ends with {0}",
                 port->bug_count + 1);
     }
-    return SD_OK;
+    return check_text_options(port, err);
 }
 
 /* The name of the first of these that the port lacks, or NULL. */
@@ -63,7 +89,8 @@ static enum sd_status check_functions(const struct sundew_port *calls, struct sd
 {
     static const struct sd_port_entry required[] = {
         SD_ENTRY(mkfs), SD_ENTRY(mount), SD_ENTRY(stat), SD_ENTRY(readdir), SD_ENTRY(open), {0}};
-    const char *missing = find_missing(calls, required);
+    bool may_name_mkfs = calls->config.commands || calls->configure;
+    const char *missing = find_missing(calls, required + may_name_mkfs);
     if (missing)
         return sd_fail(err, SD_EINPUT, "the port lacks the required function %s", missing);
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
@@ -125,6 +152,7 @@ enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_te
     sd_run = (struct sd_run){0};
     SD_TRY(sd_memory_open(err));
     sd_library_init();
+    sd_contexts_reset();
     SD_TRY(sd_image_load(&port->image, path, err));
     enum sd_status status = read_description(port, unit, err);
     if (status != SD_OK)
@@ -138,6 +166,8 @@ void sd_port_close(struct sd_port *port)
     sd_run_stop();
     sd_image_close(&port->image);
     sd_memory_close();
+    sd_device_image_free(&port->start);
+    free(port->text_defaults.items);
     free(port->actions.items);
     free(port->units.items);
     free(port->options.items);
@@ -203,6 +233,32 @@ static enum sd_status pick(const char *word, const char *what, struct sd_words *
     return status;
 }
 
+/* Blanks around the value, such as a script's carriage return, are no part of it. */
+static enum sd_status set_text_option(const struct sundew_text_option *option, const char *rest,
+                                      struct sd_error *err)
+{
+    if (*rest != '=')
+        return sd_fail(err, SD_EINPUT, "an option needs a value, as in %s=TEXT", option->name);
+    const char *value = rest + 1;
+    while (isspace((unsigned char)*value))
+        value++;
+    size_t length = strlen(value);
+    while (length > 0 && isspace((unsigned char)value[length - 1]))
+        length--;
+    if (length >= option->size)
+        return sd_fail(err, SD_EINPUT, "option %s takes at most %zu bytes", option->name,
+                       option->size - 1);
+    memset(option->value, 0, option->size);
+    for (size_t i = 0; i < length; i++) {
+        option->value[i] = value[i];
+        if (isspace((unsigned char)value[i]))
+            option->value[i] = ' ';
+        else if (iscntrl((unsigned char)value[i]))
+            return sd_fail(err, SD_EINPUT, "option %s holds a control character", option->name);
+    }
+    return SD_OK;
+}
+
 static enum sd_status set_option(struct sd_port *port, const char *setting, struct sd_error *err)
 {
     size_t length = strcspn(setting, "=");
@@ -210,7 +266,12 @@ static enum sd_status set_option(struct sd_port *port, const char *setting, stru
     size_t index = 0;
     for (size_t i = 0; i < port->option_count; i++)
         SD_PUSH(words, port->calls.options[i].name);
+    for (size_t i = 0; i < port->text_defaults.count; i++)
+        SD_PUSH(words, port->calls.text_options[i].name);
     SD_TRY(pick(sd_arena_substring(&port->arena, setting, length), "option", &words, &index, err));
+    if (index >= port->option_count)
+        return set_text_option(&port->calls.text_options[index - port->option_count],
+                               setting + length, err);
     const struct sundew_option *option = &port->calls.options[index];
     if (setting[length] != '=')
         return sd_fail(err, SD_EINPUT, "an option needs a value, as in %s=%s", option->name,
@@ -307,6 +368,92 @@ static enum sd_status assign_role(struct sd_port *port, enum sd_role role, const
     return SD_OK;
 }
 
+static enum sd_status read_commands(struct sd_port *port, struct sd_error *err)
+{
+    const struct sundew_commands *commands = port->config.commands;
+    if (commands &&
+        (!sd_image_holds(commands, sizeof *commands, SD_READABLE) || !is_text(commands->mkfs) ||
+         !is_text(commands->fsck) || !is_text(commands->repair) || !is_text(commands->package)))
+        return sd_fail(err, SD_EINPUT, "the port's commands must be constant strings");
+    if (commands)
+        port->commands = *commands;
+    if (!port->unit && !port->calls.mkfs && !port->commands.mkfs)
+        return sd_fail(err, SD_EINPUT, "the port lacks the required function mkfs");
+    return SD_OK;
+}
+
+static enum sd_status attach_device(struct sd_port *port, const char *model, struct sd_error *err)
+{
+    if (!port->has_given_start && port->commands.mkfs)
+        SD_TRY(sd_port_make_start(port, err));
+    else if (!port->has_given_start)
+        sd_device_image_free(&port->start);
+    if (port->start.bytes)
+        port->config.device_size = port->start.size;
+    SD_TRY(sd_device_attach(&port->config, model, &port->arena, err));
+    sd_memory.start = port->start.bytes;
+    return SD_OK;
+}
+
+static enum sd_status pass_over(struct sd_port *port, struct sd_error *err)
+{
+    if (!is_text(port->calls.passed_over))
+        return sd_fail(err, SD_EINPUT, "the port's passed_over must be a constant string");
+    struct sd_words patterns = {0};
+    split(&port->arena, port->calls.passed_over, "|", &patterns);
+    sd_image_pass_over(&port->image, port->config.skips_library, &patterns);
+    free(patterns.items);
+    return SD_OK;
+}
+
+/* Makes a call that depends only on what the user has given, so that its failure is bad input. A
+ * fault counts only if `any_fault` is set, or the port has reported it. */
+static enum sd_status try_input(const struct sd_port *port, int64_t (*call)(const struct sd_port *),
+                                bool any_fault, const char *lead, struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    struct sd_log log = {.arena = &arena, .annotated = true};
+    sd_recorder = (struct sd_recorder){0};
+    sd_record_start(&log);
+    int64_t result = call(port);
+    sd_record_stop();
+    if (result == SD_FAULTED && !any_fault && sd_run.fault.kind != SD_FAULT_REPORTED)
+        result = 0;
+    if (result != 0)
+        sd_error_set(err, "%s: %s%s", lead,
+                     result == SD_FAULTED ? sd_printable(&arena, sd_run.fault.text)
+                                          : sd_errno_name((int)-result),
+                     sd_log_last_output(&log, OUTPUT_SHOWN, &arena));
+    sd_log_free(&log);
+    sd_arena_free(&arena);
+    return result == 0 ? SD_OK : SD_EINPUT;
+}
+
+static int64_t mount_start(const struct sd_port *port)
+{
+    struct sd_mark mark = sd_memory_mark();
+    int64_t result = sd_drive_mkfs(port);
+    if (result == 0)
+        result = sd_drive_mount(port);
+    sd_memory_rollback(&mark);
+    return result;
+}
+
+static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
+{
+    if (port->calls.boot)
+        SD_TRY(try_input(port, sd_drive_boot, true, "the port's boot failed", err));
+    if (!port->start.bytes || port->unit)
+        return SD_OK;
+    SD_TRY(try_input(port, mount_start, false,
+                     port->has_given_start
+                         ? "the port cannot mount the start image with these options"
+                         : "the port cannot mount what mkfs has made with these options",
+                     err));
+    sd_run.fault.kind = SD_NO_FAULT;
+    return SD_OK;
+}
+
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
                                  const struct sd_words *bugs, const char *model,
                                  struct sd_error *err)
@@ -321,6 +468,10 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
         const struct sundew_option *option = &port->calls.options[i];
         const char *value = sd_option_value(&port->arena, option);
         SD_PUSH(port->options, sd_arena_format(&port->arena, "%s=%s", option->name, value));
+    }
+    for (size_t i = 0; i < port->text_defaults.count; i++) {
+        const struct sundew_text_option *option = &port->calls.text_options[i];
+        SD_PUSH(port->options, sd_arena_format(&port->arena, "%s=%s", option->name, option->value));
     }
 
     port->config = port->calls.config;
@@ -348,7 +499,10 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
                        SUNDEW_DEFAULT_COMMIT_ACTION, err));
     SD_TRY(assign_role(port, SD_WRITES_DATA_BACK, port->calls.writeback_action,
                        SUNDEW_DEFAULT_WRITEBACK_ACTION, err));
-    return sd_device_attach(&port->config, model, &port->arena, err);
+    SD_TRY(read_commands(port, err));
+    SD_TRY(attach_device(port, model, err));
+    SD_TRY(pass_over(port, err));
+    return start_up(port, err);
 }
 
 size_t sd_port_action(const struct sd_port *port, const char *name)
@@ -363,6 +517,8 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
 {
     if (port->unit)
         return op == SD_RUN || op == SD_THREAD;
+    if (op == SD_THREAD && port->config.is_single_threaded)
+        return false;
     return op != SD_RUN && !find_missing(&port->calls, sd_op_rows[op]->needs);
 }
 

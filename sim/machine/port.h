@@ -4,6 +4,7 @@
 #define SD_SIM_MACHINE_PORT_H
 
 #include "models/reference/call.h"
+#include "sim/machine/device_image.h"
 #include "sim/machine/source.h"
 
 #include <sundew/unit.h>
@@ -26,12 +27,22 @@ struct sd_port {
     uint64_t needed_bytes;            /* Set these before sd_port_configure. */
     uint64_t needed_files;
     bool has_stored_options; /* They are a trace's, which lists all that the port then had. */
+    bool distrusts_options;  /* They may be a stranger's, so their text goes into no command. */
     const char *home;        /* What SD_HOME_PREFIX stands for, or NULL. */
     size_t option_count;
+    struct sd_words text_defaults; /* One for each text option. */
     size_t bug_count;
-    struct sundew_config config; /* Set by sd_port_configure, as are the next two. */
-    struct sd_words options;     /* Every option, as KEY=VALUE. */
-    struct sd_words bugs;        /* The switches that are on. */
+
+    /* What the device holds at first, unless that is blank. Before sd_port_configure it may be set
+     * to one that is given, or to one that an earlier command made, with that command's key. */
+    struct sd_device_image start;
+    XXH128_hash_t start_key;
+    bool has_given_start; /* It replaces both the mkfs command and the port's own mkfs. */
+
+    struct sundew_config config; /* Set by sd_port_configure, as are the next three. */
+    struct sundew_commands commands;
+    struct sd_words options; /* Every option, as KEY=VALUE. Those of text come last. */
+    struct sd_words bugs;    /* The switches that are on. */
     struct sd_sources sources;
     struct sd_inlined inlined;
     bool has_read_inlined;
@@ -58,7 +69,7 @@ static inline bool sd_api_is_known(uint32_t version)
 }
 
 /* Applies the switches, what they need, the former options if need be, and then the options, and
- * attaches the device. `model` is NULL for the port's default. */
+ * attaches the device and boots. `model` is NULL for the port's default. */
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
                                  const struct sd_words *bugs, const char *model,
                                  struct sd_error *err);

@@ -152,6 +152,8 @@ int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGI
                 ? SD_MAIN_STACK_START
                 : SD_MAX(SD_MIN(call.abandoned, SD_STACK_END) - FRAME_SLACK, SD_STACK_START);
         FORGET_FRAMES(sd_address(lowest), SD_STACK_END - lowest);
+        if (sd_memory.stack_top != SD_STACK_END)
+            sd_run_forget_frames(sd_memory_stack_floor(), SD_THREAD_STACK);
         sd_memory_leave_frames((uintptr_t)sd_address(sd_memory.stack_top));
         sd_memory.stack_top = SD_STACK_END;
         sd_threads_abandon();
@@ -170,11 +172,17 @@ void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void
         /* Six zeroed registers and the address to return to, in a frame that is aligned as after a
          * call. */
         uintptr_t frame[8] = {[6] = (uintptr_t)start};
+        sd_memory_guard_stack(top);
         FORGET_FRAMES(sd_address(top - SD_THREAD_STACK), SD_THREAD_STACK);
         resumed = memcpy(sd_address(top - sizeof frame), frame, sizeof frame);
     }
     sd_memory.stack_top = top;
     sd_stack_switch(saved, resumed);
+}
+
+void sd_run_forget_frames(uint64_t offset, size_t size)
+{
+    FORGET_FRAMES(sd_address(offset), size);
 }
 
 void sd_run_copy_stack(void *to, const void *from, size_t size)
@@ -188,9 +196,7 @@ void sd_run_copy_stack(void *to, const void *from, size_t size)
 
 static uintptr_t stack_floor(void)
 {
-    return (uintptr_t)sd_address(sd_memory.stack_top == SD_STACK_END
-                                     ? SD_MAIN_STACK_START
-                                     : sd_memory.stack_top - SD_THREAD_STACK);
+    return (uintptr_t)sd_address(sd_memory_stack_floor());
 }
 
 /* The first stack is as large as Linux's. Those of further threads are smaller. */
@@ -201,24 +207,38 @@ static enum sd_fault_kind overflow_kind(void)
 
 static const char *overflow_text(void)
 {
-    return sd_memory.stack_top == SD_STACK_END ? "the 8 MiB stack overflowed"
-                                               : "Sundew gives a thread 512 KiB of stack";
+    return sd_memory.stack_top == SD_STACK_END
+               ? "the 8 MiB stack overflowed"
+               : "Sundew gives a thread or a context 1 MiB of stack";
 }
 
-static bool is_port_code(uintptr_t address)
+bool sd_run_is_code(uintptr_t address)
 {
     return address - (uintptr_t)sd_run.code < sd_run.code_size;
 }
 
-/* Follows frame pointers, which both ports and the simulator keep. */
+static bool is_passed_over(uintptr_t pc)
+{
+    size_t byte = pc - (uintptr_t)sd_run.code;
+    return sd_run.passed_over && sd_run.passed_over[byte / 8] >> byte % 8 & 1;
+}
+
+/* Follows frame pointers, which both ports and the simulator keep. Frames that are passed over
+ * count only if there is no other. */
 __attribute__((no_sanitize("address"))) static struct sd_call_site
 walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
 {
     struct sd_call_site site = {0};
     uintptr_t lowest = (uintptr_t)sd_address(SD_STACK_START);
-    for (size_t depth = 0; depth < limit;) {
-        if (is_port_code(pc))
-            site.frames[depth++] = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
+    for (size_t depth = 0, passed = 0; depth < limit;) {
+        uint32_t address = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
+        if (sd_run_is_code(pc) && !is_passed_over(pc)) {
+            if (depth == 0 && passed > 0)
+                site = (struct sd_call_site){0};
+            site.frames[depth++] = address;
+        } else if (sd_run_is_code(pc) && depth == 0 && passed < limit) {
+            site.frames[passed++] = address;
+        }
         if (frame < lowest || frame > (uintptr_t)sd_address(SD_STACK_END - 16) || frame % 8 != 0)
             break;
         lowest = frame + 16;
@@ -236,6 +256,12 @@ struct sd_call_site sd_run_site(void)
 struct sd_call_site sd_run_stack(void)
 {
     return walk_frames(0, (uintptr_t)__builtin_frame_address(0), SD_STACK_DEPTH);
+}
+
+struct sd_call_site sd_run_frames(size_t limit)
+{
+    assert(limit <= SD_STACK_DEPTH);
+    return walk_frames(0, (uintptr_t)__builtin_frame_address(0), limit);
 }
 
 void sd_run_fault(enum sd_fault_kind kind, const char *format, ...)
@@ -297,7 +323,7 @@ static const char *describe_signal(int number, uintptr_t pc, bool overflow,
         *kind = overflow_kind();
         return overflow_text();
     }
-    if (number == SIGILL && is_port_code(pc) && !is_trap(pc)) {
+    if (number == SIGILL && sd_run_is_code(pc) && !is_trap(pc)) {
         *kind = SD_FAULT_LIMIT;
         return "this processor lacks an instruction that the port was compiled to use";
     }
@@ -305,7 +331,7 @@ static const char *describe_signal(int number, uintptr_t pc, bool overflow,
         return "an arithmetic error, such as a division by zero (SIGFPE)";
     if (number == SIGILL || number == SIGTRAP)
         return "a trap or an illegal instruction";
-    return is_port_code(pc) ? "a segmentation fault" : "a jump to an address that holds no code";
+    return sd_run_is_code(pc) ? "a segmentation fault" : "a jump to an address that holds no code";
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context)
@@ -322,7 +348,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     bool overflow = stack_pointer < stack_floor() + 2 * SD_STACK_GUARD;
     const char *text = describe_signal(number, pc, overflow, &sd_run.fault.kind);
     memcpy(sd_run.fault.text, text, strlen(text) + 1);
-    if (pc == (uintptr_t)info->si_addr && !is_port_code(pc) && !overflow &&
+    if (pc == (uintptr_t)info->si_addr && !sd_run_is_code(pc) && !overflow &&
         stack_pointer < (uintptr_t)sd_address(SD_STACK_END))
         pc = *(const uintptr_t *)stack_pointer - 1; /* Blame the call. */
     sd_run.fault.site = walk_frames(pc, (uintptr_t)registers[REG_RBP], SD_STACK_DEPTH);

@@ -37,6 +37,7 @@ struct sd_run {
     bool traps; /* To a debugger, on entering the next function. */
     void *code; /* The port's executable pages. */
     size_t code_size;
+    const uint8_t *passed_over; /* A bit for each byte of those that stacks leave out, or NULL. */
 };
 
 extern struct sd_run sd_run;
@@ -81,12 +82,20 @@ void sd_run_need_stack(void);
  * `resumed` is NULL, that begins with `start`. */
 void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void));
 
+#define SD_CONTEXTS_WITH_THREADS "Sundew cannot run threads in a port that switches contexts"
+
+/* Tells a sanitizer that the range of a stack holds no frame of Sundew's. */
+void sd_run_forget_frames(uint64_t offset, size_t size);
+
 /* Copies from or to a suspended thread's stack. */
 void sd_run_copy_stack(void *to, const void *from, size_t size);
 
 /* Up to SD_SITE_DEPTH frames, and up to SD_STACK_DEPTH. */
 struct sd_call_site sd_run_site(void);
 struct sd_call_site sd_run_stack(void);
+struct sd_call_site sd_run_frames(size_t limit);
+
+bool sd_run_is_code(uintptr_t address);
 
 /* Traps to a debugger, with the address at which it should stop in register rdi, and in rsi
  * whether that is the entry of a function. */

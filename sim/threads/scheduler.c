@@ -23,7 +23,7 @@ struct sd_fibers sd_fibers;
 
 uint64_t sd_fiber_stack_top(unsigned thread)
 {
-    return thread ? SD_STACK_START + (uint64_t)thread * SD_THREAD_STACK : SD_STACK_END;
+    return thread ? SD_THREAD_STACKS_START + (uint64_t)thread * SD_THREAD_STACK : SD_STACK_END;
 }
 
 uint32_t sd_fiber_site(void)
@@ -98,6 +98,8 @@ static void switch_to(unsigned next)
 {
     struct sd_fiber *from = sd_fiber();
     struct sd_fiber *to = &sd_fibers.items[next];
+    if (sd_memory.stack_top <= SD_THREAD_STACKS_START)
+        sd_run_fault(SD_FAULT_LIMIT, "%s", SD_CONTEXTS_WITH_THREADS);
     assert(sd_memory.stack_top == sd_fiber_stack_top(sd_fibers.current));                 /* SCH1 */
     assert(next < sd_fibers.count && to->state != SD_FINISHED && to->state != SD_PARKED); /* SCH2 */
     if (to->state == SD_SLEEPING && !to->is_woken && sd_fibers.timeouts_left > 0)

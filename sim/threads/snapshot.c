@@ -46,7 +46,9 @@ static void take_snapshot(void)
     size_t stacks = 0;
     for (unsigned thread = 1; thread < sd_fibers.count; thread++)
         stacks += stack_size(thread);
-    sd_port_free((void *)SD_LIBRARY->threads);
+    /* Below the floor lies the snapshot of the port's `boot`, which every mount needs again. */
+    if (SD_LIBRARY->threads && sd_offset(SD_LIBRARY->threads) > sd_memory.heap_floor)
+        sd_port_free((void *)SD_LIBRARY->threads);
     struct sd_thread_snapshot *snapshot =
         sd_port_malloc(sizeof *snapshot + fibers + holds + stacks);
     *snapshot = (struct sd_thread_snapshot){

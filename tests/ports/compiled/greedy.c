@@ -42,7 +42,7 @@ static int descend(int depth)
 
 static void *use_stack(void *unused)
 {
-    descend(256);
+    descend(512);
     return unused;
 }
 

@@ -1,0 +1,234 @@
+#include "sim/machine/commands.h"
+
+#include "base/file.h"
+#include "base/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE_SECONDS = 300,
+    SHOWN_OUTPUT = 600
+};
+
+/* Stands for {image} once the options are in, whose text holds no control character. */
+static const char image_mark[] = "\1";
+
+/* The option that the text begins to name, as in "{mount}", or NULL. */
+static const char *setting_at(const struct sd_port *port, const char *text, size_t *index)
+{
+    for (*index = 0; *text == '{' && *index < port->options.count; ++*index) {
+        const char *setting = port->options.items[*index];
+        size_t length = strcspn(setting, "=");
+        if (strncmp(text + 1, setting, length) == 0 && text[1 + length] == '}')
+            return setting;
+    }
+    return NULL;
+}
+
+static enum sd_status add_words(const char *setting, struct sd_arena *arena, struct sd_words *words,
+                                struct sd_port_command *command, struct sd_error *err)
+{
+    struct sd_words own = {0};
+    enum sd_status status = sd_split_words(strchr(setting, '=') + 1, arena, &own, err);
+    if (status != SD_OK)
+        sd_error_locate(err, sd_arena_format(arena, "option %.200s", setting), 0);
+    SD_EACH(word, own) {
+        command->names_other_file = command->names_other_file || access(*word, F_OK) == 0;
+        SD_PUSH(*words, *word);
+    }
+    free(own.items);
+    return status;
+}
+
+static enum sd_status expand(const struct sd_port *port, const char *word, struct sd_arena *arena,
+                             struct sd_words *words, struct sd_port_command *command,
+                             struct sd_error *err)
+{
+    struct sd_text text = {0};
+    for (const char *rest = word; *rest;) {
+        size_t index;
+        const char *setting = setting_at(port, rest, &index);
+        if (!setting) {
+            bool is_image = sd_starts_with(rest, "{image}");
+            sd_text_bytes(&text, is_image ? image_mark : rest, 1);
+            rest += is_image ? strlen("{image}") : 1;
+            continue;
+        }
+        const char *value = strchr(setting, '=') + 1;
+        bool is_text = index >= port->option_count;
+        if (is_text && strcmp(value, port->text_defaults.items[index - port->option_count]) != 0)
+            command->has_given_text = true;
+        bool is_first = rest == word;
+        rest = strchr(rest, '}') + 1;
+        if (is_text && is_first && !*rest)
+            return add_words(setting, arena, words, command, err);
+        sd_text_add(&text, "%s", value);
+    }
+    SD_PUSH(*words, sd_text_finish(&text, arena));
+    return SD_OK;
+}
+
+static char *replace(const char *text, const char *from, const char *to, struct sd_arena *arena)
+{
+    struct sd_text result = {0};
+    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
+        sd_text_add(&result, "%.*s%s", (int)(found - text), text, to);
+    sd_text_add(&result, "%s", text);
+    return sd_text_finish(&result, arena);
+}
+
+static struct sd_words with_image(struct sd_words words, const char *image, struct sd_arena *arena)
+{
+    words.items = SD_KEEP(arena, words);
+    SD_EACH(word, words)
+        *word = replace(*word, image_mark, image, arena);
+    return words;
+}
+
+static enum sd_status find_program(const struct sd_port *port, struct sd_port_command *command,
+                                   struct sd_arena *arena, struct sd_error *err)
+{
+    const char **program = &command->command.arguments.items[0];
+    const char *package = port->commands.package;
+    command->name = sd_printable(arena, *program);
+    *program = sd_find_program(*program, arena);
+    if (*program)
+        return SD_OK;
+    if (!package)
+        return sd_fail(err, SD_EINPUT, "the port needs %.200s, which is not installed",
+                       command->name);
+    return sd_fail(err, SD_EINPUT,
+                   "the port needs %.200s; install it with: sudo apt install %.200s", command->name,
+                   sd_printable(arena, package));
+}
+
+enum sd_status sd_port_command_prepare(const struct sd_port *port, const char *declared,
+                                       struct sd_arena *arena, struct sd_port_command *command,
+                                       struct sd_error *err)
+{
+    struct sd_words pattern = {0};
+    struct sd_words words = {0};
+    size_t setting_count = 0;
+    *command = (struct sd_port_command){0};
+    enum sd_status status = sd_split_words(declared, arena, &pattern, err);
+    while (setting_count < pattern.count && strchr(pattern.items[setting_count], '='))
+        setting_count++;
+    bool has_program = setting_count < pattern.count && *pattern.items[setting_count] != '{';
+    for (size_t i = 0; i < pattern.count && status == SD_OK; i++)
+        status = expand(port, pattern.items[i], arena, &words, command, err);
+    const struct sd_words all = {.items = SD_KEEP(arena, words), .count = words.count};
+    free(pattern.items);
+    free(words.items);
+    SD_TRY(status);
+    if (!has_program)
+        return sd_fail(err, SD_EINPUT, "the port's command '%.200s' names no program",
+                       sd_printable(arena, declared));
+    const struct sd_words shown = with_image(all, "IMAGE", arena);
+    command->text = sd_printable(arena, sd_shell_command(&shown, arena));
+    command->command = (struct sd_command){
+        .environment = {.items = all.items, .count = setting_count},
+        .arguments = {.items = all.items + setting_count, .count = all.count - setting_count}};
+    if (command->has_given_text && port->distrusts_options)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the stored options would run `%.700s` with your rights; if you trust them, add --trust",
+            command->text);
+    return find_program(port, command, arena, err);
+}
+
+enum sd_status sd_port_command_run(const struct sd_port_command *command, const char *image,
+                                   struct sd_arena *arena, struct sd_command_result *result,
+                                   struct sd_error *err)
+{
+    const struct sd_command whole = {
+        .environment = with_image(command->command.environment, image, arena),
+        .arguments = with_image(command->command.arguments, image, arena)};
+    SD_TRY(sd_command_run(&whole, PATIENCE_SECONDS, arena, result, err));
+    result->output = replace(result->output, image, "IMAGE", arena);
+    return SD_OK;
+}
+
+/* ---- mkfs ---- */
+
+static enum sd_status write_blank(const struct sundew_config *config, const char *path,
+                                  struct sd_error *err)
+{
+    uint8_t block[SD_IMAGE_BLOCK];
+    memset(block, config->blank, sizeof block);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool is_written = file >= 0;
+    for (uint64_t done = 0; is_written && config->blank && done < config->device_size;
+         done += sizeof block)
+        is_written = write(file, block, sizeof block) == sizeof block;
+    is_written = is_written && ftruncate(file, (off_t)config->device_size) == 0;
+    int failure = errno;
+    if (file >= 0)
+        close(file);
+    return is_written
+               ? SD_OK
+               : sd_fail(err, SD_ESYSTEM, "cannot write %.800s: %s", path, strerror(failure));
+}
+
+static enum sd_status run_mkfs_in(struct sd_port *port, const struct sd_port_command *command,
+                                  const char *folder, struct sd_error *err)
+{
+    struct sd_arena *arena = &port->arena;
+    const char *path = sd_arena_format(arena, "%s/image", folder);
+    struct sd_command_result result;
+    SD_TRY(write_blank(&port->config, path, err));
+    SD_TRY(sd_port_command_run(command, path, arena, &result, err));
+    if (result.status != 0)
+        return sd_fail(err, SD_EINPUT, "`%.250s` %s%s", command->text,
+                       sd_command_ending(&result, arena),
+                       sd_quote_lines(result.output, SHOWN_OUTPUT, arena));
+    return sd_device_image_read(&port->start, path, err);
+}
+
+static enum sd_status run_mkfs(struct sd_port *port, const struct sd_port_command *command,
+                               struct sd_error *err)
+{
+    struct sd_kept_folder folder = {0};
+    SD_TRY(sd_kept_folder_make(&folder, &port->arena, err));
+    enum sd_status status = run_mkfs_in(port, command, folder.path, err);
+    sd_kept_folder_remove(&folder);
+    return status;
+}
+
+static XXH128_hash_t key_of(const struct sd_port *port, const struct sd_port_command *command)
+{
+    struct stat program = {0};
+    stat(command->command.arguments.items[0], &program);
+    XXH128_hash_t text = sd_digest_string(command->text);
+    return SD_DIGEST(SD_DIGEST_WORDS(text), port->config.device_size, port->config.blank,
+                     (uint64_t)program.st_size, (uint64_t)program.st_mtim.tv_sec,
+                     (uint64_t)program.st_mtim.tv_nsec);
+}
+
+enum sd_status sd_port_make_start(struct sd_port *port, struct sd_error *err)
+{
+    struct sd_arena *arena = &port->arena;
+    struct sd_port_command command;
+    SD_TRY(sd_port_command_prepare(port, port->commands.mkfs, arena, &command, err));
+    XXH128_hash_t key = key_of(port, &command);
+    if (port->start.bytes && XXH128_isEqual(key, port->start_key))
+        return SD_OK;
+    sd_device_image_free(&port->start);
+    port->start_key = key;
+    /* Nothing tells whether a file that it reads has changed. */
+    if (command.names_other_file)
+        return run_mkfs(port, &command, err);
+    const char *folder;
+    SD_TRY(sd_cache_folder("images", arena, &folder, err));
+    const char *path = sd_arena_format(arena, "%s/%s.img", folder, sd_digest_text(key, arena));
+    if (access(path, F_OK) != 0) {
+        SD_TRY(run_mkfs(port, &command, err));
+        SD_TRY(sd_device_image_publish(&port->start, path, err));
+        sd_device_image_free(&port->start); /* Another process may have come first. */
+    }
+    return sd_device_image_read(&port->start, path, err);
+}
