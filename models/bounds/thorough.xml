@@ -22,8 +22,14 @@
     <setup if="defers = 0" optional="yes"><use name="restarts"/></setup>
   </define>
 
-  <!-- A port that defers its work has nothing to crash in until it syncs. -->
-  <define name="settle"><stage if="defers"><calls>sync</calls></stage></define>
+  <!-- A port that defers its work has nothing to crash in until it syncs, or works unasked. -->
+  <define name="unasked">
+    <each name="action" of="actions"><calls>background $(action)</calls></each>
+  </define>
+  <define name="settle">
+    <stage if="defers" sample="1" optional="yes"><use name="unasked"/></stage>
+    <stage if="defers"><calls>sync</calls></stage>
+  </define>
 
   <part name="calls" share="3" background="yes">
     <summary>Each operation of the other bounds, on a new file system.</summary>
@@ -140,6 +146,18 @@
       </stage>
       <stage><calls>{fsync f,fdatasync f,fsync /,fsync /d,fdatasync /d,fsync /d/h,sync,remount}</calls></stage>
     </search>
+    <search if="defers">
+      <setup><calls>creat /g; creat /f; write /f 0 $(block + 100); {sync,remount}; open f /f</calls></setup>
+      <stage seq="5" sample="200">
+        <calls>write f {50,$(block + 100),$(block + 400),$(3 * block)} {100,$(block)} {,,remap}</calls>
+        <calls>{truncate f,fallocate f 0} {20,$(block),$(block + 300),$(4 * block)}</calls>
+        <calls>{write /g 0 $(block + 9),truncate f 0,rename /f /g,unlink /f,mkdir /d,rmdir /d}</calls>
+        <calls>{fsync f,fdatasync f,fdatasync f $(block) 1,fsync /g,fsync /}</calls>
+        <calls>writeback f {0,$(block)} {1,$(4 * block)} {start,start wait}</calls>
+        <use name="unasked"/>
+      </stage>
+      <stage sample="1"><calls>{fsync,fdatasync} f</calls></stage>
+    </search>
   </part>
 
   <part name="names" share="2" budget="50">
@@ -211,7 +229,7 @@
   </part>
 
   <part name="paths">
-    <summary>Each call on each kind of path, right or wrong: dots, slashes, symlinks and loops.</summary>
+    <summary>Each call on each kind of path, right or wrong: dots, slashes, symlinks and loops. Empty ranges.</summary>
     <search>
       <setup>
         <calls>
@@ -226,6 +244,24 @@
           <calls>{link,rename} $(p) /m</calls>
           <calls>open o $(p) {,creat excl,trunc}; close o</calls>
           <calls>{chmod $(p) 700,truncate $(p) 5,write $(p) 5 10,read $(p) 0 20}</calls>
+        </each>
+      </setup>
+    </search>
+    <search>
+      <setup><calls>mkdir /d; open f /f creat; write f 0 10; open d /d; open c /f; close c</calls></setup>
+      <setup>
+        <calls>{write,read,fallocate,punch-hole,zero-range} {f,d,c} {0,10,11} {0,1}</calls>
+        <calls>truncate {f,d,c} 10</calls>
+        <calls>{fsync d,fsync c,chmod /f 0,chmod /f 777}</calls>
+      </setup>
+    </search>
+    <search>
+      <setup>
+        <each name="count" of="1, 2, 8, 9, 39, 40, 41">
+          <calls>
+            mkdir /0 <each name="i" of="1..count" if="files > count">symlink $(i - 1) /$(i)</each>
+            creat /$(count)/f
+          </calls>
         </each>
       </setup>
     </search>
@@ -274,7 +310,20 @@
         </search>
       </each>
     </each>
+    <search>
+      <setup><calls>mkdir /d; creat /f</calls></setup>
+      <setup seq="40" sample="40"><use name="mixed-names"/></setup>
+      <stage sample="2"><use name="mixed-names"/></stage>
+      <use name="settle"/>
+    </search>
   </part>
+  <define name="mixed-names">
+    <each name="n" of="1, min(long, 4), min(long, 21), min(long, 100), long">
+      <calls>{creat,link /f,unlink} /d/{$('a':n),$('b':n)}</calls>
+      <calls>rename /d/$('a':n) /d/{b,$('b':half),$('b':long)}</calls>
+    </each>
+    <calls>{mkdir /d/e,rmdir /d/e,sync,remount}</calls>
+  </define>
 
   <part name="inodes" share="2" budget="50">
     <summary>Tables of inodes that grow, are freed in part, are rebuilt, and are used again.</summary>
@@ -321,6 +370,21 @@
     <calls><each name="i" of="1..count">creat /g; fsync /g; rename /g /d/h</each></calls>
     <calls><each name="i" of="1..count">mkdir /g; sync; rmdir /g</each></calls>
   </define>
+  <!-- A record that is outdated only in part, or that outdates an earlier one. -->
+  <define name="pasts">
+    <calls>truncate f {0,$(block),$(block + 10)}</calls>
+    <calls>{write,punch-hole} f {0,$(block),$(2 * block)} $(block)</calls>
+    <calls>fallocate f $(4 * block) $(2 * block) {,keep-size}</calls>
+    <calls>{chmod /f 500,link /f /d/l,setxattr f user.a 8,mkdir /d/e; rename /d/e /e}</calls>
+  </define>
+  <!-- Histories that leave the file's first blocks and the earlier names alone. -->
+  <define name="sequels">
+    <calls><each name="i" of="1..count">chmod /f $(6 + i % 2)00</each></calls>
+    <calls><each name="i" of="1..count">truncate /f $(6 * block + i)</each></calls>
+    <calls><each name="i" of="1..count">write /f $(6 * block) 9; truncate /f $(6 * block)</each></calls>
+    <calls><each name="i" of="1..count">link /f /g; unlink /g</each></calls>
+    <calls><each name="i" of="1..count">creat /d/g; sync; rename /d/g /h</each></calls>
+  </define>
   <define name="uses">
     <calls>open f /f append; write f 0 100; close f</calls>
     <calls>write /f {50,$(block + 50),$(4 * block)} 20</calls>
@@ -346,6 +410,13 @@
         <setup><use name="history"/></setup>
         <setup optional="yes"><use name="restarts"/></setup>
         <setup><use name="uses"/></setup>
+      </search>
+    </each>
+    <each name="count" of="5, 11, 24, 50">
+      <search>
+        <setup><calls>mkdir /d; open f /f creat; write f 0 $(3 * block)</calls></setup>
+        <setup><use name="pasts"/></setup>
+        <setup><use name="sequels"/></setup>
       </search>
     </each>
     <search>
@@ -383,6 +454,13 @@
         </search>
       </each>
     </each>
+    <search if="room > 64 * block and reach > 20 * block">
+      <setup><calls>open f /f creat; open g /g creat</calls></setup>
+      <setup seq="25" sample="40"><use name="fragments"/><calls>sync</calls></setup>
+      <setup sample="1" optional="yes"><calls>{remount,sync; crash 100000}; open f /f; open g /g</calls></setup>
+      <stage sample="2"><use name="fragments"/></stage>
+      <use name="settle"/>
+    </search>
     <search if="size_max > 0 and size_max = reach and 17000000 > reach" needs="a declared size_max of at most 16 MiB">
       <setup><calls>creat /f</calls></setup>
       <setup>
@@ -392,6 +470,13 @@
       </setup>
     </search>
   </part>
+
+  <define name="fragments">
+    <each name="at" of="0, 1, 2, 3, 5, 8, 11, 15">
+      <calls>{write,write,fallocate,punch-hole} {f,g} $(at * block) {$(block),$(2 * block),$(4 * block + 1)}</calls>
+    </each>
+    <calls>truncate {f,g} {$(block),$(6 * block + 1),$(12 * block)}</calls>
+  </define>
 
   <part name="orphans" share="2" budget="50">
     <summary>One to three open files without a name, while others are made and the device crashes.</summary>
@@ -436,6 +521,12 @@
         <use name="settle"/>
       </search>
     </each>
+    <search if="8500000 > room">
+      <let name="count" value="24"/>
+      <setup><calls>mkdir /d; creat /f; write /f 0 $(3 * block); fill /filler {0,$(2 * block)}</calls></setup>
+      <setup><use name="sequels"/></setup>
+      <setup><calls>{unlink /f,truncate /filler $(9 * block)}; {remount,sync; crash 100000}; fill /more 0</calls></setup>
+    </search>
   </part>
   <define name="demands">
     <calls>write /{f,g} {0,$(block),$(20 * block)} {10,$(3 * block)}</calls>
@@ -472,6 +563,17 @@
     </search>
   </part>
 
+  <!-- A call that one crash ends after so many events, which loses all that is pending or nothing. -->
+  <define name="cut-short">
+    <each name="events" of="3, 6, 10, 15, 21, 28, 36, 45, 60">
+      <each name="call" words='"creat /d/g" "unlink /d/g" "rename /d/g /h" "link /f /g" "unlink /g" "chmod /f 500"
+                               "write /f $(block + 50) 300" "write /f 50 $(3 * block)" "truncate /f $(block + 10)"'>
+        <calls if="defers = 0">$(call); crash $(events) {,0-99999}</calls>
+        <calls if="defers">$(call); sync; crash $(events / 3) {,0-99999}</calls>
+      </each>
+    </each>
+  </define>
+
   <part name="crashes" budget="20">
     <summary>Calls on what each crash of an earlier call has left.</summary>
     <search>
@@ -482,8 +584,17 @@
           <calls if="defers">$(call); sync; crash</calls>
         </each>
       </stage>
-      <stage><calls>{write /f 1000 10,truncate /f 1000,mkdir /b}</calls></stage>
+      <stage><calls>{write /f 1000 10,truncate /f 1000,fallocate /f 0 1000,mkdir /b}</calls></stage>
       <use name="settle"/>
+    </search>
+    <search>
+      <let name="count" value="14"/>
+      <setup><calls>mkdir /d; creat /d/g; creat /f; write /f 0 $(block + 100); sync</calls></setup>
+      <setup seq="3" sample="150"><use name="cut-short"/></setup>
+      <setup sample="2">
+        <use name="sequels"/>
+        <calls>{write /f $(block + 900) 10,fallocate /f 0 $(5 * block),zero-range /f $(2 * block) 9}</calls>
+      </setup>
     </search>
   </part>
 
@@ -524,7 +635,7 @@
     <calls>{fsync,fdatasync} {f,g,/a,/d,/}</calls>
     <calls>{punch-hole,zero-range} {f,/a} {0,50} {100,$(2 * block)}</calls>
     <calls>{rename-exchange /a /d/a,rename-noreplace /b /a,setxattr /a user.a 9,setxattr /a user.bb 90,removexattr /a user.a}</calls>
-    <each name="action" of="actions"><calls>background $(action)</calls></each>
+    <use name="unasked"/>
   </define>
   <define name="accidents">
     <calls>{remount,sync,crash 100000}</calls>
