@@ -350,6 +350,11 @@
         <use name="settle"/>
       </search>
     </each>
+    <search>
+      <let name="count" value="min(2 * files, 140, (file_max = 0) * 1000 + file_max - 4)"/>
+      <setup><calls><each name="i" of="1..count">creat /$(i)</each></calls></setup>
+      <setup><calls>unlink /{1,$(count)}; {sync,remount,sync; crash 100000}; creat /n; creat /m</calls></setup>
+    </search>
     <search if="file_max > 0 and 300 > file_max" needs="a declared file_max below 300">
       <setup><calls><each name="i" of="1..file_max">creat /$(i)</each></calls></setup>
       <use name="any-restart"/>
@@ -429,10 +434,10 @@
   <!-- Indexes commonly deepen at a power of two, or past 12 direct blocks and a block of pointers. -->
   <part name="indexes" share="2" budget="50">
     <summary>Files that grow and shrink across each size at which an index may gain a level.</summary>
-    <each name="blocks" of="2, 4, 8, 12, 16, 32, 64, 256, 512, 12 + block / 4">
+    <each name="blocks" of="2, 4, 8, 12, 16, 32, 64, 256, 512, 12 + block / 4, 12 + block / 2">
       <let name="edge" value="blocks * block"/>
       <let name="is_near" value="64 >= blocks"/>
-      <each name="i" of="1" if="reach >= edge + 4 * block and 5000000 > edge">
+      <each name="i" of="1" if="reach >= edge + 4 * block and 9000000 > edge">
         <search>
           <setup>
             <calls>creat /f; write /f $(edge - block - 10) $(3 * block)</calls>
@@ -532,6 +537,7 @@
     <calls>write /{f,g} {0,$(block),$(20 * block)} {10,$(3 * block)}</calls>
     <calls>fallocate /{f,g} $(block) {10,$(4 * block)} {,keep-size}</calls>
     <calls>truncate /f {10,$(20 * block)}</calls>
+    <calls if="defers">write /f 10 $(3 * block) remap</calls>
     <calls>{creat,mkdir,symlink f,link /f,rename /f} {/n,/d/$('n':long)}</calls>
     <calls><each name="i" of="1..min(files, 12)">creat /d/$(i:long)</each></calls>
     <calls>{unlink /f,truncate /f 0,rename /g /f}; {sync,chmod /d 700}; write /g 0 $(3 * block)</calls>
