@@ -317,7 +317,7 @@ static const char *const small_ports[] = {TINY, "$PORTS/cached.so"};
 START_TEST(thorough_suits_a_small_port)
 {
     /* Only the part on paths asks for the errors of odd paths, which these ports do not have. */
-    write_suite("<include bounds='thorough' except='paths walks'/>");
+    write_suite("<include bounds='thorough' except='paths'/>");
     json_t *report =
         expect_json(0, "check %s --jobs 1 --bounds ./suite.xml --shard 0/4", small_ports[_i]);
     ck_assert_int_gt(number_of(report, "workloads"), 500);
