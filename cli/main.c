@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "base/file.h"
 #include "cli/pasted.h"
+#include "explore/session/builder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -43,17 +44,23 @@ static const struct command {
      "compile a port, or with --program a program for pmem"},
 };
 
-static void print_overview(struct sd_text *text)
+static void print_overview(struct invocation *run, const struct sd_words *builders)
 {
+    struct sd_text *text = &run->output;
     sd_text_add(text, "Sundew checks that file-system code survives every crash.\n\nUsage:\n");
     for (const struct command *command = commands; command < commands + SD_COUNT(commands);
          command++)
         sd_text_add(text, "  sundew %s %-*s %s\n", command->name, 22 - (int)strlen(command->name),
                     command->operands, command->summary);
+    SD_EACH(name, *builders)
+        sd_text_add(text, "  sundew %s %-*s %s\n", *name, 22 - (int)strlen(*name), "ARGUMENT...",
+                    sd_builder_summary(run->home, *name, &run->arena));
     sd_text_add(
-        text, "\nTARGET is a built-in port's name or the path of a compiled port.\n"
-              "`sundew COMMAND --help` lists a command's options.\n"
-              "Exit codes: 0 clean or bounded, 1 violated, 2 bad usage or input, 3 incomplete.\n");
+        text,
+        "\nTARGET is a built-in port's name, the path of a compiled port, or COMMAND:ARGUMENT for what\n"
+        "that command builds.\n"
+        "`sundew COMMAND --help` lists a command's options.\n"
+        "Exit codes: 0 clean or bounded, 1 violated, 2 bad usage or input, 3 incomplete.\n");
 }
 
 static void print_usage(struct sd_text *text, const struct command *command)
@@ -117,7 +124,28 @@ static enum sd_status run_command(struct invocation *run, const struct command *
     return command->run(run, err);
 }
 
-static enum sd_status dispatch(struct invocation *run, const char *name, struct sd_error *err)
+static enum sd_status run_builder(struct invocation *run, const char *name, struct sd_error *err)
+{
+    const char *printed;
+    SD_EACH(word, run->words)
+        SD_TRY(check_pasted(*word, err));
+    SD_TRY(sd_builder_run(run->home, name, &run->words, &run->arena, &printed, err));
+    sd_text_add(&run->output, "%s\n", printed);
+    return SD_OK;
+}
+
+/* Each is a command too. Without its home, Sundew has none, and can still give help. */
+static struct sd_words find_builders(struct invocation *run)
+{
+    struct sd_error ignored;
+    struct sd_words names = {0};
+    if (find_home(run, &ignored) == SD_OK)
+        sd_builder_names(run->home, &run->arena, &names);
+    return names;
+}
+
+static enum sd_status dispatch(struct invocation *run, const char *name,
+                               const struct sd_words *builders, struct sd_error *err)
 {
     if (strcmp(name, "--version") == 0) {
         sd_text_add(&run->output, "sundew %s\n", SUNDEW_VERSION);
@@ -125,17 +153,22 @@ static enum sd_status dispatch(struct invocation *run, const char *name, struct 
     }
     if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
         if (run->words.count == 0) {
-            print_overview(&run->output);
+            print_overview(run, builders);
             return SD_OK;
         }
         name = run->words.items[0];
         run->words.items[0] = "--help";
     }
-    const char *names[SD_COUNT(commands)];
+    size_t count = SD_COUNT(commands);
+    const char **names = SD_NEW(&run->arena, const char *, count + builders->count);
     for (size_t i = 0; i < SD_COUNT(commands); i++)
         names[i] = commands[i].name;
+    SD_EACH(builder, *builders)
+        names[count++] = *builder;
     size_t index;
-    SD_TRY(sd_match_word(name, "command", names, SD_COUNT(names), &index, err));
+    SD_TRY(sd_match_word(name, "command", names, count, &index, err));
+    if (index >= SD_COUNT(commands))
+        return run_builder(run, names[index], err);
     return run_command(run, &commands[index], err);
 }
 
@@ -195,7 +228,9 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, on_refused_write);
     for (int i = 2; i < argc; i++)
         SD_PUSH(run.words, argv[i]);
-    enum sd_status status = dispatch(&run, argc > 1 ? argv[1] : "help", &err);
+    struct sd_words builders = find_builders(&run);
+    enum sd_status status = dispatch(&run, argc > 1 ? argv[1] : "help", &builders, &err);
+    free(builders.items);
     if (status != SD_OK)
         explain_pasted(&run.words, &err);
     FILE *stream = argc > 1 ? stdout : stderr;

@@ -28,4 +28,12 @@ set(SUNDEW_COMPILER_STAMP "${PROJECT_BINARY_DIR}/compiler.stamp")
 add_custom_command(OUTPUT "${SUNDEW_COMPILER_STAMP}" DEPENDS ${compiler_sources} COMMENT "" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E touch "${SUNDEW_COMPILER_STAMP}")
 
-add_custom_target(sundew-home ALL DEPENDS ${home_files} "${SUNDEW_COMPILER_STAMP}")
+# Port builders keep objects for as long as this file stays the same.
+file(GLOB emitting_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+    sim/compile/* sim/machine/instruction.h include/sundew/marks.h)
+add_custom_command(OUTPUT "${SUNDEW_HOME}/compiler-id" DEPENDS ${emitting_sources} COMMENT "" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E sha256sum ${emitting_sources} > "${SUNDEW_HOME}/compiler-id"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
+add_custom_target(sundew-home ALL
+    DEPENDS ${home_files} "${SUNDEW_COMPILER_STAMP}" "${SUNDEW_HOME}/compiler-id")

@@ -1,6 +1,7 @@
 #include "explore/session/target.h"
 
 #include "base/file.h"
+#include "explore/session/builder.h"
 #include "explore/session/harness.h"
 #include "explore/subject/evidence.h"
 #include "sim/machine/device.h"
@@ -25,6 +26,8 @@ enum sd_status sd_target_find(const char *target, const char *home, struct sd_ar
     *path = target;
     if (sd_is_port_path(target))
         return SD_OK;
+    if (strchr(target, ':'))
+        return sd_builder_find(target, home, arena, path, err);
     struct sd_words names = {0};
     size_t index;
     sd_target_names(home, arena, &names);

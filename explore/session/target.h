@@ -21,7 +21,7 @@ bool sd_is_port_path(const char *target);
 /* Appends the names of the ports in `home`, the folder of Sundew's own files. */
 void sd_target_names(const char *home, struct sd_arena *arena, struct sd_words *names);
 
-/* Turns a built-in port's name into its path. A path stays as it is. */
+/* Turns a built-in port's name into its path, and builds NAME:ARGUMENT. A path stays as it is. */
 enum sd_status sd_target_find(const char *target, const char *home, struct sd_arena *arena,
                               const char **path, struct sd_error *err);
 

@@ -107,6 +107,9 @@ static void take_word(struct parser *parser, const char *word)
                 (struct sd_cc_input){.word = word, .language = language_of(parser, word)});
     } else if (strcmp(word, "--library") == 0) {
         request->code = SD_MAX(request->code, SD_LIBRARY_CODE);
+        request->has_early_hooks = true;
+    } else if (strcmp(word, "--early-hooks") == 0) {
+        request->has_early_hooks = true;
     } else if (word[1] == 'o') {
         request->output = word + 2;
     } else if (word[1] == 'x') {

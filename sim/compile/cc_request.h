@@ -25,6 +25,7 @@ struct sd_cc_request {
     } goal;
     enum sd_code code;
     bool is_optimised;
+    bool has_early_hooks; /* Even if it is optimised. */
 };
 
 /* Refuses a source that cannot be instrumented. The request needs freeing even then. */

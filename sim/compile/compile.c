@@ -113,11 +113,11 @@ static const char *with_suffix(struct job *job, const char *path, const char *su
                            path, suffix);
 }
 
-/* Optimised code is left as clang would ship it, and gets its hooks when it is rewritten. Sundew's
- * own library ships nowhere, and the sanitizer's hooks are quicker. */
+/* Optimised code is left as clang would ship it, and gets its hooks when it is rewritten. The
+ * sanitizer's hooks are quicker, and do for code whose stores never reach a device. */
 static bool is_as_shipped(const struct sd_cc_request *request)
 {
-    return request->is_optimised && request->code != SD_LIBRARY_CODE;
+    return request->is_optimised && !request->has_early_hooks;
 }
 
 static void begin_compiling(struct job *job)

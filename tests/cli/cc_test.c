@@ -62,6 +62,15 @@ START_TEST(an_earlier_output_is_replaced)
     assert_contains(read_text("p.d"), "my\\ part.h");
 }
 
+START_TEST(early_hooks_keep_coverage_in_optimised_code)
+{
+    write_sources();
+    assert_lacks(expect(0, "sundew cc -O2 -S p.c -o -").out, "__sd_store1_noabort");
+    const char *early = expect(0, "sundew cc -O2 --early-hooks -S p.c -o -").out;
+    assert_contains(early, "__sd_store1_noabort");
+    assert_contains(early, "movb $1, .Lsd_flags");
+}
+
 START_TEST(a_dash_is_standard_output)
 {
     write_sources();
@@ -116,6 +125,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_source_compiles_however_it_is_spelled, 0, SD_COUNT(spellings));
     tcase_add_loop_test(tests, no_output_replaces_an_input, 0, SD_COUNT(overwrites));
     tcase_add_test(tests, an_earlier_output_is_replaced);
+    tcase_add_test(tests, early_hooks_keep_coverage_in_optimised_code);
     tcase_add_test(tests, a_dash_is_standard_output);
     tcase_add_test(tests, a_compiler_that_is_stopped_leaves_no_temporary_file);
     tcase_add_loop_test(tests, a_programs_stores_are_seen_in_the_order_shipped, 0,
