@@ -2,7 +2,9 @@
 #ifndef SD_ORACLE_ORACLE_H
 #define SD_ORACLE_ORACLE_H
 
+#include "oracle/boot_memo.h"
 #include "oracle/compare.h"
+#include "oracle/later_steps.h"
 #include "oracle/problem.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/event_log.h"
@@ -15,8 +17,10 @@ enum {
 struct sd_oracle {
     const struct sd_port *port;
     const struct sd_contract *contract;
+    struct sd_boot_memo *boot_memo; /* NULL if every mount is to be made. */
     bool skips_probe;
     bool looks_up_all;                     /* See paths.c. */
+    bool reads_oddly;                      /* See odd_reads.h. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */
     uint64_t capacity;                     /* Free and retained space of an empty file system. */
     size_t stock_count;                    /* How many names mkfs leaves. */
@@ -26,22 +30,25 @@ struct sd_oracle {
 struct sd_reference {
     struct sd_tree tree;
     struct sd_view view;
-    struct sd_allowed during; /* After a crash within the last step. */
-    struct sd_allowed after;  /* After a later crash. */
-    struct sd_words paths;    /* Every path that ever existed, the most recent last. */
-    size_t changes;           /* How often the tree has changed. */
-    uint64_t high_water;      /* The highest file offset that a call has reached. */
-    size_t origin;            /* Of the last call that came from a recorded program. */
+    struct sd_allowed during;      /* After a crash within the last step. */
+    struct sd_allowed after;       /* After a later crash. */
+    struct sd_words paths;         /* Every path that ever existed, the most recent last. */
+    size_t changes;                /* How often the tree has changed. */
+    uint64_t high_water;           /* The highest file offset that a call has reached. */
+    size_t origin;                 /* Of the last call that came from a recorded program. */
+    const struct sd_view *carried; /* If the tree stems from an undecided one: see carried.h. */
     bool nearly_full;
-    bool changed; /* The last step changed the tree. */
-    bool obliges; /* Its return rules out something that a crash could leave before. */
+    bool has_rebooted; /* The workload has had a crash line or a remount. */
+    bool changed;      /* The last step changed the tree. */
+    bool obliges;      /* Its return rules out something that a crash could leave before. */
 };
 
 /* What one recovery showed, whichever trees are allowed. */
 struct sd_outcome {
     struct sd_problem early; /* If there is one, there is no view. */
     struct sd_view view;
-    struct sd_problem late; /* From the port's check, or the probe. */
+    struct sd_problem late;             /* From the port's check, or the probe. */
+    const struct sd_later_steps *later; /* NULL unless the probe has logged its steps. */
 };
 
 /* ---- What a crash may leave: allowed.c ---- */
@@ -101,6 +108,11 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
                                  const struct sd_call *step, struct sd_arena *arena,
                                  int64_t *result);
 
+/* Likewise, but of the reference only the tree moves on, which costs far less. No remount. */
+struct sd_problem sd_oracle_step_on_tree(const struct sd_oracle *oracle,
+                                         struct sd_reference *reference, const struct sd_call *step,
+                                         struct sd_arena *arena, int64_t *result);
+
 /* Goes on from a tree that a recovery produced. */
 void sd_reference_adopt(struct sd_reference *reference, const struct sd_view *view,
                         struct sd_arena *arena);
@@ -139,6 +151,13 @@ struct sd_problem sd_oracle_probe_sparingly(const struct sd_oracle *oracle,
                                             const struct sd_reference *reference,
                                             const struct sd_view *view, struct sd_arena *arena);
 
+/* Only the last part of either: deletes everything, and all the space must return. */
+struct sd_problem sd_oracle_empty(const struct sd_oracle *oracle, const struct sd_view *view,
+                                  struct sd_arena *arena);
+
+/* Whether the port has the calls to delete all of it. */
+bool sd_oracle_can_empty(const struct sd_oracle *oracle, const struct sd_view *view);
+
 /* To where the probe extends a file of this size: past anything that the workload wrote. */
 static inline uint64_t sd_probe_end(const struct sd_reference *reference, uint64_t size)
 {
@@ -149,6 +168,25 @@ static inline enum sd_op sd_removal_of(const struct sd_entry *entry)
 {
     return entry->attributes.type == SUNDEW_DIRECTORY ? SD_RMDIR : SD_UNLINK;
 }
+
+/* ---- Going on from the port's tree: follow_up.c ---- */
+
+enum sd_extent {
+    SD_NO_ROUND,
+    SD_FIRST_CALLS, /* Just those that a log receives, so the device is as after its last event. */
+    SD_FIRST_ROUND,
+    SD_ALL_ROUNDS /* No byte may be undecided. */
+};
+
+/* The port is as the outcome's walk has left it. Sets `late`, and with a `log` also `later`. */
+void sd_oracle_follow_up(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                         enum sd_extent extent, struct sd_log *log, struct sd_arena *arena,
+                         struct sd_outcome *outcome);
+
+/* The probe has just deleted this whole tree. Uses what that has freed, in one round. */
+struct sd_problem sd_oracle_refill(const struct sd_oracle *oracle,
+                                   const struct sd_reference *reference,
+                                   const struct sd_view *deleted, struct sd_arena *arena);
 
 /* ---- Running out of space: room.c ---- */
 
@@ -176,9 +214,15 @@ bool sd_oracle_is_full(const struct sd_oracle *oracle, const struct sd_reference
 void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *reference,
                      struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome);
 
-/* Also runs the port's check and the probe. */
+struct sd_probing {
+    enum sd_extent extent;
+    bool is_logged; /* The log receives the follow-up's first calls too. */
+};
+
+/* Also runs the port's check, the probe, and if those pass the follow-up. */
 void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
-                       struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome);
+                       struct sd_probing probing, struct sd_log *log, struct sd_arena *arena,
+                       struct sd_outcome *outcome);
 
 /* A tree that is not allowed gives a problem of this `kind`, and narrows `space` to states that
  * show it. `space` is NULL if nothing is undecided. */

@@ -2,6 +2,8 @@
  * a new file, everything is read back and deleted, and all the space must return. */
 #include "oracle/oracle.h"
 
+#include "oracle/carried.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -131,12 +133,6 @@ static bool create_in(struct probe *probe, struct target *directory)
            close_file(probe, directory->created, file);
 }
 
-static uint8_t decide(sd_atom atom)
-{
-    return atom < SD_FIRST_SYMBOL ? (uint8_t)atom
-                                  : sd_memory.decider.decide(sd_memory.decider.context, atom);
-}
-
 /* The range lies within one page, and within one of the file's three parts. */
 static bool verify_range(struct probe *probe, const struct target *target, uint64_t offset,
                          size_t position, size_t size)
@@ -162,8 +158,8 @@ static bool verify_range(struct probe *probe, const struct target *target, uint6
         sd_atom wanted = expected.atoms ? expected.atoms[i] : expected.bytes[i];
         if (found[i] == wanted)
             continue;
-        uint8_t value = decide(found[i]);
-        if (value == decide(wanted))
+        uint8_t value = sd_decide_atom(found[i]);
+        if (value == sd_decide_atom(wanted))
             continue;
         const char *path = sd_quoted(probe->arena, target->entry->path);
         if (offset >= old->size && offset < target->append.offset)
@@ -390,6 +386,23 @@ struct sd_problem sd_oracle_probe(const struct sd_oracle *oracle,
     bool is_sound =
         begin(&probe, oracle, reference, view, arena) && use(&probe) && delete_all(&probe);
     return conclude(&probe, is_sound, oracle->capacity);
+}
+
+struct sd_problem sd_oracle_empty(const struct sd_oracle *oracle, const struct sd_view *view,
+                                  struct sd_arena *arena)
+{
+    struct probe probe;
+    const struct sd_reference roomy = {0};
+    bool is_sound = begin(&probe, oracle, &roomy, view, arena) && delete_all(&probe);
+    return conclude(&probe, is_sound, oracle->capacity);
+}
+
+bool sd_oracle_can_empty(const struct sd_oracle *oracle, const struct sd_view *view)
+{
+    bool can_delete = sd_port_supports(oracle->port, SD_UNLINK);
+    for (size_t i = 1; can_delete && i < view->count; i++)
+        can_delete = sd_port_supports(oracle->port, sd_removal_of(&view->items[i]));
+    return can_delete;
 }
 
 struct sd_problem sd_oracle_probe_sparingly(const struct sd_oracle *oracle,

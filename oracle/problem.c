@@ -116,7 +116,7 @@ const char *sd_result_text(struct sd_arena *arena, int64_t result)
 bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
 {
     /* A loop is interrupted at a different instruction each time. */
-    return a->kind == b->kind && a->shape == b->shape &&
+    return a->kind == b->kind && a->shape == b->shape && a->is_later == b->is_later &&
            (a->kind == SD_HANG || a->site.frames[0] == b->site.frames[0]);
 }
 

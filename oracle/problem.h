@@ -46,6 +46,7 @@ struct sd_problem {
     struct sd_call_site site; /* Of a fault. */
     bool lacks_space;         /* A call ended in ENOSPC or in a short write. */
     bool lacks_memory;        /* The workload has outgrown its worker's. */
+    bool is_later; /* It shows only once the checker has gone on from a recovery that passes. */
 };
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];

@@ -21,43 +21,60 @@ void sd_oracle_mount(const struct sd_oracle *oracle, const struct sd_reference *
     sd_record_stop();
 }
 
-/* The probe may itself fill the device. It then starts again from `crashed`, and takes less. */
+/* The probe may itself fill the device. It then starts again from `recovered`, and takes less. */
 static struct sd_problem probe(const struct sd_oracle *oracle, const struct sd_reference *reference,
-                               const struct sd_view *view, const struct sd_mark *crashed,
+                               const struct sd_view *view, const struct sd_mark *recovered,
                                struct sd_arena *arena)
 {
     struct sd_problem refusal = sd_oracle_probe(oracle, reference, view, arena);
     if (!refusal.lacks_space ||
         !sd_oracle_is_cramped(oracle, reference, view, (struct sd_demand){0}))
         return refusal;
-    sd_memory_rollback(crashed);
-    struct sd_outcome again;
-    sd_oracle_mount(oracle, reference, NULL, arena, &again);
-    struct sd_problem problem =
-        again.early.kind ? again.early : sd_oracle_probe_sparingly(oracle, reference, view, arena);
+    sd_memory_rollback(recovered);
+    sd_run.stamp = SD_RECOVERY_STAMP;
+    struct sd_problem problem = sd_oracle_probe_sparingly(oracle, reference, view, arena);
     return problem.kind == SD_LEAK ? refusal : problem;
 }
 
-void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
-                       struct sd_log *log, struct sd_arena *arena, struct sd_outcome *outcome)
+static struct sd_problem check_and_probe(const struct sd_oracle *oracle,
+                                         const struct sd_reference *reference,
+                                         const struct sd_view *view,
+                                         const struct sd_mark *recovered, struct sd_arena *arena)
 {
-    struct sd_mark crashed = sd_memory_mark();
+    const char *objection = sd_drive_check(oracle->port, arena);
+    struct sd_problem invariant = {0};
+    if (objection || sd_run.fault.kind != SD_NO_FAULT)
+        invariant = sd_problem(arena, SD_INVARIANT, "check-objects", "the port's check fails: %s",
+                               objection ? objection : "");
+    if (invariant.kind && invariant.kind != SD_INVARIANT)
+        return invariant;
+    /* What a user would notice is the better report, so the probe has the first word. */
+    struct sd_problem problem = probe(oracle, reference, view, recovered, arena);
+    return problem.kind ? problem : invariant;
+}
+
+void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                       struct sd_probing probing, struct sd_log *log, struct sd_arena *arena,
+                       struct sd_outcome *outcome)
+{
     sd_oracle_mount(oracle, reference, log, arena, outcome);
     if (outcome->early.kind || oracle->skips_probe)
         return;
     /* What follows is the checker's doing, not a path that recovery takes. */
     struct sd_watch watch = sd_watch;
     sd_watch.on_device = NULL;
-    const char *objection = sd_drive_check(oracle->port, arena);
-    struct sd_problem invariant = {0};
-    if (objection || sd_run.fault.kind != SD_NO_FAULT)
-        invariant = sd_problem(arena, SD_INVARIANT, "check-objects", "the port's check fails: %s",
-                               objection ? objection : "");
-    /* What a user would notice is the better report, so the probe has the first word. */
-    if (!invariant.kind || invariant.kind == SD_INVARIANT)
-        outcome->late = probe(oracle, reference, &outcome->view, &crashed, arena);
-    if (!outcome->late.kind)
-        outcome->late = invariant;
+    if (probing.extent != SD_FIRST_CALLS) {
+        struct sd_mark recovered = sd_memory_mark();
+        outcome->late = check_and_probe(oracle, reference, &outcome->view, &recovered, arena);
+        if (!outcome->late.kind && probing.extent != SD_NO_ROUND &&
+            sd_oracle_can_empty(oracle, &outcome->view))
+            outcome->late = sd_oracle_refill(oracle, reference, &outcome->view, arena);
+        sd_memory_rollback(&recovered);
+        sd_run.stamp = SD_RECOVERY_STAMP;
+    }
+    if (!outcome->late.kind && probing.extent != SD_NO_ROUND)
+        sd_oracle_follow_up(oracle, reference, probing.extent, probing.is_logged ? log : NULL,
+                            arena, outcome);
     sd_watch = watch;
 }
 

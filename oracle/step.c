@@ -135,12 +135,12 @@ bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference 
     return !oracle->contract->commits_on_close || sd_uncommitted_admit(&reference->tree, step);
 }
 
-struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
-                                 const struct sd_call *step, struct sd_arena *arena,
-                                 int64_t *result)
+/* Completes the step in place, and sets *next to the tree that it makes. */
+static struct sd_problem make_step(const struct sd_oracle *oracle, struct sd_reference *reference,
+                                   struct sd_call *step, struct sd_tree *next,
+                                   struct sd_arena *arena, int64_t *result)
 {
     struct sd_call call = *step;
-    reference->origin = step->origin ? step->origin : reference->origin;
     bool on_file = sd_call_uses_descriptor(&call);
     const struct sd_descriptor *file =
         on_file ? sd_tree_descriptor(&reference->tree, call.descriptor) : NULL;
@@ -179,7 +179,29 @@ struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_refer
     }
     if (sd_op_is(call.op, SD_EDITS_DATA) && expected >= 0)
         reference->high_water = SD_MAX(reference->high_water, call.offset + call.length);
+    *step = call;
+    *next = tree;
+    return problem;
+}
+
+struct sd_problem sd_oracle_step(const struct sd_oracle *oracle, struct sd_reference *reference,
+                                 const struct sd_call *step, struct sd_arena *arena,
+                                 int64_t *result)
+{
+    struct sd_call call = *step;
+    struct sd_tree tree;
+    reference->origin = step->origin ? step->origin : reference->origin;
+    reference->has_rebooted = reference->has_rebooted || step->op == SD_REMOUNT;
+    struct sd_problem problem = make_step(oracle, reference, &call, &tree, arena, result);
     sd_reference_advance(reference, oracle->contract, &tree, &call,
                          sd_step_succeeded(&call, *result), arena);
     return problem;
+}
+
+struct sd_problem sd_oracle_step_on_tree(const struct sd_oracle *oracle,
+                                         struct sd_reference *reference, const struct sd_call *step,
+                                         struct sd_arena *arena, int64_t *result)
+{
+    struct sd_call call = *step;
+    return make_step(oracle, reference, &call, &reference->tree, arena, result);
 }

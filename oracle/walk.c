@@ -1,6 +1,8 @@
 /* oracle/walk.c: reads the port's whole tree, and checks that listing and lookup agree. */
 #include "oracle/oracle.h"
 
+#include "oracle/odd_reads.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -12,6 +14,7 @@ enum {
 struct walk {
     const struct sd_port *port;
     const bool *counts_links;
+    bool reads_oddly;
     const struct sd_reference *reference;
     struct sd_arena *arena;
     SD_VEC(struct sd_entry) entries;
@@ -85,14 +88,21 @@ static bool read_content(struct walk *walk, struct sd_entry *entry)
     struct sd_call step = {.op = SD_OPEN, .path = entry->path};
     if (!succeeds(walk, "open", entry->path, sd_drive_step(walk->port, &step, &file)))
         return false;
+    struct sd_odd_reads odd_reads;
+    odd_reads.count = 0;
+    if (walk->reads_oddly && walk->port->calls.read)
+        sd_read_oddly(walk->port, file, size, &odd_reads);
     for (uint64_t offset = 0; walk->port->calls.read && offset <= size; offset += CHUNK) {
         step = (struct sd_call){.op = SD_READ, .offset = offset};
         step.length = SD_MIN(size + 1 - offset, (uint64_t)CHUNK);
         if (!keep_chunk(walk, entry, pages, offset, sd_drive_step(walk->port, &step, &file)))
             return false;
     }
+    if (odd_reads.count > 0)
+        walk->problem = sd_check_odd_reads(&odd_reads, entry, walk->arena);
     step.op = SD_CLOSE;
-    return succeeds(walk, "close", entry->path, sd_drive_step(walk->port, &step, &file));
+    return !walk->problem.kind &&
+           succeeds(walk, "close", entry->path, sd_drive_step(walk->port, &step, &file));
 }
 
 static bool add_xattr(struct walk *walk, struct sd_entry *entry, sundew_handle file,
@@ -227,6 +237,7 @@ struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
 {
     struct walk walk = {.port = oracle->port,
                         .counts_links = oracle->counts_links,
+                        .reads_oddly = oracle->reads_oddly,
                         .reference = reference,
                         .arena = arena};
     bool sound = add_entry(&walk, "/");

@@ -217,37 +217,116 @@ static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
     return sieve->is_wanted(sieve->context, point->crash.pending, event, is_forcing);
 }
 
-static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo,
-                     struct sd_totals *within, struct sd_totals *at_end)
+static void begin_stretch(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo)
 {
-    struct sd_crasher *crasher = point->crasher;
     struct sd_crash *crash = &point->crash;
     crash->stretch++;
+    crash->later_step = 0;
     crash->events = stretch.events;
     crash->pending = stretch.pending;
     crash->at_end = point->abandoned = false;
     point->memo = memo;
     sd_space_watch(&crash->space, crash->below ? &crash->below->space : NULL, stretch.pending,
                    stretch.events + stretch.first, stretch.end - stretch.first);
-    for (size_t i = stretch.first; i < stretch.end; i++) {
-        const struct sd_event *event = &stretch.events[i];
+}
+
+/* Passes the events. Their crash points add to `totals`, or if that is NULL are left out. */
+static void advance(struct sd_point *point, size_t first, size_t end, struct sd_totals *totals)
+{
+    const struct sd_crasher *crasher = point->crasher;
+    struct sd_crash *crash = &point->crash;
+    for (size_t i = first; i < end; i++) {
+        const struct sd_event *event = &crash->events[i];
         if (crasher->recovery->observe && !crash->below && !crasher->sieve.is_wanted)
-            crasher->recovery->observe(crasher->context, stretch.pending, event);
-        if (is_wanted(point, i, sd_pending_begin(stretch.pending, event)))
-            cover(point, i, within);
-        sd_pending_finish(stretch.pending, event, (uint32_t)i);
+            crasher->recovery->observe(crasher->context, crash->pending, event);
+        if (is_wanted(point, i, sd_pending_begin(crash->pending, event)) && totals)
+            cover(point, i, totals);
+        sd_pending_finish(crash->pending, event, (uint32_t)i);
         sd_space_advance(&crash->space, event);
     }
+}
+
+static bool end_stretch(struct sd_point *point)
+{
+    if (point->shown)
+        point->crasher->recovery->leave(point->crasher->context);
+    point->shown = false;
+    return !point->abandoned;
+}
+
+static bool traverse(struct sd_point *point, struct sd_stretch stretch, struct sd_memo **memo,
+                     struct sd_totals *within, struct sd_totals *at_end)
+{
+    struct sd_crasher *crasher = point->crasher;
+    struct sd_crash *crash = &point->crash;
+    begin_stretch(point, stretch, memo);
+    advance(point, stretch.first, stretch.end, within);
     crash->at_end = true;
     crasher->at_end = crasher->at_end || !crash->below;
     if (crasher->is_told && !crash->below)
         *memo = NULL;
     if (is_wanted(point, stretch.end, true))
         cover(point, stretch.end, at_end);
-    if (point->shown)
-        crasher->recovery->leave(crasher->context);
-    point->shown = false;
-    return !point->abandoned;
+    return end_stretch(point);
+}
+
+static struct sd_stretch stretch_above(struct sd_point *point, const struct sd_event *events,
+                                       size_t end)
+{
+    assert(point->crash.depth + 1 < SD_CRASH_LIMIT);
+    struct sd_pending *pending = &point[1].own_pending;
+    pending->model = point->crash.pending->model;
+    sd_pending_restore(pending, NULL, 0);
+    return (struct sd_stretch){.events = events, .end = end, .pending = pending};
+}
+
+static void strike(struct sd_point *point, const struct sd_later_step *step, bool has_returned)
+{
+    struct sd_crasher *crasher = point->crasher;
+    point->crash.at_end = has_returned;
+    crasher->struck = (struct sd_struck_step){
+        .step = step, .has_returned = has_returned, .space = &point->crash.below->space};
+    if (crasher->is_told)
+        *point->memo = NULL;
+}
+
+/* The device is as before recovery, so the stretch holds recovery's events too. */
+static bool crash_later_steps(struct sd_point *point, struct sd_recovered *recovered,
+                              const struct sd_later_steps *later)
+{
+    struct sd_crasher *crasher = point->crasher;
+    struct sd_point *above = point + 1;
+    assert(!crasher->struck.step);
+    begin_stretch(above, stretch_above(point, recovered->events, SD_LAST(*later).end),
+                  &recovered->later);
+    advance(above, 0, later->recovery_end, NULL);
+    for (size_t i = 0; i < later->count && !above->abandoned; i++) {
+        const struct sd_later_step *step = &later->items[i];
+        assert(step->first == (i > 0 ? step[-1].end : later->recovery_end));
+        above->crash.later_step = i + 1;
+        strike(above, step, false);
+        advance(above, step->first, step->end, point->totals);
+        strike(above, step, true);
+        if (!above->abandoned)
+            cover(above, step->end, point->totals);
+    }
+    crasher->struck = (struct sd_struck_step){0};
+    return end_stretch(above);
+}
+
+/* False if the judge has abandoned the stretch. */
+static bool crash_again(struct sd_point *point, struct sd_recovered *recovered)
+{
+    const struct sd_crasher *crasher = point->crasher;
+    const struct sd_later_steps *later =
+        crasher->recovery->later_steps
+            ? crasher->recovery->later_steps(crasher->context, recovered->outcome)
+            : NULL;
+    size_t end = later ? later->recovery_end : recovered->event_count;
+    if (end > 0 && !traverse(point + 1, stretch_above(point, recovered->events, end),
+                             &recovered->further, point->totals, point->totals))
+        return false;
+    return !later || later->count == 0 || crash_later_steps(point, recovered, later);
 }
 
 void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
@@ -266,15 +345,8 @@ void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
     }
     point->failures += reaction == SD_FAILED;
     point->abandoned = reaction == SD_ABANDONED || !outcome;
-    if (reaction != SD_PASSED || !outcome || recovered->event_count == 0)
-        return;
-    assert(point->crash.depth + 1 < SD_CRASH_LIMIT);
-    struct sd_point *above = point + 1;
-    above->own_pending.model = point->crash.pending->model;
-    sd_pending_restore(&above->own_pending, NULL, 0);
-    struct sd_stretch stretch = {
-        .events = recovered->events, .end = recovered->event_count, .pending = &above->own_pending};
-    point->abandoned = !traverse(above, stretch, &recovered->further, point->totals, point->totals);
+    if (reaction == SD_PASSED && outcome)
+        point->abandoned = !crash_again(point, recovered);
 }
 
 bool sd_crash_everywhere(struct sd_crasher *crasher, struct sd_stretch stretch,
@@ -282,6 +354,7 @@ bool sd_crash_everywhere(struct sd_crasher *crasher, struct sd_stretch stretch,
 {
     struct sd_memo *memo = NULL;
     crasher->at_end = false;
+    crasher->struck = (struct sd_struck_step){0};
     sd_arena_release(&crasher->arena, 0);
     bool finished = traverse(crasher->points, stretch, &memo, within, at_end);
     crasher->points->memo = NULL;

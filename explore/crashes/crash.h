@@ -7,6 +7,7 @@
 #include "explore/crashes/totals.h"
 #include "models/devices/space.h"
 #include "oracle/finding.h"
+#include "oracle/later_steps.h"
 #include "sim/machine/event_log.h"
 
 enum {
@@ -23,10 +24,11 @@ struct sd_crash {
     const struct sd_event *events; /* From the first that a pending piece may name. */
     size_t point;                  /* It strikes before this event. */
     uint64_t stretch;              /* Counts those that crashes of this depth have cut. */
-    bool at_end;
-    bool is_narrowed; /* By `exclude`. */
-    bool sampled;     /* A judge sets this if it follows up only some of the states. */
-    uint64_t judged;  /* And this, if it knows how many of the live states those are. */
+    size_t later_step;             /* Which one it strikes, from 1. Or 0. */
+    bool at_end;                   /* Of the stretch, or of that step. */
+    bool is_narrowed;              /* By `exclude`. */
+    bool sampled;                  /* A judge sets this if it follows up only some of the states. */
+    uint64_t judged; /* And this, if it knows how many of the live states those are. */
     struct sd_pending *pending;
     struct sd_space space;
 };
@@ -65,6 +67,9 @@ struct sd_recovery {
     uint32_t (*where)(void *context);
     void (*fell_short)(void *context, enum sd_shortfall why, uint32_t address);
 
+    /* Those whose events `run` has added to the log, or NULL. */
+    const struct sd_later_steps *(*later_steps)(void *context, const void *outcome);
+
     /* At a point with many failures: narrows the space to states that can fail only for other
      * causes. False if there are none. */
     bool (*exclude)(void *context, struct sd_crash *crash);
@@ -90,6 +95,14 @@ struct sd_sieve {
     bool forgets; /* Recovery depends on the point, so none is remembered for the next. */
 };
 
+/* The later step that a crash has struck. From then on, recoveries are judged by that step, and not
+ * by the first crash's. At most one crash of a row strikes a later step. */
+struct sd_struck_step {
+    const struct sd_later_step *step; /* NULL if there is none. */
+    bool has_returned;
+    struct sd_space *space; /* Has the symbols that the step's reference may hold. Or NULL. */
+};
+
 struct sd_crasher {
     const struct sd_settings *settings;
     const struct sd_recovery *recovery;
@@ -99,6 +112,7 @@ struct sd_crasher {
     bool is_told; /* Recovery is told `at_end`, so what it did before that is not remembered. */
     bool is_dear; /* An outcome takes long to judge, so the budget is small by default. */
     bool at_end;  /* Of the first crash. */
+    struct sd_struck_step struck;
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;
     struct sd_error limit; /* Unless empty: why some point could not be built. */

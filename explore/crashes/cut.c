@@ -54,6 +54,7 @@ static void leave(struct sd_cut *cut, size_t index, sd_atom value, struct sd_are
 struct sd_cut sd_cut_take(const struct sd_crash *crash, struct sd_arena *arena)
 {
     struct sd_cut cut = new_cut(crash->pending, crash->point, crash->at_end, arena);
+    cut.later_step = crash->later_step;
     sd_space_persisted(&crash->space, cut.persisted);
     SD_EACH(cell, crash->space.cells) {
         if (cell->loose)
@@ -105,6 +106,7 @@ char *sd_cut_losses(const struct sd_cut *cut, struct sd_arena *arena)
 bool sd_cut_carry_over(struct sd_cut *cut, const struct sd_pending *pending, struct sd_arena *arena)
 {
     struct sd_cut moved = new_cut(pending, cut->point, cut->at_end, arena);
+    moved.later_step = cut->later_step;
     size_t from = 0;
     for (size_t i = 0; i < moved.count; i++, from++) {
         const struct sd_piece *piece = &moved.pieces[i];

@@ -8,6 +8,7 @@
  * The pieces are its own copy, in which one that is left torn says so. */
 struct sd_cut {
     size_t point;
+    size_t later_step; /* As in a crash. */
     bool at_end;
     struct sd_piece *pieces;
     bool *persisted;

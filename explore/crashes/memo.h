@@ -24,6 +24,7 @@ struct sd_recovered {
     const struct sd_event *events; /* Kept only if a further crash may cut them. */
     size_t event_count;
     struct sd_memo *further; /* The memo of the recoveries from that crash. */
+    struct sd_memo *later;   /* Likewise, if it strikes a later step. */
 };
 
 /* A run of answers that leads to a result. Other runs branch off it. NULL is the empty memo. */

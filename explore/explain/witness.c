@@ -29,6 +29,15 @@ void sd_witness_crash(const struct sd_witness *witness)
                      events->items, events->count);
 }
 
+size_t sd_witness_first_event(const struct sd_witness *witness)
+{
+    const struct sd_reproduction *reproduction = &witness->reproduction;
+    size_t later_step = reproduction->cuts[reproduction->cut_count - 1].later_step;
+    if (later_step)
+        return witness->later->items[later_step - 1].first;
+    return reproduction->cut_count > 1 ? 0 : reproduction->step_start;
+}
+
 static bool is_at_end(const struct sd_witness *witness)
 {
     return witness->reproduction.cuts[0].at_end;
@@ -43,8 +52,11 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
     *outcome = sd_explorer_recover(&session->explorer, is_at_end(witness), SD_AND_PROBE, log,
                                    &witness->arena);
     sd_memory_rollback(&mark);
-    return sd_explorer_judge(&session->explorer, *outcome, is_at_end(witness), NULL,
-                             &witness->arena);
+    struct sd_problem problem =
+        sd_explorer_judge(&session->explorer, *outcome, is_at_end(witness), NULL, &witness->arena);
+    /* As in the search, it has no bearing on a failure that is more direct. */
+    bool is_ignored = problem.is_later && !witness->reproduction.failure.problem.is_later;
+    return is_ignored ? (struct sd_problem){0} : problem;
 }
 
 struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd_cut *cut,
@@ -59,6 +71,17 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
     return witness->problem;
 }
 
+/* False if the outcome lacks the later step that the cut strikes. */
+static bool strike(struct sd_witness *witness, const void *outcome, const struct sd_cut *cut)
+{
+    witness->later = witness->session->code.harness->later_steps(outcome);
+    if (!witness->later || cut->later_step > witness->later->count)
+        return false;
+    witness->session->explorer.crasher.struck = (struct sd_struck_step){
+        .step = &witness->later->items[cut->later_step - 1], .has_returned = cut->at_end};
+    return true;
+}
+
 /* The reproduction saw recoveries over undecided bytes. This runs them again over the chosen image.
  */
 static bool redo_recoveries(struct sd_witness *witness)
@@ -70,9 +93,11 @@ static bool redo_recoveries(struct sd_witness *witness)
         struct sd_log *log = &witness->recoveries[depth];
         struct sd_cut *next = &witness->reproduction.cuts[depth + 1];
         sd_device_rewind(&witness->reproduction.cuts[depth], before->items, before->count);
-        sd_explorer_recover(&session->explorer, is_at_end(witness), SD_BOOT_ONLY, log,
-                            &witness->arena);
-        if (next->point > log->events.count)
+        const void *outcome = sd_explorer_recover(
+            &session->explorer, is_at_end(witness),
+            next->later_step ? SD_AND_LATER_STEPS : SD_BOOT_ONLY, log, &witness->arena);
+        if (next->point > log->events.count ||
+            (next->later_step && !strike(witness, outcome, next)))
             return false;
         sd_pending_restore(pending, NULL, 0);
         sd_crash_nowhere((struct sd_stretch){
@@ -165,6 +190,7 @@ void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *cul
 void sd_witness_close(struct sd_witness *witness)
 {
     sd_session_clear(witness->session);
+    witness->session->explorer.crasher.struck = (struct sd_struck_step){0};
     witness->session->control.reproduction = NULL;
     witness->session->stack.log.annotated = false;
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)

@@ -17,6 +17,7 @@ struct sd_witness {
     const void *neighbour;       /* Of the last state that was not kept. */
     size_t kept_size;            /* Of the arena, without that. */
     struct sd_pending pending;
+    const struct sd_later_steps *later; /* If some crash strikes one of them. */
 };
 
 /* Runs the workload up to the failure, and replays that. False
@@ -41,6 +42,9 @@ bool sd_has_threads(const struct sd_witness *witness);
 
 /* The run that crash number `depth` cuts. */
 const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t depth);
+
+/* The first event of the step, or of the recovery, that the last crash cuts. */
+size_t sd_witness_first_event(const struct sd_witness *witness);
 
 /* Gives the device the image that the last crash leaves. */
 void sd_witness_crash(const struct sd_witness *witness);

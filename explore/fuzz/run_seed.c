@@ -181,7 +181,7 @@ static void pass_on_each(struct sd_seed_runner *runner, const struct sd_failures
     SD_EACH(each, *failures) {
         struct sd_failure failure = *each;
         failure.is_further = failure.is_further || has_finding;
-        has_finding = has_finding || failure.problem.kind != SD_BEYOND_LIMIT;
+        has_finding |= failure.problem.kind != SD_BEYOND_LIMIT && !failure.problem.is_later;
         /* A stored seed holds a call, even if its options alone make start-up fail. */
         size_t count = SD_MIN(SD_MAX(failure.call_count, 1), runner->seed.workload.calls.count);
         sd_fuzzer_fail(runner->fuzzer, &failure,

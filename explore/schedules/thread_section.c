@@ -146,7 +146,7 @@ static bool check_end(struct sd_threading *threading)
                                      &session->scratch);
     frame->done.live = false;
     sd_frame_check_live(session);
-    bool has_failed = sd_step_has_failed(log);
+    bool has_failed = sd_has_direct_failure(log, log->step_start, log->all.count);
     log->step_start = step_start;
     return !has_failed;
 }

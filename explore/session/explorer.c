@@ -34,6 +34,15 @@ struct sd_position sd_explorer_position(const struct sd_explorer *explorer,
 
 struct sd_position sd_explorer_crash_position(const struct sd_explorer *explorer, bool at_end)
 {
+    const struct sd_struck_step *struck = &explorer->crasher.struck;
+    if (struck->step)
+        return (struct sd_position){.occasion = struck->has_returned ? SD_CRASH_AFTER_STEP
+                                                                     : SD_CRASH_WITHIN_STEP,
+                                    .reference = struck->step->reference,
+                                    .call = &struck->step->call,
+                                    .is_last_step = struck->step->is_last_step,
+                                    .is_later_step = true,
+                                    .stop = explorer->in.control->stop};
     const struct sd_frame *frame = sd_top(explorer->in.stack);
     bool has_returned = frame->call.op == SD_THREAD ? frame->span.follows_return : at_end;
     return sd_explorer_position(explorer,
@@ -70,10 +79,13 @@ struct sd_problem sd_explorer_judge(const struct sd_explorer *explorer, const vo
                                     bool at_end, struct sd_space *space, struct sd_arena *arena)
 {
     const struct sd_bound *code = explorer->in.code;
-    if (sd_top(explorer->in.stack)->call.op == SD_THREAD && code->harness->threads->judge_crash)
-        return judge_among_threads(explorer, outcome, space, arena);
     const struct sd_position position = sd_explorer_crash_position(explorer, at_end);
-    return code->judge->judge(code->state, &position, outcome, space, arena);
+    if (position.call->op == SD_THREAD && code->harness->threads->judge_crash)
+        return judge_among_threads(explorer, outcome, space, arena);
+    struct sd_problem problem = code->judge->judge(
+        code->state, &position, outcome, space ? space : explorer->crasher.struck.space, arena);
+    problem.is_later |= problem.kind && position.is_later_step;
+    return problem;
 }
 
 /* ---- States for crash lines ---- */
@@ -185,8 +197,10 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     else if (outcome)
         problem = sd_explorer_judge(explorer, outcome, explorer->crasher.at_end, &crash->space,
                                     &explorer->scratch);
-    if (problem.kind)
-        return sd_explorer_fail_in(explorer, &problem, crash);
+    enum sd_reaction reaction =
+        problem.kind ? sd_explorer_fail_in(explorer, &problem, crash) : SD_PASSED;
+    if (reaction != SD_PASSED)
+        return reaction;
     if (explorer->collects && !crash->below)
         collect(explorer, crash);
     if (took_new_path && !crash->below && explorer->in.failures->op != SD_THREAD)
@@ -214,6 +228,8 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
     struct sd_explorer *explorer = context;
     const struct sd_guide *guide = explorer->in.control->guide;
     struct sd_mark mark = sd_memory_mark();
+    enum sd_depth depth =
+        log && !explorer->crasher.struck.step ? SD_AND_LOGGED_PROBE : SD_AND_PROBE;
     if (settled)
         sd_device_settle(settled);
     if (!log && explorer->surveys) {
@@ -225,12 +241,18 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
     if (guide)
         guide->begin(guide->context);
     const void *outcome =
-        sd_explorer_recover(explorer, explorer->crasher.at_end, SD_AND_PROBE, log, arena);
+        sd_explorer_recover(explorer, explorer->crasher.at_end, depth, log, arena);
     sd_memory_rollback(&mark);
     explorer->took_new_path = guide && guide->recovered(guide->context);
     for (size_t i = 0; log && explorer->surveys && i < log->events.count; i++)
         sd_diagnostics_survey(explorer->in.diagnostics, &log->events.items[i]);
     return outcome;
+}
+
+static const struct sd_later_steps *later_steps(void *context, const void *outcome)
+{
+    const struct sd_harness *harness = ((const struct sd_explorer *)context)->in.code->harness;
+    return harness->later_steps ? harness->later_steps(outcome) : NULL;
 }
 
 static void observe(void *context, const struct sd_pending *pending, const struct sd_event *event)
@@ -272,4 +294,5 @@ const struct sd_recovery sd_port_recovery = {.enter = enter,
                                              .observe = observe,
                                              .where = where,
                                              .fell_short = fell_short,
+                                             .later_steps = later_steps,
                                              .exclude = exclude};

@@ -52,7 +52,7 @@ void sd_explorer_free(struct sd_explorer *explorer);
 struct sd_position sd_explorer_position(const struct sd_explorer *explorer,
                                         enum sd_occasion occasion);
 
-/* Of a crash within that step, or at its end. */
+/* Of a crash within that step, or at its end. But once a crash has struck a later step, of that. */
 struct sd_position sd_explorer_crash_position(const struct sd_explorer *explorer, bool at_end);
 
 /* Both are of such a crash, and as in the harness and the judge. */
@@ -70,7 +70,7 @@ uint64_t sd_explorer_key(const struct sd_explorer *explorer, const struct sd_pro
 /* Records a problem of the top frame that takes no crash. */
 void sd_explorer_fail(struct sd_explorer *explorer, const struct sd_problem *problem);
 
-/* Records one of the crash's live states, and finds its cause. */
+/* Records one of the crash's live states, and finds its cause. A later one may pass. */
 enum sd_reaction sd_explorer_fail_in(struct sd_explorer *explorer, const struct sd_problem *problem,
                                      struct sd_crash *crash);
 

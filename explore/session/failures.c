@@ -23,7 +23,7 @@ uint64_t sd_key_of_look(const struct sd_problem *problem, enum sd_op op,
         problem->kind == SD_HANG ? 0 : problem->site.frames[0], crash ? crash->depth + 1 : 0};
     if (crash && !crash->at_end)
         memcpy(parts + 5, crash->events[crash->point].site.frames, SD_SITE_DEPTH * sizeof *parts);
-    return XXH3_64bits(parts, sizeof parts);
+    return XXH3_64bits_withSeed(parts, sizeof parts, problem->is_later);
 }
 
 uint64_t sd_key_of_cause(const struct sd_sample *sample, const char *call_name,
@@ -45,8 +45,9 @@ static bool stands_for(const struct sd_failure *known, const struct sd_failure *
 {
     if (known->is_further != failure->is_further)
         return false;
-    return known->is_further ? known->key == failure->key
-                             : sd_problems_alike(&known->problem, &failure->problem);
+    if (known->is_further && !known->problem.is_later)
+        return known->key == failure->key;
+    return sd_problems_alike(&known->problem, &failure->problem);
 }
 
 struct sd_failure sd_failure_log_record(struct sd_failure_log *log, struct sd_failure failure,
@@ -65,6 +66,13 @@ struct sd_failure sd_failure_log_record(struct sd_failure_log *log, struct sd_fa
     failure.problem.text = sd_arena_string(arena, failure.problem.text);
     SD_PUSH(log->all, failure);
     return failure;
+}
+
+bool sd_has_direct_failure(const struct sd_failure_log *log, size_t first, size_t end)
+{
+    while (first < end && log->all.items[first].problem.is_later)
+        first++;
+    return first < end;
 }
 
 bool sd_failure_log_has_passed(const struct sd_failure_log *log)
@@ -92,7 +100,7 @@ void sd_failure_log_go_on(struct sd_failure_log *log, bool is_mended)
     assert(sd_step_has_failed(log));
     bool passes = is_mended;
     for (size_t i = log->step_start; i < log->all.count; i++)
-        passes |= log->all.items[i].stays;
+        passes |= log->all.items[i].stays && !log->all.items[i].problem.is_later;
     SD_LAST(log->all).is_passed |= passes;
 }
 

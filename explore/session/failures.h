@@ -2,7 +2,10 @@
  *
  * A step records the first failure of each *look*: a kind, a shape and the place of the fault. Two
  * bugs can look alike, so it also records a *further* failure for each cause (causes.h). Their keys
- * differ, and a reproduction may be for either. */
+ * differ, and a reproduction may be for either.
+ *
+ * A problem that `is_later` is remote evidence, so it must hide nothing more direct. It is a
+ * further failure, recorded once for each look, and the search goes on as if it had passed. */
 #ifndef SD_EXPLORE_SESSION_FAILURES_H
 #define SD_EXPLORE_SESSION_FAILURES_H
 
@@ -57,6 +60,9 @@ static inline bool sd_step_has_failed(const struct sd_failure_log *log)
 {
     return log->all.count > log->step_start;
 }
+
+/* Whether one of the failures from `first` to just before `end` is not a later one. */
+bool sd_has_direct_failure(const struct sd_failure_log *log, size_t first, size_t end);
 
 /* Whether the workload has gone on past a failure. */
 bool sd_failure_log_has_passed(const struct sd_failure_log *log);

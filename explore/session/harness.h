@@ -83,8 +83,10 @@ struct sd_thread_harness {
 };
 
 enum sd_depth {
-    SD_BOOT_ONLY, /* What a user's next boot runs, and a reading of what it shows. */
-    SD_AND_PROBE  /* Then also the checker's own use of the result. */
+    SD_BOOT_ONLY,        /* What a user's next boot runs, and a reading of what it shows. */
+    SD_AND_PROBE,        /* Then also the checker's own use of the result. */
+    SD_AND_LOGGED_PROBE, /* Likewise, and the log receives the later steps too. */
+    SD_AND_LATER_STEPS   /* The boot and those steps alone: the device is as after the log's end. */
 };
 
 struct sd_harness {
@@ -115,6 +117,9 @@ struct sd_harness {
     const struct sd_thread_harness *threads;
 
     /* The rest is optional. */
+
+    /* Those that `recover` has logged, or NULL. */
+    const struct sd_later_steps *(*later_steps)(const void *outcome);
 
     /* False if nothing says what the step should do. */
     bool (*admits)(void *state, const void *reference, const struct sd_call *step);

@@ -18,14 +18,16 @@ static void begin_step(struct sd_session *session, enum sd_op op)
         control->guide->begin(control->guide->context);
 }
 
-/* Ends the workload if there is a problem. */
+/* Ends the workload if there is a problem, but for a later one (failures.h). */
 static bool is_sound(struct sd_session *session, struct sd_problem problem)
 {
-    if (problem.kind) {
-        sd_explorer_fail(&session->explorer, &problem);
-        sd_top(&session->stack)->dead = true;
-    }
-    return !problem.kind;
+    if (!problem.kind)
+        return true;
+    sd_explorer_fail(&session->explorer, &problem);
+    if (problem.is_later && problem.kind != SD_HANG)
+        return true;
+    sd_top(&session->stack)->dead = true;
+    return false;
 }
 
 static void pass_unchecked(struct sd_diagnostics *diagnostics, struct sd_stretch stretch)

@@ -54,8 +54,21 @@ static bool repeats_the_crashed_call(const struct sd_explorer *explorer)
 {
     const struct sd_frame *frame = sd_top(explorer->in.stack);
     return frame->call.op == SD_CRASH && frame->call.flags & SD_PINNED &&
-           sd_frame_has_failed(explorer->in.stack, frame - 1) &&
+           sd_has_direct_failure(explorer->in.failures, frame[-1].first_failure,
+                                 frame->first_failure) &&
            !explorer->in.control->reproduction;
+}
+
+/* `crash` is NULL if there was none. */
+static void record_later(struct sd_explorer *explorer, const struct sd_problem *problem,
+                         struct sd_crash *crash)
+{
+    if (sd_failure_log_repeats(explorer->in.failures, problem))
+        return;
+    record_look(explorer, problem, crash, true);
+    if (!crash || explorer->crasher.at_end)
+        sd_failure_log_mark_staying(explorer->in.failures, problem);
+    shorten_timeout(problem);
 }
 
 void sd_explorer_fail(struct sd_explorer *explorer, const struct sd_problem *problem)
@@ -63,7 +76,12 @@ void sd_explorer_fail(struct sd_explorer *explorer, const struct sd_problem *pro
     const struct sd_failure_log *failures = explorer->in.failures;
     if (repeats_the_crashed_call(explorer))
         return;
-    bool is_other_race = problem->kind == SD_RACE && sd_step_has_failed(failures);
+    if (problem->is_later) {
+        record_later(explorer, problem, NULL);
+        return;
+    }
+    bool is_other_race = problem->kind == SD_RACE &&
+                         sd_has_direct_failure(failures, failures->step_start, failures->all.count);
     record_look(explorer, problem, NULL, is_other_race || sd_failure_log_has_passed(failures));
     shorten_timeout(problem);
 }
@@ -82,8 +100,8 @@ static struct sd_problem retry(void *context, struct sd_arena *arena)
         return (struct sd_problem){0};
     const void *outcome = sd_explorer_recover(explorer, at_end, SD_AND_PROBE, NULL, arena);
     struct sd_problem problem = sd_explorer_judge(explorer, outcome, at_end, NULL, arena);
-    return sd_failure_log_repeats(explorer->in.failures, &problem) ? (struct sd_problem){0}
-                                                                   : problem;
+    bool is_ignored = problem.is_later || sd_failure_log_repeats(explorer->in.failures, &problem);
+    return is_ignored ? (struct sd_problem){0} : problem;
 }
 
 /* Every later crash would fail for the same reason. If that is a lost store, the workload can go on
@@ -106,10 +124,23 @@ static bool is_narrowed(const struct sd_crash *crash)
     return crash && (crash->is_narrowed || is_narrowed(crash->below));
 }
 
+static enum sd_reaction fail_later(struct sd_explorer *explorer, const struct sd_problem *problem,
+                                   struct sd_crash *crash)
+{
+    const struct sd_control *control = explorer->in.control;
+    record_later(explorer, problem, crash);
+    if (sd_reproduction_is_done(control->reproduction) || control->stopped ||
+        problem->kind == SD_HANG)
+        return SD_ABANDONED;
+    return explorer->crasher.struck.step ? SD_FAILED : SD_PASSED;
+}
+
 enum sd_reaction sd_explorer_fail_in(struct sd_explorer *explorer, const struct sd_problem *problem,
                                      struct sd_crash *crash)
 {
     const struct sd_control *control = explorer->in.control;
+    if (problem->is_later)
+        return fail_later(explorer, problem, crash);
     if (sd_failure_log_repeats(explorer->in.failures, problem)) {
         explorer->has_repeated = true;
         return SD_FAILED;

@@ -23,6 +23,7 @@ struct sd_position {
     const void *reference;             /* As the latest step has left it. */
     const struct sd_call *call;        /* That the step is part of. */
     bool is_last_step;                 /* Of that call. */
+    bool is_later_step;                /* The checker's, after a recovery. */
     size_t later_crashes;              /* Those in recovery. Only `show` is told. */
     bool is_thorough;                  /* The workload ends here, so no check may take a sample. */
     const volatile sig_atomic_t *stop; /* Unless NULL, slow work ends once it is nonzero. */

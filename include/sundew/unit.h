@@ -43,7 +43,16 @@ struct sundew_unit {
     uint32_t read_size;
     uint32_t program_size;
     uint32_t erase_size;
+
+    /* Optional. Runs after each `recover` that passes, with the same arguments, globals and heap.
+     * It makes the unit ready for use, and returns how many operations have taken effect. Sundew
+     * runs the ones after those, and then `recover` again. With SUNDEW_STOP it runs none.
+     *
+     * Without it, Sundew goes on only where it can tell that the unit supports that. */
+    size_t (*resume)(void *device, size_t size, size_t started, size_t returned);
 };
+
+#define SUNDEW_STOP ((size_t)-1)
 
 /* One compiled file may define any number of units, and a port besides. */
 #define SUNDEW_UNIT(name) const struct sundew_unit sundew_unit_##name

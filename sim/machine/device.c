@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "sim/machine/event_log.h"
+#include "sim/machine/footprint.h"
 #include "sim/machine/imports.h"
 
 #include <assert.h>
@@ -134,6 +135,7 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
     if (offset % alignment != 0 || size % alignment != 0)
         refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32, article, action,
                size, offset, alignment);
+    sd_footprint_note(offset, size);
     return (struct sd_request){
         .model = &sd_device.model, .bus = &bus, .offset = offset, .size = size};
 }

@@ -164,6 +164,13 @@ int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t
     return call_unit((sd_function *)port->unit->recover, started, returned);
 }
 
+int64_t sd_drive_unit_resume(const struct sd_port *port, size_t started, size_t returned,
+                             size_t *stop)
+{
+    *stop = (size_t)call_on_device((sd_function *)port->unit->resume, started, returned);
+    return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
+}
+
 int64_t sd_drive_mkfs(const struct sd_port *port)
 {
     if (port->calls.mkfs && !port->has_given_start)

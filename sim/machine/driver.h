@@ -27,6 +27,10 @@ int64_t sd_drive_unit_setup(const struct sd_port *port);
 int64_t sd_drive_unit_operation(const struct sd_port *port, const char *name);
 int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t returned);
 
+/* The unit must have `resume`, whose result goes to *stop. */
+int64_t sd_drive_unit_resume(const struct sd_port *port, size_t started, size_t returned,
+                             size_t *stop);
+
 int64_t sd_drive_unmount(const struct sd_port *port);
 int64_t sd_drive_stat(const struct sd_port *port, const char *path, struct sundew_stat *result);
 int64_t sd_drive_space(const struct sd_port *port, struct sundew_space *result);

@@ -2,14 +2,22 @@
 
 #include "subjects/fs/profile.h"
 
+enum {
+    BOOT_MEMO_SHARE = 8 /* Of a cache. */
+};
+
 void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)
 {
     *fs = (struct sd_fs){.oracle = {.port = &target->port, .contract = &target->settings.contract},
                          .cache_size = sd_cache_size(&target->settings)};
+    fs->boot_memo.size_limit = fs->cache_size / BOOT_MEMO_SHARE;
+    if (sd_uses(&target->settings, SD_RECOVERY_MEMO) && !target->model->is_mapped)
+        fs->oracle.boot_memo = &fs->boot_memo;
 }
 
 void sd_fs_free(struct sd_fs *fs)
 {
+    sd_boot_memo_free(&fs->boot_memo);
     sd_orderer_free(&fs->orderer);
     sd_arena_free(&fs->orders_arena);
     free(fs->orders.items);

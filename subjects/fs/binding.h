@@ -18,6 +18,7 @@ struct sd_fs {
     struct sd_oracle oracle;
     bool starts_empty; /* What mkfs leaves is deleted. */
     size_t cache_size;
+    struct sd_boot_memo boot_memo;
 
     /* Of a section of threads. */
     struct sd_reference start; /* Its paths and high-water mark cover the clients too. */

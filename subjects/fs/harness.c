@@ -3,7 +3,7 @@
 
 enum {
     FILL_STEP = 256 * 1024,
-    ENTRY_EFFORT = 400
+    ENTRY_EFFORT = 700
 };
 
 static const char *lacks(void *state, const struct sd_call *call)
@@ -123,9 +123,11 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     const struct sd_oracle *oracle = &((const struct sd_fs *)state)->oracle;
     struct sd_reference *reference = opaque;
     uint64_t probe_end = sd_probe_end(reference, 0);
+    bool had_rebooted = reference->has_rebooted;
     struct sd_problem problem = sd_oracle_step(oracle, reference, step, arena, &effect->result);
     effect->changes_reference = reference->changed;
-    effect->changes_recovery = !oracle->skips_probe && probe_end != sd_probe_end(reference, 0);
+    effect->changes_recovery = !oracle->skips_probe && (probe_end != sd_probe_end(reference, 0) ||
+                                                        had_rebooted != reference->has_rebooted);
     effect->may_show_later = oracle->contract->commits_on_close;
     return problem;
 }
@@ -168,16 +170,37 @@ static struct sd_problem shut_down(void *state, const void *reference, struct sd
     return sd_oracle_unmount(&fs->oracle, &((const struct sd_reference *)reference)->tree, arena);
 }
 
+static enum sd_extent extent_at(const struct sd_oracle *oracle, const struct sd_position *position,
+                                enum sd_depth depth)
+{
+    if (depth == SD_AND_LATER_STEPS)
+        return SD_FIRST_CALLS;
+    if (position->occasion != SD_AFTER_RESTART)
+        return SD_FIRST_ROUND;
+    if (((const struct sd_reference *)position->reference)->has_rebooted)
+        return SD_ALL_ROUNDS;
+    /* Where each call is durable, the crash after its return has gone on from this very tree. */
+    return sd_contract_defers(oracle->contract) ? SD_FIRST_ROUND : SD_NO_ROUND;
+}
+
 static const void *recover(void *state, const struct sd_position *position, enum sd_depth depth,
                            struct sd_log *log, struct sd_arena *arena)
 {
     const struct sd_oracle oracle = oracle_at(state, position);
     struct sd_outcome *outcome = SD_NEW(arena, struct sd_outcome, 1);
+    const struct sd_reference *reference = position->reference;
+    const struct sd_probing probing = {.extent = extent_at(&oracle, position, depth),
+                                       .is_logged = depth != SD_AND_PROBE};
     if (depth == SD_BOOT_ONLY)
-        sd_oracle_mount(&oracle, position->reference, log, arena, outcome);
+        sd_oracle_mount(&oracle, reference, log, arena, outcome);
     else
-        sd_oracle_recover(&oracle, position->reference, log, arena, outcome);
+        sd_oracle_recover(&oracle, reference, probing, log, arena, outcome);
     return outcome;
+}
+
+static const struct sd_later_steps *later_steps(const void *outcome)
+{
+    return ((const struct sd_outcome *)outcome)->later;
 }
 
 static struct sd_problem adopt(void *state, void *reference, const void *opaque,
@@ -185,6 +208,7 @@ static struct sd_problem adopt(void *state, void *reference, const void *opaque,
 {
     (void)state;
     const struct sd_outcome *outcome = opaque;
+    ((struct sd_reference *)reference)->has_rebooted = true;
     if (!outcome->early.kind)
         sd_reference_adopt(reference, &outcome->view, arena);
     return outcome->early;
@@ -229,6 +253,7 @@ const struct sd_harness sd_fs_harness = {.reference_size = sizeof(struct sd_refe
                                          .step = step,
                                          .recover = recover,
                                          .threads = &sd_fs_threads,
+                                         .later_steps = later_steps,
                                          .admits = admits,
                                          .excuse = excuse,
                                          .inspect = inspect,

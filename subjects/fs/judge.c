@@ -1,6 +1,8 @@
 /* subjects/fs/judge.c: a tree is allowed if the POSIX reference and the contract say so. */
 #include "subjects/fs/binding.h"
 
+#include "oracle/carried.h"
+
 #include <inttypes.h>
 
 enum {
@@ -28,8 +30,12 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
                                          [SD_CRASH_WITHIN_STEP] = SD_ATOMICITY,
                                          [SD_CRASH_AFTER_STEP] = SD_DURABILITY};
     const struct sd_fs *fs = state;
+    const struct sd_reference *reference = position->reference;
+    struct sd_outcome found = *(const struct sd_outcome *)outcome;
+    if (reference->carried && !found.early.kind)
+        found.view = sd_blank_carried(&found.view, reference->carried, space, arena);
     struct sd_expected live;
-    return sd_oracle_judge(&fs->oracle, outcome, allowed_at(position, &live, arena),
+    return sd_oracle_judge(&fs->oracle, &found, allowed_at(position, &live, arena),
                            kinds[position->occasion], space, arena);
 }
 
@@ -137,10 +143,11 @@ static void show(void *state, const struct sd_position *position, const void *op
         add_allowed(finding, "up to now", &SD_LAST(allowed).view, arena);
         return;
     }
+    const char *call = position->is_later_step ? sd_op_name(position->call->op) : finding->call;
     for (size_t age = SD_MIN(allowed.count, (size_t)TREE_LIMIT); age-- > 0;) {
         const struct sd_expected *expected = &allowed.items[allowed.count - 1 - age];
-        add_allowed(finding, title_of(expected, age, position, finding->call, arena),
-                    &expected->view, arena);
+        add_allowed(finding, title_of(expected, age, position, call, arena), &expected->view,
+                    arena);
         if (!found)
             continue;
         struct sd_shown_tree *tree = &SD_LAST(finding->allowed);

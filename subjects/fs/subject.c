@@ -1,7 +1,25 @@
 #include "subjects/fs/subject.h"
 
+#include "oracle/follow_up.h"
 #include "subjects/fs/binding.h"
 #include "subjects/simulator/smaller.h"
+
+static const char *describe_going_on(struct sd_target *target, struct sd_arena *arena)
+{
+    const struct sd_port *port = &target->port;
+    struct sd_text text = {0};
+    sd_text_add(&text, "after a recovery the probe ");
+    if (sd_port_supports(port, SD_WRITE) && port->calls.read)
+        sd_text_add(&text, "writes past the end of up to %d files, ", SD_ROUND_FILE_LIMIT);
+    if (sd_port_supports(port, SD_UNLINK))
+        sd_text_add(&text, "reuses freed space for 1 file, ");
+    sd_text_add(&text, "adds to up to %d directories, and compares after a remount, ",
+                SD_ROUND_DIRECTORY_LIMIT);
+    sd_text_add(&text, "%s",
+                target->settings.crashes > 1 ? "and one crash of a row may strike what it adds"
+                                             : "but no crash strikes it");
+    return sd_text_finish(&text, arena);
+}
 
 const struct sd_code_subject sd_fs_subject = {
     .binding = &sd_fs_binding,
@@ -9,5 +27,6 @@ const struct sd_code_subject sd_fs_subject = {
     .start_call = "mkfs",
     .start_title = "mkfs, mount",
     .assumption = "unmount crashes only in a remount call",
+    .describe_going_on = describe_going_on,
     .no_effect = "no call changes the tree or stores to the device, so nothing was checked",
 };

@@ -145,7 +145,34 @@ static void add_calls(const struct sd_witness *witness, struct sd_arena *arena,
     }
 }
 
-static void add_recovery(const struct sd_witness *witness, size_t depth, struct sd_spans *spans)
+/* Splits the last span, of a recovery whose crash comes only in a later step, by call. */
+static void add_later_calls(const struct sd_witness *witness, struct sd_arena *arena,
+                            struct sd_spans *spans)
+{
+    struct sd_span rest = SD_LAST(*spans);
+    const struct sd_later_step *steps = witness->later->items;
+    rest.at_end = steps[rest.cut->later_step - 1].is_last_step ? "after the call has returned"
+                                                               : "after the step has returned";
+    rest.status = rest.cut->at_end ? "returned" : "in progress";
+    for (size_t i = 0; i < rest.cut->later_step; i++) {
+        if (i > 0 && steps[i].call.stamp == steps[i - 1].call.stamp)
+            continue;
+        struct sd_span *before = &SD_LAST(*spans);
+        while (rest.first_output < rest.end_output &&
+               rest.log->output.items[rest.first_output].event < steps[i].first)
+            rest.first_output++;
+        before->end = rest.first = steps[i].first;
+        before->end_output = rest.first_output;
+        before->status = i > 0 ? "returned" : "";
+        before->cut = NULL;
+        before->is_listed = false;
+        rest.title = sd_call_string(arena, &steps[i].call);
+        SD_PUSH(*spans, rest);
+    }
+}
+
+static void add_recovery(const struct sd_witness *witness, size_t depth, struct sd_arena *arena,
+                         struct sd_spans *spans)
 {
     const struct sd_reproduction *reproduction = &witness->reproduction;
     const struct sd_cut *cut = depth < reproduction->cut_count ? &reproduction->cuts[depth] : NULL;
@@ -163,6 +190,8 @@ static void add_recovery(const struct sd_witness *witness, size_t depth, struct 
                                      .end_output = log->output.count,
                                      .cut = cut,
                                      .at_end = "after recovery has finished"});
+    if (cut && cut->later_step)
+        add_later_calls(witness, arena, spans);
 }
 
 void sd_simulator_outline(void *context, const struct sd_evidence *evidence, struct sd_arena *arena,
@@ -174,5 +203,5 @@ void sd_simulator_outline(void *context, const struct sd_evidence *evidence, str
         return;
     add_calls(witness, arena, spans);
     for (size_t depth = 1; depth <= witness->reproduction.cut_count; depth++)
-        add_recovery(witness, depth, spans);
+        add_recovery(witness, depth, arena, spans);
 }

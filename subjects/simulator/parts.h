@@ -45,4 +45,10 @@ void sd_witness_describe(const struct sd_witness *witness, struct sd_arena *aren
 /* The name of the call that fails. */
 const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *arena);
 
+/* A unit's operation goes by its own name. */
+static inline const char *sd_call_name(const struct sd_call *call)
+{
+    return call->op == SD_RUN ? call->target : sd_op_name(call->op);
+}
+
 #endif

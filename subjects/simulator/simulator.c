@@ -200,10 +200,13 @@ static bool reproduce(void *context, const struct sd_workload *workload,
     evidence->cut = &reproduction->cuts[depth];
     evidence->events = sd_witness_log(witness, depth)->events.items;
     evidence->first_number = sd_witness_first_number(witness, depth);
-    evidence->first = depth > 0 ? 0 : reproduction->step_start;
+    evidence->first = sd_witness_first_event(witness);
     evidence->end = sd_witness_log(witness, depth)->events.count;
     if (depth == 0 && evidence->cut->at_end)
         evidence->returned = sd_has_threads(witness) ? "its call" : evidence->call;
+    if (evidence->cut->later_step && evidence->cut->at_end)
+        evidence->returned = sd_arena_string(
+            arena, sd_call_name(&witness->later->items[evidence->cut->later_step - 1].call));
     return true;
 }
 

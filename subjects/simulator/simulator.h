@@ -26,6 +26,9 @@ struct sd_code_subject {
     const char *no_effect;                     /* and if no call has changed anything. */
     const char *no_fuzzing;                    /* Why it cannot be fuzzed. */
     void (*adapt)(struct sd_subject *subject); /* Replaces whatever else differs. */
+
+    /* For the verdict: how far the checker goes on after a recovery. It may run the code. */
+    const char *(*describe_going_on)(struct sd_target *target, struct sd_arena *arena);
 };
 
 /* The runner's context. */
@@ -60,7 +63,7 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
 
 /* Appends what a verdict takes for granted of crashes and of the device. `background` is the most
  * actions that were inserted into a workload. */
-void sd_state_crash_assumptions(const struct sd_target *target, uint64_t background,
+void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                                 struct sd_arena *arena, struct sd_words *words);
 const char *sd_describe_one_thread(const struct sd_target *target);
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-void sd_state_crash_assumptions(const struct sd_target *target, uint64_t background,
+void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                                 struct sd_arena *arena, struct sd_words *words)
 {
     const struct sd_settings *settings = &target->settings;
@@ -15,6 +15,8 @@ void sd_state_crash_assumptions(const struct sd_target *target, uint64_t backgro
                                     settings->crashes == 1 ? "" : "es"));
     if (own)
         SD_PUSH(*words, own);
+    if (target->subject->describe_going_on)
+        SD_PUSH(*words, target->subject->describe_going_on(target, arena));
     if (background > 0)
         SD_PUSH(*words,
                 sd_arena_format(arena,

@@ -17,7 +17,7 @@ const char *sd_witness_call(const struct sd_witness *witness, struct sd_arena *a
         return sd_arena_format(arena, "background-%s", call->target);
     if (call->op == SD_THREAD)
         return "threads";
-    return call->op == SD_RUN ? call->target : sd_op_name(call->op);
+    return sd_call_name(call);
 }
 
 static bool has_crashed(const struct sd_witness *witness)
@@ -29,6 +29,20 @@ static bool has_crashed(const struct sd_witness *witness)
     return false;
 }
 
+static const char *describe_further_crashes(const struct sd_witness *witness,
+                                            struct sd_arena *arena)
+{
+    const struct sd_struck_step *struck = &witness->session->explorer.crasher.struck;
+    size_t count = witness->reproduction.cut_count;
+    if (count == 1)
+        return "";
+    if (!struck->step)
+        return count == 2 ? " and another in recovery" : " and more in recovery";
+    return sd_arena_format(arena, " and %s %s a later %s", count == 2 ? "another" : "more, one",
+                           struck->has_returned ? "after" : "in",
+                           sd_call_name(&struck->step->call));
+}
+
 static const char *summarise_threads(const struct sd_witness *witness, struct sd_arena *arena)
 {
     const char *text = witness->problem.text;
@@ -37,9 +51,10 @@ static const char *summarise_threads(const struct sd_witness *witness, struct sd
     if (witness->reproduction.cut_count == 0)
         return sd_arena_format(arena, "with threads and no crash: %s", text);
     const char *running = sd_calls_in_progress(witness, arena);
+    const char *more = describe_further_crashes(witness, arena);
     if (running)
-        return sd_arena_format(arena, "after a crash in %s, %s", running, text);
-    return sd_arena_format(arena, "after a crash between the threads' calls, %s", text);
+        return sd_arena_format(arena, "after a crash in %s%s, %s", running, more, text);
+    return sd_arena_format(arena, "after a crash between the threads' calls%s, %s", more, text);
 }
 
 static const char *summarise_without_crash(const struct sd_witness *witness, const char *call,
@@ -62,9 +77,7 @@ static const char *summarise(const struct sd_witness *witness, const char *call,
         return summarise_threads(witness, arena);
     if (reproduction->cut_count == 0)
         return summarise_without_crash(witness, call, arena);
-    const char *more = "";
-    if (reproduction->cut_count > 1)
-        more = reproduction->cut_count == 2 ? " and another in recovery" : " and more in recovery";
+    const char *more = describe_further_crashes(witness, arena);
     if (reproduction->cuts[0].at_end)
         return sd_arena_format(arena, "after a crash once %s has returned%s, %s", call, more, text);
     return sd_arena_format(arena, "after a crash in %s%s, %s", call, more, text);

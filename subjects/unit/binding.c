@@ -3,22 +3,16 @@
 #include "base/digest.h"
 #include "sim/machine/unit.h"
 #include "subjects/unit/profile.h"
+#include "subjects/unit/recover.h"
 
-/* The state is the port. An outcome is the problem that recovery has run into, if any. */
-struct reference {
-    size_t started; /* Of its operations. */
-};
-
-static struct sd_problem problem_of(int64_t result, const char *what, struct sd_arena *arena)
+static const struct sd_port *port_of(void *state)
 {
-    if (result == 0)
-        return (struct sd_problem){0};
-    return sd_problem(arena, SD_FAULT, "no-return", "%s does not return", what);
+    return ((const struct sd_unit_state *)state)->port;
 }
 
 static const char *lacks(void *state, const struct sd_call *call)
 {
-    const struct sd_port *port = state;
+    const struct sd_port *port = port_of(state);
     if (!sd_port_supports(port, call->op))
         return sd_op_name(call->op);
     return call->op == SD_RUN && !sd_unit_operation(port->unit, call->target) ? call->target : NULL;
@@ -27,10 +21,14 @@ static const char *lacks(void *state, const struct sd_call *call)
 static struct sd_problem start(void *state, void *reference, struct sd_log *log,
                                struct sd_arena *arena)
 {
-    *(struct reference *)reference = (struct reference){0};
+    struct sd_unit_state *unit = state;
+    if (!unit->is_surveyed)
+        unit->readiness = sd_unit_readiness(unit->port);
+    unit->is_surveyed = true;
+    *(struct sd_unit_reference *)reference = (struct sd_unit_reference){0};
     sd_run.stamp = 0;
     sd_record_start(log);
-    struct sd_problem problem = problem_of(sd_drive_unit_setup(state), "set-up", arena);
+    struct sd_problem problem = sd_unit_problem(sd_drive_unit_setup(unit->port), "set-up", arena);
     sd_record_stop();
     return problem;
 }
@@ -47,23 +45,14 @@ static struct sd_problem step(void *state, void *reference, const struct sd_call
                               struct sd_effect *effect, struct sd_arena *arena)
 {
     sd_run.stamp = step->stamp;
-    ((struct reference *)reference)->started++;
-    effect->result = sd_drive_unit_operation(state, step->target);
-    return problem_of(effect->result, step->target, arena);
+    ((struct sd_unit_reference *)reference)->started++;
+    effect->result = sd_drive_unit_operation(port_of(state), step->target);
+    return sd_unit_problem(effect->result, step->target, arena);
 }
 
-static const void *recover(void *state, const struct sd_position *position, enum sd_depth depth,
-                           struct sd_log *log, struct sd_arena *arena)
+static const struct sd_later_steps *later_steps(const void *outcome)
 {
-    (void)depth;
-    size_t started = ((const struct reference *)position->reference)->started;
-    size_t returned = position->occasion == SD_CRASH_WITHIN_STEP ? started - 1 : started;
-    struct sd_problem *outcome = SD_NEW(arena, struct sd_problem, 1);
-    sd_run.stamp = SD_RECOVERY_STAMP;
-    sd_record_start(log);
-    *outcome = problem_of(sd_drive_unit_recover(state, started, returned), "recovery", arena);
-    sd_record_stop();
-    return outcome;
+    return ((const struct sd_unit_outcome *)outcome)->later;
 }
 
 /* Whether recovery, after all the operations, so much as looks at memory. */
@@ -88,7 +77,7 @@ static void diagnose(void *state, const void *reference, bool has_effect,
                      struct sd_diagnostics *diagnostics)
 {
     (void)reference;
-    const struct sd_port *port = state;
+    const struct sd_port *port = port_of(state);
     if (!has_effect && !recovery_looks(port->unit))
         sd_diagnostics_add(diagnostics, (struct sd_diagnostic){.kind = SD_NO_RECOVERY});
 }
@@ -98,7 +87,7 @@ static void diagnose(void *state, const void *reference, bool has_effect,
 
 static void drive(void *state, struct sd_history_entry *returned)
 {
-    returned->result = sd_drive_unit_operation(state, returned->step->step.target);
+    returned->result = sd_drive_unit_operation(port_of(state), returned->step->step.target);
 }
 
 /* Recovery is told how far the client has come, at the strictest. */
@@ -113,7 +102,7 @@ static void stand_at(void *state, void *reference, const struct sd_thread_histor
                                      .latest = position,
                                      .follows_return = position % 2 == 0,
                                      .judged_at = position};
-    ((struct reference *)reference)->started = (position + 1) / 2;
+    ((struct sd_unit_reference *)reference)->started = (position + 1) / 2;
 }
 
 static XXH128_hash_t identify(void *state, const struct sd_thread_history *history,
@@ -126,15 +115,16 @@ static XXH128_hash_t identify(void *state, const struct sd_thread_history *histo
 static const struct sd_thread_harness threads = {
     .drive = drive, .stand_at = stand_at, .identify = identify};
 
-static const struct sd_harness harness = {.reference_size = sizeof(struct reference),
+static const struct sd_harness harness = {.reference_size = sizeof(struct sd_unit_reference),
                                           .lacks = lacks,
                                           .start = start,
                                           .start_is_durable = true,
                                           .call = call,
                                           .step = step,
-                                          .recover = recover,
+                                          .recover = sd_unit_recover,
                                           .tells_recovery = true,
                                           .threads = &threads,
+                                          .later_steps = later_steps,
                                           .diagnose = diagnose};
 
 /* ---- The judge ---- */
@@ -143,7 +133,7 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
                                struct sd_space *space, struct sd_arena *arena)
 {
     (void)state, (void)position, (void)space, (void)arena;
-    return *(const struct sd_problem *)outcome;
+    return ((const struct sd_unit_outcome *)outcome)->problem;
 }
 
 /* Recovery is told of every return, and may hold any against a state. */
@@ -180,7 +170,17 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
 
 static void *open_state(struct sd_target *target)
 {
-    return &target->port;
+    struct sd_unit_state *unit = sd_alloc(sizeof *unit);
+    unit->port = &target->port;
+    return unit;
+}
+
+static void close_state(void *state)
+{
+    struct sd_unit_state *unit = state;
+    free(unit->readiness.traits);
+    sd_log_free(&unit->own_log);
+    free(unit);
 }
 
 const struct sd_code_binding sd_unit_binding = {.profile = &sd_unit_profile,
@@ -189,4 +189,5 @@ const struct sd_code_binding sd_unit_binding = {.profile = &sd_unit_profile,
                                                 .claims = claims,
                                                 .configure = configure,
                                                 .open = open_state,
+                                                .close = close_state,
                                                 .always_goes_on = true};

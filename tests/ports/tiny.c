@@ -34,6 +34,8 @@ struct device {
     X(name_stored_early)                                                                           \
     X(size_before_data)                                                                            \
     X(rename_in_two_steps)                                                                         \
+    X(write_skips_gap)                                                                             \
+    X(reads_from_even_offset)                                                                      \
     X(stale_tail)                                                                                  \
     X(leaks)                                                                                       \
     X(lists_twice)                                                                                 \
@@ -273,6 +275,7 @@ static int64_t read_file(sundew_handle file, void *buffer, size_t size, uint64_t
 {
     uint64_t end = device->files[file].size;
     size = offset >= end ? 0 : size < end - offset ? size : end - offset;
+    offset -= reads_from_even_offset ? offset % 2 : 0;
     memcpy(buffer, device->files[file].data + offset, size);
     return (int64_t)size;
 }
@@ -293,7 +296,8 @@ static int64_t write_file(sundew_handle file, const void *data, size_t size, uin
     size = size < FILE_SIZE - offset ? size : FILE_SIZE - offset;
     bool grows = offset + size > device->files[file].size;
     char *bytes = device->files[file].data;
-    zero_up_to(file, offset);
+    if (!write_skips_gap)
+        zero_up_to(file, offset);
     if (grows && size_before_data)
         set_size(file, offset + size);
     if (writes_elsewhere && offset > 0) {

@@ -1,0 +1,36 @@
+/* subjects/unit/recover.h: recovers a unit, and runs its next operations on what that leaves. */
+#ifndef SD_SUBJECTS_UNIT_RECOVER_H
+#define SD_SUBJECTS_UNIT_RECOVER_H
+
+#include "explore/session/harness.h"
+#include "subjects/unit/readiness.h"
+
+enum {
+    SD_CRASHED_OPERATION_LIMIT = 2 /* Of those after a recovery. */
+};
+
+/* The binding's state. */
+struct sd_unit_state {
+    const struct sd_port *port;
+    bool is_surveyed; /* That happens at the first start. */
+    struct sd_readiness readiness;
+    struct sd_log own_log; /* Of a recovery that nobody else records. */
+};
+
+struct sd_unit_reference {
+    size_t started; /* Of its operations. */
+};
+
+struct sd_unit_outcome {
+    struct sd_problem problem;
+    struct sd_later_steps *later;
+};
+
+/* Of a function of the unit that has this result. */
+struct sd_problem sd_unit_problem(int64_t result, const char *what, struct sd_arena *arena);
+
+/* A harness's `recover`. */
+const void *sd_unit_recover(void *state, const struct sd_position *position, enum sd_depth depth,
+                            struct sd_log *log, struct sd_arena *arena);
+
+#endif
