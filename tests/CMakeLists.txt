@@ -47,7 +47,7 @@ add_test(NAME packaging-subproject
 
 # `make test-long` runs these, and `make test` the rest.
 set_tests_properties(packaging packaging-subproject
-    fsimpl-bounds fsimpl-threads cli-mapcli cli-scale cli-endurance PROPERTIES LABELS long)
+    fsimpl-bounds fsimpl-slips fsimpl-threads cli-mapcli cli-scale cli-endurance PROPERTIES LABELS long)
 
 # The longest start first.
 set_tests_properties(packaging packaging-subproject
