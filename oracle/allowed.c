@@ -100,7 +100,7 @@ static void note_synced(struct sd_reference *reference, uint32_t node, bool sync
         synced[i] = after->synced[i];
     synced[node].data = after->time + 1;
     if (syncs_xattrs)
-        synced[node].xattrs = after->time + 1;
+        synced[node].metadata = after->time + 1;
     after->synced = synced;
     after->synced_count = reference->tree.node_count;
 }

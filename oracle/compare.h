@@ -35,7 +35,7 @@ struct sd_synced_range {
 /* Each is 1 + the time of the last sync that covered it, or 0. */
 struct sd_synced {
     size_t data;
-    size_t xattrs;
+    size_t metadata; /* Only a whole fsync covers that. */
 };
 
 /* Oldest first. */

@@ -225,9 +225,11 @@ void sd_oracle_recover(const struct sd_oracle *oracle, const struct sd_reference
                        struct sd_outcome *outcome);
 
 /* A tree that is not allowed gives a problem of this `kind`, and narrows `space` to states that
- * show it. `space` is NULL if nothing is undecided. */
+ * show it. `space` is NULL if nothing is undecided. `paths` are the reference's, which only an
+ * unordered contract needs. */
 struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct sd_outcome *outcome,
-                                  struct sd_allowed allowed, enum sd_kind kind,
-                                  struct sd_space *space, struct sd_arena *arena);
+                                  struct sd_allowed allowed, const struct sd_words *paths,
+                                  enum sd_kind kind, struct sd_space *space,
+                                  struct sd_arena *arena);
 
 #endif

@@ -324,15 +324,16 @@ struct sd_problem sd_orders_judge(struct sd_orderer *orderer, struct sd_orders *
     for (size_t client = 0; client < SD_CLIENT_LIMIT; client++)
         kind = orders->running[client] ? SD_ATOMICITY : kind;
     if (!oracle->contract->is_unordered || outcome->early.kind)
-        return sd_oracle_judge(oracle, outcome, sd_orders_allowed(orderer, orders), kind, space,
-                               arena);
+        return sd_oracle_judge(oracle, outcome, sd_orders_allowed(orderer, orders), NULL, kind,
+                               space, arena);
 
     /* Histories cannot be merged. First, one of them may allow every state. */
     size_t mark = space ? sd_space_mark(space) : 0;
     struct sd_problem problem = {0};
     for (size_t i = orders->count; i-- > 0;) {
-        problem =
-            sd_oracle_judge(oracle, outcome, orders->items[i].reference.after, kind, space, arena);
+        const struct sd_reference *reference = &orders->items[i].reference;
+        problem = sd_oracle_judge(oracle, outcome, reference->after, &reference->paths, kind, space,
+                                  arena);
         if (problem.kind != kind)
             return problem;
         if (space)
@@ -340,7 +341,8 @@ struct sd_problem sd_orders_judge(struct sd_orderer *orderer, struct sd_orders *
     }
     /* Otherwise each narrows the states to some that it rules out. */
     SD_EACH(order, *orders) {
-        problem = sd_oracle_judge(oracle, outcome, order->reference.after, kind, space, arena);
+        problem = sd_oracle_judge(oracle, outcome, order->reference.after, &order->reference.paths,
+                                  kind, space, arena);
         if (problem.kind != kind && space) {
             sd_space_undo(space, mark);
             *is_partial = true;

@@ -29,6 +29,7 @@ struct probe {
     struct sd_arena *arena;
     struct sd_problem problem;
     bool leaves_names; /* The port cannot delete some. */
+    bool allows_stale_data;
 };
 
 #define FAIL(probe, kind, ...)                                                                     \
@@ -162,8 +163,11 @@ static bool verify_range(struct probe *probe, const struct target *target, uint6
         if (value == sd_decide_atom(wanted))
             continue;
         const char *path = sd_quoted(probe->arena, target->entry->path);
-        if (offset >= old->size && offset < target->append.offset)
-            return FAIL(probe, SD_UNUSABLE, "stale-byte",
+        bool is_stale = offset >= old->size && offset < target->append.offset;
+        if (is_stale && probe->allows_stale_data)
+            return true;
+        if (is_stale)
+            return FAIL(probe, SD_STALE_DATA, "stale-byte",
                         "extending %s exposes a stale byte, 0x%02x at %" PRIu64, path, value,
                         offset + i);
         return FAIL(probe, SD_UNUSABLE, "corrupted-byte",
@@ -364,6 +368,7 @@ static bool begin(struct probe *probe, const struct sd_oracle *oracle,
                             .view = view,
                             .targets = SD_NEW(arena, struct target, view->count),
                             .arena = arena,
+                            .allows_stale_data = oracle->contract->is_repaired,
                             .leaves_names = !oracle->port->calls.unlink};
     for (size_t i = 0; i < view->count; i++)
         probe->targets[i].entry = &view->items[i];

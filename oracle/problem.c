@@ -18,6 +18,7 @@ const char *const sd_kind_names[SD_KIND_COUNT] = {
     [SD_UNMOUNTABLE] = "unmountable",
     [SD_UNREADABLE] = "unreadable",
     [SD_UNUSABLE] = "unusable",
+    [SD_STALE_DATA] = "stale-data",
     [SD_LEAK] = "leak",
     [SD_INVARIANT] = "invariant",
     [SD_FAULT] = "fault",
@@ -36,6 +37,11 @@ const char *const sd_kind_names[SD_KIND_COUNT] = {
     [SD_NOT_LINEARIZABLE] = "linearizability",
     [SD_BEYOND_LIMIT] = "limit",
 };
+
+enum sd_kind sd_wider_kind(enum sd_kind kind)
+{
+    return kind == SD_STALE_DATA ? SD_UNUSABLE : kind;
+}
 
 uint32_t sd_kind_code(enum sd_kind kind)
 {
@@ -122,13 +128,27 @@ bool sd_problems_alike(const struct sd_problem *a, const struct sd_problem *b)
 
 unsigned sd_kind_gravity(enum sd_kind kind)
 {
-    static const unsigned gravities[SD_KIND_COUNT] = {
-        [SD_LEAK] = 1,          [SD_DATA_LOSS] = 5,   [SD_CHECK_FAILS] = 5,
-        [SD_INVARIANT] = 2,     [SD_ATOMICITY] = 3,   [SD_DURABILITY] = 4,
-        [SD_UNUSABLE] = 5,      [SD_UNREADABLE] = 6,  [SD_PORT_ERROR] = 7,
-        [SD_FAULT] = 7,         [SD_MEMORY] = 7,      [SD_HANG] = 7,
-        [SD_DEVICE_MISUSE] = 7, [SD_UNMOUNTABLE] = 7, [SD_REMOUNTED_TREE] = 8,
-        [SD_TREE] = 8,          [SD_RESULT] = 8,      [SD_NOT_LINEARIZABLE] = 8,
-        [SD_DEADLOCK] = 8,      [SD_RACE] = 9,        [SD_NONDETERMINISM] = 9};
+    static const unsigned gravities[SD_KIND_COUNT] = {[SD_LEAK] = 1,
+                                                      [SD_DATA_LOSS] = 5,
+                                                      [SD_CHECK_FAILS] = 5,
+                                                      [SD_INVARIANT] = 2,
+                                                      [SD_ATOMICITY] = 3,
+                                                      [SD_DURABILITY] = 4,
+                                                      [SD_UNUSABLE] = 5,
+                                                      [SD_STALE_DATA] = 5,
+                                                      [SD_UNREADABLE] = 6,
+                                                      [SD_PORT_ERROR] = 7,
+                                                      [SD_FAULT] = 7,
+                                                      [SD_MEMORY] = 7,
+                                                      [SD_HANG] = 7,
+                                                      [SD_DEVICE_MISUSE] = 7,
+                                                      [SD_UNMOUNTABLE] = 7,
+                                                      [SD_REMOUNTED_TREE] = 8,
+                                                      [SD_TREE] = 8,
+                                                      [SD_RESULT] = 8,
+                                                      [SD_NOT_LINEARIZABLE] = 8,
+                                                      [SD_DEADLOCK] = 8,
+                                                      [SD_RACE] = 9,
+                                                      [SD_NONDETERMINISM] = 9};
     return gravities[kind];
 }

@@ -13,6 +13,7 @@ enum sd_kind {
     SD_UNMOUNTABLE, /* mkfs, mount or unmount fails. */
     SD_UNREADABLE,  /* The tree cannot be walked, or contradicts itself. */
     SD_UNUSABLE,    /* The probe cannot extend, create or delete. */
+    SD_STALE_DATA,  /* A file that it extends shows old bytes, and not zeros. */
     SD_LEAK,
     SD_INVARIANT, /* The port's own check objects. */
     SD_FAULT,
@@ -50,6 +51,10 @@ struct sd_problem {
 };
 
 extern const char *const sd_kind_names[SD_KIND_COUNT];
+
+/* The kind that it was split from, or itself. Keys hold that one, and an entry of a baseline that
+ * names it covers both. */
+enum sd_kind sd_wider_kind(enum sd_kind kind);
 
 /* What a key holds for a kind and a call: see codes.h. */
 uint32_t sd_kind_code(enum sd_kind kind);

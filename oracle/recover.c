@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "oracle/codes.h"
+#include "oracle/repaired.h"
 #include "oracle/unordered.h"
 #include "sim/machine/watch.h"
 
@@ -101,11 +102,16 @@ static const char *describe(struct sd_arena *arena, const struct sd_difference *
 }
 
 struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct sd_outcome *outcome,
-                                  struct sd_allowed allowed, enum sd_kind kind,
-                                  struct sd_space *space, struct sd_arena *arena)
+                                  struct sd_allowed allowed, const struct sd_words *paths,
+                                  enum sd_kind kind, struct sd_space *space, struct sd_arena *arena)
 {
     if (outcome->early.kind)
         return outcome->early;
+    if (oracle->contract->is_repaired && (kind == SD_ATOMICITY || kind == SD_DURABILITY)) {
+        struct sd_problem problem =
+            sd_judge_repaired(&outcome->view, allowed, paths, kind, space, arena);
+        return problem.kind ? problem : outcome->late;
+    }
     /* With one tree in the history, the rules allow just that tree. */
     if (oracle->contract->is_unordered && allowed.count > 1) {
         struct sd_problem problem =

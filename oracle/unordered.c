@@ -2,8 +2,6 @@
  * with a node of the history. Only undecided bytes can leave several ways open. */
 #include "oracle/unordered.h"
 
-#include "oracle/history.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -21,8 +19,7 @@ struct search {
     uint32_t *nodes; /* By entry. */
     struct sd_versions *versions; /* By entry. */
     SD_VEC(struct sd_expected) ways;
-    struct sd_excerpt *excerpts; /* Room for one of each synced range. */
-    size_t range_count;
+    struct sd_excerpt *room_end;
     bool passed;
     struct sd_problem objection; /* To the way that got furthest. */
     size_t progress;
@@ -73,6 +70,20 @@ size_t sd_synced_at(const struct sd_allowed *history, uint32_t node)
     return SD_MAX(synced_of(history, node).data, 1) - 1;
 }
 
+size_t sd_metadata_synced_at(const struct sd_allowed *history, uint32_t node)
+{
+    return SD_MAX(synced_of(history, node).metadata, 1) - 1;
+}
+
+bool sd_was_synced(const struct sd_allowed *history, uint32_t node)
+{
+    bool was_synced = node < history->items->tree.node_count || synced_of(history, node).data;
+    const struct sd_synced_range *range = history->ranges;
+    for (; range && !was_synced; range = range->older)
+        was_synced = range->node == node;
+    return was_synced;
+}
+
 static bool keeps_its_names(struct search *search, size_t index)
 {
     uint32_t directory = search->nodes[index];
@@ -102,17 +113,19 @@ static const struct sd_content *content_at(const struct sd_node_past *past, size
 
 /* From the newest version back, so that the ranges that were synced after each one add up. They are
  * laid over it, the oldest first. */
-static struct sd_versions list_versions(const struct search *search, uint32_t node)
+struct sd_versions sd_list_versions(const struct sd_allowed *history, const struct sd_past *all,
+                                    uint32_t node, struct sd_excerpt *room_end,
+                                    struct sd_arena *arena)
 {
-    const struct sd_node_past *past = &search->past.nodes[node];
-    size_t synced = sd_synced_at(&search->history, node);
+    const struct sd_node_past *past = &all->nodes[node];
+    size_t synced = sd_synced_at(history, node);
     size_t first = sd_past_index(past, synced);
     struct sd_content *end =
-        SD_NEW(search->arena, struct sd_content, past->count - first) + (past->count - first);
+        SD_NEW(arena, struct sd_content, past->count - first) + (past->count - first);
     struct sd_versions versions = {end, 0};
-    struct sd_excerpt *later = search->excerpts + search->range_count;
+    struct sd_excerpt *later = room_end;
     size_t later_count = 0;
-    const struct sd_synced_range *range = search->history.ranges;
+    const struct sd_synced_range *range = history->ranges;
     for (size_t i = past->count; i-- > first;) {
         const struct sd_node_change *change = &past->items[i];
         if (i > first && sd_content_is(&change->content, &change[-1].content))
@@ -131,19 +144,28 @@ static struct sd_versions list_versions(const struct search *search, uint32_t no
         }
         if (is_redundant)
             continue;
-        *--versions.items =
-            later_count ? sd_content_overlay(search->arena, change->content, later, later_count)
-                        : change->content;
+        *--versions.items = later_count
+                                ? sd_content_overlay(arena, change->content, later, later_count)
+                                : change->content;
         versions.count++;
     }
     return versions;
+}
+
+struct sd_excerpt *sd_excerpt_room_end(const struct sd_allowed *history, struct sd_arena *arena)
+{
+    size_t count = 0;
+    for (const struct sd_synced_range *range = history->ranges; range; range = range->older)
+        count++;
+    return SD_NEW(arena, struct sd_excerpt, count) + count;
 }
 
 static bool may_hold(struct search *search, size_t index)
 {
     struct sd_entry entry = search->found->items[index];
     struct sd_versions *versions = &search->versions[index];
-    *versions = list_versions(search, search->nodes[index]);
+    *versions = sd_list_versions(&search->history, &search->past, search->nodes[index],
+                                 search->room_end, search->arena);
     uint64_t smallest = UINT64_MAX;
     uint64_t largest = 0;
     SD_EACH(version, *versions) {
@@ -186,8 +208,8 @@ static bool may_have_xattrs(struct search *search, size_t index)
 {
     const struct sd_entry *entry = &search->found->items[index];
     const struct sd_node_past *past = &search->past.nodes[search->nodes[index]];
-    size_t synced = synced_of(&search->history, search->nodes[index]).xattrs;
-    size_t first = sd_past_index(past, SD_MAX(synced, 1) - 1);
+    size_t first =
+        sd_past_index(past, sd_metadata_synced_at(&search->history, search->nodes[index]));
     for (const struct sd_xattr *xattr = past->items[first].xattrs; xattr; xattr = xattr->next) {
         if (!sd_xattr_find(entry->xattrs, xattr->name) &&
             !was_once(entry, xattr->name, past, first))
@@ -276,12 +298,8 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
 
 static bool is_required(const struct search *search, uint32_t node)
 {
-    bool was_synced =
-        node < search->history.items->tree.node_count || synced_of(&search->history, node).data;
-    const struct sd_synced_range *range = search->history.ranges;
-    for (; range && !was_synced; range = range->older)
-        was_synced = range->node == node;
-    return was_synced && newest(search)->nodes[node].attributes.links > 0;
+    return sd_was_synced(&search->history, node) &&
+           newest(search)->nodes[node].attributes.links > 0;
 }
 
 /* Then the name can be nothing else (U2), which keeps the search from growing exponentially. */
@@ -302,9 +320,53 @@ static bool loses_nothing(struct search *search)
     return true;
 }
 
+/* Whether the name is there, and refers to its node. */
+static bool is_found(const struct search *search, const struct sd_name *name)
+{
+    size_t count = search->found->count;
+    size_t directory = find_holder(search, name->directory, count);
+    if (directory == count)
+        return false;
+    const struct sd_entry *entry =
+        sd_view_find(search->found,
+                     sd_path_join(search->arena, search->found->items[directory].path, name->text));
+    return entry && search->nodes[entry - search->found->items] == name->node;
+}
+
+/* Where the name is in the newest tree. */
+static const char *newest_path(const struct search *search, const struct sd_name *name)
+{
+    const struct sd_entry *directory = SD_LAST(search->history).view.items;
+    while (directory->inode - 1 != name->directory)
+        directory++;
+    return sd_quoted(search->arena, sd_path_join(search->arena, directory->path, name->text));
+}
+
+static bool files_keep_their_names(struct search *search)
+{
+    SD_EACH(naming, search->past.namings) {
+        size_t synced = synced_of(&search->history, naming->name.node).metadata;
+        if (naming->from < synced && naming->until == SIZE_MAX && !is_found(search, &naming->name))
+            return OBJECT(search, search->found->count, SIZE, "synced-file-lacks-name",
+                          "the file that was synced as %s does not have that name",
+                          newest_path(search, &naming->name)); /* U9 */
+    }
+    return true;
+}
+
+static bool may_have_name(struct search *search, size_t index, const struct sd_naming *naming)
+{
+    return !search->contract->keeps_names ||
+           naming->until > sd_metadata_synced_at(&search->history, naming->name.node) || /* U8 */
+           OBJECT(search, index, NAME, "synced-file-has-old-name",
+                  "%s exists, but its file has not had that name since it was synced",
+                  path_of(search, index));
+}
+
 static void complete(struct search *search)
 {
-    if (!loses_nothing(search))
+    if (!loses_nothing(search) ||
+        (search->contract->keeps_names && !files_keep_their_names(search)))
         return;
     struct sd_expected way = {.view = *search->found,
                               .versions =
@@ -337,7 +399,7 @@ static void identify(struct search *search, size_t index)
         if (tried_count == 1 && needs_its_name(search, tried[0]))
             break;
         tried[tried_count++] = node;
-        if (may_be(search, index, node))
+        if (may_have_name(search, index, &namings.items[i]) && may_be(search, index, node))
             identify(search, index + 1);
     }
     if (tried_count == 0) /* U1 */
@@ -370,9 +432,7 @@ struct sd_problem sd_judge_unordered(const struct sd_view *found, struct sd_allo
                             SD_NEW(arena, uint32_t, found->count),
                             SD_NEW(arena, struct sd_versions, found->count),
                             .passed = false};
-    for (const struct sd_synced_range *range = history.ranges; range; range = range->older)
-        search.range_count++;
-    search.excerpts = SD_NEW(arena, struct sd_excerpt, search.range_count);
+    search.room_end = sd_excerpt_room_end(&history, arena);
     relate_entries(&search);
     find_ways(&search);
     if (!search.passed && search.ways.count > 0) {

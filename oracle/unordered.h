@@ -10,11 +10,16 @@
  * U5  Each byte is one that the file held at that offset since then; zero if it was past the end.
  * U6  A symlink's target is exact.
  * U7  An extended attribute has a value that it had since its file's last fsync, or is absent if it
- *     was absent at such a time. fdatasync, and a sync of a range, do not count. */
+ *     was absent at such a time. fdatasync, and a sync of a range, do not count.
+ *
+ * A contract that keeps names adds two rules, for a file or directory that has had such an fsync:
+ *
+ * U8  It has no name but those that it has had since then.
+ * U9  It has each name that it has had ever since then, in whichever place that directory is. */
 #ifndef SD_ORACLE_UNORDERED_H
 #define SD_ORACLE_UNORDERED_H
 
-#include "oracle/compare.h"
+#include "oracle/history.h"
 #include "oracle/problem.h"
 
 /* As sd_oracle_judge. */
@@ -24,5 +29,18 @@ struct sd_problem sd_judge_unordered(const struct sd_view *found, struct sd_allo
 
 /* The first time of the history that the node's last sync leaves possible. */
 size_t sd_synced_at(const struct sd_allowed *history, uint32_t node);
+
+/* The same for its last whole fsync. */
+size_t sd_metadata_synced_at(const struct sd_allowed *history, uint32_t node);
+
+/* Whether it is older than the history, or has been synced, if only in part. */
+bool sd_was_synced(const struct sd_allowed *history, uint32_t node);
+
+/* The contents that U4 and U5 take a node's size and bytes from, oldest first. `room_end` is the
+ * end of room for one excerpt of each synced range. */
+struct sd_versions sd_list_versions(const struct sd_allowed *history, const struct sd_past *all,
+                                    uint32_t node, struct sd_excerpt *room_end,
+                                    struct sd_arena *arena);
+struct sd_excerpt *sd_excerpt_room_end(const struct sd_allowed *history, struct sd_arena *arena);
 
 #endif

@@ -216,7 +216,8 @@ const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode 
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
-    if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]))
+    if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]) &&
+        !lists(xml, entry, "kind", sd_kind_names[sd_wider_kind(finding->kind)]))
         return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)

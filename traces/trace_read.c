@@ -41,6 +41,8 @@ static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *nod
     *contract =
         (struct sd_contract){.name = shown(xml, node, "name"),
                              .is_unordered = sd_xml_has(node, "unordered", "yes"),
+                             .keeps_names = sd_xml_has(node, "keeps-names", "yes"),
+                             .is_repaired = sd_xml_has(node, "repaired", "yes"),
                              .commits_on_close = sd_xml_has(node, "commits-on-close", "yes"),
                              .compare_modes = sd_xml_has(node, "modes", "yes"),
                              .compare_times = sd_xml_has(node, "times", "yes")};
@@ -312,6 +314,10 @@ static enum sd_status read_finding(const struct sd_xml *xml,
     struct sd_settings *settings = SD_NEW(xml->arena, struct sd_settings, 1);
     size_t kind;
     SD_TRY(read_choice(xml, root, "kind", sd_kind_names, SD_KIND_COUNT, &kind, err));
+    /* Some traces name the wider kind. */
+    if (kind == sd_wider_kind(SD_STALE_DATA) &&
+        strstr(shown_text(xml, sd_xml_child(root, "problem")), " exposes a stale byte, "))
+        kind = SD_STALE_DATA;
     *finding = (struct sd_finding){.settings = settings,
                                    .kind = (enum sd_kind)kind,
                                    .call = shown(xml, root, "call"),

@@ -19,7 +19,7 @@ uint64_t sd_key_of_look(const struct sd_problem *problem, enum sd_op op,
                         const struct sd_crash *crash)
 {
     uint32_t parts[5 + SD_SITE_DEPTH] = {
-        sd_kind_code(problem->kind), problem->shape, sd_op_code(op),
+        sd_kind_code(sd_wider_kind(problem->kind)), problem->shape, sd_op_code(op),
         problem->kind == SD_HANG ? 0 : problem->site.frames[0], crash ? crash->depth + 1 : 0};
     if (crash && !crash->at_end)
         memcpy(parts + 5, crash->events[crash->point].site.frames, SD_SITE_DEPTH * sizeof *parts);
@@ -29,7 +29,7 @@ uint64_t sd_key_of_look(const struct sd_problem *problem, enum sd_op op,
 uint64_t sd_key_of_cause(const struct sd_sample *sample, const char *call_name,
                          const struct sd_crash *crash)
 {
-    const uint64_t parts[] = {sample->signature, sd_kind_code(sample->problem.kind),
+    const uint64_t parts[] = {sample->signature, sd_kind_code(sd_wider_kind(sample->problem.kind)),
                               sample->problem.site.frames[0], crash->depth};
     return XXH3_64bits_withSeed(call_name, strlen(call_name), XXH3_64bits(parts, sizeof parts));
 }

@@ -45,6 +45,10 @@ enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_e
         return sd_fail(
             err, SD_EINPUT,
             "with order=\"none\", a contract can neither commit on close nor compare modes or times");
+    if (!contract->is_unordered && (contract->keeps_names || contract->is_repaired))
+        return sd_fail(err, SD_EINPUT, "keeps-names and repaired need order=\"none\"");
+    if (contract->keeps_names && contract->is_repaired)
+        return sd_fail(err, SD_EINPUT, "a contract cannot have both keeps-names and repaired");
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (contract->tears[op] && !sd_op_is(op, SD_EDITS_DATA))
             return sd_fail(
@@ -95,6 +99,8 @@ static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract
     *contract = (struct sd_contract){
         .name = sd_printable(xml->arena, sd_xml_string(xml, xml->root, "name")),
         .is_unordered = sd_xml_has(xml->root, "order", "none"),
+        .keeps_names = sd_xml_has(xml->root, "keeps-names", "yes"),
+        .is_repaired = sd_xml_has(xml->root, "repaired", "yes"),
         .summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"))};
     for (xmlNode *rule = sd_xml_child(xml->root, "rule"); rule; rule = sd_xml_next(rule))
         SD_TRY(sd_xml_locate(xml, rule, read_rule(xml, rule, contract, err), err));

@@ -12,6 +12,8 @@ struct sd_contract {
     bool deferred[SD_OP_COUNT]; /* Durable only after a later sync; calls still persist in order. */
     bool is_unordered;          /* Every call is deferred, and they persist in no order. */
     bool commits_on_close; /* Until then, only its descriptor sees a change to a file's contents. */
+    bool keeps_names;      /* If it is unordered: fsync also makes a file's own names durable. */
+    bool is_repaired; /* If it is unordered: fsck follows a crash, and spares what was synced. */
     bool compare_modes;
     bool compare_times;
 };

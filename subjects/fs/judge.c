@@ -36,7 +36,7 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
         found.view = sd_blank_carried(&found.view, reference->carried, space, arena);
     struct sd_expected live;
     return sd_oracle_judge(&fs->oracle, &found, allowed_at(position, &live, arena),
-                           kinds[position->occasion], space, arena);
+                           &reference->paths, kinds[position->occasion], space, arena);
 }
 
 static bool promises(void *state, const void *reference, const struct sd_call *step)

@@ -14,7 +14,7 @@ static const struct {
     {"name_unflushed", "", "unreadable", "", 1, "at publish"},
     {"rename_in_two_steps", "", "atomicity", "neither /a nor /b exists", 2, "at publish"},
     {"size_before_data", "", "atomicity", "byte 0 of /a", 2, "at size"},
-    {"stale_tail", "", "unusable", "exposes a stale byte", 1, NULL},
+    {"stale_tail", "", "stale-data", "exposes a stale byte", 1, NULL},
     {"writes_elsewhere", "", "atomicity", "byte 0 of /a", 3, NULL},
     {"leaks", "", "leak", "stay in use", 1, NULL},
     {"lists_twice", "", "unreadable", "/a is listed twice", 1, NULL},

@@ -109,6 +109,16 @@ START_TEST(the_trace_of_a_pool_replays)
                      "after a crash in the program, the check exits 1");
 }
 
+/* The release gave it the kind `unusable`. */
+START_TEST(stale_data_is_still_replayed_and_accepted)
+{
+    assert_contains(expect(1, "sundew replay " STORED "stale-data.xml").out, "still fails.");
+    write_text("w", "creat /a; write /a 0 100; write /a 100 100");
+    json_t *report = expect_json(0, "check pmfs --jobs 1 --bug stale-bytes-past-end --workload w"
+                                    " --baseline " STORED "stale-data-baseline.xml");
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), "stale-data");
+}
+
 /* The counts are those that the release gave. */
 START_TEST(bounds_and_a_contract_mean_the_same)
 {
@@ -138,5 +148,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trace_whose_lines_are_rewritten_is_known_by_its_words);
     tcase_add_test(tests, the_trace_of_a_pool_replays);
     tcase_add_test(tests, bounds_and_a_contract_mean_the_same);
+    tcase_add_test(tests, stale_data_is_still_replayed_and_accepted);
     tcase_add_test(tests, a_corpus_still_runs);
 }
