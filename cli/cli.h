@@ -39,6 +39,7 @@ enum sd_status command_pmem(struct invocation *run, struct sd_error *err);
 enum sd_status command_mutate(struct invocation *run, struct sd_error *err);
 enum sd_status command_replay(struct invocation *run, struct sd_error *err);
 enum sd_status command_draw(struct invocation *run, struct sd_error *err);
+enum sd_status command_export(struct invocation *run, struct sd_error *err);
 enum sd_status command_list(struct invocation *run, struct sd_error *err);
 enum sd_status command_litmus(struct invocation *run, struct sd_error *err);
 enum sd_status command_new(struct invocation *run, struct sd_error *err);

@@ -27,6 +27,47 @@ static struct sd_words optional_calls(struct invocation *run, const struct sd_po
     return names;
 }
 
+static struct sd_words options_of(struct invocation *run, const struct sundew_variant *variant)
+{
+    struct sd_words options = {.items =
+                                   SD_NEW(&run->arena, const char *, SD_COUNT(variant->options))};
+    for (size_t i = 0; i < SD_COUNT(variant->options) && variant->options[i]; i++)
+        options.items[options.count++] = variant->options[i];
+    return options;
+}
+
+static void print_variants(struct invocation *run, const struct sd_port *port)
+{
+    struct sd_text *text = &run->output;
+    sd_text_add(text, "%s", port->variant_count ? "\nVariants:\n" : "");
+    for (size_t i = 0; i < port->variant_count; i++) {
+        const struct sundew_variant *variant = &port->calls.variants[i];
+        struct sd_words options = options_of(run, variant);
+        sd_text_add(text, "  %s:", variant->name);
+        SD_EACH(option, options) {
+            sd_text_add(text, " --option ");
+            sd_text_shell_word(text, shown(run, *option));
+        }
+        sd_text_add(text, "\n      %s\n", shown(run, variant->summary));
+    }
+}
+
+static json_t *variants_json(struct invocation *run, const struct sd_port *port)
+{
+    json_t *variants = json_array();
+    for (size_t i = 0; i < port->variant_count; i++) {
+        const struct sundew_variant *variant = &port->calls.variants[i];
+        struct sd_words options = options_of(run, variant);
+        json_t *list = json_array();
+        SD_EACH(option, options)
+            json_array_append_new(list, sd_json_text(*option));
+        json_array_append_new(variants,
+                              json_pack("{s:s, s:o, s:o}", "name", variant->name, "summary",
+                                        sd_json_text(variant->summary), "options", list));
+    }
+    return variants;
+}
+
 static void print_port(struct invocation *run, const struct sd_port *port)
 {
     struct sd_text *text = &run->output;
@@ -52,6 +93,7 @@ static void print_port(struct invocation *run, const struct sd_port *port)
                     alias ? sd_arena_format(&run->arena, " (%s)", shown(run, alias)) : "",
                     shown(run, bug->summary));
     }
+    print_variants(run, port);
     struct sd_words calls = optional_calls(run, port);
     if (calls.count > 0)
         sd_text_add(text, "\nOptional calls:\n  %s\n", sd_words_join(&calls, " ", &run->arena));
@@ -94,9 +136,10 @@ static json_t *port_json(struct invocation *run, const struct sd_port *port)
     struct sd_words names = optional_calls(run, port);
     SD_EACH(name, names)
         json_array_append_new(calls, sd_json_text(*name));
-    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "version", SD_JSON_VERSION, "name",
                      sd_json_text(port->calls.name), "summary", sd_json_text(port->calls.summary),
-                     "options", options, "bugs", bugs, "units", units, "calls", calls);
+                     "options", options, "bugs", bugs, "units", units, "calls", calls, "variants",
+                     variants_json(run, port));
 }
 
 static enum sd_status open_port(struct invocation *run, const char *target, struct sd_error *err)

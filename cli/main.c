@@ -30,6 +30,8 @@ static const struct command {
     {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},
     {"draw", "TRACE.xml OUTPUT", 2, 2, 0, command_draw,
      "draw a finding as .svg, .png, .pdf or .dot"},
+    {"export", "TRACE.xml OUTPUT", 2, 2, 0, command_export,
+     "write a C program that makes a finding's calls in a folder"},
     {"app", "-- PROGRAM ARG...", 1, SIZE_MAX - 1, FOR_APP, command_app,
      "run a program in --dir, for real, and check what a crash would leave"},
     {"pmem", "-- PROGRAM ARG...", 0, SIZE_MAX - 1, FOR_PMEM, command_pmem,

@@ -54,6 +54,8 @@ static void add_part(struct sd_text *text, const struct sd_part *part, struct sd
 {
     sd_text_add(text, "part %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %d\n", part->name, part->share,
                 part->crashes, part->budget, part->has_background);
+    if (part->variant)
+        sd_text_add(text, "variant %s\n", part->variant);
     SD_EACH(search, part->searches) {
         sd_text_add(text, "search\n");
         SD_EACH(stage, search->stages) {
@@ -155,6 +157,8 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
                 settings->symbol ? settings->symbol : "",
                 sd_words_join(&settings->options, " ", &arena), sd_words_join(&bugs, " ", &arena));
     add_listed_rules(&text, contract);
+    sd_text_add(&text, "%s%s", contract->keeps_names ? "keeps names\n" : "",
+                contract->is_repaired ? "repaired\n" : "");
     sd_text_bytes(&text, workloads.items, workloads.count);
     uint64_t tag =
         XXH3_64bits_withSeed(text.items, text.count, XXH3_64bits(numbers, sizeof numbers));

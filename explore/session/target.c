@@ -87,6 +87,8 @@ enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_bin
     char *path = sd_is_port_path(settings->target) ? realpath(settings->target, NULL) : NULL;
     settings->path = sd_arena_string(&port->arena, path);
     free(path);
+    target->given_options = settings->options;
+    target->has_given_contract = settings->contract.name || contract;
     settings->options = port->options;
     settings->bugs = port->bugs;
     sd_recorder = (struct sd_recorder){0};

@@ -10,6 +10,8 @@ struct sd_target {
     struct sd_port port;
     struct sd_settings
         settings; /* Complete: it holds every option, and the switches brought along. */
+    struct sd_words given_options; /* Those that it was opened with. Borrowed. */
+    bool has_given_contract;       /* And not the port's default. */
     const struct sd_model *model;
     const struct sd_code_binding *binding;
     const struct sd_code_subject *subject; /* For its runner: the search never looks into it. */

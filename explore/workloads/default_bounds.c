@@ -56,6 +56,24 @@ static enum sd_status add_singles(struct sd_plan *plan, const char *name,
     return status;
 }
 
+static enum sd_status leave_out_optional(struct sd_plan *plan, const struct sd_port *port,
+                                         struct sd_error *err)
+{
+    struct sd_operations *operations = &plan->bounds.operations;
+    size_t kept = 0;
+    SD_EACH(operation, *operations) {
+        if (operation->is_optional && !sd_port_supports(port, operation->op))
+            SD_PUSH(plan->left_out, sd_op_name(operation->op));
+        else
+            operations->items[kept++] = *operation;
+    }
+    operations->count = kept;
+    sd_words_sort(&plan->left_out);
+    if (kept == 0)
+        return sd_fail(err, SD_EINPUT, "the port lacks every call of %s", plan->bounds.name);
+    return SD_OK;
+}
+
 enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
                                      const struct sd_port *port, const struct sd_contract *contract,
                                      const char *folder, struct sd_arena *arena,
@@ -64,7 +82,7 @@ enum sd_status sd_plan_choose_bounds(struct sd_plan *plan, const char *name,
     if (name) {
         SD_TRY(sd_bounds_load(name, folder, arena, &plan->bounds, err));
         if (!plan->bounds.suite_path)
-            return SD_OK;
+            return leave_out_optional(plan, port, err);
         return sd_plan_fit_suite(plan, port, contract, folder, arena, err);
     }
     bool defers = sd_contract_defers(contract);

@@ -1,6 +1,7 @@
 #include "explore/workloads/generate.h"
 
 #include "models/formats/workload.h"
+#include "models/reference/calls/row.h"
 
 #include <sundew/port.h>
 
@@ -13,6 +14,7 @@ struct name {
     bool is_directory;
     bool open;
     bool written;
+    bool has_xattr;
     uint64_t length;
     unsigned since; /* When it came to exist. */
 };
@@ -99,7 +101,7 @@ static void close_name(struct generator *generator, struct name *name)
 static void remove_name(struct generator *generator, struct name *name, enum sd_op op)
 {
     add(generator, (struct sd_call){.op = op, .path = name->path});
-    name->exists = name->open = false;
+    name->exists = name->open = name->has_xattr = false;
 }
 
 /* Of the names that exist, the first that came after `since`. */
@@ -181,7 +183,25 @@ static void add_data_operation(struct generator *generator, const struct sd_oper
     }
     call.op = operation->op;
     call.flags = operation->flags;
+    sd_call_align(&call);
     add(generator, call);
+}
+
+/* With CrashMonkey's name, and the size of its value. */
+static void add_xattr_operation(struct generator *generator, enum sd_op op, struct name *name)
+{
+    const struct sd_call set = {
+        .op = SD_SETXATTR, .descriptor = name->descriptor, .target = "user.xattr1", .length = 4};
+    open_name(generator, name, false);
+    if (op == SD_REMOVEXATTR && !name->has_xattr)
+        add(generator, set);
+    mark_core(generator);
+    name->has_xattr = op == SD_SETXATTR;
+    if (op == SD_SETXATTR)
+        add(generator, set);
+    else
+        add(generator,
+            (struct sd_call){.op = op, .descriptor = set.descriptor, .target = set.target});
 }
 
 static void add_link_or_rename(struct generator *generator, const struct sd_operation *operation,
@@ -203,6 +223,8 @@ static void add_link_or_rename(struct generator *generator, const struct sd_oper
     add(generator,
         (struct sd_call){.op = operation->op, .path = source->path, .new_path = destination->path});
     source->exists = is_link;
+    destination->has_xattr = source->has_xattr;
+    source->has_xattr = source->has_xattr && is_link;
     now_exists(generator, destination, is_directory);
 }
 
@@ -240,6 +262,10 @@ static void add_operation(struct generator *generator, const struct sd_operation
     case SD_ACE_RENAME:
     case SD_ACE_RENAME_DIRECTORY:
         add_link_or_rename(generator, operation, name);
+        break;
+    case SD_ACE_SETXATTR:
+    case SD_ACE_REMOVEXATTR:
+        add_xattr_operation(generator, operation->op, name);
         break;
     default:
         add_data_operation(generator, operation, name);

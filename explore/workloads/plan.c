@@ -88,6 +88,7 @@ void sd_plan_free(struct sd_plan *plan)
     free(plan->setup.calls.items);
     free(plan->singles.items);
     free(plan->singles_from.items);
+    free(plan->left_out.items);
     sd_bounds_free(&plan->bounds);
     sd_suite_free(&plan->suite);
     sd_suite_order_free(&plan->order);
@@ -192,6 +193,9 @@ char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)
         sd_text_add(&text, "the suite %s", plan->bounds.name);
     else
         sd_text_add(&text, "seq-%u of %s", plan->seq, plan->bounds.name);
+    if (plan->left_out.count > 0)
+        sd_text_add(&text, " (without %s, which the port lacks)",
+                    sd_words_join(&plan->left_out, ", ", arena));
     if (plan->threads)
         sd_text_add(&text, ", with any %u operation%s side by side as the last", plan->threads,
                     sd_plural(plan->threads));

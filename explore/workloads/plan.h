@@ -19,6 +19,8 @@ struct sd_plan {
     struct sd_operations singles;
     struct sd_words singles_from; /* The names of their bounds. */
 
+    struct sd_words left_out; /* The optional calls of the bounds that the port lacks. */
+
     /* If the bounds are a suite, its parts hold the workloads, and `seq` means nothing. */
     struct sd_suite suite;
     struct sd_port_geometry geometry;

@@ -125,13 +125,22 @@ enum sd_status sd_plan_fit_suite(struct sd_plan *plan, const struct sd_port *por
     sd_port_geometry_list(&plan->geometry, &facts.variables);
     SD_PUSH(facts.variables,
             (struct sd_suite_variable){.name = "defers", .number = sd_contract_defers(contract)});
+    SD_PUSH(facts.variants, SD_DEFAULT_VARIANT);
+    for (size_t i = 0; i < port->variant_count; i++)
+        SD_PUSH(facts.variants, sd_arena_string(arena, port->calls.variants[i].name));
     enum sd_status status =
         sd_suite_load(plan->bounds.suite_path, folder, &facts, arena, &plan->suite, err);
     free(facts.variables.items);
+    free(facts.variants.items);
     SD_TRY(status);
-    struct fitter fitter = {.port = port, .arena = arena};
-    SD_EACH(part, plan->suite.parts)
+    /* What a variant rules out is known only once it is opened. */
+    struct sd_port any_variant = *port;
+    any_variant.calls = port->declared;
+    struct fitter fitter = {.arena = arena};
+    SD_EACH(part, plan->suite.parts) {
+        fitter.port = part->variant ? &any_variant : port;
         fit_part(&fitter, part);
+    }
     free(fitter.workload.calls.items);
     sd_digest_map_free(&fitter.known);
     return SD_OK;

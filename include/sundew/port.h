@@ -113,6 +113,14 @@ struct sundew_bug {
     const char *needs; /* Options and switches it brings along, such as "cpus=1 other-bug". */
 };
 
+/* On-disk features and mount options that are worth a search of their own. A suite can go through
+ * them all. A trace records the options, so it does not depend on the name. */
+struct sundew_variant {
+    const char *name; /* Letters, digits, - and _. "default" stands for no options. */
+    const char *summary;
+    const char *options[4]; /* Each as it would follow --option. */
+};
+
 struct sundew_config {
     const char *contract; /* The default contract's name; NULL means "atomic-data". */
     uint64_t device_size; /* In bytes. */
@@ -134,7 +142,9 @@ struct sundew_config {
     /* Stacks leave out what was compiled with --library, unless nothing else is left. */
     bool skips_library;
     bool is_single_threaded; /* Only one thread may call it, so no workload has more. */
-    uint64_t reserved[4];
+    /* The functions that `configure` finds ruled out by the options: "fallocate zero_range". */
+    const char *absent_functions;
+    uint64_t reserved[3];
 };
 
 struct sundew_port {
@@ -250,6 +260,12 @@ struct sundew_port {
 
     /* The functions that stacks leave out, as shell patterns: "submit_*|write_block". */
     const char *passed_over;
+
+    /* A write with O_DIRECT, which promises no more than `write`. The offset and the size are
+     * multiples of 4,096, but `data` is not aligned. It needs `write`. */
+    int64_t (*write_direct)(sundew_handle file, const void *data, size_t size, uint64_t offset);
+
+    const struct sundew_variant *variants; /* Optional. Ends with an entry whose name is NULL. */
 };
 
 extern const struct sundew_port sundew_port;

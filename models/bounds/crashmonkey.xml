@@ -15,4 +15,10 @@
   <ace call="rename-directory" paths="/A /B /A/C" with="/B /A/C"/>
   <ace call="truncate" paths="/foo /A/foo" with="0 2500"/>
   <ace call="rmdir" paths="/A"/>
+  <ace call="punch-hole" paths="/foo /A/foo" with="append start extend" optional="yes"/>
+  <ace call="zero-range" paths="/foo /A/foo" with="append start extend" optional="yes"/>
+  <ace call="zero-range keep-size" paths="/foo /A/foo" with="append start extend" optional="yes"/>
+  <ace call="direct-write" paths="/foo /A/foo" with="append start" optional="yes"/>
+  <ace call="setxattr" paths="/foo /A/foo" optional="yes"/>
+  <ace call="removexattr" paths="/foo /A/foo" optional="yes"/>
 </bounds>

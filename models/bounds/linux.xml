@@ -12,6 +12,9 @@
   <calls>open f /a creat; write f 0 4500; zero-range f {100 4096,4096 4096,4096 4096 keep-size}; close f</calls>
   <calls>open f /a creat; write f 0 {16,4500}; fsync f; zero-range f {8 24,8 4600 keep-size}; {fsync f,fdatasync f,sync}</calls>
 
+  <calls>open f /a creat; direct-write f {0 4096,4096 4096}; {close f,fdatasync f}</calls>
+  <calls>open f /a creat; write f 0 {16,4500}; fsync f; direct-write f 0 {4096,8192}; {fsync f,fdatasync f}</calls>
+
   <calls>creat /a; creat /b; write /a 0 8; write /b 0 16; rename-{exchange,noreplace} /a /b</calls>
   <calls>{creat,mkdir} /a; rename-{exchange,noreplace} /a /b</calls>
   <calls>mkdir /d; {creat,mkdir} /a; {creat,mkdir} /d/b; rename-exchange /a /d/b</calls>

@@ -34,6 +34,8 @@ static const struct {
     {"rmdir", {.kind = SD_ACE_RMDIR, .op = SD_RMDIR}},
     {"write", {.kind = SD_ACE_WRITE, .op = SD_WRITE}},
     {"falloc-grow", {.kind = SD_ACE_FALLOC_GROW, .op = SD_FALLOCATE}},
+    {"setxattr", {.kind = SD_ACE_SETXATTR, .op = SD_SETXATTR}},
+    {"removexattr", {.kind = SD_ACE_REMOVEXATTR, .op = SD_REMOVEXATTR}},
 };
 static const char *const range_names[] = {"append", "start", "extend"};
 
@@ -170,7 +172,7 @@ static enum sd_status add_ace(struct sd_bounds_reader *reader, struct sd_operati
     if (sd_op_takes(operation.op, SD_ARG_OFFSET)) {
         SD_TRY(sd_match_word(with, "range", range_names, SD_COUNT(range_names), &range, err));
         operation.range = (enum sd_ace_range)range;
-    } else if (sd_op_takes(operation.op, SD_ARG_LENGTH)) {
+    } else if (*with && sd_op_takes(operation.op, SD_ARG_LENGTH)) {
         if (!sd_parse_number(with, &operation.size))
             return sd_fail(err, SD_EINPUT, "'%.80s' is not a decimal number of bytes", with);
         SD_TRY(sd_call_check(&(struct sd_call){.length = operation.size}, err));
@@ -224,7 +226,9 @@ static enum sd_status read_ace(struct sd_bounds_reader *reader, const struct sd_
     const char *with = sd_xml_string(xml, node, "with");
     SD_TRY(sd_typed_list(sd_xml_string(xml, node, "paths"), reader->arena, paths, err));
     SD_TRY(sd_typed_list(with ? with : "", reader->arena, withs, err));
-    bool path_only = sd_op_rows[operation.op]->arguments[1] == SD_NO_ARGUMENT;
+    enum sd_argument second = sd_op_rows[operation.op]->arguments[1];
+    bool path_only = second == SD_NO_ARGUMENT || second == SD_ARG_WORD;
+    operation.is_optional = sd_xml_has(node, "optional", "yes");
     if (path_only != (withs->count == 0) || (!path_only && *withs->items[0] == '\0'))
         return sd_fail(err, SD_EINPUT, "%.80s %s the attribute 'with'", name,
                        path_only ? "does not take" : "needs");
@@ -306,12 +310,21 @@ static bool chooses_parts(const xmlNode *include)
     return xmlHasProp(include, BAD_CAST "only") || xmlHasProp(include, BAD_CAST "except");
 }
 
+/* If only in a loop. */
+static bool has_part(const xmlNode *parent)
+{
+    const xmlNode *each = sd_xml_child(parent, "each");
+    while (each && !has_part(each))
+        each = sd_xml_next(each);
+    return each || sd_xml_child(parent, "part");
+}
+
 bool sd_bounds_are_suite(const xmlNode *root)
 {
     const xmlNode *include = sd_xml_child(root, "include");
     while (include && !chooses_parts(include))
         include = sd_xml_next(include);
-    return include || sd_xml_child(root, "part");
+    return include || has_part(root);
 }
 
 static enum sd_status include(struct sd_bounds_reader *reader, const struct sd_xml *xml,
@@ -369,7 +382,7 @@ enum sd_status sd_bounds_open(struct sd_bounds_reader *reader, const char *path,
 /* The schema allows these in <bounds> and <calls> for the sake of suites. */
 static bool belongs_in_suite(xmlNode *node)
 {
-    return sd_xml_is(node, "let") || sd_xml_is(node, "define") ||
+    return sd_xml_is(node, "let") || sd_xml_is(node, "define") || sd_xml_is(node, "each") ||
            (sd_xml_is(node, "calls") && (xmlFirstElementChild(node) || node->properties));
 }
 

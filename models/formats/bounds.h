@@ -24,6 +24,8 @@ enum sd_operation_kind {
     SD_ACE_FALLOC_GROW,
     SD_LITERAL_CALLS,
     SD_ACE_RANGE_CALL, /* Any other call that changes a range of a file. */
+    SD_ACE_SETXATTR,
+    SD_ACE_REMOVEXATTR,
 };
 
 enum sd_ace_range {
@@ -56,6 +58,7 @@ struct sd_operation {
     bool syncs; /* It ends with sync, or with fsync of `synced`. */
     const char *synced;
     bool synced_is_directory;
+    bool is_optional; /* It is left out if the port lacks its core call. */
     const struct sd_call *calls;
     size_t call_count;
     unsigned element; /* In a suite: equal for the operations that one element makes. */

@@ -16,6 +16,7 @@ struct loader {
     struct sd_bounds read; /* What the reader has added since the last stage. */
     const struct sd_xml *xml;
     const struct sd_words *actions;
+    const struct sd_words *variants;
     struct sd_suite_variables variables;
     struct sd_suite *suite;
     unsigned use_depth;
@@ -89,6 +90,9 @@ static enum sd_status list_values(struct loader *loader, const xmlNode *node,
     } else if (strcmp(numbers_text, "actions") == 0) {
         SD_EACH(action, *loader->actions)
             SD_PUSH(words, sd_quoted(loader->reader.arena, *action));
+    } else if (strcmp(numbers_text, "variants") == 0) {
+        SD_EACH(variant, *loader->variants)
+            SD_PUSH(words, *variant);
     } else {
         status = sd_evaluate_list(numbers_text, &loader->variables, &numbers, err);
     }
@@ -301,9 +305,39 @@ static enum sd_status in_part(struct loader *loader, const xmlNode *node, struct
     return SD_OK;
 }
 
+/* An attribute that may hold variables. NULL if it is absent. */
+static enum sd_status read_word(struct loader *loader, const xmlNode *node, const char *name,
+                                const char **word, struct sd_error *err)
+{
+    if (!(*word = attribute(loader, node, name)))
+        return SD_OK;
+    struct sd_text text = {0};
+    enum sd_status status = sd_substitute(*word, &loader->variables, &text, err);
+    *word = sd_text_finish(&text, loader->reader.arena);
+    return sd_xml_locate(loader->xml, node, status, err);
+}
+
+/* The first variant is the default, for which it gives NULL. */
+static enum sd_status read_variant(struct loader *loader, const xmlNode *node, const char **variant,
+                                   struct sd_error *err)
+{
+    const struct sd_words *all = loader->variants;
+    size_t index = 0;
+    SD_TRY(read_word(loader, node, "variant", variant, err));
+    if (*variant)
+        SD_TRY(sd_xml_locate(
+            loader->xml, node,
+            sd_match_word(*variant, "variant", all->items, all->count, &index, err), err));
+    *variant = index > 0 ? all->items[index] : NULL;
+    return SD_OK;
+}
+
 static enum sd_status read_part(struct loader *loader, const xmlNode *node, struct sd_error *err)
 {
-    const char *name = attribute(loader, node, "name");
+    const char *name;
+    const char *variant;
+    SD_TRY(read_word(loader, node, "name", &name, err));
+    SD_TRY(read_variant(loader, node, &variant, err));
     if (!sd_is_plain_name(name))
         return refuse(loader, node, "a part's name is 1 to 64 letters, digits, - and _", err);
     if (loader->suite->parts.count == SD_PART_LIMIT)
@@ -319,6 +353,7 @@ static enum sd_status read_part(struct loader *loader, const xmlNode *node, stru
     SD_PUSH(loader->suite->parts,
             (struct sd_part){.name = name,
                              .summary = "",
+                             .variant = variant,
                              .share = SD_MAX(sd_xml_number(node, "share"), 1U),
                              .crashes = SD_MAX(sd_xml_number(node, "crashes"), 1U),
                              .budget = sd_xml_number(node, "budget"),
@@ -422,6 +457,7 @@ enum sd_status sd_suite_load(const char *path, const char *folder,
     struct loader loader = {
         .reader = {.folder = folder, .arena = arena, .bounds = &loader.read, .is_in_suite = true},
         .actions = &facts->actions,
+        .variants = &facts->variants,
         .suite = suite};
     SD_EACH(variable, facts->variables)
         SD_PUSH(loader.variables, *variable);

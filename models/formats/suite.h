@@ -30,6 +30,7 @@ struct sd_part {
     uint64_t crashes; /* At least so many in a row. */
     uint64_t budget;  /* Recoveries for a crash point, or 0 for the run's. */
     bool has_background;
+    const char *variant; /* One of the port's, or NULL for the run's own options. */
     SD_VEC(struct sd_suite_search) searches;
     struct sd_words lacking; /* That for want of which some of it is left out. */
 };
@@ -52,6 +53,7 @@ struct sd_suite {
 struct sd_suite_facts {
     struct sd_suite_variables variables;
     struct sd_words actions;
+    struct sd_words variants; /* Their names, the default first. */
 };
 
 /* `path` is that of bounds which are a suite. Free the suite whatever the result. */

@@ -146,7 +146,18 @@ enum sd_status sd_call_check(const struct sd_call *call, struct sd_error *err)
         return sd_op_rows[call->op]->check(call, err);
     if (call->offset > SD_FILE_SIZE_LIMIT || call->length > SD_FILE_SIZE_LIMIT - call->offset)
         return sd_fail(err, SD_EINPUT, "files are limited to %d bytes", SD_FILE_SIZE_LIMIT);
+    uint64_t alignment = sd_op_rows[call->op]->alignment;
+    if (alignment && (call->offset % alignment || call->length % alignment))
+        return sd_fail(err, SD_EINPUT, "the offset and the length of %s are multiples of %" PRIu64,
+                       sd_op_name(call->op), alignment);
     return SD_OK;
+}
+
+void sd_call_align(struct sd_call *call)
+{
+    uint64_t alignment = SD_MAX(sd_op_rows[call->op]->alignment, 1U);
+    call->offset -= call->offset % alignment;
+    call->length += (alignment - call->length % alignment) % alignment;
 }
 
 enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,

@@ -72,6 +72,41 @@ static enum sd_status check_tables(struct sd_port *port, struct sd_error *err)
     return check_text_options(port, err);
 }
 
+static bool is_variant(const struct sundew_variant *variant)
+{
+    bool is_whole = is_text(variant->name) && is_text(variant->summary) && variant->options[0];
+    for (size_t i = 0; i < SD_COUNT(variant->options); i++)
+        is_whole = is_whole && is_text(variant->options[i]);
+    return is_whole && sd_is_plain_name(variant->name);
+}
+
+static enum sd_status check_variants(struct sd_port *port, struct sd_error *err)
+{
+    for (const struct sundew_variant *variant = port->calls.variants; variant; variant++) {
+        bool is_readable = sd_image_holds(variant, sizeof *variant, SD_READABLE);
+        if (is_readable && !variant->name)
+            break;
+        if (!is_readable || !is_variant(variant))
+            return sd_fail(
+                err, SD_EINPUT,
+                "variant %zu is malformed: each needs a name of letters, digits, - and _, and an option, and the list ends with {0}",
+                port->variant_count + 1);
+        if (strcmp(variant->name, SD_DEFAULT_VARIANT) == 0 || sd_port_variant(port, variant->name))
+            return sd_fail(err, SD_EINPUT, "two variants are named %s", variant->name);
+        port->variant_count++;
+    }
+    return SD_OK;
+}
+
+const struct sundew_variant *sd_port_variant(const struct sd_port *port, const char *name)
+{
+    for (size_t i = 0; i < port->variant_count; i++) {
+        if (strcmp(port->calls.variants[i].name, name) == 0)
+            return &port->calls.variants[i];
+    }
+    return NULL;
+}
+
 /* The name of the first of these that the port lacks, or NULL. */
 static const char *find_missing(const struct sundew_port *calls,
                                 const struct sd_port_entry *entries)
@@ -136,6 +171,7 @@ static enum sd_status read_description(struct sd_port *port, const char *unit, s
     if (!port->unit && (!port->calls.name || !is_text(port->calls.name)))
         return sd_fail(err, SD_EINPUT, "the port has no name");
     SD_TRY(check_tables(port, err));
+    SD_TRY(check_variants(port, err));
     return port->unit ? SD_OK : check_functions(&port->calls, err);
 }
 
@@ -454,6 +490,35 @@ static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
     return SD_OK;
 }
 
+static enum sd_status remove_function(struct sd_port *port, const char *name, struct sd_error *err)
+{
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        const struct sd_port_entry *entry = sd_op_rows[op]->needs;
+        if (entry->name && strcmp(entry->name, name) == 0) {
+            memset((char *)&port->calls + entry->offset, 0, sizeof(sd_function *));
+            return SD_OK;
+        }
+    }
+    return sd_fail(
+        err, SD_EINPUT,
+        "the port's absent_functions names '%.80s', which is no optional call's function",
+        sd_printable(&port->arena, name));
+}
+
+static enum sd_status remove_absent_functions(struct sd_port *port, struct sd_error *err)
+{
+    if (!is_text(port->config.absent_functions))
+        return sd_fail(err, SD_EINPUT, "the port's absent_functions must be a constant string");
+    struct sd_words names = {0};
+    enum sd_status status = SD_OK;
+    port->declared = port->calls;
+    split(&port->arena, port->config.absent_functions, " ", &names);
+    for (size_t i = 0; i < names.count && status == SD_OK; i++)
+        status = remove_function(port, names.items[i], err);
+    free(names.items);
+    return status;
+}
+
 enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
                                  const struct sd_words *bugs, const char *model,
                                  struct sd_error *err)
@@ -491,6 +556,7 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
         return sd_fail(
             err, SD_EINPUT,
             "the names of the port's contract, models and background actions must be constant strings");
+    SD_TRY(remove_absent_functions(port, err));
     split(&port->arena, port->calls.background_names, "|", &port->actions);
     if ((port->actions.count > 0) != (port->calls.background != NULL))
         return sd_fail(err, SD_EINPUT,

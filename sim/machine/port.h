@@ -20,6 +20,7 @@ struct sd_port {
     struct sd_image image;
     struct sd_arena arena;
     struct sundew_port calls;         /* A checked copy of the port's description. */
+    struct sundew_port declared;      /* The same, with the functions that its options rule out. */
     const struct sundew_unit *unit;   /* NULL for a file system. */
     struct sd_words actions;          /* The names of what it does in the background. */
     const char *roles[SD_ROLE_COUNT]; /* The action that plays each, or NULL. */
@@ -32,6 +33,7 @@ struct sd_port {
     size_t option_count;
     struct sd_words text_defaults; /* One for each text option. */
     size_t bug_count;
+    size_t variant_count;
 
     /* What the device holds at first, unless that is blank. Before sd_port_configure it may be set
      * to one that is given, or to one that an earlier command made, with that command's key. */
@@ -80,6 +82,11 @@ char *sd_option_value(struct sd_arena *arena, const struct sundew_option *option
 /* The other name of a switch, or NULL. */
 const char *sd_bug_alias(const struct sd_port *port, const struct sundew_bug *bug,
                          struct sd_arena *arena);
+
+#define SD_DEFAULT_VARIANT "default"
+
+/* NULL if the port declares none of that name, as for the default. */
+const struct sundew_variant *sd_port_variant(const struct sd_port *port, const char *name);
 
 /* The index of a background action, or their count if there is none of that name. */
 size_t sd_port_action(const struct sd_port *port, const char *name);

@@ -10,6 +10,15 @@
 void sd_simulator_conclude(void *context, const struct sd_search_summary *summary,
                            struct sd_arena *arena, struct sd_report *report);
 
+/* ---- variants.c ---- */
+
+/* Before the target is ever reopened. Does nothing unless a part of the plan has a variant. */
+void sd_simulator_prepare_variants(struct sd_simulator *simulator, struct sd_source *source);
+
+/* Reopens the target with the variant's options, or for NULL with the run's. No session may be
+ * open. If the variant cannot be had, it sets `variant_lack`, and the target has the run's. */
+void sd_simulator_enter_variant(struct sd_simulator *simulator, const char *name);
+
 /* ---- sources.c ---- */
 
 struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena);

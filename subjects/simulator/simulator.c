@@ -19,7 +19,40 @@ static struct sd_session *session_of(void *context)
     return &simulator->session;
 }
 
-/* A suite's part may crash more often than the run, or have another budget. NULL leaves it. */
+static void close_session(struct sd_simulator *simulator)
+{
+    if (simulator->session.target)
+        sd_session_free(&simulator->session);
+    simulator->session.target = NULL;
+}
+
+static void obey(struct sd_session *session, const struct sd_worker_orders *orders)
+{
+    session->explorer.crasher.tuning = orders->tuning;
+    session->explorer.surveys = orders->surveys;
+    session->control.stop = orders->stop;
+    session->stack.limits_memory = !orders->replays;
+}
+
+/* A worker's session goes on with its diagnostics, of which it has sent some. */
+static void change_variant(struct sd_simulator *simulator, const char *variant)
+{
+    struct sd_diagnostics diagnostics = {0};
+    if (simulator->orders) {
+        diagnostics = simulator->session.diagnostics;
+        simulator->session.diagnostics = (struct sd_diagnostics){0};
+    }
+    close_session(simulator);
+    sd_simulator_forget_lines(simulator);
+    sd_simulator_enter_variant(simulator, variant);
+    if (simulator->orders) {
+        obey(session_of(simulator), simulator->orders);
+        simulator->session.diagnostics = diagnostics;
+    }
+}
+
+/* A suite's part may crash more often than the run, or have another budget or other options. NULL
+ * leaves it. */
 static void enter_part(struct sd_simulator *simulator, const struct sd_part *part)
 {
     struct sd_settings *settings = &simulator->target->settings;
@@ -32,6 +65,8 @@ static void enter_part(struct sd_simulator *simulator, const struct sd_part *par
     /* Frames that were checked in another way cannot be shared. */
     if (simulator->session.target)
         sd_session_clear(&simulator->session);
+    if (simulator->variant != (part ? part->variant : NULL))
+        change_variant(simulator, part ? part->variant : NULL);
     simulator->part = part;
     settings->crashes =
         part ? sd_part_crashes(part, simulator->run_crashes) : simulator->run_crashes;
@@ -47,9 +82,7 @@ static void finish(void *context)
 {
     struct sd_simulator *simulator = context;
     enter_part(simulator, NULL);
-    if (simulator->session.target)
-        sd_session_free(&simulator->session);
-    simulator->session.target = NULL;
+    close_session(simulator);
     sd_simulator_forget_lines(simulator);
 }
 
@@ -57,19 +90,17 @@ static void finish(void *context)
 
 static void start(void *context, const struct sd_worker_orders *orders)
 {
+    struct sd_simulator *simulator = context;
     sd_run_start();
-    struct sd_session *session = session_of(context);
-    ((struct sd_simulator *)context)->reached = orders->reached;
-    session->explorer.crasher.tuning = orders->tuning;
-    session->explorer.surveys = orders->surveys;
-    session->control.stop = orders->stop;
-
-    session->stack.limits_memory = !orders->replays;
+    simulator->orders = orders;
+    obey(session_of(context), orders);
 }
 
+/* A variant may lack other calls, so then `check` decides. */
 static const char *lacks(void *context, const struct sd_workload *workload)
 {
-    return sd_session_lacks(session_of(context), workload);
+    const struct sd_simulator *simulator = context;
+    return simulator->run_settings ? NULL : sd_session_lacks(session_of(context), workload);
 }
 
 static void leave_out(struct sd_session *session, struct sd_job job, struct sd_job_result *result)
@@ -89,8 +120,13 @@ static void leave_out(struct sd_session *session, struct sd_job job, struct sd_j
 static void check(void *context, struct sd_job job, struct sd_job_result *result)
 {
     struct sd_simulator *simulator = context;
-    struct sd_session *session = session_of(context);
     enter_part_of(simulator, job.number);
+    struct sd_session *session = session_of(context);
+    if (simulator->run_settings)
+        result->lack = simulator->variant_lack ? simulator->variant_lack
+                                               : sd_session_lacks(session, job.workload);
+    if (result->lack)
+        return;
     sd_session_check(session, job.workload);
     SD_EACH(failure, session->result.failures) {
         /* Nobody chose a suite's workloads for this device, so one that is too large is skipped. */
@@ -123,7 +159,7 @@ static struct sd_worker_news end_batch(void *context)
 {
     const struct sd_simulator *simulator = context;
     const struct sd_session *session = session_of(context);
-    sd_coverage_gather(&simulator->target->port, simulator->reached);
+    sd_coverage_gather(&simulator->target->port, simulator->orders->reached);
     struct sd_worker_news news = {.diagnostics = &session->diagnostics,
                                   .limit = session->explorer.crasher.limit.message};
     if (sd_session_trouble(session)) {
@@ -140,8 +176,8 @@ static void prepare(void *context, enum sd_purpose purpose, const struct sd_work
 {
     (void)purpose, (void)workload;
     struct sd_simulator *simulator = context;
-    struct sd_session *session = session_of(context);
     enter_part_of(simulator, symptom->workload);
+    struct sd_session *session = session_of(context);
     sd_run.hang_milliseconds =
         simulator->has_hung ? SD_KNOWN_HANG_MILLISECONDS : SD_HANG_MILLISECONDS;
     session->skips_thread_crashes =
@@ -193,7 +229,7 @@ static bool reproduce(void *context, const struct sd_workload *workload,
                              .trial_limit = TRIAL_LIMIT};
     /* The finding outlasts the part's settings. */
     if (simulator->part)
-        evidence->settings = sd_arena_copy(arena, evidence->settings, sizeof *evidence->settings);
+        evidence->settings = sd_settings_keep(evidence->settings, arena);
     if (reproduction->cut_count == 0)
         return true;
     size_t depth = reproduction->cut_count - 1;
@@ -266,6 +302,7 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
     struct sd_subject *subject = SD_NEW(arena, struct sd_subject, 1);
     simulator->target = target;
     simulator->plan = plan;
+    simulator->arena = arena;
     *subject = (struct sd_subject){
         .settings = &target->settings, .runner = runner, .conclude = sd_simulator_conclude};
     subject->runner.context = simulator;
@@ -275,6 +312,7 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
         subject->source.actions = target->port.actions;
         subject->source.background = target->settings.background;
         subject->scope = sd_run_scope(target, plan);
+        sd_simulator_prepare_variants(simulator, &subject->source);
     }
     const struct sd_code_subject *kind = target->subject;
     subject->source.shrinking = kind->shrinking;

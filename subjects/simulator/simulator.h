@@ -35,8 +35,8 @@ struct sd_code_subject {
 struct sd_simulator {
     struct sd_target *target;
     const struct sd_plan *plan;
-    struct sd_session session; /* Open in a worker, and while symptoms are explained. */
-    bool *reached;
+    struct sd_session session;             /* Open in a worker, and while symptoms are explained. */
+    const struct sd_worker_orders *orders; /* NULL in the parent. */
     bool has_hung; /* A hang was confirmed, so the next is given less time. */
 
     /* The part of a suite whose settings the target has, or NULL; and meanwhile the run's own. */
@@ -49,6 +49,13 @@ struct sd_simulator {
         SD_VEC(struct sd_location) lines;
         struct sd_arena arena;
     } located;
+
+    /* If some part has a variant (variants.c). */
+    const struct sd_settings *run_settings; /* What opens the target without one. */
+    const char *home;
+    const char *variant;      /* Of the part, or NULL. */
+    const char *variant_lack; /* Why the target does not have that, or NULL. */
+    struct sd_arena *arena;
 
     /* Of the failure that is being explained. */
     struct sd_witness witness;

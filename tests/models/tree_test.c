@@ -1,6 +1,7 @@
 /* The reference file system agrees with the host's kernel, errors included. */
-#include "tests/support/test.h"
+#include "tests/support/program.h"
 
+#include "models/formats/export.h"
 #include "models/reference/calls/row.h"
 #include "models/reference/tree.h"
 
@@ -15,6 +16,7 @@
 enum {
     SEQUENCES = 750,
     CALLS = 24,
+    EXPORTED_CALLS = 600,
     DESCRIPTORS = 2,
     DATA_LIMIT = 20000,
     XATTR_LIMIT = 100
@@ -312,8 +314,44 @@ START_TEST(the_calls_of_linux_agree_with_the_kernel)
     ck_assert_uint_gt(errors[ENODATA], 0);
 }
 
+/* The program compares each result itself. */
+START_TEST(an_exported_program_makes_the_same_tree)
+{
+    struct sd_workload workload = {0};
+    struct sd_text program = {0};
+    struct sd_tree tree;
+    uint64_t seed = 1;
+    sd_tree_init(&tree, &(struct sundew_config){0}, &test_arena);
+    while (workload.calls.count < EXPORTED_CALLS) {
+        enum sd_op op = _i ? linux_ops[random_below(&seed, SD_COUNT(linux_ops))]
+                           : posix_ops[random_below(&seed, SD_COUNT(posix_ops))];
+        struct sd_call call = random_call(&seed, op, (uint32_t)workload.calls.count + 1);
+        const char *line = formatted("%s ", sd_call_string(&test_arena, &call));
+        if (strstr(line, "..") || (call.new_path && strstr(line, "/ ")))
+            continue;
+        call.flags &= ~(unsigned)SUNDEW_O_SYNC;
+        sd_workload_add(&workload, call);
+        call = sd_tree_complete(&tree, &call);
+        sd_tree_apply(&tree, &call, &test_arena);
+    }
+    const char *about = "a test";
+    assert_ok(sd_export_workload(&workload, &(struct sd_words){.items = &about, .count = 1},
+                                 &program, &test_error));
+    write_text("w.c", program.items);
+    free(program.items);
+    free(workload.calls.items);
+    expect(0, "cc -Wall -Wextra -Werror w.c -o w && mkdir -m 755 folder");
+    struct run run = shell("./w folder");
+    skip_unless(!strstr(run.err, "not supported"), "a file system that has each call");
+    ck_assert_msg(run.exit_code == 0, "%.2000s", run.err);
+    int root = open("folder", O_RDONLY);
+    ck_assert(tree.name_count > 3 && trees_agree(root, &tree));
+    close(root);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_calls_of_linux_agree_with_the_kernel);
+    tcase_add_loop_test(tests, an_exported_program_makes_the_same_tree, 0, 2);
     tcase_add_loop_test(tests, random_calls_agree_with_the_kernel, 0, 4);
 }

@@ -24,6 +24,7 @@ static const struct {
     {"--bug fsync_omits_xattrs" DEFERRED, "xattr", "durability"},
     {"--bug xattr_never_shrinks", "setxattr", "tree"},
     {"--bug rename_drops_xattrs", "rename", "tree"},
+    {"--bug direct_write_is_dropped --option direct=on", "direct-write", "tree"},
 }; /* switches */
 
 static void assert_found(json_t *report, int index)
@@ -61,6 +62,30 @@ START_TEST(a_port_that_lacks_a_call_skips_its_workloads)
     assert_contains(expect(2, "sundew check " TINY " --workload w").err, "punch-hole");
     assert_lacks(expect(0, "sundew list " TINY).out, "punch-hole");
     assert_contains(expect(0, "sundew list $PORTS/linux_calls.so").out, "punch-hole");
+}
+
+START_TEST(a_direct_write_is_aligned_unless_it_appends)
+{
+    write_text("w", "creat /a; direct-write /a 512 4096");
+    assert_contains(expect(2, "sundew check " PORT " --workload w").err, "multiples of 4096");
+    write_text("w", "open f /a creat append; write f 0 8; direct-write f 0 4096");
+    assert_contains(expect(2, "sundew check " PORT " --workload w").err, "lack of: direct-write");
+    expect(0, "sundew check " PORT " --workload w --option direct=on");
+}
+
+START_TEST(a_port_leaves_out_the_optional_calls_that_it_lacks)
+{
+    write_text("b.xml",
+               "<bounds version='1' name='b'><ace call='removexattr' paths='/a' optional='yes'/>"
+               "<ace call='direct-write' paths='/a' with='start extend' optional='yes'/></bounds>");
+    json_t *report = expect_json(0, "check " PORT " --bounds b.xml --exhaustive");
+    ck_assert_int_eq(number_of(report, "workloads"), 1);
+    assert_contains(text_of(report, "bounds.workloads"),
+                    "without direct-write, which the port lacks");
+    report = expect_json(0, "check " PORT " --bounds b.xml --option direct=on");
+    ck_assert_int_eq(number_of(report, "workloads"), 3);
+    expect(1, "sundew check " PORT " --bounds b.xml --bug xattr_removal_not_saved");
+    assert_contains(expect(2, "sundew check " TINY " --bounds b.xml").err, "lacks every call");
 }
 
 START_TEST(a_rule_for_fallocate_covers_its_modes)
@@ -169,6 +194,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_fuzzer_finds_a_switch, 0, SD_COUNT(switches));
     tcase_add_loop_test(tests, without_a_switch_there_is_no_finding, 0, SD_COUNT(clean_runs));
     tcase_add_test(tests, a_port_that_lacks_a_call_skips_its_workloads);
+    tcase_add_test(tests, a_direct_write_is_aligned_unless_it_appends);
+    tcase_add_test(tests, a_port_leaves_out_the_optional_calls_that_it_lacks);
     tcase_add_test(tests, a_rule_for_fallocate_covers_its_modes);
     tcase_add_test(tests, bounds_place_a_range_as_ace_does);
     tcase_add_loop_test(tests, attributes_are_compared_under_every_contract, 0,

@@ -57,6 +57,7 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
     X(lists_absent_xattr) \
     X(xattr_never_shrinks) \
     X(rename_drops_xattrs) \
+    X(direct_write_is_dropped) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -65,8 +66,16 @@ BUGS(DECLARE)
 static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long defers;
+static long has_direct;
 static const struct sundew_option options[] = {
-    {"durable", "when a call is saved", &defers, "return|sync", 0, 0, NULL}, {0}};
+    {"durable", "when a call is saved", &defers, "return|sync", 0, 0, NULL},
+    {"direct", "whether it has O_DIRECT", &has_direct, "off|on", 0, 0, NULL},
+    {0}};
+static const struct sundew_variant variants[] = {
+    {"deferred", "Saves only when it is synced", {"durable=sync"}},
+    {"direct", "With O_DIRECT", {"direct=on"}},
+    {"future", "It cannot be opened", {"direct=on", "durable=never"}},
+    {0}};
 
 static union image live; /* Its address is the lock of all. */
 static bool is_in_use[INODES];
@@ -448,9 +457,19 @@ static int unmount(void)
     return defers || unmount_drops_xattrs ? sync_all() : 0;
 }
 
+static int64_t write_direct(sundew_handle file, const void *data, size_t size, uint64_t offset)
+{
+    if (offset % SECTOR || size % SECTOR)
+        return -EINVAL;
+    if (direct_write_is_dropped && offset == 0 && size > 0)
+        return FILE_SIZE;
+    return vfs_write(file, data, size, offset);
+}
+
 static int configure(struct sundew_config *config)
 {
     config->contract = defers ? "fsync" : "atomic-data";
+    config->absent_functions = has_direct ? NULL : "write_direct";
     return 0;
 }
 
@@ -477,5 +496,7 @@ const struct sundew_port sundew_port = {
     .remove_xattr = vfs_remove_xattr,
     .get_xattr = vfs_get_xattr,
     .list_xattrs = vfs_list_xattrs,
+    .write_direct = write_direct,
+    .variants = variants,
     SUNDEW_VFS_CALLS,
 };

@@ -37,6 +37,7 @@ const struct sd_op_row sd_chmod_row = {
     .apply = apply,
     .needs = {SD_ENTRY(chmod)},
     .request = request,
+    .in_c = "chmod($path, $mode)",
     .weight = 2,
     .choose_names = choose_names,
     .choose_numbers = choose_mode,

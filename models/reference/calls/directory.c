@@ -23,6 +23,7 @@ const struct sd_op_row sd_mkdir_row = {
     .apply = apply_mkdir,
     .needs = {SD_ENTRY(mkdir)},
     .request = request_mkdir,
+    .in_c = "mkdir($path, 0755)",
     .weight = 8,
     .choose_names = sd_choose_new_name,
 };
@@ -63,6 +64,7 @@ const struct sd_op_row sd_rmdir_row = {
     .apply = apply_rmdir,
     .needs = {SD_ENTRY(rmdir)},
     .request = request_rmdir,
+    .in_c = "rmdir($path)",
     .weight = 4,
     .choose_names = choose_directory,
     .enabled_by = &sd_mkdir_row,

@@ -35,6 +35,7 @@ const struct sd_op_row sd_link_row = {
     .apply = apply_link,
     .needs = {SD_ENTRY(link)},
     .request = request_link,
+    .in_c = "link($path, $new_path)",
     .weight = 7,
     .choose_names = choose_for_link,
 };
@@ -72,6 +73,7 @@ const struct sd_op_row sd_unlink_row = {
     .apply = apply_unlink,
     .needs = {SD_ENTRY(unlink)},
     .request = request_unlink,
+    .in_c = "unlink($path)",
     .weight = 8,
     .choose_names = choose_for_unlink,
 };

@@ -102,18 +102,29 @@ static bool simplify_open(struct sd_call *call)
     return true;
 }
 
+/* clang-format off */
+static const char open_file[] =
+    "static int open_file(int *opened, const char *path, int flags)\n"
+    "{\n"
+    "    *opened = open(path, flags, 0644);\n"
+    "    return *opened < 0 ? -1 : 0;\n"
+    "}\n";
+/* clang-format on */
+
 const struct sd_op_row sd_open_row = {
     .name = "open",
     .usage = "NAME PATH",
     .arguments = {SD_ARG_DESCRIPTOR, SD_ARG_PATH},
-    .flags = {{"creat", SUNDEW_O_CREAT},
-              {"trunc", SUNDEW_O_TRUNC},
-              {"append", SUNDEW_O_APPEND},
-              {"excl", SUNDEW_O_EXCL},
-              {"sync", SUNDEW_O_SYNC}},
+    .flags = {{"creat", SUNDEW_O_CREAT, "O_CREAT"},
+              {"trunc", SUNDEW_O_TRUNC, "O_TRUNC"},
+              {"append", SUNDEW_O_APPEND, "O_APPEND"},
+              {"excl", SUNDEW_O_EXCL, "O_EXCL"},
+              {"sync", SUNDEW_O_SYNC, "O_SYNC"}},
     .complete = complete_open,
     .apply = apply_open,
     .request = request_open,
+    .in_c = "open_file(&$file, $path, $access | $flags)",
+    .c_helper = open_file,
     .weight = 7,
     .choose_names = choose_for_open,
     .choose_numbers = choose_flags,
@@ -141,12 +152,24 @@ static bool choose_for_close(struct sd_choices *choices, struct sd_call *call)
     return call->descriptor;
 }
 
+/* clang-format off */
+static const char close_file[] =
+    "static int close_file(int *opened)\n"
+    "{\n"
+    "    int result = close(*opened);\n"
+    "    *opened = -1;\n"
+    "    return result;\n"
+    "}\n";
+/* clang-format on */
+
 const struct sd_op_row sd_close_row = {
     .name = "close",
     .usage = "NAME",
     .arguments = {SD_ARG_DESCRIPTOR},
     .apply = apply_close,
     .request = request_close,
+    .in_c = "close_file(&$file)",
+    .c_helper = close_file,
     .weight = 3,
     .choose_names = choose_for_close,
     .enabled_by = &sd_open_row,

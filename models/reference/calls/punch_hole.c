@@ -27,6 +27,7 @@ const struct sd_op_row sd_punch_hole_row = {
     .needs = {SD_ENTRY(punch_hole)},
     .seen_through = {SD_ENTRY(read)},
     .request = request,
+    .in_c = "fallocate($file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, $offset, $length)",
     .weight = 7,
     .choose_names = sd_choose_regular_file,
     .choose_numbers = sd_choose_range,

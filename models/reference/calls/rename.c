@@ -63,6 +63,7 @@ const struct sd_op_row sd_rename_row = {
     .apply = apply,
     .needs = {SD_ENTRY(rename)},
     .request = request,
+    .in_c = "rename($path, $new_path)",
     .weight = 12,
     .choose_names = choose_names,
 };

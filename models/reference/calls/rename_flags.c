@@ -55,6 +55,7 @@ const struct sd_op_row sd_rename_exchange_row = {
     .apply = apply_exchange,
     .needs = {SD_ENTRY(rename_exchange)},
     .request = request_exchange,
+    .in_c = "renameat2(AT_FDCWD, $path, AT_FDCWD, $new_path, RENAME_EXCHANGE)",
     .weight = 7,
     .choose_names = choose_two,
 };
@@ -94,6 +95,7 @@ const struct sd_op_row sd_rename_noreplace_row = {
     .apply = apply_noreplace,
     .needs = {SD_ENTRY(rename_noreplace)},
     .request = request_noreplace,
+    .in_c = "renameat2(AT_FDCWD, $path, AT_FDCWD, $new_path, RENAME_NOREPLACE)",
     .weight = 4,
     .choose_names = choose_as_for_rename,
 };

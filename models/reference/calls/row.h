@@ -35,6 +35,7 @@ enum sd_argument {
 struct sd_flag {
     const char *name;
     unsigned bit;
+    const char *in_c; /* The system call's constant, if it has one. */
 };
 
 /* A function of struct sundew_port. */
@@ -95,6 +96,7 @@ struct sd_op_row {
     enum sd_argument arguments[SD_ARGUMENT_LIMIT];
     struct sd_flag flags[SD_FLAG_LIMIT]; /* Words that may follow the arguments. */
     bool may_take_range;                 /* OFFSET LENGTH may follow, and sets SD_RANGED. */
+    uint64_t alignment;                  /* If not 0, OFFSET and LENGTH are multiples of it. */
 
     /* Refuses arguments that their types let through. Without it, they are a range of a file. */
     enum sd_status (*check)(const struct sd_call *call, struct sd_error *err);
@@ -119,6 +121,14 @@ struct sd_op_row {
     struct sd_port_entry needs[SD_ENTRY_LIMIT];
     struct sd_port_entry seen_through[SD_ENTRY_LIMIT];
     struct sd_port_call (*request)(const struct sundew_port *port, const struct sd_call *step);
+
+    /* ---- In an exported program (models/formats/export.c) ---- */
+
+    /* An expression that makes the step on Linux, and is -1 if that fails. It may hold $path,
+     * $new_path, $target, $file, $offset, $length, $mode, $access, $flags, $stamp and $data.
+     * Without it, a workload that has the call cannot be exported. */
+    const char *in_c;
+    const char *c_helper; /* The definition of a function that it calls. */
 
     /* ---- In the fuzzer (choices.h) and the shrinker ---- */
 
@@ -147,6 +157,10 @@ extern const struct sd_op_row *const sd_op_rows[SD_OP_COUNT];
 enum sd_op sd_op_of(const struct sd_op_row *row);
 
 bool sd_op_takes(enum sd_op op, enum sd_argument argument);
+
+/* Moves the call's range to the nearest that its row allows: it starts no later, and is no shorter.
+ */
+void sd_call_align(struct sd_call *call);
 
 /* Adds the flag of that name to the call. */
 enum sd_status sd_call_add_flag(struct sd_call *call, const char *word, struct sd_error *err);

@@ -17,10 +17,33 @@ static int64_t apply_remount(const struct sd_edit *edit)
     return 0;
 }
 
+/* clang-format off */
+static const char restart[] =
+    "/* Lets go of the folder while the command, or else the user, mounts it anew. */\n"
+    "static int restart(const char *how)\n"
+    "{\n"
+    "    for (size_t i = 0; i < sizeof file / sizeof *file; i++)\n"
+    "        file[i] = -1;\n"
+    "    if (close_range(3, ~0U, 0) != 0 || chdir(\"/\") != 0)\n"
+    "        give_up(\"cannot leave the folder\");\n"
+    "    if (command) {\n"
+    "        run_command(how, NULL);\n"
+    "    } else {\n"
+    "        fprintf(stderr, \"now %s %s, and press Enter once it is mounted again\\n\", how, folder);\n"
+    "        if (getchar() == EOF)\n"
+    "            exit(2);\n"
+    "    }\n"
+    "    enter_folder();\n"
+    "    return 0;\n"
+    "}\n";
+/* clang-format on */
+
 const struct sd_op_row sd_remount_row = {
     .name = "remount",
     .traits = SD_SYNCS_ALL | SD_CANNOT_FAIL | SD_RUNS_ALONE,
     .apply = apply_remount,
+    .in_c = "restart(\"remount\")",
+    .c_helper = restart,
     .weight = 3,
 };
 
@@ -69,6 +92,8 @@ const struct sd_op_row sd_crash_row = {
     .usage = "[EVENTS [LOST]]",
     .parse = parse_crash,
     .format = format_crash,
+    .in_c = "restart(\"crash\")",
+    .c_helper = restart,
     .weight = 2,
     .choose_numbers = choose_state,
     .approximate = approximate_crash,
@@ -85,12 +110,32 @@ static void approximate_fill(struct sd_call *call)
     call->op = SD_CREAT;
 }
 
+/* clang-format off */
+static const char fill[] =
+    "/* Writes to the file until at most `left` bytes are free. */\n"
+    "static int fill(const char *path, unsigned long left, unsigned stamp)\n"
+    "{\n"
+    "    struct statvfs space;\n"
+    "    int filler = open(path, O_RDWR | O_CREAT | O_TRUNC, 0644);\n"
+    "    if (filler < 0)\n"
+    "        return -1;\n"
+    "    for (off_t end = 0; end < 64 << 20; end += 4096) {\n"
+    "        if (fstatvfs(filler, &space) != 0 || space.f_bavail * space.f_frsize <= left ||\n"
+    "            pwrite(filler, data(stamp, end, 4096), 4096, end) != 4096)\n"
+    "            break;\n"
+    "    }\n"
+    "    return close(filler) == 0 ? syncfs(root) : -1;\n"
+    "}\n";
+/* clang-format on */
+
 const struct sd_op_row sd_fill_row = {
     .name = "fill",
     .traits = SD_RUNS_ALONE,
     .usage = "PATH FREE",
     .arguments = {SD_ARG_PATH, SD_ARG_LENGTH},
     .needs = {SD_ENTRY(write), SD_ENTRY(space), SD_ENTRY(unlink)},
+    .in_c = "fill($path, $length, $stamp)",
+    .c_helper = fill,
     .weight = 1,
     .choose_numbers = choose_room,
     .approximate = approximate_fill,

@@ -41,6 +41,7 @@ const struct sd_op_row sd_symlink_row = {
     .needs = {SD_ENTRY(symlink)},
     .seen_through = {SD_ENTRY(readlink)},
     .request = request,
+    .in_c = "symlink($target, $path)",
     .weight = 3,
     .choose_names = choose_names,
 };

@@ -25,6 +25,7 @@ const struct sd_op_row sd_fsync_row = {
     .may_take_range = true,
     .needs = {SD_ENTRY(fsync)},
     .request = request_fsync,
+    .in_c = "fsync($file)",
     .weight = 2,
     .choose_names = choose_anything,
 };
@@ -37,6 +38,7 @@ const struct sd_op_row sd_fdatasync_row = {
     .may_take_range = true,
     .needs = {SD_ENTRY(fsync)},
     .request = request_fsync,
+    .in_c = "fdatasync($file)",
     .weight = 1,
     .choose_names = sd_choose_regular_file,
 };
@@ -52,6 +54,7 @@ const struct sd_op_row sd_sync_row = {
     .traits = SD_SYNCS_ALL | SD_CANNOT_FAIL,
     .needs = {SD_ENTRY(sync)},
     .request = request_sync,
+    .in_c = "syncfs(root)",
     .weight = 1,
 };
 
@@ -71,8 +74,11 @@ const struct sd_op_row sd_writeback_row = {
     .name = "writeback",
     .usage = "FILE OFFSET LENGTH",
     .arguments = {SD_ARG_FILE, SD_ARG_OFFSET, SD_ARG_LENGTH},
-    .flags = {{"start", SD_STARTS}, {"wait", SD_WAITS}, {"or-fsync", SD_OR_FSYNC}},
+    .flags = {{"start", SD_STARTS, "SYNC_FILE_RANGE_WRITE"},
+              {"wait", SD_WAITS, "SYNC_FILE_RANGE_WAIT_AFTER"},
+              {"or-fsync", SD_OR_FSYNC, NULL}},
     .request = request_writeback,
+    .in_c = "sync_file_range($file, $offset, $length, $flags)",
 };
 
 static struct sd_port_call request_background(const struct sundew_port *port,
@@ -89,6 +95,18 @@ static void choose_action(struct sd_choices *choices, struct sd_call *call)
                                        actions->items[sd_choose_below(choices, actions->count)]);
 }
 
+/* clang-format off */
+static const char background[] =
+    "/* Waits until the file system's timers have run, unless the command brings that about. */\n"
+    "static int background(const char *action)\n"
+    "{\n"
+    "    if (command)\n"
+    "        return run_command(\"background\", action);\n"
+    "    fprintf(stderr, \"waiting 70 seconds for the background action %s\\n\", action);\n"
+    "    return (int)sleep(70);\n"
+    "}\n";
+/* clang-format on */
+
 /* One of the port's own actions. */
 const struct sd_op_row sd_background_row = {
     .name = "background",
@@ -97,6 +115,8 @@ const struct sd_op_row sd_background_row = {
     .arguments = {SD_ARG_WORD},
     .needs = {SD_ENTRY(background)},
     .request = request_background,
+    .in_c = "background($target)",
+    .c_helper = background,
     .weight = 14,
     .choose_numbers = choose_action,
     .varies_from_zero = true,

@@ -36,6 +36,7 @@
     ROW(SD_RENAME_NOREPLACE, sd_rename_noreplace_row) \
     ROW(SD_SETXATTR, sd_setxattr_row) \
     ROW(SD_REMOVEXATTR, sd_removexattr_row) \
+    ROW(SD_DIRECT_WRITE, sd_direct_write_row) \
     /* The end of the table. */
 /* clang-format on */
 

@@ -35,6 +35,7 @@ const struct sd_op_row sd_truncate_row = {
     .apply = apply,
     .needs = {SD_ENTRY(truncate)},
     .request = request,
+    .in_c = "ftruncate($file, $length)",
     .weight = 12,
     .choose_names = sd_choose_regular_file,
     .choose_numbers = choose_size,

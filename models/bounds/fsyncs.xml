@@ -1,0 +1,169 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<bounds version="1" name="fsyncs">
+  <summary>A suite for an fsync that logs: a few related changes to a synced tree, and then each fsync.</summary>
+
+  <!-- A file system whose fsync logs one file must work out what else has to go with it. The changes
+       are set-up calls, since they reach the device only in the fsync. A slip in that logic shows
+       when no write is lost, so a small budget serves. -->
+
+  <!-- The paths are few, so that most sequences touch one file, name or directory twice. -->
+  <define name="names">
+    <calls>creat /bar; write /bar 0 100</calls>
+    <calls>creat /A/bar; write /A/bar 0 100</calls>
+    <calls>symlink foo /A/bar</calls>
+    <calls>mkdir {/D,/B/D}</calls>
+    <calls>link {/foo,/A/foo} {/bar,/A/bar}</calls>
+    <calls>unlink {/foo,/A/foo,/B/foo}</calls>
+    <calls>rename /foo {/bar,/A/bar,/A/foo}</calls>
+    <calls>rename /A/foo {/bar,/A/bar,/B/bar,/foo}</calls>
+    <calls>rename {/A,/A/C} {/D,/B/D}</calls>
+    <calls>rmdir /A/C</calls>
+    <calls>write {/foo,/A/foo} 100 5000</calls>
+  </define>
+  <define name="data">
+    <calls>write /foo {0 100,4000 200,10000 1,8192 5000,20000 100}</calls>
+    <calls>direct-write /foo {0 4096,8192 8192}</calls>
+    <calls>truncate /foo {0,2500,4096,20000}</calls>
+    <calls>fallocate /foo 8192 16384 {,keep-size}</calls>
+    <calls>punch-hole /foo {0 4096,100 8000,8192 8192}</calls>
+    <calls>zero-range /foo {100 8000,8192 16384,8192 16384 keep-size}</calls>
+    <calls>{setxattr /foo user.a 100,setxattr /foo user.bb 8,removexattr /foo user.a}</calls>
+  </define>
+  <define name="fsync-any">
+    <stage><calls>fsync {/,/A,/B,/D,/B/D,/A/C,/foo,/bar,/A/foo,/A/bar,/B/foo,/B/bar}</calls></stage>
+  </define>
+
+  <!-- Something else takes a name that has just been given up. -->
+  <define name="reuse">
+    <each name="f" words="/foo /A/foo">
+      <calls>
+        {unlink $(f),rename $(f) /bar,rename $(f) /A/bar}
+        {creat $(f); write $(f) 0 200,mkdir $(f),link /B/foo $(f),rename /B/foo $(f)}
+      </calls>
+    </each>
+    <calls>rename /A {/D,/B/D}; {mkdir /A,creat /A,mkdir /A; creat /A/foo}</calls>
+    <calls>{rmdir /A/C,rename /A/C /D}; {mkdir /A/C,creat /A/C,rename /foo /A/C,rename /B /A/C}</calls>
+    <calls>rename /A /D; rename /B /A; {,rename /D /B}</calls>
+    <calls>rename /A/C /D; rename /A /D/A</calls>
+    <calls>rename-exchange {/foo /A/foo,/A /B,/foo /A/C}</calls>
+  </define>
+
+  <!-- A directory goes, after what it held. -->
+  <define name="empty">
+    <calls>{unlink /B/foo,rename /B/foo /bar,rename /B/foo /A/bar}; rmdir /B; {,mkdir /B,creat /B}</calls>
+    <calls>rename /A/C /D; {unlink /A/foo,rename /A/foo /bar}; rmdir /A; {,mkdir /A}</calls>
+  </define>
+
+  <!-- What is in the log already is updated by the calls that follow. -->
+  <define name="log">
+    <calls>write /foo 0 50; fsync /foo</calls>
+    <calls>write /A/foo 0 50; fsync /A/foo</calls>
+    <calls>creat /A/new; fsync {/A,/A/new}</calls>
+    <calls>creat /new; fsync /</calls>
+  </define>
+
+  <define name="start">
+    <setup>
+      <calls>
+        mkdir /A; mkdir /A/C; mkdir /B
+        creat /foo; write /foo 0 100; creat /A/foo; write /A/foo 0 100; link /A/foo /B/foo
+        sync
+      </calls>
+    </setup>
+  </define>
+
+  <part name="one" share="4" budget="20">
+    <summary>One change to names, perhaps after an fsync, and then each fsync.</summary>
+    <search>
+      <use name="start"/>
+      <setup optional="yes"><use name="log"/></setup>
+      <setup><use name="names"/></setup>
+      <use name="fsync-any"/>
+    </search>
+  </part>
+
+  <part name="reuse" share="4" budget="8">
+    <summary>A name is given up and taken again, or a directory emptied and removed.</summary>
+    <search>
+      <use name="start"/>
+      <setup><use name="reuse"/><use name="empty"/></setup>
+      <use name="fsync-any"/>
+    </search>
+    <search>
+      <use name="start"/>
+      <setup><use name="log"/></setup>
+      <setup><use name="reuse"/><use name="empty"/></setup>
+      <use name="fsync-any"/>
+    </search>
+  </part>
+
+  <part name="two" share="4" budget="8">
+    <summary>Each pair of changes to names, and then each fsync.</summary>
+    <search>
+      <use name="start"/>
+      <setup seq="2"><use name="names"/></setup>
+      <use name="fsync-any"/>
+    </search>
+  </part>
+
+  <part name="three" share="2" budget="8">
+    <summary>A sample of longer sequences, with an fsync among them.</summary>
+    <search>
+      <use name="start"/>
+      <setup seq="3" sample="400"><use name="names"/></setup>
+      <use name="fsync-any"/>
+    </search>
+    <search>
+      <use name="start"/>
+      <setup seq="4" sample="400">
+        <use name="names"/>
+        <use name="reuse"/>
+        <calls>fsync {/,/A,/B,/foo,/bar,/A/foo,/A/bar}</calls>
+      </setup>
+      <use name="fsync-any"/>
+    </search>
+  </part>
+
+  <part name="new" share="2" budget="8">
+    <summary>Files and directories that are younger than the last sync, moved about and synced.</summary>
+    <search>
+      <setup><calls>mkdir /A; {,sync}; mkdir /A/C; mkdir /B; creat /A/C/foo; write /A/C/foo 0 100; open f /A/C/foo</calls></setup>
+      <setup optional="yes"><calls>fsync {f,/A/C}</calls></setup>
+      <setup>
+        <calls>{rename,link} /A/C/foo {/foo,/B/foo,/A/C/bar}; {,creat /A/C/foo,unlink /A/C/foo}</calls>
+        <calls>rename {/A,/A/C} {/D,/B/D}</calls>
+        <calls>unlink /A/C/foo; {,rmdir /A/C}</calls>
+      </setup>
+      <stage><calls>fsync {f,/,/A,/B,/A/C,/A/C/foo}</calls></stage>
+    </search>
+  </part>
+
+  <part name="data" share="4" budget="20">
+    <summary>One or two changes to a synced file, and then each way for them to reach the device.</summary>
+    <search>
+      <setup><calls>creat /foo; write /foo 0 {8192,10000}; setxattr /foo user.a 8; {sync,remount}</calls></setup>
+      <setup><use name="data"/></setup>
+      <stage>
+        <calls>{fsync,fdatasync} /foo</calls>
+        <calls>creat /new; fsync /new</calls>
+        <each name="action" of="actions"><calls>background $(action)</calls></each>
+      </stage>
+    </search>
+    <search>
+      <setup><calls>creat /foo; write /foo 0 10000; setxattr /foo user.a 8; sync</calls></setup>
+      <setup><use name="data"/></setup>
+      <setup optional="yes"><calls>{fsync /foo,sync,link /foo /bar}</calls></setup>
+      <setup><use name="data"/></setup>
+      <stage><calls>{fsync,fdatasync} /foo</calls></stage>
+    </search>
+  </part>
+
+  <part name="orphans" budget="20">
+    <summary>A file that is open loses its last name, and something is synced.</summary>
+    <search>
+      <setup><calls>creat /bar; open f /foo creat; write f 0 10000; {,fsync f,sync}</calls></setup>
+      <setup><calls>{unlink /foo,rename /bar /foo}; {,write f 10000 5000,truncate f 100,creat /foo}</calls></setup>
+      <stage><calls>{fsync f,fsync /,fsync /foo,sync,sync; close f; fsync /}</calls></stage>
+    </search>
+  </part>
+</bounds>

@@ -1,0 +1,78 @@
+/* models/reference/calls/direct_write.c: a write with O_DIRECT. It has a write's effect, and makes
+ * a write's promise: the data may lie in the drive's cache, and the size in memory. */
+#include "models/reference/calls/row.h"
+#include "models/reference/choices.h"
+
+enum {
+    ALIGNMENT = 4096
+};
+
+static void complete(const struct sd_tree *tree, struct sd_call *step)
+{
+    sd_write_row.complete(tree, step);
+}
+
+static int64_t apply(const struct sd_edit *edit)
+{
+    return sd_write_row.apply(edit);
+}
+
+/* An append may begin anywhere. File systems differ on what O_DIRECT then does. */
+static struct sd_port_call request(const struct sundew_port *port, const struct sd_call *step)
+{
+    return SD_PORT_CALL(step->offset % ALIGNMENT ? port->write : port->write_direct, SD_PASS(FILE),
+                        SD_PASS(DATA), SD_NUMBER(step->length), SD_NUMBER(step->offset));
+}
+
+/* clang-format off */
+static const char write_direct[] =
+    "static ssize_t write_direct(int to, const void *bytes, size_t length, off_t offset)\n"
+    "{\n"
+    "    int flags = fcntl(to, F_GETFL);\n"
+    "    if (flags < 0 || (offset % 4096 == 0 && fcntl(to, F_SETFL, flags | O_DIRECT) != 0))\n"
+    "        return -1;\n"
+    "    ssize_t result = pwrite(to, bytes, length, offset);\n"
+    "    int error = errno;\n"
+    "    fcntl(to, F_SETFL, flags);\n"
+    "    errno = error;\n"
+    "    return result;\n"
+    "}\n";
+/* clang-format on */
+
+static void choose_range(struct sd_choices *choices, struct sd_call *call)
+{
+    sd_choose_range(choices, call);
+    sd_call_align(call);
+}
+
+static bool simplify(struct sd_call *call)
+{
+    call->op = SD_WRITE;
+    return true;
+}
+
+static void approximate(struct sd_call *call)
+{
+    sd_write_row.approximate(call);
+}
+
+const struct sd_op_row sd_direct_write_row = {
+    .name = "direct-write",
+    .traits = SD_EDITS_DATA | SD_WRITES_BYTES,
+    .variant_of = &sd_write_row,
+    .usage = "FILE OFFSET LENGTH",
+    .arguments = {SD_ARG_FILE, SD_ARG_OFFSET, SD_ARG_LENGTH},
+    .alignment = ALIGNMENT,
+    .complete = complete,
+    .apply = apply,
+    .needs = {SD_ENTRY(write_direct), SD_ENTRY(write)},
+    .seen_through = {SD_ENTRY(read)},
+    .request = request,
+    .in_c = "write_direct($file, $data, $length, $offset)",
+    .c_helper = write_direct,
+    .weight = 8,
+    .choose_names = sd_choose_regular_file,
+    .choose_numbers = choose_range,
+    .approximate = approximate,
+    .simplify = simplify,
+};
