@@ -87,7 +87,9 @@ static void write_past(struct sd_follow_up *follow_up, const char *path, uint64_
     /* Without read, the tree would not show what the reference holds. */
     if (!path || !follow_up->oracle->port->calls.read || start >= limit)
         return;
-    uint64_t offset = start + SD_MIN((limit - start) / 2, (uint64_t)GAP);
+    /* A file system that needs repair may leave stale data past the end of a file. */
+    uint64_t gap = follow_up->oracle->contract->is_repaired ? 0 : GAP;
+    uint64_t offset = start + SD_MIN((limit - start) / 2, gap);
     sd_follow_up_call(follow_up,
                       (struct sd_call){.op = SD_WRITE,
                                        .path = path,

@@ -102,7 +102,7 @@ static const char background[] =
     "{\n"
     "    if (command)\n"
     "        return run_command(\"background\", action);\n"
-    "    fprintf(stderr, \"waiting 70 seconds for the background action %s\\n\", action);\n"
+    "    warnx(\"waiting 70 seconds for the background action %s\", action);\n"
     "    return (int)sleep(70);\n"
     "}\n";
 /* clang-format on */
