@@ -38,7 +38,7 @@ test test-long: packages
 		$(SELECTION) $(CTEST_FLAGS)
 
 # PARTS picks some of them; see docs/performance.md.
-bench: MORE_PACKAGES = strace libpmemobj-dev
+bench: MORE_PACKAGES = git strace libpmemobj-dev
 bench: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) bench

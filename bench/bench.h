@@ -13,6 +13,7 @@
 extern struct sd_arena bench_arena;
 
 bool bench_speed(void);
+bool bench_release(void);
 bool bench_depth(void);
 bool bench_hooks(void);
 bool bench_workers(void);
