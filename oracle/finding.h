@@ -208,6 +208,7 @@ struct sd_clues {
     struct sd_suspect early; /* The culprit that comes too early. */
     struct sd_suspect lost;  /* The newest that is lost. */
     bool is_flushed_late;    /* The call does flush its oldest culprit, but after the early one. */
+    bool is_later;           /* As in its problem. */
     uint32_t repair; /* Of a fault: the call in which recovery was mending the device, or 0. */
     struct sd_cure cure;
 };

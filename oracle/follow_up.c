@@ -10,8 +10,7 @@
 #include <string.h>
 
 enum {
-    QUOTED_CALL_LIMIT = 3,
-    SHORTENED_PATH_LIMIT = 2
+    QUOTED_CALL_LIMIT = 3
 };
 
 /* ---- Problems ---- */
@@ -134,37 +133,41 @@ bool sd_follow_up_call(struct sd_follow_up *follow_up, struct sd_call call)
 
 /* ---- After a remount ---- */
 
-/* The first few paths, each less its last character. Some formats ignore a final dot or space. */
-static struct sd_words shorten_paths(const struct sd_view *view, struct sd_arena *arena)
+/* The last path that can do without its last character. Some formats ignore a final dot or space.
+ */
+static struct sd_words shorten_a_path(const struct sd_view *view, struct sd_arena *arena)
 {
-    struct sd_words paths = {.items = SD_NEW(arena, const char *, SHORTENED_PATH_LIMIT)};
-    for (size_t i = 1; i < view->count && paths.count < SHORTENED_PATH_LIMIT; i++) {
+    for (size_t i = view->count; i-- > 1;) {
         const char *path = view->items[i].path;
         size_t length = strlen(path) - 1;
-        if (isalnum((unsigned char)path[length - 1]))
-            paths.items[paths.count++] = sd_arena_substring(arena, path, length);
+        if (!isalnum((unsigned char)path[length - 1]))
+            continue;
+        const char *shorter = sd_arena_substring(arena, path, length);
+        return (struct sd_words){.items = sd_arena_copy(arena, &shorter, sizeof shorter),
+                                 .count = 1};
     }
-    return paths;
+    return (struct sd_words){0};
 }
 
 static bool compare_tree(struct sd_follow_up *follow_up)
 {
     struct sd_arena *arena = follow_up->arena;
     struct sd_oracle oracle = *follow_up->oracle;
-    struct sd_reference hints = {.during = follow_up->reference.during};
-    /* The walk after recovery has looked up the names that are gone. This one tries near misses,
+    struct sd_expected expected = {.view = follow_up->view};
+    struct sd_reference hints = {.during = {.items = &expected, .count = 1}};
+    /* The walk after recovery has looked up the names that are gone. This one tries a near miss,
      * and odd reads; once is enough. */
     if (!follow_up->has_emptied) {
         oracle.reads_oddly = true;
-        hints.paths = shorten_paths(&follow_up->view, arena);
+        hints.paths = shorten_a_path(&follow_up->view, arena);
     }
     struct sd_view found;
     struct sd_problem problem = sd_oracle_walk(&oracle, &hints, arena, &found);
     if (problem.kind)
         return fail_after_remount(follow_up, problem, NULL);
-    found = sd_blank_carried(&found, follow_up->origin, NULL, arena);
-    struct sd_difference difference =
-        sd_compare(&found, &(struct sd_expected){.view = follow_up->view}, oracle.contract, NULL);
+    if (sd_view_is_undecided(&found) || sd_view_is_undecided(follow_up->origin))
+        found = sd_blank_carried(&found, follow_up->origin, NULL, arena);
+    struct sd_difference difference = sd_compare(&found, &expected, oracle.contract, NULL);
     return difference.kind == SD_SAME ||
            fail_after_remount(follow_up,
                               sd_problem(arena, SD_UNUSABLE, "later-tree-differs", "%s",

@@ -131,14 +131,26 @@ static void release_freed_blocks(struct sd_follow_up *follow_up)
         sd_follow_up_call(follow_up, (struct sd_call){.op = SD_SYNC});
 }
 
-/* The new file takes an inode, a block and if it can a name that were in use before the crash. */
+static bool has_data(const struct sd_view *view)
+{
+    SD_EACH(entry, *view) {
+        if (entry->content.size > 0)
+            return true;
+    }
+    return false;
+}
+
+/* The new file takes an inode and if it can a name that were in use before the crash. It also takes
+ * a block, if one has held data or may still lie in a journal. */
 void sd_refill_round(struct sd_follow_up *follow_up, const struct sd_view *deleted)
 {
     struct choice files = choose(deleted, SUNDEW_FILE, 1);
     release_freed_blocks(follow_up);
     const char *path =
         files.count > 0 ? strrchr(files.items[0]->path, '/') : new_path(follow_up, "/");
-    if (path && sd_follow_up_call(follow_up, (struct sd_call){.op = SD_CREAT, .path = path}))
+    bool takes_block = has_data(deleted) || sd_contract_defers(follow_up->oracle->contract);
+    if (path && sd_follow_up_call(follow_up, (struct sd_call){.op = SD_CREAT, .path = path}) &&
+        takes_block)
         write_past(follow_up, path, 0);
 }
 

@@ -94,14 +94,15 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
     struct sd_evidence *evidence = &explainer->evidence;
     struct sd_arena *arena = explainer->arena;
     const struct sd_call_site *site = &evidence->problem.site;
-    *finding = (struct sd_finding){.settings = evidence->settings,
-                                   .kind = evidence->problem.kind,
-                                   .call = evidence->call,
-                                   .problem = sd_printable(arena, evidence->problem.text),
-                                   .key = key,
-                                   .stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH),
-                                   .is_behind = evidence->is_behind,
-                                   .clues.shape = evidence->problem.shape};
+    *finding = (struct sd_finding){
+        .settings = evidence->settings,
+        .kind = evidence->problem.kind,
+        .call = evidence->call,
+        .problem = sd_printable(arena, evidence->problem.text),
+        .key = key,
+        .stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH),
+        .is_behind = evidence->is_behind,
+        .clues = {.shape = evidence->problem.shape, .is_later = evidence->problem.is_later}};
     for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             runner->locate(runner->context, site->frames[i], arena);

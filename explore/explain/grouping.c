@@ -10,7 +10,9 @@
  *     same workload. Or their workloads differ only in when they sync.
  * GROUP5  A store comes too early, and the other failure of that workload needs it too.
  * GROUP6  They blame only their calls' commit, look alike, and go through some of the same code.
- * GROUP7  No edit ends either, and recovery faults at one line in the midst of one repair. */
+ * GROUP7  No edit ends either, and recovery faults at one line in the midst of one repair.
+ * GROUP8  No edit ends either. One shows in the probe's calls after some workload, and the other in
+ *     the calls with which a longer workload goes on from there. */
 #include "explore/explain/grouping.h"
 
 #include "explore/explain/early.h"
@@ -206,11 +208,19 @@ static bool overtakes(const struct sd_finding *hasty, const struct sd_finding *o
            sd_is_same_store(&hasty->clues.early, &other->clues.early);
 }
 
+/* GROUP8 */
+static bool goes_on_like_probe(const struct sd_finding *probed, const struct sd_finding *longer)
+{
+    return probed->clues.is_later && !longer->clues.is_later && !probed->clues.cure.is_found &&
+           !longer->clues.cure.is_found && begins_with(longer, probed) &&
+           !begins_with(probed, longer);
+}
+
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
     return begin_at_one_store(a, b) || lasts_into(a, b) || lasts_into(b, a) || overtakes(a, b) ||
            overtakes(b, a) || go_wrong_alike(a, b) || commit_alike(a, b) ||
-           fault_in_one_repair(a, b);
+           fault_in_one_repair(a, b) || goes_on_like_probe(a, b) || goes_on_like_probe(b, a);
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)

@@ -13,12 +13,12 @@
 START_TEST(a_failed_remount_after_an_idle_call_hides_nothing)
 {
     json_t *report = expect_json(1, REPLAYED_BLOCK);
-    ck_assert_uint_eq(size_of(report, "findings"), 2);
-    assert_contains(text_of(report, "findings.1.summary"), "after the probe's calls");
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    assert_contains(json_of(report, "findings.0.symptoms"), "after the probe's calls");
     ck_assert_str_eq(text_of(report, "findings.0.symptoms.0.kind"), "remount");
-    ck_assert_str_eq(text_of(report, "findings.0.symptoms.1.kind"), "durability");
+    ck_assert_str_eq(text_of(report, "findings.0.symptoms.2.kind"), "durability");
     report = expect_json(1, REPLAYED_BLOCK " --without idle-skipping");
-    ck_assert_str_eq(text_of(report, "findings.0.symptoms.1.kind"), "durability");
+    ck_assert_str_eq(text_of(report, "findings.0.symptoms.2.kind"), "durability");
     assert_contains(expect(1, "sundew replay " STORED "replayed-block.xml").out, "still fails.");
 }
 
