@@ -5,7 +5,7 @@
   <!-- Features change where small and large things are kept, so each grows across such a limit. -->
   <define name="changes">
     <calls>{creat,mkdir,symlink foo} /A/new</calls>
-    <calls>symlink $('abc/':200) /A/new</calls>
+    <calls if="symlink_max > 0">symlink $('abc/':min(symlink_max, 200)) /A/new</calls>
     <calls>{link,rename} /A/foo {/bar,/A/bar}</calls>
     <calls>{rename /A/foo /foo,rename /A /B,rename /A/C /B,rename-exchange /foo /A/C}</calls>
     <calls>{unlink /foo,unlink /A/foo,rmdir /A/C}</calls>
@@ -24,7 +24,7 @@
   </define>
   <define name="syncs">
     <calls>{fsync /A,fsync /A/foo,fsync /foo,fdatasync /foo,sync}</calls>
-    <calls>creat /other; fsync /other</calls>
+    <calls>creat /new; fsync /new</calls>
   </define>
 
   <each name="variant" of="variants">

@@ -1,4 +1,4 @@
-/* A suite goes through the variants that a port declares. */
+/* A suite goes through the variants that a port declares; and the suites for Linux. */
 #include "tests/support/program.h"
 
 #define CHECK "check $PORTS/linux_calls.so --bounds s.xml"
@@ -73,9 +73,27 @@ START_TEST(variants_are_listed_and_named_exactly)
     assert_contains(expect(2, "sundew " CHECK).err, "did you mean 'deferred'");
 }
 
+/* The switch has no effect under the default options. */
+START_TEST(linux_features_finds_a_bug_of_one_variant)
+{
+    json_t *report = expect_json(1, "check $PORTS/linux_calls.so --jobs 1 --bounds linux-features"
+                                    " --first --bug direct_write_is_dropped");
+    assert_contains(json_of(report, "findings.0.workload"), "direct-write");
+}
+
+START_TEST(fsyncs_finds_a_forgotten_orphan)
+{
+    write_text("s.xml",
+               "<bounds version='1' name='s'><include bounds='fsyncs' only='orphans'/></bounds>");
+    expect(0, "sundew check ext4 --jobs 1 --bounds s.xml");
+    expect(1, "sundew check ext4 --jobs 1 --bounds s.xml --first --bug orphans-not-recovered");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_part_has_the_calls_and_the_contract_of_its_variant, 1, 3);
+    tcase_add_test(tests, linux_features_finds_a_bug_of_one_variant);
+    tcase_add_test(tests, fsyncs_finds_a_forgotten_orphan);
     tcase_add_test(tests, a_trace_records_its_variant);
     tcase_add_test(tests, what_the_user_has_chosen_stays);
     tcase_add_test(tests, a_run_of_variants_is_sharded_and_merged);

@@ -190,6 +190,8 @@ static int list(struct vfs_inode *directory, sundew_emit *emit, void *context)
 
 static int create(const struct vfs_entry *entry, const char *target)
 {
+    if (target && strlen(target) > FILE_SIZE)
+        return -ENAMETOOLONG;
     enter(entry->directory);
     size_t number = ROOT;
     while (number < INODES && is_in_use[number])
@@ -200,7 +202,7 @@ static int create(const struct vfs_entry *entry, const char *target)
     memset(&live.inodes[number], 0, sizeof *live.inodes);
     entry->inode->stat.inode = number;
     if (target) {
-        entry->inode->stat.size = strnlen(target, FILE_SIZE);
+        entry->inode->stat.size = strlen(target);
         memcpy(live.inodes[number].data, target, entry->inode->stat.size);
     }
     add_name(entry, entry->inode);
