@@ -199,6 +199,13 @@ struct sd_cure {
     struct sd_suspect place;  /* That event's line, and the callers that set it apart in its run. */
 };
 
+/* How the tree that was found first differs from the newest that is allowed. */
+struct sd_flaw {
+    unsigned kind; /* 0: it does not, or there is no tree. */
+    uint64_t offset;
+    uint64_t found;
+};
+
 /* What the failure that a finding shows says of its cause. A suspect that is absent has no lines.
  */
 struct sd_clues {
@@ -210,6 +217,7 @@ struct sd_clues {
     bool is_flushed_late;    /* The call does flush its oldest culprit, but after the early one. */
     bool is_later;           /* As in its problem. */
     uint32_t repair; /* Of a fault: the call in which recovery was mending the device, or 0. */
+    struct sd_flaw flaw;
     struct sd_cure cure;
 };
 

@@ -50,12 +50,21 @@ static struct sd_words unite(struct sd_words known, struct sd_words added, struc
     return all;
 }
 
+/* Without one cure or one culprit, the second may be another bug's, and must stay in sight. */
+static bool is_same_symptom(const struct sd_finding *a, const struct sd_finding *b)
+{
+    if (a->kind != b->kind || a->accepted != b->accepted || !sd_parts_look_alike(a, b))
+        return false;
+    return strcmp(a->summary, b->summary) == 0 || sd_parts_have_one_cure(a, b) ||
+           (a->clues.first.fate == SD_LOST && b->clues.first.fate == SD_LOST &&
+            sd_is_same_store(&a->clues.first, &b->clues.first));
+}
+
 static void add_symptom(struct sd_finding *finding, const struct sd_finding *part,
                         struct sd_arena *arena)
 {
     SD_EACH(known, finding->symptoms) {
-        if (known->kind == part->kind && known->accepted == part->accepted &&
-            sd_parts_look_alike(known->example, part)) {
+        if (is_same_symptom(known->example, part)) {
             known->calls = unite(known->calls, part->calls, arena);
             return;
         }

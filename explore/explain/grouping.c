@@ -6,18 +6,25 @@
  * GROUP3  No edit ends either, and their oldest culprit is the same store. That may be a commit
  *     point, at which any bug shows, so they must also have one workload, or look alike.
  *     Or they look alike in two calls that share a function, and last until the same store of it.
- * GROUP4  Neither loses anything, and both leave the same wrong tree, the second later on in the
- *     same workload. Or their workloads differ only in when they sync.
+ * GROUP4  They are logic bugs that leave the same wrong tree, the second later on in the same
+ *     workload. Or their workloads differ only in when they sync.
  * GROUP5  A store comes too early, and the other failure of that workload needs it too.
- * GROUP6  They blame only their calls' commit, look alike, and go through some of the same code.
+ * GROUP6  They blame no more than a commit, look alike, and go through some of the same code.
  * GROUP7  No edit ends either, and recovery faults at one line in the midst of one repair.
- * GROUP8  No edit ends either. One shows in the probe's calls after some workload, and the other in
- *     the calls with which a longer workload goes on from there. */
+ * GROUP8  They are the same fault. One takes no store of its call, and no edit ends the other.
+ * GROUP9  One store is lost in one, and comes too early in the other failure of that workload: it
+ *     was left out of its transaction.
+ * GROUP10 No edit ends either. One shows in the probe's calls after some workload, and the other
+ *     in the calls with which a longer workload goes on from there.
+ *
+ * All but the first two can err. So a baseline relies on none of them, and the parts that they join
+ * stay in sight as symptoms. */
 #include "explore/explain/grouping.h"
 
 #include "explore/explain/early.h"
 #include "explore/explain/suspects.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Wherever they stand in their workloads. */
@@ -68,10 +75,18 @@ static bool is_one_helper(const struct sd_finding *a, const struct sd_finding *b
            second->count > 0 && sd_is_same_line(first->items, second->items);
 }
 
-/* GROUP1 */
+static bool lacks_last_fence(const struct sd_finding *part)
+{
+    return part->kind == SD_DURABILITY && part->clues.cure.is_found &&
+           !part->clues.cure.adds_flush && part->clues.early.count == 0;
+}
+
+/* GROUP1. A fence that is tested after the store may as well be the last thing that its call does.
+ */
 static bool have_one_cure(const struct sd_finding *a, const struct sd_finding *b)
 {
     return sd_parts_have_one_cure(a, b) ||
+           (lacks_last_fence(a) && lacks_last_fence(b) && is_same_call(a, b)) ||
            (a->clues.cure.adds_flush == b->clues.cure.adds_flush && is_one_helper(a, b));
 }
 
@@ -99,25 +114,76 @@ static bool begin_at_one_store(const struct sd_finding *a, const struct sd_findi
                                    sd_is_same_store(&a->clues.lost, &b->clues.lost));
 }
 
-static bool share_an_operation(const struct sd_finding *a, const struct sd_finding *b)
+/* A tree that is merely stale says more of the call that should have synced it. */
+static bool shows_impossible_tree(const struct sd_finding *part)
 {
-    bool is_made[SD_OP_COUNT] = {false};
-    SD_EACH(call, a->workload.calls)
-        is_made[call->op] = true;
-    SD_EACH(call, b->workload.calls) {
-        if (is_made[call->op])
-            return true;
+    return part->kind == SD_TREE || part->kind == SD_REMOUNTED_TREE ||
+           (part->kind == SD_ATOMICITY && !loses_stores(part));
+}
+
+/* The damage was there before its last call stored anything. Only the tree's verdict depends on
+ * which calls have returned. */
+static bool is_inherited(const struct sd_finding *part)
+{
+    return part->clues.cure.is_impossible && part->clues.first.count == 0 &&
+           part->kind != SD_ATOMICITY && part->kind != SD_DURABILITY;
+}
+
+static bool only_writes_back(enum sd_op op)
+{
+    return op == SD_BACKGROUND || sd_op_is(op, SD_SYNCS_FILE | SD_SYNCS_ALL);
+}
+
+/* A bit for each operation that the shrunk workload needs in order to fail. */
+static uint64_t operations_of(const struct sd_finding *part)
+{
+    static_assert(SD_OP_COUNT <= 64, "an operation lacks a bit");
+    const struct sd_calls *calls = &part->workload.calls;
+    uint64_t operations = 0;
+    for (size_t i = 0; i + is_inherited(part) < calls->count; i++) {
+        if (!shows_impossible_tree(part) || !only_writes_back(calls->items[i].op))
+            operations |= UINT64_C(1) << calls->items[i].op;
     }
-    return false;
+    return operations;
+}
+
+static bool loses_nothing_in_crash(const struct sd_finding *part)
+{
+    return sd_blames_only_commit(part) ||
+           (part->settings->profile->has_contract && is_inherited(part));
 }
 
 /* GROUP6. A driver's line says nothing of the code that calls it. */
 static bool commit_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
-    if (!sd_blames_only_commit(a) || !sd_blames_only_commit(b) || !sd_parts_look_alike(a, b) ||
-        !sd_have_same_sources(a, b) || is_same_call(a, b) || a->settings->terms->has_driver)
+    if (!loses_nothing_in_crash(a) || !loses_nothing_in_crash(b) || !sd_parts_look_alike(a, b))
         return false;
-    return sd_is_same_store(&a->clues.place, &b->clues.place) || share_an_operation(a, b);
+    uint64_t shared = operations_of(a) & operations_of(b);
+    if (shared && (shared == operations_of(a) || shared == operations_of(b)))
+        return true;
+    return sd_have_same_sources(a, b) && !is_same_call(a, b) && !a->settings->terms->has_driver &&
+           (shared || sd_is_same_store(&a->clues.place, &b->clues.place));
+}
+
+/* GROUP8 */
+static bool faults_regardless(const struct sd_finding *blameless, const struct sd_finding *other)
+{
+    if (blameless->clues.first.count > 0 ||
+        (other->clues.first.count > 0 && !is_logic_bug(other)) || blameless->stack.count == 0 ||
+        !sd_parts_look_alike(blameless, other) || strcmp(blameless->problem, other->problem) != 0)
+        return false;
+    /* The line may be that of a helper which reports all faults. */
+    return SD_MIN(blameless->stack.count, other->stack.count) < 2 ||
+           sd_is_same_line(&blameless->stack.items[1], &other->stack.items[1]);
+}
+
+/* GROUP9 */
+static bool is_left_out(const struct sd_finding *lost, const struct sd_finding *hasty)
+{
+    return lost->clues.first.fate == SD_LOST && lost->clues.early.count == 0 &&
+           hasty->clues.first.fate == SD_PERSISTED && loses_stores(hasty) &&
+           is_same_workload(lost, hasty) &&
+           sd_is_same_store(&lost->clues.first, &hasty->clues.first);
 }
 
 /* GROUP7 */
@@ -137,36 +203,26 @@ static bool is_same_tree(const struct sd_shown_tree *a, const struct sd_shown_tr
     return same;
 }
 
-/* From the newest tree that is allowed, or "". */
-static const char *difference_of(const struct sd_finding *part)
+/* The trees that are shown lack contents, modes and times, which the flaw may be in. */
+static bool leave_one_tree(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return part->allowed.count ? SD_LAST(part->allowed).difference : "";
-}
-
-/* What is wrong may be worded as against two trees within a call, and as against one after it. */
-static bool have_one_complaint(const struct sd_finding *a, const struct sd_finding *b)
-{
-    return strcmp(a->problem, b->problem) == 0 ||
-           (*difference_of(a) && strcmp(difference_of(a), difference_of(b)) == 0);
+    const struct sd_flaw *first = &a->clues.flaw;
+    const struct sd_flaw *second = &b->clues.flaw;
+    return first->kind && first->kind == second->kind && first->offset == second->offset &&
+           first->found == second->found && is_same_tree(&a->recovered, &b->recovered);
 }
 
 /* GROUP4 */
 static bool lasts_into(const struct sd_finding *earlier, const struct sd_finding *later)
 {
-    if ((loses_stores(earlier) && !is_logic_bug(earlier)) || loses_stores(later) ||
-        later->kind != SD_DURABILITY || !begins_with(later, earlier) ||
-        !is_same_tree(&earlier->recovered, &later->recovered))
-        return false;
-    if (earlier->kind == SD_REMOUNTED_TREE)
-        return later->is_behind;
-    return earlier->kind == SD_ATOMICITY && have_one_complaint(earlier, later);
+    return earlier->kind == SD_ATOMICITY && is_logic_bug(earlier) && later->kind == SD_DURABILITY &&
+           !loses_stores(later) && begins_with(later, earlier) && leave_one_tree(earlier, later);
 }
 
 /* The index of the first call from `first` on that does more than write back. */
 static size_t skip_syncs(const struct sd_calls *calls, size_t first)
 {
-    while (first < calls->count && (calls->items[first].op == SD_BACKGROUND ||
-                                    sd_op_is(calls->items[first].op, SD_SYNCS_FILE | SD_SYNCS_ALL)))
+    while (first < calls->count && only_writes_back(calls->items[first].op))
         first++;
     return first;
 }
@@ -182,19 +238,11 @@ static bool differ_in_syncs(const struct sd_calls *a, const struct sd_calls *b)
     return in_a == a->count && in_b == b->count;
 }
 
-/* A tree that is merely stale says more of the call that should have synced it. */
-static bool shows_impossible_tree(const struct sd_finding *part)
-{
-    return part->kind == SD_TREE || part->kind == SD_REMOUNTED_TREE ||
-           (part->kind == SD_ATOMICITY && !loses_stores(part));
-}
-
 /* GROUP4 */
 static bool go_wrong_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return shows_impossible_tree(a) && shows_impossible_tree(b) &&
-           (a->clues.shape == b->clues.shape || have_one_complaint(a, b)) &&
-           is_same_tree(&a->recovered, &b->recovered) &&
+    bool is_wrong = shows_impossible_tree(b) || (b->kind == SD_DURABILITY && !loses_stores(b));
+    return shows_impossible_tree(a) && is_wrong && leave_one_tree(a, b) &&
            differ_in_syncs(&a->workload.calls, &b->workload.calls);
 }
 
@@ -208,19 +256,16 @@ static bool overtakes(const struct sd_finding *hasty, const struct sd_finding *o
            sd_is_same_store(&hasty->clues.early, &other->clues.early);
 }
 
-/* GROUP8 */
-static bool goes_on_like_probe(const struct sd_finding *probed, const struct sd_finding *longer)
+static bool leads_to(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return probed->clues.is_later && !longer->clues.is_later && !probed->clues.cure.is_found &&
-           !longer->clues.cure.is_found && begins_with(longer, probed) &&
-           !begins_with(probed, longer);
+    return lasts_into(a, b) || go_wrong_alike(a, b) || overtakes(a, b) || faults_regardless(a, b) ||
+           is_left_out(a, b);
 }
 
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return begin_at_one_store(a, b) || lasts_into(a, b) || lasts_into(b, a) || overtakes(a, b) ||
-           overtakes(b, a) || go_wrong_alike(a, b) || commit_alike(a, b) ||
-           fault_in_one_repair(a, b) || goes_on_like_probe(a, b) || goes_on_like_probe(b, a);
+    return begin_at_one_store(a, b) || commit_alike(a, b) || fault_in_one_repair(a, b) ||
+           leads_to(a, b) || leads_to(b, a);
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)
@@ -259,6 +304,28 @@ static bool is_needed_by(const struct sd_subject *subject, const struct sd_findi
            sd_needs_early_store(&subject->runner, other, &hasty->clues.early, arena);
 }
 
+static bool is_only_later(const struct sd_report *report, size_t cause)
+{
+    SD_EACH(part, report->findings) {
+        if (part->cause == cause && !part->clues.is_later)
+            return false;
+    }
+    return true;
+}
+
+/* GROUP10. Two workloads that shrink apart may keep other names and sizes. */
+static bool goes_on_like_probe(const struct sd_finding *probed, const struct sd_finding *longer)
+{
+    const struct sd_calls *calls = &probed->workload.calls;
+    bool is_start = !longer->clues.is_later && !probed->clues.cure.is_found &&
+                    !longer->clues.cure.is_found && calls->count < longer->workload.calls.count;
+    for (size_t i = 0; is_start && i < calls->count; i++)
+        is_start = calls->items[i].op == longer->workload.calls.items[i].op &&
+                   (calls->items[i].op != SD_RUN ||
+                    is_same_step(calls->items[i], &longer->workload.calls.items[i]));
+    return is_start;
+}
+
 void sd_group_parts(const struct sd_subject *subject, struct sd_report *report,
                     struct sd_arena *arena)
 {
@@ -279,6 +346,14 @@ void sd_group_parts(const struct sd_subject *subject, struct sd_report *report,
     SD_EACH(a, report->findings) {
         SD_EACH(b, report->findings) {
             if (may_join(report, a->cause, b->cause) && is_needed_by(subject, a, b, arena))
+                join(report, a->cause, b->cause);
+        }
+    }
+    /* The probe's failures join one finding at most, so that they never make one of two. */
+    SD_EACH(a, report->findings) {
+        SD_EACH(b, report->findings) {
+            if (goes_on_like_probe(a, b) && is_only_later(report, a->cause) &&
+                may_join(report, a->cause, b->cause))
                 join(report, a->cause, b->cause);
         }
     }

@@ -137,6 +137,11 @@ static void show(void *state, const struct sd_position *position, const void *op
     struct sd_expected live;
     struct sd_allowed allowed = allowed_at(position, &live, arena);
     finding->allowed.items = SD_NEW(arena, struct sd_shown_tree, TREE_LIMIT);
+    if (found) {
+        struct sd_difference flaw = sd_compare(found, &SD_LAST(allowed), contract, NULL);
+        finding->clues.flaw =
+            (struct sd_flaw){.kind = flaw.kind, .offset = flaw.offset, .found = flaw.found};
+    }
     /* Under an unordered contract the history only bounds what is allowed. */
     if (contract->is_unordered && allowed.count > 1) {
         add_allowed(finding, "from the last sync", &allowed.items[0].view, arena);

@@ -89,6 +89,41 @@ START_TEST(a_wrong_tree_is_one_finding_whenever_it_shows)
     ck_assert_uint_gt(size_of(report, "findings.0.calls"), 1);
 }
 
+/* Each blames another line in each of its two workloads. */
+static const char *const scattered[][3] = {
+    {"nova --bug root-in-second-bitmap", "creat /a\n", "remount\n"},
+    {"nova --bug truncate-skips-empty-file",
+     "creat /a\nfallocate /a 0 4096 keep-size\ntruncate /a 0\nwrite /a 0 10\n",
+     "creat /a\nfallocate /a 0 4096 keep-size\ntruncate /a 0\nwrite /a 4000 200\n"},
+    {"pmfs --bug write-not-fenced", "creat /a\nwrite /a 0 10\nwrite /a 0 10\n",
+     "creat /a\nwrite /a 0 10\nwrite /a 1 64\n"},
+    {"$PORTS/cached.so --bug saves_stale_data", "creat /a\nwrite /a 0 8\nbackground commit\n",
+     "creat /a\ncreat /b\nwrite /b 0 8\nfsync /a\n"}};
+
+START_TEST(one_bug_at_several_lines_is_one_finding)
+{
+    write_text("a", scattered[_i][1]);
+    write_text("b", scattered[_i][2]);
+    json_t *report =
+        expect_json(1, "check %s --jobs 1 --workload a --workload b", scattered[_i][0]);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_uint_gt(size_of(report, "findings.0.symptoms"), 1);
+}
+
+/* Both get a size wrong, in one kind of workload, and commit at one line. */
+START_TEST(bugs_that_are_shown_as_one_do_not_accept_each_other)
+{
+    const char *check = "check nova --jobs 1 --workload a --workload b --baseline known.xml "
+                        "--bug replay-ignores-write-order";
+    write_text("a", "creat /a\nwrite /a 4096 10\nwrite /a 0 10\nwrite /a 4106 10\n");
+    write_text("b", "creat /a\nwrite /a 0 10\ntruncate /a 10\nfallocate /a 0 100\n");
+    expect(0, "sundew %s --update-baseline", check);
+    json_t *report = expect_json(1, "%s --bug fallocate-keeps-trans-id", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    assert_contains(text_of(report, "findings.0.summary"), "fallocate");
+    assert_contains(json_of(report, "findings.0.symptoms"), "true");
+}
+
 /* The two of a pair blame the same line, or fail in the same call. */
 static const char *const pairs[][3] = {
     {"nova", "replay-ignores-write-order", "replay-takes-old-ctime"},
@@ -122,5 +157,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(barriers));
     tcase_add_loop_test(tests, one_bug_in_several_calls_is_one_finding, 0, SD_COUNT(spread));
     tcase_add_test(tests, a_wrong_tree_is_one_finding_whenever_it_shows);
+    tcase_add_loop_test(tests, one_bug_at_several_lines_is_one_finding, 0, SD_COUNT(scattered));
+    tcase_add_test(tests, bugs_that_are_shown_as_one_do_not_accept_each_other);
     tcase_add_loop_test(tests, two_switches_are_two_findings, 0, SD_COUNT(pairs));
 }

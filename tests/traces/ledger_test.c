@@ -57,7 +57,7 @@ static void assert_has_symptom(json_t *report, json_t *former)
 START_TEST(a_merge_gives_the_findings_and_the_counts_of_the_release)
 {
     static const char *const parts[] = {"kind", "summary", "workload", NULL};
-    static const size_t causes[] = {2, 2};
+    static const size_t causes[] = {2, 1};
     json_t *former = copy_ledgers(violated[_i]);
     json_t *report = expect_json(1, "merge o");
     assert_same(former, report, counts);
