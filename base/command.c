@@ -75,8 +75,13 @@ static int spawn(const struct sd_command *command, int output, pid_t *child)
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    int failure = posix_spawn(child, command->arguments.items[0], &actions, NULL,
+    /* In a group of its own, so that Ctrl-C does not pass for its answer. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    int failure = posix_spawn(child, command->arguments.items[0], &actions, &attributes,
                               (char **)arguments.items, (char **)environment.items);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     free(arguments.items);
     free(environment.items);
@@ -119,7 +124,7 @@ enum sd_status sd_command_run(const struct sd_command *command, unsigned seconds
     bool has_ended = collect(ends[0], sd_now() + seconds, &output);
     close(ends[0]);
     if (!has_ended)
-        kill(child, SIGKILL);
+        kill(-child, SIGKILL);
     int status = 0;
     long waited = TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     failure = errno;

@@ -81,3 +81,9 @@ bool sd_lies_within(const char *path, const char *folder)
     sd_arena_free(&arena);
     return within;
 }
+
+const char *sd_folder_of(const char *path, struct sd_arena *arena)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? sd_arena_substring(arena, path, SD_MAX((size_t)(slash - path), 1U)) : ".";
+}

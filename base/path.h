@@ -11,6 +11,9 @@ const char *sd_resolve_path(const char *path, struct sd_arena *arena);
 /* Whether both name one file, or would once it is made. */
 bool sd_is_same_place(const char *a, const char *b);
 
+/* The folder that holds the file, as the path has it. */
+const char *sd_folder_of(const char *path, struct sd_arena *arena);
+
 /* What follows the folder in the path: "" or "/...". NULL if the path lies elsewhere. */
 const char *sd_path_below(const char *path, const char *folder);
 

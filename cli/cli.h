@@ -86,6 +86,15 @@ enum sd_status spare_pmem_program(struct invocation *run, const struct sd_pmem_p
 /* Those of the open target, if there is one. */
 enum sd_status spare_sources(struct invocation *run, struct sd_error *err);
 
+/* ---- start.c ---- */
+
+/* Does nothing if the settings have no start image. */
+enum sd_status copy_start(struct invocation *run, const struct sd_settings *settings,
+                          const char *folder, struct sd_error *err);
+
+/* Says so if the open target's is not the one that the stored file names. */
+void note_other_start(struct invocation *run, const struct sd_settings *stored, const char *file);
+
 /* ---- recording.c ---- */
 
 /* From now on, as long as the check's flags allow. */

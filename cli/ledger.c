@@ -1,9 +1,11 @@
 /* cli/ledger.c: the ledger that `check` goes on from, and the one that it moves aside. */
 #include "cli/cli.h"
 
+#include "base/path.h"
 #include "explore/run/ledger_earlier.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* LED5 */
@@ -19,6 +21,24 @@ static void pass_over(struct invocation *run, const char *path)
     SD_EACH(omission, omissions)
         fprintf(stderr, "note: that release %s\n", *omission);
     free(omissions.items);
+}
+
+/* mkfs may have written another image since. */
+static enum sd_status return_to_start(struct invocation *run, const char *path,
+                                      struct sd_error *err)
+{
+    const char *digest = run->saving->ledger.start_digest;
+    if (!digest || strcmp(digest, run->target.port.start.digest) == 0)
+        return SD_OK;
+    struct sd_settings *settings = &run->arguments.settings;
+    settings->start_digest = sd_arena_string(&run->arena, digest);
+    settings->start_folder = sd_folder_of(path, &run->arena);
+    sd_plan_free(&run->plan);
+    sd_target_close(&run->target);
+    run->plan = (struct sd_plan){0};
+    SD_TRY(prepare_plan(run, err));
+    note_other_start(run, settings, path);
+    return SD_OK;
 }
 
 /* With no ledger the run starts afresh, so that a job which may be pre-empted can always ask.
@@ -45,6 +65,7 @@ static enum sd_status resume(struct invocation *run, struct sd_run_identity iden
             err, SD_EINPUT,
             "%s is of a different run: the port, the workloads or a flag has changed since `sundew check %.500s`; leave out --resume to start afresh",
             *path, sd_words_join(&ledger->command, " ", &run->arena));
+    SD_TRY(return_to_start(run, *path, err));
     return sd_ledger_check(ledger, &run->target, &run->plan, err);
 }
 
@@ -80,5 +101,9 @@ enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
     ledger->identity = identity;
     ledger->shard = run->plan.shard;
     ledger->shard_count = run->plan.shard_count;
-    return SD_OK;
+    const struct sd_settings *settings = &run->target.settings;
+    ledger->start_digest =
+        settings->start ? NULL : sd_arena_string(&run->arena, settings->start_digest);
+    return ledger->start_digest ? copy_start(run, settings, sd_folder_of(path, &run->arena), err)
+                                : SD_OK;
 }

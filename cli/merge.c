@@ -28,6 +28,7 @@ struct merger {
     struct sd_words paths;
     struct sd_words folders; /* That hold the ledgers; absolute. */
     SD_VEC(struct shard) shards;
+    bool has_many_starts;
     struct arguments checked; /* The shards' own. */
 
     /* If the ledgers are of an earlier search. */
@@ -55,7 +56,10 @@ static enum sd_status read_shard_ledger(struct merger *merger, const char *path,
         if (sd_is_same_file(known->path, path))
             return SD_OK;
     }
+    const char *start = sd_arena_string(&merger->run->arena, ledger->start_digest);
     SD_TRY(sd_ledger_read(ledger, path, err));
+    if (start && ledger->start_digest && strcmp(start, ledger->start_digest) != 0)
+        merger->has_many_starts = true;
     const char *difference = merger->shards.count > 0 ? tell_apart(&before, ledger) : NULL;
     if (difference)
         return sd_fail(err, SD_EINPUT, "%.400s and %.400s come from different runs: %s",
@@ -163,6 +167,10 @@ static enum sd_status open_plan(struct merger *merger, struct sd_error *err)
     if (run->arguments.settings.target)
         merger->checked.operands.items[0] = run->arguments.settings.target;
     merger->checked.settings.distrusts_options = !run->arguments.trust;
+    merger->checked.settings.start_digest =
+        sd_arena_string(&run->arena, merger->ledger.start_digest);
+    merger->checked.settings.start_folder =
+        sd_resolve_path(sd_folder_of(SD_LAST(merger->shards).path, &run->arena), &run->arena);
     struct sd_error cause;
     enum sd_status status = try_plan(merger, &cause);
     int here = status == SD_OK ? -1 : open(".", O_PATH | O_CLOEXEC);
@@ -247,6 +255,10 @@ static enum sd_status conclude_merge(struct merger *merger, struct sd_error *err
                              &run->report, err));
     if (is_earlier)
         state_omissions(merger);
+    if (merger->has_many_starts)
+        SD_PUSH(
+            run->report.assumptions,
+            "the images that mkfs made for the shards are alike, though their bytes differ; --start gives all the same one");
     assert(!is_earlier || sd_decide(&run->report).verdict != SD_CLEAN); /* LED5 */
     return SD_OK;
 }

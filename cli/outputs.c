@@ -135,8 +135,9 @@ static enum sd_status spare_stored_files(struct invocation *run, struct sd_error
 enum sd_status check_outputs(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
-    const char *const files[] = {arguments->baseline, arguments->setup_file, arguments->pool,
-                                 arguments->input,    arguments->dictionary, arguments->import};
+    const char *const files[] = {arguments->baseline,      arguments->setup_file, arguments->pool,
+                                 arguments->input,         arguments->dictionary, arguments->import,
+                                 arguments->settings.start};
     /* These are files only if they exist. */
     const char *const names[] = {arguments->bounds, arguments->contract, arguments->settings.target,
                                  arguments->check};

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/path.h"
 #include "explore/run/mutate_events.h"
 #include "subjects/app/profile.h"
 #include "subjects/pmem/profile.h"
@@ -33,9 +34,17 @@ static enum sd_status open_target(struct invocation *run, struct sd_finding *sto
         settings.target = settings.path;
     SD_TRY(require_consent(run, stored->trace, &settings, err));
     settings.distrusts_options = !run->arguments.trust;
+    settings.start_folder = sd_folder_of(stored->trace, &run->arena);
+    settings.runs_fsck = settings.runs_fsck || given->runs_fsck;
+    if (given->start) {
+        settings.start = given->start;
+        settings.start_digest = NULL;
+    }
     settings.options = concatenate(settings.options, given->options, &run->arena);
     settings.bugs = concatenate(settings.bugs, given->bugs, &run->arena);
     enum sd_status status = sd_target_open(&run->target, &settings, NULL, run->home, err);
+    if (status == SD_OK)
+        note_other_start(run, &settings, stored->trace);
     if (status == SD_OK && stored->dropped && !sd_mutate_again(&run->target, stored, &run->arena))
         status = sd_fail(err, SD_EINPUT,
                          "the trace drops a %s at %s, but that line is gone or has changed",

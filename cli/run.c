@@ -240,6 +240,10 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
     add_demands(run);
     enum sd_status status =
         run->folder.path ? sd_folder_add_report(&run->folder, report, err) : SD_OK;
+    SD_EACH(finding, report->findings) {
+        if (run->folder.path && copy_start(run, finding->settings, run->folder.path, err) != SD_OK)
+            status = SD_ESYSTEM;
+    }
     if (run->arguments.junit && write_junit(run, err) != SD_OK)
         status = SD_ESYSTEM;
 

@@ -53,7 +53,7 @@ const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
                             &copy->model,         &copy->model_description,
                             &copy->contract.name, &copy->contract.summary,
                             &copy->start,         &copy->start_digest,
-                            &copy->start_folder};
+                            &copy->start_folder,  &copy->start_file};
     for (size_t i = 0; i < SD_COUNT(texts); i++)
         *texts[i] = sd_arena_string(arena, *texts[i]);
     copy->options = keep_words(copy->options, arena);

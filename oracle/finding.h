@@ -63,6 +63,7 @@ struct sd_settings {
     /* Traces do not keep these, since no finding depends on them. */
     bool distrusts_options;   /* They are a stored file's, so their text goes into no command. */
     const char *start_folder; /* Where the image of `start_digest` may lie, or NULL. */
+    const char *start_file;   /* Where it was read from. */
     unsigned without;         /* A bit a technique. */
     uint64_t memory;          /* Megabytes a worker; 0 for the default. */
     uint64_t default_memory;  /* The subject's, or 0 for SD_DEFAULT_MEMORY. */
@@ -106,6 +107,7 @@ struct sd_location {
     const char *path;
     uint64_t line;
     const char *code;
+    const char *function; /* NULL unless a port with layers has it shown. */
 };
 
 enum sd_fate {
@@ -124,7 +126,8 @@ struct sd_shown_event {
     uint64_t offset;
     uint64_t size;
     struct sd_location source;
-    const char *caller; /* Of a culprit: the lines that led to `source`, innermost first. */
+    const char *caller;         /* Of a culprit: the lines that led to `source`, innermost first. */
+    struct sd_location dirtier; /* Of a store: where its data was made, if the port says. */
     const char *label;
     const char *change;  /* Of a store: "0 → 1", or its size. */
     uint64_t durable_at; /* Of a store: the event that made it durable before the crash, or 0. */

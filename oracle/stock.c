@@ -44,7 +44,7 @@ void sd_oracle_adopt_stock(struct sd_oracle *oracle, struct sd_reference *refere
     struct sd_mark mark = sd_memory_mark();
     struct sd_view stock;
     bool adopts = !sd_oracle_walk(oracle, reference, arena, &stock).kind && stock.count > 1;
-    for (size_t i = 1; adopts && i < stock.count; i++)
+    for (size_t i = 1; adopts && !oracle->port->start.image.bytes && i < stock.count; i++)
         adopts = is_deliberate(stock.items[i].path, oracle->port->config.blank);
     oracle->stock_count = adopts ? stock.count - 1 : 0;
     if (adopts) {

@@ -87,6 +87,10 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
             sd_xml_word(xml, sd_xml_child(node, profile->symbol_element), &settings->symbol, err));
     SD_TRY(sd_xml_words(xml, node, "option", &settings->options, err));
     SD_TRY(sd_xml_words(xml, node, "bug", &settings->bugs, err));
+    if (sd_xml_child(node, "start"))
+        SD_TRY(sd_xml_word(xml, sd_xml_child(node, "start"), &settings->start, err));
+    settings->start_digest = sd_xml_string(xml, node, "image");
+    settings->runs_fsck = sd_xml_has(node, "fsck", "yes");
     const xmlNode *contract = sd_xml_child(node, "contract");
     return sd_xml_locate(xml, contract, read_contract(xml, contract, &settings->contract, err),
                          err);

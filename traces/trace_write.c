@@ -49,6 +49,9 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
         sd_word_element(node, "option", *option, arena);
     SD_EACH(bug, settings->bugs)
         sd_word_element(node, "bug", *bug, arena);
+    sd_word_element(node, "start", settings->start, arena);
+    sd_attribute(node, "image", settings->start_digest);
+    sd_attribute(node, "fsck", settings->runs_fsck ? "yes" : NULL);
     xmlNode *contract = sd_element(node, "contract", NULL);
     sd_attribute(contract, "name", settings->contract.name);
     sd_attribute(contract, "tears", list_calls(settings->contract.tears, arena));

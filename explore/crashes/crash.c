@@ -65,13 +65,20 @@ static bool favours_newest(void *context, uint64_t offset)
     return point->decider.favours_newest(point->decider.context, offset);
 }
 
+static uint8_t guess(void *context, sd_atom symbol, bool newest)
+{
+    const struct sd_point *point = context;
+    return point->decider.guess(point->decider.context, symbol, newest);
+}
+
 static struct sd_decider noting(struct sd_point *point, const struct sd_decider *decider)
 {
     point->decider = decider ? *decider : (struct sd_decider){0};
     return (struct sd_decider){.decide = note_answer,
                                .context = point,
                                .favours_newest = favours_newest,
-                               .compare = point->decider.compare ? note_order : NULL};
+                               .compare = point->decider.compare ? note_order : NULL,
+                               .guess = point->decider.guess ? guess : NULL};
 }
 
 static struct sd_recovered run(struct sd_point *point, const struct sd_decider *decider)

@@ -317,6 +317,18 @@ static uint8_t decide(void *context, sd_atom symbol)
     return atom < SD_FIRST_SYMBOL ? (uint8_t)atom : branch(search, atom);
 }
 
+static uint8_t guess(void *context, sd_atom atom, bool newest)
+{
+    struct search *search = context;
+    while (atom >= SD_FIRST_SYMBOL) {
+        const struct sd_space *owner = sd_space_owner(&search->point->crash.space, atom);
+        const struct sd_cell *cell = sd_space_cell(owner, atom);
+        atom = cell ? sd_option_byte(cell, sd_cell_extreme(cell, newest), atom)
+                    : owner->visible.items[atom - owner->first_symbol];
+    }
+    return (uint8_t)atom;
+}
+
 static struct sd_decider decider_of(struct search *search)
 {
     /* Any other cell has so few values that a comparison may as well decide it. */
@@ -324,7 +336,8 @@ static struct sd_decider decider_of(struct search *search)
     return (struct sd_decider){.decide = decide,
                                .context = search,
                                .favours_newest = favours_newest,
-                               .compare = has_loose ? compare : NULL};
+                               .compare = has_loose ? compare : NULL,
+                               .guess = has_loose ? NULL : guess};
 }
 
 /* ---- The order of visits ---- */

@@ -35,9 +35,10 @@ struct sd_run_identity {
 };
 
 struct sd_ledger {
-    uint64_t search;         /* The version of the search that gave its results. */
-    struct sd_words command; /* The words after `sundew check`, */
-    const char *folder;      /* and where they were given. */
+    uint64_t search;          /* The version of the search that gave its results. */
+    struct sd_words command;  /* The words after `sundew check`, */
+    const char *folder;       /* and where they were given. */
+    const char *start_digest; /* Of the image that its mkfs made, or NULL. */
     struct sd_run_identity identity;
     uint64_t shard;
     uint64_t shard_count;

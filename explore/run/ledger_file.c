@@ -149,6 +149,8 @@ enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
                         json_pack("[ss]", hex(ledger->identity.digest[0], &arena),
                                   hex(ledger->identity.digest[1], &arena)));
     json_object_set_new(root, "actions", words_json(&ledger->actions, &arena));
+    if (ledger->start_digest)
+        json_object_set_new(root, "start", json_string(ledger->start_digest));
     char *text = json_dumps(root, JSON_COMPACT);
     enum sd_status status = text ? sd_write_file(path, text, strlen(text), err)
                                  : sd_fail(err, SD_ESYSTEM, "%s: cannot be put into JSON", path);
@@ -372,7 +374,9 @@ static bool read_root(const json_t *root, struct sd_ledger *ledger, struct sd_ar
     ledger->identity = (struct sd_run_identity){
         .tag = hex_value(tag),
         .digest = {hex_value(json_array_get(digest, 0)), hex_value(json_array_get(digest, 1))}};
-    return json_is_string(tag) &&
+    const char *start = json_string_value(json_object_get(root, "start"));
+    ledger->start_digest = sd_arena_string(arena, start);
+    return json_is_string(tag) && (!start || sd_is_start_digest(start)) &&
            read_words(json_object_get(root, "command"), arena, &ledger->command) &&
            read_words(json_object_get(root, "actions"), arena, &ledger->actions) &&
            read_word(json_object_get(root, "folder"), arena, &ledger->folder) &&

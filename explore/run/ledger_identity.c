@@ -159,6 +159,11 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
     add_listed_rules(&text, contract);
     sd_text_add(&text, "%s%s", contract->keeps_names ? "keeps names\n" : "",
                 contract->is_repaired ? "repaired\n" : "");
+    /* What mkfs writes may differ between two machines, and is not what a run is about. */
+    if (settings->start)
+        sd_text_add(&text, "start %s\n", settings->start_digest);
+    if (settings->runs_fsck)
+        sd_text_add(&text, "fsck\n");
     sd_text_bytes(&text, workloads.items, workloads.count);
     uint64_t tag =
         XXH3_64bits_withSeed(text.items, text.count, XXH3_64bits(numbers, sizeof numbers));

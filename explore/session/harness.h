@@ -162,6 +162,9 @@ struct sd_code_binding {
     enum sd_status (*configure)(struct sd_target *target, const char *contract,
                                 struct sd_error *err);
 
+    /* Once the port is configured and the contract known. Optional. */
+    enum sd_status (*prepare)(struct sd_target *target, struct sd_error *err);
+
     /* Once a session. The target outlives the state. */
     void *(*open)(struct sd_target *target);
     void (*close)(void *state); /* Optional. */

@@ -79,6 +79,9 @@ enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_bin
         SD_TRY(binding->configure(target, contract, err));
     port->has_stored_options = settings->is_stored;
     port->distrusts_options = settings->distrusts_options;
+    port->start_request = (struct sd_start_request){.given = settings->start,
+                                                    .digest = settings->start_digest,
+                                                    .folder = settings->start_folder};
     SD_TRY(sd_port_configure(port, &settings->options, &settings->bugs, settings->model, err));
     target->model = &sd_device.model;
     SD_TRY(sd_settings_take_device(settings, &sd_device.model, err));
@@ -92,12 +95,14 @@ enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_bin
     settings->options = port->options;
     settings->bugs = port->bugs;
     sd_recorder = (struct sd_recorder){0};
-    if (settings->contract.name)
-        return SD_OK;
+    settings->start_digest = port->start.file ? port->start.digest : NULL;
+    settings->start_file = port->start.file;
     if (!contract)
         contract = port->config.contract ? port->config.contract : "atomic-data";
-    return sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", port->home),
-                            &port->arena, &settings->contract, err);
+    if (!settings->contract.name)
+        SD_TRY(sd_contract_load(contract, sd_arena_format(&port->arena, "%s/contracts", port->home),
+                                &port->arena, &settings->contract, err));
+    return binding->prepare ? binding->prepare(target, err) : SD_OK;
 }
 
 enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settings *wanted,
@@ -107,15 +112,13 @@ enum sd_status sd_target_reopen(struct sd_target *target, const struct sd_settin
     const struct sd_code_subject *subject = target->subject;
     struct sd_text file = target->port.image.file;
     target->port.image.file = (struct sd_text){0};
-    struct sd_device_image start = target->port.start;
-    XXH128_hash_t start_key = target->port.start_key;
-    target->port.start = (struct sd_device_image){0};
+    struct sd_start start = target->port.start;
+    target->port.start = (struct sd_start){0};
     sd_target_close(target);
     *target = (struct sd_target){
         .settings = *wanted, .port.image.file = file, .binding = binding, .subject = subject};
     enum sd_status status = open_port(target, home, err);
     target->port.start = start;
-    target->port.start_key = start_key;
     SD_TRY(status);
     return sd_target_bind(target, binding, contract, err);
 }

@@ -1,18 +1,12 @@
 #include "sim/machine/commands.h"
 
 #include "base/file.h"
-#include "base/keeper.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PATIENCE_SECONDS = 300,
-    SHOWN_OUTPUT = 600
+    PATIENCE_SECONDS = 300
 };
 
 /* Stands for {image} once the options are in, whose text holds no control character. */
@@ -90,9 +84,14 @@ static struct sd_words with_image(struct sd_words words, const char *image, stru
     return words;
 }
 
-static enum sd_status find_program(const struct sd_port *port, struct sd_port_command *command,
-                                   struct sd_arena *arena, struct sd_error *err)
+enum sd_status sd_port_command_admit(const struct sd_port *port, struct sd_port_command *command,
+                                     struct sd_arena *arena, struct sd_error *err)
 {
+    if (command->has_given_text && port->distrusts_options)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the stored options would run `%.700s` with your rights; if you trust them, add --trust",
+            command->text);
     const char **program = &command->command.arguments.items[0];
     const char *package = port->commands.package;
     command->name = sd_printable(arena, *program);
@@ -133,12 +132,7 @@ enum sd_status sd_port_command_prepare(const struct sd_port *port, const char *d
     command->command = (struct sd_command){
         .environment = {.items = all.items, .count = setting_count},
         .arguments = {.items = all.items + setting_count, .count = all.count - setting_count}};
-    if (command->has_given_text && port->distrusts_options)
-        return sd_fail(
-            err, SD_EINPUT,
-            "the stored options would run `%.700s` with your rights; if you trust them, add --trust",
-            command->text);
-    return find_program(port, command, arena, err);
+    return SD_OK;
 }
 
 enum sd_status sd_port_command_run(const struct sd_port_command *command, const char *image,
@@ -151,84 +145,4 @@ enum sd_status sd_port_command_run(const struct sd_port_command *command, const 
     SD_TRY(sd_command_run(&whole, PATIENCE_SECONDS, arena, result, err));
     result->output = replace(result->output, image, "IMAGE", arena);
     return SD_OK;
-}
-
-/* ---- mkfs ---- */
-
-static enum sd_status write_blank(const struct sundew_config *config, const char *path,
-                                  struct sd_error *err)
-{
-    uint8_t block[SD_IMAGE_BLOCK];
-    memset(block, config->blank, sizeof block);
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool is_written = file >= 0;
-    for (uint64_t done = 0; is_written && config->blank && done < config->device_size;
-         done += sizeof block)
-        is_written = write(file, block, sizeof block) == sizeof block;
-    is_written = is_written && ftruncate(file, (off_t)config->device_size) == 0;
-    int failure = errno;
-    if (file >= 0)
-        close(file);
-    return is_written
-               ? SD_OK
-               : sd_fail(err, SD_ESYSTEM, "cannot write %.800s: %s", path, strerror(failure));
-}
-
-static enum sd_status run_mkfs_in(struct sd_port *port, const struct sd_port_command *command,
-                                  const char *folder, struct sd_error *err)
-{
-    struct sd_arena *arena = &port->arena;
-    const char *path = sd_arena_format(arena, "%s/image", folder);
-    struct sd_command_result result;
-    SD_TRY(write_blank(&port->config, path, err));
-    SD_TRY(sd_port_command_run(command, path, arena, &result, err));
-    if (result.status != 0)
-        return sd_fail(err, SD_EINPUT, "`%.250s` %s%s", command->text,
-                       sd_command_ending(&result, arena),
-                       sd_quote_lines(result.output, SHOWN_OUTPUT, arena));
-    return sd_device_image_read(&port->start, path, err);
-}
-
-static enum sd_status run_mkfs(struct sd_port *port, const struct sd_port_command *command,
-                               struct sd_error *err)
-{
-    struct sd_kept_folder folder = {0};
-    SD_TRY(sd_kept_folder_make(&folder, &port->arena, err));
-    enum sd_status status = run_mkfs_in(port, command, folder.path, err);
-    sd_kept_folder_remove(&folder);
-    return status;
-}
-
-static XXH128_hash_t key_of(const struct sd_port *port, const struct sd_port_command *command)
-{
-    struct stat program = {0};
-    stat(command->command.arguments.items[0], &program);
-    XXH128_hash_t text = sd_digest_string(command->text);
-    return SD_DIGEST(SD_DIGEST_WORDS(text), port->config.device_size, port->config.blank,
-                     (uint64_t)program.st_size, (uint64_t)program.st_mtim.tv_sec,
-                     (uint64_t)program.st_mtim.tv_nsec);
-}
-
-enum sd_status sd_port_make_start(struct sd_port *port, struct sd_error *err)
-{
-    struct sd_arena *arena = &port->arena;
-    struct sd_port_command command;
-    SD_TRY(sd_port_command_prepare(port, port->commands.mkfs, arena, &command, err));
-    XXH128_hash_t key = key_of(port, &command);
-    if (port->start.bytes && XXH128_isEqual(key, port->start_key))
-        return SD_OK;
-    sd_device_image_free(&port->start);
-    port->start_key = key;
-    /* Nothing tells whether a file that it reads has changed. */
-    if (command.names_other_file)
-        return run_mkfs(port, &command, err);
-    const char *folder;
-    SD_TRY(sd_cache_folder("images", arena, &folder, err));
-    const char *path = sd_arena_format(arena, "%s/%s.img", folder, sd_digest_text(key, arena));
-    if (access(path, F_OK) != 0) {
-        SD_TRY(run_mkfs(port, &command, err));
-        SD_TRY(sd_device_image_publish(&port->start, path, err));
-        sd_device_image_free(&port->start); /* Another process may have come first. */
-    }
-    return sd_device_image_read(&port->start, path, err);
 }

@@ -138,16 +138,11 @@ enum sd_status sd_device_image_publish(const struct sd_device_image *image, cons
         umask(mask);
         fchmod(file, 0666 & ~mask);
         /* Unlike a rename, a link lets the first of two writers win. */
-        if (!failure && (fsync(file) != 0 || (link(temporary.items, path) != 0 && errno != EEXIST)))
-            failure = errno;
+        if (!failure && (fsync(file) != 0 || link(temporary.items, path) != 0))
+            failure = errno == EEXIST ? 0 : errno;
         close(file);
         unlink(temporary.items);
     }
     free(temporary.items);
     return failure ? refuse(path, failure, err) : SD_OK;
-}
-
-char *sd_digest_text(XXH128_hash_t digest, struct sd_arena *arena)
-{
-    return sd_arena_format(arena, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
 }

@@ -32,7 +32,4 @@ enum sd_status sd_device_image_write(const struct sd_device_image *image, const 
 enum sd_status sd_device_image_publish(const struct sd_device_image *image, const char *path,
                                        struct sd_error *err);
 
-/* 32 hexadecimal digits. */
-char *sd_digest_text(XXH128_hash_t digest, struct sd_arena *arena);
-
 #endif

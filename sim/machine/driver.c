@@ -173,7 +173,7 @@ int64_t sd_drive_unit_resume(const struct sd_port *port, size_t started, size_t 
 
 int64_t sd_drive_mkfs(const struct sd_port *port)
 {
-    if (port->calls.mkfs && !port->has_given_start)
+    if (port->calls.mkfs && !port->start.is_given)
         return boot_into(port, port->calls.mkfs);
     boot(port);
     return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;

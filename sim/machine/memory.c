@@ -94,6 +94,7 @@ void sd_memory_close(void)
             munmap((void *)tables[i].base, mapped_size[i]);
         mapped_size[i] = 0;
     }
+    free(sd_memory.device_pages.items);
     free(sd_memory.marks.items);
     free(sd_memory.saved.items);
     free(sd_memory.saved_origins.items);
@@ -122,7 +123,7 @@ static bool is_in_context(uint64_t offset)
 static void copy_start(uint64_t offset, size_t size)
 {
     if (sd_memory.start)
-        memcpy(sd_address(offset), sd_memory.start + (offset - SD_DEVICE_START), size);
+        memcpy(sd_address(offset), sd_memory.start->bytes + (offset - SD_DEVICE_START), size);
     else
         memset(sd_address(offset), sd_memory.blank, size);
 }
@@ -141,7 +142,7 @@ void sd_memory_populate(uint64_t offset, size_t size)
             size_t length = SD_MIN((uint64_t)PAGE, device_end - page);
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, length);
             copy_start(page, length);
-            sd_memory.device_touched += length;
+            SD_PUSH(sd_memory.device_pages, page - SD_DEVICE_START);
         }
     }
 }
@@ -184,7 +185,10 @@ void sd_memory_save_line(uint64_t line)
         memcpy(memory->saved_origins.items + count, memory->origins + offset,
                SD_LINE * sizeof(sd_atom));
     }
-    if (first_ever && offset >= SD_IMAGE_START && offset < SD_THREAD_STACKS_START)
+    if (offset < SD_IMAGE_START || offset >= SD_THREAD_STACKS_START)
+        return;
+    memory->is_pristine = false;
+    if (first_ever)
         SD_PUSH(memory->pristine, *saved);
 }
 
@@ -228,7 +232,8 @@ struct sd_mark sd_memory_mark(void)
                             .saved_lines = memory->saved.count,
                             .saved_origins = memory->saved_origins.count,
                             .heap_floor = memory->heap_floor,
-                            .heap_top = memory->heap_top};
+                            .heap_top = memory->heap_top,
+                            .is_pristine = memory->is_pristine};
 }
 
 void sd_memory_rollback(const struct sd_mark *mark)
@@ -252,6 +257,7 @@ void sd_memory_rollback(const struct sd_mark *mark)
     assert(memory->saved_origins.count == mark->saved_origins); /* RB3 */
     memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
     memory->heap_top = memory->fresh_heap = mark->heap_top;
+    memory->is_pristine = mark->is_pristine;
     set_floor(mark->heap_floor);
     memory->epoch++;
 }
@@ -294,13 +300,16 @@ void sd_memory_merge(const struct sd_mark *mark)
 
 size_t sd_memory_size(void)
 {
-    size_t lines = (sd_memory.heap_top - SD_HEAP_START + sd_memory.device_touched) / SD_LINE;
+    size_t lines =
+        (sd_memory.heap_top - SD_HEAP_START + sd_memory.device_pages.count * PAGE) / SD_LINE;
     return lines * (2 * SD_LINE + sizeof *sd_memory.epochs);
 }
 
 void sd_memory_boot(void)
 {
     set_floor(sd_memory.heap_top);
+    if (sd_memory.is_pristine)
+        return;
     SD_EACH(line, sd_memory.pristine) {
         if (memcmp(line->bytes, sd_address(line->offset), SD_LINE) == 0 &&
             memcmp(line->shadow, sd_shadow(line->offset), SD_LINE) == 0)
@@ -308,6 +317,8 @@ void sd_memory_boot(void)
         sd_memory_save(line->offset, SD_LINE);
         copy_back(line);
     }
+    sd_memory.epoch++; /* So that the next change to any line is noticed. */
+    sd_memory.is_pristine = true;
 }
 
 void sd_memory_adopt(void)

@@ -5,7 +5,7 @@
  * symbol that it stands for. Hooks take no context, so a process has one such memory.
  *
  * Rollback uses an undo log of lines. A *mark* is a height of that log and of the heap. An *epoch*
- * lasts from one mark or rollback to the next.
+ * lasts from one mark, rollback or boot to the next.
  *
  * RB1  Marks nest. A mark is valid until a rollback or a merge goes to an earlier one.
  * RB2  A line is saved before it first changes in an epoch, and only then. Two kinds need no
@@ -21,6 +21,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "models/devices/x86.h"
+#include "sim/machine/device_image.h"
 
 #include <xxhash.h>
 
@@ -69,6 +70,9 @@ struct sd_decider {
 
     /* Optional: decides only whether the byte is below (-1), at (0) or above (1) the value. */
     int (*compare)(void *context, sd_atom symbol, sd_atom value);
+
+    /* Optional: the newest or the oldest value that the byte can still have. It decides nothing. */
+    uint8_t (*guess)(void *context, sd_atom symbol, bool newest);
 };
 
 struct sd_mark {
@@ -78,6 +82,7 @@ struct sd_mark {
     size_t saved_origins;
     uint64_t heap_floor;
     uint64_t heap_top;
+    bool is_pristine;
 };
 
 struct sd_saved_line {
@@ -108,11 +113,12 @@ struct sd_memory {
     uint64_t *epochs;
     sd_atom *origins;
     uint64_t device_size;
-    uint64_t device_touched; /* In bytes. */
+    SD_VEC(uint64_t) device_pages; /* The offsets of those that have been populated. */
     uint8_t blank;
-    const uint8_t *start;          /* What the device holds at first, unless that is blank. */
-    uintptr_t lowest_stack_symbol; /* UINTPTR_MAX while the stack holds no undecided byte. */
-    uint64_t stack_top;            /* Of the running thread. */
+    bool is_pristine; /* No global and no context has changed since the last boot. */
+    const struct sd_device_image *start; /* What the device holds at first, unless that is blank. */
+    uintptr_t lowest_stack_symbol;       /* UINTPTR_MAX while the stack holds no undecided byte. */
+    uint64_t stack_top;                  /* Of the running thread. */
     struct sd_decider decider;
     SD_VEC(uint64_t) marks; /* The epochs of the valid ones, oldest first. */
     SD_VEC(struct sd_saved_line) saved;
@@ -179,7 +185,8 @@ void sd_memory_merge(const struct sd_mark *mark);
 /* About how many of the host's bytes the heap and the device take, with their side tables. */
 size_t sd_memory_size(void);
 
-/* What a reboot leaves: the device, pristine globals and an empty heap. */
+/* What a reboot leaves: the device, pristine globals and an empty heap. If many boots follow
+ * from one state, one before their mark makes them free. */
 void sd_memory_boot(void);
 
 /* Makes the globals and contexts pristine as they are now. It forgets every mark. */

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "models/reference/calls/row.h"
-#include "sim/machine/commands.h"
 #include "sim/machine/contexts.h"
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
@@ -202,7 +201,7 @@ void sd_port_close(struct sd_port *port)
     sd_run_stop();
     sd_image_close(&port->image);
     sd_memory_close();
-    sd_device_image_free(&port->start);
+    sd_start_free(&port->start);
     free(port->text_defaults.items);
     free(port->actions.items);
     free(port->units.items);
@@ -420,14 +419,14 @@ static enum sd_status read_commands(struct sd_port *port, struct sd_error *err)
 
 static enum sd_status attach_device(struct sd_port *port, const char *model, struct sd_error *err)
 {
-    if (!port->has_given_start && port->commands.mkfs)
-        SD_TRY(sd_port_make_start(port, err));
-    else if (!port->has_given_start)
-        sd_device_image_free(&port->start);
-    if (port->start.bytes)
-        port->config.device_size = port->start.size;
+    if (port->unit && port->start_request.given)
+        return sd_fail(err, SD_EINPUT, "a unit sets up its own device, so --start does not apply");
+    SD_TRY(sd_start_find(port, err));
+    const struct sd_device_image *image = port->start.image.bytes ? &port->start.image : NULL;
+    if (image)
+        port->config.device_size = image->size;
     SD_TRY(sd_device_attach(&port->config, model, &port->arena, err));
-    sd_memory.start = port->start.bytes;
+    sd_memory.start = image;
     return SD_OK;
 }
 
@@ -479,10 +478,10 @@ static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
 {
     if (port->calls.boot)
         SD_TRY(try_input(port, sd_drive_boot, true, "the port's boot failed", err));
-    if (!port->start.bytes || port->unit)
+    if (!sd_memory.start)
         return SD_OK;
     SD_TRY(try_input(port, mount_start, false,
-                     port->has_given_start
+                     port->start.is_given
                          ? "the port cannot mount the start image with these options"
                          : "the port cannot mount what mkfs has made with these options",
                      err));

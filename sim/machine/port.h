@@ -4,8 +4,8 @@
 #define SD_SIM_MACHINE_PORT_H
 
 #include "models/reference/call.h"
-#include "sim/machine/device_image.h"
 #include "sim/machine/source.h"
+#include "sim/machine/start.h"
 
 #include <sundew/unit.h>
 
@@ -35,11 +35,10 @@ struct sd_port {
     size_t bug_count;
     size_t variant_count;
 
-    /* What the device holds at first, unless that is blank. Before sd_port_configure it may be set
-     * to one that is given, or to one that an earlier command made, with that command's key. */
-    struct sd_device_image start;
-    XXH128_hash_t start_key;
-    bool has_given_start; /* It replaces both the mkfs command and the port's own mkfs. */
+    struct sd_start_request start_request; /* Set this before sd_port_configure, too. */
+    struct sd_start start;
+    struct sd_port_command *fsck; /* Each is NULL unless the run uses it. */
+    struct sd_port_command *repair;
 
     struct sundew_config config; /* Set by sd_port_configure, as are the next three. */
     struct sundew_commands commands;

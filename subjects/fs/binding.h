@@ -6,6 +6,7 @@
 #define SD_SUBJECTS_FS_BINDING_H
 
 #include "explore/session/harness.h"
+#include "oracle/fsck.h"
 #include "oracle/orders.h"
 
 struct sd_open_handle {
@@ -18,6 +19,8 @@ struct sd_fs {
     struct sd_oracle oracle;
     bool starts_empty; /* What mkfs leaves is deleted. */
     size_t cache_size;
+    struct sd_fsck fsck; /* Each has no command unless the run uses it. */
+    struct sd_fsck repair;
     struct sd_boot_memo boot_memo;
 
     /* Of a section of threads. */
@@ -30,6 +33,9 @@ struct sd_fs {
 
 void sd_fs_init(struct sd_fs *fs, const struct sd_target *target);
 void sd_fs_free(struct sd_fs *fs);
+
+/* A binding's `prepare`. */
+enum sd_status sd_fs_prepare(struct sd_target *target, struct sd_error *err);
 
 extern const struct sd_code_binding sd_fs_binding;
 extern const struct sd_harness sd_fs_harness;

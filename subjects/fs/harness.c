@@ -191,10 +191,26 @@ static const void *recover(void *state, const struct sd_position *position, enum
     const struct sd_reference *reference = position->reference;
     const struct sd_probing probing = {.extent = extent_at(&oracle, position, depth),
                                        .is_logged = depth != SD_AND_PROBE};
-    if (depth == SD_BOOT_ONLY)
+    struct sd_fs *fs = state;
+    if (fs->repair.command && sd_is_crash(position->occasion)) {
+        outcome->early = sd_oracle_repair(&oracle, &fs->repair, log, arena);
+        if (outcome->early.kind)
+            return outcome;
+        /* A repair has no events, so a further crash could not be built on them. */
+        if (log && !log->annotated && depth != SD_BOOT_ONLY)
+            log = NULL;
+    }
+    if (depth == SD_BOOT_ONLY) {
         sd_oracle_mount(&oracle, reference, log, arena, outcome);
-    else
-        sd_oracle_recover(&oracle, reference, probing, log, arena, outcome);
+        return outcome;
+    }
+    struct sd_mark crashed = sd_memory_mark();
+    sd_oracle_recover(&oracle, reference, probing, log, arena, outcome);
+    if (fs->fsck.command && !outcome->early.kind && !outcome->late.kind &&
+        depth != SD_AND_LATER_STEPS) {
+        sd_memory_rollback(&crashed);
+        outcome->late = sd_oracle_fsck(&oracle, &fs->fsck, log, arena);
+    }
     return outcome;
 }
 

@@ -147,9 +147,10 @@ static const char *describe_stock(struct sd_target *target, struct sd_arena *are
         &((const struct sd_reference *)session.stack.frames.items->reference)->view;
     for (size_t i = 1; i < SD_MIN(view->count, (size_t)NAMED_LIMIT + 1); i++)
         SD_PUSH(paths, sd_quoted(arena, view->items[i].path));
-    const char *text =
-        sd_arena_format(arena, "mkfs is meant to leave %s%s", sd_words_join(&paths, ", ", arena),
-                        paths.count + 1 < view->count ? ", and so on" : "");
+    const char *text = sd_arena_format(
+        arena, "%s %s%s",
+        target->port.start.is_given ? "the start image is meant to hold" : "mkfs is meant to leave",
+        sd_words_join(&paths, ", ", arena), paths.count + 1 < view->count ? ", and so on" : "");
     free(paths.items);
     sd_session_free(&session);
     return text;

@@ -2,6 +2,7 @@
 #include "subjects/simulator/parts.h"
 
 #include "explore/run/coverage.h"
+#include "sim/machine/commands.h"
 #include "subjects/simulator/call_results.h"
 
 #include <inttypes.h>
@@ -22,6 +23,20 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                 sd_arena_format(arena,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
                                 background, sd_plural(background)));
+    if (target->port.fsck)
+        SD_PUSH(
+            *words,
+            sd_arena_format(
+                arena,
+                "of the states that the port cannot tell apart, %s sees the oldest and the newest",
+                target->port.fsck->name));
+    if (target->port.repair)
+        SD_PUSH(
+            *words,
+            sd_arena_format(
+                arena,
+                "%s repairs after a crash, and no further crash strikes it or the mount that follows",
+                target->port.repair->name));
     struct sd_tuning tuning = sd_tuning_of(settings);
     settings->device->state_assumptions(&tuning, words);
 }

@@ -23,6 +23,7 @@ enum mistake {
     USES_FREED,
     LACKS_BARRIER,
     KEEPS_STALE_COPY,
+    IGNORES_COPY,
     TRUSTS_COPY,
     SWITCHES_TO_FREED,
     TASK_RETURNS,
@@ -151,6 +152,9 @@ static int mount(void *device, size_t size)
         printf("hosted: bad magic\n");
         return -EINVAL;
     }
+    /* It then never inspects the copy, so only fsck can tell that sector's states apart. */
+    if (mistake == IGNORES_COPY)
+        memcpy(buffers[COPY].bytes, buffers[NAMES].bytes, SECTOR);
     int lead = buffers[COPY].bytes[0] - buffers[NAMES].bytes[0];
     if (lead < 0 || (lead > 0 && mistake == TRUSTS_COPY)) {
         printf("hosted: the copy is %d ahead\n", lead);
@@ -216,6 +220,11 @@ static int unlink_path(const char *path)
     return 0;
 }
 
+static int sync_all(void)
+{
+    return 0;
+}
+
 static const struct sundew_commands commands = {.mkfs = "LABEL=toy mkfs.hosted {mkfs} {image}",
                                                 .fsck = "fsck.hosted -n {image}",
                                                 .repair = "fsck.hosted -y {image}",
@@ -234,8 +243,9 @@ const struct sundew_port sundew_port = {
         (const struct sundew_option[]){
             {.name = "mistake",
              .value = &mistake,
-             .choices = "none|boot-fails|boot-reads|uses-freed|lacks-barrier|keeps-stale-copy|"
-                        "trusts-copy|switches-to-freed|task-returns|task-recurses|forks-forever"},
+             .choices =
+                 "none|boot-fails|boot-reads|uses-freed|lacks-barrier|keeps-stale-copy|"
+                 "ignores-copy|trusts-copy|switches-to-freed|task-returns|task-recurses|forks-forever"},
             {0}},
     .text_options =
         (const struct sundew_text_option[]){
@@ -249,4 +259,5 @@ const struct sundew_port sundew_port = {
     .readdir = read_directory,
     .open = open_path,
     .unlink = unlink_path,
+    .sync = sync_all,
 };

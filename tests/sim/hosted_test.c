@@ -4,6 +4,9 @@
 #define TOOLS "export PATH=$SOURCE/tests/programs/hosted:$PATH XDG_CACHE_HOME=$PWD/cache; "
 #define CHECK TOOLS "sundew check $PORTS/hosted.so --jobs 1 --workload calls.txt "
 
+#define REPLAY TOOLS "sundew replay sundew-out/*-1.xml "
+#define OWN_PORT "--target $PORTS/hosted.so "
+
 static void write_calls(void)
 {
     write_text("calls.txt", "creat /a\ncreat /b\nremount\nunlink /a\n");
@@ -52,7 +55,7 @@ START_TEST(text_options_reach_the_port_and_its_traces)
     write_calls();
     expect(1, CHECK "--option 'mount= rw, quiet ' --option mistake=lacks-barrier");
     assert_contains(expect(0, "cat sundew-out/*.xml").out, "mount=rw, quiet");
-    expect(1, TOOLS "sundew replay --trust sundew-out/*-1.xml");
+    expect(1, REPLAY "--trust");
     assert_contains(expect(2, CHECK "--option mount=0123456789abcdef").err, "at most 15 bytes");
     assert_contains(expect(2, CHECK "--option mount=$(printf 'a\\033')").err, "control character");
     assert_contains(expect(0, "sundew list $PORTS/hosted.so").out, "mount=TEXT (default 'rw')");
@@ -108,6 +111,115 @@ START_TEST(threads_are_refused)
                     "hosted runs on one thread");
 }
 
+/* Each run of mkfs writes another image. */
+START_TEST(a_trace_carries_its_image)
+{
+    write_calls();
+    expect(1, CHECK "--option 'mkfs=-n xy' --option mistake=lacks-barrier");
+    expect(0, "rm -r cache");
+    ck_assert_str_eq(expect(1, REPLAY OWN_PORT "--image crashed").err, "");
+    expect(0, "cmp -n 512 crashed sundew-out/start-*.img && rm sundew-out/start-*.img");
+    assert_contains(expect(2, REPLAY OWN_PORT).err,
+                    "`LABEL=toy mkfs.hosted -n xy IMAGE` with your");
+    ck_assert_uint_eq(count_lines("mkfs.log"), 1);
+    assert_contains(expect(1, REPLAY "--trust").err, "mkfs has made anew");
+}
+
+START_TEST(a_copy_does_not_stand_in_for_another_command)
+{
+    write_calls();
+    expect(1, CHECK "--option mistake=lacks-barrier");
+    expect(1, REPLAY "--trust --option 'mkfs=-n q'");
+    assert_contains(read_text("mkfs.log"), "[-n][q]");
+}
+
+START_TEST(a_ledger_carries_its_image)
+{
+    write_calls();
+    expect(1, CHECK "--option 'mkfs=-n xy' --option mistake=lacks-barrier");
+    expect(0, "rm -r cache");
+    expect(1, TOOLS "sundew merge sundew-out --out merged");
+    ck_assert_uint_eq(count_lines("mkfs.log"), 1);
+    expect(1, CHECK "--option 'mkfs=-n xy' --option mistake=lacks-barrier --resume");
+    ck_assert_str_eq(expect(0, "ls sundew-out/*.img | wc -l").out, "1\n");
+    expect(0, "cmp sundew-out/*.img merged/*.img && rm sundew-out/*.img");
+    assert_contains(expect(2, TOOLS "sundew merge sundew-out --out merged").err, "add --trust");
+}
+
+static void make_image(const char *names)
+{
+    expect(0, TOOLS "truncate -s 8192 aged && LABEL= mkfs.hosted -n %s aged && rm mkfs.log", names);
+}
+
+START_TEST(a_run_starts_from_an_image)
+{
+    make_image("xy");
+    write_text("calls.txt", "unlink /x\n");
+    expect(0, "cp aged before && " CHECK "--start aged && cmp aged before && test ! -e mkfs.log");
+    expect(1, CHECK "--start aged --option mistake=lacks-barrier");
+    make_image("yz");
+    assert_contains(expect(2, CHECK "--start aged --option mistake=lacks-barrier --resume").err,
+                    "a different run");
+    expect(1, REPLAY OWN_PORT);
+    expect(0, "rm sundew-out/start-*.img");
+    assert_contains(expect(2, REPLAY OWN_PORT).err, "aged has changed");
+    expect(1, REPLAY OWN_PORT "--start before");
+}
+
+static const struct {
+    const char *damage;
+    const char *message;
+} damages[] = {
+    {"rm aged", "cannot read aged"},
+    {"rm aged; mkdir aged", "aged: an image must be a regular file"},
+    {"truncate -s 1000 aged", "aged: it has 1000 bytes"},
+    {"printf X | dd of=aged conv=notrunc", "start image with these options: EINVAL\n  hosted: bad"},
+    {"printf x | dd of=aged bs=1 seek=514 conv=notrunc", "tree of the start image cannot be read"},
+    {"printf z | dd of=aged bs=1 seek=1026 conv=notrunc",
+     "damaged: `fsck.hosted -n IMAGE` exits with 4\n  fsck.hosted 1.0\n  IMAGE: the copy differs"},
+};
+
+START_TEST(a_damaged_image_is_bad_input)
+{
+    make_image("xy");
+    write_calls();
+    expect(0, "%s", damages[_i].damage);
+    assert_contains(expect(2, CHECK "--start aged --fsck").err, damages[_i].message);
+}
+
+START_TEST(fsck_sees_each_image_once)
+{
+    write_calls();
+    assert_contains(expect(0, CHECK "--fsck").out, "fsck.hosted sees");
+    /* The start's, before the search and within it, and one for each of the three calls. */
+    ck_assert_uint_eq(count_lines("fsck.log"), 5);
+    assert_contains(expect(2, "sundew check " TINY " --fsck").err, "names no checker");
+}
+
+START_TEST(fsck_finds_what_the_port_overlooks)
+{
+    static const char *const overlooked[] = {"keeps-stale-copy", "ignores-copy"};
+    write_calls();
+    expect(0, CHECK "--option mistake=%s", overlooked[_i]);
+    struct run run = expect(1, CHECK "--option mistake=%s --fsck", overlooked[_i]);
+    assert_contains(run.out, "fsck.hosted exits with 4: IMAGE: the copy differs from the names");
+    assert_contains(run.out, "$ fsck.hosted -n IMAGE");
+    expect(1, REPLAY OWN_PORT);
+}
+
+START_TEST(a_contract_may_have_fsck_repair_first)
+{
+    write_text("calls.txt", "creat /a\ncreat /b\nsync\nunlink /a\n");
+    expect(1, CHECK "--option mistake=trusts-copy --contract fsync");
+    expect(0, "test ! -e fsck.log");
+    assert_contains(expect(0, CHECK "--option mistake=trusts-copy --contract fsck --crashes 2").out,
+                    "fsck.hosted repairs after a crash");
+    assert_contains(
+        expect(1, "export HOSTED_GIVES_UP=1; " CHECK "--option mistake=trusts-copy --contract fsck")
+            .out,
+        "fsck.hosted exits with 4");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, boot_and_contexts_roll_back);
@@ -117,6 +229,14 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, mkfs_runs_once_and_without_a_shell);
     tcase_add_test(tests, what_mkfs_leaves_is_the_first_tree);
     tcase_add_test(tests, a_missing_program_names_its_package);
+    tcase_add_test(tests, a_trace_carries_its_image);
+    tcase_add_test(tests, a_copy_does_not_stand_in_for_another_command);
+    tcase_add_test(tests, a_ledger_carries_its_image);
+    tcase_add_test(tests, a_run_starts_from_an_image);
+    tcase_add_loop_test(tests, a_damaged_image_is_bad_input, 0, SD_COUNT(damages));
+    tcase_add_test(tests, fsck_sees_each_image_once);
+    tcase_add_loop_test(tests, fsck_finds_what_the_port_overlooks, 0, 2);
+    tcase_add_test(tests, a_contract_may_have_fsck_repair_first);
     tcase_add_test(tests, threads_are_refused);
     tcase_add_test(tests, blame_passes_over_the_named_functions);
 }
