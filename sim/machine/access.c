@@ -1,4 +1,5 @@
 /* sim/machine/access.c: checks a port's accesses, and moves and decides undecided bytes. */
+#include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/shadows.h"
@@ -16,11 +17,12 @@ enum {
 static const char *describe_place(uint64_t offset, enum sd_access need)
 {
     uint64_t device_end = SD_DEVICE_START + sd_memory.device_size;
+    bool is_mapped = sd_device.model.is_mapped; /* Or else the port has no pointer to overrun. */
     if (offset + SD_MEMORY_BASE < NULL_PAGE)
         return "through a null pointer";
-    if (offset >= SD_DEVICE_START - NEAR && offset < SD_DEVICE_START)
+    if (is_mapped && offset >= SD_DEVICE_START - NEAR && offset < SD_DEVICE_START)
         return "before the start of the device";
-    if (offset >= device_end && offset < device_end + SD_DEVICE_LIMIT)
+    if (is_mapped && offset >= device_end && offset < device_end + SD_DEVICE_LIMIT)
         return "past the end of the device";
     if (offset >= SD_HEAP_START && offset < sd_memory.heap_floor)
         return "through a heap pointer from before this mount";

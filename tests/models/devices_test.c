@@ -45,6 +45,12 @@ START_TEST(what_the_device_forbids_is_a_finding)
     assert_contains(report, misuses[_i][1]);
 }
 
+START_TEST(a_stray_pointer_is_not_blamed_on_a_device_without_memory)
+{
+    assert_contains(expect(1, "sundew check $PORTS/devices.so --unit wrapped --model block").out,
+                    "a store of 8 bytes through a wild pointer");
+}
+
 START_TEST(a_port_runs_only_on_its_own_models)
 {
     assert_contains(expect(2, "sundew check nova --model block").err, "does not run on block");
@@ -118,6 +124,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, fixed_programs_leave_the_states_that_the_rules_give, 0,
                         2 * SD_COUNT(programs));
     tcase_add_loop_test(tests, what_the_device_forbids_is_a_finding, 0, 4);
+    tcase_add_test(tests, a_stray_pointer_is_not_blamed_on_a_device_without_memory);
     tcase_add_test(tests, a_port_runs_only_on_its_own_models);
     tcase_add_loop_test(tests, a_setting_that_the_device_lacks_is_refused, 0, 6);
     tcase_add_loop_test(tests, each_scaffold_is_correct, 0, 2);

@@ -132,3 +132,8 @@ FIXED(headless, sundew_write(0, "a", 1); sundew_write(UNIT, "b", 1); sundew_eras
 FIXED(reprogrammed, sundew_write(0, "ab", 2); sundew_write(1, "b", 1))
 FIXED(misaligned, sundew_erase(1, UNIT))
 FIXED(outside, put(sundew_write, UNITS - 1, 2, 'a'))
+
+/* As an index of -1 does in 32 bits, this reaches gigabytes past its array. */
+static volatile uint64_t table[1];
+static uint32_t last = UINT32_MAX;
+FIXED(wrapped, table[last] = 1)
