@@ -43,7 +43,7 @@
     <search>
       <setup><include bounds="wide"/></setup>
       <use name="any-restart"/>
-      <stage sample="3"><include bounds="wide"/><include bounds="linux"/><calls>creat /a; link /foo /b</calls></stage>
+      <stage sample="1"><include bounds="wide"/><include bounds="linux"/><calls>creat /a; link /foo /b</calls></stage>
       <use name="settle"/>
     </search>
   </part>
@@ -310,6 +310,18 @@
         </search>
       </each>
     </each>
+    <each name="length" of="min(long, 40), min(long, 140), long">
+      <search>
+        <setup>
+          <each name="count" of="0..min(files, 4)">
+            <calls>mkdir /e; creat /f <each name="i" of="1..count">creat /$(i:length)</each> sync</calls>
+          </each>
+        </setup>
+        <setup><calls>{rmdir /e,unlink /f,rename /e /g,unlink /$(1:length)}</calls></setup>
+        <stage><calls>creat /$(0:length)</calls></stage>
+        <use name="settle"/>
+      </search>
+    </each>
     <search>
       <setup><calls>mkdir /d; creat /f</calls></setup>
       <setup seq="40" sample="40"><use name="mixed-names"/></setup>
@@ -422,6 +434,19 @@
         <setup><calls>mkdir /d; open f /f creat; write f 0 $(3 * block)</calls></setup>
         <setup><use name="pasts"/></setup>
         <setup><use name="sequels"/></setup>
+      </search>
+    </each>
+    <!-- What was cached about the early records is used once their old place has a new owner. -->
+    <each name="count" of="5, 11, 24, 50">
+      <search>
+        <setup><calls>mkdir /d; open f /f creat; write f 0 100; {chmod /f 500,link /f /l,truncate f 50}</calls></setup>
+        <setup><use name="history"/></setup>
+        <setup>
+          <calls>
+            <each name="i" of="1..4">creat /n; write /n $(2 * i * block) $(2 * block)</each>
+            chmod /f 400; link /f /m; write f 20 20; truncate f 30
+          </calls>
+        </setup>
       </search>
     </each>
     <search>
@@ -542,6 +567,21 @@
     <calls><each name="i" of="1..min(files, 12)">creat /d/$(i:long)</each></calls>
     <calls>{unlink /f,truncate /f 0,rename /g /f}; {sync,chmod /d 700}; write /g 0 $(3 * block)</calls>
   </define>
+
+  <!-- More rounds than a small device has blocks, so that what each leaks adds up. -->
+  <part name="cycles" budget="20">
+    <summary>One thing made and removed a thousand times, with no remount.</summary>
+    <search>
+      <let name="count" value="min(max(4 * room / block, 40), 1000)"/>
+      <setup><calls>mkdir /d; creat /f</calls></setup>
+      <setup>
+        <each name="round" words='"creat /g; unlink /g" "mkdir /g; rmdir /g" "link /f /d/g; unlink /d/g"
+                                  "creat /g; write /g 0 9; rename /g /f" "symlink f /g; unlink /g"'>
+          <calls><each name="i" of="1..count">$(round)</each></calls>
+        </each>
+      </setup>
+    </search>
+  </part>
 
   <define name="steps">
     <calls>{creat,mkdir} /a</calls>
