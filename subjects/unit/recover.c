@@ -2,6 +2,8 @@
 
 #include "oracle/oracle.h"
 
+#include <assert.h>
+
 struct recovery {
     const struct sd_port *port;
     const struct sd_readiness *readiness;
@@ -74,6 +76,7 @@ static bool run_operation(const struct recovery *recovery, size_t index, struct 
 static size_t run_logged_operations(const struct recovery *recovery,
                                     struct sd_operation_range range, struct sd_log *log)
 {
+    assert(log); /* Only a depth that comes with one asks for this. */
     struct sd_later_steps *later = SD_NEW(recovery->arena, struct sd_later_steps, 1);
     later->recovery_end = log->events.count;
     later->items = SD_NEW(recovery->arena, struct sd_later_step, SD_CRASHED_OPERATION_LIMIT);

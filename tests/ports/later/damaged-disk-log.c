@@ -39,6 +39,7 @@ static int set_name(int slot, const char name[NAME_SIZE])
 
 static int mount(void *memory, size_t size)
 {
+    (void)memory, (void)size;
     for (; tail < 2 * RECORDS && read_sector(tail + 1).slot; tail += 2) {
         union sector record = read_sector(tail);
         memcpy(names[record.slot - 1], record.name, NAME_SIZE);
@@ -52,6 +53,7 @@ static int mount(void *memory, size_t size)
 
 static int mkfs(void *memory, size_t size)
 {
+    (void)memory, (void)size;
     return 0;
 }
 

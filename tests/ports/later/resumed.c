@@ -13,11 +13,13 @@ static bool is_open;
 
 static void open_list(void *device, size_t size)
 {
+    (void)device, (void)size;
     is_open = true;
 }
 
 static void append(void *device, size_t size)
 {
+    (void)size;
     uint64_t *items = device;
     assert(is_open);
     items[length] = 1;
@@ -34,11 +36,13 @@ static size_t count(const uint64_t *items)
 
 static void recover(void *device, size_t size, size_t started, size_t returned)
 {
+    (void)size;
     assert(count(device) >= returned && count(device) <= started);
 }
 
 static size_t resume(void *device, size_t size, size_t started, size_t returned)
 {
+    (void)size, (void)started, (void)returned;
     is_open = true;
     length = count(device);
     return length;
@@ -46,17 +50,20 @@ static size_t resume(void *device, size_t size, size_t started, size_t returned)
 
 static size_t resume_at_the_start(void *device, size_t size, size_t started, size_t returned)
 {
+    (void)size, (void)started, (void)returned;
     is_open = true;
     return count(device);
 }
 
 static size_t resume_too_late(void *device, size_t size, size_t started, size_t returned)
 {
+    (void)device, (void)size, (void)returned;
     return started + 1;
 }
 
 static size_t stop(void *device, size_t size, size_t started, size_t returned)
 {
+    (void)device, (void)size, (void)started, (void)returned;
     return SUNDEW_STOP;
 }
 
