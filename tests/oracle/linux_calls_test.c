@@ -43,8 +43,14 @@ START_TEST(the_default_bounds_find_a_switch_and_its_trace_replays)
 
 START_TEST(the_fuzzer_finds_a_switch)
 {
-    assert_found(
-        expect_json(1, "fuzz " PORT " --first --seed 1 --runs 5000 %s", switches[_i].flags), _i);
+    json_t *report =
+        expect_json(1, "fuzz " PORT " --first --seed 1 --runs 5000 %s", switches[_i].flags);
+    /* After a crash line, the probe may make the call before any workload does. */
+    const char *probes = strstr(text_of(report, "findings.0.summary"), "the probe's calls");
+    if (probes)
+        assert_contains(probes, switches[_i].call);
+    else
+        assert_found(report, _i);
 }
 
 static const char *const clean_runs[] = {
