@@ -566,6 +566,7 @@
     <calls>{creat,mkdir,symlink f,link /f,rename /f} {/n,/d/$('n':long)}</calls>
     <calls><each name="i" of="1..min(files, 12)">creat /d/$(i:long)</each></calls>
     <calls>{unlink /f,truncate /f 0,rename /g /f}; {sync,chmod /d 700}; write /g 0 $(3 * block)</calls>
+    <calls>{unlink /f,truncate /f 0}; {write,fallocate} /g 0 {10,$(2 * block),$(4 * block)}</calls>
   </define>
 
   <!-- More rounds than a small device has blocks, so that what each leaks adds up. -->
