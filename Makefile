@@ -10,12 +10,13 @@ PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev 
 DEB_PACKAGES = dpkg-dev file
 TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3 \
 	procps libpmem-dev libpmem2-dev libpmemobj-dev
+LINUX_PACKAGES = linux-source-6.12 xz-utils flex bison bc e2fsprogs f2fs-tools
 
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 BUILD_TARGET = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all packages demo test test-long bench fuzz-parsers bug-table install deb clean
+.PHONY: all packages demo test test-long test-linux bench fuzz-parsers bug-table install deb clean
 
 all:
 	@$(CONFIGURE)
@@ -28,10 +29,12 @@ demo: packages
 	@$(MAKE) all
 	@examples/demo $(BUILD)/sundew
 
-test: SELECTION = --label-exclude long
+test: SELECTION = --label-exclude 'long|kernel'
 test-long: SELECTION = --label-regex long
+test-linux: SELECTION = --label-regex kernel
 test test-long: MORE_PACKAGES = $(TEST_PACKAGES)
-test test-long: packages
+test-linux: MORE_PACKAGES = $(TEST_PACKAGES) $(LINUX_PACKAGES)
+test test-long test-linux: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) tests
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error \

@@ -49,6 +49,11 @@ add_test(NAME packaging-subproject
 set_tests_properties(packaging packaging-subproject
     fsimpl-bounds fsimpl-slips fsimpl-threads cli-mapcli cli-scale cli-endurance PROPERTIES LABELS long)
 
+# `make test-linux` runs these. The first builds what the second checks, and keeps it for next time.
+add_test(NAME kernel-build COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kernel/build-ports" "${PROJECT_BINARY_DIR}")
+set_tests_properties(kernel-build PROPERTIES LABELS kernel FIXTURES_SETUP kernel TIMEOUT 3600)
+set_tests_properties(kernel-ports kernel-rebuild PROPERTIES LABELS kernel FIXTURES_REQUIRED kernel)
+
 # The longest start first.
 set_tests_properties(packaging packaging-subproject
     fsimpl-bounds cli-mapcli cli-scale fsimpl-ports explore-fuzz PROPERTIES COST 1000)

@@ -1,0 +1,136 @@
+/* Sundew's block device, as a disk with a volatile cache and forced unit access. */
+#include <linux/blkdev.h>
+#include <linux/hardirq.h>
+#include <linux/init_syscalls.h>
+
+#include "machine.h"
+
+#define DISK_MAJOR 240 /* Set aside for local use. */
+#define QUEUE_DEPTH 1024
+
+struct submission {
+    struct bio *bio;
+    struct sundew_stack stack;
+};
+
+static enum linux_completion completion;
+static struct submission queue[QUEUE_DEPTH];
+static unsigned int queued;
+
+static void read_data(struct bio *bio)
+{
+    struct bvec_iter position;
+    struct bio_vec piece;
+
+    bio_for_each_bvec(piece, bio, position)
+        sundew_read(position.bi_sector << SECTOR_SHIFT, bvec_virt(&piece), piece.bv_len);
+}
+
+static void write_data(const struct submission *submission)
+{
+    struct bio *bio = submission->bio;
+    struct bvec_iter position;
+    struct bio_vec piece;
+
+    if (bio->bi_opf & REQ_PREFLUSH) {
+        sundew_issued_by(&submission->stack);
+        sundew_barrier();
+    }
+    bio_for_each_bvec(piece, bio, position) {
+        unsigned long offset = position.bi_sector << SECTOR_SHIFT;
+
+        sundew_issued_by(&submission->stack);
+        sundew_dirtied_by(blame_for(virt_to_page(bvec_virt(&piece))));
+        if (bio->bi_opf & REQ_FUA)
+            sundew_write_fua(offset, bvec_virt(&piece), piece.bv_len);
+        else
+            sundew_write(offset, bvec_virt(&piece), piece.bv_len);
+    }
+}
+
+static bool may_wait(const struct bio *bio)
+{
+    if (completion == LINUX_AT_ONCE || queued == QUEUE_DEPTH)
+        return false;
+    return completion == LINUX_NEWEST_FIRST || !(bio->bi_opf & REQ_PREFLUSH);
+}
+
+static void submit(struct bio *bio)
+{
+    struct submission submission = {.bio = bio};
+
+    if (bio_op(bio) == REQ_OP_READ) {
+        read_data(bio);
+        bio_endio(bio);
+        return;
+    }
+    BUG_ON(bio_op(bio) != REQ_OP_WRITE);
+    sundew_capture_stack(&submission.stack);
+    if (may_wait(bio)) {
+        queue[queued++] = submission;
+        return;
+    }
+    write_data(&submission);
+    bio_endio(bio);
+}
+
+bool disk_interrupt(void)
+{
+    struct submission submission;
+    unsigned long flags;
+
+    if (queued == 0)
+        return false;
+    submission = queue[--queued];
+    write_data(&submission);
+    local_irq_save(flags);
+    irq_enter();
+    bio_endio(submission.bio);
+    irq_exit();
+    local_irq_restore(flags);
+    return true;
+}
+
+/* Unless the disk declares its cache, the block layer strips every flush and FUA flag. */
+static struct gendisk *allocate_disk(unsigned int sector_size)
+{
+    struct gendisk *disk;
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+    struct queue_limits limits = {.logical_block_size = sector_size,
+                                  .features = BLK_FEAT_WRITE_CACHE | BLK_FEAT_FUA};
+
+    disk = blk_alloc_disk(&limits, NUMA_NO_NODE);
+    BUG_ON(IS_ERR(disk));
+#else
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+    disk = blk_alloc_disk(NULL, NUMA_NO_NODE);
+#else
+    disk = blk_alloc_disk(NUMA_NO_NODE);
+#endif
+    BUG_ON(IS_ERR_OR_NULL(disk));
+    blk_queue_logical_block_size(disk->queue, sector_size);
+    blk_queue_flag_set(QUEUE_FLAG_NONROT, disk->queue);
+    blk_queue_write_cache(disk->queue, true, true);
+#endif
+    return disk;
+}
+
+int linux_add_disk(const struct linux_disk *wanted)
+{
+    static const struct block_device_operations operations = {.submit_bio = submit};
+    struct gendisk *disk = allocate_disk(wanted->sector_size);
+    int error;
+
+    completion = wanted->completion;
+    strcpy(disk->disk_name, "disk");
+    disk->major = DISK_MAJOR;
+    disk->minors = 1;
+    disk->flags = GENHD_FL_NO_PART;
+    disk->fops = &operations;
+    set_capacity(disk, wanted->size >> SECTOR_SHIFT);
+    error = add_disk(disk);
+    if (error)
+        return error;
+    return init_mknod(wanted->path, S_IFBLK | 0600, new_encode_dev(disk_devt(disk)));
+}

@@ -1,0 +1,119 @@
+/* What the port of each file system is made of. Each entry is the system call of the same name.
+ *
+ * The builder defines LINUX_TYPE, the name that mount knows, and LINUX_RELEASE. */
+#ifndef LINUX_PORT_H
+#define LINUX_PORT_H
+
+#include <sundew/port.h>
+
+/* Each file system defines these, and `sundew_port` with the macros below. */
+struct linux_traits {
+    uint64_t size;           /* Of the disk, unless the user asks for another. */
+    unsigned commit_seconds; /* By when its timers have committed. */
+    const char *error_words; /* Make a warning in the log a finding. May be NULL. */
+    bool has_no_directory_links;
+    bool has_no_inode_numbers;
+
+    /* Optional: adapts the configuration to the options. */
+    void (*configure)(struct sundew_config *config);
+};
+
+extern const struct linux_traits linux_traits;
+
+/* The option `sector`, which each also defines, with its default. */
+enum {
+    LINUX_SECTOR_512 = 0,
+    LINUX_SECTOR_4096 = 3
+};
+extern long linux_sector_choice;
+
+/* ---- machine.c ---- */
+
+extern const struct sundew_option linux_options[];
+extern const struct sundew_text_option linux_text_options[];
+
+/* Whether the option `mkfs`, or `mount`, has this word between its commas and blanks. */
+bool linux_is_made_with(const char *word);
+bool linux_is_mounted_with(const char *word);
+
+int linux_configure(struct sundew_config *config);
+int linux_start(size_t device_size);
+int linux_mount(void *device, size_t size);
+int linux_unmount(void);
+int linux_background(unsigned action);
+
+/* ---- calls.c ---- */
+
+int linux_stat(const char *path, struct sundew_stat *result);
+int linux_readdir(const char *path, sundew_emit *emit, void *context);
+int linux_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *handle);
+int linux_close(sundew_handle file);
+int64_t linux_read(sundew_handle file, void *buffer, size_t size, uint64_t offset);
+int64_t linux_write(sundew_handle file, const void *data, size_t size, uint64_t offset);
+int64_t linux_write_direct(sundew_handle file, const void *data, size_t size, uint64_t offset);
+int linux_truncate(sundew_handle file, uint64_t size);
+int linux_fallocate(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
+int linux_punch_hole(sundew_handle file, uint64_t offset, uint64_t length);
+int linux_zero_range(sundew_handle file, uint64_t offset, uint64_t length, bool keep_size);
+int linux_fsync(sundew_handle file, bool data_only);
+int linux_fsync_range(sundew_handle file, uint64_t offset, uint64_t length, bool data_only);
+int linux_write_back(sundew_handle file, uint64_t offset, uint64_t length, unsigned stages);
+int linux_sync(void);
+int linux_mkdir(const char *path, uint32_t mode);
+int linux_rmdir(const char *path);
+int linux_unlink(const char *path);
+int linux_link(const char *old_path, const char *new_path);
+int linux_rename(const char *old_path, const char *new_path);
+int linux_rename_exchange(const char *path, const char *other_path);
+int linux_rename_noreplace(const char *old_path, const char *new_path);
+int linux_symlink(const char *target, const char *path);
+int64_t linux_readlink(const char *path, char *buffer, size_t size);
+int linux_chmod(const char *path, uint32_t mode);
+int linux_set_xattr(sundew_handle file, const char *name, const void *value, size_t size,
+                    unsigned flags);
+int linux_remove_xattr(sundew_handle file, const char *name);
+int64_t linux_get_xattr(sundew_handle file, const char *name, void *buffer, size_t size);
+int linux_list_xattrs(sundew_handle file, sundew_emit *emit, void *context);
+int linux_space(struct sundew_space *result);
+
+#define LINUX_MIB (UINT64_C(1) << 20)
+
+/* With these, mkfs writes the same image each time, where it can. */
+#define LINUX_UUID "73756e64-6577-4000-8000-000000000000"
+#define LINUX_EPOCH "1000000000"
+
+/* What every file system has. */
+#define LINUX_PORT(its_contract, its_commands)                                                     \
+    .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE,                                \
+    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE ", unmodified",                               \
+    .config = {.contract = (its_contract),                                                         \
+               .commands = (its_commands),                                                         \
+               .models = "block",                                                                  \
+               .skips_library = true,                                                              \
+               .is_single_threaded = true},                                                        \
+    .options = linux_options, .text_options = linux_text_options, .configure = linux_configure,    \
+    .boot = linux_start, .mount = linux_mount, .unmount = linux_unmount, .stat = linux_stat,       \
+    .readdir = linux_readdir, .open = linux_open, .close = linux_close, .read = linux_read,        \
+    .write = linux_write, .write_direct = linux_write_direct, .truncate = linux_truncate,          \
+    .fsync = linux_fsync, .sync_range = linux_fsync_range, .write_back = linux_write_back,         \
+    .sync = linux_sync, .mkdir = linux_mkdir, .rmdir = linux_rmdir, .unlink = linux_unlink,        \
+    .rename = linux_rename, .rename_noreplace = linux_rename_noreplace,                            \
+    .background = linux_background
+
+/* Its background actions, with a journal or the like and without. */
+#define LINUX_COMMITS .background_names = "writeback|commit"
+#define LINUX_NEVER_COMMITS .background_names = "writeback"
+
+#define LINUX_UNIX_CALLS                                                                           \
+    .link = linux_link, .symlink = linux_symlink, .readlink = linux_readlink, .chmod = linux_chmod
+
+#define LINUX_XATTR_CALLS                                                                          \
+    .set_xattr = linux_set_xattr, .remove_xattr = linux_remove_xattr,                              \
+    .get_xattr = linux_get_xattr, .list_xattrs = linux_list_xattrs
+
+#define LINUX_ALL_CALLS                                                                            \
+    LINUX_UNIX_CALLS, LINUX_XATTR_CALLS,                                                           \
+        .fallocate = linux_fallocate, .punch_hole = linux_punch_hole,                              \
+        .zero_range = linux_zero_range, .rename_exchange = linux_rename_exchange
+
+#endif

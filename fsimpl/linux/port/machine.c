@@ -1,0 +1,123 @@
+/* The port's options, and what it does between the workload's calls: boot, mount and wait. */
+#include "port/linux.h"
+#include "port/syscalls.h"
+
+#include <string.h>
+#include <sys/mount.h>
+
+enum {
+    ROOM_FOR_A_FILE = 16384, /* An inode, at the sparsest that a mkfs lays them out. */
+    LEVEL_INFO = 6,
+    LEVEL_DEBUG = 7
+};
+
+static char mkfs_arguments[1024];
+static char mount_options[4096]; /* The kernel copies a whole page. */
+static long size_in_mib;
+static long completion = LINUX_FLUSHES_FIRST;
+static long log_level = LEVEL_INFO;
+static long watches_slabs = 1;
+
+const struct sundew_text_option linux_text_options[] = {
+    {"mkfs", "Further arguments of the file system's mkfs.", mkfs_arguments, sizeof mkfs_arguments},
+    {"mount", "Mount options, as after mount -o.", mount_options, sizeof mount_options},
+    {0}};
+
+const struct sundew_option linux_options[] = {
+    {"sector", "The bytes that the disk writes atomically.", &linux_sector_choice,
+     "512|1024|2048|4096"},
+    {"size", "Of the disk, in MiB. 0 is about the least that suits the file system.", &size_in_mib,
+     NULL, 0, 65536},
+    {"completion", "The order in which the disk serves what is submitted.", &completion,
+     "flushes-first|newest-first|at-once", .fuzzed = "flushes-first|newest-first|at-once"},
+    {"quarantine", "Holds freed slab objects back, so that a use of one is found.", &watches_slabs,
+     "off|on"},
+    {"loglevel", "The least urgent kernel messages that a trace shows.", &log_level, NULL, 0,
+     LEVEL_DEBUG},
+    {0}};
+
+static bool has_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (; *text; text += strspn(text, ", ")) {
+        size_t found = strcspn(text, ", ");
+        if (found == length && strncmp(text, word, length) == 0)
+            return true;
+        text += found;
+    }
+    return false;
+}
+
+bool linux_is_made_with(const char *word)
+{
+    return has_word(mkfs_arguments, word);
+}
+
+bool linux_is_mounted_with(const char *word)
+{
+    return has_word(mount_options, word);
+}
+
+static uint32_t sector_size(void)
+{
+    return 512U << linux_sector_choice;
+}
+
+int linux_configure(struct sundew_config *config)
+{
+    /* A program's data may lie on the disk twice, as after an overwrite that copies. */
+    uint64_t needed = 2 * config->needed_bytes + config->needed_files * ROOM_FOR_A_FILE;
+    config->sector_size = sector_size();
+    config->device_size = linux_traits.size + needed / LINUX_MIB * LINUX_MIB;
+    if (size_in_mib)
+        config->device_size = (uint64_t)size_in_mib * LINUX_MIB;
+    if (linux_traits.configure)
+        linux_traits.configure(config);
+    return 0;
+}
+
+int linux_start(size_t device_size)
+{
+    const struct linux_disk disk = {.path = "/disk",
+                                    .size = device_size,
+                                    .sector_size = sector_size(),
+                                    .completion = (enum linux_completion)completion};
+    linux_enter();
+    linux_boot();
+    sys_umask(0);
+    int result = KERNEL(linux_add_disk(&disk));
+    if (result == 0)
+        result = KERNEL(sys_mkdir("/mnt", 0755));
+    /* What the boot has left to do would otherwise be done again in every recovery. */
+    if (result == 0)
+        result = KERNEL(linux_sleep(10));
+    linux_watch_log((int)log_level, linux_traits.error_words);
+    if (watches_slabs)
+        linux_watch_slabs();
+    return result;
+}
+
+int linux_mount(void *device, size_t size)
+{
+    (void)device;
+    (void)size;
+    /* Otherwise looking at the tree would change it. */
+    int result = KERNEL(sys_mount("/disk", "/mnt", LINUX_TYPE, MS_NOATIME, mount_options));
+    /* The working directory stays outside, as the way back. */
+    if (result == 0)
+        result = KERNEL(sys_chroot("/mnt"));
+    linux_watch_root(result == 0);
+    return result;
+}
+
+int linux_unmount(void)
+{
+    linux_watch_root(false);
+    int result = KERNEL(sys_chroot("."));
+    return result ? result : KERNEL(sys_umount("/mnt", 0));
+}
+
+int linux_background(unsigned action)
+{
+    return action == 0 ? KERNEL(linux_flush()) : KERNEL(linux_sleep(linux_traits.commit_seconds));
+}

@@ -1,0 +1,47 @@
+/* Linux's own ext4 and f2fs, as build-ports leaves them. */
+#include "tests/support/program.h"
+
+#define KERNEL BUILD_ROOT "/kernel"
+
+static const char *const ports[] = {KERNEL "/ext4.so", KERNEL "/f2fs.so"};
+
+static const char *const synced_write = "creat /foo\nwrite /foo 0 8192\nfsync /foo\n";
+
+START_TEST(each_call_is_clean)
+{
+    json_t *report = expect_json(0, "check %s --bounds ace --seq 1", ports[_i]);
+    ck_assert_int_gt(number_of(report, "recoveries"), number_of(report, "workloads"));
+    ck_assert_int_eq(number_of(report, "workloads_skipped"), 0);
+}
+
+START_TEST(a_mount_without_barriers_is_caught_and_replays)
+{
+    write_text("w", synced_write);
+    expect(0, "sundew check %s --workload w", ports[_i]);
+    json_t *report = expect_json(1, "check %s --workload w --option mount=nobarrier", ports[_i]);
+    expect(1, "sundew replay --trust %s", text_of(report, "findings.0.trace"));
+}
+
+START_TEST(every_order_of_completion_is_clean)
+{
+    write_text("w", synced_write);
+    expect(0, "sundew check %s --workload w --option completion=newest-first", ports[_i]);
+    expect(0, "sundew check %s --workload w --option completion=at-once", ports[_i]);
+}
+
+START_TEST(the_tools_own_message_explains_bad_input)
+{
+    assert_contains(expect(2, "sundew check %s --option mount=nonsense", ports[_i]).err,
+                    "nonsense");
+    assert_contains(expect(2, "sundew check %s --option mkfs='-O nonsense'", ports[_i]).err,
+                    "nonsense");
+    assert_contains(expect(2, "sundew check %s --option mount=ro", ports[_i]).err, "read-only");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
+    tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
+    tcase_add_loop_test(tests, every_order_of_completion_is_clean, 0, SD_COUNT(ports));
+    tcase_add_loop_test(tests, the_tools_own_message_explains_bad_input, 0, SD_COUNT(ports));
+}
