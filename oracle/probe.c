@@ -134,6 +134,18 @@ static bool create_in(struct probe *probe, struct target *directory)
            close_file(probe, directory->created, file);
 }
 
+static bool fail_on_stale_byte(struct probe *probe, const struct target *target, uint8_t value,
+                               uint64_t offset)
+{
+    probe->problem = sd_problem(probe->arena, SD_STALE_DATA, "stale-byte",
+                                "extending %s exposes a stale byte, 0x%02x at %" PRIu64,
+                                sd_quoted(probe->arena, target->entry->path), value, offset);
+    if (probe->problem.kind == SD_STALE_DATA &&
+        offset / SD_PAGE < sd_page_count(target->entry->content.size))
+        probe->problem.detail = "last-block";
+    return false;
+}
+
 /* The range lies within one page, and within one of the file's three parts. */
 static bool verify_range(struct probe *probe, const struct target *target, uint64_t offset,
                          size_t position, size_t size)
@@ -167,9 +179,7 @@ static bool verify_range(struct probe *probe, const struct target *target, uint6
         if (is_stale && probe->allows_stale_data)
             return true;
         if (is_stale)
-            return FAIL(probe, SD_STALE_DATA, "stale-byte",
-                        "extending %s exposes a stale byte, 0x%02x at %" PRIu64, path, value,
-                        offset + i);
+            return fail_on_stale_byte(probe, target, value, offset + i);
         return FAIL(probe, SD_UNUSABLE, "corrupted-byte",
                     "later writes corrupt byte %" PRIu64 " of %s", offset + i, path);
     }

@@ -16,6 +16,8 @@
  *     was left out of its transaction.
  * GROUP10 No edit ends either. One shows in the probe's calls after some workload, and the other
  *     in the calls with which a longer workload goes on from there.
+ * GROUP11 No edit ends either, and both expose stale data in a file's last block. Whatever has left
+ *     it there, the call that extends the file could zero it.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -262,10 +264,17 @@ static bool leads_to(const struct sd_finding *a, const struct sd_finding *b)
            is_left_out(a, b);
 }
 
+/* GROUP11 */
+static bool exposes_last_block(const struct sd_finding *part)
+{
+    return !part->clues.cure.is_found && part->signs.count == 1 &&
+           strcmp(part->signs.items->name, "stale-byte/last-block") == 0;
+}
+
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
     return begin_at_one_store(a, b) || commit_alike(a, b) || fault_in_one_repair(a, b) ||
-           leads_to(a, b) || leads_to(b, a);
+           leads_to(a, b) || leads_to(b, a) || (exposes_last_block(a) && exposes_last_block(b));
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)

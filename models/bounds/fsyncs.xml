@@ -2,9 +2,8 @@
 <bounds version="1" name="fsyncs">
   <summary>A suite for an fsync that logs: a few related changes to a synced tree, and then each fsync.</summary>
 
-  <!-- A file system whose fsync logs one file must work out what else has to go with it. The changes
-       are set-up calls, since they reach the device only in the fsync. A slip in that logic shows
-       when no write is lost, so a small budget serves. -->
+  <!-- A file system whose fsync logs one file must work out what else has to go with it. A slip in
+       that logic shows when no write is lost, so a small budget serves. -->
 
   <!-- The paths are few, so that most sequences touch one file, name or directory twice. -->
   <define name="names">
@@ -76,8 +75,8 @@
     <summary>One change to names, perhaps after an fsync, and then each fsync.</summary>
     <search>
       <use name="start"/>
-      <setup optional="yes"><use name="log"/></setup>
-      <setup><use name="names"/></setup>
+      <stage optional="yes"><use name="log"/></stage>
+      <stage><use name="names"/></stage>
       <use name="fsync-any"/>
     </search>
   </part>
@@ -86,13 +85,13 @@
     <summary>A name is given up and taken again, or a directory emptied and removed.</summary>
     <search>
       <use name="start"/>
-      <setup><use name="reuse"/><use name="empty"/></setup>
+      <stage><use name="reuse"/><use name="empty"/></stage>
       <use name="fsync-any"/>
     </search>
     <search>
       <use name="start"/>
-      <setup><use name="log"/></setup>
-      <setup><use name="reuse"/><use name="empty"/></setup>
+      <stage><use name="log"/></stage>
+      <stage><use name="reuse"/><use name="empty"/></stage>
       <use name="fsync-any"/>
     </search>
   </part>
@@ -101,7 +100,7 @@
     <summary>Each pair of changes to names, and then each fsync.</summary>
     <search>
       <use name="start"/>
-      <setup seq="2"><use name="names"/></setup>
+      <stage seq="2"><use name="names"/></stage>
       <use name="fsync-any"/>
     </search>
   </part>
@@ -110,16 +109,16 @@
     <summary>A sample of longer sequences, with an fsync among them.</summary>
     <search>
       <use name="start"/>
-      <setup seq="3" sample="400"><use name="names"/></setup>
+      <stage seq="3" sample="400"><use name="names"/></stage>
       <use name="fsync-any"/>
     </search>
     <search>
       <use name="start"/>
-      <setup seq="4" sample="400">
+      <stage seq="4" sample="400">
         <use name="names"/>
         <use name="reuse"/>
         <calls>fsync {/,/A,/B,/foo,/bar,/A/foo,/A/bar}</calls>
-      </setup>
+      </stage>
       <use name="fsync-any"/>
     </search>
   </part>
@@ -128,12 +127,12 @@
     <summary>Files and directories that are younger than the last sync, moved about and synced.</summary>
     <search>
       <setup><calls>mkdir /A; {,sync}; mkdir /A/C; mkdir /B; creat /A/C/foo; write /A/C/foo 0 100; open f /A/C/foo</calls></setup>
-      <setup optional="yes"><calls>fsync {f,/A/C}</calls></setup>
-      <setup>
+      <stage optional="yes"><calls>fsync {f,/A/C}</calls></stage>
+      <stage>
         <calls>{rename,link} /A/C/foo {/foo,/B/foo,/A/C/bar}; {,creat /A/C/foo,unlink /A/C/foo}</calls>
         <calls>rename {/A,/A/C} {/D,/B/D}</calls>
         <calls>unlink /A/C/foo; {,rmdir /A/C}</calls>
-      </setup>
+      </stage>
       <stage><calls>fsync {f,/,/A,/B,/A/C,/A/C/foo}</calls></stage>
     </search>
   </part>
@@ -142,7 +141,7 @@
     <summary>One or two changes to a synced file, and then each way for them to reach the device.</summary>
     <search>
       <setup><calls>creat /foo; write /foo 0 {8192,10000}; setxattr /foo user.a 8; {sync,remount}</calls></setup>
-      <setup><use name="data"/></setup>
+      <stage><use name="data"/></stage>
       <stage>
         <calls>{fsync,fdatasync} /foo</calls>
         <calls>creat /new; fsync /new</calls>
@@ -151,9 +150,9 @@
     </search>
     <search>
       <setup><calls>creat /foo; write /foo 0 10000; setxattr /foo user.a 8; sync</calls></setup>
-      <setup><use name="data"/></setup>
-      <setup optional="yes"><calls>{fsync /foo,sync,link /foo /bar}</calls></setup>
-      <setup><use name="data"/></setup>
+      <stage><use name="data"/></stage>
+      <stage optional="yes"><calls>{fsync /foo,sync,link /foo /bar}</calls></stage>
+      <stage><use name="data"/></stage>
       <stage><calls>{fsync,fdatasync} /foo</calls></stage>
     </search>
   </part>
@@ -161,8 +160,8 @@
   <part name="orphans" budget="20">
     <summary>A file that is open loses its last name, and something is synced.</summary>
     <search>
-      <setup><calls>creat /bar; open f /foo creat; write f 0 10000; {,fsync f,sync}</calls></setup>
-      <setup><calls>{unlink /foo,rename /bar /foo}; {,write f 10000 5000,truncate f 100,creat /foo}</calls></setup>
+      <stage><calls>creat /bar; open f /foo creat; write f 0 10000; {,fsync f,sync}</calls></stage>
+      <stage><calls>{unlink /foo,rename /bar /foo}; {,write f 10000 5000,truncate f 100,creat /foo}</calls></stage>
       <stage><calls>{fsync f,fsync /,fsync /foo,sync,sync; close f; fsync /}</calls></stage>
     </search>
   </part>

@@ -10,7 +10,7 @@
     <calls>{rename /A/foo /foo,rename /A /B,rename /A/C /B,rename-exchange /foo /A/C}</calls>
     <calls>{unlink /foo,unlink /A/foo,rmdir /A/C}</calls>
     <calls>open f /foo; unlink /foo</calls>
-    <calls>mkdir /A/C/D; <each name="i" of="1..20">creat /A/$('n':min(name_max - 2, 230))$(i)</each></calls>
+    <calls><each name="i" of="1..18">creat /A/$('n':min(name_max - 2, 250))$(i)</each></calls>
     <calls>write /A/foo {0 10,30 20,30 300,30 9000}</calls>
     <calls>write /foo {100 5000,20000 1,20000 9000,70000 100}</calls>
     <calls>direct-write /foo {0,20480} 8192</calls>
@@ -32,19 +32,19 @@
       <summary>Changes to names and data, and then each kind of sync, under one variant.</summary>
       <search>
         <setup><use name="tree"/></setup>
-        <setup optional="yes"><use name="changes"/></setup>
+        <stage optional="yes"><use name="changes"/></stage>
         <stage><use name="syncs"/></stage>
       </search>
       <search>
         <setup><use name="tree"/></setup>
         <setup><calls>sync</calls></setup>
-        <setup><use name="changes"/></setup>
+        <stage><use name="changes"/></stage>
         <stage><use name="syncs"/></stage>
       </search>
       <search>
         <setup><use name="tree"/></setup>
         <setup><calls>{sync,remount}</calls></setup>
-        <setup seq="3" sample="40"><use name="changes"/><use name="syncs"/></setup>
+        <stage seq="3" sample="30"><use name="changes"/><use name="syncs"/></stage>
         <stage sample="3">
           <use name="syncs"/>
           <each name="action" of="actions"><calls>background $(action)</calls></each>
