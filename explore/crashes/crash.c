@@ -73,6 +73,8 @@ static uint8_t guess(void *context, sd_atom symbol, bool newest)
 
 static struct sd_decider noting(struct sd_point *point, const struct sd_decider *decider)
 {
+    if (decider && decider->describe)
+        return *decider;
     point->decider = decider ? *decider : (struct sd_decider){0};
     return (struct sd_decider){.decide = note_answer,
                                .context = point,
@@ -104,8 +106,9 @@ struct sd_recovered *sd_point_recover(struct sd_point *point, const struct sd_de
                                       size_t *keep)
 {
     struct sd_arena *arena = &point->crasher->arena;
-    bool remembers = decider && (point->crasher->recovery->is_external ||
-                                 sd_uses(point->crasher->settings, SD_RECOVERY_MEMO));
+    bool remembers = decider && !decider->describe &&
+                     (point->crasher->recovery->is_external ||
+                      sd_uses(point->crasher->settings, SD_RECOVERY_MEMO));
     point->answers.count = 0;
     struct sd_recovered *known = NULL;
     /* Another process need not read in the same order twice, so the questions that led here stay.

@@ -110,13 +110,19 @@ struct sd_crasher {
     struct sd_crash_tuning tuning;
     struct sd_sieve sieve;
     bool is_told; /* Recovery is told `at_end`, so what it did before that is not remembered. */
-    bool is_dear; /* An outcome takes long to judge, so the budget is small by default. */
-    bool at_end;  /* Of the first crash. */
+    bool has_own_memo; /* Recovery remembers its outcomes itself, after a single crash. */
+    bool is_dear;      /* An outcome takes long to judge, so the budget is small by default. */
+    bool at_end;       /* Of the first crash. */
     struct sd_struck_step struck;
     struct sd_arena arena; /* Outcomes and the memo, for one stretch. */
     struct sd_point *points;
     struct sd_error limit; /* Unless empty: why some point could not be built. */
 };
+
+static inline bool sd_crasher_leaves_memo(const struct sd_crasher *crasher)
+{
+    return crasher->has_own_memo && crasher->settings->crashes == 1;
+}
 
 void sd_crasher_init(struct sd_crasher *crasher, const struct sd_settings *settings,
                      const struct sd_recovery *recovery, void *context);

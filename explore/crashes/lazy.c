@@ -22,6 +22,7 @@
 #include "base/assert.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum {
     SMALL_TREE = 64,
@@ -329,6 +330,41 @@ static uint8_t guess(void *context, sd_atom atom, bool newest)
     return (uint8_t)atom;
 }
 
+/* On a block device a line is one cell, and below a first crash it holds no symbol. */
+static void describe(void *context, sd_atom symbol, struct sd_line_versions *versions)
+{
+    const struct sd_space *space = &((struct search *)context)->point->crash.space;
+    const struct sd_cell *cell = sd_space_cell(space, symbol);
+    const sd_atom *newest =
+        cell ? sd_cell_extreme(cell, true)->bytes
+             : &space->visible.items[symbol - symbol % SD_LINE - space->first_symbol];
+    assert(!space->below && (!cell || cell->size == SD_LINE));
+    versions->differing = 0;
+    versions->digest = (XXH128_hash_t){0};
+    for (size_t i = 0; i < SD_LINE; i++)
+        versions->bytes[i] = (uint8_t)newest[i];
+    for (uint32_t i = 0; cell && i < cell->option_count; i++) {
+        const struct sd_option *option = &cell->options[i];
+        if (!option->live || memcmp(option->bytes, newest, SD_LINE * sizeof *newest) == 0)
+            continue;
+        for (size_t j = 0; j < SD_LINE; j++)
+            versions->differing |= (uint64_t)(option->bytes[j] != newest[j]) << j;
+    }
+    for (uint32_t i = 0; versions->differing && i < cell->option_count; i++) {
+        const struct sd_option *option = &cell->options[i];
+        if (option->live)
+            sd_digest_add(
+                &versions->digest,
+                XXH3_128bits_withSeed(option->bytes, SD_LINE * sizeof *newest,
+                                      (uint64_t)option->first_stage << 32 | option->last_stage));
+    }
+}
+
+static size_t count_branchings(void *context)
+{
+    return ((const struct search *)context)->taken.count;
+}
+
 static struct sd_decider decider_of(struct search *search)
 {
     /* Any other cell has so few values that a comparison may as well decide it. */
@@ -337,7 +373,10 @@ static struct sd_decider decider_of(struct search *search)
                                .context = search,
                                .favours_newest = favours_newest,
                                .compare = has_loose ? compare : NULL,
-                               .guess = has_loose ? NULL : guess};
+                               .guess = has_loose ? NULL : guess,
+                               .describe =
+                                   sd_crasher_leaves_memo(search->point->crasher) ? describe : NULL,
+                               .count_branchings = count_branchings};
 }
 
 /* ---- The order of visits ---- */

@@ -7,6 +7,8 @@ void sd_explorer_init(struct sd_explorer *explorer, struct sd_explorer_inputs in
     *explorer = (struct sd_explorer){.in = inputs};
     sd_crasher_init(&explorer->crasher, &inputs.target->settings, &sd_port_recovery, explorer);
     explorer->crasher.is_told = inputs.code->harness->tells_recovery;
+    explorer->crasher.has_own_memo =
+        inputs.code->harness->has_memo && inputs.code->harness->has_memo(inputs.target);
     explorer->crasher.is_dear = inputs.code->judge->is_dear;
 }
 
@@ -213,6 +215,8 @@ static void enter(void *context, const struct sd_space *space)
     struct sd_explorer *explorer = context;
     assert(explorer->shown_count < SD_CRASH_LIMIT);
     explorer->shown[explorer->shown_count++] = sd_memory_mark();
+    if (explorer->in.target->port.calls.boot)
+        sd_memory_boot(); /* Once for all the recoveries that follow. */
     sd_device_show(space);
 }
 

@@ -92,6 +92,9 @@ enum sd_depth {
 struct sd_harness {
     size_t reference_size;
 
+    /* Optional: whether `recover` remembers outcomes itself. */
+    bool (*has_memo)(const struct sd_target *target);
+
     /* The name of what the code lacks to make the call, or NULL. */
     const char *(*lacks)(void *state, const struct sd_call *call);
 

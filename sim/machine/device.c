@@ -4,6 +4,7 @@
 #include "sim/machine/event_log.h"
 #include "sim/machine/footprint.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/inputs.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -136,6 +137,7 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
         refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32, article, action,
                size, offset, alignment);
     sd_footprint_note(offset, size);
+    sd_inputs_note_read(offset, size);
     return (struct sd_request){
         .model = &sd_device.model, .bus = &bus, .offset = offset, .size = size};
 }
@@ -168,6 +170,7 @@ static void serve_write(void (*call)(const struct sd_request *), const char *nam
                         struct sd_request request)
 {
     serve(call, name, request);
+    sd_inputs_note_write(request.offset, request.size);
     sd_recorder.attribution = (struct sd_attribution){0};
 }
 

@@ -1,5 +1,6 @@
 #include "sim/machine/footprint.h"
 
+#include "sim/machine/inputs.h"
 #include "sim/machine/run.h"
 #include "sim/machine/shadows.h"
 
@@ -51,6 +52,7 @@ bool sd_footprint_digest(const struct sd_footprint *footprint, XXH128_hash_t *di
         uint64_t offset = SD_DEVICE_START + range->start;
         size_t size = (size_t)(range->end - range->start);
         sd_memory_populate(offset, size);
+        sd_inputs_note_read(range->start, size); /* It may stand in for those reads. */
         if (sd_shadows_of(offset, size).any & SD_UNDECIDED)
             return false;
         XXH128_hash_t bytes = XXH3_128bits(sd_address(offset), size);

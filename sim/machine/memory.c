@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "base/map.h"
 #include "sim/machine/behaviour.h"
+#include "sim/machine/inputs.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +14,8 @@
 #define ORIGIN_BASE UINT64_C(0x230000000000)
 
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    PREFETCH_DISTANCE = 12
 };
 
 struct sd_memory sd_memory;
@@ -233,6 +235,7 @@ struct sd_mark sd_memory_mark(void)
                             .saved_origins = memory->saved_origins.count,
                             .heap_floor = memory->heap_floor,
                             .heap_top = memory->heap_top,
+                            .write_count = memory->write_count,
                             .is_pristine = memory->is_pristine};
 }
 
@@ -246,6 +249,11 @@ void sd_memory_rollback(const struct sd_mark *mark)
     memory->marks.count = mark->depth + 1;
     while (memory->saved.count > mark->saved_lines) {
         const struct sd_saved_line *saved = &memory->saved.items[--memory->saved.count];
+        /* The lines lie far apart, so each would be waited for. */
+        if (memory->saved.count >= PREFETCH_DISTANCE) {
+            __builtin_prefetch(sd_address(saved[-PREFETCH_DISTANCE].offset), 1);
+            __builtin_prefetch(sd_shadow(saved[-PREFETCH_DISTANCE].offset), 1);
+        }
         copy_back(saved);
         if (saved->has_origins) {
             memory->saved_origins.count -= SD_LINE;
@@ -257,6 +265,7 @@ void sd_memory_rollback(const struct sd_mark *mark)
     assert(memory->saved_origins.count == mark->saved_origins); /* RB3 */
     memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
     memory->heap_top = memory->fresh_heap = mark->heap_top;
+    memory->write_count = mark->write_count;
     memory->is_pristine = mark->is_pristine;
     set_floor(mark->heap_floor);
     memory->epoch++;
@@ -337,6 +346,7 @@ void sd_memory_adopt(void)
 
 void sd_memory_blank_device(void)
 {
+    sd_inputs_give_up();
     /* Every line that has changed is in the log, which grows as they are saved again. */
     for (size_t i = 0, count = sd_memory.saved.count; i < count; i++) {
         uint64_t offset = sd_memory.saved.items[i].offset;

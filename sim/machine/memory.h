@@ -60,6 +60,13 @@ enum sd_access {
     SD_POISONED = 1 << 7,  /* By the port, which may undo it. */
 };
 
+/* What one line of a block device can still hold. */
+struct sd_line_versions {
+    uint8_t bytes[SD_LINE]; /* Of the newest. */
+    uint64_t differing;     /* A bit for each byte on which they do not agree. */
+    XXH128_hash_t digest;   /* If there is one: of them all, and how they go with other lines'. */
+};
+
 /* Gives an undecided byte its value. */
 struct sd_decider {
     uint8_t (*decide)(void *context, sd_atom symbol);
@@ -73,6 +80,10 @@ struct sd_decider {
 
     /* Optional: the newest or the oldest value that the byte can still have. It decides nothing. */
     uint8_t (*guess)(void *context, sd_atom symbol, bool newest);
+
+    /* Optional, for sim/machine/inputs.h, and only if nobody needs to see every inspection. */
+    void (*describe)(void *context, sd_atom symbol, struct sd_line_versions *versions);
+    size_t (*count_branchings)(void *context);
 };
 
 struct sd_mark {
@@ -82,6 +93,7 @@ struct sd_mark {
     size_t saved_origins;
     uint64_t heap_floor;
     uint64_t heap_top;
+    uint32_t write_count;
     bool is_pristine;
 };
 
@@ -114,6 +126,7 @@ struct sd_memory {
     sd_atom *origins;
     uint64_t device_size;
     SD_VEC(uint64_t) device_pages; /* The offsets of those that have been populated. */
+    uint32_t write_count;          /* Kept for sim/machine/inputs.c, since it rolls back. */
     uint8_t blank;
     bool is_pristine; /* No global and no context has changed since the last boot. */
     const struct sd_device_image *start; /* What the device holds at first, unless that is blank. */

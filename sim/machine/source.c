@@ -1,5 +1,6 @@
 #include "sim/machine/source.h"
 
+#include "base/digest.h"
 #include "base/file.h"
 
 #include <dwarf.h>
@@ -10,8 +11,16 @@ enum {
     TEXT_LIMIT = 200
 };
 
-static const char *full_path(const char *file, const char *folder, const char *home,
-                             struct sd_arena *arena)
+/* A kernel's units name the same headers many thousands of times, so each is resolved once. */
+struct paths {
+    const char *home;
+    struct sd_arena *arena;
+    struct sd_digest_map index;
+    struct sd_words resolved;
+};
+
+static const char *resolve(const char *file, const char *folder, const char *home,
+                           struct sd_arena *arena)
 {
     if (file[0] != '/' && folder)
         file = sd_arena_format(arena, "%s/%s", folder, file);
@@ -23,8 +32,26 @@ static const char *full_path(const char *file, const char *folder, const char *h
     return file;
 }
 
-static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, const char *home,
-                      struct sd_arena *arena)
+static const char *full_path(struct paths *paths, const char *file, const char *folder)
+{
+    XXH128_hash_t name = sd_digest_string(file);
+    XXH128_hash_t base = sd_digest_string(file[0] != '/' && folder ? folder : "");
+    XXH128_hash_t key = SD_DIGEST(SD_DIGEST_WORDS(name), SD_DIGEST_WORDS(base));
+    uint32_t position = sd_digest_map_get(&paths->index, key);
+    if (position && paths->resolved.items)
+        return paths->resolved.items[position - 1];
+    SD_PUSH(paths->resolved, resolve(file, folder, paths->home, paths->arena));
+    sd_digest_map_put(&paths->index, key, (uint32_t)paths->resolved.count);
+    return SD_LAST(paths->resolved);
+}
+
+static void free_paths(struct paths *paths)
+{
+    sd_digest_map_free(&paths->index);
+    free(paths->resolved.items);
+}
+
+static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, struct paths *paths)
 {
     Dwarf_Lines *lines;
     size_t count;
@@ -44,7 +71,7 @@ static void read_unit(struct sd_sources *sources, Dwarf_Die *unit, const char *h
             dwarf_lineendsequence(row, &end) != 0 || end || line <= 0)
             continue;
         if (file != last_file)
-            path = full_path(file, folder, home, arena);
+            path = full_path(paths, file, folder);
         last_file = file;
         struct sd_source_row entry = {(uint32_t)address, {path, (unsigned)line}};
         if (sources->count > 0 && SD_LAST(*sources).address == entry.address)
@@ -63,11 +90,13 @@ static int compare_rows(const void *a, const void *b)
 void sd_sources_read(struct sd_sources *sources, Elf *elf, const char *home, struct sd_arena *arena)
 {
     *sources = (struct sd_sources){0};
+    struct paths paths = {.home = home, .arena = arena};
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-        read_unit(sources, &die, home, arena);
+        read_unit(sources, &die, &paths);
+    free_paths(&paths);
     dwarf_end(dwarf);
     if (sources->count > 0)
         qsort(sources->items, sources->count, sizeof *sources->items, compare_rows);
@@ -90,8 +119,7 @@ struct inlined_reader {
     struct sd_inlined *inlined;
     Dwarf_Files *files;
     const char *folder;
-    const char *home;
-    struct sd_arena *arena;
+    struct paths *paths;
 };
 
 static void read_inlined_call(const struct inlined_reader *reader, Dwarf_Die *die)
@@ -107,7 +135,8 @@ static void read_inlined_call(const struct inlined_reader *reader, Dwarf_Die *di
         return;
     struct sd_inlined_range range = {
         .call = (uint32_t)reader->inlined->count,
-        .source = {full_path(name, reader->folder, reader->home, reader->arena), (unsigned)line}};
+        .source = {full_path(reader->paths, name, reader->folder), (unsigned)line},
+        .function = sd_arena_string(reader->paths->arena, dwarf_diename(die))};
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
@@ -131,6 +160,7 @@ static void read_inlined_below(const struct inlined_reader *reader, Dwarf_Die *p
 void sd_inlined_read(struct sd_inlined *inlined, Elf *elf, const char *home, struct sd_arena *arena)
 {
     *inlined = (struct sd_inlined){0};
+    struct paths paths = {.home = home, .arena = arena};
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
@@ -139,11 +169,11 @@ void sd_inlined_read(struct sd_inlined *inlined, Elf *elf, const char *home, str
         struct inlined_reader reader = {
             .inlined = inlined,
             .folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute)),
-            .home = home,
-            .arena = arena};
+            .paths = &paths};
         if (dwarf_getsrcfiles(&die, &reader.files, NULL) == 0)
             read_inlined_below(&reader, &die);
     }
+    free_paths(&paths);
     dwarf_end(dwarf);
 }
 

@@ -37,6 +37,7 @@ struct sd_inlined_range {
     uint32_t end;
     uint32_t call;                /* The index of that call's first range. */
     struct sd_source_line source; /* Of the call. */
+    const char *function;         /* The one that is called, or NULL. */
 };
 
 /* A call comes before those within it. */

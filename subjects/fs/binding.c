@@ -1,10 +1,23 @@
 #include "subjects/fs/binding.h"
 
+#include "sim/machine/behaviour.h"
+#include "sim/machine/watch.h"
 #include "subjects/fs/profile.h"
 
 enum {
-    BOOT_MEMO_SHARE = 8 /* Of a cache. */
+    OUTCOME_MEMO_CACHES = 2, /* It takes the place of the recovery memo too. */
+    BOOT_MEMO_SHARE = 8      /* Of a cache. */
 };
+
+/* A port that boots an operating system has dear recoveries. A fuzzer and `mutate` must see each.
+ */
+bool sd_fs_has_memo(const struct sd_target *target)
+{
+    return target->port.calls.boot && target->model->order == SD_ALL_AT_ONCE &&
+           !target->model->is_mapped && !target->port.repair && target->binding == &sd_fs_binding &&
+           sd_uses(&target->settings, SD_RECOVERY_MEMO) && !sd_watch.is_wanted &&
+           !sd_behaviour.is_noted;
+}
 
 void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)
 {
@@ -13,6 +26,8 @@ void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)
     fs->fsck = (struct sd_fsck){.command = target->port.fsck, .size_limit = fs->cache_size};
     fs->repair = (struct sd_fsck){
         .command = target->port.repair, .writes = true, .size_limit = fs->cache_size};
+    if (sd_fs_has_memo(target))
+        fs->outcome_memo.size_limit = OUTCOME_MEMO_CACHES * fs->cache_size;
     fs->boot_memo.size_limit = fs->cache_size / BOOT_MEMO_SHARE;
     if (sd_uses(&target->settings, SD_RECOVERY_MEMO) && !target->model->is_mapped)
         fs->oracle.boot_memo = &fs->boot_memo;
@@ -21,6 +36,7 @@ void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)
 void sd_fs_free(struct sd_fs *fs)
 {
     sd_boot_memo_free(&fs->boot_memo);
+    sd_outcome_memo_free(&fs->outcome_memo);
     sd_fsck_free(&fs->fsck);
     sd_fsck_free(&fs->repair);
     sd_orderer_free(&fs->orderer);

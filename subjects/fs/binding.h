@@ -8,6 +8,7 @@
 #include "explore/session/harness.h"
 #include "oracle/fsck.h"
 #include "oracle/orders.h"
+#include "oracle/outcome_memo.h"
 
 struct sd_open_handle {
     const char *name;
@@ -19,7 +20,8 @@ struct sd_fs {
     struct sd_oracle oracle;
     bool starts_empty; /* What mkfs leaves is deleted. */
     size_t cache_size;
-    struct sd_fsck fsck; /* Each has no command unless the run uses it. */
+    struct sd_outcome_memo outcome_memo; /* In use if it has a size. */
+    struct sd_fsck fsck;                 /* Each has no command unless the run uses it. */
     struct sd_fsck repair;
     struct sd_boot_memo boot_memo;
 
@@ -32,6 +34,7 @@ struct sd_fs {
 };
 
 void sd_fs_init(struct sd_fs *fs, const struct sd_target *target);
+bool sd_fs_has_memo(const struct sd_target *target);
 void sd_fs_free(struct sd_fs *fs);
 
 /* A binding's `prepare`. */

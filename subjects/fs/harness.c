@@ -204,6 +204,10 @@ static const void *recover(void *state, const struct sd_position *position, enum
         sd_oracle_mount(&oracle, reference, log, arena, outcome);
         return outcome;
     }
+    if (fs->outcome_memo.size_limit > 0 && !log && depth == SD_AND_PROBE) {
+        sd_oracle_recall(&oracle, &fs->outcome_memo, reference, probing.extent, arena, outcome);
+        return outcome;
+    }
     struct sd_mark crashed = sd_memory_mark();
     sd_oracle_recover(&oracle, reference, probing, log, arena, outcome);
     if (fs->fsck.command && !outcome->early.kind && !outcome->late.kind &&
@@ -263,6 +267,7 @@ static void diagnose(void *state, const void *reference, bool has_effect,
 }
 
 const struct sd_harness sd_fs_harness = {.reference_size = sizeof(struct sd_reference),
+                                         .has_memo = sd_fs_has_memo,
                                          .lacks = lacks,
                                          .start = start,
                                          .call = call,
