@@ -1,6 +1,7 @@
 #include "oracle/follow_up.h"
 
 #include "oracle/carried.h"
+#include "oracle/codes.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/watch.h"
 
@@ -168,11 +169,14 @@ static bool compare_tree(struct sd_follow_up *follow_up)
     if (sd_view_is_undecided(&found) || sd_view_is_undecided(follow_up->origin))
         found = sd_blank_carried(&found, follow_up->origin, NULL, arena);
     struct sd_difference difference = sd_compare(&found, &expected, oracle.contract, NULL);
-    return difference.kind == SD_SAME ||
-           fail_after_remount(follow_up,
-                              sd_problem(arena, SD_UNUSABLE, "later-tree-differs", "%s",
-                                         sd_difference_text(arena, &difference)),
-                              difference.path);
+    if (difference.kind == SD_SAME)
+        return true;
+    problem = sd_problem(arena, SD_UNUSABLE, "later-tree-differs", "%s",
+                         sd_difference_text(arena, &difference));
+    /* Where no store is to blame, only this tells two bugs apart. */
+    problem.detail = sd_difference_name(difference.kind);
+    problem.shape += sd_code_of(SD_DIFFERENCE_NAMES, problem.detail);
+    return fail_after_remount(follow_up, problem, difference.path);
 }
 
 /* Of unmount or mount. */

@@ -84,10 +84,23 @@ START_TEST(remembered_mounts_change_no_finding)
     ck_assert_str_eq(text_of(with, "findings.0.summary"), text_of(without, "findings.0.summary"));
 }
 
+/* Neither loses a store, and both show only in the probe, after the same call. */
+START_TEST(a_baseline_tells_later_damage_by_its_kind)
+{
+    write_text("w", "creat /a\ncreat /b\n");
+    const char *check = "sundew check ./port.so --workload w --jobs 1 --baseline known.xml";
+    compile("-DFIXED -DSKIPS", "damaged-log.c");
+    assert_contains(expect(0, "%s --update-baseline", check).out, "/a exists");
+    expect(0, "%s", check);
+    compile("-DFIXED -DFORGETS", "damaged-log.c");
+    assert_contains(expect(1, "%s", check).out, "/b is missing");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, damage_that_shows_only_later_is_found_and_replays, 0,
                         SD_COUNT(faults));
+    tcase_add_test(tests, a_baseline_tells_later_damage_by_its_kind);
     tcase_add_test(tests, resume_says_where_a_unit_goes_on);
     tcase_add_test(tests, remembered_mounts_change_no_finding);
     tcase_add_test(tests, the_verdict_says_whether_the_probe_was_crashed);
