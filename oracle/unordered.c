@@ -257,7 +257,7 @@ static size_t find_holder(const struct search *search, uint32_t node, size_t end
     return holder < end && search->nodes[holder] == node ? holder : end;
 }
 
-static bool counts_its_links(struct search *search, size_t index)
+static bool counts_its_links(struct search *search, size_t index, enum rank rank)
 {
     const struct sd_entry *entry = &search->found->items[index];
     bool is_directory = entry->attributes.type == SUNDEW_DIRECTORY;
@@ -266,13 +266,23 @@ static bool counts_its_links(struct search *search, size_t index)
     SD_EACH(change, search->past.nodes[search->nodes[index]])
         most = SD_MAX(most, change->links);
     if (!is_directory && links > most) /* U3 */
-        return OBJECT(search, index, SIZE, "too-many-names",
+        return OBJECT(search, index, rank, "too-many-names",
                       "%s has %" PRIu32 " names, but never had more than %" PRIu32 " at once",
                       path_of(search, index), links, most);
     return entry->attributes.links == 0 || entry->attributes.links == links ||
-           OBJECT(search, index, SIZE, "wrong-link-count",
+           OBJECT(search, index, rank, "wrong-link-count",
                   "%s has link count %" PRIu32 ", not %" PRIu32, path_of(search, index),
                   entry->attributes.links, links);
+}
+
+/* A node whose data fits is the likelier identity, so an objection to its links then ranks higher.
+ */
+static bool has_its_links(struct search *search, size_t index)
+{
+    if (counts_its_links(search, index, SIZE))
+        return true;
+    struct search trial = *search;
+    return may_hold(&trial, index) && counts_its_links(search, index, XATTRS);
 }
 
 static bool may_be(struct search *search, size_t index, uint32_t node)
@@ -291,7 +301,7 @@ static bool may_be(struct search *search, size_t index, uint32_t node)
     search->versions[index] = search->versions[entry->first_link];
     if (entry->first_link != index)
         return true;
-    return counts_its_links(search, index) && may_hold(search, index) &&
+    return has_its_links(search, index) && may_hold(search, index) &&
            may_have_xattrs(search, index) &&
            (entry->attributes.type != SUNDEW_DIRECTORY || keeps_its_names(search, index));
 }

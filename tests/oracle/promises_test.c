@@ -76,6 +76,14 @@ START_TEST(a_synced_file_keeps_its_names)
     assert_judged(&names[_i], "fsync-names");
 }
 
+/* /a may also be taken for the file that the rename has replaced, with the wrong bytes. */
+START_TEST(a_rename_that_leaves_both_names_is_called_that)
+{
+    assert_judged(&(struct outcome){"creat /a; write /a 0 8; link /a /c; sync; rename /b /a",
+                                    "creat /c; write /c 0 8; link /b /a", "/a has 2 names"},
+                  "fsync");
+}
+
 static const struct outcome repairs[] = {
     {"", "unlink /d/a", "/d/a is missing"}, /* R1 */
     {"", "unlink /b; mkdir /b", "/b is a directory"},
@@ -131,6 +139,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_synced_file_keeps_its_names, 0, SD_COUNT(names));
     tcase_add_loop_test(tests, fsck_spares_what_was_synced, 0, SD_COUNT(repairs));
+    tcase_add_test(tests, a_rename_that_leaves_both_names_is_called_that);
     tcase_add_test(tests, a_trace_keeps_its_contract);
     tcase_add_test(tests, both_need_an_unordered_contract);
 }
