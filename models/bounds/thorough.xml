@@ -557,6 +557,12 @@
       <setup><use name="sequels"/></setup>
       <setup><calls>{unlink /f,truncate /filler $(9 * block)}; {remount,sync; crash 100000}; fill /more 0</calls></setup>
     </search>
+    <!-- All that is counted as free can be taken, however it came to be free. -->
+    <search if="8500000 > room and room > 64 * block and reach > 20 * block">
+      <setup><calls>open f /f creat; open g /g creat</calls></setup>
+      <setup seq="20" sample="12"><use name="fragments"/><calls>{sync,write f 0 $(13 * block)}</calls></setup>
+      <setup><calls>close f; unlink /f; {sync,remount}; fill /filler 0</calls></setup>
+    </search>
   </part>
   <define name="demands">
     <calls>write /{f,g} {0,$(block),$(20 * block)} {10,$(3 * block)}</calls>
