@@ -41,7 +41,7 @@ test test-long test-linux: packages
 		$(SELECTION) $(CTEST_FLAGS)
 
 # PARTS picks some of them; see docs/performance.md.
-bench: MORE_PACKAGES = git strace libpmemobj-dev
+bench: MORE_PACKAGES = git strace libpmemobj-dev user-mode-linux
 bench: packages
 	@$(MAKE) all
 	@$(BUILD_TARGET) bench

@@ -25,3 +25,6 @@ foreach(port nova nova-fortis pmfs winefs)
 endforeach()
 add_custom_target(recoveries DEPENDS ${recoveries})
 add_dependencies(bench recoveries)
+
+add_executable(guest-init guest/init.c)
+add_dependencies(bench guest-init)

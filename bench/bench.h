@@ -22,6 +22,7 @@ bool bench_threads(void);
 bool bench_pmem(void);
 bool bench_scaffold(void);
 bool bench_block(void);
+bool bench_linux(void);
 bool bench_recording(void);
 bool bench_bugs(void);
 bool bench_fuzz(void);

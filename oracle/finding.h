@@ -107,7 +107,7 @@ struct sd_location {
     const char *path;
     uint64_t line;
     const char *code;
-    const char *function; /* NULL unless a port with layers has it shown. */
+    const char *function; /* Only of a device with a driver. Otherwise NULL. */
 };
 
 enum sd_fate {
@@ -126,8 +126,8 @@ struct sd_shown_event {
     uint64_t offset;
     uint64_t size;
     struct sd_location source;
-    const char *caller;         /* Of a culprit: the lines that led to `source`, innermost first. */
-    struct sd_location dirtier; /* Of a store: where its data was made, if the port says. */
+    const char *caller; /* Of a culprit: the lines that led to `source`, innermost first. */
+    const char *writer; /* If `source` is where the data was dirtied: the write's line. Or NULL. */
     const char *label;
     const char *change;  /* Of a store: "0 → 1", or its size. */
     uint64_t durable_at; /* Of a store: the event that made it durable before the crash, or 0. */

@@ -77,6 +77,11 @@ static void set_example(json_t *object, const struct sd_finding *finding, struct
     json_t *sources = add_array(object, "sources");
     SD_EACH(source, finding->sources)
         json_array_append_new(sources, sd_json_text(source->name));
+    json_t *blamed = add_array(object, "blamed");
+    const struct sd_lines lines = sd_blamed_lines(finding, arena);
+    SD_EACH(line, lines)
+        json_array_append_new(blamed, json_pack("{s:o, s:o}", "source", sd_json_text(line->name),
+                                                "function", sd_json_text(line->function)));
 }
 
 static json_t *symptom_json(const struct sd_shown_symptom *symptom, struct sd_arena *arena)

@@ -132,11 +132,15 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
                                     *shown_event->label ? ": " : "", shown_event->change),
                     arena));
     const char *source = literal(shown_event->source.name, arena);
+    if (shown_event->source.function)
+        source =
+            sd_arena_format(arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">in %s</font>",
+                            source, literal(shown_event->source.function, arena));
     if (*shown_event->caller)
         source = sd_arena_format(
             arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">from %s</font>", source,
             literal(
-                sd_arena_substring(arena, shown_event->caller, strcspn(shown_event->caller, ",")),
+                sd_arena_substring(arena, shown_event->caller, strcspn(shown_event->caller, ", ")),
                 arena));
     add_cell(label, style, RIGHT, false, row->numbers);
     add_cell(label, style, LEFT, false, sd_event_term(settings, shown_event->kind));

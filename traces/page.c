@@ -120,7 +120,8 @@ static void add_finding(struct page *page, const struct sd_finding *finding, siz
     if (finding->recovered.count > 0)
         add_tree(page, "", &finding->recovered);
     sd_text_add(page->text, "</div>\n");
-    SD_EACH(source, finding->sources)
+    const struct sd_lines lines = sd_blamed_lines(finding, &page->arena);
+    SD_EACH(source, lines)
         add_source(page, source);
 }
 

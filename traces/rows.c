@@ -53,6 +53,32 @@ const char *sd_shown_event_line(const struct sd_settings *settings,
                            spans ? "+" : "");
 }
 
+static void add_line(struct sd_lines *lines, const struct sd_location *line)
+{
+    SD_EACH(known, *lines) {
+        if (known->line == line->line && strcmp(known->path, line->path) == 0)
+            return;
+    }
+    if (line->line && lines->count < LOUD_LIMIT)
+        lines->items[lines->count++] = *line;
+}
+
+struct sd_lines sd_blamed_lines(const struct sd_finding *finding, struct sd_arena *arena)
+{
+    struct sd_lines lines = {.items = SD_NEW(arena, struct sd_location, LOUD_LIMIT)};
+    for (size_t i = 0; finding->settings->terms->has_driver && i < finding->segments.count; i++) {
+        SD_EACH(shown_event, finding->segments.items[i]) {
+            if (shown_event->culprit)
+                add_line(&lines, &shown_event->source);
+        }
+    }
+    if (lines.count == 0)
+        return (struct sd_lines){.items = finding->sources.items, .count = finding->sources.count};
+    if (finding->stack.count > 0)
+        add_line(&lines, finding->stack.items);
+    return lines;
+}
+
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena)
 {
     const struct sd_words *input = sd_recording_words(finding->settings, arena).input;

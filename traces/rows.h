@@ -32,6 +32,15 @@ void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, str
 const char *sd_shown_event_line(const struct sd_settings *settings,
                                 const struct sd_shown_event *shown_event, struct sd_arena *arena);
 
+struct sd_lines {
+    struct sd_location *items;
+    size_t count;
+};
+
+/* Where to start reading: the finding's sources, or if those are a driver's, its culprits' lines.
+ */
+struct sd_lines sd_blamed_lines(const struct sd_finding *finding, struct sd_arena *arena);
+
 /* In a workload file's syntax, or as the recording has them. */
 struct sd_words sd_finding_calls(const struct sd_finding *finding, struct sd_arena *arena);
 

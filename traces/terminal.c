@@ -28,6 +28,14 @@ static void add_styled(struct sd_text *text, const char *style, bool colour, con
     sd_text_add(text, "%s%s%s", colour ? style : "", words, colour ? "\033[0m" : "");
 }
 
+/* Ends the line. */
+static void add_function(struct sd_text *text, const struct sd_location *location)
+{
+    if (location->function)
+        sd_text_add(text, "  (in %s)", location->function);
+    sd_text_add(text, "\n");
+}
+
 static void add_event(struct sd_text *text, const struct sd_settings *settings,
                       const struct sd_row *row, bool colour, struct sd_arena *arena)
 {
@@ -47,13 +55,16 @@ static void add_event(struct sd_text *text, const struct sd_settings *settings,
         sd_text_add(text, " %s%s(%s)\n", row->text, gap, shown_event->source.name);
         return;
     }
-    sd_text_add(text, " %s%s%s\n", shown_event->source.name, gap, row->text);
+    sd_text_add(text, " %s%s%s", shown_event->source.name, gap, row->text);
+    add_function(text, &shown_event->source);
     if (!shown_event->culprit)
         return;
     sd_text_add(text, "%24s%s%s%s, %s %s", "", shown_event->label, *shown_event->label ? ": " : "",
                 shown_event->kind->effect ? shown_event->kind->effect : shown_event->change,
                 settings->place_size ? settings->terms->place : "line", line);
     sd_text_add(text, "%s%s\n", *shown_event->caller ? ", called from " : "", shown_event->caller);
+    if (shown_event->writer)
+        sd_text_add(text, "%24sdirtied there, and written at %s\n", "", shown_event->writer);
     if (*shown_event->note)
         sd_text_add(text, "%24s%s\n", "", sd_abridge(shown_event->note, SENTENCE_WIDTH, arena));
 }
@@ -211,9 +222,11 @@ static void add_finding(struct sd_text *text, const struct sd_finding *finding, 
     add_rows(text, finding, colour, &arena);
     add_trees(text, finding, &arena);
     sd_text_add(text, "\n");
-    SD_EACH(frame, finding->stack)
-        sd_text_add(text, "  %s %s  %s\n", frame == finding->stack.items ? "  at" : "from",
+    SD_EACH(frame, finding->stack) {
+        sd_text_add(text, "  %s %s  %s", frame == finding->stack.items ? "  at" : "from",
                     frame->name, frame->code);
+        add_function(text, frame);
+    }
     if (finding->note)
         sd_text_add(text, "  note: %s\n", finding->note);
     if (finding->suggestion)
@@ -235,9 +248,10 @@ static void add_brief_finding(struct sd_text *text, const struct sd_finding *fin
                               struct sd_arena *arena)
 {
     add_headline(text, finding, colour, arena);
-    SD_EACH(source, finding->sources)
-        sd_text_add(text, "%s%s%s", source == finding->sources.items ? "  at: " : ", ",
-                    source->name, source == &SD_LAST(finding->sources) ? "\n" : "");
+    const struct sd_lines lines = sd_blamed_lines(finding, arena);
+    SD_EACH(source, lines)
+        sd_text_add(text, "%s%s%s", source == lines.items ? "  at: " : ", ", source->name,
+                    source == &SD_LAST(lines) ? "\n" : "");
     add_symptoms(text, finding, SHOWN_SYMPTOMS, arena);
     add_files(text, finding, arena);
 }

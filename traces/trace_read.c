@@ -162,12 +162,19 @@ static enum sd_status read_workload(const struct sd_xml *xml, const xmlNode *par
     return status;
 }
 
+static const char *shown_if_present(const struct sd_xml *xml, const xmlNode *node, const char *name)
+{
+    const char *text = shown(xml, node, name);
+    return *text ? text : NULL;
+}
+
 static struct sd_location read_location(const struct sd_xml *xml, const xmlNode *node)
 {
     return (struct sd_location){.name = shown(xml, node, "name"),
                                 .path = shown(xml, node, "path"),
                                 .line = sd_xml_number(node, "line"),
-                                .code = shown(xml, node, "code")};
+                                .code = shown(xml, node, "code"),
+                                .function = shown_if_present(xml, node, "function")};
 }
 
 static struct sd_location *read_locations(const struct sd_xml *xml, const char *name, size_t *count)
@@ -215,6 +222,7 @@ static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
                                 .size = sd_xml_number(node, "size"),
                                 .source = read_location(xml, sd_xml_child(node, "source")),
                                 .caller = shown(xml, node, "caller"),
+                                .writer = shown_if_present(xml, node, "writer"),
                                 .label = shown(xml, node, "label"),
                                 .change = shown(xml, node, "change"),
                                 .durable_at = sd_xml_number(node, "durable-at"),

@@ -12,6 +12,7 @@ static void write_location(xmlNode *parent, const char *name, const struct sd_lo
     sd_attribute(node, "path", location->path);
     sd_number_attribute(node, "line", location->line);
     sd_attribute(node, "code", location->code);
+    sd_attribute(node, "function", location->function);
 }
 
 static const char *list_calls(const bool flags[SD_OP_COUNT], struct sd_arena *arena)
@@ -80,6 +81,7 @@ static void write_event(xmlNode *segment, const struct sd_shown_event *shown_eve
     sd_attribute(node, "fate", shown_event->fate ? sd_fate_names[shown_event->fate] : NULL);
     sd_attribute(node, "culprit", shown_event->culprit ? "yes" : NULL);
     sd_attribute(node, "caller", shown_event->caller);
+    sd_attribute(node, "writer", shown_event->writer);
     sd_attribute(node, "note", shown_event->note);
     write_location(node, "source", &shown_event->source);
 }

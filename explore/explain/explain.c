@@ -100,10 +100,10 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
         .call = evidence->call,
         .problem = sd_printable(arena, evidence->problem.text),
         .key = key,
-        .stack.items = SD_NEW(arena, struct sd_location, SD_SITE_DEPTH),
+        .stack.items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH),
         .is_behind = evidence->is_behind,
         .clues = {.shape = evidence->problem.shape, .is_later = evidence->problem.is_later}};
-    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
+    for (size_t i = 0; i < SD_STACK_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             runner->locate(runner->context, site->frames[i], arena);
     SD_EACH(culprit, evidence->culprits) {

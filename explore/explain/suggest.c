@@ -13,15 +13,19 @@ struct lister {
     const struct sd_events *events;
     struct sd_arena *arena;
     struct sd_remedies *remedies;
+    bool has_driver;
+    const struct sd_call_site *early; /* Of the culprit that overtakes the lost ones, or NULL. */
 };
 
-/* The edit applies to every instruction of the event's source line that stored or flushed. */
-static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_event *event)
+/* The edit applies to every instruction of a source line that stored or flushed. It is the line of
+ * the event, or of its caller at that depth. */
+static void add_at(struct lister *lister, enum sd_edit_kind kind, const struct sd_event *event,
+                   size_t depth)
 {
     struct sd_port *port = lister->port;
-    struct sd_source_line line = sd_port_source(port, event->site.frames[0]);
+    struct sd_source_line line = sd_port_source(port, event->site.frames[depth]);
     SD_EACH(known, *lister->remedies) {
-        if (known->edit.kind == kind && known->site.frames[0] == event->site.frames[0])
+        if (known->edit.kind == kind && known->frame == event->site.frames[depth])
             return;
     }
     if (lister->remedies->count == REMEDY_LIMIT || !line.path)
@@ -29,8 +33,8 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
     SD_VEC(uint32_t) addresses = {0};
     struct sd_map seen = {0};
     SD_EACH(other, *lister->events) {
-        uint32_t address = other->site.frames[0];
-        if (sd_map_put(&seen, address, 1))
+        uint32_t address = other->site.frames[depth];
+        if (!address || sd_map_put(&seen, address, 1))
             continue;
         struct sd_source_line source = sd_port_source(port, address);
         if (sd_source_compare(&source, &line) == 0)
@@ -39,17 +43,36 @@ static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_e
     SD_PUSH(*lister->remedies,
             (struct sd_remedy){.edit = {.kind = kind,
                                         .addresses = SD_KEEP(lister->arena, addresses),
-                                        .address_count = addresses.count},
-                               .site = event->site});
+                                        .address_count = addresses.count,
+                                        .is_of_callers = depth > 0},
+                               .site = event->site,
+                               .frame = event->site.frames[depth]});
     free(addresses.items);
     sd_map_free(&seen);
+}
+
+static void add(struct lister *lister, enum sd_edit_kind kind, const struct sd_event *event)
+{
+    add_at(lister, kind, event, 0);
+}
+
+/* A barrier in the driver would follow every write. It belongs in the caller that is the store's
+ * own, as against the early culprit or else the rest of the run. */
+static size_t find_own_depth(const struct lister *lister, const struct sd_event *store)
+{
+    if (!lister->has_driver)
+        return 0;
+    if (lister->early)
+        return sd_count_driver_frames(
+            &(struct sd_event){.kind = store->kind, .site = *lister->early}, 1, &store->site);
+    return sd_count_driver_frames(lister->events->items, lister->events->count, &store->site);
 }
 
 /* Adds nothing for a store that waits for a flush and has none. */
 static void add_fence(struct lister *lister, const struct sd_event *store)
 {
     if (!store->kind->flush) {
-        add(lister, SD_ADD_FENCE, store);
+        add_at(lister, SD_ADD_FENCE, store, find_own_depth(lister, store));
         return;
     }
     for (const struct sd_event *event = store;
@@ -127,6 +150,12 @@ static void list_remedies(const struct sd_witness *witness, struct sd_arena *are
                             .arena = arena,
                             .remedies = remedies};
     note_finding(witness, lister.events->items, remedies);
+    SD_EACH(culprit, witness->culprits) {
+        if (!culprit->lost)
+            remedies->early = lister.events->items[culprit->event].site;
+    }
+    lister.has_driver = target->model->terms->has_driver;
+    lister.early = remedies->early.frames[0] ? &remedies->early : NULL;
     for (int both = 0; both < (cures->flush ? 2 : 1); both++) {
         for (size_t i = witness->culprits.count; i-- > 0;) {
             const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
@@ -134,6 +163,8 @@ static void list_remedies(const struct sd_witness *witness, struct sd_arena *are
                 continue;
             if (!both)
                 add_fence(&lister, store);
+            if (!both && !store->kind->flush)
+                add(&lister, SD_ADD_FENCE, store);
             if (both || store->kind->flush)
                 add(&lister, both ? SD_ADD_FLUSH_AND_FENCE : SD_ADD_FLUSH, store);
         }
@@ -229,7 +260,11 @@ static void note_later_fence(struct attempt *attempt, const struct sd_crash *cra
     add_fence(&(struct lister){.port = &target->port,
                                .events = &events,
                                .arena = attempt->arena,
-                               .remedies = &attempt->later},
+                               .remedies = &attempt->later,
+                               .has_driver = sd_recorder.edit.is_of_callers,
+                               .early = attempt->remedies->early.frames[0]
+                                            ? &attempt->remedies->early
+                                            : NULL},
               &crash->events[event]);
 }
 
@@ -351,12 +386,16 @@ static const char *describe(struct sd_target *target, const struct sd_edit *edit
 static const char *find_cure(const struct attempt *fresh, struct sd_cure *cure)
 {
     const char *words = NULL;
+    bool is_of_callers = false;
     SD_EACH(listed, *fresh->remedies) {
         struct attempt attempt = *fresh;
         struct sd_remedy remedy = *listed;
         bool is_one_line = remedy.site.frames[0] != 0;
         if (words && !is_one_line)
             break;
+        /* A barrier after every write would cure other findings too, and say less. */
+        if (is_of_callers && !remedy.edit.is_of_callers)
+            continue;
         bool is_cure = cures(&attempt, remedy.edit);
         if (is_cure && is_one_line)
             remedy = move_fence(&attempt, remedy);
@@ -366,6 +405,7 @@ static const char *find_cure(const struct attempt *fresh, struct sd_cure *cure)
         if (!is_cure || (words && !attempt.passes))
             continue;
         words = describe(attempt.session->target, &remedy.edit, attempt.passes, attempt.arena);
+        is_of_callers = remedy.edit.is_of_callers;
         *cure = (struct sd_cure){.is_found = is_one_line,
                                  .adds_flush = remedy.edit.kind != SD_ADD_FENCE,
                                  .site = remedy.site};

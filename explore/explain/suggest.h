@@ -7,6 +7,7 @@
 struct sd_remedy {
     struct sd_edit edit;
     struct sd_call_site site; /* Of the event that it follows. Empty if it edits several lines. */
+    uint32_t frame;           /* The one of those that is edited. */
 };
 
 /* An edit adds no store, so a store keeps its rank among them. */
@@ -24,9 +25,10 @@ struct sd_remedies {
     struct sd_problem problem; /* Without its text. */
     size_t depth;
     SD_VEC(struct sd_lost_store) lost;
-    size_t first_rank; /* Of its culprits. */
-    size_t last_rank;  /* SIZE_MAX if none comes too early. */
-    bool is_at_once;   /* It fails as soon as a store is made, before anything could be flushed. */
+    struct sd_call_site early; /* Empty if no culprit comes too early. */
+    size_t first_rank;         /* Of its culprits. */
+    size_t last_rank;          /* SIZE_MAX if none comes too early. */
+    bool is_at_once; /* It fails as soon as a store is made, before anything could be flushed. */
 };
 
 /* Lists the edits that are worth trying for a failure that takes a crash. All goes to the arena. */

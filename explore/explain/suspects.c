@@ -20,6 +20,20 @@ size_t sd_count_frames(const struct sd_call_site *site)
     return depth;
 }
 
+size_t sd_count_driver_frames(const struct sd_event *events, size_t count,
+                              const struct sd_call_site *site)
+{
+    size_t depth = sd_count_frames(site);
+    size_t least = depth;
+    for (const struct sd_event *event = events; event < events + count && least > 0; event++) {
+        size_t shared = 0;
+        while (shared < least && event->site.frames[shared] == site->frames[shared])
+            shared++;
+        least = sd_is_store(event) ? shared : least;
+    }
+    return least < depth ? least : 0;
+}
+
 /* Whether the stacks are one from these frames outwards, as far as both were recorded. */
 static bool join_at(const struct sd_call_site *a, size_t in_a, const struct sd_call_site *b,
                     size_t in_b)

@@ -13,6 +13,10 @@ void sd_suspects_add_culprits(const struct sd_runner *runner, const struct sd_ev
 void sd_suspects_add_sources(const struct sd_problem *problem, struct sd_arena *arena,
                              struct sd_finding *finding);
 
+/* How many of the innermost frames of `site` all the stores share. 0 if no stack parts from it. */
+size_t sd_count_driver_frames(const struct sd_event *events, size_t count,
+                              const struct sd_call_site *site);
+
 size_t sd_count_frames(const struct sd_call_site *site);
 
 /* How many frames of `site` lie within the innermost call that also makes `other`, or NULL. */

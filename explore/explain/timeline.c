@@ -168,8 +168,8 @@ static void list_event(struct writer *writer, const struct sd_span *span, size_t
     shown.caller = shown.label = "";
     if (shown.fate == SD_TORN && span->cut)
         shown.note = add_torn_bytes(shown.note, span->cut, index, writer->arena);
-    if (culprit && runner->callers)
-        shown.caller = runner->callers(runner->context, &event->site, writer->arena);
+    if (runner->attribute)
+        runner->attribute(runner->context, writer->evidence, span, index, writer->arena, &shown);
     if (sd_is_store(event) && runner->label)
         shown.label = runner->label(runner->context, span, index, writer->arena);
     SD_PUSH(writer->shown_events, shown);

@@ -65,8 +65,10 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
     sd_arena_release(&witness->arena, witness->kept_size);
     if (!keeps)
         return recover_from(witness, cut, NULL, &witness->neighbour);
+    sd_recorder.console = &witness->console;
     witness->problem = recover_from(
         witness, cut, &witness->recoveries[witness->reproduction.cut_count - 1], &witness->outcome);
+    sd_recorder.console = NULL;
     witness->kept_size = witness->arena.used;
     return witness->problem;
 }
@@ -161,7 +163,9 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
         witness->recoveries[i] = (struct sd_log){.arena = &witness->arena, .annotated = true};
     session->control.reproduction = &witness->reproduction;
     session->stack.log.annotated = true;
+    sd_recorder.console = &witness->console;
     sd_session_check(session, workload);
+    sd_recorder.console = NULL;
     witness->problem = witness->reproduction.failure.problem;
     if (!witness->reproduction.found)
         return false;
@@ -196,6 +200,8 @@ void sd_witness_close(struct sd_witness *witness)
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
     sd_reproduction_free(&witness->reproduction);
+    free(witness->console.items);
+    witness->console = (struct sd_text){0};
     sd_pending_free(&witness->pending);
     sd_arena_free(&witness->arena);
 }

@@ -17,6 +17,7 @@ struct sd_witness {
     const void *neighbour;       /* Of the last state that was not kept. */
     size_t kept_size;            /* Of the arena, without that. */
     struct sd_pending pending;
+    struct sd_text console;             /* What the port printed last, outside any log. */
     const struct sd_later_steps *later; /* If some crash strikes one of them. */
 };
 

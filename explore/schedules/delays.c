@@ -1,6 +1,7 @@
 #include "explore/schedules/delays.h"
 
 enum {
+    TIE_BREAKS = 16, /* A stored seed means its schedule only with this number. */
     WATCHED_SHARE =
         32 /* One plain access site in so many is a point, in the schedules that have any. */
 };
@@ -21,7 +22,7 @@ static void contend(void *context, unsigned thread, uint32_t site, enum sd_point
 static unsigned pick(void *context, const struct sd_offer *offer)
 {
     struct sd_delays *delays = context;
-    bool can_go_on = offer->enabled >> offer->current & 1;
+    bool can_go_on = sd_has_thread(&offer->enabled, offer->current);
     delays->clock++;
     if (can_go_on && offer->kind != SD_AT_WAIT &&
         !(delays->odds && sd_one_in(&delays->random, delays->odds)))
@@ -30,12 +31,11 @@ static unsigned pick(void *context, const struct sd_offer *offer)
         delays->clock + (can_go_on ? sd_random_scale(&delays->random, 9) : 0);
     unsigned next = SD_THREAD_LIMIT;
     uint64_t soonest = UINT64_MAX;
-    for (unsigned thread = 0; thread < SD_THREAD_LIMIT; thread++) {
-        if (!(offer->enabled >> thread & 1))
-            continue;
-        uint64_t due = SD_MAX(delays->until[thread], delays->clock) * SD_THREAD_LIMIT +
-                       (delays->odds ? sd_random_below(&delays->random, SD_THREAD_LIMIT)
-                                     : (uint64_t) !(offer->callers >> thread & 1));
+    for (unsigned thread = sd_next_thread(&offer->enabled, 0); thread < SD_THREAD_LIMIT;
+         thread = sd_next_thread(&offer->enabled, thread + 1)) {
+        uint64_t due = SD_MAX(delays->until[thread], delays->clock) * TIE_BREAKS +
+                       (delays->odds ? sd_random_below(&delays->random, TIE_BREAKS)
+                                     : (uint64_t)!sd_has_thread(&offer->callers, thread));
         next = due < soonest ? thread : next;
         soonest = SD_MIN(soonest, due);
     }

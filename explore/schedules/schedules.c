@@ -29,7 +29,7 @@ static void contend(void *context, unsigned thread, uint32_t site, enum sd_point
 
 static bool can_go_on(const struct sd_offer *offer)
 {
-    return offer->enabled >> offer->current & 1 && offer->kind != SD_AT_WAIT;
+    return sd_has_thread(&offer->enabled, offer->current) && offer->kind != SD_AT_WAIT;
 }
 
 static unsigned thread_of(const struct sd_offer *offer, unsigned option)
@@ -38,15 +38,20 @@ static unsigned thread_of(const struct sd_offer *offer, unsigned option)
         return option < PARKING ? option - 1 : (option - PARKING) | SD_PARK;
     if (can_go_on(offer))
         return offer->current;
-    uint32_t awake = offer->enabled & ~((uint32_t)offer->may_wake_spuriously << offer->current);
-    return (unsigned)__builtin_ctz(awake & offer->callers ? awake & offer->callers : awake);
+    struct sd_thread_set awake = offer->enabled;
+    if (offer->may_wake_spuriously)
+        sd_set_thread(&awake, offer->current, false);
+    unsigned caller = sd_next_thread(&offer->callers, 0);
+    while (caller < SD_THREAD_LIMIT && !sd_has_thread(&awake, caller))
+        caller = sd_next_thread(&offer->callers, caller + 1);
+    return caller < SD_THREAD_LIMIT ? caller : sd_next_thread(&awake, 0);
 }
 
 /* A spurious wake counts as a preemption. */
 static unsigned cost_of(const struct sd_decision *decision)
 {
     const struct sd_offer *offer = &decision->offer;
-    if (decision->option == 0 || !offer->enabled)
+    if (decision->option == 0 || !sd_has_any_thread(&offer->enabled))
         return 0;
     return can_go_on(offer) ||
            (offer->may_wake_spuriously && thread_of(offer, decision->option) == offer->current);
@@ -56,7 +61,7 @@ static unsigned cost_of(const struct sd_decision *decision)
 static bool is_explored(struct sd_schedules *schedules, const struct sd_decision *decision)
 {
     const struct sd_offer *offer = &decision->offer;
-    if (!schedules->is_reduced || !offer->enabled)
+    if (!schedules->is_reduced || !sd_has_any_thread(&offer->enabled))
         return false;
     unsigned spent = decision->spent + cost_of(decision);
     assert(spent <= schedules->bound);
@@ -73,7 +78,8 @@ static const struct sd_decision *decide(struct sd_schedules *schedules,
                                         const struct sd_offer *offer)
 {
     if (schedules->position < schedules->path.count &&
-        (schedules->path.items[schedules->position].offer.enabled != offer->enabled ||
+        (!sd_are_same_threads(&schedules->path.items[schedules->position].offer.enabled,
+                              &offer->enabled) ||
          schedules->path.items[schedules->position].offer.site != offer->site)) {
         schedules->diverged = true;
         schedules->path.count = schedules->position;
@@ -103,16 +109,28 @@ static bool delays(void *context)
 static bool is_possible(const struct sd_schedules *schedules, const struct sd_decision *decision)
 {
     const struct sd_offer *offer = &decision->offer;
-    if (!offer->enabled)
+    if (!sd_has_any_thread(&offer->enabled))
         return decision->option == 1;
     unsigned thread = thread_of(offer, decision->option);
-    return offer->enabled >> thread % SD_PARK & 1 && thread % SD_PARK != thread_of(offer, 0) &&
+    return thread % SD_PARK != thread_of(offer, 0) &&
            (thread >= SD_PARK) == (offer->kind == SD_AT_FENCE && schedules->is_reduced);
+}
+
+/* The next that names an enabled thread, or OPTION_COUNT. An offer without any has option 1. */
+static unsigned option_after(const struct sd_decision *decision)
+{
+    const struct sd_thread_set *enabled = &decision->offer.enabled;
+    unsigned option = decision->option + 1;
+    if (!sd_has_any_thread(enabled))
+        return option == 1 ? option : OPTION_COUNT;
+    if (option < PARKING)
+        option = 1 + sd_next_thread(enabled, option - 1);
+    return option < PARKING ? option : PARKING + sd_next_thread(enabled, option - PARKING);
 }
 
 static bool advance(struct sd_schedules *schedules, struct sd_decision *decision)
 {
-    while (!decision->is_closed && ++decision->option < OPTION_COUNT) {
+    while (!decision->is_closed && (decision->option = option_after(decision)) < OPTION_COUNT) {
         if (!is_possible(schedules, decision))
             continue;
         if (decision->spent + cost_of(decision) > schedules->bound)

@@ -135,8 +135,9 @@ struct sd_runner {
     const char *(*label)(void *context, const struct sd_span *span, size_t event,
                          struct sd_arena *arena);
 
-    /* Optional: a culprit's callers, such as "a.c:1, b.c:2". */
-    const char *(*callers)(void *context, const struct sd_call_site *site, struct sd_arena *arena);
+    /* Optional: adds a culprit's callers, and may show the event at a more telling line. */
+    void (*attribute)(void *context, const struct sd_evidence *evidence, const struct sd_span *span,
+                      size_t event, struct sd_arena *arena, struct sd_shown_event *shown);
 
     /* Optional: changes the finding's sources and suspects, which are those of the culprits. */
     void (*blame)(void *context, struct sd_evidence *evidence, struct sd_arena *arena,

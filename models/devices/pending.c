@@ -1,5 +1,7 @@
 #include "models/devices/pending.h"
 
+#include "models/devices/debtors.h"
+
 #include "models/devices/losses.h"
 
 #include <string.h>
@@ -115,7 +117,8 @@ struct sd_piece sd_piece_at(const struct sd_event *store, uint32_t number, size_
                              .before = store->before + done,
                              .after = store->after + done,
                              .event = number,
-                             .owed = store->kind->is_uncached ? 1U << store->thread : 0,
+                             .owed =
+                                 store->kind->is_uncached ? sd_debtors_with(0, store->thread) : 0,
                              .size = (uint8_t)size,
                              .cached = !store->kind->is_uncached};
 }

@@ -23,7 +23,7 @@ struct sd_piece {
     const sd_atom *after;
     uint32_t event;    /* The store's number. */
     uint32_t previous; /* 1 + the index of the previous piece in the same line, or 0. */
-    uint32_t owed;     /* The threads whose next fence makes it durable, one bit each. */
+    uint32_t owed;     /* The threads whose next fence makes it durable, as in debtors.h. */
     uint8_t size;
     uint8_t loose_bits; /* Each of these may be left 0 or 1, and the others as `after` has them. */
     bool may_be_unreadable : 1;

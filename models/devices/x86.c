@@ -6,6 +6,7 @@
  * X4  clflush makes its line durable at once, and completes nothing on other lines. */
 #include "models/devices/x86.h"
 
+#include "models/devices/debtors.h"
 #include "models/devices/pending.h"
 
 const struct sd_event_kind sd_x86_store = {
@@ -29,17 +30,16 @@ const struct sd_terms sd_x86_terms = {.events = events,
 static bool force(struct sd_pending *pending, const struct sd_event *event, bool *forced)
 {
     bool any = false;
-    uint32_t thread = 1U << event->thread;
     if (event->kind == SD_FENCE) {
         for (size_t i = 0; i < pending->pieces.count; i++) {
-            forced[i] = pending->pieces.items[i].owed & thread; /* X3 */
+            forced[i] = sd_is_debtor(pending->pieces.items[i].owed, event->thread); /* X3 */
             any = any || forced[i];
         }
     } else if (sd_is_flush(event)) {
         for (uint64_t line = event->offset; line < event->offset + event->size; line += SD_LINE) {
             struct sd_piece *piece = sd_pending_last(pending, line);
             for (; piece; piece = sd_pending_previous(pending, piece)) {
-                piece->owed |= thread; /* X2 */
+                piece->owed = sd_debtors_with(piece->owed, event->thread); /* X2 */
                 if (event->kind == SD_CLFLUSH)
                     any = forced[piece - pending->pieces.items] = true; /* X4 */
             }

@@ -4,6 +4,7 @@
 #include "models/reference/view.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
+#include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
 #include "sim/machine/shadows.h"
 #include "sim/machine/unit.h"
@@ -121,6 +122,8 @@ static void boot(const struct sd_port *port)
 {
     begin();
     sd_run.fault.kind = SD_NO_FAULT;
+    if (sd_recorder.console)
+        sd_recorder.console->count = 0;
     sd_memory_boot();
     if (!port->calls.boot)
         construct(port);

@@ -1,6 +1,5 @@
 #include "sim/machine/event_log.h"
 
-#include "base/text.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
 #include "sim/machine/watch.h"
@@ -10,6 +9,7 @@
 
 enum {
     ENDLESS_EVENTS = 16 << 20,
+    CONSOLE_LIMIT = 1 << 16,
     LABEL_LIMIT = 64,
     NOTE_LIMIT = 100000
 };
@@ -42,9 +42,12 @@ static bool is_edited(const struct sd_event *event)
 {
     if (!sd_recorder.edit.addresses)
         return sd_recorder.edit.kind != SD_NO_EDIT && sd_is_store(event);
+    size_t depth = sd_recorder.edit.is_of_callers ? SD_STACK_DEPTH : 1;
     for (size_t i = 0; i < sd_recorder.edit.address_count; i++) {
-        if (sd_recorder.edit.addresses[i] == event->site.frames[0])
-            return true;
+        for (size_t frame = 0; frame < depth; frame++) {
+            if (sd_recorder.edit.addresses[i] == event->site.frames[frame])
+                return true;
+        }
     }
     return false;
 }
@@ -61,6 +64,11 @@ static void add_edited_events(struct sd_event cause)
     enum sd_edit_kind kind = sd_recorder.edit.kind;
     if (!is_edited(&cause))
         return;
+    if (sd_recorder.edit.is_of_callers) {
+        sd_recorder.owes_fence = true;
+        sd_recorder.edited = cause;
+        return;
+    }
     const struct sd_cures *cures = &sd_device.model.cures;
     struct sd_event added = flush_of(cures->flush, cause.offset, cause.size);
     added.call = cause.call;
@@ -72,6 +80,20 @@ static void add_edited_events(struct sd_event cause)
     added.kind = cures->fence;
     if (added.kind && (kind == SD_ADD_FENCE || kind == SD_ADD_FLUSH_AND_FENCE))
         SD_PUSH(sd_recorder.log->events, added);
+}
+
+/* `next` is the event to come, or NULL. Calls in a row from one line get a single fence, which is
+ * no more than the real edit would make. */
+static void pay_fence(const struct sd_event *next)
+{
+    if (!sd_recorder.owes_fence || (next && (is_edited(next) || !sd_is_store(next))))
+        return;
+    const struct sd_event *cause = &sd_recorder.edited;
+    sd_recorder.owes_fence = false;
+    SD_PUSH(sd_recorder.log->events, (struct sd_event){.kind = sd_device.model.cures.fence,
+                                                       .call = cause->call,
+                                                       .thread = cause->thread,
+                                                       .site = cause->site});
 }
 
 static const sd_atom *capture(uint64_t device_offset, size_t size)
@@ -96,12 +118,16 @@ void sd_record_start(struct sd_log *log)
     sd_recorder.log = log;
     sd_recorder.first_event = log ? log->events.count : 0;
     sd_recorder.stored_bytes = 0;
+    sd_recorder.owes_fence = false;
+    if (log && sd_recorder.console)
+        sd_recorder.console->count = 0;
     sd_recorder.attribution = (struct sd_attribution){0};
 }
 
 void sd_record_stop(void)
 {
     sd_record_close();
+    pay_fence(NULL);
     if (sd_behaviour.is_noted && sd_recorder.log)
         sd_behaviour_note_events(&sd_recorder.log->events, sd_recorder.first_event);
     sd_recorder.log = NULL;
@@ -160,6 +186,7 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
                              .size = (uint32_t)size,
                              .offset = device_offset};
     prepare(&event);
+    pay_fence(&event);
     memcpy(event.dirtier, sd_recorder.attribution.dirtier, sizeof event.dirtier);
     event.before = capture(device_offset, size);
     SD_PUSH(sd_recorder.log->events, event);
@@ -251,6 +278,12 @@ void sd_record_label(const void *address, size_t size, const char *name)
 void sd_record_output(const char *text, size_t length)
 {
     struct sd_log *log = sd_recorder.log;
+    if (sd_recorder.console && !(log && log->annotated)) {
+        sd_run_need_stack();
+        if (sd_recorder.console->count > CONSOLE_LIMIT)
+            sd_recorder.console->count = 0;
+        sd_text_bytes(sd_recorder.console, text, length);
+    }
     if (!log || !log->annotated || log->output.count >= NOTE_LIMIT)
         return;
     sd_run_need_stack();

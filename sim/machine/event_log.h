@@ -2,6 +2,7 @@
 #ifndef SD_SIM_MACHINE_EVENT_LOG_H
 #define SD_SIM_MACHINE_EVENT_LOG_H
 
+#include "base/text.h"
 #include "sim/machine/memory.h"
 
 /* One call may store this much, in this many events. More is taken for an endless loop. */
@@ -44,6 +45,7 @@ struct sd_edit {
     } kind;
     const uint32_t *addresses; /* NULL: every store. */
     size_t address_count;
+    bool is_of_callers; /* They are calls, and a fence follows the last store made within one. */
 };
 
 struct sd_recorder {
@@ -56,6 +58,9 @@ struct sd_recorder {
         uint32_t issuer[SD_DIRTIER_DEPTH];
     } attribution;   /* Of the next write. */
     bool store_open; /* The last event is a store whose bytes are not yet captured. */
+    bool owes_fence; /* An edited call has stored, with this event, and may not have returned. */
+    struct sd_event edited;
+    struct sd_text *console; /* If not NULL, receives what no log does, since the last boot. */
     size_t first_event;
     size_t stored_bytes;
 };

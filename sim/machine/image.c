@@ -293,6 +293,19 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
     return NULL;
 }
 
+const char *sd_image_function(const struct sd_image *image, uint32_t address)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(image, ".symtab", &header);
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && address - symbol.st_value < symbol.st_size)
+            return elf_strptr(image->elf, header.sh_link, symbol.st_name);
+    }
+    return NULL;
+}
+
 uint64_t sd_image_hash(const struct sd_image *image, uint64_t seed)
 {
     uint64_t hash = seed;

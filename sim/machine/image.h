@@ -51,6 +51,9 @@ void sd_image_pass_over(struct sd_image *image, bool skips_library,
 /* The address of a global variable, or NULL. */
 const void *sd_image_object(const struct sd_image *image, const char *name, size_t *size);
 
+/* The name of the function at this offset, or NULL. */
+const char *sd_image_function(const struct sd_image *image, uint32_t address);
+
 /* Appends the names of the variables that start with `prefix`, without it. */
 void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
 

@@ -26,7 +26,7 @@ static struct {
 
 void sd_buffers_reset(void)
 {
-    for (size_t thread = 0; thread < SD_THREAD_LIMIT; thread++)
+    for (size_t thread = 0; thread < sd_clock_width; thread++)
         buffers.entries[thread].count = 0;
     sd_arena_release(&buffers.arena, 0);
 }

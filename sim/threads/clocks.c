@@ -11,6 +11,7 @@ struct object {
 };
 
 struct sd_clock sd_clocks[SD_THREAD_LIMIT];
+unsigned sd_clock_width = SD_USUAL_THREADS;
 
 static struct {
     SD_VEC(struct object) objects;
@@ -19,27 +20,48 @@ static struct {
     struct sd_clock fenced[SD_THREAD_LIMIT];   /* As it was at the last release fence. */
 } known;
 
+static void clear(struct sd_clock *clock)
+{
+    memset(clock->ticks, 0, sd_clock_width * sizeof *clock->ticks);
+}
+
+/* The threads' own clocks have never been written beyond the width, but an object's may be junk. */
+void sd_clocks_widen(unsigned thread_count)
+{
+    for (; sd_clock_width < thread_count; sd_clock_width++) {
+        sd_clocks[sd_clock_width].ticks[sd_clock_width] = 1;
+        SD_EACH(object, known.objects) {
+            for (size_t kind = 0; kind < SD_CLOCK_KIND_COUNT; kind++)
+                object->clocks[kind].ticks[sd_clock_width] = 0;
+        }
+    }
+}
+
 void sd_clocks_reset(void)
 {
     known.objects.count = 0;
-    memset(known.fenced, 0, sizeof known.fenced);
     sd_map_clear(&known.index);
-    memset(sd_clocks, 0, sizeof sd_clocks);
-    memset(known.observed, 0, sizeof known.observed);
-    for (size_t thread = 0; thread < SD_THREAD_LIMIT; thread++)
+    for (size_t thread = 0; thread < sd_clock_width; thread++) {
+        clear(&known.fenced[thread]);
+        clear(&known.observed[thread]);
+        clear(&sd_clocks[thread]);
         sd_clocks[thread].ticks[thread] = 1;
+    }
 }
 
 void sd_clocks_free(void)
 {
     free(known.objects.items);
     sd_map_free(&known.index);
-    memset(&known, 0, sizeof known);
+    memset(&known.objects, 0, sizeof known.objects);
+    known.index = (struct sd_map){0};
 }
 
 void sd_clock_join(struct sd_clock *clock, const struct sd_clock *other)
 {
-    for (size_t i = 0; i < SD_THREAD_LIMIT; i++)
+    for (size_t i = 0; i < SD_USUAL_THREADS; i++)
+        clock->ticks[i] = SD_MAX(clock->ticks[i], other->ticks[i]);
+    for (size_t i = SD_USUAL_THREADS; i < sd_clock_width; i++)
         clock->ticks[i] = SD_MAX(clock->ticks[i], other->ticks[i]);
 }
 
@@ -56,9 +78,13 @@ void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
         return;
     struct object *found = find(object);
     if (!found) {
-        SD_PUSH(known.objects, (struct object){0});
+        SD_RESIZE(known.objects, known.objects.count + 1);
         sd_map_put(&known.index, object, (uint32_t)known.objects.count);
         found = &SD_LAST(known.objects);
+        for (size_t i = 0; i < SD_CLOCK_KIND_COUNT; i++) {
+            clear(&found->clocks[i]);
+            found->thread_events[i] = 0;
+        }
     }
     sd_clock_join(&found->clocks[clock_kind], &sd_clocks[sd_fibers.current]);
     sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;

@@ -42,8 +42,9 @@ struct sd_fiber {
     void (*run)(void *argument);
     void *argument;
     const char *name;
-    void *stack_pointer; /* NULL until it starts. */
-    uint64_t awaited;    /* A lock, a thread, the readers, or the progress that it has seen. */
+    void *stack_pointer;          /* NULL until it starts. */
+    uint64_t awaited;             /* A lock, a thread, or the progress that it has seen. */
+    struct sd_thread_set readers; /* That it waits for. */
     const void *channel;
     bool wants_shared;
     bool is_woken;
@@ -66,6 +67,7 @@ struct sd_hold {
 };
 
 enum {
+    SD_USUAL_THREADS = 16, /* A run pays for more only once it has them. */
     SD_HOLD_LIMIT = 256,
     SD_SPIN_SLOTS = 4
 };
@@ -104,7 +106,7 @@ struct sd_fibers {
     /* Of a section. */
     struct sd_section_run *section;
     const struct sd_policy *policy; /* NULL outside one. */
-    uint32_t callers;
+    struct sd_thread_set callers;
     unsigned timeouts_left;
     uint32_t unbroken; /* Accesses since the last switch. */
     XXH128_hash_t history;
@@ -211,6 +213,10 @@ enum sd_clock_kind {
 
 extern struct sd_clock sd_clocks[SD_THREAD_LIMIT];
 
+/* How many ticks of a clock are in use, and how many threads this process has ever had. */
+extern unsigned sd_clock_width;
+
+void sd_clocks_widen(unsigned thread_count);
 void sd_clocks_reset(void);
 void sd_clocks_free(void);
 void sd_clock_join(struct sd_clock *clock, const struct sd_clock *other);
@@ -226,9 +232,9 @@ void sd_clock_fence(int order);
 /* Objects that are no address. */
 enum {
     SD_READERS_OBJECT = 1,
-    SD_START_OBJECTS = 64,
-    SD_EXIT_OBJECTS = 128,
-    SD_INTERRUPT_OBJECTS = 192
+    SD_START_OBJECTS = SD_THREAD_LIMIT,
+    SD_EXIT_OBJECTS = 2 * SD_THREAD_LIMIT,
+    SD_INTERRUPT_OBJECTS = 3 * SD_THREAD_LIMIT
 };
 
 /* ---- buffer.c ---- */

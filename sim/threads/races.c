@@ -54,7 +54,8 @@ void sd_races_reset(void)
 {
     seen.records.count = seen.flips.count = seen.lock_count = seen.serial = 0;
     sd_map_clear(&seen.lines);
-    memset(seen.followed, 0, sizeof seen.followed);
+    for (size_t thread = 0; thread < sd_clock_width; thread++)
+        memset(seen.followed[thread], 0, sd_clock_width * sizeof **seen.followed);
 }
 
 void sd_races_free(void)
@@ -62,7 +63,7 @@ void sd_races_free(void)
     free(seen.records.items);
     free(seen.flips.items);
     sd_map_free(&seen.lines);
-    memset(&seen, 0, sizeof seen);
+    memset(&seen, 0, offsetof(__typeof__(seen), followed)); /* A reset clears the rest. */
 }
 
 void sd_races_changed(uint64_t word, uint64_t bits, const uint32_t sites[2])

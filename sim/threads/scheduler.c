@@ -47,7 +47,7 @@ bool sd_fiber_is_enabled(unsigned thread)
     case SD_JOINING:
         return other->state == SD_FINISHED || other->generation != fiber->awaited / SD_THREAD_LIMIT;
     case SD_AWAITING_READERS:
-        return fiber->awaited == 0;
+        return !sd_has_any_thread(&fiber->readers);
     case SD_YIELDING:
         return fiber->awaited != sd_fibers.progress;
     default:
@@ -55,11 +55,11 @@ bool sd_fiber_is_enabled(unsigned thread)
     }
 }
 
-static uint32_t enabled_threads(void)
+static struct sd_thread_set enabled_threads(void)
 {
-    uint32_t enabled = 0;
+    struct sd_thread_set enabled = {0};
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
-        enabled |= (uint32_t)sd_fiber_is_enabled(thread) << thread;
+        sd_set_thread(&enabled, thread, sd_fiber_is_enabled(thread));
     return enabled;
 }
 
@@ -130,7 +130,8 @@ static void switch_to(unsigned next)
 static bool has_caller_left(void)
 {
     for (unsigned thread = 1; sd_fibers.policy && thread < sd_fibers.count; thread++) {
-        if (sd_fibers.callers >> thread & 1 && sd_fibers.items[thread].state != SD_FINISHED)
+        if (sd_has_thread(&sd_fibers.callers, thread) &&
+            sd_fibers.items[thread].state != SD_FINISHED)
             return true;
     }
     return sd_fibers.items[0].state != SD_SUPERVISING;
@@ -169,22 +170,26 @@ static unsigned ask_policy(struct sd_offer offer)
     offer.callers = sd_fibers.callers;
     offer.state = sd_fibers_state();
     unsigned next = sd_fibers.policy->pick(sd_fibers.policy->context, &offer);
-    assert(next % SD_PARK < sd_fibers.count && offer.enabled >> next % SD_PARK & 1); /* SCH2 */
+    assert(next % SD_PARK < sd_fibers.count &&
+           sd_has_thread(&offer.enabled, next % SD_PARK)); /* SCH2 */
     return next;
 }
 
 static void give_way(void)
 {
-    uint32_t enabled = enabled_threads();
+    struct sd_thread_set enabled = enabled_threads();
     const struct sd_policy *policy = sd_fibers.policy;
     assert(!policy || sd_buffer_is_empty()); /* SCH3 */
     /* Only ever as an alternative, or it would rescue a thread whose wake was lost. */
-    bool may_wake = enabled && sd_fibers.timeouts_left > 0 && sd_fiber()->may_wake_spuriously;
-    enabled |= (uint32_t)may_wake << sd_fibers.current;
-    if (!enabled)
+    bool may_wake = sd_has_any_thread(&enabled) && sd_fibers.timeouts_left > 0 &&
+                    sd_fiber()->may_wake_spuriously;
+    if (may_wake)
+        sd_set_thread(&enabled, sd_fibers.current, true);
+    unsigned first = sd_next_thread(&enabled, 0);
+    if (first == SD_THREAD_LIMIT)
         switch_to(wake_idler());
-    else if (!policy || !(enabled & (enabled - 1)))
-        switch_to((unsigned)__builtin_ctz(enabled));
+    else if (!policy || !sd_has_other_thread(&enabled, first))
+        switch_to(first);
     else
         switch_to(ask_policy((struct sd_offer){
                       .kind = SD_AT_WAIT, .enabled = enabled, .may_wake_spuriously = may_wake}) %
@@ -221,8 +226,8 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
     /* A thread that comes back with delayed entries may let some out, and be preempted again. */
     do {
         assert(sd_fiber()->state == SD_RUNNABLE); /* SCH1 */
-        uint32_t enabled = enabled_threads();
-        if (enabled == 1U << self)
+        struct sd_thread_set enabled = enabled_threads();
+        if (!sd_has_other_thread(&enabled, self))
             return;
         sd_accesses_settle();
         unsigned next =
@@ -259,9 +264,11 @@ static void start(void)
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
 {
     sd_fibers_fetch();
-    /* A fresh number if there is one, since the detector takes equal numbers for one thread. */
+    /* The detector takes equal numbers for one thread, but each fresh one makes every clock longer.
+     */
     unsigned thread = sd_fibers.count;
-    for (unsigned i = 1; i < sd_fibers.count && thread == SD_THREAD_LIMIT; i++)
+    for (unsigned i = 1;
+         i < sd_fibers.count && thread == sd_fibers.count && thread >= SD_USUAL_THREADS; i++)
         thread = sd_fibers.items[i].state == SD_FINISHED ? i : thread;
     if (thread == SD_THREAD_LIMIT)
         sd_run_fault(SD_FAULT_LIMIT, "Sundew runs at most %d threads at a time",
@@ -274,7 +281,8 @@ unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
                                                 .argument = argument,
                                                 .name = name};
     sd_fibers.activities[thread] = (struct sd_activity){.late_wakes = LATE_WAKES};
-    sd_fibers.callers &= ~(1U << thread);
+    sd_set_thread(&sd_fibers.callers, thread, false);
+    sd_clocks_widen(sd_fibers.count);
     sd_fibers.has_changed = true;
     if (sd_fibers.section)
         sd_fibers.section->names[thread] = name;
@@ -284,6 +292,7 @@ unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)
 
 void sd_fiber_offer_way(void)
 {
-    if (enabled_threads() & ~(1U << sd_fibers.current))
+    struct sd_thread_set enabled = enabled_threads();
+    if (sd_has_other_thread(&enabled, sd_fibers.current))
         sd_fiber_yield();
 }

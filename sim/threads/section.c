@@ -75,10 +75,10 @@ static void begin(struct sd_section_run *section)
     sd_fibers_fetch();
     /* What the set-up has left for the port's threads comes first. */
     sd_fiber_wait(SD_SUPERVISING, 0);
-    memset(sd_fibers.activities, 0, sizeof sd_fibers.activities);
+    memset(sd_fibers.activities, 0, sd_fibers.count * sizeof *sd_fibers.activities);
     memset(sd_fibers.hold_sites, 0, sd_fibers.hold_count * sizeof *sd_fibers.hold_sites);
     sd_fibers.history = (XXH128_hash_t){0};
-    sd_fibers.callers = 0;
+    sd_fibers.callers = (struct sd_thread_set){0};
     sd_fibers.timeouts_left = TIMEOUTS;
     sd_fibers.policy = section->policy;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
@@ -86,7 +86,7 @@ static void begin(struct sd_section_run *section)
     for (size_t i = 0; i < section->caller_count; i++) {
         section->callers[i] = sd_fiber_spawn(call, (void *)i, NULL);
         sd_fibers.items[section->callers[i]].cpu = 1;
-        sd_fibers.callers |= 1U << section->callers[i];
+        sd_set_thread(&sd_fibers.callers, section->callers[i], true);
     }
     sd_image_watch(section->image);
     sd_watch.is_concurrent = true;

@@ -6,11 +6,11 @@
 #define SD_SIM_THREADS_THREADS_H
 
 #include "base/digest.h"
+#include "base/thread_set.h"
 #include "sim/machine/image.h"
 
 enum {
-    SD_THREAD_LIMIT = 16, /* Thread 0 is the one that Sundew calls the port on. */
-    SD_HELD_LIMIT = 6     /* How many of a thread's locks an account lists. */
+    SD_HELD_LIMIT = 6 /* How many of a thread's locks an account lists. */
 };
 
 enum sd_point_kind {
@@ -25,8 +25,8 @@ struct sd_offer {
     enum sd_point_kind kind;
     uint32_t site;
     unsigned current;
-    uint32_t enabled; /* A bit a thread. */
-    uint32_t callers; /* Those that run the workload. */
+    struct sd_thread_set enabled;
+    struct sd_thread_set callers; /* Those that run the workload. */
     XXH128_hash_t
         state; /* Equal for schedules that differ only in the order of independent steps. */
     bool may_wake_spuriously; /* The current thread, which `enabled` holds along with others. */

@@ -132,17 +132,16 @@ static void end_reading(void)
     sd_clock_release(SD_READERS_OBJECT, SD_BY_READER, SD_THREAD_RELEASE);
     for (unsigned thread = 0; thread < sd_fibers.count; thread++) {
         if (sd_fibers.items[thread].state == SD_AWAITING_READERS)
-            sd_fibers.items[thread].awaited &= ~(UINT64_C(1) << sd_fibers.current);
+            sd_set_thread(&sd_fibers.items[thread].readers, sd_fibers.current, false);
     }
 }
 
 static void await_readers(void)
 {
-    uint64_t readers = 0;
     step_on(SD_READERS_OBJECT, SD_WRITES);
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
-        readers |= (uint64_t)(sd_fibers.items[thread].read_depth > 0) << thread;
-    sd_fiber_wait(SD_AWAITING_READERS, readers);
+        sd_set_thread(&sd_fiber()->readers, thread, sd_fibers.items[thread].read_depth > 0);
+    sd_fiber_wait(SD_AWAITING_READERS, 0);
     sd_clock_acquire(SD_READERS_OBJECT, 1 << SD_BY_READER, SD_THREAD_ACQUIRE);
 }
 

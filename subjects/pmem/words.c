@@ -22,12 +22,15 @@ static struct sd_location locate(void *context, uint32_t frame, struct sd_arena 
     return location;
 }
 
-static const char *callers(void *context, const struct sd_call_site *site, struct sd_arena *arena)
+static void attribute(void *context, const struct sd_evidence *evidence, const struct sd_span *span,
+                      size_t event, struct sd_arena *arena, struct sd_shown_event *shown)
 {
+    (void)evidence;
+    const struct sd_call_site *site = &span->events[event].site;
     struct sd_text text = {0};
-    for (size_t i = 1; i <= CALLER_LIMIT && site->frames[i]; i++)
+    for (size_t i = 1; shown->culprit && i <= CALLER_LIMIT && site->frames[i]; i++)
         sd_text_add(&text, "%s%s", i > 1 ? ", " : "", locate(context, site->frames[i], arena).name);
-    return sd_text_finish(&text, arena);
+    shown->caller = sd_text_finish(&text, arena);
 }
 
 static const char *label(void *context, const struct sd_span *span, size_t event,
@@ -191,7 +194,7 @@ static void describe(void *context, struct sd_evidence *evidence, struct sd_aren
 void sd_pmem_add_words(struct sd_runner *runner)
 {
     runner->locate = locate;
-    runner->callers = callers;
+    runner->attribute = attribute;
     runner->label = label;
     runner->outline = outline;
     runner->blame = blame;

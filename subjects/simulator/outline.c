@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-enum {
-    CALLER_LIMIT = 3
-};
-
 uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth)
 {
     uint64_t number = 1;
@@ -36,22 +32,6 @@ const char *sd_simulator_label(void *context, const struct sd_span *span, size_t
     if (!name)
         name = label_in(sd_witness_log(witness, 0), offset, witness->reproduction.cuts[0].point);
     return name ? sd_printable(arena, name) : "";
-}
-
-const char *sd_simulator_callers(void *context, const struct sd_call_site *site,
-                                 struct sd_arena *arena)
-{
-    struct sd_target *target = ((struct sd_simulator *)context)->target;
-    struct sd_text text = {0};
-    /* A device is reached through layers of driver and cache. */
-    size_t limit = target->settings.terms->has_driver ? SD_SITE_DEPTH - 1 : CALLER_LIMIT;
-    for (size_t i = 1; i <= limit && site->frames[i]; i++) {
-        const struct sd_code_block *block = sd_image_block(&target->port.image, site->frames[i]);
-        if (block && block->flag)
-            sd_text_add(&text, "%s%s", text.count ? ", " : "",
-                        sd_target_locate(target, site->frames[i], arena).name);
-    }
-    return sd_text_finish(&text, arena);
 }
 
 /* A span for each stretch in which one thread stays in one call. */
@@ -194,6 +174,19 @@ static void add_recovery(const struct sd_witness *witness, size_t depth, struct 
         add_later_calls(witness, arena, spans);
 }
 
+/* After a crash, a tree that is not allowed owes nothing to what the probe has printed since. */
+static void add_console(const struct sd_witness *witness, struct sd_arena *arena,
+                        struct sd_spans *spans)
+{
+    enum sd_kind kind = witness->problem.kind;
+    if (witness->console.count == 0 || kind == SD_ATOMICITY || kind == SD_DURABILITY)
+        return;
+    struct sd_log *log = SD_NEW(arena, struct sd_log, 1);
+    log->output.items = SD_NEW(arena, struct sd_output, 1);
+    log->output.items[log->output.count++].text = witness->console.items;
+    SD_PUSH(*spans, (struct sd_span){.title = "Sundew's own calls", .log = log, .end_output = 1});
+}
+
 void sd_simulator_outline(void *context, const struct sd_evidence *evidence, struct sd_arena *arena,
                           struct sd_spans *spans)
 {
@@ -204,4 +197,5 @@ void sd_simulator_outline(void *context, const struct sd_evidence *evidence, str
     add_calls(witness, arena, spans);
     for (size_t depth = 1; depth <= witness->reproduction.cut_count; depth++)
         add_recovery(witness, depth, arena, spans);
+    add_console(witness, arena, spans);
 }

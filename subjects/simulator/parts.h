@@ -34,8 +34,13 @@ void sd_simulator_outline(void *context, const struct sd_evidence *evidence, str
                           struct sd_spans *spans);
 const char *sd_simulator_label(void *context, const struct sd_span *span, size_t event,
                                struct sd_arena *arena);
-const char *sd_simulator_callers(void *context, const struct sd_call_site *site,
-                                 struct sd_arena *arena);
+void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
+                            const struct sd_span *span, size_t index, struct sd_arena *arena,
+                            struct sd_shown_event *shown);
+
+/* Of a frame of sd_simulator_own_frames, which may be an inlined call. */
+struct sd_source_line sd_frame_line(struct sd_target *target, uint32_t frame);
+bool sd_is_own_frame(struct sd_target *target, uint32_t frame);
 
 /* Under which the timeline shows the first event of the run that crash number `depth` cuts. */
 uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth);

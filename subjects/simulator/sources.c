@@ -30,11 +30,50 @@ static struct sd_call_site with_inlined_calls(struct sd_target *target,
     return whole;
 }
 
+/* NULL unless the frame is an inlined call. */
+static const struct sd_inlined_range *inlined_call(struct sd_target *target, uint32_t frame)
+{
+    if (frame < INLINED || frame - INLINED >= sd_port_inlined(&target->port)->count)
+        return NULL;
+    return &sd_port_inlined(&target->port)->items[frame - INLINED];
+}
+
+struct sd_source_line sd_frame_line(struct sd_target *target, uint32_t frame)
+{
+    const struct sd_inlined_range *call = inlined_call(target, frame);
+    if (call)
+        return call->source;
+    return frame ? sd_port_source(&target->port, frame) : (struct sd_source_line){0};
+}
+
+bool sd_is_own_frame(struct sd_target *target, uint32_t frame)
+{
+    const struct sd_inlined_range *call = inlined_call(target, frame);
+    const struct sd_code_block *block =
+        sd_image_block(&target->port.image, call ? call->start : frame);
+    return block && block->flag;
+}
+
+/* The one whose source holds the frame's line, or NULL. */
+static const char *function_of(struct sd_target *target, uint32_t frame)
+{
+    const struct sd_inlined *inlined = sd_port_inlined(&target->port);
+    const struct sd_inlined_range *call = inlined_call(target, frame);
+    uint32_t address = call ? call->start : frame;
+    for (size_t i = call ? call->call : inlined->count; i-- > 0;) {
+        if (inlined->items[i].start <= address && address < inlined->items[i].end)
+            return inlined->items[i].function;
+    }
+    return sd_image_function(&target->port.image, address);
+}
+
 static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
 {
-    if (frame >= INLINED && frame - INLINED < sd_port_inlined(&target->port)->count)
-        return sd_location_of(sd_port_inlined(&target->port)->items[frame - INLINED].source, arena);
-    return sd_target_locate(target, frame, arena);
+    struct sd_location location = sd_location_of(sd_frame_line(target, frame), arena);
+    const char *function =
+        location.line && target->settings.terms->has_driver ? function_of(target, frame) : NULL;
+    location.function = function ? sd_printable(arena, function) : NULL;
+    return location;
 }
 
 struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_arena *arena)
@@ -51,7 +90,8 @@ struct sd_location sd_simulator_locate(void *context, uint32_t frame, struct sd_
     return (struct sd_location){.name = sd_arena_string(arena, known->name),
                                 .path = sd_arena_string(arena, known->path),
                                 .line = known->line,
-                                .code = sd_arena_string(arena, known->code)};
+                                .code = sd_arena_string(arena, known->code),
+                                .function = sd_arena_string(arena, known->function)};
 }
 
 void sd_simulator_forget_lines(struct sd_simulator *simulator)

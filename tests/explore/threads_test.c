@@ -42,12 +42,23 @@ START_TEST(a_subtle_pair_gets_its_verdict)
     ck_assert_str_eq(text_of(report, kind ? "findings.0.kind" : "verdict"), kind ? kind : "clean");
 }
 
+static const char *const crowds[][2] = {
+    {"racy", "race"}, {"locked", NULL}, {"own_fence", NULL}, {"other_fence", "fault"}};
+
+START_TEST(two_hundred_and_fifty_threads_stay_apart)
+{
+    const char *kind = crowds[_i][1];
+    json_t *report =
+        expect_json(kind != NULL, "check $PORTS/crowd.so --unit %s --preemptions 1", crowds[_i][0]);
+    ck_assert_str_eq(text_of(report, kind ? "findings.0.kind" : "verdict"), kind ? kind : "clean");
+}
+
 START_TEST(a_limit_of_sundews_is_no_finding)
 {
     json_t *report =
         expect_json(3, "check $PORTS/subtleties.so --unit too_many_%s", _i ? "locks" : "threads");
     ck_assert_uint_eq(size_of(report, "findings"), 0);
-    assert_contains(json_of(report, "notes"), _i ? "256 held locks" : "15 threads");
+    assert_contains(json_of(report, "notes"), _i ? "256 held locks" : "255 threads");
 }
 
 START_TEST(a_race_shows_both_stacks_and_their_locks)
@@ -139,6 +150,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_primitive_is_clean_when_used_well_and_races_otherwise, 0,
                         SD_COUNT(primitives));
     tcase_add_loop_test(tests, a_subtle_pair_gets_its_verdict, 0, SD_COUNT(subtleties));
+    tcase_add_loop_test(tests, two_hundred_and_fifty_threads_stay_apart, 0, SD_COUNT(crowds));
     tcase_add_loop_test(tests, a_limit_of_sundews_is_no_finding, 0, 2);
     tcase_add_test(tests, a_race_shows_both_stacks_and_their_locks);
     tcase_add_test(tests, disjoint_bits_are_a_warning);

@@ -214,8 +214,9 @@ static int unlink_path(const char *path)
     char *slot = look_up(path);
     if (!slot)
         return -ENOENT;
-    if (mistake == USES_FREED && slab[0][0] == path[1])
-        printf("removing\n");
+    printf("hosted: removing %s\n", path);
+    if (mistake == USES_FREED && slab[0][0] != path[1])
+        return -EIO;
     set_name(slot, 0);
     return 0;
 }

@@ -191,7 +191,7 @@ static void spawn_a_crowd(void)
 {
     static sem_t never;
     sem_init(&never, 0, 0);
-    for (int i = 0; i < 16; i++)
+    for (int i = 0; i < 256; i++)
         pthread_create(&(pthread_t){0}, NULL, await_for_ever, &never);
 }
 PAIR(too_many_threads, spawn_a_crowd(), (void)0);

@@ -100,9 +100,38 @@ START_TEST(blame_passes_over_the_named_functions)
 {
     write_calls();
     struct run run = expect(1, CHECK "--option mistake=lacks-barrier");
-    assert_contains(run.out, line_with("tests/ports/hosted.c", "submit_buffer(&buffers[NAMES]);"));
+    const char *file = "tests/ports/hosted.c";
+    assert_contains(run.out, formatted("LOST       %s  mark_dirty(&buffers[COPY]);  (in set_name)",
+                                       line_with(file, "mark_dirty(&buffers[COPY]);")));
+    assert_contains(run.out, formatted("dirtied there, and written at %s (commit)",
+                                       line_with(file, "submit_buffer(&buffers[NAMES]);")));
+    assert_contains(run.out, "printed    hosted: the copy is -1 ahead");
+    expect(0, "sundew draw sundew-out/*-1.xml drawn.svg");
+    assert_contains(read_text("drawn.svg"), "in set_name");
     assert_lacks(run.out, line_with("tests/ports/hosted.c", "submit_request(buffer);"));
     assert_lacks(run.out, line_with("tests/ports/hosted.c", "sundew_write("));
+}
+
+START_TEST(blame_names_the_caller_that_tells_two_writes_apart)
+{
+    const char *body = line_with("tests/ports/layers.c", "block_put(body);");
+    const char *seal = line_with("tests/ports/layers.c", "block_put(SEAL);");
+    struct run run = expect(1, "sundew check $PORTS/layers.so");
+    assert_contains(run.out, formatted("LOST       %s  block_put(body);  (in commit)", body));
+    assert_contains(run.out, formatted("PERSISTED  %s  block_put(SEAL);  (in commit)", seal));
+    assert_contains(run.out,
+                    formatted("add a barrier after %s; with that, this workload passes", body));
+    json_t *report = expect_json(1, "check $PORTS/layers.so");
+    ck_assert_str_eq(text_of(report, "findings.0.blamed.1.source"), seal);
+    ck_assert_str_eq(text_of(report, "findings.0.blamed.1.function"), "commit");
+}
+
+/* The probe deletes the file, and no log records the probe. */
+START_TEST(what_is_printed_before_a_fault_is_shown)
+{
+    write_text("calls.txt", "creat /a\n");
+    assert_contains(expect(1, CHECK "--option mistake=uses-freed").out,
+                    "printed    hosted: removing /a");
 }
 
 START_TEST(threads_are_refused)
@@ -237,6 +266,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, fsck_sees_each_image_once);
     tcase_add_loop_test(tests, fsck_finds_what_the_port_overlooks, 0, 2);
     tcase_add_test(tests, a_contract_may_have_fsck_repair_first);
+    tcase_add_test(tests, blame_names_the_caller_that_tells_two_writes_apart);
+    tcase_add_test(tests, what_is_printed_before_a_fault_is_shown);
     tcase_add_test(tests, threads_are_refused);
     tcase_add_test(tests, blame_passes_over_the_named_functions);
 }
