@@ -50,13 +50,12 @@ static _Noreturn void refuse(uint64_t offset, size_t size, enum sd_access need)
 static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t size,
                                                        enum sd_access need)
 {
-    uint64_t position = offset - sd_memory.heap_floor;
     if (size == 0)
         return 0;
     sd_watch_announce_late(offset, size, need == SD_WRITABLE);
-    if (position >= sd_memory.span)
+    size_t inside = SD_MIN(size, sd_memory_reach(offset));
+    if (inside == 0)
         refuse(offset, size, need);
-    size_t inside = SD_MIN(size, sd_memory.span - position);
     sd_watch_note(offset, inside, need == SD_WRITABLE, NULL);
     struct sd_shadows shadows = sd_shadows_of(offset, inside);
     if (shadows.all & need && inside == size)
@@ -110,8 +109,7 @@ void sd_memory_inspect(const void *address, size_t size)
 int sd_memory_compare(const void *address, sd_atom value)
 {
     uint64_t offset = sd_offset(address);
-    bool is_undecided =
-        offset - sd_memory.heap_floor < sd_memory.span && *sd_shadow(offset) & SD_UNDECIDED;
+    bool is_undecided = sd_memory_reach(offset) > 0 && *sd_shadow(offset) & SD_UNDECIDED;
     if (is_undecided && sd_memory.origins[offset] == SD_UNREADABLE_BYTE)
         return value != SD_UNREADABLE_BYTE;
     if (is_undecided && sd_memory.decider.compare) {
@@ -131,8 +129,7 @@ size_t sd_memory_inspect_string(const char *text, size_t limit)
 {
     for (size_t length = 0; length < limit; length++) {
         uint64_t offset = sd_offset(text + length);
-        if (offset - sd_memory.heap_floor >= sd_memory.span ||
-            (sd_watch.is_concurrent && sd_may_be_shared(offset)) ||
+        if (sd_memory_reach(offset) == 0 || (sd_watch.is_concurrent && sd_may_be_shared(offset)) ||
             (*sd_shadow(offset) & (SD_READABLE | SD_UNDECIDED)) != SD_READABLE)
             sd_memory_inspect(text + length, 1);
         else
@@ -192,7 +189,7 @@ static void copy_symbols(uint64_t to, uint64_t from, size_t size)
     uint8_t *shadow = memmove(sd_shadow(to), sd_shadow(from), size);
     for (size_t i = 0; i < size; i++)
         shadow[i] = (shadow[i] & SD_UNDECIDED) | rights;
-    if (to >= SD_STACK_START && to < SD_STACK_END)
+    if (sd_is_in_stack(to))
         sd_memory.lowest_stack_symbol =
             SD_MIN(sd_memory.lowest_stack_symbol, (uintptr_t)sd_address(to));
 }
@@ -200,7 +197,7 @@ static void copy_symbols(uint64_t to, uint64_t from, size_t size)
 /* Only the running stack may hold undecided bytes. */
 static bool is_in_other_stack(uint64_t offset)
 {
-    return offset >= SD_STACK_START && offset < SD_STACK_END &&
+    return sd_is_in_stack(offset) &&
            (offset >= sd_memory.stack_top || offset < sd_memory_stack_floor());
 }
 

@@ -26,14 +26,14 @@ void sd_contexts_reset(void)
 
 static uint64_t top_of(sundew_context context)
 {
-    return context ? SD_STACK_START + (uint64_t)context * SD_THREAD_STACK : SD_STACK_END;
+    return context ? SD_CONTEXT_STACKS_START + (uint64_t)context * SD_THREAD_STACK : SD_STACK_END;
 }
 
 static sundew_context self(void)
 {
-    if (sd_memory.stack_top > SD_THREAD_STACKS_START)
+    if (!sd_is_in_context(sd_memory.stack_top - 1))
         return SUNDEW_MAIN_CONTEXT;
-    return (sundew_context)((sd_memory.stack_top - SD_STACK_START) / SD_THREAD_STACK);
+    return (sundew_context)((sd_memory.stack_top - SD_CONTEXT_STACKS_START) / SD_THREAD_STACK);
 }
 
 static struct sd_context *to_change(sundew_context context)

@@ -18,7 +18,8 @@ static const struct sd_store plain = {.kind = SD_STORE, .grain = SD_WORD};
 static inline bool is_ready(const void *address, size_t size, enum sd_access right)
 {
     uint64_t offset = sd_offset(address);
-    if (__builtin_expect(offset - sd_memory.heap_floor >= sd_memory.span, false))
+    if (__builtin_expect(offset - sd_memory.heap_floor >= sd_memory.span, false) &&
+        !sd_is_in_far_stack(offset))
         return false;
     uint64_t shadows = 0;
     memcpy(&shadows, sd_shadow(offset), size);

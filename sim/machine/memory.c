@@ -30,7 +30,7 @@ static const struct {
               {ORIGIN_BASE, SD_LINE * sizeof(sd_atom)}};
 
 static size_t mapped_size[SD_COUNT(tables)];
-static bool is_guarded[(SD_MAIN_STACK_START - SD_STACK_START) / SD_THREAD_STACK];
+static bool is_guarded[SD_MAIN_STACK_START / SD_THREAD_STACK];
 
 /* Extends every table to cover the offsets below `end`. */
 static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
@@ -63,6 +63,12 @@ static void set_floor(uint64_t floor)
                                           .wanted = ones * SD_READABLE};
 }
 
+static_assert(SD_MEMORY_BASE + SD_HEAP_START == UINT64_C(0x200000100000) &&
+                  SD_MEMORY_BASE + SD_IMAGE_START == UINT64_C(0x200010200000) &&
+                  SD_MEMORY_BASE + SD_STACK_END == UINT64_C(0x20001e400000) &&
+                  SD_MEMORY_BASE + SD_DEVICE_START == UINT64_C(0x200020000000),
+              "MAP1");
+
 enum sd_status sd_memory_open(struct sd_error *err)
 {
     sd_memory = (struct sd_memory){.heap_top = SD_HEAP_START,
@@ -82,7 +88,7 @@ enum sd_status sd_memory_open(struct sd_error *err)
 
 void sd_memory_guard_stack(uint64_t top)
 {
-    size_t index = (top - SD_STACK_START) / SD_THREAD_STACK - 1;
+    size_t index = top / SD_THREAD_STACK - 1;
     assert(index < SD_COUNT(is_guarded));
     if (!is_guarded[index])
         mprotect(sd_address(top - SD_THREAD_STACK), SD_STACK_GUARD, PROT_NONE);
@@ -117,11 +123,6 @@ enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_e
     return SD_OK;
 }
 
-static bool is_in_context(uint64_t offset)
-{
-    return offset >= SD_STACK_START && offset < SD_THREAD_STACKS_START;
-}
-
 static void copy_start(uint64_t offset, size_t size)
 {
     if (sd_memory.start)
@@ -136,9 +137,9 @@ void sd_memory_populate(uint64_t offset, size_t size)
     for (uint64_t page = offset - offset % PAGE; page < offset + size; page += PAGE) {
         if (*sd_shadow(page))
             continue;
-        if (is_in_context(page)) {
+        if (sd_is_in_context(page)) {
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE, PAGE);
-        } else if (page >= SD_STACK_START && page < SD_STACK_END) {
+        } else if (sd_is_in_stack(page)) {
             memset(sd_shadow(page), SD_READABLE | SD_WRITABLE | SD_SCRATCH, PAGE);
         } else if (page >= SD_DEVICE_START && page < device_end) {
             size_t length = SD_MIN((uint64_t)PAGE, device_end - page);
@@ -176,7 +177,8 @@ void sd_memory_save_line(uint64_t line)
     bool first_ever = memory->epochs[line] == 0;
     memory->epochs[line] = memory->epoch;
     if ((offset >= memory->fresh_heap && offset < SD_HEAP_END) ||
-        (offset >= SD_EXCHANGE_START && offset < SD_STACK_END && !is_in_context(offset)))
+        (offset >= SD_EXCHANGE_START && offset < SD_STACK_END) ||
+        (offset >= SD_FAR_THREADS_START && offset < SD_FAR_STACKS_END))
         return;
     SD_RESERVE(memory->saved, memory->saved.count + 1);
     struct sd_saved_line *saved = &memory->saved.items[memory->saved.count++];
@@ -187,7 +189,7 @@ void sd_memory_save_line(uint64_t line)
         memcpy(memory->saved_origins.items + count, memory->origins + offset,
                SD_LINE * sizeof(sd_atom));
     }
-    if (offset < SD_IMAGE_START || offset >= SD_THREAD_STACKS_START)
+    if ((offset < SD_IMAGE_START || offset >= SD_LIBRARY_END) && !sd_is_in_context(offset))
         return;
     memory->is_pristine = false;
     if (first_ever)

@@ -25,14 +25,25 @@
 
 #include <xxhash.h>
 
-#define SD_MEMORY_BASE UINT64_C(0x200000000000)
+#define SD_MEMORY_BASE UINT64_C(0x1fffe0000000)
 #define SD_SHADOW_BASE UINT64_C(0x210000000000)
 #define SD_DEVICE_LIMIT (UINT64_C(64) << 30)
 
-/* Offsets from SD_MEMORY_BASE. Unused space separates the regions. */
+/* Offsets from SD_MEMORY_BASE. Unused space separates the regions.
+ *
+ * MAP1  The heap, the image, the first 16 stacks and the device never move. A port may store or
+ * hash their addresses, and its traces must go on replaying. MAP2  So the *far* stacks, of contexts
+ * and further threads, lie below the heap. That is outside the window, and only costs their loads a
+ * hook. */
 enum {
     SD_MIB = 1 << 20,
-    SD_HEAP_START = SD_MIB,
+    SD_THREAD_STACK = SD_MIB / 2, /* Also of a context. Each stack begins with a guard. */
+    SD_STACK_GUARD = 65536,
+    SD_NEAR_THREADS = 16,
+    SD_CONTEXT_STACKS_START = 16 * SD_MIB,
+    SD_FAR_THREADS_START = SD_CONTEXT_STACKS_START + 256 * SD_THREAD_STACK,
+    SD_FAR_STACKS_END = SD_FAR_THREADS_START + 256 * SD_THREAD_STACK,
+    SD_HEAP_START = 513 * SD_MIB,
     SD_HEAP_END = SD_HEAP_START + 256 * SD_MIB,
     SD_IMAGE_START = SD_HEAP_END + SD_MIB,
     SD_IMAGE_END = SD_IMAGE_START + 128 * SD_MIB,
@@ -41,10 +52,7 @@ enum {
     SD_EXCHANGE_START = SD_LIBRARY_START + SD_MIB, /* Arguments and results of one call. */
     SD_EXCHANGE_END = SD_EXCHANGE_START + 65 * SD_MIB,
     SD_STACK_START = SD_EXCHANGE_END + 16 * SD_MIB,
-    SD_THREAD_STACK = SD_MIB, /* Also of a context. Each stack begins with a guard. */
-    SD_STACK_GUARD = 65536,
-    SD_THREAD_STACKS_START = SD_STACK_START + 256 * SD_THREAD_STACK, /* Contexts' come first. */
-    SD_MAIN_STACK_START = SD_THREAD_STACKS_START + 256 * SD_THREAD_STACK,
+    SD_MAIN_STACK_START = SD_STACK_START + SD_NEAR_THREADS * SD_THREAD_STACK,
     SD_STACK_END = SD_MAIN_STACK_START + 8 * SD_MIB,
     SD_DEVICE_START = 1024 * SD_MIB,
 };
@@ -154,6 +162,30 @@ static inline uint64_t sd_offset(const void *address)
 static inline uint8_t *sd_shadow(uint64_t offset)
 {
     return (uint8_t *)(SD_SHADOW_BASE + offset);
+}
+
+static inline bool sd_is_in_context(uint64_t offset)
+{
+    return offset - SD_CONTEXT_STACKS_START < SD_FAR_THREADS_START - SD_CONTEXT_STACKS_START;
+}
+
+static inline bool sd_is_in_far_stack(uint64_t offset)
+{
+    return offset - SD_CONTEXT_STACKS_START < SD_FAR_STACKS_END - SD_CONTEXT_STACKS_START;
+}
+
+static inline bool sd_is_in_stack(uint64_t offset)
+{
+    return offset - SD_STACK_START < SD_STACK_END - SD_STACK_START || sd_is_in_far_stack(offset);
+}
+
+/* How many bytes from here on have shadows that say what the port may do. */
+static inline uint64_t sd_memory_reach(uint64_t offset)
+{
+    uint64_t position = offset - sd_memory.heap_floor;
+    if (__builtin_expect(position < sd_memory.span, true))
+        return sd_memory.span - position;
+    return sd_is_in_far_stack(offset) ? SD_FAR_STACKS_END - offset : 0;
 }
 
 /* Where the running stack begins. */

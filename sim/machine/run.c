@@ -139,8 +139,8 @@ int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGI
     call.ticks = 0;
     call.excess.needs = 0;
     call.running = true;
-    START_SWITCH(&call.sanitizer_state[0], sd_address(SD_STACK_START),
-                 SD_STACK_END - SD_STACK_START);
+    START_SWITCH(&call.sanitizer_state[0], sd_address(SD_CONTEXT_STACKS_START),
+                 SD_STACK_END - SD_CONTEXT_STACKS_START);
     sd_stack_enter(enter, sd_address(SD_STACK_END), &call.host_stack_pointer);
     FINISH_SWITCH(call.sanitizer_state[0], NULL, NULL);
     call.running = false;
@@ -189,7 +189,7 @@ void sd_run_copy_stack(void *to, const void *from, size_t size)
 {
     if (size == 0)
         return;
-    const void *stack = sd_offset(to) >= SD_STACK_START ? to : from;
+    const void *stack = sd_is_in_stack(sd_offset(to)) ? to : from;
     FORGET_FRAMES((const char *)stack - SD_STACK_GUARD, SD_STACK_GUARD + size);
     memcpy(to, from, size);
 }
@@ -209,7 +209,7 @@ static const char *overflow_text(void)
 {
     return sd_memory.stack_top == SD_STACK_END
                ? "the 8 MiB stack overflowed"
-               : "Sundew gives a thread or a context 1 MiB of stack";
+               : "Sundew gives a thread or a context 512 KiB of stack";
 }
 
 bool sd_run_is_code(uintptr_t address)
@@ -229,7 +229,7 @@ __attribute__((no_sanitize("address"))) static struct sd_call_site
 walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
 {
     struct sd_call_site site = {0};
-    uintptr_t lowest = (uintptr_t)sd_address(SD_STACK_START);
+    uintptr_t lowest = stack_floor() + SD_STACK_GUARD;
     for (size_t depth = 0, passed = 0; depth < limit;) {
         uint32_t address = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
         if (sd_run_is_code(pc) && !is_passed_over(pc)) {
@@ -239,7 +239,8 @@ walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
         } else if (sd_run_is_code(pc) && depth == 0 && passed < limit) {
             site.frames[passed++] = address;
         }
-        if (frame < lowest || frame > (uintptr_t)sd_address(SD_STACK_END - 16) || frame % 8 != 0)
+        if (frame < lowest || frame > (uintptr_t)sd_address(sd_memory.stack_top - 16) ||
+            frame % 8 != 0)
             break;
         lowest = frame + 16;
         pc = ((const uintptr_t *)frame)[1] - 1; /* Within the call instruction. */

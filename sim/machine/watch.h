@@ -41,7 +41,9 @@ static inline void sd_watch_note(uint64_t offset, size_t size, bool writes, cons
 
 static inline bool sd_may_be_shared(uint64_t offset)
 {
-    return offset - SD_LIBRARY_START >= SD_DEVICE_START - SD_LIBRARY_START || sd_watch.has_mark;
+    bool is_private = offset - SD_LIBRARY_START < SD_DEVICE_START - SD_LIBRARY_START ||
+                      sd_is_in_far_stack(offset);
+    return !is_private || sd_watch.has_mark;
 }
 
 /* For an access that reaches a check without passing a hook. */

@@ -97,14 +97,14 @@ static bool is_statistic(uint64_t offset, size_t size)
 
 static bool is_shared(uint64_t offset, size_t size, bool is_marked)
 {
-    uint64_t position = offset - sd_memory.heap_floor;
-    if (position >= sd_memory.span || size > sd_memory.span - position)
+    uint64_t reach = sd_memory_reach(offset);
+    if (reach == 0 || size > reach)
         return false;
+    if (sd_is_in_stack(offset))
+        return is_marked;
     if (offset < SD_LIBRARY_START)
         return *sd_shadow(offset) & SD_WRITABLE && !is_statistic(offset, size);
-    if (offset >= SD_DEVICE_START)
-        return !is_statistic(offset, size);
-    return is_marked && offset >= SD_STACK_START && offset < SD_STACK_END;
+    return offset >= SD_DEVICE_START && !is_statistic(offset, size);
 }
 
 static void open_a_store(uint64_t offset, size_t size, uint32_t site)

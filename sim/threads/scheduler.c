@@ -23,7 +23,8 @@ struct sd_fibers sd_fibers;
 
 uint64_t sd_fiber_stack_top(unsigned thread)
 {
-    return thread ? SD_THREAD_STACKS_START + (uint64_t)thread * SD_THREAD_STACK : SD_STACK_END;
+    uint64_t start = thread < SD_NEAR_THREADS ? SD_STACK_START : SD_FAR_THREADS_START;
+    return thread ? start + (uint64_t)thread * SD_THREAD_STACK : SD_STACK_END;
 }
 
 uint32_t sd_fiber_site(void)
@@ -98,7 +99,7 @@ static void switch_to(unsigned next)
 {
     struct sd_fiber *from = sd_fiber();
     struct sd_fiber *to = &sd_fibers.items[next];
-    if (sd_memory.stack_top <= SD_THREAD_STACKS_START)
+    if (sd_is_in_context(sd_memory.stack_top - 1))
         sd_run_fault(SD_FAULT_LIMIT, "%s", SD_CONTEXTS_WITH_THREADS);
     assert(sd_memory.stack_top == sd_fiber_stack_top(sd_fibers.current));                 /* SCH1 */
     assert(next < sd_fibers.count && to->state != SD_FINISHED && to->state != SD_PARKED); /* SCH2 */

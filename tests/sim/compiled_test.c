@@ -78,7 +78,7 @@ START_TEST(what_sundew_lacks_is_no_finding)
     static const char *const limits[][2] = {{"large_block", "256 MiB of heap"},
                                             {"large_store", "16 MiB of stores"},
                                             {"many_fences", "1,048,576 stores"},
-                                            {"deep_thread", "1 MiB of stack"},
+                                            {"deep_thread", "512 KiB of stack"},
                                             {"wide_field", "printf pads"}};
     build_units("greedy", "");
     for (size_t i = 0; i < SD_COUNT(limits); i++) {

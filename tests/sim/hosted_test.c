@@ -39,7 +39,7 @@ static const struct {
     {"uses-freed", 1, "a load of 1 byte in memory that was freed"},
     {"switches-to-freed", 1, "it switches to a context that does not exist"},
     {"task-returns", 1, "the function of a context returns"},
-    {"task-recurses", 3, "1 MiB of stack"},
+    {"task-recurses", 3, "512 KiB of stack"},
 };
 
 START_TEST(mistakes_are_named)

@@ -136,8 +136,18 @@ START_TEST(a_corpus_still_runs)
     ck_assert_str_eq(json_of(report, "notes"), "[]");
 }
 
+/* MAP1 */
+START_TEST(a_port_that_stores_pointers_finds_them_where_they_were)
+{
+    static const char places[] = "the port reports: 2000200 2000001 2000102 20001e3";
+    assert_contains(expect(0, "cat " STORED "pointers.xml").out, places);
+    json_t *report = expect_json(1, "replay " STORED "pointers.xml --target $PORTS/pointers.so");
+    assert_contains(text_of(report, "findings.0.summary"), places);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_port_that_stores_pointers_finds_them_where_they_were);
     tcase_add_test(tests, a_failed_remount_after_an_idle_call_hides_nothing);
     tcase_add_test(tests, a_baseline_accepts_its_bug_where_it_now_shows_earlier);
     tcase_add_test(tests, a_baseline_of_the_first_finding_accepts_it_and_passes_nothing_else);

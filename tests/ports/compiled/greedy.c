@@ -42,7 +42,7 @@ static int descend(int depth)
 
 static void *use_stack(void *unused)
 {
-    descend(512);
+    descend(256);
     return unused;
 }
 
