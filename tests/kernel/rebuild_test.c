@@ -10,12 +10,12 @@
 
 static struct run check_after(const char *edit, int exit_code)
 {
-    write_text("w", "creat /foo\nwrite /foo 0 8192\nfsync /foo\n");
+    write_text("w", "creat /foo\nfsync /foo\n");
     write_text("edit.sed", edit);
     expect(0, "test -f " KERNEL "/commit.c.before || cp " EDITED " " KERNEL "/commit.c.before");
     expect(0, "sed -f edit.sed " KERNEL "/commit.c.before >" EDITED);
     expect(1, "cmp " KERNEL "/commit.c.before " EDITED);
-    struct run run = shell(SUNDEW "check linux:ext4 --workload w --first");
+    struct run run = shell(SUNDEW "check linux:ext4 --workload w --background 0 --first");
     expect(0, "cp " KERNEL "/commit.c.before " EDITED " && rm " KERNEL "/commit.c.before");
     ck_assert_msg(run.exit_code == exit_code, "%.2000s%.1000s", run.out, run.err);
     return run;
@@ -33,8 +33,8 @@ static const struct {
     const char *finding;
 } bugs[] = {
     {"s/REQ_PREFLUSH | REQ_FUA/REQ_FUA/", "LOST"},
-    /* Found only because the disk lets the commit's flush overtake the data. */
-    {"s/err = journal_finish_inode_data_buffers(journal, commit_transaction);/err = 0;/", "LOST"},
+    /* The commit block sets out with the log. Only a disk with a queue shows that. */
+    {"s/^\\tif (\\(!\\?\\)jbd2_has_feature_async_commit(journal)) {/if (\\1true) {/", "LOST"},
     {BEFORE_A_COMMIT("WARN_ON(journal->j_commit_interval);"), "WARNING at fs/jbd2/commit.c:"},
     {BEFORE_A_COMMIT("printk(KERN_ERR \"out of cheese\");"), "out of cheese"},
     {BEFORE_A_COMMIT("((struct super_block *)journal->j_private)->s_flags += SB_RDONLY;"),
