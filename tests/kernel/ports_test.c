@@ -3,13 +3,17 @@
 
 #define KERNEL BUILD_ROOT "/kernel"
 
+/* On any other disk, Linux's f2fs loses a synced file; see docs/linux.md. */
+#define AT_ONCE "--option completion=at-once"
+
 static const char *const ports[] = {KERNEL "/ext4.so", KERNEL "/f2fs.so"};
 
 static const char *const synced_write = "creat /foo\nwrite /foo 0 8192\nfsync /foo\n";
 
 START_TEST(each_call_is_clean)
 {
-    json_t *report = expect_json(0, "check %s --bounds ace --seq 1", ports[_i]);
+    json_t *report =
+        expect_json(0, "check %s --bounds ace --seq 1 --background 0 " AT_ONCE, ports[_i]);
     ck_assert_int_gt(number_of(report, "recoveries"), number_of(report, "workloads"));
     ck_assert_int_eq(number_of(report, "workloads_skipped"), 0);
 }
@@ -17,16 +21,17 @@ START_TEST(each_call_is_clean)
 START_TEST(a_mount_without_barriers_is_caught_and_replays)
 {
     write_text("w", synced_write);
-    expect(0, "sundew check %s --workload w", ports[_i]);
-    json_t *report = expect_json(1, "check %s --workload w --option mount=nobarrier", ports[_i]);
+    expect(0, "sundew check %s --workload w " AT_ONCE, ports[_i]);
+    json_t *report = expect_json(
+        1, "check %s --workload w --first --option mount=nobarrier " AT_ONCE, ports[_i]);
     expect(1, "sundew replay --trust %s", text_of(report, "findings.0.trace"));
 }
 
-START_TEST(every_order_of_completion_is_clean)
+START_TEST(every_order_of_completion_is_clean_on_ext4)
 {
     write_text("w", synced_write);
-    expect(0, "sundew check %s --workload w --option completion=newest-first", ports[_i]);
-    expect(0, "sundew check %s --workload w --option completion=at-once", ports[_i]);
+    expect(0, "sundew check " KERNEL "/ext4.so --workload w --option completion=flushes-first");
+    expect(0, "sundew check " KERNEL "/ext4.so --workload w --option completion=newest-first");
 }
 
 START_TEST(the_tools_own_message_explains_bad_input)
@@ -38,10 +43,24 @@ START_TEST(the_tools_own_message_explains_bad_input)
     assert_contains(expect(2, "sundew check %s --option mount=ro", ports[_i]).err, "read-only");
 }
 
+START_TEST(a_damaged_start_image_is_bad_input)
+{
+    expect(0, "truncate -s 64M zeros.img");
+    assert_contains(expect(2, "sundew check %s --start zeros.img", ports[_i]).err, "-fs (disk): ");
+}
+
+START_TEST(the_real_fsck_agrees)
+{
+    write_text("w", synced_write);
+    expect(0, "sundew check %s --workload w --background 0 --fsck " AT_ONCE, ports[_i]);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
-    tcase_add_loop_test(tests, every_order_of_completion_is_clean, 0, SD_COUNT(ports));
+    tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);
+    tcase_add_loop_test(tests, a_damaged_start_image_is_bad_input, 0, SD_COUNT(ports));
+    tcase_add_loop_test(tests, the_real_fsck_agrees, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_tools_own_message_explains_bad_input, 0, SD_COUNT(ports));
 }

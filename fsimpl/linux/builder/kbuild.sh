@@ -4,13 +4,15 @@
 jobs=$(nproc)
 
 # Nothing of the user's environment reaches Kbuild, and nothing of this machine reaches the port.
+# shellcheck disable=SC2016 # The variable is make's.
 kbuild() {
     env -i PATH="$tree/arch/sundew:$PATH" LC_ALL=C TMPDIR="$tree/objects/tmp" SUNDEW="$SUNDEW" \
         SUNDEW_CLANG="${SUNDEW_CLANG:-clang}" SUNDEW_MODULE="$module_folder" \
         KBUILD_BUILD_USER=sundew KBUILD_BUILD_HOST=sundew KBUILD_BUILD_VERSION=1 \
         KBUILD_BUILD_TIMESTAMP='Thu Jan 1 00:00:00 UTC 1970' \
         make -j"$jobs" --no-print-directory -C "$tree" O="$tree/objects" ARCH=sundew CC=kernel-cc \
-        HOSTCC="${SUNDEW_CLANG:-clang}" CLANG_TARGET_FLAGS=x86_64-linux-gnu "$@"
+        HOSTCC="${SUNDEW_CLANG:-clang}" CLANG_TARGET_FLAGS=x86_64-linux-gnu \
+        CFLAGS_sysfs.o='-include $(srctree)/arch/sundew/no-proc.h' "$@"
 }
 
 fail_with_log() {
@@ -86,13 +88,21 @@ mend_since() {
     done < <(find "$tree/objects" -newer "$1" -name '.*.cmd')
 }
 
+files_of() {
+    if [[ -f $1 ]]; then
+        sed -n 's/^# About \([0-9]*\) files.*/\1/p' "$1"
+    else
+        echo 0
+    fi
+}
+
 # Reads Kbuild's lines. The number of files is known only roughly.
 show_progress() {
-    local verb file count=0 bar
-    local total=$(($(sed -n 's/^# About \([0-9]*\) files.*/\1/p' "$here/kernel.config" \
-        "$here/filesystems/$fs.config" 2>/dev/null | paste -sd +)))
-    [[ ! -f $tree/objects/kernel/fork.o ]] ||
-        count=$(find "$tree/objects"/{block,drivers,init,kernel,mm} -name '*.o' 2>/dev/null | wc -l)
+    local verb file bar shared total count
+    shared=$(files_of "$here/kernel.config")
+    total=$((shared + $(files_of "$here/filesystems/$fs.config")))
+    count=$(find "$tree/objects" -name '*.o' 2>/dev/null | wc -l) || true
+    ((count < shared)) || count=$shared
     while read -r verb file; do
         [[ $verb == CC && $file == *.o ]] || continue
         [[ ${bar+set} ]] || note "compiling Linux $release for $fs, in $tree"

@@ -85,7 +85,7 @@ int linux_space(struct sundew_space *result);
 /* What every file system has. */
 #define LINUX_PORT(its_contract, its_commands)                                                     \
     .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE,                                \
-    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE ", unmodified",                               \
+    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE,                                              \
     .config = {.contract = (its_contract),                                                         \
                .commands = (its_commands),                                                         \
                .models = "block",                                                                  \
