@@ -279,7 +279,14 @@ enum sd_status sd_bounds_read_calls(struct sd_bounds_reader *reader, const struc
     return sd_xml_locate(xml, node, add(list, operation, err), err);
 }
 
-static enum sd_status load(struct sd_bounds_reader *reader, const char *path, struct sd_error *err);
+/* The element that names a file. The first file has none. */
+struct inclusion {
+    const struct sd_xml *xml;
+    const xmlNode *node;
+};
+
+static enum sd_status load(struct sd_bounds_reader *reader, const char *path,
+                           const struct inclusion *inclusion, struct sd_error *err);
 
 enum sd_status sd_bounds_find_included(struct sd_bounds_reader *reader, const struct sd_xml *xml,
                                        const xmlNode *node, const char **path, struct sd_error *err)
@@ -333,7 +340,7 @@ static enum sd_status include(struct sd_bounds_reader *reader, const struct sd_x
     const char *path;
     SD_TRY(sd_bounds_find_included(reader, xml, node, &path, err));
     reader->depth++;
-    SD_TRY(load(reader, path, err));
+    SD_TRY(load(reader, path, &(struct inclusion){.xml = xml, .node = node}, err));
     reader->depth--;
     return SD_OK;
 }
@@ -387,7 +394,7 @@ static bool belongs_in_suite(xmlNode *node)
 }
 
 static enum sd_status read_root(struct sd_bounds_reader *reader, const struct sd_xml *xml,
-                                struct sd_error *err)
+                                const struct inclusion *inclusion, struct sd_error *err)
 {
     struct sd_bounds *bounds = reader->bounds;
     bool is_suite = sd_bounds_are_suite(xml->root);
@@ -396,9 +403,9 @@ static enum sd_status read_root(struct sd_bounds_reader *reader, const struct sd
         bounds->summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"));
         bounds->suite_path = is_suite ? xml->file : NULL;
     }
-    if (is_suite && reader->depth > 0)
+    if (is_suite && inclusion)
         return sd_xml_locate(
-            xml, xml->root,
+            inclusion->xml, inclusion->node,
             sd_fail(err, SD_EINPUT, "a suite can be included only by another, beside its parts"),
             err);
     if (is_suite)
@@ -418,14 +425,15 @@ static enum sd_status read_root(struct sd_bounds_reader *reader, const struct sd
     return SD_OK;
 }
 
-static enum sd_status load(struct sd_bounds_reader *reader, const char *path, struct sd_error *err)
+static enum sd_status load(struct sd_bounds_reader *reader, const char *path,
+                           const struct inclusion *inclusion, struct sd_error *err)
 {
     struct sd_ace_settings outer = reader->settings;
     reader->settings = sd_default_ace_settings();
     struct sd_xml xml;
     enum sd_status status = sd_bounds_open(reader, path, &xml, err);
     if (status == SD_OK)
-        status = read_root(reader, &xml, err);
+        status = read_root(reader, &xml, inclusion, err);
     sd_xml_close(&xml);
     reader->settings = outer;
     return status;
@@ -438,7 +446,7 @@ enum sd_status sd_bounds_load(const char *name, const char *folder, struct sd_ar
     const char *path;
     SD_TRY(sd_xml_find(name, "bounds", folder, arena, &path, err));
     struct sd_bounds_reader reader = {.folder = folder, .arena = arena, .bounds = bounds};
-    enum sd_status status = load(&reader, path, err);
+    enum sd_status status = load(&reader, path, NULL, err);
     free(reader.seen.calls.items);
     return status;
 }

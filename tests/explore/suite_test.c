@@ -170,6 +170,7 @@ static const char *const bad_suites[][2] = {
     {PART("<search><setup><calls>creat /a; crash</calls></setup></search>"), "name one state"},
     {"<calls>sync</calls>" STAGE("<calls>sync</calls>"), "stand in a <stage> of a <part>"},
     {"<let name='n' value='1'/><calls>sync</calls>", "need a suite"},
+    {"<include bounds='thorough'/><calls>sync</calls>", "only by another"},
     {"<include bounds='thorough' only='lgos'/>", "did you mean 'logs'?"},
     {"<include bounds='thorough' only='logs' except='logs'/>", "either 'only' or 'except'"},
     {"<include bounds='thorough' only=''/>", "leaves no part"}};
