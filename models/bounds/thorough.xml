@@ -265,6 +265,23 @@
         </each>
       </setup>
     </search>
+    <search>
+      <setup><calls>mkdir /d; mkdir /d/e; creat /f; creat /d/f; write /d/f 0 10</calls></setup>
+      <setup>
+        <each name="s" words="/s /d/s /d/e/s">
+          <each name="target" words="f /f /d/f ./f ../f e/../f n /n . .. / /d e/">
+            <calls>symlink $(target) $(s); {write $(s) 20 5,creat $(s),creat $(s)/m,chmod $(s) 700}</calls>
+          </each>
+        </each>
+      </setup>
+    </search>
+    <search>
+      <setup>
+        <each name="n" words='.a ..a a.b a..b .a.b -a _ A "a b" é aé'>
+          <calls if="long >= 4">{creat,mkdir,creat /z; rename /z} "/$(n)"</calls>
+        </each>
+      </setup>
+    </search>
   </part>
 
   <!-- Of `count` names of `length` bytes, which differ only at their ends. -->
@@ -328,6 +345,16 @@
       <stage sample="2"><use name="mixed-names"/></stage>
       <use name="settle"/>
     </search>
+    <!-- Whatever is left after thinning, in whichever block, keeps a directory from being removed. -->
+    <each name="length" of="min(long, 40), long">
+      <let name="count" value="max(min(files, 5 * block / (2 * max(length + 12, 64)), 140), 2)"/>
+      <search>
+        <setup><calls>mkdir /d <each name="i" of="1..count">creat /d/$(i:length)</each></calls></setup>
+        <setup><use name="thinning"/></setup>
+        <setup optional="yes"><calls>remount</calls></setup>
+        <setup><calls>{rmdir /d,mkdir /e; rename /e /d}</calls></setup>
+      </search>
+    </each>
   </part>
   <define name="mixed-names">
     <each name="n" of="1, min(long, 4), min(long, 21), min(long, 100), long">
@@ -374,6 +401,14 @@
         <calls>{creat,mkdir,symlink f} /n</calls>
         <calls>unlink /{1,$(file_max)}; {sync,remount}; creat /n; creat /m</calls>
       </setup>
+    </search>
+  </part>
+
+  <part name="links">
+    <summary>More names for one file than a byte can count.</summary>
+    <search if="room > 64 * block and (file_max = 0) + (file_max > 260)" needs="room for 258 names">
+      <setup><calls>creat /f <each name="i" of="1..257">link /f /$(i)</each></calls></setup>
+      <setup><calls>{sync,unlink /1; unlink /2; unlink /3}</calls></setup>
     </search>
   </part>
 
@@ -499,6 +534,25 @@
         <calls>fallocate /f $(size_max - 10) {10,11}</calls>
       </setup>
     </search>
+    <!-- Free space in many pieces, which an allocator must save, rebuild and use. -->
+    <each name="count" of="8, 30, 60">
+      <search if="room > 3 * count * block and reach > 2 * count * block">
+        <setup>
+          <calls>
+            creat /f; creat /g
+            <each name="i" of="1..count">write /f $(i * block) 9; write /g $(i * block) 9; sync</each>
+          </calls>
+          <calls if="files > count">
+            creat /f; creat /g
+            <each name="i" of="1..count">creat /$(i); write /$(i) 0 9; sync</each>
+            <each name="i" of="1..count / 3">unlink /$(3 * i)</each>
+          </calls>
+        </setup>
+        <setup><calls>unlink {/f,/g}</calls></setup>
+        <use name="restart"/>
+        <setup><calls>creat /h; write /h 0 $(count / 2 * block)</calls></setup>
+      </search>
+    </each>
   </part>
 
   <define name="fragments">
@@ -531,6 +585,17 @@
         <use name="settle"/>
       </search>
     </each>
+    <!-- Their inodes lie in different blocks of the table. -->
+    <search if="files > 8">
+      <setup>
+        <calls>
+          open a /a creat; write a 0 100 <each name="i" of="1..min(files - 3, 40)">creat /$(i)</each>
+          open b /b creat; write b 0 100
+        </calls>
+      </setup>
+      <setup><calls>{unlink /a; unlink /b,unlink /b; unlink /a}; sync</calls></setup>
+      <setup><calls>close {a,b}; sync; crash 100000</calls></setup>
+    </search>
   </part>
 
   <part name="full" budget="20">
@@ -648,6 +713,17 @@
         <use name="sequels"/>
         <calls>{write /f $(block + 900) 10,fallocate /f 0 $(5 * block),zero-range /f $(2 * block) 9}</calls>
       </setup>
+    </search>
+    <!-- A repair may wait for any later call, or for the unmount. -->
+    <search>
+      <setup><calls>creat /f; creat /g; write /f 0 100; sync</calls></setup>
+      <stage>
+        <each name="call" words='"creat /a" "unlink /g" "write /f 100 200"'>
+          <calls if="defers = 0">$(call); crash</calls>
+          <calls if="defers">$(call); sync; crash</calls>
+        </each>
+      </stage>
+      <stage><calls>{unlink /f,rename /f /b,remount}</calls></stage>
     </search>
   </part>
 

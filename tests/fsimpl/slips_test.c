@@ -4,7 +4,7 @@
 #include "tests/support/program.h"
 
 enum {
-    SLIP_COUNT = 19
+    SLIP_COUNT = 24
 };
 
 /* Writes the slip's file, as changed, to slip.c. */
