@@ -335,7 +335,7 @@ enum sd_status sd_suite_order_make(struct sd_suite_order *order, const struct sd
 {
     const struct planner planner = {
         .order = order, .suite = suite, .fill_bytes = fill_bytes, .action_count = action_count};
-    sd_suite_order_free(order);
+    *order = (struct sd_suite_order){0};
     for (size_t i = 0; i < suite->parts.count; i++)
         SD_TRY(add_part(&planner, i, err));
     sort_from(order, 0);
