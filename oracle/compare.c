@@ -106,9 +106,9 @@ static struct sd_difference compare_xattrs(struct trio file)
     return difference;
 }
 
-static struct sd_difference compare_structure(const struct sd_view *found,
-                                              const struct sd_expected *expected,
-                                              const struct sd_contract *contract)
+struct sd_difference sd_compare_structure(const struct sd_view *found,
+                                          const struct sd_expected *expected,
+                                          const struct sd_contract *contract)
 {
     struct sd_difference difference = compare_names(found, &expected->view);
     for (size_t i = 0; i < found->count && difference.kind == SD_SAME; i++)
@@ -265,7 +265,7 @@ static sd_atom certain_value(struct sd_space *space, sd_atom atom)
 struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,
                                 const struct sd_contract *contract, struct sd_space *space)
 {
-    struct sd_difference difference = compare_structure(found, expected, contract);
+    struct sd_difference difference = sd_compare_structure(found, expected, contract);
     struct cursor at = {0};
     for (; difference.kind == SD_SAME && find_doubt(found, expected, space, &at); at.offset++) {
         struct trio file = trio_at(found, expected, at.entry);
@@ -316,7 +316,7 @@ static bool escape_from(const struct search *search, size_t candidate)
     if (candidate == search->allowed.count)
         return true;
     const struct sd_expected *expected = &search->allowed.items[candidate];
-    if (compare_structure(search->found, expected, search->contract).kind != SD_SAME)
+    if (sd_compare_structure(search->found, expected, search->contract).kind != SD_SAME)
         return escape_from(search, candidate + 1);
     for (struct cursor at = {0}; find_doubt(search->found, expected, search->space, &at);
          at.offset++) {
@@ -334,7 +334,7 @@ static bool escape_from(const struct search *search, size_t candidate)
 bool sd_surely_matches(const struct sd_view *found, const struct sd_expected *expected,
                        const struct sd_contract *contract, struct sd_space *space)
 {
-    return compare_structure(found, expected, contract).kind == SD_SAME &&
+    return sd_compare_structure(found, expected, contract).kind == SD_SAME &&
            !find_doubt(found, expected, space, &(struct cursor){0});
 }
 

@@ -81,6 +81,11 @@ struct sd_difference {
 /* Baselines store it. */
 const char *sd_difference_name(enum sd_difference_kind kind);
 
+/* The first difference in anything but the contents, which may be undecided. */
+struct sd_difference sd_compare_structure(const struct sd_view *found,
+                                          const struct sd_expected *expected,
+                                          const struct sd_contract *contract);
+
 /* The first difference that holds in every live state of `space`, which is NULL if `found` has no
  * undecided byte. */
 struct sd_difference sd_compare(const struct sd_view *found, const struct sd_expected *expected,

@@ -150,6 +150,20 @@ static struct sd_words shorten_a_path(const struct sd_view *view, struct sd_aren
     return (struct sd_words){0};
 }
 
+/* To decide the bytes of a file that is wrong anyway would split its class for nothing. */
+static struct sd_difference compare_found(const struct sd_follow_up *follow_up,
+                                          struct sd_view found, const struct sd_expected *expected)
+{
+    const struct sd_contract *contract = follow_up->oracle->contract;
+    if (sd_view_is_undecided(&found) || sd_view_is_undecided(follow_up->origin)) {
+        struct sd_difference difference = sd_compare_structure(&found, expected, contract);
+        if (difference.kind != SD_SAME)
+            return difference;
+        found = sd_blank_carried(&found, follow_up->origin, NULL, follow_up->arena);
+    }
+    return sd_compare(&found, expected, contract, NULL);
+}
+
 static bool compare_tree(struct sd_follow_up *follow_up)
 {
     struct sd_arena *arena = follow_up->arena;
@@ -166,9 +180,7 @@ static bool compare_tree(struct sd_follow_up *follow_up)
     struct sd_problem problem = sd_oracle_walk(&oracle, &hints, arena, &found);
     if (problem.kind)
         return fail_after_remount(follow_up, problem, NULL);
-    if (sd_view_is_undecided(&found) || sd_view_is_undecided(follow_up->origin))
-        found = sd_blank_carried(&found, follow_up->origin, NULL, arena);
-    struct sd_difference difference = sd_compare(&found, &expected, oracle.contract, NULL);
+    struct sd_difference difference = compare_found(follow_up, found, &expected);
     if (difference.kind == SD_SAME)
         return true;
     problem = sd_problem(arena, SD_UNUSABLE, "later-tree-differs", "%s",
