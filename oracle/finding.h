@@ -219,6 +219,8 @@ struct sd_clues {
     struct sd_suspect lost;  /* The newest that is lost. */
     bool is_flushed_late;    /* The call does flush its oldest culprit, but after the early one. */
     bool is_later;           /* As in its problem. */
+    bool follows_crash;      /* Its workload has a crash line, which shrinking has not dropped. */
+    uint64_t earlier_key;    /* Of a failure like it once an earlier call has returned, or 0. */
     uint32_t repair; /* Of a fault: the call in which recovery was mending the device, or 0. */
     struct sd_flaw flaw;
     struct sd_cure cure;

@@ -19,6 +19,13 @@ bool sd_parts_have_one_cure(const struct sd_finding *a, const struct sd_finding 
 /* Whether they trip the same check in the same way, within a call or after it. */
 bool sd_parts_look_alike(const struct sd_finding *a, const struct sd_finding *b);
 
+/* Where no store is lost, its lines say little of its cause, and it matters whether an earlier
+ * crash has left something behind. */
+static inline bool sd_is_known_by_its_past(const struct sd_finding *part)
+{
+    return part->clues.lost.count == 0;
+}
+
 /* Replaces the report's parts by one finding for each `cause`, in their order. A finding is
  * accepted if all its parts are, and otherwise shows the first that is not. */
 void sd_parts_join(struct sd_report *report, struct sd_arena *arena);

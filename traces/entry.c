@@ -1,6 +1,7 @@
 #include "traces/entry.h"
 
 #include "models/formats/markup.h"
+#include "oracle/parts.h"
 #include "traces/place.h"
 
 #include <inttypes.h>
@@ -213,11 +214,27 @@ const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode 
     return NULL;
 }
 
+static const char *name_past(const struct sd_finding *finding)
+{
+    return finding->clues.follows_crash ? "yes" : "no";
+}
+
+/* An entry that does not say accepts either. */
+static bool has_past(const struct sd_xml *xml, const xmlNode *entry,
+                     const struct sd_finding *finding)
+{
+    return !sd_is_known_by_its_past(finding) ||
+           !xmlHasProp(entry, (const xmlChar *)"earlier-crash") ||
+           lists(xml, entry, "earlier-crash", name_past(finding));
+}
+
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
     if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]) &&
         !lists(xml, entry, "kind", sd_kind_names[sd_wider_kind(finding->kind)]))
+        return SD_UNRELATED;
+    if (!has_past(xml, entry, finding))
         return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)
@@ -259,6 +276,8 @@ void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_fi
         add_word(xml, entry, "calls", *call);
     SD_EACH(sign, finding->signs)
         add_word(xml, entry, "signs", sign->name);
+    if (sd_is_known_by_its_past(finding))
+        add_word(xml, entry, "earlier-crash", name_past(finding));
     SD_EACH(suspect, finding->suspects) {
         if (suspect->fate == SD_LOST ? lists_in_full(xml, entry, suspect)
                                      : has_suspect(xml, entry, suspect))

@@ -88,7 +88,8 @@ void sd_explainer_release(struct sd_explainer *explainer)
     explainer->scratch = (struct sd_arena){0};
 }
 
-static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_finding *finding)
+static void identify(struct sd_explainer *explainer, const struct sd_workload *workload,
+                     uint64_t key, struct sd_finding *finding)
 {
     const struct sd_runner *runner = explainer->runner;
     struct sd_evidence *evidence = &explainer->evidence;
@@ -102,7 +103,9 @@ static void identify(struct sd_explainer *explainer, uint64_t key, struct sd_fin
         .key = key,
         .stack.items = SD_NEW(arena, struct sd_location, SD_STACK_DEPTH),
         .is_behind = evidence->is_behind,
-        .clues = {.shape = evidence->problem.shape, .is_later = evidence->problem.is_later}};
+        .clues = {.shape = evidence->problem.shape,
+                  .is_later = evidence->problem.is_later,
+                  .follows_crash = sd_has_crash_line(workload, workload->calls.count)}};
     for (size_t i = 0; i < SD_STACK_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             runner->locate(runner->context, site->frames[i], arena);
@@ -122,7 +125,7 @@ bool sd_identify(struct sd_explainer *explainer, const struct sd_workload *workl
 {
     bool recurs = sd_inquire(explainer, workload, symptom);
     if (recurs)
-        identify(explainer, symptom->key, finding);
+        identify(explainer, workload, symptom->key, finding);
     sd_explainer_release(explainer);
     return recurs;
 }
@@ -157,7 +160,7 @@ bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *worklo
 {
     bool recurs = sd_inquire(explainer, workload, symptom);
     if (recurs) {
-        identify(explainer, symptom->key, finding);
+        identify(explainer, workload, symptom->key, finding);
         finding->workload = sd_workload_keep(workload, explainer->arena);
         explainer->sites = sd_clues_take_run(explainer->runner, &explainer->evidence,
                                              explainer->arena, &finding->clues);

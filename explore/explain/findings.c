@@ -1,5 +1,6 @@
 #include "explore/explain/findings.h"
 
+#include "explore/explain/bystanders.h"
 #include "explore/explain/explain.h"
 #include "explore/explain/grouping.h"
 #include "explore/explain/shrink.h"
@@ -247,8 +248,10 @@ static size_t explain_in_full(struct sd_gathering *gathering, const struct sd_sy
     struct sd_finding *part = &report->findings.items[position - 1];
     sd_suspects_merge(part, unshrunk, arena);
     bool is_shown = part->summary == finding.summary;
-    if (recurs && is_shown)
+    if (recurs && is_shown) {
         sd_help(&explainer, part);
+        sd_look_for_bystanders(&explainer, part);
+    }
     if (position <= known)
         return position;
     SD_LAST(report->findings).is_further = symptom->is_further;
@@ -530,9 +533,24 @@ void sd_findings_end(struct sd_gathering *gathering)
     sd_parts_join(report, gathering->arena);
 }
 
+/* One that differs from another only by following a crash line most often has its cause. */
+static const struct sd_symptom *mark_twins(const struct sd_symptom *symptoms, size_t count,
+                                           struct sd_arena *arena)
+{
+    struct sd_symptom *marked = SD_NEW(arena, struct sd_symptom, count);
+    for (size_t i = 0; i < count; i++) {
+        marked[i] = symptoms[i];
+        for (size_t j = 0; j < count && symptoms[i].follows_crash; j++)
+            marked[i].is_further |= symptoms[j].key == symptoms[i].key &&
+                                    !symptoms[j].follows_crash && !symptoms[j].is_further;
+    }
+    return marked;
+}
+
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
                                   size_t count)
 {
+    symptoms = mark_twins(symptoms, count, gathering->arena);
     size_t *finding_of = SD_NEW(gathering->arena, size_t, count);
     const struct sd_symptom **order = SD_NEW(gathering->arena, const struct sd_symptom *, count);
     for (size_t i = 0; i < count; i++)

@@ -9,7 +9,8 @@
  * GROUP4  They are logic bugs that leave the same wrong tree, the second later on in the same
  *     workload. Or their workloads differ only in when they sync.
  * GROUP5  A store comes too early, and the other failure of that workload needs it too.
- * GROUP6  They blame no more than a commit, look alike, and go through some of the same code.
+ * GROUP6  They blame no more than a commit, look alike, and go through some of the same code. Both
+ *     need an earlier crash, or neither does.
  * GROUP7  No edit ends either, and recovery faults at one line in the midst of one repair.
  * GROUP8  They are the same fault. One takes no store of its call, and no edit ends the other.
  * GROUP9  One store is lost in one, and comes too early in the other failure of that workload: it
@@ -18,6 +19,7 @@
  *     in the calls with which a longer workload goes on from there.
  * GROUP11 No edit ends either, and both expose stale data in a file's last block. Whatever has left
  *     it there, the call that extends the file could zero it.
+ * GROUP12 The last calls of one are bystanders: without them, its workload fails as the other does.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -158,7 +160,8 @@ static bool loses_nothing_in_crash(const struct sd_finding *part)
 /* GROUP6. A driver's line says nothing of the code that calls it. */
 static bool commit_alike(const struct sd_finding *a, const struct sd_finding *b)
 {
-    if (!loses_nothing_in_crash(a) || !loses_nothing_in_crash(b) || !sd_parts_look_alike(a, b))
+    if (!loses_nothing_in_crash(a) || !loses_nothing_in_crash(b) || !sd_parts_look_alike(a, b) ||
+        a->clues.follows_crash != b->clues.follows_crash)
         return false;
     uint64_t shared = operations_of(a) & operations_of(b);
     if (shared && (shared == operations_of(a) || shared == operations_of(b)))
@@ -258,10 +261,18 @@ static bool overtakes(const struct sd_finding *hasty, const struct sd_finding *o
            sd_is_same_store(&hasty->clues.early, &other->clues.early);
 }
 
+/* GROUP12. The search, too, takes failures with one key for one. */
+static bool is_left_by(const struct sd_finding *later, const struct sd_finding *other)
+{
+    uint64_t key = later->clues.earlier_key;
+    return key && (key == other->key || key == other->clues.earlier_key) &&
+           later->clues.follows_crash == other->clues.follows_crash;
+}
+
 static bool leads_to(const struct sd_finding *a, const struct sd_finding *b)
 {
     return lasts_into(a, b) || go_wrong_alike(a, b) || overtakes(a, b) || faults_regardless(a, b) ||
-           is_left_out(a, b);
+           is_left_out(a, b) || is_left_by(a, b);
 }
 
 /* GROUP11 */

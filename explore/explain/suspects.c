@@ -296,6 +296,9 @@ bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *f
     bool alike = look_alike(known, finding);
     if (finding->kind == SD_RACE && finding->is_further)
         return share_an_access(known, finding);
+    if (sd_is_known_by_its_past(known) && sd_is_known_by_its_past(finding) &&
+        known->clues.follows_crash != finding->clues.follows_crash)
+        return false;
     if (sd_blames_only_commit(known) && sd_blames_only_commit(finding) &&
         (known->clues.shape != finding->clues.shape || !fails_in(known, finding->call)))
         return false;

@@ -133,7 +133,7 @@ static void note_symptom(struct work *work, const struct run *run, struct sd_sym
     symptom.rank = entry->symptoms.count;
     entry->has_finding = entry->has_finding || sd_is_finding(&symptom);
     SD_EACH(known, entry->symptoms) {
-        if (known->key != symptom.key)
+        if (sd_symptom_identity(known) != sd_symptom_identity(&symptom))
             continue;
         symptom.rank = known->rank;
         if (sd_symptom_is_better(&symptom, known))
@@ -152,8 +152,10 @@ static bool check_run(struct work *work, const struct run *run, const struct sd_
     struct sd_job_result result = {.totals = &work->totals, .symptoms = work->met};
     work->runner->check(work->runner->context, job, &result);
     work->met = result.symptoms;
-    SD_EACH(symptom, result.symptoms)
+    SD_EACH(symptom, result.symptoms) {
+        symptom->follows_crash = sd_has_crash_line(workload, symptom->call_count);
         note_symptom(work, run, *symptom);
+    }
     work->is_undone = result.is_undone;
     work->worker->stopped_in = result.stopped_in;
     if (result.lack)

@@ -79,13 +79,13 @@ bool sd_batch_results_has_finding(const struct sd_batch_results *results)
 uint32_t sd_batch_results_add_symptom(struct sd_batch_results *results,
                                       const struct sd_symptom *symptom)
 {
-    uint32_t position = sd_map_get(&results->symptom_index, symptom->key);
+    uint32_t position = sd_map_get(&results->symptom_index, sd_symptom_identity(symptom));
     if (position && !sd_symptom_is_better(symptom, &results->symptoms.items[position - 1]))
         return position - 1;
     if (!position) {
         SD_PUSH(results->symptoms, *symptom);
         position = (uint32_t)results->symptoms.count;
-        sd_map_put(&results->symptom_index, symptom->key, position);
+        sd_map_put(&results->symptom_index, sd_symptom_identity(symptom), position);
     }
     struct sd_symptom *known = &results->symptoms.items[position - 1];
     *known = *symptom;

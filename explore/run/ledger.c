@@ -38,8 +38,8 @@ void sd_ledger_assert(const struct sd_ledger *ledger)
         assert(hole == ledger->holes.items || hole[-1] < *hole); /* LED1 */
     }
     for (size_t i = 0; i < results->symptoms.count; i++)
-        assert(sd_map_get(&results->symptom_index, results->symptoms.items[i].key) ==
-               i + 1); /* LED3 */
+        assert(sd_map_get(&results->symptom_index,
+                          sd_symptom_identity(&results->symptoms.items[i])) == i + 1); /* LED3 */
     SD_EACH(syndrome, results->syndromes) {
         for (size_t i = 0; i < syndrome->count; i++)
             assert(syndrome->symptoms[i] < results->symptoms.count); /* LED3 */

@@ -24,10 +24,19 @@ static bool supersedes(const struct sd_reproduction *reproduction, const struct 
            reproduction->cuts[crash->depth].point != crash->point;
 }
 
+static bool is_awaited(const struct sd_reproduction *reproduction, const struct sd_failure *failure,
+                       const struct sd_crash *crash)
+{
+    if (!reproduction->on_return)
+        return reproduction->any || failure->key == reproduction->key;
+    return crash && crash->at_end && crash->depth == 0 &&
+           sd_problems_alike(&failure->problem, reproduction->on_return);
+}
+
 void sd_reproduction_offer(struct sd_reproduction *reproduction, struct sd_failure failure,
                            struct sd_crash *crash, const struct sd_cut *cut)
 {
-    if (!reproduction || (failure.key != reproduction->key && !reproduction->any))
+    if (!reproduction || !is_awaited(reproduction, &failure, crash))
         return;
     if (reproduction->found && !supersedes(reproduction, crash))
         return;

@@ -8,7 +8,8 @@
 
 struct sd_reproduction {
     uint64_t key;
-    bool any;    /* Whatever its key. */
+    bool any;                           /* Whatever its key. */
+    const struct sd_problem *on_return; /* Or NULL. Any like it, of one crash after a step. */
     bool latest; /* Take the step's last crash point that fails in this way, not its first. */
 
     bool found;

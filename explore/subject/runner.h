@@ -95,6 +95,11 @@ struct sd_runner {
     /* Whether the workload fails with this key. */
     struct sd_attempt (*attempt)(void *context, const struct sd_workload *workload, uint64_t key);
 
+    /* Optional: the key of a failure like `problem`, of a crash just as a step of the workload's
+     * checked calls has returned. 0 if there is none. */
+    uint64_t (*fails_on_return)(void *context, const struct sd_workload *workload,
+                                const struct sd_problem *problem);
+
     /* Optional: the gap to report for a symptom that has not recurred. With NULL, it is a finding
      * of nondeterminism. */
     const char *(*excuse)(void *context, const struct sd_symptom *symptom, struct sd_arena *arena);

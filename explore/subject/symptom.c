@@ -9,6 +9,15 @@ struct sd_symptom sd_symptom_new(uint64_t key, const struct sd_problem *problem,
     return symptom;
 }
 
+bool sd_has_crash_line(const struct sd_workload *workload, size_t call_count)
+{
+    for (size_t i = 0; i < SD_MIN(call_count, workload->calls.count); i++) {
+        if (workload->calls.items[i].op == SD_CRASH)
+            return true;
+    }
+    return false;
+}
+
 bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known)
 {
     if (symptom->is_further != known->is_further)

@@ -21,7 +21,8 @@ struct sd_symptom {
     /* The search fills these in. */
     uint64_t workload;
     struct sd_variant variant;
-    size_t rank; /* Among that workload's, in the order in which it shows them. */
+    bool follows_crash; /* A crash line is among its calls. */
+    size_t rank;        /* Among that workload's, in the order in which it shows them. */
 };
 
 struct sd_symptoms {
@@ -38,7 +39,17 @@ static inline bool sd_is_finding(const struct sd_symptom *symptom)
     return symptom->kind != SD_BEYOND_LIMIT;
 }
 
-/* Whether it is the better one to explain, of two with one key. */
+/* Equal for symptoms of which the search keeps one. A failure that follows a crash line may have
+ * another cause than one that does not. Its key cannot say so, as shrinking may drop the line. */
+static inline uint64_t sd_symptom_identity(const struct sd_symptom *symptom)
+{
+    return symptom->follows_crash ? ~symptom->key : symptom->key;
+}
+
+/* Whether there is one among the workload's first `call_count` calls. */
+bool sd_has_crash_line(const struct sd_workload *workload, size_t call_count);
+
+/* Whether it is the better one to explain, of two with one identity. */
 bool sd_symptom_is_better(const struct sd_symptom *symptom, const struct sd_symptom *known);
 
 #endif

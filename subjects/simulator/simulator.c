@@ -185,21 +185,36 @@ static void prepare(void *context, enum sd_purpose purpose, const struct sd_work
     session->explorer.causes.is_off = !symptom->is_further;
 }
 
+/* Keeps none of its crash states. */
+static void await(struct sd_session *session, const struct sd_workload *workload,
+                  struct sd_reproduction *reproduction)
+{
+    session->control.reproduction = reproduction;
+    sd_session_check(session, workload);
+    sd_session_clear(session);
+    session->control.reproduction = NULL;
+    sd_reproduction_free(reproduction);
+}
+
 static struct sd_attempt attempt(void *context, const struct sd_workload *workload, uint64_t key)
 {
     struct sd_session *session = session_of(context);
     struct sd_reproduction reproduction = {.key = key};
-    session->control.reproduction = &reproduction;
-    sd_session_check(session, workload);
-    sd_session_clear(session);
-    session->control.reproduction = NULL;
-    sd_reproduction_free(&reproduction);
+    await(session, workload, &reproduction);
     size_t unchecked = workload->setup_count;
     return (struct sd_attempt){.fails = reproduction.found,
                                .call_count = reproduction.failure.call_count,
                                .effort = workload->calls.count - unchecked +
                                          unchecked / UNCHECKED_DISCOUNT +
                                          session->result.totals.counts.schedules};
+}
+
+static uint64_t fails_on_return(void *context, const struct sd_workload *workload,
+                                const struct sd_problem *problem)
+{
+    struct sd_reproduction reproduction = {.on_return = problem};
+    await(session_of(context), workload, &reproduction);
+    return reproduction.found ? reproduction.failure.key : 0;
 }
 
 static const char *excuse(void *context, const struct sd_symptom *symptom, struct sd_arena *arena)
@@ -279,6 +294,7 @@ static const struct sd_runner runner = {.symptom_limit = SYMPTOM_LIMIT,
                                         .end_batch = end_batch,
                                         .prepare = prepare,
                                         .attempt = attempt,
+                                        .fails_on_return = fails_on_return,
                                         .excuse = excuse,
                                         .reproduce = reproduce,
                                         .release = release,

@@ -124,6 +124,62 @@ START_TEST(bugs_that_are_shown_as_one_do_not_accept_each_other)
     assert_contains(json_of(report, "findings.0.symptoms"), "true");
 }
 
+/* Both leak in truncate and commit at one line, but only the first needs an earlier crash. */
+static const char *const leaks[] = {"fallocate-flags-late", "truncate-keeps-far-pages"};
+
+START_TEST(a_bug_that_needs_an_earlier_crash_is_another_bug)
+{
+    const char *check = "check nova --jobs 1 --workload a --workload b --baseline known.xml";
+    write_text("a", "creat /a\nfallocate /a 0 4096 keep-size\ncrash\ntruncate /a 0\n");
+    write_text("b", "creat /a\nfallocate /a 6000 4096 keep-size\ntruncate /a 1\n");
+    expect(0, "sundew %s --bug %s --update-baseline", check, leaks[_i]);
+    expect(0, "sundew %s --bug %s", check, leaks[_i]);
+    expect(1, "sundew %s --bug %s", check, leaks[1 - _i]);
+    json_t *report = expect_json(1, "%s --bug %s --bug %s", check, leaks[0], leaks[1]);
+    ck_assert_uint_eq(size_of(report, "findings"), 2);
+
+    /* An entry that does not say accepts either. */
+    expect(0, "sed -i 's/ earlier-crash=\"[a-z]*\"//' known.xml");
+    expect(0, "sundew %s --bug %s", check, leaks[_i]);
+    expect(0, "sed -i 's/<accept/& earlier-crash=\"maybe\"/' known.xml");
+    assert_contains(expect(2, "sundew %s", check).err, "maybe");
+}
+
+START_TEST(a_needless_crash_line_makes_no_other_bug)
+{
+    const char *check = "check nova --jobs 1 --bug truncate-keeps-far-pages --baseline known.xml";
+    write_text("a", "creat /a\nfallocate /a 6000 4096 keep-size\ntruncate /a 1\n");
+    write_text("b", "creat /a\nsync\ncrash\nfallocate /a 6000 4096 keep-size\ntruncate /a 1\n");
+    expect(0, "sundew %s --workload a --update-baseline", check);
+    expect(0, "sundew %s --workload b", check);
+    json_t *report = expect_json(0, "%s --workload a --workload b", check);
+    ck_assert_uint_eq(size_of(report, "findings.0.symptoms"), 1);
+}
+
+START_TEST(damage_from_the_set_up_is_one_finding)
+{
+    const char *check = "check ext4 --jobs 1 --bug orphans-not-recovered --background 0 --setup s "
+                        "--baseline known.xml --workload a";
+    write_text("s", "open f /a creat\nwrite f 0 4096\nunlink /a\nsync\n");
+    write_text("a", "mkdir /d\n");
+    write_text("b", "remount\n");
+    json_t *report = expect_json(0, "%s --update-baseline", check);
+    assert_contains(text_of(report, "findings.0.note"), "`sync`, fails alike");
+    /* The baseline still judges each symptom. */
+    report = expect_json(1, "%s --workload b", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_uint_eq(size_of(report, "findings.0.calls"), 2);
+}
+
+/* A stale commit brings a torn file back in the probe. Its size is wrong, whatever its bytes. */
+START_TEST(a_file_that_is_wrong_anyway_is_not_decided)
+{
+    write_text("w", "creat /a\nwrite /a 0 32768\nfsync /a\n");
+    const char *out =
+        expect(1, "sundew check ext4 --jobs 1 --bug %s --workload w", barriers[0]).out;
+    ck_assert_uint_eq(count_in(out, "used up their budget"), 0);
+}
+
 /* The two of a pair blame the same line, or fail in the same call. */
 static const char *const pairs[][3] = {
     {"nova", "replay-ignores-write-order", "replay-takes-old-ctime"},
@@ -159,5 +215,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wrong_tree_is_one_finding_whenever_it_shows);
     tcase_add_loop_test(tests, one_bug_at_several_lines_is_one_finding, 0, SD_COUNT(scattered));
     tcase_add_test(tests, bugs_that_are_shown_as_one_do_not_accept_each_other);
+    tcase_add_loop_test(tests, a_bug_that_needs_an_earlier_crash_is_another_bug, 0,
+                        SD_COUNT(leaks));
+    tcase_add_test(tests, a_needless_crash_line_makes_no_other_bug);
+    tcase_add_test(tests, damage_from_the_set_up_is_one_finding);
+    tcase_add_test(tests, a_file_that_is_wrong_anyway_is_not_decided);
     tcase_add_loop_test(tests, two_switches_are_two_findings, 0, SD_COUNT(pairs));
 }

@@ -26,7 +26,8 @@ START_TEST(a_key_is_that_of_stored_traces)
 START_TEST(a_baseline_names_its_signs)
 {
     expect(0, CHECK " --baseline b.xml --update-baseline", tiny_bounds(), "wrong_error");
-    assert_contains(read_text("b.xml"), "signs=\"wrong-result\" runs=\"5168d15b1054e238\"");
+    assert_contains(read_text("b.xml"),
+                    "signs=\"wrong-result\" earlier-crash=\"no\" runs=\"5168d15b1054e238\"");
     expect(0, CHECK " --baseline b.xml", tiny_bounds(), "wrong_error");
 
     /* It may list the shape instead. */
