@@ -96,11 +96,24 @@ START_TEST(a_baseline_tells_later_damage_by_its_kind)
     assert_contains(expect(1, "%s", check).out, "/b is missing");
 }
 
+/* No crash strikes the probe's remount, so it takes a workload. */
+START_TEST(thorough_crashes_a_repair_that_waits_for_the_unmount)
+{
+    write_text("b.xml",
+               "<bounds version='1' name='b'><include bounds='thorough' only='crashes'/></bounds>");
+    const char *check = "sundew check ./port.so --bounds ./b.xml --jobs 1";
+    compile("-DUNMOUNT=unmount", "lazy-repair.c");
+    assert_contains(expect(1, "%s", check).out, "after a crash in remount");
+    compile("-DUNMOUNT=unmount -DFIXED", "lazy-repair.c");
+    expect(0, "%s", check);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, damage_that_shows_only_later_is_found_and_replays, 0,
                         SD_COUNT(faults));
     tcase_add_test(tests, a_baseline_tells_later_damage_by_its_kind);
+    tcase_add_test(tests, thorough_crashes_a_repair_that_waits_for_the_unmount);
     tcase_add_test(tests, resume_says_where_a_unit_goes_on);
     tcase_add_test(tests, remembered_mounts_change_no_finding);
     tcase_add_test(tests, the_verdict_says_whether_the_probe_was_crashed);
