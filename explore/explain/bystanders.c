@@ -7,14 +7,11 @@ static uint64_t key_after(const struct sd_explainer *explainer, struct sd_worklo
                           size_t count)
 {
     const struct sd_runner *runner = explainer->runner;
-    struct sd_problem problem = explainer->evidence.problem;
-    if (problem.kind == SD_ATOMICITY)
-        problem.kind = SD_DURABILITY;
     if (sd_deadline_is_near() || workload.calls.items[count - 1].op == SD_CRASH)
         return 0;
     workload.calls.count = count;
     workload.setup_count = count - 1;
-    return runner->fails_on_return(runner->context, &workload, &problem);
+    return runner->fails_on_return(runner->context, &workload, &explainer->evidence.problem);
 }
 
 void sd_look_for_bystanders(const struct sd_explainer *explainer, struct sd_finding *finding)

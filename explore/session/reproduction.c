@@ -24,13 +24,22 @@ static bool supersedes(const struct sd_reproduction *reproduction, const struct 
            reproduction->cuts[crash->depth].point != crash->point;
 }
 
+/* A tree that is neither old nor new is named for how it differs from the old one. */
+static bool foreshadows(const struct sd_problem *on_return, const struct sd_problem *later)
+{
+    if (later->kind != SD_ATOMICITY)
+        return sd_problems_alike(on_return, later);
+    return on_return->kind == SD_DURABILITY && on_return->name && later->name &&
+           strcmp(on_return->name, later->name) == 0;
+}
+
 static bool is_awaited(const struct sd_reproduction *reproduction, const struct sd_failure *failure,
                        const struct sd_crash *crash)
 {
     if (!reproduction->on_return)
         return reproduction->any || failure->key == reproduction->key;
     return crash && crash->at_end && crash->depth == 0 &&
-           sd_problems_alike(&failure->problem, reproduction->on_return);
+           foreshadows(&failure->problem, reproduction->on_return);
 }
 
 void sd_reproduction_offer(struct sd_reproduction *reproduction, struct sd_failure failure,

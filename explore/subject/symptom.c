@@ -11,7 +11,7 @@ struct sd_symptom sd_symptom_new(uint64_t key, const struct sd_problem *problem,
 
 bool sd_has_crash_line(const struct sd_workload *workload, size_t call_count)
 {
-    for (size_t i = 0; i < SD_MIN(call_count, workload->calls.count); i++) {
+    for (size_t i = 0; i + 1 < SD_MIN(call_count, workload->calls.count); i++) {
         if (workload->calls.items[i].op == SD_CRASH)
             return true;
     }

@@ -46,7 +46,7 @@ static inline uint64_t sd_symptom_identity(const struct sd_symptom *symptom)
     return symptom->follows_crash ? ~symptom->key : symptom->key;
 }
 
-/* Whether there is one among the workload's first `call_count` calls. */
+/* Whether one precedes the last of the workload's first `call_count` calls. */
 bool sd_has_crash_line(const struct sd_workload *workload, size_t call_count);
 
 /* Whether it is the better one to explain, of two with one identity. */

@@ -171,6 +171,18 @@ START_TEST(damage_from_the_set_up_is_one_finding)
     ck_assert_uint_eq(size_of(report, "findings.0.calls"), 2);
 }
 
+START_TEST(a_tree_that_the_set_up_left_wrong_is_one_finding)
+{
+    write_text("s", "creat /a\nwrite /a 4096 10\nwrite /a 0 10\nwrite /a 4106 10\n");
+    write_text("a", "mkdir /d\n");
+    write_text("b", "rename /a /b\n");
+    json_t *report = expect_json(
+        1,
+        "check nova --jobs 1 --bug replay-ignores-write-order --setup s --workload a --workload b");
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    assert_contains(json_of(report, "findings.0.symptoms"), "\"atomicity\"");
+}
+
 /* A stale commit brings a torn file back in the probe. Its size is wrong, whatever its bytes. */
 START_TEST(a_file_that_is_wrong_anyway_is_not_decided)
 {
@@ -219,6 +231,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(leaks));
     tcase_add_test(tests, a_needless_crash_line_makes_no_other_bug);
     tcase_add_test(tests, damage_from_the_set_up_is_one_finding);
+    tcase_add_test(tests, a_tree_that_the_set_up_left_wrong_is_one_finding);
     tcase_add_test(tests, a_file_that_is_wrong_anyway_is_not_decided);
     tcase_add_loop_test(tests, two_switches_are_two_findings, 0, SD_COUNT(pairs));
 }
