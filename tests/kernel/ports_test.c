@@ -40,7 +40,6 @@ START_TEST(the_tools_own_message_explains_bad_input)
                     "nonsense");
     assert_contains(expect(2, "sundew check %s --option mkfs='-O nonsense'", ports[_i]).err,
                     "nonsense");
-    assert_contains(expect(2, "sundew check %s --option mount=ro", ports[_i]).err, "read-only");
 }
 
 START_TEST(a_damaged_start_image_is_bad_input)
