@@ -109,6 +109,9 @@ static enum sd_status match_builder(const char *word, const char *home, struct s
     struct sd_words names = {0};
     size_t index;
     sd_builder_names(home, arena, &names);
+    if (!names.items)
+        return sd_fail(err, SD_ESYSTEM, "%s/fsimpl has no builder; is the installation whole?",
+                       home);
     enum sd_status status =
         sd_match_word(word, "family of ports", names.items, names.count, &index, err);
     if (status == SD_OK)
