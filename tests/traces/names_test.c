@@ -14,7 +14,7 @@ static const struct {
 } keys[] = {{"wrong_error", "unlink-1.xml", "11440383111218433067"},
             {"loses_size_at_unmount", "truncate-1.xml", "11586675342726416676"},
             {"leaks", "rename-1.xml", "1340579185861408114"},
-            {"name_unflushed", "creat-1.xml", "14111821966767215917"},
+            {"name_unfenced", "creat-1.xml", "4794102565324307528"},
             {"never_mounts", "mkfs-1.xml", "15578469513144329531"}};
 
 START_TEST(a_key_is_that_of_stored_traces)
