@@ -69,12 +69,25 @@ static bool is_same_workload(const struct sd_finding *a, const struct sd_finding
     return is_same_call(a, b) && begins_with(a, b) && begins_with(b, a);
 }
 
+/* Its oldest culprit was made before the call that the crash cuts. */
+static bool blames_earlier_call(const struct sd_finding *part)
+{
+    SD_EACH(segment, part->segments) {
+        SD_EACH(event, *segment) {
+            if (event->culprit)
+                return !*segment->crash;
+        }
+    }
+    return false;
+}
+
 /* A store that nothing overtakes lists all its callers, which differ from call to call. */
 static bool is_one_helper(const struct sd_finding *a, const struct sd_finding *b)
 {
     const struct sd_suspect *first = &a->clues.cure.place;
     const struct sd_suspect *second = &b->clues.cure.place;
-    return !a->settings->terms->has_driver && !is_same_call(a, b) && a->clues.early.count == 0 &&
+    bool are_in_two_calls = !is_same_call(a, b) || blames_earlier_call(a) != blames_earlier_call(b);
+    return !a->settings->terms->has_driver && are_in_two_calls && a->clues.early.count == 0 &&
            b->clues.early.count == 0 && sd_have_same_sources(a, b) && first->count > 0 &&
            second->count > 0 && sd_is_same_line(first->items, second->items);
 }

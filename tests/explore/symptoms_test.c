@@ -41,6 +41,16 @@ START_TEST(a_shared_driver_joins_no_bugs)
     ck_assert_uint_eq(size_of(expect_json(1, "check ./port.so"), "findings"), 2);
 }
 
+/* Both mkfs and creat rely on it, and both stores are missed once creat has returned. */
+START_TEST(a_helper_that_lacks_its_flush_is_one_finding)
+{
+    write_text("w", "creat /a\n");
+    json_t *report = expect_json(1, "check " TINY " --jobs 1 --bug name_unflushed --workload w");
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    assert_contains(json_of(report, "findings.0.symptoms"), "\"unreadable\"");
+    assert_contains(json_of(report, "findings.0.symptoms"), "\"durability\"");
+}
+
 static const char *const barriers[] = {"no-barrier-before-commit", "commit-without-fua",
                                        "no-barrier-after-checkpoint"};
 
@@ -221,6 +231,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_output_lists_the_symptoms, 0, 2);
     tcase_add_test(tests, a_shared_driver_joins_no_bugs);
+    tcase_add_test(tests, a_helper_that_lacks_its_flush_is_one_finding);
     tcase_add_loop_test(tests, a_missing_barrier_is_one_finding_and_one_entry, 0,
                         SD_COUNT(barriers));
     tcase_add_loop_test(tests, one_bug_in_several_calls_is_one_finding, 0, SD_COUNT(spread));
