@@ -492,6 +492,20 @@ static void add_warnings(struct sd_text *text, const struct sd_report *report)
                     shown - SHOWN_WARNINGS);
 }
 
+/* Those of a finding that are not the run's, as a variant or a fuzzer chooses them. */
+static void add_own_options(struct sd_text *text, const struct sd_words *own,
+                            const struct sd_words *run, struct sd_arena *arena)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < SD_MIN(own->count, run->count); i++) {
+        if (strcmp(own->items[i], run->items[i]) == 0)
+            continue;
+        sd_text_add(text, "%s --option ", shown++ ? "" : "  found with:");
+        sd_text_shell_word(text, sd_printable(arena, own->items[i]));
+    }
+    sd_text_add(text, "%s", shown ? "\n" : "");
+}
+
 void sd_report_text(struct sd_text *text, const struct sd_report *report, bool colour)
 {
     static const char *const styles[SD_VERDICT_COUNT] = {green, yellow, red, yellow};
@@ -509,6 +523,7 @@ void sd_report_text(struct sd_text *text, const struct sd_report *report, bool c
                 add_finding(text, finding, SHOWN_SYMPTOMS, colour);
             else
                 add_brief_finding(text, finding, colour, &arena);
+            add_own_options(text, &finding->settings->options, &report->settings->options, &arena);
         }
     }
     sd_text_add(text, "%s", report->findings.count ? "\n" : "");

@@ -45,6 +45,8 @@ START_TEST(a_trace_records_its_variant)
         assert_contains(expect(1, "sundew replay %s --trust", trace).out, "still fails.");
     }
     ck_assert(has_each[0] && has_each[1]);
+    assert_contains(expect(1, "sundew " CHECK " --jobs 1 --bug direct_write_is_dropped").out,
+                    "found with: --option direct=on\n");
 }
 
 START_TEST(what_the_user_has_chosen_stays)

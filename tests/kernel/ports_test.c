@@ -27,6 +27,15 @@ START_TEST(a_mount_without_barriers_is_caught_and_replays)
     expect(1, "sundew replay --trust %s", text_of(report, "findings.0.trace"));
 }
 
+START_TEST(the_shipped_baseline_accepts_a_known_fault)
+{
+    const char *check = "sundew check " KERNEL "/f2fs.so --workload w --background 0";
+    write_text("w", "creat /foo\nfsync /foo\n");
+    expect(1, "%s", check);
+    assert_contains(shell("%s --baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml", check).out,
+                    "1 finding in 1 workload; the baseline accepts 1");
+}
+
 START_TEST(every_order_of_completion_is_clean_on_ext4)
 {
     write_text("w", synced_write);
@@ -58,6 +67,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
+    tcase_add_test(tests, the_shipped_baseline_accepts_a_known_fault);
     tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);
     tcase_add_loop_test(tests, a_damaged_start_image_is_bad_input, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_real_fsck_agrees, 0, SD_COUNT(ports));
