@@ -1,6 +1,8 @@
 /* subjects/fs/harness.c: makes a workload's calls on a port and on the POSIX reference. */
 #include "subjects/fs/binding.h"
 
+#include "sim/machine/behaviour.h"
+
 enum {
     FILL_STEP = 256 * 1024,
     ENTRY_EFFORT = 700
@@ -204,7 +206,8 @@ static const void *recover(void *state, const struct sd_position *position, enum
         sd_oracle_mount(&oracle, reference, log, arena, outcome);
         return outcome;
     }
-    if (fs->outcome_memo.size_limit > 0 && !log && depth == SD_AND_PROBE) {
+    if (fs->outcome_memo.size_limit > 0 && !log && depth == SD_AND_PROBE &&
+        !sd_behaviour.is_noted) {
         sd_oracle_recall(&oracle, &fs->outcome_memo, reference, probing.extent, arena, outcome);
         return outcome;
     }
