@@ -15,7 +15,7 @@
       <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="406"/>
     </early>
   </accept>
-  <accept kind="durability" calls="fsync" runs="333047f7c3fa05f8 cc6abcef8d6fefa5">
+  <accept kind="durability" calls="fsync write" runs="333047f7c3fa05f8 cc6abcef8d6fefa5 59949e819f9b79fb">
     <summary>after a crash once fsync has returned, /foo was synced, but is lost</summary>
     <reason>The first fsync after a checkpoint does not wait for its node.</reason>
     <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
