@@ -77,6 +77,11 @@ START_TEST(a_direct_write_is_aligned_unless_it_appends)
     write_text("w", "open f /a creat append; write f 0 8; direct-write f 0 4096");
     assert_contains(expect(2, "sundew check " PORT " --workload w").err, "lack of: direct-write");
     expect(0, "sundew check " PORT " --workload w --option direct=on");
+
+    /* Nor does a directory reach the port's write_direct. */
+    write_text("w", "mkdir /d; direct-write /d 0 4096");
+    expect(0,
+           "sundew check " PORT " --workload w --option direct=on --bug direct_write_is_dropped");
 }
 
 START_TEST(a_port_leaves_out_the_optional_calls_that_it_lacks)

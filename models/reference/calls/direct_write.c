@@ -4,12 +4,17 @@
 #include "models/reference/choices.h"
 
 enum {
-    ALIGNMENT = 4096
+    ALIGNMENT = 4096,
+    IS_PLAIN = SD_OWN_FLAG
 };
 
+/* File systems differ on O_DIRECT for an append that is not aligned, and for a directory. */
 static void complete(const struct sd_tree *tree, struct sd_call *step)
 {
+    const struct sd_descriptor *file = sd_tree_descriptor(tree, step->descriptor);
     sd_write_row.complete(tree, step);
+    if (file && !(file->flags & SUNDEW_O_WRITE))
+        step->flags |= IS_PLAIN;
 }
 
 static int64_t apply(const struct sd_edit *edit)
@@ -17,11 +22,11 @@ static int64_t apply(const struct sd_edit *edit)
     return sd_write_row.apply(edit);
 }
 
-/* An append may begin anywhere. File systems differ on what O_DIRECT then does. */
 static struct sd_port_call request(const struct sundew_port *port, const struct sd_call *step)
 {
-    return SD_PORT_CALL(step->offset % ALIGNMENT ? port->write : port->write_direct, SD_PASS(FILE),
-                        SD_PASS(DATA), SD_NUMBER(step->length), SD_NUMBER(step->offset));
+    bool is_plain = step->flags & IS_PLAIN || step->offset % ALIGNMENT;
+    return SD_PORT_CALL(is_plain ? port->write : port->write_direct, SD_PASS(FILE), SD_PASS(DATA),
+                        SD_NUMBER(step->length), SD_NUMBER(step->offset));
 }
 
 /* clang-format off */
@@ -29,7 +34,8 @@ static const char write_direct[] =
     "static ssize_t write_direct(int to, const void *bytes, size_t length, off_t offset)\n"
     "{\n"
     "    int flags = fcntl(to, F_GETFL);\n"
-    "    if (flags < 0 || (offset % 4096 == 0 && fcntl(to, F_SETFL, flags | O_DIRECT) != 0))\n"
+    "    int is_direct = offset % 4096 == 0 && (flags & O_ACCMODE) != O_RDONLY;\n"
+    "    if (flags < 0 || (is_direct && fcntl(to, F_SETFL, flags | O_DIRECT) != 0))\n"
     "        return -1;\n"
     "    ssize_t result = pwrite(to, bytes, length, offset);\n"
     "    int error = errno;\n"
