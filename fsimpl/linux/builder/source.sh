@@ -114,7 +114,9 @@ EOF
 
 # What a build in the user's own tree has left there must stay out of sight.
 lay_out_tree() {
-    link_entries "$top" "$tree" arch include objects ports modules
+    link_entries "$top" "$tree" arch include lib objects ports modules
+    # A file here names ../include/generated, which must not lead back to the source.
+    link_entries "$top/lib" "$tree/lib" crc32table.h
     link_entries "$top/include" "$tree/include" config generated
     link_entries "$top/arch" "$tree/arch" sundew
     rm -rf "$tree/objects/tmp"
