@@ -47,7 +47,7 @@
       <source file="fsync.c" function="ext4_sync_file" code="ret = ext4_fsync_journal(inode, datasync, &amp;needs_barrier);" line="174"/>
     </lost>
   </accept>
-  <accept kind="atomicity" calls="fsync" signs="wrong-link-count" runs="fefa7a24c1d478e7 bbf778683b3a002e b4469950a562b119">
+  <accept kind="atomicity" calls="fsync" signs="wrong-link-count" earlier-crash="no" runs="fefa7a24c1d478e7 bbf778683b3a002e b4469950a562b119 46a8e55e7714553f">
     <summary>after a crash in fsync, /A has link count 2, not 3</summary>
     <reason>Fast commits: replay does not count the link of a new directory.</reason>
     <source file="fast_commit.c" function="ext4_fc_submit_bh" code="submit_bh(REQ_OP_WRITE | write_flags, bh);" line="688"/>
@@ -192,5 +192,10 @@
       <source file="fsync.c" function="ext4_fsync_journal" code="return ext4_fc_commit(journal, commit_tid);" line="115"/>
       <source file="fsync.c" function="ext4_sync_file" code="ret = ext4_fsync_journal(inode, datasync, &amp;needs_barrier);" line="174"/>
     </lost>
+  </accept>
+  <accept kind="durability" calls="fsync" signs="wrong-link-count" earlier-crash="no" runs="46a8e55e7714553f">
+    <summary>after a crash once fsync has returned, /A has link count 2, not 3</summary>
+    <reason>Fast commits: replay does not count the link of a new directory.</reason>
+    <source file="fast_commit.c" function="ext4_fc_submit_bh" code="submit_bh(REQ_OP_WRITE | write_flags, bh);" line="688"/>
   </accept>
 </baseline>
