@@ -15,6 +15,7 @@
 
 enum {
     PAGE = 4096,
+    NEAR_START = SD_HEAP_START - SD_MIB,
     PREFETCH_DISTANCE = 12
 };
 
@@ -29,25 +30,46 @@ static const struct {
               {EPOCH_BASE, sizeof(uint64_t)},
               {ORIGIN_BASE, SD_LINE * sizeof(sd_atom)}};
 
-static size_t mapped_size[SD_COUNT(tables)];
+static uint64_t mapped_end = NEAR_START;
 static bool is_guarded[SD_MAIN_STACK_START / SD_THREAD_STACK];
 
-/* Extends every table to cover the offsets below `end`. */
-static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
+static void *entry_of(size_t table, uint64_t offset)
+{
+    return (void *)(tables[table].base + offset / SD_LINE * tables[table].line_size);
+}
+
+static void unmap(size_t table_count, uint64_t start, uint64_t end)
+{
+    for (size_t i = 0; i < table_count && start < end; i++)
+        munmap(entry_of(i, start), (end - start) / SD_LINE * tables[i].line_size);
+}
+
+/* Makes every table cover these offsets, or none. Returns an errno, or 0. */
+static int map(uint64_t start, uint64_t end)
 {
     for (size_t i = 0; i < SD_COUNT(tables); i++) {
-        void *wanted = (void *)(tables[i].base + mapped_size[i]);
-        size_t size = end / SD_LINE * tables[i].line_size - mapped_size[i];
+        size_t size = (end - start) / SD_LINE * tables[i].line_size;
         void *mapping =
-            mmap(wanted, size, PROT_READ | PROT_WRITE,
+            mmap(entry_of(i, start), size, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-        if (mapping != wanted)
-            return sd_fail(err, SD_ESYSTEM,
-                           "cannot reserve address space for the simulated machine: %s",
-                           strerror(errno));
+        if (mapping != entry_of(i, start)) {
+            int error = mapping == MAP_FAILED ? errno : EEXIST;
+            unmap(i, start, end);
+            return error;
+        }
         madvise(mapping, size, MADV_NOHUGEPAGE);
-        mapped_size[i] += size;
     }
+    return 0;
+}
+
+static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
+{
+    int error = map(mapped_end, end);
+    if (error)
+        return sd_fail(err, SD_ESYSTEM,
+                       "cannot reserve address space for the simulated machine: %s",
+                       strerror(error));
+    mapped_end = end;
     return SD_OK;
 }
 
@@ -86,22 +108,26 @@ enum sd_status sd_memory_open(struct sd_error *err)
     return SD_OK;
 }
 
-void sd_memory_guard_stack(uint64_t top)
+bool sd_memory_prepare_stack(uint64_t top)
 {
+    if (top <= SD_FAR_STACKS_END && sd_memory.far_size == 0) {
+        if (map(SD_CONTEXT_STACKS_START, SD_FAR_STACKS_END) != 0)
+            return false;
+        sd_memory.far_size = SD_FAR_STACKS_END - SD_CONTEXT_STACKS_START;
+    }
     size_t index = top / SD_THREAD_STACK - 1;
     assert(index < SD_COUNT(is_guarded));
     if (!is_guarded[index])
         mprotect(sd_address(top - SD_THREAD_STACK), SD_STACK_GUARD, PROT_NONE);
     is_guarded[index] = true;
+    return true;
 }
 
 void sd_memory_close(void)
 {
-    for (size_t i = 0; i < SD_COUNT(tables); i++) {
-        if (mapped_size[i])
-            munmap((void *)tables[i].base, mapped_size[i]);
-        mapped_size[i] = 0;
-    }
+    unmap(SD_COUNT(tables), SD_CONTEXT_STACKS_START, SD_CONTEXT_STACKS_START + sd_memory.far_size);
+    unmap(SD_COUNT(tables), NEAR_START, mapped_end);
+    mapped_end = NEAR_START;
     free(sd_memory.device_pages.items);
     free(sd_memory.marks.items);
     free(sd_memory.saved.items);

@@ -32,9 +32,9 @@
 /* Offsets from SD_MEMORY_BASE. Unused space separates the regions.
  *
  * MAP1  The heap, the image, the first 16 stacks and the device never move. A port may store or
- * hash their addresses, and its traces must go on replaying. MAP2  So the *far* stacks, of contexts
- * and further threads, lie below the heap. That is outside the window, and only costs their loads a
- * hook. */
+ *       hash their addresses, and its traces must go on replaying.
+ * MAP2  So the *far* stacks, of contexts and further threads, lie below the heap. That is outside
+ *       the window, and only costs their loads a hook. They take no address space until used. */
 enum {
     SD_MIB = 1 << 20,
     SD_THREAD_STACK = SD_MIB / 2, /* Also of a context. Each stack begins with a guard. */
@@ -127,6 +127,7 @@ struct sd_memory {
 
     uint64_t heap_floor; /* Below lie the heaps of earlier boots, out of the port's reach. */
     uint64_t span;       /* From the floor to the end of the device. */
+    uint64_t far_size;   /* Of the far stacks, or 0 until one is used (MAP2). */
     uint64_t heap_top;
     uint64_t fresh_heap; /* The heap above did not exist at the last mark, so needs no saving. */
     uint64_t epoch;      /* A line is saved once between two marks or rollbacks. */
@@ -171,7 +172,7 @@ static inline bool sd_is_in_context(uint64_t offset)
 
 static inline bool sd_is_in_far_stack(uint64_t offset)
 {
-    return offset - SD_CONTEXT_STACKS_START < SD_FAR_STACKS_END - SD_CONTEXT_STACKS_START;
+    return offset - SD_CONTEXT_STACKS_START < sd_memory.far_size;
 }
 
 static inline bool sd_is_in_stack(uint64_t offset)
@@ -201,8 +202,8 @@ enum sd_status sd_memory_open(struct sd_error *err);
 void sd_memory_close(void);
 enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_error *err);
 
-/* Puts the guard below the stack that ends there, before its first use. */
-void sd_memory_guard_stack(uint64_t top);
+/* Maps and guards the stack that ends there, before its first use. False if there is no room. */
+bool sd_memory_prepare_stack(uint64_t top);
 
 /* Makes the stack or device pages of the range accessible. They cost nothing until then. */
 void sd_memory_populate(uint64_t offset, size_t size);

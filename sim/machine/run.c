@@ -172,7 +172,8 @@ void sd_run_switch(void **saved, void *resumed, uint64_t top, void (*start)(void
         /* Six zeroed registers and the address to return to, in a frame that is aligned as after a
          * call. */
         uintptr_t frame[8] = {[6] = (uintptr_t)start};
-        sd_memory_guard_stack(top);
+        if (!sd_memory_prepare_stack(top))
+            sd_run_fault(SD_FAULT_LIMIT, "there is no address space for another stack");
         FORGET_FRAMES(sd_address(top - SD_THREAD_STACK), SD_THREAD_STACK);
         resumed = memcpy(sd_address(top - sizeof frame), frame, sizeof frame);
     }
