@@ -14,7 +14,7 @@ static const struct {
      "race", 5},
     {"reservation-flag-not-locked", "fuzz ext4 --threads 2 --seed 2 --runs 500", "race", 5},
     /* No data race: one thread commits a block whose release another has yet to flush. */
-    {"truncate-frees-early", "fuzz pmfs --threads 2 --seed 15 --runs 500", "port-error", 5},
+    {"truncate-frees-early", "fuzz pmfs --threads 2 --seed 4 --runs 500", "port-error", 5},
 };
 
 START_TEST(a_search_finds_the_switch_and_its_trace_replays)
