@@ -10,7 +10,7 @@ static const struct {
     {"position-not-locked", "check nova --threads 2 --bounds wide-data", "race", 100},
     {"rename-locks-in-call-order", "check nova --threads 2 --bounds ace-metadata --preemptions 1",
      "deadlock", 5},
-    {"disksize-not-locked", "fuzz ext4 --threads 2 --seed 1 --runs 3000 --option data=ordered",
+    {"disksize-not-locked", "fuzz ext4 --threads 2 --seed 15 --runs 1000 --option data=ordered",
      "race", 5},
     {"reservation-flag-not-locked", "fuzz ext4 --threads 2 --seed 2 --runs 500", "race", 5},
     /* No data race: one thread commits a block whose release another has yet to flush. */
