@@ -158,13 +158,16 @@ static const char *describe_stock(struct sd_target *target, struct sd_arena *are
 
 /* Why the run as a whole could not have failed, or NULL. */
 static const char *describe_vacuity(const bool *seen, const struct sd_plan *plan,
-                                    const struct sd_code_subject *kind)
+                                    const struct sd_code_subject *kind,
+                                    const struct sd_report *report)
 {
     const struct sd_workload *only = plan->files.count == 1 ? plan->files.items : NULL;
     if (kind->no_call && only && only->calls.count == only->has_threads)
         return kind->no_call;
     if (seen[SD_SOME_CALL_FAILS] && !seen[SD_SOME_CALL_SUCCEEDS])
         return "every call of these bounds fails, so nothing was checked";
+    if (report->parts.count > 0 && report->crash_points == 0)
+        return "no call of this suite is crashed; move one from a setup to a stage";
     if (!seen[SD_NO_EFFECT] || seen[SD_SOME_EFFECT] || seen[SD_NO_RECOVERY] || seen[SD_FILE_FAILS])
         return NULL;
     return kind->no_effect;
@@ -213,7 +216,7 @@ void sd_call_results_report(const struct sd_search_summary *summary, struct sd_t
     /* A part of a run says nothing about the whole. */
     if (!summary->is_whole)
         return;
-    const char *vacuity = describe_vacuity(seen, plan, target->subject);
+    const char *vacuity = describe_vacuity(seen, plan, target->subject, report);
     if (vacuity) {
         SD_PUSH(report->gaps, vacuity);
         report->unfinished = true;

@@ -288,6 +288,12 @@ START_TEST(a_used_up_budget_is_that_of_the_part)
     assert_lacks(expect(0, "sundew " CHECK_TINY " --bug checksums --budget 500").out, "bounded");
 }
 
+START_TEST(a_suite_that_crashes_nothing_does_not_pass)
+{
+    write_suite(PART("<search><setup><calls>creat /a</calls></setup></search>"));
+    assert_contains(expect(3, "sundew " CHECK_TINY).out, "no call of this suite is crashed");
+}
+
 static void assert_same_parts(json_t *report, json_t *whole)
 {
     static const char *const keys[] = {"workloads", "workloads_planned", "crash_points"};
@@ -338,6 +344,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_report_says_what_each_part_covered);
     tcase_add_test(tests, a_finding_keeps_the_settings_of_its_part);
     tcase_add_test(tests, a_used_up_budget_is_that_of_the_part);
+    tcase_add_test(tests, a_suite_that_crashes_nothing_does_not_pass);
     tcase_add_test(tests, merged_shards_and_a_resumed_run_equal_the_whole);
     tcase_add_loop_test(tests, thorough_suits_a_small_port, 0, SD_COUNT(small_ports));
 }
