@@ -1,5 +1,6 @@
 #include "models/formats/expression.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -63,9 +64,11 @@ static enum sd_status refuse_name(const struct parser *parser, const char *name)
     size_t index;
     SD_EACH(variable, *parser->variables)
         SD_PUSH(known, variable->name);
-    if (sd_match_word(name, "variable", known.items, known.count, &index, parser->err) == SD_OK)
+    if (sd_match_word(name, "variable", known.items, known.count, &index, parser->err) == SD_OK) {
+        assert(index < known.count);
         sd_error_set(parser->err, "unknown variable '%s'; did you mean '%s'?", name,
                      known.items[index]);
+    }
     free(known.items);
     return SD_EINPUT;
 }
