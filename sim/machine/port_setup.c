@@ -1,0 +1,182 @@
+/* sim/machine/port_setup.c: configures an open port, gives it its device, and boots it. */
+#include "base/file.h"
+#include "models/reference/calls/row.h"
+#include "sim/machine/device.h"
+#include "sim/machine/driver.h"
+#include "sim/machine/event_log.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/port_options.h"
+
+#include <string.h>
+
+enum {
+    OUTPUT_SHOWN = 600
+};
+
+static enum sd_status assign_role(struct sd_port *port, enum sd_role role, const char *declared,
+                                  const char *otherwise, struct sd_error *err)
+{
+    if (!sd_port_is_text(declared))
+        return sd_fail(err, SD_EINPUT,
+                       "commit_action and writeback_action must be constant strings");
+    size_t index = sd_port_action(port, declared ? declared : otherwise);
+    if (index < port->actions.count)
+        port->roles[role] = port->actions.items[index];
+    else if (declared)
+        return sd_fail(err, SD_EINPUT,
+                       "the action '%.80s' is not among the port's background_names",
+                       sd_printable(&port->arena, declared));
+    return SD_OK;
+}
+
+static enum sd_status read_commands(struct sd_port *port, struct sd_error *err)
+{
+    const struct sundew_commands *commands = port->config.commands;
+    if (commands && (!sd_image_holds(commands, sizeof *commands, SD_READABLE) ||
+                     !sd_port_is_text(commands->mkfs) || !sd_port_is_text(commands->fsck) ||
+                     !sd_port_is_text(commands->repair) || !sd_port_is_text(commands->package)))
+        return sd_fail(err, SD_EINPUT, "the port's commands must be constant strings");
+    if (commands)
+        port->commands = *commands;
+    if (!port->unit && !port->calls.mkfs && !port->commands.mkfs)
+        return sd_fail(err, SD_EINPUT, "the port lacks the required function mkfs");
+    return SD_OK;
+}
+
+static enum sd_status attach_device(struct sd_port *port, const char *model, struct sd_error *err)
+{
+    if (port->unit && port->start_request.given)
+        return sd_fail(err, SD_EINPUT, "a unit sets up its own device, so --start does not apply");
+    SD_TRY(sd_start_find(port, err));
+    const struct sd_device_image *image = port->start.image.bytes ? &port->start.image : NULL;
+    if (image)
+        port->config.device_size = image->size;
+    SD_TRY(sd_device_attach(&port->config, model, &port->arena, err));
+    sd_memory.start = image;
+    return SD_OK;
+}
+
+static enum sd_status pass_over(struct sd_port *port, struct sd_error *err)
+{
+    if (!sd_port_is_text(port->calls.passed_over))
+        return sd_fail(err, SD_EINPUT, "the port's passed_over must be a constant string");
+    struct sd_words patterns = {0};
+    sd_port_split(&port->arena, port->calls.passed_over, "|", &patterns);
+    sd_image_pass_over(&port->image, port->config.skips_library, &patterns);
+    free(patterns.items);
+    return SD_OK;
+}
+
+/* Makes a call that depends only on what the user has given, so that its failure is bad input. A
+ * fault counts only if `any_fault` is set, or the port has reported it. */
+static enum sd_status try_input(const struct sd_port *port, int64_t (*call)(const struct sd_port *),
+                                bool any_fault, const char *lead, struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    struct sd_log log = {.arena = &arena, .annotated = true};
+    sd_recorder = (struct sd_recorder){0};
+    sd_record_start(&log);
+    int64_t result = call(port);
+    sd_record_stop();
+    if (result == SD_FAULTED && !any_fault && sd_run.fault.kind != SD_FAULT_REPORTED)
+        result = 0;
+    if (result != 0)
+        sd_error_set(err, "%s: %s%s", lead,
+                     result == SD_FAULTED ? sd_printable(&arena, sd_run.fault.text)
+                                          : sd_errno_name((int)-result),
+                     sd_log_last_output(&log, OUTPUT_SHOWN, &arena));
+    sd_log_free(&log);
+    sd_arena_free(&arena);
+    return result == 0 ? SD_OK : SD_EINPUT;
+}
+
+static int64_t mount_start(const struct sd_port *port)
+{
+    struct sd_mark mark = sd_memory_mark();
+    int64_t result = sd_drive_mkfs(port);
+    if (result == 0)
+        result = sd_drive_mount(port);
+    sd_memory_rollback(&mark);
+    return result;
+}
+
+static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
+{
+    if (port->calls.boot)
+        SD_TRY(try_input(port, sd_drive_boot, true, "the port's boot failed", err));
+    if (!sd_memory.start)
+        return SD_OK;
+    SD_TRY(try_input(port, mount_start, false,
+                     port->start.is_given
+                         ? "the port cannot mount the start image with these options"
+                         : "the port cannot mount what mkfs has made with these options",
+                     err));
+    sd_run.fault.kind = SD_NO_FAULT;
+    return SD_OK;
+}
+
+static enum sd_status remove_function(struct sd_port *port, const char *name, struct sd_error *err)
+{
+    for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
+        const struct sd_port_entry *entry = sd_op_rows[op]->needs;
+        if (entry->name && strcmp(entry->name, name) == 0) {
+            memset((char *)&port->calls + entry->offset, 0, sizeof(sd_function *));
+            return SD_OK;
+        }
+    }
+    return sd_fail(
+        err, SD_EINPUT,
+        "the port's absent_functions names '%.80s', which is no optional call's function",
+        sd_printable(&port->arena, name));
+}
+
+static enum sd_status remove_absent_functions(struct sd_port *port, struct sd_error *err)
+{
+    if (!sd_port_is_text(port->config.absent_functions))
+        return sd_fail(err, SD_EINPUT, "the port's absent_functions must be a constant string");
+    struct sd_words names = {0};
+    enum sd_status status = SD_OK;
+    port->declared = port->calls;
+    sd_port_split(&port->arena, port->config.absent_functions, " ", &names);
+    for (size_t i = 0; i < names.count && status == SD_OK; i++)
+        status = remove_function(port, names.items[i], err);
+    free(names.items);
+    return status;
+}
+
+enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *options,
+                                 const struct sd_words *bugs, const char *model,
+                                 struct sd_error *err)
+{
+    SD_TRY(sd_port_apply_options(port, options, bugs, err));
+    port->config = port->calls.config;
+    port->config.needed_bytes = port->needed_bytes;
+    port->config.needed_files = port->needed_files;
+    struct sd_mark mark = sd_memory_mark();
+    int64_t result = sd_drive_configure(port, &port->config);
+    sd_memory_rollback(&mark);
+    if (result == SD_FAULTED)
+        return sd_fail(err, SD_EINPUT, "the port's configure failed: %s",
+                       sd_printable(&port->arena, sd_run.fault.text));
+    if (result < 0)
+        return sd_fail(err, SD_EINPUT, "the port refuses this combination of options (%s)",
+                       sd_errno_name((int)-result));
+    if (!sd_port_is_text(port->config.contract) || !sd_port_is_text(port->config.models) ||
+        !sd_port_is_text(port->calls.background_names))
+        return sd_fail(
+            err, SD_EINPUT,
+            "the names of the port's contract, models and background actions must be constant strings");
+    SD_TRY(remove_absent_functions(port, err));
+    sd_port_split(&port->arena, port->calls.background_names, "|", &port->actions);
+    if ((port->actions.count > 0) != (port->calls.background != NULL))
+        return sd_fail(err, SD_EINPUT,
+                       "the port needs both background and background_names, or neither");
+    SD_TRY(assign_role(port, SD_COMMITS_METADATA, port->calls.commit_action,
+                       SUNDEW_DEFAULT_COMMIT_ACTION, err));
+    SD_TRY(assign_role(port, SD_WRITES_DATA_BACK, port->calls.writeback_action,
+                       SUNDEW_DEFAULT_WRITEBACK_ACTION, err));
+    SD_TRY(read_commands(port, err));
+    SD_TRY(attach_device(port, model, err));
+    SD_TRY(pass_over(port, err));
+    return start_up(port, err);
+}
