@@ -1,5 +1,6 @@
 #include "models/reference/program.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -212,6 +213,40 @@ uint32_t sd_program_apply(struct sd_tree *tree, const struct sd_call *call, stru
             changed = sd_tree_descriptor(tree, step.descriptor)->node;
     }
     return changed;
+}
+
+uint64_t sd_program_printed(const struct sd_program *program, size_t call_count)
+{
+    size_t low = 0;
+    for (size_t high = program->prints.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (program->prints.items[middle].call_count <= call_count)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? program->prints.items[low - 1].size : 0;
+}
+
+/* As in .gitignore, a pattern without a slash is for a name in any directory. */
+static bool matches(const char *pattern, const char *path)
+{
+    if (strchr(pattern, '/'))
+        return fnmatch(pattern + (*pattern == '/'), path + 1, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+    for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+        if (fnmatch(pattern, slash + 1, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool sd_program_ignores(const struct sd_program *program, const char *path)
+{
+    SD_EACH(pattern, program->ignored) {
+        if (path[0] && path[1] && matches(*pattern, path))
+            return true;
+    }
+    return false;
 }
 
 uint64_t sd_program_bytes(const struct sd_program *program)

@@ -19,8 +19,16 @@ enum {
 struct sd_recorded {
     struct sd_call call; /* Its origin is its position, from 1. */
     const char *source;  /* The system call and the process, as in "unlinkat, by gzip". */
+    const char *site;    /* In the program, as in "store.c:41, in commit", or NULL. */
     bool continues;      /* The next call belongs to the same system call. */
     bool is_withheld;    /* A trace leaves its data out, and a replay has a stand-in. */
+};
+
+/* Once so many calls had ended, the program's standard output grew to `size` bytes. */
+struct sd_print {
+    size_t call_count; /* The set-up's too. */
+    uint64_t size;
+    const char *site;
 };
 
 struct sd_program {
@@ -29,6 +37,9 @@ struct sd_program {
     /* The first `setup_count` make the files that the program touches, and sync them. */
     SD_VEC(struct sd_recorded) calls;
     size_t setup_count;
+    SD_VEC(struct sd_print) prints; /* In order. Like `output`, it lies in an arena. */
+    const char *output;
+    struct sd_words ignored; /* Patterns. No call of the program's names a file that one matches. */
     struct sd_view bystanders;  /* The other files. Only a check command needs them. */
     struct sd_words withheld;   /* The sorted paths of those that hold zeros for their contents. */
     const char *folder;         /* The real one, without symlinks. NULL if it is not known. */
@@ -58,6 +69,12 @@ void sd_program_set_up(struct sd_program *program, const struct sd_view *initial
 /* Applies a call to the reference, step by step. Returns the node whose contents it changed, or
  * SD_NO_NODE. */
 uint32_t sd_program_apply(struct sd_tree *tree, const struct sd_call *call, struct sd_arena *arena);
+
+/* How many bytes the program had printed when it made the call that follows `call_count` others. */
+uint64_t sd_program_printed(const struct sd_program *program, size_t call_count);
+
+/* Whether --ignore covers the path, or a directory above it. */
+bool sd_program_ignores(const struct sd_program *program, const char *path);
 
 /* Of the set-up and the program together. */
 uint64_t sd_program_bytes(const struct sd_program *program);

@@ -265,8 +265,9 @@ static enum sd_status run_in(struct run *run, struct sd_guarded *guarded, struct
 }
 
 static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_view *tree,
-                                  struct sd_time_limit time_limit, struct sd_arena *arena,
-                                  struct sd_guarded_end *end, struct sd_error *err)
+                                  uint64_t printed, struct sd_time_limit time_limit,
+                                  struct sd_arena *arena, struct sd_guarded_end *end,
+                                  struct sd_error *err)
 {
     const char *home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid());
     struct run run = {.checker = checker,
@@ -280,6 +281,8 @@ static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_vi
                                  .real = &checker->real,
                                  .home = home,
                                  .copy = run.copy,
+                                 .output = checker->program->output,
+                                 .printed = printed,
                                  .time_limit = time_limit,
                                  .visit = on_visit,
                                  .context = &run};
@@ -316,14 +319,13 @@ static void remember(struct shared *shared, XXH128_hash_t tree, const char *text
     objection->is_ready = true;
 }
 
-static const char *recall(struct shared *shared, XXH128_hash_t tree, const char *shortfall)
+static const char *recall(struct shared *shared, XXH128_hash_t tree)
 {
     for (size_t i = 0; i < SD_MIN(shared->objection_count, (size_t)OBJECTION_LIMIT); i++) {
         const struct objection *objection = &shared->objections[i];
         if (objection->is_ready && XXH128_isEqual(objection->tree, tree))
             return objection->text;
     }
-    shared->shortfall = shortfall;
     return NULL;
 }
 
@@ -335,20 +337,11 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tre
     _Atomic uint64_t *pass = shared->passes[name.low64 % PASS_SLOTS];
     if (name.high64 && pass[0] == name.low64 && pass[1] == name.high64)
         return NULL;
-    struct sd_time_limit time_limit = checker->time_limit;
-    time_limit.interrupted = stop ? stop : time_limit.interrupted;
-    struct sd_guarded_end end = {.stopped = sd_time_limit_reached(&time_limit)};
-    struct sd_error err;
-    enum sd_status status = (enum sd_status)shared->status;
-    if (status == SD_OK && !end.stopped) {
-        status = run_on_copy(checker, tree, time_limit, arena, &end, &err);
-        if (status != SD_OK &&
-            atomic_compare_exchange_strong(&shared->status, &(int){SD_OK}, status))
-            shared->error = err;
-    }
-    if (status != SD_OK || end.stopped)
-        return recall(shared, name, end.stopped);
-    const char *objection = describe(&end, arena);
+    struct sd_looks looks;
+    const char *objection = sd_checker_ask(
+        checker, tree, sd_program_printed(checker->program, SIZE_MAX), stop, arena, &looks);
+    if (looks.is_void)
+        return recall(shared, name);
     if (objection) {
         remember(shared, name, objection);
     } else {
@@ -356,6 +349,28 @@ const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tre
         pass[1] = name.high64;
     }
     return objection;
+}
+
+const char *sd_checker_ask(struct sd_checker *checker, const struct sd_view *tree, uint64_t printed,
+                           const volatile sig_atomic_t *stop, struct sd_arena *arena,
+                           struct sd_looks *looks)
+{
+    struct shared *shared = checker->shared;
+    struct sd_time_limit time_limit = checker->time_limit;
+    time_limit.interrupted = stop ? stop : time_limit.interrupted;
+    struct sd_guarded_end end = {.stopped = sd_time_limit_reached(&time_limit)};
+    struct sd_error err;
+    enum sd_status status = (enum sd_status)shared->status;
+    if (status == SD_OK && !end.stopped) {
+        status = run_on_copy(checker, tree, printed, time_limit, arena, &end, &err);
+        if (status != SD_OK &&
+            atomic_compare_exchange_strong(&shared->status, &(int){SD_OK}, status))
+            shared->error = err;
+    }
+    *looks = (struct sd_looks){.is_everything = true, .is_void = status != SD_OK || end.stopped};
+    if (end.stopped)
+        shared->shortfall = end.stopped;
+    return looks->is_void ? NULL : describe(&end, arena);
 }
 
 enum sd_status sd_checker_status(const struct sd_checker *checker, struct sd_error *err)

@@ -4,6 +4,7 @@
 #ifndef SD_SIM_RECORD_PROGRAM_CHECKER_H
 #define SD_SIM_RECORD_PROGRAM_CHECKER_H
 
+#include "models/reference/looks.h"
 #include "models/reference/program.h"
 #include "sim/record/program/tracees.h"
 
@@ -23,6 +24,12 @@ void sd_checker_close(struct sd_program *program);
 const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
                            XXH128_hash_t name, const volatile sig_atomic_t *stop,
                            struct sd_arena *arena);
+
+/* The same, but it always runs the command, which finds the first `printed` bytes of the program's
+ * output in SUNDEW_OUTPUT. *looks, in the arena, is what the command has learnt of the two. */
+const char *sd_checker_ask(struct sd_checker *checker, const struct sd_view *tree, uint64_t printed,
+                           const volatile sig_atomic_t *stop, struct sd_arena *arena,
+                           struct sd_looks *looks);
 
 /* The first run that trespassed, or could not be made. */
 enum sd_status sd_checker_status(const struct sd_checker *checker, struct sd_error *err);

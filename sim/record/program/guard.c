@@ -29,6 +29,7 @@ struct watch {
     const struct sd_guarded *guarded;
     struct sd_arena *arena;
     const char *temporary;
+    const char *output;
     int log;
     struct sd_words outward; /* Pairs: a symlink of the copy, and where outside it leads. */
     enum sd_status status;
@@ -198,6 +199,7 @@ static void prepare_shell(const void *context)
     dup2(watch->log, STDOUT_FILENO);
     dup2(watch->log, STDERR_FILENO);
     setenv("TMPDIR", watch->temporary, true);
+    setenv("SUNDEW_OUTPUT", watch->output, true);
     unsetenv("OLDPWD");
 }
 
@@ -272,6 +274,17 @@ static enum sd_status run_shell(struct watch *watch, struct sd_guarded_end *end)
     return watch->status;
 }
 
+static enum sd_status write_output(const struct watch *watch)
+{
+    size_t size = watch->guarded->printed;
+    FILE *file = fopen(watch->output, "wxe");
+    bool is_written = file && (size == 0 || fwrite(watch->guarded->output, size, 1, file) == 1);
+    if (!file || fclose(file) != 0 || !is_written)
+        return sd_fail(watch->err, SD_ESYSTEM, "cannot write %s: %s", watch->output,
+                       strerror(errno));
+    return SD_OK;
+}
+
 enum sd_status sd_guarded_run(const struct sd_guarded *guarded, struct sd_arena *arena,
                               struct sd_guarded_end *end, struct sd_error *err)
 {
@@ -279,9 +292,11 @@ enum sd_status sd_guarded_run(const struct sd_guarded *guarded, struct sd_arena 
     struct watch watch = {.guarded = guarded,
                           .arena = arena,
                           .temporary = sd_arena_format(arena, "%s/tmp", guarded->home),
+                          .output = sd_arena_format(arena, "%s/output", guarded->home),
                           .err = err};
     *end = (struct sd_guarded_end){0};
     SD_TRY(sd_make_folder(watch.temporary, err));
+    SD_TRY(write_output(&watch));
     watch.log = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (watch.log < 0)
         return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", log, strerror(errno));

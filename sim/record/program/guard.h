@@ -32,6 +32,8 @@ struct sd_guarded {
     const struct sd_real_folder *real;
     const char *home; /* A private folder. It holds the copy, and receives the command's TMPDIR. */
     const char *copy;
+    const char *output; /* Its first `printed` bytes are the contents of SUNDEW_OUTPUT. */
+    uint64_t printed;
     struct sd_time_limit time_limit;
 
     /* Hears of each step of a path that is taken within `home`. */
