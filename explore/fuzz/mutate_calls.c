@@ -62,6 +62,8 @@ static struct sd_choices choices_of(const struct sd_call_mutator *mutator, uint6
                                .tree = &mutator->tree,
                                .arena = mutator->arena,
                                .actions = &mutator->port->actions,
+                               .domain = &mutator->port->domain,
+                               .earlier = &mutator->workload->calls,
                                .recent = mutator->recent,
                                .odds = odds};
 }

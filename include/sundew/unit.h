@@ -17,6 +17,30 @@ struct sundew_operation {
     void (*run)(void *device, size_t size);
 };
 
+enum {
+    SUNDEW_ARGUMENT_LIMIT = 4
+};
+
+/* An operation that may run at any time, with any arguments from its sets. */
+struct sundew_choice {
+    const char *name; /* Letters, digits, - and _. */
+    void (*run)(void *device, size_t size, const long *arguments);
+
+    /* A set for each argument: numbers and ranges, as in "1|8|60..64", or else words, as in
+     * "small|large", which are passed as their index. */
+    const char *sets[SUNDEW_ARGUMENT_LIMIT];
+};
+
+/* An operation that has started. */
+struct sundew_call {
+    const char *name;
+    size_t choice; /* Its index among the unit's choices, or its operations. */
+    long arguments[SUNDEW_ARGUMENT_LIMIT];
+};
+
+/* For `recover` and `resume`: gives the call of this index, which is below `started`. */
+void sundew_history(size_t index, struct sundew_call *call);
+
 struct sundew_unit {
     uint32_t api_version; /* SUNDEW_API_VERSION */
     const char *summary;
@@ -50,6 +74,10 @@ struct sundew_unit {
      *
      * Without it, Sundew goes on only where it can tell that the unit supports that. */
     size_t (*resume)(void *device, size_t size, size_t started, size_t returned);
+
+    /* In place of `operations`: Sundew runs every sequence of --seq of these, and can fuzz them.
+     * The list ends with {0}. */
+    const struct sundew_choice *choices;
 };
 
 #define SUNDEW_STOP ((size_t)-1)
@@ -58,5 +86,6 @@ struct sundew_unit {
 #define SUNDEW_UNIT(name) const struct sundew_unit sundew_unit_##name
 
 #define SUNDEW_OPERATIONS(...) ((const struct sundew_operation[]){__VA_ARGS__, {0}})
+#define SUNDEW_CHOICES(...) ((const struct sundew_choice[]){__VA_ARGS__, {0}})
 
 #endif

@@ -22,7 +22,10 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
         enum sd_op op = SD_OP_COUNT;
         if (strcasecmp(words.items[i], "all") == 0) {
             memset(flags, value, SD_OP_COUNT);
-            flags[SD_WRITEBACK] = false; /* It changes no tree. */
+            for (op = 0; op < SD_OP_COUNT; op++) {
+                if (op == SD_WRITEBACK || sd_op_is(op, SD_ON_KEYS))
+                    flags[op] = false; /* It changes no tree. */
+            }
         } else if ((status = sd_op_find(words.items[i], &op, err)) == SD_OK) {
             flags[op == SD_CREAT ? SD_OPEN : op] = value;
         }

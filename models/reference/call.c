@@ -235,6 +235,7 @@ int sd_call_compare(const struct sd_call *a, const struct sd_call *b)
     const char *words[][2] = {{a->path, b->path},
                               {a->new_path, b->new_path},
                               {a->target, b->target},
+                              {a->arguments, b->arguments},
                               {a->descriptor, b->descriptor}};
     for (size_t i = 0; i < SD_COUNT(words); i++) {
         int order = strcmp(words[i][0] ? words[i][0] : "", words[i][1] ? words[i][1] : "");
@@ -307,6 +308,7 @@ struct sd_call sd_call_keep(struct sd_call call, struct sd_arena *arena)
     call.new_path = sd_arena_string(arena, call.new_path);
     call.target = sd_arena_string(arena, call.target);
     call.descriptor = sd_arena_string(arena, call.descriptor);
+    call.arguments = sd_arena_string(arena, call.arguments);
     call.file = sd_arena_string(arena, call.file);
     return call;
 }

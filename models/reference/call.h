@@ -40,7 +40,10 @@ enum sd_trait {
     SD_SYNCS_ALL = 1 << 6,
 
     SD_CANNOT_FAIL = 1 << 7,
-    SD_RUNS_ALONE = 1 << 8 /* Never in a thread. */
+    SD_RUNS_ALONE = 1 << 8, /* Never in a thread. */
+
+    SD_ON_KEYS = 1 << 12,  /* A key-value store has it, and no file system. */
+    SD_NAMES_KEY = 1 << 13 /* In `target`. */
 };
 
 /* The other flags of a call are those of enum sundew_open_flag. */
@@ -73,6 +76,7 @@ struct sd_call {
     const char *new_path;
     const char *target;     /* Of a symlink; or the name of what else the call is about. */
     const char *descriptor; /* A call on a file has this or `path`; open has both. */
+    const char *arguments;  /* Of a run line: plain words, with a blank between two. */
     uint64_t offset;
     uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
 

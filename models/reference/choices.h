@@ -4,6 +4,7 @@
 #define SD_MODELS_REFERENCE_CHOICES_H
 
 #include "base/random.h"
+#include "models/reference/domain.h"
 #include "models/reference/tree.h"
 
 /* Only fill names it, so the probe can always free space by deleting it. */
@@ -22,6 +23,8 @@ struct sd_choices {
     const struct sd_tree *tree;
     struct sd_arena *arena;
     const struct sd_words *actions; /* The port's background actions. */
+    const struct sd_domain *domain; /* Of a subject that has no tree, */
+    const struct sd_calls *earlier; /* and the calls so far. */
     uint32_t recent;                /* The node that the last call acted on, which is favoured. */
     uint64_t odds;                  /* Each number is chosen anew one time in so many. */
 };

@@ -239,6 +239,8 @@ bool sd_port_supports(const struct sd_port *port, enum sd_op op)
         return op == SD_RUN || op == SD_THREAD;
     if (op == SD_THREAD && port->config.is_single_threaded)
         return false;
+    if (sd_op_is(op, SD_ON_KEYS))
+        return false;
     return op != SD_RUN && !find_missing(&port->calls, sd_op_rows[op]->needs);
 }
 

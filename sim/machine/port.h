@@ -4,6 +4,7 @@
 #define SD_SIM_MACHINE_PORT_H
 
 #include "models/reference/call.h"
+#include "models/reference/domain.h"
 #include "sim/machine/source.h"
 #include "sim/machine/start.h"
 
@@ -21,7 +22,9 @@ struct sd_port {
     struct sd_arena arena;
     struct sundew_port calls;         /* A checked copy of the port's description. */
     struct sundew_port declared;      /* The same, with the functions that its options rule out. */
-    const struct sundew_unit *unit;   /* NULL for a file system. */
+    const struct sundew_unit *unit;   /* NULL unless it is one. */
+    struct sundew_kv *kv;             /* Likewise. */
+    struct sd_domain domain;          /* Of either. Set by sd_port_configure. */
     struct sd_words actions;          /* The names of what it does in the background. */
     const char *roles[SD_ROLE_COUNT]; /* The action that plays each, or NULL. */
     struct sd_words units;            /* The names of all that the file defines. */

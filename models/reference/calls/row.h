@@ -122,6 +122,12 @@ struct sd_op_row {
     struct sd_port_entry seen_through[SD_ENTRY_LIMIT];
     struct sd_port_call (*request)(const struct sundew_port *port, const struct sd_call *step);
 
+    /* ---- On a key-value store ---- */
+
+    /* The function of struct sundew_kv that it calls. That is passed the key if the call names one,
+     * and then the value if it has a LENGTH. */
+    struct sd_port_entry store_entry;
+
     /* ---- In an exported program (models/formats/export.c) ---- */
 
     /* An expression that makes the step on Linux, and is -1 if that fails. It may hold $path,

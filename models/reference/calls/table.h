@@ -37,6 +37,12 @@
     ROW(SD_SETXATTR, sd_setxattr_row) \
     ROW(SD_REMOVEXATTR, sd_removexattr_row) \
     ROW(SD_DIRECT_WRITE, sd_direct_write_row) \
+    ROW(SD_PUT, sd_put_row) \
+    ROW(SD_GET, sd_get_row) \
+    ROW(SD_DELETE, sd_delete_row) \
+    ROW(SD_COMMIT, sd_commit_row) \
+    ROW(SD_COLLECT, sd_collect_row) \
+    ROW(SD_FIRST_OPEN, sd_first_open_row) \
     /* The end of the table. */
 /* clang-format on */
 
