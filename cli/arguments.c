@@ -159,6 +159,8 @@ static const struct flag {
      0, "stop after this long, with a partial report"},
     {"--first", NULL, FOR_PMEM | FOR_CHECK | FOR_FUZZ | FOR_APP, SWITCH, AT(first), 0,
      "stop at the first finding"},
+    {"--first-new", NULL, FOR_CHECK, SWITCH, AT(first_new), 0,
+     "stop at the first finding that the baseline does not accept"},
     {"--exhaustive", NULL, FOR_MERGE | FOR_PMEM | RUNS | FOR_APP, SWITCH, AT(exhaustive), 0,
      "exit 3 if the verdict is only bounded, or a workload is skipped"},
     {"--lacks", "CALL,...", FOR_MERGE | RUNS, REPEATED, AT(lacks), 0,
@@ -366,6 +368,11 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
     }
     if (arguments->update_baseline && !arguments->baseline)
         return sd_fail(err, SD_EINPUT, "--update-baseline needs --baseline FILE");
+    if (arguments->first_new && !arguments->baseline)
+        return sd_fail(err, SD_EINPUT, "--first-new needs --baseline FILE");
+    if (arguments->first_new && (arguments->first || arguments->update_baseline))
+        return sd_fail(err, SD_EINPUT,
+                       "--first-new goes with neither --first nor --update-baseline");
     if (arguments->stop_at && !arguments->gdb)
         return sd_fail(err, SD_EINPUT, "--stop-at applies only with --gdb");
     return SD_OK;

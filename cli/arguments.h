@@ -66,6 +66,7 @@ struct arguments {
     bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
     bool resume;
     bool first;
+    bool first_new;
     bool json;
     bool exhaustive;
     bool update_baseline;

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "traces/baseline.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -42,6 +44,11 @@ static void estimate(const struct sd_progress *progress, unsigned jobs)
     fputs("). After a stop, --resume goes on.\n", stderr);
 }
 
+static bool is_accepted(const void *baseline, const struct sd_report *report)
+{
+    return sd_baseline_accepts(baseline, report);
+}
+
 static enum sd_status check(struct invocation *run, struct sd_error *err)
 {
     SD_TRY(prepare_run(run, err));
@@ -49,6 +56,8 @@ static enum sd_status check(struct invocation *run, struct sd_error *err)
     struct sd_check check = begin_run(run);
     check.saving = run->saving;
     check.estimate = estimate;
+    if (run->arguments.first_new)
+        check.screen = (struct sd_screen){.passes = is_accepted, .context = run->baseline};
     SD_TRY(sd_check_run(subject_of(run), &check, &run->arena, &run->report, err));
     sd_ledger_clear_shelf(run->saving->path, &run->arena);
     return SD_OK;

@@ -25,8 +25,9 @@ struct invocation {
     struct sd_target target;
     struct sd_pmem_run *pmem; /* Instead of a target, or NULL. */
     struct sd_plan plan;
-    struct sd_saving *saving;          /* While a check has a ledger. */
-    const struct logic_results *logic; /* While `mutate --logic` runs. */
+    struct sd_saving *saving;           /* While a check has a ledger. */
+    const struct sd_baseline *baseline; /* While a run has one. */
+    const struct logic_results *logic;  /* While `mutate --logic` runs. */
     struct sd_report report;
     struct sd_folder folder;
 };

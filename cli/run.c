@@ -272,6 +272,10 @@ static enum sd_status conclude_against(struct invocation *run, struct sd_baselin
         updated = sd_baseline_update(baseline, &run->report, err);
     else if (arguments->baseline)
         sd_baseline_apply(baseline, &run->report);
+    if (arguments->first && run->saving && run->report.unfinished &&
+        run->report.findings.count > 0 &&
+        sd_report_accepted(&run->report) == run->report.findings.count)
+        SD_PUSH(run->report.gaps, "--first-new goes on past what the baseline accepts");
     if (arguments->shard_count > 1)
         run->report.stale.count = 0; /* Another shard may find them. */
     SD_TRY(conclude_run(run, NULL, err));
@@ -292,8 +296,10 @@ enum sd_status run_against_baseline(struct invocation *run,
     if (arguments->baseline)
         status = sd_baseline_open(&baseline, arguments->baseline, arguments->update_baseline,
                                   &run->arena, err);
+    run->baseline = &baseline;
     if (status == SD_OK)
         status = work(run, err);
+    run->baseline = NULL;
     end_progress();
     if (status == SD_OK)
         status = conclude_against(run, &baseline, err);

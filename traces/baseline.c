@@ -70,6 +70,12 @@ static bool has_same_lines(const struct sd_finding *a, const struct sd_finding *
     return shared == a->sources.count && shared == b->sources.count;
 }
 
+static void note_other_failure(struct sd_finding *part, const char *problem, struct sd_arena *arena)
+{
+    part->note = sd_arena_format(
+        arena, "the baseline accepts other failures of this call, but not this: %s", problem);
+}
+
 /* An entry that is not exact cannot tell lines with one text apart, so it accepts those of its best
  * fit. False if it is about no finding. */
 static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct sd_report *report)
@@ -78,9 +84,7 @@ static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct 
     struct sd_finding *subject = subject_of(xml, entry, report, &fit);
     const struct sd_sign *sign = subject ? sd_entry_new_sign(xml, entry, subject) : NULL;
     if (sign)
-        subject->note = sd_arena_format(
-            xml->arena, "the baseline accepts other failures of this call, but not this: %s",
-            sign->problem);
+        note_other_failure(subject, sign->problem, xml->arena);
     if (fit < SD_ACCEPTS)
         return subject != NULL;
     SD_EACH(finding, report->findings) {
@@ -271,6 +275,16 @@ static bool note_hidden_calls(struct sd_report *report, struct sd_arena *arena)
     return true;
 }
 
+/* Of a part that only its needs or its sign set apart from an accepted one. */
+static void note_likeness(struct sd_finding *part, const struct sd_report *report,
+                          struct sd_arena *arena)
+{
+    SD_EACH(known, report->findings) {
+        if (known->accepted && known->clues.needs.count > 0 && fails_beside(part, known))
+            note_other_failure(part, part->problem, arena);
+    }
+}
+
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report)
 {
     const struct sd_xml *xml = &baseline->xml;
@@ -279,10 +293,14 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry)) {
         bool matches = accept(xml, entry, report);
         accepts_further = accepts_further || (matches && !sd_entry_is_exact(entry));
-        if (!matches && is_whole(report))
+        if (!matches && is_whole(report) && sd_entry_is_for(xml, entry, report->settings))
             note_stale(xml, entry, "no finding matches", report);
     }
     accept_new_symptoms(report);
+    SD_EACH(part, report->findings) {
+        if (!part->accepted && part->clues.needs.count > 0)
+            note_likeness(part, report, xml->arena);
+    }
     if (accepts_further) {
         accept_further(xml, report);
         stop_at_first(report);
@@ -290,6 +308,21 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
         report->unfinished |= note_hidden_calls(report, xml->arena);
     }
     sd_parts_join(report, xml->arena);
+}
+
+bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_report *report)
+{
+    struct sd_arena scratch = {0};
+    struct sd_baseline own = *baseline;
+    struct sd_report trial = {.settings = report->settings, .unfinished = true};
+    own.xml.arena = &scratch;
+    SD_EACH(part, report->findings)
+        SD_PUSH(trial.findings, *part);
+    sd_baseline_apply(&own, &trial);
+    bool accepts = sd_report_accepted(&trial) == trial.findings.count;
+    sd_report_free(&trial);
+    sd_arena_free(&scratch);
+    return accepts;
 }
 
 /* The name of the report's kind of run in `runs`. */
@@ -328,6 +361,8 @@ static bool widen(const struct sd_xml *xml, xmlNode *entry, enum sd_fit least,
 static bool stays(const struct sd_xml *xml, xmlNode *entry, struct sd_report *report)
 {
     const char *run = name_run(report, xml->arena);
+    if (!sd_entry_is_for(xml, entry, report->settings))
+        return true;
     bool could_meet = is_whole(report) && report->cut_short == 0 && report->workloads_skipped == 0;
     could_meet = could_meet && !report->has_newer_source;
     could_meet = could_meet && report->scope && sd_entry_has_run(xml, entry, run);
@@ -348,6 +383,8 @@ static void add_entry(const struct sd_xml *xml, xmlNode *root, const struct sd_f
 {
     xmlNode *entry = sd_element(root, "accept", NULL);
     sd_attribute(entry, "kind", sd_kind_names[finding->kind]);
+    if (finding->clues.needs.count > 0)
+        sd_attribute(entry, "needs", sd_words_join(&finding->clues.needs, " ", xml->arena));
     sd_element(entry, "summary", finding->summary);
     sd_entry_widen(xml, entry, finding);
     note_run(xml, entry, report);

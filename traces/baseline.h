@@ -20,6 +20,9 @@ void sd_baseline_close(struct sd_baseline *baseline);
 /* Marks the accepted findings. If the run was whole, lists the entries that match none. */
 void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *report);
 
+/* Whether it would accept all of these parts, of a run that still goes on. */
+bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_report *report);
+
 /* Rewrites the file so that it accepts every finding. An entry goes only once each kind of run that
  * has met it has been whole, and met it no more. Lists the entries that match none. */
 enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report *report,

@@ -228,13 +228,36 @@ static bool has_past(const struct sd_xml *xml, const xmlNode *entry,
            lists(xml, entry, "earlier-crash", name_past(finding));
 }
 
+/* NEED1. An entry that lists none accepts any. */
+static bool has_needs(const struct sd_xml *xml, const xmlNode *entry,
+                      const struct sd_finding *finding)
+{
+    for (char *rest = sd_xml_string(xml, entry, "needs"); rest;) {
+        const char *need = strsep(&rest, " ,");
+        bool has_it = !*need;
+        SD_EACH(own, finding->clues.needs)
+            has_it = has_it || strcasecmp(*own, need) == 0;
+        if (!has_it)
+            return false;
+    }
+    return true;
+}
+
+bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
+                     const struct sd_settings *settings)
+{
+    return !xmlHasProp(entry, (const xmlChar *)"ports") ||
+           lists(xml, entry, "ports", settings->port_name);
+}
+
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
     if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]) &&
         !lists(xml, entry, "kind", sd_kind_names[sd_wider_kind(finding->kind)]))
         return SD_UNRELATED;
-    if (!has_past(xml, entry, finding))
+    if (!has_past(xml, entry, finding) || !has_needs(xml, entry, finding) ||
+        !sd_entry_is_for(xml, entry, finding->settings))
         return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)

@@ -18,6 +18,10 @@ enum sd_fit {
 
 bool sd_entry_is_exact(const xmlNode *entry);
 
+/* One with `ports` is for the ports of those names alone. */
+bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
+                     const struct sd_settings *settings);
+
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding);
 

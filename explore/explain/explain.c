@@ -4,6 +4,7 @@
 #include "explore/explain/suspects.h"
 #include "explore/explain/timeline.h"
 #include "explore/session/deadline.h"
+#include "explore/subject/needs.h"
 
 static struct sd_problem recover(const struct sd_explainer *explainer, struct sd_cut cut)
 {
@@ -89,7 +90,7 @@ void sd_explainer_release(struct sd_explainer *explainer)
 }
 
 static void identify(struct sd_explainer *explainer, const struct sd_workload *workload,
-                     uint64_t key, struct sd_finding *finding)
+                     uint64_t key, size_t call_count, struct sd_finding *finding)
 {
     const struct sd_runner *runner = explainer->runner;
     struct sd_evidence *evidence = &explainer->evidence;
@@ -118,6 +119,8 @@ static void identify(struct sd_explainer *explainer, const struct sd_workload *w
         runner->blame(runner->context, evidence, arena, finding);
     sd_clues_take_culprits(finding);
     sd_suspects_add_sources(&evidence->problem, arena, finding);
+    if (evidence->cut && finding->signs.count > 0)
+        finding->clues.needs = sd_needs_of(finding->settings, workload, call_count, arena);
 }
 
 bool sd_identify(struct sd_explainer *explainer, const struct sd_workload *workload,
@@ -125,7 +128,7 @@ bool sd_identify(struct sd_explainer *explainer, const struct sd_workload *workl
 {
     bool recurs = sd_inquire(explainer, workload, symptom);
     if (recurs)
-        identify(explainer, workload, symptom->key, finding);
+        identify(explainer, workload, symptom->key, symptom->call_count, finding);
     sd_explainer_release(explainer);
     return recurs;
 }
@@ -160,7 +163,7 @@ bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *worklo
 {
     bool recurs = sd_inquire(explainer, workload, symptom);
     if (recurs) {
-        identify(explainer, workload, symptom->key, finding);
+        identify(explainer, workload, symptom->key, workload->calls.count, finding);
         finding->workload = sd_workload_keep(workload, explainer->arena);
         explainer->sites = sd_clues_take_run(explainer->runner, &explainer->evidence,
                                              explainer->arena, &finding->clues);

@@ -6,6 +6,7 @@
 #include "explore/explain/shrink.h"
 #include "explore/explain/suspects.h"
 #include "explore/session/deadline.h"
+#include "explore/subject/needs.h"
 #include "oracle/parts.h"
 
 #include <string.h>
@@ -31,7 +32,8 @@ static size_t find_cause(const struct sd_report *report, const struct sd_finding
     size_t position = 0;
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct sd_finding *known = &report->findings.items[i];
-        if (!sd_share_a_cause(known, finding))
+        if (!sd_share_a_cause(known, finding) ||
+            !sd_needs_include(&finding->clues.needs, &known->clues.needs))
             continue;
         if (known->kind == finding->kind)
             return i + 1;
@@ -56,6 +58,7 @@ static size_t merge(struct sd_report *report, struct sd_finding *finding, struct
     finding->count = known->count;
     finding->suspects = known->suspects;
     finding->signs = known->signs;
+    finding->clues.needs = known->clues.needs;
     finding->calls = known->calls = with_call(known->calls, finding->call, arena);
     if (!finding->is_further && finding->workload.calls.count < known->workload.calls.count)
         *known = *finding;
@@ -445,7 +448,7 @@ bool sd_findings_admit(struct sd_gathering *gathering, const struct sd_symptom *
 {
     bool wants_one = gathering->replayed || (gathering->first && !gathering->has_baseline);
     /* Without a baseline, the one finding fails the run whatever other causes there are. */
-    if (wants_one && gathering->explained > 0) {
+    if (gathering->has_new || (wants_one && gathering->explained > 0)) {
         gathering->report->unfinished = gathering->report->unfinished || !symptom->is_further;
         return false;
     }
@@ -508,6 +511,8 @@ void sd_findings_end(struct sd_gathering *gathering)
         free(gathering->origins.items[i].workload.calls.items);
     }
     free(gathering->origins.items);
+    free(gathering->positions.items);
+    free(gathering->precedents.items);
     finish(gathering);
     const char *reason = sd_deadline_reason();
     if (gathering->left_out > 0)
@@ -534,39 +539,84 @@ void sd_findings_end(struct sd_gathering *gathering)
 }
 
 /* One that differs from another only by following a crash line most often has its cause. */
-static const struct sd_symptom *mark_twins(const struct sd_symptom *symptoms, size_t count,
-                                           struct sd_arena *arena)
+static bool has_twin(const struct sd_symptom *symptom, const struct sd_symptom *all, size_t count)
 {
-    struct sd_symptom *marked = SD_NEW(arena, struct sd_symptom, count);
-    for (size_t i = 0; i < count; i++) {
-        marked[i] = symptoms[i];
-        for (size_t j = 0; j < count && symptoms[i].follows_crash; j++)
-            marked[i].is_further |= symptoms[j].key == symptoms[i].key &&
-                                    !symptoms[j].follows_crash && !symptoms[j].is_further;
+    for (size_t i = 0; i < count && symptom->follows_crash; i++) {
+        if (all[i].key == symptom->key && !all[i].follows_crash && !all[i].is_further)
+            return true;
     }
-    return marked;
+    return false;
+}
+
+/* NEED1, which saves shrinking it. Returns 1 + the index of the part that stands for it, or 0. */
+static size_t find_precedent(const struct sd_gathering *gathering, const struct sd_symptom *symptom,
+                             const struct sd_workload *workload)
+{
+    if (!symptom->needs)
+        return 0;
+    struct sd_words needs =
+        sd_needs_of(gathering->subject->settings, workload, symptom->call_count, gathering->arena);
+    SD_EACH(known, gathering->precedents) {
+        const struct sd_finding *part = &gathering->report->findings.items[known->position - 1];
+        if (known->symptom.key == symptom->key &&
+            known->symptom.follows_crash == symptom->follows_crash &&
+            sd_needs_include(&needs, &part->clues.needs))
+            return known->position;
+    }
+    return 0;
+}
+
+static size_t place(struct sd_gathering *gathering, const struct sd_symptom *symptom)
+{
+    const struct sd_screen *screen = &gathering->screen;
+    struct sd_workload workload = workload_of(gathering, symptom);
+    size_t position = find_precedent(gathering, symptom, &workload);
+    if (!position && sd_findings_admit(gathering, symptom)) {
+        position = explain(gathering, symptom, &workload);
+        if (position && symptom->needs)
+            SD_PUSH(gathering->precedents, (struct sd_precedent){*symptom, position});
+        if (position && screen->passes)
+            gathering->has_new = !screen->passes(screen->context, gathering->report);
+    }
+    free(workload.calls.items);
+    return position;
+}
+
+void sd_findings_add_new(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
+                         size_t count)
+{
+    size_t first = gathering->positions.count;
+    size_t added = count - first;
+    if (added == 0)
+        return;
+    struct sd_symptom *marked = SD_NEW(gathering->arena, struct sd_symptom, added);
+    const struct sd_symptom **order = SD_NEW(gathering->arena, const struct sd_symptom *, added);
+    for (size_t i = 0; i < added; i++) {
+        marked[i] = symptoms[first + i];
+        marked[i].is_further |= has_twin(&marked[i], symptoms, count);
+        order[i] = &marked[i];
+        SD_PUSH(gathering->positions, 0);
+    }
+    qsort(order, added, sizeof *order, compare_symptoms);
+    if (gathering->replayed)
+        order[0] = choose_replayed(gathering, order, added);
+    for (size_t i = 0; i < added; i++) {
+        size_t *position = &gathering->positions.items[first + (size_t)(order[i] - marked)];
+        if (!*position)
+            *position = place(gathering, order[i]);
+    }
+    /* A worker may yet be forked, and must find the runner as it was. */
+    if (gathering->screen.passes)
+        finish(gathering);
 }
 
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
                                   size_t count)
 {
-    symptoms = mark_twins(symptoms, count, gathering->arena);
-    size_t *finding_of = SD_NEW(gathering->arena, size_t, count);
-    const struct sd_symptom **order = SD_NEW(gathering->arena, const struct sd_symptom *, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = &symptoms[i];
-    qsort(order, count, sizeof *order, compare_symptoms);
-    if (gathering->replayed && count > 0)
-        order[0] = choose_replayed(gathering, order, count);
-    for (size_t i = 0; i < count; i++) {
-        if (!sd_findings_admit(gathering, order[i]))
-            continue;
-        struct sd_workload workload = workload_of(gathering, order[i]);
-        finding_of[order[i] - symptoms] = explain(gathering, order[i], &workload);
-        free(workload.calls.items);
-    }
+    sd_findings_add_new(gathering, symptoms, count);
     group(gathering);
     finish(gathering);
+    size_t *finding_of = SD_KEEP(gathering->arena, gathering->positions);
     for (size_t i = 0; i < count; i++) {
         if (finding_of[i])
             finding_of[i] = 1 + gathering->report->findings.items[finding_of[i] - 1].cause;

@@ -14,6 +14,18 @@ struct sd_origin {
     struct sd_workload workload;
 };
 
+/* A symptom that has needs, and what came of it. */
+struct sd_precedent {
+    struct sd_symptom symptom;
+    size_t position; /* 1 + the index of its part. */
+};
+
+/* Says whether the parts so far are all known, so that the search is to go on. */
+struct sd_screen {
+    bool (*passes)(const void *context, const struct sd_report *report);
+    const void *context;
+};
+
 struct sd_gathering {
     const struct sd_subject *subject;
     struct sd_arena *arena;
@@ -23,6 +35,7 @@ struct sd_gathering {
     bool first;
     bool has_baseline;
     const struct sd_finding *replayed;
+    struct sd_screen screen;
 
     bool is_fuzzing;
 
@@ -34,11 +47,18 @@ struct sd_gathering {
     size_t explained; /* In full. */
     size_t left_out;
     bool is_grouped;
+    bool has_new;             /* The screen has stopped a part, and no more are explained. */
+    SD_VEC(size_t) positions; /* By symptom: 1 + the index of its part, or 0. */
+    SD_VEC(struct sd_precedent) precedents;
     SD_VEC(struct sd_origin) origins; /* By finding, if the runner is costly. */
 };
 
-/* Symptoms of the source's workloads. Returns for each 1 + the index of the part that is to
- * keep the count of its finding, or 0. */
+/* While the search goes on. The list may only have grown since the last call. */
+void sd_findings_add_new(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
+                         size_t count);
+
+/* Symptoms of the source's workloads, once it is over. Returns for each 1 + the index of the part
+ * that is to keep the count of its finding, or 0. */
 const size_t *sd_findings_add_all(struct sd_gathering *gathering, const struct sd_symptom *symptoms,
                                   size_t count);
 

@@ -20,6 +20,7 @@
  * GROUP11 No edit ends either, and both expose stale data in a file's last block. Whatever has left
  *     it there, the call that extends the file could zero it.
  * GROUP12 The last calls of one are bystanders: without them, its workload fails as the other does.
+ * GROUP13 They blame no line, and would be one part but for their needs.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -295,10 +296,17 @@ static bool exposes_last_block(const struct sd_finding *part)
            strcmp(part->signs.items->name, "stale-byte/last-block") == 0;
 }
 
+/* GROUP13 */
+static bool differ_in_needs(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return a->clues.needs.count > 0 && b->clues.needs.count > 0 && sd_share_a_cause(b, a);
+}
+
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
     return begin_at_one_store(a, b) || commit_alike(a, b) || fault_in_one_repair(a, b) ||
-           leads_to(a, b) || leads_to(b, a) || (exposes_last_block(a) && exposes_last_block(b));
+           leads_to(a, b) || leads_to(b, a) || (exposes_last_block(a) && exposes_last_block(b)) ||
+           differ_in_needs(a, b);
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "explore/run/batch_results.h"
+#include "explore/subject/needs.h"
 
 #include <string.h>
 
@@ -154,6 +155,11 @@ static bool check_run(struct work *work, const struct run *run, const struct sd_
     work->met = result.symptoms;
     SD_EACH(symptom, result.symptoms) {
         symptom->follows_crash = sd_has_crash_line(workload, symptom->call_count);
+        if (symptom->is_blameless) {
+            struct sd_words needs = sd_needs_of(work->worker->subject->settings, workload,
+                                                symptom->call_count, &work->arena);
+            symptom->needs = sd_needs_hash(&needs);
+        }
         note_symptom(work, run, *symptom);
     }
     work->is_undone = result.is_undone;

@@ -89,6 +89,23 @@ static void retire(void *context)
         runner->retire(runner->context);
 }
 
+/* False once a failure is new. */
+static bool screen(const struct run *run)
+{
+    const struct sd_batch_results *results = &run->ledger->results;
+    struct sd_gathering *screened = run->check->screened;
+    if (!screened)
+        return true;
+    sd_findings_add_new(screened, results->symptoms.items, results->symptoms.count);
+    return !screened->has_new;
+}
+
+static void stop_at(struct run *run, uint64_t turn)
+{
+    run->first_failing_turn = SD_MIN(run->first_failing_turn, turn);
+    run->pool.limit = SD_MIN(run->pool.limit, turn);
+}
+
 enum reach {
     IN_ORDER,
     PAST_GAPS, /* Batches that never replied are passed over. */
@@ -97,6 +114,7 @@ enum reach {
 
 static void add_held(struct run *run, enum reach reach)
 {
+    bool keeps_order = reach == IN_ORDER && (run->check->first || run->check->screened);
     for (;;) {
         struct held_reply *lowest = NULL;
         SD_EACH(held, run->held) {
@@ -104,13 +122,15 @@ static void add_held(struct run *run, enum reach reach)
                 (!lowest || held->turn < lowest->turn))
                 lowest = held;
         }
-        if (!lowest || (reach == IN_ORDER && run->check->first && lowest->turn != run->next_turn))
+        if (!lowest || (keeps_order && lowest->turn != run->next_turn))
             return;
         if (lowest->turn <= run->first_failing_turn) {
             sd_batch_results_add(&run->ledger->results, &lowest->reply);
             sd_batch_results_add_to_part(&run->ledger->results, &run->subject->source,
                                          batch_of(run, lowest->turn), &lowest->reply);
             sd_ledger_mark_done(run->ledger, batch_of(run, lowest->turn));
+            if (reach == IN_ORDER && !screen(run))
+                stop_at(run, lowest->turn);
         }
         run->next_turn++;
         struct held_reply added = *lowest;
@@ -141,10 +161,8 @@ static void receive(void *context, uint64_t turn, const struct sd_text *reply)
     run->progress.workloads += summary.workloads + summary.skipped;
     run->progress.failing += summary.failing - summary.beyond_limit;
     run->progress.recoveries += summary.counts.recoveries;
-    if (run->check->first && summary.failing > summary.beyond_limit) {
-        run->first_failing_turn = SD_MIN(run->first_failing_turn, turn);
-        run->pool.limit = SD_MIN(run->pool.limit, turn);
-    }
+    if (run->check->first && summary.failing > summary.beyond_limit)
+        stop_at(run, turn);
     SD_PUSH(run->held, (struct held_reply){.turn = turn});
     sd_text_bytes(&SD_LAST(run->held).reply, reply->items, take_stop(run, turn, reply));
     add_held(run, IN_ORDER);
@@ -219,7 +237,8 @@ static enum sd_status explore(struct run *run, struct sd_error *err)
 {
     const struct sd_source *source = &run->subject->source;
     struct sd_ledger *ledger = run->ledger;
-    bool is_over = run->check->first && sd_batch_results_has_finding(&ledger->results);
+    bool is_over =
+        (run->check->first && sd_batch_results_has_finding(&ledger->results)) || !screen(run);
     run->holes = SD_KEEP(run->arena, ledger->holes);
     run->hole_count = ledger->holes.count;
     run->first_fresh = ledger->next;
@@ -288,6 +307,13 @@ enum sd_status sd_check_run(const struct sd_subject *subject, const struct sd_ch
                        subject->settings->profile->workload);
     struct sd_ledger own;
     sd_ledger_init(&own);
+    struct sd_check screening = *check;
+    struct sd_gathering screened = {
+        .subject = subject, .screen = check->screen, .arena = arena, .report = report};
+    if (check->screen.passes) {
+        screening.screened = &screened;
+        check = &screening;
+    }
     struct run run = {.subject = subject,
                       .check = check,
                       .arena = arena,

@@ -38,6 +38,11 @@ struct sd_check {
     struct sd_crash_tuning tuning;
     bool has_baseline; /* So even with `first`, each failure that was met is explained. */
 
+    /* Optional, in place of `first`: failures are explained as they come, and the run stops at the
+     * first that this does not pass. sd_check_run keeps them in `screened`. */
+    struct sd_screen screen;
+    struct sd_gathering *screened;
+
     /* For replay: report one finding, unshrunk. It is the one with this key, or else of this kind
      * and these lines, or else of this kind, or else any. */
     const struct sd_finding *replayed;

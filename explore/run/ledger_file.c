@@ -75,11 +75,12 @@ static json_t *symptom_json(const struct sd_symptom *symptom, const struct sd_wo
         json_array_append_new(variant,
                               json_pack("[Is]", (json_int_t)symptom->variant.positions[i], action));
     }
-    return json_pack("{ss sI sI sI ss ss so sb sb}", "key", hex(symptom->key, arena), "workload",
+    return json_pack("{ss sI sI sI ss ss so sb sb ss}", "key", hex(symptom->key, arena), "workload",
                      (json_int_t)symptom->workload, "calls", (json_int_t)symptom->call_count,
                      "rank", (json_int_t)symptom->rank, "kind", sd_kind_names[symptom->kind],
                      "text", sd_printable(arena, symptom->text), "background", variant, "further",
-                     symptom->is_further, "follows_crash", symptom->follows_crash);
+                     symptom->is_further, "follows_crash", symptom->follows_crash, "needs",
+                     hex(symptom->needs, arena));
 }
 
 static json_t *parts_json(const struct sd_batch_results *results)
@@ -217,16 +218,18 @@ static bool read_symptom(json_t *value, const struct sd_words *actions, struct s
     const char *key;
     const char *kind;
     const char *text;
+    const char *needs = "0";
     json_t *variant;
     size_t index;
     struct sd_error ignored;
-    if (json_unpack(value, "{ss ss ss so}", "key", &key, "kind", &kind, "text", &text, "background",
-                    &variant) != 0 ||
+    if (json_unpack(value, "{ss s?s ss ss so}", "key", &key, "needs", &needs, "kind", &kind, "text",
+                    &text, "background", &variant) != 0 ||
         json_array_size(variant) > SD_BACKGROUND_LIMIT ||
         sd_match_word(kind, "", sd_kind_names, SD_KIND_COUNT, &index, &ignored) != SD_OK)
         return false;
     *symptom =
         (struct sd_symptom){.key = strtoull(key, NULL, SD_REPLY_BASE),
+                            .needs = strtoull(needs, NULL, SD_REPLY_BASE),
                             .kind = (enum sd_kind)index,
                             .is_further = json_is_true(json_object_get(value, "further")),
                             .follows_crash = json_is_true(json_object_get(value, "follows_crash")),

@@ -18,6 +18,8 @@ struct conclusion {
 
 static bool has_stopped_early(const struct conclusion *run)
 {
+    if (run->check->screened)
+        return run->check->screened->has_new;
     return run->check->first && sd_batch_results_has_finding(&run->ledger->results);
 }
 
@@ -38,7 +40,8 @@ static const char *why_undone(const struct conclusion *run)
 {
     const char *limit = run->ledger->results.limit;
     if (has_stopped_early(run))
-        return "stopped at the first finding";
+        return run->check->screened ? "stopped at the first new finding"
+                                    : "stopped at the first finding";
     if (run->cut_short)
         return run->cut_short;
     return limit ? sd_printable(run->arena, limit) : "a worker failed";
@@ -165,6 +168,8 @@ static void gather_findings(struct conclusion *run)
     const struct sd_batch_results *results = &run->ledger->results;
     struct sd_gathering gathering =
         sd_check_gathering(run->subject, run->check, run->arena, run->report);
+    if (run->check->screened)
+        gathering = *run->check->screened;
     run->report->has_own_workloads = run->subject->source.is_given;
     const size_t *finding_of =
         sd_findings_add_all(&gathering, results->symptoms.items, results->symptoms.count);

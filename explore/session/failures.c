@@ -109,5 +109,6 @@ struct sd_symptom sd_symptom_of(const struct sd_failure *failure)
     struct sd_symptom symptom =
         sd_symptom_new(failure->key, &failure->problem, failure->call_count);
     symptom.is_further = failure->is_further;
+    symptom.is_blameless = failure->is_blameless;
     return symptom;
 }

@@ -17,6 +17,7 @@ struct sd_failure {
     struct sd_problem problem;
     size_t call_count; /* How many of the workload's calls lead to it. */
     bool is_further;   /* Not simply a step's first of its look: it matters if its cause is new. */
+    bool is_blameless; /* As in a symptom. */
     bool is_passed;    /* It, or one before it, outlasts its call, and the workload has gone on. */
     bool stays;        /* It outlasts its call, and no store's durability ends it. */
 };

@@ -15,29 +15,32 @@ uint64_t sd_explorer_key(const struct sd_explorer *explorer, const struct sd_pro
 static void record(struct sd_explorer *explorer, struct sd_failure failure, struct sd_crash *crash,
                    const struct sd_cut *cut)
 {
+    failure.is_blameless = failure.is_blameless && !failure.problem.site.frames[0];
     failure = sd_failure_log_record(explorer->in.failures, failure, &explorer->in.stack->arena);
     sd_reproduction_offer(explorer->in.control->reproduction, failure, crash, cut);
 }
 
 static void record_look(struct sd_explorer *explorer, const struct sd_problem *problem,
-                        struct sd_crash *crash, bool is_further)
+                        struct sd_crash *crash, bool is_further, bool loses_nothing)
 {
     record(explorer,
            (struct sd_failure){.key = sd_explorer_key(explorer, problem, crash),
                                .problem = *problem,
-                               .is_further = is_further},
+                               .is_further = is_further,
+                               .is_blameless = loses_nothing},
            crash, NULL);
 }
 
 static void record_cause(struct sd_explorer *explorer, const struct sd_sample *sample,
-                         struct sd_crash *crash)
+                         struct sd_crash *crash, bool loses_nothing)
 {
     const struct sd_call *call = &sd_top(explorer->in.stack)->call;
     const char *name = call->op == SD_RUN ? call->target : sd_op_name(explorer->in.failures->op);
     record(explorer,
            (struct sd_failure){.key = sd_key_of_cause(sample, name, crash),
                                .problem = sample->problem,
-                               .is_further = true},
+                               .is_further = true,
+                               .is_blameless = loses_nothing},
            crash, &sample->cut);
 }
 
@@ -65,7 +68,7 @@ static void record_later(struct sd_explorer *explorer, const struct sd_problem *
 {
     if (sd_failure_log_repeats(explorer->in.failures, problem))
         return;
-    record_look(explorer, problem, crash, true);
+    record_look(explorer, problem, crash, true, false);
     if (!crash || explorer->crasher.at_end)
         sd_failure_log_mark_staying(explorer->in.failures, problem);
     shorten_timeout(problem);
@@ -82,7 +85,8 @@ void sd_explorer_fail(struct sd_explorer *explorer, const struct sd_problem *pro
     }
     bool is_other_race = problem->kind == SD_RACE &&
                          sd_has_direct_failure(failures, failures->step_start, failures->all.count);
-    record_look(explorer, problem, NULL, is_other_race || sd_failure_log_has_passed(failures));
+    record_look(explorer, problem, NULL, is_other_race || sd_failure_log_has_passed(failures),
+                false);
     shorten_timeout(problem);
 }
 
@@ -154,9 +158,9 @@ enum sd_reaction sd_explorer_fail_in(struct sd_explorer *explorer, const struct 
     /* Trials that were cut short give a key that no reproduction would find again. */
     is_sorted = is_sorted && problem->kind != SD_HANG && !control->stopped;
     if (!is_further || !is_sorted)
-        record_look(explorer, problem, crash, is_further);
+        record_look(explorer, problem, crash, is_further, is_sorted && !loses_stores);
     if (is_sorted && sample.is_new)
-        record_cause(explorer, &sample, crash);
+        record_cause(explorer, &sample, crash, !loses_stores);
     if (explorer->crasher.at_end)
         outlast(explorer, problem, loses_stores && !crash->below);
     shorten_timeout(problem);

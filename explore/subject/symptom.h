@@ -12,6 +12,7 @@ struct sd_symptom {
     enum sd_kind kind;
     bool is_further; /* It looks like an earlier one, or lies behind one: it matters if its cause is
                         new. */
+    bool is_blameless; /* It takes a crash, but neither loses a store nor faults. */
     char text[256];
 
     /* NULL, or the runner's note of the crash state, which saves it a second search. Ledgers do not
@@ -22,6 +23,7 @@ struct sd_symptom {
     uint64_t workload;
     struct sd_variant variant;
     bool follows_crash; /* A crash line is among its calls. */
+    uint64_t needs;     /* If it is blameless, their hash (needs.h). */
     size_t rank;        /* Among that workload's, in the order in which it shows them. */
 };
 
@@ -40,10 +42,11 @@ static inline bool sd_is_finding(const struct sd_symptom *symptom)
 }
 
 /* Equal for symptoms of which the search keeps one. A failure that follows a crash line may have
- * another cause than one that does not. Its key cannot say so, as shrinking may drop the line. */
+ * another cause than one that does not. Its key cannot say so, as shrinking may drop the line.
+ * The same goes for its needs. */
 static inline uint64_t sd_symptom_identity(const struct sd_symptom *symptom)
 {
-    return symptom->follows_crash ? ~symptom->key : symptom->key;
+    return (symptom->follows_crash ? ~symptom->key : symptom->key) ^ symptom->needs;
 }
 
 /* Whether one precedes the last of the workload's first `call_count` calls. */

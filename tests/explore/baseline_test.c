@@ -35,6 +35,55 @@ START_TEST(a_bug_that_blames_no_line_hides_no_other)
     expect(0, "%s --bug fsync_does_nothing", check);
 }
 
+/* Both lose the file once its fsync has returned, and the known one has the shorter workload. */
+START_TEST(a_bug_with_the_sign_of_a_known_one_is_new_if_it_takes_other_calls)
+{
+    const char *check =
+        "sundew check $PORTS/cached.so --jobs 1 --bounds ./b.xml --baseline known.xml "
+        "--option forgets-after";
+    write_text("b.xml",
+               "<bounds version='1' name='b'><calls>creat /a; truncate /a 9; fsync /a</calls>"
+               "<calls>creat /b; write /b 0 5; truncate /b 9; fsync /b</calls>"
+               "<calls>creat /a; write /a 0 9; write /a 9 9; fsync /a</calls></bounds>");
+    expect(0, "%s=truncate --update-baseline", check);
+    expect(0, "test $(grep -c '<accept' known.xml) = 1");
+    assert_contains(read_text("known.xml"), "needs=\"creat fsync truncate\"");
+    expect(0, "%s=truncate", check);
+    assert_contains(expect(1, "%s=both", check).out, "workload: creat /a; write /a ");
+    expect(0, "sed -i 's/ needs=\"[^\"]*\"//' known.xml && %s=both", check);
+}
+
+START_TEST(first_new_goes_on_past_what_is_accepted)
+{
+    const char *check =
+        "check $PORTS/cached.so --baseline known.xml --bug directory_fsync_does_nothing";
+    expect(0, "sundew %s --update-baseline", check);
+    assert_contains(expect(3, "sundew %s --first", check).out, "--first-new goes on");
+    json_t *whole = expect_json(0, "%s", check);
+    json_t *screened = expect_json(0, "%s --first-new", check);
+    ck_assert_int_eq(number_of(screened, "workloads"), number_of(whole, "workloads"));
+    ck_assert_int_eq(number_of(screened, "findings.0.count"), number_of(whole, "findings.0.count"));
+
+    const char *worse = formatted("%s --first-new --bug fdatasync_does_nothing", check);
+    json_t *alone = expect_json(1, "%s --jobs 1", worse);
+    ck_assert_int_lt(number_of(alone, "workloads"), number_of(whole, "workloads"));
+    ck_assert_int_eq(number_of(expect_json(1, "%s --jobs 3", worse), "workloads"),
+                     number_of(alone, "workloads"));
+    assert_contains(expect(1, "sundew %s --resume", worse).out, "stopped at the first new finding");
+    assert_contains(expect(2, "sundew check nova --first-new").err, "needs --baseline");
+}
+
+START_TEST(an_entry_for_other_ports_accepts_nothing_and_stays)
+{
+    const char *check = "check nova --workload rename --baseline known.xml";
+    write_text("rename", "creat /a\nrename /a /b\n");
+    expect(0, "sundew %s --update-baseline" RENAME_BUG, check);
+    expect(0, "sed -i 's/<accept/& ports=\"pmfs nova\"/' known.xml && sundew %s" RENAME_BUG, check);
+    expect(1, "sed -i 's/pmfs nova/pmfs/' known.xml && sundew %s" RENAME_BUG, check);
+    ck_assert_uint_eq(size_of(expect_json(0, "%s --update-baseline", check), "stale"), 0);
+    assert_contains(read_text("known.xml"), "<accept");
+}
+
 START_TEST(a_source_that_was_not_compiled_drops_no_entry)
 {
     const char *check = "sundew check ./port.so --baseline known.xml";
@@ -136,4 +185,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_unknown_kind_in_a_list_is_refused);
     tcase_add_test(tests, only_a_run_that_could_meet_an_entry_drops_it);
     tcase_add_test(tests, an_entry_of_unknown_origin_stays);
+    tcase_add_test(tests, a_bug_with_the_sign_of_a_known_one_is_new_if_it_takes_other_calls);
+    tcase_add_test(tests, first_new_goes_on_past_what_is_accepted);
+    tcase_add_test(tests, an_entry_for_other_ports_accepts_nothing_and_stays);
 }

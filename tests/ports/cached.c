@@ -49,9 +49,19 @@ static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long on_close;
 static long in_order;
+
+enum {
+    TRUNCATE = 1,
+    WRITE = 2
+};
+static long forgets_after;
+static long last_change;
+
 static const struct sundew_option options[] = {
     {"commit", "", &on_close, "fsync|close", 0, 0, NULL},
     {"in-order", "every sync saves everything", &in_order, "off|on", 0, 0, NULL},
+    {"forgets-after", "fsync omits the name", &forgets_after, "none|truncate|write|both", 0, 0,
+     NULL},
     {0}};
 
 static union image live;
@@ -204,6 +214,7 @@ static int resize(sundew_handle number, uint64_t size)
     if (size > file.size)
         memset(file.data + file.size, 0, size - file.size);
     file.size = (uint8_t)size;
+    last_change = TRUNCATE;
     changed(&handles[number], &file);
     return 0;
 }
@@ -264,7 +275,7 @@ static int sync_file(sundew_handle number, bool data_only)
         return 0;
     if (in_order)
         return save_all();
-    if (file < 0 || !fsync_omits_name)
+    if (file < 0 || !(fsync_omits_name || forgets_after & last_change))
         save_names();
     if (file >= 0 && !fsync_omits_size)
         saved.files[file].size = live.files[file].size;
@@ -295,6 +306,7 @@ static int64_t write_file(sundew_handle number, const void *data, size_t size, u
         return -EFBIG;
     struct file file = *contents(&handles[number]);
     memcpy(file.data + offset, data, size);
+    last_change = WRITE;
     changed(&handles[number], &file);
     return (int64_t)size;
 }

@@ -12,7 +12,8 @@ link_kernel() {
 link_entries_and_kernel() {
     local own=$here/filesystems/$fs.c
     [[ -f $own ]] || own=$here/filesystems/other.c
-    "$SUNDEW" cc --library -O2 -D_GNU_SOURCE -I"$here" -DLINUX_TYPE="\"$fs\"" -DLINUX_RELEASE="\"$release\"" \
+    "$SUNDEW" cc --library -O2 -D_GNU_SOURCE -I"$here" -DLINUX_TYPE="\"$fs\"" \
+        -DLINUX_RELEASE="\"$release\"" -DLINUX_SERIES="\"${release%.*}\"" \
         "$here"/port/*.c "$own" kernel.o -o port.so
 }
 

@@ -1,6 +1,8 @@
 /* What the port of each file system is made of. Each entry is the system call of the same name.
  *
- * The builder defines LINUX_TYPE, the name that mount knows, and LINUX_RELEASE. */
+ * The builder defines LINUX_TYPE, the name that mount knows, and LINUX_RELEASE and LINUX_SERIES,
+ * such as 6.12.9 and 6.12. A baseline tells kernels apart by the port's name, which has the series.
+ */
 #ifndef LINUX_PORT_H
 #define LINUX_PORT_H
 
@@ -84,7 +86,7 @@ int linux_space(struct sundew_space *result);
 
 /* What every file system has. */
 #define LINUX_PORT(its_contract, its_commands)                                                     \
-    .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE,                                \
+    .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE "-" LINUX_SERIES,               \
     .summary = LINUX_TYPE " of Linux " LINUX_RELEASE,                                              \
     .config = {.contract = (its_contract),                                                         \
                .commands = (its_commands),                                                         \
