@@ -92,9 +92,10 @@ START_TEST(a_view_cannot_write_outside_its_copy)
         {.path = "/..", .attributes = {.type = SUNDEW_DIRECTORY, .mode = 0777}},
         {.path = "/../escaped", .attributes.type = SUNDEW_FILE}};
     struct sd_view view = {entries, SD_COUNT(entries)};
-    uint64_t inodes[SD_COUNT(entries)];
+    struct sd_copied copied[SD_COUNT(entries)] = {0};
     sd_view_finish(&view);
-    assert_ok(sd_copy_write(&view, "tmp/copy", NULL, inodes, &test_error));
+    assert_ok(sd_copy_write(
+        &(struct sd_copy){.view = &view, .folder = "tmp/copy", .entries = copied}, &test_error));
     ck_assert_str_eq(expect(0, "find E tmp | sort | xargs; stat -c %%a E/b; stat -c %%h E/g").out,
                      "E E/b E/g tmp tmp/copy tmp/copy/a tmp/copy/z\n755\n1\n");
 }

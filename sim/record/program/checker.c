@@ -4,10 +4,12 @@
 #include "base/keeper.h"
 #include "base/path.h"
 #include "models/reference/effects.h"
-#include "sim/record/program/copy.h"
 #include "sim/record/program/guard.h"
+#include "sim/record/program/onlooker.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,6 +41,7 @@ struct shared {
     struct sd_error error; /* Written by whoever set the status. */
     const char *_Atomic shortfall;
     atomic_bool saw_a_change;
+    atomic_bool has_other_readers; /* So no file may be hollow. */
     atomic_size_t objection_count;
     struct objection objections[OBJECTION_LIMIT];
     /* The names of trees that have passed, in any worker or session, each in two halves. A slot
@@ -58,17 +61,23 @@ struct sd_checker {
     struct shared *shared;
     size_t shared_size;
     struct sd_arena arena;
+
+    /* Each process has one copy, in which the bystanders that a run leaves intact stay. */
+    pid_t keeper;
+    struct sd_copied *kept; /* By bystander. */
+    size_t kept_count;
 };
 
-/* One run of the command. Files are known by their inodes, which a rename does not change. */
+/* One run of the command. */
 struct run {
     struct sd_checker *checker;
     struct sd_view whole;
-    const char *copy;
+    const char *home;
+    struct sd_copy copy;
+    struct sd_onlooker onlooker;
     struct sd_arena *arena;
-    dev_t device;
-    uint64_t *inodes;
-    struct sd_map entries;   /* By inode: 1 + the first. */
+    size_t *bystanders;      /* By entry: its index among those, or SIZE_MAX. */
+    bool is_spoilt;          /* Another process has read a hollow file. */
     bool *is_unlinked;       /* Its inode may since have gone to a new file. */
     uint8_t *needs;          /* By first entry. */
     struct sd_words glanced; /* Parents that it has looked up, and not gone on into. */
@@ -107,6 +116,8 @@ enum sd_status sd_checker_open(struct sd_program *program, const struct sd_time_
     checker->effects = sd_effects_of(program, &checker->arena);
     checker->shared_size =
         sizeof(struct shared) + program->bystanders.count + checker->effects.idle.count;
+    checker->kept = SD_NEW(&checker->arena, struct sd_copied, program->bystanders.count);
+    checker->kept_count = program->bystanders.count;
     list_changed(checker);
     sd_real_folder_open(&checker->real, program->folder, &checker->changed);
     void *memory =
@@ -117,11 +128,20 @@ enum sd_status sd_checker_open(struct sd_program *program, const struct sd_time_
     return sd_kept_folder_make(&checker->folder, &checker->arena, err);
 }
 
+static void forget_copy(struct sd_checker *checker)
+{
+    for (size_t i = 0; i < checker->kept_count; i++) {
+        free(checker->kept[i].lacks);
+        checker->kept[i] = (struct sd_copied){0};
+    }
+}
+
 void sd_checker_close(struct sd_program *program)
 {
     struct sd_checker *checker = program->checker;
     if (!checker)
         return;
+    forget_copy(checker);
     sd_kept_folder_remove(&checker->folder);
     sd_real_folder_close(&checker->real);
     if (checker->shared)
@@ -148,10 +168,9 @@ static void need_children(struct run *run, size_t directory)
 static void note_file(struct run *run, const struct sd_visit *visit)
 {
     const struct stat *status = visit->status;
-    uint32_t known = status->st_dev == run->device ? sd_map_get(&run->entries, status->st_ino) : 0;
-    if (!known)
+    size_t index = sd_onlooker_entry(&run->onlooker, status);
+    if (index == SIZE_MAX)
         return;
-    size_t index = known - 1;
     if (run->is_unlinked[index] && S_ISREG(status->st_mode) &&
         status->st_mtime != run->whole.items[index].attributes.mtime)
         return;
@@ -170,7 +189,8 @@ static void note_path(struct run *run, const char *path, const struct sd_visit *
 {
     const struct sd_checker *checker = run->checker;
     bool is_parent = sd_words_hold(&checker->parents, path);
-    if (sd_words_hold(&checker->changed, path) || (is_parent && visit->effects))
+    if (sd_words_hold(&checker->changed, path) ||
+        (is_parent && visit->effects & (SD_READS | SD_CHANGES)))
         checker->shared->saw_a_change = true;
     size_t kept = 0;
     SD_EACH(directory, run->glanced) {
@@ -186,26 +206,62 @@ static void note_path(struct run *run, const char *path, const struct sd_visit *
 static void on_visit(void *context, const struct sd_visit *visit)
 {
     struct run *run = context;
-    const char *path = sd_path_below(visit->path, run->copy);
+    const char *path = sd_path_below(visit->path, run->copy.folder);
+    sd_onlooker_visit(&run->onlooker, visit);
     if (path && !run->checker->shared->saw_a_change)
         note_path(run, path, visit);
     if (visit->status)
         note_file(run, visit);
 }
 
-/* A server that the command asks is not traced, but its reads show in the access times. */
-static void note_other_readers(struct run *run, struct sd_arena *arena)
+static void on_call(void *context, const struct sd_syscall *call)
 {
-    for (size_t i = 1; i < run->whole.count; i++) {
-        const struct sd_entry *entry = &run->whole.items[i];
-        if (entry->attributes.type != SUNDEW_FILE || run->needs[entry->first_link] & CONTENTS)
+    sd_onlooker_call(&((struct run *)context)->onlooker, call);
+}
+
+/* A server that the command asks is not traced, but its reads show in the access times. */
+static void note_other_reader(struct run *run, size_t index, const struct stat *status)
+{
+    const struct sd_entry *entry = &run->whole.items[index];
+    const char *path = sd_arena_format(run->arena, "%s%s", run->copy.folder, entry->path);
+    run->is_spoilt |= run->copy.entries[entry->first_link].lacks != NULL;
+    run->onlooker.looks.is_everything = true;
+    on_visit(run, &(struct sd_visit){.path = path, .status = status, .effects = SD_READS});
+}
+
+/* Returns whether the file is as it was made, so that it can serve the next run too. */
+static bool inspect(struct run *run, int root, size_t index)
+{
+    const struct sd_entry *entry = &run->whole.items[index];
+    struct stat status;
+    if (entry->attributes.type != SUNDEW_FILE ||
+        fstatat(root, entry->path + 1, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        status.st_mtime != entry->attributes.mtime)
+        return false;
+    bool is_read = status.st_atime != status.st_mtime;
+    if (is_read && !(run->needs[entry->first_link] & CONTENTS))
+        note_other_reader(run, index, &status);
+    return run->bystanders[index] != SIZE_MAX && !run->onlooker.files[index].is_changed &&
+           status.st_ino == run->copy.entries[index].inode && status.st_nlink == 1 &&
+           entry->first_link == index && run->onlooker.files[index].next_link == 0 &&
+           (status.st_mode & 07777) == entry->attributes.mode &&
+           (uint64_t)status.st_size == entry->content.size &&
+           (!is_read || utimensat(root, entry->path + 1,
+                                  (const struct timespec[]){status.st_mtim, status.st_mtim},
+                                  AT_SYMLINK_NOFOLLOW) == 0);
+}
+
+static void inspect_all(struct run *run)
+{
+    int root = open(run->copy.folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    for (size_t i = 1; i < run->whole.count && root >= 0; i++) {
+        if (!inspect(run, root, i))
             continue;
-        struct stat status;
-        const char *path = sd_arena_format(arena, "%s%s", run->copy, entry->path);
-        if (lstat(path, &status) == 0 && status.st_mtime == entry->attributes.mtime &&
-            status.st_atime != status.st_mtime)
-            on_visit(run, &(struct sd_visit){.path = path, .status = &status, .effects = SD_READS});
+        run->checker->kept[run->bystanders[i]] = run->copy.entries[i];
+        run->copy.entries[i].lacks = NULL;
     }
+    if (root >= 0)
+        close(root);
 }
 
 /* An idle file is known by its contents, since the program may have moved it. False if the trace
@@ -230,9 +286,10 @@ static enum sd_status share_needs(const struct run *run, struct sd_error *err)
     const struct sd_program *program = run->checker->program;
     SD_EACH(entry, run->whole) {
         uint8_t needs = run->needs[entry->first_link];
-        const struct sd_entry *own = needs ? sd_view_find(&program->bystanders, entry->path) : NULL;
-        if (own)
-            run->checker->shared->needs[own - program->bystanders.items] |= needs;
+        size_t bystander = run->bystanders[entry - run->whole.items];
+        bool own = bystander != SIZE_MAX;
+        if (own && needs)
+            run->checker->shared->needs[bystander] |= needs;
         if (!(needs & CONTENTS))
             continue;
         if (own ? sd_words_hold(&program->withheld, entry->path)
@@ -245,50 +302,118 @@ static enum sd_status share_needs(const struct run *run, struct sd_error *err)
     return SD_OK;
 }
 
-static enum sd_status run_in(struct run *run, struct sd_guarded *guarded, struct sd_arena *arena,
-                             struct sd_guarded_end *end, struct sd_error *err)
+/* Both lists are sorted. A path that the crash tree has too may be either's, so it is not kept. */
+static void match_bystanders(struct run *run)
 {
-    struct stat home;
-    if (mkdir(guarded->home, 0700) != 0 || stat(guarded->home, &home) != 0)
-        return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", guarded->home, strerror(errno));
-    run->device = home.st_dev;
-    SD_TRY(sd_copy_write(&run->whole, run->copy, run->checker->program->folder, run->inodes, err));
-    for (size_t i = 0; i < run->whole.count; i++) {
-        if (run->inodes[i])
-            sd_map_put(&run->entries, run->inodes[i], (uint32_t)run->whole.items[i].first_link + 1);
+    struct sd_checker *checker = run->checker;
+    const struct sd_view *bystanders = &checker->program->bystanders;
+    if (checker->keeper != getpid())
+        forget_copy(checker);
+    checker->keeper = getpid();
+    for (size_t i = 0, next = 0; i < run->whole.count; i++) {
+        bool is_next =
+            next < bystanders->count && run->whole.items[i].path == bystanders->items[next].path;
+        run->bystanders[i] = is_next ? next++ : SIZE_MAX;
+        if (!is_next ||
+            (i > 0 && strcmp(run->whole.items[i - 1].path, run->whole.items[i].path) == 0))
+            continue;
+        run->copy.entries[i] = checker->kept[next - 1];
+        checker->kept[next - 1].lacks = NULL;
     }
-    SD_TRY(sd_guarded_run(guarded, arena, end, err));
-    note_other_readers(run, arena);
+    forget_copy(checker);
+}
+
+static void clear_home(const struct run *run)
+{
+    DIR *home = opendir(run->home);
+    for (const struct dirent *name; home && (name = readdir(home));) {
+        const char *path = sd_arena_format(run->arena, "%s/%s", run->home, name->d_name);
+        if (strcmp(name->d_name, ".") != 0 && strcmp(name->d_name, "..") != 0 &&
+            (strcmp(path, run->copy.folder) != 0 || run->onlooker.alters_directory))
+            sd_remove_folder(path);
+    }
+    if (home)
+        closedir(home);
+}
+
+static enum sd_status write_output(const char *path, const char *output, size_t size,
+                                   struct sd_error *err)
+{
+    FILE *file = fopen(path, "wxe");
+    bool is_written = file && (size == 0 || fwrite(output, size, 1, file) == 1);
+    if (!file || fclose(file) != 0 || !is_written)
+        return sd_fail(err, SD_ESYSTEM, "cannot write %s: %s", path, strerror(errno));
+    return SD_OK;
+}
+
+/* What a run is to find, and what came of it. */
+struct trial {
+    const struct sd_view *tree;
+    uint64_t printed;
+    struct sd_time_limit time_limit;
+    struct sd_guarded_end end;
+    struct sd_looks *looks;
+};
+
+static enum sd_status run_in(struct run *run, struct trial *trial, struct sd_error *err)
+{
+    struct sd_checker *checker = run->checker;
+    struct sd_guarded guarded = {.command = checker->program->check,
+                                 .real = &checker->real,
+                                 .home = run->home,
+                                 .copy = run->copy.folder,
+                                 .output = sd_arena_format(run->arena, "%s/output", run->home),
+                                 .time_limit = trial->time_limit,
+                                 .call = on_call,
+                                 .visit = on_visit,
+                                 .context = run};
+    if (mkdir(run->home, 0700) != 0 && errno != EEXIST)
+        return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", run->home, strerror(errno));
+    SD_TRY(write_output(guarded.output, checker->program->output, trial->printed, err));
+    SD_TRY(sd_copy_write(&run->copy, err));
+    for (size_t i = 0; i < run->whole.count; i++)
+        guarded.stops_at_writes |= run->copy.entries[i].lacks != NULL;
+    sd_onlooker_init(&run->onlooker, &run->copy, guarded.output, run->arena);
+    SD_TRY(sd_guarded_run(&guarded, run->arena, &trial->end, err));
+    inspect_all(run);
+    if (run->onlooker.status != SD_OK) {
+        *err = run->onlooker.error;
+        return run->onlooker.status;
+    }
     if (run->glanced.count > 0)
-        run->checker->shared->saw_a_change = true;
+        checker->shared->saw_a_change = true;
+    *trial->looks = run->onlooker.looks;
+    trial->looks->items = SD_KEEP(run->arena, run->onlooker.looks);
     return share_needs(run, err);
 }
 
-static enum sd_status run_on_copy(struct sd_checker *checker, const struct sd_view *tree,
-                                  uint64_t printed, struct sd_time_limit time_limit,
-                                  struct sd_arena *arena, struct sd_guarded_end *end,
-                                  struct sd_error *err)
+/* *is_spoilt: the run must be made again. */
+static enum sd_status run_on_copy(struct sd_checker *checker, struct trial *trial,
+                                  struct sd_arena *arena, bool *is_spoilt, struct sd_error *err)
 {
-    const char *home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid());
     struct run run = {.checker = checker,
-                      .whole = sd_program_whole(checker->program, tree, arena),
-                      .arena = arena,
-                      .copy = sd_arena_format(arena, "%s/site", home)};
-    run.inodes = SD_NEW(arena, uint64_t, run.whole.count);
+                      .whole = sd_program_whole(checker->program, trial->tree, arena),
+                      .home = sd_arena_format(arena, "%s/%d", checker->folder.path, getpid()),
+                      .arena = arena};
+    run.copy = (struct sd_copy){.view = &run.whole,
+                                .folder = sd_arena_format(arena, "%s/site", run.home),
+                                .original = checker->program->folder,
+                                .may_be_hollow = !checker->shared->has_other_readers,
+                                .entries = SD_NEW(arena, struct sd_copied, run.whole.count)};
+    run.bystanders = SD_NEW(arena, size_t, run.whole.count);
     run.is_unlinked = SD_NEW(arena, bool, run.whole.count);
     run.needs = SD_NEW(arena, uint8_t, run.whole.count);
-    struct sd_guarded guarded = {.command = checker->program->check,
-                                 .real = &checker->real,
-                                 .home = home,
-                                 .copy = run.copy,
-                                 .output = checker->program->output,
-                                 .printed = printed,
-                                 .time_limit = time_limit,
-                                 .visit = on_visit,
-                                 .context = &run};
-    enum sd_status status = run_in(&run, &guarded, arena, end, err);
-    sd_remove_folder(home);
-    sd_map_free(&run.entries);
+    match_bystanders(&run);
+    enum sd_status status = run_in(&run, trial, err);
+    *is_spoilt = run.is_spoilt;
+    if (run.is_spoilt) {
+        checker->shared->has_other_readers = true;
+        forget_copy(checker);
+    }
+    clear_home(&run);
+    for (size_t i = 0; i < run.whole.count; i++)
+        free(run.copy.entries[i].lacks);
+    sd_onlooker_free(&run.onlooker);
     free(run.glanced.items);
     return status;
 }
@@ -356,21 +481,24 @@ const char *sd_checker_ask(struct sd_checker *checker, const struct sd_view *tre
                            struct sd_looks *looks)
 {
     struct shared *shared = checker->shared;
-    struct sd_time_limit time_limit = checker->time_limit;
-    time_limit.interrupted = stop ? stop : time_limit.interrupted;
-    struct sd_guarded_end end = {.stopped = sd_time_limit_reached(&time_limit)};
+    struct trial trial = {
+        .tree = tree, .printed = printed, .time_limit = checker->time_limit, .looks = looks};
+    trial.time_limit.interrupted = stop ? stop : trial.time_limit.interrupted;
+    trial.end.stopped = sd_time_limit_reached(&trial.time_limit);
     struct sd_error err;
     enum sd_status status = (enum sd_status)shared->status;
-    if (status == SD_OK && !end.stopped) {
-        status = run_on_copy(checker, tree, printed, time_limit, arena, &end, &err);
+    for (bool is_due = true; is_due && status == SD_OK && !trial.end.stopped;) {
+        status = run_on_copy(checker, &trial, arena, &is_due, &err);
         if (status != SD_OK &&
             atomic_compare_exchange_strong(&shared->status, &(int){SD_OK}, status))
             shared->error = err;
     }
-    *looks = (struct sd_looks){.is_everything = true, .is_void = status != SD_OK || end.stopped};
-    if (end.stopped)
-        shared->shortfall = end.stopped;
-    return looks->is_void ? NULL : describe(&end, arena);
+    if (trial.end.stopped)
+        shared->shortfall = trial.end.stopped;
+    if (status == SD_OK && !trial.end.stopped)
+        return describe(&trial.end, arena);
+    *looks = (struct sd_looks){.is_everything = true, .is_void = true};
+    return NULL;
 }
 
 enum sd_status sd_checker_status(const struct sd_checker *checker, struct sd_error *err)

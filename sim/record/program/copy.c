@@ -1,32 +1,76 @@
 #include "sim/record/program/copy.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "models/reference/call.h"
 #include "sim/record/program/paths.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+enum {
+    BLOCK_PAGES = 16,
+    BLOCK = BLOCK_PAGES * SD_PAGE,
+    HOLLOW_FROM = 4 * BLOCK
+};
 
 struct writer {
     const struct sd_view *view;
     const char *folder;
     const char *original;
-    uint64_t *inodes;
+    bool may_be_hollow;
+    struct sd_copied *entries;
+    bool *is_there; /* By entry: an earlier copy has left it. */
     int root;
     struct sd_arena arena;
 };
 
-static bool make_file(int root, const struct sd_entry *entry)
+static size_t block_count(const struct sd_content *content)
 {
-    int file = openat(root, entry->path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool made = file >= 0 && ftruncate(file, (off_t)entry->content.size) == 0;
-    for (uint64_t start = 0; made && start < entry->content.size; start += SD_PAGE) {
-        const uint8_t *bytes = entry->content.pages[start / SD_PAGE].bytes;
-        size_t size = SD_MIN(entry->content.size - start, (uint64_t)SD_PAGE);
-        made = !bytes || pwrite(file, bytes, size, (off_t)start) == (ssize_t)size;
+    return (content->size + BLOCK - 1) / BLOCK;
+}
+
+static bool write_block(int file, const struct sd_content *content, size_t block)
+{
+    size_t end = SD_MIN((block + 1) * BLOCK_PAGES, sd_page_count(content->size));
+    for (size_t page = block * BLOCK_PAGES; page < end; page++) {
+        struct iovec parts[BLOCK_PAGES];
+        uint64_t start = page * SD_PAGE;
+        size_t size = 0;
+        int count = 0;
+        for (; page < end && content->pages[page].bytes; page++) {
+            parts[count] = (struct iovec){
+                .iov_base = (void *)content->pages[page].bytes,
+                .iov_len = SD_MIN(content->size - page * SD_PAGE, (uint64_t)SD_PAGE)};
+            size += parts[count++].iov_len;
+        }
+        errno = ENOSPC; /* If the write is short. */
+        if (count > 0 && pwritev(file, parts, count, (off_t)start) != (ssize_t)size)
+            return false;
     }
+    return true;
+}
+
+/* A hollow file has its first block, since a program may take one without blocks for a hole, and
+ * its last, which an append changes. */
+static bool make_file(const struct writer *writer, const struct sd_entry *entry)
+{
+    const struct sd_content *content = &entry->content;
+    size_t blocks = block_count(content);
+    bool *lacks = NULL;
+    if (writer->may_be_hollow && content->size > HOLLOW_FROM &&
+        entry == &writer->view->items[entry->first_link]) {
+        lacks = writer->entries[entry->first_link].lacks = sd_alloc(blocks);
+        memset(lacks + 1, true, blocks - 2);
+    }
+    int file = openat(writer->root, entry->path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool made = file >= 0 && ftruncate(file, (off_t)content->size) == 0;
+    for (size_t block = 0; made && block < blocks; block++)
+        made = (lacks && lacks[block]) || write_block(file, content, block);
     const struct timespec times[] = {{.tv_sec = entry->attributes.mtime},
                                      {.tv_sec = entry->attributes.mtime}};
     made =
@@ -34,6 +78,46 @@ static bool make_file(int root, const struct sd_entry *entry)
         fchmod(file, entry->attributes.mode ? entry->attributes.mode & 0777 : SD_FILE_MODE) == 0 &&
         futimens(file, times) == 0;
     return file >= 0 && close(file) == 0 && made;
+}
+
+/* Even if its mode forbids that. */
+static int open_for_filling(const char *path, const struct stat *status)
+{
+    bool is_closed = !(status->st_mode & S_IWUSR);
+    if (is_closed)
+        chmod(path, status->st_mode | S_IWUSR);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (is_closed)
+        chmod(path, status->st_mode);
+    return file;
+}
+
+enum sd_status sd_copy_fill(const struct sd_copy *copy, size_t index, const char *path,
+                            uint64_t start, uint64_t end, struct sd_error *err)
+{
+    const struct sd_entry *entry = &copy->view->items[index];
+    struct sd_copied *copied = &copy->entries[index];
+    size_t first = start / BLOCK;
+    size_t last = (SD_MIN(end, entry->content.size) + BLOCK - 1) / BLOCK;
+    if (!copied->lacks || first >= last || !memchr(copied->lacks + first, true, last - first))
+        return SD_OK;
+    struct stat status;
+    int file = stat(path, &status) == 0 ? open_for_filling(path, &status) : -1;
+    bool is_filled = file >= 0;
+    for (size_t block = first; is_filled && block < last; block++) {
+        is_filled = !copied->lacks[block] || write_block(file, &entry->content, block);
+        copied->lacks[block] = false;
+    }
+    is_filled =
+        is_filled && futimens(file, (const struct timespec[]){status.st_atim, status.st_mtim}) == 0;
+    if (file < 0 || close(file) != 0 || !is_filled)
+        return sd_fail(err, SD_ESYSTEM, "cannot write %s%s: %s", copy->folder, entry->path,
+                       strerror(errno));
+    if (!memchr(copied->lacks, true, block_count(&entry->content))) {
+        free(copied->lacks);
+        copied->lacks = NULL;
+    }
+    return SD_OK;
 }
 
 /* What follows the ".." that takes a relative path above the root from `depth` directories down, or
@@ -99,7 +183,7 @@ static const char *target_of(struct writer *writer, const struct sd_entry *link)
 
 static bool is_made(const struct writer *writer, const struct sd_entry *entry)
 {
-    return writer->inodes[entry - writer->view->items] != 0;
+    return writer->entries[entry - writer->view->items].inode != 0;
 }
 
 /* COPY1. A crash may have taken the directory of a file that the program never touched. */
@@ -127,7 +211,7 @@ static bool make(struct writer *writer, const struct sd_entry *entry)
         return symlinkat(target_of(writer, entry), writer->root, name) == 0;
     if (first != entry && first->attributes.type == SUNDEW_FILE && is_made(writer, first))
         return linkat(writer->root, first->path + 1, writer->root, name, 0) == 0;
-    return make_file(writer->root, entry);
+    return make_file(writer, entry);
 }
 
 static enum sd_status make_all(struct writer *writer, struct sd_error *err)
@@ -137,13 +221,17 @@ static enum sd_status make_all(struct writer *writer, struct sd_error *err)
         const struct sd_entry *entry = &view->items[i];
         struct stat status;
         sd_arena_release(&writer->arena, 0);
+        if (writer->is_there[i])
+            continue;
+        free(writer->entries[i].lacks);
+        writer->entries[i] = (struct sd_copied){0};
         if (!has_place(writer, entry))
             continue;
         if (!make(writer, entry) ||
             fstatat(writer->root, entry->path + 1, &status, AT_SYMLINK_NOFOLLOW) != 0)
             return sd_fail(err, SD_ESYSTEM, "cannot create %s%s: %s", writer->folder, entry->path,
                            strerror(errno));
-        writer->inodes[i] = status.st_ino;
+        writer->entries[i].inode = status.st_ino;
     }
     /* A directory may be closed to its owner, so the deepest come first. */
     for (size_t i = view->count; i-- > 1;) {
@@ -155,20 +243,61 @@ static enum sd_status make_all(struct writer *writer, struct sd_error *err)
     return SD_OK;
 }
 
-enum sd_status sd_copy_write(const struct sd_view *view, const char *folder, const char *original,
-                             uint64_t *inodes, struct sd_error *err)
+/* Opens a directory that an earlier copy has left, unless it is something else by now. */
+static int reopen(struct writer *writer, int parent, const char *name, size_t index)
 {
-    struct writer writer = {.view = view, .folder = folder, .original = original, .inodes = inodes};
-    struct stat root;
-    writer.root = mkdir(folder, 0700) == 0 && stat(folder, &root) == 0
-                      ? open(folder, O_DIRECTORY | O_CLOEXEC)
-                      : -1;
+    struct stat status;
+    mode_t mode = index == 0 ? 0700 : SD_DIRECTORY_MODE;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode) ||
+        ((status.st_mode & 07777) != mode && fchmodat(parent, name, mode, 0) != 0))
+        return -1;
+    writer->entries[index].inode = status.st_ino;
+    return openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Removes all but what is to stay. It closes the directory. */
+static void clear(struct writer *writer, int directory, const char *path)
+{
+    DIR *names = fdopendir(directory);
+    for (const struct dirent *name; names && (name = readdir(names));) {
+        if (strcmp(name->d_name, ".") == 0 || strcmp(name->d_name, "..") == 0)
+            continue;
+        const char *own = sd_path_join(&writer->arena, path, name->d_name);
+        const struct sd_entry *entry = sd_view_find(writer->view, own);
+        size_t index = entry ? (size_t)(entry - writer->view->items) : 0;
+        enum sundew_type type = entry ? entry->attributes.type : SUNDEW_SYMLINK;
+        int inner = type == SUNDEW_DIRECTORY ? reopen(writer, directory, name->d_name, index) : -1;
+        if (inner >= 0)
+            clear(writer, inner, own);
+        if (inner >= 0 || (type == SUNDEW_FILE && is_made(writer, entry)))
+            writer->is_there[index] = true;
+        else
+            sd_remove_folder(sd_arena_format(&writer->arena, "%s%s", writer->folder, own));
+    }
+    if (names)
+        closedir(names);
+}
+
+enum sd_status sd_copy_write(const struct sd_copy *copy, struct sd_error *err)
+{
+    struct writer writer = {.view = copy->view,
+                            .folder = copy->folder,
+                            .original = copy->original,
+                            .may_be_hollow = copy->may_be_hollow,
+                            .entries = copy->entries};
+    writer.root = reopen(&writer, AT_FDCWD, copy->folder, 0);
+    if (writer.root < 0) {
+        sd_remove_folder(copy->folder);
+        if (mkdir(copy->folder, 0700) == 0)
+            writer.root = reopen(&writer, AT_FDCWD, copy->folder, 0);
+    }
     if (writer.root < 0)
-        return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", folder, strerror(errno));
-    memset(inodes, 0, view->count * sizeof *inodes);
-    inodes[0] = root.st_ino;
+        return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", copy->folder, strerror(errno));
+    writer.is_there = sd_alloc(copy->view->count);
+    clear(&writer, fcntl(writer.root, F_DUPFD_CLOEXEC, 0), "/");
     enum sd_status status = make_all(&writer, err);
     close(writer.root);
+    free(writer.is_there);
     sd_arena_free(&writer.arena);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "models/reference/program.h"
+#include "sim/record/program/touches.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,7 +30,6 @@ struct watch {
     const struct sd_guarded *guarded;
     struct sd_arena *arena;
     const char *temporary;
-    const char *output;
     int log;
     struct sd_words outward; /* Pairs: a symlink of the copy, and where outside it leads. */
     enum sd_status status;
@@ -72,13 +72,14 @@ void sd_real_folder_close(struct sd_real_folder *real)
 /* Looking at the folder itself, as in a listing of its parent, tells nothing of what it holds. */
 static bool reaches_real_folder(const struct sd_real_folder *real, const struct sd_visit *visit)
 {
+    bool uses = visit->effects & (SD_READS | SD_CHANGES);
     const char *below = real->path ? sd_path_below(visit->path, real->path) : NULL;
     if (below)
-        return *below || visit->effects;
+        return *below || uses;
     uint32_t alias = visit->status ? sd_map_get(&real->aliased, identity(visit->status)) : 0;
     if (alias == READ_ONLY)
         return visit->effects & SD_CHANGES;
-    return alias == FORBIDDEN && (visit->effects || !visit->is_last);
+    return alias == FORBIDDEN && (uses || !visit->is_last);
 }
 
 static void note_outward(struct watch *watch, const char *link, const char *end)
@@ -95,7 +96,6 @@ static void note_outward(struct watch *watch, const char *link, const char *end)
 static void visit_home(struct watch *watch, const struct sd_visit *visit)
 {
     const struct sd_guarded *guarded = watch->guarded;
-    guarded->visit(guarded->context, visit);
     if (!visit->status || !S_ISLNK(visit->status->st_mode) ||
         !sd_path_below(visit->path, guarded->copy))
         return;
@@ -121,6 +121,7 @@ static void on_visit(void *context, const struct sd_visit *visit)
     const struct sd_guarded *guarded = watch->guarded;
     if (watch->status != SD_OK)
         return;
+    guarded->visit(guarded->context, visit);
     if (sd_path_below(visit->path, guarded->home)) {
         visit_home(watch, visit);
         return;
@@ -144,13 +145,17 @@ static void on_visit(void *context, const struct sd_visit *visit)
             visit->path, sd_path_below(link, guarded->copy));
 }
 
-static int select_calls(scmp_filter_ctx filter)
+static int select_calls(scmp_filter_ctx filter, const void *context)
 {
+    const struct watch *watch = context;
     /* A ring could open files unseen, and so could a process that is closed to its tracer. */
     int error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SYS_io_uring_setup, 0);
     if (!error)
         error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SYS_prctl, 1,
                                  SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, PR_SET_DUMPABLE));
+    error = error ? error : seccomp_rule_add(filter, SCMP_ACT_TRACE(0), SYS_socket, 0);
+    error = error ? error : sd_touches_forbid_clones(filter);
+    error = error ? error : sd_touches_select(filter, watch->guarded->stops_at_writes);
     return error ? error : sd_paths_select(filter);
 }
 
@@ -199,7 +204,7 @@ static void prepare_shell(const void *context)
     dup2(watch->log, STDOUT_FILENO);
     dup2(watch->log, STDERR_FILENO);
     setenv("TMPDIR", watch->temporary, true);
-    setenv("SUNDEW_OUTPUT", watch->output, true);
+    setenv("SUNDEW_OUTPUT", watch->guarded->output, true);
     unsetenv("OLDPWD");
 }
 
@@ -210,8 +215,11 @@ static void on_event(struct watch *watch, const struct sd_tracee_event *event)
     if (event->kind == SD_TRACEE_EXECS) /* The kernel opens a script's interpreter by itself. */
         sd_paths_visit(sd_arena_format(watch->arena, "/proc/%d/exe", event->id), SD_READS,
                        &visitor);
-    if (event->kind == SD_TRACEE_FOREIGN ||
-        (event->kind == SD_TRACEE_CALLS && !sd_paths_visit_call(event->id, &visitor)))
+    struct sd_syscall call;
+    bool calls = event->kind == SD_TRACEE_CALLS && sd_syscall_read(event->id, &call);
+    if (calls)
+        watch->guarded->call(watch->guarded->context, &call);
+    if (event->kind == SD_TRACEE_FOREIGN || (calls && !sd_paths_visit_call(&call, &visitor)))
         watch->status = sd_fail(
             watch->err, SD_EINPUT,
             "the check command runs a program that %s, so Sundew cannot keep it from the real folder",
@@ -274,17 +282,6 @@ static enum sd_status run_shell(struct watch *watch, struct sd_guarded_end *end)
     return watch->status;
 }
 
-static enum sd_status write_output(const struct watch *watch)
-{
-    size_t size = watch->guarded->printed;
-    FILE *file = fopen(watch->output, "wxe");
-    bool is_written = file && (size == 0 || fwrite(watch->guarded->output, size, 1, file) == 1);
-    if (!file || fclose(file) != 0 || !is_written)
-        return sd_fail(watch->err, SD_ESYSTEM, "cannot write %s: %s", watch->output,
-                       strerror(errno));
-    return SD_OK;
-}
-
 enum sd_status sd_guarded_run(const struct sd_guarded *guarded, struct sd_arena *arena,
                               struct sd_guarded_end *end, struct sd_error *err)
 {
@@ -292,11 +289,9 @@ enum sd_status sd_guarded_run(const struct sd_guarded *guarded, struct sd_arena 
     struct watch watch = {.guarded = guarded,
                           .arena = arena,
                           .temporary = sd_arena_format(arena, "%s/tmp", guarded->home),
-                          .output = sd_arena_format(arena, "%s/output", guarded->home),
                           .err = err};
     *end = (struct sd_guarded_end){0};
     SD_TRY(sd_make_folder(watch.temporary, err));
-    SD_TRY(write_output(&watch));
     watch.log = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (watch.log < 0)
         return sd_fail(err, SD_ESYSTEM, "cannot create %s: %s", log, strerror(errno));

@@ -30,13 +30,15 @@ void sd_real_folder_close(struct sd_real_folder *real);
 struct sd_guarded {
     const char *command;
     const struct sd_real_folder *real;
-    const char *home; /* A private folder. It holds the copy, and receives the command's TMPDIR. */
+    const char
+        *home; /* A private folder. It holds the copy, and for a while the command's TMPDIR. */
     const char *copy;
-    const char *output; /* Its first `printed` bytes are the contents of SUNDEW_OUTPUT. */
-    uint64_t printed;
+    const char *output; /* The value of SUNDEW_OUTPUT. */
+    bool stops_at_writes;
     struct sd_time_limit time_limit;
 
-    /* Hears of each step of a path that is taken within `home`. */
+    /* They hear of each call that takes a path or touches a file, and of each step of a path. */
+    void (*call)(void *context, const struct sd_syscall *call);
     void (*visit)(void *context, const struct sd_visit *visit);
     void *context;
 };

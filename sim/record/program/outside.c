@@ -33,12 +33,11 @@ static void note(void *context, const struct sd_visit *visit)
         file->link = sd_arena_string(outside->arena, visit->link);
 }
 
-void sd_outside_watch(struct sd_outside *outside, pid_t thread)
+void sd_outside_watch(struct sd_outside *outside, const struct sd_syscall *call)
 {
-    sd_paths_visit_call(thread, &(struct sd_visitor){.home = outside->root,
-                                                     .visit = note,
-                                                     .context = outside,
-                                                     .effects = SD_CHANGES});
+    sd_paths_visit_call(
+        call, &(struct sd_visitor){
+                  .home = outside->root, .visit = note, .context = outside, .effects = SD_CHANGES});
 }
 
 /* A call may fail, and a file that is opened for writing need not be written. A directory's times

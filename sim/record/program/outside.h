@@ -25,7 +25,8 @@ struct sd_outside {
 };
 
 /* At the entry of any call. */
-void sd_outside_watch(struct sd_outside *outside, pid_t thread);
+struct sd_syscall;
+void sd_outside_watch(struct sd_outside *outside, const struct sd_syscall *call);
 
 /* After the run. Names a changed file to which a symlink of the folder leads, or returns NULL. */
 const char *sd_outside_linked_change(const struct sd_outside *outside,

@@ -6,11 +6,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 enum {
@@ -53,16 +51,16 @@ static const struct operand operands[] = {
     {SYS_open, OPENS, .path = 1, .flags = 2},
     {SYS_openat, OPENS, .directory = 1, .path = 2, .flags = 3},
     {SYS_openat2, OPENS_HOW, .directory = 1, .path = 2, .flags = 3},
-    {SYS_creat, FOLLOWS, SD_CHANGES, .path = 1},
+    {SYS_creat, FOLLOWS, SD_CHANGES | SD_CUTS, .path = 1},
     {SYS_execve, FOLLOWS, SD_READS, .path = 1},
     {SYS_execveat, FOLLOWS, SD_READS, .directory = 1, .path = 2, .flags = 5},
     {SYS_getdents, FOLLOWS, SD_READS, .directory = 1},
     {SYS_getdents64, FOLLOWS, SD_READS, .directory = 1},
 
-    {SYS_stat, FOLLOWS, .path = 1},
-    {SYS_lstat, STAYS, .path = 1},
-    {SYS_newfstatat, FOLLOWS, .directory = 1, .path = 2, .flags = 4},
-    {SYS_statx, FOLLOWS, .directory = 1, .path = 2, .flags = 3},
+    {SYS_stat, FOLLOWS, SD_MEASURES, .path = 1},
+    {SYS_lstat, STAYS, SD_MEASURES, .path = 1},
+    {SYS_newfstatat, FOLLOWS, SD_MEASURES, .directory = 1, .path = 2, .flags = 4},
+    {SYS_statx, FOLLOWS, SD_MEASURES, .directory = 1, .path = 2, .flags = 3},
     {SYS_statfs, FOLLOWS, .path = 1},
     {SYS_access, FOLLOWS, .path = 1},
     {SYS_faccessat, FOLLOWS, .directory = 1, .path = 2},
@@ -85,27 +83,27 @@ static const struct operand operands[] = {
     {OPEN_TREE_ATTR, FOLLOWS, SD_READS, .directory = 1, .path = 2, .flags = 3},
     {SYS_connect, ADDRESS, .path = 2},
 
-    {SYS_bind, ADDRESS, SD_CHANGES, .path = 2},
-    {SYS_truncate, FOLLOWS, SD_CHANGES, .path = 1},
-    {SYS_mkdir, STAYS, SD_CHANGES, .path = 1},
-    {SYS_mkdirat, STAYS, SD_CHANGES, .directory = 1, .path = 2},
-    {SYS_mknod, STAYS, SD_CHANGES, .path = 1},
-    {SYS_mknodat, STAYS, SD_CHANGES, .directory = 1, .path = 2},
-    {SYS_symlink, STAYS, SD_CHANGES, .path = 2},
-    {SYS_symlinkat, STAYS, SD_CHANGES, .directory = 2, .path = 3},
+    {SYS_bind, ADDRESS, SD_CHANGES | SD_MAKES, .path = 2},
+    {SYS_truncate, FOLLOWS, SD_CHANGES | SD_CUTS, .path = 1},
+    {SYS_mkdir, STAYS, SD_CHANGES | SD_MAKES, .path = 1},
+    {SYS_mkdirat, STAYS, SD_CHANGES | SD_MAKES, .directory = 1, .path = 2},
+    {SYS_mknod, STAYS, SD_CHANGES | SD_MAKES, .path = 1},
+    {SYS_mknodat, STAYS, SD_CHANGES | SD_MAKES, .directory = 1, .path = 2},
+    {SYS_symlink, STAYS, SD_CHANGES | SD_MAKES, .path = 2},
+    {SYS_symlinkat, STAYS, SD_CHANGES | SD_MAKES, .directory = 2, .path = 3},
     {SYS_link, STAYS, .path = 1},
-    {SYS_link, STAYS, SD_CHANGES, .path = 2},
+    {SYS_link, STAYS, SD_CHANGES | SD_MAKES, .path = 2},
     {SYS_linkat, STAYS, .directory = 1, .path = 2, .flags = 5},
-    {SYS_linkat, STAYS, SD_CHANGES, .directory = 3, .path = 4},
+    {SYS_linkat, STAYS, SD_CHANGES | SD_MAKES, .directory = 3, .path = 4},
     {SYS_unlink, STAYS, REMOVES, .path = 1},
     {SYS_unlinkat, STAYS, REMOVES, .directory = 1, .path = 2},
     {SYS_rmdir, STAYS, REMOVES, .path = 1},
-    {SYS_rename, STAYS, SD_CHANGES, .path = 1},
-    {SYS_rename, STAYS, REMOVES, .path = 2},
-    {SYS_renameat, STAYS, SD_CHANGES, .directory = 1, .path = 2},
-    {SYS_renameat, STAYS, REMOVES, .directory = 3, .path = 4},
-    {SYS_renameat2, STAYS, SD_CHANGES, .directory = 1, .path = 2},
-    {SYS_renameat2, STAYS, REMOVES, .directory = 3, .path = 4},
+    {SYS_rename, STAYS, SD_CHANGES | SD_MOVES, .path = 1},
+    {SYS_rename, STAYS, REMOVES | SD_MOVES, .path = 2},
+    {SYS_renameat, STAYS, SD_CHANGES | SD_MOVES, .directory = 1, .path = 2},
+    {SYS_renameat, STAYS, REMOVES | SD_MOVES, .directory = 3, .path = 4},
+    {SYS_renameat2, STAYS, SD_CHANGES | SD_MOVES, .directory = 1, .path = 2},
+    {SYS_renameat2, STAYS, REMOVES | SD_MOVES, .directory = 3, .path = 4},
 
     {SYS_chmod, FOLLOWS, SD_CHANGES, .path = 1},
     {SYS_fchmod, FOLLOWS, SD_CHANGES, .directory = 1},
@@ -229,7 +227,8 @@ static unsigned effects_of_opening(uint64_t flags)
         return 0;
     bool reads = (flags & O_ACCMODE) != O_WRONLY && !(flags & (O_TRUNC | O_DIRECTORY));
     bool changes = (flags & O_ACCMODE) != O_RDONLY || flags & (O_CREAT | O_TRUNC);
-    return (reads ? SD_READS : 0U) | (changes ? SD_CHANGES : 0U);
+    return (reads ? SD_READS : 0U) | (changes ? SD_CHANGES : 0U) |
+           (flags & O_TRUNC ? SD_CUTS : 0U) | SD_OPENS;
 }
 
 static void heed_flags(struct walk *walk, const struct operand *operand, uint64_t flags)
@@ -278,8 +277,8 @@ static bool visit_operand(struct walk *walk, const struct operand *operand,
     walk->rest = read_path(walk, operand, call);
     if (!walk->rest)
         return errno != EPERM;
-    if (!*walk->rest && (!walk->effects || !operand->directory))
-        return true; /* An fstat tells nothing that the opening did not. */
+    if (!*walk->rest && (!(walk->effects & (SD_READS | SD_CHANGES)) || !operand->directory))
+        return true; /* An fstat reaches nothing that the opening did not. */
     int directory = operand->directory ? (int)sd_argument(call, operand->directory) : AT_FDCWD;
     walk->place = *walk->rest == '/'
                       ? "/"
@@ -293,20 +292,14 @@ static bool visit_operand(struct walk *walk, const struct operand *operand,
     return true;
 }
 
-bool sd_paths_visit_call(pid_t thread, const struct sd_visitor *visitor)
+bool sd_paths_visit_call(const struct sd_syscall *call, const struct sd_visitor *visitor)
 {
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, thread, NULL, &registers) != 0)
-        return true; /* It has been killed. */
-    const struct sd_syscall call = {.thread = thread,
-                                    .arguments = {registers.rdi, registers.rsi, registers.rdx,
-                                                  registers.r10, registers.r8, registers.r9}};
     bool is_visible = true;
     for (size_t i = 0; i < SD_COUNT(operands); i++) {
-        if (operands[i].number != (int)registers.orig_rax)
+        if (operands[i].number != call->number)
             continue;
-        struct walk walk = {.visitor = visitor, .thread = thread};
-        is_visible = visit_operand(&walk, &operands[i], &call) && is_visible;
+        struct walk walk = {.visitor = visitor, .thread = call->thread};
+        is_visible = visit_operand(&walk, &operands[i], call) && is_visible;
         sd_arena_free(&walk.arena);
     }
     return is_visible;

@@ -11,7 +11,15 @@
 enum {
     SD_READS = 1, /* A file's contents, or a directory's names. */
     SD_CHANGES = 2,
-    SD_UNLINKS = 4
+    SD_UNLINKS = 4,
+
+    /* These say more about the first three. */
+    SD_OPENS = 8, /* Only later calls on the descriptor read or write. */
+    SD_CUTS = 16,
+    SD_MOVES = 32, /* It is an end of a rename. */
+    SD_MAKES = 64, /* It leaves a file that exists alone. */
+
+    SD_MEASURES = 128 /* It learns the size, the links or the times. */
 };
 
 struct sd_visit {
@@ -34,7 +42,8 @@ int sd_paths_select(scmp_filter_ctx filter);
 
 /* Visits each step of each path of the call at whose entry the thread is stopped. False if the
  * thread forbids looking into it. */
-bool sd_paths_visit_call(pid_t thread, const struct sd_visitor *visitor);
+struct sd_syscall;
+bool sd_paths_visit_call(const struct sd_syscall *call, const struct sd_visitor *visitor);
 
 /* The same for an absolute path, whose last symlink is followed. */
 void sd_paths_visit(const char *path, unsigned effects, const struct sd_visitor *visitor);

@@ -5,8 +5,22 @@
 #include <fts.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <sys/user.h>
 #include <unistd.h>
+
+bool sd_syscall_read(pid_t thread, struct sd_syscall *call)
+{
+    struct user_regs_struct registers;
+    if (ptrace(PTRACE_GETREGS, thread, NULL, &registers) != 0)
+        return false;
+    *call = (struct sd_syscall){.thread = thread,
+                                .number = (long)registers.orig_rax,
+                                .arguments = {registers.rdi, registers.rsi, registers.rdx,
+                                              registers.r10, registers.r8, registers.r9}};
+    return true;
+}
 
 bool sd_tracee_read(pid_t thread, uint64_t address, void *data, size_t size)
 {
@@ -55,9 +69,13 @@ bool sd_look_at_file(struct sd_syscall *call)
 
 struct sd_description sd_describe(const struct sd_syscall *call)
 {
+    return sd_describe_descriptor(call->thread, (int)sd_argument(call, call->decoder->file));
+}
+
+struct sd_description sd_describe_descriptor(pid_t thread, int descriptor)
+{
     char text[128];
-    snprintf(text, sizeof text, "/proc/%d/fdinfo/%d", call->thread,
-             (int)sd_argument(call, call->decoder->file));
+    snprintf(text, sizeof text, "/proc/%d/fdinfo/%d", thread, descriptor);
     int file = open(text, O_RDONLY | O_CLOEXEC);
     ssize_t length = read(file, text, sizeof text - 1);
     close(file);

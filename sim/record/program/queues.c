@@ -118,7 +118,8 @@ static void leave_submit(struct sd_tracer *tracer, struct sd_syscall *call)
         sd_tracee_read(call->thread, address, &block, sizeof block);
         unsigned code = block.aio_lio_opcode;
         bool is_write = code == IOCB_CMD_PWRITE || code == IOCB_CMD_PWRITEV;
-        struct sd_syscall own = {&on_file, call->thread, .arguments = {block.aio_fildes}};
+        struct sd_syscall own = {
+            .decoder = &on_file, .thread = call->thread, .arguments = {block.aio_fildes}};
         if ((!is_write && code != IOCB_CMD_FSYNC && code != IOCB_CMD_FDSYNC) ||
             !sd_look_at_file(&own))
             continue;
@@ -153,16 +154,9 @@ static void leave_collect(struct sd_tracer *tracer, struct sd_syscall *call)
     }
 }
 
-static void leave_ring(struct sd_tracer *tracer, struct sd_syscall *call)
-{
-    (void)call;
-    sd_tracer_doubt(tracer, "the program uses io_uring");
-}
-
 const struct sd_decoder sd_queue_decoders[] = {
     {SD_SYSCALL(io_submit), enter_always, leave_submit, .file = 0},
     {SD_SYSCALL(io_getevents), enter_collect, leave_collect, .file = 0},
     {SD_SYSCALL(io_pgetevents), enter_collect, leave_collect, .file = 0},
-    {SD_SYSCALL(io_uring_setup), enter_always, leave_ring, .file = 0},
     {0},
 };

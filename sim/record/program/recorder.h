@@ -15,6 +15,7 @@
 struct sd_syscall {
     const struct sd_decoder *decoder;
     pid_t thread;
+    long number;
     uint64_t arguments[6];
     int64_t result;
     char *paths[2]; /* On the host, resolved at the entry. Owned. */
@@ -105,6 +106,9 @@ static inline uint64_t sd_argument(const struct sd_syscall *call, uint8_t number
 
 /* ---- process.c ---- */
 
+/* The call at whose entry the thread is stopped. False if it has been killed. */
+bool sd_syscall_read(pid_t thread, struct sd_syscall *call);
+
 bool sd_tracee_read(pid_t thread, uint64_t address, void *data, size_t size);
 
 /* NULL if it cannot be read. The caller frees it. */
@@ -135,6 +139,7 @@ struct sd_description {
 struct sd_proc_path sd_link_of(const struct sd_syscall *call);
 bool sd_look_at_file(struct sd_syscall *call);
 struct sd_description sd_describe(const struct sd_syscall *call);
+struct sd_description sd_describe_descriptor(pid_t thread, int descriptor);
 
 /* Returns how many it has read. */
 size_t sd_tracee_vectors(pid_t thread, uint64_t address, uint64_t count,

@@ -38,7 +38,7 @@ static int load_filter(const struct sd_tracee_plan *plan)
     if (!filter)
         return -ENOMEM;
     int error = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRACE(FOREIGN_MARK));
-    error = error ? error : plan->select(filter);
+    error = error ? error : plan->select(filter, plan->context);
     return error ? error : seccomp_load(filter);
 }
 

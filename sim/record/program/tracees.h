@@ -54,7 +54,7 @@ struct sd_tracee_plan {
     const char *purpose; /* For messages, such as "recording". */
 
     /* Adds rules, with SCMP_ACT_TRACE(0) for the calls to stop at. Returns as libseccomp does. */
-    int (*select)(scmp_filter_ctx filter);
+    int (*select)(scmp_filter_ctx filter, const void *context);
     void (*prepare)(const void *context); /* In the new process. */
     const void *context;
 };

@@ -5,10 +5,10 @@
 #include "sim/record/program/host.h"
 #include "sim/record/program/outside.h"
 #include "sim/record/program/recorder.h"
+#include "sim/record/program/touches.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -59,20 +59,19 @@ static int add_rules(scmp_filter_ctx filter, const struct sd_decoder *decoder)
     return error;
 }
 
-static int select_calls(scmp_filter_ctx filter)
+static int select_calls(scmp_filter_ctx filter, const void *context)
 {
+    (void)context;
     int error = 0;
     for (size_t i = 0; i < SD_COUNT(decoder_lists); i++) {
         for (const struct sd_decoder *decoder = decoder_lists[i]; decoder->name && !error;
              decoder++)
             error = add_rules(filter, decoder);
     }
-    /* Sharing blocks would change a file unseen, and the simulated file systems cannot do it. */
-    static const uint64_t clones[] = {FICLONE, FICLONERANGE};
-    for (size_t i = 0; i < SD_COUNT(clones) && !error; i++)
-        error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), SYS_ioctl, 1,
-                                 SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, clones[i]));
-    return error;
+    /* A program falls back on calls that can be seen, as it must on an older kernel. */
+    if (!error)
+        error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SYS_io_uring_setup, 0);
+    return error ? error : sd_touches_forbid_clones(filter);
 }
 
 static void redirect_output(const void *context)
@@ -115,20 +114,15 @@ static void begin_source(struct sd_tracer *tracer, struct sd_thread *thread, con
     tracer->source = name ? sd_arena_format(tracer->arena, "%s, by %s", call, name) : call;
 }
 
-static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread)
+static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread,
+                     const struct sd_syscall *entered)
 {
-    struct user_regs_struct registers;
     struct sd_syscall *call = &thread->call;
-    forget_call(call);
-    if (tracer->too_large || ptrace(PTRACE_GETREGS, thread->id, NULL, &registers) != 0)
-        return;
     sd_tracer_catch_up(tracer);
-    *call = (struct sd_syscall){.thread = thread->id,
-                                .arguments = {registers.rdi, registers.rsi, registers.rdx,
-                                              registers.r10, registers.r8, registers.r9}};
+    *call = *entered;
     for (size_t i = 0; i < SD_COUNT(decoder_lists); i++) {
         for (const struct sd_decoder *decoder = decoder_lists[i]; decoder->name; decoder++)
-            call->decoder = decoder->number == (long)registers.orig_rax ? decoder : call->decoder;
+            call->decoder = decoder->number == call->number ? decoder : call->decoder;
     }
     if (call->decoder && !call->decoder->enter(tracer, call))
         forget_call(call);
@@ -171,8 +165,12 @@ static void sweep(struct sd_tracer *tracer, struct sd_thread *thread, const char
 
 static void on_call(struct following *run, struct sd_thread *thread)
 {
-    on_entry(run->tracer, thread);
-    sd_outside_watch(&run->outside, thread->id);
+    struct sd_syscall call;
+    forget_call(&thread->call);
+    if (run->tracer->too_large || !sd_syscall_read(thread->id, &call))
+        return;
+    on_entry(run->tracer, thread, &call);
+    sd_outside_watch(&run->outside, &call);
     if (!thread->call.decoder && sd_tracee_is_opaque(thread->id))
         sd_tracer_doubt(run->tracer, "a process has made itself undumpable");
 }
