@@ -52,7 +52,7 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
 list(FILTER engine_sources EXCLUDE REGEX "/sim/record/pmem/(hooks|preload)/[^/]*$")
 add_library(sundew-engine STATIC ${engine_sources})
 target_link_libraries(sundew-engine PUBLIC
-    PkgConfig::SUNDEW_DEPENDENCIES ${SUNDEW_UNISTRING} ${SUNDEW_ZYDIS})
+    PkgConfig::SUNDEW_DEPENDENCIES ${SUNDEW_UNISTRING} ${SUNDEW_ZYDIS} m)
 target_compile_definitions(sundew-engine PUBLIC SUNDEW_VERSION="${SUNDEW_VERSION}")
 sundew_embed(sundew-engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(sundew-engine sd_bounds_schema models/schemas/bounds.xsd)

@@ -8,7 +8,6 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,cert-fio38-c): this file is the
  * implementation of the C library's types, whose header uses reserved names. */
@@ -74,12 +73,6 @@ int sched_yield(void)
 {
     sundew_yield();
     return 0;
-}
-
-int usleep(useconds_t microseconds)
-{
-    (void)microseconds;
-    return sched_yield();
 }
 
 /* ---- Mutexes. The C library's own members hold the type, the owner and the depth. ---- */

@@ -13,6 +13,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum sundew_verdict {
     SUNDEW_CLEAN,
     SUNDEW_BOUNDED,
@@ -46,5 +50,9 @@ struct sundew_result sundew_check_unit(const char *file, const char *unit,
                                        const struct sundew_settings *settings);
 
 void sundew_result_free(struct sundew_result *result);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef uint32_t sundew_context;
 
 /* The stack on which Sundew calls the port. It is empty between two calls. */
@@ -23,5 +27,9 @@ void sundew_context_switch(sundew_context to);
 void sundew_context_free(sundew_context context);
 
 sundew_context sundew_context_self(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -10,6 +10,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* What offsets and sizes must be multiples of. On a block device all three are the sector size. */
 struct sundew_geometry {
     bool is_flash;
@@ -39,5 +43,9 @@ void sundew_erase(uint64_t offset, size_t size);
 
 /* Names a range of the device in counterexamples. */
 void sundew_label_range(uint64_t offset, size_t size, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

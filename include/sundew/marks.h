@@ -6,6 +6,10 @@
 #pragma clang system_header
 #endif
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The thread's next load, or store, of the address is marked. `order` is an __ATOMIC_ constant. */
 void *sundew_mark_load(const volatile void *address, int order);
 void *sundew_mark_store(const volatile void *address, int order);
@@ -14,7 +18,7 @@ void *sundew_mark_store(const volatile void *address, int order);
 void sundew_mark_fence(int order);
 
 /* Where these macros would not do, `sundew cc` adds the same calls to the compiled code. */
-#if defined __SUNDEW__ && !defined __SUNDEW_MARKS_LATER__
+#if defined __SUNDEW__ && !defined __SUNDEW_MARKS_LATER__ && !defined __cplusplus
 #define SUNDEW_MARKED(kind, pointer, order)                                                        \
     ((__typeof__(&*(pointer)))sundew_mark_##kind(pointer, order))
 #define __atomic_load_n(pointer, order) __atomic_load_n(SUNDEW_MARKED(load, pointer, order), order)
@@ -34,6 +38,10 @@ void sundew_mark_fence(int order);
 #define __atomic_thread_fence(order) (sundew_mark_fence(order), __atomic_thread_fence(order))
 #define __c11_atomic_thread_fence(order)                                                           \
     (sundew_mark_fence(order), __c11_atomic_thread_fence(order))
+#endif
+
+#ifdef __cplusplus
+}
 #endif
 
 #endif

@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SUNDEW_CACHE_LINE 64
 
 /* Marks a small wrapper. Its stores, flushes and fences are reported at the line that calls it. */
@@ -36,5 +40,9 @@ void sundew_set_nt(void *destination, int byte, size_t size);
 /* lock cmpxchg16b on a 16-aligned address: acts as a fence, then makes one cached store of both
  * words, which still needs flushing. */
 void sundew_store16(void *destination, uint64_t low, uint64_t high);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Seconds since 1970. Never 0, constant during one call, and later in each following call. */
 uint32_t sundew_now(void);
 
@@ -40,5 +44,9 @@ void sundew_dirtied_by(const struct sundew_stack *stack);
 
 /* Likewise, for a write that has waited in a queue: this stands in for the write's own stack. */
 void sundew_issued_by(const struct sundew_stack *stack);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

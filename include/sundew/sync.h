@@ -9,6 +9,10 @@
 #include <sundew/runtime.h>
 #include <sundew/threads.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* ---- Marked accesses and barriers ---- */
 
 #define SUNDEW_LOAD(pointer, order)                                                                \
@@ -270,5 +274,9 @@ struct rcu_head {
 #define rcu_assign_pointer(pointer, value) smp_store_release(&(pointer), value)
 void call_rcu(struct rcu_head *head, void (*function)(struct rcu_head *head));
 void rcu_barrier(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -12,6 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* ---- Threads ---- */
 
 typedef uint32_t sundew_thread; /* Never 0. */
@@ -86,5 +90,9 @@ enum sundew_reading {
 
 /* Applies to the calling thread from now on. Returns the mode before. */
 enum sundew_reading sundew_set_reading(enum sundew_reading mode);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

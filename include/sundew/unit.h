@@ -12,6 +12,10 @@
 
 #include <sundew/port.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct sundew_operation {
     const char *name; /* Letters, digits, - and _. */
     void (*run)(void *device, size_t size);
@@ -83,9 +87,18 @@ struct sundew_unit {
 #define SUNDEW_STOP ((size_t)-1)
 
 /* One compiled file may define any number of units, and a port besides. */
+#ifdef __cplusplus /* A constant would otherwise be left out, or its name mangled. */
+#define SUNDEW_UNIT(name)                                                                          \
+    const struct sundew_unit sundew_unit_##name __asm__("sundew_unit_" #name) __attribute__((used))
+#else
 #define SUNDEW_UNIT(name) const struct sundew_unit sundew_unit_##name
+#endif
 
 #define SUNDEW_OPERATIONS(...) ((const struct sundew_operation[]){__VA_ARGS__, {0}})
 #define SUNDEW_CHOICES(...) ((const struct sundew_choice[]){__VA_ARGS__, {0}})
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -27,6 +27,10 @@
 
 #include <sundew/port.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The volatile copy of an inode. The port keeps `stat` current in every operation. */
 struct vfs_inode {
     struct sundew_stat stat;
@@ -164,5 +168,9 @@ int vfs_list_xattrs(sundew_handle file, sundew_emit *emit, void *context);
     .fsync = vfs_fsync, .sync = vfs_sync, .mkdir = vfs_mkdir, .rmdir = vfs_rmdir,                  \
     .unlink = vfs_unlink, .link = vfs_link, .rename = vfs_rename, .symlink = vfs_symlink,          \
     .readlink = vfs_readlink, .chmod = vfs_chmod
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -14,11 +14,17 @@ static void close_block(struct sd_rewriter *rewriter)
     unsigned block = rewriter->block_count++;
     rewriter->block_open = false;
     sd_text_add(rewriter->output, ".Lsd_end%u:\n", block);
+    /* The linker keeps one copy of an inline function, and must drop the others' entries too. */
+    if (rewriter->group)
+        sd_text_add(&rewriter->table, "\t.pushsection sundew_blocks,\"aG\",@progbits,%s,comdat\n",
+                    rewriter->group);
     sd_text_add(&rewriter->table, "\t.long .Lsd_start%u-., .Lsd_end%u-.+4, ", block, block);
     if (rewriter->coverage)
         sd_text_add(&rewriter->table, ".Lsd_flags+%u-.+8\n", block);
     else
         sd_text_add(&rewriter->table, "0\n");
+    if (rewriter->group)
+        sd_text_add(&rewriter->table, "\t.popsection\n");
 }
 
 static void open_block(struct sd_rewriter *rewriter)
@@ -62,16 +68,19 @@ static void correct_store_hook(struct sd_rewriter *rewriter, const struct sd_eff
         rewriter->store_hook = 0; /* This is the store that it announced. */
 }
 
-static enum sd_status refuse(const struct sd_rewriter *rewriter, const char *what,
-                             struct sd_error *err)
+static void refuse(struct sd_rewriter *rewriter, const char *what)
 {
-    sd_error_set(err, "Sundew cannot simulate `%.100s`; write it in C, or with sundew/pm.h", what);
-    if (!rewriter->statement.handwritten && (strstr(what, "{%k") || sd_starts_with(what, "vpmov")))
-        sd_error_set(err, "Sundew cannot simulate `%.100s`; compile with -mno-avx512f", what);
-    if (strstr(what, "@TLS") || strstr(what, "%fs:"))
-        sd_error_set(err, "thread-local variables are not supported");
-    sd_error_locate(err, rewriter->file, rewriter->line);
-    return SD_EINPUT;
+    struct sd_statement *statement = &rewriter->statement;
+    const char *advice = "write it in C, or with sundew/pm.h";
+    if (!statement->handwritten && (strstr(what, "{%k") || sd_starts_with(what, "vpmov")))
+        advice = "compile with -mno-avx512f";
+    struct sd_error refusal;
+    sd_error_set(&refusal, "Sundew cannot simulate `%.100s`; %s\n", what, advice);
+    sd_error_locate(&refusal, rewriter->file, rewriter->line);
+    if (!strstr(sd_text_string(rewriter->refusals), refusal.message))
+        sd_text_add(rewriter->refusals, "%s", refusal.message);
+    rewriter->refusal_count++;
+    *statement = (struct sd_statement){.handwritten = statement->handwritten};
 }
 
 /* Notes lock and rep, and returns what follows them. */
@@ -89,13 +98,12 @@ static char *take_prefixes(struct sd_statement *statement, char *text)
     }
 }
 
-static enum sd_status rewrite_instruction(struct sd_rewriter *rewriter, char *text,
-                                          struct sd_error *err)
+static void rewrite_instruction(struct sd_rewriter *rewriter, char *text)
 {
     struct sd_statement *statement = &rewriter->statement;
     text = take_prefixes(statement, text);
     if (*text == '\0')
-        return SD_OK;
+        return;
     size_t length = strcspn(text, " \t");
     snprintf(statement->mnemonic, sizeof statement->mnemonic, "%.*s", (int)length, text);
     statement->operands = text + length + strspn(text + length, " \t");
@@ -106,14 +114,17 @@ static enum sd_status rewrite_instruction(struct sd_rewriter *rewriter, char *te
         rewriter->follows_assembly = false;
     if (rewriter->is_program) {
         sd_rewrite_for_program(rewriter, text, &effect);
-        return SD_OK;
+        return;
     }
     struct sd_effect plain =
         effect.does ? (struct sd_effect){0} : sd_rewriter_unannounced(rewriter);
-    if (effect.refused || plain.refused || !rewriter->in_function)
-        return refuse(rewriter, text, err);
-
     open_block(rewriter);
+    if (effect.refused || plain.refused || !rewriter->in_function) {
+        refuse(rewriter, text);
+        sd_text_add(rewriter->output, "\tud2\n");
+        return;
+    }
+
     if (!statement->handwritten)
         correct_store_hook(rewriter, &effect);
     if (effect.does)
@@ -141,27 +152,25 @@ static enum sd_status rewrite_instruction(struct sd_rewriter *rewriter, char *te
     if (text[0] == 'j' && !statement->handwritten)
         close_block(rewriter);
     *statement = (struct sd_statement){.handwritten = statement->handwritten};
-    return SD_OK;
 }
 
-static enum sd_status take_byte(struct sd_rewriter *rewriter, const char *text,
-                                struct sd_error *err)
+static void take_byte(struct sd_rewriter *rewriter, const char *text)
 {
     struct sd_statement *statement = &rewriter->statement;
     if (statement->byte_count == SD_PREFIX_BYTE_LIMIT && rewriter->is_program)
         sd_rewriter_restore_prefixes(rewriter);
     if (statement->byte_count == SD_PREFIX_BYTE_LIMIT)
-        return refuse(rewriter, ".byte", err);
+        refuse(rewriter, ".byte");
     statement->bytes[statement->byte_count++] = (uint8_t)strtol(text + strlen(".byte"), NULL, 0);
     struct sd_effect effect = sd_bytes_effect(statement->bytes, statement->byte_count);
     if (effect.does) {
         open_block(rewriter);
-        sd_rewriter_report(rewriter, &effect);
+        if (!rewriter->is_program || effect.does < SD_DOES_READ_COUNTER)
+            sd_rewriter_report(rewriter, &effect);
         if (rewriter->is_program)
             sd_rewriter_restore_prefixes(rewriter);
         statement->byte_count = 0;
     }
-    return SD_OK;
 }
 
 /* .file NUMBER ["FOLDER"] "NAME" ... Returns the directive to assemble. */
@@ -196,13 +205,20 @@ static void note_location(struct sd_rewriter *rewriter, const char *text)
     }
 }
 
+/* .section NAME,"FLAGS",@progbits,GROUP,comdat */
+static const char *group_of(struct sd_arena *arena, const char *section)
+{
+    const char *end = strstr(section, ",comdat");
+    const char *comma = end ? memrchr(section, ',', (size_t)(end - section)) : NULL;
+    return comma ? sd_arena_substring(arena, comma + 1, (size_t)(end - comma - 1)) : NULL;
+}
+
 static bool is_directive(const char *text, const char *name)
 {
     return sd_starts_with(text, name) && strchr(" \t", text[strlen(name)]);
 }
 
-static enum sd_status rewrite_directive(struct sd_rewriter *rewriter, const char *text,
-                                        struct sd_error *err)
+static void rewrite_directive(struct sd_rewriter *rewriter, const char *text)
 {
     static const char *const harmless[] = {".p2align", ".globl", ".weak", ".hidden",
                                            ".type",    ".size",  ".set",  ".symver"};
@@ -213,27 +229,31 @@ static enum sd_status rewrite_directive(struct sd_rewriter *rewriter, const char
         note_location(rewriter, text + strlen(".loc"));
     } else if (is_directive(text, ".section")) {
         rewriter->in_code = strstr(text, ".text") || strstr(text, "\"ax");
+        rewriter->group = group_of(&rewriter->arena, text);
     } else if (is_directive(text, ".text") || is_directive(text, ".data") ||
                is_directive(text, ".bss")) {
         rewriter->in_code = text[1] == 't';
+        rewriter->group = NULL;
     } else if (emits_code && is_directive(text, ".byte")) {
-        return take_byte(rewriter, text, err);
+        take_byte(rewriter, text);
+        return;
     } else if (emits_code && rewriter->is_program) {
         sd_rewriter_restore_prefixes(rewriter);
     } else if (emits_code && !sd_starts_with(text, ".cfi_")) {
         size_t i = 0;
         while (i < SD_COUNT(harmless) && !is_directive(text, harmless[i]))
             i++;
-        if (i == SD_COUNT(harmless))
-            return refuse(rewriter, text, err);
+        if (i == SD_COUNT(harmless)) {
+            refuse(rewriter, text);
+            return;
+        }
     } else if (is_directive(text, ".type") && strstr(text, "@function")) {
         rewriter->in_function = true;
     }
     sd_text_add(rewriter->output, "\t%s\n", text);
-    return SD_OK;
 }
 
-static enum sd_status rewrite_line(struct sd_rewriter *rewriter, char *line, struct sd_error *err)
+static void rewrite_line(struct sd_rewriter *rewriter, char *line)
 {
     struct sd_statement *statement = &rewriter->statement;
     char *text = line + strspn(line, " \t");
@@ -241,16 +261,16 @@ static enum sd_status rewrite_line(struct sd_rewriter *rewriter, char *line, str
         if (strcmp(text, "#APP") == 0 || strstr(text, "Start of file scope inline assembly"))
             statement->handwritten = true;
         if (strcmp(text, "#NO_APP") != 0 && !strstr(text, "End of file scope inline assembly"))
-            return SD_OK;
+            return;
         statement->handwritten = false;
         rewriter->follows_assembly = rewriter->in_function;
         if (rewriter->is_program)
             sd_rewriter_restore_prefixes(rewriter);
         if (statement->byte_count)
-            return refuse(rewriter, ".byte", err);
+            refuse(rewriter, ".byte");
         if (statement->locked || statement->repeated)
-            return refuse(rewriter, "a lone prefix", err);
-        return SD_OK;
+            refuse(rewriter, "a lone prefix");
+        return;
     }
     if (text == line) { /* A label or an assignment. */
         if (sd_starts_with(text, ".LBB") || sd_starts_with(text, ".Lfunc_end"))
@@ -261,34 +281,35 @@ static enum sd_status rewrite_line(struct sd_rewriter *rewriter, char *line, str
             rewriter->follows_assembly = false;
         }
         sd_text_add(rewriter->output, "%s\n", text);
-        return SD_OK;
+        return;
     }
-    if (*text == '.')
-        return rewrite_directive(rewriter, text, err);
+    if (*text == '.') {
+        rewrite_directive(rewriter, text);
+        return;
+    }
     size_t length = strcspn(text, "#");
     rewriter->is_spill = strstr(text + length, " Spill") || strstr(text + length, " Reload");
     while (length > 0 && strchr(" \t", text[length - 1]))
         length--;
     text[length] = '\0';
-    return rewrite_instruction(rewriter, text, err);
+    rewrite_instruction(rewriter, text);
 }
 
-enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
-                                   struct sd_text *output, struct sd_widths *widths,
-                                   struct sd_error *err)
+bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, struct sd_text *output,
+                         struct sd_widths *widths, struct sd_text *refusals)
 {
     struct sd_rewriter rewriter = {.output = output,
                                    .widths = widths,
+                                   .refusals = refusals,
                                    .location = "",
                                    .file = name,
                                    .coverage = code == SD_PORT_CODE,
                                    .is_program = code == SD_PROGRAM_CODE};
-    enum sd_status status = SD_OK;
-    for (char *line; status == SD_OK && (line = sd_next_line(&input));) {
+    for (char *line; (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))
             rewriter.function = sd_scan_function(input);
         rewriter.rest = input;
-        status = rewrite_line(&rewriter, line, err);
+        rewrite_line(&rewriter, line);
     }
     /* The flags get cache lines of their own, which rollback never touches. */
     if (!rewriter.is_program)
@@ -300,5 +321,5 @@ enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code c
     free(rewriter.table.items);
     free(rewriter.files.items);
     sd_arena_free(&rewriter.arena);
-    return status;
+    return rewriter.refusal_count == 0;
 }

@@ -20,10 +20,12 @@ enum sd_code {
     SD_PROGRAM_CODE
 };
 
-/* Cuts `input` up. `name` is the source file, for errors outside any function. The output
- * is whole once the `widths` that it has asked for are defined. */
-enum sd_status sd_assembly_rewrite(char *input, const char *name, enum sd_code code,
-                                   struct sd_text *output, struct sd_widths *widths,
-                                   struct sd_error *err);
+/* Cuts `input` up. `name` is the source file, for places outside any function. The output
+ * is whole once the `widths` that it has asked for are defined.
+ *
+ * Returns false if it has refused something. Each such statement is left out, and has a line in
+ * `refusals`. */
+bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, struct sd_text *output,
+                         struct sd_widths *widths, struct sd_text *refusals);
 
 #endif

@@ -13,10 +13,11 @@ static const char no_code[] = " -E -M -MM -fsyntax-only ";
 
 /* Sundew does its own linking and sanitising, and stands in for these libraries. */
 static const char ignored_flags[] =
-    " -shared -static -pie -no-pie -s -rdynamic -lc -lm -lrt -ldl -lpthread -lpmem ";
+    " -shared -static -pie -no-pie -s -rdynamic -lc -lm -lrt -ldl -lpthread -lpmem -lstdc++ -lc++ -lsupc++ ";
 static const char *const ignored_prefixes[] = {"-Wl,", "-gsplit-dwarf", "--coverage"};
 
 static const char object_suffixes[] = " .o .a .lo ";
+static const char port_languages[] = " c c++ ";
 static const struct {
     const char *language;
     const char *suffixes;
@@ -77,7 +78,8 @@ static const char *language_of(const struct parser *parser, const char *path)
     if (is_among(suffix, object_suffixes))
         return NULL;
     for (size_t i = 0; i < SD_COUNT(languages) && !parser->language; i++) {
-        bool is_implied = i == 0 || parser->request->code == SD_PROGRAM_CODE;
+        bool is_implied = is_among(languages[i].language, port_languages) ||
+                          parser->request->code == SD_PROGRAM_CODE;
         if (is_implied && is_among(suffix, languages[i].suffixes))
             return languages[i].language;
     }
@@ -160,11 +162,11 @@ static enum sd_status check_input(const struct sd_cc_request *request,
         return SD_OK;
     if (request->code == SD_PROGRAM_CODE)
         return check_program_input(request, input, err);
-    if (is_among(input->language, " c c++ ") && !sd_ends_with(input->word, ".i"))
+    if (is_among(input->language, port_languages) && !sd_ends_with(input->word, ".i"))
         return SD_OK;
     return sd_fail(
         err, SD_EINPUT,
-        "%s: a port is built from .c files, and from objects and archives that sundew cc compiled",
+        "%s: a port is built from C and C++ sources, and from objects and archives that sundew cc compiled",
         input->word);
 }
 

@@ -31,7 +31,12 @@ static const char *const for_ports[] = {"-fPIC", "-fno-plt", "-fno-stack-protect
                                         "-ftrivial-auto-var-init=pattern",
                                         /* No pointer may opt out of the hooks. */
                                         "-Daddress_space(n)=", "-D__address_space__(n)=", "-mclwb",
-                                        "-mclflushopt", "-mcx16", "-D__SUNDEW__"};
+                                        "-mclflushopt", "-mcx16", "-D__SUNDEW__",
+                                        /* See sim/threads/locals.c. */
+                                        "-femulated-tls"};
+
+/* Both would need the C++ library, whose accesses nobody sees. */
+static const char *const for_cxx_ports[] = {"-fno-exceptions", "-fno-rtti"};
 
 /* Outline hooks on every access. They would keep an optimiser from merging and moving stores. */
 static const char *const hooks[] = {"-fno-builtin", "-fsanitize=kernel-address",
@@ -61,6 +66,7 @@ struct job {
     size_t temporary_count;
     struct sd_words outputs;
     struct sd_words command;
+    struct sd_text *refusals;
 };
 
 static void add_words(struct job *job, const char *const *words, size_t count)
@@ -142,8 +148,15 @@ static void begin_compiling(struct job *job)
         sd_arena_format(&job->arena, "%s/include/sundew/compat", job->home));
 }
 
+static bool is_cxx(const struct sd_cc_input *input)
+{
+    return input->language && strcmp(input->language, "c++") == 0;
+}
+
 static void add_source(struct job *job, const struct sd_cc_input *input)
 {
+    if (is_cxx(input) && job->request.code != SD_PROGRAM_CODE)
+        add_words(job, for_cxx_ports, SD_COUNT(for_cxx_ports));
     ADD(job, "-x", input->language ? input->language : "none", input->word);
 }
 
@@ -229,7 +242,7 @@ static enum sd_status prepare_for_threads(struct job *job, const struct sd_cc_in
                                           char **assembly, struct sd_error *err)
 {
     bool as_shipped = is_as_shipped(&job->request);
-    bool needs_marks = strstr(*assembly, "DW_TAG_atomic_type") ||
+    bool needs_marks = is_cxx(input) || strstr(*assembly, "DW_TAG_atomic_type") ||
                        (as_shipped && strstr(*assembly, "sundew_mark_"));
     if (needs_marks)
         SD_TRY(compile_with_marks(job, input, true, assembly, err));
@@ -288,6 +301,11 @@ static enum sd_status write_assembly(const char *path, const struct sd_text *tex
     return sd_fail(err, SD_ESYSTEM, "standard output: cannot write: %s", strerror(errno));
 }
 
+static enum sd_status refused(struct sd_error *err)
+{
+    return sd_fail(err, SD_EINPUT, "the port uses what Sundew cannot simulate, as listed above");
+}
+
 static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
                               struct sd_error *err)
 {
@@ -304,8 +322,10 @@ static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
     const char *assembly = stops ? input->output : temporary(job, ".s");
     struct sd_text rewritten = {0};
     struct sd_widths widths = {.arena = &job->arena};
-    enum sd_status status =
-        sd_assembly_rewrite(text, input->word, job->request.code, &rewritten, &widths, err);
+    bool is_whole = sd_assembly_rewrite(text, input->word, job->request.code, &rewritten, &widths,
+                                        job->refusals);
+    /* The linker lists the rest of what is refused. Without it, there is to be no output. */
+    enum sd_status status = is_whole || job->request.goal == SD_CC_LINK ? SD_OK : refused(err);
     if (status == SD_OK)
         status = settle_widths(job, input->word, &widths, &rewritten, err);
     if (status == SD_OK)
@@ -334,7 +354,8 @@ static void add_link_inputs(struct job *job)
 /* The linker reports each use of a name that Sundew lacks, with its source line. */
 static enum sd_status link_port(struct job *job, struct sd_error *err)
 {
-    const char *output = job->request.output;
+    bool is_refused = job->refusals->count > 0;
+    const char *output = is_refused ? temporary(job, ".so") : job->request.output;
     ADD(job, job->clang, "-shared", "-nostdlib", "-fuse-ld=bfd",
         "-Wl,-z,defs,-z,now,-z,separate-code,-Bsymbolic,-u,sundew_port", "-o", output);
     struct sd_words names = {0};
@@ -347,8 +368,10 @@ static enum sd_status link_port(struct job *job, struct sd_error *err)
     ADD(job, sd_arena_format(&job->arena, "%s/libsundew-vfs.a", job->home));
     SD_TRY(run(
         job,
-        "the port does not link; of the C library it may use only memory, string, formatting and sorting functions, whose accesses Sundew can see",
+        "the port does not link; of the C and C++ libraries it may use only what the manual's ports.md lists, whose accesses Sundew can see",
         err));
+    if (is_refused)
+        return refused(err);
     struct sd_port port;
     enum sd_status status = sd_port_open(&port, output, NULL, err);
     sd_port_close(&port);
@@ -441,15 +464,19 @@ static enum sd_status build(struct job *job, struct sd_error *err)
     SD_TRY(protect_inputs(job, err));
     if (request->goal == SD_CC_NO_CODE)
         return pass_through(job, err);
+    enum sd_status status = SD_OK;
     SD_EACH(input, request->inputs) {
         if (!input->language)
             continue;
         if (request->code != SD_PROGRAM_CODE)
             SD_TRY(keep_piped_source(job, input, err));
-        SD_TRY(compile(job, input, err));
+        /* As clang does, it goes on, so that one run shows every source's mistakes. */
+        struct sd_error later;
+        enum sd_status own = compile(job, input, status == SD_OK ? err : &later);
+        status = status == SD_OK ? own : status;
     }
-    if (request->goal != SD_CC_LINK)
-        return SD_OK;
+    if (status != SD_OK || request->goal != SD_CC_LINK)
+        return status;
     return request->code == SD_PROGRAM_CODE ? link_program(job, err) : link_port(job, err);
 }
 
@@ -461,10 +488,12 @@ static enum sd_status build_in_folder(struct job *job, struct sd_error *err)
     return status;
 }
 
-enum sd_status sd_compile(const struct sd_words *arguments, const char *home, struct sd_error *err)
+enum sd_status sd_compile(const struct sd_words *arguments, const char *home,
+                          struct sd_text *refusals, struct sd_error *err)
 {
     const char *clang = getenv("SUNDEW_CLANG");
-    struct job job = {.home = home, .clang = clang && *clang ? clang : "clang"};
+    struct job job = {
+        .home = home, .refusals = refusals, .clang = clang && *clang ? clang : "clang"};
     enum sd_status status = sd_cc_parse(&job.request, arguments, &job.arena, err);
     if (status == SD_OK && job.request.inputs.count == 0)
         status = pass_through(&job, err);

@@ -11,7 +11,7 @@
 static const char unseen[] =
     "vgather* vpgather* vscatter* vpscatter* vmaskmov* vpmaskmov* maskmov* vcompress* vpcompress* "
     "vexpand* vpexpand* movdir* enqcmd* movntq movntss movntsd xsave* xrstor* fxsave* fxrstor* "
-    "tile* ldtilecfg sttilecfg clzero xbegin xend xabort rdtsc* rdpmc rdpid rdrand* rdseed* "
+    "tile* ldtilecfg sttilecfg clzero xbegin xend xabort rdpmc rdpid rdrand* rdseed* "
     "syscall sysenter int wbinvd wbnoinvd xgetbv aadd? aand? aor? axor? cmpnexadd cmpexadd";
 
 /* Inline assembly may use these and the flushes and fences, and nothing else. */
@@ -128,6 +128,8 @@ static enum sd_instruction replaced(const struct sd_statement *statement)
         return SD_DOES_REPEAT_MOVE;
     if (statement->repeated && is_one_of(mnemonic, "stos?"))
         return SD_DOES_REPEAT_STORE;
+    if (is_one_of(mnemonic, "rdtsc rdtscp"))
+        return mnemonic[5] == 'p' ? SD_DOES_READ_COUNTER_AND_CPU : SD_DOES_READ_COUNTER;
     return is_one_of(mnemonic, "cpuid") ? SD_DOES_CPUID : 0;
 }
 
@@ -230,6 +232,10 @@ struct sd_effect sd_bytes_effect(const uint8_t *bytes, size_t count)
 {
     static const char *const registers[] = {"rax", "rcx", "rdx", "rbx", NULL, NULL, "rsi", "rdi"};
     struct sd_effect effect = {0};
+    if (count == 2 && memcmp(bytes, "\x0f\x31", count) == 0)
+        effect.does = SD_DOES_READ_COUNTER;
+    if (count == 3 && memcmp(bytes, "\x0f\x01\xf9", count) == 0)
+        effect.does = SD_DOES_READ_COUNTER_AND_CPU;
     bool prefixed = count == 4 && bytes[0] == 0x66;
     bytes += prefixed;
     if (count - prefixed != 3 || bytes[0] != 0x0f || bytes[1] != 0xae)

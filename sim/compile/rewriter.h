@@ -10,6 +10,8 @@
 struct sd_rewriter {
     struct sd_text *output;
     struct sd_widths *widths;
+    struct sd_text *refusals;
+    size_t refusal_count;
     const char *rest;     /* Of the input, after the current line. */
     const char *location; /* The operands of the last .loc. */
     struct sd_text table; /* The entries of section sundew_blocks. */
@@ -20,6 +22,7 @@ struct sd_rewriter {
     bool coverage;
     bool is_program; /* It runs for real, so every instruction stays, and none is refused. */
 
+    const char *group; /* The COMDAT group of the current section, or NULL. */
     bool in_code;
     bool in_function;
     bool block_open;

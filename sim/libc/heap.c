@@ -105,7 +105,7 @@ static void *allocate_zeroed(size_t count, size_t size)
     return allocate(product(count, size), ALIGNMENT, 0);
 }
 
-static void *allocate_aligned(size_t alignment, size_t size)
+void *sd_port_aligned_alloc(size_t alignment, size_t size)
 {
     if (alignment == 0 || alignment & (alignment - 1) || alignment > SD_HEAP_END)
         return NULL;
@@ -114,7 +114,7 @@ static void *allocate_aligned(size_t alignment, size_t size)
 
 static int allocate_aligned_into(void **result, size_t alignment, size_t size)
 {
-    void *block = allocate_aligned(alignment, size);
+    void *block = sd_port_aligned_alloc(alignment, size);
     if (block)
         sd_port_store(result, &block, sizeof block);
     return block ? 0 : EINVAL;
@@ -170,7 +170,8 @@ const struct sd_import sd_heap_imports[] = {
     SD_IMPORT("calloc", allocate_zeroed),
     SD_IMPORT("realloc", reallocate),
     SD_IMPORT("reallocarray", reallocate_array),
-    SD_IMPORT("aligned_alloc", allocate_aligned),
+    SD_IMPORT("aligned_alloc", sd_port_aligned_alloc),
+    SD_IMPORT("memalign", sd_port_aligned_alloc),
     SD_IMPORT("posix_memalign", allocate_aligned_into),
     SD_IMPORT("free", sd_port_free),
     {0},

@@ -39,6 +39,11 @@ static void *error_number(void)
     return &SD_LIBRARY->error_number;
 }
 
+void sd_port_set_errno(int number)
+{
+    sd_port_store(error_number(), &number, sizeof number);
+}
+
 static void *classes(void)
 {
     return &SD_LIBRARY->classes;
@@ -62,6 +67,18 @@ static _Noreturn void port_abort(void)
 static _Noreturn void port_exit(int status)
 {
     sd_run_fault(SD_FAULT_CRASH, "a call to exit(%d)", status);
+}
+
+/* Only a power failure ends a port, and that runs no handler. */
+static int ignore_exit_handler(void)
+{
+    return 0;
+}
+
+/* The environment is empty. */
+static char *port_getenv(void)
+{
+    return NULL;
 }
 
 static _Noreturn void fail_assertion(const char *expression)
@@ -118,7 +135,7 @@ static unsigned long parse_integer(const char *text, char **end, int base, bool 
     unsigned long value =
         is_signed ? (unsigned long)strtol(text, &rest, base) : strtoul(text, &rest, base);
     if (errno)
-        sd_port_store(error_number(), &(int){errno}, sizeof(int));
+        sd_port_set_errno(errno);
     if (end)
         sd_port_store(end, &rest, sizeof rest);
     return value;
@@ -144,6 +161,9 @@ const struct sd_import sd_stdlib_imports[] = {
     SD_IMPORT("exit", port_exit),
     SD_IMPORT("_exit", port_exit),
     SD_IMPORT("_Exit", port_exit),
+    SD_IMPORT("atexit", ignore_exit_handler),
+    SD_IMPORT("__cxa_atexit", ignore_exit_handler),
+    SD_IMPORT("getenv", port_getenv),
     SD_IMPORT("__assert_fail", fail_assertion),
     SD_IMPORT("qsort", port_qsort),
     SD_IMPORT("bsearch", port_bsearch),
@@ -161,6 +181,9 @@ const struct sd_import sd_stdlib_imports[] = {
     SD_IMPORT("abs", abs),
     SD_IMPORT("labs", labs),
     SD_IMPORT("llabs", llabs),
+    SD_IMPORT("div", div),
+    SD_IMPORT("ldiv", ldiv),
+    SD_IMPORT("lldiv", lldiv),
     SD_IMPORT("tolower", tolower),
     SD_IMPORT("toupper", toupper),
     SD_IMPORT("__errno_location", error_number),

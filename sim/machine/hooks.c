@@ -6,6 +6,7 @@
 #include "sim/machine/imports.h"
 #include "sim/machine/instruction.h"
 #include "sim/machine/quick_access.h"
+#include "sim/machine/timekeeping.h"
 #include "sim/machine/watch.h"
 
 #include <string.h>
@@ -140,6 +141,16 @@ static void identify_processor(struct saved_registers *registers)
     }
 }
 
+/* It counts nanoseconds, on CPU 0. */
+static void read_counter(struct saved_registers *registers, bool reads_cpu)
+{
+    uint64_t cycles = sd_uptime();
+    registers->rax = (uint32_t)cycles;
+    registers->rdx = cycles >> 32;
+    if (reads_cpu)
+        registers->rcx = 0;
+}
+
 static void repeat(struct saved_registers *registers, bool move, size_t element)
 {
     size_t size = registers->rcx > SIZE_MAX / element ? SIZE_MAX : registers->rcx * element;
@@ -218,6 +229,10 @@ void sd_instruction(void *address, struct saved_registers *registers)
         break;
     case SD_DOES_CPUID:
         identify_processor(registers);
+        break;
+    case SD_DOES_READ_COUNTER:
+    case SD_DOES_READ_COUNTER_AND_CPU:
+        read_counter(registers, kind == SD_DOES_READ_COUNTER_AND_CPU);
         break;
     }
 }

@@ -34,7 +34,7 @@ static enum sd_status load_segment(struct sd_image *image, const GElf_Phdr *segm
                                    struct sd_error *err)
 {
     if (segment->p_type == PT_TLS)
-        return sd_fail(err, SD_EINPUT, "thread-local variables are not supported");
+        return sd_fail(err, SD_EINPUT, "its thread-local variables were not compiled by sundew cc");
     if (segment->p_type != PT_LOAD)
         return SD_OK;
     if (!fits(segment->p_vaddr, segment->p_memsz, IMAGE_LIMIT))

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "sim/machine/run.h"
 
+#include <stdlib.h>
+
 struct sd_import {
     const char *name;
     sd_function *function;
@@ -32,6 +34,12 @@ extern const struct sd_import sd_wait_imports[];
 extern const struct sd_import sd_mark_imports[];
 extern const struct sd_import sd_context_imports[];
 extern const struct sd_import sd_annotation_imports[];
+extern const struct sd_import sd_time_imports[];
+extern const struct sd_import sd_random_imports[];
+extern const struct sd_import sd_math_imports[];
+extern const struct sd_import sd_jump_imports[];
+extern const struct sd_import sd_cxx_imports[];
+extern const struct sd_import sd_thread_local_imports[];
 
 uintptr_t sd_import_find(const char *name, bool watched); /* 0 if there is none. */
 void sd_import_names(struct sd_words *names);
@@ -61,6 +69,17 @@ struct sd_library {
     int32_t upper_table[SD_CHARACTERS];
     char error_text[64];
     struct sd_context contexts[SD_CONTEXT_LIMIT];
+    struct sd_timekeeping {
+        uint64_t call_start; /* The uptime when the current stamp was first seen. */
+        uint64_t uptime;
+        uint32_t stamp; /* Plus 1. */
+    } time;
+    struct sd_generators {
+        struct random_data random;
+        int32_t random_state[32];
+        struct drand48_data rand48;
+    } generators;
+    struct sd_destructor *destructors; /* Of thread-local variables, the newest first. */
 };
 
 #define SD_LIBRARY ((struct sd_library *)(SD_MEMORY_BASE + SD_LIBRARY_START))
@@ -69,7 +88,9 @@ void sd_library_init(void);
 
 /* For the library's own use. */
 void *sd_port_malloc(size_t size);
+void *sd_port_aligned_alloc(size_t alignment, size_t size);
 void sd_port_free(void *block);
+void sd_port_set_errno(int number);
 void sd_port_store(void *destination, const void *host_bytes, size_t size);
 void *sd_port_memmove(void *destination, const void *source, size_t size);
 void *sd_port_memset(void *destination, int byte, size_t size);

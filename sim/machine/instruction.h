@@ -31,6 +31,10 @@ enum sd_instruction {
 
     /* The load with which the compiler begins a loop around a locked instruction. */
     SD_DOES_PEEK = 15,
+
+    /* The hook replaces rdtsc and rdtscp. */
+    SD_DOES_READ_COUNTER = 16,
+    SD_DOES_READ_COUNTER_AND_CPU = 17,
 };
 
 #endif

@@ -3,6 +3,7 @@
  *   scheduler.c  switches between threads.
  *   snapshot.c   keeps them in the port's memory between calls, so that they roll back with it.
  *   locks.c      and waits.c are sundew/threads.h.
+ *   locals.c     is thread-local variables.
  *   accesses.c   takes each access to the policy, the race detector and the buffer.
  *   races.c      is the race detector, and clocks.c its happens-before.
  *   buffer.c     is the store buffers.
@@ -162,6 +163,15 @@ static inline void sd_fibers_fetch(void)
 /* ---- locks.c ---- */
 
 bool sd_lock_is_free(const void *lock, bool shared);
+
+/* ---- waits.c ---- */
+
+sundew_thread sd_fiber_self(void);
+
+/* ---- locals.c ---- */
+
+/* Runs the destructors of the current thread's variables. */
+void sd_thread_locals_destroy(void);
 
 /* ---- accesses.c ---- */
 

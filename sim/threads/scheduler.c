@@ -250,6 +250,7 @@ static void start(void)
     struct sd_fiber *fiber = sd_fiber();
     sd_clock_acquire(SD_START_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER, SD_THREAD_START);
     fiber->run(fiber->argument);
+    sd_thread_locals_destroy();
     sd_threads_drain();
     for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
         if (sd_fibers.holds[i].thread == sd_fibers.current && sd_fibers.holds[i].is_real)

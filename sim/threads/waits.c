@@ -22,7 +22,7 @@ static void join(sundew_thread thread)
                      SD_THREAD_ACQUIRE);
 }
 
-static sundew_thread self(void)
+sundew_thread sd_fiber_self(void)
 {
     sd_fibers_fetch();
     return handle_of(sd_fibers.current);
@@ -158,7 +158,7 @@ static void happens_after(const void *object)
 const struct sd_import sd_wait_imports[] = {
     SD_IMPORT("sundew_spawn", spawn),
     SD_IMPORT("sundew_join", join),
-    SD_IMPORT("sundew_self", self),
+    SD_IMPORT("sundew_self", sd_fiber_self),
     SD_IMPORT("sundew_interrupt", interrupt),
     SD_IMPORT("sundew_is_interrupted", is_interrupted),
     SD_IMPORT("sundew_yield", sd_fiber_yield),

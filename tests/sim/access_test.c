@@ -86,10 +86,10 @@ static const struct {
     {"__asm__ volatile(\"btsq %1, (%0)\" : : \"r\"(p), \"r\"(n));", "cannot simulate `bts"},
     {"_mm_maskmoveu_si128(*(__m128i *)p, *(__m128i *)p, p);", "maskmov"},
     {"*(__m256i *)p = _mm256_i32gather_epi32(p, *(__m256i *)p, 4);", "cannot simulate `vpgather"},
-    {"*(long *)p = __rdtsc();", "cannot simulate `rdtsc"},
-    {"static _Thread_local int x; *(int *)p = x++;", "thread-local"},
+    {"*(long *)p = __rdpmc(0);", "cannot simulate `rdpmc"},
+    {"__asm__ volatile(\"movq %%fs:0, %0\" : \"=r\"(n));", "cannot simulate `movq %fs:0"},
     {"sscanf(p, \"%zu\", &n);", "sscanf"},
-    {"*(int *)p = rand();", "rand"},
+    {"*(int *)p = system(p);", "system"},
     {"struct { char x[40]; } a; __atomic_load((__typeof__(&a))p, &a, __ATOMIC_SEQ_CST);",
      "__atomic_load"},
 };

@@ -4,6 +4,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define PMEM_F_MEM_NODRAIN (1U << 0)
 #define PMEM_F_MEM_NONTEMPORAL (1U << 1)
 #define PMEM_F_MEM_TEMPORAL (1U << 2)
@@ -29,5 +33,9 @@ void *pmem_memset_nodrain(void *destination, int byte, size_t size);
 void *pmem_memcpy_persist(void *destination, const void *source, size_t size);
 void *pmem_memmove_persist(void *destination, const void *source, size_t size);
 void *pmem_memset_persist(void *destination, int byte, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
