@@ -58,8 +58,9 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
     settings->background = 0;
     settings->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
     SD_TRY(sd_target_open(&run->target, settings, NULL, run->home, err));
-    if (run->target.port.unit)
-        return sd_fail(err, SD_EINPUT, "%s is a unit, not a file system", settings->target);
+    if (run->target.port.unit || run->target.port.kv)
+        return sd_fail(err, SD_EINPUT, "%s is a %s, not a file system", settings->target,
+                       run->target.port.kv ? "key-value store" : "unit");
     sd_target_close(&run->target);
     return prepare_folder(run, err);
 }

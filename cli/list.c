@@ -21,7 +21,8 @@ static struct sd_words optional_calls(struct invocation *run, const struct sd_po
 {
     struct sd_words names = {.items = SD_NEW(&run->arena, const char *, SD_OP_COUNT)};
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
-        if (sd_op_rows[op]->needs[0].name && sd_port_supports(port, op))
+        bool is_optional = sd_op_rows[op]->needs[0].name || sd_op_is(op, SD_ON_KEYS);
+        if (is_optional && sd_port_supports(port, op))
             names.items[names.count++] = sd_op_name(op);
     }
     return names;

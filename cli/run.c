@@ -3,9 +3,8 @@
 
 #include "base/file.h"
 #include "cli/logic.h"
-#include "explore/workloads/default_bounds.h"
 #include "models/formats/workload.h"
-#include "subjects/unit/subject.h"
+#include "subjects/simulator/plan.h"
 #include "traces/baseline.h"
 #include "traces/json.h"
 #include "traces/junit.h"
@@ -25,15 +24,6 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
 {
     const struct arguments *arguments = &run->arguments;
     struct sd_plan *plan = &run->plan;
-    if (run->target.port.unit) {
-        if (arguments->seq || arguments->threads || arguments->bounds ||
-            arguments->workloads.count || arguments->setup_file)
-            return sd_fail(
-                err, SD_EINPUT,
-                "a unit lists its own operations, so --seq, --threads, --bounds, --workload and --setup do not apply; for a deeper check, add operations to it or give --crashes 2");
-        sd_plan_unit(plan, run->target.port.unit, run->target.port.image.spawns);
-    }
-    plan->seq = arguments->seq ? (unsigned)arguments->seq : 1;
     plan->threads = (unsigned)arguments->threads;
     plan->shard = arguments->shard;
     plan->shard_count = arguments->shard_count;
@@ -45,10 +35,11 @@ static enum sd_status read_plan(struct invocation *run, struct sd_error *err)
         if (SD_LAST(plan->files).calls.count == 0 && !SD_LAST(plan->files).unsupported)
             return sd_fail(err, SD_EINPUT, "%s:1: the file holds no call", *file);
     }
-    if (plan->files.count == 0)
-        SD_TRY(sd_plan_choose_bounds(
-            plan, arguments->bounds, &run->target.port, &run->target.settings.contract,
-            sd_arena_format(&run->arena, "%s/bounds", run->home), &run->arena, err));
+    const struct sd_plan_request request = {
+        .bounds = arguments->bounds,
+        .seq = arguments->seq,
+        .folder = sd_arena_format(&run->arena, "%s/bounds", run->home)};
+    SD_TRY(sd_simulator_plan(&run->target, &request, plan, &run->arena, err));
     if (plan->bounds.suite_path && (arguments->seq || arguments->threads))
         return sd_fail(
             err, SD_EINPUT,

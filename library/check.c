@@ -6,9 +6,8 @@
 #include "explore/run/check.h"
 #include "library/apart.h"
 #include "oracle/verdict.h"
-#include "subjects/simulator/simulator.h"
+#include "subjects/simulator/plan.h"
 #include "subjects/subjects.h"
-#include "subjects/unit/subject.h"
 #include "traces/folder.h"
 #include "traces/json.h"
 #include "traces/terminal.h"
@@ -19,6 +18,7 @@ struct unit_check {
     struct sd_arena arena;
     struct sd_settings settings;
     struct sd_target target;
+    struct sd_plan_request request;
     struct sd_plan plan;
     struct sd_report report;
     struct sd_folder folder;
@@ -36,16 +36,18 @@ static enum sd_status run(struct unit_check *check, struct sd_error *err)
         return sd_fail(err, SD_EINPUT, "no file was named");
     if (check->settings.crashes > SD_CRASH_LIMIT)
         return sd_fail(err, SD_EINPUT, "crashes is at most %d", SD_CRASH_LIMIT);
+    if (check->request.seq > SD_SEQ_LIMIT)
+        return sd_fail(err, SD_EINPUT, "seq is at most %d", SD_SEQ_LIMIT);
     if (!strchr(check->settings.target, '/'))
         check->settings.target = sd_arena_format(&check->arena, "./%s", check->settings.target);
     /* A unit has no use for a contract, so a port does not need the default one looked up. */
     check->settings.contract.name = "none";
     SD_TRY(sd_target_open(&check->target, &check->settings, NULL, "", err));
-    if (!check->target.port.unit)
+    if (!check->target.port.unit && !check->target.port.kv)
         return sd_fail(err, SD_EINPUT,
                        "%s is a file system; name one of its units, or run `sundew check`",
                        check->settings.target);
-    sd_plan_unit(&check->plan, check->target.port.unit, check->target.port.image.spawns);
+    SD_TRY(sd_simulator_plan(&check->target, &check->request, &check->plan, &check->arena, err));
     SD_TRY(sd_plan_finish(&check->plan, err));
     if (check->folder.path)
         SD_TRY(sd_folder_prepare(&check->folder, "run", err));
@@ -76,6 +78,7 @@ static struct sundew_result check_unit(const void *context)
                      .crashes = SD_MAX(given.crashes, 1),
                      .preemptions = SD_DEFAULT_PREEMPTIONS,
                      .tear = given.tear_words ? SD_TEAR_WORD : SD_TEAR_DEFAULT},
+        .request.seq = given.seq,
         .folder = {.path = given.out, .arena = &check.arena}};
     if (given.tear_bytes)
         check.settings.tear = SD_TEAR_BYTE;

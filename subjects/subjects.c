@@ -4,21 +4,22 @@
 #include "subjects/app/subject.h"
 #include "subjects/fs/profile.h"
 #include "subjects/fs/subject.h"
+#include "subjects/kv/profile.h"
+#include "subjects/kv/subject.h"
 #include "subjects/pmem/profile.h"
+#include "subjects/unit/choices.h"
 #include "subjects/unit/profile.h"
 #include "subjects/unit/subject.h"
 
 #include <assert.h>
 
 const struct sd_profile *const sd_profiles[] = {
-    &sd_fs_profile, &sd_unit_profile, &sd_app_profile, &sd_pmem_profile, NULL,
+    &sd_fs_profile, &sd_unit_profile, &sd_kv_profile, &sd_app_profile, &sd_pmem_profile, NULL,
 };
 
 /* Those that run in the simulator. The first that claims a target has it. */
 static const struct sd_code_subject *const subjects[] = {
-    &sd_app_subject,
-    &sd_unit_subject,
-    &sd_fs_subject,
+    &sd_app_subject, &sd_choices_subject, &sd_unit_subject, &sd_kv_subject, &sd_fs_subject,
 };
 
 enum sd_status sd_target_open(struct sd_target *target, const struct sd_settings *wanted,

@@ -294,7 +294,8 @@ static const char *draw_tree(const struct sd_shown_tree *tree, struct sd_arena *
 {
     struct sd_text label = {0};
     size_t hidden = 0;
-    sd_text_add(&label, "<font face=\"" MONO "\" point-size=\"15\"> /");
+    sd_text_add(&label, "<font face=\"" MONO "\" point-size=\"15\"> %s",
+                tree->count > 0 && *tree->items->path ? literal(tree->items->path, arena) : "/");
     for (size_t i = 1; i < tree->count; i++) {
         if (i <= SHOWN_ENTRIES || tree->items[i].differs)
             add_entry(&label, tree, i, arena);

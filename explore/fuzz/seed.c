@@ -72,7 +72,9 @@ static void repeat(struct sd_call_mutator *mutator)
             if (advances && sd_op_is(call.op, SD_WRITES_BYTES) && call.length <= SD_PAGE &&
                 call.offset < SD_FILE_SIZE_LIMIT / 16)
                 call.offset += round * call.length;
-            if (call.op != SD_CRASH)
+            if (advances && sd_op_is(call.op, SD_NAMES_KEY)) /* That is what makes a table grow. */
+                sd_add_random_call(mutator, call.op);
+            else if (call.op != SD_CRASH)
                 sd_call_mutator_add(mutator, call);
         }
     }

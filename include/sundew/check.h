@@ -35,7 +35,8 @@ struct sundew_settings {
     const char *const *bugs;
     const char *out; /* The folder for traces and pictures. By default no file is written. */
     bool tear_words; /* --tear word, which only flash does not have by default. */
-    uint64_t reserved[7];
+    uint64_t seq;    /* Of a unit with choices, or of a key-value store. */
+    uint64_t reserved[6];
 };
 
 struct sundew_result {
@@ -45,7 +46,8 @@ struct sundew_result {
     char *json; /* As with --json; NULL after an error. */
 };
 
-/* `unit` may be NULL if the file defines only one, and `settings` may be NULL. */
+/* `unit` names a unit or a key-value store, and may be NULL if the file defines only one.
+ * `settings` may be NULL. */
 struct sundew_result sundew_check_unit(const char *file, const char *unit,
                                        const struct sundew_settings *settings);
 

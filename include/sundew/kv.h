@@ -67,7 +67,7 @@ struct sundew_kv {
 
     /* Required. `open` also recovers. `put` adds a key or replaces its value. `get` copies the
      * value to a buffer of `size` bytes, at least value_max, and returns its size, or -ENOENT.
-     * Any call that writes may return -ENOSPC, and must then change nothing. */
+     * Refusals change nothing: -ENOSPC from any writer, -EEXIST from a put that never replaces. */
     int (*open)(void *device, size_t size);
     int (*put)(const struct sundew_key *key, const void *value, size_t size);
     int64_t (*get)(const struct sundew_key *key, void *buffer, size_t size);

@@ -210,6 +210,10 @@ void sd_call_format(struct sd_text *text, const struct sd_call *call)
         row->format(text, call);
     for (const enum sd_argument *argument = arguments_of(call); *argument; argument++)
         format_argument(text, *argument, call);
+    if (call->arguments) {
+        sd_text_add(text, " ");
+        sd_text_word(text, call->arguments);
+    }
     for (const struct sd_flag *flag = row->flags; flag->name; flag++) {
         if (call->flags & flag->bit)
             sd_text_add(text, " %s", flag->name);

@@ -76,7 +76,7 @@ struct sd_call {
     const char *new_path;
     const char *target;     /* Of a symlink; or the name of what else the call is about. */
     const char *descriptor; /* A call on a file has this or `path`; open has both. */
-    const char *arguments;  /* Of a run line: plain words, with a blank between two. */
+    const char *arguments;  /* Of a run line: plain words, with a comma between two. */
     uint64_t offset;
     uint64_t length; /* Also a new size, a mode, or the space that fill leaves. */
 

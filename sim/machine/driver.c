@@ -3,6 +3,7 @@
 #include "models/reference/calls/row.h"
 #include "models/reference/view.h"
 #include "sim/machine/behaviour.h"
+#include "sim/machine/choices.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
@@ -35,7 +36,7 @@ void sd_drive_forget_arguments(void)
     begin();
 }
 
-static void *lend(size_t size, bool writable)
+void *sd_drive_lend(size_t size, bool writable)
 {
     if (size + 2 * GAP > SD_EXCHANGE_END - exchange_top)
         sd_run_fault(SD_FAULT_LIMIT,
@@ -50,22 +51,22 @@ static void *lend(size_t size, bool writable)
 static uint64_t lend_string(const char *text)
 {
     size_t size = strlen(text) + 1;
-    return (uintptr_t)memcpy(lend(size, false), text, size);
+    return (uintptr_t)memcpy(sd_drive_lend(size, false), text, size);
 }
 
 static uint64_t lend_buffer(size_t size)
 {
-    buffer = sd_offset(memset(lend(size, true), JUNK, size));
+    buffer = sd_offset(memset(sd_drive_lend(size, true), JUNK, size));
     return (uintptr_t)sd_address(buffer);
 }
 
 static void *lend_result(size_t size)
 {
-    return memset(lend(size, true), 0, size);
+    return memset(sd_drive_lend(size, true), 0, size);
 }
 
 /* Deciding may fault, so it runs as a call. */
-static void decide(const void *lent, size_t size)
+void sd_drive_decide(const void *lent, size_t size)
 {
     if (sd_shadows_of(sd_offset(lent), size).any & SD_UNDECIDED)
         sd_run_call((sd_function *)sd_memory_inspect, (uintptr_t)lent, size, 0, 0);
@@ -73,7 +74,7 @@ static void decide(const void *lent, size_t size)
 
 static void take_result(void *result, const void *lent, size_t size)
 {
-    decide(lent, size);
+    sd_drive_decide(lent, size);
     memcpy(result, lent, size);
 }
 
@@ -142,35 +143,46 @@ static int64_t boot_into(const struct sd_port *port, int (*function)(void *, siz
     return narrow(call_on_device((sd_function *)function, 0, 0));
 }
 
-static int64_t call_unit(sd_function *function, uint64_t a, uint64_t b)
+static int64_t call_unit(sd_function *function)
 {
     if (function)
-        call_on_device(function, a, b);
+        call_on_device(function, 0, 0);
     return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
 }
 
 int64_t sd_drive_unit_setup(const struct sd_port *port)
 {
     boot(port);
-    return call_unit((sd_function *)port->unit->setup, 0, 0);
+    return call_unit((sd_function *)port->unit->setup);
 }
 
 int64_t sd_drive_unit_operation(const struct sd_port *port, const char *name)
 {
     const struct sundew_operation *operation = sd_unit_operation(port->unit, name);
-    return call_unit((sd_function *)operation->run, 0, 0);
+    return call_unit((sd_function *)operation->run);
+}
+
+static int64_t call_with_history(const struct sd_port *port, sd_function *function, size_t started,
+                                 size_t returned)
+{
+    sd_unit_history.operations = port->unit->operations;
+    sd_unit_history.count = started;
+    int64_t result = call_on_device(function, started, returned);
+    sd_unit_history.count = 0;
+    return result;
 }
 
 int64_t sd_drive_unit_recover(const struct sd_port *port, size_t started, size_t returned)
 {
     boot(port);
-    return call_unit((sd_function *)port->unit->recover, started, returned);
+    call_with_history(port, (sd_function *)port->unit->recover, started, returned);
+    return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
 }
 
 int64_t sd_drive_unit_resume(const struct sd_port *port, size_t started, size_t returned,
                              size_t *stop)
 {
-    *stop = (size_t)call_on_device((sd_function *)port->unit->resume, started, returned);
+    *stop = (size_t)call_with_history(port, (sd_function *)port->unit->resume, started, returned);
     return sd_run.fault.kind == SD_NO_FAULT ? 0 : SD_FAULTED;
 }
 
@@ -268,7 +280,7 @@ int64_t sd_drive_get_xattr(const struct sd_port *port, sundew_handle file, const
     int64_t size = CALL_WIDE(get_xattr, file, lent_name, lent, SD_XATTR_SIZE_LIMIT);
     *value = sd_address(buffer);
     if (size > 0 && size <= SD_XATTR_SIZE_LIMIT)
-        decide(*value, (size_t)size);
+        sd_drive_decide(*value, (size_t)size);
     return sd_run.fault.kind == SD_NO_FAULT ? size : SD_FAULTED;
 }
 
@@ -309,7 +321,7 @@ static uint64_t pass(const struct sd_port *port, const struct sd_call *step,
         loan->new_file = lend_result(sizeof *file);
         return (uintptr_t)loan->new_file;
     case SD_PASS_DATA: {
-        uint8_t *data = lend(step->length, false);
+        uint8_t *data = sd_drive_lend(step->length, false);
         sd_call_data(step, step->offset, data, step->length);
         return (uintptr_t)data;
     }

@@ -18,6 +18,12 @@ int64_t sd_drive_boot(const struct sd_port *port);
 /* Threads' calls leave their arguments lying. This clears them before the next section. */
 void sd_drive_forget_arguments(void);
 
+/* Memory for an argument, until the next call begins. */
+void *sd_drive_lend(size_t size, bool writable);
+
+/* Decides what the port has put there. That may fault. */
+void sd_drive_decide(const void *lent, size_t size);
+
 /* Both reboot first, which also clears any fault. */
 int64_t sd_drive_mkfs(const struct sd_port *port);
 int64_t sd_drive_mount(const struct sd_port *port);

@@ -4,6 +4,7 @@
 #include "models/reference/calls/row.h"
 #include "sim/machine/contexts.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/kv.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/port_options.h"
 #include "sim/machine/run.h"
@@ -153,15 +154,15 @@ static enum sd_status read_description(struct sd_port *port, const char *unit, s
     else
         return sd_fail(
             err, SD_EINPUT,
-            "it defines neither `const struct sundew_port sundew_port` nor a SUNDEW_UNIT");
+            "it defines neither `const struct sundew_port sundew_port` nor a SUNDEW_UNIT nor a SUNDEW_KV");
     SD_TRY(check_version(port->calls.api_version, err));
     if (!sd_port_is_text(port->calls.summary) || !sd_port_is_text(port->calls.bug_catalogue))
         return sd_fail(err, SD_EINPUT, "the summary and bug_catalogue must be constant strings");
-    if (!port->unit && (!port->calls.name || !sd_port_is_text(port->calls.name)))
+    if (!port->unit && !port->kv && (!port->calls.name || !sd_port_is_text(port->calls.name)))
         return sd_fail(err, SD_EINPUT, "the port has no name");
     SD_TRY(check_tables(port, err));
     SD_TRY(check_variants(port, err));
-    return port->unit ? SD_OK : check_functions(&port->calls, err);
+    return port->unit || port->kv ? SD_OK : check_functions(&port->calls, err);
 }
 
 enum sd_status sd_port_open(struct sd_port *port, const char *path, const char *unit,
@@ -235,6 +236,10 @@ size_t sd_port_action(const struct sd_port *port, const char *name)
 
 bool sd_port_supports(const struct sd_port *port, enum sd_op op)
 {
+    if (port->kv)
+        return sd_kv_supports(port->kv, op);
+    if (port->unit && port->unit->choices)
+        return op == SD_RUN || (op == SD_CRASH && port->unit->resume);
     if (port->unit)
         return op == SD_RUN || op == SD_THREAD;
     if (op == SD_THREAD && port->config.is_single_threaded)

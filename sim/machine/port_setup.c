@@ -4,6 +4,7 @@
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/event_log.h"
+#include "sim/machine/kv.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/port_options.h"
 
@@ -38,7 +39,7 @@ static enum sd_status read_commands(struct sd_port *port, struct sd_error *err)
         return sd_fail(err, SD_EINPUT, "the port's commands must be constant strings");
     if (commands)
         port->commands = *commands;
-    if (!port->unit && !port->calls.mkfs && !port->commands.mkfs)
+    if (!port->unit && !port->kv && !port->calls.mkfs && !port->commands.mkfs)
         return sd_fail(err, SD_EINPUT, "the port lacks the required function mkfs");
     return SD_OK;
 }
@@ -47,6 +48,10 @@ static enum sd_status attach_device(struct sd_port *port, const char *model, str
 {
     if (port->unit && port->start_request.given)
         return sd_fail(err, SD_EINPUT, "a unit sets up its own device, so --start does not apply");
+    if (port->kv && (port->start_request.given || port->commands.mkfs))
+        return sd_fail(
+            err, SD_EINPUT,
+            "a key-value store starts empty, so neither --start nor a mkfs command applies");
     SD_TRY(sd_start_find(port, err));
     const struct sd_device_image *image = port->start.image.bytes ? &port->start.image : NULL;
     if (image)
@@ -153,7 +158,8 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
     port->config.needed_bytes = port->needed_bytes;
     port->config.needed_files = port->needed_files;
     struct sd_mark mark = sd_memory_mark();
-    int64_t result = sd_drive_configure(port, &port->config);
+    int64_t result =
+        port->kv ? sd_drive_kv_configure(port) : sd_drive_configure(port, &port->config);
     sd_memory_rollback(&mark);
     if (result == SD_FAULTED)
         return sd_fail(err, SD_EINPUT, "the port's configure failed: %s",
@@ -177,6 +183,8 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
                        SUNDEW_DEFAULT_WRITEBACK_ACTION, err));
     SD_TRY(read_commands(port, err));
     SD_TRY(attach_device(port, model, err));
+    if (port->kv)
+        SD_TRY(sd_kv_prepare(port, err));
     SD_TRY(pass_over(port, err));
     return start_up(port, err);
 }

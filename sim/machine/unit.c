@@ -1,5 +1,7 @@
 #include "sim/machine/unit.h"
 
+#include "sim/machine/choices.h"
+#include "sim/machine/kv.h"
 #include "sim/machine/memory.h"
 
 #include <string.h>
@@ -9,6 +11,7 @@
 void sd_units_list(struct sd_port *port)
 {
     sd_image_objects(&port->image, PREFIX, &port->units);
+    sd_image_objects(&port->image, SD_KV_PREFIX, &port->units);
     sd_words_sort(&port->units);
 }
 
@@ -55,6 +58,15 @@ enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_
     name = port->units.items[index];
     const void *object =
         sd_image_object(&port->image, sd_arena_format(&port->arena, PREFIX "%s", name), &size);
+    size_t store_size = 0;
+    const void *store = sd_image_object(
+        &port->image, sd_arena_format(&port->arena, SD_KV_PREFIX "%s", name), &store_size);
+    if (object && store)
+        return sd_fail(err, SD_EINPUT, "a unit and a key-value store are both called %s", name);
+    if (store) {
+        sd_kv_select(port, name, store, store_size);
+        return SD_OK;
+    }
     struct sundew_unit *unit = SD_NEW(&port->arena, struct sundew_unit, 1);
     if (object)
         memcpy(unit, object, SD_MIN(size, sizeof *unit));
@@ -75,5 +87,5 @@ enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_
         return SD_OK; /* The caller refuses it, and nothing else in it can be trusted. */
     if (!unit->recover)
         return sd_fail(err, SD_EINPUT, "the unit %s lacks the required function recover", name);
-    return check_operations(unit, err);
+    return unit->choices ? sd_choices_prepare(port, err) : check_operations(unit, err);
 }

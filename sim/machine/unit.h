@@ -5,10 +5,10 @@
 
 #include "sim/machine/port.h"
 
-/* Fills in port->units. */
+/* Fills in port->units, with the key-value stores too. */
 void sd_units_list(struct sd_port *port);
 
-/* Fills in port->unit and port->calls. */
+/* Fills in port->unit or port->kv, and port->calls. */
 enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_error *err);
 
 /* NULL if the unit has no operation of that name. */

@@ -21,12 +21,22 @@ static const char *describe_going_on(struct sd_target *target, struct sd_arena *
     return sd_text_finish(&text, arena);
 }
 
+static enum sd_status vet(const struct sd_target *target, const struct sd_call *call,
+                          struct sd_error *err)
+{
+    if (!sd_op_is(call->op, SD_ON_KEYS))
+        return SD_OK;
+    return sd_fail(err, SD_EINPUT, "%s is a call of a key-value store, and %.200s is a file system",
+                   sd_op_name(call->op), target->settings.port_name);
+}
+
 const struct sd_code_subject sd_fs_subject = {
     .binding = &sd_fs_binding,
     .shrinking = sd_smaller_calls,
     .start_call = "mkfs",
     .start_title = "mkfs, mount",
     .assumption = "unmount crashes only in a remount call",
+    .vet = vet,
     .describe_going_on = describe_going_on,
     .no_effect = "no call changes the tree or stores to the device, so nothing was checked",
 };

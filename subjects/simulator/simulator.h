@@ -8,6 +8,8 @@
 #define SD_THREAD_ASSUMPTIONS                                                                      \
     "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
 
+struct sd_plan_request;
+
 /* A subject whose code runs in the simulator. */
 struct sd_code_subject {
     const struct sd_code_binding *binding;
@@ -26,6 +28,15 @@ struct sd_code_subject {
     const char *no_effect;                     /* and if no call has changed anything. */
     const char *no_fuzzing;                    /* Why it cannot be fuzzed. */
     void (*adapt)(struct sd_subject *subject); /* Replaces whatever else differs. */
+
+    /* Gives the plan files or bounds, unless it is to have those of a file system (plan.h). */
+    enum sd_status (*choose_workloads)(struct sd_target *target,
+                                       const struct sd_plan_request *request, struct sd_plan *plan,
+                                       struct sd_arena *arena, struct sd_error *err);
+
+    /* Refuses a call of the user's that makes no sense for the target. */
+    enum sd_status (*vet)(const struct sd_target *target, const struct sd_call *call,
+                          struct sd_error *err);
 
     /* For the verdict: how far the checker goes on after a recovery. It may run the code. */
     const char *(*describe_going_on)(struct sd_target *target, struct sd_arena *arena);

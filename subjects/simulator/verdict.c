@@ -78,7 +78,9 @@ static void state_concurrency(const struct sd_simulator *simulator, struct sd_ar
                 : sd_describe_one_thread(simulator->target));
     sd_state_crash_assumptions(simulator->target, settings->background, arena,
                                &report->assumptions);
-    if (plan->suite.parts.count > 0)
+    if (plan->suite.parts.count > 0 && plan->geometry.block == 0) /* The subject has made it. */
+        SD_PUSH(report->assumptions, plan->bounds.summary);
+    else if (plan->suite.parts.count > 0)
         state_suite_assumptions(&plan->geometry, settings, arena, &report->assumptions);
     if (settings->background > 0 || simulator->target->port.actions.count == 0)
         return;

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "sim/machine/unit.h"
+#include "subjects/simulator/plan.h"
 #include "subjects/unit/profile.h"
 #include "subjects/unit/recover.h"
 
@@ -18,6 +19,16 @@ static const char *lacks(void *state, const struct sd_call *call)
     return call->op == SD_RUN && !sd_unit_operation(port->unit, call->target) ? call->target : NULL;
 }
 
+struct sd_problem sd_unit_set_up(const struct sd_port *port, struct sd_log *log,
+                                 struct sd_arena *arena)
+{
+    sd_run.stamp = 0;
+    sd_record_start(log);
+    struct sd_problem problem = sd_unit_problem(sd_drive_unit_setup(port), "set-up", arena);
+    sd_record_stop();
+    return problem;
+}
+
 static struct sd_problem start(void *state, void *reference, struct sd_log *log,
                                struct sd_arena *arena)
 {
@@ -26,15 +37,11 @@ static struct sd_problem start(void *state, void *reference, struct sd_log *log,
         unit->readiness = sd_unit_readiness(unit->port);
     unit->is_surveyed = true;
     *(struct sd_unit_reference *)reference = (struct sd_unit_reference){0};
-    sd_run.stamp = 0;
-    sd_record_start(log);
-    struct sd_problem problem = sd_unit_problem(sd_drive_unit_setup(unit->port), "set-up", arena);
-    sd_record_stop();
-    return problem;
+    return sd_unit_set_up(unit->port, log, arena);
 }
 
-static struct sd_problem call(void *state, void *reference, const struct sd_call *call,
-                              struct sd_stepper stepper, int64_t *result, struct sd_arena *arena)
+struct sd_problem sd_unit_call(void *state, void *reference, const struct sd_call *call,
+                               struct sd_stepper stepper, int64_t *result, struct sd_arena *arena)
 {
     (void)state, (void)reference, (void)arena;
     stepper.make(stepper.context, call, SD_LAST_STEP, result);
@@ -50,7 +57,7 @@ static struct sd_problem step(void *state, void *reference, const struct sd_call
     return sd_unit_problem(effect->result, step->target, arena);
 }
 
-static const struct sd_later_steps *later_steps(const void *outcome)
+const struct sd_later_steps *sd_unit_outcome_steps(const void *outcome)
 {
     return ((const struct sd_unit_outcome *)outcome)->later;
 }
@@ -119,12 +126,12 @@ static const struct sd_harness harness = {.reference_size = sizeof(struct sd_uni
                                           .lacks = lacks,
                                           .start = start,
                                           .start_is_durable = true,
-                                          .call = call,
+                                          .call = sd_unit_call,
                                           .step = step,
                                           .recover = sd_unit_recover,
                                           .tells_recovery = true,
                                           .threads = &threads,
-                                          .later_steps = later_steps,
+                                          .later_steps = sd_unit_outcome_steps,
                                           .diagnose = diagnose};
 
 /* ---- The judge ---- */
@@ -143,7 +150,7 @@ static bool promises(void *state, const void *reference, const struct sd_call *s
     return true;
 }
 
-static const struct sd_judge own_judge = {
+const struct sd_judge sd_unit_judge = {
     .judge = judge, .promises = promises, .grouping = SD_BY_CAUSE};
 
 /* ---- The binding ---- */
@@ -153,19 +160,10 @@ static bool claims(const struct sd_target *target)
     return target->port.unit != NULL;
 }
 
-static enum sd_status configure(struct sd_target *target, const char *contract,
-                                struct sd_error *err)
+enum sd_status sd_unit_configure(struct sd_target *target, const char *contract,
+                                 struct sd_error *err)
 {
-    const struct sd_port *port = &target->port;
-    struct sd_settings *settings = &target->settings;
-    if (!settings->symbol && port->units.count > 1)
-        return sd_fail(err, SD_EINPUT, "%s defines %zu units; choose one, as in --unit %s",
-                       settings->target, port->units.count, port->units.items[0]);
-    if (contract)
-        return sd_fail(err, SD_EINPUT, "a unit judges itself, so a contract does not apply");
-    settings->symbol = port->calls.name;
-    settings->contract = (struct sd_contract){.name = "none"};
-    return SD_OK;
+    return sd_take_symbol(target, contract, "a unit judges itself", err);
 }
 
 static void *open_state(struct sd_target *target)
@@ -185,9 +183,9 @@ static void close_state(void *state)
 
 const struct sd_code_binding sd_unit_binding = {.profile = &sd_unit_profile,
                                                 .harness = &harness,
-                                                .judge = &own_judge,
+                                                .judge = &sd_unit_judge,
                                                 .claims = claims,
-                                                .configure = configure,
+                                                .configure = sd_unit_configure,
                                                 .open = open_state,
                                                 .close = close_state,
                                                 .always_goes_on = true};

@@ -22,18 +22,17 @@ struct sd_problem sd_unit_problem(int64_t result, const char *what, struct sd_ar
 
 /* ---- Where to go on. Each gives a stop, or SUNDEW_STOP. ---- */
 
-static size_t ask_unit(const struct recovery *recovery)
+size_t sd_unit_ask_stop(const struct sd_port *port, size_t started, size_t returned,
+                        struct sd_arena *arena, struct sd_problem *problem)
 {
     size_t stop = SUNDEW_STOP;
-    struct sd_problem *problem = &recovery->outcome->problem;
-    int64_t result =
-        sd_drive_unit_resume(recovery->port, recovery->started, recovery->returned, &stop);
-    *problem = sd_unit_problem(result, "resume", recovery->arena);
-    sd_problem_place(problem, "in resume", recovery->arena);
-    if (!problem->kind && stop != SUNDEW_STOP && stop > recovery->started)
-        *problem = sd_problem(recovery->arena, SD_PORT_ERROR, "resumes-too-late",
+    *problem =
+        sd_unit_problem(sd_drive_unit_resume(port, started, returned, &stop), "resume", arena);
+    sd_problem_place(problem, "in resume", arena);
+    if (!problem->kind && stop != SUNDEW_STOP && stop > started)
+        *problem = sd_problem(arena, SD_PORT_ERROR, "resumes-too-late",
                               "resume returns %zu, but only %zu operation%s had started", stop,
-                              recovery->started, sd_plural(recovery->started));
+                              started, sd_plural(started));
     return problem->kind ? SUNDEW_STOP : stop;
 }
 
@@ -72,14 +71,20 @@ static bool run_operation(const struct recovery *recovery, size_t index, struct 
     return !problem->kind;
 }
 
+struct sd_later_steps *sd_unit_later_steps(const struct sd_log *log, struct sd_arena *arena)
+{
+    assert(log); /* Only a depth that comes with one asks for this. */
+    struct sd_later_steps *later = SD_NEW(arena, struct sd_later_steps, 1);
+    later->recovery_end = log->events.count;
+    later->items = SD_NEW(arena, struct sd_later_step, SD_CRASHED_OPERATION_LIMIT);
+    return later;
+}
+
 /* Returns the index of the operation after them. */
 static size_t run_logged_operations(const struct recovery *recovery,
                                     struct sd_operation_range range, struct sd_log *log)
 {
-    assert(log); /* Only a depth that comes with one asks for this. */
-    struct sd_later_steps *later = SD_NEW(recovery->arena, struct sd_later_steps, 1);
-    later->recovery_end = log->events.count;
-    later->items = SD_NEW(recovery->arena, struct sd_later_step, SD_CRASHED_OPERATION_LIMIT);
+    struct sd_later_steps *later = sd_unit_later_steps(log, recovery->arena);
     recovery->outcome->later = later;
     size_t index = range.first;
     for (; index < range.end && later->count < SD_CRASHED_OPERATION_LIMIT; index++) {
@@ -168,7 +173,7 @@ const void *sd_unit_recover(void *state, const struct sd_position *position, enu
     *problem = sd_unit_problem(sd_drive_unit_recover(unit->port, started, recovery.returned),
                                "recovery", arena);
     if (!problem->kind && kind == SD_HAS_RESUME)
-        stop = ask_unit(&recovery);
+        stop = sd_unit_ask_stop(unit->port, started, recovery.returned, arena, problem);
     sd_record_stop();
     if (problem->kind || depth == SD_BOOT_ONLY)
         return recovery.outcome;

@@ -29,6 +29,13 @@ struct sd_unit_outcome {
 /* Of a function of the unit that has this result. */
 struct sd_problem sd_unit_problem(int64_t result, const char *what, struct sd_arena *arena);
 
+/* Runs `resume`, and returns its stop. After a problem, that is SUNDEW_STOP. */
+size_t sd_unit_ask_stop(const struct sd_port *port, size_t started, size_t returned,
+                        struct sd_arena *arena, struct sd_problem *problem);
+
+/* An empty list for the steps that follow the log's events. */
+struct sd_later_steps *sd_unit_later_steps(const struct sd_log *log, struct sd_arena *arena);
+
 /* A harness's `recover`. */
 const void *sd_unit_recover(void *state, const struct sd_position *position, enum sd_depth depth,
                             struct sd_log *log, struct sd_arena *arena);

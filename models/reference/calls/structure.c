@@ -141,11 +141,44 @@ const struct sd_op_row sd_fill_row = {
     .approximate = approximate_fill,
 };
 
+static enum sd_status parse_run(const struct sd_words *words, struct sd_call *call,
+                                struct sd_error *err)
+{
+    if (words->count > 3)
+        return sd_fail(err, SD_EINPUT,
+                       "'%.80s' is one argument too many: run OPERATION [ARGUMENT,ARGUMENT...]",
+                       words->items[3]);
+    call->target = words->items[1];
+    call->arguments = words->count > 2 ? words->items[2] : NULL;
+    return sd_call_check(call, err);
+}
+
+/* Each operation is as likely as the next, however many arguments it has. */
+static bool choose_run(struct sd_choices *choices, struct sd_call *call)
+{
+    const struct sd_calls *runs = &choices->domain->runs;
+    const struct sd_call *first = runs->items;
+    uint64_t operations = 0;
+    SD_EACH(run, *runs) {
+        bool is_first = run == runs->items || run[-1].target != run->target;
+        if (is_first && sd_choose_below(choices, ++operations) == 0)
+            first = run;
+    }
+    size_t count = 1;
+    while (first + count < runs->items + runs->count && first[count].target == first->target)
+        count++;
+    *call = first[sd_choose_below(choices, count)];
+    return true;
+}
+
 /* An operation that the subject defines, named by `target`. */
 const struct sd_op_row sd_run_row = {
     .name = "run",
-    .usage = "OPERATION",
+    .usage = "OPERATION [ARGUMENT,ARGUMENT...]",
     .arguments = {SD_ARG_WORD},
+    .parse = parse_run,
+    .weight = SD_WEIGHT_LIMIT,
+    .choose_names = choose_run,
 };
 
 static enum sd_status parse_thread(const struct sd_words *words, struct sd_call *call,
