@@ -53,6 +53,18 @@ START_TEST(a_bug_with_the_sign_of_a_known_one_is_new_if_it_takes_other_calls)
     expect(0, "sed -i 's/ needs=\"[^\"]*\"//' known.xml && %s=both", check);
 }
 
+/* Both lose the file, and both name the one line at which fsync writes. */
+START_TEST(a_lost_write_does_not_hide_a_logic_bug_of_its_call)
+{
+    const char *check = "check $PORTS/cached.so --jobs 1 --background 0 --workload a b "
+                        "--baseline known.xml --option unforced=on";
+    write_text("a", "creat /a\nfsync /a\n");
+    write_text("b", "creat /a\ntruncate /a 9\nfsync /a\n");
+    ck_assert_uint_eq(size_of(expect_json(0, "%s --update-baseline", check), "findings"), 1);
+    json_t *report = expect_json(1, "%s --option forgets-after=truncate", check);
+    ck_assert_uint_eq(size_of(report, "findings"), 2);
+}
+
 START_TEST(first_new_goes_on_past_what_is_accepted)
 {
     const char *check =
@@ -186,6 +198,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_a_run_that_could_meet_an_entry_drops_it);
     tcase_add_test(tests, an_entry_of_unknown_origin_stays);
     tcase_add_test(tests, a_bug_with_the_sign_of_a_known_one_is_new_if_it_takes_other_calls);
+    tcase_add_test(tests, a_lost_write_does_not_hide_a_logic_bug_of_its_call);
     tcase_add_test(tests, first_new_goes_on_past_what_is_accepted);
     tcase_add_test(tests, an_entry_for_other_ports_accepts_nothing_and_stays);
 }

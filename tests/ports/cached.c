@@ -49,6 +49,7 @@ static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long on_close;
 static long in_order;
+static long is_unforced;
 
 enum {
     TRUNCATE = 1,
@@ -60,6 +61,7 @@ static long last_change;
 static const struct sundew_option options[] = {
     {"commit", "", &on_close, "fsync|close", 0, 0, NULL},
     {"in-order", "every sync saves everything", &in_order, "off|on", 0, 0, NULL},
+    {"unforced", "fsync leaves its write in the cache", &is_unforced, "off|on", 0, 0, NULL},
     {"forgets-after", "fsync omits the name", &forgets_after, "none|truncate|write|both", 0, 0,
      NULL},
     {0}};
@@ -283,7 +285,10 @@ static int sync_file(sundew_handle number, bool data_only)
         memset(saved.files[file].data, 0, FILE_SIZE);
     if (file >= 0 && !fsync_omits_data)
         memcpy(saved.files[file].data, live.files[file].data, FILE_SIZE);
-    write_out();
+    if (is_unforced)
+        sundew_write(0, &saved, SECTOR);
+    else
+        write_out();
     return 0;
 }
 
