@@ -58,6 +58,7 @@ sundew_embed(sundew-engine sd_contract_schema models/schemas/contract.xsd)
 sundew_embed(sundew-engine sd_bounds_schema models/schemas/bounds.xsd)
 sundew_embed(sundew-engine sd_trace_schema "${PROJECT_BINARY_DIR}/schemas/trace.xsd")
 sundew_embed(sundew-engine sd_baseline_schema traces/baseline.xsd)
+sundew_embed(sundew-engine sd_real_systems fsimpl/real-systems.txt)
 sundew_embed(sundew-engine sd_page_style traces/page.css)
 
 # The front ends are object libraries, so that the tests can link them with faults put in.

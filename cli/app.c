@@ -1,10 +1,10 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "sim/record/program/checker.h"
 #include "sim/record/program/tracer.h"
 #include "subjects/app/amplify.h"
 #include "subjects/app/check.h"
+#include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
 
 #include <errno.h>
@@ -57,6 +57,14 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
                                     &run->arena, &settings->target, err));
     settings->background = 0;
     settings->budget = arguments->budget ? arguments->budget : SD_PROGRAM_BUDGET;
+    if (sd_names_posix(settings->target)) {
+        if (arguments->no_amplify)
+            return sd_fail(err, SD_EINPUT,
+                           "posix is a model and no port, so --no-amplify does not apply");
+        run->target.settings = *settings; /* With no port, it holds nothing else. */
+        SD_TRY(sd_posix_configure(&run->target.settings, &run->arena, err));
+        return prepare_folder(run, err);
+    }
     SD_TRY(sd_target_open(&run->target, settings, NULL, run->home, err));
     if (run->target.port.unit || run->target.port.kv)
         return sd_fail(err, SD_EINPUT, "%s is a %s, not a file system", settings->target,
@@ -91,9 +99,13 @@ static enum sd_status record(struct invocation *run, const struct sd_time_limit 
     SD_TRY(sd_record_program(&launch, &run->arena, program, doubts, err));
     program->is_private = is_closed_to_others(program->folder, run->folder.path, &run->arena);
     if (program->check)
-        SD_TRY(sd_checker_open(program, time_limit, err));
+        SD_TRY(sd_app_open_checker(program, &arguments->settings, time_limit, err));
     arguments->settings.profile = &sd_app_profile;
     arguments->settings.recording = program;
+    if (sd_names_posix(arguments->settings.target)) {
+        run->target.settings.recording = program;
+        return SD_OK;
+    }
     SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
     sd_plan_program(&run->plan, program, &run->target.port);
     return sd_plan_finish(&run->plan, err);
@@ -107,16 +119,19 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
     SD_TRY(record(run, &time_limit, program, doubts, err));
     if (time_limit.deadline)
         check.seconds = SD_MAX(time_limit.deadline - sd_now(), DBL_MIN);
-    const struct sd_app_check app = {.subject = subject_of(run),
-                                     .target = &run->target,
-                                     .plan = &run->plan,
-                                     .program = program,
-                                     .doubts = doubts,
-                                     .folder = run->arguments.folder,
-                                     .keeps_whole_folder = run->arguments.whole_folder};
+    const struct sd_settings *settings = &run->target.settings;
+    bool has_port = !sd_names_posix(settings->target);
+    const struct sd_app_check app = {
+        .subject = has_port ? subject_of(run) : sd_posix_bind(settings, NULL, &run->arena),
+        .target = has_port ? &run->target : NULL,
+        .plan = &run->plan,
+        .program = program,
+        .doubts = doubts,
+        .folder = run->arguments.folder,
+        .keeps_whole_folder = run->arguments.whole_folder};
     SD_TRY(sd_app_check(&app, &check, &run->arena, &run->report, err));
     if (run->report.findings.count > 0)
-        keep_outputs_private(&run->target.settings);
+        keep_outputs_private(settings);
     return SD_OK;
 }
 
@@ -133,7 +148,7 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
         .amplifies = !arguments->no_amplify};
     struct sd_doubts doubts = {0};
     enum sd_status status = check_program(run, program, &doubts, err);
-    sd_checker_close(program);
+    sd_app_close_checker(program);
     free(doubts.hidden.items);
     /* The traces are yet to be written. */
     struct sd_recorded *calls = program->calls.items;

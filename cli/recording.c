@@ -1,8 +1,8 @@
 /* cli/recording.c: what app and replay share once they have a recorded program. */
 #include "cli/cli.h"
 
-#include "sim/record/program/checker.h"
 #include "subjects/app/check.h"
+#include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
 
 #include <sys/stat.h>
@@ -11,15 +11,20 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
                                 struct sd_error *err)
 {
     struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
-    *program = *sd_program_of(&run->target.settings);
-    run->target.settings.recording = program;
+    struct sd_settings *settings = &run->target.settings;
+    *program = *sd_program_of(settings);
+    settings->recording = program;
     const struct sd_time_limit time_limit = time_limit_of(check);
-    enum sd_status status = program->check ? sd_checker_open(program, &time_limit, err) : SD_OK;
+    enum sd_status status =
+        program->check ? sd_app_open_checker(program, settings, &time_limit, err) : SD_OK;
     if (status == SD_OK)
-        status = sd_check_run(subject_of(run), check, &run->arena, &run->report, err);
+        status = sd_check_run(sd_names_posix(settings->target)
+                                  ? sd_posix_bind(settings, &check->replayed->workload, &run->arena)
+                                  : subject_of(run),
+                              check, &run->arena, &run->report, err);
     if (status == SD_OK)
         status = sd_app_heed_checker(program, &run->arena, &run->report, err);
-    sd_checker_close(program);
+    sd_app_close_checker(program);
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "explore/run/mutate_events.h"
+#include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
 #include "subjects/pmem/profile.h"
 #include "subjects/simulator/debug.h"
@@ -65,6 +66,30 @@ static enum sd_status open_port(struct invocation *run, struct sd_finding *store
     return sd_plan_finish(&run->plan, err);
 }
 
+/* The weak model has no port, so the target holds only settings. */
+static enum sd_status open_program(struct invocation *run, struct sd_finding *stored,
+                                   struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    const struct sd_settings *given = &arguments->settings;
+    struct sd_settings *settings = &run->target.settings;
+    if (given->target && sd_names_posix(given->target) != sd_names_posix(stored->settings->target))
+        return sd_fail(
+            err, SD_EINPUT,
+            "a trace of a port cannot be replayed on posix, nor one of posix on a port; run `sundew app` with that --fs");
+    if (!sd_names_posix(stored->settings->target))
+        return open_port(run, stored, err);
+    if (arguments->gdb || arguments->trap || arguments->image)
+        return sd_fail(err, SD_EINPUT,
+                       "posix is a model and no port, so it has no code to debug and no image");
+    *settings = *stored->settings;
+    SD_TRY(require_consent(run, stored->trace, settings, err));
+    settings->options = concatenate(settings->options, given->options, &run->arena);
+    settings->bugs = given->bugs;
+    SD_TRY(sd_posix_configure(settings, &run->arena, err));
+    return spare_sources(run, err);
+}
+
 static enum sd_status replay_port(struct invocation *run, const struct sd_check *check,
                                   struct sd_error *err)
 {
@@ -92,7 +117,7 @@ static const struct replayer {
     /* Optional: saves what lies beside the new traces. */
     enum sd_status (*attach)(struct invocation *run, struct sd_error *err);
 } replayers[] = {
-    {.profile = &sd_app_profile, .open = open_port, .check = replay_recording},
+    {.profile = &sd_app_profile, .open = open_program, .check = replay_recording},
     {.profile = &sd_pmem_profile, .open = open_pmem, .check = replay_pmem, .attach = save_starts},
     {.open = open_port, .check = replay_port},
 };

@@ -1,69 +1,57 @@
 /* oracle/crash_trees.h: judges what a crash leaves of a recorded program's files: a *crash tree*.
  *
- * Without a check command this is C3's oracle. The program's *snapshots* are the states that it
- * evidently meant to reach. A crash tree's distance to one is the number of bytes, counted by value
- * over all files, that the snapshot has and the crash tree lacks. A crash tree is sound if it is
- * near any snapshot.
- */
+ * Without a check command this is C3's oracle: a crash tree is sound if it is near any snapshot
+ * (snapshots.h). */
 #ifndef SD_ORACLE_CRASH_TREES_H
 #define SD_ORACLE_CRASH_TREES_H
 
-#include "base/digest.h"
-#include "models/reference/program.h"
+#include "oracle/check_memo.h"
 #include "oracle/problem.h"
+#include "oracle/snapshots.h"
 
-#include <signal.h>
-
-struct sd_histogram {
-    uint32_t counts[256];
-};
-
-struct sd_snapshot {
-    struct sd_histogram bytes;
-    size_t call_count; /* It follows so many of the program's calls. */
-};
-
+/* What is dear is made when it is first needed. */
 struct sd_crash_trees {
     const struct sd_program *program;
-    struct sd_tree *trees; /* By the number of calls made. */
-    uint32_t *changed;     /* By call: the node whose contents it changes, or SD_NO_NODE. */
-    SD_VEC(struct sd_snapshot) snapshots;
+    struct sd_changes changes;
+    struct sd_live_tree last; /* As the program leaves it. */
     struct sd_view final;
-    struct sd_words lasting; /* The paths that hold data both at the start and at the end. */
-    bool compares_modes;     /* Of a final state that must be durable. */
+    struct sd_live_tree earlier; /* For sd_crash_trees_after. */
+    struct sd_snapshots snapshots;
+    struct sd_histogram *initial; /* Of the files before the run, against none. */
+    bool compares_modes;          /* Of a final state that must be durable. */
 
-    /* The check command runs once for each distinct crash tree. */
-    struct sd_words objections;        /* NULL where it has passed. */
-    struct sd_digest_map checked;      /* By name: 1 + the index of its objection. */
-    struct sd_error failure;           /* Unless empty: why it could not be run. */
+    struct sd_error failure;           /* Unless empty: why the check command could not be run. */
     const volatile sig_atomic_t *stop; /* A worker's, which ends a running command. Or NULL. */
     struct sd_arena arena;
 };
 
+/* It must not move afterwards. */
 void sd_crash_trees_init(struct sd_crash_trees *crash_trees, const struct sd_program *program);
 void sd_crash_trees_free(struct sd_crash_trees *crash_trees);
 
-/* The crash tree must hold no undecided byte. `exited`: the crash follows the program's last call.
- */
+/* Unless NULL, *looks is what the verdict rests on, in the arena. */
 struct sd_problem sd_crash_trees_judge(struct sd_crash_trees *crash_trees,
-                                       const struct sd_view *crash_tree, bool exited,
-                                       struct sd_arena *arena);
+                                       const struct sd_crash_tree *tree, struct sd_arena *arena,
+                                       struct sd_looks *looks);
 
-/* Two crash trees have one name only if a check command could not tell them apart. */
-XXH128_hash_t sd_crash_tree_name(const struct sd_program *program,
-                                 const struct sd_view *crash_tree);
+/* The tree that so many calls leave without a crash. It lasts until the next is asked for. */
+struct sd_live_tree *sd_crash_trees_after(struct sd_crash_trees *crash_trees, size_t call_count);
+
+struct sd_snapshots *sd_crash_trees_snapshots(struct sd_crash_trees *crash_trees);
+
+/* The number of calls that the nearest snapshot follows. */
+size_t sd_crash_trees_nearest(struct sd_crash_trees *crash_trees, const struct sd_crash_tree *tree);
 
 /* What a crash of the run could damage. */
 struct sd_exposure {
     bool changes;          /* A name, a mode or a file's contents. */
-    uint64_t fewest_bytes; /* In any snapshot. */
+    uint64_t fewest_bytes; /* In any snapshot. These two are 0 if a check command judges. */
     uint64_t most_bytes;
 };
 
-struct sd_exposure sd_crash_trees_exposure(const struct sd_crash_trees *crash_trees);
+struct sd_exposure sd_crash_trees_exposure(struct sd_crash_trees *crash_trees);
 
-const struct sd_snapshot *sd_crash_trees_nearest(const struct sd_crash_trees *crash_trees,
-                                                 const struct sd_view *crash_tree,
-                                                 uint64_t *distance);
+/* How many of the bytes that both have differ. */
+uint64_t sd_count_wrong_bytes(const struct sd_content *a, const struct sd_content *b);
 
 #endif

@@ -219,10 +219,10 @@ json_t *sd_report_json(const struct sd_report *report, const struct sd_mutants *
     set_text(object, "crash_states_covered", report->crash_states_covered);
     set_number(object, "schedules", report->schedules);
     set_number(object, "recoveries", report->recoveries);
-    if (report->settings->profile->has_checker) {
+    if (report->settings->profile->has_checker || report->checker_runs > 0)
         set_number(object, "checker_runs", report->checker_runs);
+    if (report->settings->profile->has_checker)
         set_number(object, "images_at_least", report->images);
-    }
     json_object_set_new(object, "cpu_seconds", json_real(report->cpu_seconds));
     set_number(object, "worker_kilobytes", report->worker_kilobytes);
     json_object_set_new(object, "bounds", bounds_json(report));

@@ -455,7 +455,7 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                              report->recoveries, report->recoveries == 1 ? "y" : "ies",
                              report->cpu_seconds));
     add_parts(report, arena, facts);
-    if (profile->has_checker)
+    if (profile->has_checker || report->checker_runs > 0)
         add_fact(facts, "checker",
                  sd_arena_format(arena, "%" PRIu64 " run%s", report->checker_runs,
                                  sd_plural(report->checker_runs)));

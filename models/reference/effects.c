@@ -1,69 +1,42 @@
 #include "models/reference/effects.h"
 
+#include "models/reference/live_tree.h"
+
 #include <xxhash.h>
 
-static uint32_t opened_node(const struct sd_tree *after, const struct sd_call *call)
-{
-    const struct sd_descriptor *file = call->op == SD_OPEN && call->descriptor
-                                           ? sd_tree_descriptor(after, call->descriptor)
-                                           : NULL;
-    return file ? file->node : SD_NO_NODE;
-}
+struct run {
+    struct sd_changes changes;
+    struct sd_live_tree tree;
+    uint64_t *initial_sizes; /* By node, like the next. */
+    bool *is_rewritten;
+};
 
-static bool changes_mode(const struct sd_tree *before, const struct sd_tree *after)
+static bool alters_at_once(const struct run *run, const struct sd_call *call,
+                           const struct sd_change *change)
 {
-    for (size_t node = 0; node < before->node_count; node++) {
-        if (before->nodes[node].attributes.mode != after->nodes[node].attributes.mode)
-            return true;
-    }
-    return false;
-}
-
-static bool alters_at_once(const struct sd_call *call, const struct sd_tree *before,
-                           const struct sd_tree *after)
-{
-    if (call->op == SD_CHMOD)
-        return changes_mode(before, after);
-    if (opened_node(after, call) != SD_NO_NODE)
-        return before->name_count != after->name_count;
+    if (change->kind == SD_CHANGES_MODE)
+        return run->tree.nodes[change->node].attributes.mode != call->length;
+    if (call->op == SD_OPEN)
+        return change->kind == SD_CHANGES_NAMES;
     return !sd_op_is(call->op, SD_SYNCS_FILE);
 }
 
-static bool destroys(const struct sd_call *call, const struct sd_node *initial,
-                     const struct sd_node *now)
+/* Leaves the tree as the program does. */
+static void follow(const struct sd_program *program, struct run *run, struct sd_effects *effects)
 {
-    return now->content.size < initial->content.size ||
-           (call->op == SD_WRITE && call->offset < initial->content.size);
-}
-
-struct run {
-    struct sd_tree initial;
-    struct sd_tree final;
-    uint32_t *nodes;    /* By call: the one that it opens, or whose contents it changes. */
-    bool *is_rewritten; /* By node. */
-};
-
-static void follow(const struct sd_program *program, struct run *run, struct sd_effects *effects,
-                   struct sd_arena *arena)
-{
-    struct sd_tree *tree = &run->final;
-    sd_tree_init(tree, &(struct sundew_config){0}, arena);
-    run->initial = *tree;
-    for (size_t i = 0; i < program->calls.count; i++) {
+    for (size_t node = 0; node < run->changes.nodes.count; node++)
+        run->initial_sizes[node] = run->tree.nodes[node].size;
+    for (size_t i = program->setup_count; i < program->calls.count; i++) {
         const struct sd_call *call = &program->calls.items[i].call;
-        const struct sd_tree before = *tree;
-        uint32_t changed = sd_program_apply(tree, call, arena);
-        run->nodes[i] = changed != SD_NO_NODE ? changed : opened_node(tree, call);
-        if (i < program->setup_count) {
-            run->initial = *tree;
+        const struct sd_change *change = &run->changes.by_call[i];
+        effects->alters[i] = alters_at_once(run, call, change);
+        sd_live_tree_seek(&run->tree, i + 1);
+        if (!sd_changes_data(change))
             continue;
-        }
-        effects->alters[i] = alters_at_once(call, &before, tree);
-        if (changed != SD_NO_NODE)
-            run->is_rewritten[changed] = true;
-        if (changed < run->initial.node_count)
-            effects->destroys |=
-                destroys(call, &run->initial.nodes[changed], &tree->nodes[changed]);
+        uint64_t initial = run->initial_sizes[change->node];
+        run->is_rewritten[change->node] = true;
+        effects->destroys |=
+            change->size.after < initial || (call->op == SD_WRITE && call->offset < initial);
     }
 }
 
@@ -72,19 +45,19 @@ static void list_idle_files(const struct sd_program *program, const struct run *
                             struct sd_effects *effects)
 {
     for (size_t i = 0; i < program->setup_count; i++) {
-        uint32_t node = run->nodes[i];
-        if (program->calls.items[i].call.op != SD_WRITE || node == SD_NO_NODE)
+        const struct sd_change *change = &run->changes.by_call[i];
+        if (change->kind != SD_CHANGES_BYTES)
             continue;
-        const struct sd_node *file = &run->final.nodes[node];
+        const struct sd_live_node *file = &run->tree.nodes[change->node];
         bool is_removed = file->attributes.links == 0;
         effects->destroys |= is_removed;
-        if (run->is_rewritten[node])
+        if (run->is_rewritten[change->node])
             continue;
         if (effects->idle.count > 0 && SD_LAST(effects->idle).end_write == i)
             SD_LAST(effects->idle).end_write++;
         else
             effects->idle.items[effects->idle.count++] =
-                (struct sd_idle_file){file->content.size, i, i + 1, is_removed};
+                (struct sd_idle_file){file->size, i, i + 1, is_removed};
     }
 }
 
@@ -94,15 +67,20 @@ struct sd_effects sd_effects_of(const struct sd_program *program, struct sd_aren
     struct sd_effects effects = {.alters = SD_NEW(arena, bool, count),
                                  .idle.items =
                                      SD_NEW(arena, struct sd_idle_file, program->setup_count)};
-    struct sd_arena scratch = {0};
-    /* There is the root, and a call makes at most one more node. */
-    struct run run = {.nodes = SD_NEW(&scratch, uint32_t, count),
-                      .is_rewritten = SD_NEW(&scratch, bool, count + 1)};
-    follow(program, &run, &effects, &scratch);
-    for (size_t i = program->setup_count; i < count; i++)
-        effects.alters[i] |= run.nodes[i] != SD_NO_NODE && run.is_rewritten[run.nodes[i]];
+    struct run run;
+    sd_changes_init(&run.changes, program);
+    sd_live_tree_init(&run.tree, &run.changes, false);
+    run.initial_sizes = SD_NEW(&run.changes.arena, uint64_t, run.changes.nodes.count);
+    run.is_rewritten = SD_NEW(&run.changes.arena, bool, run.changes.nodes.count);
+    follow(program, &run, &effects);
+    for (size_t i = program->setup_count; i < count; i++) {
+        uint32_t node = run.changes.by_call[i].node;
+        effects.alters[i] |= program->calls.items[i].call.op == SD_OPEN && node != SD_NO_NODE &&
+                             run.is_rewritten[node];
+    }
     list_idle_files(program, &run, &effects);
-    sd_arena_free(&scratch);
+    sd_live_tree_free(&run.tree);
+    sd_changes_free(&run.changes);
     return effects;
 }
 

@@ -45,6 +45,7 @@ struct sd_program {
     const char *folder;         /* The real one, without symlinks. NULL if it is not known. */
     bool is_private;            /* Not every user may enter it. */
     struct sd_checker *checker; /* Runs `check`, on each crash tree. */
+    struct sd_check_memo *memo; /* Of its runs. */
 
     const char *check;  /* A shell command that judges instead of the byte count, or NULL. */
     uint64_t threshold; /* The fewest lost bytes that are a finding. */

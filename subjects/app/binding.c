@@ -1,16 +1,54 @@
 #include "subjects/app/binding.h"
 
 #include "subjects/app/call_fates.h"
+#include "subjects/app/call_list.h"
+#include "subjects/app/outputs.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/torn_writes.h"
 
 #include <inttypes.h>
-
-enum {
-    MEGABYTES = 2048 /* Of a worker. All that a recording may write can be pending at once. */
-};
+#include <string.h>
 
 /* ---- The judge ---- */
+
+/* How many of the program's calls have started. */
+static size_t count_made(const struct sd_app *app, const struct sd_position *position)
+{
+    const struct sd_reference *reference = position->reference;
+    return SD_MAX(reference->origin, app->crash_trees.program->setup_count);
+}
+
+/* Whether the last of those has returned. */
+static bool is_between_calls(const struct sd_position *position)
+{
+    return !position->call->origin ||
+           (position->occasion == SD_CRASH_AFTER_STEP && position->is_last_step);
+}
+
+static bool has_exited(const struct sd_app *app, const struct sd_position *position)
+{
+    return count_made(app, position) == app->crash_trees.program->calls.count &&
+           is_between_calls(position);
+}
+
+/* Judges the tree with each output that the crash can leave. It keeps the first that fails. */
+static struct sd_problem judge_outputs(struct sd_app *app, const struct sd_position *position,
+                                       struct sd_crash_tree *tree, struct sd_arena *arena)
+{
+    size_t made = count_made(app, position);
+    const struct sd_outputs outputs = sd_outputs_after(app->crash_trees.program, made);
+    size_t count = is_between_calls(position) ? outputs.count : 0;
+    for (size_t i = 0; i <= count; i++) {
+        tree->printed = i > 0 ? outputs.items[i - 1].size : outputs.first;
+        tree->has_exited = i == count && has_exited(app, position) && position->is_last_step;
+        struct sd_problem problem = sd_crash_trees_judge(&app->crash_trees, tree, arena, NULL);
+        if (problem.kind && !app->signs)
+            return problem;
+        if (problem.kind)
+            sd_app_signs_add(app->signs, &app->crash_trees, tree, made, &problem, arena);
+    }
+    return (struct sd_problem){0};
+}
 
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *opaque,
                                struct sd_space *space, struct sd_arena *arena)
@@ -19,16 +57,8 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     const struct sd_outcome *outcome = opaque;
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return sd_posix_judge.judge(&app->fs, position, outcome, space, arena);
-    bool has_exited = sd_program_has_exited(app->crash_trees.program, position);
     app->crash_trees.stop = position->stop;
-    struct sd_problem problem = sd_crash_trees_judge(&app->crash_trees, &outcome->view,
-                                                     has_exited && position->is_last_step, arena);
-    if (!problem.kind || !app->signs)
-        return problem;
-    const struct sd_reference *reference = position->reference;
-    sd_app_signs_add(app->signs, &app->crash_trees, &outcome->view, reference->origin, &problem,
-                     arena);
-    return (struct sd_problem){0};
+    return judge_outputs(app, position, &(struct sd_crash_tree){.view = outcome->view}, arena);
 }
 
 struct judging {
@@ -60,61 +90,58 @@ static struct sd_problem judge_each(void *state, const struct sd_position *posit
     return sd_try_torn_writes(&trial, &outcome->view, class, arena);
 }
 
-/* Only the exit does. */
+/* Only the exit does, and a call after which the program prints. */
 static bool promises(void *state, const void *reference, const struct sd_call *step)
 {
     (void)reference;
-    return step->origin == ((const struct sd_app *)state)->crash_trees.program->calls.count;
+    const struct sd_program *program = ((const struct sd_app *)state)->crash_trees.program;
+    if (step->origin < program->setup_count)
+        return false;
+    return step->origin == program->calls.count ||
+           sd_outputs_after(program, step->origin).count > 0;
 }
 
-static bool has_same_bytes(const struct sd_content *a, const struct sd_content *b)
+static const char *name_cause(const struct sd_port *port, const struct sd_call *last)
 {
-    bool same = a->size == b->size;
-    for (uint64_t offset = 0; same && offset < a->size; offset++)
-        same = sd_content_at(a, offset) == sd_content_at(b, offset);
-    return same;
+    const char *commit = port->roles[SD_COMMITS_METADATA];
+    if (last->origin)
+        return "that call";
+    if (last->op == SD_SYNC)
+        return "a full writeback";
+    if (last->op == SD_BACKGROUND && commit && strcmp(last->target, commit) == 0)
+        return "a journal commit";
+    return "a writeback";
 }
 
-/* The state of the program's that the crash tree falls short of. */
-static struct sd_shown_tree *show_expected(const struct sd_crash_trees *crash_trees,
-                                           const struct sd_view *crash_tree, enum sd_kind kind,
-                                           struct sd_view *view, struct sd_arena *arena)
+static const char *describe_crash(const struct sd_app *app, const struct sd_position *position,
+                                  struct sd_arena *arena)
 {
-    const struct sd_program *program = crash_trees->program;
-    size_t count = program->calls.count;
-    if (kind == SD_DATA_LOSS)
-        count = sd_crash_trees_nearest(crash_trees, crash_tree, &(uint64_t){0})->call_count;
-    const char *title = "after the program";
-    if (count == program->setup_count)
-        title = "before the program";
-    else if (count < program->calls.count)
-        title = sd_arena_format(arena, "after call %zu", count - program->setup_count);
-    sd_tree_view(&crash_trees->trees[count], arena, view);
-    struct sd_shown_tree shown = sd_show_tree(title, view, arena);
-    return sd_arena_copy(arena, &shown, sizeof shown);
+    bool is_over = has_exited(app, position);
+    if (is_over && position->call->origin)
+        return "after the program has exited";
+    return sd_arena_format(arena, "%s %s%s",
+                           position->occasion == SD_CRASH_AFTER_STEP ? "after" : "during",
+                           name_cause(app->fs.oracle.port, position->call),
+                           is_over ? ", once the program has exited" : "");
 }
 
 static void show(void *state, const struct sd_position *position, const void *opaque,
                  struct sd_finding *finding, struct sd_arena *arena)
 {
-    const struct sd_app *app = state;
+    struct sd_app *app = state;
     const struct sd_outcome *outcome = opaque;
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return;
-    sd_list_call_fates(&app->crash_trees, app->fs.oracle.port, position, &outcome->view, finding,
-                       arena);
-    struct sd_view expected;
-    finding->allowed.items =
-        show_expected(&app->crash_trees, &outcome->view, finding->kind, &expected, arena);
-    finding->allowed.count = 1;
-    finding->recovered = sd_show_tree("recovered", &outcome->view, arena);
-    SD_EACH(wanted, expected) {
-        const struct sd_entry *found = sd_view_find(&outcome->view, wanted->path);
-        if (found && has_same_bytes(&found->content, &wanted->content))
-            continue;
-        sd_mark_difference(finding->allowed.items, &expected, wanted->path);
-        sd_mark_difference(&finding->recovered, &outcome->view, wanted->path);
-    }
+    struct sd_crash_tree tree = {.view = outcome->view};
+    size_t made = count_made(app, position);
+    judge_outputs(app, position, &tree, arena);
+    const struct sd_program_crash crash = {
+        .tree = &tree,
+        .made = made,
+        .fates = sd_infer_call_fates(&app->crash_trees.changes, made, &tree.view, arena),
+        .later_crashes = position->later_crashes,
+        .when = describe_crash(app, position, arena)};
+    sd_show_program_crash(&app->crash_trees, &crash, finding, arena);
 }
 
 static const char *trouble(const void *state)
@@ -163,7 +190,7 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
         return sd_fail(err, SD_EINPUT, "%s is not a file system", target->settings.target);
     /* The reference judges no crash, so it need keep no history. */
     target->settings.contract = (struct sd_contract){.name = "none"};
-    target->settings.default_memory = MEGABYTES;
+    target->settings.default_memory = SD_PROGRAM_MEGABYTES;
     port->needed_bytes = sd_program_bytes(program);
     SD_EACH(recorded, program->calls)
         port->needed_files += recorded->call.op == SD_MKDIR || recorded->call.op == SD_SYMLINK ||

@@ -5,6 +5,7 @@
 #include "models/reference/effects.h"
 #include "sim/record/program/checker.h"
 #include "subjects/app/binding.h"
+#include "subjects/app/posix/subject.h"
 #include "subjects/app/vacuity.h"
 
 static void leave_unfinished(struct sd_report *report, const char *why)
@@ -36,13 +37,11 @@ static bool collect_signs(const struct sd_app_check *app, struct sd_app_signs *s
     bool is_whole = true;
     sd_session_init(&session, app->target);
     ((struct sd_app *)session.code.state)->signs = signs;
-    sd_deadline_enforce();
     for (size_t i = 0; i < app->plan->files.count && is_whole; i++) {
         sd_session_check(&session, &app->plan->files.items[i]);
         is_whole = session.result.failures.count == 0 && !session.control.stopped &&
                    !sd_session_trouble(&session);
     }
-    is_whole = !sd_deadline_relax() && is_whole;
     sd_session_free(&session);
     return is_whole;
 }
@@ -53,7 +52,10 @@ static void list_every_failure(const struct sd_app_check *app, struct sd_arena *
                                struct sd_report *report)
 {
     struct sd_app_signs signs = {.arena = arena};
-    if (collect_signs(app, &signs))
+    sd_deadline_enforce();
+    bool is_whole = app->target ? collect_signs(app, &signs)
+                                : sd_posix_collect_signs(app->subject->settings, &signs);
+    if (!sd_deadline_relax() && is_whole)
         report->cut_short = 0;
     else
         leave_unfinished(report,
@@ -62,12 +64,26 @@ static void list_every_failure(const struct sd_app_check *app, struct sd_arena *
     sd_app_signs_free(&signs);
 }
 
+enum sd_status sd_app_open_checker(struct sd_program *program, const struct sd_settings *settings,
+                                   const struct sd_time_limit *time_limit, struct sd_error *err)
+{
+    sd_check_memo_open(program, sd_cache_size(settings), sd_uses(settings, SD_READ_PRUNING));
+    return sd_checker_open(program, time_limit, err);
+}
+
+void sd_app_close_checker(struct sd_program *program)
+{
+    sd_checker_close(program);
+    sd_check_memo_close(program);
+}
+
 enum sd_status sd_app_heed_checker(const struct sd_program *program, struct sd_arena *arena,
                                    struct sd_report *report, struct sd_error *err)
 {
     if (!program->checker)
         return SD_OK;
     SD_TRY(sd_checker_status(program->checker, err));
+    report->checker_runs = sd_check_memo_runs(program->memo);
     const char *shortfall = sd_checker_shortfall(program->checker);
     if (!shortfall)
         return SD_OK;

@@ -11,8 +11,8 @@ enum {
 };
 
 struct sd_app_check {
-    const struct sd_subject *subject; /* The plan's replays on the target. */
-    struct sd_target *target;
+    const struct sd_subject *subject; /* The plan's replays on the target, or the weak model. */
+    struct sd_target *target;         /* NULL for that model. */
     const struct sd_plan *plan;
     struct sd_program *program; /* The target's. Its check command is open. */
     const struct sd_doubts *doubts;
@@ -24,6 +24,11 @@ struct sd_app_check {
  * the program holds only what its traces are to. */
 enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err);
+
+/* For a program that has a check command. Close it whatever the result. */
+enum sd_status sd_app_open_checker(struct sd_program *program, const struct sd_settings *settings,
+                                   const struct sd_time_limit *time_limit, struct sd_error *err);
+void sd_app_close_checker(struct sd_program *program);
 
 /* After a search: an error if the check command has failed to run, and a gap if it was cut short.
  */

@@ -5,6 +5,10 @@
 #include "models/reference/program.h"
 #include "oracle/finding.h"
 
+enum {
+    SD_PROGRAM_MEGABYTES = 2048 /* Of a worker. All that a program writes can be pending at once. */
+};
+
 extern const struct sd_profile sd_app_profile;
 
 /* NULL if the settings are another subject's. */

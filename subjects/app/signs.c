@@ -4,77 +4,72 @@
 #include <string.h>
 
 struct signing {
-    const struct sd_crash_trees *crash_trees;
+    struct sd_app_signs *signs;
+    struct sd_crash_trees *crash_trees;
     size_t made;
     struct sd_words parts;
     struct sd_arena *arena;
 };
-
-static bool exists_in(const struct sd_tree *tree, const char *path)
-{
-    struct sd_place place;
-    return sd_tree_resolve(tree, path, false, &place) == 0;
-}
 
 static bool is_path(const char *path, const char *wanted)
 {
     return path && strcmp(path, wanted) == 0;
 }
 
-/* How the call with this index destroys what the path held, or NULL. */
+/* How the call with this index destroys what the path held, or NULL. If no later call has, the path
+ * then led to `node`. */
 static const char *destruction(const struct sd_crash_trees *crash_trees, size_t index,
-                               const char *path)
+                               const char *path, uint32_t node)
 {
     const struct sd_call *call = &crash_trees->program->calls.items[index].call;
-    const struct sd_tree *before = &crash_trees->trees[index];
-    struct sd_place place;
+    const struct sd_change *change = &crash_trees->changes.by_call[index];
     if (call->op == SD_RENAME && is_path(call->new_path, path))
+        return "replaced";
+    if (call->op == SD_RENAME_EXCHANGE &&
+        (is_path(call->path, path) || is_path(call->new_path, path)))
         return "replaced";
     if ((call->op == SD_RENAME || call->op == SD_UNLINK) && is_path(call->path, path))
         return "removed";
-    if (crash_trees->changed[index] == SD_NO_NODE ||
-        sd_tree_resolve(before, path, false, &place) != 0 ||
-        place.node != crash_trees->changed[index])
+    if (!sd_changes_data(change) || change->node != node)
         return NULL;
-    uint64_t size = before->nodes[place.node].content.size;
-    if (before[1].nodes[place.node].content.size < size)
+    if (change->size.after < change->size.before)
         return "truncated";
-    return call->op == SD_WRITE && call->offset < size ? "overwritten" : NULL;
+    return call->op == SD_WRITE && call->offset < change->size.before ? "overwritten" : NULL;
 }
 
-static bool is_temporary(const struct sd_crash_trees *crash_trees, const char *path)
+static bool is_temporary(const struct signing *signing, const char *path)
 {
-    return !exists_in(&crash_trees->trees[crash_trees->program->setup_count], path) &&
-           !sd_view_find(&crash_trees->final, path);
+    return sd_live_tree_find(&signing->signs->initial, path) == SD_NO_NODE &&
+           !sd_view_find(&signing->crash_trees->final, path);
 }
 
 static void add_damage(struct signing *signing, const char *path, const char *damage)
 {
     const struct sd_crash_trees *crash_trees = signing->crash_trees;
-    const struct sd_program *program = crash_trees->program;
+    uint32_t node = sd_live_tree_find(&signing->signs->at_crash, path);
     const char *cause = NULL;
-    for (size_t i = signing->made; !cause && i-- > program->setup_count;)
-        cause = destruction(crash_trees, i, path);
-    if (is_temporary(crash_trees, path))
+    for (size_t i = signing->made; !cause && i-- > crash_trees->program->setup_count;)
+        cause = destruction(crash_trees, i, path, node);
+    if (is_temporary(signing, path))
         path = "temporary";
     SD_PUSH(signing->parts,
             sd_arena_format(signing->arena, "%s, %s: %s", damage, cause ? cause : "intact", path));
 }
 
 /* The path that the call with this index changes, or NULL. A file is named as in `later`. */
-static const char *changed_path(const struct sd_crash_trees *crash_trees, size_t index,
+static const char *changed_path(const struct signing *signing, size_t index,
                                 const struct sd_view *later)
 {
-    const struct sd_call *call = &crash_trees->program->calls.items[index].call;
-    const struct sd_tree *before = &crash_trees->trees[index];
-    if (call->op == SD_RENAME && is_temporary(crash_trees, call->new_path))
+    const struct sd_call *call = &signing->crash_trees->program->calls.items[index].call;
+    const struct sd_change *change = &signing->crash_trees->changes.by_call[index];
+    if (call->op == SD_RENAME && is_temporary(signing, call->new_path))
         return call->path;
     if (call->op == SD_RENAME || call->op == SD_LINK)
         return call->new_path;
-    if (before[1].name_count != before->name_count)
+    if (change->kind == SD_CHANGES_NAMES)
         return call->path;
     SD_EACH(entry, *later) {
-        if (entry->inode == (uint64_t)crash_trees->changed[index] + 1)
+        if (sd_changes_data(change) && entry->inode == (uint64_t)change->node + 1)
             return entry->path;
     }
     return NULL;
@@ -85,10 +80,9 @@ static const char *changed_path(const struct sd_crash_trees *crash_trees, size_t
 static void add_last_change(struct signing *signing, size_t call_count,
                             const struct sd_view *snapshot)
 {
-    const struct sd_crash_trees *crash_trees = signing->crash_trees;
-    for (size_t i = call_count; i-- > crash_trees->program->setup_count;) {
-        const char *path = changed_path(crash_trees, i, snapshot);
-        if (path && !is_temporary(crash_trees, path)) {
+    for (size_t i = call_count; i-- > signing->crash_trees->program->setup_count;) {
+        const char *path = changed_path(signing, i, snapshot);
+        if (path && !is_temporary(signing, path)) {
             SD_PUSH(signing->parts, sd_arena_format(signing->arena, "changed last: %s", path));
             return;
         }
@@ -102,27 +96,24 @@ static const char *damage_of(const struct sd_entry *wanted, const struct sd_entr
         return "missing";
     if (found->content.size != wanted->content.size)
         return found->content.size < wanted->content.size ? "short" : "long";
-    for (uint64_t offset = 0; offset < wanted->content.size; offset++) {
-        if (sd_content_at(&found->content, offset) != sd_content_at(&wanted->content, offset))
-            return "wrong";
-    }
-    return NULL;
+    return sd_count_wrong_bytes(&found->content, &wanted->content) > 0 ? "wrong" : NULL;
 }
 
 /* The count of lost bytes looks only at what files lack. */
-static void list_damage(struct signing *signing, const struct sd_view *crash_tree,
+static void list_damage(struct signing *signing, const struct sd_crash_tree *tree,
                         enum sd_kind kind)
 {
-    const struct sd_crash_trees *crash_trees = signing->crash_trees;
+    struct sd_crash_trees *crash_trees = signing->crash_trees;
+    const struct sd_view crash_tree = sd_crash_tree_view(tree, signing->arena);
     struct sd_view expected = crash_trees->final;
     if (kind != SD_DURABILITY) {
-        size_t count = sd_crash_trees_nearest(crash_trees, crash_tree, &(uint64_t){0})->call_count;
-        sd_tree_view(&crash_trees->trees[count], signing->arena, &expected);
+        size_t count = sd_crash_trees_nearest(crash_trees, tree);
+        expected = sd_live_tree_view(sd_crash_trees_after(crash_trees, count), signing->arena);
         if (kind == SD_CHECK_FAILS)
             add_last_change(signing, count, &expected);
     }
     SD_EACH(wanted, expected) {
-        const struct sd_entry *found = sd_view_find(crash_tree, wanted->path);
+        const struct sd_entry *found = sd_view_find(&crash_tree, wanted->path);
         const char *damage = damage_of(wanted, found);
         if (kind == SD_DATA_LOSS && wanted->content.size == 0)
             continue;
@@ -132,7 +123,7 @@ static void list_damage(struct signing *signing, const struct sd_view *crash_tre
         if (damage)
             add_damage(signing, wanted->path, damage);
     }
-    SD_EACH(found, *crash_tree) {
+    SD_EACH(found, crash_tree) {
         if (kind != SD_DATA_LOSS && !sd_view_find(&expected, found->path))
             add_damage(signing, found->path, "extra");
     }
@@ -163,16 +154,23 @@ static XXH128_hash_t chain(XXH128_hash_t digest, const char *text)
     return SD_DIGEST(SD_DIGEST_WORDS(digest), SD_DIGEST_WORDS(added));
 }
 
-void sd_app_signs_add(struct sd_app_signs *signs, const struct sd_crash_trees *crash_trees,
-                      const struct sd_view *crash_tree, size_t made,
+void sd_app_signs_add(struct sd_app_signs *signs, struct sd_crash_trees *crash_trees,
+                      const struct sd_crash_tree *tree, size_t made,
                       const struct sd_problem *problem, struct sd_arena *scratch)
 {
-    struct signing signing = {.crash_trees = crash_trees, .made = made, .arena = scratch};
+    struct signing signing = {
+        .signs = signs, .crash_trees = crash_trees, .made = made, .arena = scratch};
+    if (!signs->changes.program) {
+        sd_changes_init(&signs->changes, crash_trees->program);
+        sd_live_tree_init(&signs->initial, &signs->changes, false);
+        sd_live_tree_init(&signs->at_crash, &signs->changes, false);
+    }
+    sd_live_tree_seek(&signs->at_crash, SD_MAX(made, crash_trees->program->setup_count));
     XXH128_hash_t digest = sd_digest_string(name_program(crash_trees->program, scratch));
     digest = chain(digest, sd_kind_names[problem->kind]);
     if (problem->kind == SD_CHECK_FAILS)
         digest = chain(digest, steady_words(problem->text, scratch));
-    list_damage(&signing, crash_tree, problem->kind);
+    list_damage(&signing, tree, problem->kind);
     sd_words_sort(&signing.parts);
     SD_EACH(part, signing.parts)
         digest = chain(digest, *part);
@@ -212,6 +210,9 @@ void sd_app_signs_attach(const struct sd_app_signs *signs, struct sd_report *rep
 
 void sd_app_signs_free(struct sd_app_signs *signs)
 {
+    sd_live_tree_free(&signs->initial);
+    sd_live_tree_free(&signs->at_crash);
+    sd_changes_free(&signs->changes);
     free(signs->found.items);
     sd_digest_map_free(&signs->known);
 }

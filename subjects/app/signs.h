@@ -25,11 +25,16 @@ struct sd_app_signs {
     struct sd_arena *arena; /* For their texts. */
     SD_VEC(struct sd_app_sign) found;
     struct sd_digest_map known;
+
+    /* The program without a crash. */
+    struct sd_changes changes;
+    struct sd_live_tree initial;
+    struct sd_live_tree at_crash;
 };
 
 /* The crash follows `made` of the program's calls. */
-void sd_app_signs_add(struct sd_app_signs *signs, const struct sd_crash_trees *crash_trees,
-                      const struct sd_view *crash_tree, size_t made,
+void sd_app_signs_add(struct sd_app_signs *signs, struct sd_crash_trees *crash_trees,
+                      const struct sd_crash_tree *tree, size_t made,
                       const struct sd_problem *problem, struct sd_arena *scratch);
 
 /* Gives each to the finding of its kind, or if there is none to the first. */

@@ -1,12 +1,11 @@
 #include "subjects/app/subject.h"
 
+#include "subjects/app/assumptions.h"
 #include "subjects/app/binding.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/suggest.h"
 #include "subjects/simulator/parts.h"
 #include "subjects/simulator/smaller.h"
-
-#include <inttypes.h>
 
 /* A program is not to blame for what the port cannot do. */
 #define PORT_FAILS "the port cannot replay the program: "
@@ -53,28 +52,16 @@ static const char *suggest(void *context, const struct sd_workload *workload,
     return sd_program_suggest(((struct sd_simulator *)context)->target, arena);
 }
 
-static void state_assumptions(const struct sd_program *program, struct sd_arena *arena,
-                              struct sd_words *words)
-{
-    SD_PUSH(*words, "calls in the order recorded");
-    SD_PUSH(*words, program->amplifies
-                        ? "writeback parts any two files or runs of pages, but not in every mix"
-                        : "no commit or writeback but the program's own");
-    if (program->check)
-        SD_PUSH(*words, "the check command judges");
-    else
-        SD_PUSH(*words,
-                sd_arena_format(arena, "a loss is %" PRIu64 " byte%s or more, counted by value",
-                                program->threshold, sd_plural(program->threshold)));
-    SD_PUSH(*words, program->durable ? "the final state must be durable"
-                                     : "the final state need not be durable");
-}
-
 static void conclude(void *context, const struct sd_search_summary *summary, struct sd_arena *arena,
                      struct sd_report *report)
 {
     struct sd_target *target = ((struct sd_simulator *)context)->target;
-    state_assumptions(sd_program_of(&target->settings), arena, &report->assumptions);
+    const struct sd_program *program = sd_program_of(&target->settings);
+    sd_state_program_assumptions(program, arena, &report->assumptions);
+    SD_PUSH(report->assumptions,
+            program->amplifies
+                ? "writeback parts any two files or runs of pages, but not in every mix"
+                : "no commit or writeback but the program's own");
     sd_state_crash_assumptions(target, target->settings.background, arena, &report->assumptions);
     if (target->settings.crashes > 1)
         SD_PUSH(report->assumptions,

@@ -25,8 +25,11 @@ static enum sd_status verify(const struct sd_program *program, const char *folde
                         : sd_printable(arena, sd_difference_text(arena, &difference));
     }
     if (status == SD_OK && program->check && !*mismatch) {
-        struct sd_problem problem =
-            sd_crash_trees_judge(&crash_trees, &crash_trees.final, false, arena);
+        struct sd_problem problem = sd_crash_trees_judge(
+            &crash_trees,
+            &(struct sd_crash_tree){.view = crash_trees.final,
+                                    .printed = sd_program_printed(program, program->calls.count)},
+            arena, NULL);
         if (*crash_trees.failure.message)
             status = sd_fail(err, SD_ESYSTEM, "%.900s", crash_trees.failure.message);
         else if (problem.kind)

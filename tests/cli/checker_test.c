@@ -1,5 +1,5 @@
 /* A check command stays in its copy, ends with Sundew, and decides which files a trace holds. */
-#include "oracle/crash_trees.h"
+#include "oracle/check_memo.h"
 #include "sim/record/program/copy.h"
 #include "tests/support/program.h"
 
