@@ -6,6 +6,7 @@
 #include "explore/workloads/plan.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -116,7 +117,8 @@ static const struct flag {
     {"--bug", "NAME", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED, AT(settings.bugs), 0,
      "turn on one of the port's bug switches; repeatable"},
     {"--option", "KEY=VALUE", RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, REPEATED,
-     AT(settings.options), 0, "set one of the port's options; repeatable"},
+     AT(settings.options), 0,
+     "set an option of the port, or with device.KEY of its device; repeatable"},
     {"--start", "IMAGE", RUNS | FOR_FUZZ | FOR_REPLAY, TEXT, AT(settings.start), 0,
      "begin with this image of the device, in place of mkfs"},
     {"--fsck", NULL, RUNS | FOR_FUZZ | FOR_REPLAY, SWITCH, AT(settings.runs_fsck), 0,
@@ -125,8 +127,12 @@ static const struct flag {
      "what a crash may leave (default: the port's)"},
     {"--background", "N", RUNS, COUNT, AT(settings.background), SD_BACKGROUND_LIMIT,
      "insert up to N of the port's background actions (default 1; with --threads 0)"},
+    {"--faults", "N", RUNS, COUNT, AT(settings.faults), SD_INJECTION_LIMIT,
+     "inject up to N errors into each workload, at every position (default 0)"},
+    {"--fail", "KIND,...", RUNS, TEXT, AT(fail), 0,
+     "only these fail: read, write, program, erase, barrier, allocation (default: all)"},
     {"--model", "NAME", RUNS | FOR_FUZZ | FOR_APP, TEXT, AT(settings.model), 0,
-     "x86, eadr, block or flash (default: the port's)"},
+     "x86, eadr, block, flash, nor, nor-ecc or nand (default: the port's)"},
     {"--model", "NAME", FOR_PMEM | FOR_LITMUS, TEXT, AT(settings.model), 0,
      "x86 (default) or eadr"},
     {"--model", "NAME", FOR_NEW, TEXT, AT(settings.model), 0,
@@ -329,6 +335,28 @@ static uint64_t count_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
 }
 
+static enum sd_status read_failing_kinds(const char *list, struct sd_settings *settings,
+                                         struct sd_error *err)
+{
+    if (settings->faults == 0)
+        return sd_fail(err, SD_EINPUT,
+                       "--fail chooses among the errors of --faults; add --faults 1");
+    struct sd_arena arena = {0};
+    enum sd_status status = SD_OK;
+    settings->infallible = UINT_MAX;
+    for (char *rest = sd_arena_string(&arena, list); rest && status == SD_OK;) {
+        const char *word = strsep(&rest, ", \r");
+        size_t kind = 0;
+        if (!*word && (rest || settings->infallible != UINT_MAX))
+            continue;
+        status = sd_match_word(word, "operation to fail", sd_fallible_names, SD_FALLIBLE_COUNT,
+                               &kind, err);
+        settings->infallible &= ~sd_fallible_bit((enum sd_fallible)kind);
+    }
+    sd_arena_free(&arena);
+    return status;
+}
+
 enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
                                struct arguments *arguments, struct sd_error *err)
 {
@@ -347,6 +375,12 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
+    if (arguments->fail)
+        SD_TRY(read_failing_kinds(arguments->fail, &arguments->settings, err));
+    if (arguments->settings.faults > 0 && arguments->threads)
+        return sd_fail(
+            err, SD_EINPUT,
+            "no error is injected among threads, so --faults and --threads exclude each other");
     /* Among generated threads, background actions cost about a hundred times as much. */
     if (arguments->settings.background == UINT64_MAX)
         arguments->settings.background = arguments->threads ? 0 : 1;

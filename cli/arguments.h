@@ -49,6 +49,7 @@ struct arguments {
     uint64_t seed;
     const char *corpus;
     const char *feedback;
+    const char *fail;
     uint64_t drop;
     uint64_t jobs;
     const char *shard_text;

@@ -51,10 +51,12 @@ struct sd_settings {
     uint64_t place_size; /* Of a sector or an erase block. */
     struct sd_contract contract;
     enum sd_strategy strategy;
-    uint64_t cap;         /* The most writes that flytrap keeps or drops loses; 0 for any number. */
-    uint64_t budget;      /* Classes of states at one crash point. */
-    uint64_t crashes;     /* In a row: all but the first strike during recovery. */
-    uint64_t background;  /* The most background actions to insert into a workload. */
+    uint64_t cap;        /* The most writes that flytrap keeps or drops loses; 0 for any number. */
+    uint64_t budget;     /* Classes of states at one crash point. */
+    uint64_t crashes;    /* In a row: all but the first strike during recovery. */
+    uint64_t background; /* The most background actions to insert into a workload. */
+    uint64_t faults;     /* Likewise, the most errors to inject. */
+    unsigned infallible; /* The kinds of operation that those spare, as sd_fallible_bit has them. */
     uint64_t preemptions; /* The most in a schedule of threads. */
     enum sd_tear tear;    /* Never SD_TEAR_DEFAULT once there is a device. */
     bool split_cas16;

@@ -165,4 +165,9 @@ void sd_reference_move(struct sd_reference *reference, struct sd_arena *arena)
         move_text(&mover, path);
     sd_map_free(&mover.known);
     free(mover.copies.items);
+    if (reference->rival) {
+        struct sd_reference *rival = sd_arena_copy(arena, reference->rival, sizeof *rival);
+        sd_reference_move(rival, arena);
+        reference->rival = rival;
+    }
 }

@@ -37,6 +37,9 @@ struct sd_reference {
     uint64_t high_water;           /* The highest file offset that a call has reached. */
     size_t origin;                 /* Of the last call that came from a recorded program. */
     const struct sd_view *carried; /* If the tree stems from an undecided one: see carried.h. */
+    const struct sd_reference
+        *rival;       /* If a failed step may have gone the other way: failed_step.h. */
+    bool is_degraded; /* An injected error has struck since the mount. */
     bool nearly_full;
     bool has_rebooted; /* The workload has had a crash line or a remount. */
     bool changed;      /* The last step changed the tree. */

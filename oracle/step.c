@@ -10,6 +10,8 @@
 void sd_reference_adopt(struct sd_reference *reference, const struct sd_view *view,
                         struct sd_arena *arena)
 {
+    reference->rival = NULL;
+    reference->is_degraded = false;
     sd_tree_from_view(&reference->tree, view, arena);
     sd_reference_restart(reference, arena);
 }

@@ -161,6 +161,7 @@ static json_t *bounds_json(const struct sd_report *report)
     set_text(object, "strategy", sd_strategy_names[settings->strategy]);
     set_number(object, "crashes", settings->crashes);
     set_number(object, "background", settings->background);
+    set_number(object, "faults", settings->faults);
     set_number(object, "preemptions", settings->preemptions);
     set_number(object, "budget", settings->budget);
     set_words(object, "assumptions", &report->assumptions);

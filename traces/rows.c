@@ -25,6 +25,7 @@ struct builder {
     uint64_t next; /* The first event that no row shows yet. */
     struct sd_segment folded;
     const struct sd_shown_event *last_folded;
+    bool has_folded_hidden;
 };
 
 const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
@@ -44,7 +45,8 @@ const char *sd_shown_event_line(const struct sd_settings *settings,
         return "";
     if (settings->place_size) {
         uint64_t first = shown_event->offset / settings->place_size;
-        uint64_t last = (shown_event->offset + shown_event->size - 1) / settings->place_size;
+        uint64_t last =
+            (shown_event->offset + SD_MAX(shown_event->size, 1) - 1) / settings->place_size;
         return first == last ? sd_arena_format(arena, "%" PRIu64, first)
                              : sd_arena_format(arena, "%" PRIu64 "-%" PRIu64, first, last);
     }
@@ -163,6 +165,11 @@ static bool is_store(const struct sd_shown_event *shown_event)
     return shown_event->kind->role == SD_ROLE_STORE;
 }
 
+static bool is_hidden(const struct sd_shown_event *shown_event)
+{
+    return is_store(shown_event) && shown_event->kind->is_implied;
+}
+
 /* Whether it is a culprit, or the flush or fence that one was waiting for. */
 static bool matters(const struct builder *builder, const struct sd_shown_event *shown_event)
 {
@@ -243,7 +250,9 @@ static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
 {
     const struct sd_segment *fold = &builder->folded;
     uint64_t events = end > builder->next ? end - builder->next : 0;
-    if (events == 1 && sd_segment_events(fold) == 1 && builder->last_folded) {
+    if (builder->has_folded_hidden && fold->fences == events) {
+        builder->next = end; /* They only end the operation before. */
+    } else if (events == 1 && sd_segment_events(fold) == 1 && builder->last_folded) {
         add_event(builder, builder->last_folded);
     } else if (events > 0) {
         const char *fate = crashes ? describe_fate(builder, events) : "";
@@ -260,11 +269,13 @@ static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
     }
     builder->folded = (struct sd_segment){0};
     builder->last_folded = NULL;
+    builder->has_folded_hidden = false;
 }
 
 static void fold_in(struct builder *builder, const struct sd_shown_event *shown_event)
 {
-    enum sd_event_role role = shown_event->kind->role;
+    enum sd_event_role role = is_hidden(shown_event) ? SD_ROLE_FENCE : shown_event->kind->role;
+    builder->has_folded_hidden |= is_hidden(shown_event);
     builder->folded.stores += role == SD_ROLE_STORE;
     builder->folded.flushes += role == SD_ROLE_FLUSH;
     builder->folded.fences += role == SD_ROLE_FENCE;
@@ -276,8 +287,13 @@ static void add_segment(struct builder *builder, const struct sd_segment *segmen
 {
     size_t listed = 0;
     size_t outputs = 0;
-    SD_EACH(shown_event, *segment)
+    size_t hidden = 0;
+    SD_EACH(shown_event, *segment) {
         ++*(shown_event->output ? &outputs : &listed);
+        hidden += !shown_event->output && is_hidden(shown_event);
+    }
+    bool is_short =
+        listed - hidden <= (builder->settings->profile->step ? SHORT_STEPS : SHORT_SEGMENT);
     builder->segment = segment;
     builder->next = segment->first;
     SD_PUSH(*builder->rows,
@@ -299,8 +315,7 @@ static void add_segment(struct builder *builder, const struct sd_segment *segmen
                                                     .numbers = "",
                                                     .text = shown_event->output,
                                                     .fate = ""});
-        } else if (listed <= (builder->settings->profile->step ? SHORT_STEPS : SHORT_SEGMENT) ||
-                   matters(builder, shown_event)) {
+        } else if (!is_hidden(shown_event) && (is_short || matters(builder, shown_event))) {
             fold_up_to(builder, shown_event->number, crashes);
             add_event(builder, shown_event);
         } else {

@@ -75,17 +75,32 @@ static void blame_losses(const struct sd_inquiry *inquiry, struct sd_cut needed,
     }
 }
 
+/* The failure is gone in `earlier`, just before the culprit. Where operations take effect one at a
+ * time, that is the state in which it is lost whole. */
+static void blame_tear(const struct sd_inquiry *inquiry, const struct sd_cut *earlier,
+                       const struct sd_cut *cut, struct sd_culprit *culprit)
+{
+    size_t end;
+    if (!inquiry->pending->model->terms->operation || cut->count == 0 ||
+        sd_cut_fate(cut, 0, &end) != SD_TORN)
+        return;
+    culprit->only_torn = true;
+    inquiry->is_cured(inquiry->context, earlier, "when it is torn", false, &culprit->note);
+}
+
 /* Moves the crash earlier, with the same losses, until the failure goes away. The store that this
  * undoes last came too soon. */
-static void blame_haste(const struct sd_inquiry *inquiry, struct sd_cut trial,
+static void blame_haste(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
                         struct sd_culprits *culprits)
 {
+    struct sd_cut trial = *cut;
     for (size_t trials = 0; trial.point > inquiry->first && trials < inquiry->trial_limit;) {
         const char *note = NULL;
         trial.point--;
         while (trial.count > 0 && trial.pieces[trial.count - 1].event >= trial.point)
             trial.count--;
-        if (!sd_is_store(&inquiry->events[trial.point]))
+        if (!sd_is_store(&inquiry->events[trial.point]) ||
+            sd_is_hidden_store(&inquiry->events[trial.point]))
             continue;
         trials++;
         if (!inquiry->is_cured(inquiry->context, &trial, "with it", false, &note))
@@ -93,8 +108,10 @@ static void blame_haste(const struct sd_inquiry *inquiry, struct sd_cut trial,
         size_t position = 0;
         while (position < culprits->count && culprits->items[position].event < trial.point)
             position++;
-        if (position < culprits->count && culprits->items[position].event == trial.point)
+        if (position < culprits->count && culprits->items[position].event == trial.point) {
+            blame_tear(inquiry, &trial, cut, &culprits->items[position]);
             return;
+        }
         SD_RESIZE(*culprits, culprits->count + 1);
         struct sd_culprit *slot = &culprits->items[position];
         memmove(slot + 1, slot, (culprits->count - 1 - position) * sizeof *slot);
@@ -107,7 +124,7 @@ void sd_blame(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
               struct sd_culprits *culprits)
 {
     blame_losses(inquiry, *cut, culprits);
-    blame_haste(inquiry, *cut, culprits);
+    blame_haste(inquiry, cut, culprits);
 }
 
 /* What precedes item `position`, from 1, in a list of `count`. */
@@ -155,6 +172,9 @@ const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_sett
                      : NULL;
     const char *losses = sd_arena_format(arena, "%s%s %s", term, sd_plural(lost),
                                          number_losses(culprits, lost, first_number, arena));
+    if (culprits->count == 1 && culprits->items->only_torn)
+        return sd_arena_format(
+            arena, "only a tear of %s fails so: not its loss, nor its completion", losses);
     if (early && early == &SD_LAST(*culprits))
         return sd_arena_format(arena, "%s must be durable before %s is made", losses, hasty);
     if (early)

@@ -9,7 +9,8 @@
 /* A store of the run that the crash cuts. */
 struct sd_culprit {
     size_t event;
-    bool lost; /* In whole or in part. Otherwise it persisted too early. */
+    bool lost;      /* In whole or in part. Otherwise it persisted too early. */
+    bool only_torn; /* To lose it whole does no harm either. */
     const char *note;
 };
 

@@ -529,8 +529,8 @@ void sd_findings_end(struct sd_gathering *gathering)
                                 reason));
     /* With the first failure, a worker leaves the rest of its workload's variants. */
     if (gathering->first && gathering->has_baseline && report->findings.count > 0 &&
-        report->settings->background > 0 && report->workloads_planned == report->workloads &&
-        !gathering->is_fuzzing)
+        report->settings->background + report->settings->faults > 0 &&
+        report->workloads_planned == report->workloads && !gathering->is_fuzzing)
         leave_unfinished(report, "stopped at the first finding");
     for (size_t i = 1; gathering->first && i < report->findings.count; i++)
         report->findings.items[i].is_extra = true;

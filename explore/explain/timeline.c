@@ -1,13 +1,14 @@
 #include "explore/explain/timeline.h"
 
+#include "explore/explain/remains.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 /* A longer segment lists only the events near a culprit or its end. */
 enum {
     LISTED_LIMIT = 2000,
-    NEAR = 50,
-    TORN_BYTES_SHOWN = 8
+    NEAR = 50
 };
 
 /* What became of one event. */
@@ -38,7 +39,8 @@ static void settle_fates(const struct sd_model *model, const struct sd_event *ev
         sd_pending_finish(&pending, &events[i], (uint32_t)i);
         for (size_t j = 0; forcing && j < pending.pieces.count; j++)
             fates[pending.pieces.items[j].event].durable_at = 0;
-        fates[i].fate = sd_is_store(&events[i]) ? SD_PERSISTED : SD_NO_FATE;
+        fates[i].fate =
+            sd_is_store(&events[i]) && !sd_is_hidden_store(&events[i]) ? SD_PERSISTED : SD_NO_FATE;
     }
     sd_pending_free(&pending);
     for (size_t i = 0, end; i < cut->count; i = end)
@@ -56,7 +58,7 @@ static const char *value_of(struct sd_arena *arena, const sd_atom *bytes, size_t
 
 static const char *change_of(struct sd_arena *arena, const struct sd_event *event)
 {
-    if (!sd_is_store(event))
+    if (!sd_is_store(event) || sd_is_hidden_store(event))
         return "";
     if (event->size > SD_WORD)
         return sd_arena_format(arena, "%" PRIu32 " bytes", event->size);
@@ -81,44 +83,12 @@ static struct sd_shown_event show_event(const struct sd_event *events, size_t in
         .note = culprit && culprit->note ? sd_arena_string(arena, culprit->note) : ""};
 }
 
-/* Begins the note with the bytes that the store leaves neither old nor new, if there are any. */
-static const char *add_torn_bytes(const char *note, const struct sd_cut *cut, size_t store,
-                                  struct sd_arena *arena)
-{
-    struct sd_text text = {0};
-    size_t shown = 0;
-    size_t others = 0;
-    uint64_t start = 0;
-    for (size_t i = 0; i < cut->count; i++) {
-        const struct sd_piece *piece = &cut->pieces[i];
-        if (piece->event != store || cut->persisted[i] || !piece->is_torn)
-            continue;
-        if (shown == 0)
-            start = piece->offset;
-        if (shown == TORN_BYTES_SHOWN || piece->offset != start + shown) {
-            others++;
-            continue;
-        }
-        sd_text_add(&text, "%s", shown++ == 0 ? "it leaves " : " ");
-        if (*piece->before == SD_UNREADABLE_BYTE)
-            sd_text_add(&text, "unreadable");
-        else
-            sd_text_add(&text, "0x%02" PRIx32, *piece->before);
-    }
-    if (shown == 0)
-        return note;
-    sd_text_add(&text, " at offset 0x%" PRIx64, start);
-    if (others > 0)
-        sd_text_add(&text, ", and %zu more torn byte%s", others, sd_plural(others));
-    sd_text_add(&text, "%s%s", *note ? "; " : "", note);
-    return sd_text_finish(&text, arena);
-}
-
 static void count_event(struct sd_segment *segment, const struct sd_event *event, enum sd_fate fate)
 {
-    segment->stores += sd_is_store(event);
+    bool is_hidden = sd_is_hidden_store(event); /* It counts as the end of the store before. */
+    segment->stores += sd_is_store(event) && !is_hidden;
     segment->flushes += sd_is_flush(event);
-    segment->fences += sd_is_fence(event);
+    segment->fences += sd_is_fence(event) || is_hidden;
     segment->lost += fate >= SD_LOST;
 }
 
@@ -166,8 +136,9 @@ static void list_event(struct writer *writer, const struct sd_span *span, size_t
                                              writer->fates[index], culprit, writer->arena);
     shown.source = locate(writer, event->site.frames[0]);
     shown.caller = shown.label = "";
-    if (shown.fate == SD_TORN && span->cut)
-        shown.note = add_torn_bytes(shown.note, span->cut, index, writer->arena);
+    if (shown.fate >= SD_LOST && span->cut)
+        shown.note = sd_note_remains(writer->evidence->model, span->cut, span->events, index,
+                                     shown.note, writer->arena);
     if (runner->attribute)
         runner->attribute(runner->context, writer->evidence, span, index, writer->arena, &shown);
     if (sd_is_store(event) && runner->label)
@@ -199,7 +170,10 @@ static const char *describe_crash(struct writer *writer, const struct sd_span *s
     const struct sd_event *event = &span->events[cut->point];
     const struct sd_settings *settings = writer->evidence->settings;
     bool interrupts = event->kind->is_implied;
-    const char *kind = sd_event_term(settings, interrupts ? event[-1].kind : event->kind);
+    const struct sd_event *named = event;
+    while (named->kind->is_implied && named > span->events)
+        named--;
+    const char *kind = sd_event_term(settings, named->kind);
     if (sd_is_store(event) && event->locked)
         kind = "locked store";
     const char *place = locate(writer, event->site.frames[0]).name;

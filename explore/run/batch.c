@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "explore/run/batch_results.h"
+#include "explore/run/error_variants.h"
 #include "explore/subject/needs.h"
+#include "models/reference/calls/fail.h"
 
 #include <string.h>
 
@@ -27,6 +29,12 @@ struct run {
     const struct sd_words *actions;
 };
 
+struct runs {
+    struct run *items;
+    size_t count;
+    size_t capacity;
+};
+
 struct work {
     struct sd_worker *worker;
     const struct sd_source *source;
@@ -35,8 +43,10 @@ struct work {
     double cpu_start;
     struct sd_arena arena;
     SD_VEC(struct entry) entries;
-    SD_VEC(struct run) runs;
-    size_t next_entry; /* Where the next list of runs begins. */
+    struct runs runs;
+    struct sd_workload workload; /* Of the last run. */
+    bool runs_twice;             /* The next run does. */
+    size_t next_entry;           /* Where the next list of runs begins. */
     struct sd_variant next_variant;
     struct sd_words lacking;
     struct sd_totals totals;
@@ -53,6 +63,8 @@ static size_t count_common(const struct run *a, const struct run *b)
     size_t line = 0;
     if (a->entry != b->entry)
         return 0;
+    if (left->error_count > 0 || right->error_count > 0)
+        return a->entry->workload.setup_count;
     while (line < left->count && line < right->count &&
            left->positions[line] == right->positions[line] &&
            left->actions[line] == right->actions[line])
@@ -66,8 +78,8 @@ static int compare_runs(const void *first, const void *second)
 {
     const struct run *a = first;
     const struct run *b = second;
-    size_t a_count = a->entry->workload.calls.count + a->variant.count;
-    size_t b_count = b->entry->workload.calls.count + b->variant.count;
+    size_t a_count = sd_variant_size(&a->entry->workload, &a->variant);
+    size_t b_count = sd_variant_size(&b->entry->workload, &b->variant);
     for (size_t i = count_common(a, b); i < a_count && i < b_count; i++) {
         struct sd_call left = sd_variant_call(&a->entry->workload, &a->variant, a->actions, i);
         struct sd_call right = sd_variant_call(&b->entry->workload, &b->variant, b->actions, i);
@@ -119,8 +131,6 @@ static bool list_runs(struct work *work)
             work->next_variant = (struct sd_variant){0};
         }
     }
-    if (work->runs.count > 0)
-        qsort(work->runs.items, work->runs.count, sizeof *work->runs.items, compare_runs);
     return work->runs.count > 0;
 }
 
@@ -134,6 +144,9 @@ static void note_symptom(struct work *work, const struct run *run, struct sd_sym
     symptom.rank = entry->symptoms.count;
     entry->has_finding = entry->has_finding || sd_is_finding(&symptom);
     SD_EACH(known, entry->symptoms) {
+        /* The workload fails so with fewer errors. */
+        if (known->key == symptom.key && known->variant.error_count < symptom.variant.error_count)
+            return;
         if (sd_symptom_identity(known) != sd_symptom_identity(&symptom))
             continue;
         symptom.rank = known->rank;
@@ -147,14 +160,16 @@ static void note_symptom(struct work *work, const struct run *run, struct sd_sym
 /* True if the run is done. */
 static bool check_run(struct work *work, const struct run *run, const struct sd_workload *workload)
 {
-    struct sd_job job = {
-        .workload = workload, .number = run->entry->number, .is_variant = run->variant.count > 0};
+    struct sd_job job = {.workload = workload,
+                         .number = run->entry->number,
+                         .is_variant = run->variant.count + run->variant.error_count > 0};
     work->met.count = 0;
     struct sd_job_result result = {.totals = &work->totals, .symptoms = work->met};
     work->runner->check(work->runner->context, job, &result);
     work->met = result.symptoms;
     SD_EACH(symptom, result.symptoms) {
-        symptom->follows_crash = sd_has_crash_line(workload, symptom->call_count);
+        symptom->follows_crash = sd_has_crash_line(workload, symptom->call_count) ||
+                                 sd_has_fail_line(workload, symptom->call_count);
         if (symptom->is_blameless) {
             struct sd_words needs = sd_needs_of(work->worker->subject->settings, workload,
                                                 symptom->call_count, &work->arena);
@@ -182,6 +197,60 @@ static bool check_determinism(struct work *work, const struct run *run,
         note_symptom(work, run, sd_symptom_new(0, &problem, workload->calls.count));
     work->is_undone = *work->worker->orders.stop;
     return !work->is_undone;
+}
+
+static bool check_runs(struct work *work, struct runs *runs);
+
+/* Checks each run's variants with one more error. False if the batch ends. */
+static bool add_errors(struct work *work, const struct run *runs, size_t count)
+{
+    struct sd_variants variants = {0};
+    struct runs next = {0};
+    bool goes_on = true;
+    for (size_t i = 0; goes_on && i < count; i++) {
+        struct entry *entry = runs[i].entry;
+        variants.count = 0;
+        sd_list_error_variants(work->worker->subject, &entry->workload, &runs[i].variant,
+                               &variants);
+        work->is_undone = *work->worker->orders.stop;
+        if (work->is_undone)
+            break;
+        SD_EACH(variant, variants)
+            SD_PUSH(next,
+                    (struct run){.entry = entry, .variant = *variant, .actions = runs[i].actions});
+        entry->runs_left = entry->runs_left + variants.count - 1;
+        if (next.count >= LISTED_LIMIT || i + 1 == count) {
+            goes_on = check_runs(work, &next);
+            next.count = 0;
+        }
+    }
+    free(variants.items);
+    free(next.items);
+    return goes_on && !work->is_undone;
+}
+
+/* False if the batch ends. It overwrites the list. */
+static bool check_runs(struct work *work, struct runs *runs)
+{
+    size_t kept = 0; /* Runs that are not done until they have had more errors. */
+    if (runs->count > 0)
+        qsort(runs->items, runs->count, sizeof *runs->items, compare_runs);
+    SD_EACH(run, *runs) {
+        struct entry *entry = run->entry;
+        if (entry->skipped)
+            continue;
+        sd_variant_apply(&entry->workload, &run->variant, run->actions, &work->workload);
+        bool is_done = check_run(work, run, &work->workload) &&
+                       (!work->runs_twice || check_determinism(work, run, &work->workload));
+        work->runs_twice = false;
+        if (is_done && sd_takes_more_errors(work->source, &entry->workload, &run->variant))
+            runs->items[kept++] = *run;
+        else if (is_done)
+            entry->runs_left--;
+        if (work->is_undone || (work->worker->orders.first && entry->has_finding))
+            return false;
+    }
+    return add_errors(work, runs->items, kept);
 }
 
 static void write_symptoms(const struct entry *entry, struct sd_text *reply)
@@ -233,34 +302,22 @@ void sd_batch_check(struct sd_worker *worker, uint64_t index, struct sd_text *re
     struct work work = {
         .worker = worker, .source = &worker->subject->source, .runner = &worker->subject->runner};
     struct sd_batch batch = sd_source_batch(work.source, index);
-    struct sd_workload workload = {0};
     work.part = batch.part;
     work.cpu_start = sd_cpu_seconds();
     worker->stopped_in = NULL;
     sd_totals_init(&work.totals);
     list_entries(&work, batch);
-    bool rerun = batch.runs_twice && work.runner->repeats;
+    work.runs_twice = batch.runs_twice && work.runner->repeats;
     bool goes_on = true;
-    while (goes_on && list_runs(&work)) {
-        for (size_t i = 0; goes_on && i < work.runs.count; i++) {
-            const struct run *run = &work.runs.items[i];
-            if (run->entry->skipped)
-                continue;
-            sd_variant_apply(&run->entry->workload, &run->variant, run->actions, &workload);
-            if (check_run(&work, run, &workload) &&
-                (!rerun || check_determinism(&work, run, &workload)))
-                run->entry->runs_left--;
-            rerun = false;
-            goes_on = !work.is_undone && !(worker->orders.first && run->entry->has_finding);
-        }
-    }
+    while (goes_on && list_runs(&work))
+        goes_on = check_runs(&work, &work.runs);
     write_reply(&work, reply);
 
     SD_EACH(entry, work.entries) {
         free(entry->workload.calls.items);
         free(entry->symptoms.items);
     }
-    free(workload.calls.items);
+    free(work.workload.calls.items);
     free(work.entries.items);
     free(work.runs.items);
     free(work.met.items);

@@ -69,6 +69,10 @@ static bool fits(const struct sd_symptom *symptom, const struct sd_target *targe
         is_sound = is_sound && variant->actions[i] < target->port.actions.count &&
                    variant->positions[i] <= workload.calls.count &&
                    (i == 0 || variant->positions[i - 1] <= variant->positions[i]);
+    for (size_t i = 0; i < variant->error_count; i++)
+        is_sound = is_sound &&
+                   variant->errors[i].position < workload.calls.count + variant->count &&
+                   (i == 0 || variant->errors[i - 1].position <= variant->errors[i].position);
     free(workload.calls.items);
     sd_arena_free(&arena);
     return is_sound;

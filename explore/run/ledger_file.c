@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "explore/run/ledger_diagnostics.h"
+#include "models/reference/calls/fail.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -65,6 +66,18 @@ static json_t *words_json(const struct sd_words *words, struct sd_arena *arena)
     return array;
 }
 
+/* Each is its position and its line. */
+static json_t *errors_json(const struct sd_variant *variant, struct sd_arena *arena)
+{
+    json_t *errors = variant->error_count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < variant->error_count; i++) {
+        const struct sd_call line = sd_fail_line(variant->errors[i].injection);
+        json_array_append_new(errors, json_pack("[Is]", (json_int_t)variant->errors[i].position,
+                                                sd_call_string(arena, &line)));
+    }
+    return errors;
+}
+
 static json_t *symptom_json(const struct sd_symptom *symptom, const struct sd_words *actions,
                             struct sd_arena *arena)
 {
@@ -75,12 +88,13 @@ static json_t *symptom_json(const struct sd_symptom *symptom, const struct sd_wo
         json_array_append_new(variant,
                               json_pack("[Is]", (json_int_t)symptom->variant.positions[i], action));
     }
-    return json_pack("{ss sI sI sI ss ss so sb sb ss}", "key", hex(symptom->key, arena), "workload",
-                     (json_int_t)symptom->workload, "calls", (json_int_t)symptom->call_count,
-                     "rank", (json_int_t)symptom->rank, "kind", sd_kind_names[symptom->kind],
-                     "text", sd_printable(arena, symptom->text), "background", variant, "further",
-                     symptom->is_further, "follows_crash", symptom->follows_crash, "needs",
-                     hex(symptom->needs, arena));
+    return json_pack("{ss sI sI sI ss ss so sb sb ss so*}", "key", hex(symptom->key, arena),
+                     "workload", (json_int_t)symptom->workload, "calls",
+                     (json_int_t)symptom->call_count, "rank", (json_int_t)symptom->rank, "kind",
+                     sd_kind_names[symptom->kind], "text", sd_printable(arena, symptom->text),
+                     "background", variant, "further", symptom->is_further, "follows_crash",
+                     symptom->follows_crash, "needs", hex(symptom->needs, arena), "errors",
+                     errors_json(&symptom->variant, arena));
 }
 
 static json_t *parts_json(const struct sd_batch_results *results)
@@ -212,6 +226,23 @@ static bool read_action(const json_t *value, const struct sd_words *actions,
     return *action < actions->count;
 }
 
+static bool read_error(json_t *value, struct sd_arena *scratch, struct sd_placed_error *error)
+{
+    int position;
+    const char *text;
+    struct sd_words words = {0};
+    struct sd_call line;
+    struct sd_error ignored;
+    bool is_sound = json_unpack(value, "[is]", &position, &text) == 0 && position >= 0 &&
+                    sd_split_words(text, scratch, &words, &ignored) == SD_OK && words.count > 0 &&
+                    sd_call_parse(&words, &line, &ignored) == SD_OK && line.op == SD_FAIL;
+    if (is_sound)
+        *error = (struct sd_placed_error){.position = (uint32_t)position,
+                                          .injection = sd_injection_of(&line)};
+    free(words.items);
+    return is_sound;
+}
+
 static bool read_symptom(json_t *value, const struct sd_words *actions, struct sd_arena *scratch,
                          struct sd_symptom *symptom)
 {
@@ -239,6 +270,12 @@ static bool read_symptom(json_t *value, const struct sd_words *actions, struct s
         const json_t *line = json_array_get(variant, i);
         symptom->variant.positions[i] = (uint32_t)json_integer_value(json_array_get(line, 0));
         if (!read_action(json_array_get(line, 1), actions, scratch, &symptom->variant.actions[i]))
+            return false;
+    }
+    const json_t *errors = json_object_get(value, "errors");
+    for (size_t i = 0; i < json_array_size(errors); i++, symptom->variant.error_count++) {
+        if (i == SD_INJECTION_LIMIT ||
+            !read_error(json_array_get(errors, i), scratch, &symptom->variant.errors[i]))
             return false;
     }
     return read_count(json_object_get(value, "workload"), INT64_MAX, &symptom->workload) &&

@@ -162,6 +162,12 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
     /* What mkfs writes may differ between two machines, and is not what a run is about. */
     if (settings->start)
         sd_text_add(&text, "start %s\n", settings->start_digest);
+    if (settings->faults > 0)
+        sd_text_add(&text, "faults %u\n", (unsigned)settings->faults);
+    for (enum sd_fallible kind = 0; kind < SD_FALLIBLE_COUNT; kind++) {
+        if (settings->infallible & sd_fallible_bit(kind))
+            sd_text_add(&text, "no failed %s\n", sd_fallible_names[kind]);
+    }
     if (settings->runs_fsck)
         sd_text_add(&text, "fsck\n");
     sd_text_bytes(&text, workloads.items, workloads.count);

@@ -4,6 +4,7 @@
 
 #include "explore/session/deadline.h"
 #include "explore/session/reproduction.h"
+#include "models/devices/errors.h"
 
 /* Lets a fuzzer follow the session, and choose which steps are crashed. */
 struct sd_guide {
@@ -22,6 +23,9 @@ struct sd_control {
 
     /* Ends the workload at its failure, and leaves the machine as it is after that step. */
     struct sd_reproduction *reproduction;
+
+    /* The workload's last call runs unchecked, and adds its operations to these. */
+    struct sd_fallible_counts *counts;
 
     const struct sd_guide *guide; /* The totals then hold only work that was not shared. */
 };

@@ -18,6 +18,10 @@ struct sd_effect {
     bool changes_reference; /* What the code must show. */
     bool changes_recovery;  /* The same device may now give another outcome. */
     bool may_show_later;    /* It may change what a restart shows, and nothing else. */
+
+    /* It has failed for an injected error, and nothing says what the running code should do next.
+     * Its crash states are checked, and the workload ends. */
+    bool is_final;
 };
 
 enum sd_step_role {
@@ -131,7 +135,8 @@ struct sd_harness {
     bool (*excuse)(void *state, const void *reference, struct sd_calls calls,
                    struct sd_problem *problem, struct sd_arena *arena);
 
-    /* For checks without a crash, which take both: reads the running code, and stops it cleanly. */
+    /* For checks without a crash, which take both: reads the running code, and stops it cleanly.
+     * A text without a kind says that it had a right not to stop so, and no restart is checked. */
     const void *(*inspect)(void *state, const struct sd_position *position, struct sd_arena *arena);
     struct sd_problem (*shut_down)(void *state, const void *reference, struct sd_arena *arena);
 

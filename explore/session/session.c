@@ -2,6 +2,11 @@
 
 #include "explore/schedules/thread_section.h"
 #include "explore/session/steps.h"
+#include "models/reference/calls/fail.h"
+#include "sim/machine/injection.h"
+
+#include <assert.h>
+#include <string.h>
 
 void sd_session_init(struct sd_session *session, struct sd_target *target)
 {
@@ -89,7 +94,7 @@ static bool credit(struct sd_session *session, size_t index)
     if (index > 0 && frame->call.op != SD_THREAD)
         credit_call(result, index - 1, frame->call.op, frame->result, frame->checked);
     result->out_of_scope |= frame->out_of_scope;
-    result->cut_short |= frame->dead && index < stack->calls.count;
+    result->cut_short |= frame->dead && !frame->is_final && index < stack->calls.count;
     return !frame->dead && !sd_is_over(&session->control);
 }
 
@@ -174,6 +179,8 @@ static bool crashes_in(const struct sd_workload *workload, size_t index)
 static bool is_checked(const struct walk *walk, size_t index)
 {
     const struct sd_workload *workload = walk->workload;
+    if (walk->session->control.counts && index + 1 == workload->calls.count)
+        return false;
     if (walk->first_thread == workload->calls.count)
         return index >= workload->setup_count;
     return index == walk->first_thread && workload->setup_count < workload->calls.count;
@@ -192,16 +199,40 @@ static void run_threads(const struct walk *walk)
     credit(session, first + 1);
 }
 
+/* Those of the fail lines just before the call. */
+static void plan_errors(const struct sd_workload *workload, size_t index)
+{
+    sd_injector = (struct sd_injector){0};
+    for (; index > 0 && workload->calls.items[index - 1].op == SD_FAIL; index--) {
+        assert(sd_injector.count < SD_INJECTION_LIMIT);
+        sd_injector.planned[sd_injector.count++] =
+            sd_injection_of(&workload->calls.items[index - 1]);
+    }
+}
+
+/* After a crash line the call runs once for each state, and any of those runs may meet the error.
+ */
+static void add_counts(struct sd_fallible_counts *counts)
+{
+    for (enum sd_fallible kind = 0; kind < SD_FALLIBLE_COUNT; kind++) {
+        counts->past[kind] = SD_MIN(counts->past[kind], sd_injector.counts.past[kind]);
+        counts->all[kind] = SD_MAX(counts->all[kind], sd_injector.counts.all[kind]);
+    }
+}
+
 static void run_call(const struct walk *walk, size_t index)
 {
     struct sd_session *session = walk->session;
     session->explorer.collects = crashes_in(walk->workload, index);
     session->explorer.resumptions.count = 0;
     sd_stack_push(&session->stack, walk->workload->calls.items[index], is_checked(walk, index));
+    plan_errors(walk->workload, index);
     if (is_crash_line(walk->workload, index))
         sd_frame_resume(session);
-    else
+    else if (walk->workload->calls.items[index].op != SD_FAIL)
         sd_frame_call(session);
+    if (session->control.counts && index + 1 == walk->workload->calls.count)
+        add_counts(session->control.counts);
     sd_stack_seal(&session->stack);
     session->explorer.collects = false;
 }
@@ -211,7 +242,9 @@ static void go_on(const struct walk *walk, size_t next)
     struct sd_session *session = walk->session;
     const struct sd_workload *workload = walk->workload;
     struct sd_stack *stack = &session->stack;
-    bool has_variants = session->target->settings.background > 0 && !session->control.reproduction;
+    const struct sd_settings *settings = &session->target->settings;
+    bool has_variants =
+        settings->background + settings->faults > 0 && !session->control.reproduction;
     for (; next < workload->calls.count; next++) {
         if (!is_crash_line(workload, next) && !session->control.guide) /* STK5 */
             sd_stack_forget(stack, has_variants);
@@ -234,7 +267,8 @@ static void go_on(const struct walk *walk, size_t next)
             return;
         }
     }
-    finish(session);
+    if (!session->control.counts)
+        finish(session);
 }
 
 static size_t count_shared(const struct walk *walk)
@@ -287,6 +321,22 @@ void sd_session_check(struct sd_session *session, const struct sd_workload *work
     stack->calls = (struct sd_calls){0};
 }
 
+struct sd_fallible_counts sd_session_count(struct sd_session *session, struct sd_workload workload)
+{
+    struct sd_fallible_counts counts = {0};
+    memset(counts.past, 0xff, sizeof counts.past);
+    /* Only a call that is checked has crash states to go on from. */
+    if (!sd_has_crash_line(&workload, workload.calls.count))
+        workload.setup_count = workload.calls.count;
+    sd_stack_pop_to(&session->stack, workload.calls.count);
+    session->control.counts = &counts;
+    sd_session_check(session, &workload);
+    session->control.counts = NULL;
+    for (enum sd_fallible kind = 0; kind < SD_FALLIBLE_COUNT; kind++)
+        counts.past[kind] = SD_MIN(counts.past[kind], counts.all[kind]);
+    return counts;
+}
+
 static XXH128_hash_t digest_run(struct sd_session *session, struct sd_workload workload)
 {
     workload.setup_count = workload.calls.count;
@@ -307,7 +357,7 @@ const char *sd_session_lacks(const struct sd_session *session, const struct sd_w
 {
     const struct sd_bound *code = &session->code;
     SD_EACH(call, workload->calls) {
-        const char *lack = code->harness->lacks(code->state, call);
+        const char *lack = call->op == SD_FAIL ? NULL : code->harness->lacks(code->state, call);
         if (lack)
             return lack;
     }

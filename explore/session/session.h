@@ -60,4 +60,7 @@ const char *sd_session_lacks(const struct sd_session *session, const struct sd_w
 /* Why some outcome could not be judged, or NULL. */
 const char *sd_session_trouble(const struct sd_session *session);
 
+/* Counts the operations of the workload's last call that can fail, and leaves no useful result. */
+struct sd_fallible_counts sd_session_count(struct sd_session *session, struct sd_workload workload);
+
 #endif

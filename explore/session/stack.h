@@ -66,6 +66,7 @@ struct sd_frame {
     bool is_last_step;           /* Of the call, in progress or done. */
     bool out_of_scope; /* The contract says nothing about the call, so it was not finished. */
     bool dead;         /* Nothing sensible can follow. */
+    bool is_final;     /* It is dead only because it has reported an injected error. */
     bool has_effect;   /* It has stored to the device, or changed the reference. */
     struct sd_checked done;
 

@@ -1,5 +1,7 @@
 #include "explore/session/steps.h"
 
+#include "sim/machine/injection.h"
+
 static void begin_failures(struct sd_session *session, enum sd_op op)
 {
     const struct sd_stack *stack = &session->stack;
@@ -93,6 +95,10 @@ static bool check_restart(struct sd_session *session)
     sd_arena_release(&session->scratch, 0);
     sd_run.stamp = frame->call.stamp + 1;
     struct sd_problem problem = shut_down(session);
+    if (!problem.kind && problem.text) {
+        sd_memory_rollback(&mark);
+        return true;
+    }
     XXH128_hash_t hash = sd_memory_hash_device(&mark);
     /* A boot sees nothing but the device. */
     bool is_known =
@@ -195,8 +201,11 @@ static bool run_step(struct sd_session *session, const struct sd_call *step,
     size_t first = stack->log.events.count;
     begin_step(session, step->op);
     sd_record_start(&stack->log);
+    sd_injector.has_struck = sd_injector.is_reported = false;
+    sd_injector.is_armed = sd_injector.count > 0;
     struct sd_problem problem =
         code->harness->step(code->state, reference, step, effect, &stack->arena);
+    sd_injector.is_armed = sd_injector.has_struck = false;
     sd_record_stop();
     if (problem.kind && code->harness->excuse) {
         struct sd_call refused = *step;
@@ -241,7 +250,7 @@ static void check_step(struct sd_session *session, const struct sd_call *step,
     outdate_checks(session, effect, has_effect, is_idle);
     if (!checked) {
         pass_unchecked(&session->diagnostics, sd_stack_stretch(stack, first));
-    } else if (code->binding->trusts_code) {
+    } else if (code->binding->trusts_code || effect->is_final) {
         check_crashes(session, first);
     } else if (check_running(session)) {
         check_crashes(session, first);
@@ -274,6 +283,8 @@ static bool make_step(void *context, const struct sd_call *step, enum sd_step_ro
     effect.changes_recovery |= role == SD_PREPARING_STEP;
     remember_step(&session->stack);
     check_step(session, step, &effect, first, checked);
+    frame->is_final = effect.is_final && !frame->dead;
+    frame->dead |= effect.is_final;
     return !frame->dead && !sd_is_over(&session->control);
 }
 

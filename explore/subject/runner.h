@@ -29,7 +29,7 @@ struct sd_worker_orders {
 struct sd_job {
     const struct sd_workload *workload;
     uint64_t number; /* The source's. */
-    bool is_variant; /* Background actions were inserted. */
+    bool is_variant; /* Background actions or errors were inserted. */
 };
 
 /* What came of a job. The runner is handed an empty one. Strings need last only until the next job.
@@ -83,6 +83,9 @@ struct sd_runner {
 
     /* Optional: whether two runs without crashes issue the same events. */
     bool (*repeats)(void *context, const struct sd_workload *workload);
+
+    /* For a source with `faults`: counts the operations of the last call, and checks nothing. */
+    struct sd_fallible_counts (*count_fallible)(void *context, const struct sd_workload *workload);
 
     struct sd_worker_news (*end_batch)(void *context); /* Optional. */
 

@@ -66,6 +66,8 @@ struct sd_source {
      * part that has no background. */
     struct sd_words actions;
     uint64_t background;
+    uint64_t faults;     /* And each of those runs with up to so many injected errors. */
+    unsigned infallible; /* As in the settings. */
 
     /* Optional. Without it, nothing shrinks. */
     struct sd_shrinking (*shrinking)(const struct sd_workload *workload,

@@ -22,7 +22,7 @@ struct sd_symptom {
     /* The search fills these in. */
     uint64_t workload;
     struct sd_variant variant;
-    bool follows_crash; /* A crash line is among its calls. */
+    bool follows_crash; /* A crash line or an injected error is among its calls. */
     uint64_t needs;     /* If it is blameless, their hash (needs.h). */
     size_t rank;        /* Among that workload's, in the order in which it shows them. */
 };
@@ -43,10 +43,14 @@ static inline bool sd_is_finding(const struct sd_symptom *symptom)
 
 /* Equal for symptoms of which the search keeps one. A failure that follows a crash line may have
  * another cause than one that does not. Its key cannot say so, as shrinking may drop the line.
- * The same goes for its needs. */
+ * The same goes for its needs, and for each kind of injected error. */
 static inline uint64_t sd_symptom_identity(const struct sd_symptom *symptom)
 {
-    return (symptom->follows_crash ? ~symptom->key : symptom->key) ^ symptom->needs;
+    const struct sd_variant *variant = &symptom->variant;
+    uint64_t identity = (symptom->follows_crash ? ~symptom->key : symptom->key) ^ symptom->needs;
+    if (variant->error_count > 0)
+        identity += 1 + variant->errors[variant->error_count - 1].injection.kind;
+    return identity;
 }
 
 /* Whether one precedes the last of the workload's first `call_count` calls. */

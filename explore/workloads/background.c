@@ -1,5 +1,7 @@
 #include "explore/workloads/background.h"
 
+#include "models/reference/calls/fail.h"
+
 /* Not before the first call, when there is nothing to do, nor between a call and its crash. With
  * threads, at the end of the set-up or after a thread's call. */
 static bool is_open_position(const struct sd_workload *workload, size_t position)
@@ -44,17 +46,29 @@ bool sd_variant_advance(const struct sd_workload *workload, size_t action_count,
     return false;
 }
 
-struct sd_call sd_variant_call(const struct sd_workload *workload, const struct sd_variant *variant,
-                               const struct sd_words *actions, size_t index)
+static struct sd_call call_among_actions(const struct sd_workload *workload,
+                                         const struct sd_variant *variant,
+                                         const struct sd_words *actions, size_t index)
 {
     size_t before = 0;
     while (before < variant->count && variant->positions[before] + before < index)
         before++;
     bool inserted = before < variant->count && variant->positions[before] + before == index;
-    struct sd_call call = inserted
-                              ? (struct sd_call){.op = SD_BACKGROUND,
-                                                 .target = actions->items[variant->actions[before]]}
-                              : workload->calls.items[index - before];
+    return inserted ? (struct sd_call){.op = SD_BACKGROUND,
+                                       .target = actions->items[variant->actions[before]]}
+                    : workload->calls.items[index - before];
+}
+
+struct sd_call sd_variant_call(const struct sd_workload *workload, const struct sd_variant *variant,
+                               const struct sd_words *actions, size_t index)
+{
+    const struct sd_placed_error *errors = variant->errors;
+    size_t before = 0;
+    while (before < variant->error_count && errors[before].position + before < index)
+        before++;
+    bool inserted = before < variant->error_count && errors[before].position + before == index;
+    struct sd_call call = inserted ? sd_fail_line(errors[before].injection)
+                                   : call_among_actions(workload, variant, actions, index - before);
     call.stamp = (uint32_t)index + 1;
     return call;
 }
@@ -65,6 +79,6 @@ void sd_variant_apply(const struct sd_workload *workload, const struct sd_varian
     result->calls.count = 0;
     result->has_threads = false;
     result->setup_count = workload->setup_count;
-    for (size_t i = 0; i < workload->calls.count + variant->count; i++)
+    for (size_t i = 0; i < sd_variant_size(workload, variant); i++)
         sd_workload_add(result, sd_variant_call(workload, variant, actions, i));
 }

@@ -144,7 +144,10 @@ struct sundew_config {
     bool is_single_threaded; /* Only one thread may call it, so no workload has more. */
     /* The functions that `configure` finds ruled out by the options: "fallocate zero_range". */
     const char *absent_functions;
-    uint64_t reserved[3];
+    /* Its defaults for the options of its devices, without "device.": "spare_size=8 unstable=on".
+     */
+    const char *device_options;
+    uint64_t reserved[2];
 };
 
 struct sundew_port {

@@ -82,7 +82,14 @@ struct sundew_unit {
     /* In place of `operations`: Sundew runs every sequence of --seq of these, and can fuzz them.
      * The list ends with {0}. */
     const struct sundew_choice *choices;
+
+    const char *device_options; /* As in struct sundew_config. */
 };
+
+/* An operation calls this to report an injected error to its caller. It then counts as started but
+ * never returned, and no operation follows it. One that returns without this has succeeded.
+ * Where no error was injected, it is a finding. */
+void sundew_operation_fails(void);
 
 #define SUNDEW_STOP ((size_t)-1)
 

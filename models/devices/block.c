@@ -79,6 +79,8 @@ static void state_assumptions(const struct sd_tuning *tuning, struct sd_words *w
     SD_PUSH(*words, "a sector is written atomically");
 }
 
+static const struct sd_device_option options[] = {{.name = "sector_size"}, {0}};
+
 const struct sd_model sd_block = {
     .name = "block",
     .description = "block device",
@@ -89,6 +91,7 @@ const struct sd_model sd_block = {
               .barrier = barrier,
               .erase = sd_ignore_request},
     .shape = shape,
+    .options = options,
     .takes = {.tears_by = "sectors"},
     .group_size = DEFAULT_SECTOR,
     .order = SD_ALL_AT_ONCE, /* BLK1 */

@@ -39,7 +39,8 @@ struct sd_event_kind {
     enum sd_event_role role;
 
     /* No call of the program stands for it: it ends the store before. So it cannot be edited out,
-     * no other thread comes between, and a crash before it strikes during that store. */
+     * no other thread comes between, and a crash before it strikes during that store. If it is a
+     * store itself, it changes the device's hidden bytes, and is never shown. */
     bool is_implied;
 
     /* The rest is for stores, and optional. */
@@ -73,6 +74,11 @@ struct sd_events {
 static inline bool sd_is_store(const struct sd_event *event)
 {
     return event->kind->role == SD_ROLE_STORE;
+}
+
+static inline bool sd_is_hidden_store(const struct sd_event *event)
+{
+    return sd_is_store(event) && event->kind->is_implied;
 }
 
 static inline bool sd_is_flush(const struct sd_event *event)

@@ -142,6 +142,9 @@ static void state_assumptions(const struct sd_tuning *tuning, struct sd_words *w
     SD_PUSH(*words, by_tear[tuning->tear]);
 }
 
+static const struct sd_device_option options[] = {
+    {.name = "read_size"}, {.name = "program_size"}, {.name = "erase_size"}, {0}};
+
 const struct sd_model sd_flash = {
     .name = "flash",
     .description = "flash",
@@ -149,10 +152,13 @@ const struct sd_model sd_flash = {
     .terms = &terms,
     .calls = {.write = program, .write_fua = program, .barrier = sd_ignore_request, .erase = erase},
     .shape = shape,
+    .options = options,
     .takes = {.finest_tear = SD_TEAR_BIT, .default_tear = SD_TEAR_BIT},
     .tune = tune,
     .force = force,
     .split = split,
     .state_assumptions = state_assumptions,
-    .cures = {.why_none = "flash keeps its operations in order"},
+    .cures =
+        {.why_none =
+             "programs and erases complete in order, so only recovery can cope with one that is cut short"},
 };

@@ -7,6 +7,7 @@
 #define SD_MODELS_DEVICES_MODEL_H
 
 #include "base/text.h"
+#include "models/devices/errors.h"
 #include "models/devices/event.h"
 
 #include <sundew/device.h>
@@ -59,9 +60,22 @@ struct sd_tunable {
     bool flytrap;
 };
 
+/* A setting for `--option device.NAME=VALUE`. The sizes of struct sundew_config are set there.
+ * `shape` asks for the others with the functions of options.h. */
+struct sd_device_option {
+    const char *name;
+    const char *choices; /* Such as "off|on", the default first. NULL: `shape` reads the text. */
+};
+
 /* ---- The calls of sundew/device.h ---- */
 
-/* What a device can do to the machine that it is part of. */
+/* Bytes of the program's. */
+struct sd_data {
+    const void *bytes;
+    size_t size;
+};
+
+/* What a device can do to the machine that it is part of. Offsets may lie in its hidden bytes. */
 struct sd_bus {
     /* Each changes the bytes and records a store, which tears at multiples of `grain`, at most 64.
      * `data` is the pointer that the program passed. */
@@ -79,6 +93,19 @@ struct sd_bus {
     /* How many are not SD_UNREADABLE_BYTE. */
     size_t (*readable)(uint64_t offset, size_t size);
 
+    /* Like `copy`, for `data` that is padded with 0xff. With `keeps_zeros`, no bit is set. */
+    void (*burn)(const struct sd_event_kind *kind, uint64_t offset, size_t size,
+                 struct sd_data data, bool keeps_zeros);
+
+    /* How many bytes at the start of the range have every bit that `data` has. */
+    size_t (*covering)(uint64_t offset, const void *data, size_t size);
+
+    /* Whether every byte of the program's data has the value. */
+    bool (*is_uniform)(const void *data, size_t size, uint8_t value);
+
+    /* Copies bytes to the program's buffer, without inspecting them. */
+    void (*deliver)(void *buffer, uint64_t offset, size_t size);
+
     /* Ends the program's call with a finding of kind `device`. */
     void (*refuse)(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 };
@@ -92,6 +119,10 @@ struct sd_request {
     uint64_t offset;
     size_t size;
     const void *data; /* Of a write. */
+    void *buffer;     /* Of a read. */
+    struct sd_data spare;
+    const struct sd_injection *error; /* NULL unless the call is to fail. */
+    int *status; /* What the call returns: 0 at first, or -EIO with an `error`. */
 };
 
 /* A call that is NULL is not allowed: making it is a finding. */
@@ -104,6 +135,20 @@ struct sd_device_calls {
     void (*write_fua)(const struct sd_request *request);
     void (*barrier)(const struct sd_request *request);
     void (*erase)(const struct sd_request *request);
+
+    /* Stands in for `before_read` and the copy. */
+    void (*read)(const struct sd_request *request);
+
+    /* Of a device with spare areas and bad blocks. Its `write` serves sundew_write_page too. */
+    void (*read_spare)(const struct sd_request *request);
+    bool (*is_bad)(const struct sd_request *request);
+    void (*mark_bad)(const struct sd_request *request);
+
+    /* Optional: runs before the first call of each boot. */
+    void (*power_up)(const struct sd_request *request);
+
+    /* Its writes and erases act on `error`. Otherwise they get the part that is done, if any. */
+    bool takes_errors;
 };
 
 /* For a call that is allowed and does nothing. */
@@ -165,6 +210,17 @@ struct sd_model {
                             struct sd_arena *arena, struct sd_error *err);
     struct sundew_geometry geometry;
 
+    uint64_t size;
+    const struct sd_device_option *options; /* Optional. Ends with a NULL name. */
+    struct sd_words given_options;          /* As NAME=VALUE, the last one counting. */
+
+    /* `shape` may set these too. */
+    uint32_t spare_size;
+    uint64_t hidden_size; /* Bytes of its own that follow the device's, and are blank like them. */
+    bool ships_erased;    /* It is blank with 0xff, whatever the port says. */
+    const char *assumptions[6]; /* Beside those of `state_assumptions`. */
+    const void *own;
+
     struct sd_tunable takes;
     struct sd_tuning tuning;              /* Set by sd_model_tune, which then calls `tune`. */
     void (*tune)(struct sd_model *model); /* Optional. */
@@ -184,6 +240,10 @@ struct sd_model {
 
     bool has_loose_pieces; /* `split` may make some. See pending.h. */
 
+    /* Optional: what it means that a crash leaves this value in a hidden byte, or NULL. */
+    const char *(*describe_hidden)(const struct sd_model *model, uint64_t offset, sd_atom value,
+                                   bool has_persisted);
+
     /* Adds what a verdict rests on. */
     void (*state_assumptions)(const struct sd_tuning *tuning, struct sd_words *words);
 
@@ -195,6 +255,9 @@ struct sd_model {
 
 /* NULL names the default, which is mapped. */
 enum sd_status sd_model_find(const char *name, const struct sd_model **model, struct sd_error *err);
+
+/* All of them, and then NULL. */
+const struct sd_model *const *sd_models(void);
 
 /* Adds a device to the table, for this process and those that it forks. It must outlive them. */
 void sd_model_register(const struct sd_model *model);

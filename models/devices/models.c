@@ -10,7 +10,10 @@
     DO(sd_x86)                                                                                     \
     DO(sd_eadr)                                                                                    \
     DO(sd_block)                                                                                   \
-    DO(sd_flash)
+    DO(sd_flash)                                                                                   \
+    DO(sd_nor)                                                                                     \
+    DO(sd_nor_ecc)                                                                                 \
+    DO(sd_nand)
 
 #define DECLARE(model) extern const struct sd_model model;
 #define LIST(model) &(model),
@@ -20,7 +23,7 @@ enum {
 };
 
 EACH_MODEL(DECLARE)
-static const struct sd_model *models[MODEL_LIMIT] = {EACH_MODEL(LIST)};
+static const struct sd_model *models[MODEL_LIMIT + 1] = {EACH_MODEL(LIST)};
 
 const char *const sd_tear_names[SD_TEAR_COUNT] = {[SD_TEAR_DEFAULT] = "default",
                                                   [SD_TEAR_WORD] = "word",
@@ -56,6 +59,11 @@ enum sd_status sd_model_find(const char *name, const struct sd_model **model, st
     *model = models[index];
     assert(is_complete(*model));
     return SD_OK;
+}
+
+const struct sd_model *const *sd_models(void)
+{
+    return models;
 }
 
 void sd_model_register(const struct sd_model *model)

@@ -9,7 +9,7 @@
  *
  * A *loose* piece is exempt from P1: a crash may also leave it *torn*, with other values than the
  * old and the new one. It is one byte, its new value is no symbol, and no other store is pending in
- * its group. */
+ * its group, unless none of their pieces is cached. */
 #ifndef SD_MODELS_DEVICES_PENDING_H
 #define SD_MODELS_DEVICES_PENDING_H
 

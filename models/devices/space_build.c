@@ -87,6 +87,20 @@ static void append_cell(struct sd_space *space, struct sd_cell cell)
     assign_cell(space, &cell, (uint32_t)space->cells.count);
 }
 
+/* Adds all that the atom can still be. */
+static void add_values(struct sd_space *below, sd_atom atom, struct sd_byte_set *values)
+{
+    if (atom < SD_FIRST_SYMBOL) {
+        sd_byte_set_add(values, atom);
+        return;
+    }
+    struct sd_atoms atoms = {0};
+    sd_space_alternatives(below, atom, &atoms);
+    SD_EACH(each, atoms)
+        add_values(below, *each, values);
+    free(atoms.items);
+}
+
 static void add_loose_cell(struct builder *builder, struct sd_cell cell)
 {
     struct sd_space *space = builder->space;
@@ -97,13 +111,12 @@ static void add_loose_cell(struct builder *builder, struct sd_cell cell)
     assert(model->has_loose_pieces && !model->is_mapped && model->order == SD_ANY_ORDER);
     assert(builder->members.count == 1 && cell.size == 1 && *piece->after <= UINT8_MAX);
     assert(space->groups.items[cell.group].stage_count == 1);
-    assert(old < SD_FIRST_SYMBOL || piece->loose_bits == UINT8_MAX);
 
     struct sd_byte_set values = sd_byte_set_around((uint8_t)*piece->after, piece->loose_bits);
     if (piece->may_be_unreadable)
         sd_byte_set_add(&values, SD_UNREADABLE_BYTE);
-    if (old < SD_FIRST_SYMBOL)
-        sd_byte_set_add(&values, old);
+    if (old < SD_FIRST_SYMBOL || piece->loose_bits != UINT8_MAX)
+        add_values(space->below, old, &values);
     while (old >= SD_FIRST_SYMBOL)
         old = sd_space_value(space->below, old);
 

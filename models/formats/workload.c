@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/typed.h"
+#include "models/devices/errors.h"
 #include "models/reference/calls/row.h"
 
 #include <string.h>
@@ -83,6 +84,8 @@ static enum sd_status check_threads(const struct sd_workload *workload, const st
         if (earlier->op == SD_CRASH && !(earlier->flags & SD_PINNED))
             return sd_fail(err, SD_EINPUT,
                            "calls before the threads are set-up, which never crashes");
+        if (earlier->op == SD_FAIL)
+            return sd_fail(err, SD_EINPUT, "a workload cannot have both threads and fail lines");
         if (earlier->op == SD_FILL)
             return sd_fail(err, SD_EINPUT, "threads cannot run on a filled device");
     }
@@ -109,6 +112,14 @@ enum sd_status sd_workload_accepts(const struct sd_workload *workload, const str
         (count <= (call->flags & SD_PINNED ? 0 : workload->setup_count) ||
          SD_LAST(workload->calls).op == SD_CRASH || SD_LAST(workload->calls).op == SD_FILL))
         return sd_fail(err, SD_EINPUT, "crash must follow the call that it interrupts");
+    size_t errors = 0; /* In the lines just before. */
+    while (errors < count && workload->calls.items[count - 1 - errors].op == SD_FAIL)
+        errors++;
+    if (errors > 0 && (call->op == SD_CRASH || call->op == SD_FILL))
+        return sd_fail(err, SD_EINPUT, "fail must precede the call that it strikes, and %s is none",
+                       sd_op_name(call->op));
+    if (errors == SD_INJECTION_LIMIT && call->op == SD_FAIL)
+        return sd_fail(err, SD_EINPUT, "a call is limited to %d errors", SD_INJECTION_LIMIT);
     return check_threads(workload, call, err);
 }
 
@@ -214,5 +225,9 @@ enum sd_status sd_workload_read(const char *file, struct sd_arena *arena,
     SD_TRY(sd_read_text(file, arena, &text, err));
     if (sd_is_jlang(text))
         return sd_jlang_parse(text, file, arena, workload, err);
-    return sd_workload_parse(text, file, 1, arena, workload, err);
+    SD_TRY(sd_workload_parse(text, file, 1, arena, workload, err));
+    if (workload->calls.count > 0 && SD_LAST(workload->calls).op == SD_FAIL)
+        return sd_fail(err, SD_EINPUT, "%s:%ld: fail must precede the call that it strikes", file,
+                       SD_LAST(workload->calls).line);
+    return SD_OK;
 }

@@ -38,7 +38,7 @@ static _Noreturn void throw_with_text(const char *text)
 
 const struct sd_import sd_cxx_imports[] = {
     NEW("", sd_port_malloc),
-    NEW("RKSt9nothrow_t", sd_port_malloc),
+    NEW("RKSt9nothrow_t", sd_port_try_malloc),
     NEW("St11align_val_t", new_aligned),
     NEW("St11align_val_tRKSt9nothrow_t", new_aligned),
     DELETE(""),

@@ -1,6 +1,7 @@
 /* sim/libc/heap.c: the port's malloc. Blocks lie between red zones, and freed ones are not reused
  * until the heap is large, so that overruns and stale pointers fault. */
 #include "sim/machine/imports.h"
+#include "sim/machine/injection.h"
 #include "sim/machine/watch.h"
 
 #include <errno.h>
@@ -90,6 +91,21 @@ static void *allocate(size_t size, size_t alignment, int fill)
     return memset(sd_address(block), fill, size);
 }
 
+/* Whether the port's request meets an injected error. The library's own never do. */
+static bool is_refused(void)
+{
+    if (!sd_inject(SD_FAILED_ALLOCATION))
+        return false;
+    sd_memory_save(sd_offset(&SD_LIBRARY->error_number), sizeof SD_LIBRARY->error_number);
+    SD_LIBRARY->error_number = ENOMEM;
+    return true;
+}
+
+void *sd_port_try_malloc(size_t size)
+{
+    return is_refused() ? NULL : allocate(size, ALIGNMENT, JUNK);
+}
+
 void *sd_port_malloc(size_t size)
 {
     return allocate(size, ALIGNMENT, JUNK);
@@ -102,22 +118,34 @@ static size_t product(size_t count, size_t size)
 
 static void *allocate_zeroed(size_t count, size_t size)
 {
-    return allocate(product(count, size), ALIGNMENT, 0);
+    return is_refused() ? NULL : allocate(product(count, size), ALIGNMENT, 0);
+}
+
+static bool is_alignment(size_t alignment)
+{
+    return alignment != 0 && !(alignment & (alignment - 1)) && alignment <= SD_HEAP_END;
 }
 
 void *sd_port_aligned_alloc(size_t alignment, size_t size)
 {
-    if (alignment == 0 || alignment & (alignment - 1) || alignment > SD_HEAP_END)
+    if (!is_alignment(alignment))
         return NULL;
     return allocate(size, SD_MAX(alignment, (size_t)ALIGNMENT), JUNK);
 }
 
+static void *allocate_aligned(size_t alignment, size_t size)
+{
+    return is_refused() ? NULL : sd_port_aligned_alloc(alignment, size);
+}
+
 static int allocate_aligned_into(void **result, size_t alignment, size_t size)
 {
-    void *block = sd_port_aligned_alloc(alignment, size);
+    if (!is_alignment(alignment))
+        return EINVAL;
+    void *block = allocate_aligned(alignment, size);
     if (block)
         sd_port_store(result, &block, sizeof block);
-    return block ? 0 : EINVAL;
+    return block ? 0 : ENOMEM;
 }
 
 static size_t live_size(const void *pointer)
@@ -155,6 +183,8 @@ void sd_port_free(void *block)
 static void *reallocate(void *block, size_t size)
 {
     size_t old_size = block ? live_size(block) : 0;
+    if (is_refused())
+        return NULL;
     void *larger = sd_port_memmove(sd_port_malloc(size), block, SD_MIN(size, old_size));
     sd_port_free(block);
     return larger;
@@ -166,12 +196,12 @@ static void *reallocate_array(void *block, size_t count, size_t size)
 }
 
 const struct sd_import sd_heap_imports[] = {
-    SD_IMPORT("malloc", sd_port_malloc),
+    SD_IMPORT("malloc", sd_port_try_malloc),
     SD_IMPORT("calloc", allocate_zeroed),
     SD_IMPORT("realloc", reallocate),
     SD_IMPORT("reallocarray", reallocate_array),
-    SD_IMPORT("aligned_alloc", sd_port_aligned_alloc),
-    SD_IMPORT("memalign", sd_port_aligned_alloc),
+    SD_IMPORT("aligned_alloc", allocate_aligned),
+    SD_IMPORT("memalign", allocate_aligned),
     SD_IMPORT("posix_memalign", allocate_aligned_into),
     SD_IMPORT("free", sd_port_free),
     {0},

@@ -175,7 +175,8 @@ static char *port_strcat(char *destination, const char *source)
 static char *port_strndup(const char *text, size_t limit)
 {
     size_t length = sd_memory_inspect_string(text, limit);
-    return store_padded(sd_port_malloc(length + 1), text, length, length + 1);
+    char *copy = sd_port_try_malloc(length + 1);
+    return copy ? store_padded(copy, text, length, length + 1) : NULL;
 }
 
 static char *port_strdup(const char *text)

@@ -15,7 +15,8 @@ static const char image_mark[] = "\1";
 /* The option that the text begins to name, as in "{mount}", or NULL. */
 static const char *setting_at(const struct sd_port *port, const char *text, size_t *index)
 {
-    for (*index = 0; *text == '{' && *index < port->options.count; ++*index) {
+    for (*index = 0; *text == '{' && *index < port->option_count + port->text_defaults.count;
+         ++*index) {
         const char *setting = port->options.items[*index];
         size_t length = strcspn(setting, "=");
         if (strncmp(text + 1, setting, length) == 0 && text[1 + length] == '}')

@@ -1,16 +1,23 @@
 #include "sim/machine/device.h"
 
 #include "base/file.h"
+#include "models/devices/options.h"
+#include "sim/machine/device_bus.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/footprint.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/injection.h"
 #include "sim/machine/inputs.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+enum {
+    ERASED = 0xff,
+    JUNK = 0xa5
+};
 
 struct sd_device sd_device;
 
@@ -35,11 +42,51 @@ static enum sd_status choose_model(const char *listed, const char *wanted, struc
                    wanted ? wanted : "any model", listed);
 }
 
-enum sd_status sd_device_attach(const struct sundew_config *config, const char *name,
-                                struct sd_arena *arena, struct sd_error *err)
+/* The port's defaults may be meant for another of its devices. The user's options may not. */
+static enum sd_status list_options(const struct sundew_config *config, const struct sd_words *given,
+                                   struct sd_arena *arena, struct sd_words *all,
+                                   struct sd_error *err)
+{
+    const struct sd_model *model = &sd_device.model;
+    for (char *rest = sd_arena_string(arena, config->device_options); rest;) {
+        const char *setting = strsep(&rest, " ");
+        if (!*setting)
+            continue;
+        SD_TRY(sd_device_option_read(setting, arena, &setting, err));
+        if (sd_model_takes(model, setting))
+            SD_PUSH(*all, setting);
+    }
+    SD_EACH(setting, *given) {
+        if (!sd_model_takes(model, *setting))
+            return sd_fail(err, SD_EINPUT,
+                           SD_DEVICE_OPTION_PREFIX
+                           "%.*s does not apply to the model %s, which takes %s",
+                           (int)strcspn(*setting, "="), *setting, model->name,
+                           sd_model_option_names(model, arena));
+        SD_PUSH(*all, *setting);
+    }
+    return SD_OK;
+}
+
+enum sd_status sd_device_choose(struct sundew_config *config, const char *name,
+                                const struct sd_words *options, struct sd_arena *arena,
+                                struct sd_error *err)
+{
+    struct sd_words all = {0};
+    SD_TRY(choose_model(config->models ? config->models : "x86 eadr", name, arena, err));
+    enum sd_status status = list_options(config, options, arena, &all, err);
+    sd_device.model.given_options =
+        (struct sd_words){.items = SD_KEEP(arena, all), .count = all.count};
+    free(all.items);
+    SD_TRY(status);
+    return sd_device_options_resize(&sd_device.model.given_options, config, err);
+}
+
+enum sd_status sd_device_attach(const struct sundew_config *config, struct sd_arena *arena,
+                                struct sd_error *err)
 {
     struct sd_model *model = &sd_device.model;
-    SD_TRY(choose_model(config->models ? config->models : "x86 eadr", name, arena, err));
+    model->size = config->device_size;
     if (model->shape)
         SD_TRY(model->shape(model, config, arena, err));
     uint32_t size = model->geometry.erase_size;
@@ -47,80 +94,49 @@ enum sd_status sd_device_attach(const struct sundew_config *config, const char *
     if (size && config->device_size % size != 0)
         return sd_fail(err, SD_EINPUT, "device_size is not a multiple of the %s size, %" PRIu32,
                        model->terms->place, size);
-    return sd_memory_attach_device(config->device_size, config->blank, err);
+    /* A size that cannot be is refused as the user gave it. */
+    bool is_possible =
+        model->size > 0 && model->size % SD_LINE == 0 && model->size <= SD_DEVICE_LIMIT;
+    if (is_possible && model->hidden_size > SD_DEVICE_LIMIT - model->size)
+        return sd_fail(err, SD_EINPUT,
+                       "device_size is %" PRIu64
+                       "; with what the model %s keeps beside the data, that is over 64 GiB",
+                       model->size, model->name);
+    return sd_memory_attach_device(model->size + (is_possible ? model->hidden_size : 0),
+                                   model->ships_erased ? ERASED : config->blank, err);
 }
-
-/* ---- What a device does to the machine ---- */
-
-static uint8_t *byte_at(uint64_t offset)
-{
-    return sd_address(SD_DEVICE_START + offset);
-}
-
-static void copy(const struct sd_event_kind *kind, uint64_t offset, const void *data, size_t size,
-                 uint8_t grain)
-{
-    assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
-    /* Which values a loose piece can take depends on its data, so that must be no symbol. */
-    if (sd_device.model.has_loose_pieces && sd_recorder.log)
-        sd_memory_inspect(data, size);
-    sd_memory_copy(byte_at(offset), data, size, (struct sd_store){.kind = kind, .grain = grain});
-}
-
-static void fill(const struct sd_event_kind *kind, uint64_t offset, uint8_t value, size_t size,
-                 uint8_t grain)
-{
-    assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
-    sd_memory_overwrite(byte_at(offset), size, (struct sd_store){.kind = kind, .grain = grain});
-    memset(byte_at(offset), value, size);
-}
-
-static size_t span(uint64_t offset, size_t size, uint8_t value)
-{
-    const uint8_t *bytes = byte_at(offset);
-    for (size_t i = 0; i < size; i++) {
-        bool is_plain = *sd_shadow(sd_offset(bytes + i)) == (SD_READABLE | SD_WRITABLE);
-        if (!(is_plain && bytes[i] == value) && sd_memory_compare(bytes + i, value) != 0)
-            return i;
-    }
-    return size;
-}
-
-static size_t readable(uint64_t offset, size_t size)
-{
-    const uint8_t *bytes = byte_at(offset);
-    for (size_t i = 0; i < size; i++) {
-        if (*sd_shadow(sd_offset(bytes + i)) & SD_UNDECIDED &&
-            sd_memory_compare(bytes + i, SD_UNREADABLE_BYTE) == 0)
-            return i;
-    }
-    return size;
-}
-
-static __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...)
-{
-    char text[sizeof sd_run.fault.text];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    sd_run_fault(SD_FAULT_DEVICE, "%s", text);
-}
-
-static const struct sd_bus bus = {.copy = copy,
-                                  .fill = fill,
-                                  .signal = sd_record_signal,
-                                  .span = span,
-                                  .readable = readable,
-                                  .refuse = refuse};
 
 /* ---- What a program does to the device ---- */
+
+typedef void device_call(const struct sd_request *request);
 
 static struct sundew_geometry geometry(void)
 {
     if (sd_device.model.is_mapped)
-        refuse("sundew/device.h serves block and flash devices; name one in config.models");
+        sd_device_bus.refuse(
+            "sundew/device.h serves block and flash devices; name one in config.models");
     return sd_device.model.geometry;
+}
+
+static uint64_t device_size(void)
+{
+    return sd_device.model.size;
+}
+
+static uint32_t spare_size(void)
+{
+    return sd_device.model.spare_size;
+}
+
+static void power_up(const struct sd_request *request)
+{
+    bool *is_used = &SD_LIBRARY->has_used_device;
+    if (!sd_device.model.calls.power_up || *is_used)
+        return;
+    sd_run_need_stack();
+    sd_memory_save(sd_offset(is_used), sizeof *is_used);
+    *is_used = true;
+    sd_device.model.calls.power_up(request);
 }
 
 /* `action` is a noun, such as "erase". */
@@ -128,34 +144,68 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
                                      uint32_t alignment)
 {
     const char *article = strchr("aeiou", *action) ? "an" : "a";
+    uint64_t end = sd_device.model.size;
     if (sd_device.is_off)
-        refuse("boot may not touch the device");
-    if (offset > sd_memory.device_size || size > sd_memory.device_size - offset)
-        refuse("%s %s of %zu bytes at 0x%" PRIx64 " goes past the end of the device", article,
-               action, size, offset);
+        sd_device_bus.refuse("boot may not touch the device");
+    if (offset > end || size > end - offset)
+        sd_device_bus.refuse("%s %s of %zu bytes at 0x%" PRIx64 " goes past the end of the device",
+                             article, action, size, offset);
     if (offset % alignment != 0 || size % alignment != 0)
-        refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32, article, action,
-               size, offset, alignment);
+        sd_device_bus.refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32,
+                             article, action, size, offset, alignment);
     sd_footprint_note(offset, size);
     sd_inputs_note_read(offset, size);
-    return (struct sd_request){
-        .model = &sd_device.model, .bus = &bus, .offset = offset, .size = size};
+    const struct sd_request request = {
+        .model = &sd_device.model, .bus = &sd_device_bus, .offset = offset, .size = size};
+    power_up(&request);
+    return request;
 }
 
-static void serve(void (*call)(const struct sd_request *), const char *name,
-                  struct sd_request request)
+/* A call that does nothing cannot fail. `grain` is what half of it is rounded down to. */
+static int serve(device_call *call, const char *name, struct sd_request request,
+                 enum sd_fallible kind, uint32_t grain)
 {
     if (!call)
-        refuse("the model %s does not allow %s", sd_device.model.name, name);
+        sd_device_bus.refuse("the model %s does not allow %s", sd_device.model.name, name);
+    bool can_fail = call != sd_ignore_request && (request.size > 0 || kind == SD_FAILED_BARRIER);
+    request.error = can_fail ? sd_inject(kind) : NULL;
+    int status = request.error ? -EIO : 0;
+    request.status = &status;
+    if (request.error && !sd_device.model.calls.takes_errors) {
+        if (request.error->progress == SD_HALF_DONE)
+            request.size = request.size / 2 / grain * grain;
+        if (request.error->progress == SD_NOTHING_DONE || request.size == 0)
+            return status;
+    }
     call(&request);
+    return status;
 }
 
-static void read_device(uint64_t offset, void *buffer, size_t size)
+static int serve_read(device_call *call, struct sd_request request)
+{
+    int status = 0;
+    request.status = &status;
+    if (request.size > 0 && sd_inject(SD_FAILED_READ)) {
+        sd_port_memset(request.buffer, JUNK, request.size);
+        return -EIO;
+    }
+    call(&request);
+    return status;
+}
+
+static void read_plainly(const struct sd_request *request)
+{
+    if (request->model->calls.before_read)
+        request->model->calls.before_read(request);
+    request->bus->deliver(request->buffer, request->offset, request->size);
+}
+
+static int read_device(uint64_t offset, void *buffer, size_t size)
 {
     struct sd_request request = check_range("read", offset, size, geometry().read_size);
-    if (sd_device.model.calls.before_read)
-        sd_device.model.calls.before_read(&request);
-    sd_port_memmove(buffer, byte_at(offset), size);
+    request.buffer = buffer;
+    return serve_read(sd_device.model.calls.read ? sd_device.model.calls.read : read_plainly,
+                      request);
 }
 
 static struct sd_request check_write(uint64_t offset, const void *data, size_t size)
@@ -163,48 +213,117 @@ static struct sd_request check_write(uint64_t offset, const void *data, size_t s
     struct sd_request request =
         check_range(sd_device.model.terms->store, offset, size, geometry().write_size);
     request.data = data;
+    if (sd_device.model.calls.takes_errors) /* Such a device reads the data bit by bit. */
+        sd_memory_check(data, size, SD_READABLE);
     return request;
 }
 
-static void serve_write(void (*call)(const struct sd_request *), const char *name,
-                        struct sd_request request)
+static int serve_write(device_call *call, const char *name, struct sd_request request)
 {
-    serve(call, name, request);
+    const struct sundew_geometry *sizes = &sd_device.model.geometry;
+    int status = serve(call, name, request, sizes->is_flash ? SD_FAILED_PROGRAM : SD_FAILED_WRITE,
+                       sizes->write_size);
     sd_inputs_note_write(request.offset, request.size);
     sd_recorder.attribution = (struct sd_attribution){0};
+    return status;
 }
 
-static void write_device(uint64_t offset, const void *data, size_t size)
+static int write_device(uint64_t offset, const void *data, size_t size)
 {
-    serve_write(sd_device.model.calls.write, "sundew_write", check_write(offset, data, size));
+    return serve_write(sd_device.model.calls.write, "sundew_write",
+                       check_write(offset, data, size));
 }
 
-static void write_fua(uint64_t offset, const void *data, size_t size)
+static int write_fua(uint64_t offset, const void *data, size_t size)
 {
-    serve_write(sd_device.model.calls.write_fua, "sundew_write_fua",
-                check_write(offset, data, size));
+    return serve_write(sd_device.model.calls.write_fua, "sundew_write_fua",
+                       check_write(offset, data, size));
 }
 
-static void barrier(void)
+static int barrier(void)
 {
-    serve(sd_device.model.calls.barrier, "sundew_barrier",
-          check_range("barrier", 0, 0, geometry().write_size));
+    return serve(sd_device.model.calls.barrier, "sundew_barrier",
+                 check_range("barrier", 0, 0, geometry().write_size), SD_FAILED_BARRIER, 1);
 }
 
-static void erase(uint64_t offset, size_t size)
+static int erase(uint64_t offset, size_t size)
 {
-    serve(sd_device.model.calls.erase, "sundew_erase",
-          check_range("erase", offset, size, geometry().erase_size));
+    uint32_t block = geometry().erase_size;
+    return serve(sd_device.model.calls.erase, "sundew_erase",
+                 check_range("erase", offset, size, block), SD_FAILED_ERASE, block);
+}
+
+/* ---- Spare areas and bad blocks ---- */
+
+static void check_spare(size_t size)
+{
+    if (size > spare_size())
+        sd_device_bus.refuse("%zu bytes do not fit a page's spare area, which has %" PRIu32, size,
+                             spare_size());
+}
+
+static int write_page(uint64_t offset, const void *data, const void *spare, size_t size)
+{
+    struct sd_request request = check_write(offset, data, geometry().write_size);
+    check_spare(size);
+    sd_memory_check(spare, size, SD_READABLE);
+    request.spare = (struct sd_data){.bytes = spare, .size = size};
+    return serve_write(sd_device.model.calls.write, "sundew_write_page", request);
+}
+
+static int read_spare(uint64_t offset, void *buffer, size_t size)
+{
+    uint32_t page = geometry().write_size;
+    struct sd_request request = check_range("read", offset, page, page);
+    check_spare(size);
+    request.buffer = buffer;
+    request.size = size;
+    return size > 0 ? serve_read(sd_device.model.calls.read_spare, request) : 0;
+}
+
+static bool is_bad(uint64_t offset)
+{
+    uint32_t block = geometry().erase_size;
+    const struct sd_request request = check_range("bad-block test", offset, block, block);
+    return sd_device.model.calls.is_bad && sd_device.model.calls.is_bad(&request);
+}
+
+static int mark_bad(uint64_t offset)
+{
+    uint32_t block = geometry().erase_size;
+    const struct sd_request request = check_range("bad-block mark", offset, block, block);
+    if (!sd_device.model.calls.mark_bad)
+        return -EOPNOTSUPP;
+    sd_device.model.calls.mark_bad(&request);
+    return 0;
 }
 
 static void label(uint64_t offset, size_t size, const char *name)
 {
-    sd_record_label(byte_at(offset), size, name);
+    sd_record_label(sd_address(SD_DEVICE_START + offset), size, name);
+}
+
+static void fail_operation(void)
+{
+    if (!sd_injector.has_struck)
+        sd_run_fault(SD_FAULT_REPORTED, "an operation fails, though no error was injected");
+    sd_injector.is_reported = true;
 }
 
 const struct sd_import sd_device_imports[] = {
-    SD_IMPORT("sundew_geometry", geometry),  SD_IMPORT("sundew_read", read_device),
-    SD_IMPORT("sundew_write", write_device), SD_IMPORT("sundew_write_fua", write_fua),
-    SD_IMPORT("sundew_barrier", barrier),    SD_IMPORT("sundew_erase", erase),
-    SD_IMPORT("sundew_label_range", label),  {0},
+    SD_IMPORT("sundew_geometry", geometry),
+    SD_IMPORT("sundew_device_size", device_size),
+    SD_IMPORT("sundew_read", read_device),
+    SD_IMPORT("sundew_write", write_device),
+    SD_IMPORT("sundew_write_fua", write_fua),
+    SD_IMPORT("sundew_barrier", barrier),
+    SD_IMPORT("sundew_erase", erase),
+    SD_IMPORT("sundew_spare_size", spare_size),
+    SD_IMPORT("sundew_write_page", write_page),
+    SD_IMPORT("sundew_read_spare", read_spare),
+    SD_IMPORT("sundew_is_bad", is_bad),
+    SD_IMPORT("sundew_mark_bad", mark_bad),
+    SD_IMPORT("sundew_label_range", label),
+    SD_IMPORT("sundew_operation_fails", fail_operation),
+    {0},
 };

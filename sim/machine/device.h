@@ -14,8 +14,13 @@ struct sd_device {
 
 extern struct sd_device sd_device;
 
-/* `name` must be one that the configuration names. NULL takes the first. */
-enum sd_status sd_device_attach(const struct sundew_config *config, const char *name,
-                                struct sd_arena *arena, struct sd_error *err);
+/* `name` must be one that the configuration names. NULL takes the first. The user's device
+ * options, and the port's, may change the configuration's sizes. */
+enum sd_status sd_device_choose(struct sundew_config *config, const char *name,
+                                const struct sd_words *options, struct sd_arena *arena,
+                                struct sd_error *err);
+
+enum sd_status sd_device_attach(const struct sundew_config *config, struct sd_arena *arena,
+                                struct sd_error *err);
 
 #endif

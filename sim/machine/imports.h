@@ -80,6 +80,7 @@ struct sd_library {
         struct drand48_data rand48;
     } generators;
     struct sd_destructor *destructors; /* Of thread-local variables, the newest first. */
+    bool has_used_device;
 };
 
 #define SD_LIBRARY ((struct sd_library *)(SD_MEMORY_BASE + SD_LIBRARY_START))
@@ -89,6 +90,7 @@ void sd_library_init(void);
 /* For the library's own use. */
 void *sd_port_malloc(size_t size);
 void *sd_port_aligned_alloc(size_t alignment, size_t size);
+void *sd_port_try_malloc(size_t size); /* NULL at an injected error. */
 void sd_port_free(void *block);
 void sd_port_set_errno(int number);
 void sd_port_store(void *destination, const void *host_bytes, size_t size);

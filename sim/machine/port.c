@@ -197,6 +197,7 @@ void sd_port_close(struct sd_port *port)
     free(port->actions.items);
     free(port->units.items);
     free(port->options.items);
+    free(port->device_options.items);
     free(port->bugs.items);
     free(port->sources.items);
     free(port->inlined.items);

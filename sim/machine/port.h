@@ -45,8 +45,9 @@ struct sd_port {
 
     struct sundew_config config; /* Set by sd_port_configure, as are the next three. */
     struct sundew_commands commands;
-    struct sd_words options; /* Every option, as KEY=VALUE. Those of text come last. */
-    struct sd_words bugs;    /* The switches that are on. */
+    struct sd_words options;        /* Every option, as KEY=VALUE. Those of text come last. */
+    struct sd_words bugs;           /* The switches that are on. */
+    struct sd_words device_options; /* Those that were given, without their "device.". */
     struct sd_sources sources;
     struct sd_inlined inlined;
     bool has_read_inlined;

@@ -1,10 +1,12 @@
 #include "sim/machine/port_options.h"
 
 #include "base/file.h"
+#include "models/devices/options.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 void sd_port_split(struct sd_arena *arena, const char *text, const char *separators,
                    struct sd_words *words)
@@ -65,8 +67,26 @@ static enum sd_status set_text_option(const struct sundew_text_option *option, c
     return SD_OK;
 }
 
+static enum sd_status set_device_option(struct sd_port *port, const char *typed,
+                                        struct sd_error *err)
+{
+    const char *setting;
+    SD_TRY(sd_device_option_read(typed, &port->arena, &setting, err));
+    SD_EACH(known, port->device_options) {
+        if (strncmp(*known, setting, strcspn(setting, "=") + 1) == 0) {
+            *known = setting;
+            return SD_OK;
+        }
+    }
+    SD_PUSH(port->device_options, setting);
+    sd_words_sort(&port->device_options);
+    return SD_OK;
+}
+
 static enum sd_status set_option(struct sd_port *port, const char *setting, struct sd_error *err)
 {
+    if (strncasecmp(setting, SD_DEVICE_OPTION_PREFIX, strlen(SD_DEVICE_OPTION_PREFIX)) == 0)
+        return set_device_option(port, setting + strlen(SD_DEVICE_OPTION_PREFIX), err);
     size_t length = strcspn(setting, "=");
     struct sd_words words = {0};
     size_t index = 0;
@@ -176,5 +196,8 @@ enum sd_status sd_port_apply_options(struct sd_port *port, const struct sd_words
         const struct sundew_text_option *option = &port->calls.text_options[i];
         SD_PUSH(port->options, sd_arena_format(&port->arena, "%s=%s", option->name, option->value));
     }
+    SD_EACH(setting, port->device_options)
+        SD_PUSH(port->options,
+                sd_arena_format(&port->arena, SD_DEVICE_OPTION_PREFIX "%s", *setting));
     return SD_OK;
 }

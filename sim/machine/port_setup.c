@@ -1,5 +1,6 @@
 /* sim/machine/port_setup.c: configures an open port, gives it its device, and boots it. */
 #include "base/file.h"
+#include "models/devices/options.h"
 #include "models/reference/calls/row.h"
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
@@ -52,11 +53,19 @@ static enum sd_status attach_device(struct sd_port *port, const char *model, str
         return sd_fail(
             err, SD_EINPUT,
             "a key-value store starts empty, so neither --start nor a mkfs command applies");
+    if (!sd_port_is_text(port->config.device_options))
+        return sd_fail(err, SD_EINPUT, "the port's device_options must be a constant string");
+    SD_TRY(sd_device_choose(&port->config, model, &port->device_options, &port->arena, err));
     SD_TRY(sd_start_find(port, err));
     const struct sd_device_image *image = port->start.image.bytes ? &port->start.image : NULL;
     if (image)
         port->config.device_size = image->size;
-    SD_TRY(sd_device_attach(&port->config, model, &port->arena, err));
+    SD_TRY(sd_device_attach(&port->config, &port->arena, err));
+    if (image && sd_device.model.hidden_size > 0)
+        return sd_fail(
+            err, SD_EINPUT,
+            "an image does not hold all the state of this %s device, so it cannot start from one",
+            sd_device.model.name);
     sd_memory.start = image;
     return SD_OK;
 }
@@ -155,6 +164,7 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
 {
     SD_TRY(sd_port_apply_options(port, options, bugs, err));
     port->config = port->calls.config;
+    SD_TRY(sd_device_options_resize(&port->device_options, &port->config, err));
     port->config.needed_bytes = port->needed_bytes;
     port->config.needed_files = port->needed_files;
     struct sd_mark mark = sd_memory_mark();

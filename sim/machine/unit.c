@@ -80,7 +80,8 @@ enum sd_status sd_unit_select(struct sd_port *port, const char *name, struct sd_
                                                   .sector_size = unit->sector_size,
                                                   .read_size = unit->read_size,
                                                   .program_size = unit->program_size,
-                                                  .erase_size = unit->erase_size},
+                                                  .erase_size = unit->erase_size,
+                                                  .device_options = unit->device_options},
                                        .options = unit->options,
                                        .bugs = unit->bugs};
     if (!sd_api_is_known(unit->api_version))

@@ -1,7 +1,9 @@
 /* subjects/fs/harness.c: makes a workload's calls on a port and on the POSIX reference. */
 #include "subjects/fs/binding.h"
 
+#include "oracle/failed_step.h"
 #include "sim/machine/behaviour.h"
+#include "sim/machine/injection.h"
 
 enum {
     FILL_STEP = 256 * 1024,
@@ -126,7 +128,11 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     struct sd_reference *reference = opaque;
     uint64_t probe_end = sd_probe_end(reference, 0);
     bool had_rebooted = reference->has_rebooted;
-    struct sd_problem problem = sd_oracle_step(oracle, reference, step, arena, &effect->result);
+    bool has_errors = sd_injector.is_armed || reference->is_degraded || reference->rival;
+    struct sd_problem problem =
+        has_errors ? sd_oracle_step_with_errors(oracle, reference, step, arena, &effect->result,
+                                                &effect->is_final)
+                   : sd_oracle_step(oracle, reference, step, arena, &effect->result);
     effect->changes_reference = reference->changed;
     effect->changes_recovery = !oracle->skips_probe && (probe_end != sd_probe_end(reference, 0) ||
                                                         had_rebooted != reference->has_rebooted);
@@ -166,10 +172,14 @@ static const void *inspect(void *state, const struct sd_position *position, stru
     return outcome;
 }
 
-static struct sd_problem shut_down(void *state, const void *reference, struct sd_arena *arena)
+static struct sd_problem shut_down(void *state, const void *opaque, struct sd_arena *arena)
 {
     const struct sd_fs *fs = state;
-    return sd_oracle_unmount(&fs->oracle, &((const struct sd_reference *)reference)->tree, arena);
+    const struct sd_reference *reference = opaque;
+    struct sd_problem problem = sd_oracle_unmount(&fs->oracle, &reference->tree, arena);
+    if (reference->is_degraded && (problem.kind == SD_UNMOUNTABLE || problem.kind == SD_RESULT))
+        problem.kind = SD_NO_PROBLEM; /* FS1 */
+    return problem;
 }
 
 static enum sd_extent extent_at(const struct sd_oracle *oracle, const struct sd_position *position,

@@ -4,6 +4,7 @@
 #include "oracle/carried.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     TREE_LIMIT = 4 /* Of those that a finding shows as allowed. */
@@ -22,6 +23,21 @@ static struct sd_allowed allowed_at(const struct sd_position *position, struct s
     return (struct sd_allowed){.items = live, .count = 1};
 }
 
+/* Puts the trees that the rivals allow (oracle/failed_step.h) before the others. */
+static struct sd_allowed add_rivals(struct sd_position position, struct sd_allowed allowed,
+                                    struct sd_arena *arena)
+{
+    while ((position.reference = ((const struct sd_reference *)position.reference)->rival)) {
+        struct sd_expected live;
+        struct sd_allowed more = allowed_at(&position, &live, arena);
+        struct sd_expected *items = SD_NEW(arena, struct sd_expected, more.count + allowed.count);
+        memcpy(items, more.items, more.count * sizeof *items);
+        memcpy(items + more.count, allowed.items, allowed.count * sizeof *items);
+        allowed = (struct sd_allowed){.items = items, .count = more.count + allowed.count};
+    }
+    return allowed;
+}
+
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *outcome,
                                struct sd_space *space, struct sd_arena *arena)
 {
@@ -35,8 +51,29 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     if (reference->carried && !found.early.kind)
         found.view = sd_blank_carried(&found.view, reference->carried, space, arena);
     struct sd_expected live;
-    return sd_oracle_judge(&fs->oracle, &found, allowed_at(position, &live, arena),
-                           &reference->paths, kinds[position->occasion], space, arena);
+    struct sd_allowed allowed = allowed_at(position, &live, arena);
+    bool is_unordered = fs->oracle.contract->is_unordered;
+    size_t mark = space ? sd_space_mark(space) : 0;
+    struct sd_problem problem = sd_oracle_judge(
+        &fs->oracle, &found, is_unordered ? allowed : add_rivals(*position, allowed, arena),
+        &reference->paths, kinds[position->occasion], space, arena);
+    if (!problem.kind || !is_unordered || !reference->rival)
+        return problem;
+    /* Histories cannot be joined. A class of states passes if one of them allows all of it. */
+    struct sd_position other = *position;
+    other.reference = reference->rival;
+    if (space)
+        sd_space_undo(space, mark);
+    if (!judge(state, &other, outcome, space, arena).kind)
+        return (struct sd_problem){0};
+    if (!space)
+        return problem;
+    /* Narrow the states that the rivals reject to those that this one does too. */
+    struct sd_problem shared = sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths,
+                                               kinds[position->occasion], space, arena);
+    if (!shared.kind)
+        sd_space_undo(space, mark);
+    return shared;
 }
 
 static bool promises(void *state, const void *reference, const struct sd_call *step)

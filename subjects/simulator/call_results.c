@@ -66,7 +66,7 @@ const char *sd_call_results_place(const struct sd_session *session, uint64_t num
         sd_arena_format(arena, "%scall %zu of %zu (%.200s) of workload %" PRIu64 "%s",
                         is_setup ? "set-up " : "", session->result.reached - skipped, count,
                         sd_call_string(arena, &workload->calls.items[session->result.reached - 1]),
-                        number + 1, is_variant ? ", with a background action" : ""));
+                        number + 1, is_variant ? ", with an inserted line" : ""));
 }
 
 /* ---- In the parent ---- */

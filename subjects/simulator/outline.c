@@ -66,6 +66,10 @@ static const char *describe_status(const struct sd_frame *frame, const struct sd
         return "did not return";
     if (cut && !cut->at_end)
         return "in progress";
+    if (frame->call.op == SD_FAIL)
+        return "";
+    if (frame->call.op == SD_RUN && frame->is_final)
+        return "failed";
     if (frame->call.op == SD_RUN)
         return "returned";
     return sd_arena_format(arena, "returned %s", sd_result_text(arena, frame->result));

@@ -2,6 +2,7 @@
 
 #include "explore/run/coverage.h"
 #include "explore/run/ledger.h"
+#include "sim/machine/injection.h"
 #include "subjects/simulator/call_results.h"
 #include "subjects/simulator/lanes.h"
 
@@ -155,6 +156,11 @@ static bool repeats(void *context, const struct sd_workload *workload)
     return sd_session_repeats(session_of(context), workload);
 }
 
+static struct sd_fallible_counts count_fallible(void *context, const struct sd_workload *workload)
+{
+    return sd_session_count(session_of(context), *workload);
+}
+
 static struct sd_worker_news end_batch(void *context)
 {
     const struct sd_simulator *simulator = context;
@@ -233,6 +239,7 @@ static bool reproduce(void *context, const struct sd_workload *workload,
     struct sd_simulator *simulator = context;
     struct sd_witness *witness = &simulator->witness;
     struct sd_reproduction *reproduction = &witness->reproduction;
+    sd_last_strike = (struct sd_strike){0};
     if (!sd_witness_open(witness, session_of(context), workload, symptom->key))
         return false;
     *evidence =
@@ -291,6 +298,7 @@ static const struct sd_runner runner = {.symptom_limit = SYMPTOM_LIMIT,
                                         .lacks = lacks,
                                         .check = check,
                                         .repeats = repeats,
+                                        .count_fallible = count_fallible,
                                         .end_batch = end_batch,
                                         .prepare = prepare,
                                         .attempt = attempt,
@@ -327,6 +335,8 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
         subject->source = sd_plan_source(plan, arena);
         subject->source.actions = target->port.actions;
         subject->source.background = target->settings.background;
+        subject->source.faults = target->settings.faults;
+        subject->source.infallible = target->settings.infallible;
         subject->scope = sd_run_scope(target, plan);
         sd_simulator_prepare_variants(simulator, &subject->source);
     }

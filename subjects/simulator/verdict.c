@@ -39,6 +39,8 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                 target->port.repair->name));
     struct sd_tuning tuning = sd_tuning_of(settings);
     settings->device->state_assumptions(&tuning, words);
+    for (const char *const *each = target->model->assumptions; *each; each++)
+        SD_PUSH(*words, sd_arena_string(arena, *each));
 }
 
 const char *sd_describe_one_thread(const struct sd_target *target)
@@ -61,6 +63,37 @@ static void state_suite_assumptions(const struct sd_port_geometry *geometry,
                         geometry->block, geometry->room, geometry->symlink_max, geometry->reach));
 }
 
+static void state_errors(const struct sd_target *target, bool has_threads, struct sd_arena *arena,
+                         struct sd_words *words)
+{
+    const struct sd_settings *settings = &target->settings;
+    bool is_flash = target->model->geometry.is_flash;
+    const bool exists[SD_FALLIBLE_COUNT] = {
+        [SD_FAILED_READ] = !target->model->is_mapped,
+        [SD_FAILED_WRITE] = !target->model->is_mapped && !is_flash,
+        [SD_FAILED_PROGRAM] = is_flash,
+        [SD_FAILED_ERASE] = is_flash,
+        [SD_FAILED_BARRIER] = !target->model->is_mapped && !is_flash,
+        [SD_FAILED_ALLOCATION] = true};
+    if (settings->faults == 0)
+        return;
+    struct sd_text kinds = {0};
+    for (enum sd_fallible kind = 0; kind < SD_FALLIBLE_COUNT; kind++) {
+        if (exists[kind] && !(settings->infallible & sd_fallible_bit(kind)))
+            sd_text_add(&kinds, "%s%s", kinds.count ? ", " : "", sd_fallible_names[kind]);
+    }
+    SD_PUSH(*words,
+            sd_arena_format(arena,
+                            "up to %" PRIu64
+                            " injected error%s a workload (%s), none in set-up or recovery%s",
+                            settings->faults, sd_plural(settings->faults),
+                            kinds.count ? kinds.items : "of no kind that this device has",
+                            has_threads ? " or among threads" : ""));
+    if (!target->model->is_mapped)
+        SD_PUSH(*words, "an operation that fails has done nothing, its first half or everything");
+    free(kinds.items);
+}
+
 static void state_concurrency(const struct sd_simulator *simulator, struct sd_arena *arena,
                               struct sd_report *report)
 {
@@ -78,6 +111,9 @@ static void state_concurrency(const struct sd_simulator *simulator, struct sd_ar
                 : sd_describe_one_thread(simulator->target));
     sd_state_crash_assumptions(simulator->target, settings->background, arena,
                                &report->assumptions);
+    state_errors(simulator->target, has_threads, arena, &report->assumptions);
+    if (settings->faults > 0 && has_threads)
+        SD_PUSH(report->gaps, "no error was injected into a workload that has threads");
     if (plan->suite.parts.count > 0 && plan->geometry.block == 0) /* The subject has made it. */
         SD_PUSH(report->assumptions, plan->bounds.summary);
     else if (plan->suite.parts.count > 0)

@@ -1,6 +1,7 @@
 /* subjects/simulator/words.c: words a witness's failure. */
 #include "subjects/simulator/parts.h"
 
+#include "sim/machine/injection.h"
 #include "subjects/simulator/lanes.h"
 
 static const struct sd_frame *top(const struct sd_witness *witness)
@@ -90,15 +91,33 @@ void sd_witness_describe(const struct sd_witness *witness, struct sd_arena *aren
     sd_witness_show(witness, arena, finding);
 }
 
+/* The workload is shrunk, so the finding needs its error. */
+static const char *describe_error(void *context, struct sd_arena *arena)
+{
+    const struct sd_call_site site = sd_simulator_own_frames(context, &sd_last_strike.site, NULL);
+    struct sd_text text = {0};
+    sd_text_add(&text, "it takes an error: see what follows when the %s at ",
+                sd_fallible_names[sd_last_strike.kind]);
+    for (size_t i = 0; i < SD_SITE_DEPTH && site.frames[i]; i++)
+        sd_text_add(&text, "%s%s", i == 0 ? "" : " from ",
+                    sd_simulator_locate(context, site.frames[i], arena).name);
+    sd_text_add(&text, " fails");
+    return sd_text_finish(&text, arena);
+}
+
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                            struct sd_finding *finding)
 {
     struct sd_simulator *simulator = context;
     const struct sd_witness *witness = &simulator->witness;
     simulator->has_hung = simulator->has_hung || finding->kind == SD_HANG;
-    simulator->has_crashed = evidence->cut != NULL;
+    bool takes_error = sd_last_strike.site.frames[0] != 0;
+    /* An added barrier would move the error to another one, and so seem to cure. */
+    simulator->has_crashed = evidence->cut != NULL && !takes_error;
     sd_witness_describe(witness, arena, finding);
-    if (evidence->cut)
+    if (takes_error)
+        finding->suggestion = describe_error(context, arena);
+    else if (evidence->cut)
         sd_remedies_list(witness, arena, &simulator->remedies);
     else if (finding->kind != SD_NONDETERMINISM && !has_crashed(witness) &&
              finding->lanes.count == 0)

@@ -1,6 +1,7 @@
 #include "subjects/unit/binding.h"
 
 #include "base/digest.h"
+#include "sim/machine/injection.h"
 #include "sim/machine/unit.h"
 #include "subjects/simulator/plan.h"
 #include "subjects/unit/profile.h"
@@ -52,8 +53,12 @@ static struct sd_problem step(void *state, void *reference, const struct sd_call
                               struct sd_effect *effect, struct sd_arena *arena)
 {
     sd_run.stamp = step->stamp;
-    ((struct sd_unit_reference *)reference)->started++;
+    struct sd_unit_reference *progress = reference;
+    progress->started++;
+    sd_injector.has_struck = progress->has_met_error; /* An earlier error may be the cause too. */
     effect->result = sd_drive_unit_operation(port_of(state), step->target);
+    progress->has_met_error = sd_injector.has_struck;
+    progress->has_failed = effect->is_final = sd_injector.is_reported;
     return sd_unit_problem(effect->result, step->target, arena);
 }
 

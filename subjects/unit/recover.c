@@ -152,14 +152,15 @@ const void *sd_unit_recover(void *state, const struct sd_position *position, enu
 {
     struct sd_unit_state *unit = state;
     enum sd_readiness_kind kind = unit->readiness.kind;
-    size_t started = ((const struct sd_unit_reference *)position->reference)->started;
-    const struct recovery recovery = {
-        .port = unit->port,
-        .readiness = &unit->readiness,
-        .started = started,
-        .returned = position->occasion == SD_CRASH_WITHIN_STEP ? started - 1 : started,
-        .arena = arena,
-        .outcome = SD_NEW(arena, struct sd_unit_outcome, 1)};
+    const struct sd_unit_reference *reference = position->reference;
+    size_t started = reference->started;
+    bool is_cut = position->occasion == SD_CRASH_WITHIN_STEP || reference->has_failed;
+    const struct recovery recovery = {.port = unit->port,
+                                      .readiness = &unit->readiness,
+                                      .started = started,
+                                      .returned = is_cut ? started - 1 : started,
+                                      .arena = arena,
+                                      .outcome = SD_NEW(arena, struct sd_unit_outcome, 1)};
     struct sd_problem *problem = &recovery.outcome->problem;
     if (!log && kind == SD_MAY_ONLY_ASSERT) {
         log = &unit->own_log;

@@ -19,6 +19,8 @@ struct sd_unit_state {
 
 struct sd_unit_reference {
     size_t started; /* Of its operations. */
+    bool has_met_error;
+    bool has_failed; /* The last one has reported an error, so it counts as never returned. */
 };
 
 struct sd_unit_outcome {

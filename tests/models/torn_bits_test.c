@@ -181,7 +181,7 @@ START_TEST(an_image_holds_the_torn_bytes)
 START_TEST(a_finding_says_what_a_torn_store_leaves)
 {
     assert_contains(expect(1, "sundew check " PORT " --unit mark").out,
-                    "it leaves 0x00 0x00 at offset 0x0; without it");
+                    "it leaves 0x00 0x00 at offset 0x0; ");
     assert_lacks(expect(1, "sundew check " PORT " --unit unseen --crashes 2 --tear byte").out,
                  "it leaves");
 }

@@ -43,6 +43,7 @@
     ROW(SD_COMMIT, sd_commit_row) \
     ROW(SD_COLLECT, sd_collect_row) \
     ROW(SD_FIRST_OPEN, sd_first_open_row) \
+    ROW(SD_FAIL, sd_fail_row) \
     /* The end of the table. */
 /* clang-format on */
 

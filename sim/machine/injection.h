@@ -1,0 +1,33 @@
+/* sim/machine/injection.h: makes chosen operations of the running call fail.
+ *
+ * INJ1  Only the steps of a workload's call count and fail. The checker's own calls, and recovery,
+ *       meet no injected error.
+ * INJ2  The counts run on through the steps of one call. */
+#ifndef SD_SIM_MACHINE_INJECTION_H
+#define SD_SIM_MACHINE_INJECTION_H
+
+#include "models/devices/errors.h"
+#include "models/devices/event.h"
+
+struct sd_injector {
+    struct sd_injection planned[SD_INJECTION_LIMIT];
+    size_t count;
+    struct sd_fallible_counts counts;
+    bool is_armed;    /* INJ1 */
+    bool has_struck;  /* In the last step. */
+    bool is_reported; /* In that step, a unit has said that it fails. */
+};
+
+extern struct sd_injector sd_injector;
+
+/* The last error that has struck, for an explanation. */
+struct sd_strike {
+    enum sd_fallible kind;
+    struct sd_call_site site;
+};
+extern struct sd_strike sd_last_strike;
+
+/* For code that the port has called: counts an operation, and returns its error or NULL. */
+const struct sd_injection *sd_inject(enum sd_fallible kind);
+
+#endif
