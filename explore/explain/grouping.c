@@ -21,6 +21,8 @@
  *     it there, the call that extends the file could zero it.
  * GROUP12 The last calls of one are bystanders: without them, its workload fails as the other does.
  * GROUP13 They blame no line, and would be one part but for their needs.
+ * GROUP14 Each lacks a flush, in one function with one caller, and in the run of one both store to
+ *     the cache line that it loses. They fill one object, which one flush would cover.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -97,6 +99,43 @@ static bool lacks_last_fence(const struct sd_finding *part)
 {
     return part->kind == SD_DURABILITY && part->clues.cure.is_found &&
            !part->clues.cure.adds_flush && part->clues.early.count == 0;
+}
+
+/* Whether the line stores to the cache line of the segment's lost culprit, and that stays pending.
+ */
+static bool stores_beside_culprit(const struct sd_segment *segment, const struct sd_location *line)
+{
+    SD_EACH(culprit, *segment) {
+        if (!culprit->culprit || culprit->fate != SD_LOST)
+            continue;
+        SD_EACH(event, *segment) {
+            if (!event->output && event->kind->role == SD_ROLE_STORE && !event->durable_at &&
+                event->offset / SD_LINE == culprit->offset / SD_LINE &&
+                sd_is_same_line(&event->source, line))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool lacks_flush_in_helper(const struct sd_finding *part)
+{
+    const struct sd_clues *clues = &part->clues;
+    return clues->cure.is_found && clues->cure.adds_flush && clues->first.fate == SD_LOST &&
+           clues->first.count > 1;
+}
+
+/* GROUP14 */
+static bool fills_object_with(const struct sd_finding *a, const struct sd_finding *b)
+{
+    if (!lacks_flush_in_helper(a) || !lacks_flush_in_helper(b) ||
+        !sd_is_same_line(&a->clues.first.items[1], &b->clues.first.items[1]))
+        return false;
+    SD_EACH(segment, a->segments) {
+        if (stores_beside_culprit(segment, b->clues.first.items))
+            return true;
+    }
+    return false;
 }
 
 /* GROUP1. A fence that is tested after the store may as well be the last thing that its call does.
@@ -374,7 +413,7 @@ void sd_group_parts(const struct sd_subject *subject, struct sd_report *report,
         report->findings.items[i].cause = i;
     SD_EACH(a, report->findings) {
         for (const struct sd_finding *b = report->findings.items; b < a; b++) {
-            if (have_one_cure(a, b))
+            if (have_one_cure(a, b) || fills_object_with(a, b) || fills_object_with(b, a))
                 join(report, a->cause, b->cause);
         }
     }

@@ -41,6 +41,26 @@ START_TEST(calls_run_on_what_a_recovery_leaves)
     expect(0, "sundew fuzz " BANK " --runs 100");
 }
 
+/* Two lines fill an object, which is published unflushed. Recovery needs one field or the other. */
+START_TEST(stores_that_one_flush_would_cover_are_one_finding)
+{
+    write_text("fill.c",
+               "#include <sundew/sundew.h>\n#include <assert.h>\n"
+               "static void fill(long *object) {\n"
+               "object[0] = 1;\n"
+               "object[SECOND] = 1; }\n"
+               "static void publish(void *device, size_t size, const long *arguments) {\n"
+               "long *words = device; fill(words + 8);\n"
+               "words[0] = 1 + arguments[0]; sundew_persist(words, 8); }\n"
+               "static void recover(void *device, size_t size, size_t started, size_t returned) {\n"
+               "long *words = device; assert(words[0] != 1 || words[8]);\n"
+               "assert(words[0] != 2 || words[8 + SECOND]); }\n"
+               "SUNDEW_UNIT(object) = {2, .device_size = 256, .recover = recover,\n"
+               ".choices = SUNDEW_CHOICES({\"publish\", publish, {\"0..1\"}})};\n");
+    expect(0, "sundew cc -DSECOND=%d fill.c -o fill.so", _i ? 8 : 1);
+    ck_assert_uint_eq(size_of(expect_json(1, "check ./fill.so --seq 1"), "findings"), _i ? 2 : 1);
+}
+
 START_TEST(a_bad_line_is_refused)
 {
     static const char *const lines[][2] = {
@@ -85,6 +105,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bug_of_one_argument_is_found_and_replayed);
     tcase_add_loop_test(tests, a_longer_sequence_or_the_fuzzer_finds_more, 0, 2);
     tcase_add_test(tests, calls_run_on_what_a_recovery_leaves);
+    tcase_add_loop_test(tests, stores_that_one_flush_would_cover_are_one_finding, 0, 2);
     tcase_add_test(tests, a_bad_line_is_refused);
     tcase_add_test(tests, a_bad_set_is_refused);
 }
