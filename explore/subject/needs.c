@@ -5,6 +5,10 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+    NEEDS_OF_A_CALL = 3
+};
+
 static bool settles_all(enum sd_op op)
 {
     return op == SD_CRASH || sd_op_is(op, SD_SYNCS_ALL);
@@ -40,6 +44,25 @@ static bool is_of_directory(const struct sd_tree *tree, const struct sd_call *ca
     return place.node != SD_NO_NODE && tree->nodes[place.node].attributes.type == SUNDEW_DIRECTORY;
 }
 
+/* Appends at most NEEDS_OF_A_CALL. */
+static void add_needs(struct sd_words *needs, const struct sd_tree *tree,
+                      const struct sd_call *call, struct sd_arena *arena)
+{
+    const char *name = sd_op_name(call->op);
+    if ((call->new_path || sd_op_is(call->op, SD_SYNCS_FILE)) && is_of_directory(tree, call))
+        name = sd_arena_format(arena, "%s-directory", name);
+    needs->items[needs->count++] = name;
+    struct sd_place from = {0};
+    struct sd_place to = {0};
+    if (!call->new_path || sd_tree_walk(tree, call->path, &from) != 0 ||
+        sd_tree_walk(tree, call->new_path, &to) != 0 || sd_tree_lookup(tree, &to) != 0)
+        return;
+    if (from.directory != to.directory)
+        needs->items[needs->count++] = sd_arena_format(arena, "%s-across", name);
+    if (to.node != SD_NO_NODE)
+        needs->items[needs->count++] = sd_arena_format(arena, "%s-over", name);
+}
+
 /* Only names and descriptors are followed. */
 static void follow(struct sd_tree *tree, const struct sd_call *call, struct sd_arena *arena)
 {
@@ -63,16 +86,11 @@ struct sd_words sd_needs_of(const struct sd_settings *settings, const struct sd_
     struct sd_arena scratch = {0};
     struct sd_tree tree;
     sd_tree_init(&tree, &(struct sundew_config){0}, &scratch);
-    needs.items = SD_NEW(arena, const char *, count - start);
+    needs.items = SD_NEW(arena, const char *, (count - start) * NEEDS_OF_A_CALL);
     for (size_t i = 0; i < count; i++) {
         const struct sd_call *call = &workload->calls.items[i];
-        if (i >= start && counts(call->op)) {
-            const char *name = sd_op_name(call->op);
-            if ((call->new_path || sd_op_is(call->op, SD_SYNCS_FILE)) &&
-                is_of_directory(&tree, call))
-                name = sd_arena_format(arena, "%s-directory", name);
-            needs.items[needs.count++] = name;
-        }
+        if (i >= start && counts(call->op))
+            add_needs(&needs, &tree, call, arena);
         follow(&tree, call, &scratch);
     }
     sd_arena_free(&scratch);

@@ -12,7 +12,9 @@
 #include "oracle/finding.h"
 
 /* Of a failure in the last of the first `call_count` calls. They are sorted names of calls, with
- * "-directory" added for a sync or a rename of one. None under a contract that orders its calls. */
+ * "-directory" added for a sync or a rename of one. A rename or link also counts with "-across" if
+ * it leaves its directory, and with "-over" if its new name is taken. None under a contract that
+ * orders its calls. */
 struct sd_words sd_needs_of(const struct sd_settings *settings, const struct sd_workload *workload,
                             size_t call_count, struct sd_arena *arena);
 
