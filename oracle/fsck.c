@@ -9,14 +9,19 @@ enum {
     COMPLAINT_LIMIT = 160
 };
 
-/* Its letters alone, since counts and percentages change from image to image. */
+/* The letters of its words that have no digit, since numbers change from image to image, and may
+ * be hexadecimal. */
 static const char *wording_of(const char *line, struct sd_arena *arena)
 {
     struct sd_text text = {0};
     sd_text_add(&text, "\n");
-    for (; *line; line++) {
-        if (isalpha((unsigned char)*line))
-            sd_text_bytes(&text, line, 1);
+    while (*line) {
+        size_t length = 0;
+        while (isalnum((unsigned char)line[length]))
+            length++;
+        if (strcspn(line, "0123456789") >= length)
+            sd_text_bytes(&text, line, length);
+        line += SD_MAX(length, 1U);
     }
     sd_text_add(&text, "\n");
     return sd_text_finish(&text, arena);

@@ -137,6 +137,16 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
     remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
 }
 
+static bool has_own_caller(const struct sd_port *port, const struct sd_call_site *site)
+{
+    for (size_t i = 0; i < sd_count_frames(site); i++) {
+        const struct sd_code_block *block = sd_image_block(&port->image, site->frames[i]);
+        if (block && block->flag)
+            return true;
+    }
+    return false;
+}
+
 static void list_remedies(const struct sd_witness *witness, struct sd_arena *arena,
                           struct sd_remedies *remedies)
 {
@@ -156,6 +166,12 @@ static void list_remedies(const struct sd_witness *witness, struct sd_arena *are
     }
     lister.has_driver = target->model->terms->has_driver;
     lister.early = remedies->early.frames[0] ? &remedies->early : NULL;
+    /* The user can edit no library, so a store that has a caller of theirs comes first. */
+    for (size_t i = witness->culprits.count; target->port.config.skips_library && i-- > 0;) {
+        const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
+        if (witness->culprits.items[i].lost && has_own_caller(&target->port, &store->site))
+            add_fence(&lister, store);
+    }
     for (int both = 0; both < (cures->flush ? 2 : 1); both++) {
         for (size_t i = witness->culprits.count; i-- > 0;) {
             const struct sd_event *store = &lister.events->items[witness->culprits.items[i].event];
