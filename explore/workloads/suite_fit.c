@@ -125,6 +125,8 @@ enum sd_status sd_plan_fit_suite(struct sd_plan *plan, const struct sd_port *por
     sd_port_geometry_list(&plan->geometry, &facts.variables);
     SD_PUSH(facts.variables,
             (struct sd_suite_variable){.name = "defers", .number = sd_contract_defers(contract)});
+    SD_PUSH(facts.variables,
+            (struct sd_suite_variable){.name = "boots", .number = port->calls.boot != NULL});
     SD_PUSH(facts.variants, SD_DEFAULT_VARIANT);
     for (size_t i = 0; i < port->variant_count; i++)
         SD_PUSH(facts.variants, sd_arena_string(arena, port->calls.variants[i].name));

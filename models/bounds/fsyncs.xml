@@ -3,7 +3,11 @@
   <summary>A suite for an fsync that logs: a few related changes to a synced tree, and then each fsync.</summary>
 
   <!-- A file system whose fsync logs one file must work out what else has to go with it. A slip in
-       that logic shows when no write is lost, so a small budget serves. -->
+       that logic shows when no write is lost, so a small budget serves.
+
+       The searches of a part advance at equal rates, so the shortest situations have small searches
+       of their own, and are soon done. Beside the parts of `thorough`, these shares take more than
+       half of the time: a call that does not sync costs far less than is estimated. -->
 
   <!-- The paths are few, so that most sequences touch one file, name or directory twice. -->
   <define name="names">
@@ -71,17 +75,67 @@
     </setup>
   </define>
 
-  <part name="one" share="4" budget="20">
+  <!-- Two names lie in one directory, and nothing is cached. -->
+  <define name="cold-start">
+    <setup>
+      <calls>
+        mkdir /A; mkdir /A/C; mkdir /B; creat /A/C/foo
+        creat /foo; write /foo 0 5000; creat /A/foo; link /foo /B/foo; link /foo /B/bar
+        remount
+      </calls>
+    </setup>
+  </define>
+
+  <part name="near" share="1000" budget="20">
+    <summary>The shortest of each kind, and then an fsync of each name that it has touched.</summary>
+    <search>
+      <use name="start"/>
+      <stage>
+        <calls>{creat /A/bar; write /A/bar 0 100,mkdir /A/bar}; fsync {/A,/A/bar}</calls>
+        <calls>symlink foo /A/bar; fsync /A</calls>
+        <calls>{link,rename} /foo /bar; fsync {/,/bar}</calls>
+        <calls>{link,rename} /foo /A/bar; fsync {/,/A,/A/bar}</calls>
+        <calls>{rename /A/foo /A/bar,unlink /A/foo}; fsync {/A,/B/foo}</calls>
+        <calls>rename /foo /A/foo; fsync {/,/A,/A/foo,/B/foo}</calls>
+        <calls>unlink /foo; fsync /</calls>
+        <calls>rmdir /A/C; fsync /A</calls>
+        <calls>rename /A/C /B/D; fsync {/A,/B,/B/D}</calls>
+        <calls>rename /A /D; fsync {/,/D,/D/foo}</calls>
+        <calls>{unlink /A/foo,rename /A/foo /bar}; creat /A/foo; fsync {/A,/A/foo}</calls>
+        <calls>{unlink /foo,rename /foo /bar}; {creat,mkdir} /foo; fsync /foo</calls>
+        <calls>rename /A /D; {mkdir /A; fsync /A,mkdir /A; creat /A/foo; fsync /A/foo}</calls>
+        <calls>mkdir /D; {creat,link /foo,rename /foo} /D/foo; fsync /D/foo</calls>
+        <calls>creat /new; fsync /new; {link,rename} /new /A/new; fsync {/,/A,/A/new}</calls>
+      </stage>
+    </search>
+    <search>
+      <setup><calls>creat /foo; write /foo 0 10000; setxattr /foo user.a 8; sync</calls></setup>
+      <stage><use name="data"/></stage>
+      <stage><calls>{fsync,fdatasync} /foo</calls></stage>
+    </search>
+  </part>
+
+  <part name="one" share="50" budget="20">
     <summary>One change to names, perhaps after an fsync, and then each fsync.</summary>
     <search>
       <use name="start"/>
-      <stage optional="yes"><use name="log"/></stage>
+      <stage><use name="names"/></stage>
+      <use name="fsync-any"/>
+    </search>
+    <search>
+      <use name="cold-start"/>
+      <stage><use name="names"/></stage>
+      <use name="fsync-any"/>
+    </search>
+    <search>
+      <use name="start"/>
+      <stage><use name="log"/></stage>
       <stage><use name="names"/></stage>
       <use name="fsync-any"/>
     </search>
   </part>
 
-  <part name="reuse" share="4" budget="8">
+  <part name="reuse" share="40" budget="8">
     <summary>A name is given up and taken again, or a directory emptied and removed.</summary>
     <search>
       <use name="start"/>
@@ -96,16 +150,22 @@
     </search>
   </part>
 
-  <part name="two" share="4" budget="8">
-    <summary>Each pair of changes to names, and then each fsync.</summary>
+  <part name="two" share="40" budget="8">
+    <summary>Each pair of changes to names and then each fsync, and one change and then two fsyncs.</summary>
     <search>
       <use name="start"/>
       <stage seq="2"><use name="names"/></stage>
       <use name="fsync-any"/>
     </search>
+    <search>
+      <use name="start"/>
+      <stage><use name="names"/></stage>
+      <stage><calls>fsync {/,/A,/bar,/A/bar}</calls></stage>
+      <stage><calls>fsync {/,/A,/B,/foo,/bar,/A/bar}</calls></stage>
+    </search>
   </part>
 
-  <part name="three" share="2" budget="8">
+  <part name="three" share="10" budget="8">
     <summary>A sample of longer sequences, with an fsync among them.</summary>
     <search>
       <use name="start"/>
@@ -123,8 +183,12 @@
     </search>
   </part>
 
-  <part name="new" share="2" budget="8">
+  <part name="new" share="12" budget="8">
     <summary>Files and directories that are younger than the last sync, moved about and synced.</summary>
+    <search>
+      <setup><calls>sync; mkdir /A; {,sync}; mkdir /A/C; creat /A/C/foo; write /A/C/foo 0 {100,5000}</calls></setup>
+      <stage><calls>{fsync,fdatasync} {/,/A,/A/C,/A/C/foo}</calls></stage>
+    </search>
     <search>
       <setup><calls>mkdir /A; {,sync}; mkdir /A/C; mkdir /B; creat /A/C/foo; write /A/C/foo 0 100; open f /A/C/foo</calls></setup>
       <stage optional="yes"><calls>fsync {f,/A/C}</calls></stage>
@@ -137,8 +201,13 @@
     </search>
   </part>
 
-  <part name="data" share="4" budget="20">
+  <part name="data" share="10" budget="20">
     <summary>One or two changes to a synced file, and then each way for them to reach the device.</summary>
+    <search>
+      <setup><calls>creat /foo; setxattr /foo user.a 8; write /foo 0 {100; sync,100; fsync /foo,10000; fsync /foo}</calls></setup>
+      <stage><use name="data"/></stage>
+      <stage><calls>{fsync,fdatasync} /foo</calls></stage>
+    </search>
     <search>
       <setup><calls>creat /foo; write /foo 0 {8192,10000}; setxattr /foo user.a 8; {sync,remount}</calls></setup>
       <stage><use name="data"/></stage>
@@ -157,7 +226,22 @@
     </search>
   </part>
 
-  <part name="orphans" budget="20">
+  <part name="space" share="60" budget="8">
+    <summary>Blocks of one kind are freed, and are taken for another while the log still has them.</summary>
+    <search>
+      <setup>
+        <calls>mkdir /A; mkdir /A/C; fsync /A; rmdir /A/C; rmdir /A</calls>
+        <calls>creat /foo; setxattr /foo user.a 1000; fsync /foo; unlink /foo</calls>
+        <calls if="symlink_max >= 300">symlink $('abc/':300) /foo; fsync /; unlink /foo</calls>
+        <calls>creat /foo; write /foo 0 20000; fsync /foo; {unlink /foo,truncate /foo 0}</calls>
+        <calls>creat /foo <each name="i" of="1..6">write /foo $(8192 * i) 10</each> fsync /foo; unlink /foo</calls>
+      </setup>
+      <setup optional="yes"><calls>{fsync /,sync}</calls></setup>
+      <stage><calls>{creat /bar; write /bar 0 40000,mkdir /bar}; fsync /bar</calls></stage>
+    </search>
+  </part>
+
+  <part name="nameless" share="15" budget="20">
     <summary>A file that is open loses its last name, and something is synced.</summary>
     <search>
       <stage><calls>creat /bar; open f /foo creat; write f 0 10000; {,fsync f,sync}</calls></stage>

@@ -31,6 +31,9 @@
     <stage if="defers"><calls>sync</calls></stage>
   </define>
 
+  <!-- A real kernel has most of its bugs in what an fsync logs, and is seldom given time to finish. -->
+  <each name="i" of="1" if="boots and defers"><include bounds="fsyncs"/></each>
+
   <part name="calls" share="3" background="yes">
     <summary>Each operation of the other bounds, on a new file system.</summary>
     <search><stage><include bounds="wide"/><include bounds="modes"/><include bounds="linux"/></stage></search>

@@ -86,7 +86,7 @@ START_TEST(linux_features_finds_a_bug_of_one_variant)
 START_TEST(fsyncs_finds_a_forgotten_orphan)
 {
     write_text("s.xml",
-               "<bounds version='1' name='s'><include bounds='fsyncs' only='orphans'/></bounds>");
+               "<bounds version='1' name='s'><include bounds='fsyncs' only='nameless'/></bounds>");
     expect(0, "sundew check ext4 --jobs 1 --bounds s.xml");
     expect(1, "sundew check ext4 --jobs 1 --bounds s.xml --first --bug orphans-not-recovered");
 }
