@@ -17,6 +17,24 @@ enum {
     STRAGGLER_SECONDS = 60
 };
 
+/* People write ./logs/ as well as logs. */
+static enum sd_status tidy_patterns(struct sd_words *patterns, struct sd_arena *arena,
+                                    struct sd_error *err)
+{
+    SD_EACH(pattern, *patterns) {
+        char *plain = sd_arena_string(arena, *pattern + sd_starts_with(*pattern, "./"));
+        for (size_t length = strlen(plain); length > 0 && plain[length - 1] == '/';)
+            plain[--length] = '\0';
+        if (!*plain || strcmp(plain, ".") == 0 || sd_starts_with(plain, "../"))
+            return sd_fail(
+                err, SD_EINPUT,
+                "--ignore '%.200s' names nothing within the folder; give a pattern such as '*.log' or logs/debug",
+                *pattern);
+        *pattern = plain;
+    }
+    return SD_OK;
+}
+
 /* Everything that can be wrong with the flags is found before the program changes anything. */
 static enum sd_status prepare(struct invocation *run, struct sd_error *err)
 {
@@ -32,6 +50,7 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
         return sd_fail(
             err, SD_EINPUT,
             "only a check command needs the files that the program leaves alone, so --whole-folder needs --check");
+    SD_TRY(tidy_patterns(&arguments->ignored, &run->arena, err));
     run->folder.path = arguments->out ? arguments->out : "sundew-out";
     if (sd_lies_within(run->folder.path, arguments->folder) ||
         (arguments->junit && sd_lies_within(arguments->junit, arguments->folder)))
@@ -127,7 +146,6 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
         .plan = &run->plan,
         .program = program,
         .doubts = doubts,
-        .folder = run->arguments.folder,
         .keeps_whole_folder = run->arguments.whole_folder};
     SD_TRY(sd_app_check(&app, &check, &run->arena, &run->report, err));
     if (run->report.findings.count > 0)
@@ -143,6 +161,7 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
     *program = (struct sd_program){
         .command = sd_printable(&run->arena, sd_shell_command(&arguments->operands, &run->arena)),
         .check = arguments->check,
+        .ignored = arguments->ignored,
         .threshold = SD_MAX(arguments->threshold, 1),
         .durable = arguments->durable,
         .amplifies = !arguments->no_amplify};

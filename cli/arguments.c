@@ -49,6 +49,8 @@ static const struct flag {
      "the port to replay it on (default: the one made for programs)"},
     {"--check", "COMMAND", FOR_APP, TEXT, AT(check), 0,
      "judge by this shell command, run in a copy of each crash tree"},
+    {"--ignore", "GLOB", FOR_APP, REPEATED, AT(ignored), 0,
+     "leave out the files that match, such as logs and locks; repeatable"},
     {"--threshold", "BYTES", FOR_APP, NUMBER, AT(threshold), UINT32_MAX,
      "the smallest loss to report (default 1)"},
     {"--durable", NULL, FOR_APP, SWITCH, AT(durable), 0,
@@ -418,6 +420,7 @@ void free_arguments(struct arguments *arguments)
     free(arguments->workloads.items);
     free(arguments->lacks.items);
     free(arguments->only.items);
+    free(arguments->ignored.items);
     free(arguments->settings.options.items);
     free(arguments->settings.bugs.items);
 }

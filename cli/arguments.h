@@ -39,6 +39,7 @@ struct arguments {
     const char *input;
     const char *observe;
     const char *ignore;
+    struct sd_words ignored;
     const char *any_order;
     const char *dictionary;
     const char *import;

@@ -1,6 +1,7 @@
 #include "models/reference/call.h"
 
 #include "models/reference/calls/row.h"
+#include "models/reference/unchecked.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -160,8 +161,8 @@ void sd_call_align(struct sd_call *call)
     call->length += (alignment - call->length % alignment) % alignment;
 }
 
-enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
-                             struct sd_error *err)
+enum sd_status sd_call_parse_unchecked(const struct sd_words *words, struct sd_call *call,
+                                       struct sd_error *err)
 {
     *call = (struct sd_call){0};
     SD_TRY(sd_op_find(words->items[0], &call->op, err));
@@ -180,7 +181,15 @@ enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
         SD_TRY(parse_argument(arguments[i], words->items[1 + i], call, err));
     for (size_t i = 1 + count; i < words->count; i++)
         SD_TRY(sd_call_add_flag(call, words->items[i], err));
-    return sd_call_check(call, err);
+    return SD_OK;
+}
+
+enum sd_status sd_call_parse(const struct sd_words *words, struct sd_call *call,
+                             struct sd_error *err)
+{
+    SD_TRY(sd_call_parse_unchecked(words, call, err));
+    bool has_own_syntax = sd_op_rows[call->op]->parse && words->count > 1;
+    return has_own_syntax ? SD_OK : sd_call_check(call, err);
 }
 
 static void format_argument(struct sd_text *text, enum sd_argument argument,

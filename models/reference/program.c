@@ -1,14 +1,35 @@
 #include "models/reference/program.h"
 
+#include "models/reference/unchecked.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
 enum {
-    CHUNK = 256 * SD_PAGE,
-    /* In a whole tree, this many seconds lie between two calls, so every bystander fits in. */
-    TICK = SD_FOLDER_FILE_LIMIT + 1,
-    LAST_TICK = 4 * SD_SIMULATED_CALL_LIMIT
+    /* In a whole tree, this many seconds lie between two calls of the set-up, for the ages of the
+     * bystanders. Traces hold those. */
+    TICK = 20001,
+    LAST_TICK = 40000
 };
+
+enum sd_status sd_recorded_check(const struct sd_call *call, struct sd_error *err)
+{
+    struct sd_call small = *call;
+    if (call->offset > SD_FOLDER_BYTE_LIMIT || call->length > SD_FOLDER_BYTE_LIMIT - call->offset)
+        return sd_fail(err, SD_EINPUT, "a file may reach %d GiB",
+                       (int)(SD_FOLDER_BYTE_LIMIT >> 30));
+    small.offset = 0;
+    if (call->op != SD_WRITE && call->op != SD_CHMOD)
+        small.length = SD_MIN(call->length, (uint64_t)SD_FILE_SIZE_LIMIT);
+    return sd_call_check(&small, err);
+}
+
+enum sd_status sd_recorded_parse(const struct sd_words *words, struct sd_call *call,
+                                 struct sd_error *err)
+{
+    SD_TRY(sd_call_parse_unchecked(words, call, err));
+    return sd_recorded_check(call, err);
+}
 
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source)
 {
@@ -17,22 +38,27 @@ void sd_program_add(struct sd_program *program, struct sd_call call, const char 
             (struct sd_recorded){.call = call, .source = source, .continues = true});
 }
 
+/* One write for each run of pages that follow one another in memory. Holes get none. */
 static void add_writes(struct sd_program *program, const struct sd_content *content, uint64_t start,
-                       uint64_t end, const char *source, struct sd_arena *arena)
+                       uint64_t end, const char *source)
 {
     struct sd_call call = {.op = SD_WRITE, .descriptor = "new", .offset = start};
     for (; call.offset < end; call.offset += call.length) {
-        call.length = SD_MIN(end - call.offset, (uint64_t)CHUNK);
-        uint8_t *data = sd_arena_take(arena, call.length);
-        sd_content_read(content, call.offset, data, call.length);
-        call.data = data;
+        const struct sd_page *page = &content->pages[call.offset / SD_PAGE];
+        uint64_t most = sd_until_boundary(call.offset, end - call.offset, SD_CHUNK);
+        call.length = sd_until_boundary(call.offset, most, SD_PAGE);
+        if (!page->bytes)
+            continue;
+        call.data = page->bytes + call.offset % SD_PAGE;
+        while (call.length < most && (++page)->bytes == call.data + call.length)
+            call.length = SD_MIN(call.length + SD_PAGE, most);
         sd_program_add(program, call, source);
     }
 }
 
 /* An fsync of the stored part would also commit whatever else the program has done so far. */
 static void add_contents(struct sd_program *program, const struct sd_entry *entry, const char *path,
-                         uint64_t stored, const char *source, struct sd_arena *arena)
+                         uint64_t stored, const char *source)
 {
     const struct sd_call open = {
         .op = SD_OPEN, .flags = SUNDEW_O_CREAT, .path = path, .descriptor = "new"};
@@ -41,10 +67,16 @@ static void add_contents(struct sd_program *program, const struct sd_entry *entr
                                       .descriptor = open.descriptor,
                                       .length = SD_MIN(stored, entry->content.size)};
     sd_program_add(program, open, source);
-    add_writes(program, &entry->content, 0, writeback.length, source, arena);
+    add_writes(program, &entry->content, 0, writeback.length, source);
     if (writeback.length > 0)
         sd_program_add(program, writeback, source);
-    add_writes(program, &entry->content, writeback.length, entry->content.size, source, arena);
+    add_writes(program, &entry->content, writeback.length, entry->content.size, source);
+    uint64_t size = entry->content.size;
+    if (size > 0 && !entry->content.pages[(size - 1) / SD_PAGE].bytes)
+        sd_program_add(
+            program,
+            (struct sd_call){.op = SD_TRUNCATE, .descriptor = open.descriptor, .length = size},
+            source);
     sd_program_add(program, (struct sd_call){.op = SD_CLOSE, .descriptor = open.descriptor},
                    source);
 }
@@ -94,7 +126,7 @@ void sd_program_add_view(struct sd_program *program, const struct sd_view *view,
                                  .new_path = path},
                 source);
         else if (type == SUNDEW_FILE)
-            add_contents(program, entry, path, stored ? stored[order[i]] : 0, source, arena);
+            add_contents(program, entry, path, stored ? stored[order[i]] : 0, source);
         else if (type == SUNDEW_SYMLINK)
             sd_program_add(program,
                            (struct sd_call){.op = SD_SYMLINK,
@@ -146,8 +178,9 @@ static struct sd_view select_entries(const struct sd_view *view, const bool *nee
 }
 
 /* The set-up makes files from the oldest, so each bystander's age lies between two of its calls. */
-static void date_bystanders(struct sd_program *program, const struct sd_view *touched)
+static void date_files(struct sd_program *program, struct sd_view *touched)
 {
+    uint64_t ranks = SD_MAX(program->bystanders.count + touched->count, (size_t)TICK - 1);
     SD_VEC(const struct sd_call *) opens = {0};
     SD_EACH(recorded, program->calls) {
         if (recorded->call.op == SD_OPEN)
@@ -164,8 +197,15 @@ static void date_bystanders(struct sd_program *program, const struct sd_view *to
                 high = middle;
         }
         size_t older = low < opens.count ? opens.items[low]->stamp - 1 : program->calls.count;
-        entry->attributes.mtime += (uint32_t)SD_MIN(older, (size_t)LAST_TICK) * TICK;
+        uint64_t age = (entry->attributes.mtime * (TICK - UINT64_C(1)) + ranks - 1) / ranks;
+        entry->attributes.mtime = (uint32_t)(age + SD_MIN(older, (size_t)LAST_TICK) * TICK);
     }
+    SD_EACH(call, opens) {
+        size_t index = (size_t)(sd_view_find(touched, (*call)->path) - touched->items);
+        touched->items[index].attributes.mtime = sd_stamp_time((*call)->stamp);
+    }
+    SD_EACH(entry, *touched)
+        entry->attributes.mtime = touched->items[entry->first_link].attributes.mtime;
     free(opens.items);
 }
 
@@ -193,10 +233,14 @@ void sd_program_set_up(struct sd_program *program, const struct sd_view *initial
     sd_program_add_view(program, &touched, "", NULL, "", arena);
     sd_program_add(program, (struct sd_call){.op = SD_REMOUNT}, "");
     program->setup_count = program->calls.count;
-    date_bystanders(program, &touched);
+    date_files(program, &touched);
+    program->initial = touched;
+    SD_EACH(print, program->prints)
+        print->call_count += program->setup_count;
     SD_EACH(call, recorded.calls) {
         sd_program_add(program, call->call, call->source);
         SD_LAST(program->calls).continues = call->continues;
+        SD_LAST(program->calls).site = call->site;
     }
     free(recorded.calls.items);
 }
@@ -259,6 +303,15 @@ uint64_t sd_program_bytes(const struct sd_program *program)
     return bytes;
 }
 
+static uint32_t age_of(const struct sd_program *program, uint32_t mtime)
+{
+    uint32_t stamp = (SD_MAX(mtime, sd_stamp_time(0)) - sd_stamp_time(0)) /
+                     (sd_stamp_time(1) - sd_stamp_time(0));
+    if (stamp <= program->setup_count)
+        return SD_MIN(stamp, (uint32_t)LAST_TICK) * TICK;
+    return (uint32_t)(SD_MIN(program->setup_count, (size_t)LAST_TICK) + 1) * TICK + stamp;
+}
+
 struct sd_view sd_program_whole(const struct sd_program *program, const struct sd_view *view,
                                 struct sd_arena *arena)
 {
@@ -267,13 +320,10 @@ struct sd_view sd_program_whole(const struct sd_program *program, const struct s
     const struct sd_view *parts[] = {view, &program->bystanders};
     for (size_t i = 0; i < SD_COUNT(parts); i++) {
         SD_EACH(entry, *parts[i]) {
-            uint32_t stamp =
-                (SD_MAX(entry->attributes.mtime, sd_stamp_time(0)) - sd_stamp_time(0)) /
-                (sd_stamp_time(1) - sd_stamp_time(0));
             whole.items[whole.count] = *entry;
             if (parts[i] == view)
                 whole.items[whole.count].attributes.mtime =
-                    SD_MIN(stamp, (uint32_t)LAST_TICK) * TICK;
+                    age_of(program, entry->attributes.mtime);
             whole.items[whole.count++].inode = 2 * entry->first_link + i + 1;
         }
     }

@@ -4,11 +4,20 @@
 
 #include "models/reference/tree.h"
 
-/* The folder may hold the first amounts. What the program touches and writes is simulated, and may
- * come to the second. */
+/* What a folder, or one file at any time, may hold, and what a program may write. */
+#define SD_FOLDER_BYTE_LIMIT (UINT64_C(32) << 30)
+#define SD_WRITTEN_BYTE_LIMIT (UINT64_C(2) << 30)
+
 enum {
-    SD_FOLDER_BYTE_LIMIT = 128 << 20,
-    SD_FOLDER_FILE_LIMIT = 20000,
+    SD_FOLDER_FILE_LIMIT = 100000,
+    SD_RECORDED_CALL_LIMIT = 4000000,
+    SD_PRINTED_LIMIT = 16 << 20,
+
+    /* No recorded write is longer, and none of the set-up's crosses a multiple of it. */
+    SD_CHUNK = 1 << 20,
+    SD_CHUNK_LIMIT = SD_FOLDER_BYTE_LIMIT / SD_CHUNK,
+
+    /* What a port is given. */
     SD_SIMULATED_BYTE_LIMIT = 12 << 20,
     SD_SIMULATED_CALL_LIMIT = 10000
 };
@@ -40,26 +49,35 @@ struct sd_program {
     SD_VEC(struct sd_print) prints; /* In order. Like `output`, it lies in an arena. */
     const char *output;
     struct sd_words ignored; /* Patterns. No call of the program's names a file that one matches. */
-    struct sd_view bystanders;  /* The other files. Only a check command needs them. */
-    struct sd_words withheld;   /* The sorted paths of those that hold zeros for their contents. */
-    const char *folder;         /* The real one, without symlinks. NULL if it is not known. */
-    bool is_private;            /* Not every user may enter it. */
-    struct sd_checker *checker; /* Runs `check`, on each crash tree. */
-    struct sd_check_memo *memo; /* Of its runs. */
+    struct sd_view bystanders; /* The other files. Only a check command needs them. */
+    struct sd_words withheld;  /* The sorted paths of those that hold zeros for their contents. */
+    const char *folder;        /* The real one, without symlinks. NULL if it is not known. */
+    const bool *is_unread;     /* By chunk, or NULL. Of any large file, a trace leaves these out. */
+    struct sd_view initial;    /* What the set-up makes. A trace does not have it. */
+    struct sd_originals *originals; /* Nor this: the real files that pages may point into. */
+    bool is_private;                /* Not every user may enter it. */
+    struct sd_checker *checker;     /* Runs `check`, on each crash tree. */
+    struct sd_check_memo *memo;     /* Of its runs. */
 
     const char *check;  /* A shell command that judges instead of the byte count, or NULL. */
     uint64_t threshold; /* The fewest lost bytes that are a finding. */
     bool durable;       /* Once the program has exited, a crash must leave its final state. */
     bool amplifies;
+    bool is_output_cut; /* At SD_PRINTED_LIMIT. */
     bool is_partial;    /* A file that outlives the run may have been written unseen. */
     bool merges_stores; /* A write stands for stores to a mapping, whose steps are unknown. */
 };
+
+/* As sd_call_check and sd_call_parse, but a file may be as large as a folder. */
+enum sd_status sd_recorded_check(const struct sd_call *call, struct sd_error *err);
+enum sd_status sd_recorded_parse(const struct sd_words *words, struct sd_call *call,
+                                 struct sd_error *err);
 
 void sd_program_add(struct sd_program *program, struct sd_call call, const char *source);
 
 /* Adds calls that make each of the view's entries, under `prefix`, in the order of their mtimes.
  * The view's root is `prefix` itself. `stored` is NULL, or by entry how many of its first bytes are
- * to be on the disk before any later call is. */
+ * to be on the disk before any later call is. The writes borrow the view's pages. */
 void sd_program_add_view(struct sd_program *program, const struct sd_view *view, const char *prefix,
                          const uint64_t *stored, const char *source, struct sd_arena *arena);
 

@@ -16,6 +16,8 @@ void sd_state_program_assumptions(const struct sd_program *program, struct sd_ar
         SD_PUSH(*words, "the check command judges, by what it reads alone");
     else
         SD_PUSH(*words, "the check command judges");
+    SD_EACH(pattern, program->ignored)
+        SD_PUSH(*words, sd_arena_format(arena, "%s is ignored", sd_quoted(arena, *pattern)));
     SD_PUSH(*words, program->durable ? "the final state must be durable"
                                      : "the final state need not be durable");
 }

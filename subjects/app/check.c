@@ -4,6 +4,7 @@
 #include "explore/session/session.h"
 #include "models/reference/effects.h"
 #include "sim/record/program/checker.h"
+#include "sim/record/program/originals.h"
 #include "subjects/app/binding.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/vacuity.h"
@@ -80,6 +81,13 @@ void sd_app_close_checker(struct sd_program *program)
 enum sd_status sd_app_heed_checker(const struct sd_program *program, struct sd_arena *arena,
                                    struct sd_report *report, struct sd_error *err)
 {
+    const char *disturbed =
+        program->checker && report->gaps.count == 0 ? sd_originals_disturbed(program) : NULL;
+    if (disturbed)
+        return sd_fail(
+            err, SD_EINPUT,
+            "%.400s%.400s was written while Sundew was still reading it; leave the folder alone until the check has ended",
+            program->folder, disturbed);
     if (!program->checker)
         return SD_OK;
     SD_TRY(sd_checker_status(program->checker, err));
@@ -124,7 +132,7 @@ enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_chec
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
     const char *why = NULL;
-    SD_TRY(sd_program_vet(app->program, app->doubts, app->folder, arena, &why, err));
+    SD_TRY(sd_program_vet(app->program, app->doubts, arena, &why, err));
     if (why)
         SD_TRY(give_up(app->subject, check, why, arena, report, err));
     else

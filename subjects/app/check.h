@@ -16,7 +16,6 @@ struct sd_app_check {
     const struct sd_plan *plan;
     struct sd_program *program; /* The target's. Its check command is open. */
     const struct sd_doubts *doubts;
-    const char *folder;      /* The real one, as the program has left it. */
     bool keeps_whole_folder; /* For traces. */
 };
 

@@ -90,7 +90,8 @@ struct sd_holdings sd_program_holdings(const struct sd_settings *settings, struc
     }
     size_t withheld = idle.count + program->withheld.count;
     free(idle.items);
-    sd_text_add(&text, "the program's calls with their data%s", paths.count ? ", and " : "");
+    sd_text_add(&text, "the program's calls with their data%s%s",
+                program->prints.count ? ", its output" : "", paths.count ? ", and " : "");
     add_files(&text, &paths, arena);
     SD_EACH(entry, program->bystanders) {
         if (program->check && entry->attributes.type == SUNDEW_FILE &&

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    CHUNK = 256 * SD_PAGE
+    OWN_STAND_IN_BYTES = 128 << 20 /* Further writes that are withheld share one. */
 };
 
 static const char *const type_names[] = {"", "file", "directory", "symlink"};
@@ -30,8 +30,13 @@ static void write_data(xmlNode *parent, const uint8_t *data, size_t size)
     xmlBufferFree(buffer);
 }
 
-static void write_bystander(xmlNode *parent, const struct sd_entry *entry, bool is_withheld,
-                            uint8_t *chunk, struct sd_arena *arena)
+static bool is_unread(const struct sd_program *program, uint64_t offset)
+{
+    return program->is_unread && program->is_unread[offset / SD_CHUNK];
+}
+
+static void write_bystander(xmlNode *parent, const struct sd_program *program,
+                            const struct sd_entry *entry, uint8_t *chunk, struct sd_arena *arena)
 {
     xmlNode *node = sd_element(parent, "bystander", NULL);
     sd_attribute(node, "path", sd_quoted(arena, entry->path));
@@ -39,14 +44,32 @@ static void write_bystander(xmlNode *parent, const struct sd_entry *entry, bool 
     sd_number_attribute(node, "file", entry->first_link + 1);
     sd_number_attribute(node, "mode", entry->attributes.mode);
     sd_number_attribute(node, "age", entry->attributes.mtime);
-    if (is_withheld) {
+    if (sd_words_hold(&program->withheld, entry->path)) {
         sd_number_attribute(node, "withheld-bytes", entry->content.size);
         return;
     }
-    for (uint64_t start = 0; start < entry->content.size; start += CHUNK) {
-        size_t size = SD_MIN(entry->content.size - start, (uint64_t)CHUNK);
+    if (program->is_unread && entry->content.size > SD_CHUNK)
+        sd_number_attribute(node, "bytes", entry->content.size);
+    for (uint64_t start = 0; start < entry->content.size; start += SD_CHUNK) {
+        if (is_unread(program, start))
+            continue;
+        size_t size = SD_MIN(entry->content.size - start, (uint64_t)SD_CHUNK);
         sd_content_read(&entry->content, start, chunk, size);
         write_data(node, chunk, size);
+    }
+}
+
+static void write_prints(xmlNode *root, const struct sd_program *program)
+{
+    uint64_t done = 0;
+    SD_EACH(print, program->prints) {
+        xmlNode *node = sd_element(root, "printed", NULL);
+        sd_number_attribute(node, "after-calls", print->call_count);
+        sd_attribute(node, "site", print->site);
+        for (size_t size; done < print->size; done += size) {
+            size = SD_MIN(print->size - done, (uint64_t)SD_CHUNK);
+            write_data(node, (const uint8_t *)program->output + done, size);
+        }
     }
 }
 
@@ -62,21 +85,28 @@ void sd_program_write(const struct sd_settings *settings, xmlNode *root, struct 
     sd_attribute(root, "private", program->is_private ? "yes" : NULL);
     sd_attribute(root, "durable", program->durable ? "yes" : "no");
     sd_attribute(root, "amplify", program->amplifies ? "yes" : "no");
+    sd_attribute(root, "output-cut", program->is_output_cut ? "yes" : NULL);
+    if (program->is_unread)
+        sd_attribute(root, "unread-mebibytes",
+                     sd_ranges_write(program->is_unread, SD_CHUNK_LIMIT, arena));
+    SD_EACH(pattern, program->ignored)
+        sd_attribute(sd_element(root, "ignored", NULL), "glob", sd_quoted(arena, *pattern));
     SD_EACH(recorded, program->calls) {
         xmlNode *node = sd_element(root, "recorded", NULL);
         sd_attribute(node, "call", sd_call_string(arena, &recorded->call));
         sd_attribute(node, "source", recorded->source);
+        sd_attribute(node, "site", recorded->site);
         sd_attribute(node, "continues", recorded->continues ? "yes" : NULL);
         sd_attribute(node, "withheld", recorded->is_withheld ? "yes" : NULL);
         if (recorded->call.data && !recorded->is_withheld)
             write_data(node, recorded->call.data, recorded->call.length);
     }
-    uint8_t *chunk = sd_arena_take(arena, CHUNK);
+    uint8_t *chunk = sd_arena_take(arena, SD_CHUNK);
     SD_EACH(entry, program->bystanders) {
         if (program->check)
-            write_bystander(root, entry, sd_words_hold(&program->withheld, entry->path), chunk,
-                            arena);
+            write_bystander(root, program, entry, chunk, arena);
     }
+    write_prints(root, program);
 }
 
 /* libxml2 has validated the text as base64, but offers no decoder. */
@@ -101,7 +131,9 @@ static void read_data(const xmlNode *parent, struct sd_text *data)
 struct scratch {
     struct sd_words words;
     struct sd_text data;
+    struct sd_text output;
     uint64_t withheld_bytes;
+    const uint8_t *stand_in;
 };
 
 static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node,
@@ -131,6 +163,12 @@ static const bool is_recorded[SD_OP_COUNT] = {
     [SD_FALLOCATE] = true, [SD_FSYNC] = true,   [SD_FDATASYNC] = true, [SD_SYNC] = true,
     [SD_CHMOD] = true,     [SD_REMOUNT] = true, [SD_WRITEBACK] = true};
 
+static const char *read_site(const struct sd_xml *xml, const xmlNode *node)
+{
+    const char *site = sd_xml_string(xml, node, "site");
+    return site ? sd_printable(xml->arena, site) : NULL;
+}
+
 static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
                                 struct scratch *scratch, struct sd_program *program,
                                 struct sd_error *err)
@@ -139,7 +177,7 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(sd_split_words(sd_xml_string(xml, node, "call"), xml->arena, &scratch->words, err));
     if (scratch->words.count == 0)
         return sd_fail(err, SD_EINPUT, "the call is empty");
-    SD_TRY(sd_call_parse(&scratch->words, &call, err));
+    SD_TRY(sd_recorded_parse(&scratch->words, &call, err));
     read_data(node, &scratch->data);
     bool is_withheld = call.op == SD_WRITE && sd_xml_has(node, "withheld", "yes");
     if (!is_recorded[call.op] ||
@@ -148,13 +186,18 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
                        "this is no recorded call, or its data has the wrong length");
     if (is_withheld) {
         SD_TRY(count_withheld(scratch, call.length, err));
-        call.data = sd_stand_in(program->calls.count, call.length, xml->arena);
+        if (scratch->withheld_bytes > OWN_STAND_IN_BYTES && !scratch->stand_in)
+            scratch->stand_in = sd_stand_in(0, SD_CHUNK, xml->arena);
+        call.data = scratch->stand_in && call.length <= SD_CHUNK
+                        ? scratch->stand_in
+                        : sd_stand_in(program->calls.count, call.length, xml->arena);
     } else {
         call.data = call.op == SD_WRITE ? SD_KEEP(xml->arena, scratch->data) : NULL;
     }
     const char *source = sd_xml_string(xml, node, "source");
     sd_program_add(program, call, source ? sd_printable(xml->arena, source) : "");
     SD_LAST(program->calls).continues = sd_xml_has(node, "continues", "yes");
+    SD_LAST(program->calls).site = read_site(xml, node);
     SD_LAST(program->calls).is_withheld = is_withheld;
     return SD_OK;
 }
@@ -168,6 +211,25 @@ static enum sd_status read_path(const struct sd_xml *xml, const xmlNode *node,
     if (**path != '/' || strstr(enclosed, "//") || strstr(enclosed, "/./") ||
         strstr(enclosed, "/../"))
         return sd_fail(err, SD_EINPUT, "'%.80s' is not a plain path", *path);
+    return SD_OK;
+}
+
+/* The contents hold only the chunks that were read. This moves them to their places. */
+static enum sd_status spread(const struct sd_program *program, struct sd_content *content,
+                             uint64_t size, struct sd_arena *arena, struct sd_error *err)
+{
+    struct sd_page *pages = SD_NEW(arena, struct sd_page, sd_page_count(size));
+    uint64_t used = 0;
+    for (uint64_t offset = 0; offset < size; offset += SD_PAGE) {
+        if (is_unread(program, offset))
+            continue;
+        if (used < content->size)
+            pages[offset / SD_PAGE] = content->pages[used / SD_PAGE];
+        used += SD_MIN(size - offset, (uint64_t)SD_PAGE);
+    }
+    if (used != content->size)
+        return sd_fail(err, SD_EINPUT, "the file's data has the wrong length");
+    *content = (struct sd_content){.size = size, .pages = pages};
     return SD_OK;
 }
 
@@ -187,6 +249,10 @@ static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *no
                                                .mtime = (uint32_t)sd_xml_number(node, "age")};
     entry->content =
         sd_content_of(xml->arena, (const uint8_t *)scratch->data.items, scratch->data.count);
+    uint64_t size = sd_xml_number(node, "bytes");
+    SD_TRY(count_withheld(scratch, size, err));
+    if (size > 0)
+        SD_TRY(spread(program, &entry->content, size, xml->arena, err));
     uint64_t withheld = sd_xml_number(node, "withheld-bytes");
     if (withheld == 0)
         return SD_OK;
@@ -194,6 +260,37 @@ static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *no
     entry->content = sd_content_resize(xml->arena, (struct sd_content){0}, withheld);
     program->withheld.items[program->withheld.count++] = entry->path;
     return SD_OK;
+}
+
+static enum sd_status read_print(const struct sd_xml *xml, const xmlNode *node,
+                                 struct scratch *scratch, struct sd_program *program,
+                                 struct sd_error *err)
+{
+    uint64_t call_count = sd_xml_number(node, "after-calls");
+    size_t earliest =
+        program->prints.count > 0 ? SD_LAST(program->prints).call_count : program->setup_count;
+    if (call_count < earliest || call_count > program->calls.count)
+        return sd_fail(err, SD_EINPUT, "after-calls must lie between %zu and %zu", earliest,
+                       program->calls.count);
+    read_data(node, &scratch->data);
+    sd_text_bytes(&scratch->output, sd_text_string(&scratch->data), scratch->data.count);
+    program->prints.items[program->prints.count++] = (struct sd_print){
+        .call_count = call_count, .size = scratch->output.count, .site = read_site(xml, node)};
+    return SD_OK;
+}
+
+static enum sd_status read_child(const struct sd_xml *xml, const xmlNode *node,
+                                 struct scratch *scratch, struct sd_program *program,
+                                 struct sd_error *err)
+{
+    if (sd_xml_is(node, "recorded"))
+        return read_call(xml, node, scratch, program, err);
+    if (sd_xml_is(node, "printed"))
+        return read_print(xml, node, scratch, program, err);
+    if (sd_xml_is(node, "ignored"))
+        return read_word(xml, node, "glob", scratch,
+                         &program->ignored.items[program->ignored.count++], err);
+    return read_bystander(xml, node, scratch, program, err);
 }
 
 static enum sd_status read_check(const struct sd_xml *xml, const xmlNode *root,
@@ -204,6 +301,11 @@ static enum sd_status read_check(const struct sd_xml *xml, const xmlNode *root,
         SD_TRY(read_word(xml, root, "check", scratch, &program->check, err));
     if (sd_xml_string(xml, root, "folder"))
         SD_TRY(read_path(xml, root, "folder", scratch, &program->folder, err));
+    const char *unread = sd_xml_string(xml, root, "unread-mebibytes");
+    bool *flags = unread ? SD_NEW(xml->arena, bool, SD_CHUNK_LIMIT) : NULL;
+    program->is_unread = flags;
+    if (unread && !sd_ranges_read(unread, flags, SD_CHUNK_LIMIT))
+        return sd_fail(err, SD_EINPUT, "unread-mebibytes is a list such as 1-3,7");
     return SD_OK;
 }
 
@@ -213,13 +315,16 @@ enum sd_status sd_program_read(const struct sd_stored_recording *stored,
     const struct sd_xml *xml = stored->xml;
     const xmlNode *root = stored->element;
     struct sd_program *program = SD_NEW(xml->arena, struct sd_program, 1);
+    size_t count = xmlChildElementCount((xmlNode *)root);
     settings->recording = program;
     *program = (struct sd_program){
         .command = sd_printable(xml->arena, sd_xml_string(xml, root, "command")),
         .setup_count = sd_xml_number(root, "setup-calls"),
-        .bystanders.items =
-            SD_NEW(xml->arena, struct sd_entry, xmlChildElementCount((xmlNode *)root)),
-        .withheld.items = SD_NEW(xml->arena, const char *, xmlChildElementCount((xmlNode *)root)),
+        .bystanders.items = SD_NEW(xml->arena, struct sd_entry, count),
+        .withheld.items = SD_NEW(xml->arena, const char *, count),
+        .prints.items = SD_NEW(xml->arena, struct sd_print, count),
+        .ignored.items = SD_NEW(xml->arena, const char *, count),
+        .is_output_cut = sd_xml_has(root, "output-cut", "yes"),
         .is_private = sd_xml_has(root, "private", "yes"),
         .threshold = sd_xml_number(root, "threshold"),
         .durable = sd_xml_has(root, "durable", "yes"),
@@ -229,11 +334,7 @@ enum sd_status sd_program_read(const struct sd_stored_recording *stored,
         sd_xml_locate(xml, root, read_check(xml, root, &scratch, program, err), err);
     for (xmlNode *node = xmlFirstElementChild((xmlNode *)root); node && status == SD_OK;
          node = xmlNextElementSibling(node))
-        status = sd_xml_locate(xml, node,
-                               sd_xml_is(node, "recorded")
-                                   ? read_call(xml, node, &scratch, program, err)
-                                   : read_bystander(xml, node, &scratch, program, err),
-                               err);
+        status = sd_xml_locate(xml, node, read_child(xml, node, &scratch, program, err), err);
     if (status == SD_OK && program->setup_count > program->calls.count)
         status = sd_xml_locate(
             xml, root, sd_fail(err, SD_EINPUT, "setup-calls exceeds the number of calls"), err);
@@ -242,7 +343,9 @@ enum sd_status sd_program_read(const struct sd_stored_recording *stored,
     if (status == SD_OK)
         sd_view_finish(&program->bystanders);
     sd_words_sort(&program->withheld);
+    program->output = SD_KEEP(xml->arena, scratch.output);
     free(calls);
+    free(scratch.output.items);
     free(scratch.words.items);
     free(scratch.data.items);
     return status;

@@ -4,20 +4,23 @@
 #include "oracle/compare.h"
 #include "oracle/crash_trees.h"
 #include "sim/record/program/checker.h"
-#include "sim/record/program/host.h"
+#include "sim/record/program/originals.h"
 
 /* If the final state differs from the real folder, *mismatch says how. */
-static enum sd_status verify(const struct sd_program *program, const char *folder,
-                             struct sd_arena *arena, const char **mismatch, struct sd_error *err)
+static enum sd_status verify(const struct sd_program *program, struct sd_arena *arena,
+                             const char **mismatch, struct sd_error *err)
 {
     struct sd_crash_trees crash_trees;
     struct sd_view real;
     sd_crash_trees_init(&crash_trees, program);
-    enum sd_status status = sd_host_read(sd_arena_format(&crash_trees.arena, "%s/.", folder),
-                                         &crash_trees.arena, &real, err);
-    if (status == SD_OK) {
-        struct sd_expected replayed = {
-            .view = sd_program_whole(program, &crash_trees.final, &crash_trees.arena)};
+    struct sd_expected replayed = {
+        .view = sd_program_whole(program, &crash_trees.final, &crash_trees.arena)};
+    enum sd_status status =
+        sd_originals_contrast(program, &replayed.view, &real, &crash_trees.arena, err);
+    const char *disturbed = sd_originals_disturbed(program);
+    if (status == SD_OK && disturbed) {
+        *mismatch = sd_arena_format(arena, "%s has been written", sd_quoted(arena, disturbed));
+    } else if (status == SD_OK) {
         struct sd_difference difference =
             sd_compare(&real, &replayed, &(struct sd_contract){0}, NULL);
         *mismatch = difference.kind == SD_SAME
@@ -102,16 +105,32 @@ static enum sd_status require_a_look(const struct sd_program *program, struct sd
         "the check command never looks at a file that the program changed, so it could not fail; it runs in a copy of each crash tree, so it must name files relative to its working directory");
 }
 
+/* A crash before the first call leaves that, whatever the program does. */
+static enum sd_status require_a_sound_start(const struct sd_program *program,
+                                            struct sd_arena *arena, struct sd_error *err)
+{
+    if (!program->check)
+        return SD_OK;
+    const char *objection =
+        sd_checker_ask(program->checker, &program->initial, 0, NULL, arena, &(struct sd_looks){0});
+    SD_TRY(sd_checker_status(program->checker, err));
+    if (!objection)
+        return SD_OK;
+    return sd_fail(
+        err, SD_EINPUT,
+        "on a copy of the folder as it was before the run, %s; a crash can always leave that, so the check command must accept it, and can tell from SUNDEW_OUTPUT what the program had promised",
+        objection);
+}
+
 enum sd_status sd_program_vet(const struct sd_program *program, const struct sd_doubts *doubts,
-                              const char *folder, struct sd_arena *arena, const char **why,
-                              struct sd_error *err)
+                              struct sd_arena *arena, const char **why, struct sd_error *err)
 {
     *why = doubts->stopped ? sd_arena_format(arena, "%s while the program ran", doubts->stopped)
                            : doubts->linked_change;
     if (*why)
         return SD_OK;
     const char *mismatch = NULL;
-    SD_TRY(verify(program, folder, arena, &mismatch, err));
+    SD_TRY(verify(program, arena, &mismatch, err));
     if (mismatch)
         *why = sd_arena_format(arena, "the recording misses a change: in the real folder, %s",
                                mismatch);
@@ -119,5 +138,8 @@ enum sd_status sd_program_vet(const struct sd_program *program, const struct sd_
         *why = "the recording may miss changes that the program later undid";
     else
         *why = find_vacuity(program, doubts, arena);
-    return *why ? SD_OK : require_a_look(program, err);
+    if (*why)
+        return SD_OK;
+    SD_TRY(require_a_look(program, err));
+    return require_a_sound_start(program, arena, err);
 }

@@ -7,7 +7,6 @@
 /* Sets *why if the recording cannot stand for the run that left the real folder as it is, or if no
  * crash could be a finding. A check command that cannot pass, or cannot fail, is an error. */
 enum sd_status sd_program_vet(const struct sd_program *program, const struct sd_doubts *doubts,
-                              const char *folder, struct sd_arena *arena, const char **why,
-                              struct sd_error *err);
+                              struct sd_arena *arena, const char **why, struct sd_error *err);
 
 #endif

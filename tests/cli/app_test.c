@@ -145,8 +145,8 @@ START_TEST(a_large_folder_costs_only_what_is_touched)
 {
     prepare("mkdir big && head -c 100000000 /dev/zero | split -b 100000 -a 3 - big/");
     expect(1, "sundew app --dir D --no-amplify -- gzip f");
-    assert_contains(expect(2, "truncate -s 1G D/huge && sundew app --dir D -- touch ran").err,
-                    "too large");
+    assert_contains(expect(2, "truncate -s 33G D/huge && sundew app --dir D -- touch ran").err,
+                    "may hold 32 GiB, and /huge");
     expect(1, "test -e D/ran");
 }
 
@@ -161,6 +161,9 @@ static const char *const mistakes[][2] = {
     {"--dir D --fs etx4 -- rm f", "did you mean 'ext4'"},
     {"--dir D --check 'no-such-checker' -- true", "even without a crash"},
     {"--dir D -- sh -c 'head -c 20000000 /dev/zero >big'", "too large to check"},
+    {"--dir D -- truncate -s 33G big", "a file may reach 32 GiB, and goes past that at /big"},
+    {"--dir D --ignore ./ -- true", "names nothing within the folder"},
+    {"--dir D --check 'test -s f.gz' -- gzip f", "as it was before the run, the check exits 1"},
     {"--dir outside -- sundew app --dir ../D --out ../inner -- true", "recording needs ptrace"},
 };
 

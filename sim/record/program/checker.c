@@ -6,6 +6,7 @@
 #include "models/reference/effects.h"
 #include "sim/record/program/guard.h"
 #include "sim/record/program/onlooker.h"
+#include "sim/record/program/originals.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -47,7 +48,8 @@ struct shared {
     /* The names of trees that have passed, in any worker or session, each in two halves. A slot
      * that two have written at once may hold the name of neither. */
     _Atomic uint64_t passes[PASS_SLOTS][2];
-    atomic_uchar needs[]; /* By bystander, and then by idle file. */
+    atomic_bool is_read[SD_CHUNK_LIMIT]; /* In any file. */
+    atomic_uchar needs[];                /* By bystander, and then by idle file. */
 };
 
 struct sd_checker {
@@ -225,7 +227,7 @@ static void note_other_reader(struct run *run, size_t index, const struct stat *
     const struct sd_entry *entry = &run->whole.items[index];
     const char *path = sd_arena_format(run->arena, "%s%s", run->copy.folder, entry->path);
     run->is_spoilt |= run->copy.entries[entry->first_link].lacks != NULL;
-    run->onlooker.looks.is_everything = true;
+    run->onlooker.looks.is_everything = run->onlooker.has_lost_sight = true;
     on_visit(run, &(struct sd_visit){.path = path, .status = status, .effects = SD_READS});
 }
 
@@ -281,6 +283,42 @@ static bool share_idle_need(const struct sd_checker *checker, const struct sd_co
     return true;
 }
 
+static enum sd_status fail_as_withheld(const char *path, struct sd_error *err)
+{
+    return sd_fail(
+        err, SD_EINPUT,
+        "the check command now reads %.500s, whose contents the trace does not hold; run `sundew app` again, with --whole-folder",
+        path);
+}
+
+static enum sd_status share_chunks(const struct run *run, const struct sd_entry *entry,
+                                   uint64_t start, uint64_t length, struct sd_error *err)
+{
+    const bool *is_unread = run->checker->program->is_unread;
+    uint64_t end = entry ? SD_MIN(start + length, entry->content.size) : 0;
+    for (uint64_t chunk = start / SD_CHUNK; start < end && chunk * SD_CHUNK < end; chunk++) {
+        if (is_unread && is_unread[chunk])
+            return fail_as_withheld(entry->path, err);
+        run->checker->shared->is_read[chunk] = true;
+    }
+    return SD_OK;
+}
+
+static enum sd_status share_looks(const struct run *run, struct sd_error *err)
+{
+    SD_EACH(look, run->onlooker.looks) {
+        if (look->kind == SD_LOOKS_AT_BYTES)
+            SD_TRY(share_chunks(run, sd_view_find(&run->whole, look->path), look->offset,
+                                look->length, err));
+        if (look->kind == SD_LOOKS_AT_OUTPUT && run->checker->program->is_output_cut)
+            return sd_fail(
+                err, SD_EINPUT,
+                "the program has printed more than the %d MiB that SUNDEW_OUTPUT may hold",
+                SD_PRINTED_LIMIT >> 20);
+    }
+    return SD_OK;
+}
+
 static enum sd_status share_needs(const struct run *run, struct sd_error *err)
 {
     const struct sd_program *program = run->checker->program;
@@ -294,10 +332,9 @@ static enum sd_status share_needs(const struct run *run, struct sd_error *err)
             continue;
         if (own ? sd_words_hold(&program->withheld, entry->path)
                 : !share_idle_need(run->checker, &entry->content))
-            return sd_fail(
-                err, SD_EINPUT,
-                "the check command now reads %.500s, whose contents the trace does not hold; run `sundew app` again, with --whole-folder",
-                entry->path);
+            return fail_as_withheld(entry->path, err);
+        if (run->onlooker.has_lost_sight)
+            SD_TRY(share_chunks(run, entry, 0, entry->content.size, err));
     }
     return SD_OK;
 }
@@ -384,6 +421,7 @@ static enum sd_status run_in(struct run *run, struct trial *trial, struct sd_err
         checker->shared->saw_a_change = true;
     *trial->looks = run->onlooker.looks;
     trial->looks->items = SD_KEEP(run->arena, run->onlooker.looks);
+    SD_TRY(share_looks(run, err));
     return share_needs(run, err);
 }
 
@@ -518,8 +556,29 @@ bool sd_checker_saw_a_change(const struct sd_checker *checker)
     return checker->shared->saw_a_change;
 }
 
+/* The first chunk always stays, so that small files are whole. So does what the program changed. */
+static void withhold_unread_chunks(struct sd_program *program, struct sd_arena *arena)
+{
+    bool *is_unread = SD_NEW(arena, bool, SD_CHUNK_LIMIT);
+    uint64_t largest = 0;
+    SD_EACH(entry, program->bystanders)
+        largest = SD_MAX(largest, entry->content.size);
+    SD_EACH(entry, program->initial)
+        largest = SD_MAX(largest, entry->content.size);
+    for (uint64_t chunk = 1; chunk * SD_CHUNK < largest; chunk++)
+        is_unread[chunk] = !program->checker->shared->is_read[chunk];
+    for (size_t i = 0; i < program->setup_count; i++) {
+        struct sd_recorded *recorded = &program->calls.items[i];
+        recorded->is_withheld |= recorded->call.op == SD_WRITE &&
+                                 is_unread[recorded->call.offset / SD_CHUNK] &&
+                                 sd_originals_hold(program, recorded->call.data);
+    }
+    program->is_unread = memchr(is_unread, true, SD_CHUNK_LIMIT) ? is_unread : NULL;
+}
+
 void sd_checker_trim(struct sd_program *program, struct sd_arena *arena)
 {
+    withhold_unread_chunks(program, arena);
     const struct sd_view *all = &program->bystanders;
     const atomic_uchar *needs = program->checker->shared->needs;
     const struct sd_effects *effects = &program->checker->effects;

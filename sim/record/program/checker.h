@@ -41,7 +41,7 @@ const char *sd_checker_shortfall(const struct sd_checker *checker);
 bool sd_checker_saw_a_change(const struct sd_checker *checker);
 
 /* Drops the bystanders that no run has looked at, and withholds the contents that none has read,
- * those of idle files too. No run may follow. */
+ * those of idle files and the chunks of large ones too. No run may follow. */
 void sd_checker_trim(struct sd_program *program, struct sd_arena *arena);
 
 #endif

@@ -1,5 +1,6 @@
 /* sim/record/program/files.c: decodes the system calls that change a file through a descriptor. */
 #include "sim/record/program/recorder.h"
+#include "sim/record/program/sites.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -7,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-    CHUNK = 256 * SD_PAGE,
     NO_APPEND = 0x20 /* RWF_NOAPPEND is newer than some headers. */
 };
 
@@ -36,7 +36,11 @@ static bool enter_file(struct sd_tracer *tracer, struct sd_syscall *call)
 /* A file elsewhere may yet be moved in, so it matters whether the write is synced. */
 static bool enter_write(struct sd_tracer *tracer, struct sd_syscall *call)
 {
-    return sd_look_at_file(call) && S_ISREG(call->status.st_mode) &&
+    if (!sd_look_at_file(call))
+        return false;
+    if (sd_printing_is(&tracer->output, &call->status))
+        tracer->output.site = sd_site_of_call(tracer->sites, call->thread);
+    return S_ISREG(call->status.st_mode) &&
            (call->status.st_dev == tracer->device || is_inside(tracer, call));
 }
 
@@ -45,11 +49,19 @@ static const char *descriptor_of(struct sd_tracer *tracer, const struct sd_sysca
     return sd_tracer_descriptor(tracer, sd_link_of(call), &call->status);
 }
 
-uint8_t *sd_tracer_room(struct sd_tracer *tracer, uint64_t size)
+bool sd_tracer_count(struct sd_tracer *tracer, const char *path, uint64_t size)
 {
     tracer->bytes += size;
-    tracer->too_large = tracer->too_large || tracer->bytes > SD_SIMULATED_BYTE_LIMIT;
-    return tracer->too_large ? NULL : sd_arena_zeroed(tracer->arena, size);
+    if (tracer->bytes > SD_WRITTEN_BYTE_LIMIT)
+        sd_tracer_exceed(tracer, path, "it may write %d GiB", (int)(SD_WRITTEN_BYTE_LIMIT >> 30));
+    return !tracer->excess;
+}
+
+uint8_t *sd_tracer_room(struct sd_tracer *tracer, const struct sd_call *write)
+{
+    return sd_tracer_count(tracer, sd_tracer_path(tracer, write), write->length)
+               ? sd_spool_take(&tracer->spool, write->length)
+               : NULL;
 }
 
 void sd_tracer_write(struct sd_tracer *tracer, const struct stat *status, struct sd_call write)
@@ -59,10 +71,10 @@ void sd_tracer_write(struct sd_tracer *tracer, const struct stat *status, struct
     sd_requests_note_overlap(
         tracer, status,
         (struct sd_byte_range){.start = write.offset, .end = write.offset + write.length});
-    for (uint64_t done = 0; done < write.length; done += CHUNK) {
+    for (uint64_t done = 0; done < write.length; done += SD_CHUNK) {
         struct sd_call chunk = write;
         chunk.offset += done;
-        chunk.length = SD_MIN(write.length - done, (uint64_t)CHUNK);
+        chunk.length = SD_MIN(write.length - done, (uint64_t)SD_CHUNK);
         chunk.data += done;
         sd_tracer_add(tracer, chunk);
     }
@@ -76,8 +88,7 @@ static uint8_t *begin_write(struct sd_tracer *tracer, const struct sd_syscall *c
     *write = (struct sd_call){.descriptor = descriptor_of(tracer, call),
                               .offset = range.start,
                               .length = range.end - range.start};
-    uint8_t *data =
-        write->descriptor && write->length ? sd_tracer_room(tracer, write->length) : NULL;
+    uint8_t *data = write->descriptor && write->length ? sd_tracer_room(tracer, write) : NULL;
     write->data = data;
     return data;
 }

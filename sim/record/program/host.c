@@ -1,9 +1,8 @@
 #include "sim/record/program/host.h"
 
-#include "base/file.h"
-
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,9 +47,15 @@ static enum sd_status list(struct reader *reader, const char *path, struct sd_er
                                  type == SUNDEW_DIRECTORY ? 0 : (uint64_t)status.st_size};
     SD_PUSH(reader->found, (struct listed){.entry = entry, .modified = status.st_mtim});
     reader->bytes += entry.content.size;
-    if (reader->found.count > SD_FOLDER_FILE_LIMIT || reader->bytes > SD_FOLDER_BYTE_LIMIT)
-        return sd_fail(err, SD_EINPUT, "%s is too large: a folder may hold %d files and %d MiB",
-                       reader->root, SD_FOLDER_FILE_LIMIT, SD_FOLDER_BYTE_LIMIT >> 20);
+    if (reader->found.count > SD_FOLDER_FILE_LIMIT)
+        return sd_fail(err, SD_EINPUT,
+                       "%.400s is too large: a folder may hold %d files, and %.400s is one more",
+                       reader->root, SD_FOLDER_FILE_LIMIT, path);
+    if (reader->bytes > SD_FOLDER_BYTE_LIMIT)
+        return sd_fail(
+            err, SD_EINPUT,
+            "%.400s is too large: a folder may hold %d GiB, and %.400s takes it past that",
+            reader->root, (int)(SD_FOLDER_BYTE_LIMIT >> 30), path);
     if (type != SUNDEW_DIRECTORY)
         return SD_OK;
     DIR *directory = opendir(full);
@@ -65,22 +70,37 @@ static enum sd_status list(struct reader *reader, const char *path, struct sd_er
     return result;
 }
 
-static enum sd_status read_contents(struct reader *reader, struct sd_entry *entry,
-                                    struct sd_error *err)
+/* Returns how many bytes it has read, or -1. */
+static ssize_t read_file(const char *path, uint8_t *data, size_t size)
 {
-    const char *full = host_path(reader->root, entry->path, reader->arena);
-    struct sd_text data = {0};
-    enum sd_status status = SD_OK;
-    if (entry->attributes.type == SUNDEW_FILE) {
-        status = sd_read_file(full, &data, err);
-    } else if (entry->attributes.type == SUNDEW_SYMLINK) {
-        char target[SD_PATH_LIMIT];
-        ssize_t length = readlink(full, target, sizeof target);
-        sd_text_bytes(&data, target, (size_t)SD_MAX(length, 0));
-    }
-    entry->content = sd_content_of(reader->arena, (const uint8_t *)data.items, data.count);
-    free(data.items);
-    return status;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    size_t done = 0;
+    ssize_t length = 0;
+    while (done < size && (length = read(file, data + done, size - done)) > 0)
+        done += (size_t)length;
+    close(file);
+    return length < 0 ? -1 : (ssize_t)done;
+}
+
+enum sd_status sd_host_load(const char *path, struct sd_entry *entry, struct sd_spool *spool,
+                            struct sd_error *err)
+{
+    if (entry->attributes.type == SUNDEW_DIRECTORY)
+        return SD_OK;
+    const char *full = host_path(path, entry->path, spool->arena);
+    size_t size = entry->content.size;
+    uint8_t *data = sd_spool_take(spool, size);
+    ssize_t length = entry->attributes.type == SUNDEW_FILE ? read_file(full, data, size)
+                                                           : readlink(full, (char *)data, size);
+    if (length < 0)
+        return sd_fail(err, SD_EINPUT, "%s: %s", full, strerror(errno));
+    struct sd_page *pages = SD_NEW(spool->arena, struct sd_page, sd_page_count(size));
+    for (size_t i = 0; i < sd_page_count(size); i++)
+        pages[i].bytes = data + i * SD_PAGE;
+    entry->content = (struct sd_content){.size = (uint64_t)length, .pages = pages};
+    return SD_OK;
 }
 
 static int compare_ages(const void *first, const void *second)
@@ -92,7 +112,7 @@ static int compare_ages(const void *first, const void *second)
     return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-enum sd_status sd_host_read(const char *path, struct sd_arena *arena, struct sd_view *view,
+enum sd_status sd_host_list(const char *path, struct sd_arena *arena, struct sd_view *view,
                             struct sd_error *err)
 {
     struct reader reader = {.root = path, .arena = arena};
@@ -104,10 +124,19 @@ enum sd_status sd_host_read(const char *path, struct sd_arena *arena, struct sd_
     for (size_t i = 0; i < reader.found.count && status == SD_OK; i++) {
         rank += i > 0 && compare_ages(&reader.found.items[i - 1], &reader.found.items[i]) != 0;
         view->items[view->count] = reader.found.items[i].entry;
-        view->items[view->count].attributes.mtime = rank;
-        status = read_contents(&reader, &view->items[view->count++], err);
+        view->items[view->count++].attributes.mtime = rank;
     }
     free(reader.found.items);
     sd_view_finish(view);
     return status;
+}
+
+enum sd_status sd_host_read(const char *path, struct sd_arena *arena, struct sd_view *view,
+                            struct sd_error *err)
+{
+    struct sd_spool spool = {.arena = arena, .is_brief = true};
+    SD_TRY(sd_host_list(path, arena, view, err));
+    SD_EACH(entry, *view)
+        SD_TRY(sd_host_load(path, entry, &spool, err));
+    return SD_OK;
 }

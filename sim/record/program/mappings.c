@@ -2,7 +2,7 @@
  *
  * A store makes no system call. So a mapped file is compared with a copy of what the recording says
  * it holds, before each call that is traced, and the differences become writes. */
-#include "sim/record/program/recorder.h"
+#include "sim/record/program/originals.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,16 +13,19 @@
 #include <unistd.h>
 
 enum {
-    MANY_MAPPINGS = 64 /* Each takes a descriptor, so from here on the dead ones are looked for. */
+    MANY_MAPPINGS = 64, /* Each takes a descriptor, so from here on the dead ones are looked for. */
+    OUTSIDE_LIMIT = 16 << 20 /* A larger file elsewhere is not followed. */
 };
 
 /* A file that may be stored to, however many times it is mapped. */
 struct sd_mapping {
     int file; /* The tracer's own. */
     struct stat status;
-    SD_VEC(uint8_t) copy;
+    uint8_t *copy; /* Anonymous memory, so that a hole costs nothing. Zero from `size` on. */
+    size_t size;
+    size_t room;
     bool is_inside;
-    bool is_writable; /* Otherwise it takes an mprotect, which is not traced. */
+    bool is_writable; /* Or was once. Only then has it a copy. */
     bool was_stored_to;
 };
 
@@ -101,50 +104,72 @@ static struct sd_proc_path link_of(const struct sd_mapping *mapping)
 
 static void resize_copy(struct sd_mapping *mapping, size_t size)
 {
-    size_t known = mapping->copy.count;
-    SD_RESIZE(mapping->copy, size);
-    if (size > known)
-        memset(mapping->copy.items + known, 0, size - known);
+    size_t kept = sd_page_count(size) * SD_PAGE;
+    if (size < mapping->size) {
+        memset(mapping->copy + size, 0, kept - size);
+        madvise(mapping->copy + kept, mapping->room - kept, MADV_DONTNEED);
+    }
+    if (size > mapping->room) {
+        void *copy = mapping->copy ? mremap(mapping->copy, mapping->room, 2 * kept, MREMAP_MAYMOVE)
+                                   : mmap(NULL, 2 * kept, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (copy == MAP_FAILED)
+            return;
+        mapping->copy = copy;
+        mapping->room = 2 * kept;
+    }
+    mapping->size = size;
 }
 
-/* The file's bytes, as many as the copy then has. The caller frees them. */
-static uint8_t *read_file(struct sd_mapping *mapping)
+/* Brings the copy's size up to date. */
+static void measure(struct sd_tracer *tracer, struct sd_mapping *mapping)
 {
     fstat(mapping->file, &mapping->status);
-    size_t size = (size_t)SD_MIN(mapping->status.st_size, (off_t)SD_SIMULATED_BYTE_LIMIT);
-    uint8_t *bytes = sd_alloc(size + 1);
-    ssize_t length = pread(mapping->file, bytes, size, 0);
-    resize_copy(mapping, (size_t)SD_MAX(length, 0));
-    return bytes;
+    size_t size = (size_t)mapping->status.st_size;
+    if (size <= SD_FOLDER_BYTE_LIMIT)
+        resize_copy(mapping, size);
+    if (size != mapping->size)
+        sd_tracer_exceed(tracer, sd_tracer_find(tracer, link_of(mapping), &mapping->status),
+                         "a mapped file may reach %d GiB, if there is the address space",
+                         (int)(SD_FOLDER_BYTE_LIMIT >> 30));
 }
 
-static bool page_differs(const struct sd_mapping *mapping, const uint8_t *bytes, size_t start)
+/* Moves the range on to the next piece of the file's data, of at most a chunk. A page that has been
+ * stored to is no hole. */
+static bool next_data(const struct sd_mapping *mapping, struct sd_byte_range *range,
+                      uint64_t *extent_end)
 {
-    return start < mapping->copy.count &&
-           memcmp(bytes + start, mapping->copy.items + start,
-                  SD_MIN(mapping->copy.count - start, (size_t)SD_PAGE)) != 0;
+    off_t start = (off_t)range->end;
+    if (range->end >= *extent_end) {
+        start = range->end < mapping->size ? lseek(mapping->file, start, SEEK_DATA) : -1;
+        off_t end = start < 0 ? -1 : lseek(mapping->file, start, SEEK_HOLE);
+        if (end < 0)
+            return false;
+        *extent_end = SD_MIN((uint64_t)end, mapping->size);
+    }
+    *range =
+        (struct sd_byte_range){(uint64_t)start, SD_MIN((uint64_t)start + SD_CHUNK, *extent_end)};
+    return range->start < range->end;
 }
 
+/* `bytes` are those that the file now has in the range. */
 static void add_stores(struct sd_tracer *tracer, struct sd_mapping *mapping, const uint8_t *bytes,
                        struct sd_byte_range range)
 {
-    while (bytes[range.start] == mapping->copy.items[range.start])
+    for (; *bytes == mapping->copy[range.start]; bytes++)
         range.start++;
-    while (bytes[range.end - 1] == mapping->copy.items[range.end - 1])
+    while (bytes[range.end - range.start - 1] == mapping->copy[range.end - 1])
         range.end--;
-    uint64_t size = range.end - range.start;
-    const char *descriptor = mapping->is_inside
-                                 ? sd_tracer_descriptor(tracer, link_of(mapping), &mapping->status)
-                                 : NULL;
-    uint8_t *data = descriptor ? sd_tracer_room(tracer, size) : NULL;
-    if (data)
-        sd_tracer_write(tracer, &mapping->status,
-                        (struct sd_call){.descriptor = descriptor,
-                                         .offset = range.start,
-                                         .length = size,
-                                         .data = memcpy(data, bytes + range.start, size)});
+    struct sd_call write = {.offset = range.start, .length = range.end - range.start};
+    if (mapping->is_inside)
+        write.descriptor = sd_tracer_descriptor(tracer, link_of(mapping), &mapping->status);
+    uint8_t *data = write.descriptor ? sd_tracer_room(tracer, &write) : NULL;
+    if (data) {
+        write.data = memcpy(data, bytes, write.length);
+        sd_tracer_write(tracer, &mapping->status, write);
+    }
     sd_unsynced_add(tracer, &mapping->status, range);
-    memcpy(mapping->copy.items + range.start, bytes + range.start, size);
+    memcpy(mapping->copy + range.start, bytes, write.length);
 }
 
 static const char *describe(struct sd_tracer *tracer, const char *path)
@@ -157,35 +182,64 @@ static void note_first_store(struct sd_tracer *tracer, struct sd_mapping *mappin
 {
     const char *path = sd_tracer_find(tracer, link_of(mapping), &mapping->status);
     mapping->was_stored_to = tracer->program->merges_stores = true;
-    if (path && mapping->is_writable)
+    if (path)
         SD_PUSH(
             *tracer->hidden,
             sd_arena_format(
                 tracer->arena,
                 "stores to the mapping of %s are recorded at the next system call, and not in their order",
                 sd_quoted(tracer->arena, path)));
-    else if (path)
-        sd_tracer_doubt(tracer, describe(tracer, path));
 }
 
-static void compare(struct sd_tracer *tracer, struct sd_mapping *mapping)
+static void compare_piece(struct sd_tracer *tracer, struct sd_mapping *mapping,
+                          struct sd_byte_range piece)
 {
-    uint8_t *bytes = read_file(mapping);
-    const char *source = tracer->source;
-    tracer->source = "stores to a mapping";
-    for (size_t start = 0, end; start < mapping->copy.count; start = end + SD_PAGE) {
-        for (end = start; page_differs(mapping, bytes, end);)
+    static uint8_t bytes[SD_CHUNK];
+    ssize_t length = pread(mapping->file, bytes, piece.end - piece.start, (off_t)piece.start);
+    const uint8_t *known = mapping->copy + piece.start;
+    size_t size = (size_t)SD_MAX(length, 0);
+    for (size_t start = 0, end; start < size; start = end + SD_PAGE) {
+        end = start;
+        while (end < size &&
+               memcmp(bytes + end, known + end, SD_MIN(size - end, (size_t)SD_PAGE)) != 0)
             end += SD_PAGE;
         if (end == start)
             continue;
         if (mapping->is_inside && !mapping->was_stored_to)
             note_first_store(tracer, mapping);
-        add_stores(tracer, mapping, bytes,
-                   (struct sd_byte_range){.start = start, .end = SD_MIN(end, mapping->copy.count)});
+        add_stores(tracer, mapping, bytes + start,
+                   (struct sd_byte_range){piece.start + start, piece.start + SD_MIN(end, size)});
         sd_tracer_end_source(tracer);
     }
+}
+
+static void compare(struct sd_tracer *tracer, struct sd_mapping *mapping)
+{
+    if (!mapping->is_writable || tracer->excess)
+        return;
+    const char *source = tracer->source;
+    struct sd_byte_range piece = {0};
+    tracer->source = SD_STORES_SOURCE;
+    measure(tracer, mapping);
+    for (uint64_t extent_end = 0; next_data(mapping, &piece, &extent_end);)
+        compare_piece(tracer, mapping, piece);
     tracer->source = source;
-    free(bytes);
+}
+
+/* No store has been made yet. */
+static void make_writable(struct sd_tracer *tracer, struct sd_mapping *mapping)
+{
+    if (mapping->is_writable)
+        return;
+    struct sd_byte_range piece = {0};
+    mapping->is_writable = true;
+    sd_originals_save(tracer, &mapping->status, SD_WHOLE_FILE);
+    measure(tracer, mapping);
+    for (uint64_t extent_end = 0; !tracer->excess && next_data(mapping, &piece, &extent_end);) {
+        if (pread(mapping->file, mapping->copy + piece.start, piece.end - piece.start,
+                  (off_t)piece.start) < 0)
+            sd_tracer_doubt(tracer, "a file that cannot be read back is mapped for writing");
+    }
 }
 
 /* If no store was ever seen, the reason to map it for writing may be a change that was undone. */
@@ -201,7 +255,8 @@ static void drop(struct sd_tracer *tracer, struct sd_mapping *mapping)
     }
     close(mapping->file);
     sd_releases_ignore(tracer);
-    free(mapping->copy.items);
+    if (mapping->copy)
+        munmap(mapping->copy, mapping->room);
     free(mapping);
 }
 
@@ -255,17 +310,18 @@ void sd_mappings_note_write(struct sd_tracer *tracer, const struct stat *status,
                             const struct sd_call *write)
 {
     struct sd_mapping *mapping = mapping_of(tracer, status);
-    if (!mapping || write->offset + write->length > SD_SIMULATED_BYTE_LIMIT)
+    if (!mapping || !mapping->is_writable)
         return;
-    resize_copy(mapping, SD_MAX(mapping->copy.count, write->offset + write->length));
-    memcpy(mapping->copy.items + write->offset, write->data, write->length);
+    resize_copy(mapping, SD_MAX(mapping->size, write->offset + write->length));
+    if (write->offset + write->length <= mapping->size)
+        memcpy(mapping->copy + write->offset, write->data, write->length);
 }
 
 void sd_mappings_note_size(struct sd_tracer *tracer, const struct stat *status, uint64_t size)
 {
     struct sd_mapping *mapping = mapping_of(tracer, status);
     if (mapping)
-        resize_copy(mapping, SD_MIN(mapping->copy.count, size));
+        resize_copy(mapping, SD_MIN(mapping->size, size));
 }
 
 static bool enter_map(struct sd_tracer *tracer, struct sd_syscall *call)
@@ -274,10 +330,12 @@ static bool enter_map(struct sd_tracer *tracer, struct sd_syscall *call)
         (sd_describe(call).flags & O_ACCMODE) != O_RDWR)
         return false;
     const char *path = sd_tracer_find(tracer, sd_link_of(call), &call->status);
-    if (path &&
-        (call->status.st_dev != tracer->device || call->status.st_size > SD_SIMULATED_BYTE_LIMIT))
+    if (path && call->status.st_dev != tracer->device)
         sd_tracer_doubt(tracer, describe(tracer, path));
-    return call->status.st_dev == tracer->device && call->status.st_size <= SD_SIMULATED_BYTE_LIMIT;
+    if (call->arguments[2] & PROT_WRITE)
+        sd_originals_save(tracer, &call->status, SD_WHOLE_FILE);
+    return call->status.st_dev == tracer->device &&
+           (path || call->status.st_size <= OUTSIDE_LIMIT || sd_tracer_file(tracer, &call->status));
 }
 
 static struct sd_mapping *add_mapping(struct sd_tracer *tracer, const struct sd_syscall *call)
@@ -290,10 +348,7 @@ static struct sd_mapping *add_mapping(struct sd_tracer *tracer, const struct sd_
     struct sd_mapping *mapping = sd_alloc(sizeof *mapping);
     mapping->file = file;
     mapping->is_inside = sd_tracer_descriptor(tracer, sd_link_of(call), &call->status) != NULL;
-    uint8_t *bytes = read_file(mapping);
-    if (mapping->copy.count > 0)
-        memcpy(mapping->copy.items, bytes, mapping->copy.count);
-    free(bytes);
+    mapping->status = call->status;
     SD_PUSH(tracer->mappings, mapping);
     return mapping;
 }
@@ -301,14 +356,31 @@ static struct sd_mapping *add_mapping(struct sd_tracer *tracer, const struct sd_
 static void leave_map(struct sd_tracer *tracer, struct sd_syscall *call)
 {
     struct sd_mapping *mapping = mapping_of(tracer, &call->status);
-    if (mapping && !mapping->is_writable)
-        compare(tracer, mapping);
     if (!mapping)
         mapping = add_mapping(tracer, call);
-    if (mapping)
-        mapping->is_writable = mapping->is_writable || call->arguments[2] & PROT_WRITE;
-    else
+    if (!mapping)
         sd_tracer_doubt(tracer, "a file that cannot be read back is mapped for writing");
+    else if (call->arguments[2] & PROT_WRITE)
+        make_writable(tracer, mapping);
+}
+
+/* It is seen only if it asks for PROT_WRITE. */
+static bool enter_protect(struct sd_tracer *tracer, struct sd_syscall *call)
+{
+    bool matters = false;
+    SD_EACH(mapping, tracer->mappings)
+        matters = matters || !(*mapping)->is_writable;
+    FILE *list = matters ? open_areas(call->thread, false) : NULL;
+    uint64_t start = call->arguments[0];
+    for (struct area area = {0};
+         next_area(list, false, &area) && area.start < start + call->arguments[1];) {
+        struct sd_mapping *mapping = find(tracer, area.inode);
+        if (mapping && area.is_shared && area.end > start)
+            make_writable(tracer, mapping);
+    }
+    if (list)
+        fclose(list);
+    return false;
 }
 
 static bool enter_msync(struct sd_tracer *tracer, struct sd_syscall *call)
@@ -342,6 +414,8 @@ static void leave_msync(struct sd_tracer *tracer, struct sd_syscall *call)
 
 const struct sd_decoder sd_mapping_decoders[] = {
     {SD_SYSCALL(mmap), enter_map, leave_map, .file = 5},
+    {SD_SYSCALL(mprotect), enter_protect, NULL, .file = 0},
+    {SD_SYSCALL(pkey_mprotect), enter_protect, NULL, .file = 0},
     {SD_SYSCALL(msync), enter_msync, leave_msync, .file = 0},
     {0},
 };

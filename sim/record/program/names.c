@@ -149,21 +149,37 @@ static uint64_t take_in(struct sd_tracer *tracer, const char *host_path)
     return sd_synced_prefix(tracer, &status);
 }
 
+static enum sd_status read_arrival(struct sd_tracer *tracer, const char *host_path,
+                                   struct sd_view *view, struct sd_error *err)
+{
+    SD_TRY(sd_host_list(host_path, tracer->arena, view, err));
+    SD_EACH(entry, *view) {
+        if (sd_tracer_count(tracer, host_path, entry->content.size))
+            SD_TRY(sd_host_load(host_path, entry, &tracer->spool, err));
+    }
+    return SD_OK;
+}
+
 static void add_copy(struct sd_tracer *tracer, const char *host_path, const char *path)
 {
     struct sd_view view;
     struct sd_error err;
+    size_t known = tracer->program->calls.count;
     sd_map_clear(&tracer->outsiders);
-    if (sd_host_read(host_path, tracer->arena, &view, &err) != SD_OK) {
+    if (read_arrival(tracer, host_path, &view, &err) != SD_OK) {
         sd_tracer_doubt(tracer, sd_printable(tracer->arena, err.message));
         return;
     }
+    if (tracer->excess)
+        return;
     sd_releases_ignore(tracer);
     uint64_t *stored = SD_NEW(tracer->arena, uint64_t, view.count);
     for (size_t i = 0; i < view.count; i++)
         stored[i] = take_in(
             tracer, sd_arena_format(tracer->arena, "%s%s", host_path, i ? view.items[i].path : ""));
     sd_program_add_view(tracer->program, &view, path, stored, tracer->source, tracer->arena);
+    while (known < tracer->program->calls.count)
+        tracer->program->calls.items[known++].site = tracer->site;
 }
 
 /* mkdir, symlink and mknod. */
@@ -200,7 +216,7 @@ static void add_departure(struct sd_tracer *tracer, const char *path, const char
 {
     struct sd_view view;
     struct sd_error err;
-    if (sd_host_read(now, tracer->arena, &view, &err) != SD_OK)
+    if (sd_host_list(now, tracer->arena, &view, &err) != SD_OK)
         return;
     sd_releases_ignore(tracer);
     add_rename(tracer, path, SD_SPARE_NAME);

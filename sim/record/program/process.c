@@ -166,6 +166,8 @@ const char *sd_tracer_inside(const struct sd_tracer *tracer, const char *host_pa
     if (!host_path || strncmp(host_path, tracer->root, length) != 0 ||
         (host_path[length] && host_path[length] != '/'))
         return NULL;
+    if (sd_program_ignores(tracer->program, host_path + length))
+        return NULL;
     return host_path[length] ? sd_arena_string(tracer->arena, host_path + length) : "/";
 }
 

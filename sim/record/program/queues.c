@@ -67,7 +67,7 @@ static struct sd_byte_range add_data(struct sd_tracer *tracer, const struct sd_s
                        : 1;
     uint64_t size = 0;
     for (size_t i = 0; i < count; i++)
-        size += SD_MIN(parts[i].iov_len, (size_t)SD_FILE_SIZE_LIMIT);
+        size += SD_MIN(parts[i].iov_len, (size_t)INT32_MAX);
     if (sd_appends(open_flags, (uint64_t)block->aio_rw_flags))
         sd_tracer_doubt(tracer, "the program appends through AIO");
     uint64_t offset = (uint64_t)block->aio_offset;

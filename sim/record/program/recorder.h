@@ -7,6 +7,8 @@
 
 #include "base/map.h"
 #include "models/reference/program.h"
+#include "sim/record/program/output.h"
+#include "sim/record/program/spool.h"
 
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -39,6 +41,7 @@ struct sd_open_file {
     dev_t device;
     ino_t inode;
     const char *descriptor;
+    const char *path;    /* By which it was opened. */
     int watch;           /* From its truncation to nothing until the next close. Otherwise 0. */
     bool awaits_release; /* It was truncated by path, so it stays open until that close. */
 };
@@ -69,8 +72,13 @@ struct sd_tracer {
     struct sd_words mapped;  /* Paths that were mapped for writing, with no store to show for it. */
     struct sd_words *hidden; /* Ways in which the program may have written unseen. */
     const char *source;      /* Of the calls being added. */
-    uint64_t bytes;
-    bool too_large;
+    const char *site;
+    struct sd_call_sites *sites;
+    struct sd_printing output;
+    struct sd_spool spool;
+    uint64_t bytes;       /* That it has written. */
+    uint64_t saved_bytes; /* From before the run. */
+    const char *excess;   /* Unless NULL, the limit at which the recording has stopped. */
 };
 
 struct sd_decoder {
@@ -123,7 +131,7 @@ struct sd_proc_path sd_descriptor_link(pid_t thread, int descriptor);
 /* The decoder's path number `index`, on the host and without symlinks but perhaps the last. */
 char *sd_tracee_path(const struct sd_syscall *call, size_t index, bool follow);
 
-/* The path within the folder, in the arena, or NULL if it lies outside. */
+/* The path within the folder, in the arena, or NULL if it lies outside or is ignored. */
 const char *sd_tracer_inside(const struct sd_tracer *tracer, const char *host_path);
 
 /* Some name in the folder of the file that a descriptor has open, whichever it was opened by. */
@@ -153,6 +161,13 @@ void sd_tracer_end_source(struct sd_tracer *tracer); /* The next call is of anot
 /* The recording cannot stand for the run, because of this. */
 void sd_tracer_doubt(struct sd_tracer *tracer, const char *cause);
 
+/* Stops the recording. `path` is that of the file which has reached the limit, or NULL. */
+void sd_tracer_exceed(struct sd_tracer *tracer, const char *path, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The path of the file that a call acts on, or NULL. */
+const char *sd_tracer_path(const struct sd_tracer *tracer, const struct sd_call *call);
+
 struct sd_open_file *sd_tracer_file(const struct sd_tracer *tracer, const struct stat *status);
 
 /* Adds the open, and returns the descriptor's name. */
@@ -175,7 +190,10 @@ void sd_tracer_free(struct sd_tracer *tracer); /* After a last sweep, with no th
 /* ---- files.c ---- */
 
 bool sd_appends(uint64_t open_flags, uint64_t write_flags);
-uint8_t *sd_tracer_room(struct sd_tracer *tracer, uint64_t size); /* NULL once it is too much. */
+
+/* Counts bytes as written to the file. False once they are too many. */
+bool sd_tracer_count(struct sd_tracer *tracer, const char *path, uint64_t size);
+uint8_t *sd_tracer_room(struct sd_tracer *tracer, const struct sd_call *write); /* Or NULL. */
 void sd_tracer_write(struct sd_tracer *tracer, const struct stat *status, struct sd_call write);
 
 /* Adds a write to the call's file, of data that lies in the thread's memory. */
@@ -216,6 +234,8 @@ void sd_unsynced_clear(struct sd_tracer *tracer);
 uint64_t sd_synced_prefix(const struct sd_tracer *tracer, const struct stat *status);
 
 /* ---- mappings.c ---- */
+
+#define SD_STORES_SOURCE "stores to a mapping"
 
 /* The first looks for stores to the folder's files. The second does so for one file elsewhere, or
  * with NULL for all, which matters only when it is synced or, with the third, moved in. */

@@ -3,18 +3,45 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+void sd_tracer_exceed(struct sd_tracer *tracer, const char *path, const char *format, ...)
+{
+    char limit[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(limit, sizeof limit, format, arguments);
+    va_end(arguments);
+    if (!tracer->excess)
+        tracer->excess = sd_arena_format(tracer->arena, "%s%s%.600s", limit,
+                                         path ? ", and goes past that at " : "",
+                                         path ? sd_quoted(tracer->arena, path) : "");
+}
+
+const char *sd_tracer_path(const struct sd_tracer *tracer, const struct sd_call *call)
+{
+    SD_EACH(file, tracer->files) {
+        if (file->descriptor == call->descriptor)
+            return file->path;
+    }
+    return call->path;
+}
+
 void sd_tracer_add(struct sd_tracer *tracer, struct sd_call call)
 {
-    struct sd_error ignored;
-    if (tracer->program->calls.count >= SD_SIMULATED_CALL_LIMIT ||
-        sd_call_check(&call, &ignored) != SD_OK)
-        tracer->too_large = true;
-    if (!tracer->too_large)
-        sd_program_add(tracer->program, call, tracer->source);
+    struct sd_error error;
+    if (tracer->program->calls.count >= SD_RECORDED_CALL_LIMIT)
+        sd_tracer_exceed(tracer, sd_tracer_path(tracer, &call), "it may make %d calls",
+                         SD_RECORDED_CALL_LIMIT);
+    if (sd_recorded_check(&call, &error) != SD_OK)
+        sd_tracer_exceed(tracer, sd_tracer_path(tracer, &call), "%.100s", error.message);
+    if (tracer->excess)
+        return;
+    sd_program_add(tracer->program, call, tracer->source);
+    SD_LAST(tracer->program->calls).site = tracer->site;
 }
 
 void sd_tracer_end_source(struct sd_tracer *tracer)
@@ -45,7 +72,8 @@ const char *sd_tracer_open(struct sd_tracer *tracer, const struct stat *status, 
     const char *descriptor = sd_arena_format(tracer->arena, "f%u", ++tracer->descriptor_count);
     SD_PUSH(tracer->files, (struct sd_open_file){.device = status->st_dev,
                                                  .inode = status->st_ino,
-                                                 .descriptor = descriptor});
+                                                 .descriptor = descriptor,
+                                                 .path = path});
     sd_tracer_add(
         tracer,
         (struct sd_call){.op = SD_OPEN, .flags = flags, .path = path, .descriptor = descriptor});
@@ -116,6 +144,7 @@ void sd_tracer_sweep(struct sd_tracer *tracer)
 
 void sd_tracer_catch_up(struct sd_tracer *tracer)
 {
+    tracer->site = NULL;
     sd_mappings_catch_up(tracer);
     tracer->source = "close";
     sd_releases_catch_up(tracer);

@@ -11,8 +11,11 @@ void sd_tracer_sync(struct sd_tracer *tracer, struct sd_proc_path link, const st
     if (step.op != SD_WRITEBACK || (step.flags & SD_STARTS && step.flags & SD_WAITS))
         sd_unsynced_remove(tracer, status, range);
     if (step.op == SD_WRITEBACK || step.flags & SD_RANGED) {
-        step.offset = SD_MIN(range.start, (uint64_t)SD_FILE_SIZE_LIMIT);
-        step.length = SD_MIN(range.end, (uint64_t)SD_FILE_SIZE_LIMIT) - step.offset;
+        struct stat now = *status;
+        stat(link.text, &now);
+        uint64_t reach = SD_MAX((uint64_t)now.st_size, (uint64_t)SD_FILE_SIZE_LIMIT);
+        step.offset = SD_MIN(range.start, reach);
+        step.length = SD_MIN(range.end, reach) - step.offset;
     }
     const struct sd_open_file *file = sd_tracer_file(tracer, status);
     step.descriptor = file ? file->descriptor : NULL;

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sim/record/program/host.h"
+#include "sim/record/program/originals.h"
 #include "sim/record/program/outside.h"
 #include "sim/record/program/recorder.h"
+#include "sim/record/program/sites.h"
 #include "sim/record/program/touches.h"
 
 #include <errno.h>
@@ -50,6 +51,9 @@ static int add_rules(scmp_filter_ctx filter, const struct sd_decoder *decoder)
         return seccomp_rule_add(
             filter, SCMP_ACT_TRACE(0), number, 1,
             SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED));
+    if (number == SYS_mprotect || number == SYS_pkey_mprotect)
+        return seccomp_rule_add(filter, SCMP_ACT_TRACE(0), number, 1,
+                                SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_WRITE, PROT_WRITE));
     if (number != SYS_open && number != SYS_openat)
         return seccomp_rule_add(filter, SCMP_ACT_TRACE(0), number, 0);
     for (size_t i = 0; i < SD_COUNT(writing) && !error; i++)
@@ -76,8 +80,10 @@ static int select_calls(scmp_filter_ctx filter, const void *context)
 
 static void redirect_output(const void *context)
 {
-    const struct sd_launch *launch = context;
-    if (launch->output_to_error)
+    const struct following *run = context;
+    if (run->tracer->output.is_open)
+        dup2(run->tracer->output.ends[1], STDOUT_FILENO);
+    else if (run->launch->output_to_error)
         dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
@@ -114,11 +120,28 @@ static void begin_source(struct sd_tracer *tracer, struct sd_thread *thread, con
     tracer->source = name ? sd_arena_format(tracer->arena, "%s, by %s", call, name) : call;
 }
 
+/* Stores have no stack to show, but they came before this call. */
+static void place_stores(struct sd_tracer *tracer, pid_t thread, size_t first)
+{
+    const char *site = NULL;
+    for (size_t i = first; i < tracer->program->calls.count; i++) {
+        struct sd_recorded *recorded = &tracer->program->calls.items[i];
+        if (strcmp(recorded->source, SD_STORES_SOURCE) != 0)
+            continue;
+        if (!site && (site = sd_site_of_call(tracer->sites, thread)))
+            site = sd_arena_format(tracer->arena, "before %s", site);
+        recorded->site = site;
+    }
+}
+
 static void on_entry(struct sd_tracer *tracer, struct sd_thread *thread,
                      const struct sd_syscall *entered)
 {
     struct sd_syscall *call = &thread->call;
+    size_t known = tracer->program->calls.count;
     sd_tracer_catch_up(tracer);
+    place_stores(tracer, thread->id, known);
+    sd_originals_watch(tracer, entered);
     *call = *entered;
     for (size_t i = 0; i < SD_COUNT(decoder_lists); i++) {
         for (const struct sd_decoder *decoder = decoder_lists[i]; decoder->name; decoder++)
@@ -137,6 +160,7 @@ static void leave_call(struct sd_tracer *tracer, struct sd_thread *thread)
     begin_source(tracer, thread, thread->call.decoder->name);
     thread->call.decoder->leave(tracer, &thread->call);
     sd_tracer_end_source(tracer);
+    tracer->site = NULL;
     forget_call(&thread->call);
 }
 
@@ -149,6 +173,7 @@ static void on_return(struct sd_tracer *tracer, struct sd_thread *thread)
         return;
     if ((int64_t)registers.rax >= 0) {
         call->result = (int64_t)registers.rax;
+        tracer->site = sd_site_of_call(tracer->sites, thread->id);
         leave_call(tracer, thread);
     }
     forget_call(call);
@@ -167,7 +192,7 @@ static void on_call(struct following *run, struct sd_thread *thread)
 {
     struct sd_syscall call;
     forget_call(&thread->call);
-    if (run->tracer->too_large || !sd_syscall_read(thread->id, &call))
+    if (run->tracer->excess || !sd_syscall_read(thread->id, &call))
         return;
     on_entry(run->tracer, thread, &call);
     sd_outside_watch(&run->outside, &call);
@@ -179,6 +204,7 @@ static struct sd_thread take_thread(struct sd_tracer *tracer, pid_t id)
 {
     struct sd_thread *thread = thread_of(tracer, id);
     forget_call(&thread->call);
+    sd_call_sites_forget(tracer->sites, id);
     struct sd_thread gone = *thread;
     *thread = tracer->threads.items[--tracer->threads.count];
     return gone;
@@ -190,6 +216,7 @@ static void on_exec(struct sd_tracer *tracer, pid_t id, pid_t former_id)
         take_thread(tracer, former_id);
     struct sd_thread *thread = thread_of(tracer, id);
     forget_call(&thread->call);
+    sd_call_sites_forget(tracer->sites, id);
     sweep(tracer, thread, "exec");
     thread->name = NULL;
 }
@@ -201,6 +228,7 @@ static void on_event(struct following *run, const struct sd_tracee_event *event)
     /* A child may be heard of before its parent's fork is. */
     if (tracer->threads.count == 1 && tracer->threads.items[0].call.ignores_result)
         leave_call(tracer, &tracer->threads.items[0]);
+    sd_printing_catch_up(&tracer->output, tracer->program);
     if (event->kind == SD_TRACEE_DIED) {
         struct sd_thread gone = take_thread(tracer, event->id);
         sweep(tracer, &gone, "exit");
@@ -256,6 +284,13 @@ static void end_if_due(struct following *run)
     }
 }
 
+static void on_quiet(struct following *run)
+{
+    if (run->busy && sd_tracee_waits(run->busy))
+        run->busy = 0; /* It may be waiting for one of those that wait for it. */
+    sd_printing_catch_up(&run->tracer->output, run->tracer->program);
+}
+
 static void follow(struct following *run)
 {
     while (run->kill_time == 0 || sd_now() < run->kill_time) {
@@ -264,8 +299,8 @@ static void follow(struct following *run)
             return;
         if (event.kind != SD_TRACEES_QUIET)
             on_event(run, &event);
-        else if (run->busy && sd_tracee_waits(run->busy))
-            run->busy = 0; /* It may be waiting for one of those that wait for it. */
+        else
+            on_quiet(run);
         end_if_due(run);
     }
 }
@@ -289,7 +324,7 @@ static enum sd_status trace(struct following *run, struct sd_error *err)
                                         .purpose = "recording",
                                         .select = select_calls,
                                         .prepare = redirect_output,
-                                        .context = run->launch};
+                                        .context = run};
     SD_TRY(sd_tracees_start(&run->tracees, &plan, err));
     follow(run);
     SD_TRY(sd_tracees_end(&run->tracees, &plan, err));
@@ -306,13 +341,14 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     struct sd_tracer tracer = {.root = sd_arena_string(arena, real),
                                .program = program,
                                .arena = arena,
-                               .hidden = &doubts->hidden};
+                               .hidden = &doubts->hidden,
+                               .spool.arena = arena};
     free(real);
     if (!tracer.root)
         return sd_fail(err, SD_EINPUT, "the folder %s: %s", launch->folder, strerror(errno));
     program->folder = tracer.root;
     struct sd_view initial;
-    SD_TRY(sd_host_read(tracer.root, arena, &initial, err));
+    SD_TRY(sd_originals_take(program, arena, &initial, err));
     if (initial.count == 0 || initial.items[0].attributes.type != SUNDEW_DIRECTORY)
         return sd_fail(err, SD_EINPUT, "%s is not a folder", launch->folder);
     if (sd_view_find(&initial, SD_SPARE_NAME))
@@ -325,7 +361,15 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
                             .tracer = &tracer,
                             .doubts = doubts,
                             .outside = {.root = tracer.root, .arena = arena}};
+    /* Only a check command can use the output, so without one the program keeps Sundew's own. */
+    if (program->check)
+        SD_TRY(sd_printing_open(&tracer.output,
+                                launch->output_to_error ? STDERR_FILENO : STDOUT_FILENO, err));
+    tracer.sites = sd_call_sites_open(arena);
     enum sd_status status = trace(&run, err);
+    sd_call_sites_close(tracer.sites);
+    sd_printing_close(&tracer.output, program, arena);
+    sd_originals_seal(program);
     SD_EACH(thread, tracer.threads)
         forget_call(&thread->call);
     tracer.threads.count = 0;
@@ -334,6 +378,9 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
         program->is_partial |=
             access(sd_arena_format(arena, "%s%s", tracer.root, *path), F_OK) == 0;
     sd_tracer_free(&tracer);
+    if (status == SD_OK && tracer.excess)
+        status = sd_fail(err, SD_EINPUT, "the program ran, but it is too large to check: %s",
+                         tracer.excess);
     if (status == SD_OK) {
         sd_program_set_up(program, &initial, arena);
         doubts->linked_change = sd_outside_linked_change(&run.outside, program);
@@ -342,11 +389,5 @@ enum sd_status sd_record_program(const struct sd_launch *launch, struct sd_arena
     sd_outside_free(&run.outside);
     SD_TRY(status);
     sd_words_sort(&doubts->hidden);
-    if (tracer.too_large || sd_program_bytes(program) > SD_SIMULATED_BYTE_LIMIT ||
-        program->calls.count > SD_SIMULATED_CALL_LIMIT)
-        return sd_fail(
-            err, SD_EINPUT,
-            "the program ran, but it is too large to check: the files that it touches and what it writes may come to %d MiB and %d calls",
-            SD_SIMULATED_BYTE_LIMIT >> 20, SD_SIMULATED_CALL_LIMIT);
     return SD_OK;
 }
