@@ -163,7 +163,7 @@ static const char *const mistakes[][2] = {
     {"--dir D -- sh -c 'head -c 20000000 /dev/zero >big'", "too large to check"},
     {"--dir D -- truncate -s 33G big", "a file may reach 32 GiB, and goes past that at /big"},
     {"--dir D --ignore ./ -- true", "names nothing within the folder"},
-    {"--dir D --check 'test -s f.gz' -- gzip f", "as it was before the run, the check exits 1"},
+    {"--dir D --check 'test -s g' -- cp f g", "as it was before the run, the check exits 1"},
     {"--dir outside -- sundew app --dir ../D --out ../inner -- true", "recording needs ptrace"},
 };
 

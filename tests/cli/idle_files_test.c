@@ -56,7 +56,8 @@ static const struct {
     {"--check 'cd s && test -s .env' -- sh -c 'seq 9 >s/new'", 2},
     {"--check 'cd s && ls' -- sh -c 'seq 9 >s/new'", 0},
     {"--check 'test -s s/.env' -- sh -c 'echo >>s/.env'", 0},
-    {"--check 'test -x s/.env' -- sh -c 'chmod +x s/.env; sync'", 1},
+    {"--check 'test -x s/.env' -- sh -c 'chmod +x s/.env; sync'", 2},
+    {"--check 'test -r s/.env' -- sh -c 'chmod +x s/.env; sync'", 0},
     {"-- sh -c 'gzip ../E/f; echo done >>f'", 3},
     {"-- sh -c 'echo >>../E/f; gzip --synchronous f'", 0},
     {"--dir empty -- sh -c 'seq 9 >new'", 3},
@@ -75,7 +76,8 @@ START_TEST(a_site_that_has_passed_is_not_checked_again)
     prepare();
     expect(1, "T=$PWD " APP "--check '" SURVIVES " || exit; { stat -c %%n:%%a f*; cksum f*; } | "
               "xargs >>$T/log' -- gzip f");
-    ck_assert_str_eq(expect(0, "test -s log && sort log | uniq -d").out, "");
+    /* The second run vets the command on the folder as it was. */
+    ck_assert_str_eq(expect(0, "test -s log && sed 2d log | sort | uniq -d").out, "");
 }
 
 void add_tests(TCase *tests)
