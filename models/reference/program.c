@@ -178,7 +178,7 @@ static struct sd_view select_entries(const struct sd_view *view, const bool *nee
 }
 
 /* The set-up makes files from the oldest, so each bystander's age lies between two of its calls. */
-static void date_files(struct sd_program *program, struct sd_view *touched)
+static void date_bystanders(struct sd_program *program, const struct sd_view *touched)
 {
     uint64_t ranks = SD_MAX(program->bystanders.count + touched->count, (size_t)TICK - 1);
     SD_VEC(const struct sd_call *) opens = {0};
@@ -200,12 +200,6 @@ static void date_files(struct sd_program *program, struct sd_view *touched)
         uint64_t age = (entry->attributes.mtime * (TICK - UINT64_C(1)) + ranks - 1) / ranks;
         entry->attributes.mtime = (uint32_t)(age + SD_MIN(older, (size_t)LAST_TICK) * TICK);
     }
-    SD_EACH(call, opens) {
-        size_t index = (size_t)(sd_view_find(touched, (*call)->path) - touched->items);
-        touched->items[index].attributes.mtime = sd_stamp_time((*call)->stamp);
-    }
-    SD_EACH(entry, *touched)
-        entry->attributes.mtime = touched->items[entry->first_link].attributes.mtime;
     free(opens.items);
 }
 
@@ -233,8 +227,7 @@ void sd_program_set_up(struct sd_program *program, const struct sd_view *initial
     sd_program_add_view(program, &touched, "", NULL, "", arena);
     sd_program_add(program, (struct sd_call){.op = SD_REMOUNT}, "");
     program->setup_count = program->calls.count;
-    date_files(program, &touched);
-    program->initial = touched;
+    date_bystanders(program, &touched);
     SD_EACH(print, program->prints)
         print->call_count += program->setup_count;
     SD_EACH(call, recorded.calls) {

@@ -53,8 +53,7 @@ struct sd_program {
     struct sd_words withheld;  /* The sorted paths of those that hold zeros for their contents. */
     const char *folder;        /* The real one, without symlinks. NULL if it is not known. */
     const bool *is_unread;     /* By chunk, or NULL. Of any large file, a trace leaves these out. */
-    struct sd_view initial;    /* What the set-up makes. A trace does not have it. */
-    struct sd_originals *originals; /* Nor this: the real files that pages may point into. */
+    struct sd_originals *originals; /* The real files that pages point into, or NULL. */
     bool is_private;                /* Not every user may enter it. */
     struct sd_checker *checker;     /* Runs `check`, on each crash tree. */
     struct sd_check_memo *memo;     /* Of its runs. */

@@ -1,5 +1,6 @@
 #include "subjects/app/holdings.h"
 
+#include "models/reference/live_tree.h"
 #include "subjects/app/profile.h"
 
 #include <sys/stat.h>
@@ -14,10 +15,11 @@ static bool is_closed(const struct sd_attributes *attributes)
            (attributes->type == SUNDEW_DIRECTORY && !(attributes->mode & S_IXOTH));
 }
 
-static bool has_closed_node(const struct sd_tree *tree)
+static bool has_closed_node(const struct sd_live_tree *tree)
 {
-    for (size_t i = 0; i < tree->node_count; i++) {
-        if (is_closed(&tree->nodes[i].attributes))
+    for (size_t i = 0; i < tree->changes->nodes.count; i++) {
+        if (tree->changes->nodes.items[i].call < tree->call_count &&
+            is_closed(&tree->nodes[i].attributes))
             return true;
     }
     return false;
@@ -27,18 +29,15 @@ static bool has_closed_node(const struct sd_tree *tree)
  * only until it is complete. */
 static bool touches_private_file(const struct sd_program *program)
 {
-    struct sd_arena arena = {0};
-    struct sd_tree tree;
-    bool found = false;
-    sd_tree_init(&tree, &(struct sundew_config){0}, &arena);
-    for (size_t i = 0; i < program->calls.count && !found; i++) {
-        const struct sd_call *call = &program->calls.items[i].call;
-        if (call->op != SD_WRITE)
-            sd_program_apply(&tree, call, &arena);
-        if (i + 1 == program->setup_count || i + 1 == program->calls.count)
-            found = has_closed_node(&tree);
-    }
-    sd_arena_free(&arena);
+    struct sd_changes changes;
+    struct sd_live_tree tree;
+    sd_changes_init(&changes, program);
+    sd_live_tree_init(&tree, &changes, false);
+    bool found = has_closed_node(&tree);
+    sd_live_tree_seek(&tree, program->calls.count);
+    found = found || has_closed_node(&tree);
+    sd_live_tree_free(&tree);
+    sd_changes_free(&changes);
     return found;
 }
 

@@ -111,8 +111,13 @@ static enum sd_status require_a_sound_start(const struct sd_program *program,
 {
     if (!program->check)
         return SD_OK;
+    struct sd_crash_trees crash_trees;
+    sd_crash_trees_init(&crash_trees, program);
+    const struct sd_crash_tree start = {
+        .live = sd_crash_trees_after(&crash_trees, program->setup_count)};
     const char *objection =
-        sd_checker_ask(program->checker, &program->initial, 0, NULL, arena, &(struct sd_looks){0});
+        sd_arena_string(arena, sd_crash_trees_judge(&crash_trees, &start, arena, NULL).text);
+    sd_crash_trees_free(&crash_trees);
     SD_TRY(sd_checker_status(program->checker, err));
     if (!objection)
         return SD_OK;

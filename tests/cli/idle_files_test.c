@@ -76,8 +76,7 @@ START_TEST(a_site_that_has_passed_is_not_checked_again)
     prepare();
     expect(1, "T=$PWD " APP "--check '" SURVIVES " || exit; { stat -c %%n:%%a f*; cksum f*; } | "
               "xargs >>$T/log' -- gzip f");
-    /* The second run vets the command on the folder as it was. */
-    ck_assert_str_eq(expect(0, "test -s log && sed 2d log | sort | uniq -d").out, "");
+    ck_assert_str_eq(expect(0, "test -s log && sort log | uniq -d").out, "");
 }
 
 void add_tests(TCase *tests)

@@ -18,22 +18,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    OBJECTION_LIMIT = 4096,
-    OBJECTION_LENGTH = 1000,
-    PASS_SLOTS = 1 << 18
-};
-
 /* What the command needs of a bystander. */
 enum {
     NAME = 1, /* With its type, mode, size and age. */
     CONTENTS = 2
-};
-
-struct objection {
-    atomic_bool is_ready;
-    XXH128_hash_t tree;
-    char text[OBJECTION_LENGTH];
 };
 
 /* Shared between processes. Texts are string literals, whose addresses a fork keeps. */
@@ -42,12 +30,7 @@ struct shared {
     struct sd_error error; /* Written by whoever set the status. */
     const char *_Atomic shortfall;
     atomic_bool saw_a_change;
-    atomic_bool has_other_readers; /* So no file may be hollow. */
-    atomic_size_t objection_count;
-    struct objection objections[OBJECTION_LIMIT];
-    /* The names of trees that have passed, in any worker or session, each in two halves. A slot
-     * that two have written at once may hold the name of neither. */
-    _Atomic uint64_t passes[PASS_SLOTS][2];
+    atomic_bool has_other_readers;       /* So no file may be hollow. */
     atomic_bool is_read[SD_CHUNK_LIMIT]; /* In any file. */
     atomic_uchar needs[];                /* By bystander, and then by idle file. */
 };
@@ -471,49 +454,6 @@ static const char *describe(const struct sd_guarded_end *end, struct sd_arena *a
                                                *end->output ? ": " : "", end->output));
 }
 
-static void remember(struct shared *shared, XXH128_hash_t tree, const char *text)
-{
-    size_t index = shared->objection_count++;
-    if (index >= OBJECTION_LIMIT)
-        return;
-    struct objection *objection = &shared->objections[index];
-    objection->tree = tree;
-    snprintf(objection->text, sizeof objection->text, "%s", text);
-    objection->is_ready = true;
-}
-
-static const char *recall(struct shared *shared, XXH128_hash_t tree)
-{
-    for (size_t i = 0; i < SD_MIN(shared->objection_count, (size_t)OBJECTION_LIMIT); i++) {
-        const struct objection *objection = &shared->objections[i];
-        if (objection->is_ready && XXH128_isEqual(objection->tree, tree))
-            return objection->text;
-    }
-    return NULL;
-}
-
-const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
-                           XXH128_hash_t name, const volatile sig_atomic_t *stop,
-                           struct sd_arena *arena)
-{
-    struct shared *shared = checker->shared;
-    _Atomic uint64_t *pass = shared->passes[name.low64 % PASS_SLOTS];
-    if (name.high64 && pass[0] == name.low64 && pass[1] == name.high64)
-        return NULL;
-    struct sd_looks looks;
-    const char *objection = sd_checker_ask(
-        checker, tree, sd_program_printed(checker->program, SIZE_MAX), stop, arena, &looks);
-    if (looks.is_void)
-        return recall(shared, name);
-    if (objection) {
-        remember(shared, name, objection);
-    } else {
-        pass[0] = name.low64;
-        pass[1] = name.high64;
-    }
-    return objection;
-}
-
 const char *sd_checker_ask(struct sd_checker *checker, const struct sd_view *tree, uint64_t printed,
                            const volatile sig_atomic_t *stop, struct sd_arena *arena,
                            struct sd_looks *looks)
@@ -563,8 +503,8 @@ static void withhold_unread_chunks(struct sd_program *program, struct sd_arena *
     uint64_t largest = 0;
     SD_EACH(entry, program->bystanders)
         largest = SD_MAX(largest, entry->content.size);
-    SD_EACH(entry, program->initial)
-        largest = SD_MAX(largest, entry->content.size);
+    for (size_t i = 0; i < program->setup_count; i++)
+        largest = SD_MAX(largest, program->calls.items[i].call.offset + 1);
     for (uint64_t chunk = 1; chunk * SD_CHUNK < largest; chunk++)
         is_unread[chunk] = !program->checker->shared->is_read[chunk];
     for (size_t i = 0; i < program->setup_count; i++) {

@@ -8,25 +8,16 @@
 #include "models/reference/program.h"
 #include "sim/record/program/tracees.h"
 
-#include <xxhash.h>
-
 /* Sets program->checker. Close it whatever the result. */
 enum sd_status sd_checker_open(struct sd_program *program, const struct sd_time_limit *time_limit,
                                struct sd_error *err);
 void sd_checker_close(struct sd_program *program);
 
-/* Returns the command's objection to the tree, or NULL. `name` tells the tree from all others. In a
- * worker, `stop` takes the place of the parent's interrupt. A tree that has passed is seldom tried
- * again.
+/* Returns the command's objection to the tree, or NULL. It finds the first `printed` bytes of the
+ * program's output in SUNDEW_OUTPUT. *looks, in the arena, is what it has learnt of the two. In a
+ * worker, `stop` takes the place of the parent's interrupt.
  *
- * Once the time limit is reached or a run has failed, no command is run. A tree then gets the
- * objection that it got before, so that a finding can still be explained, or else none. */
-const char *sd_checker_run(struct sd_checker *checker, const struct sd_view *tree,
-                           XXH128_hash_t name, const volatile sig_atomic_t *stop,
-                           struct sd_arena *arena);
-
-/* The same, but it always runs the command, which finds the first `printed` bytes of the program's
- * output in SUNDEW_OUTPUT. *looks, in the arena, is what the command has learnt of the two. */
+ * Once the time limit is reached or a run has failed, no command is run, and the looks are void. */
 const char *sd_checker_ask(struct sd_checker *checker, const struct sd_view *tree, uint64_t printed,
                            const volatile sig_atomic_t *stop, struct sd_arena *arena,
                            struct sd_looks *looks);
