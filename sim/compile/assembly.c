@@ -38,7 +38,7 @@ static void open_block(struct sd_rewriter *rewriter)
 }
 
 /* Undecided bytes in a dying frame must go, because the compiler reuses it without hooks. */
-static void report_return(struct sd_rewriter *rewriter)
+static void report_return(struct sd_rewriter *rewriter, const char *instruction)
 {
     if (rewriter->function.exposes_arguments) {
         sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN_ARGUMENTS});
@@ -47,10 +47,9 @@ static void report_return(struct sd_rewriter *rewriter)
     unsigned label = rewriter->label_count++;
     sd_text_add(rewriter->output,
                 "\tmovq __sd_lowest_stack_symbol@GOTPCREL(%%rip), %%r11\n"
-                "\tcmpq (%%r11), %%rsp\n\tjbe .Lsd_return%u\n",
-                label);
+                "\tcmpq (%%r11), %%rsp\n\tja .Lsd_return%u\n\t%s\n.Lsd_return%u:\n",
+                label, instruction, label);
     sd_rewriter_report(rewriter, &(struct sd_effect){.does = SD_DOES_RETURN});
-    sd_text_add(rewriter->output, ".Lsd_return%u:\n", label);
 }
 
 static void correct_store_hook(struct sd_rewriter *rewriter, const struct sd_effect *effect)
@@ -136,9 +135,9 @@ static void rewrite_instruction(struct sd_rewriter *rewriter, char *text)
     if (plain.does)
         sd_rewriter_report_plain(rewriter, text, &plain);
     if (sd_starts_with(text, "ret"))
-        report_return(rewriter);
-    bool is_checked_inline =
-        !statement->handwritten && sd_inline_check(rewriter->output, text, rewriter->label_count);
+        report_return(rewriter, text);
+    bool is_checked_inline = !statement->handwritten && !rewriter->tests_ready_lines &&
+                             sd_inline_check(rewriter->output, text, rewriter->label_count);
     if (sd_starts_with(text, "call") || statement->handwritten)
         rewriter->store_hook = strstr(text, "__sd_store") ? rewriter->output->count : 0;
     if (effect.does < SD_DOES_CLWB)
@@ -295,8 +294,8 @@ static void rewrite_line(struct sd_rewriter *rewriter, char *line)
     rewrite_instruction(rewriter, text);
 }
 
-bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, struct sd_text *output,
-                         struct sd_widths *widths, struct sd_text *refusals)
+bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, bool tests_ready_lines,
+                         struct sd_text *output, struct sd_widths *widths, struct sd_text *refusals)
 {
     struct sd_rewriter rewriter = {.output = output,
                                    .widths = widths,
@@ -304,13 +303,19 @@ bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, struc
                                    .location = "",
                                    .file = name,
                                    .coverage = code == SD_PORT_CODE,
+                                   .tests_ready_lines =
+                                       tests_ready_lines && code != SD_PROGRAM_CODE,
                                    .is_program = code == SD_PROGRAM_CODE};
+    size_t start = output->count;
     for (char *line; (line = sd_next_line(&input));) {
         if (input && strstr(line, ".type") && strstr(line, "@function"))
             rewriter.function = sd_scan_function(input);
         rewriter.rest = input;
         rewrite_line(&rewriter, line);
     }
+    /* Only now is it known which of the hooks stay. */
+    if (rewriter.tests_ready_lines)
+        sd_inline_ready_lines(output, start);
     /* The flags get cache lines of their own, which rollback never touches. */
     if (!rewriter.is_program)
         sd_text_add(output,

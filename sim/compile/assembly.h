@@ -25,7 +25,8 @@ enum sd_code {
  *
  * Returns false if it has refused something. Each such statement is left out, and has a line in
  * `refusals`. */
-bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, struct sd_text *output,
-                         struct sd_widths *widths, struct sd_text *refusals);
+bool sd_assembly_rewrite(char *input, const char *name, enum sd_code code, bool tests_ready_lines,
+                         struct sd_text *output, struct sd_widths *widths,
+                         struct sd_text *refusals);
 
 #endif

@@ -111,7 +111,7 @@ static void take_word(struct parser *parser, const char *word)
         request->code = SD_MAX(request->code, SD_LIBRARY_CODE);
         request->has_early_hooks = true;
     } else if (strcmp(word, "--early-hooks") == 0) {
-        request->has_early_hooks = true;
+        request->has_early_hooks = request->tests_ready_lines = true;
     } else if (word[1] == 'o') {
         request->output = word + 2;
     } else if (word[1] == 'x') {

@@ -25,7 +25,8 @@ struct sd_cc_request {
     } goal;
     enum sd_code code;
     bool is_optimised;
-    bool has_early_hooks; /* Even if it is optimised. */
+    bool has_early_hooks;   /* Even if it is optimised. */
+    bool tests_ready_lines; /* Its data is in globals, as a kernel's is. */
 };
 
 /* Refuses a source that cannot be instrumented. The request needs freeing even then. */

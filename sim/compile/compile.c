@@ -322,8 +322,9 @@ static enum sd_status compile(struct job *job, const struct sd_cc_input *input,
     const char *assembly = stops ? input->output : temporary(job, ".s");
     struct sd_text rewritten = {0};
     struct sd_widths widths = {.arena = &job->arena};
-    bool is_whole = sd_assembly_rewrite(text, input->word, job->request.code, &rewritten, &widths,
-                                        job->refusals);
+    bool is_whole =
+        sd_assembly_rewrite(text, input->word, job->request.code, job->request.tests_ready_lines,
+                            &rewritten, &widths, job->refusals);
     /* The linker lists the rest of what is refused. Without it, there is to be no output. */
     enum sd_status status = is_whole || job->request.goal == SD_CC_LINK ? SD_OK : refused(err);
     if (status == SD_OK)

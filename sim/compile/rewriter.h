@@ -20,6 +20,7 @@ struct sd_rewriter {
     const char *file;
     long line;
     bool coverage;
+    bool tests_ready_lines;
     bool is_program; /* It runs for real, so every instruction stays, and none is refused. */
 
     const char *group; /* The COMDAT group of the current section, or NULL. */

@@ -2,6 +2,7 @@
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/memory.h"
+#include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
 #include "sim/machine/watch.h"
 
@@ -183,6 +184,7 @@ void sd_memory_update_locked(void *address, size_t size)
 
 static void copy_symbols(uint64_t to, uint64_t from, size_t size)
 {
+    sd_ready_forget(to, size);
     memmove(sd_memory.origins + to, sd_memory.origins + from, size * sizeof(sd_atom));
     /* A range that passed the check lies in one region, so all its bytes have the same rights. */
     uint8_t rights = *sd_shadow(to) & (uint8_t)~SD_UNDECIDED;
@@ -266,6 +268,7 @@ void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)
 void sd_memory_put(uint64_t offset, const sd_atom *atoms, size_t size)
 {
     sd_memory_save(offset, size);
+    sd_ready_forget(offset, size);
     clear_undecided(offset, size);
     for (size_t i = 0; i < size; i++) {
         /* An unreadable byte is kept as one that is never decided. */

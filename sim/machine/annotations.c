@@ -1,6 +1,7 @@
 /* sim/machine/annotations.c: what a port with its own allocator and cache tells Sundew of them. */
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/ready.h"
 
 #include <sundew/runtime.h>
 
@@ -27,6 +28,7 @@ static uint8_t *shadows_to_change(const void *address, size_t size, const char *
                      "%s of %zu bytes outside the port's variables and heap blocks", call, size);
     sd_run_need_stack();
     sd_memory_save(offset, size);
+    sd_ready_forget(offset, size);
     return shadows;
 }
 

@@ -6,6 +6,7 @@
 #include "sim/machine/imports.h"
 #include "sim/machine/instruction.h"
 #include "sim/machine/quick_access.h"
+#include "sim/machine/ready.h"
 #include "sim/machine/timekeeping.h"
 #include "sim/machine/watch.h"
 
@@ -22,8 +23,8 @@ static inline bool is_ready(const void *address, size_t size, enum sd_access rig
     if (__builtin_expect(offset - sd_memory.heap_floor >= sd_memory.span, false) &&
         !sd_is_in_far_stack(offset))
         return false;
-    uint64_t shadows = 0;
-    memcpy(&shadows, sd_shadow(offset), size);
+    uint64_t shadows;
+    memcpy(&shadows, sd_shadow(offset), sizeof shadows);
     uint64_t ones = UINT64_C(0x0101010101010101) >> (64 - 8 * size);
     return __builtin_expect((shadows & ones * (right | SD_UNDECIDED)) == ones * right, true);
 }
@@ -116,6 +117,28 @@ SIZED_HOOKS(2)
 SIZED_HOOKS(4)
 SIZED_HOOKS(8)
 SIZED_HOOKS(16)
+
+__attribute__((used)) static void miss(void *address, unsigned request, const void *caller)
+{
+    size_t size = request >> 8;
+    bool stores = (request & UINT8_MAX) == SD_DOES_STORE;
+    if (stores)
+        store(address, size, caller);
+    else
+        load(address, size, caller);
+    sd_ready_learn(sd_offset(address), stores);
+}
+
+/* It builds the frame that a call would have left, so that the stack shows the access. */
+void sd_miss_entry(void);
+__asm__(".pushsection .text\n"
+        ".globl sd_miss_entry\n"
+        ".hidden sd_miss_entry\n"
+        "sd_miss_entry:\n"
+        "    push %rdx; push %rbp; mov %rsp, %rbp\n"
+        "    call miss\n"
+        "    pop %rbp; pop %rdx; jmp *%rdx\n"
+        ".popsection\n");
 
 static void ignore(void)
 {
@@ -257,6 +280,9 @@ const struct sd_import sd_hook_imports[] = {
     SD_IMPORT("__sd_access", sd_access_entry),
     SD_IMPORT("__asan_handle_no_return", ignore),
     SD_IMPORT("__tsan_init", ignore),
+    SD_IMPORT("__sd_miss", sd_miss_entry),
+    {"__sd_ready_to_load", NULL, SD_READY_TO_LOAD},
+    {"__sd_ready_to_store", NULL, SD_READY_TO_STORE},
     {"__sd_window", NULL, &sd_memory.window},
     {"__sd_lowest_stack_symbol", NULL, &sd_memory.lowest_stack_symbol},
     {0},

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/ready.h"
 #include "sim/machine/watch.h"
 
 #include <fnmatch.h>
@@ -98,6 +99,8 @@ static enum sd_status relocate(struct sd_image *image, const GElf_Rela *relocati
         if (value != sd_import_find(name, true) && image->watched_count < SD_WATCHED_HOOKS)
             image->watched[image->watched_count++] = (struct sd_binding){
                 .slot = (uint32_t)relocation->r_offset, .function = sd_import_find(name, true)};
+        if (strcmp(name, "__sd_miss") == 0)
+            SD_TRY(sd_ready_open(err));
         image->spawns = image->spawns || strcmp(name, "sundew_spawn") == 0;
         if (!value && GELF_ST_BIND(symbol.st_info) != STB_WEAK)
             return sd_fail(err, SD_EINPUT, "it uses '%.80s', which Sundew does not simulate", name);

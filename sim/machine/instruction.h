@@ -3,7 +3,11 @@
  *
  * The port pushes rdi, loads the operand's address into it, pushes `kind | size << 8` and calls
  * __sd_instruction, which preserves every other register and the flags. A plain load, store or
- * update may call __sd_access instead, in the same way. */
+ * update may call __sd_access instead, in the same way.
+ *
+ * A load or a store that finds its line not ready (sim/machine/ready.h) jumps to __sd_miss, with
+ * the address in rdi, `kind | size << 8` in esi, and where to go on in rdx. It clobbers as a call.
+ */
 #ifndef SD_SIM_MACHINE_INSTRUCTION_H
 #define SD_SIM_MACHINE_INSTRUCTION_H
 

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "sim/machine/behaviour.h"
 #include "sim/machine/inputs.h"
+#include "sim/machine/ready.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -128,6 +129,7 @@ void sd_memory_close(void)
     unmap(SD_COUNT(tables), SD_CONTEXT_STACKS_START, SD_CONTEXT_STACKS_START + sd_memory.far_size);
     unmap(SD_COUNT(tables), NEAR_START, mapped_end);
     mapped_end = NEAR_START;
+    sd_ready_close();
     free(sd_memory.device_pages.items);
     free(sd_memory.marks.items);
     free(sd_memory.saved.items);
@@ -192,6 +194,9 @@ static void copy_out(struct sd_saved_line *saved, uint64_t offset)
 static void copy_back(const struct sd_saved_line *saved)
 {
     memcpy(sd_address(saved->offset), saved->bytes, SD_LINE);
+    if (memcmp(sd_shadow(saved->offset), saved->shadow, SD_LINE) == 0)
+        return;
+    sd_ready_forget(saved->offset, SD_LINE);
     memcpy(sd_shadow(saved->offset), saved->shadow, SD_LINE);
 }
 
@@ -249,13 +254,19 @@ static void assert_valid(const struct sd_mark *mark)
                      memory->saved_origins.count); /* RB3 */
 }
 
+static void begin_epoch(void)
+{
+    sd_memory.epoch++;
+    sd_ready_forget_stores();
+}
+
 struct sd_mark sd_memory_mark(void)
 {
     struct sd_memory *memory = &sd_memory;
     assert_at_rest();
     memory->heap_top = (memory->heap_top + SD_LINE - 1) / SD_LINE * SD_LINE;
     memory->fresh_heap = memory->heap_top;
-    memory->epoch++;
+    begin_epoch();
     SD_PUSH(memory->marks, memory->epoch);
     return (struct sd_mark){.epoch = memory->epoch,
                             .depth = memory->marks.count - 1,
@@ -296,7 +307,7 @@ void sd_memory_rollback(const struct sd_mark *mark)
     memory->write_count = mark->write_count;
     memory->is_pristine = mark->is_pristine;
     set_floor(mark->heap_floor);
-    memory->epoch++;
+    begin_epoch();
 }
 
 XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
@@ -354,7 +365,7 @@ void sd_memory_boot(void)
         sd_memory_save(line->offset, SD_LINE);
         copy_back(line);
     }
-    sd_memory.epoch++; /* So that the next change to any line is noticed. */
+    begin_epoch(); /* So that the next change to any line is noticed. */
     sd_memory.is_pristine = true;
 }
 
@@ -388,5 +399,6 @@ void sd_memory_blank_device(void)
 
 void sd_memory_seal(void)
 {
+    sd_ready_forget_all();
     set_floor(SD_DEVICE_START + sd_memory.device_size);
 }

@@ -1,5 +1,6 @@
 #include "sim/threads/fibers.h"
 
+#include "sim/machine/ready.h"
 #include "sim/machine/watch.h"
 
 #include <string.h>
@@ -89,6 +90,7 @@ static void begin(struct sd_section_run *section)
         sd_set_thread(&sd_fibers.callers, section->callers[i], true);
     }
     sd_image_watch(section->image);
+    sd_ready_forget_all(); /* RDY3 */
     sd_watch.is_concurrent = true;
 }
 

@@ -29,7 +29,7 @@ static void release(struct held *held)
 {
     if (!held->object)
         return;
-    sundew_unpoison(held->object, held->cache->object_size);
+    sundew_unpoison(held->object, held->cache->size);
     __real_kmem_cache_free(held->cache, held->object);
     held->object = NULL;
 }
@@ -43,7 +43,7 @@ static void hold(struct kmem_cache *cache, void *object)
     memcpy(&first_byte, object, 1);
     release(place);
     *place = (struct held){cache, object};
-    sundew_poison(object, cache->object_size);
+    sundew_poison(object, cache->size);
 }
 
 void __wrap_kmem_cache_free(struct kmem_cache *cache, void *object)

@@ -1,0 +1,84 @@
+#include "sim/machine/ready.h"
+
+#include "sim/machine/shadows.h"
+#include "sim/machine/watch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define TABLE_SIZE ((UINT64_C(1) << 32) / SD_LINE * sizeof(uint64_t))
+
+bool sd_ready_is_open;
+
+static SD_VEC(uint32_t) stored; /* The entries that may be set in the table for stores. */
+static bool has_learnt;
+
+/* A null pointer would match an entry of zero. No line that can be ready shares the first. */
+static void refuse_null(void)
+{
+    SD_READY_TO_LOAD[0] = SD_READY_TO_STORE[0] = UINT64_MAX;
+}
+
+enum sd_status sd_ready_open(struct sd_error *err)
+{
+    if (sd_ready_is_open)
+        return SD_OK;
+    void *tables = mmap(SD_READY_TO_LOAD, 2 * TABLE_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    if (tables != SD_READY_TO_LOAD)
+        return sd_fail(err, SD_ESYSTEM,
+                       "cannot reserve address space for the simulated machine: %s",
+                       strerror(tables == MAP_FAILED ? errno : EEXIST));
+    madvise(tables, 2 * TABLE_SIZE, MADV_NOHUGEPAGE);
+    refuse_null();
+    sd_ready_is_open = true;
+    return SD_OK;
+}
+
+void sd_ready_close(void)
+{
+    if (sd_ready_is_open)
+        munmap(SD_READY_TO_LOAD, 2 * TABLE_SIZE);
+    free(stored.items);
+    memset(&stored, 0, sizeof stored);
+    sd_ready_is_open = has_learnt = false;
+}
+
+void sd_ready_learn(uint64_t offset, bool has_stored)
+{
+    uint64_t line = offset - offset % SD_LINE;
+    bool is_global = line - SD_IMAGE_START < SD_IMAGE_END - SD_IMAGE_START;
+    if (!(is_global || sd_is_in_stack(line)) || sd_watch.is_concurrent) /* RDY1, RDY3 */
+        return;
+    struct sd_shadows shadows = sd_shadows_of(line, SD_LINE);
+    if (!(shadows.all & SD_READABLE) || shadows.any & SD_UNDECIDED)
+        return;
+    size_t index = sd_ready_index(line);
+    SD_READY_TO_LOAD[index] = SD_MEMORY_BASE + line;
+    has_learnt = true;
+    if (!has_stored || !(shadows.all & SD_WRITABLE) || SD_READY_TO_STORE[index]) /* RDY2 */
+        return;
+    /* A line comes again each time that it was forgotten, and an epoch may last for ever. */
+    if (stored.count == SD_MIB)
+        sd_ready_forget_stores();
+    SD_READY_TO_STORE[index] = SD_MEMORY_BASE + line;
+    SD_PUSH(stored, (uint32_t)index);
+}
+
+void sd_ready_forget_stores(void)
+{
+    SD_EACH(index, stored)
+        SD_READY_TO_STORE[*index] = 0;
+    stored.count = 0;
+}
+
+void sd_ready_forget_all(void)
+{
+    if (!has_learnt)
+        return;
+    madvise(SD_READY_TO_LOAD, 2 * TABLE_SIZE, MADV_DONTNEED);
+    refuse_null();
+    stored.count = 0;
+    has_learnt = false;
+}

@@ -1,0 +1,58 @@
+/* sim/machine/ready.h: the lines that compiled code may access without a hook.
+ *
+ * Two tables, one for loads and one for stores, have an entry for each line, by the low 32 bits of
+ * its address. A line is *ready* if the entry holds its address. They only remember what a hook has
+ * found out, so to forget a line is always safe.
+ *
+ * RDY1  A ready line lies in the globals or a stack, and all its bytes are readable and decided.
+ * RDY2  If it is ready for stores, they are writable too, and it has been saved in this epoch.
+ * RDY3  No line is ready while threads are watched. */
+#ifndef SD_SIM_MACHINE_READY_H
+#define SD_SIM_MACHINE_READY_H
+
+#include "sim/machine/memory.h"
+
+#define SD_READY_TO_LOAD ((uint64_t *)UINT64_C(0x240000000000))
+#define SD_READY_TO_STORE ((uint64_t *)UINT64_C(0x240020000000))
+
+/* False until a port needs the tables. */
+extern bool sd_ready_is_open;
+
+enum sd_status sd_ready_open(struct sd_error *err);
+void sd_ready_close(void);
+
+static inline size_t sd_ready_index(uint64_t offset)
+{
+    return (uint32_t)(SD_MEMORY_BASE + offset) / SD_LINE;
+}
+
+/* Whether all of the range, which must not be empty, is ready in that table. */
+static inline bool sd_is_ready(const uint64_t *table, uint64_t offset, size_t size)
+{
+    uint64_t line = offset - offset % SD_LINE;
+    if (!sd_ready_is_open || size > SD_LINE || table[sd_ready_index(line)] != SD_MEMORY_BASE + line)
+        return false;
+    line += SD_LINE;
+    return offset + size <= line || table[sd_ready_index(line)] == SD_MEMORY_BASE + line;
+}
+
+/* After the hook of an access there. */
+void sd_ready_learn(uint64_t offset, bool has_stored);
+
+/* Call this when bytes lose a right or become undecided. */
+static inline void sd_ready_forget(uint64_t offset, size_t size)
+{
+    if (!sd_ready_is_open || offset >= SD_DEVICE_START)
+        return;
+    for (uint64_t line = offset - offset % SD_LINE; line < offset + size; line += SD_LINE) {
+        size_t index = sd_ready_index(line);
+        if (SD_READY_TO_LOAD[index] == SD_MEMORY_BASE + line)
+            SD_READY_TO_LOAD[index] = SD_READY_TO_STORE[index] = 0;
+    }
+}
+
+/* When an epoch ends. */
+void sd_ready_forget_stores(void);
+void sd_ready_forget_all(void);
+
+#endif
