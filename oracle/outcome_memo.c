@@ -1,12 +1,9 @@
 #include "oracle/outcome_memo.h"
 
+#include "oracle/carried.h"
+
 #include <assert.h>
 #include <string.h>
-
-/* In a remembered view, a symbol is SD_FIRST_SYMBOL + its place on the device. */
-enum {
-    DEVICE_LIMIT = 1 << 30
-};
 
 /* Everything but the device that a recovery depends on. */
 static XXH128_hash_t question_of(const struct sd_oracle *oracle,
@@ -22,12 +19,6 @@ static XXH128_hash_t question_of(const struct sd_oracle *oracle,
         question = SD_DIGEST(SD_DIGEST_WORDS(question), SD_DIGEST_WORDS(name));
     }
     return question;
-}
-
-static XXH128_hash_t after(XXH128_hash_t path, const struct sd_input *input)
-{
-    return SD_DIGEST(SD_DIGEST_WORDS(path), input->offset, input->is_byte,
-                     SD_DIGEST_WORDS(input->answer));
 }
 
 /* ---- Views ---- */
@@ -46,6 +37,7 @@ static const void *share(struct sd_outcome_memo *memo, const void *data, size_t 
     return SD_LAST(memo->pages);
 }
 
+/* In a remembered view, a symbol is SD_FIRST_SYMBOL + its place on the device. */
 static struct sd_page store_page(struct sd_outcome_memo *memo, struct sd_page page, size_t size,
                                  struct sd_arena *arena)
 {
@@ -100,46 +92,88 @@ static struct sd_view copy_view(struct sd_outcome_memo *memo, struct sd_view vie
 
 /* ---- The trie ---- */
 
+/* Where a walk from the root has ended. */
+struct end {
+    const struct sd_view *view; /* NULL if it has left the trie, */
+    XXH128_hash_t fork;         /* which it has here, */
+    size_t asked;               /* after so many inputs. */
+};
+
 /* Leaves the inputs that it has asked for in memo->inputs. A recovery would ask for them too. */
-static const struct sd_view *find(struct sd_outcome_memo *memo, XXH128_hash_t path)
+static struct end walk(struct sd_outcome_memo *memo, XXH128_hash_t question, bool may_branch)
 {
-    for (uint32_t position; (position = sd_digest_map_get(&memo->path, path));) {
-        const struct sd_memo_step *step = &memo->steps.items[position - 1];
-        if (step->view)
-            return step->view;
-        if (!sd_inputs_ask(&memo->inputs, step->offset, step->is_byte))
-            break;
-        path = after(path, &SD_LAST(memo->inputs.list));
+    struct sd_inputs *inputs = &memo->inputs;
+    XXH128_hash_t fork = question;
+    sd_inputs_clear(inputs);
+    for (uint32_t position; (position = sd_digest_map_get(&memo->forks, fork));) {
+        const struct sd_memo_run *run = &memo->runs.items[position - 1];
+        size_t i = 0;
+        for (; i < run->count; i++) {
+            const struct sd_input *input = &run->items[i];
+            if ((input->size == 1 && !may_branch) ||
+                !sd_inputs_ask(inputs, input->offset, input->size)) {
+                inputs->is_incomplete = true;
+                return (struct end){0};
+            }
+            if (!XXH128_isEqual(SD_LAST(inputs->list).answer, input->answer))
+                break;
+        }
+        if (i == run->count)
+            return (struct end){.view = run->view};
+        fork = SD_DIGEST(position, i, SD_DIGEST_WORDS(SD_LAST(inputs->list).answer));
     }
-    return NULL;
+    return (struct end){.fork = fork, .asked = inputs->list.count};
 }
 
-static void add_step(struct sd_outcome_memo *memo, XXH128_hash_t path, struct sd_memo_step step)
+static size_t count_branchings(void)
 {
-    if (sd_digest_map_get(&memo->path, path))
-        return;
-    SD_PUSH(memo->steps, step);
-    sd_digest_map_put(&memo->path, path, (uint32_t)memo->steps.count);
+    const struct sd_decider *decider = &sd_memory.decider;
+    return decider->describe ? decider->count_branchings(decider->context) : 0;
+}
+
+static struct end find(struct sd_outcome_memo *memo, XXH128_hash_t question)
+{
+    for (;;) {
+        size_t before = count_branchings();
+        struct end end = walk(memo, question, true);
+        if (end.view || count_branchings() == before)
+            return end;
+    }
 }
 
 static void make_room(struct sd_outcome_memo *memo)
 {
-    size_t size = sd_digest_map_size(&memo->path) + sd_digest_map_size(&memo->page_index) +
-                  memo->steps.capacity * sizeof *memo->steps.items + memo->arena.used;
+    size_t size = sd_digest_map_size(&memo->forks) + sd_digest_map_size(&memo->page_index) +
+                  memo->runs.capacity * sizeof *memo->runs.items + memo->arena.used;
     if (size > memo->size_limit)
         sd_outcome_memo_free(memo);
 }
 
-static void add(struct sd_outcome_memo *memo, XXH128_hash_t path, const struct sd_view *view)
+static void add(struct sd_outcome_memo *memo, struct end end, const struct sd_view *view)
 {
-    SD_EACH(input, memo->inputs.list) {
-        add_step(memo, path,
-                 (struct sd_memo_step){.offset = input->offset, .is_byte = input->is_byte});
-        path = after(path, input);
+    size_t count = memo->inputs.list.count - end.asked;
+    struct sd_input *items = SD_NEW(&memo->arena, struct sd_input, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = memo->inputs.list.items[end.asked + i];
+    SD_PUSH(memo->runs, (struct sd_memo_run){.items = items, .count = count, .view = view});
+    sd_digest_map_put(&memo->forks, end.fork, (uint32_t)memo->runs.count);
+}
+
+/* The device is again as it was before the run whose inputs are in memo->inputs. */
+static void add_narrowed(struct sd_outcome_memo *memo, XXH128_hash_t question,
+                         const struct sd_view *view, struct sd_arena *arena)
+{
+    size_t used = arena->used;
+    size_t count = memo->inputs.list.count;
+    const struct sd_input *inputs = SD_KEEP(arena, memo->inputs.list);
+    struct end end = walk(memo, question, false);
+    for (size_t i = 0; i < count && !end.view; i++) {
+        if (inputs[i].size > 1)
+            sd_inputs_add(&memo->inputs, inputs[i].offset, inputs[i].size);
     }
-    struct sd_view *kept = SD_NEW(&memo->arena, struct sd_view, 1);
-    *kept = copy_view(memo, *view, store_page, &memo->arena);
-    add_step(memo, path, (struct sd_memo_step){.view = kept});
+    if (!end.view && !memo->inputs.is_incomplete)
+        add(memo, end, view);
+    sd_arena_release(arena, used);
 }
 
 void sd_oracle_recall(const struct sd_oracle *oracle, struct sd_outcome_memo *memo,
@@ -147,29 +181,38 @@ void sd_oracle_recall(const struct sd_oracle *oracle, struct sd_outcome_memo *me
                       struct sd_arena *arena, struct sd_outcome *outcome)
 {
     make_room(memo);
-    sd_inputs_clear(&memo->inputs);
     XXH128_hash_t question = question_of(oracle, reference, extent, arena);
-    const struct sd_view *known = find(memo, question);
-    if (known) {
-        *outcome = (struct sd_outcome){.view = copy_view(memo, *known, fetch_page, arena)};
+    struct end end = find(memo, question);
+    if (end.view) {
+        *outcome = (struct sd_outcome){.view = copy_view(memo, *end.view, fetch_page, arena)};
         return;
     }
+    memo->miss_count++;
+    size_t branchings = count_branchings();
+    struct sd_mark crashed = sd_memory_mark();
     sd_inputs_follow(&memo->inputs);
     sd_oracle_recover(oracle, reference, (struct sd_probing){.extent = extent}, NULL, arena,
                       outcome);
     sd_inputs_follow(NULL);
-    if (!outcome->early.kind && !outcome->late.kind && !memo->inputs.is_incomplete &&
-        sd_memory.device_size <= DEVICE_LIMIT)
-        add(memo, question, &outcome->view);
+    sd_memory_rollback(&crashed);
+    if (outcome->early.kind || outcome->late.kind || memo->inputs.is_incomplete)
+        return;
+    struct sd_view *kept = SD_NEW(&memo->arena, struct sd_view, 1);
+    *kept = copy_view(memo, outcome->view, store_page, &memo->arena);
+    add(memo, end, kept);
+    /* A symbol in the view might stand for a byte that is decided there. */
+    if (count_branchings() > branchings && !sd_view_is_undecided(&outcome->view))
+        add_narrowed(memo, question, kept, arena);
 }
 
 void sd_outcome_memo_free(struct sd_outcome_memo *memo)
 {
-    sd_digest_map_free(&memo->path);
+    sd_digest_map_free(&memo->forks);
     sd_digest_map_free(&memo->page_index);
-    free(memo->steps.items);
+    free(memo->runs.items);
     free(memo->pages.items);
     sd_arena_free(&memo->arena);
     sd_inputs_free(&memo->inputs);
-    *memo = (struct sd_outcome_memo){.size_limit = memo->size_limit};
+    *memo =
+        (struct sd_outcome_memo){.size_limit = memo->size_limit, .miss_count = memo->miss_count};
 }

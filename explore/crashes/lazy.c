@@ -20,9 +20,9 @@
 #include "explore/crashes/point.h"
 
 #include "base/assert.h"
+#include "explore/crashes/versions.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum {
     SMALL_TREE = 64,
@@ -330,34 +330,9 @@ static uint8_t guess(void *context, sd_atom atom, bool newest)
     return (uint8_t)atom;
 }
 
-/* On a block device a line is one cell, and below a first crash it holds no symbol. */
 static void describe(void *context, sd_atom symbol, struct sd_line_versions *versions)
 {
-    const struct sd_space *space = &((struct search *)context)->point->crash.space;
-    const struct sd_cell *cell = sd_space_cell(space, symbol);
-    const sd_atom *newest =
-        cell ? sd_cell_extreme(cell, true)->bytes
-             : &space->visible.items[symbol - symbol % SD_LINE - space->first_symbol];
-    assert(!space->below && (!cell || cell->size == SD_LINE));
-    versions->differing = 0;
-    versions->digest = (XXH128_hash_t){0};
-    for (size_t i = 0; i < SD_LINE; i++)
-        versions->bytes[i] = (uint8_t)newest[i];
-    for (uint32_t i = 0; cell && i < cell->option_count; i++) {
-        const struct sd_option *option = &cell->options[i];
-        if (!option->live || memcmp(option->bytes, newest, SD_LINE * sizeof *newest) == 0)
-            continue;
-        for (size_t j = 0; j < SD_LINE; j++)
-            versions->differing |= (uint64_t)(option->bytes[j] != newest[j]) << j;
-    }
-    for (uint32_t i = 0; versions->differing && i < cell->option_count; i++) {
-        const struct sd_option *option = &cell->options[i];
-        if (option->live)
-            sd_digest_add(
-                &versions->digest,
-                XXH3_128bits_withSeed(option->bytes, SD_LINE * sizeof *newest,
-                                      (uint64_t)option->first_stage << 32 | option->last_stage));
-    }
+    sd_describe_line(&((struct search *)context)->point->crash.space, symbol, versions);
 }
 
 static size_t count_branchings(void *context)

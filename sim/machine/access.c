@@ -1,6 +1,7 @@
 /* sim/machine/access.c: checks a port's accesses, and moves and decides undecided bytes. */
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
+#include "sim/machine/inputs.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
@@ -49,7 +50,7 @@ static _Noreturn void refuse(uint64_t offset, size_t size, enum sd_access need)
 }
 
 static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t size,
-                                                       enum sd_access need)
+                                                       enum sd_access need, bool overwrites)
 {
     if (size == 0)
         return 0;
@@ -59,6 +60,10 @@ static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t s
         refuse(offset, size, need);
     sd_watch_note(offset, inside, need == SD_WRITABLE, NULL);
     struct sd_shadows shadows = sd_shadows_of(offset, inside);
+    if ((shadows.any & SD_WITHHELD) == SD_WITHHELD) {
+        sd_inputs_reveal(offset, inside, overwrites);
+        shadows = sd_shadows_of(offset, inside);
+    }
     if (shadows.all & need && inside == size)
         return shadows.any;
     if (inside < size && offset >= SD_DEVICE_START)
@@ -72,7 +77,8 @@ static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t s
     return sd_shadows_of(offset, size).any;
 }
 
-static inline unsigned check(const void *address, size_t size, enum sd_access need)
+/* `overwrites`: nothing will depend on what the range holds now. */
+static inline unsigned check(const void *address, size_t size, enum sd_access need, bool overwrites)
 {
     uint64_t offset = sd_offset(address);
     uint64_t position = offset - sd_memory.heap_floor;
@@ -82,17 +88,17 @@ static inline unsigned check(const void *address, size_t size, enum sd_access ne
         if (shadows.all & need)
             return shadows.any;
     }
-    return check_slowly(offset, size, need);
+    return check_slowly(offset, size, need, overwrites);
 }
 
 unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
 {
-    return check(address, size, need);
+    return check(address, size, need, false);
 }
 
 void sd_memory_inspect(const void *address, size_t size)
 {
-    if (!(check(address, size, SD_READABLE) & SD_UNDECIDED))
+    if (!(check(address, size, SD_READABLE, false) & SD_UNDECIDED))
         return;
     sd_run_need_stack();
     uint64_t start = sd_offset(address);
@@ -114,7 +120,7 @@ int sd_memory_compare(const void *address, sd_atom value)
     if (is_undecided && sd_memory.origins[offset] == SD_UNREADABLE_BYTE)
         return value != SD_UNREADABLE_BYTE;
     if (is_undecided && sd_memory.decider.compare) {
-        check(address, 1, SD_READABLE);
+        check(address, 1, SD_READABLE, false);
         sd_run_need_stack();
         int order =
             sd_memory.decider.compare(sd_memory.decider.context, sd_memory.origins[offset], value);
@@ -151,7 +157,7 @@ static void clear_undecided(uint64_t offset, size_t size)
 /* Returns the union of the range's shadows. */
 static unsigned begin_store(void *address, size_t size, struct sd_store how)
 {
-    unsigned shadows = check(address, size, SD_WRITABLE);
+    unsigned shadows = check(address, size, SD_WRITABLE, true);
     uint64_t offset = sd_offset(address);
     if (size == 0)
         return 0;
@@ -207,7 +213,7 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
 {
     if (size == 0)
         return;
-    bool is_undecided = check(source, size, SD_READABLE) & SD_UNDECIDED;
+    bool is_undecided = check(source, size, SD_READABLE, false) & SD_UNDECIDED;
     if (is_undecided && is_in_other_stack(sd_offset(destination))) {
         sd_memory_inspect(source, size);
         is_undecided = false;

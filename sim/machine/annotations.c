@@ -1,7 +1,9 @@
 /* sim/machine/annotations.c: what a port with its own allocator and cache tells Sundew of them. */
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/inputs.h"
 #include "sim/machine/ready.h"
+#include "sim/machine/shadows.h"
 
 #include <sundew/runtime.h>
 
@@ -13,15 +15,18 @@ enum {
     POISON = SD_FREED | SD_POISONED
 };
 
-/* Returns the range's shadows, which the caller may change. */
-static uint8_t *shadows_to_change(const void *address, size_t size, const char *call)
+/* Returns the range's offset. The caller may change its shadows. */
+static uint64_t shadows_to_change(const void *address, size_t size, const char *call)
 {
     uint64_t offset = sd_offset(address);
     bool is_own =
         offset >= sd_memory.heap_floor && offset < SD_IMAGE_END && size <= SD_IMAGE_END - offset;
-    uint8_t *shadows = sd_shadow(offset);
+    const uint8_t *shadows = sd_shadow(offset);
+    struct sd_shadows found = is_own ? sd_shadows_of(offset, size) : (struct sd_shadows){0};
+    if ((found.any & SD_WITHHELD) == SD_WITHHELD)
+        sd_inputs_reveal(offset, size, false);
     unsigned foreign = 0;
-    for (size_t i = 0; is_own && i < size; i++)
+    for (size_t i = 0; is_own && !(found.all & (SD_WRITABLE | SD_POISONED)) && i < size; i++)
         foreign |= !(shadows[i] & (SD_WRITABLE | SD_POISONED));
     if (!is_own || foreign)
         sd_run_fault(SD_FAULT_MEMORY,
@@ -29,12 +34,17 @@ static uint8_t *shadows_to_change(const void *address, size_t size, const char *
     sd_run_need_stack();
     sd_memory_save(offset, size);
     sd_ready_forget(offset, size);
-    return shadows;
+    return offset;
 }
 
 /* An undecided byte stays so, since it may be read again. */
-static void set_shadows(uint8_t *shadows, size_t size, uint8_t value)
+static void set_shadows(uint64_t offset, size_t size, uint8_t value)
 {
+    uint8_t *shadows = sd_shadow(offset);
+    if (!(sd_shadows_of(offset, size).any & SD_UNDECIDED)) {
+        memset(shadows, value, size);
+        return;
+    }
     for (size_t i = 0; i < size; i++)
         shadows[i] = (shadows[i] & SD_UNDECIDED) | value;
 }

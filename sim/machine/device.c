@@ -154,7 +154,6 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
         sd_device_bus.refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32,
                              article, action, size, offset, alignment);
     sd_footprint_note(offset, size);
-    sd_inputs_note_read(offset, size);
     const struct sd_request request = {
         .model = &sd_device.model, .bus = &sd_device_bus, .offset = offset, .size = size};
     power_up(&request);
@@ -198,12 +197,15 @@ static void read_plainly(const struct sd_request *request)
     if (request->model->calls.before_read)
         request->model->calls.before_read(request);
     request->bus->deliver(request->buffer, request->offset, request->size);
+    sd_inputs_note_copy(request->offset, request->buffer, request->size);
 }
 
 static int read_device(uint64_t offset, void *buffer, size_t size)
 {
     struct sd_request request = check_range("read", offset, size, geometry().read_size);
     request.buffer = buffer;
+    if (sd_device.model.calls.read)
+        sd_inputs_give_up();
     return serve_read(sd_device.model.calls.read ? sd_device.model.calls.read : read_plainly,
                       request);
 }
@@ -223,6 +225,8 @@ static int serve_write(device_call *call, const char *name, struct sd_request re
     const struct sundew_geometry *sizes = &sd_device.model.geometry;
     int status = serve(call, name, request, sizes->is_flash ? SD_FAILED_PROGRAM : SD_FAILED_WRITE,
                        sizes->write_size);
+    if (status != 0)
+        sd_inputs_give_up();
     sd_inputs_note_write(request.offset, request.size);
     sd_recorder.attribution = (struct sd_attribution){0};
     return status;
@@ -249,6 +253,7 @@ static int barrier(void)
 static int erase(uint64_t offset, size_t size)
 {
     uint32_t block = geometry().erase_size;
+    sd_inputs_give_up();
     return serve(sd_device.model.calls.erase, "sundew_erase",
                  check_range("erase", offset, size, block), SD_FAILED_ERASE, block);
 }

@@ -274,7 +274,7 @@ struct sd_mark sd_memory_mark(void)
                             .saved_origins = memory->saved_origins.count,
                             .heap_floor = memory->heap_floor,
                             .heap_top = memory->heap_top,
-                            .write_count = memory->write_count,
+                            .transfer_count = memory->transfer_count,
                             .is_pristine = memory->is_pristine};
 }
 
@@ -304,7 +304,7 @@ void sd_memory_rollback(const struct sd_mark *mark)
     assert(memory->saved_origins.count == mark->saved_origins); /* RB3 */
     memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
     memory->heap_top = memory->fresh_heap = mark->heap_top;
-    memory->write_count = mark->write_count;
+    memory->transfer_count = mark->transfer_count;
     memory->is_pristine = mark->is_pristine;
     set_floor(mark->heap_floor);
     begin_epoch();

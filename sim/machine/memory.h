@@ -101,7 +101,7 @@ struct sd_mark {
     size_t saved_origins;
     uint64_t heap_floor;
     uint64_t heap_top;
-    uint32_t write_count;
+    uint32_t transfer_count;
     bool is_pristine;
 };
 
@@ -135,7 +135,7 @@ struct sd_memory {
     sd_atom *origins;
     uint64_t device_size;
     SD_VEC(uint64_t) device_pages; /* The offsets of those that have been populated. */
-    uint32_t write_count;          /* Kept for sim/machine/inputs.c, since it rolls back. */
+    uint32_t transfer_count;       /* Kept for sim/machine/inputs.c, since it rolls back. */
     uint8_t blank;
     bool is_pristine; /* No global and no context has changed since the last boot. */
     const struct sd_device_image *start; /* What the device holds at first, unless that is blank. */

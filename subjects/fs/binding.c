@@ -15,6 +15,7 @@ bool sd_fs_has_memo(const struct sd_target *target)
 {
     return target->port.calls.boot && target->model->order == SD_ALL_AT_ONCE &&
            !target->model->is_mapped && !target->port.repair && target->binding == &sd_fs_binding &&
+           sd_memory.device_size <= SD_INPUTS_DEVICE_LIMIT &&
            sd_uses(&target->settings, SD_RECOVERY_MEMO) && !sd_watch.is_wanted &&
            !sd_behaviour.is_noted;
 }

@@ -58,7 +58,7 @@ static size_t check_some(struct sd_target *target, uint64_t seed, const char *re
         results[run] = describe(&session);
         *failures += session.result.failures.count;
     }
-    size_t steps = ((const struct sd_fs *)session.code.state)->outcome_memo.steps.count;
+    size_t steps = ((const struct sd_fs *)session.code.state)->outcome_memo.runs.count;
     free(workload.calls.items);
     sd_session_free(&session);
     sd_plan_free(&plan);
