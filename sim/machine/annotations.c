@@ -11,7 +11,6 @@
 #include <string.h>
 
 enum {
-    RIGHTS = SD_READABLE | SD_WRITABLE,
     POISON = SD_FREED | SD_POISONED
 };
 
@@ -58,7 +57,7 @@ static void poison(const void *address, size_t size)
 static void unpoison(const void *address, size_t size)
 {
     if (size > 0)
-        set_shadows(shadows_to_change(address, size, "sundew_unpoison"), size, RIGHTS);
+        set_shadows(shadows_to_change(address, size, "sundew_unpoison"), size, SD_PLAIN);
 }
 
 /* Only a recorded write can show it, so the walk is spared otherwise. */

@@ -122,11 +122,17 @@ __attribute__((used)) static void miss(void *address, unsigned request, const vo
 {
     size_t size = request >> 8;
     bool stores = (request & UINT8_MAX) == SD_DOES_STORE;
+    uint64_t offset = sd_offset(address);
+    if (stores && offset % SD_LINE + size <= SD_LINE && sd_is_known_plain(offset)) {
+        sd_memory_save(offset, 1);
+        sd_ready_note_store(offset - offset % SD_LINE);
+        return;
+    }
     if (stores)
         store(address, size, caller);
     else
         load(address, size, caller);
-    sd_ready_learn(sd_offset(address), stores);
+    sd_ready_learn(offset, stores);
 }
 
 /* It builds the frame that a call would have left, so that the stack shows the access. */

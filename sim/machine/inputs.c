@@ -11,8 +11,7 @@
 enum {
     WRITE_LIMIT = 1 << 20,  /* A run that writes more sectors is not worth its list. */
     SEARCH_LIMIT = 1 << 12, /* After so many transfers, whatever is read is an input at once. */
-    LINES_PER_ENTRY = 32,
-    RIGHTS = SD_READABLE | SD_WRITABLE
+    LINES_PER_ENTRY = 32
 };
 
 static struct sd_inputs *followed;
@@ -275,7 +274,7 @@ static bool may_withhold(uint64_t at, size_t size)
 {
     return at >= SD_HEAP_START && at + size <= SD_IMAGE_END &&
            sd_memory.transfer_count < SEARCH_LIMIT &&
-           (sd_shadows_of(at, size).any & ~SD_UNDECIDED) == RIGHTS;
+           (sd_shadows_of(at, size).any & ~SD_UNDECIDED) == SD_PLAIN;
 }
 
 void sd_inputs_note_copy(uint64_t offset, const void *buffer, size_t size)
@@ -372,7 +371,7 @@ void sd_inputs_reveal(uint64_t offset, size_t size, bool overwrites)
         struct lines lines = find_withheld(at, offset + size);
         at = lines.at + lines.size;
         sd_memory_save(lines.at, lines.size);
-        change_shadows(lines.at, lines.size, SD_UNDECIDED, RIGHTS);
+        change_shadows(lines.at, lines.size, SD_UNDECIDED, SD_PLAIN);
         if (!overwrites || lines.at < offset || at > offset + size)
             look_at(lines);
     }

@@ -5,6 +5,7 @@
 #include "sim/machine/behaviour.h"
 #include "sim/machine/inputs.h"
 #include "sim/machine/ready.h"
+#include "sim/machine/shadows.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -134,7 +135,7 @@ void sd_memory_close(void)
     free(sd_memory.marks.items);
     free(sd_memory.saved.items);
     free(sd_memory.saved_origins.items);
-    free(sd_memory.pristine.items);
+    free(sd_memory.saved_shadows.items);
     sd_memory = (struct sd_memory){0};
 }
 
@@ -178,26 +179,51 @@ void sd_memory_populate(uint64_t offset, size_t size)
     }
 }
 
-static void copy_out(struct sd_saved_line *saved, uint64_t offset)
+static_assert((SD_DEVICE_START + SD_DEVICE_LIMIT) / SD_LINE <= UINT32_MAX, "a saved line's number");
+
+static uint64_t offset_of(const struct sd_saved_line *saved)
 {
-    saved->offset = offset;
-    memcpy(saved->bytes, sd_address(offset), SD_LINE);
-    memcpy(saved->shadow, sd_shadow(offset), SD_LINE);
-    uint64_t words[SD_LINE / SD_WORD];
-    memcpy(words, sd_shadow(offset), SD_LINE);
-    uint64_t any = 0;
-    for (size_t i = 0; i < SD_COUNT(words); i++)
-        any |= words[i];
-    saved->has_origins = any & UINT64_C(0x0101010101010101) * SD_UNDECIDED;
+    return (uint64_t)saved->line * SD_LINE;
 }
 
-static void copy_back(const struct sd_saved_line *saved)
+static void save_shadows(struct sd_saved_line *saved)
 {
-    memcpy(sd_address(saved->offset), saved->bytes, SD_LINE);
-    if (memcmp(sd_shadow(saved->offset), saved->shadow, SD_LINE) == 0)
+    struct sd_memory *memory = &sd_memory;
+    uint64_t offset = offset_of(saved);
+    struct sd_shadows shadows = sd_shadows_of_line(offset);
+    saved->shadow = shadows.all;
+    saved->is_mixed = shadows.any != shadows.all;
+    saved->has_origins = shadows.any & SD_UNDECIDED;
+    if (saved->is_mixed) {
+        size_t count = memory->saved_shadows.count;
+        SD_RESIZE(memory->saved_shadows, count + SD_LINE);
+        memcpy(memory->saved_shadows.items + count, sd_shadow(offset), SD_LINE);
+    }
+    if (saved->has_origins) {
+        size_t count = memory->saved_origins.count;
+        SD_RESIZE(memory->saved_origins, count + SD_LINE);
+        memcpy(memory->saved_origins.items + count, memory->origins + offset,
+               SD_LINE * sizeof(sd_atom));
+    }
+}
+
+/* `shadows` is where its saved shadows begin, if it has any. Most lines are plain before and
+ * after, and their shadows then stay out of the processor's cache. */
+static inline void copy_back(const struct sd_saved_line *saved, size_t shadows)
+{
+    uint64_t offset = offset_of(saved);
+    memcpy(sd_address(offset), saved->bytes, SD_LINE);
+    bool is_plain = !saved->is_mixed && saved->shadow == SD_PLAIN;
+    if (is_plain && sd_is_known_plain(offset))
         return;
-    sd_ready_forget(saved->offset, SD_LINE);
-    memcpy(sd_shadow(saved->offset), saved->shadow, SD_LINE);
+    if (saved->is_mixed)
+        memcpy(sd_shadow(offset), sd_memory.saved_shadows.items + shadows, SD_LINE);
+    else
+        memset(sd_shadow(offset), saved->shadow, SD_LINE);
+    if (is_plain)
+        sd_ready_note_plain(offset);
+    else
+        sd_ready_forget(offset, SD_LINE);
 }
 
 void sd_memory_save_line(uint64_t line)
@@ -205,7 +231,6 @@ void sd_memory_save_line(uint64_t line)
     struct sd_memory *memory = &sd_memory;
     uint64_t offset = line * SD_LINE;
     SD_ASSERT_COSTLY(memory->epochs[line] < memory->epoch); /* RB2 */
-    bool first_ever = memory->epochs[line] == 0;
     memory->epochs[line] = memory->epoch;
     if ((offset >= memory->fresh_heap && offset < SD_HEAP_END) ||
         (offset >= SD_EXCHANGE_START && offset < SD_STACK_END) ||
@@ -213,18 +238,12 @@ void sd_memory_save_line(uint64_t line)
         return;
     SD_RESERVE(memory->saved, memory->saved.count + 1);
     struct sd_saved_line *saved = &memory->saved.items[memory->saved.count++];
-    copy_out(saved, offset);
-    if (saved->has_origins) {
-        size_t count = memory->saved_origins.count;
-        SD_RESIZE(memory->saved_origins, count + SD_LINE);
-        memcpy(memory->saved_origins.items + count, memory->origins + offset,
-               SD_LINE * sizeof(sd_atom));
-    }
-    if ((offset < SD_IMAGE_START || offset >= SD_LIBRARY_END) && !sd_is_in_context(offset))
-        return;
-    memory->is_pristine = false;
-    if (first_ever)
-        SD_PUSH(memory->pristine, *saved);
+    saved->line = (uint32_t)line;
+    saved->shadow = SD_PLAIN;
+    saved->is_mixed = saved->has_origins = false;
+    memcpy(saved->bytes, sd_address(offset), SD_LINE);
+    if (!sd_is_known_plain(offset))
+        save_shadows(saved);
 }
 
 static size_t count_origins_since(const struct sd_mark *mark)
@@ -271,11 +290,12 @@ struct sd_mark sd_memory_mark(void)
     return (struct sd_mark){.epoch = memory->epoch,
                             .depth = memory->marks.count - 1,
                             .saved_lines = memory->saved.count,
+                            .saved_shadows = memory->saved_shadows.count,
                             .saved_origins = memory->saved_origins.count,
                             .heap_floor = memory->heap_floor,
                             .heap_top = memory->heap_top,
                             .transfer_count = memory->transfer_count,
-                            .is_pristine = memory->is_pristine};
+                            .booted = memory->booted};
 }
 
 void sd_memory_rollback(const struct sd_mark *mark)
@@ -289,23 +309,24 @@ void sd_memory_rollback(const struct sd_mark *mark)
     while (memory->saved.count > mark->saved_lines) {
         const struct sd_saved_line *saved = &memory->saved.items[--memory->saved.count];
         /* The lines lie far apart, so each would be waited for. */
-        if (memory->saved.count >= PREFETCH_DISTANCE) {
-            __builtin_prefetch(sd_address(saved[-PREFETCH_DISTANCE].offset), 1);
-            __builtin_prefetch(sd_shadow(saved[-PREFETCH_DISTANCE].offset), 1);
-        }
-        copy_back(saved);
+        if (memory->saved.count >= PREFETCH_DISTANCE)
+            __builtin_prefetch(sd_address(offset_of(saved - PREFETCH_DISTANCE)), 1);
+        if (saved->is_mixed)
+            memory->saved_shadows.count -= SD_LINE;
+        copy_back(saved, memory->saved_shadows.count);
         if (saved->has_origins) {
             memory->saved_origins.count -= SD_LINE;
-            memcpy(memory->origins + saved->offset,
+            memcpy(memory->origins + offset_of(saved),
                    memory->saved_origins.items + memory->saved_origins.count,
                    SD_LINE * sizeof(sd_atom));
         }
     }
     assert(memory->saved_origins.count == mark->saved_origins); /* RB3 */
+    assert(memory->saved_shadows.count == mark->saved_shadows); /* RB3 */
     memset(sd_shadow(mark->heap_top), 0, memory->heap_top - mark->heap_top);
     memory->heap_top = memory->fresh_heap = mark->heap_top;
     memory->transfer_count = mark->transfer_count;
-    memory->is_pristine = mark->is_pristine;
+    memory->booted = mark->booted;
     set_floor(mark->heap_floor);
     begin_epoch();
 }
@@ -319,7 +340,7 @@ XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
     } link = {0};
     assert_valid(mark);
     for (size_t i = mark->saved_lines; i < sd_memory.saved.count; i++) {
-        link.offset = sd_memory.saved.items[i].offset;
+        link.offset = offset_of(&sd_memory.saved.items[i]);
         if (link.offset < SD_DEVICE_START)
             continue;
         memcpy(link.bytes, sd_address(link.offset), SD_LINE);
@@ -328,22 +349,44 @@ XXH128_hash_t sd_memory_hash_device(const struct sd_mark *mark)
     return link.hash;
 }
 
+/* Moves the first entry for each line, from `next` up to `end`, down to `kept`. */
+static void keep_firsts(const struct sd_mark *mark, struct sd_height *next, size_t end,
+                        struct sd_height *kept)
+{
+    struct sd_memory *memory = &sd_memory;
+    struct sd_map seen = {0};
+    for (; next->lines < end; next->lines++) {
+        const struct sd_saved_line saved = memory->saved.items[next->lines];
+        uint64_t offset = offset_of(&saved);
+        bool is_younger = offset >= mark->heap_top && offset < SD_HEAP_END;
+        bool is_kept = !is_younger && !sd_map_put(&seen, offset, 1);
+        if (is_kept)
+            memory->saved.items[kept->lines++] = saved;
+        if (is_kept && saved.is_mixed) {
+            memmove(memory->saved_shadows.items + kept->shadows,
+                    memory->saved_shadows.items + next->shadows, SD_LINE);
+            kept->shadows += SD_LINE;
+        }
+        next->shadows += saved.is_mixed ? SD_LINE : 0;
+    }
+    sd_map_free(&seen);
+}
+
 void sd_memory_merge(const struct sd_mark *mark)
 {
     struct sd_memory *memory = &sd_memory;
     assert_valid(mark);
     assert(memory->saved_origins.count == mark->saved_origins); /* Nothing is undecided. */
     memory->marks.count = mark->depth + 1;
-    struct sd_map seen = {0};
-    size_t kept = mark->saved_lines;
-    for (size_t i = kept; i < memory->saved.count; i++) {
-        uint64_t offset = memory->saved.items[i].offset;
-        bool is_younger = offset >= mark->heap_top && offset < SD_HEAP_END;
-        if (!is_younger && !sd_map_put(&seen, offset, 1))
-            memory->saved.items[kept++] = memory->saved.items[i];
+    struct sd_height next = {.lines = mark->saved_lines, .shadows = mark->saved_shadows};
+    struct sd_height kept = next;
+    if (memory->booted.lines > next.lines) {
+        keep_firsts(mark, &next, memory->booted.lines, &kept);
+        memory->booted = kept; /* RB6 */
     }
-    memory->saved.count = kept;
-    sd_map_free(&seen);
+    keep_firsts(mark, &next, memory->saved.count, &kept);
+    memory->saved.count = kept.lines;
+    memory->saved_shadows.count = kept.shadows;
 }
 
 size_t sd_memory_size(void)
@@ -353,33 +396,41 @@ size_t sd_memory_size(void)
     return lines * (2 * SD_LINE + sizeof *sd_memory.epochs);
 }
 
+static bool is_reset_by_boot(uint64_t offset)
+{
+    return (offset >= SD_IMAGE_START && offset < SD_LIBRARY_END) || sd_is_in_context(offset);
+}
+
 void sd_memory_boot(void)
 {
-    set_floor(sd_memory.heap_top);
-    if (sd_memory.is_pristine)
-        return;
-    SD_EACH(line, sd_memory.pristine) {
-        if (memcmp(line->bytes, sd_address(line->offset), SD_LINE) == 0 &&
-            memcmp(line->shadow, sd_shadow(line->offset), SD_LINE) == 0)
-            continue;
-        sd_memory_save(line->offset, SD_LINE);
-        copy_back(line);
+    struct sd_memory *memory = &sd_memory;
+    set_floor(memory->heap_top);
+    begin_epoch(); /* So a line that is saved in this one has met its first entry (RB6). */
+    size_t shadows = memory->booted.shadows;
+    for (size_t i = memory->booted.lines, end = memory->saved.count; i < end; i++) {
+        const struct sd_saved_line *saved = &memory->saved.items[i];
+        if (i + PREFETCH_DISTANCE < end)
+            __builtin_prefetch(sd_address(offset_of(saved + PREFETCH_DISTANCE)), 1);
+        if (is_reset_by_boot(offset_of(saved)) && memory->epochs[saved->line] != memory->epoch) {
+            sd_memory_save_line(saved->line);
+            saved = &memory->saved.items[i]; /* The log may have moved. */
+            copy_back(saved, shadows);
+        }
+        shadows += saved->is_mixed ? SD_LINE : 0;
     }
-    begin_epoch(); /* So that the next change to any line is noticed. */
-    sd_memory.is_pristine = true;
+    begin_epoch();
+    memory->booted =
+        (struct sd_height){.lines = memory->saved.count, .shadows = memory->saved_shadows.count};
 }
 
 void sd_memory_adopt(void)
 {
     struct sd_memory *memory = &sd_memory;
-    SD_EACH(line, memory->pristine)
-        memory->epochs[line->offset / SD_LINE] = 0;
-    free(memory->pristine.items);
     free(memory->saved.items);
-    memset(&memory->pristine, 0, sizeof memory->pristine);
     memset(&memory->saved, 0, sizeof memory->saved);
     assert(memory->saved_origins.count == 0); /* Nothing has read the device. */
-    memory->marks.count = 0;
+    memory->saved_shadows.count = memory->marks.count = 0;
+    memory->booted = (struct sd_height){0};
     sd_memory_mark();
 }
 
@@ -388,7 +439,7 @@ void sd_memory_blank_device(void)
     sd_inputs_give_up();
     /* Every line that has changed is in the log, which grows as they are saved again. */
     for (size_t i = 0, count = sd_memory.saved.count; i < count; i++) {
-        uint64_t offset = sd_memory.saved.items[i].offset;
+        uint64_t offset = offset_of(&sd_memory.saved.items[i]);
         if (offset < SD_DEVICE_START)
             continue;
         sd_memory_save(offset, SD_LINE);

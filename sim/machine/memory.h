@@ -12,9 +12,12 @@
  *      saving: threads' stacks and the exchange area, which are dead between calls, and heap that
  *      is younger than the epoch, which a rollback makes inaccessible.
  * RB3  A saved line has SD_LINE saved origins if it holds an undecided byte, and otherwise none.
+ *      Likewise it has saved shadows only if they are not all the same.
  * RB4  SD_HEAP_START <= fresh_heap <= heap_top <= SD_HEAP_END, and fresh_heap begins a line.
  * RB5  Marks and rollbacks happen between the port's calls, because a running call's stack is not
- *      saved. */
+ *      saved.
+ * RB6  The first entry for a global's or a context's line, from the height `booted` on, holds what
+ *      every boot starts with. A line without one holds that now. */
 #ifndef SD_SIM_MACHINE_MEMORY_H
 #define SD_SIM_MACHINE_MEMORY_H
 
@@ -94,22 +97,30 @@ struct sd_decider {
     size_t (*count_branchings)(void *context);
 };
 
+/* Of the undo log. */
+struct sd_height {
+    size_t lines;
+    size_t shadows;
+};
+
 struct sd_mark {
     uint64_t epoch; /* The one that it began. */
     size_t depth;   /* Its place among the valid marks. */
     size_t saved_lines;
+    size_t saved_shadows;
     size_t saved_origins;
     uint64_t heap_floor;
     uint64_t heap_top;
     uint32_t transfer_count;
-    bool is_pristine;
+    struct sd_height booted;
 };
 
 struct sd_saved_line {
-    uint64_t offset;
+    uint32_t line;
+    uint8_t shadow; /* Of every byte, unless they are mixed. */
+    bool is_mixed;
     bool has_origins;
-    uint8_t bytes[SD_LINE];
-    uint8_t shadow[SD_LINE];
+    _Alignas(uint64_t) uint8_t bytes[SD_LINE];
 };
 
 /* Compiled ports read this, so its layout is fixed. A load needs no hook if its address less
@@ -137,15 +148,15 @@ struct sd_memory {
     SD_VEC(uint64_t) device_pages; /* The offsets of those that have been populated. */
     uint32_t transfer_count;       /* Kept for sim/machine/inputs.c, since it rolls back. */
     uint8_t blank;
-    bool is_pristine; /* No global and no context has changed since the last boot. */
+    struct sd_height booted;             /* RB6 */
     const struct sd_device_image *start; /* What the device holds at first, unless that is blank. */
     uintptr_t lowest_stack_symbol;       /* UINTPTR_MAX while the stack holds no undecided byte. */
     uint64_t stack_top;                  /* Of the running thread. */
     struct sd_decider decider;
     SD_VEC(uint64_t) marks; /* The epochs of the valid ones, oldest first. */
     SD_VEC(struct sd_saved_line) saved;
+    SD_VEC(uint8_t) saved_shadows;
     SD_VEC(sd_atom) saved_origins;
-    SD_VEC(struct sd_saved_line) pristine; /* What has ever changed of globals and contexts. */
 };
 
 extern struct sd_memory sd_memory;

@@ -1,7 +1,6 @@
 #include "sim/machine/ready.h"
 
 #include "sim/machine/shadows.h"
-#include "sim/machine/watch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +11,6 @@
 bool sd_ready_is_open;
 
 static SD_VEC(uint32_t) stored; /* The entries that may be set in the table for stores. */
-static bool has_learnt;
 
 /* A null pointer would match an entry of zero. No line that can be ready shares the first. */
 static void refuse_null(void)
@@ -42,28 +40,34 @@ void sd_ready_close(void)
         munmap(SD_READY_TO_LOAD, 2 * TABLE_SIZE);
     free(stored.items);
     memset(&stored, 0, sizeof stored);
-    sd_ready_is_open = has_learnt = false;
+    sd_ready_is_open = false;
 }
 
-void sd_ready_learn(uint64_t offset, bool has_stored)
+void sd_ready_note_store(uint64_t line)
 {
-    uint64_t line = offset - offset % SD_LINE;
-    bool is_global = line - SD_IMAGE_START < SD_IMAGE_END - SD_IMAGE_START;
-    if (!(is_global || sd_is_in_stack(line)) || sd_watch.is_concurrent) /* RDY1, RDY3 */
-        return;
-    struct sd_shadows shadows = sd_shadows_of(line, SD_LINE);
-    if (!(shadows.all & SD_READABLE) || shadows.any & SD_UNDECIDED)
-        return;
     size_t index = sd_ready_index(line);
-    SD_READY_TO_LOAD[index] = SD_MEMORY_BASE + line;
-    has_learnt = true;
-    if (!has_stored || !(shadows.all & SD_WRITABLE) || SD_READY_TO_STORE[index]) /* RDY2 */
+    if (SD_READY_TO_STORE[index])
         return;
     /* A line comes again each time that it was forgotten, and an epoch may last for ever. */
     if (stored.count == SD_MIB)
         sd_ready_forget_stores();
     SD_READY_TO_STORE[index] = SD_MEMORY_BASE + line;
     SD_PUSH(stored, (uint32_t)index);
+}
+
+void sd_ready_learn(uint64_t offset, bool has_stored)
+{
+    uint64_t line = offset - offset % SD_LINE;
+    if (!sd_may_be_ready(line))
+        return;
+    struct sd_shadows shadows = sd_shadows_of_line(line);
+    if (!(shadows.all & SD_READABLE) || shadows.any & SD_UNDECIDED)
+        return;
+    bool is_plain = shadows.all == SD_PLAIN && shadows.any == SD_PLAIN;
+    SD_READY_TO_LOAD[sd_ready_index(line)] =
+        SD_MEMORY_BASE + line + (is_plain ? SD_KNOWN_PLAIN : 0);
+    if (has_stored && shadows.all & SD_WRITABLE)
+        sd_ready_note_store(line);
 }
 
 void sd_ready_forget_stores(void)
@@ -75,10 +79,9 @@ void sd_ready_forget_stores(void)
 
 void sd_ready_forget_all(void)
 {
-    if (!has_learnt)
+    if (!sd_ready_is_open)
         return;
     madvise(SD_READY_TO_LOAD, 2 * TABLE_SIZE, MADV_DONTNEED);
     refuse_null();
     stored.count = 0;
-    has_learnt = false;
 }

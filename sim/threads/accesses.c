@@ -1,6 +1,7 @@
 #include "sim/threads/fibers.h"
 
 #include "sim/machine/device.h"
+#include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
 #include "sim/machine/watch.h"
 
@@ -279,6 +280,7 @@ static void declare_statistic(const volatile void *address, size_t size)
     if (sd_memory_check((const void *)address, size, SD_READABLE) & SD_SCRATCH)
         return;
     sd_memory_save(offset, size);
+    sd_ready_forget(offset, size);
     for (size_t i = 0; i < size; i++)
         *sd_shadow(offset + i) |= SD_STATISTIC;
 }

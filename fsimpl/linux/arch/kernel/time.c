@@ -16,10 +16,12 @@
 
 static long ticks_left;           /* Of the patience with this call. */
 static unsigned long quiet_ticks; /* Since a task last ran. */
+static time64_t boot_time;
 
 /* Writeback is an action of its own, so time alone must not start it. */
 void __init time_init(void)
 {
+    boot_time = sundew_now();
     dirty_writeback_interval = CENTISECONDS_IN_A_WEEK;
 }
 
@@ -69,15 +71,18 @@ long linux_sleep(unsigned int seconds)
     return 0;
 }
 
-/* The time of day is Sundew's, so that each call dirties the timestamps that it touches. */
+/* The time of day is Sundew's, so that each call dirties the timestamps that it touches. But the
+ * times that a superblock or a journal's thread notes for itself stand still, as if all happened
+ * within a second. Or else one tree would lie on another disk after each call, and need another
+ * recovery. */
 time64_t __wrap_ktime_get_real_seconds(void)
 {
-    return sundew_now();
+    return boot_time;
 }
 
 void __wrap_ktime_get_real_ts64(struct timespec64 *now)
 {
-    *now = (struct timespec64){.tv_sec = sundew_now()};
+    *now = (struct timespec64){.tv_sec = current->pid == 1 ? sundew_now() : boot_time};
 }
 
 void __wrap_ktime_get_coarse_real_ts64(struct timespec64 *now)
