@@ -67,7 +67,7 @@ START_TEST(early_hooks_keep_coverage_in_optimised_code)
     write_sources();
     assert_lacks(expect(0, "sundew cc -O2 -S p.c -o -").out, "__sd_store1_noabort");
     const char *early = expect(0, "sundew cc -O2 --early-hooks -S p.c -o -").out;
-    assert_contains(early, "__sd_store1_noabort");
+    assert_contains(early, "__sd_ready_to_store");
     assert_contains(early, "movb $1, .Lsd_flags");
 }
 

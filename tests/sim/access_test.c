@@ -2,9 +2,12 @@
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
-static const char *const compilers[] = {
-    "sundew cc -O0", "sundew cc -O2 -D_FORTIFY_SOURCE=2", "sundew cc -O3 -mavx2",
-    "SUNDEW_CLANG=clang-19 sundew cc -O0", "SUNDEW_CLANG=clang-19 sundew cc -O2"};
+static const char *const compilers[] = {"sundew cc -O0",
+                                        "sundew cc -O2 -D_FORTIFY_SOURCE=2",
+                                        "sundew cc -O3 -mavx2",
+                                        "sundew cc -O1 --early-hooks",
+                                        "SUNDEW_CLANG=clang-19 sundew cc -O0",
+                                        "SUNDEW_CLANG=clang-19 sundew cc -O2"};
 
 /* The logged stores alone must turn the device after set-up into the device after the pattern. */
 static void check_stores(const char *unit)

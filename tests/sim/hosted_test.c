@@ -50,6 +50,18 @@ START_TEST(mistakes_are_named)
     assert_contains(run.out, mistakes[_i].message);
 }
 
+/* Such code has no call to show where it accessed memory. */
+START_TEST(ready_lines_change_no_report)
+{
+    const char *check = TOOLS "sundew check ./early.so --jobs 1 --workload calls.txt";
+    write_calls();
+    expect(0, "sundew cc --early-hooks $SOURCE/tests/ports/hosted.c -o early.so");
+    expect(0, "%s --crashes 2", check);
+    struct run run = expect(1, "%s --option mistake=uses-freed", check);
+    assert_contains(run.out, "a load of 1 byte in memory that was freed");
+    assert_contains(run.out, line_with("tests/ports/hosted.c", "mistake == USES_FREED"));
+}
+
 START_TEST(text_options_reach_the_port_and_its_traces)
 {
     write_calls();
@@ -253,6 +265,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, boot_and_contexts_roll_back);
     tcase_add_loop_test(tests, mistakes_are_named, 0, SD_COUNT(mistakes));
+    tcase_add_test(tests, ready_lines_change_no_report);
     tcase_add_test(tests, text_options_reach_the_port_and_its_traces);
     tcase_add_test(tests, a_first_mount_that_fails_is_bad_input);
     tcase_add_test(tests, mkfs_runs_once_and_without_a_shell);
