@@ -46,17 +46,40 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
     return SD_OK;
 }
 
+static enum sd_status open_with_scope(struct invocation *run, struct sd_fuzz_scope *scope,
+                                      struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    if (!arguments->bounds && !arguments->setup_file)
+        return open_named_target(run, err);
+    if (arguments->bounds && arguments->threads)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the fuzzer chooses the calls of threads itself, so --bounds does not apply");
+    SD_TRY(prepare_plan(run, err));
+    if (arguments->bounds && run->plan.size == 0)
+        return sd_fail(err, SD_EINPUT, "the port lacks every call of %s", run->plan.bounds.name);
+    SD_EACH(call, run->plan.setup.calls) {
+        if (call->op == SD_FILL && arguments->threads)
+            return sd_fail(err, SD_EINPUT, "threads cannot run on a filled device");
+    }
+    scope->setup = run->plan.setup.calls;
+    scope->bounds = arguments->bounds ? &run->plan : NULL;
+    return SD_OK;
+}
+
 static enum sd_status fuzz_port(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     struct sd_fuzz fuzz;
     arguments->settings.budget = arguments->budget ? arguments->budget : FUZZING_BUDGET;
     SD_TRY(begin_fuzzing(run, &fuzz, err));
-    SD_TRY(open_named_target(run, err));
+    struct sd_fuzz_scope scope = {0};
+    SD_TRY(open_with_scope(run, &scope, err));
     SD_TRY(prepare_folder(run, err));
     return sd_fuzz_port(
         &run->target, (struct sd_fuzzed_port){&arguments->settings, arguments->contract, run->home},
-        &fuzz, &run->arena, &run->report, err);
+        scope, &fuzz, &run->arena, &run->report, err);
 }
 
 enum sd_status command_fuzz(struct invocation *run, struct sd_error *err)

@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "models/reference/uncommitted.h"
+#include "oracle/exposed.h"
 #include "oracle/history.h"
 #include "oracle/unordered.h"
 
@@ -16,6 +17,7 @@ void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena
     struct sd_expected expected = {.view = reference->view, .tree = reference->tree};
     reference->during = reference->after =
         (struct sd_allowed){.items = sd_arena_copy(arena, &expected, sizeof expected), .count = 1};
+    reference->exposed_during = (struct sd_words){0};
     reference->obliges = true;
 }
 
@@ -160,6 +162,8 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     uint32_t synced = syncs_file ? file->node : SD_NO_NODE;
     bool is_ranged = syncs_file && (is_write || step->flags & SD_RANGED);
     bool syncs_xattrs = sd_op_is(step->op, SD_SYNCS_METADATA) && !is_ranged;
+    const struct sd_tree before = reference->tree;
+    const struct sd_view old_view = reference->view;
     reference->changed = false;
     reference->during = reference->after;
     if (step->op == SD_REMOUNT) {
@@ -180,6 +184,8 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
         note_synced(reference, synced, syncs_xattrs, arena);
     else
         supersede(reference, count_superseded(reference, synced, syncs_xattrs), arena);
+    if (sd_contract_is_weak(contract))
+        sd_note_exposure(reference, &before, &old_view, arena);
 }
 
 struct sd_expected sd_reference_live(const struct sd_reference *reference, bool remounted,

@@ -111,6 +111,8 @@ static const struct sd_reference *split(const struct attempt *attempt, struct sd
     sd_reference_advance(&with, attempt->oracle->contract, &tree, &call, false, attempt->arena);
     with.after = with.during; /* FS3 */
     without.during = without.after;
+    without.exposed_during = with.exposed_during;
+    without.stays_exposed = with.stays_exposed = true;
     without.changed = without.obliges = with.obliges = false;
     others = chain(without, others, attempt->arena);
     return with.changed ? chain(with, others, attempt->arena) : others;
@@ -137,7 +139,7 @@ static struct sd_problem follow_failure(const struct attempt *attempt,
     for (const struct sd_reference *each = before; each; each = each->rival)
         all = split(attempt, *each, all);
     *reference = *all;
-    *is_final = step->op == SD_REMOUNT ||
+    *is_final = step->op == SD_REMOUNT || sd_contract_is_weak(attempt->oracle->contract) ||
                 (attempt->oracle->contract->commits_on_close && sd_call_uses_descriptor(step) &&
                  step->op != SD_CLOSE && !sd_op_is(step->op, SD_READS_BYTES)); /* FS5 */
     if (*is_final)

@@ -157,6 +157,7 @@ void sd_reference_move(struct sd_reference *reference, struct sd_arena *arena)
     after->synced = COPY_ITEMS(&mover, after->synced, after->synced_count);
     move_changes(&mover, after);
     reference->during = *after;
+    reference->exposed_during = (struct sd_words){0};
 
     struct sd_words *paths = &reference->paths;
     paths->items = COPY_ITEMS(&mover, paths->items, paths->count);

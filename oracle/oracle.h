@@ -40,6 +40,8 @@ struct sd_reference {
     const struct sd_reference
         *rival;       /* If a failed step may have gone the other way: failed_step.h. */
     bool is_degraded; /* An injected error has struck since the mount. */
+    struct sd_words exposed_during; /* Within the last step, and perhaps not after: exposed.h. */
+    bool stays_exposed;             /* That step has failed with an injected error. */
     bool nearly_full;
     bool has_rebooted; /* The workload has had a crash line or a remount. */
     bool changed;      /* The last step changed the tree. */
@@ -161,10 +163,14 @@ struct sd_problem sd_oracle_empty(const struct sd_oracle *oracle, const struct s
 /* Whether the port has the calls to delete all of it. */
 bool sd_oracle_can_empty(const struct sd_oracle *oracle, const struct sd_view *view);
 
-/* To where the probe extends a file of this size: past anything that the workload wrote. */
+/* To where the probe extends a file of this size: past anything that the workload wrote, and to the
+ * end of a page. With small erase blocks, a whole further one is enough. */
 static inline uint64_t sd_probe_end(const struct sd_reference *reference, uint64_t size)
 {
-    return (SD_MAX(size, reference->high_water) / SD_PAGE + 1) * SD_PAGE;
+    uint64_t block = reference->tree.limits.erase_size;
+    uint64_t reached = SD_MAX(size, reference->high_water);
+    uint64_t end = (reached / SD_PAGE + 1) * SD_PAGE;
+    return block ? SD_MIN(end, (reached / block + 2) * block) : end;
 }
 
 static inline enum sd_op sd_removal_of(const struct sd_entry *entry)

@@ -30,6 +30,7 @@ struct probe {
     struct sd_problem problem;
     bool leaves_names; /* The port cannot delete some. */
     bool allows_stale_data;
+    bool allows_leaks;
 };
 
 #define FAIL(probe, kind, ...)                                                                     \
@@ -282,6 +283,8 @@ static bool check_empty(struct probe *probe, uint64_t capacity)
         return FAIL(probe, SD_UNUSABLE, "space-fails", "space fails with %s",
                     sd_result_text(probe->arena, result));
     uint64_t total = space.free + space.retained;
+    if (total < capacity && probe->allows_leaks)
+        return true;
     if (total < capacity)
         return FAIL(probe, SD_LEAK, "space-leaks",
                     "%" PRIu64 " bytes stay in use once everything is deleted", capacity - total);
@@ -379,6 +382,7 @@ static bool begin(struct probe *probe, const struct sd_oracle *oracle,
                             .targets = SD_NEW(arena, struct target, view->count),
                             .arena = arena,
                             .allows_stale_data = oracle->contract->is_repaired,
+                            .allows_leaks = sd_contract_is_weak(oracle->contract),
                             .leaves_names = !oracle->port->calls.unlink};
     for (size_t i = 0; i < view->count; i++)
         probe->targets[i].entry = &view->items[i];

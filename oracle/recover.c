@@ -107,6 +107,9 @@ struct sd_problem sd_oracle_judge(const struct sd_oracle *oracle, const struct s
 {
     if (outcome->early.kind)
         return outcome->early;
+    if (oracle->contract->keeps == SD_KEEPS_NOTHING &&
+        (kind == SD_ATOMICITY || kind == SD_DURABILITY))
+        return outcome->late;
     if (oracle->contract->is_repaired && (kind == SD_ATOMICITY || kind == SD_DURABILITY)) {
         struct sd_problem problem =
             sd_judge_repaired(&outcome->view, allowed, paths, kind, space, arena);

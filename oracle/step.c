@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #include "models/reference/uncommitted.h"
+#include "oracle/exposed.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -134,6 +135,8 @@ int64_t sd_oracle_drive(const struct sd_oracle *oracle, const struct sd_call *st
 bool sd_oracle_admits(const struct sd_oracle *oracle, const struct sd_reference *reference,
                       const struct sd_call *step)
 {
+    if (sd_contract_is_weak(oracle->contract))
+        return sd_exposure_admits(&reference->tree, step);
     return !oracle->contract->commits_on_close || sd_uncommitted_admit(&reference->tree, step);
 }
 

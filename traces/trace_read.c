@@ -43,6 +43,7 @@ static enum sd_status read_contract(const struct sd_xml *xml, const xmlNode *nod
                              .is_unordered = sd_xml_has(node, "unordered", "yes"),
                              .keeps_names = sd_xml_has(node, "keeps-names", "yes"),
                              .is_repaired = sd_xml_has(node, "repaired", "yes"),
+                             .keeps = sd_keeping_of(sd_xml_string(xml, node, "keeps")),
                              .commits_on_close = sd_xml_has(node, "commits-on-close", "yes"),
                              .compare_modes = sd_xml_has(node, "modes", "yes"),
                              .compare_times = sd_xml_has(node, "times", "yes")};

@@ -60,6 +60,7 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_attribute(contract, "unordered", settings->contract.is_unordered ? "yes" : NULL);
     sd_attribute(contract, "keeps-names", settings->contract.keeps_names ? "yes" : NULL);
     sd_attribute(contract, "repaired", settings->contract.is_repaired ? "yes" : NULL);
+    sd_attribute(contract, "keeps", sd_keeping_name(settings->contract.keeps));
     sd_attribute(contract, "commits-on-close", settings->contract.commits_on_close ? "yes" : NULL);
     sd_attribute(contract, "modes", settings->contract.compare_modes ? "yes" : "no");
     sd_attribute(contract, "times", settings->contract.compare_times ? "yes" : "no");

@@ -1,5 +1,6 @@
 #include "explore/fuzz/mutate_calls.h"
 
+#include "explore/workloads/generate.h"
 #include "models/formats/workload.h"
 #include "models/reference/calls/row.h"
 #include "models/reference/choices.h"
@@ -13,14 +14,6 @@ enum {
 static uint64_t below(struct sd_call_mutator *mutator, uint64_t limit)
 {
     return sd_random_below(mutator->random, limit);
-}
-
-void sd_call_mutator_start(struct sd_call_mutator *mutator)
-{
-    mutator->workload->calls.count = mutator->workload->setup_count = 0;
-    mutator->recent = SD_ROOT_NODE;
-    mutator->workload->has_threads = mutator->is_filled = false;
-    sd_tree_init(&mutator->tree, &mutator->port->config, mutator->arena);
 }
 
 /* POSIX's calls always take part in the draw. Those after them do so only where the port has them,
@@ -99,22 +92,39 @@ static bool apply(struct sd_tree *tree, struct sd_call call, struct sd_arena *ar
     return succeeds;
 }
 
+void sd_call_mutator_start(struct sd_call_mutator *mutator)
+{
+    struct sd_workload *workload = mutator->workload;
+    workload->calls.count = workload->setup_count = 0;
+    mutator->recent = SD_ROOT_NODE;
+    workload->has_threads = mutator->is_filled = false;
+    sd_tree_init(&mutator->tree, &mutator->port->config, mutator->arena);
+    SD_EACH(call, mutator->scope.setup) {
+        apply(&mutator->tree, *call, mutator->arena);
+        mutator->is_filled = mutator->is_filled || call->op == SD_FILL;
+        sd_workload_add(workload, *call);
+    }
+    mutator->fixed_names = mutator->tree.name_count;
+    mutator->fixed_descriptors = mutator->tree.descriptor_count;
+}
+
 /* A call that fails is appended only if `may_fail`. */
 static bool try_call(struct sd_call_mutator *mutator, struct sd_call call, bool may_fail)
 {
     struct sd_tree tree = mutator->tree;
     struct sd_error ignored;
-    if (mutator->workload->calls.count >= SD_FUZZED_CALL_LIMIT ||
-        !sd_port_supports(mutator->port, call.op) || call.op == SD_THREAD || call.op == SD_DELAYS ||
+    size_t own_count = mutator->workload->calls.count - mutator->scope.setup.count;
+    if (own_count >= SD_FUZZED_CALL_LIMIT || !sd_port_supports(mutator->port, call.op) ||
+        call.op == SD_THREAD || call.op == SD_DELAYS ||
         (call.op == SD_FILL && (mutator->is_filled || tree.name_count > NAME_LIMIT / 2)) ||
-        (call.op == SD_CRASH && !(call.flags & SD_PINNED)) ||
+        (call.op == SD_CRASH && (own_count == 0 || !(call.flags & SD_PINNED))) ||
         sd_workload_accepts(mutator->workload, &call, &ignored) != SD_OK)
         return true;
     if (sd_call_uses_descriptor(&call) && !sd_tree_descriptor(&tree, call.descriptor))
         return false;
     bool succeeds = apply(&tree, call, mutator->arena);
-    if ((!succeeds && !may_fail) || tree.name_count > NAME_LIMIT ||
-        tree.descriptor_count > DESCRIPTOR_LIMIT)
+    if ((!succeeds && !may_fail) || tree.name_count > mutator->fixed_names + NAME_LIMIT ||
+        tree.descriptor_count > mutator->fixed_descriptors + DESCRIPTOR_LIMIT)
         return false;
     uint32_t node = sd_node_of_call(&tree, &call);
     mutator->recent = node == SD_ROOT_NODE ? mutator->recent : node;
@@ -133,7 +143,7 @@ void sd_call_mutator_add(struct sd_call_mutator *mutator, struct sd_call call)
 {
     bool may_fail = !below(mutator, 12) && !mutator->must_succeed;
     for (int attempt = 0; attempt < 4 && !try_call(mutator, call, may_fail); attempt++) {
-        if (!choose_names(mutator, &call))
+        if (mutator->scope.bounds || !choose_names(mutator, &call))
             return;
     }
 }
@@ -153,6 +163,20 @@ void sd_add_random_call(struct sd_call_mutator *mutator, enum sd_op op)
     sd_call_mutator_add(mutator, call);
 }
 
+void sd_add_random_operation(struct sd_call_mutator *mutator)
+{
+    if (!mutator->scope.bounds) {
+        sd_add_random_call(mutator, sd_choose_op(mutator));
+        return;
+    }
+    struct sd_workload drawn = {0};
+    const struct sd_operation *operation = sd_plan_draw(mutator->scope.bounds, mutator->random);
+    sd_generate(&operation, 1, mutator->arena, &drawn);
+    SD_EACH(call, drawn.calls)
+        sd_call_mutator_add(mutator, *call);
+    free(drawn.calls.items);
+}
+
 struct sd_call sd_call_mutator_vary(struct sd_call_mutator *mutator, struct sd_call call)
 {
     struct sd_call renamed = call;
@@ -162,4 +186,20 @@ struct sd_call sd_call_mutator_vary(struct sd_call_mutator *mutator, struct sd_c
         return renamed;
     choose_numbers(mutator, &call, 2);
     return call;
+}
+
+bool sd_begins_with_setup(const struct sd_workload *workload, const struct sd_calls *setup)
+{
+    bool agrees = workload->calls.count >= setup->count;
+    for (size_t i = 0; agrees && i < setup->count; i++)
+        agrees = sd_call_compare(&workload->calls.items[i], &setup->items[i]) == 0;
+    return agrees;
+}
+
+struct sd_calls sd_past_setup(const struct sd_workload *workload, const struct sd_calls *setup)
+{
+    if (setup->count == 0 || !sd_begins_with_setup(workload, setup))
+        return workload->calls;
+    return (struct sd_calls){.items = workload->calls.items + setup->count,
+                             .count = workload->calls.count - setup->count};
 }

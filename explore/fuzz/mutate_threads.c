@@ -168,9 +168,10 @@ void sd_mutate_threads(struct sd_call_mutator *mutator, struct sd_thread_mutatio
 {
     struct threaded *threaded = SD_NEW(mutator->arena, struct threaded, 2);
     split_by_thread(&threaded[1], other, mutation.threads);
+    struct sd_calls own = *parent;
     do {
-        split_by_thread(threaded, parent, mutation.threads);
+        split_by_thread(threaded, &own, mutation.threads);
         assemble(mutator, threaded, edit(mutator, mutation, threaded, &threaded[1]));
-        parent = &mutator->workload->calls;
+        own = sd_past_setup(mutator->workload, &mutator->scope.setup);
     } while (sd_one_in(mutator->random, 3));
 }

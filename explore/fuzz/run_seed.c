@@ -237,6 +237,8 @@ static void run_seed(struct sd_seed_runner *runner)
     size_t known_diagnostics = session->diagnostics.count;
     if (fuzzer->replays)
         sd_session_clear(session);
+    if (sd_begins_with_setup(&runner->seed.workload, &runner->setup))
+        runner->seed.workload.setup_count = runner->setup.count;
     sd_session_check(session, &runner->seed.workload);
     sd_watch.on_device = NULL;
     sd_totals_add(&fuzzer->totals, &session->result.totals);

@@ -15,9 +15,10 @@ struct sd_image_seed {
     enum sd_novelty novelty;
 };
 
-/* Zero it and set `option_cache`. It lives as long as its worker. */
+/* Zero it and set the first two members. It lives as long as its worker. */
 struct sd_seed_runner {
     struct sd_option_cache *option_cache;
+    struct sd_calls setup;
     struct sd_fuzzer *fuzzer;
     struct sd_session session;
     struct sd_guide guide;

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    EMPTY_EDIT_LIMIT = 1000 /* Bounds may hold nothing that can begin a workload. */
+};
+
 static const char option_lead[] = "# option ";
 
 enum sd_status sd_port_seed_parse(const char *text, const char *path, struct sd_arena *arena,
@@ -63,7 +67,7 @@ static void repeat(struct sd_call_mutator *mutator)
     const struct sd_calls *calls = &mutator->workload->calls;
     size_t end = calls->count;
     size_t first = end - SD_MIN(end, 1 + sd_random_below(mutator->random, 3));
-    bool advances = sd_one_in(mutator->random, 3);
+    bool advances = sd_one_in(mutator->random, 3) && !mutator->scope.bounds;
     for (uint64_t round = 1,
                   rounds = sd_random_scale(mutator->random, sd_one_in(mutator->random, 4) ? 9 : 4);
          round <= rounds; round++) {
@@ -109,14 +113,20 @@ static void edit(struct sd_call_mutator *mutator, const struct sd_calls *calls,
         sd_call_mutator_keep(mutator, calls->items[i]);
     if (kind == APPEND || kind == INSERT) {
         for (uint64_t count = sd_random_scale(random, 2); count > 0; count--)
-            sd_add_random_call(mutator, sd_choose_op(mutator));
+            sd_add_random_operation(mutator);
     } else if (kind == CRASH) {
         /* What recovery leaves behind shows only in the calls after it, often in ones like those
          * before. */
         sd_add_random_call(mutator, SD_CRASH);
-        for (uint64_t count = 1 + sd_random_below(random, 5); count > 0; count--)
-            sd_add_random_call(mutator,
-                               sd_one_in(random, 2) ? SD_LAST(*calls).op : sd_choose_op(mutator));
+        for (uint64_t count = 1 + sd_random_below(random, 5); count > 0; count--) {
+            if (sd_one_in(random, 2) && !mutator->scope.bounds)
+                sd_add_random_call(mutator, SD_LAST(*calls).op);
+            else
+                sd_add_random_operation(mutator);
+        }
+    } else if (kind == CHANGE && mutator->scope.bounds) {
+        sd_add_random_operation(mutator);
+        position++;
     } else if (kind == CHANGE) {
         sd_call_mutator_add(mutator, sd_call_mutator_vary(mutator, calls->items[position++]));
     } else if (kind == DELETE) {
@@ -132,9 +142,10 @@ static void edit(struct sd_call_mutator *mutator, const struct sd_calls *calls,
     add_range(mutator, calls, position, calls->count);
 }
 
-void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *option_values,
-                         struct sd_thread_mutation mutation, struct sd_random *random,
-                         const char *parent, const char *other, struct sd_text *child)
+void sd_port_seed_mutate(const struct sd_port *port, struct sd_fuzz_scope scope,
+                         const struct sd_words *option_values, struct sd_thread_mutation mutation,
+                         struct sd_random *random, const char *parent, const char *other,
+                         struct sd_text *child)
 {
     struct sd_arena arena = {0};
     struct sd_port_seed seed;
@@ -144,16 +155,20 @@ void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *opti
     sd_port_seed_parse(parent, "", &arena, &seed, &ignored);
     sd_port_seed_parse(other, "", &arena, &donor, &ignored);
     struct sd_call_mutator mutator = {
-        .random = random, .port = port, .arena = &arena, .workload = &next};
+        .random = random, .port = port, .arena = &arena, .workload = &next, .scope = scope};
+    const struct sd_calls spliced = sd_past_setup(&donor.workload, &scope.setup);
+    unsigned edits = 0;
     do {
+        const struct sd_calls own = sd_past_setup(&seed.workload, &scope.setup);
         if (mutation.threads)
-            sd_mutate_threads(&mutator, mutation, &seed.workload.calls, &donor.workload.calls);
+            sd_mutate_threads(&mutator, mutation, &own, &spliced);
         else
-            edit(&mutator, &seed.workload.calls, &donor.workload.calls);
+            edit(&mutator, &own, &spliced);
         struct sd_workload before = seed.workload;
         seed.workload = next;
         next = before;
-    } while (sd_one_in(random, 4) || seed.workload.calls.count == 0);
+    } while (sd_one_in(random, 4) ||
+             (seed.workload.calls.count == scope.setup.count && ++edits < EMPTY_EDIT_LIMIT));
     /* Rare, because the port must then be opened anew. */
     if (option_values->count > 0 && sd_one_in(random, *parent ? 48 : 8))
         change_option(&seed.options,

@@ -3,6 +3,7 @@
 #ifndef SD_EXPLORE_FUZZ_SEED_H
 #define SD_EXPLORE_FUZZ_SEED_H
 
+#include "explore/fuzz/mutate_calls.h"
 #include "explore/fuzz/mutate_threads.h"
 
 struct sd_port_seed {
@@ -19,9 +20,10 @@ void sd_port_seed_free(struct sd_port_seed *seed);
 void sd_port_seed_format(const struct sd_port_seed *seed, size_t count, struct sd_text *text);
 
 /* `option_values` lists every KEY=VALUE that may be chosen. */
-void sd_port_seed_mutate(const struct sd_port *port, const struct sd_words *option_values,
-                         struct sd_thread_mutation mutation, struct sd_random *random,
-                         const char *parent, const char *other, struct sd_text *child);
+void sd_port_seed_mutate(const struct sd_port *port, struct sd_fuzz_scope scope,
+                         const struct sd_words *option_values, struct sd_thread_mutation mutation,
+                         struct sd_random *random, const char *parent, const char *other,
+                         struct sd_text *child);
 
 /* Whether two settings are of one option. */
 bool sd_same_option(const char *a, const char *b);

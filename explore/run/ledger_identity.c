@@ -159,6 +159,8 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
     add_listed_rules(&text, contract);
     sd_text_add(&text, "%s%s", contract->keeps_names ? "keeps names\n" : "",
                 contract->is_repaired ? "repaired\n" : "");
+    if (sd_contract_is_weak(contract))
+        sd_text_add(&text, "keeps %s\n", sd_keeping_name(contract->keeps));
     /* What mkfs writes may differ between two machines, and is not what a run is about. */
     if (settings->start)
         sd_text_add(&text, "start %s\n", settings->start_digest);

@@ -2,6 +2,7 @@
 
 #include "explore/workloads/generate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 static unsigned length_of(const struct sd_plan *plan)
@@ -180,6 +181,27 @@ size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_a
         return sd_generate(operations, plan->seq, arena, workload);
     sd_generate_threads(operations, length_of(plan), plan->threads, arena, workload);
     return sd_first_thread(workload);
+}
+
+const struct sd_operation *sd_plan_draw(const struct sd_plan *plan, struct sd_random *random)
+{
+    if (!is_suite(plan)) {
+        const struct sd_bounds *bounds = &plan->bounds;
+        size_t index = sd_random_below(random, bounds->starts.count + bounds->operations.count);
+        return index < bounds->starts.count
+                   ? &bounds->starts.items[index]
+                   : &bounds->operations.items[index - bounds->starts.count];
+    }
+    assert(plan->size > 0);
+    const struct sd_part *part;
+    do
+        part = &plan->suite.parts.items[sd_random_below(random, plan->suite.parts.count)];
+    while (part->searches.count == 0);
+    const struct sd_suite_search *search =
+        &part->searches.items[sd_random_below(random, part->searches.count)];
+    const struct sd_operations *all =
+        &search->stages.items[sd_random_below(random, search->stages.count)].operations;
+    return &all->items[sd_random_below(random, all->count)];
 }
 
 char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena)

@@ -3,6 +3,7 @@
 #ifndef SD_EXPLORE_WORKLOADS_PLAN_H
 #define SD_EXPLORE_WORKLOADS_PLAN_H
 
+#include "base/random.h"
 #include "explore/workloads/suite_order.h"
 #include "sim/machine/geometry.h"
 
@@ -60,6 +61,10 @@ uint64_t *sd_plan_part_sizes(const struct sd_plan *plan, struct sd_arena *arena)
 /* Replaces the workload's calls. Returns what sd_generate does. */
 size_t sd_plan_workload(const struct sd_plan *plan, uint64_t number, struct sd_arena *arena,
                         struct sd_workload *workload);
+
+/* One of the operations or starts. Of a suite, which must hold a workload, each part is as likely
+ * as the next, and so on down to its operations. */
+const struct sd_operation *sd_plan_draw(const struct sd_plan *plan, struct sd_random *random);
 
 /* Such as "seq-2 of ace". */
 char *sd_plan_describe(const struct sd_plan *plan, struct sd_arena *arena);

@@ -7,7 +7,7 @@
        So most parts have a wide search of that kind, and a narrower one with crashes. -->
 
   <!-- How many small files leave room for the probe and for the calls that follow. -->
-  <let name="files" value="min(max(room / (4 * block), 4), (file_max = 0) * 1000 + file_max - 4)"/>
+  <let name="files" value="min(max(room / (4 * block), 4), max((file_max = 0) * 1000 + file_max - 4, 3))"/>
   <let name="long" value="min(name_max, 255)"/>
   <let name="half" value="(long + 1) / 2"/>
 
@@ -795,4 +795,6 @@
       <use name="settle"/>
     </search>
   </part>
+
+  <include bounds="flash" if="erase"/>
 </bounds>

@@ -272,6 +272,9 @@ enum sd_status sd_bounds_read_calls(struct sd_bounds_reader *reader, const struc
         sd_workload_parse(text, xml->file, xmlGetLineNo(node), reader->arena, &reader->seen, err));
     sd_workload_locate(&reader->seen, first, NULL, 0); /* In some sequences any call fails. */
     struct sd_operation operation = {.kind = SD_LITERAL_CALLS, .call_count = seen->count - first};
+    /* A repeat makes many calls of little text. */
+    size_t repeated = operation.call_count - SD_MIN(operation.call_count, strlen(text) / 4);
+    SD_TRY(sd_xml_locate(xml, node, sd_bounds_grow(reader, 4 * repeated, err), err));
     if (operation.call_count == 0)
         return sd_xml_locate(xml, node, sd_fail(err, SD_EINPUT, "the element holds no call"), err);
     operation.calls = sd_arena_copy(reader->arena, seen->items + first,

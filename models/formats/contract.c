@@ -35,6 +35,24 @@ enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_C
     return status;
 }
 
+static const char *const keeping_names[] = {
+    [SD_KEEPS_CLOSED_FILES] = "closed-files", [SD_KEEPS_NOTHING] = "nothing"};
+
+const char *sd_keeping_name(enum sd_keeping keeps)
+{
+    return keeping_names[keeps];
+}
+
+enum sd_keeping sd_keeping_of(const char *name)
+{
+    for (enum sd_keeping keeps = SD_KEEPS_CLOSED_FILES; name && keeps <= SD_KEEPS_NOTHING;
+         keeps++) {
+        if (strcasecmp(name, keeping_names[keeps]) == 0)
+            return keeps;
+    }
+    return SD_KEEPS_ALL;
+}
+
 bool sd_contract_defers(const struct sd_contract *contract)
 {
     return contract->is_unordered || contract->commits_on_close ||
@@ -52,6 +70,13 @@ enum sd_status sd_contract_check(const struct sd_contract *contract, struct sd_e
         return sd_fail(err, SD_EINPUT, "keeps-names and repaired need order=\"none\"");
     if (contract->keeps_names && contract->is_repaired)
         return sd_fail(err, SD_EINPUT, "a contract cannot have both keeps-names and repaired");
+    if (sd_contract_is_weak(contract) &&
+        (sd_contract_defers(contract) || memchr(contract->tears, true, sizeof contract->tears) ||
+         contract->compare_modes || contract->compare_times))
+        return sd_fail(
+            err, SD_EINPUT,
+            "with keeps=\"%s\", a contract can neither defer, tear nor compare modes or times",
+            sd_keeping_name(contract->keeps));
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (contract->tears[op] && !sd_op_is(op, SD_EDITS_DATA))
             return sd_fail(
@@ -104,6 +129,7 @@ static enum sd_status read_contract(const struct sd_xml *xml, struct sd_contract
         .is_unordered = sd_xml_has(xml->root, "order", "none"),
         .keeps_names = sd_xml_has(xml->root, "keeps-names", "yes"),
         .is_repaired = sd_xml_has(xml->root, "repaired", "yes"),
+        .keeps = sd_keeping_of(sd_xml_string(xml, xml->root, "keeps")),
         .summary = sd_xml_text(xml, sd_xml_child(xml->root, "summary"))};
     for (xmlNode *rule = sd_xml_child(xml->root, "rule"); rule; rule = sd_xml_next(rule))
         SD_TRY(sd_xml_locate(xml, rule, read_rule(xml, rule, contract, err), err));

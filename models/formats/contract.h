@@ -14,6 +14,11 @@ struct sd_contract {
     bool commits_on_close; /* Until then, only its descriptor sees a change to a file's contents. */
     bool keeps_names;      /* If it is unordered: fsync also makes a file's own names durable. */
     bool is_repaired; /* If it is unordered: fsck follows a crash, and spares what was synced. */
+    enum sd_keeping {
+        SD_KEEPS_ALL,
+        SD_KEEPS_CLOSED_FILES, /* These two are weak: see oracle/exposed.h. */
+        SD_KEEPS_NOTHING
+    } keeps;
     bool compare_modes;
     bool compare_times;
 };
@@ -25,6 +30,15 @@ enum sd_status sd_contract_load(const char *name, const char *folder, struct sd_
 /* Sets flags[op] = value for a list of call names, in which "all" stands for every call. */
 enum sd_status sd_contract_set(const char *calls, bool value, bool flags[SD_OP_COUNT],
                                struct sd_error *err);
+
+static inline bool sd_contract_is_weak(const struct sd_contract *contract)
+{
+    return contract->keeps != SD_KEEPS_ALL;
+}
+
+/* As the attribute `keeps` spells it. NULL stands for SD_KEEPS_ALL. */
+const char *sd_keeping_name(enum sd_keeping keeps);
+enum sd_keeping sd_keeping_of(const char *name);
 
 /* Whether some call's effect may still be lost after it has returned. */
 bool sd_contract_defers(const struct sd_contract *contract);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/typed.h"
 #include "models/devices/errors.h"
+#include "models/formats/repeat.h"
 #include "models/reference/calls/row.h"
 
 #include <string.h>
@@ -127,6 +128,7 @@ struct reader {
     struct sd_workload *workload;
     const char *file;
     struct sd_map users; /* The hash of a descriptor to 1 + a call that names it. */
+    struct sd_repeater repeater;
 };
 
 static enum sd_status check_descriptor(struct reader *reader, const struct sd_call *call,
@@ -185,7 +187,16 @@ static bool is_call(const char *word)
             (stands_alone && sd_edit_distance(word, sd_op_name(op)) == 1))
             return true;
     }
-    return false;
+    return sd_is_repeat_keyword(word);
+}
+
+static enum sd_status add_located(void *context, const struct sd_words *words, long line,
+                                  struct sd_error *err)
+{
+    struct reader *reader = context;
+    SD_TRY(add_call(reader, words, err));
+    sd_workload_locate(reader->workload, reader->workload->calls.count - 1, reader->file, line);
+    return SD_OK;
 }
 
 static enum sd_status read_statement(void *context, const struct sd_typed *typed,
@@ -200,10 +211,7 @@ static enum sd_status read_statement(void *context, const struct sd_typed *typed
     if (words.count > 1 && words.items[0][0] == '(' && strcmp(words.items[1], "earlier") == 0)
         return sd_fail(err, SD_EINPUT,
                        "a picture leaves out the earlier calls; copy them all from the report");
-    SD_TRY(add_call(reader, &words, err));
-    sd_workload_locate(reader->workload, reader->workload->calls.count - 1, reader->file,
-                       typed->line);
-    return SD_OK;
+    return sd_repeater_take(&reader->repeater, &words, typed->line, err);
 }
 
 enum sd_status sd_workload_parse(const char *text, const char *file, long first_line,
@@ -213,7 +221,11 @@ enum sd_status sd_workload_parse(const char *text, const char *file, long first_
     struct reader reader = {.workload = workload, .file = sd_arena_string(arena, file)};
     struct sd_typed typed = {
         .rest = text, .line = first_line, .arena = arena, .is_keyword = is_call};
+    reader.repeater = (struct sd_repeater){.add = add_located, .context = &reader, .arena = arena};
     enum sd_status status = sd_typed_read(typed, file, read_statement, &reader, err);
+    if (status == SD_OK)
+        status = sd_repeater_finish(&reader.repeater, file, err);
+    sd_repeater_free(&reader.repeater);
     sd_map_free(&reader.users);
     return status;
 }

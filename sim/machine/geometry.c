@@ -1,5 +1,6 @@
 #include "sim/machine/geometry.h"
 
+#include "sim/machine/device.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/run.h"
@@ -127,11 +128,14 @@ static void measure(const struct sd_port *port, struct sd_port_geometry *geometr
 struct sd_port_geometry sd_port_measure(const struct sd_port *port)
 {
     const struct sundew_config *config = &port->config;
+    const struct sundew_geometry device = sd_device.model.geometry;
     struct sd_port_geometry geometry = {
         .device = config->device_size,
         .room = config->device_size / 2,
         .block = is_block(config->erase_size) ? config->erase_size : USUAL_BLOCK,
         .sector = SD_MAX(config->sector_size, config->program_size),
+        .erase = device.is_flash ? device.erase_size : 0,
+        .program = SD_MAX(device.write_size, 1U),
         .name_max = config->name_max ? config->name_max : USUAL_NAME_MAX,
         .symlink_max = SD_PATH_LIMIT,
         .file_max = config->file_max,
@@ -157,6 +161,8 @@ void sd_port_geometry_list(const struct sd_port_geometry *geometry,
         {.name = "room", .number = geometry->room},
         {.name = "block", .number = geometry->block},
         {.name = "sector", .number = geometry->sector},
+        {.name = "erase", .number = geometry->erase},
+        {.name = "program", .number = geometry->program},
         {.name = "name_max", .number = geometry->name_max},
         {.name = "symlink_max", .number = geometry->symlink_max},
         {.name = "file_max", .number = geometry->file_max},

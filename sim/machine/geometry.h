@@ -11,6 +11,8 @@ struct sd_port_geometry {
     uint64_t room;   /* What is free after mkfs. */
     uint64_t block;  /* In which files get their space. */
     uint64_t sector; /* A smaller unit, in which data reaches the device. */
+    uint64_t erase;  /* 0 unless the device is flash. */
+    uint64_t program;
     uint64_t name_max;
     uint64_t symlink_max;
     uint64_t file_max; /* A count, or 0 if the port declares none. */

@@ -12,7 +12,10 @@ enum {
 
 static const char *lacks(void *state, const struct sd_call *call)
 {
-    const struct sd_port *port = ((const struct sd_fs *)state)->oracle.port;
+    const struct sd_oracle *oracle = &((const struct sd_fs *)state)->oracle;
+    const struct sd_port *port = oracle->port;
+    if (call->op == SD_THREAD && sd_contract_is_weak(oracle->contract))
+        return "a contract for threads";
     if (!sd_port_supports(port, call->op))
         return sd_op_name(call->op);
     if (call->op == SD_BACKGROUND && sd_port_action(port, call->target) == port->actions.count)
@@ -136,7 +139,8 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     effect->changes_reference = reference->changed;
     effect->changes_recovery = !oracle->skips_probe && (probe_end != sd_probe_end(reference, 0) ||
                                                         had_rebooted != reference->has_rebooted);
-    effect->may_show_later = oracle->contract->commits_on_close;
+    effect->may_show_later =
+        oracle->contract->commits_on_close || sd_contract_is_weak(oracle->contract);
     return problem;
 }
 

@@ -2,6 +2,7 @@
 #include "subjects/fs/binding.h"
 
 #include "oracle/carried.h"
+#include "oracle/exposed.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,6 +39,17 @@ static struct sd_allowed add_rivals(struct sd_position position, struct sd_allow
     return allowed;
 }
 
+/* A clean restart closes every file. */
+static void keep_promised(const struct sd_contract *contract, const struct sd_position *position,
+                          struct sd_view *found, struct sd_allowed *allowed, struct sd_arena *arena)
+{
+    const struct sd_reference *reference = position->reference;
+    bool has_closed = position->occasion == SD_AFTER_RESTART && !reference->stays_exposed;
+    if (sd_contract_is_weak(contract) && !has_closed)
+        sd_leave_out_exposed(reference, position->occasion == SD_CRASH_WITHIN_STEP, found, allowed,
+                             arena);
+}
+
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *outcome,
                                struct sd_space *space, struct sd_arena *arena)
 {
@@ -54,9 +66,12 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     struct sd_allowed allowed = allowed_at(position, &live, arena);
     bool is_unordered = fs->oracle.contract->is_unordered;
     size_t mark = space ? sd_space_mark(space) : 0;
-    struct sd_problem problem = sd_oracle_judge(
-        &fs->oracle, &found, is_unordered ? allowed : add_rivals(*position, allowed, arena),
-        &reference->paths, kinds[position->occasion], space, arena);
+    if (!is_unordered)
+        allowed = add_rivals(*position, allowed, arena);
+    if (!found.early.kind)
+        keep_promised(fs->oracle.contract, position, &found.view, &allowed, arena);
+    struct sd_problem problem = sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths,
+                                                kinds[position->occasion], space, arena);
     if (!problem.kind || !is_unordered || !reference->rival)
         return problem;
     /* Histories cannot be joined. A class of states passes if one of them allows all of it. */
@@ -165,14 +180,20 @@ static void show(void *state, const struct sd_position *position, const void *op
 {
     const struct sd_contract *contract = ((const struct sd_fs *)state)->oracle.contract;
     const struct sd_outcome *outcome = opaque;
-    const struct sd_view *found = outcome->early.kind ? NULL : &outcome->view;
+    struct sd_view view = outcome->view;
+    const struct sd_view *found = outcome->early.kind ? NULL : &view;
     bool has_crashed = sd_is_crash(position->occasion);
     if (!found && !has_crashed)
         return;
-    if (found)
-        finding->recovered = sd_show_tree(has_crashed ? "recovered" : "found", found, arena);
     struct sd_expected live;
     struct sd_allowed allowed = allowed_at(position, &live, arena);
+    /* Where the probe has failed, an exposed file may be why. */
+    if (found && !outcome->late.kind)
+        keep_promised(contract, position, &view, &allowed, arena);
+    if (found)
+        finding->recovered = sd_show_tree(has_crashed ? "recovered" : "found", found, arena);
+    if (has_crashed && contract->keeps == SD_KEEPS_NOTHING)
+        return;
     finding->allowed.items = SD_NEW(arena, struct sd_shown_tree, TREE_LIMIT);
     if (found) {
         struct sd_difference flaw = sd_compare(found, &SD_LAST(allowed), contract, NULL);

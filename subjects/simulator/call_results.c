@@ -183,7 +183,8 @@ static const char *list_hidden_calls(const struct sd_diagnostics *diagnostics,
         runs[diagnostic->op] |= diagnostic->kind == SD_CALL_RUNS;
         is_cut_off[diagnostic->op] |= diagnostic->kind == SD_CALL_CUT_OFF;
     }
-    runs[SD_CLOSE] |= !contract->commits_on_close; /* It promises nothing. */
+    runs[SD_CLOSE] |=
+        !contract->commits_on_close && !sd_contract_is_weak(contract); /* It promises nothing. */
     struct sd_text names = {0};
     for (enum sd_op op = 0; op < SD_OP_COUNT; op++) {
         if (is_cut_off[op] && !runs[op])

@@ -15,6 +15,7 @@ struct fuzzed {
     struct sd_option_cache option_cache;
     struct sd_seed_runner runner;
     struct sd_campaign campaign;
+    struct sd_fuzz_scope scope;
 };
 
 static enum sd_status accepts(const char *text, const char *path, struct sd_error *err)
@@ -37,8 +38,8 @@ static void mutate(void *context, struct sd_random *random, const char *parent, 
     struct sd_thread_mutation mutation = {fuzzed->campaign.fuzz->threads,
                                           sd_uses(&target->settings, SD_DELAY_INJECTION),
                                           sd_uses(&target->settings, SD_SEED_MERGING)};
-    sd_port_seed_mutate(&target->port, &fuzzed->option_cache.option_values, mutation, random,
-                        parent, other, child);
+    sd_port_seed_mutate(&target->port, fuzzed->scope, &fuzzed->option_cache.option_values, mutation,
+                        random, parent, other, child);
 }
 
 static void run(void *context, struct sd_fuzzer *fuzzer, const char *seed)
@@ -148,6 +149,13 @@ static void conclude(struct fuzzed *fuzzed)
             sd_arena_format(arena, "options vary among %s",
                             sd_printable(arena, sd_words_join(&fuzzed->option_cache.option_values,
                                                               " ", arena))));
+    if (fuzzed->scope.bounds)
+        SD_PUSH(report->assumptions, sd_arena_format(arena, "new calls come from the bounds %s",
+                                                     fuzzed->scope.bounds->bounds.name));
+    if (fuzzed->scope.setup.count > 0)
+        SD_PUSH(report->assumptions,
+                sd_arena_format(arena, "new workloads begin with %zu set-up call%s",
+                                fuzzed->scope.setup.count, sd_plural(fuzzed->scope.setup.count)));
     if (campaign->results.skipped > 0)
         SD_PUSH(
             report->gaps,
@@ -163,8 +171,8 @@ static const char limit[] =
     "a call is crashed everywhere if its path is rare, and otherwise only if it is the last, once it has returned";
 
 enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port,
-                            const struct sd_fuzz *fuzz, struct sd_arena *arena,
-                            struct sd_report *report, struct sd_error *err)
+                            struct sd_fuzz_scope scope, const struct sd_fuzz *fuzz,
+                            struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
     double cpu_before = sd_cpu_seconds();
     *report = (struct sd_report){.settings = &target->settings};
@@ -172,7 +180,8 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
     if (refusal)
         return sd_fail(err, SD_EINPUT, "%s", refusal);
     struct fuzzed fuzzed = {.option_cache = {.target = target, .port = port},
-                            .runner.option_cache = &fuzzed.option_cache,
+                            .runner = {.option_cache = &fuzzed.option_cache, .setup = scope.setup},
+                            .scope = scope,
                             .campaign = {.fuzz = fuzz,
                                          .subject = {.context = &fuzzed,
                                                      .limit = limit,

@@ -1,6 +1,7 @@
 #include "subjects/simulator/plan.h"
 
 #include "explore/workloads/default_bounds.h"
+#include "sim/machine/device.h"
 
 static enum sd_status vet_calls(const struct sd_target *target, const struct sd_call *calls,
                                 size_t count, struct sd_error *err)
@@ -55,7 +56,11 @@ enum sd_status sd_simulator_plan(struct sd_target *target, const struct sd_plan_
         SD_TRY(kind->choose_workloads(target, request, plan, arena, err));
     if (plan->files.count > 0 || plan->bounds.name)
         return SD_OK;
-    SD_TRY(sd_plan_choose_bounds(plan, request->bounds, &target->port, &target->settings.contract,
+    const char *bounds = request->bounds;
+    /* ACE's sizes are pages, and its few calls never fill an erase block. */
+    if (!bounds && !request->seq && !plan->threads && sd_device.model.geometry.is_flash)
+        bounds = "flash-short";
+    SD_TRY(sd_plan_choose_bounds(plan, bounds, &target->port, &target->settings.contract,
                                  request->folder, arena, err));
     return kind->vet ? vet_bounds(target, plan, err) : SD_OK;
 }
