@@ -12,19 +12,12 @@ struct attempt {
     sundew_handle handle; /* Of an open that has succeeded. */
 };
 
-/* The port is left as it is, and meets no error. */
 static struct sd_outcome look(const struct attempt *attempt, const struct sd_reference *reference)
 {
     struct sd_outcome outcome = {0};
-    struct sd_log *log = sd_recorder.log;
-    bool is_armed = sd_injector.is_armed;
-    sd_record_stop();
-    sd_injector.is_armed = false;
-    struct sd_mark mark = sd_memory_mark();
+    const struct sd_aside aside = sd_step_aside();
     outcome.early = sd_oracle_walk(attempt->oracle, reference, attempt->arena, &outcome.view);
-    sd_memory_rollback(&mark);
-    sd_injector.is_armed = is_armed;
-    sd_record_start(log);
+    sd_step_back(&aside);
     return outcome;
 }
 

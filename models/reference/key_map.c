@@ -114,6 +114,7 @@ void sd_key_reference_adopt(struct sd_key_reference *reference, struct sd_key_ma
     reference->live = map;
     reference->during = reference->after = list_of(map, NULL, arena);
     reference->obliges = reference->has_uncommitted = reference->is_collected = false;
+    reference->is_degraded = false;
 }
 
 void sd_key_reference_name(struct sd_key_reference *reference, const char *key,

@@ -49,6 +49,7 @@ struct sd_key_reference {
     const char *last_key;             /* Of the last put or delete, or NULL. */
     bool obliges;                     /* The last step's return rules out some of `during`. */
     bool has_uncommitted;
+    bool is_degraded;  /* An injected error has struck since the store was opened. */
     bool is_collected; /* Nothing has changed since garbage was collected. */
 
     /* No crash will strike, so only `live` moves on. It does so in place, and must list each key.

@@ -94,16 +94,12 @@ enum sd_status sd_device_attach(const struct sundew_config *config, struct sd_ar
     if (size && config->device_size % size != 0)
         return sd_fail(err, SD_EINPUT, "device_size is not a multiple of the %s size, %" PRIu32,
                        model->terms->place, size);
-    /* A size that cannot be is refused as the user gave it. */
-    bool is_possible =
-        model->size > 0 && model->size % SD_LINE == 0 && model->size <= SD_DEVICE_LIMIT;
-    if (is_possible && model->hidden_size > SD_DEVICE_LIMIT - model->size)
+    if (model->size <= SD_DEVICE_LIMIT && model->hidden_size > SD_DEVICE_LIMIT - model->size)
         return sd_fail(err, SD_EINPUT,
                        "device_size is %" PRIu64
                        "; with what the model %s keeps beside the data, that is over 64 GiB",
                        model->size, model->name);
-    return sd_memory_attach_device(model->size + (is_possible ? model->hidden_size : 0),
-                                   model->ships_erased ? ERASED : config->blank, err);
+    return sd_memory_attach_device(model->size, model->ships_erased ? ERASED : config->blank, err);
 }
 
 /* ---- What a program does to the device ---- */

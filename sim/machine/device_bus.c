@@ -33,7 +33,7 @@ static void reach(uint64_t offset, size_t size)
 {
     if (size == 0 || !is_hidden(offset))
         return;
-    assert(offset + size <= sd_memory.device_size);
+    assert(offset + size <= sd_device.model.size + sd_device.model.hidden_size);
     sd_memory_populate(SD_DEVICE_START + offset, size);
     sd_footprint_note(offset, size);
 }

@@ -112,7 +112,7 @@ int64_t sd_drive_boot(const struct sd_port *port)
     begin();
     sd_device.is_off = true;
     construct(port);
-    int64_t result = CALL(boot, sd_device.model.size, 0, 0, 0);
+    int64_t result = CALL(boot, sd_memory.device_size, 0, 0, 0);
     sd_device.is_off = false;
     memset(SD_LIBRARY->free_lists, 0, sizeof SD_LIBRARY->free_lists);
     sd_memory_adopt();
@@ -134,7 +134,7 @@ static int64_t call_on_device(sd_function *function, uint64_t a, uint64_t b)
 {
     bool is_mapped = sd_device.model.is_mapped;
     return sd_run_call(function, is_mapped ? (uintptr_t)sd_address(SD_DEVICE_START) : 0,
-                       sd_device.model.size, a, b);
+                       sd_memory.device_size, a, b);
 }
 
 static int64_t boot_into(const struct sd_port *port, int (*function)(void *, size_t))

@@ -1,6 +1,5 @@
 #include "sim/machine/injection.h"
 
-#include "sim/machine/event_log.h"
 #include "sim/machine/run.h"
 
 #include <stdio.h>
@@ -39,4 +38,20 @@ const struct sd_injection *sd_inject(enum sd_fallible kind)
         return each;
     }
     return NULL;
+}
+
+struct sd_aside sd_step_aside(void)
+{
+    struct sd_aside aside = {.log = sd_recorder.log, .is_armed = sd_injector.is_armed};
+    sd_record_stop();
+    sd_injector.is_armed = false;
+    aside.mark = sd_memory_mark();
+    return aside;
+}
+
+void sd_step_back(const struct sd_aside *aside)
+{
+    sd_memory_rollback(&aside->mark);
+    sd_injector.is_armed = aside->is_armed;
+    sd_record_start(aside->log);
 }

@@ -7,7 +7,7 @@
 #define SD_SIM_MACHINE_INJECTION_H
 
 #include "models/devices/errors.h"
-#include "models/devices/event.h"
+#include "sim/machine/event_log.h"
 
 struct sd_injector {
     struct sd_injection planned[SD_INJECTION_LIMIT];
@@ -29,5 +29,15 @@ extern struct sd_strike sd_last_strike;
 
 /* For code that the port has called: counts an operation, and returns its error or NULL. */
 const struct sd_injection *sd_inject(enum sd_fallible kind);
+
+/* Within a step: the checker's calls between these two are not recorded, meet no error, and are
+ * undone. */
+struct sd_aside {
+    struct sd_log *log;
+    struct sd_mark mark;
+    bool is_armed;
+};
+struct sd_aside sd_step_aside(void);
+void sd_step_back(const struct sd_aside *aside);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "base/map.h"
 #include "sim/machine/behaviour.h"
+#include "sim/machine/device.h"
 #include "sim/machine/inputs.h"
 #include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
@@ -75,10 +76,17 @@ static enum sd_status map_up_to(uint64_t end, struct sd_error *err)
     return SD_OK;
 }
 
+/* The device's hidden bytes follow the others, and are memory like them. */
+static uint64_t end_of_device(void)
+{
+    return SD_DEVICE_START + sd_memory.device_size +
+           (sd_memory.device_size > 0 ? sd_device.model.hidden_size : 0);
+}
+
 static void set_floor(uint64_t floor)
 {
     sd_memory.heap_floor = floor;
-    sd_memory.span = SD_DEVICE_START + sd_memory.device_size - floor;
+    sd_memory.span = end_of_device() - floor;
     uint64_t ones = UINT64_C(0x0101010101010101);
     sd_memory.window = (struct sd_window){.start = SD_MEMORY_BASE + floor,
                                           .size = sd_memory.span,
@@ -145,7 +153,8 @@ enum sd_status sd_memory_attach_device(uint64_t size, uint8_t blank, struct sd_e
         return sd_fail(err, SD_EINPUT,
                        "device_size is %" PRIu64 "; it must be a multiple of %d, up to 64 GiB",
                        size, SD_LINE);
-    SD_TRY(map_up_to(SD_DEVICE_START + (size / SD_MIB + 2) * SD_MIB, err));
+    SD_TRY(map_up_to(SD_DEVICE_START + ((size + sd_device.model.hidden_size) / SD_MIB + 2) * SD_MIB,
+                     err));
     sd_memory.device_size = size;
     sd_memory.blank = blank;
     set_floor(sd_memory.heap_floor);
@@ -162,7 +171,7 @@ static void copy_start(uint64_t offset, size_t size)
 
 void sd_memory_populate(uint64_t offset, size_t size)
 {
-    uint64_t device_end = SD_DEVICE_START + sd_memory.device_size;
+    uint64_t device_end = end_of_device();
     for (uint64_t page = offset - offset % PAGE; page < offset + size; page += PAGE) {
         if (*sd_shadow(page))
             continue;
@@ -451,5 +460,5 @@ void sd_memory_blank_device(void)
 void sd_memory_seal(void)
 {
     sd_ready_forget_all();
-    set_floor(SD_DEVICE_START + sd_memory.device_size);
+    set_floor(end_of_device());
 }

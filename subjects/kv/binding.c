@@ -2,8 +2,11 @@
 
 #include "models/reference/keys.h"
 #include "oracle/oracle.h"
+#include "sim/machine/injection.h"
 #include "subjects/kv/profile.h"
 #include "subjects/simulator/plan.h"
+
+#include <errno.h>
 
 enum {
     KEY_EFFORT = 200 /* Each key is read in every round of the probe, and deleted. */
@@ -63,8 +66,35 @@ static bool admits(void *state, const void *reference, const struct sd_call *ste
 {
     (void)reference;
     struct sd_error ignored;
-    return (step->op != SD_FIRST_OPEN || step->stamp == 1) &&
+    return (step->op != SD_FIRST_OPEN || step->stamp == 1 + sd_injector.count) &&
            sd_key_limits_check(port_of(state)->domain.keys, step, &ignored) == SD_OK;
+}
+
+static bool can_be_read(const struct sd_port *port, const struct sd_key_reference *reference,
+                        struct sd_arena *arena)
+{
+    struct sd_key_map found;
+    const struct sd_aside aside = sd_step_aside();
+    enum sd_kind kind = sd_kv_read(port, &reference->live, arena, &found).kind;
+    sd_step_back(&aside);
+    return kind != SD_UNREADABLE;
+}
+
+/* After an injected error, the workload ends where the store cannot be closed, opened or read. */
+static struct sd_problem follow_error(const struct sd_port *port,
+                                      struct sd_key_reference *reference,
+                                      const struct sd_call *step, struct sd_problem problem,
+                                      struct sd_effect *effect, struct sd_arena *arena)
+{
+    if (problem.kind == SD_UNMOUNTABLE) {
+        effect->result = -EIO;
+        effect->is_final = true;
+        return (struct sd_problem){0};
+    }
+    reference->is_degraded = sd_injector.has_struck || step->op != SD_REMOUNT;
+    effect->is_final =
+        !problem.kind && reference->is_degraded && !can_be_read(port, reference, arena);
+    return problem;
 }
 
 static struct sd_problem step(void *state, void *opaque, const struct sd_call *step,
@@ -73,6 +103,8 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     struct sd_key_reference *reference = opaque;
     const struct sd_key_reference before = *reference;
     struct sd_problem problem = sd_kv_step(port_of(state), reference, step, arena, &effect->result);
+    if (sd_injector.has_struck || reference->is_degraded)
+        problem = follow_error(port_of(state), reference, step, problem, effect, arena);
     /* The probe goes by the keys, and by the last of them. */
     effect->changes_recovery =
         reference->live.count != before.live.count || reference->last_key != before.last_key;
@@ -101,7 +133,11 @@ static struct sd_problem shut_down(void *opaque, const void *last, struct sd_are
                              &(struct sd_call){.op = SD_COMMIT, .stamp = sd_run.stamp}, arena,
                              &(int64_t){0});
     state->lacks_commit = reference.has_uncommitted;
-    return problem.kind ? problem : sd_kv_close(state->port, arena);
+    if (!problem.kind)
+        problem = sd_kv_close(state->port, arena);
+    if (reference.is_degraded && problem.kind == SD_UNMOUNTABLE)
+        problem.kind = SD_NO_PROBLEM;
+    return problem;
 }
 
 static const void *recover(void *opaque, const struct sd_position *position, enum sd_depth depth,

@@ -2,9 +2,11 @@
 #include "subjects/kv/oracle.h"
 
 #include "sim/machine/driver.h"
+#include "sim/machine/injection.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 static struct sd_problem check_success(const char *call, int64_t result, struct sd_arena *arena)
 {
@@ -45,11 +47,25 @@ static struct sd_problem reopen(const struct sd_port *port, struct sd_key_refere
     return problem.kind ? problem : sd_kv_open(port, arena);
 }
 
+/* KV3. Later calls may go on failing, until the store is opened again. */
+static bool may_fail(const struct sd_key_reference *reference, int64_t result)
+{
+    if (result >= 0 || result == SD_FAULTED)
+        return false;
+    return sd_injector.has_struck ||
+           (reference->is_degraded && (result == -EIO || result == -EROFS));
+}
+
 static struct sd_problem get(const struct sd_port *port, const struct sd_key_reference *reference,
                              const char *key, struct sd_arena *arena, int64_t *result)
 {
     struct sd_key_entry found = {.key = key};
     struct sd_problem problem = sd_kv_get(port, key, arena, &found.value);
+    if (problem.kind == SD_UNREADABLE && strcmp(problem.name, "get-fails") == 0 &&
+        may_fail(reference, -EIO)) {
+        *result = -EIO;
+        return (struct sd_problem){0};
+    }
     if (problem.kind)
         return problem;
     *result = found.value->is_absent ? -ENOENT : (int64_t)found.value->size;
@@ -64,7 +80,8 @@ static struct sd_problem get(const struct sd_port *port, const struct sd_key_ref
 static bool owes_room(const struct sundew_kv *kv, const struct sd_key_reference *reference,
                       const char *key)
 {
-    if (reference->has_uncommitted || (kv->collect && !reference->is_collected))
+    if (reference->has_uncommitted || reference->is_degraded ||
+        (kv->collect && !reference->is_collected))
         return false;
     size_t count = sd_key_map_find(&reference->live, key)->is_absent;
     SD_EACH(entry, reference->live)
@@ -89,6 +106,10 @@ static struct sd_problem change(const struct sd_port *port, struct sd_key_refere
 {
     *result = sd_drive_kv_step(port, step);
     struct sd_problem problem = {0};
+    if (may_fail(reference, *result)) {
+        sd_key_reference_advance(reference, step, SD_KEY_FAILED, arena);
+        return problem;
+    }
     if (*result == -ENOSPC && step->op == SD_PUT && owes_room(port->kv, reference, step->target))
         problem = sd_problem(arena, SD_RESULT, "lacks-capacity",
                              "put returns ENOSPC, though the store declares a capacity of %" PRIu32

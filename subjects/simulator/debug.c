@@ -41,15 +41,15 @@ static void close_debugger(struct debugger *debugger)
 enum sd_status sd_debug_write_image(struct sd_target *target, const struct sd_finding *finding,
                                     const char *path, struct sd_error *err)
 {
-    if (target->model->size > IMAGE_LIMIT)
+    if (sd_memory.device_size > IMAGE_LIMIT)
         return sd_fail(err, SD_EINPUT, "an image is limited to 4 GiB, and the device is larger");
     struct debugger debugger = {0};
     enum sd_status status = sd_fail(err, SD_EINPUT, not_again);
     if (bring_about(&debugger, target, finding)) {
         if (debugger.explainer.evidence.cut)
             sd_witness_crash(&debugger.simulator->witness);
-        sd_memory_populate(SD_DEVICE_START, target->model->size);
-        status = sd_write_file(path, sd_address(SD_DEVICE_START), target->model->size, err);
+        sd_memory_populate(SD_DEVICE_START, sd_memory.device_size);
+        status = sd_write_file(path, sd_address(SD_DEVICE_START), sd_memory.device_size, err);
     }
     sd_explainer_release(&debugger.explainer);
     close_debugger(&debugger);

@@ -7,7 +7,10 @@ static enum sd_status vet_calls(const struct sd_target *target, const struct sd_
                                 size_t count, struct sd_error *err)
 {
     for (size_t i = 0; i < count; i++) {
-        if (target->subject->vet(target, &calls[i], err) == SD_OK)
+        struct sd_call call = calls[i];
+        for (size_t j = i; j > 0 && calls[j - 1].op == SD_FAIL; j--)
+            call.stamp--; /* The fail lines before a call are part of it. */
+        if (call.op == SD_FAIL || target->subject->vet(target, &call, err) == SD_OK)
             continue;
         if (calls[i].file)
             sd_error_locate(err, calls[i].file, calls[i].line);

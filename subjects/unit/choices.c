@@ -7,6 +7,7 @@
 
 #include "oracle/oracle.h"
 #include "sim/machine/choices.h"
+#include "sim/machine/injection.h"
 #include "subjects/unit/binding.h"
 #include "subjects/unit/profile.h"
 #include "subjects/unit/recover.h"
@@ -23,6 +24,8 @@ struct past {
 struct reference {
     const struct past *last;
     size_t started;
+    bool has_met_error;
+    bool has_failed;  /* The last call has reported an error, so it counts as never returned. */
     bool has_stopped; /* After a crash line, `resume` has said to, so nothing more runs. */
 };
 
@@ -78,7 +81,11 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     struct reference *reference = opaque;
     if (reference->has_stopped)
         return (struct sd_problem){0};
-    return run(port_of(state), reference, step, arena, &effect->result);
+    sd_injector.has_struck = reference->has_met_error; /* An earlier error may be the cause too. */
+    struct sd_problem problem = run(port_of(state), reference, step, arena, &effect->result);
+    reference->has_met_error = sd_injector.has_struck;
+    reference->has_failed = effect->is_final = sd_injector.is_reported;
+    return problem;
 }
 
 static void move(void *opaque, struct sd_arena *arena)
@@ -117,6 +124,7 @@ static struct reference undo(struct reference reference, size_t stop)
 {
     for (; reference.started > stop; reference.started--)
         reference.last = reference.last->earlier;
+    reference.has_met_error = reference.has_failed = false;
     return reference;
 }
 
@@ -180,7 +188,8 @@ static const void *recover(void *state, const struct sd_position *position, enum
 {
     const struct sd_port *port = port_of(state);
     const struct reference *reference = position->reference;
-    size_t returned = reference->started - (position->occasion == SD_CRASH_WITHIN_STEP);
+    size_t returned =
+        reference->started - (position->occasion == SD_CRASH_WITHIN_STEP || reference->has_failed);
     struct outcome *outcome = SD_NEW(arena, struct outcome, 1);
     struct sd_problem *problem = &outcome->judged.problem;
     size_t stop = SUNDEW_STOP;

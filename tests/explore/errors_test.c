@@ -23,7 +23,7 @@ static const struct {
              {"ignores-read", "fail read 1", "unless(ignores_read,"},
              {"ignores-write", "fail write 1", "unless(ignores_write,"},
              {"ignores-barrier", "fail barrier 1", "unless(ignores_barrier,"},
-             {"ignores-mount-read", "fail read 1", "int error = sundew_read"},
+             {"ignores-mount-read", "fail read 1", "int error = sundew_read(0, names"},
              {"keeps-cache", "fail ", NULL},
              {"clears-cache", "fail ", NULL}};
 
@@ -58,6 +58,36 @@ START_TEST(two_causes_are_two_findings)
     const char *findings = json_of(report, "findings");
     assert_contains(findings, "fail write 1");
     assert_contains(findings, "fail barrier 1");
+}
+
+#define OTHER "sundew check $PORTS/errors.so --jobs 1 --out out --unit "
+
+START_TEST(stores_and_units_meet_errors_too)
+{
+    static const char *const bugs[] = {"ignores-write", "ignores-barrier", "ignores-read"};
+    const char *check = formatted(OTHER "%s --seq 2 --exhaustive", _i ? "store" : "setter");
+    expect(0, "%s --faults 2", check);
+    expect(0, "%s --faults 1 --crashes 2 --bug stops", check);
+    for (size_t i = 0; i < SD_COUNT(bugs); i++) {
+        expect(0, "%s --bug %s", check, bugs[i]);
+        assert_contains(expect(1, "%s --bug %s --faults 1 --first", check, bugs[i]).out, "fail ");
+        expect(1, "sundew replay out/*-1.xml --trust");
+    }
+}
+
+START_TEST(a_store_may_fail_but_not_lie)
+{
+    write_text("w", "fail read 1\nfirst-open\nput 1 1\n");
+    expect(0, OTHER "store --workload w --bug ignores-mount-read");
+    write_text("w", "put 1 1\nget 1\nremount\n");
+    expect(0, OTHER "store --workload w --faults 1");
+    assert_contains(expect(1, OTHER "store --workload w --faults 1 --bug ignores-get-read").out,
+                    "get finds that");
+}
+
+START_TEST(an_operation_may_not_fail_for_no_reason)
+{
+    assert_contains(expect(1, OTHER "quitter").out, "though no error was injected");
 }
 
 static json_int_t count_points(const char *flags)
@@ -133,6 +163,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_slip_is_found_shrunk_drawn_and_replayed, 0, SD_COUNT(slips));
     tcase_add_test(tests, a_failed_call_may_show_later);
     tcase_add_test(tests, two_causes_are_two_findings);
+    tcase_add_loop_test(tests, stores_and_units_meet_errors_too, 0, 2);
+    tcase_add_test(tests, a_store_may_fail_but_not_lie);
+    tcase_add_test(tests, an_operation_may_not_fail_for_no_reason);
     tcase_add_test(tests, every_error_is_injected_once);
     tcase_add_test(tests, only_the_chosen_kinds_fail);
     tcase_add_test(tests, errors_follow_a_crash_line);
