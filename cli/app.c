@@ -6,6 +6,7 @@
 #include "subjects/app/check.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
+#include "subjects/app/windows/runner.h"
 
 #include <errno.h>
 #include <float.h>
@@ -125,7 +126,10 @@ static enum sd_status record(struct invocation *run, const struct sd_time_limit 
         run->target.settings.recording = program;
         return SD_OK;
     }
+    SD_TRY(sd_windowing_open(program, arguments->settings.budget, NULL, err));
     SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
+    if (program->windowing)
+        return SD_OK;
     sd_plan_program(&run->plan, program, &run->target.port);
     return sd_plan_finish(&run->plan, err);
 }
@@ -143,7 +147,6 @@ static enum sd_status check_program(struct invocation *run, struct sd_program *p
     const struct sd_app_check app = {
         .subject = has_port ? subject_of(run) : sd_posix_bind(settings, NULL, &run->arena),
         .target = has_port ? &run->target : NULL,
-        .plan = &run->plan,
         .program = program,
         .doubts = doubts,
         .keeps_whole_folder = run->arguments.whole_folder};
@@ -168,6 +171,7 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
     struct sd_doubts doubts = {0};
     enum sd_status status = check_program(run, program, &doubts, err);
     sd_app_close_checker(program);
+    sd_windowing_close(program);
     free(doubts.hidden.items);
     /* The traces are yet to be written. */
     struct sd_recorded *calls = program->calls.items;

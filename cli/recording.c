@@ -4,16 +4,15 @@
 #include "subjects/app/check.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
+#include "subjects/app/windows/runner.h"
 
 #include <sys/stat.h>
 
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err)
 {
-    struct sd_program *program = SD_NEW(&run->arena, struct sd_program, 1);
-    struct sd_settings *settings = &run->target.settings;
-    *program = *sd_program_of(settings);
-    settings->recording = program;
+    const struct sd_settings *settings = &run->target.settings;
+    struct sd_program *program = (struct sd_program *)sd_program_of(settings); /* The trace's. */
     const struct sd_time_limit time_limit = time_limit_of(check);
     enum sd_status status =
         program->check ? sd_app_open_checker(program, settings, &time_limit, err) : SD_OK;
@@ -25,6 +24,7 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     if (status == SD_OK)
         status = sd_app_heed_checker(program, &run->arena, &run->report, err);
     sd_app_close_checker(program);
+    sd_windowing_close(program);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "explore/run/mutate_events.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
+#include "subjects/app/windows/runner.h"
 #include "subjects/pmem/profile.h"
 #include "subjects/simulator/debug.h"
 #include "subjects/subjects.h"
@@ -66,6 +67,26 @@ static enum sd_status open_port(struct invocation *run, struct sd_finding *store
     return sd_plan_finish(&run->plan, err);
 }
 
+static enum sd_status open_windows(struct invocation *run, struct sd_finding *stored,
+                                   struct sd_error *err)
+{
+    const struct arguments *arguments = &run->arguments;
+    struct sd_program *program = (struct sd_program *)sd_program_of(stored->settings);
+    if (!sd_is_window(program, &stored->workload))
+        return open_port(run, stored, err);
+    if (arguments->gdb || arguments->trap || arguments->image)
+        return sd_fail(
+            err, SD_EINPUT,
+            "the trace is of one window of a large recording, whose files the port holds only in part; so it has no image, and cannot be debugged");
+    const struct sd_call_window window = sd_window_of(&stored->workload);
+    enum sd_status status = sd_windowing_open(program, stored->settings->budget, &window, err);
+    if (status == SD_OK)
+        status = open_port(run, stored, err);
+    if (status != SD_OK)
+        sd_windowing_close(program);
+    return status;
+}
+
 /* The weak model has no port, so the target holds only settings. */
 static enum sd_status open_program(struct invocation *run, struct sd_finding *stored,
                                    struct sd_error *err)
@@ -78,7 +99,7 @@ static enum sd_status open_program(struct invocation *run, struct sd_finding *st
             err, SD_EINPUT,
             "a trace of a port cannot be replayed on posix, nor one of posix on a port; run `sundew app` with that --fs");
     if (!sd_names_posix(stored->settings->target))
-        return open_port(run, stored, err);
+        return open_windows(run, stored, err);
     if (arguments->gdb || arguments->trap || arguments->image)
         return sd_fail(err, SD_EINPUT,
                        "posix is a model and no port, so it has no code to debug and no image");

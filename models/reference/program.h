@@ -57,6 +57,7 @@ struct sd_program {
     bool is_private;                /* Not every user may enter it. */
     struct sd_checker *checker;     /* Runs `check`, on each crash tree. */
     struct sd_check_memo *memo;     /* Of its runs. */
+    struct sd_windowing *windowing; /* NULL unless a port replays it in windows. */
 
     const char *check;  /* A shell command that judges instead of the byte count, or NULL. */
     uint64_t threshold; /* The fewest lost bytes that are a finding. */

@@ -5,17 +5,27 @@
 #include "subjects/app/outputs.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/torn_writes.h"
+#include "subjects/app/windows/runner.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* ---- The judge ---- */
 
-/* How many of the program's calls have started. */
-static size_t count_made(const struct sd_app *app, const struct sd_position *position)
+/* `origin` is that of a replay's latest recorded call. */
+static struct sd_made made_at(const struct sd_app *app, size_t origin)
 {
-    const struct sd_reference *reference = position->reference;
-    return SD_MAX(reference->origin, app->crash_trees.program->setup_count);
+    const struct sd_program *program = app->crash_trees.program;
+    if (program->windowing)
+        return program->windowing->slicer.slice.made.items[origin];
+    origin = SD_MAX(origin, program->setup_count);
+    return (struct sd_made){origin, origin};
+}
+
+/* How many of the program's calls have started. */
+static struct sd_made count_made(const struct sd_app *app, const struct sd_position *position)
+{
+    return made_at(app, ((const struct sd_reference *)position->reference)->origin);
 }
 
 /* Whether the last of those has returned. */
@@ -27,7 +37,7 @@ static bool is_between_calls(const struct sd_position *position)
 
 static bool has_exited(const struct sd_app *app, const struct sd_position *position)
 {
-    return count_made(app, position) == app->crash_trees.program->calls.count &&
+    return count_made(app, position).most == app->crash_trees.program->calls.count &&
            is_between_calls(position);
 }
 
@@ -35,8 +45,9 @@ static bool has_exited(const struct sd_app *app, const struct sd_position *posit
 static struct sd_problem judge_outputs(struct sd_app *app, const struct sd_position *position,
                                        struct sd_crash_tree *tree, struct sd_arena *arena)
 {
-    size_t made = count_made(app, position);
-    const struct sd_outputs outputs = sd_outputs_after(app->crash_trees.program, made);
+    const struct sd_made made = count_made(app, position);
+    const struct sd_outputs outputs =
+        sd_outputs_between(app->crash_trees.program, made.least, made.most);
     size_t count = is_between_calls(position) ? outputs.count : 0;
     for (size_t i = 0; i <= count; i++) {
         tree->printed = i > 0 ? outputs.items[i - 1].size : outputs.first;
@@ -45,9 +56,27 @@ static struct sd_problem judge_outputs(struct sd_app *app, const struct sd_posit
         if (problem.kind && !app->signs)
             return problem;
         if (problem.kind)
-            sd_app_signs_add(app->signs, &app->crash_trees, tree, made, &problem, arena);
+            sd_app_signs_add(app->signs, &app->crash_trees, tree, made.least, &problem, arena);
     }
     return (struct sd_problem){0};
+}
+
+/* Makes a slice's tree the whole program's. False if it is sure to pass, which saves that. */
+static bool expand(struct sd_app *app, const struct sd_position *position,
+                   struct sd_crash_tree *tree, struct sd_histogram *bytes, struct sd_arena *arena)
+{
+    const struct sd_program *program = app->crash_trees.program;
+    struct sd_slicer *slicer = &program->windowing->slicer;
+    if (!program->check) {
+        sd_slice_count(slicer, &tree->view, bytes);
+        tree->bytes = bytes;
+        if (!(program->durable && has_exited(app, position)) &&
+            sd_snapshots_are_near(sd_crash_trees_snapshots(&app->crash_trees), bytes,
+                                  program->threshold))
+            return false;
+    }
+    tree->view = sd_slice_expand(slicer, &tree->view, arena);
+    return true;
 }
 
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *opaque,
@@ -58,7 +87,11 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return sd_posix_judge.judge(&app->fs, position, outcome, space, arena);
     app->crash_trees.stop = position->stop;
-    return judge_outputs(app, position, &(struct sd_crash_tree){.view = outcome->view}, arena);
+    struct sd_crash_tree tree = {.view = outcome->view};
+    struct sd_histogram bytes;
+    if (app->crash_trees.program->windowing && !expand(app, position, &tree, &bytes, arena))
+        return (struct sd_problem){0};
+    return judge_outputs(app, position, &tree, arena);
 }
 
 struct judging {
@@ -95,10 +128,9 @@ static bool promises(void *state, const void *reference, const struct sd_call *s
 {
     (void)reference;
     const struct sd_program *program = ((const struct sd_app *)state)->crash_trees.program;
-    if (step->origin < program->setup_count)
-        return false;
-    return step->origin == program->calls.count ||
-           sd_outputs_after(program, step->origin).count > 0;
+    const struct sd_made made = made_at(state, step->origin);
+    return step->origin && (made.most == program->calls.count ||
+                            sd_outputs_between(program, made.least, made.most).count > 0);
 }
 
 static const char *name_cause(const struct sd_port *port, const struct sd_call *last)
@@ -133,7 +165,10 @@ static void show(void *state, const struct sd_position *position, const void *op
     if (!sd_is_crash(position->occasion) || outcome->early.kind)
         return;
     struct sd_crash_tree tree = {.view = outcome->view};
-    size_t made = count_made(app, position);
+    struct sd_histogram bytes;
+    size_t made = count_made(app, position).least;
+    if (app->crash_trees.program->windowing)
+        expand(app, position, &tree, &bytes, arena);
     judge_outputs(app, position, &tree, arena);
     const struct sd_program_crash crash = {
         .tree = &tree,
@@ -191,6 +226,11 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
     /* The reference judges no crash, so it need keep no history. */
     target->settings.contract = (struct sd_contract){.name = "none"};
     target->settings.default_memory = SD_PROGRAM_MEGABYTES;
+    if (program->windowing) {
+        port->needed_bytes = program->windowing->needed_bytes;
+        port->needed_files = program->windowing->needed_files;
+        return SD_OK;
+    }
     port->needed_bytes = sd_program_bytes(program);
     SD_EACH(recorded, program->calls)
         port->needed_files += recorded->call.op == SD_MKDIR || recorded->call.op == SD_SYMLINK ||

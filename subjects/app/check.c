@@ -7,6 +7,7 @@
 #include "sim/record/program/originals.h"
 #include "subjects/app/binding.h"
 #include "subjects/app/posix/subject.h"
+#include "subjects/app/replays.h"
 #include "subjects/app/vacuity.h"
 
 static void leave_unfinished(struct sd_report *report, const char *why)
@@ -35,14 +36,9 @@ static enum sd_status give_up(const struct sd_subject *subject, const struct sd_
 static bool collect_signs(const struct sd_app_check *app, struct sd_app_signs *signs)
 {
     struct sd_session session;
-    bool is_whole = true;
     sd_session_init(&session, app->target);
     ((struct sd_app *)session.code.state)->signs = signs;
-    for (size_t i = 0; i < app->plan->files.count && is_whole; i++) {
-        sd_session_check(&session, &app->plan->files.items[i]);
-        is_whole = session.result.failures.count == 0 && !session.control.stopped &&
-                   !sd_session_trouble(&session);
-    }
+    bool is_whole = sd_pass_all_replays(&session);
     sd_session_free(&session);
     return is_whole;
 }

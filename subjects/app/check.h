@@ -5,16 +5,12 @@
 #include "explore/run/check.h"
 #include "explore/session/target.h"
 #include "sim/record/program/tracer.h"
-
-enum {
-    SD_PROGRAM_BUDGET = 128
-};
+#include "subjects/app/profile.h"
 
 struct sd_app_check {
-    const struct sd_subject *subject; /* The plan's replays on the target, or the weak model. */
+    const struct sd_subject *subject; /* Replays on the target, or the weak model. */
     struct sd_target *target;         /* NULL for that model. */
-    const struct sd_plan *plan;
-    struct sd_program *program; /* The target's. Its check command is open. */
+    struct sd_program *program;       /* The target's. Its check command is open. */
     const struct sd_doubts *doubts;
     bool keeps_whole_folder; /* For traces. */
 };

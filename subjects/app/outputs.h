@@ -14,4 +14,7 @@ struct sd_outputs {
 /* Once so many calls have ended. Only a check command sees output, so without one there is none. */
 struct sd_outputs sd_outputs_after(const struct sd_program *program, size_t call_count);
 
+/* The same, up to the call that follows `most` others. */
+struct sd_outputs sd_outputs_between(const struct sd_program *program, size_t least, size_t most);
+
 #endif

@@ -6,6 +6,7 @@
 #include "oracle/finding.h"
 
 enum {
+    SD_PROGRAM_BUDGET = 128,
     SD_PROGRAM_MEGABYTES = 2048 /* Of a worker. All that a program writes can be pending at once. */
 };
 

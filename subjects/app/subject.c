@@ -4,6 +4,7 @@
 #include "subjects/app/binding.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/suggest.h"
+#include "subjects/app/windows/runner.h"
 #include "subjects/simulator/parts.h"
 #include "subjects/simulator/smaller.h"
 
@@ -48,8 +49,8 @@ static void describe(void *context, struct sd_evidence *evidence, struct sd_aren
 static const char *suggest(void *context, const struct sd_workload *workload,
                            struct sd_finding *finding, struct sd_arena *arena)
 {
-    (void)workload, (void)finding;
-    return sd_program_suggest(((struct sd_simulator *)context)->target, arena);
+    (void)finding;
+    return sd_program_suggest(((struct sd_simulator *)context)->target, workload, arena);
 }
 
 static void conclude(void *context, const struct sd_search_summary *summary, struct sd_arena *arena,
@@ -62,6 +63,8 @@ static void conclude(void *context, const struct sd_search_summary *summary, str
             program->amplifies
                 ? "writeback parts any two files or runs of pages, but not in every mix"
                 : "no commit or writeback but the program's own");
+    if (program->windowing)
+        sd_windowing_conclude(program->windowing, arena, report);
     sd_state_crash_assumptions(target, target->settings.background, arena, &report->assumptions);
     if (target->settings.crashes > 1)
         SD_PUSH(report->assumptions,
@@ -79,6 +82,9 @@ static void adapt(struct sd_subject *subject)
     subject->runner.describe = describe;
     subject->runner.suggest = suggest;
     subject->conclude = conclude;
+    struct sd_windowing *windowing = sd_program_of(subject->settings)->windowing;
+    if (windowing)
+        sd_windowing_adapt(windowing, subject);
 }
 
 const struct sd_code_subject sd_app_subject = {

@@ -1,8 +1,8 @@
 #include "subjects/app/suggest.h"
 
-#include "explore/session/session.h"
-#include "subjects/app/amplify.h"
 #include "subjects/app/profile.h"
+#include "subjects/app/replays.h"
+#include "subjects/app/windows/runner.h"
 
 #include <string.h>
 
@@ -10,12 +10,22 @@ enum {
     PLACE_LIMIT = 12
 };
 
-static bool passes_with(struct sd_target *target, size_t position, struct sd_call added)
+struct trial {
+    struct sd_target *target;
+    const struct sd_program *program;
+    struct sd_call_window window; /* That fails, or all calls. */
+    struct sd_words tried;
+    struct sd_arena *arena;
+};
+
+/* What the program prints at that position follows the added call. */
+static struct sd_program with_call(const struct sd_program *original, size_t position,
+                                   struct sd_call added)
 {
-    const struct sd_program *original = sd_program_of(&target->settings);
     struct sd_program edited = *original;
-    edited.calls.items = NULL;
-    edited.calls.count = edited.calls.capacity = 0;
+    edited.windowing = NULL;
+    memset(&edited.calls, 0, sizeof edited.calls);
+    memset(&edited.prints, 0, sizeof edited.prints);
     for (size_t i = 0; i <= original->calls.count; i++) {
         if (i == position) {
             sd_program_add(&edited, added, "");
@@ -26,21 +36,38 @@ static bool passes_with(struct sd_target *target, size_t position, struct sd_cal
             SD_LAST(edited.calls).continues = original->calls.items[i].continues;
         }
     }
-    struct sd_plan plan = {0};
-    struct sd_session session;
+    SD_EACH(print, original->prints) {
+        SD_PUSH(edited.prints, *print);
+        SD_LAST(edited.prints).call_count += print->call_count >= position;
+    }
+    return edited;
+}
+
+static bool passes_with(const struct trial *trial, size_t position, struct sd_call added)
+{
+    struct sd_target *target = trial->target;
+    struct sd_program edited = with_call(trial->program, position, added);
+    const struct sd_call_window window = {trial->window.start + (position <= trial->window.start),
+                                          trial->window.first + (position <= trial->window.start),
+                                          trial->window.end + 1};
     struct sd_reproduction reproduction = {.any = true};
-    target->settings.recording = &edited;
-    sd_plan_program(&plan, &edited, &target->port);
-    sd_session_init(&session, target);
-    session.control.reproduction = &reproduction;
-    for (size_t i = 0; i < plan.files.count && !reproduction.found; i++)
-        sd_session_check(&session, &plan.files.items[i]);
-    sd_session_free(&session);
-    target->settings.recording = original;
+    struct sd_error ignored;
+    bool passes = !trial->program->windowing ||
+                  sd_windowing_open(&edited, target->settings.budget, &window, &ignored) == SD_OK;
+    if (passes) {
+        struct sd_session session;
+        target->settings.recording = &edited;
+        sd_session_init(&session, target);
+        session.control.reproduction = &reproduction;
+        passes = sd_pass_all_replays(&session);
+        sd_session_free(&session);
+        target->settings.recording = trial->program;
+    }
     sd_reproduction_free(&reproduction);
-    sd_plan_free(&plan);
+    sd_windowing_close(&edited);
     free(edited.calls.items);
-    return !reproduction.found;
+    free(edited.prints.items);
+    return passes;
 }
 
 static const char *path_of(const struct sd_program *program, size_t write, struct sd_arena *arena)
@@ -55,46 +82,69 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
     return "the file";
 }
 
-/* The places tried are after the last write to each file, and for --durable each directory at the
- * end. */
-const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena)
+/* Each file and each directory is tried once. */
+static bool is_cure(struct trial *trial, size_t position, struct sd_call added)
+{
+    size_t known = trial->tried.count;
+    SD_PUSH(trial->tried, added.path ? added.path : added.descriptor);
+    sd_words_sort(&trial->tried);
+    return trial->tried.count > known && passes_with(trial, position, added);
+}
+
+static const char *try_after(struct trial *trial, size_t index)
+{
+    const struct sd_program *program = trial->program;
+    const struct sd_recorded *recorded = &program->calls.items[index];
+    const struct sd_call *call = &recorded->call;
+    struct sd_arena *arena = trial->arena;
+    const char *site = recorded->site ? sd_arena_format(arena, " (%s)", recorded->site) : "";
+    size_t number = index + 1 - program->setup_count;
+    if (call->op == SD_WRITE && call->descriptor)
+        return is_cure(trial, index + 1,
+                       (struct sd_call){.op = SD_FSYNC, .descriptor = call->descriptor})
+                   ? sd_arena_format(arena, "fsync %s after call %zu%s, its last write",
+                                     path_of(program, index, arena), number, site)
+                   : NULL;
+    const char *path = call->new_path ? call->new_path : call->path;
+    bool waits = program->durable && trial->window.end == program->calls.count;
+    bool precedes_output =
+        program->check && sd_op_is(call->op, SD_EDITS_NAMES) &&
+        sd_program_printed(program, trial->window.end) > sd_program_printed(program, index);
+    if (!path || call->descriptor || !(waits || (precedes_output && !recorded->continues)))
+        return NULL;
+    path = sd_arena_substring(arena, path, SD_MAX((size_t)(strrchr(path, '/') - path), 1));
+    if (!is_cure(trial, precedes_output ? index + 1 : program->calls.count,
+                 (struct sd_call){.op = SD_FSYNC, .path = path}))
+        return NULL;
+    return precedes_output ? sd_arena_format(arena, "fsync the directory %s after call %zu%s",
+                                             sd_quoted(arena, path), number, site)
+                           : sd_arena_format(arena, "fsync the directory %s before exiting",
+                                             sd_quoted(arena, path));
+}
+
+/* The places tried are after the last write to each file, and for each directory after its last
+ * change of names that output follows, or for --durable at the end. */
+const char *sd_program_suggest(struct sd_target *target, const struct sd_workload *workload,
+                               struct sd_arena *arena)
 {
     const struct sd_program *program = sd_program_of(&target->settings);
-    const struct sd_recorded *calls = program->calls.items;
-    struct sd_words tried = {0};
-    const char *suggestion = NULL;
-    for (size_t i = program->calls.count;
-         i-- > program->setup_count && !suggestion && tried.count < PLACE_LIMIT;) {
-        const struct sd_call *call = &calls[i].call;
-        const char *path = call->new_path ? call->new_path : call->path;
-        struct sd_call added = {.op = SD_FSYNC,
-                                .descriptor = call->op == SD_WRITE ? call->descriptor : NULL};
-        if (program->durable && path && !call->descriptor)
-            added.path =
-                sd_arena_substring(arena, path, SD_MAX((size_t)(strrchr(path, '/') - path), 1));
-        const char *subject = added.path ? added.path : added.descriptor;
-        size_t known = tried.count;
-        if (subject)
-            SD_PUSH(tried, subject);
-        sd_words_sort(&tried);
-        if (tried.count == known ||
-            !passes_with(target, added.path ? program->calls.count : i + 1, added))
-            continue;
-        suggestion =
-            added.path
-                ? sd_arena_format(
-                      arena,
-                      "fsync the directory %s before exiting; with that, every replay passes",
-                      sd_quoted(arena, added.path))
-                : sd_arena_format(
-                      arena,
-                      "fsync %s after call %zu, its last write; with that, every replay passes",
-                      path_of(program, i, arena), i + 1 - program->setup_count);
-    }
-    size_t count = tried.count;
-    free(tried.items);
-    if (suggestion || count == 0)
-        return suggestion;
-    return sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)", count,
-                           sd_plural(count));
+    struct trial trial = {.target = target, .program = program, .arena = arena};
+    trial.window = program->windowing ? sd_window_of(workload)
+                                      : (struct sd_call_window){.end = program->calls.count};
+    const char *cure = NULL;
+    for (size_t i = trial.window.end;
+         i-- > program->setup_count && !cure && trial.tried.count < PLACE_LIMIT;)
+        cure = try_after(&trial, i);
+    size_t count = trial.tried.count;
+    free(trial.tried.items);
+    if (cure && program->windowing && program->windowing->windows.count > 1)
+        return sd_arena_format(arena, "%s; with that, every replay of calls %zu to %zu passes",
+                               cure, trial.window.first + 1 - program->setup_count,
+                               trial.window.end - program->setup_count);
+    if (cure)
+        return sd_arena_format(arena, "%s; with that, every replay passes", cure);
+    return count == 0
+               ? NULL
+               : sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)",
+                                 count, sd_plural(count));
 }

@@ -4,7 +4,9 @@
 
 #include "explore/session/target.h"
 
-/* Names a place where one more fsync makes every replay pass, or says that none was found. */
-const char *sd_program_suggest(struct sd_target *target, struct sd_arena *arena);
+/* Names a place where one more fsync makes every replay pass, or says that none was found. The
+ * workload is one that fails. */
+const char *sd_program_suggest(struct sd_target *target, const struct sd_workload *workload,
+                               struct sd_arena *arena);
 
 #endif

@@ -253,7 +253,7 @@ static void weigh_lost_metadata(struct inquiry *inquiry, size_t lost)
 
 static bool is_by(const struct sd_posix *posix, size_t call, const char *system_call)
 {
-    return strstr(posix->changes->program->calls.items[call].source, system_call) != NULL;
+    return sd_starts_with(posix->changes->program->calls.items[call].source, system_call);
 }
 
 /* What follows the first call on a file's data that is lost. */
@@ -270,7 +270,8 @@ static void weigh_lost_data(struct inquiry *inquiry, size_t lost, bool is_short)
         bool persists = inquiry->fates[i] == SD_PERSISTED;
         if (persists && changes[i].kind == SD_CHANGES_NAMES)
             rest_on(inquiry, NAMES_AND_DATA);
-        if (persists && changes[i].kind == SD_CHANGES_BYTES && is_by(posix, i, "mapp"))
+        if (persists && changes[i].kind == SD_CHANGES_BYTES &&
+            is_by(posix, i, "stores to a mapping"))
             rest_on(inquiry, MAPPINGS);
         if (persists && is_its && is_short && call->op == SD_RENAME &&
             changes[i].names.items[1].before != SD_NO_NODE)

@@ -1,6 +1,5 @@
 /* Each round takes the first failure that is left, and tries an fsync of each thing that it loses:
- * after the last call that is lost, and then after every call like that one. It keeps the fsync
- * with which the search gets furthest. */
+ * after the last call that is lost. It keeps the fsync with which the search gets furthest. */
 #include "subjects/app/posix/cure.h"
 
 #include "subjects/app/posix/causes.h"
@@ -9,7 +8,7 @@
 #include <string.h>
 
 enum {
-    ROUND_LIMIT = 4,
+    CURE_LIMIT = 4,
     PLACE_LIMIT = 4 /* In one round. */
 };
 
@@ -19,7 +18,7 @@ struct cure {
 };
 
 struct cures {
-    struct cure items[ROUND_LIMIT + PLACE_LIMIT];
+    struct cure items[CURE_LIMIT + PLACE_LIMIT];
     size_t count;
 };
 
@@ -162,8 +161,6 @@ static struct outcome search_with(struct doctor *doctor, const struct cures *cur
     struct sd_posix_search search = *doctor->model;
     search.added = list_syncs(doctor->changes, cures);
     sd_posix_search_init(&search);
-    if (search.added.count > 0)
-        first = SD_MIN(first, SD_LAST(*cures).after + 1);
     sd_posix_search_run(&search, first, doctor->changes->program->calls.count);
     doctor->is_stopped = sd_posix_search_is_stopped(&search);
     struct outcome outcome = {.passes = search.failures.count == 0,
@@ -183,13 +180,18 @@ static bool is_further(const struct outcome *a, const struct outcome *b)
     return a->made != b->made ? a->made > b->made : a->printed > b->printed;
 }
 
-static bool has_others_alike(const struct sd_changes *changes, size_t call)
+/* The cures with one more place. A second call like one that has an fsync makes that repeat. */
+static struct cures with_place(const struct doctor *doctor, struct cure place)
 {
-    for (size_t i = call + 1; i < changes->program->calls.count; i++) {
-        if (is_alike(changes, call, i))
-            return true;
+    struct cures cures = doctor->kept;
+    SD_EACH(cure, cures) {
+        if (!cure->repeats && is_alike(doctor->changes, cure->after, place.after)) {
+            cure->repeats = true;
+            return cures;
+        }
     }
-    return false;
+    cures.items[cures.count++] = place;
+    return cures;
 }
 
 static bool loses_other_things(const struct doctor *doctor, const struct outcome *outcome,
@@ -206,25 +208,23 @@ static bool loses_other_things(const struct doctor *doctor, const struct outcome
 /* False if no fsync helps. One that only leaves another loss at the same point does. */
 static bool improve(struct doctor *doctor, struct outcome *outcome)
 {
-    struct cures cures = doctor->kept;
+    struct cures chosen = doctor->kept;
     struct outcome best = *outcome;
     bool helps = false;
-    cures.count++;
-    for (size_t i = 0; i < 2 * outcome->places.count && !best.passes && !doctor->is_stopped; i++) {
-        const struct cure cure = {outcome->places.items[i / 2].after, i % 2 == 1};
-        if (cure.repeats && (!helps || SD_LAST(doctor->kept).after != cure.after ||
-                             !has_others_alike(doctor->changes, cure.after)))
-            continue;
-        SD_LAST(cures) = cure;
-        doctor->tried += !cure.repeats;
-        const struct outcome next = search_with(doctor, &cures, outcome->made);
+    for (size_t i = 0; i < outcome->places.count && !best.passes && !doctor->is_stopped; i++) {
+        const struct cure place = outcome->places.items[i];
+        const struct cures cures = with_place(doctor, place);
+        const struct outcome next =
+            search_with(doctor, &cures, SD_MIN(outcome->made, place.after + 1));
+        doctor->tried++;
         if (is_further(&next, &best) ||
-            (!helps && !is_further(&best, &next) && loses_other_things(doctor, &next, cure))) {
+            (!helps && !is_further(&best, &next) && loses_other_things(doctor, &next, place))) {
             best = next;
-            doctor->kept = cures;
+            chosen = cures;
             helps = true;
         }
     }
+    doctor->kept = chosen;
     *outcome = best;
     return helps;
 }
@@ -252,7 +252,7 @@ const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, stru
 {
     struct doctor doctor = {.model = model, .changes = &model->crash_trees->changes};
     struct outcome outcome = search_with(&doctor, &doctor.kept, made);
-    while (!outcome.passes && doctor.kept.count < ROUND_LIMIT && improve(&doctor, &outcome)) {
+    while (!outcome.passes && doctor.kept.count < CURE_LIMIT && improve(&doctor, &outcome)) {
     }
     if (doctor.is_stopped || doctor.tried == 0)
         return NULL;

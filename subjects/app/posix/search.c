@@ -133,8 +133,8 @@ static bool visit(struct sd_posix_search *search, struct sd_posix_point point, b
         search->is_begun = true;
         if (point.is_glance)
             sd_posix_try_glance(search);
-        /* Further failures are wanted for their variety. */
-        if (!point.is_glance || (search->failures.count > 0 && search->more_failures > 0))
+        /* A glance that fails becomes a crash point, where further failures may be wanted. */
+        if (!point.is_glance || search->failures.count > 0)
             cover(search);
         if (search->failures.count > 0 || sd_posix_search_is_stopped(search))
             return false;

@@ -1,0 +1,38 @@
+/* subjects/app/windows/windows.h: divides a large recording, so that a port can replay it in parts
+ * whose cost does not depend on what lies before them.
+ *
+ * WIN1  A *window* starts from the tree that the calls before it leave, written back. The kernel
+ * may do that at any time, so a window has no state that the whole run lacks. WIN2  Its first
+ * calls, which also end the window before, run without crashes. WIN3  In a long run of appends with
+ * nothing printed, those to one page are one write, except near the ends of the run. */
+#ifndef SD_SUBJECTS_APP_WINDOWS_WINDOWS_H
+#define SD_SUBJECTS_APP_WINDOWS_WINDOWS_H
+
+#include "models/reference/changes.h"
+
+/* In indexes of calls. */
+struct sd_call_window {
+    size_t start;
+    size_t first; /* That is crashed. */
+    size_t end;
+};
+
+struct sd_windows {
+    struct sd_call_window *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Whether the calls, and the files that they touch, are few and small enough to need no windows.
+ * `scale` is at least 1, and multiplies that size, as it does a window's. */
+bool sd_fits_port(const struct sd_changes *changes, uint64_t scale);
+
+/* By call: whether it is one write with the next (WIN3). */
+const bool *sd_list_joined_writes(const struct sd_changes *changes, uint64_t scale,
+                                  struct sd_arena *arena);
+
+/* There is at least one. The caller frees the items. */
+struct sd_windows sd_list_windows(const struct sd_changes *changes, const bool *joins,
+                                  uint64_t scale);
+
+#endif
