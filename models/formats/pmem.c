@@ -62,11 +62,28 @@ void sd_recording_free(struct sd_recording *recording)
     free(recording->marks.items);
     free(recording->steps.items);
     free(recording->additions.items);
+    free(recording->output.items);
+    free(recording->prints.items);
     free(recording->cached_lines.items);
     free(recording->covered.items);
     sd_map_free(&recording->is_cached);
     sd_arena_free(&recording->arena);
     *recording = (struct sd_recording){0};
+}
+
+uint64_t sd_printed_before(const struct sd_recording *recording, size_t event)
+{
+    if (event >= recording->events.count)
+        return recording->output.count;
+    size_t low = 0;
+    for (size_t high = recording->prints.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (recording->prints.items[middle].event <= event)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? recording->prints.items[low - 1].size : 0;
 }
 
 bool sd_has_inferred_stores(const struct sd_recording *recording)

@@ -86,12 +86,20 @@ struct sd_addition {
     bool is_repeated; /* The transaction held all of the range already. */
 };
 
+/* Before this event, the program's standard output had grown to `size` bytes. */
+struct sd_pmem_print {
+    size_t event;
+    uint64_t size;
+};
+
 struct sd_recording {
     uint64_t size; /* Of the pool. */
     struct sd_events events;
     SD_VEC(uint8_t) marks; /* By event. */
     SD_VEC(struct sd_step) steps;
     SD_VEC(struct sd_addition) additions;
+    struct sd_text output; /* Only if there is a check command. */
+    SD_VEC(struct sd_pmem_print) prints;
     size_t shutdown;  /* The first event after the end of the input, or 0. */
     bool lacks_hooks; /* None of the program is built by `sundew cc --program`. */
     struct sd_arena arena;
@@ -111,6 +119,9 @@ static inline size_t sd_step_end(const struct sd_recording *recording, size_t st
     return step + 1 < recording->steps.count ? recording->steps.items[step + 1].first
                                              : recording->events.count;
 }
+
+/* How many bytes the program had printed when it reached the event, or its end. */
+uint64_t sd_printed_before(const struct sd_recording *recording, size_t event);
 
 /* Whether some stores are known only as lines that were found changed. */
 bool sd_has_inferred_stores(const struct sd_recording *recording);

@@ -304,7 +304,7 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run, struct s
 {
     struct sd_known_recoveries *known = &run->known[crash->depth];
     struct sd_wire *wire = run->scratch_pool.checker.wire;
-    struct sd_known_recovery recovery = {0};
+    struct sd_known_recovery recovery = {.printed = run->scratch_pool.promises.count};
     if (known->all.count == KNOWN_LIMIT ||
         known->arena.used > sd_cache_size(&run->settings) / run->settings.crashes) {
         known->all.count = 0;
@@ -350,6 +350,8 @@ static const struct sd_known_recovery *execute(struct sd_pmem_run *run, struct s
 static bool applies(const struct sd_pmem_run *run, struct sd_space *space,
                     const struct sd_known_recovery *recovery, bool follows)
 {
+    if (recovery->printed != run->scratch_pool.promises.count)
+        return false;
     SD_EACH(reading, *recovery) {
         const uint8_t *now = run->recorded.image.bytes + reading->offset;
         for (uint64_t mask = reading->mask; mask; mask &= mask - 1) {

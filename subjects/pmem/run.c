@@ -1,5 +1,6 @@
 #include "subjects/pmem/run.h"
 
+#include "base/file.h"
 #include "explore/run/workers.h"
 #include "explore/session/deadline.h"
 #include "subjects/pmem/profile.h"
@@ -43,6 +44,7 @@ void sd_pmem_close(struct sd_pmem_run *run)
     sd_diagnostics_free(&run->diagnostics);
     sd_pending_free(&run->pending);
     free(run->lost.items);
+    free(run->earlier_output.items);
     free(run->failures.items);
     free(run->witnesses.items);
     free(run->overwritten.items);
@@ -107,8 +109,24 @@ static void put(struct sd_pmem_run *run, uint64_t offset, const sd_atom *atoms, 
     sd_pool_image_touch(&run->recorded.image, offset, size);
 }
 
+/* The most that had been printed while the cut was possible. What follows a step's last event may
+ * be a later step's, so it counts from that step's first crash point on. */
+static void show_output(struct sd_pmem_run *run, const struct sd_cut *cut)
+{
+    const struct sd_recording *recording = &run->recorded.recording;
+    struct sd_text *promises = &run->scratch_pool.promises;
+    bool is_last = cut->point == recording->events.count && run->step + 1 >= recording->steps.count;
+    uint64_t size = sd_printed_before(recording, cut->point);
+    if (cut->at_end && !is_last)
+        size = cut->point > 0 ? sd_printed_before(recording, cut->point - 1) : 0;
+    promises->count = 0;
+    sd_text_bytes(promises, sd_text_string(&run->earlier_output), run->earlier_output.count);
+    sd_text_bytes(promises, sd_text_string(&recording->output), size);
+}
+
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut)
 {
+    show_output(run, cut);
     const struct sd_event *events = run->recorded.recording.events.items;
     while (run->overwritten.count > 0) {
         struct sd_pmem_byte old = run->overwritten.items[--run->overwritten.count];
@@ -202,6 +220,11 @@ static const char *snapshot_path(struct sd_pmem_run *run, XXH128_hash_t hash)
                            hash.high64, hash.low64);
 }
 
+static const char *output_path(struct sd_pmem_run *run, XXH128_hash_t hash)
+{
+    return sd_arena_format(&run->arena, "%s.output", snapshot_path(run, hash));
+}
+
 /* Leaves at the scratch pool's path what the process does, when this line ends it. */
 static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
                                   struct sd_words commands, const char *line, struct sd_error *err)
@@ -213,8 +236,10 @@ static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
     if (!sd_has_succeeded(run->recorded.ending))
         return sd_fail(err, SD_EINPUT, "the program %s before `%.80s`",
                        sd_exit_text(run->recorded.ending, &run->arena), line);
-    if (!sd_crash_line_parse(line, &count, &lost))
+    if (!sd_crash_line_parse(line, &count, &lost)) {
+        show_output(run, &(struct sd_cut){.point = recording->events.count});
         return SD_OK;
+    }
     size_t first = SD_LAST(recording->steps).first;
     sd_pmem_pass_to(run, first + SD_MIN(count, recording->events.count - first));
     struct sd_cut cut = sd_cut_pin(&run->pending, lost, run->passed, false, &run->arena);
@@ -222,13 +247,30 @@ static enum sd_status end_process(struct sd_pmem_run *run, const char *start,
     return sd_pool_image_save(&run->recorded.image, err);
 }
 
-static void keep_snapshot(struct sd_pmem_run *run, XXH128_hash_t hash)
+/* With the output that is shown. */
+static enum sd_status keep_snapshot(struct sd_pmem_run *run, XXH128_hash_t hash,
+                                    struct sd_error *err)
 {
+    const struct sd_text *output = &run->scratch_pool.promises;
     XXH128_hash_t *slot = &run->snapshots[run->snapshot_count % SD_SNAPSHOT_LIMIT];
-    if (run->snapshot_count++ >= SD_SNAPSHOT_LIMIT)
+    if (run->snapshot_count++ >= SD_SNAPSHOT_LIMIT) {
         unlink(snapshot_path(run, *slot));
+        unlink(output_path(run, *slot));
+    }
     *slot = hash;
+    if (output->count > 0)
+        SD_TRY(sd_write_file(output_path(run, hash), output->items, output->count, err));
     rename(run->scratch_pool.path, snapshot_path(run, hash));
+    return SD_OK;
+}
+
+static enum sd_status resume(struct sd_pmem_run *run, XXH128_hash_t hash, const char **start,
+                             struct sd_error *err)
+{
+    const char *output = output_path(run, hash);
+    *start = snapshot_path(run, hash);
+    run->earlier_output.count = 0;
+    return access(output, F_OK) == 0 ? sd_read_file(output, &run->earlier_output, err) : SD_OK;
 }
 
 static XXH128_hash_t hash_lines(struct sd_words script, size_t count)
@@ -249,8 +291,10 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
     while (first > 0 && !(sd_ends_process(script.items[first - 1]) &&
                           access(snapshot_path(run, hash_lines(script, first)), F_OK) == 0))
         first--;
-    const char *start =
-        first ? snapshot_path(run, hash_lines(script, first)) : run->scratch_pool.program->start;
+    const char *start = run->scratch_pool.program->start;
+    run->earlier_output.count = 0;
+    if (first > 0)
+        SD_TRY(resume(run, hash_lines(script, first), &start, err));
     for (size_t i = first; i < script.count; i++) {
         if (!sd_ends_process(script.items[i]))
             continue;
@@ -258,8 +302,8 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
                            (struct sd_words){.items = script.items + first, .count = i - first},
                            script.items[i], err));
         first = i + 1;
-        keep_snapshot(run, hash_lines(script, first));
-        start = snapshot_path(run, hash_lines(script, first));
+        SD_TRY(keep_snapshot(run, hash_lines(script, first), err));
+        SD_TRY(resume(run, hash_lines(script, first), &start, err));
     }
     return record(run, start,
                   (struct sd_words){.items = script.items + first, .count = script.count - first},

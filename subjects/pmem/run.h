@@ -28,6 +28,7 @@ struct sd_reading {
 
 struct sd_known_recovery {
     struct sd_observation observation;
+    size_t printed;          /* What it was told of the output. */
     struct sd_events events; /* Only if a further crash may cut them. */
     struct sd_reading *items;
     size_t count;
@@ -130,6 +131,7 @@ struct sd_pmem_run {
     const char *start;
     struct sd_words commands;                /* Borrowed. */
     size_t earlier;                          /* Lines of the script that precede them. */
+    struct sd_text earlier_output;           /* Of the processes that those lines ran. */
     size_t shown;                            /* How many events the image shows, */
     SD_VEC(struct sd_piece) lost;            /* but for these, */
     SD_VEC(struct sd_pmem_byte) overwritten; /* and for what recoveries have stored on top. */
@@ -189,7 +191,7 @@ enum sd_status sd_pmem_play(struct sd_pmem_run *run, struct sd_words script, str
 /* Fails unless the final image passes, and is like that of another crash-free run. */
 enum sd_status sd_pmem_verify(struct sd_pmem_run *run, struct sd_error *err);
 
-/* These make the image show the crash state. */
+/* These make the image show the crash state, and SUNDEW_OUTPUT what had been printed by then. */
 void sd_pmem_show(struct sd_pmem_run *run, const struct sd_cut *cut);
 void sd_pmem_show_state(struct sd_pmem_run *run, const struct sd_pmem_state *state);
 

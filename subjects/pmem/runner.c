@@ -240,7 +240,8 @@ static bool fails_from_the_start(struct sd_pmem_runner *runner, const struct sd_
     if (runner->witness.state.depth > 0 || sd_pmem_steps_promise(run) || !run->start ||
         run->earlier > 0)
         return false;
-    struct sd_problem problem = sd_pmem_try(run, &(struct sd_pmem_state){0}, &runner->arena);
+    struct sd_problem problem =
+        sd_pmem_try(run, &(struct sd_pmem_state){.cuts[0].at_end = true}, &runner->arena);
     return sd_problems_alike(&problem, &evidence->problem);
 }
 

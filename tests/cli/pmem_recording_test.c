@@ -24,6 +24,21 @@ START_TEST(correct_programs_pass)
     check(1, "", "reaches", "own-flush");
 }
 
+#define PROMISES                                                                                   \
+    "rm -f pool && truncate -s 4K pool && sundew pmem --jobs 1 --pool pool --input input "         \
+    "--check './promises {} check' -- ./promises pool run"
+
+START_TEST(a_check_knows_what_had_been_printed)
+{
+    const char *build = formatted("%s $SOURCE/tests/programs/promises.c -lpmem -o promises",
+                                  _i ? "cc" : "sundew cc --program");
+    expect(0, "seq 3 >input && %s", build);
+    assert_contains(expect(0, PROMISES).out, "1\n2\n3\n");
+    expect(0, "%s -DEARLY", build);
+    assert_contains(expect(1, PROMISES).out, "the check exits 1");
+    expect(1, "sundew replay --trust sundew-out/pmem-1.xml");
+}
+
 START_TEST(the_user_may_deny_persistent_memory)
 {
     expect(0, "sundew cc --program " BUILD " -lpmem -o reaches");
@@ -65,6 +80,7 @@ START_TEST(a_helper_without_the_library_is_not_pruned_away)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, correct_programs_pass, 0, 2);
+    tcase_add_loop_test(tests, a_check_knows_what_had_been_printed, 0, 2);
     tcase_add_test(tests, the_user_may_deny_persistent_memory);
     tcase_add_test(tests, flushes_that_go_unseen_make_no_finding);
     tcase_add_test(tests, a_helper_without_the_library_is_not_pruned_away);

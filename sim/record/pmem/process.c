@@ -51,11 +51,12 @@ enum sd_status sd_launcher_open(struct sd_launcher *launcher, const char *input,
     launcher->input = make_buffer(length);
     launcher->outputs[0] = make_buffer(SD_OUTPUT_LIMIT);
     launcher->outputs[1] = make_buffer(SD_OUTPUT_LIMIT);
+    launcher->promises = memfd_create("sundew", MFD_CLOEXEC);
     void *wire =
         mmap(NULL, SD_WIRE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, launcher->wire_file, 0);
     launcher->wire = wire == MAP_FAILED ? NULL : wire;
     if (!launcher->wire || launcher->outputs[0] < 0 || launcher->outputs[1] < 0 ||
-        write(launcher->input, input, length) != (ssize_t)length)
+        launcher->promises < 0 || write(launcher->input, input, length) != (ssize_t)length)
         return sd_fail(err, SD_ESYSTEM, "cannot share memory with the program: %s",
                        strerror(errno));
     launcher->filter.copy = launcher->wire->pool;
@@ -90,7 +91,7 @@ void sd_launcher_disown(struct sd_launcher *launcher)
 void sd_launcher_close(struct sd_launcher *launcher)
 {
     const int files[] = {launcher->wire_file, launcher->input, launcher->outputs[0],
-                         launcher->outputs[1]};
+                         launcher->outputs[1], launcher->promises};
     /* Left to end by itself, it passes on its children's CPU time. */
     if (launcher->server) {
         shutdown(launcher->socket, SHUT_WR);
@@ -111,6 +112,41 @@ void sd_launcher_output(const struct sd_launcher *launcher, int stream, struct s
     ssize_t count = pread(launcher->outputs[stream], text->items, (size_t)SD_MAX(size, 0), 0);
     text->count = count > 0 ? (size_t)count : 0;
     text->items[text->count] = '\0';
+}
+
+enum sd_status sd_launcher_promise(struct sd_launcher *launcher, const char *output, size_t size,
+                                   struct sd_error *err)
+{
+    if (ftruncate(launcher->promises, 0) != 0 ||
+        (size > 0 && pwrite(launcher->promises, output, size, 0) != (ssize_t)size))
+        return sd_fail(err, SD_ESYSTEM, "cannot keep the program's output: %s", strerror(errno));
+    return SD_OK;
+}
+
+/* The real run's output is the user's to see, so it must not be cut short. */
+static enum sd_status record_output(struct sd_launcher *launcher, enum sd_streams streams,
+                                    struct sd_error *err)
+{
+    struct stat status;
+    if (streams != SD_CAPTURED) {
+        close(launcher->outputs[0]);
+        launcher->outputs[0] = memfd_create("sundew", MFD_CLOEXEC);
+        launcher->relay = streams == SD_ALL_TO_STDERR ? STDERR_FILENO : STDOUT_FILENO;
+    }
+    if (fstat(launcher->outputs[0], &status) != 0)
+        return sd_fail(err, SD_ESYSTEM, "cannot keep the program's output: %s", strerror(errno));
+    launcher->wire->output[0] = status.st_dev;
+    launcher->wire->output[1] = status.st_ino;
+    return SD_OK;
+}
+
+static void relay_output(struct sd_launcher *launcher)
+{
+    char bytes[SD_WIRE_PAGE];
+    for (ssize_t size = 1; launcher->relay && size > 0; launcher->relayed += SD_MAX(size, 0)) {
+        size = pread(launcher->outputs[0], bytes, sizeof bytes, launcher->relayed);
+        size = size > 0 ? write(launcher->relay, bytes, (size_t)size) : 0;
+    }
 }
 
 static void rewind_all(struct sd_launcher *launcher)
@@ -147,6 +183,9 @@ static void set_environment(const struct sd_launcher *launcher, pid_t sundew,
     setenv("LD_PRELOAD", sd_arena_format(arena, "%s %s", preload, earlier ? earlier : ""), true);
     setenv(SD_WIRE_VARIABLE, sd_arena_format(arena, "/proc/%d/fd/%d", sundew, launcher->wire_file),
            true);
+    if (program->check && !launcher->wire->output[1])
+        setenv("SUNDEW_OUTPUT",
+               sd_arena_format(arena, "/proc/%d/fd/%d", sundew, launcher->promises), true);
     setenv(SD_GRANULARITY_VARIABLE, program->has_page_granularity ? "PAGE" : "CACHE_LINE", true);
     if (program->is_not_pmem)
         setenv(SD_IS_PMEM_VARIABLE, "0", true);
@@ -175,6 +214,10 @@ static _Noreturn void execute_child(const struct sd_launcher *launcher,
     }
     if (child_files.streams == SD_ALL_TO_STDERR)
         dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (launcher->wire->output[1]) {
+        dup2(launcher->outputs[0], STDOUT_FILENO);
+        dup2(launcher->outputs[0], SD_WIRE_OUTPUT);
+    }
     if (child_files.input >= 0)
         dup2(child_files.input, STDIN_FILENO);
     if (child_files.server >= 0)
@@ -228,6 +271,7 @@ static enum wait await_either(struct sd_launcher *launcher, struct pollfd awaite
     for (;;) {
         struct pollfd polled[] = {awaited[0], awaited[1], {launcher->filter.listener, POLLIN, 0}};
         poll(polled, SD_COUNT(polled), POLL_MILLISECONDS);
+        relay_output(launcher);
         memcpy(awaited, polled, 2 * sizeof *polled);
         if (polled[0].revents || polled[1].revents)
             return READY;
@@ -302,6 +346,8 @@ enum sd_status sd_launcher_feed(struct sd_launcher *launcher, const struct sd_wo
     *ending = (struct sd_exit){0};
     if (sd_has_halted(launcher->halt))
         return fail_halted(launcher, err);
+    if (launcher->program->check)
+        SD_TRY(record_output(launcher, streams, err));
     if (pipe2(ends, O_CLOEXEC) != 0 || fcntl(ends[1], F_SETPIPE_SZ, SD_WIRE_PAGE) < 0 ||
         fstat(ends[0], &status) != 0)
         return sd_fail(err, SD_ESYSTEM, "cannot make a pipe: %s", strerror(errno));
@@ -320,6 +366,7 @@ enum sd_status sd_launcher_feed(struct sd_launcher *launcher, const struct sd_wo
     if (result == SD_OK)
         result = await_end(launcher, keeper, exit, deadline, ending, err);
     ending->seconds = sd_now() - began;
+    relay_output(launcher);
     int unread = 0;
     ioctl(ends[0], FIONREAD, &unread);
     launcher->wire->feeding -= unread > 0 ? 2 : 0;

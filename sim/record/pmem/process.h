@@ -25,6 +25,9 @@ struct sd_launcher {
     int wire_file;
     int input; /* What a forked run reads. */
     int outputs[2];
+    int relay; /* Where the standard output goes on to, or 0. */
+    off_t relayed;
+    int promises; /* What a check command finds in SUNDEW_OUTPUT. */
     pid_t server; /* Its keeper, or 0. */
     int socket;
     struct sd_syscall_filter filter; /* Of the last run, if that was on a copy. */
@@ -39,8 +42,13 @@ void sd_launcher_close(struct sd_launcher *launcher);
 /* In a forked child, whose parent goes on using the launcher. */
 void sd_launcher_disown(struct sd_launcher *launcher);
 
-/* What the last run wrote to its standard output (0) or error (1), unless it was the real one. */
+/* What the last run wrote to its standard output (0) or error (1). Of the real one, only the
+ * first is kept, and only if there is a check command. */
 void sd_launcher_output(const struct sd_launcher *launcher, int stream, struct sd_text *text);
+
+/* For the runs that follow, of a check command. */
+enum sd_status sd_launcher_promise(struct sd_launcher *launcher, const char *output, size_t size,
+                                   struct sd_error *err);
 
 enum sd_streams {
     SD_CAPTURED,

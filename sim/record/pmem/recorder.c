@@ -110,6 +110,14 @@ static void compare_page(struct sd_recorded_run *recorded, struct sd_map *opened
         recorded->missed = SD_MIN(recorded->missed, record->offset);
 }
 
+static void note_print(struct sd_recording *recording, uint64_t printed)
+{
+    uint64_t size = SD_MIN(printed, recording->output.count);
+    if (size > (recording->prints.count > 0 ? SD_LAST(recording->prints).size : 0))
+        SD_PUSH(recording->prints,
+                (struct sd_pmem_print){.event = recording->events.count, .size = size});
+}
+
 static enum sd_status read_wire(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
                                 const struct sd_words *commands, struct sd_recorded_run *recorded,
                                 struct sd_map *opened, struct sd_error *err)
@@ -131,6 +139,7 @@ static enum sd_status read_wire(struct sd_scratch_pool *scratch_pool, const stru
             return SD_OK;
         if (commands && record->command > count && !recording->shutdown)
             recording->shutdown = recording->events.count;
+        note_print(recording, record->printed);
         if (record->kind == SD_WIRE_OPENED)
             compare_page(recorded, opened, record);
         else
@@ -158,13 +167,17 @@ static enum sd_status read_run(struct sd_scratch_pool *scratch_pool, const struc
     return SD_OK;
 }
 
-static enum sd_status finish(struct sd_scratch_pool *scratch_pool, const struct sd_wire *wire,
-                             const char *start, const struct sd_words *commands,
-                             struct sd_recorded_run *recorded, struct sd_error *err)
+static enum sd_status finish(struct sd_scratch_pool *scratch_pool,
+                             const struct sd_launcher *launcher, const char *start,
+                             const struct sd_words *commands, struct sd_recorded_run *recorded,
+                             struct sd_error *err)
 {
     const struct sd_pmem_program *program = scratch_pool->program;
+    const struct sd_wire *wire = launcher->wire;
     if (!sd_has_succeeded(recorded->ending))
         return SD_OK;
+    if (program->check)
+        sd_launcher_output(launcher, 0, &recorded->recording.output);
     if (!wire->is_loaded)
         return sd_fail(err, SD_EINPUT,
                        "%s did not load Sundew's recorder; is it set-uid, or not for x86-64?",
@@ -205,7 +218,7 @@ enum sd_status sd_record_for_real(struct sd_scratch_pool *scratch_pool, enum sd_
         status = sd_fail(err, SD_ELIMIT, "Sundew cannot follow the program: %.255s",
                          launcher.wire->trouble);
     if (status == SD_OK)
-        status = finish(scratch_pool, launcher.wire, program->start, commands, recorded, err);
+        status = finish(scratch_pool, &launcher, program->start, commands, recorded, err);
     sd_launcher_close(&launcher);
     return status;
 }
@@ -216,7 +229,7 @@ enum sd_status sd_record_on_copy(struct sd_scratch_pool *scratch_pool, const cha
 {
     SD_TRY(sd_scratch_pool_run(scratch_pool, start, commands, SD_WIRE_RECORDING, &recorded->ending,
                                err));
-    return finish(scratch_pool, scratch_pool->runner.wire, start, &commands, recorded, err);
+    return finish(scratch_pool, &scratch_pool->runner, start, &commands, recorded, err);
 }
 
 static void undo_stores(const struct sd_recording *recording)

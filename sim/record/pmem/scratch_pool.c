@@ -133,6 +133,7 @@ void sd_scratch_pool_close(struct sd_scratch_pool *scratch_pool)
     sd_launcher_close(&scratch_pool->runner);
     sd_launcher_close(&scratch_pool->checker);
     sd_kept_folder_remove(&scratch_pool->own_folder);
+    free(scratch_pool->promises.items);
     sd_code_locations_free(&scratch_pool->locations);
     sd_arena_free(&scratch_pool->arena);
     *scratch_pool = (struct sd_scratch_pool){0};
@@ -216,6 +217,8 @@ enum sd_status sd_scratch_pool_recover(struct sd_scratch_pool *scratch_pool, enu
                                        struct sd_exit *ending, struct sd_error *err)
 {
     prepare(scratch_pool, scratch_pool->checker.wire, mode);
+    SD_TRY(sd_launcher_promise(&scratch_pool->checker, scratch_pool->promises.items,
+                               scratch_pool->promises.count, err));
     SD_TRY(sd_launcher_fork(&scratch_pool->checker, scratch_pool->timeout, ending, err));
     return check_run(scratch_pool, &scratch_pool->checker,
                      scratch_pool->program->check ? "the check command" : "the program", *ending,

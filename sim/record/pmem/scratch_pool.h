@@ -25,6 +25,7 @@ struct sd_scratch_pool {
     int64_t time;   /* What the program's `time` returned first. */
     double timeout; /* Seconds that a recovery, or a run that may hang, is given. */
     bool is_named;  /* The pool is among the program's arguments, so it can be given a copy. */
+    struct sd_text promises; /* What a check command is to find in SUNDEW_OUTPUT. */
     struct sd_launcher runner;
     struct sd_launcher checker;
     struct sd_code_locations locations;

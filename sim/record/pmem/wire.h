@@ -18,6 +18,7 @@ enum {
     SD_WIRE_PATH = 4096,
     SD_WIRE_MODULES = 64,
     SD_WIRE_GUARDS = 8192,
+    SD_WIRE_OUTPUT = 198, /* A copy of the standard output that Sundew gave the program. */
     SD_WIRE_SOCKET = 199, /* The fork server's descriptor. */
 
     /* The library marks the mappings that it has seen with this flag, which the kernel ignores. */
@@ -63,6 +64,7 @@ struct sd_wire_record {
     uint8_t flags;
     uint8_t thread;
     uint32_t command; /* How many lines the program had read, and 1 for the end of its input. */
+    uint64_t printed; /* Bytes of its standard output, or 0 if that is not known. */
     uint64_t offset;
     uint64_t size;
     struct {
@@ -84,6 +86,7 @@ struct sd_wire {
     int32_t server;   /* The process that is to serve forks, or 0. */
     uint32_t feeding; /* Twice the lines in or through the pipe. Odd while one is being written. */
     uint64_t pipe_inode;
+    uint64_t output[2];    /* The device and inode of the standard output, if that is recorded. */
     uint64_t forbidden[2]; /* The device and inode of the user's pool, while a copy is meant. */
     int64_t time;          /* What `time` returns in a copy. Else the library notes the first. */
     char pool[SD_WIRE_PATH];

@@ -267,12 +267,14 @@ static const char *last_line(const char *log, const char *folder, struct sd_aren
 
 static enum sd_status run_shell(struct watch *watch, struct sd_guarded_end *end)
 {
+    static struct sd_filter_code codes[2];
     struct sd_tracees tracees;
     const struct sd_tracee_plan plan = {
         .arguments = (const char *const[]){"/bin/sh", "-c", watch->guarded->command, NULL},
         .folder = watch->guarded->copy,
         .purpose = "the check command",
         .select = select_calls,
+        .code = &codes[watch->guarded->stops_at_writes],
         .prepare = prepare_shell,
         .context = watch};
     SD_TRY(sd_tracees_start(&tracees, &plan, watch->err));

@@ -4,8 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -32,14 +35,35 @@ struct start_failure {
     int error;
 };
 
-static int load_filter(const struct sd_tracee_plan *plan)
+enum {
+    SEARCH_TREE = 2 /* Of libseccomp's ways to lay a filter out. */
+};
+
+/* Returns 0 or an error number. */
+static int make_filter(const struct sd_tracee_plan *plan)
 {
+    struct sd_filter_code *code = plan->code;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    if (!filter)
-        return -ENOMEM;
-    int error = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRACE(FOREIGN_MARK));
+    int file = memfd_create("filter", MFD_CLOEXEC);
+    int error = filter && file >= 0 ? 0 : -ENOMEM;
+    if (!error)
+        error = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRACE(FOREIGN_MARK));
+    error = error ? error : seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, SEARCH_TREE);
     error = error ? error : plan->select(filter, plan->context);
-    return error ? error : seccomp_load(filter);
+    error = error ? error : seccomp_export_bpf(filter, file);
+    ssize_t size = error ? 0 : pread(file, code->instructions, sizeof code->instructions, 0);
+    code->count = (unsigned short)((size_t)SD_MAX(size, 0) / sizeof *code->instructions);
+    seccomp_release(filter);
+    if (file >= 0)
+        close(file);
+    return -error;
+}
+
+static bool load_filter(struct sd_filter_code *code)
+{
+    const struct sock_fprog program = {.len = code->count, .filter = code->instructions};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+           prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) == 0;
 }
 
 /* The sanitizers' leak check needs ptrace for itself, and fails the program if it cannot have it.
@@ -64,7 +88,7 @@ static _Noreturn void become_program(const struct sd_tracee_plan *plan, int chan
     struct start_failure failure = {.step = ENTER};
     if (chdir(plan->folder) == 0 && setenv("PWD", plan->folder, true) == 0)
         failure.step = FILTER;
-    if (failure.step == FILTER && (errno = -load_filter(plan)) == 0) {
+    if (failure.step == FILTER && load_filter(plan->code)) {
         failure.step = EXECUTE;
         execvp(plan->arguments[0], (char *const *)plan->arguments);
     }
@@ -115,6 +139,9 @@ enum sd_status sd_tracees_start(struct sd_tracees *tracees, const struct sd_trac
                                 struct sd_error *err)
 {
     int ends[2];
+    int error = plan->code->count == 0 ? make_filter(plan) : 0;
+    if (error)
+        return fail_as_forbidden(plan, "a seccomp filter", error, err);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return sd_fail(err, SD_ESYSTEM, "cannot make a socket: %s", strerror(errno));
     *tracees = (struct sd_tracees){.first = fork(), .channel = ends[0]};

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 
+#include <linux/filter.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <sys/types.h>
@@ -48,6 +49,12 @@ struct sd_tracees {
     struct sigaction action_before;
 };
 
+/* A filter as the kernel takes it. Making one costs a good part of a short run. */
+struct sd_filter_code {
+    struct sock_filter instructions[BPF_MAXINSNS];
+    unsigned short count; /* 0 until it is made. */
+};
+
 struct sd_tracee_plan {
     const char *const *arguments; /* Ends with NULL. */
     const char *folder;
@@ -55,6 +62,7 @@ struct sd_tracee_plan {
 
     /* Adds rules, with SCMP_ACT_TRACE(0) for the calls to stop at. Returns as libseccomp does. */
     int (*select)(scmp_filter_ctx filter, const void *context);
+    struct sd_filter_code *code;          /* Of `select`. It serves again if it is not zeroed. */
     void (*prepare)(const void *context); /* In the new process. */
     const void *context;
 };

@@ -319,10 +319,12 @@ static enum sd_status require_success(const char *name, int outcome, struct sd_e
 
 static enum sd_status trace(struct following *run, struct sd_error *err)
 {
+    struct sd_filter_code code = {0};
     const struct sd_tracee_plan plan = {.arguments = run->launch->arguments,
                                         .folder = run->tracer->root,
                                         .purpose = "recording",
                                         .select = select_calls,
+                                        .code = &code,
                                         .prepare = redirect_output,
                                         .context = run};
     SD_TRY(sd_tracees_start(&run->tracees, &plan, err));

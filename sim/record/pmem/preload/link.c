@@ -23,7 +23,8 @@ enum {
 struct sd_wire *wire;
 bool has_input_ended;
 
-static int input = -1; /* Sundew's pipe, whatever the program does to its standard input. */
+static int input = -1;  /* Sundew's pipe, whatever the program does to its standard input. */
+static int output = -1; /* Likewise. */
 static PER_THREAD unsigned lock_depth;
 
 void lock(void)
@@ -60,6 +61,20 @@ uint32_t lines_read(void)
             return feeding / 2 - (unread > 0) + (has_input_ended || feof_unlocked(stdin));
     }
     return 0;
+}
+
+uint64_t bytes_printed(void)
+{
+    off_t size = output >= 0 ? lseek(output, 0, SEEK_CUR) : 0;
+    return size > 0 ? (uint64_t)size : 0;
+}
+
+static void find_output(int descriptor)
+{
+    struct stat status;
+    if (output < 0 && fstat(descriptor, &status) == 0 && status.st_dev == wire->output[0] &&
+        status.st_ino == wire->output[1])
+        output = fcntl(descriptor, F_DUPFD_CLOEXEC, SD_WIRE_SOCKET + 1);
 }
 
 /* The program is left to finish, so that a limit of Sundew's does its pool no harm. */
@@ -129,6 +144,8 @@ __attribute__((constructor)) static void begin(void)
     if (fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
         status.st_ino == wire->pipe_inode)
         input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, SD_WIRE_SOCKET + 1);
+    find_output(SD_WIRE_OUTPUT);
+    find_output(STDOUT_FILENO);
     show_presence(RUNNING);
     if (wire->server == getpid())
         serve();

@@ -44,6 +44,7 @@ _Noreturn void give_up(const char *why);
 
 extern bool has_input_ended; /* As `read` has seen it. */
 uint32_t lines_read(void);
+uint64_t bytes_printed(void);
 void emit(const struct sd_wire_record *record, const void *data);
 
 /* ---- Processes in the background: stragglers.c ---- */

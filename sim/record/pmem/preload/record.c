@@ -77,6 +77,7 @@ static void compare(struct open_page *page, uint8_t *copy, struct sd_wire_record
     page->idle = 0;
     record.kind = SD_WIRE_CHANGE;
     record.flags = 0;
+    record.printed = 0; /* The store may have come before the latest print. */
     record.size = SD_LINE;
     for (size_t line = 0; line < PAGE; line += SD_LINE) {
         if (memcmp(copy + line, page->start + line, SD_LINE) == 0)

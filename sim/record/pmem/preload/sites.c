@@ -117,7 +117,8 @@ struct sd_wire_record describe(enum sd_wire_kind kind, const void *caller)
     thread = thread ? thread : ++thread_count;
     struct sd_wire_record record = {.kind = (uint8_t)kind,
                                     .thread = (uint8_t)((thread - 1) % THREAD_LIMIT),
-                                    .command = lines_read()};
+                                    .command = lines_read(),
+                                    .printed = bytes_printed()};
     for (int i = first, depth = 0; i < count && depth < SD_SITE_DEPTH; i++) {
         struct module *module = module_of((uintptr_t)stack[i]);
         bool is_own = module && !module->is_library;
