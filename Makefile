@@ -9,7 +9,7 @@ PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev 
 	fonts-dejavu-core
 DEB_PACKAGES = dpkg-dev file
 TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3 \
-	procps libpmem-dev libpmem2-dev libpmemobj-dev
+	procps libsqlite3-dev liblmdb-dev libpmem-dev libpmem2-dev libpmemobj-dev
 LINUX_PACKAGES = linux-source-6.12 xz-utils flex bison bc e2fsprogs f2fs-tools
 
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)

@@ -93,8 +93,8 @@ static const char *find_vacuity(const struct sd_program *program, const struct s
     return NULL;
 }
 
-/* The command has run on the final state. If it saw nothing there that a crash could have left
- * otherwise, it would do the same on every crash tree. */
+/* The command has run on the first state and the last. If it saw nothing there that a crash could
+ * have left otherwise, it would do the same on every crash tree. */
 static enum sd_status require_a_look(const struct sd_program *program, struct sd_error *err)
 {
     if (!program->check || program->durable || sd_checker_shortfall(program->checker) ||
@@ -145,6 +145,6 @@ enum sd_status sd_program_vet(const struct sd_program *program, const struct sd_
         *why = find_vacuity(program, doubts, arena);
     if (*why)
         return SD_OK;
-    SD_TRY(require_a_look(program, err));
-    return require_a_sound_start(program, arena, err);
+    SD_TRY(require_a_sound_start(program, arena, err));
+    return require_a_look(program, err);
 }
