@@ -106,7 +106,13 @@
         <calls>rename /A /D; {mkdir /A; fsync /A,mkdir /A; creat /A/foo; fsync /A/foo}</calls>
         <calls>mkdir /D; {creat,link /foo,rename /foo} /D/foo; fsync /D/foo</calls>
         <calls>creat /new; fsync /new; {link,rename} /new /A/new; fsync {/,/A,/A/new}</calls>
+        <calls>open f /foo; unlink /foo; {sync,fsync /}</calls>
       </stage>
+    </search>
+    <search>
+      <setup><calls>mkdir /A; creat /A/foo; link /A/foo /A/bar; sync</calls></setup>
+      <stage><calls>{unlink /A/bar,rename /A/bar /A/baz}; {,creat /A/bar}</calls></stage>
+      <stage><calls>fsync {/A,/A/foo,/A/bar}</calls></stage>
     </search>
     <search>
       <setup><calls>creat /foo; write /foo 0 10000; setxattr /foo user.a 8; sync</calls></setup>
@@ -140,6 +146,12 @@
     <search>
       <use name="start"/>
       <stage><use name="reuse"/><use name="empty"/></stage>
+      <use name="fsync-any"/>
+    </search>
+    <search>
+      <use name="start"/>
+      <setup><calls>link /foo /baz; link /A/foo /A/baz; sync</calls></setup>
+      <stage><use name="reuse"/></stage>
       <use name="fsync-any"/>
     </search>
     <search>
