@@ -25,6 +25,7 @@ struct arguments {
     struct sd_words only;
     struct sd_settings settings;
     const char *contract;
+    const char *kind;
     const char *bounds;
     const char *setup_file;
     const char *out;

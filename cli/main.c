@@ -41,7 +41,7 @@ static const struct command {
     {"litmus", "FILE", 1, 1, FOR_LITMUS, command_litmus,
      "list the states that a litmus program can leave"},
     {"new", "NAME", 1, 1, FOR_NEW, command_new,
-     "start a project with a small, correct file system"},
+     "start a project with a small, correct file system, store or unit"},
     {"cc", "CLANG-ARGUMENT...", 1, SIZE_MAX, 0, command_cc,
      "compile a port, or with --program a program for pmem"},
 };

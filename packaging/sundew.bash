@@ -27,9 +27,10 @@ _sundew() {
     1:*) words=$("$program" --help | sed -n 's/^  sundew \([a-z]*\).*/\1/p') ;;
     *:--bounds) words=$(_sundew_listed "$program" bounds) ;;
     *:--contract) words=$(_sundew_listed "$program" contracts) ;;
+    *:--kind) words='fs kv unit' ;;
     *:--model)
         words='x86 eadr'
-        [[ $command == pmem ]] || words+=' block flash'
+        [[ $command == pmem ]] || words+=' block flash nor nor-ecc nand'
         ;;
     *:--strategy) words='lazy brute flytrap' ;;
     *:--feedback) words='full branch none' ;;

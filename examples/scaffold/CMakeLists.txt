@@ -8,6 +8,4 @@ enable_testing()
 sundew_add_port(scaffold-port scaffold.c OPTIONS -Wall -Wextra)
 
 # After the test's name and the port come the flags of `sundew check`.
-sundew_add_check(seq-2 scaffold-port --seq 2 --exhaustive)
-sundew_add_check(wide scaffold-port --bounds wide --exhaustive)
-sundew_add_check(two-crashes scaffold-port --crashes 2 --exhaustive)
+include(checks-fs.cmake)

@@ -1,73 +1,63 @@
-/* ---- Storage: a block device ---- */
+/* ---- Storage: two copies of the table, on a block device ---- */
 
 #define MODELS "block"
-#define DEVICE_SIZE (DATA + BLOCKS * BLOCK)
 
 /* Byte offsets. The first sector says which table is valid. */
-enum { SECTOR = 512, TABLES = BLOCK, DATA = 3 * BLOCK };
+enum { SECTOR = 512, TABLES = BLOCK, TABLES_END = 3 * BLOCK };
 
-static uint8_t first_sector[SECTOR];
 static union {
     struct table table;
     uint8_t block[BLOCK];
 } tables[2];
-static uint8_t staged[BLOCK];
+static size_t valid;
+static bool is_in_doubt; /* A switch has failed, so the device may name either table. */
 
 static struct table *current(void)
 {
-    return &tables[first_sector[0]].table;
+    return &tables[valid].table;
 }
 
 /* Nothing in the copy counts until commit, so a call that fails simply returns. */
 static struct table *begin(void)
 {
-    return memcpy(&tables[!first_sector[0]], current(), sizeof(struct table));
+    return memcpy(&tables[!valid], current(), sizeof(struct table));
 }
 
-static void commit(void)
+static int switch_to(size_t table)
 {
-    first_sector[0] = !first_sector[0];
-    sundew_write(TABLES + first_sector[0] * BLOCK, current(), BLOCK);
-    sundew_barrier(); /* The table and its new blocks must be durable before the switch. */
-    sundew_write(0, first_sector, SECTOR);
-    sundew_barrier(); /* The call must be durable when it returns. */
+    const uint8_t sector[SECTOR] = {(uint8_t)table};
+    int error = sundew_write(0, sector, SECTOR);
+    error = error ? error : sundew_barrier(); /* The call must be durable when it returns. */
+    is_in_doubt = error != 0;
+    valid = error ? valid : table;
+    return error;
 }
 
-static void read_block(size_t number, void *buffer, size_t size, size_t start)
+static int commit(void)
 {
-    sundew_read(DATA + number * BLOCK, staged, BLOCK);
-    memmove(buffer, staged + start, size);
-}
-
-/* Where to put the contents of a free block, before store_block. */
-static uint8_t *fresh_block(size_t number)
-{
-    (void)number;
-    return staged;
-}
-
-static void store_block(size_t number)
-{
-    sundew_write(DATA + number * BLOCK, staged, BLOCK);
+    int error = is_in_doubt ? switch_to(valid) : 0;
+    error = error ? error : sundew_write(TABLES + !valid * BLOCK, &tables[!valid], BLOCK);
+    error = error ? error : sundew_barrier(); /* All of it must be durable before the switch. */
+    return error ? error : switch_to(!valid);
 }
 
 static int attach(void *memory, size_t size)
 {
     (void)memory, (void)size;
-    sundew_read(0, first_sector, SECTOR);
-    if (first_sector[0] > 1)
-        return -EINVAL;
-    sundew_read(TABLES + first_sector[0] * BLOCK, current(), BLOCK);
-    return 0;
+    uint8_t sector[SECTOR];
+    int error = sundew_barrier(); /* A switch that failed before a restart may not be durable. */
+    error = error ? error : sundew_read(0, sector, SECTOR);
+    if (error || sector[0] > 1)
+        return error ? error : -EINVAL;
+    valid = sector[0];
+    return sundew_read(TABLES + valid * BLOCK, current(), BLOCK);
 }
 
 static int make(void *memory, size_t size)
 {
-    (void)memory;
+    (void)memory, (void)size;
     sundew_label_range(0, SECTOR, "current table");
-    sundew_label_range(TABLES, DATA - TABLES, "tables");
-    sundew_label_range(DATA, size - DATA, "file data");
+    sundew_label_range(TABLES, TABLES_END - TABLES, "tables");
     tables[1].table = empty_table;
-    commit();
-    return 0;
+    return commit();
 }

@@ -1,17 +1,18 @@
-/* ---- Storage: persistent memory ---- */
+/* ---- Storage: two copies of the table, on persistent memory ---- */
 
 #define MODELS "x86 eadr"
-#define DEVICE_SIZE sizeof(struct device)
+#define TABLES_END ((sizeof(struct device) + BLOCK - 1) / BLOCK * BLOCK)
 
 static struct device {
     uint64_t current; /* Which table is valid. */
-    _Alignas(SUNDEW_CACHE_LINE) struct table tables[2];
-    _Alignas(BLOCK) uint8_t blocks[BLOCKS][BLOCK];
+    struct {
+        _Alignas(SUNDEW_CACHE_LINE) struct table table;
+    } tables[2];
 } *device;
 
 static struct table *current(void)
 {
-    return &device->tables[device->current];
+    return &device->tables[device->current].table;
 }
 
 /* Nothing in the copy counts until commit, so a call that fails simply returns. */
@@ -20,29 +21,14 @@ static struct table *begin(void)
     return memcpy(&device->tables[!device->current], current(), sizeof(struct table));
 }
 
-static void commit(void)
+static int commit(void)
 {
     sundew_flush(&device->tables[!device->current], sizeof(struct table));
-    sundew_fence(); /* The table and its new blocks must be durable before the switch. */
+    sundew_fence(); /* The table and what it points to must be durable before the switch. */
     device->current = !device->current;
     sundew_flush(&device->current, sizeof device->current);
     sundew_fence(); /* The call must be durable when it returns. */
-}
-
-static void read_block(size_t number, void *buffer, size_t size, size_t start)
-{
-    memcpy(buffer, device->blocks[number] + start, size);
-}
-
-/* Where to put the contents of a free block, before store_block. */
-static uint8_t *fresh_block(size_t number)
-{
-    return device->blocks[number];
-}
-
-static void store_block(size_t number)
-{
-    sundew_flush(device->blocks[number], BLOCK);
+    return 0;
 }
 
 static int attach(void *memory, size_t size)
@@ -57,9 +43,7 @@ static int make(void *memory, size_t size)
     attach(memory, size);
     sundew_label(&device->current, sizeof device->current, "current table");
     sundew_label(device->tables, sizeof device->tables, "tables");
-    sundew_label(device->blocks, sizeof device->blocks, "file data");
     device->current = 0;
-    device->tables[1] = empty_table;
-    commit();
-    return 0;
+    device->tables[1].table = empty_table;
+    return commit();
 }

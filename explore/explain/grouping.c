@@ -7,7 +7,8 @@
  *     point, at which any bug shows, so they must also have one workload, or look alike.
  *     Or they look alike in two calls that share a function, and last until the same store of it.
  * GROUP4  They are logic bugs that leave the same wrong tree, the second later on in the same
- *     workload. Or their workloads differ only in when they sync.
+ *     workload. Or their workloads differ only in when they sync. Or they have one workload, on a
+ *     device that keeps its operations in order, so that they differ only in when the power fails.
  * GROUP5  A store comes too early, and the other failure of that workload needs it too.
  * GROUP6  They blame no more than a commit, look alike, and go through some of the same code. Both
  *     need an earlier crash, or neither does.
@@ -304,6 +305,12 @@ static bool go_wrong_alike(const struct sd_finding *a, const struct sd_finding *
            differ_in_syncs(&a->workload.calls, &b->workload.calls);
 }
 
+/* GROUP4 */
+static bool strike_one_window(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return !a->settings->device->cures.fence && is_same_workload(a, b) && leave_one_tree(a, b);
+}
+
 /* GROUP5, for a store that needs no loss to do harm until a later one follows it. The call flushes
  * the other's lost store only after it, and so does not take it for its commit point either. */
 static bool overtakes(const struct sd_finding *hasty, const struct sd_finding *other)
@@ -324,8 +331,8 @@ static bool is_left_by(const struct sd_finding *later, const struct sd_finding *
 
 static bool leads_to(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return lasts_into(a, b) || go_wrong_alike(a, b) || overtakes(a, b) || faults_regardless(a, b) ||
-           is_left_out(a, b) || is_left_by(a, b);
+    return lasts_into(a, b) || go_wrong_alike(a, b) || strike_one_window(a, b) || overtakes(a, b) ||
+           faults_regardless(a, b) || is_left_out(a, b) || is_left_by(a, b);
 }
 
 /* GROUP11 */

@@ -4,6 +4,7 @@
 #include "oracle/codes.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     MAP_LIMIT = 3 /* Of those that a finding shows as allowed. */
@@ -182,6 +183,12 @@ static void show(void *state, const struct sd_position *position, const void *op
         if (!entry)
             continue;
         tree->difference = sd_printable(arena, difference_from(entry, map, arena).text);
+        /* Its key and its kind, which the maps as they are shown may not tell apart. */
+        const char *name = difference_from(entry, map, arena).name;
+        finding->clues.flaw =
+            (struct sd_flaw){.kind = 1,
+                             .offset = XXH3_64bits(entry->key, strlen(entry->key)),
+                             .found = sd_code_of(SD_DIFFERENCE_NAMES, name)};
         mark(tree, sd_printable(arena, entry->key));
         mark(&finding->recovered, sd_printable(arena, entry->key));
     }

@@ -1,10 +1,13 @@
-/* Follows docs/tutorial.md. In its console blocks a line that starts with "$ " is run, and each
+/* Follows the tutorials. In their console blocks a line that starts with "$ " is run, and each
  * line after it must appear in what the command prints, unless it is "...". */
 #include "tests/support/program.h"
 
 START_TEST(the_tutorial_works_as_written)
 {
-    char *rest = read_text(SOURCE_ROOT "/docs/tutorial.md");
+    char *rest =
+        read_text(_i ? SOURCE_ROOT "/docs/flash-tutorial.md" : SOURCE_ROOT "/docs/tutorial.md");
+    if (_i)
+        expect(0, "ln -s $SOURCE/examples .");
     struct sd_text source = {0};
     const char *block = "";
     const char *output = "";
@@ -14,6 +17,8 @@ START_TEST(the_tutorial_works_as_written)
             block = line + 3;
         } else if (strcmp(block, "c") == 0) {
             sd_text_add(&source, "%s\n", line);
+            if (_i) /* It only quotes its example. */
+                assert_contains(read_text("examples/settings/adapter.c"), line);
         } else if (strcmp(block, "console") == 0 && sd_starts_with(line, "$ ")) {
             if (commands++ == 0)
                 write_text("notes.c", sd_text_finish(&source, &test_arena));
@@ -24,11 +29,11 @@ START_TEST(the_tutorial_works_as_written)
             assert_contains(output, line);
         }
     }
-    ck_assert_uint_gt(commands, 5);
+    ck_assert_uint_gt(commands, 4);
     free(source.items);
 }
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_tutorial_works_as_written);
+    tcase_add_loop_test(tests, the_tutorial_works_as_written, 0, 2);
 }

@@ -5,7 +5,8 @@
  * place. So a crash leaves either table whole, and mounting needs no recovery. Sundew's VFS walks
  * paths and chooses errors.
  *
- * It serves one call at a time. Nothing locks the table, so `--threads` finds a race. */
+ * It serves one call at a time. Nothing locks the table, so `--threads` finds a race. It ignores
+ * the device's errors, so `--faults` finds lost data. */
 #include <sundew/sundew.h>
 #include <sundew/vfs.h>
 
@@ -45,6 +46,8 @@ static const struct table empty_table = {.inodes[ROOT] = {.mode = 0755, .type = 
 static bool is_cached[INODES]; /* An unlinked file lives on while it is open. */
 
 #include "storage-x86.inc"
+
+#include "blocks-x86.inc"
 
 /* ---- Inodes and names ---- */
 
@@ -325,12 +328,12 @@ const struct sundew_port sundew_port = {
     .summary = "A small file system that commits by shadow paging.",
     .config = {.contract = "atomic-data",
                .models = MODELS,
-               .device_size = DEVICE_SIZE,
+               .device_size = TABLES_END + BLOCKS * BLOCK,
                .blank = 0xa5,
                .name_max = NAME_LIMIT,
                .file_max = INODES - ROOT - 1,
                .size_max = FILE_BLOCKS * BLOCK},
-    .mkfs = make,
+    .mkfs = make_with_data,
     .mount = mount,
     .space = report_space,
     SUNDEW_VFS_CALLS,
