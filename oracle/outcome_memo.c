@@ -90,13 +90,37 @@ static struct sd_view copy_view(struct sd_outcome_memo *memo, struct sd_view vie
     return view;
 }
 
+static struct sd_problem copy_problem(struct sd_problem problem, struct sd_arena *arena)
+{
+    if (problem.text)
+        problem.text = sd_arena_string(arena, problem.text);
+    return problem;
+}
+
+static struct sd_outcome copy_outcome(struct sd_outcome_memo *memo,
+                                      const struct sd_outcome *outcome, page_copier *copy_page,
+                                      struct sd_arena *arena)
+{
+    struct sd_outcome copy = {.early = copy_problem(outcome->early, arena),
+                              .late = copy_problem(outcome->late, arena)};
+    if (!outcome->early.kind)
+        copy.view = copy_view(memo, outcome->view, copy_page, arena);
+    return copy;
+}
+
+/* These depend on the host too, and not only on the inputs. */
+static bool may_be_chance(const struct sd_problem *problem)
+{
+    return problem->kind == SD_HANG || problem->kind == SD_BEYOND_LIMIT;
+}
+
 /* ---- The trie ---- */
 
 /* Where a walk from the root has ended. */
 struct end {
-    const struct sd_view *view; /* NULL if it has left the trie, */
-    XXH128_hash_t fork;         /* which it has here, */
-    size_t asked;               /* after so many inputs. */
+    const struct sd_outcome *known; /* NULL if it has left the trie, */
+    XXH128_hash_t fork;             /* which it has here, */
+    size_t asked;                   /* after so many inputs. */
 };
 
 /* Leaves the inputs that it has asked for in memo->inputs. A recovery would ask for them too. */
@@ -119,7 +143,7 @@ static struct end walk(struct sd_outcome_memo *memo, XXH128_hash_t question, boo
                 break;
         }
         if (i == run->count)
-            return (struct end){.view = run->view};
+            return (struct end){.known = run->outcome};
         fork = SD_DIGEST(position, i, SD_DIGEST_WORDS(SD_LAST(inputs->list).answer));
     }
     return (struct end){.fork = fork, .asked = inputs->list.count};
@@ -136,7 +160,7 @@ static struct end find(struct sd_outcome_memo *memo, XXH128_hash_t question)
     for (;;) {
         size_t before = count_branchings();
         struct end end = walk(memo, question, true);
-        if (end.view || count_branchings() == before)
+        if (end.known || count_branchings() == before)
             return end;
     }
 }
@@ -149,30 +173,30 @@ static void make_room(struct sd_outcome_memo *memo)
         sd_outcome_memo_free(memo);
 }
 
-static void add(struct sd_outcome_memo *memo, struct end end, const struct sd_view *view)
+static void add(struct sd_outcome_memo *memo, struct end end, const struct sd_outcome *outcome)
 {
     size_t count = memo->inputs.list.count - end.asked;
     struct sd_input *items = SD_NEW(&memo->arena, struct sd_input, count);
     for (size_t i = 0; i < count; i++)
         items[i] = memo->inputs.list.items[end.asked + i];
-    SD_PUSH(memo->runs, (struct sd_memo_run){.items = items, .count = count, .view = view});
+    SD_PUSH(memo->runs, (struct sd_memo_run){.items = items, .count = count, .outcome = outcome});
     sd_digest_map_put(&memo->forks, end.fork, (uint32_t)memo->runs.count);
 }
 
 /* The device is again as it was before the run whose inputs are in memo->inputs. */
 static void add_narrowed(struct sd_outcome_memo *memo, XXH128_hash_t question,
-                         const struct sd_view *view, struct sd_arena *arena)
+                         const struct sd_outcome *outcome, struct sd_arena *arena)
 {
     size_t used = arena->used;
     size_t count = memo->inputs.list.count;
     const struct sd_input *inputs = SD_KEEP(arena, memo->inputs.list);
     struct end end = walk(memo, question, false);
-    for (size_t i = 0; i < count && !end.view; i++) {
+    for (size_t i = 0; i < count && !end.known; i++) {
         if (inputs[i].size > 1)
             sd_inputs_add(&memo->inputs, inputs[i].offset, inputs[i].size);
     }
-    if (!end.view && !memo->inputs.is_incomplete)
-        add(memo, end, view);
+    if (!end.known && !memo->inputs.is_incomplete)
+        add(memo, end, outcome);
     sd_arena_release(arena, used);
 }
 
@@ -183,8 +207,8 @@ void sd_oracle_recall(const struct sd_oracle *oracle, struct sd_outcome_memo *me
     make_room(memo);
     XXH128_hash_t question = question_of(oracle, reference, extent, arena);
     struct end end = find(memo, question);
-    if (end.view) {
-        *outcome = (struct sd_outcome){.view = copy_view(memo, *end.view, fetch_page, arena)};
+    if (end.known) {
+        *outcome = copy_outcome(memo, end.known, fetch_page, arena);
         return;
     }
     memo->miss_count++;
@@ -195,13 +219,14 @@ void sd_oracle_recall(const struct sd_oracle *oracle, struct sd_outcome_memo *me
                       outcome);
     sd_inputs_follow(NULL);
     sd_memory_rollback(&crashed);
-    if (outcome->early.kind || outcome->late.kind || memo->inputs.is_incomplete)
+    if (may_be_chance(&outcome->early) || may_be_chance(&outcome->late) ||
+        memo->inputs.is_incomplete)
         return;
-    struct sd_view *kept = SD_NEW(&memo->arena, struct sd_view, 1);
-    *kept = copy_view(memo, outcome->view, store_page, &memo->arena);
+    struct sd_outcome *kept = SD_NEW(&memo->arena, struct sd_outcome, 1);
+    *kept = copy_outcome(memo, outcome, store_page, &memo->arena);
     add(memo, end, kept);
     /* A symbol in the view might stand for a byte that is decided there. */
-    if (count_branchings() > branchings && !sd_view_is_undecided(&outcome->view))
+    if (count_branchings() > branchings && !sd_view_is_undecided(&kept->view))
         add_narrowed(memo, question, kept, arena);
 }
 

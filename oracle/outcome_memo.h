@@ -1,4 +1,4 @@
-/* oracle/outcome_memo.h: remembers whole recoveries that met no problem, from workload to workload.
+/* oracle/outcome_memo.h: remembers whole recoveries, from workload to workload.
  *
  * It is a trie of their inputs (sim/machine/inputs.h). Looking one up costs a digest of what the
  * recovery looked at, so it pays for a port whose recoveries are dear.
@@ -22,7 +22,7 @@ struct sd_outcome_memo {
     SD_VEC(struct sd_memo_run {
         const struct sd_input *items; /* From its fork on. */
         size_t count;
-        const struct sd_view *view;
+        const struct sd_outcome *outcome;
     })
     runs;
     struct sd_digest_map page_index;

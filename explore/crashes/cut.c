@@ -9,7 +9,7 @@ static void put_watched(const struct sd_space *space, struct sd_space *settled)
         const struct sd_watched_line *line = &space->lines.items[index];
         sd_atom first = space->first_symbol + (sd_atom)index * SD_LINE;
         sd_atom atoms[SD_LINE];
-        for (uint32_t start = 0, end; start < SD_LINE; start = end + 1) {
+        for (uint32_t start = 0, end; start < SD_LINE && line->watched >> start; start = end + 1) {
             for (end = start; end < SD_LINE && line->watched >> end & 1; end++)
                 atoms[end] = settled ? sd_space_value(settled, first + end) : first + end;
             if (end > start)

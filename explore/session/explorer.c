@@ -215,8 +215,9 @@ static void enter(void *context, const struct sd_space *space)
     struct sd_explorer *explorer = context;
     assert(explorer->shown_count < SD_CRASH_LIMIT);
     explorer->shown[explorer->shown_count++] = sd_memory_mark();
-    if (explorer->in.target->port.calls.boot)
-        sd_memory_boot(); /* Once for all the recoveries that follow. */
+    /* Once for all the recoveries that follow, unless most stretches need none to run. */
+    if (explorer->in.target->port.calls.boot && !sd_crasher_leaves_memo(&explorer->crasher))
+        sd_memory_boot();
     sd_device_show(space);
 }
 

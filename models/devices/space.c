@@ -42,6 +42,17 @@ static size_t find_or_add_line(struct sd_space *space, uint64_t offset)
     return space->lines.count - 1;
 }
 
+/* A bit for each byte of a line. */
+static uint64_t find_changes(const sd_atom *old, const sd_atom *new)
+{
+    uint64_t changes = 0;
+    if (memcmp(old, new, SD_LINE * sizeof *old) == 0)
+        return 0;
+    for (size_t i = 0; i < SD_LINE; i++)
+        changes |= (uint64_t)(old[i] != new[i]) << i;
+    return changes;
+}
+
 /* Leaves each byte's oldest value in `visible`, and watches those that ever differ from it. A loose
  * piece may change a byte that its store does not. */
 static void watch_write(struct sd_space *space, uint64_t offset, size_t size, const sd_atom *before,
@@ -51,6 +62,15 @@ static void watch_write(struct sd_space *space, uint64_t offset, size_t size, co
         size_t index = find_or_add_line(space, offset + done);
         struct sd_watched_line *line = &space->lines.items[index];
         sd_atom *oldest = &space->visible.items[index * SD_LINE];
+        bool is_whole = (offset + done) % SD_LINE == 0 && size - done >= SD_LINE;
+        if (is_whole && !may_be_loose && (line->touched == 0 || line->touched == UINT64_MAX)) {
+            if (!line->touched)
+                memcpy(oldest, before + done, SD_LINE * sizeof *oldest);
+            line->touched = UINT64_MAX;
+            line->watched |= find_changes(oldest, after + done);
+            done += SD_LINE;
+            continue;
+        }
         for (size_t byte = (offset + done) % SD_LINE; byte < SD_LINE && done < size; byte++) {
             if (!(line->touched >> byte & 1))
                 oldest[byte] = before[done];

@@ -35,7 +35,13 @@ static void assign_cell(struct sd_space *space, const struct sd_cell *cell, uint
 {
     uint32_t *of =
         &space->cell_of.items[sd_space_symbol(space, cell->offset) - space->first_symbol];
-    for (size_t i = 0; i < cell->size; i++)
+    /* A constant count lets the compiler use vectors, for a block device's many cells. */
+    if (cell->size == SD_LINE) {
+        for (size_t i = 0; i < SD_LINE; i++)
+            of[i] = position;
+        return;
+    }
+    for (size_t i = 0, size = cell->size; i < size; i++)
         of[i] = position;
 }
 
@@ -188,9 +194,7 @@ static enum sd_status add_line(struct builder *builder, const struct sd_piece *l
     size_t unplaced = builder->line.count; /* The members from here on are in cells. */
     while (covered) {
         uint32_t start = (uint32_t)__builtin_ctzll(covered);
-        uint32_t size = 1;
-        while (start + size < SD_LINE && joined >> (start + size) & 1)
-            size++;
+        uint32_t size = 1 + (uint32_t)__builtin_ctzll(~(joined >> start >> 1));
         uint64_t mask = sd_line_mask(start, size);
         covered &= ~mask;
         builder->members.count = 0;

@@ -81,7 +81,7 @@ static __attribute__((noinline)) unsigned check_slowly(uint64_t offset, size_t s
 static inline unsigned check(const void *address, size_t size, enum sd_access need, bool overwrites)
 {
     uint64_t offset = sd_offset(address);
-    if (size - 1 < SD_LINE && sd_is_known_plain(offset) && sd_is_known_plain(offset + size - 1))
+    if (sd_is_all_known_plain(offset, size))
         return SD_PLAIN;
     uint64_t position = offset - sd_memory.heap_floor;
     if (position < sd_memory.span && size <= sd_memory.span - position && !sd_watch.is_concurrent &&

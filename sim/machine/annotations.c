@@ -14,33 +14,37 @@ enum {
     POISON = SD_FREED | SD_POISONED
 };
 
-/* Returns the range's offset. The caller may change its shadows. */
-static uint64_t shadows_to_change(const void *address, size_t size, const char *call)
+static bool is_ports_own(uint64_t offset, size_t size)
 {
-    uint64_t offset = sd_offset(address);
-    bool is_own =
-        offset >= sd_memory.heap_floor && offset < SD_IMAGE_END && size <= SD_IMAGE_END - offset;
-    const uint8_t *shadows = sd_shadow(offset);
-    struct sd_shadows found = is_own ? sd_shadows_of(offset, size) : (struct sd_shadows){0};
-    if ((found.any & SD_WITHHELD) == SD_WITHHELD)
+    if (offset < sd_memory.heap_floor || offset >= SD_IMAGE_END || size > SD_IMAGE_END - offset)
+        return false;
+    struct sd_shadows shadows = sd_shadows_of(offset, size);
+    if (shadows.all & (SD_WRITABLE | SD_POISONED))
+        return true;
+    if ((shadows.any & SD_WITHHELD) == SD_WITHHELD)
         sd_inputs_reveal(offset, size, false);
-    unsigned foreign = 0;
-    for (size_t i = 0; is_own && !(found.all & (SD_WRITABLE | SD_POISONED)) && i < size; i++)
-        foreign |= !(shadows[i] & (SD_WRITABLE | SD_POISONED));
-    if (!is_own || foreign)
+    for (size_t i = 0; i < size; i++) {
+        if (!(*sd_shadow(offset + i) & (SD_WRITABLE | SD_POISONED)))
+            return false;
+    }
+    return true;
+}
+
+/* An undecided byte stays so, since it may be read again. */
+static void set_shadows(const void *address, size_t size, uint8_t value, const char *call)
+{
+    if (size == 0)
+        return;
+    uint64_t offset = sd_offset(address);
+    bool is_plain = offset >= SD_IMAGE_START && sd_is_all_known_plain(offset, size);
+    if (!is_plain && !is_ports_own(offset, size))
         sd_run_fault(SD_FAULT_MEMORY,
                      "%s of %zu bytes outside the port's variables and heap blocks", call, size);
     sd_run_need_stack();
     sd_memory_save(offset, size);
     sd_ready_forget(offset, size);
-    return offset;
-}
-
-/* An undecided byte stays so, since it may be read again. */
-static void set_shadows(uint64_t offset, size_t size, uint8_t value)
-{
     uint8_t *shadows = sd_shadow(offset);
-    if (!(sd_shadows_of(offset, size).any & SD_UNDECIDED)) {
+    if (is_plain || !(sd_shadows_of(offset, size).any & SD_UNDECIDED)) {
         memset(shadows, value, size);
         return;
     }
@@ -50,14 +54,12 @@ static void set_shadows(uint64_t offset, size_t size, uint8_t value)
 
 static void poison(const void *address, size_t size)
 {
-    if (size > 0)
-        set_shadows(shadows_to_change(address, size, "sundew_poison"), size, POISON);
+    set_shadows(address, size, POISON, "sundew_poison");
 }
 
 static void unpoison(const void *address, size_t size)
 {
-    if (size > 0)
-        set_shadows(shadows_to_change(address, size, "sundew_unpoison"), size, SD_PLAIN);
+    set_shadows(address, size, SD_PLAIN, "sundew_unpoison");
 }
 
 /* Only a recorded write can show it, so the walk is spared otherwise. */

@@ -274,7 +274,8 @@ static bool may_withhold(uint64_t at, size_t size)
 {
     return at >= SD_HEAP_START && at + size <= SD_IMAGE_END &&
            sd_memory.transfer_count < SEARCH_LIMIT &&
-           (sd_shadows_of(at, size).any & ~SD_UNDECIDED) == SD_PLAIN;
+           (sd_is_all_known_plain(at, size) ||
+            (sd_shadows_of(at, size).any & ~SD_UNDECIDED) == SD_PLAIN);
 }
 
 void sd_inputs_note_copy(uint64_t offset, const void *buffer, size_t size)

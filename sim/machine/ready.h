@@ -39,6 +39,18 @@ static inline bool sd_is_known_plain(uint64_t offset)
                                    SD_MEMORY_BASE + offset - offset % SD_LINE + SD_KNOWN_PLAIN;
 }
 
+/* Of every line that the range touches. The table is an eighth the size of the shadows. */
+static inline bool sd_is_all_known_plain(uint64_t offset, size_t size)
+{
+    if (size - 1 >= SD_IMAGE_END || !sd_is_known_plain(offset))
+        return false;
+    for (size_t done = SD_LINE - offset % SD_LINE; done < size; done += SD_LINE) {
+        if (!sd_is_known_plain(offset + done))
+            return false;
+    }
+    return true;
+}
+
 /* RDY1, RDY3 */
 static inline bool sd_may_be_ready(uint64_t line)
 {
