@@ -364,11 +364,16 @@ static bool files_keep_their_names(struct search *search)
     return true;
 }
 
+/* U8. A node that fits in all else is the likelier identity, so the objection then ranks higher. */
 static bool may_have_name(struct search *search, size_t index, const struct sd_naming *naming)
 {
-    return !search->contract->keeps_names ||
-           naming->until > sd_metadata_synced_at(&search->history, naming->name.node) || /* U8 */
-           OBJECT(search, index, NAME, "synced-file-has-old-name",
+    uint32_t node = naming->name.node;
+    if (!search->contract->keeps_names ||
+        naming->until > sd_metadata_synced_at(&search->history, node))
+        return true;
+    struct search trial = *search;
+    enum rank rank = may_be(&trial, index, node) ? CHILDREN : NAME;
+    return OBJECT(search, index, rank, "synced-file-has-old-name",
                   "%s exists, but its file has not had that name since it was synced",
                   path_of(search, index));
 }

@@ -59,6 +59,8 @@ static const struct outcome names[] = {
     {"rename /b /c; fsync /c", "", "/b exists, but its file has not had that name"}, /* U8 */
     {"rename /d /e; fsync /e", "", "/d exists, but its file has not had that name"},
     {"link /b /d/c; sync; unlink /d/c; fsync /b", "link /b /d/c", "/d/c exists, but"},
+    {"creat /z; creat /x; link /x /y; sync; rename /z /x; fsync /y",
+     "creat /z; creat /x; link /x /y", "/x exists, but its file has not had that name"},
     {"link /b /d/c; fsync /b", "", "synced as /d/c does not have that name"}, /* U9 */
     {"mkdir /e; link /b /e/c; fsync /b", "", "synced as /e/c does not have that name"},
     {"rename /b /c; fsync /c", "rename /b /c", NULL},
