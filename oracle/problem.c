@@ -1,6 +1,7 @@
 #include "oracle/problem.h"
 
 #include "oracle/codes.h"
+#include "sim/machine/device_bus.h"
 #include "sim/machine/run.h"
 
 #include <inttypes.h>
@@ -70,6 +71,10 @@ static struct sd_problem take_fault(struct sd_arena *arena)
         .kind = kinds[fault->kind], .text = sd_printable(arena, fault->text), .site = fault->site};
     if (fault->kind == SD_FAULT_REPORTED)
         problem.text = sd_arena_format(arena, "the port reports: %s", problem.text);
+    if (fault->kind == SD_FAULT_DEVICE && sd_broken_rule()) {
+        problem.name = sd_broken_rule();
+        problem.shape = sd_code_of(SD_PROBLEM_NAMES, problem.name);
+    }
     fault->kind = SD_NO_FAULT;
     return problem;
 }

@@ -52,12 +52,13 @@ static bool add_runs(struct sd_text *text, const enum byte_fate *fates, size_t s
     return runs > 0;
 }
 
-/* Counted from the store's first. */
+/* Bytes count from the store's first. It says nothing if all have arrived. */
 static void add_arrivals(struct sd_text *text, const struct sd_cut *cut,
                          const struct sd_event *store, size_t number)
 {
     enum byte_fate *fates = sd_alloc((store->size + 1) * sizeof *fates);
     bool has_missing = false;
+    bool has_torn = false;
     for (size_t i = 0; i < cut->count; i++) {
         const struct sd_piece *piece = &cut->pieces[i];
         for (size_t j = 0; piece->event == number && is_within(piece, store) && j < piece->size;
@@ -68,10 +69,11 @@ static void add_arrivals(struct sd_text *text, const struct sd_cut *cut,
             else if (store->before[place] != store->after[place])
                 fates[place] = cut->persisted[i] ? ARRIVED : MISSING;
             has_missing = has_missing || fates[place] == MISSING;
+            has_torn = has_torn || fates[place] == TORN;
         }
     }
     struct sd_text arrived = {0};
-    bool has_arrived = add_runs(&arrived, fates, store->size, ARRIVED);
+    bool has_arrived = (has_missing || has_torn) && add_runs(&arrived, fates, store->size, ARRIVED);
     if (has_arrived)
         sd_text_add(text, "%s arrived%s", arrived.items, has_missing ? " and " : "");
     if (has_missing && add_runs(text, fates, store->size, MISSING))

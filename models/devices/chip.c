@@ -254,6 +254,7 @@ static bool is_uncorrectable(const struct sd_request *request, uint64_t mark)
     return request->bus->readable(mark, 1) == 0 || holds(request, mark, RUINED);
 }
 
+/* NULL if it is half programmed. */
 static const char *describe_use(const struct sd_request *request, uint64_t offset)
 {
     const struct sd_model *model = request->model;
@@ -269,17 +270,23 @@ static const char *describe_use(const struct sd_request *request, uint64_t offse
         return "is torn and uncorrectable";
     if (holds(request, mark, PROGRAMMED))
         return chip->is_strong ? "is not erased" : "has been programmed already, with 0xff";
-    return "reads as erased, but an interrupted operation has left it half programmed";
+    return NULL;
 }
 
 void sd_chip_check_fresh(const struct sd_request *request)
 {
     size_t fresh = sd_chip_fresh(request, request->offset, request->size);
     uint64_t offset = request->offset + fresh;
-    if (fresh < request->size) /* EC1, EC3 */
-        request->bus->refuse("a program of the %s at 0x%" PRIx64 ", which %s",
-                             sd_chip_of(request->model)->unit_name, offset,
-                             describe_use(request, offset));
+    if (fresh == request->size)
+        return;
+    const char *unit = sd_chip_of(request->model)->unit_name;
+    const char *use = describe_use(request, offset);
+    if (use)
+        request->bus->refuse("a program of the %s at 0x%" PRIx64 ", which %s, breaks rule EC1",
+                             unit, offset, use);
+    request->bus->refuse("a program of the %s at 0x%" PRIx64
+                         ", which reads as erased but is half programmed, breaks rule EC3",
+                         unit, offset);
 }
 
 /* What a program makes of its unit's mark. Under weak ECC a crash can leave that without the data,
@@ -378,7 +385,8 @@ static void read_part(const struct sd_request *request, uint64_t unit, uint64_t 
     uint64_t source = bank + place;
     if (is_uncorrectable(request, mark)) { /* EC2 */
         if (chip->faults)
-            request->bus->refuse("a read of the torn %s at 0x%" PRIx64 " raises an ECC fault",
+            request->bus->refuse("a read of the torn %s at 0x%" PRIx64
+                                 " raises an ECC fault, by rule NE1",
                                  chip->unit_name, unit);
         *request->status = -EBADMSG;
     } else if (chip->is_strong) { /* EC4 */

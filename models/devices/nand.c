@@ -126,7 +126,8 @@ static void program_in_block(const struct sd_request *request)
     size_t fresh = sd_chip_fresh(request, end, rest);
     if (fresh < rest) /* ND1 */
         request->bus->refuse("a program of the page at 0x%" PRIx64
-                             ", though a later page of its block, at 0x%" PRIx64 ", is not erased",
+                             ", though a later page of its block, at 0x%" PRIx64
+                             ", is not erased, breaks rule ND1",
                              request->offset, end + fresh);
     sd_chip_program(request);
 }
@@ -143,8 +144,8 @@ static void change(const struct sd_request *request, const char *action,
         part.size = sd_until_boundary(part.offset, request->size - done, block);
         part.data = request->data ? (const uint8_t *)request->data + done : NULL;
         if (is_bad(&part)) /* ND4 */
-            request->bus->refuse("%s block %" PRIu64 ", which is marked bad", action,
-                                 part.offset / block);
+            request->bus->refuse("%s block %" PRIu64 ", which is marked bad, breaks rule ND4",
+                                 action, part.offset / block);
         if (sd_chip_block_is(request, part.offset, SD_BLOCK_WORN)) { /* ND5 */
             *request->status = -EIO;
             return;

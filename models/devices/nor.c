@@ -40,7 +40,7 @@ static void program(const struct sd_request *request)
                                                 request->data, request->size); /* NOR1 */
         if (allowed < request->size)                                           /* NOR2 */
             request->bus->refuse("a program of the byte at 0x%" PRIx64
-                                 " would set a bit, which only an erase can",
+                                 ", which would set a bit, breaks rule NOR2",
                                  request->offset + allowed);
     }
     sd_chip_program(request);

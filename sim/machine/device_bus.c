@@ -174,9 +174,19 @@ static void deliver(void *buffer, uint64_t offset, size_t size)
     sd_port_memmove(buffer, byte_at(offset), size);
 }
 
+static const char *broken_rule;
+
+const char *sd_broken_rule(void)
+{
+    return broken_rule;
+}
+
 static __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...)
 {
     char text[sizeof sd_run.fault.text];
+    static const char lead[] = " rule ";
+    const char *rule = strstr(format, lead);
+    broken_rule = rule ? rule + strlen(lead) : NULL;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -205,6 +205,12 @@ RECOVERY(write_if_erased)
         put(0, 12);
 }
 
+RECOVERY(write_unless_written)
+{
+    if (get(0) != 12)
+        put(0, 12);
+}
+
 /* The first recovery notes what it has seen, and the next compares. */
 RECOVERY(expect_same_again)
 {
@@ -218,6 +224,7 @@ STORE(whole_byte, write_twelve, expect_old_or_new);
 STORE(readable, write_twelve, expect_readable);
 STORE(reader, write_twelve, read_all);
 STORE(appender, write_twelve, write_if_erased);
+STORE(rewriter, write_twelve, write_unless_written);
 STORE(steady, write_twelve, expect_same_again, .resume = go_on);
 
 STEP(erase_first_block)
