@@ -96,6 +96,11 @@ static bool names_open_file(const struct sd_tree *tree, const char *path, unsign
            is_open(tree, place.node, flags);
 }
 
+bool sd_is_open_for_writing(const struct sd_reference *reference, const char *path)
+{
+    return names_open_file(&reference->tree, path, SUNDEW_O_WRITE);
+}
+
 bool sd_exposure_admits(const struct sd_tree *tree, const struct sd_call *step)
 {
     if (sd_call_uses_descriptor(step))

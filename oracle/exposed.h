@@ -3,7 +3,8 @@
  * A path is *exposed* while its file is open for writing, and during a step that makes, removes or
  * changes it. What lies below an exposed directory is exposed too.
  *
- * EX1  An exposed path may be absent or hold anything, with or without a crash.
+ * EX1  An exposed path may be absent or hold anything, with or without a crash. While it is
+ *      open, it is not even read.
  * EX2  After a crash, every other path is as the reference has it. That is waived if the contract
  *      keeps nothing.
  * EX3  The tree can be walked, and passes the probe. But space may leak.
@@ -24,6 +25,8 @@ void sd_note_exposure(struct sd_reference *reference, const struct sd_tree *befo
 void sd_leave_out_exposed(const struct sd_reference *reference, bool is_within_step,
                           struct sd_view *found, struct sd_allowed *allowed,
                           struct sd_arena *arena);
+
+bool sd_is_open_for_writing(const struct sd_reference *reference, const char *path);
 
 /* EX4 */
 bool sd_exposure_admits(const struct sd_tree *tree, const struct sd_call *step);

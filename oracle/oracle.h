@@ -19,6 +19,7 @@ struct sd_oracle {
     const struct sd_contract *contract;
     struct sd_boot_memo *boot_memo; /* NULL if every mount is to be made. */
     bool skips_probe;
+    bool spares_open_files;                /* A walk does not read them: exposed.h. */
     bool looks_up_all;                     /* See paths.c. */
     bool reads_oddly;                      /* See odd_reads.h. */
     bool counts_links[SUNDEW_SYMLINK + 1]; /* By type. */

@@ -1,6 +1,7 @@
 /* oracle/walk.c: reads the port's whole tree, and checks that listing and lookup agree. */
 #include "oracle/oracle.h"
 
+#include "oracle/exposed.h"
 #include "oracle/odd_reads.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@ struct walk {
     const struct sd_port *port;
     const bool *counts_links;
     bool reads_oddly;
+    bool spares_open_files;
     const struct sd_reference *reference;
     struct sd_arena *arena;
     SD_VEC(struct sd_entry) entries;
@@ -178,7 +180,9 @@ static bool add_entry(struct walk *walk, const char *path)
         .inode = stat.inode,
         .attributes = {stat.type, stat.links, stat.mode, stat.mtime, stat.ctime},
         .content.size = directory ? 0 : stat.size};
-    if ((!directory && !read_content(walk, &entry)) || !read_xattrs(walk, &entry))
+    if (!directory && walk->spares_open_files && sd_is_open_for_writing(walk->reference, path))
+        entry.content.size = 0;
+    else if ((!directory && !read_content(walk, &entry)) || !read_xattrs(walk, &entry))
         return false;
     SD_PUSH(walk->entries, entry);
     return true;
@@ -238,6 +242,7 @@ struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,
     struct walk walk = {.port = oracle->port,
                         .counts_links = oracle->counts_links,
                         .reads_oddly = oracle->reads_oddly,
+                        .spares_open_files = oracle->spares_open_files,
                         .reference = reference,
                         .arena = arena};
     bool sound = add_entry(&walk, "/");

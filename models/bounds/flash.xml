@@ -95,7 +95,7 @@
       <search>
         <setup><use name="furnished"/></setup>
         <setup><calls>repeat $(rounds); open f {/b,/d/b} creat trunc; write f 0 1; close f; sync; end</calls></setup>
-        <stage sample="12"><use name="operations"/></stage>
+        <stage sample="8"><use name="on-files"/></stage>
         <use name="settle"/>
       </search>
     </each>
@@ -118,6 +118,21 @@
         <use name="settle"/>
       </search>
     </each>
+  </part>
+
+  <define name="worn-directory">
+    <each name="rounds" of="1..3 * fills">
+      <search>
+        <setup><use name="furnished"/></setup>
+        <setup><calls>repeat $(rounds); open f {/b,/d/b} creat trunc; write f 0 1; close f; sync; end</calls></setup>
+        <stage><use name="on-directories"/></stage>
+        <use name="settle"/>
+      </search>
+    </each>
+  </define>
+  <part name="flash-directories" share="2" budget="2">
+    <summary>Each operation on directories, in each phase of the filling of a directory's block.</summary>
+    <use name="worn-directory"/>
   </part>
 
   <part name="flash-full" budget="2">
@@ -179,6 +194,7 @@
 
   <part name="flash-recovery" share="2" crashes="2" budget="1">
     <summary>A second crash, in the recovery from the first or in the calls after it.</summary>
+    <use name="worn-directory"/>
     <search>
       <setup><use name="furnished"/></setup>
       <stage><use name="operations"/></stage>

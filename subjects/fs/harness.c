@@ -170,7 +170,8 @@ static struct sd_oracle oracle_at(const struct sd_fs *fs, const struct sd_positi
 
 static const void *inspect(void *state, const struct sd_position *position, struct sd_arena *arena)
 {
-    const struct sd_oracle oracle = oracle_at(state, position);
+    struct sd_oracle oracle = oracle_at(state, position);
+    oracle.spares_open_files = sd_contract_is_weak(oracle.contract);
     struct sd_outcome *outcome = SD_NEW(arena, struct sd_outcome, 1);
     outcome->early = sd_oracle_walk(&oracle, position->reference, arena, &outcome->view);
     return outcome;

@@ -35,6 +35,12 @@ START_TEST(each_contract_is_weaker_than_the_one_before)
     }
 }
 
+START_TEST(an_open_file_is_not_read) /* EX1 */
+{
+    write_text("w", "open f /a creat; write f 0 4; close f");
+    expect(0, "sundew " WORN " --contract closed-files --bug scribbles --bug is_busy_while_open");
+}
+
 START_TEST(a_trace_keeps_its_weak_contract)
 {
     write_text("w", TWO_FILES "; write /a 0 4");
@@ -67,6 +73,7 @@ START_TEST(a_weak_contract_takes_no_rule)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_contract_is_weaker_than_the_one_before, 0, SD_COUNT(cases));
+    tcase_add_test(tests, an_open_file_is_not_read);
     tcase_add_test(tests, a_trace_keeps_its_weak_contract);
     tcase_add_loop_test(tests, other_uses_of_an_open_file_are_skipped, 0, SD_COUNT(out_of_scope));
     tcase_add_test(tests, a_weak_contract_takes_no_rule);

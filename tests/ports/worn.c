@@ -31,9 +31,10 @@ enum {
 static size_t block;
 static size_t used; /* A mount trusts no rest of a block, so it counts that as full. */
 static bool has_started_block;
+static bool is_unsaved;
 
 static bool erases_full_block, scribbles, scribbles_on_neighbour, close_does_not_save,
-    loses_renamed, forgets_all, cannot_mount_scribbles;
+    loses_renamed, forgets_all, is_busy_while_open, cannot_mount_scribbles;
 
 static uint32_t checksum(const struct state *state)
 {
@@ -139,14 +140,14 @@ static int open_file(const char *path, unsigned flags, uint32_t mode, sundew_han
 static int64_t read_file(sundew_handle handle, void *buffer, size_t size, uint64_t offset)
 {
     const struct file *file = (const struct file *)handle;
+    if (is_busy_while_open && is_unsaved)
+        return -EBUSY;
     if (offset >= file->size)
         return 0;
     size = size < file->size - offset ? size : file->size - offset;
     memcpy(buffer, file->data + offset, size);
     return (int64_t)size;
 }
-
-static bool is_unsaved;
 
 static int64_t write_file(sundew_handle handle, const void *data, size_t size, uint64_t offset)
 {
@@ -209,9 +210,15 @@ static int rename_file(const char *old_path, const char *new_path)
     {                                                                                              \
 #name, "", &(name), 0, NULL                                                                \
     }
-static const struct sundew_bug bugs[] = {
-    BUG(erases_full_block), BUG(scribbles),   BUG(scribbles_on_neighbour), BUG(close_does_not_save),
-    BUG(loses_renamed),     BUG(forgets_all), BUG(cannot_mount_scribbles), {0}};
+static const struct sundew_bug bugs[] = {BUG(erases_full_block),
+                                         BUG(scribbles),
+                                         BUG(scribbles_on_neighbour),
+                                         BUG(close_does_not_save),
+                                         BUG(loses_renamed),
+                                         BUG(forgets_all),
+                                         BUG(is_busy_while_open),
+                                         BUG(cannot_mount_scribbles),
+                                         {0}};
 
 const struct sundew_port sundew_port = {
     .api_version = SUNDEW_API_VERSION,
