@@ -25,8 +25,6 @@
  * GROUP14 Each lacks a flush, in one function with one caller, and in the run of one both store to
  *     the cache line that it loses. They fill one object, which one flush would cover.
  * GROUP15 A torn operation of one line makes the same code break the same rule of the device.
- * GROUP16 On flash, one caller of the driver makes the operation that is torn, and the probe then
- *     fails alike.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -362,33 +360,10 @@ static bool break_one_rule(const struct sd_finding *a, const struct sd_finding *
            second->fate == SD_LOST && sd_is_same_line(first->items, second->items);
 }
 
-/* The line that has called the driver for its oldest culprit, and all further out. */
-static const char *callers_of_culprit(const struct sd_finding *part)
-{
-    SD_EACH(segment, part->segments) {
-        SD_EACH(event, *segment) {
-            if (event->culprit)
-                return event->fate == SD_TORN ? event->caller : "";
-        }
-    }
-    return "";
-}
-
-/* GROUP16 */
-static bool tear_at_one_place(const struct sd_finding *a, const struct sd_finding *b)
-{
-    const char *first = callers_of_culprit(a);
-    const char *second = callers_of_culprit(b);
-    size_t length = strcspn(first, ",");
-    return a->settings->terms->operation && a->clues.is_later && b->clues.is_later &&
-           sd_parts_look_alike(a, b) && length > 0 && strcspn(second, ",") == length &&
-           strncmp(first, second, length) == 0 && first[length] && second[length];
-}
-
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return begin_at_one_store(a, b) || break_one_rule(a, b) || tear_at_one_place(a, b) ||
-           commit_alike(a, b) || fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
+    return begin_at_one_store(a, b) || break_one_rule(a, b) || commit_alike(a, b) ||
+           fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
            (exposes_last_block(a) && exposes_last_block(b)) || differ_in_needs(a, b);
 }
 

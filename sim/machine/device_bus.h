@@ -7,7 +7,7 @@
 extern const struct sd_bus sd_device_bus;
 
 /* Such as "EC1", if the format of the last refusal ends in "rule EC1". Otherwise NULL. It tells
- * apart two refusals at one line, and baselines store it. */
+ * apart two refusals at one line. */
 const char *sd_broken_rule(void);
 
 #endif

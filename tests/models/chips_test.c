@@ -180,11 +180,11 @@ START_TEST(a_store_is_wrong_only_under_its_rule)
     expect(0, "%s --exhaustive %s", check, rules[_i].without);
 }
 
-START_TEST(two_rules_broken_at_one_line_are_two_findings)
+START_TEST(one_tear_in_two_calls_is_one_finding)
 {
-    json_t *report = expect_json(1, "check " PORT " --unit rewriter --model nor-ecc --tear word");
-    assert_contains(json_of(report, "findings"), "breaks rule EC1");
-    assert_contains(json_of(report, "findings"), "breaks rule EC3");
+    json_t *report = expect_json(1, "check " PORT " --model nand --unit two_logs");
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+    ck_assert_uint_eq(size_of(report, "findings.0.calls"), 2);
 }
 
 START_TEST(a_careful_store_is_clean_under_every_rule)
@@ -250,7 +250,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(variants));
     tcase_add_test(tests, a_torn_page_is_counted_exactly_and_read_in_three_ways);
     tcase_add_loop_test(tests, a_store_is_wrong_only_under_its_rule, 0, SD_COUNT(rules));
-    tcase_add_test(tests, two_rules_broken_at_one_line_are_two_findings);
+    tcase_add_test(tests, one_tear_in_two_calls_is_one_finding);
     tcase_add_loop_test(tests, a_careful_store_is_clean_under_every_rule, 0, 3);
     tcase_add_test(tests, threads_take_turns_at_the_device);
     tcase_add_test(tests, an_option_reads_as_people_type_it);

@@ -205,12 +205,6 @@ RECOVERY(write_if_erased)
         put(0, 12);
 }
 
-RECOVERY(write_unless_written)
-{
-    if (get(0) != 12)
-        put(0, 12);
-}
-
 /* The first recovery notes what it has seen, and the next compares. */
 RECOVERY(expect_same_again)
 {
@@ -224,7 +218,6 @@ STORE(whole_byte, write_twelve, expect_old_or_new);
 STORE(readable, write_twelve, expect_readable);
 STORE(reader, write_twelve, read_all);
 STORE(appender, write_twelve, write_if_erased);
-STORE(rewriter, write_twelve, write_unless_written);
 STORE(steady, write_twelve, expect_same_again, .resume = go_on);
 
 STEP(erase_first_block)
@@ -357,3 +350,35 @@ RECOVERY(find)
 }
 
 STORE(careful, save, find);
+
+/* ---- Two calls that go through one function ---- */
+
+static void append(uint64_t offset)
+{
+    if (get(offset) == ERASED)
+        put(offset, 12);
+}
+
+STEP(append_first)
+{
+    append(0);
+}
+
+STEP(append_second)
+{
+    append(BLOCK);
+}
+
+RECOVERY(append_again)
+{
+    if (started > returned)
+        append(returned * BLOCK);
+}
+
+SUNDEW_UNIT(two_logs) = {
+    CHIP,
+    .device_size = 2 * BLOCK,
+    .program_size = UNIT,
+    .erase_size = BLOCK,
+    .operations = SUNDEW_OPERATIONS({"first", append_first}, {"second", append_second}),
+    .recover = append_again};
