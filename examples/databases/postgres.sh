@@ -18,7 +18,7 @@ CREATE TABLE pairs AS SELECT key, 0 AS turn, repeat(md5(key::text), 8) AS value 
 SQL
     ;;
 run)
-    for turn in 1 2 3; do
+    for turn in $(seq "${TRANSACTIONS-3}"); do
         echo "UPDATE pairs SET turn = $turn"
         echo "SELECT $turn AS committed"
     done | sql

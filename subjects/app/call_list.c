@@ -23,10 +23,17 @@ struct lister {
     SD_VEC(struct sd_shown_event) events;
 };
 
+/* A site that begins with a word of its own, and not with a line, needs no other. */
+static const char *lead_of(const char *site)
+{
+    return sd_starts_with(site, "in ") || sd_starts_with(site, "before ") ? "" : "at ";
+}
+
 const char *sd_call_origin_text(const struct sd_recorded *recorded, struct sd_arena *arena)
 {
-    return recorded->site ? sd_arena_format(arena, "%s, at %s", recorded->source, recorded->site)
-                          : recorded->source;
+    const char *site = recorded->site;
+    return site ? sd_arena_format(arena, "%s, %s%s", recorded->source, lead_of(site), site)
+                : recorded->source;
 }
 
 static bool destroys(const struct sd_call *call)
@@ -96,7 +103,7 @@ static void list_print(struct lister *lister, const struct sd_print *print)
     struct sd_text text = {0};
     sd_text_printable(&text, bytes, length - (length > 0 && bytes[length - 1] == '\n'));
     if (print->site)
-        sd_text_add(&text, "  (at %s)", print->site);
+        sd_text_add(&text, "  (%s%s)", lead_of(print->site), print->site);
     SD_PUSH(lister->events,
             (struct sd_shown_event){.output = sd_text_finish(&text, lister->arena)});
 }

@@ -10,6 +10,10 @@
 #include "subjects/app/replays.h"
 #include "subjects/app/vacuity.h"
 
+enum {
+    STORED_BYTES = 64 << 20
+};
+
 static void leave_unfinished(struct sd_report *report, const char *why)
 {
     SD_PUSH(report->gaps, why);
@@ -124,6 +128,20 @@ static void withhold_idle_files(struct sd_program *program)
     sd_arena_free(&arena);
 }
 
+/* So do the pages that the program leaves alone. They go only if the trace would be too large. */
+static void withhold_live_pages(struct sd_program *program)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < program->setup_count; i++) {
+        struct sd_recorded *recorded = &program->calls.items[i];
+        if (recorded->call.op != SD_WRITE || recorded->is_withheld)
+            continue;
+        bytes += recorded->call.length;
+        recorded->is_withheld = bytes > STORED_BYTES && recorded->call.offset > 0 &&
+                                sd_originals_hold(program, recorded->call.data);
+    }
+}
+
 enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
@@ -137,9 +155,11 @@ enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_chec
         list_every_failure(app, arena, report);
     SD_TRY(sd_app_heed_checker(app->program, arena, report, err));
     state_doubts(app->doubts, arena, report);
-    if (!app->program->check)
+    if (!app->program->check) {
         withhold_idle_files(app->program);
-    else if (!app->keeps_whole_folder)
+        withhold_live_pages(app->program);
+    } else if (!app->keeps_whole_folder) {
         sd_checker_trim(app->program, arena);
+    }
     return SD_OK;
 }

@@ -129,7 +129,8 @@ static void place_stores(struct sd_tracer *tracer, pid_t thread, size_t first)
         if (strcmp(recorded->source, SD_STORES_SOURCE) != 0)
             continue;
         if (!site && (site = sd_site_of_call(tracer->sites, thread)))
-            site = sd_arena_format(tracer->arena, "before %s", site);
+            site = sd_arena_format(tracer->arena, "before the call %s%s",
+                                   sd_starts_with(site, "in ") ? "" : "at ", site);
         recorded->site = site;
     }
 }
