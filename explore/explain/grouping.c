@@ -17,7 +17,8 @@
  * GROUP9  One store is lost in one, and comes too early in the other failure of that workload: it
  *     was left out of its transaction.
  * GROUP10 No edit ends either. One shows in the probe's calls after some workload, and the other
- *     in the calls with which a longer workload goes on from there.
+ *     in the calls with which a longer workload goes on from there. Or both show in the probe's
+ *     calls, at one line or in the same words, after just one call that loses nothing.
  * GROUP11 No edit ends either, and both expose stale data in a file's last block. Whatever has left
  *     it there, the call that extends the file could zero it.
  * GROUP12 The last calls of one are bystanders: without them, its workload fails as the other does.
@@ -360,10 +361,18 @@ static bool break_one_rule(const struct sd_finding *a, const struct sd_finding *
            second->fate == SD_LOST && sd_is_same_line(first->items, second->items);
 }
 
+/* GROUP10. The probe fails so on a new subject: one call is only the least that can be crashed. */
+static bool probe_fails_anyway(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return a->clues.is_later && b->clues.is_later && !loses_stores(a) && !loses_stores(b) &&
+           a->workload.calls.count == 1 && b->workload.calls.count == 1 &&
+           (a->stack.count > 0 || strcmp(a->problem, b->problem) == 0) && sd_parts_look_alike(a, b);
+}
+
 static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return begin_at_one_store(a, b) || break_one_rule(a, b) || commit_alike(a, b) ||
-           fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
+    return begin_at_one_store(a, b) || break_one_rule(a, b) || probe_fails_anyway(a, b) ||
+           commit_alike(a, b) || fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
            (exposes_last_block(a) && exposes_last_block(b)) || differ_in_needs(a, b);
 }
 
@@ -412,12 +421,25 @@ static bool is_only_later(const struct sd_report *report, size_t cause)
     return true;
 }
 
+/* Among calls on keys, nearly any workload begins like any other. So the longer one must also have
+ * the crash that the probe's failure takes, or else neither may take a loss. */
+static bool needs_the_same_crash(const struct sd_finding *probed, const struct sd_finding *longer)
+{
+    bool is_on_keys = false;
+    SD_EACH(call, longer->workload.calls)
+        is_on_keys = is_on_keys || sd_op_is(call->op, SD_ON_KEYS);
+    if (!is_on_keys || longer->clues.follows_crash)
+        return true;
+    return probed->clues.first.count == 0 && !loses_stores(longer);
+}
+
 /* GROUP10. Two workloads that shrink apart may keep other names and sizes. */
 static bool goes_on_like_probe(const struct sd_finding *probed, const struct sd_finding *longer)
 {
     const struct sd_calls *calls = &probed->workload.calls;
     bool is_start = !longer->clues.is_later && !probed->clues.cure.is_found &&
-                    !longer->clues.cure.is_found && calls->count < longer->workload.calls.count;
+                    !longer->clues.cure.is_found && calls->count < longer->workload.calls.count &&
+                    needs_the_same_crash(probed, longer);
     for (size_t i = 0; is_start && i < calls->count; i++)
         is_start = calls->items[i].op == longer->workload.calls.items[i].op &&
                    (calls->items[i].op != SD_RUN ||

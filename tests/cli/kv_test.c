@@ -59,6 +59,14 @@ START_TEST(a_finding_is_shrunk_drawn_and_accepted)
     expect(1, "sundew %s --bug unflushed-growth", check);
 }
 
+/* The probe meets the first bug after any call, and the second only after a torn put. */
+START_TEST(the_probes_failures_are_one_finding_for_each_cause)
+{
+    static const char check[] = "check " STORES "log --seq 1 --budget 8 --bug erases-once";
+    ck_assert_uint_eq(size_of(expect_json(1, "%s", check), "findings"), 1);
+    ck_assert_uint_eq(size_of(expect_json(1, "%s --bug appends-to-torn", check), "findings"), 2);
+}
+
 START_TEST(each_durability_allows_what_it_says)
 {
     static const char *const names[] = {"on-return", "at-commit", "in-order", "together"};
@@ -160,6 +168,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_correct_store_passes, 0, 2);
     tcase_add_loop_test(tests, the_built_in_bounds_find_each_bug, 0, SD_COUNT(bugs));
     tcase_add_test(tests, a_finding_is_shrunk_drawn_and_accepted);
+    tcase_add_test(tests, the_probes_failures_are_one_finding_for_each_cause);
     tcase_add_loop_test(tests, each_durability_allows_what_it_says, 0, 4);
     tcase_add_test(tests, further_crashes_strike_the_probe);
     tcase_add_test(tests, a_long_workload_survives_its_checkpoints);
