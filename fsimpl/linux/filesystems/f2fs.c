@@ -38,6 +38,10 @@ static const struct sundew_variant variants[] = {
     {0}};
 
 const struct sundew_port sundew_port = {
-    LINUX_PORT("fsync", &commands), LINUX_COMMITS, LINUX_ALL_CALLS, .variants = variants,
+    LINUX_PORT("fsync", &commands),
+    LINUX_COMMITS,
+    LINUX_ALL_CALLS,
+    .space = linux_space,
+    .variants = variants,
     .passed_over = "__submit_bio|__submit_merged_*|__f2fs_submit_*|f2fs_submit_*|"
                    "f2fs_dirty_*_folio|f2fs_printk"};
