@@ -36,6 +36,14 @@ START_TEST(the_shipped_baseline_accepts_a_known_fault)
                     "1 finding in 1 workload; the baseline accepts 1");
 }
 
+START_TEST(thorough_has_the_shortest_fsyncs_for_a_kernel)
+{
+    write_text("near.xml",
+               "<bounds version='1' name='b'><include bounds='thorough' only='near'/></bounds>");
+    json_t *report = expect_json(0, "check " KERNEL "/ext4.so --bounds ./near.xml");
+    ck_assert_int_gt(number_of(report, "workloads"), 100);
+}
+
 START_TEST(every_order_of_completion_is_clean_on_ext4)
 {
     write_text("w", synced_write);
@@ -68,6 +76,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
     tcase_add_test(tests, the_shipped_baseline_accepts_a_known_fault);
+    tcase_add_test(tests, thorough_has_the_shortest_fsyncs_for_a_kernel);
     tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);
     tcase_add_loop_test(tests, a_damaged_start_image_is_bad_input, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_real_fsck_agrees, 0, SD_COUNT(ports));
