@@ -75,6 +75,8 @@ static void state_errors(const struct sd_target *target, bool has_threads, struc
         [SD_FAILED_ERASE] = is_flash,
         [SD_FAILED_BARRIER] = !target->model->is_mapped && !is_flash,
         [SD_FAILED_ALLOCATION] = true};
+    if (settings->faults == 0 && !target->model->is_mapped)
+        SD_PUSH(*words, "no error is injected but by a workload's fail line");
     if (settings->faults == 0)
         return;
     struct sd_text kinds = {0};

@@ -28,8 +28,8 @@ struct sd_injection sd_injection_of(const struct sd_call *line)
     assert(line->op == SD_FAIL);
     while (strcmp(sd_fallible_names[injection.kind], line->target) != 0)
         injection.kind++;
-    while (flags[injection.progress] != line->flags)
-        injection.progress++;
+    if (line->flags)
+        injection.progress = line->flags & HALF ? SD_HALF_DONE : SD_ALL_DONE;
     return injection;
 }
 
