@@ -24,6 +24,7 @@ bool bench_scaffold(void);
 bool bench_block(void);
 bool bench_linux(void);
 bool bench_recording(void);
+bool bench_programs(void);
 bool bench_bugs(void);
 bool bench_fuzz(void);
 bool bench_paths(void);
@@ -33,6 +34,9 @@ bool write_bug_table(void);
 
 /* Exits on an error. */
 void must(enum sd_status status, const struct sd_error *err);
+
+/* In the scratch folder. Exits if it fails. */
+void run_shell(const char *command);
 
 struct measured {
     int exit_code;

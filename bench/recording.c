@@ -10,7 +10,7 @@ enum {
     FEW_FILES = 250
 };
 
-static void run_shell(const char *command)
+void run_shell(const char *command)
 {
     struct sd_error err;
     if (system(command) != 0) /* NOLINT(cert-env33-c): the commands are constants. */

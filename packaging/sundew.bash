@@ -48,7 +48,8 @@ _sundew() {
             sed -n "/^${previous#--}s:/I,/^\$/{h;s/^  \([^ =]*=\?\).*/\1/p;g;s/.*\(flytrap-[0-9]\+\).*/\1/p}")
         ;;
     *:--any-order) words='lines words' ;;
-    *:--target | *:--fs) words=$(_sundew_listed "$program" ports) ;;
+    *:--target) words=$(_sundew_listed "$program" ports) ;;
+    *:--fs) words="$(_sundew_listed "$program" ports) posix" ;;
     *)
         if [[ $command =~ ^(check|fuzz|mutate|list)$ && -z $(_sundew_target "$program") ]] &&
             ! _sundew_takes_value "$program" "$command" "$previous"; then

@@ -48,7 +48,7 @@ add_test(NAME packaging-subproject
 # `make test-long` runs these, and `make test` the rest.
 set_tests_properties(packaging packaging-subproject
     fsimpl-bounds fsimpl-ports fsimpl-slips fsimpl-threads explore-fuzz sim-faults
-    cli-mapcli cli-promises cli-scale cli-endurance PROPERTIES LABELS long)
+    cli-mapcli cli-promises cli-scale cli-endurance cli-faults PROPERTIES LABELS long)
 
 # `make test-linux` runs these. The first builds what the second checks, and keeps it for next time.
 add_test(NAME kernel-build COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kernel/build-ports" "${PROJECT_BINARY_DIR}")

@@ -4,6 +4,8 @@
 #include "subjects/app/replays.h"
 #include "subjects/app/windows/runner.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -14,6 +16,7 @@ struct trial {
     struct sd_target *target;
     const struct sd_program *program;
     struct sd_call_window window; /* That fails, or all calls. */
+    struct sd_changes changes;
     struct sd_words tried;
     struct sd_arena *arena;
 };
@@ -82,13 +85,19 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
     return "the file";
 }
 
-/* Each file and each directory is tried once. */
-static bool is_cure(struct trial *trial, size_t position, struct sd_call added)
+/* Each file and each directory is tried once. A directory's path is its key. */
+static bool is_cure(struct trial *trial, const char *key, size_t position, struct sd_call added)
 {
-    size_t known = trial->tried.count;
-    SD_PUSH(trial->tried, added.path ? added.path : added.descriptor);
+    if (sd_words_hold(&trial->tried, key))
+        return false;
+    SD_PUSH(trial->tried, sd_arena_string(trial->arena, key));
     sd_words_sort(&trial->tried);
-    return trial->tried.count > known && passes_with(trial, position, added);
+    return passes_with(trial, position, added);
+}
+
+static const char *site_of(const struct sd_recorded *recorded, struct sd_arena *arena)
+{
+    return recorded->site ? sd_arena_format(arena, " (%s)", recorded->site) : "";
 }
 
 static const char *try_after(struct trial *trial, size_t index)
@@ -97,13 +106,15 @@ static const char *try_after(struct trial *trial, size_t index)
     const struct sd_recorded *recorded = &program->calls.items[index];
     const struct sd_call *call = &recorded->call;
     struct sd_arena *arena = trial->arena;
-    const char *site = recorded->site ? sd_arena_format(arena, " (%s)", recorded->site) : "";
     size_t number = index + 1 - program->setup_count;
+    char file[16];
+    snprintf(file, sizeof file, "%" PRIu32, trial->changes.by_call[index].node);
     if (call->op == SD_WRITE && call->descriptor)
-        return is_cure(trial, index + 1,
+        return is_cure(trial, file, index + 1,
                        (struct sd_call){.op = SD_FSYNC, .descriptor = call->descriptor})
                    ? sd_arena_format(arena, "fsync %s after call %zu%s, its last write",
-                                     path_of(program, index, arena), number, site)
+                                     path_of(program, index, arena), number,
+                                     site_of(recorded, arena))
                    : NULL;
     const char *path = call->new_path ? call->new_path : call->path;
     bool waits = program->durable && trial->window.end == program->calls.count;
@@ -113,13 +124,14 @@ static const char *try_after(struct trial *trial, size_t index)
     if (!path || call->descriptor || !(waits || (precedes_output && !recorded->continues)))
         return NULL;
     path = sd_arena_substring(arena, path, SD_MAX((size_t)(strrchr(path, '/') - path), 1));
-    if (!is_cure(trial, precedes_output ? index + 1 : program->calls.count,
+    if (!is_cure(trial, path, precedes_output ? index + 1 : program->calls.count,
                  (struct sd_call){.op = SD_FSYNC, .path = path}))
         return NULL;
-    return precedes_output ? sd_arena_format(arena, "fsync the directory %s after call %zu%s",
-                                             sd_quoted(arena, path), number, site)
-                           : sd_arena_format(arena, "fsync the directory %s before exiting",
-                                             sd_quoted(arena, path));
+    return precedes_output
+               ? sd_arena_format(arena, "fsync the directory %s after call %zu%s",
+                                 sd_quoted(arena, path), number, site_of(recorded, arena))
+               : sd_arena_format(arena, "fsync the directory %s before exiting",
+                                 sd_quoted(arena, path));
 }
 
 /* The places tried are after the last write to each file, and for each directory after its last
@@ -132,11 +144,13 @@ const char *sd_program_suggest(struct sd_target *target, const struct sd_workloa
     trial.window = program->windowing ? sd_window_of(workload)
                                       : (struct sd_call_window){.end = program->calls.count};
     const char *cure = NULL;
+    sd_changes_init(&trial.changes, program);
     for (size_t i = trial.window.end;
          i-- > program->setup_count && !cure && trial.tried.count < PLACE_LIMIT;)
         cure = try_after(&trial, i);
     size_t count = trial.tried.count;
     free(trial.tried.items);
+    sd_changes_free(&trial.changes);
     if (cure && program->windowing && program->windowing->windows.count > 1)
         return sd_arena_format(arena, "%s; with that, every replay of calls %zu to %zu passes",
                                cure, trial.window.first + 1 - program->setup_count,

@@ -385,21 +385,9 @@ static XXH128_hash_t digest_state(struct sd_posix *posix, struct sd_posix_state 
     return digest;
 }
 
-static struct sd_posix_variables list_variables(struct sd_posix *posix)
-{
-    /* A tree in which every file has a name and the largest size hides nothing. */
-    struct sd_live_node nodes[NODE_LIMIT];
-    struct sd_posix_variables variables = {0};
-    for (size_t node = 0; node < NODE_LIMIT; node++)
-        nodes[node] = (struct sd_live_node){.attributes.links = 1, .size = TINY_FILE_LIMIT};
-    sd_posix_list_read(posix, &(struct sd_live_tree){.nodes = nodes},
-                       &(struct sd_looks){.is_everything = true}, &variables);
-    return variables;
-}
-
 static uint64_t sum_quickly(struct sd_posix *posix, XXH128_hash_t *sum)
 {
-    struct sd_posix_variables variables = list_variables(posix);
+    struct sd_posix_variables variables = list_all_variables(posix);
     struct sd_posix_state state = {0};
     struct walk walk = {0};
     uint64_t count = 0;

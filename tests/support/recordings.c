@@ -175,3 +175,16 @@ XXH128_hash_t digest_tree(const struct sd_tree *tree, struct sd_arena *arena)
     sd_view_finish(&view);
     return digest_view(&view);
 }
+
+/* A tree in which every file has a name and the largest size hides nothing. */
+struct sd_posix_variables list_all_variables(struct sd_posix *posix)
+{
+    struct sd_live_node *nodes = sd_alloc(posix->changes->nodes.count * sizeof *nodes);
+    struct sd_posix_variables variables = {0};
+    for (size_t node = 0; node < posix->changes->nodes.count; node++)
+        nodes[node] = (struct sd_live_node){.attributes.links = 1, .size = TINY_FILE_LIMIT};
+    sd_posix_list_read(posix, &(struct sd_live_tree){.nodes = nodes},
+                       &(struct sd_looks){.is_everything = true}, &variables);
+    free(nodes);
+    return variables;
+}

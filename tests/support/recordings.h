@@ -4,7 +4,7 @@
 #define SD_TESTS_RECORDINGS_H
 
 #include "base/digest.h"
-#include "models/reference/program.h"
+#include "models/posix/states.h"
 #include "tests/support/test.h"
 
 enum {
@@ -30,5 +30,8 @@ XXH128_hash_t digest_view(const struct sd_view *view);
 
 /* The same, of what can be reached from the root. */
 XXH128_hash_t digest_tree(const struct sd_tree *tree, struct sd_arena *arena);
+
+/* Of a model that has been counted. The caller frees the items. */
+struct sd_posix_variables list_all_variables(struct sd_posix *posix);
 
 #endif

@@ -463,6 +463,8 @@ static void add_window(struct sd_slicer *slicer)
         add_call(slice, call, i + 1, slicer->changes.program->calls.items[i].continues);
         if (i < slice->window.first)
             slice->unchecked_count = slice->program.calls.count;
+        if (call.op == SD_RENAME && sd_starts_with(slice->largest, call.path))
+            slice->largest = call.new_path;
         if (call.op == SD_WRITE && slice->bytes > 2 * most) {
             most = slice->bytes;
             slice->largest = sd_changes_path(&slicer->changes,
