@@ -316,7 +316,12 @@ void sd_frame_start(struct sd_session *session)
 static const struct sd_cut *pinned_cut(struct sd_stack *stack, const struct sd_frame *frame)
 {
     struct sd_stretch stretch = sd_stack_stretch(stack, frame[-1].first_event);
-    stretch.end = SD_MIN(stretch.end, stretch.first + frame->call.offset);
+    size_t point = SD_MIN(stretch.end, stretch.first + frame->call.offset);
+    /* No crash parts a store from the hidden ones that belong to it. */
+    const struct sd_event *events = stack->log.events.items;
+    while (point < stretch.end && sd_is_store(&events[point]) && events[point].kind->is_implied)
+        point++;
+    stretch.end = point;
     sd_pending_restore(stretch.pending, frame[-2].pieces, frame[-2].piece_count);
     sd_crash_nowhere(stretch);
     struct sd_cut cut = sd_cut_pin(stretch.pending, frame->call.target, stretch.end,

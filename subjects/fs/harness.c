@@ -5,6 +5,8 @@
 #include "sim/machine/behaviour.h"
 #include "sim/machine/injection.h"
 
+#include <errno.h>
+
 enum {
     FILL_STEP = 256 * 1024,
     ENTRY_EFFORT = 700
@@ -124,6 +126,15 @@ static bool admits(void *state, const void *reference, const struct sd_call *ste
     return sd_oracle_admits(&((const struct sd_fs *)state)->oracle, reference, step);
 }
 
+/* Nothing says what a lack of space leaves of the changes that wait for close. */
+static bool leaves_file_in_doubt(const struct sd_contract *contract, const struct sd_tree *before,
+                                 const struct sd_call *step, int64_t result)
+{
+    const struct sd_descriptor *file =
+        sd_call_uses_descriptor(step) ? sd_tree_descriptor(before, step->descriptor) : NULL;
+    return result == -ENOSPC && file && (file->has_uncommitted || sd_contract_is_weak(contract));
+}
+
 static struct sd_problem step(void *state, void *opaque, const struct sd_call *step,
                               struct sd_effect *effect, struct sd_arena *arena)
 {
@@ -131,11 +142,14 @@ static struct sd_problem step(void *state, void *opaque, const struct sd_call *s
     struct sd_reference *reference = opaque;
     uint64_t probe_end = sd_probe_end(reference, 0);
     bool had_rebooted = reference->has_rebooted;
+    const struct sd_tree before = reference->tree;
     bool has_errors = sd_injector.is_armed || reference->is_degraded || reference->rival;
     struct sd_problem problem =
         has_errors ? sd_oracle_step_with_errors(oracle, reference, step, arena, &effect->result,
                                                 &effect->is_final)
                    : sd_oracle_step(oracle, reference, step, arena, &effect->result);
+    effect->is_final |=
+        !problem.kind && leaves_file_in_doubt(oracle->contract, &before, step, effect->result);
     effect->changes_reference = reference->changed;
     effect->changes_recovery = !oracle->skips_probe && (probe_end != sd_probe_end(reference, 0) ||
                                                         had_rebooted != reference->has_rebooted);

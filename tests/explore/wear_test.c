@@ -87,12 +87,34 @@ START_TEST(the_fuzzer_does_not_crash_its_setup)
     expect(0, "sundew fuzz " TINY " --jobs 1 --setup setup --runs 30");
 }
 
+/* The suite's walks hold such lines, with numbers that know nothing of the device. */
+START_TEST(a_crash_line_leaves_a_state_that_the_chip_allows)
+{
+    write_text("p.c",
+               "#include <sundew/sundew.h>\n"
+               "static void use(void *device, size_t size, const long *arguments) {\n"
+               "    unsigned char page[64];\n"
+               "    if (sundew_read(0, page, 64) == 0 && page[0] == 0xff)\n"
+               "        sundew_write(0, (char[64]){0}, 64);\n"
+               "}\n"
+               "static void recover(void *d, size_t n, size_t a, size_t b) { use(d, n, 0); }\n"
+               "SUNDEW_UNIT(u) = {SUNDEW_API_VERSION, .device_size = 256, .models = \"nand\",\n"
+               ".program_size = 64, .erase_size = 256, .recover = recover,\n"
+               ".device_options = \"half_programmed=off\",\n"
+               ".choices = SUNDEW_CHOICES({\"use\", use})};\n");
+    expect(
+        0,
+        "sundew cc p.c -o p.so && for n in 1 2 3 4 5 6; do echo \"run use; crash $n\" >w$n; done");
+    expect(0, "sundew check ./p.so --jobs 1 --workload w?");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_repeat_is_written_out, 0, SD_COUNT(repeats));
     tcase_add_test(tests, a_repeat_keeps_to_the_limits);
     tcase_add_test(tests, the_default_on_flash_fills_a_block);
     tcase_add_test(tests, thorough_has_the_parts_for_flash_only_there);
+    tcase_add_test(tests, a_crash_line_leaves_a_state_that_the_chip_allows);
     tcase_add_test(tests, the_fuzzer_keeps_to_its_bounds_and_its_setup);
     tcase_add_test(tests, the_fuzzer_does_not_crash_its_setup);
 }

@@ -16,7 +16,8 @@ static const struct {
     {"", "open f /a; write f 0 4; close f; rename /a /c; unlink /b", 0, NULL},
     {"--bug scribbles", "open f /a; write f 0 4; creat /c; remount", 1, "of /a"}, /* EX1 */
     {"--bug loses_renamed", "rename /a /c", 1, "neither /a nor /c"},              /* EX1 */
-    {"--bug scribbles_on_neighbour", "write /a 0 4", 2, "byte 0 of /b"},          /* EX2 */
+    {"--bug spoils_file_when_full", "fill /z 0; write /a 3 1", 1, "/a has size 0"},
+    {"--bug scribbles_on_neighbour", "write /a 0 4", 2, "byte 0 of /b"}, /* EX2 */
     {"--bug scribbles --bug close_does_not_save", "open f /a; write f 0 4; close f", 2, "of /a"},
     {"--bug forgets_all", "unlink /a", 2, "/b"},
     {"--bug scribbles --bug cannot_mount_scribbles", "write /a 0 4", 3, NULL}, /* EX3 */

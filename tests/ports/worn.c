@@ -34,7 +34,7 @@ static bool has_started_block;
 static bool is_unsaved;
 
 static bool erases_full_block, scribbles, scribbles_on_neighbour, close_does_not_save,
-    loses_renamed, forgets_all, is_busy_while_open, cannot_mount_scribbles;
+    loses_renamed, forgets_all, spoils_file_when_full, is_busy_while_open, cannot_mount_scribbles;
 
 static uint32_t checksum(const struct state *state)
 {
@@ -154,6 +154,10 @@ static int64_t write_file(sundew_handle handle, const void *data, size_t size, u
     struct file *file = (struct file *)handle;
     if (offset + size > FILE_SIZE)
         return -EFBIG;
+    if (spoils_file_when_full && offset == 3) {
+        file->size = 0;
+        return -ENOSPC;
+    }
     memcpy(file->data + offset, data, size);
     file->size = (uint8_t)(offset + size > file->size ? offset + size : file->size);
     struct state saved = live;
@@ -206,19 +210,21 @@ static int rename_file(const char *old_path, const char *new_path)
     return append(live);
 }
 
+static int report_no_space(struct sundew_space *result)
+{
+    *result = (struct sundew_space){0};
+    return 0;
+}
+
 #define BUG(name)                                                                                  \
     {                                                                                              \
 #name, "", &(name), 0, NULL                                                                \
     }
-static const struct sundew_bug bugs[] = {BUG(erases_full_block),
-                                         BUG(scribbles),
-                                         BUG(scribbles_on_neighbour),
-                                         BUG(close_does_not_save),
-                                         BUG(loses_renamed),
-                                         BUG(forgets_all),
-                                         BUG(is_busy_while_open),
-                                         BUG(cannot_mount_scribbles),
-                                         {0}};
+static const struct sundew_bug bugs[] = {BUG(erases_full_block),      BUG(scribbles),
+                                         BUG(scribbles_on_neighbour), BUG(close_does_not_save),
+                                         BUG(loses_renamed),          BUG(forgets_all),
+                                         BUG(spoils_file_when_full),  BUG(is_busy_while_open),
+                                         BUG(cannot_mount_scribbles), {0}};
 
 const struct sundew_port sundew_port = {
     .api_version = SUNDEW_API_VERSION,
@@ -242,4 +248,5 @@ const struct sundew_port sundew_port = {
     .write = write_file,
     .unlink = remove_file,
     .rename = rename_file,
+    .space = report_no_space,
 };
