@@ -98,8 +98,9 @@ START_TEST(a_crash_line_leaves_a_state_that_the_chip_allows)
                "        sundew_write(0, (char[64]){0}, 64);\n"
                "}\n"
                "static void recover(void *d, size_t n, size_t a, size_t b) { use(d, n, 0); }\n"
+               "static size_t resume(void *d, size_t n, size_t a, size_t b) { return a; }\n"
                "SUNDEW_UNIT(u) = {SUNDEW_API_VERSION, .device_size = 256, .models = \"nand\",\n"
-               ".program_size = 64, .erase_size = 256, .recover = recover,\n"
+               ".program_size = 64, .erase_size = 256, .recover = recover, .resume = resume,\n"
                ".device_options = \"half_programmed=off\",\n"
                ".choices = SUNDEW_CHOICES({\"use\", use})};\n");
     expect(
