@@ -242,7 +242,8 @@ START_TEST(fsck_finds_what_the_port_overlooks)
     static const char *const overlooked[] = {"keeps-stale-copy", "ignores-copy"};
     write_calls();
     expect(0, CHECK "--option mistake=%s", overlooked[_i]);
-    struct run run = expect(1, CHECK "--option mistake=%s --fsck", overlooked[_i]);
+    struct run run = expect(1, "export HOSTED_IS_VERBOSE=1; " CHECK "--option mistake=%s --fsck",
+                            overlooked[_i]);
     assert_contains(run.out, "fsck.hosted exits with 4: IMAGE: the copy differs from the names");
     assert_contains(run.out, "$ fsck.hosted -n IMAGE");
     expect(1, REPLAY OWN_PORT);
