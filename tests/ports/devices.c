@@ -106,7 +106,7 @@ static void show(void *device, size_t size, size_t started, size_t returned)
     sundew_error("%s%s", text, returned ? "!" : "");
 }
 
-static void put(void (*write)(uint64_t, const void *, size_t), size_t sector, size_t count,
+static void put(int (*write)(uint64_t, const void *, size_t), size_t sector, size_t count,
                 char letter)
 {
     char data[4 * UNIT];
