@@ -97,8 +97,7 @@ static const char *find_vacuity(const struct sd_program *program, const struct s
  * have left otherwise, it would do the same on every crash tree. */
 static enum sd_status require_a_look(const struct sd_program *program, struct sd_error *err)
 {
-    if (!program->check || program->durable || sd_checker_shortfall(program->checker) ||
-        sd_checker_saw_a_change(program->checker))
+    if (!program->check || program->durable || sd_checker_saw_a_change(program->checker))
         return SD_OK;
     return sd_fail(
         err, SD_EINPUT,
@@ -146,5 +145,9 @@ enum sd_status sd_program_vet(const struct sd_program *program, const struct sd_
     if (*why)
         return SD_OK;
     SD_TRY(require_a_sound_start(program, arena, err));
-    return require_a_look(program, err);
+    const char *shortfall = program->check ? sd_checker_shortfall(program->checker) : NULL;
+    if (!shortfall)
+        return require_a_look(program, err);
+    *why = sd_arena_format(arena, "%s before the first crash", shortfall);
+    return SD_OK;
 }
