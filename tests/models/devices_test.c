@@ -103,7 +103,7 @@ START_TEST(dropping_writes_is_a_bound)
 {
     make_project(
         "block",
-        "s/first_sector.0. = !first_sector.0.;/tables[first_sector[0]] = tables[!first_sector[0]];/");
+        "s/TABLES + !valid/TABLES + valid/; s/return error . error : switch_to(!valid);/tables[valid] = tables[!valid]; return error ? error : switch_to(valid);/");
     write_text("w", "mkdir /a\n");
     ck_assert_str_eq(text_of(expect_json(0, "check ./mine.so --workload w --drop 4"), "verdict"),
                      "bounded");
@@ -112,7 +112,8 @@ START_TEST(dropping_writes_is_a_bound)
 
 START_TEST(a_switch_before_its_table_is_drawn_in_flashs_terms)
 {
-    make_project("flash", "/sundew_write(TABLES/{h;d}; /Only now is/G");
+    make_project("flash",
+                 "s/is_in_doubt . switch_to(valid) : 0;/switch_to(!valid); valid = !valid;/");
     json_t *report = expect_json(1, "check ./mine.so --first");
     const char *picture = read_text(text_of(report, "findings.0.picture"));
     assert_contains(picture, ">erase block<");
