@@ -29,7 +29,7 @@
     return result
 
 #define UNARY(name, type)                                                                          \
-    static __typeof__(name(0)) port_##name(type x)                                                 \
+    static __typeof__(name((type)0)) port_##name(type x)                                           \
     {                                                                                              \
         PASS_ERRNO(name(x));                                                                       \
     }
