@@ -27,13 +27,22 @@ START_TEST(a_mount_without_barriers_is_caught_and_replays)
     expect(1, "sundew replay --trust %s", text_of(report, "findings.0.trace"));
 }
 
-START_TEST(the_shipped_baseline_accepts_a_known_fault)
+START_TEST(the_shipped_baseline_accepts_the_known_faults)
 {
-    const char *check = "sundew check " KERNEL "/f2fs.so --workload w --background 0";
-    write_text("w", "creat /foo\nfsync /foo\n");
-    expect(1, "%s", check);
-    assert_contains(shell("%s --baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml", check).out,
-                    "1 finding in 1 workload; the baseline accepts 1");
+    static const char *const names[] = {"ext4", "f2fs"};
+    json_t *report = expect_json(0,
+                                 "check %s --bounds $SOURCE/tests/kernel/faults/%s.xml "
+                                 "--baseline $SOURCE/fsimpl/linux/baselines/%s.xml",
+                                 ports[_i], names[_i], names[_i]);
+    ck_assert_uint_ge(size_of(report, "findings"), 4);
+}
+
+START_TEST(the_first_fsync_of_f2fs_hides_no_other_fault)
+{
+    write_text("w", "mkdir /A\nsync\nrename /A /B\ncreat /A\nfsync /A\n");
+    const char *text = expect(1, "sundew check " KERNEL "/f2fs.so --workload w --background 0").out;
+    assert_contains(text, "/A was synced, but is lost");
+    assert_contains(text, "/B was synced, but is lost");
 }
 
 START_TEST(thorough_has_the_shortest_fsyncs_for_a_kernel)
@@ -75,7 +84,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
-    tcase_add_test(tests, the_shipped_baseline_accepts_a_known_fault);
+    tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(ports));
+    tcase_add_test(tests, the_first_fsync_of_f2fs_hides_no_other_fault);
     tcase_add_test(tests, thorough_has_the_shortest_fsyncs_for_a_kernel);
     tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);
     tcase_add_loop_test(tests, a_damaged_start_image_is_bad_input, 0, SD_COUNT(ports));

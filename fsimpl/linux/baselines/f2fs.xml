@@ -1,84 +1,150 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <baseline version="1">
-  <accept kind="durability" calls="fsync" signs="size-never-had" runs="2f3362dac309cf42">
-    <summary>after a crash once fsync has returned, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
-    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-  </accept>
-  <accept kind="atomicity" calls="fsync" signs="size-never-had" runs="2f3362dac309cf42">
-    <summary>after a crash in fsync, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
-    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-    <early>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
-      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="406"/>
-    </early>
-  </accept>
-  <accept kind="durability" calls="fsync write" runs="333047f7c3fa05f8 cc6abcef8d6fefa5 59949e819f9b79fb">
+  <accept kind="durability" calls="fsync fdatasync write" runs="7fea5de2238bc7d9 84cdbf4f37e08092 9bfbc3074928d3fe 270fbe890c47a80e">
     <summary>after a crash once fsync has returned, /foo was synced, but is lost</summary>
     <reason>The first fsync after a checkpoint does not wait for its node.</reason>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
     <lost>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
-      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="406"/>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </lost>
   </accept>
-  <accept kind="stale-data" calls="fsync fdatasync" runs="fe79f074e319430d">
-    <summary>after a crash in fsync, extending /foo exposes a stale byte, 0xd8 at 2500</summary>
-    <reason>The new size can persist without the zeroed tail. Not seen in 6.12.</reason>
-    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-    <lost>
-      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
-      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
-      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="288"/>
-    </lost>
+  <accept kind="durability" needs="creat fsync punch-hole write" calls="fsync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fsync has returned, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fdatasync punch-hole write" calls="fdatasync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fdatasync has returned, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fdatasync punch-hole zero-range" calls="fdatasync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fdatasync has returned, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fsync punch-hole zero-range" calls="fsync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fsync has returned, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="atomicity" needs="creat fsync punch-hole write" calls="fsync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fsync, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
     <early>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </early>
   </accept>
-  <accept kind="durability" calls="fdatasync" runs="cc6abcef8d6fefa5">
-    <summary>after a crash once fdatasync has returned, /foo has size 0, but has had at least 2500 bytes since it was made or synced</summary>
-    <reason>The first fsync after a checkpoint does not wait for its node.</reason>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
+  <accept kind="atomicity" needs="creat fsync punch-hole zero-range" calls="fsync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fsync, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </early>
+  </accept>
+  <accept kind="atomicity" needs="creat fdatasync punch-hole write" calls="fdatasync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fdatasync, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </early>
+  </accept>
+  <accept kind="atomicity" needs="creat fdatasync punch-hole zero-range" calls="fdatasync" signs="size-never-had" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fdatasync, /foo has size 36864, but has had at most 32768 bytes since it was made or synced</summary>
+    <reason>A hole that is punched past the end makes recovery enlarge the file.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </early>
+  </accept>
+  <accept kind="atomicity" needs="creat fsync rename-directory" calls="fsync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fsync, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </early>
+  </accept>
+  <accept kind="atomicity" needs="creat fdatasync rename-directory" calls="fdatasync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash in fdatasync, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </early>
+  </accept>
+  <accept kind="durability" calls="sync" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once sync has returned, byte 10000 of /foo is 0x00, not 0x5d</summary>
+    <reason>A sync that takes no checkpoint sends no flush.</reason>
+    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
     <lost>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
-      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="406"/>
+      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
+      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3417"/>
+      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3446"/>
     </lost>
   </accept>
-  <accept kind="stale-data" calls="direct-write" signs="stale-byte/last-block" earlier-crash="no" runs="4d33a8f4079df9f1">
+  <accept kind="durability" needs="creat fdatasync rename-directory" calls="fdatasync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fdatasync has returned, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fdatasync rename" calls="fdatasync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fdatasync has returned, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fsync rename-directory" calls="fsync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fsync has returned, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="durability" needs="creat fsync rename" calls="fsync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 84cdbf4f37e08092 9bfbc3074928d3fe 270fbe890c47a80e">
+    <summary>after a crash once fsync has returned, /B was synced, but is lost</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept ports="linux-f2fs-6.1" kind="stale-data" needs="direct-write" calls="direct-write" signs="stale-byte/last-block" earlier-crash="no" runs="9bfbc3074928d3fe">
     <summary>after a crash once direct-write has returned, extending /foo exposes a stale byte, 0x5d at 10000</summary>
-    <reason>Appended data can persist without the size. Not seen in 6.12.</reason>
+    <reason>Appended data can persist without the size.</reason>
     <source file="file.c" function="f2fs_dio_write_iter" code="dio = __iomap_dio_rw(iocb, from, &amp;f2fs_iomap_ops," line="4832"/>
     <early>
       <source file="file.c" function="f2fs_dio_write_iter" code="dio = __iomap_dio_rw(iocb, from, &amp;f2fs_iomap_ops," line="4832"/>
       <source file="file.c" function="f2fs_file_write_iter" code="f2fs_dio_write_iter(iocb, from, &amp;may_need_sync) :" line="4945"/>
     </early>
   </accept>
-  <accept kind="stale-data" calls="fdatasync" runs="4d33a8f4079df9f1">
-    <summary>after a crash in fdatasync, extending /foo exposes a stale byte, 0x5d at 10000</summary>
-    <reason>Appended data can persist without the size. Not seen in 6.12.</reason>
-    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
+  <accept ports="linux-f2fs-6.1" kind="stale-data" needs="truncate" calls="background-commit" signs="stale-byte/last-block" earlier-crash="no" runs="9bfbc3074928d3fe">
+    <summary>after a crash once background-commit has returned, extending /foo exposes a stale byte, 0xd8 at 2500</summary>
+    <reason>The new size can persist without the zeroed tail.</reason>
+    <source file="checkpoint.c" function="commit_checkpoint" code="f2fs_submit_merged_write(sbi, META_FLUSH);" line="1452"/>
     <early>
-      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
-      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
-      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="288"/>
+      <source file="checkpoint.c" function="commit_checkpoint" code="f2fs_submit_merged_write(sbi, META_FLUSH);" line="1452"/>
+      <source file="checkpoint.c" function="do_checkpoint" code="commit_checkpoint(sbi, ckpt, start_blk);" line="1603"/>
+      <source file="checkpoint.c" function="f2fs_write_checkpoint" code="err = do_checkpoint(sbi, cpc);" line="1717"/>
+      <source file="checkpoint.c" function="__write_checkpoint_sync" code="err = f2fs_write_checkpoint(sbi, &amp;cpc);" line="1788"/>
+      <source file="checkpoint.c" function="__checkpoint_and_complete_reqs" code="ret = __write_checkpoint_sync(sbi);" line="1807"/>
+      <source file="checkpoint.c" function="issue_checkpoint_thread" code="__checkpoint_and_complete_reqs(sbi);" occurrence="1" line="1838"/>
     </early>
-    <lost>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
-    </lost>
   </accept>
-  <accept kind="stale-data" calls="sync" runs="4d33a8f4079df9f1">
+  <accept ports="linux-f2fs-6.1" kind="stale-data" calls="sync" runs="9bfbc3074928d3fe">
     <summary>after a crash in sync, extending /foo exposes a stale byte, 0x5d at 10000</summary>
-    <reason>Appended data can persist without the size. Not seen in 6.12.</reason>
+    <reason>Appended data can persist without the size.</reason>
     <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
     <source file="checkpoint.c" function="commit_checkpoint" code="f2fs_submit_merged_write(sbi, META_FLUSH);" line="1452"/>
     <early>
@@ -95,11 +161,31 @@
       <source file="checkpoint.c" function="issue_checkpoint_thread" code="__checkpoint_and_complete_reqs(sbi);" occurrence="1" line="1838"/>
     </lost>
   </accept>
-  <accept kind="stale-data" calls="fsync" signs="stale-byte/last-block" runs="4d33a8f4079df9f1">
-    <summary>after a crash in fsync, extending /foo exposes a stale byte, 0x5d at 10000</summary>
-    <reason>Appended data can persist without the size. Not seen in 6.12.</reason>
+  <accept ports="linux-f2fs-6.1" kind="stale-data" needs="write" calls="background-writeback" signs="stale-byte/last-block" earlier-crash="no" runs="9bfbc3074928d3fe">
+    <summary>after a crash once background-writeback has returned, extending /foo exposes a stale byte, 0x5d at 10000</summary>
+    <reason>Appended data can persist without the size.</reason>
+    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
+    <early>
+      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
+      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
+      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
+    </early>
+  </accept>
+  <accept ports="linux-f2fs-6.1" kind="stale-data" calls="fsync fdatasync" signs="stale-byte/last-block" runs="9bfbc3074928d3fe">
+    <summary>after a crash in fsync, extending /foo exposes a stale byte, 0xd8 at 2500</summary>
+    <reason>The new size can persist without the zeroed tail.</reason>
     <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
     <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
+    <lost>
+      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
+      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
+      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="288"/>
+    </lost>
+    <early>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1918"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="353"/>
+    </early>
     <early>
       <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
       <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
@@ -119,14 +205,19 @@
       <source file="checkpoint.c" function="issue_checkpoint_thread" code="__checkpoint_and_complete_reqs(sbi);" occurrence="1" line="1838"/>
     </lost>
   </accept>
-  <accept kind="stale-data" calls="background-writeback" signs="stale-byte/last-block" earlier-crash="no" runs="4d33a8f4079df9f1">
-    <summary>after a crash once background-writeback has returned, extending /foo exposes a stale byte, 0x5d at 10000</summary>
-    <reason>Appended data can persist without the size. Not seen in 6.12.</reason>
-    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
+  <accept kind="durability" needs="creat fsync rename-directory" calls="fsync" signs="wrong-link-count" earlier-crash="no" runs="270fbe890c47a80e">
+    <summary>after a crash once fsync has returned, /foo has link count 2, not 1</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+  </accept>
+  <accept kind="atomicity" needs="creat fsync rename-directory" calls="fsync" signs="wrong-link-count" earlier-crash="no" runs="270fbe890c47a80e">
+    <summary>after a crash in fsync, /foo has link count 2, not 1</summary>
+    <reason>Recovery of a new file deletes the renamed one whose name it took.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
     <early>
-      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3303"/>
-      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3399"/>
-      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </early>
   </accept>
 </baseline>
