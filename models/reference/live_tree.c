@@ -188,6 +188,7 @@ static void replace_page(struct sd_live_tree *tree, uint32_t node, size_t page,
                          const uint8_t *bytes, enum owner owner)
 {
     struct sd_live_node *file = &tree->nodes[node];
+    assert(file->pages && page < file->page_capacity);
     note(tree, (struct sd_live_undo){.kind = UNDO_PAGE,
                                      .subject = node,
                                      .value = page,
@@ -276,15 +277,15 @@ void sd_live_tree_end_trial(struct sd_live_tree *tree)
     assert(tree->is_on_trial);
     tree->is_on_trial = false;
     while (tree->undo.count > 0) {
-        const struct sd_live_undo *undo = &tree->undo.items[--tree->undo.count];
-        if (undo->kind == UNDO_BINDING)
-            sd_live_tree_bind(tree, undo->subject, (uint32_t)undo->value);
-        else if (undo->kind == UNDO_MODE)
-            sd_live_tree_set_mode(tree, undo->subject, (uint32_t)undo->value);
-        else if (undo->kind == UNDO_SIZE)
-            sd_live_tree_set_size(tree, undo->subject, undo->value);
+        const struct sd_live_undo undo = tree->undo.items[--tree->undo.count];
+        if (undo.kind == UNDO_BINDING)
+            sd_live_tree_bind(tree, undo.subject, (uint32_t)undo.value);
+        else if (undo.kind == UNDO_MODE)
+            sd_live_tree_set_mode(tree, undo.subject, (uint32_t)undo.value);
+        else if (undo.kind == UNDO_SIZE)
+            sd_live_tree_set_size(tree, undo.subject, undo.value);
         else
-            restore_page(tree, undo);
+            restore_page(tree, &undo);
     }
     sd_arena_release(&tree->trial_arena, 0);
 }

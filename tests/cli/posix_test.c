@@ -51,6 +51,19 @@ START_TEST(the_cure_may_be_several_fsyncs_for_every_file)
                     "clean");
 }
 
+/* A real file system shows a new block only once all of it is written. */
+START_TEST(only_the_model_tears_a_new_block)
+{
+    prepare();
+    const char *out =
+        expect(
+            1,
+            "sundew " POSIX
+            "--check 'test ! -s h || test $(tr -d \"\\0\" <h | wc -c) != 3584 -o $(wc -c <h) != 4096' -- sh -c 'yes | head -c 4096 >h'")
+            .out;
+    assert_contains(out, "ext4, XFS and btrfs cannot");
+}
+
 START_TEST(a_baseline_accepts_one_bug_and_not_another)
 {
     prepare();
@@ -195,6 +208,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(refusals));
     tcase_add_test(tests, a_trace_replays_and_draws);
     tcase_add_test(tests, the_cure_may_be_several_fsyncs_for_every_file);
+    tcase_add_test(tests, only_the_model_tears_a_new_block);
     tcase_add_test(tests, a_baseline_accepts_one_bug_and_not_another);
     tcase_add_test(tests, workers_cover_what_one_does);
     tcase_add_test(tests, a_move_across_the_edge_of_the_folder_is_one_effect);

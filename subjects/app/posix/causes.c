@@ -12,6 +12,7 @@ enum liberty {
     ZERO_BLOCKS,
     ZERO_TAIL,
     TORN_BLOCK,
+    TORN_NEW_BLOCK,
     SIZE_WITHIN_WRITE,
     SHORT_REPLACEMENT,
     UNORDERED_METADATA,
@@ -27,6 +28,7 @@ static const char *const liberty_names[LIBERTY_COUNT] = {
     [ZERO_BLOCKS] = "zero-blocks",
     [ZERO_TAIL] = "zero-tail",
     [TORN_BLOCK] = "torn-block",
+    [TORN_NEW_BLOCK] = "torn-new-block",
     [SIZE_WITHIN_WRITE] = "size-within-write",
     [SHORT_REPLACEMENT] = "short-replacement",
     [UNORDERED_METADATA] = "unordered-metadata",
@@ -180,13 +182,15 @@ static void weigh_sector(struct inquiry *inquiry, const struct sd_posix_choice *
     const struct sd_pending_sector *sector = sd_file_sector(file, loss->index);
     const struct sd_change *change =
         &inquiry->posix->changes->by_call[sector->items[loss->value].call];
+    uint64_t page = loss->index / SECTORS_A_PAGE;
+    uint64_t page_start = page * SD_PAGE;
+    bool is_new = page >= file->allocated.count || !file->allocated.items[page];
     rest_on(inquiry, SECTORS);
     if (tears_page(inquiry, loss))
-        take(inquiry, TORN_BLOCK);
+        take(inquiry, is_new ? TORN_NEW_BLOCK : TORN_BLOCK);
     if (loss->value >= sector->junk_count)
         return;
     rest_on(inquiry, FRESH_SPACE);
-    uint64_t page_start = loss->index / SECTORS_A_PAGE * SD_PAGE;
     bool is_tail = page_start < change->size.before && change->size.before < page_start + SD_PAGE &&
                    change->size.before < change->size.after;
     if (loss->has_junk)
