@@ -60,6 +60,8 @@ static struct sd_sector_mask unwritten_at(const struct sd_pending_sector *sector
         mark_bytes(&mask, sector->fresh_from, SD_SECTOR, true);
     else if (sector->items[version - 1].unwritten)
         mask = *sector->items[version - 1].unwritten;
+    else if (sector->items[version - 1].is_cleared)
+        mark_bytes(&mask, 0, SD_SECTOR, true);
     return mask;
 }
 
@@ -88,7 +90,8 @@ uint32_t sd_sector_version_before(const struct sd_pending_sector *sector, size_t
     uint32_t low = 0;
     for (uint32_t high = sector->count; low < high;) {
         uint32_t middle = (low + high) / 2;
-        if (sector->items[middle].call < call)
+        const struct sd_sector_version *version = &sector->items[middle];
+        if (version->call < call || (version->call == call && version->is_cleared))
             low = middle + 1;
         else
             high = middle;
@@ -160,18 +163,55 @@ static size_t within(uint64_t index, uint64_t offset)
 struct edit {
     uint32_t call;
     uint32_t node;
+    uint64_t old_size;
     uint64_t gap;
     uint64_t start;
     uint64_t end;
     const uint8_t *data;
 };
 
+static struct sd_pending_sector sector_at(const struct sd_pending_file *file, uint64_t index)
+{
+    const struct sd_pending_sector *known = sd_file_sector(file, index);
+    return known ? *known : durable_sector(file, index);
+}
+
+static void keep_copy(struct sd_sector_version *version, const struct version_copy *copy)
+{
+    struct version_copy *kept = memcpy(sd_realloc(NULL, sizeof *copy), copy, sizeof *copy);
+    version->bytes = kept->bytes;
+    version->unwritten = &kept->unwritten;
+}
+
+/* POSIX5. A truncation makes no versions, so that it costs nothing. The write that goes where it
+ * has cut bytes off makes one without them. Returns whether the edit is such a write. */
+static bool clear_sector(struct sd_posix *posix, const struct edit *edit,
+                         struct sd_pending_sector sector, const uint8_t *old)
+{
+    static const uint8_t zeros[SD_SECTOR];
+    size_t cut = within(sector.index, edit->old_size);
+    size_t start = SD_MAX(cut, within(sector.index, edit->start));
+    size_t end = within(sector.index, edit->end);
+    const struct sd_sector_mask unwritten = unwritten_at(&sector, sector.count);
+    struct sd_sector_mask fresh = unwritten;
+    mark_bytes(&fresh, start, end, true);
+    if (memcmp(&unwritten, &fresh, sizeof fresh) == 0)
+        return false;
+    struct sd_sector_version version = {.call = edit->call, .is_cleared = true, .bytes = zeros};
+    if (end - start < SD_SECTOR) {
+        struct version_copy copy = {.unwritten = fresh};
+        memcpy(copy.bytes, old, cut);
+        keep_copy(&version, &copy);
+    }
+    add_version(posix, &posix->files[edit->node], sector, version, false);
+    return true;
+}
+
 /* POSIX2. A call that leaves the sector as it is makes no version. */
 static void edit_sector(struct sd_posix *posix, const struct edit *edit, uint64_t index)
 {
     struct sd_pending_file *file = &posix->files[edit->node];
-    const struct sd_pending_sector *known = sd_file_sector(file, index);
-    const struct sd_pending_sector sector = known ? *known : durable_sector(file, index);
+    struct sd_pending_sector sector = sector_at(file, index);
     const uint8_t *old = sd_live_tree_bytes(&posix->newest, edit->node, index * SD_SECTOR);
     size_t gap = within(index, edit->gap);
     size_t start = within(index, edit->start);
@@ -190,13 +230,14 @@ static void edit_sector(struct sd_posix *posix, const struct edit *edit, uint64_
         memmove(copy.bytes + start, data, end - start);
     }
     bool writes_fresh_bytes = memcmp(&unwritten, &copy.unwritten, sizeof unwritten) != 0;
+    if (clear_sector(posix, edit, sector, old)) {
+        sector = sector_at(file, index);
+        writes_fresh_bytes = true;
+    }
     if (!writes_fresh_bytes && memcmp(old, version.bytes, SD_SECTOR) == 0)
         return;
-    if (version.bytes == copy.bytes) {
-        struct version_copy *kept = memcpy(sd_realloc(NULL, sizeof copy), &copy, sizeof copy);
-        version.bytes = kept->bytes;
-        version.unwritten = &kept->unwritten;
-    }
+    if (version.bytes == copy.bytes)
+        keep_copy(&version, &copy);
     add_version(posix, file, sector, version, writes_fresh_bytes);
 }
 
@@ -276,6 +317,7 @@ void sd_files_change_data(struct sd_posix *posix)
     bool writes = change->kind == SD_CHANGES_BYTES;
     struct edit edit = {.call = (uint32_t)index,
                         .node = change->node,
+                        .old_size = change->size.before,
                         .start = writes ? call->offset : change->size.after,
                         .end = writes ? call->offset + call->length : change->size.after,
                         .data = call->data};

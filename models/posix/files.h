@@ -26,7 +26,7 @@ static inline uint64_t sd_sector_options(const struct sd_pending_sector *sector)
     return UINT64_C(1) + sector->count + sector->junk_count;
 }
 
-/* How many of its versions the calls before this one have made. */
+/* The version that the call found. A cleared one of its own counts as that. */
 uint32_t sd_sector_version_before(const struct sd_pending_sector *sector, size_t call);
 
 void sd_sector_read(const struct sd_posix *posix, uint32_t node,

@@ -12,21 +12,26 @@
  *          can come back.
  * POSIX5   Where a write went past the durable size or into a hole, and its sector is lost, the
  *          bytes are zeros or junk. Space that was never written reads as zeros. A hole is a sector
- *          that was neither written nor allocated.
+ *          that was neither written nor allocated. Where it went into space that a truncation had
+ *          cut off, they are zeros, junk or the old ones.
  * POSIX6   Each create, mkdir, link, symlink, unlink, rmdir, rename and exchange is one effect.
  * POSIX7   Those are unordered, except that an effect *needs*: the earlier effects on the same
- * name; if it removes a directory, those that emptied it; if it is a rename, the mkdirs above its
- *          target and, if it moves a directory, earlier such moves. An effect persists only with
- * all that it needs. What lies in a directory whose name is lost is lost. With `orders_names`, each
- * effect needs the one before. POSIX8   Names do not wait for data, nor data for names. POSIX9   A
- * change of mode is one effect, ordered with nothing. POSIX10  An fsync of a file makes its data,
- * size and mode durable, and none of its names. An fdatasync leaves out the mode. POSIX11  Either,
- * of a directory, makes durable the effects on names in it, and what they need. POSIX12  A
- * synchronous write makes its own sectors durable, with the size needed to read them. O_SYNC adds
- * the mode. POSIX13  msync with MS_SYNC does so for its range. The recorder makes both a sync of a
- * range. POSIX14  sync and syncfs make everything durable. POSIX15  A sync promises only once it
- * has returned, and orders nothing that it covers. POSIX16  Nothing else is a sync. POSIX17  Output
- * is never lost, and one tree with two outputs is two states. See the search.
+ *          name; if it removes a directory, those that emptied it; if it is a rename, the mkdirs
+ *          above its target and, if it moves a directory, earlier such moves. An effect persists
+ *          only with all that it needs. What lies in a directory whose name is lost is lost. With
+ *          `orders_names`, each effect needs the one before.
+ * POSIX8   Names do not wait for data, nor data for names.
+ * POSIX9   A change of mode is one effect, ordered with nothing.
+ * POSIX10  An fsync of a file makes its data, size and mode durable, and none of its names. An
+ *          fdatasync leaves out the mode.
+ * POSIX11  Either, of a directory, makes durable the effects on names in it, and what they need.
+ * POSIX12  A synchronous write makes its own sectors durable, with the size needed to read them.
+ *          O_SYNC adds the mode.
+ * POSIX13  msync with MS_SYNC does so for its range. The recorder makes both a sync of a range.
+ * POSIX14  sync and syncfs make everything durable.
+ * POSIX15  A sync promises only once it has returned, and orders nothing that it covers.
+ * POSIX16  Nothing else is a sync.
+ * POSIX17  Output is never lost, and one tree with two outputs is two states. See the search.
  *
  * The model keeps two trees: the *newest*, in which everything has persisted, and the *oldest*, in
  * which nothing that is pending has. states.h has those between. */
@@ -48,9 +53,13 @@ struct sd_sector_mask {
 /* What a sector holds once a call has changed it. */
 struct sd_sector_version {
     uint32_t call;
+
+    /* It lacks what a truncation cut off, and the next version is the call's write there. */
+    bool is_cleared;
     const uint8_t *bytes;
 
-    /* The fresh bytes (POSIX5) that are yet to be written. NULL: none. It owns `bytes`. */
+    /* The fresh bytes (POSIX5) that are yet to be written. It owns `bytes`. NULL: none, or all if
+     * the version is cleared. */
     struct sd_sector_mask *unwritten;
 };
 
@@ -58,7 +67,7 @@ struct sd_sector_version {
 struct sd_pending_sector {
     uint64_t index;
     uint32_t fresh_from; /* A byte of the sector. */
-    uint32_t junk_count; /* So many versions, from 0, lack fresh bytes that a later one has. */
+    uint32_t junk_count; /* So many versions, from 0, precede a write of fresh bytes. */
     struct sd_sector_version *items;
     uint32_t count;
 };

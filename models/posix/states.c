@@ -191,7 +191,10 @@ static void flip_sectors(const struct sd_posix *posix, struct sd_posix_part part
         uint32_t version = sector ? sd_sector_version_before(sector, part.call) : 0;
         if (!sector || version == sector->count || sector->items[version].call != part.call)
             continue;
-        version += state->is_from_oldest;
+        if (state->is_from_oldest)
+            version++;
+        else if (part.has_cut_bytes && version > 0 && sector->items[version - 1].is_cleared)
+            version--;
         SD_PUSH(*state, (struct sd_posix_choice){.kind = SD_POSIX_SECTOR,
                                                  .node = node,
                                                  .index = index,

@@ -52,6 +52,7 @@ struct sd_posix_part {
     uint64_t start; /* Only the sectors that this range touches. */
     uint64_t end;
     bool has_junk;
+    bool has_cut_bytes; /* Its loss brings back what a truncation had cut off. */
 };
 
 /* To a state from the newest tree, this adds that the call is lost, though a write still gives the

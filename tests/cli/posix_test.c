@@ -64,6 +64,22 @@ START_TEST(only_the_model_tears_a_new_block)
     assert_contains(out, "ext4, XFS and btrfs cannot");
 }
 
+/* Each check objects to one thing that a lost sector of the rewritten file can hold. */
+static const char *const leftovers[][2] = {
+    {"tr -d \"\\0\" <f | cmp - f", "ext4 and XFS can show it"},
+    {"test -z \"$(tr -d \"ab\\n\\0\" <f)\"", "ext4, XFS and btrfs cannot"},
+    {"! grep -qa a f || ! grep -qa b f", "P4 "}};
+
+START_TEST(space_that_was_cut_off_is_fresh)
+{
+    const char *out = expect(1,
+                             "mkdir D && yes a | head -c 8K >D/f && sundew " POSIX
+                             "--budget 1 --check '%s' -- sh -c 'yes b | head -c 8K >f'",
+                             leftovers[_i][0])
+                          .out;
+    assert_contains(out, leftovers[_i][1]);
+}
+
 START_TEST(a_baseline_accepts_one_bug_and_not_another)
 {
     prepare();
@@ -209,6 +225,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trace_replays_and_draws);
     tcase_add_test(tests, the_cure_may_be_several_fsyncs_for_every_file);
     tcase_add_test(tests, only_the_model_tears_a_new_block);
+    tcase_add_loop_test(tests, space_that_was_cut_off_is_fresh, 0, SD_COUNT(leftovers));
     tcase_add_test(tests, a_baseline_accepts_one_bug_and_not_another);
     tcase_add_test(tests, workers_cover_what_one_does);
     tcase_add_test(tests, a_move_across_the_edge_of_the_folder_is_one_effect);

@@ -17,8 +17,17 @@ struct content {
     bool is_written[TINY_FILE_LIMIT];
 };
 
+/* What a write covers past the end of its file. */
+struct growth {
+    uint64_t old_size;
+    uint64_t start;
+    uint64_t end;
+    bool meets_cut_bytes[SECTORS];
+};
+
 struct slow_file {
     struct content history[CALL_LIMIT]; /* By the number of calls made. */
+    struct growth growths[CALL_LIMIT];  /* Likewise. */
     size_t durable_at[SECTORS];
     size_t fresh_from[SECTORS]; /* As it was when the sector last had nothing pending. */
     bool is_allocated[SECTORS];
@@ -170,6 +179,8 @@ static void sync_all(void)
 
 static bool is_same_version(const struct slow_file *file, size_t sector, size_t a, size_t b)
 {
+    if (file->growths[b].meets_cut_bytes[sector])
+        return false;
     for (size_t i = sector * SD_SECTOR; i < (sector + 1) * SD_SECTOR; i++) {
         if (file->history[a].bytes[i] != file->history[b].bytes[i] ||
             (i % SD_SECTOR >= file->fresh_from[sector] &&
@@ -199,6 +210,13 @@ static void note_data(uint32_t node, const struct sd_call *call, uint64_t old_si
 {
     struct slow_file *file = &slow.files[node];
     const struct sd_content *content = &slow.tree.nodes[node].content;
+    struct growth *growth = &file->growths[slow.made];
+    *growth = (struct growth){.old_size = old_size,
+                              .start = SD_MAX(old_size, call->offset),
+                              .end = call->op == SD_WRITE ? call->offset + call->length : 0};
+    for (uint64_t i = growth->start; i < growth->end; i++)
+        growth->meets_cut_bytes[i / SD_SECTOR] |= i % SD_SECTOR < file->fresh_from[i / SD_SECTOR] ||
+                                                  file->history[slow.made].is_written[i];
     sd_content_read(content, 0, file->history[slow.made].bytes, content->size);
     for (uint64_t i = call->offset; i < SD_MIN(call->offset + call->length, content->size); i++) {
         file->history[slow.made].is_written[i] |= call->op == SD_WRITE;
@@ -278,18 +296,27 @@ static void choose_sector(struct walk *walk, const struct slow_file *file, size_
                           uint8_t *bytes)
 {
     static const uint8_t junk[] = {0xa5, 0xde, 0x5a, 0xad, 0xc3, 0x3c, 0x96};
-    bool is_new[CALL_LIMIT] = {false};
-    for (size_t made = file->durable_at[sector]; made <= slow.made; made++)
-        is_new[made] =
-            made == file->durable_at[sector] || !is_same_version(file, sector, made - 1, made);
-    const struct content *version = &file->history[choose_flag(walk, is_new, CALL_LIMIT)];
-    size_t has_junk = SIZE_MAX;
+    bool is_new[2 * CALL_LIMIT] = {false}; /* An odd one is cleared for the next call's write. */
+    size_t last_cleared = 0;
+    is_new[2 * file->durable_at[sector]] = true;
+    for (size_t made = file->durable_at[sector] + 1; made <= slow.made; made++) {
+        is_new[2 * made - 1] = file->growths[made].meets_cut_bytes[sector];
+        is_new[2 * made] = !is_same_version(file, sector, made - 1, made);
+        last_cleared = is_new[2 * made - 1] ? made : last_cleared;
+    }
+    size_t chosen = choose_flag(walk, is_new, SD_COUNT(is_new));
+    const struct content *version = &file->history[chosen / 2];
+    const struct growth *cleared = chosen % 2 ? &file->growths[chosen / 2 + 1] : NULL;
+    size_t has_junk = chosen / 2 < last_cleared ? choose(walk, 2) : SIZE_MAX;
     for (size_t i = sector * SD_SECTOR; i < (sector + 1) * SD_SECTOR; i++) {
         bool is_lost = i % SD_SECTOR >= file->fresh_from[sector] && !version->is_written[i] &&
                        file->history[slow.made].is_written[i];
+        is_lost = is_lost || (cleared && cleared->start <= i && i < cleared->end);
         if (is_lost && has_junk == SIZE_MAX)
             has_junk = choose(walk, 2);
-        bytes[i] = is_lost && has_junk ? junk[i % sizeof junk] : version->bytes[i];
+        bytes[i] = cleared && i >= cleared->old_size ? 0 : version->bytes[i];
+        if (is_lost && has_junk)
+            bytes[i] = junk[i % sizeof junk];
     }
 }
 
@@ -474,6 +501,7 @@ static const struct {
                {"write /a 0 2; write /a 0 1", 3, 3},            /* One sector, three contents. */
                {"write /a 1024 600", 3 * 3 * 3, 27},            /* POSIX4, POSIX5 */
                {"truncate /a 0", 2, 2},                         /* POSIX4 */
+               {"truncate /a 0; write /a 0 512", 3 * 5, 15},    /* POSIX5 */
                {"mkdir /x; mkdir /y; unlink /a", 2 * 2 * 2, 4}, /* POSIX7 */
                {"mkdir /x; rename /a /x/a", 3, 3},              /* It needs the mkdir. */
                {"mkdir /x; link /a /x/a", 4, 3},                /* But a link does not. */

@@ -124,7 +124,7 @@ void sd_posix_fates_of(const struct sd_posix *posix, const struct sd_posix_state
         } else {
             const struct sd_pending_sector *sector = sd_file_sector(file, loss->index);
             for (uint64_t version = loss->value; version < sector->count; version++)
-                lost_versions[sector->items[version].call]++;
+                lost_versions[sector->items[version].call] += !sector->items[version].is_cleared;
         }
     }
     for (size_t i = 0; i < made; i++) {
@@ -190,6 +190,10 @@ static void weigh_sector(struct inquiry *inquiry, const struct sd_posix_choice *
         take(inquiry, is_new ? TORN_NEW_BLOCK : TORN_BLOCK);
     if (loss->value >= sector->junk_count)
         return;
+    if (sector->items[loss->value].is_cleared && !loss->has_junk) {
+        rest_on(inquiry, SIZES); /* What a truncation cut off has come back. */
+        return;
+    }
     rest_on(inquiry, FRESH_SPACE);
     bool is_tail = page_start < change->size.before && change->size.before < page_start + SD_PAGE &&
                    change->size.before < change->size.after;

@@ -1,6 +1,7 @@
 #include "subjects/app/posix/chosen.h"
 
 #include "base/random.h"
+#include "models/posix/files.h"
 #include "oracle/finding.h"
 
 enum {
@@ -27,6 +28,7 @@ enum loss {
     ZEROS,
     JUNK,
     SIZE,
+    CUT_BYTES, /* What a truncation cut off comes back. */
     LOSS_COUNT
 };
 
@@ -153,49 +155,50 @@ static void try_newest(struct trial *trial)
     free(read.items);
 }
 
-static void flip(struct trial *trial, size_t call, uint64_t start, uint64_t end, bool has_junk)
+static void flip(struct trial *trial, size_t call, uint64_t start, uint64_t end, enum loss loss)
 {
-    sd_posix_flip(trial->posix, (struct sd_posix_part){call, start, end, has_junk}, &trial->state);
-}
-
-static bool has_junk(const struct sd_posix_state *state)
-{
-    SD_EACH(choice, *state) {
-        if (choice->has_junk)
-            return true;
-    }
-    return false;
+    const struct sd_posix_part part = {.call = call,
+                                       .start = start,
+                                       .end = end,
+                                       .has_junk = loss == JUNK,
+                                       .has_cut_bytes = loss == CUT_BYTES};
+    sd_posix_flip(trial->posix, part, &trial->state);
 }
 
 /* Of several calls, the latest is to be lost first. */
 static void lose(struct trial *trial, size_t call, enum loss loss)
 {
     const struct sd_change *change = change_at(trial, call);
-    flip(trial, call, 0, UINT64_MAX, loss == JUNK);
+    flip(trial, call, 0, UINT64_MAX, loss);
     if (loss == SIZE && change->kind == SD_CHANGES_BYTES &&
         change->size.before < change->size.after)
         sd_posix_choose_size(trial->posix, change->node, change->size.before, &trial->state);
 }
 
-static bool has_size(const struct sd_posix_state *state)
+static enum loss loss_of(const struct trial *trial, const struct sd_posix_choice *choice)
 {
-    SD_EACH(choice, *state) {
-        if (choice->kind == SD_POSIX_SIZE)
-            return true;
-    }
-    return false;
+    if (choice->kind != SD_POSIX_SECTOR)
+        return choice->kind == SD_POSIX_SIZE ? SIZE : ZEROS;
+    if (choice->has_junk)
+        return JUNK;
+    const struct sd_pending_sector *sector =
+        sd_file_sector(&trial->posix->files[choice->node], choice->index);
+    return sector->items[choice->value].is_cleared ? CUT_BYTES : ZEROS;
 }
 
 /* Unless the loss is the same as with zeros. */
 static void try_loss(struct trial *trial, enum loss loss)
 {
-    if (loss == ZEROS || (loss == JUNK ? has_junk(&trial->state) : has_size(&trial->state)))
+    bool is_new = loss == ZEROS;
+    for (size_t i = 0; i < trial->state.count && !is_new; i++)
+        is_new = loss_of(trial, &trial->state.items[i]) == loss;
+    if (is_new)
         try_state(trial);
     trial->state.count = 0;
 }
 
 /* The likeliest losses come first, so that a finding shows one of those. */
-static const enum loss losses[LOSS_COUNT] = {SIZE, ZEROS, JUNK};
+static const enum loss losses[LOSS_COUNT] = {SIZE, ZEROS, CUT_BYTES, JUNK};
 
 /* CHOSEN2 */
 static void try_each_call(struct trial *trial)
@@ -212,7 +215,7 @@ static void try_each_alone(struct trial *trial)
 {
     for (size_t i = 0; i < trial->calls.count && !sd_posix_search_is_over(trial->search); i++) {
         trial->state.is_from_oldest = true;
-        flip(trial, trial->calls.items[i], 0, UINT64_MAX, false);
+        flip(trial, trial->calls.items[i], 0, UINT64_MAX, ZEROS);
         try_state(trial);
     }
 }
@@ -264,7 +267,7 @@ static void tear(struct trial *trial, size_t call, enum loss loss)
     for (uint64_t start = write->offset - write->offset % SD_SECTOR;
          start < end && !sd_posix_search_is_over(trial->search); start += SD_SECTOR) {
         if (loss != SIZE)
-            flip(trial, call, start, start + SD_SECTOR, loss == JUNK);
+            flip(trial, call, start, start + SD_SECTOR, loss);
         else if (start > change->size.before)
             sd_posix_choose_size(trial->posix, change->node, start, &trial->state);
         try_loss(trial, loss);
@@ -274,7 +277,7 @@ static void tear(struct trial *trial, size_t call, enum loss loss)
 /* CHOSEN4 */
 static void try_tears(struct trial *trial)
 {
-    static const enum loss order[LOSS_COUNT] = {ZEROS, SIZE, JUNK};
+    static const enum loss order[LOSS_COUNT] = {ZEROS, SIZE, CUT_BYTES, JUNK};
     for (size_t i = 0; i < LOSS_COUNT; i++) {
         SD_EACH(call, trial->due) {
             if (change_at(trial, *call)->kind == SD_CHANGES_BYTES)
@@ -339,7 +342,8 @@ static void cut_write(struct trial *trial, size_t call, struct sd_random *random
     uint64_t cut = write->offset + sd_random_below(random, write->length);
     cut -= cut % SD_SECTOR;
     bool keeps_start = sd_one_in(random, 2);
-    flip(trial, call, keeps_start ? cut : 0, keeps_start ? UINT64_MAX : cut, sd_one_in(random, 2));
+    flip(trial, call, keeps_start ? cut : 0, keeps_start ? UINT64_MAX : cut,
+         sd_one_in(random, 2) ? JUNK : ZEROS);
 }
 
 static void mix(struct trial *trial, struct sd_random *random)

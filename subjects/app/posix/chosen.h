@@ -4,8 +4,8 @@
  * durable. The *recent* ones are the latest 64, or fewer if they write over 1 MiB.
  *
  * CHOSEN1  Everything persists, and nothing does.
- * CHOSEN2  One call that is due or recent is lost, with zeros, with junk and with its size; or it
- *          is alone in persisting.
+ * CHOSEN2  One call that is due or recent is lost, with zeros, with junk, with its size and
+ *          with what a truncation had cut off there; or it is alone in persisting.
  * CHOSEN3  Of those calls, all on names are lost, or all on data; or those on one file are, or all
  *          but those.
  * CHOSEN4  One sector of a write that is due is lost, or the file ends there.
