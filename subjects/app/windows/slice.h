@@ -5,12 +5,13 @@
  * SLICE2  It has only the pages that the window touches, in any file. Each run of other pages is a
  *         *gap*, and is squeezed into one page, which begins with a tag.
  * SLICE3  A tag names a file of the window's start. So a crash tree of the slice says which of
- * those bytes it holds, and can be expanded into one of the whole program. SLICE4  A file's last
- * write before the window is *carried* into it, if nothing that the program has done since could
- * make a file system write it back. It is then still unsynced, although a commit has followed.
- * Those of the files that the window concerns are, and a few more. SLICE5  A file that is still
- * open after a truncation to nothing is so in the slice too, since some file systems write it back
- * when it is closed. */
+ *         those bytes it holds, and can be expanded into one of the whole program.
+ * SLICE4  A file's last write before the window is *carried* into it, if nothing that the program
+ *         has done since could make a file system write it back. It is then still unsynced,
+ *         although a commit has followed. Those of the files that the window concerns are, and a
+ *         few more.
+ * SLICE5  A file that is still open after a truncation to nothing is so in the slice too, since
+ *         some file systems write it back when it is closed. */
 #ifndef SD_SUBJECTS_APP_WINDOWS_SLICE_H
 #define SD_SUBJECTS_APP_WINDOWS_SLICE_H
 
