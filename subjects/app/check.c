@@ -116,6 +116,22 @@ static void state_doubts(const struct sd_doubts *doubts, struct sd_arena *arena,
                             doubts->straggler));
 }
 
+/* A promise that waits in the program's buffer, or goes elsewhere, binds no crash. */
+static const char *doubt_output(const struct sd_program *program)
+{
+    if (program->prints.count == 0)
+        return "the check command reads SUNDEW_OUTPUT, but the program printed nothing to its standard output, so it promised nothing";
+    const struct sd_print *first = program->prints.items;
+    bool is_last = true;
+    for (size_t i = first->call_count; i < program->calls.count; i++)
+        is_last = is_last && program->calls.items[i].call.op == SD_CLOSE;
+    if (is_last)
+        return "the program printed only after its last change and sync, so no earlier crash had a promise to keep; if it acknowledges earlier, it must flush its output each time";
+    if (first->size % SD_PAGE == 0)
+        return "the program's output began with a full buffer, and text counts only once it is written; the program must flush after each acknowledgement";
+    return NULL;
+}
+
 /* The bytes of an idle file that stays count alike in every snapshot and every crash tree. */
 static void withhold_idle_files(struct sd_program *program)
 {
@@ -155,6 +171,11 @@ enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_chec
         list_every_failure(app, arena, report);
     SD_TRY(sd_app_heed_checker(app->program, arena, report, err));
     state_doubts(app->doubts, arena, report);
+    bool has_kept_promises = !why && report->findings.count == 0 && app->program->check &&
+                             sd_checker_saw_the_output(app->program->checker);
+    const char *doubt = has_kept_promises ? doubt_output(app->program) : NULL;
+    if (doubt)
+        SD_PUSH(report->gaps, doubt);
     if (!app->program->check) {
         withhold_idle_files(app->program);
         withhold_live_pages(app->program);

@@ -36,6 +36,28 @@ START_TEST(only_standard_output_is_a_promise)
               "-- sh -c 'echo x >/dev/stdout; ../p write >../log'");
 }
 
+static const char *const late_outputs[][2] = {
+    {"../p write >&2", "printed nothing"},
+    {"x=$(../p write); echo $x", "only after its last change"},
+    {"../p write >&2; head -c 4K /dev/zero; echo >g", "a full buffer"},
+    {"../p write; echo >g", NULL}};
+
+START_TEST(a_pass_says_if_promises_may_have_been_held_back)
+{
+    prepare("");
+    for (size_t i = 0; i < SD_COUNT(late_outputs); i++) {
+        const char *out = expect(0,
+                                 "yes | head -c 4K >D/f && " APP "--fs posix " KEPT
+                                 "-- sh -c '%s' >out && tr -d '\\0' <out",
+                                 late_outputs[i][0])
+                              .out;
+        if (late_outputs[i][1])
+            assert_contains(out, late_outputs[i][1]);
+        else
+            assert_lacks(out, "note:");
+    }
+}
+
 START_TEST(a_finding_names_the_line_or_the_function)
 {
     const char *run = "EARLY=1 " APP "--fs posix " KEPT "-- ../p write";
@@ -100,6 +122,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_promise_counts_from_when_it_is_printed, 0, SD_COUNT(file_systems));
     tcase_add_test(tests, only_standard_output_is_a_promise);
+    tcase_add_test(tests, a_pass_says_if_promises_may_have_been_held_back);
     tcase_add_test(tests, a_finding_names_the_line_or_the_function);
     tcase_add_loop_test(tests, what_is_ignored_need_not_be_durable, 0, SD_COUNT(ignorings));
     tcase_add_test(tests, a_large_file_is_judged_as_it_was_and_stored_as_far_as_it_is_read);

@@ -30,6 +30,7 @@ struct shared {
     struct sd_error error; /* Written by whoever set the status. */
     const char *_Atomic shortfall;
     atomic_bool saw_a_change;
+    atomic_bool saw_the_output;
     atomic_bool has_other_readers;       /* So no file may be hollow. */
     atomic_bool is_read[SD_CHUNK_LIMIT]; /* In any file. */
     atomic_uchar needs[];                /* By bystander, and then by idle file. */
@@ -293,7 +294,10 @@ static enum sd_status share_looks(const struct run *run, struct sd_error *err)
         if (look->kind == SD_LOOKS_AT_BYTES)
             SD_TRY(share_chunks(run, sd_view_find(&run->whole, look->path), look->offset,
                                 look->length, err));
-        if (look->kind == SD_LOOKS_AT_OUTPUT && run->checker->program->is_output_cut)
+        if (look->kind != SD_LOOKS_AT_OUTPUT)
+            continue;
+        run->checker->shared->saw_the_output = true;
+        if (run->checker->program->is_output_cut)
             return sd_fail(
                 err, SD_EINPUT,
                 "the program has printed more than the %d MiB that SUNDEW_OUTPUT may hold",
@@ -494,6 +498,11 @@ const char *sd_checker_shortfall(const struct sd_checker *checker)
 bool sd_checker_saw_a_change(const struct sd_checker *checker)
 {
     return checker->shared->saw_a_change;
+}
+
+bool sd_checker_saw_the_output(const struct sd_checker *checker)
+{
+    return checker->shared->saw_the_output;
 }
 
 /* The first chunk always stays, so that small files are whole. So does what the program changed. */

@@ -31,6 +31,9 @@ const char *sd_checker_shortfall(const struct sd_checker *checker);
 /* Whether any run has looked at something that a crash could have left otherwise. */
 bool sd_checker_saw_a_change(const struct sd_checker *checker);
 
+/* Whether any run has looked at SUNDEW_OUTPUT. */
+bool sd_checker_saw_the_output(const struct sd_checker *checker);
+
 /* Drops the bystanders that no run has looked at, and withholds the contents that none has read,
  * those of idle files and the chunks of large ones too. No run may follow. */
 void sd_checker_trim(struct sd_program *program, struct sd_arena *arena);
