@@ -56,6 +56,20 @@ START_TEST(a_slice_expands_into_the_whole_program)
     sd_slicer_free(&slicer);
 }
 
+/* /a is unsynced time and again, before and after the one write to /d/b. */
+START_TEST(a_busy_file_crowds_out_no_other_unsynced_write)
+{
+#define COMMITS "write /a 0 1; fsync /a; write /a 0 1; fsync /a; "
+    const struct sd_program program =
+        recording_of(COMMITS "write /d/b 0 1; " COMMITS "write /a 0 1; fsync /a");
+    size_t end = program.calls.count;
+    struct sd_slicer slicer;
+    sd_slicer_init(&slicer, &program, 1);
+    sd_slicer_cut(&slicer, (struct sd_call_window){end - 1, end - 1, end});
+    ck_assert_int_eq(slicer.roles[sd_live_tree_find(&slicer.base, "/d/b")], SD_SQUEEZED);
+    sd_slicer_free(&slicer);
+}
+
 START_TEST(windows_crash_each_call_once)
 {
     uint64_t seed = 1;
@@ -79,5 +93,6 @@ START_TEST(windows_crash_each_call_once)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_slice_expands_into_the_whole_program, 0, 18);
+    tcase_add_test(tests, a_busy_file_crowds_out_no_other_unsynced_write);
     tcase_add_test(tests, windows_crash_each_call_once);
 }

@@ -19,7 +19,7 @@ static void forget_pasts(struct sd_slicer *slicer)
     for (size_t node = 0; node < slicer->changes.nodes.count; node++)
         free(slicer->pasts[node].old_bytes);
     memset(slicer->pasts, 0, slicer->changes.nodes.count * sizeof *slicer->pasts);
-    slicer->carriers.count = slicer->first_carrier = 0;
+    slicer->carriers.count = 0;
 }
 
 static void drop_carried(struct sd_past *past)
@@ -35,8 +35,10 @@ static void carry(struct sd_slicer *slicer, size_t index)
     const struct sd_change *change = &slicer->changes.by_call[index];
     struct sd_past *past = &slicer->pasts[change->node];
     uint64_t end = write->offset + write->length;
-    if (!past->carried)
+    if (!past->carried) {
+        past->place = slicer->carriers.count;
         SD_PUSH(slicer->carriers, change->node);
+    }
     past->carried = index + 1;
     past->offset = SD_MAX(write->offset, (end - 1) / SD_PAGE * SD_PAGE);
     past->length = end - past->offset;
@@ -52,7 +54,6 @@ static void pass_call(struct sd_slicer *slicer)
     const struct sd_change *change = &slicer->changes.by_call[index];
     for (; call->op == SD_SYNC && slicer->carriers.count > 0; slicer->carriers.count--)
         drop_carried(&slicer->pasts[SD_LAST(slicer->carriers)]);
-    slicer->first_carrier = SD_MIN(slicer->first_carrier, slicer->carriers.count);
     if (change->node == SD_NO_NODE)
         return;
     struct sd_past *past = &slicer->pasts[change->node];
@@ -121,19 +122,32 @@ static bool is_carried(const struct sd_slicer *slicer, uint32_t node)
     return slicer->pasts[node].carried && is_named(slicer, node);
 }
 
+/* A file that is synced and written again is listed again, and only its latest entry counts. */
+static void drop_stale_carriers(struct sd_slicer *slicer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < slicer->carriers.count; i++) {
+        uint32_t node = slicer->carriers.items[i];
+        if (!slicer->pasts[node].carried || slicer->pasts[node].place != i)
+            continue;
+        if (!is_named(slicer, node)) {
+            drop_carried(&slicer->pasts[node]);
+            continue;
+        }
+        slicer->pasts[node].place = kept;
+        slicer->carriers.items[kept++] = node;
+    }
+    slicer->carriers.count = kept;
+}
+
 static void involve_carriers(struct sd_slicer *slicer)
 {
+    drop_stale_carriers(slicer);
     const uint32_t *nodes = slicer->carriers.items;
-    while (slicer->carriers.count > slicer->first_carrier &&
-           !is_carried(slicer, SD_LAST(slicer->carriers)))
-        slicer->carriers.count--;
-    while (slicer->first_carrier < slicer->carriers.count &&
-           !is_carried(slicer, nodes[slicer->first_carrier]))
-        slicer->first_carrier++;
-    size_t count = slicer->carriers.count - slicer->first_carrier;
+    size_t count = slicer->carriers.count;
     for (size_t i = 0; i < SD_MIN(count, (size_t)FURTHER_CARRIERS); i++) {
-        give_role(slicer, nodes[slicer->first_carrier + i], SD_IDLE);
-        give_role(slicer, nodes[slicer->carriers.count - 1 - i], SD_IDLE);
+        give_role(slicer, nodes[i], SD_IDLE);
+        give_role(slicer, nodes[count - 1 - i], SD_IDLE);
     }
     SD_EACH(node, slicer->slice.nodes) {
         if (is_carried(slicer, *node) || slicer->pasts[*node].is_truncated)

@@ -25,6 +25,7 @@ struct sd_past {
 
     /* SLICE4: the part of that write which lies in one page. */
     size_t carried; /* 1 + the call, or 0. */
+    size_t place;   /* Among the carriers. */
     uint64_t offset;
     uint64_t length;
     uint8_t *old_bytes;
@@ -77,9 +78,7 @@ struct sd_slicer {
     struct sd_live_tree base; /* At the start of the slice. */
     struct sd_past *pasts;    /* By node, like the next. */
     uint8_t *roles;
-    SD_VEC(uint32_t)
-    carriers; /* Nodes, by the age of their first unsynced write. Some are stale. */
-    size_t first_carrier;
+    SD_VEC(uint32_t) carriers; /* Nodes, by their first unsynced write. Some are stale. */
     struct sd_slice slice;
     struct sd_arena arena;
 };

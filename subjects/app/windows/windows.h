@@ -2,9 +2,10 @@
  * whose cost does not depend on what lies before them.
  *
  * WIN1  A *window* starts from the tree that the calls before it leave, written back. The kernel
- * may do that at any time, so a window has no state that the whole run lacks. WIN2  Its first
- * calls, which also end the window before, run without crashes. WIN3  In a long run of appends with
- * nothing printed, those to one page are one write, except near the ends of the run. */
+ *       may do that at any time, so a window has no state that the whole run lacks.
+ * WIN2  Its first calls, which also end the window before, run without crashes.
+ * WIN3  In a long run of appends with nothing printed, those to one page are one write, except near
+ *       the ends of the run. */
 #ifndef SD_SUBJECTS_APP_WINDOWS_WINDOWS_H
 #define SD_SUBJECTS_APP_WINDOWS_WINDOWS_H
 
