@@ -1,5 +1,6 @@
 #include "subjects/app/suggest.h"
 
+#include "subjects/app/outputs.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/replays.h"
 #include "subjects/app/windows/runner.h"
@@ -85,7 +86,7 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
     return "the file";
 }
 
-/* Each file and each directory is tried once. A directory's path is its key. */
+/* Each key is tried once. A directory's path is its key. */
 static bool is_cure(struct trial *trial, const char *key, size_t position, struct sd_call added)
 {
     if (sd_words_hold(&trial->tried, key))
@@ -109,12 +110,15 @@ static const char *try_after(struct trial *trial, size_t index)
     size_t number = index + 1 - program->setup_count;
     char file[16];
     snprintf(file, sizeof file, "%" PRIu32, trial->changes.by_call[index].node);
+    bool is_last = !sd_words_hold(&trial->tried, file);
+    if (!is_last && sd_outputs_after(program, index + 1).count > 0)
+        snprintf(file, sizeof file, "%" PRIu32 "+", trial->changes.by_call[index].node);
     if (call->op == SD_WRITE && call->descriptor)
         return is_cure(trial, file, index + 1,
                        (struct sd_call){.op = SD_FSYNC, .descriptor = call->descriptor})
-                   ? sd_arena_format(arena, "fsync %s after call %zu%s, its last write",
+                   ? sd_arena_format(arena, "fsync %s after call %zu%s%s",
                                      path_of(program, index, arena), number,
-                                     site_of(recorded, arena))
+                                     site_of(recorded, arena), is_last ? ", its last write" : "")
                    : NULL;
     const char *path = call->new_path ? call->new_path : call->path;
     bool waits = program->durable && trial->window.end == program->calls.count;
@@ -134,8 +138,9 @@ static const char *try_after(struct trial *trial, size_t index)
                                  sd_quoted(arena, path));
 }
 
-/* The places tried are after the last write to each file, and for each directory after its last
- * change of names that output follows, or for --durable at the end. */
+/* The places tried are after the last write to each file, and its last earlier one that output
+ * follows at once, and for each directory after its last change of names that output follows, or
+ * for --durable at the end. */
 const char *sd_program_suggest(struct sd_target *target, const struct sd_workload *workload,
                                struct sd_arena *arena)
 {

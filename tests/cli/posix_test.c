@@ -185,6 +185,17 @@ START_TEST(a_write_that_stays_unsynced_is_carried_through_windows)
     expect(0, "sundew " APP "--no-amplify " LATE_UNLINK("sync copy; "));
 }
 
+START_TEST(a_port_names_the_one_commit_that_lacks_its_fsync)
+{
+    prepare();
+    const char *out =
+        expect(1, "sundew " APP
+                  "--no-amplify --check 'test $(wc -l <g) -gt $(wc -l <$SUNDEW_OUTPUT)' -- "
+                  "sh -c 'exec 3>>g; echo a >&3; echo 1; echo b >&3; sync g; echo 2'")
+            .out;
+    assert_contains(out, "help: fsync /g after call 2");
+}
+
 /* The port writes a file back when it is closed after a truncation, however long ago that was. */
 START_TEST(a_truncation_is_remembered_through_windows)
 {
@@ -233,6 +244,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(programs) * SD_COUNT(checks));
     tcase_add_test(tests, unsynced_writes_past_the_memory_leave_the_run_incomplete);
     tcase_add_test(tests, a_write_that_stays_unsynced_is_carried_through_windows);
+    tcase_add_test(tests, a_port_names_the_one_commit_that_lacks_its_fsync);
     tcase_add_loop_test(tests, a_truncation_is_remembered_through_windows, 0, 2);
     tcase_add_loop_test(tests, a_sparse_file_of_gigabytes_costs_only_what_is_written, 0, 2);
     tcase_add_test(tests, what_no_window_can_hold_is_refused_by_name);
