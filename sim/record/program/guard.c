@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -153,16 +154,20 @@ static int select_calls(scmp_filter_ctx filter, const void *context)
     if (!error)
         error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SYS_prctl, 1,
                                  SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, PR_SET_DUMPABLE));
-    error = error ? error : seccomp_rule_add(filter, SCMP_ACT_TRACE(0), SYS_socket, 0);
+    error = error ? error
+                  : seccomp_rule_add(filter, SCMP_ACT_TRACE(0), SYS_socket, 1,
+                                     SCMP_A0(SCMP_CMP_NE, AF_UNIX));
     error = error ? error : sd_touches_forbid_clones(filter);
     error = error ? error : sd_touches_select(filter, watch->guarded->stops_at_writes);
     return error ? error : sd_paths_select(filter);
 }
 
 /* Programs that lie in the folder are taken from the copy. */
-static void redirect_search_path(const struct watch *watch)
+static const char *redirect_search_path(const struct watch *watch)
 {
     const char *real = watch->guarded->real->path;
+    if (!real || !getenv("PATH"))
+        return NULL;
     struct sd_text redirected = {0};
     for (char *rest = sd_arena_string(watch->arena, getenv("PATH")); rest;) {
         const char *place = strsep(&rest, ":");
@@ -171,20 +176,21 @@ static void redirect_search_path(const struct watch *watch)
         sd_text_add(&redirected, "%s%s%s", below ? watch->guarded->copy : "", below ? below : place,
                     rest ? ":" : "");
     }
-    if (redirected.items)
-        setenv("PATH", redirected.items, true);
-    free(redirected.items);
+    return sd_arena_format(watch->arena, "PATH=%s", sd_text_finish(&redirected, watch->arena));
 }
 
-static void close_real_descriptors(const struct watch *watch)
+/* The standard three are replaced anyway. */
+static void withhold_real_descriptors(const struct watch *watch)
 {
     DIR *descriptors = opendir("/proc/self/fd");
     for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
         char path[SD_PATH_LIMIT + 1];
         ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, path, SD_PATH_LIMIT);
         path[SD_MAX(length, 0)] = '\0';
-        if (length > 0 && sd_path_below(path, watch->guarded->real->path))
-            fcntl((int)strtol(entry->d_name, NULL, 10), F_SETFD, FD_CLOEXEC);
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO && length > 0 &&
+            sd_path_below(path, watch->guarded->real->path))
+            fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     }
     if (descriptors)
         closedir(descriptors);
@@ -193,19 +199,14 @@ static void close_real_descriptors(const struct watch *watch)
 static void prepare_shell(const void *context)
 {
     const struct watch *watch = context;
-    setpgid(0, 0); /* Ctrl-C must not look like an objection. */
+    setpgid(0, 0);           /* Ctrl-C must not look like an objection. */
+    signal(SIGINT, SIG_IGN); /* This drops one that is pending. */
+    signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    if (watch->guarded->real->path) {
-        close_real_descriptors(watch);
-        redirect_search_path(watch);
-    }
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(watch->log, STDOUT_FILENO);
     dup2(watch->log, STDERR_FILENO);
-    setenv("TMPDIR", watch->temporary, true);
-    setenv("SUNDEW_OUTPUT", watch->guarded->output, true);
-    unsetenv("OLDPWD");
 }
 
 static void on_event(struct watch *watch, const struct sd_tracee_event *event)
@@ -269,9 +270,17 @@ static enum sd_status run_shell(struct watch *watch, struct sd_guarded_end *end)
 {
     static struct sd_filter_code codes[2];
     struct sd_tracees tracees;
+    if (watch->guarded->real->path)
+        withhold_real_descriptors(watch);
+    const char *const variables[] = {
+        sd_arena_format(watch->arena, "TMPDIR=%s", watch->temporary),
+        sd_arena_format(watch->arena, "SUNDEW_OUTPUT=%s", watch->guarded->output), "OLDPWD",
+        redirect_search_path(watch), NULL};
     const struct sd_tracee_plan plan = {
         .arguments = (const char *const[]){"/bin/sh", "-c", watch->guarded->command, NULL},
         .folder = watch->guarded->copy,
+        .variables = variables,
+        .may_share_memory = true,
         .purpose = "the check command",
         .select = select_calls,
         .code = &codes[watch->guarded->stops_at_writes],

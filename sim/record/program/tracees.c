@@ -1,21 +1,23 @@
 #include "sim/record/program/tracees.h"
 
+#include "base/assert.h"
 #include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
+    STACK_BYTES = 48 << 10,
     FOREIGN_MARK = 1,
     MOMENT_NANOSECONDS = 50 * 1000 * 1000,
     /* Selects every tracee, and none of the caller's ordinary children. */
@@ -66,34 +68,105 @@ static bool load_filter(struct sd_filter_code *code)
            prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-/* The sanitizers' leak check needs ptrace for itself, and fails the program if it cannot have it.
- * AddressSanitizer reads this variable after its own, and the last setting wins. */
-static void turn_off_leak_check(void)
+static bool is_of_variable(const char *entry, const char *setting)
 {
-    struct sd_text options = {0};
-    const char *given = getenv("LSAN_OPTIONS");
-    sd_text_add(&options, "%s:detect_leaks=0", given ? given : "");
-    setenv("LSAN_OPTIONS", options.items + !given, true);
-    free(options.items);
+    size_t length = strcspn(setting, "=");
+    return strncmp(entry, setting, length) == 0 && entry[length] == '=';
 }
 
-static _Noreturn void become_program(const struct sd_tracee_plan *plan, int channel)
+static void apply(struct sd_words *environment, const char *setting)
 {
+    size_t kept = 0;
+    SD_EACH(entry, *environment) {
+        if (!is_of_variable(*entry, setting))
+            environment->items[kept++] = *entry;
+    }
+    environment->count = kept;
+    if (strchr(setting, '='))
+        SD_PUSH(*environment, setting);
+}
+
+/* The sanitizers' leak check needs ptrace for itself, and fails the program if it cannot have it.
+ * AddressSanitizer reads this variable after its own, and the last setting wins. */
+static const char *without_leak_check(struct sd_arena *arena)
+{
+    const char *given = getenv("LSAN_OPTIONS");
+    return sd_arena_format(arena, "LSAN_OPTIONS=%s%sdetect_leaks=0", given ? given : "",
+                           given ? ":" : "");
+}
+
+static char **make_environment(const struct sd_tracee_plan *plan, struct sd_arena *arena)
+{
+    struct sd_words environment = {0};
+    for (char **entry = environ; *entry; entry++)
+        SD_PUSH(environment, *entry);
+    apply(&environment, without_leak_check(arena));
+    apply(&environment, sd_arena_format(arena, "PWD=%s", plan->folder));
+    for (const char *const *setting = plan->variables; setting && *setting; setting++)
+        apply(&environment, *setting);
+    SD_PUSH(environment, NULL);
+    char **kept = SD_KEEP(arena, environment);
+    free(environment.items);
+    return kept;
+}
+
+/* What the first process needs until it runs its program. */
+struct birth {
+    const struct sd_tracee_plan *plan;
+    char **environment;
+    int ends[2];
+    sigset_t mask;
+};
+
+/* As exec would, but before a handler can run on the tracer's memory. The C library keeps the
+ * signals between SIGSYS and SIGRTMIN for itself. */
+static void drop_handlers(void)
+{
+    for (int number = 1; number <= SIGRTMAX; number = number == SIGSYS ? SIGRTMIN : number + 1) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL)
+            signal(number, SIG_DFL);
+    }
+}
+
+/* TRC5 */
+static int become_program(void *context)
+{
+    const struct birth *birth = context;
+    const struct sd_tracee_plan *plan = birth->plan;
     char traced;
-    if (read(channel, &traced, 1) != 1)
+    close(birth->ends[0]);
+    if (read(birth->ends[1], &traced, 1) != 1)
         _exit(127);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
-    turn_off_leak_check();
+    drop_handlers();
     plan->prepare(plan->context);
-    struct start_failure failure = {.step = ENTER};
-    if (chdir(plan->folder) == 0 && setenv("PWD", plan->folder, true) == 0)
-        failure.step = FILTER;
+    sigprocmask(SIG_SETMASK, &birth->mask, NULL);
+    struct start_failure failure = {.step = chdir(plan->folder) == 0 ? FILTER : ENTER};
     if (failure.step == FILTER && load_filter(plan->code)) {
         failure.step = EXECUTE;
-        execvp(plan->arguments[0], (char *const *)plan->arguments);
+        execvpe(plan->arguments[0], (char *const *)plan->arguments, birth->environment);
     }
     failure.error = errno;
-    _exit(send(channel, &failure, sizeof failure, 0) < 0 ? 126 : 127);
+    _exit(send(birth->ends[1], &failure, sizeof failure, 0) < 0 ? 126 : 127);
+}
+
+/* A fork takes time in proportion to the tracer's memory, and each page that the tracer writes
+ * afterwards takes a fault. But AddressSanitizer cannot follow a second stack in one thread. */
+static pid_t give_birth(struct birth *birth, struct sd_arena *arena)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &birth->mask);
+    pid_t child;
+    if (birth->plan->may_share_memory && !SD_SANITIZED) {
+        uintptr_t top = (uintptr_t)sd_arena_take(arena, STACK_BYTES) + STACK_BYTES;
+        child = clone(become_program, (void *)(top - top % 16), CLONE_VM | SIGCHLD, birth);
+    } else if ((child = fork()) == 0) {
+        become_program(birth);
+    }
+    sigprocmask(SIG_SETMASK, &birth->mask, NULL);
+    return child;
 }
 
 static enum sd_status fail_as_forbidden(const struct sd_tracee_plan *plan, const char *what,
@@ -144,11 +217,12 @@ enum sd_status sd_tracees_start(struct sd_tracees *tracees, const struct sd_trac
         return fail_as_forbidden(plan, "a seccomp filter", error, err);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return sd_fail(err, SD_ESYSTEM, "cannot make a socket: %s", strerror(errno));
-    *tracees = (struct sd_tracees){.first = fork(), .channel = ends[0]};
-    if (tracees->first == 0) {
-        close(ends[0]);
-        become_program(plan, ends[1]);
-    }
+    *tracees = (struct sd_tracees){.channel = ends[0]};
+    struct birth *birth = SD_NEW(&tracees->arena, struct birth, 1);
+    *birth = (struct birth){.plan = plan,
+                            .environment = make_environment(plan, &tracees->arena),
+                            .ends = {ends[0], ends[1]}};
+    tracees->first = give_birth(birth, &tracees->arena);
     enum sd_status status = SD_OK;
     if (tracees->first < 0)
         status = sd_fail(err, SD_ESYSTEM, "cannot start a process: %s", strerror(errno));
@@ -159,6 +233,7 @@ enum sd_status sd_tracees_start(struct sd_tracees *tracees, const struct sd_trac
         close(ends[0]);
         if (tracees->first > 0)
             waitpid(tracees->first, NULL, 0);
+        sd_arena_free(&tracees->arena);
         return status;
     }
     sigset_t awaited = child_signal();
@@ -352,6 +427,7 @@ enum sd_status sd_tracees_end(struct sd_tracees *tracees, const struct sd_tracee
     sigprocmask(SIG_SETMASK, &tracees->mask_before, NULL);
     free(tracees->living.items);
     free(tracees->queue.items);
+    sd_arena_free(&tracees->arena);
     struct start_failure failure;
     bool has_started =
         recv(tracees->channel, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure;

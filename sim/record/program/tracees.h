@@ -4,7 +4,9 @@
  * TRC2  The kernel kills them all if the tracer dies.
  * TRC3  A wait is never for one thread alone: a leader's death is not reported until the tracer has
  *       reaped its other threads. Events that must wait their turn are queued.
- * TRC4  A stop signal stops a tracee as it would without Sundew. */
+ * TRC4  A stop signal stops a tracee as it would without Sundew.
+ * TRC5  Until it runs its program, the first process may share the tracer's memory. So it makes
+ * only system calls, none of which sets errno unless the start fails. */
 #ifndef SD_SIM_RECORD_PROGRAM_TRACEES_H
 #define SD_SIM_RECORD_PROGRAM_TRACEES_H
 
@@ -44,7 +46,8 @@ struct sd_tracees {
     int first_status;
     SD_VEC(struct sd_tracee) living;
     SD_VEC(struct sd_tracee_event) queue;
-    int channel; /* To the first, until it runs its program. */
+    int channel;           /* To the first, until it runs its program. */
+    struct sd_arena arena; /* What it uses until then. */
     sigset_t mask_before;
     struct sigaction action_before;
 };
@@ -58,12 +61,14 @@ struct sd_filter_code {
 struct sd_tracee_plan {
     const char *const *arguments; /* Ends with NULL. */
     const char *folder;
-    const char *purpose; /* For messages, such as "recording". */
+    const char *const *variables; /* NAME=VALUE, or NAME to unset it. Ends with NULL. Optional. */
+    bool may_share_memory;        /* The program must then be named by its path. */
+    const char *purpose;          /* For messages, such as "recording". */
 
     /* Adds rules, with SCMP_ACT_TRACE(0) for the calls to stop at. Returns as libseccomp does. */
     int (*select)(scmp_filter_ctx filter, const void *context);
     struct sd_filter_code *code;          /* Of `select`. It serves again if it is not zeroed. */
-    void (*prepare)(const void *context); /* In the new process. */
+    void (*prepare)(const void *context); /* In the new process (TRC5), with signals blocked. */
     const void *context;
 };
 
