@@ -182,5 +182,6 @@ static enum sd_status work(struct invocation *run, struct sd_error *err)
 
 enum sd_status command_app(struct invocation *run, struct sd_error *err)
 {
-    return run_against_baseline(run, work, err);
+    SD_TRY(run_against_baseline(run, work, err));
+    return save_data_files(run, err);
 }

@@ -105,6 +105,9 @@ struct sd_time_limit time_limit_of(const struct sd_check *check);
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err);
 
+/* Beside each new trace of a large recording. */
+enum sd_status save_data_files(struct invocation *run, struct sd_error *err);
+
 /* If a trace of these settings holds private data, every file written from now on is private. */
 void keep_outputs_private(const struct sd_settings *settings);
 

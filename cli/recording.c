@@ -2,11 +2,13 @@
 #include "cli/cli.h"
 
 #include "subjects/app/check.h"
+#include "subjects/app/data_file.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/profile.h"
 #include "subjects/app/windows/runner.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum sd_status replay_recording(struct invocation *run, const struct sd_check *check,
                                 struct sd_error *err)
@@ -26,6 +28,22 @@ enum sd_status replay_recording(struct invocation *run, const struct sd_check *c
     sd_app_close_checker(program);
     sd_windowing_close(program);
     return status;
+}
+
+/* The findings of a run are all of one recording, so they can share one file. */
+enum sd_status save_data_files(struct invocation *run, struct sd_error *err)
+{
+    const char *first = NULL;
+    SD_EACH(finding, run->report.findings) {
+        const struct sd_program *program = sd_program_of(finding->settings);
+        if (!finding->trace || !run->folder.path)
+            continue;
+        const char *path = sd_data_file_path(finding->trace, &run->arena);
+        unlink(path); /* It is of the trace that this one has replaced. */
+        if (sd_needs_data_file(program) && (!first || link(first, path) != 0))
+            SD_TRY(sd_data_file_write(program, first = path, err));
+    }
+    return SD_OK;
 }
 
 struct sd_time_limit time_limit_of(const struct sd_check *check)

@@ -138,7 +138,10 @@ static const struct replayer {
     /* Optional: saves what lies beside the new traces. */
     enum sd_status (*attach)(struct invocation *run, struct sd_error *err);
 } replayers[] = {
-    {.profile = &sd_app_profile, .open = open_program, .check = replay_recording},
+    {.profile = &sd_app_profile,
+     .open = open_program,
+     .check = replay_recording,
+     .attach = save_data_files},
     {.profile = &sd_pmem_profile, .open = open_pmem, .check = replay_pmem, .attach = save_starts},
     {.open = open_port, .check = replay_port},
 };

@@ -1,6 +1,5 @@
 #include "traces/trace.h"
 
-#include "base/file.h"
 #include "models/devices/pending.h"
 #include "models/formats/markup.h"
 #include "models/formats/workload.h"
@@ -9,6 +8,10 @@
 
 #include <assert.h>
 #include <string.h>
+
+enum {
+    TRACE_LIMIT = 2047 << 20 /* libxml2 counts bytes in an int. */
+};
 
 extern const char sd_trace_schema[];
 
@@ -367,7 +370,7 @@ enum sd_status sd_trace_read(const char *file, const struct sd_profile *const *p
                              struct sd_error *err)
 {
     struct sd_xml xml;
-    enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, SD_FILE_LIMIT, arena, err);
+    enum sd_status status = sd_xml_open(&xml, file, sd_trace_schema, TRACE_LIMIT, arena, err);
     if (status == SD_OK)
         status = read_finding(&xml, profiles, finding, err);
     sd_xml_close(&xml);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "models/formats/markup.h"
 #include "models/reference/effects.h"
+#include "subjects/app/data_file.h"
 #include "subjects/app/profile.h"
 
 #include <libxml/xmlwriter.h>
@@ -16,7 +17,7 @@ enum {
 static const char *const type_names[] = {"", "file", "directory", "symlink"};
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static void write_data(xmlNode *parent, const uint8_t *data, size_t size)
+static void write_data(void *parent, const uint8_t *data, size_t size)
 {
     xmlBuffer *buffer = xmlBufferCreate();
     xmlBufferSetAllocationScheme(buffer, XML_BUFFER_ALLOC_DOUBLEIT);
@@ -36,7 +37,7 @@ static bool is_unread(const struct sd_program *program, uint64_t offset)
 }
 
 static void write_bystander(xmlNode *parent, const struct sd_program *program,
-                            const struct sd_entry *entry, uint8_t *chunk, struct sd_arena *arena)
+                            const struct sd_entry *entry, bool is_inline, struct sd_arena *arena)
 {
     xmlNode *node = sd_element(parent, "bystander", NULL);
     sd_attribute(node, "path", sd_quoted(arena, entry->path));
@@ -48,15 +49,10 @@ static void write_bystander(xmlNode *parent, const struct sd_program *program,
         sd_number_attribute(node, "withheld-bytes", entry->content.size);
         return;
     }
-    if (program->is_unread && entry->content.size > SD_CHUNK)
+    if (!is_inline || (program->is_unread && entry->content.size > SD_CHUNK))
         sd_number_attribute(node, "bytes", entry->content.size);
-    for (uint64_t start = 0; start < entry->content.size; start += SD_CHUNK) {
-        if (is_unread(program, start))
-            continue;
-        size_t size = SD_MIN(entry->content.size - start, (uint64_t)SD_CHUNK);
-        sd_content_read(&entry->content, start, chunk, size);
-        write_data(node, chunk, size);
-    }
+    if (is_inline)
+        sd_visit_kept_chunks(program, entry, write_data, node);
 }
 
 static void write_prints(xmlNode *root, const struct sd_program *program)
@@ -89,6 +85,8 @@ void sd_program_write(const struct sd_settings *settings, xmlNode *root, struct 
     if (program->is_unread)
         sd_attribute(root, "unread-mebibytes",
                      sd_ranges_write(program->is_unread, SD_CHUNK_LIMIT, arena));
+    bool is_inline = !sd_needs_data_file(program);
+    sd_attribute(root, "data-digest", is_inline ? NULL : sd_data_file_digest(program, arena));
     SD_EACH(pattern, program->ignored)
         sd_attribute(sd_element(root, "ignored", NULL), "glob", sd_quoted(arena, *pattern));
     SD_EACH(recorded, program->calls) {
@@ -98,13 +96,12 @@ void sd_program_write(const struct sd_settings *settings, xmlNode *root, struct 
         sd_attribute(node, "site", recorded->site);
         sd_attribute(node, "continues", recorded->continues ? "yes" : NULL);
         sd_attribute(node, "withheld", recorded->is_withheld ? "yes" : NULL);
-        if (recorded->call.data && !recorded->is_withheld)
+        if (is_inline && recorded->call.data && !recorded->is_withheld)
             write_data(node, recorded->call.data, recorded->call.length);
     }
-    uint8_t *chunk = sd_arena_take(arena, SD_CHUNK);
     SD_EACH(entry, program->bystanders) {
         if (program->check)
-            write_bystander(root, program, entry, chunk, arena);
+            write_bystander(root, program, entry, is_inline, arena);
     }
     write_prints(root, program);
 }
@@ -134,6 +131,7 @@ struct scratch {
     struct sd_text output;
     uint64_t withheld_bytes;
     const uint8_t *stand_in;
+    struct sd_data_file file; /* Zeroed if the data is in the trace itself. */
 };
 
 static enum sd_status read_word(const struct sd_xml *xml, const xmlNode *node,
@@ -180,8 +178,8 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
     SD_TRY(sd_recorded_parse(&scratch->words, &call, err));
     read_data(node, &scratch->data);
     bool is_withheld = call.op == SD_WRITE && sd_xml_has(node, "withheld", "yes");
-    if (!is_recorded[call.op] ||
-        scratch->data.count != (call.op == SD_WRITE && !is_withheld ? call.length : 0))
+    bool is_inline = call.op == SD_WRITE && !is_withheld && !scratch->file.next;
+    if (!is_recorded[call.op] || scratch->data.count != (is_inline ? call.length : 0))
         return sd_fail(err, SD_EINPUT,
                        "this is no recorded call, or its data has the wrong length");
     if (is_withheld) {
@@ -191,8 +189,10 @@ static enum sd_status read_call(const struct sd_xml *xml, const xmlNode *node,
         call.data = scratch->stand_in && call.length <= SD_CHUNK
                         ? scratch->stand_in
                         : sd_stand_in(program->calls.count, call.length, xml->arena);
+    } else if (call.op == SD_WRITE && !is_inline) {
+        SD_TRY(sd_data_file_take(&scratch->file, call.length, &call.data, err));
     } else {
-        call.data = call.op == SD_WRITE ? SD_KEEP(xml->arena, scratch->data) : NULL;
+        call.data = is_inline ? SD_KEEP(xml->arena, scratch->data) : NULL;
     }
     const char *source = sd_xml_string(xml, node, "source");
     sd_program_add(program, call, source ? sd_printable(xml->arena, source) : "");
@@ -233,6 +233,20 @@ static enum sd_status spread(const struct sd_program *program, struct sd_content
     return SD_OK;
 }
 
+static enum sd_status take_contents(const struct sd_program *program, struct sd_data_file *file,
+                                    struct sd_content *content, uint64_t size,
+                                    struct sd_arena *arena, struct sd_error *err)
+{
+    struct sd_page *pages = SD_NEW(arena, struct sd_page, sd_page_count(size));
+    for (uint64_t offset = 0; offset < size; offset += SD_PAGE) {
+        if (!is_unread(program, offset))
+            SD_TRY(sd_data_file_take(file, SD_MIN(size - offset, (uint64_t)SD_PAGE),
+                                     &pages[offset / SD_PAGE].bytes, err));
+    }
+    *content = (struct sd_content){.size = size, .pages = pages};
+    return SD_OK;
+}
+
 static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *node,
                                      struct scratch *scratch, struct sd_program *program,
                                      struct sd_error *err)
@@ -251,7 +265,9 @@ static enum sd_status read_bystander(const struct sd_xml *xml, const xmlNode *no
         sd_content_of(xml->arena, (const uint8_t *)scratch->data.items, scratch->data.count);
     uint64_t size = sd_xml_number(node, "bytes");
     SD_TRY(count_withheld(scratch, size, err));
-    if (size > 0)
+    if (scratch->file.next)
+        SD_TRY(take_contents(program, &scratch->file, &entry->content, size, xml->arena, err));
+    else if (size > 0)
         SD_TRY(spread(program, &entry->content, size, xml->arena, err));
     uint64_t withheld = sd_xml_number(node, "withheld-bytes");
     if (withheld == 0)
@@ -332,6 +348,10 @@ enum sd_status sd_program_read(const struct sd_stored_recording *stored,
     struct scratch scratch = {0};
     enum sd_status status =
         sd_xml_locate(xml, root, read_check(xml, root, &scratch, program, err), err);
+    const char *digest = sd_xml_string(xml, root, "data-digest");
+    if (status == SD_OK && digest)
+        status = sd_data_file_read(sd_data_file_path(xml->file, xml->arena), digest, xml->arena,
+                                   &scratch.file, err);
     for (xmlNode *node = xmlFirstElementChild((xmlNode *)root); node && status == SD_OK;
          node = xmlNextElementSibling(node))
         status = sd_xml_locate(xml, node, read_child(xml, node, &scratch, program, err), err);

@@ -156,6 +156,23 @@ START_TEST(what_is_made_from_private_data_is_private)
                      "600\n");
 }
 
+START_TEST(a_large_trace_keeps_its_data_beside_it)
+{
+    prepare("chmod 600 D/f && cp D/f f && truncate -s 33M D/large && echo end >>D/large");
+    expect(1,
+           "umask 022; sundew app --jobs 1 --fs posix --first --dir D --whole-folder --check "
+           "'tail -c 4 large | grep -q end && (cmp f '$PWD/f' || zcmp f.gz '$PWD/f')' -- gzip f");
+    expect(0, "mv D gone && test $(stat -c %%s sundew-out/app-1.xml) -lt 100000");
+    const char *first = expect(1, "sundew replay --trust sundew-out/app-1.xml --out again").out;
+    assert_contains(first, "still fails.");
+    assert_contains(first, "LOST");
+    ck_assert_str_eq(expect(0, "stat -c %%a */app-1.xml.data").out, "600\n600\n");
+    expect(0, "cmp */app-1.xml.data && printf x 1<>again/app-1.xml.data");
+    assert_contains(expect(2, "sundew replay --trust again/app-1.xml").err, "is damaged");
+    assert_contains(expect(2, "rm again/*.data; sundew replay --trust again/app-1.xml").err,
+                    "must lie beside it, in again/app-1.xml.data");
+}
+
 START_TEST(sites_that_a_check_can_tell_apart_have_different_names)
 {
     const struct sd_program program = {.setup_count = 2};
@@ -214,6 +231,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_trace_holds_what_the_check_needs, 0, SD_COUNT(needs));
     tcase_add_test(tests, a_replay_does_not_judge_with_withheld_contents);
     tcase_add_loop_test(tests, what_is_made_from_private_data_is_private, 0, SD_COUNT(closings));
+    tcase_add_test(tests, a_large_trace_keeps_its_data_beside_it);
     tcase_add_test(tests, sites_that_a_check_can_tell_apart_have_different_names);
     tcase_add_loop_test(tests, nothing_outlasts_sundew, 0, SD_COUNT(lingerers) * SD_COUNT(endings));
 }
