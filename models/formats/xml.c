@@ -42,8 +42,13 @@ static xmlNode *find_declaration(xmlNode *node, const char *kind, const char *na
 static xmlNode *type_of(xmlNode *schema, xmlNode *declaration, const char *kind)
 {
     const char *name = attribute_of(declaration, "type");
-    xmlNode *type = name ? find_declaration(schema, kind, name) : NULL;
-    return type ? type : declaration;
+    if (!name || sd_starts_with(name, "xs:"))
+        return declaration;
+    for (xmlNode *type = sd_xml_child(schema, kind); type; type = sd_xml_next(type)) {
+        if (sd_xml_has(type, "name", name)) /* Only a child of the schema can have a name. */
+            return type;
+    }
+    return declaration;
 }
 
 /* Matches a word against those that the schema declares below `scope`, if it declares any. */
