@@ -243,9 +243,27 @@ static bool has_needs(const struct sd_xml *xml, const xmlNode *entry,
     return true;
 }
 
+/* A text option counts by each of its words: "mount=ro,sync" is "mount=ro" and "mount=sync". */
+static bool lists_option(const struct sd_xml *xml, const xmlNode *entry,
+                         const struct sd_settings *settings)
+{
+    SD_EACH(option, settings->options) {
+        char *rest = sd_arena_string(xml->arena, *option);
+        const char *name = strsep(&rest, "=");
+        while (rest) {
+            if (lists(xml, entry, "options",
+                      sd_arena_format(xml->arena, "%s=%s", name, strsep(&rest, " ,"))))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
                      const struct sd_settings *settings)
 {
+    if (xmlHasProp(entry, (const xmlChar *)"options") && !lists_option(xml, entry, settings))
+        return false;
     return !xmlHasProp(entry, (const xmlChar *)"ports") ||
            lists(xml, entry, "ports", settings->port_name);
 }

@@ -18,7 +18,8 @@ enum sd_fit {
 
 bool sd_entry_is_exact(const xmlNode *entry);
 
-/* One with `ports` is for the ports of those names alone. */
+/* One with `ports` is for the ports of those names alone, and one with `options` for the runs that
+ * have any of those. */
 bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
                      const struct sd_settings *settings);
 
