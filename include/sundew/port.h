@@ -147,7 +147,9 @@ struct sundew_config {
     /* Its defaults for the options of its devices, without "device.": "spare_size=8 unstable=on".
      */
     const char *device_options;
-    uint64_t reserved[2];
+    /* What the port itself leaves out or holds fixed, for the verdict: "one CPU|no mmap". */
+    const char *assumptions;
+    uint64_t reserved[1];
 };
 
 struct sundew_port {

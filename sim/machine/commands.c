@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum {
@@ -134,6 +135,18 @@ enum sd_status sd_port_command_prepare(const struct sd_port *port, const char *d
         .environment = {.items = all.items, .count = setting_count},
         .arguments = {.items = all.items + setting_count, .count = all.count - setting_count}};
     return SD_OK;
+}
+
+bool sd_port_skips_mkfs_option(const struct sd_port *port, const char *option)
+{
+    if (!port->start.is_given)
+        return false;
+    size_t length = strcspn(option, "=");
+    for (const char *rest = port->commands.mkfs; rest && (rest = strchr(rest, '{')); rest++) {
+        if (strncasecmp(rest + 1, option, length) == 0 && rest[1 + length] == '}')
+            return true;
+    }
+    return false;
 }
 
 enum sd_status sd_port_command_run(const struct sd_port_command *command, const char *image,

@@ -24,6 +24,9 @@ enum sd_status sd_port_command_prepare(const struct sd_port *port, const char *d
 enum sd_status sd_port_command_admit(const struct sd_port *port, struct sd_port_command *command,
                                      struct sd_arena *arena, struct sd_error *err);
 
+/* Whether this NAME=VALUE is one for the mkfs command, which a given start image replaces. */
+bool sd_port_skips_mkfs_option(const struct sd_port *port, const char *option);
+
 /* In its output, the image's path reads IMAGE. */
 enum sd_status sd_port_command_run(const struct sd_port_command *command, const char *image,
                                    struct sd_arena *arena, struct sd_command_result *result,

@@ -5,6 +5,7 @@
 #include "sim/machine/device.h"
 #include "sim/machine/driver.h"
 #include "sim/machine/event_log.h"
+#include "sim/machine/fsck.h"
 #include "sim/machine/kv.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/port_options.h"
@@ -94,11 +95,14 @@ static enum sd_status try_input(const struct sd_port *port, int64_t (*call)(cons
     sd_record_stop();
     if (result == SD_FAULTED && !any_fault && sd_run.fault.kind != SD_FAULT_REPORTED)
         result = 0;
-    if (result != 0)
-        sd_error_set(err, "%s: %s%s", lead,
-                     result == SD_FAULTED ? sd_printable(&arena, sd_run.fault.text)
-                                          : sd_errno_name((int)-result),
-                     sd_log_last_output(&log, OUTPUT_SHOWN, &arena));
+    if (result != 0) {
+        const char *output = sd_log_last_output(&log, OUTPUT_SHOWN, &arena);
+        const char *cause = result == SD_FAULTED ? sd_printable(&arena, sd_run.fault.text)
+                                                 : sd_errno_name((int)-result);
+        if (result == SD_FAULTED && strstr(output, cause))
+            cause = "it reports an error";
+        sd_error_set(err, "%s: %s%s", lead, cause, output);
+    }
     sd_log_free(&log);
     sd_arena_free(&arena);
     return result == 0 ? SD_OK : SD_EINPUT;
@@ -114,19 +118,46 @@ static int64_t mount_start(const struct sd_port *port)
     return result;
 }
 
+/* A mount may refuse an image without a word. The checker can tell a damaged one from one that only
+ * needs other options. If it cannot be run, the error stays as it is. */
+static void add_checkers_word(const struct sd_port *port, struct sd_error *err)
+{
+    struct sd_arena arena = {0};
+    struct sd_port_command command;
+    struct sd_fsck fsck = {.command = &command};
+    const struct sd_fsck_result *result;
+    struct sd_error ignored;
+    if (sd_port_command_prepare(port, port->commands.fsck, &arena, &command, &ignored) == SD_OK &&
+        sd_port_command_admit(port, &command, &arena, &ignored) == SD_OK &&
+        sd_fsck_run(&fsck, SD_DECIDED, &result, &ignored) == SD_OK) {
+        const char *refusal = sd_arena_string(&arena, err->message);
+        if (result->run.status == 0)
+            sd_error_set(err, "%s\n  %s finds no damage, so the image may need other options",
+                         refusal, command.name);
+        else
+            sd_error_set(err, "%s\n  `%.200s` %s%s", refusal, command.text,
+                         sd_command_ending(&result->run, &arena),
+                         sd_quote_lines(result->run.output, OUTPUT_SHOWN / 2, &arena));
+    }
+    sd_fsck_free(&fsck);
+    sd_arena_free(&arena);
+}
+
 static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
 {
     if (port->calls.boot)
         SD_TRY(try_input(port, sd_drive_boot, true, "the port's boot failed", err));
     if (!sd_memory.start)
         return SD_OK;
-    SD_TRY(try_input(port, mount_start, false,
-                     port->start.is_given
-                         ? "the port cannot mount the start image with these options"
-                         : "the port cannot mount what mkfs has made with these options",
-                     err));
+    enum sd_status status = try_input(
+        port, mount_start, false,
+        port->start.is_given ? "the port cannot mount the start image with these options"
+                             : "the port cannot mount what mkfs has made with these options",
+        err);
     sd_run.fault.kind = SD_NO_FAULT;
-    return SD_OK;
+    if (status != SD_OK && port->start.is_given && port->commands.fsck)
+        add_checkers_word(port, err);
+    return status;
 }
 
 static enum sd_status remove_function(struct sd_port *port, const char *name, struct sd_error *err)
@@ -182,6 +213,8 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
         return sd_fail(
             err, SD_EINPUT,
             "the names of the port's contract, models and background actions must be constant strings");
+    if (!sd_port_is_text(port->config.assumptions))
+        return sd_fail(err, SD_EINPUT, "the port's assumptions must be a constant string");
     SD_TRY(remove_absent_functions(port, err));
     sd_port_split(&port->arena, port->calls.background_names, "|", &port->actions);
     if ((port->actions.count > 0) != (port->calls.background != NULL))

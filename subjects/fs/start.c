@@ -38,6 +38,24 @@ static enum sd_status try_checker(struct sd_port *port, struct sd_port_command *
     return status;
 }
 
+/* A tree that contradicts itself, as by a link count, would be blamed on the first call. */
+static enum sd_status judge_given(struct sd_oracle oracle, struct sd_reference *reference,
+                                  const struct sd_view *view, struct sd_arena *arena,
+                                  struct sd_error *err)
+{
+    const struct sd_outcome outcome = {.view = *view};
+    struct sd_contract contract = *oracle.contract;
+    contract.compare_modes = contract.compare_times = false; /* An image may have any. */
+    oracle.contract = &contract;
+    sd_oracle_adopt_stock(&oracle, reference, arena);
+    struct sd_problem problem = sd_oracle_judge(&oracle, &outcome, reference->after,
+                                                &reference->paths, SD_TREE, NULL, arena);
+    return problem.kind ? sd_fail(err, SD_EINPUT,
+                                  "the start image is damaged, or the port misreads it: %.900s",
+                                  problem.text)
+                        : SD_OK;
+}
+
 static enum sd_status try_start(struct sd_target *target, struct sd_arena *arena,
                                 struct sd_error *err)
 {
@@ -51,6 +69,8 @@ static enum sd_status try_start(struct sd_target *target, struct sd_arena *arena
     if (problem.kind && port->start.is_given)
         return sd_fail(err, SD_EINPUT, "the tree of the start image cannot be read: %.900s",
                        problem.text);
+    if (port->start.is_given)
+        SD_TRY(judge_given(oracle, &reference, &view, arena, err));
     if (problem.kind || sd_oracle_unmount(&oracle, &reference.tree, arena).kind)
         return SD_OK;
     if (port->fsck)

@@ -1,6 +1,8 @@
 /* subjects/simulator/variants.c: gives a suite's part the options of one of the port's variants. */
 #include "subjects/simulator/parts.h"
 
+#include "sim/machine/commands.h"
+
 #include <assert.h>
 #include <string.h>
 #include <strings.h>
@@ -49,6 +51,8 @@ static enum sd_status reopen(struct sd_simulator *simulator, const struct sundew
         const char *clash = find_clash(&simulator->run_settings->options, variant->options[i]);
         if (clash)
             return sd_fail(err, SD_EINPUT, "it would override --option %.200s", clash);
+        if (sd_port_skips_mkfs_option(&simulator->target->port, variant->options[i]))
+            return sd_fail(err, SD_EINPUT, "it needs mkfs, which --start replaces");
         options->items[options->count++] = sd_arena_string(simulator->arena, variant->options[i]);
     }
     return sd_target_reopen(simulator->target, &settings, NULL, simulator->home, err);

@@ -3,6 +3,7 @@
 
 #include "explore/run/coverage.h"
 #include "sim/machine/commands.h"
+#include "sim/machine/port_options.h"
 #include "subjects/simulator/call_results.h"
 
 #include <inttypes.h>
@@ -16,6 +17,7 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                                     settings->crashes == 1 ? "" : "es"));
     if (own)
         SD_PUSH(*words, own);
+    sd_port_split(arena, target->port.config.assumptions, "|", words);
     if (target->subject->describe_going_on)
         SD_PUSH(*words, target->subject->describe_going_on(target, arena));
     if (background > 0)
@@ -136,6 +138,12 @@ void sd_simulator_conclude(void *context, const struct sd_search_summary *summar
     struct sd_target *target = simulator->target;
     simulator->has_hung = false;
     state_concurrency(simulator, arena, report);
+    SD_EACH(option, target->given_options) {
+        if (sd_port_skips_mkfs_option(&target->port, *option))
+            SD_PUSH(report->gaps,
+                    sd_arena_format(arena, "--start replaces mkfs, so the image owes nothing to %s",
+                                    sd_quoted(arena, *option)));
+    }
     if (summary->stopped_early)
         return;
     sd_diagnostics_report(summary->diagnostics, target, arena, report);

@@ -185,6 +185,7 @@ static char *look_up(const char *path)
 static int stat_path(const char *path, struct sundew_stat *result)
 {
     result->type = path[1] ? SUNDEW_FILE : SUNDEW_DIRECTORY;
+    result->links = path[1] == '5' ? 5 : 0; /* So that an image can hold a wrong count. */
     return !path[1] || look_up(path) ? 0 : -ENOENT;
 }
 
@@ -239,6 +240,7 @@ const struct sundew_port sundew_port = {
                .device_size = SECTORS * SECTOR,
                .name_max = 1,
                .commands = &commands,
+               .assumptions = "one disk task|no clock",
                .is_single_threaded = true},
     .options =
         (const struct sundew_option[]){
@@ -253,6 +255,9 @@ const struct sundew_port sundew_port = {
             {"mkfs", "Arguments of mkfs.hosted.", mkfs_arguments, sizeof mkfs_arguments},
             {"mount", "Options of a mount.", mount_options, sizeof mount_options},
             {0}},
+    .variants = (const struct sundew_variant[]){{"stocked", "With a file", {"mkfs=-n q"}},
+                                                {"quiet", "Without a log", {"mount=rw, quiet"}},
+                                                {0}},
     .passed_over = "submit_*|mark_dirty",
     .boot = boot,
     .mount = mount,

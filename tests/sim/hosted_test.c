@@ -207,6 +207,54 @@ START_TEST(a_run_starts_from_an_image)
     expect(1, REPLAY OWN_PORT "--start before");
 }
 
+/* Or else a clean verdict would name features that the image may lack. */
+START_TEST(an_image_takes_no_option_of_mkfs)
+{
+    make_image("xy");
+    write_calls();
+    assert_contains(expect(0, CHECK "--start aged --option mkfs='-n q'").out,
+                    "--start replaces mkfs, so the image owes nothing to");
+    ck_assert(!strstr(expect(0, CHECK "--start aged --option mount=rw").out, "replaces mkfs"));
+    write_text("s.xml", "<bounds version='1' name='s'><each name='v' of='variants'>"
+                        "<part name='$(v)' variant='$(v)'><search><stage><calls>creat /a</calls>"
+                        "</stage></search></part></each></bounds>");
+    const char *suite = TOOLS "sundew check $PORTS/hosted.so --jobs 1 --bounds s.xml";
+    const char *out = expect(0, "%s --start aged", suite).out;
+    assert_contains(out, "the variant stocked (it needs mkfs, which --start replaces)");
+    ck_assert(!strstr(out, "the variant quiet"));
+    ck_assert(!strstr(expect(0, "%s", suite).out, "the variant stocked"));
+}
+
+START_TEST(the_checker_explains_an_image_that_does_not_mount)
+{
+    make_image("xy");
+    write_calls();
+    assert_contains(expect(2, CHECK "--start aged --option mount=fast").err,
+                    "\n  fsck.hosted finds no damage");
+    expect(0, "printf 9 | dd of=aged bs=1 seek=512 conv=notrunc");
+    assert_contains(
+        expect(2, CHECK "--start aged").err,
+        "\n  `fsck.hosted -n IMAGE` exits with 4\n  fsck.hosted 1.0\n  IMAGE: the copy");
+}
+
+START_TEST(a_baselines_entry_may_count_only_under_an_option)
+{
+    const char *check = CHECK "--baseline known.xml --option mistake=lacks-barrier";
+    write_calls();
+    expect(0, "%s --update-baseline", check);
+    expect(0, "sed -i 's/<accept/& options=\"mkfs=-x mount=quiet\"/' known.xml");
+    expect(1, "%s", check);
+    expect(0, "%s --option mount='rw, quiet'", check);
+    expect(0, "sed -i s/mount=quiet/mount=qui/ known.xml");
+    expect(1, "%s --option mount='rw, quiet'", check);
+}
+
+START_TEST(the_verdict_states_what_the_port_assumes)
+{
+    write_calls();
+    assert_contains(expect(0, CHECK).out, "; one disk task; no clock; ");
+}
+
 static const struct {
     const char *damage;
     const char *message;
@@ -216,6 +264,7 @@ static const struct {
     {"truncate -s 1000 aged", "aged: it has 1000 bytes"},
     {"printf X | dd of=aged conv=notrunc", "start image with these options: EINVAL\n  hosted: bad"},
     {"printf x | dd of=aged bs=1 seek=514 conv=notrunc", "tree of the start image cannot be read"},
+    {"printf 5 | dd of=aged bs=1 seek=514 conv=notrunc", "misreads it: /5 has link count 5, not 1"},
     {"printf z | dd of=aged bs=1 seek=1026 conv=notrunc",
      "damaged: `fsck.hosted -n IMAGE` exits with 4\n  fsck.hosted 1.0\n  IMAGE: the copy differs"},
 };
@@ -276,6 +325,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_copy_does_not_stand_in_for_another_command);
     tcase_add_test(tests, a_ledger_carries_its_image);
     tcase_add_test(tests, a_run_starts_from_an_image);
+    tcase_add_test(tests, an_image_takes_no_option_of_mkfs);
+    tcase_add_test(tests, the_checker_explains_an_image_that_does_not_mount);
+    tcase_add_test(tests, a_baselines_entry_may_count_only_under_an_option);
+    tcase_add_test(tests, the_verdict_states_what_the_port_assumes);
     tcase_add_loop_test(tests, a_damaged_image_is_bad_input, 0, SD_COUNT(damages));
     tcase_add_test(tests, fsck_sees_each_image_once);
     tcase_add_loop_test(tests, fsck_finds_what_the_port_overlooks, 0, 2);
