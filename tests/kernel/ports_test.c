@@ -37,6 +37,14 @@ START_TEST(the_shipped_baseline_accepts_the_known_faults)
     ck_assert_uint_ge(size_of(report, "findings"), 4);
 }
 
+/* Without a queue the known fault cannot show, so a lost node is a missing flush. */
+START_TEST(the_baseline_of_f2fs_accepts_no_missing_flush)
+{
+    write_text("w", "creat /foo\nfsync /foo\n");
+    expect(1, "sundew check " KERNEL "/f2fs.so --workload w --option completion=at-once --option "
+              "mount=fsync_mode=nobarrier --baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml");
+}
+
 START_TEST(the_first_fsync_of_f2fs_hides_no_other_fault)
 {
     write_text("w", "mkdir /A\nsync\nrename /A /B\ncreat /A\nfsync /A\n");
@@ -85,6 +93,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(ports));
+    tcase_add_test(tests, the_baseline_of_f2fs_accepts_no_missing_flush);
     tcase_add_test(tests, the_first_fsync_of_f2fs_hides_no_other_fault);
     tcase_add_test(tests, thorough_has_the_shortest_fsyncs_for_a_kernel);
     tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <baseline version="1">
-  <accept kind="port-error" calls="sync background-commit remount fdatasync fsync" runs="edeb78d5704f28c7 4f54cf6319c82966">
+  <accept options="mount=journal_async_commit" kind="port-error" calls="sync background-commit remount fdatasync fsync" runs="edeb78d5704f28c7 4f54cf6319c82966">
     <summary>after a crash in sync, the port reports: JBD2: Invalid checksum recovering data block 6 in journal block 7, in mount</summary>
     <reason>An asynchronous commit block can persist without a block before it.</reason>
     <source file="commit.c" function="jbd2_journal_commit_transaction" code="submit_bh(REQ_OP_WRITE | JBD2_JOURNAL_REQ_FLAGS," line="730"/>

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <baseline version="1">
-  <accept kind="durability" calls="fsync fdatasync write" runs="7fea5de2238bc7d9 84cdbf4f37e08092 9bfbc3074928d3fe 270fbe890c47a80e">
+  <accept options="completion=flushes-first completion=newest-first" kind="durability" calls="fsync fdatasync write" runs="7fea5de2238bc7d9 84cdbf4f37e08092 9bfbc3074928d3fe 270fbe890c47a80e">
     <summary>after a crash once fsync has returned, /foo was synced, but is lost</summary>
     <reason>The first fsync after a checkpoint does not wait for its node.</reason>
     <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
