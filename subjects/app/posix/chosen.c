@@ -19,9 +19,10 @@ struct trial {
     struct sd_indexes due;   /* Oldest first, like the next. */
     struct sd_indexes calls; /* Those that are due or recent. */
 
-    /* If known: the keys of the variables that the verdict on the newest tree has read. */
+    /* If known: the keys of the variables that the verdicts on those two trees have read. */
     bool knows_read;
-    struct sd_map read;
+    struct sd_map read_in_newest;
+    struct sd_map read_in_oldest;
 };
 
 enum loss {
@@ -125,33 +126,41 @@ static void list_due(struct trial *trial)
 
 /* ---- States ---- */
 
-static bool is_read(const struct trial *trial, const struct sd_posix_choice *choice)
+static struct sd_map *read_in_base(struct trial *trial)
+{
+    return trial->state.is_from_oldest ? &trial->read_in_oldest : &trial->read_in_newest;
+}
+
+static bool is_read(struct trial *trial, const struct sd_posix_choice *choice)
 {
     struct sd_posix_variable variable = {
         .kind = choice->kind, .node = choice->node, .index = choice->index};
     if (choice->kind == SD_POSIX_NAME)
         variable.index = trial->posix->names.effects.items[choice->index].cluster->place;
-    return sd_map_get(&trial->read, sd_posix_key(&variable)) != 0;
+    return sd_map_get(read_in_base(trial), sd_posix_key(&variable)) != 0;
 }
 
-/* A state that differs from the newest only in what was not read is of its class. */
+/* A state that differs from its base only in what was not read is of its class. */
 static void try_state(struct trial *trial)
 {
-    bool is_new = trial->state.is_from_oldest;
+    bool is_new = false;
     SD_EACH(choice, trial->state)
         is_new = is_new || !trial->knows_read || is_read(trial, choice);
     if (is_new)
         sd_posix_try(trial->search, &trial->state, NULL);
     trial->state.count = 0;
+    trial->state.is_from_oldest = false;
 }
 
-static void try_newest(struct trial *trial)
+static void try_base(struct trial *trial, bool is_oldest)
 {
     struct sd_posix_variables read = {0};
+    trial->state.is_from_oldest = is_oldest;
+    struct sd_map *keys = read_in_base(trial);
     trial->knows_read = trial->search->crash_trees->program->check != NULL;
     sd_posix_try(trial->search, &trial->state, trial->knows_read ? &read : NULL);
     SD_EACH(variable, read)
-        sd_map_put(&trial->read, sd_posix_key(variable), 1);
+        sd_map_put(keys, sd_posix_key(variable), 1);
     free(read.items);
 }
 
@@ -291,7 +300,8 @@ static void free_trial(struct trial *trial)
     free(trial->state.items);
     free(trial->due.items);
     free(trial->calls.items);
-    sd_map_free(&trial->read);
+    sd_map_free(&trial->read_in_newest);
+    sd_map_free(&trial->read_in_oldest);
 }
 
 static bool is_amid_writes(const struct trial *trial)
@@ -320,9 +330,8 @@ void sd_posix_try_singles(struct sd_posix_search *search)
     struct trial trial = {.search = search, .posix = &search->posix};
     list_due(&trial);
     add_recent(&trial, RECENT_CALLS);
-    try_newest(&trial); /* CHOSEN1 */
-    trial.state.is_from_oldest = true;
-    try_state(&trial);
+    try_base(&trial, false); /* CHOSEN1 */
+    try_base(&trial, true);
     try_each_call(&trial);
     try_groups(&trial);
     try_each_alone(&trial);
