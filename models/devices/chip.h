@@ -120,7 +120,7 @@ void sd_chip_state_assumptions(const struct sd_tuning *tuning, struct sd_words *
     .has_loose_pieces = true, \
     .describe_hidden = sd_chip_describe, \
     .state_assumptions = sd_chip_state_assumptions, \
-    .cures = {.why_none = "programs and erases complete in order, so only recovery can cope with one that is cut short"}
+    .cures = {.why_none = "programs and erases complete in order, so reorder them, or let recovery cope with this state"}
 /* clang-format on */
 
 #endif

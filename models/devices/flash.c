@@ -160,5 +160,5 @@ const struct sd_model sd_flash = {
     .state_assumptions = state_assumptions,
     .cures =
         {.why_none =
-             "programs and erases complete in order, so only recovery can cope with one that is cut short"},
+             "programs and erases complete in order, so reorder them, or let recovery cope with this state"},
 };

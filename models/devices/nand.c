@@ -5,9 +5,9 @@
  * ND2  A page has a spare area, which is programmed, torn, corrected and erased with it.
  * ND3  The blocks of bad_blocks are marked bad from the start, and cannot be read.
  * ND4  To program or erase a block that is marked bad is a finding.
- * ND5  A block in which a program or an erase has failed is worn out: every later one fails too,
- * and changes nothing. Its pages can still be read. Only the port marks it bad. ND6  A crash leaves
- * a block marked or not. */
+ * ND5  A block in which a program or an erase has failed is worn out: every later one fails
+ *      too, and changes nothing. Its pages can still be read. Only the port marks it bad.
+ * ND6  A crash leaves a block marked or not. */
 #include "models/devices/chip.h"
 
 #include <errno.h>

@@ -1,11 +1,17 @@
 /* sim/libc/cxx.c: what C++ without exceptions asks of its run-time library, by the names of the
  * Itanium ABI. fsimpl/sync/statics.c has the rest. */
 #include "sim/machine/imports.h"
+#include "sim/machine/injection.h"
 #include "sim/machine/memory.h"
 
 static void *new_aligned(size_t size, size_t alignment)
 {
     return sd_port_aligned_alloc(alignment, size);
+}
+
+static void *try_new_aligned(size_t size, size_t alignment)
+{
+    return sd_inject(SD_FAILED_ALLOCATION) ? NULL : new_aligned(size, alignment);
 }
 
 static _Noreturn void call_pure_virtual(void)
@@ -40,7 +46,7 @@ const struct sd_import sd_cxx_imports[] = {
     NEW("", sd_port_malloc),
     NEW("RKSt9nothrow_t", sd_port_try_malloc),
     NEW("St11align_val_t", new_aligned),
-    NEW("St11align_val_tRKSt9nothrow_t", new_aligned),
+    NEW("St11align_val_tRKSt9nothrow_t", try_new_aligned),
     DELETE(""),
     DELETE("m"),
     DELETE("RKSt9nothrow_t"),

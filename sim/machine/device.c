@@ -307,7 +307,8 @@ static void label(uint64_t offset, size_t size, const char *name)
 static void fail_operation(void)
 {
     if (!sd_injector.has_struck)
-        sd_run_fault(SD_FAULT_REPORTED, "an operation fails, though no error was injected");
+        sd_run_fault(SD_FAULT_REPORTED,
+                     "an operation fails, though no error was injected in this boot");
     sd_injector.is_reported = true;
 }
 

@@ -7,6 +7,7 @@
 #include "subjects/simulator/plan.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum {
     KEY_EFFORT = 200 /* Each key is read in every round of the probe, and deleted. */
@@ -70,14 +71,29 @@ static bool admits(void *state, const void *reference, const struct sd_call *ste
            sd_key_limits_check(port_of(state)->domain.keys, step, &ignored) == SD_OK;
 }
 
+static bool has_doubts(const struct sd_key_map *map)
+{
+    SD_EACH(entry, *map) {
+        if (entry->value->other)
+            return true;
+    }
+    return false;
+}
+
+/* A store may refuse to be read, and by KV3 its list may disagree with its gets. Any other wrong
+ * answer is left for the check of the running store. */
 static bool can_be_read(const struct sd_port *port, const struct sd_key_reference *reference,
                         struct sd_arena *arena)
 {
     struct sd_key_map found;
     const struct sd_aside aside = sd_step_aside();
-    enum sd_kind kind = sd_kv_read(port, &reference->live, arena, &found).kind;
+    const struct sd_problem problem = sd_kv_read(port, &reference->live, arena, &found);
     sd_step_back(&aside);
-    return kind != SD_UNREADABLE;
+    if (problem.kind != SD_UNREADABLE)
+        return true;
+    if (strcmp(problem.name, "unlisted") == 0 || strcmp(problem.name, "listed-but-absent") == 0)
+        return !has_doubts(&reference->live);
+    return strcmp(problem.name, "get-fails") != 0 && strcmp(problem.name, "iterate-fails") != 0;
 }
 
 /* After an injected error, the workload ends where the store cannot be closed, opened or read. */

@@ -42,6 +42,7 @@ struct planner {
     struct sd_map places; /* Likewise. */
     size_t longest;       /* Of the scripts, in calls. */
     size_t most_keys;
+    bool meets_errors;
     bool was_cut; /* Some script has had more paths than are crashed. */
 };
 
@@ -225,6 +226,17 @@ static const char *oldest_key(const struct planner *planner, const struct sd_cal
     return key_at(planner, 0);
 }
 
+/* An error may leave the running store confused, which shows only once it goes on. The smallest
+ * changes may fit where the call that has failed did not, and then that is tried again. */
+static void add_sequel(const struct planner *planner, const char *key, struct sd_call call)
+{
+    struct sd_operations operations = {0};
+    ADD(planner, &operations, deletion(key), commit, sd_put_near(planner->limits, key, 0), call,
+        commit);
+    SD_PUSH(SD_LAST(SD_LAST(planner->plan->suite.parts).searches).stages,
+            (struct sd_stage){.operations = operations, .seq = 1});
+}
+
 /* Crashes calls[index] after those before it. If its path is new, the store is on the brink of
  * something, and other calls take its place too. */
 static void add_moment(const struct planner *planner, const struct sd_call *calls, size_t index,
@@ -236,13 +248,15 @@ static void add_moment(const struct planner *planner, const struct sd_call *call
     call.stamp = 0;
     SD_PUSH(starts, borrowing(calls, index));
     ADD(planner, &operations, call);
+    const char *key = oldest_key(planner, calls, index);
     if (is_brink && index > 0) {
-        const char *key = oldest_key(planner, calls, index);
         ADD(planner, &operations, deletion(key), commit);
         ADD(planner, &operations, sd_put_near(planner->limits, key, call.length), commit);
         ADD(planner, &operations, {.op = SD_COLLECT});
     }
     add_search(planner, starts, operations, 1);
+    if (planner->meets_errors)
+        add_sequel(planner, key, call);
 }
 
 static void add_script(struct planner *planner, const struct sd_script *script)
@@ -287,12 +301,13 @@ static void plan_scripts(struct planner *planner)
 }
 
 void sd_kv_plan_suite(struct sd_plan *plan, const struct sd_port *port, bool is_thorough,
-                      struct sd_arena *arena)
+                      bool meets_errors, struct sd_arena *arena)
 {
     struct planner planner = {.plan = plan,
                               .port = port,
                               .limits = port->domain.keys,
                               .depth = is_thorough ? &thorough : &usual,
+                              .meets_errors = meets_errors,
                               .arena = arena};
     plan_calls(&planner);
     plan_values(&planner);

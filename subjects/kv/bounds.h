@@ -9,6 +9,6 @@ void sd_kv_plan_sequences(struct sd_plan *plan, const struct sd_port *port, stru
 
 /* Makes the plan a suite. It runs the store, after the plan's set-up. */
 void sd_kv_plan_suite(struct sd_plan *plan, const struct sd_port *port, bool is_thorough,
-                      struct sd_arena *arena);
+                      bool meets_errors, struct sd_arena *arena);
 
 #endif

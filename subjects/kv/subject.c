@@ -19,7 +19,7 @@ static enum sd_status choose_workloads(struct sd_target *target,
     if (plan->files.count > 0)
         return SD_OK;
     if (is_usual || is_thorough)
-        sd_kv_plan_suite(plan, &target->port, is_thorough, arena);
+        sd_kv_plan_suite(plan, &target->port, is_thorough, target->settings.faults > 0, arena);
     else if (!name)
         sd_kv_plan_sequences(plan, &target->port, arena);
     else if (!strchr(name, '/') && !sd_ends_with(name, ".xml"))

@@ -67,6 +67,15 @@ START_TEST(the_probes_failures_are_one_finding_for_each_cause)
     ck_assert_uint_eq(size_of(expect_json(1, "%s --bug appends-to-torn", check), "findings"), 2);
 }
 
+/* The switch of banks fails, yet takes effect. The log then appends to the old bank. */
+START_TEST(a_store_goes_on_after_an_error_in_a_long_workload)
+{
+    static const char check[] = "check " STORES "log --faults 1 --fail erase --tear word --budget 1";
+    json_t *report = expect_json(1, "%s --bug forgets-failure --first", check);
+    assert_contains(json_of(report, "findings.0.workload"), "fail erase 2");
+    expect(0, "sundew %s --shard 0/8", check);
+}
+
 START_TEST(each_durability_allows_what_it_says)
 {
     static const char *const names[] = {"on-return", "at-commit", "in-order", "together"};
@@ -169,6 +178,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_built_in_bounds_find_each_bug, 0, SD_COUNT(bugs));
     tcase_add_test(tests, a_finding_is_shrunk_drawn_and_accepted);
     tcase_add_test(tests, the_probes_failures_are_one_finding_for_each_cause);
+    tcase_add_test(tests, a_store_goes_on_after_an_error_in_a_long_workload);
     tcase_add_loop_test(tests, each_durability_allows_what_it_says, 0, 4);
     tcase_add_test(tests, further_crashes_strike_the_probe);
     tcase_add_test(tests, a_long_workload_survives_its_checkpoints);

@@ -83,6 +83,9 @@ START_TEST(a_store_may_fail_but_not_lie)
     expect(0, OTHER "store --workload w --faults 1");
     assert_contains(expect(1, OTHER "store --workload w --faults 1 --bug ignores-get-read").out,
                     "get finds that");
+    assert_contains(
+        expect(1, OTHER "store --workload w --faults 1 --bug stops --bug garbles-size").out,
+        "more than value_max");
 }
 
 START_TEST(an_operation_may_not_fail_for_no_reason)

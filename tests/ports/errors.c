@@ -21,6 +21,7 @@ static bool keeps_cache;
 static bool clears_cache;
 static bool ignores_mount_read;
 static bool ignores_get_read;
+static bool garbles_size;
 static bool stops;
 static bool has_stopped;
 
@@ -85,6 +86,7 @@ static const struct sundew_bug bugs[] = {
     {.name = "ignores-get-read", .enabled = &ignores_get_read},
     {.name = "keeps-cache", .enabled = &keeps_cache},
     {.name = "clears-cache", .enabled = &clears_cache},
+    {.name = "garbles-size", .enabled = &garbles_size},
     {.name = "stops", .enabled = &stops},
     {0}};
 
@@ -123,6 +125,8 @@ static int64_t get(const struct sundew_key *key, void *buffer, size_t size)
     int error = sundew_read(0, table, SECTOR);
     if (error)
         return ignores_get_read ? -ENOENT : error;
+    if (garbles_size && has_stopped)
+        return SECTOR;
     memcpy(buffer, &table[key->number][1], 1);
     return table[key->number][0] ? 1 : -ENOENT;
 }

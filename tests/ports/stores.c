@@ -220,7 +220,7 @@ SUNDEW_KV(table) = {
 /* ---- A log on flash, in one of two banks. The first block says which: see the scaffold. ---- */
 
 static bool early_switch, erases_once, appends_to_torn, drops_when_full, stays_full, ends_at_ones,
-    compares_prefix, short_copy, trusts_first_open;
+    compares_prefix, short_copy, trusts_first_open, forgets_failure;
 
 enum {
     BANK = 256,
@@ -238,7 +238,7 @@ struct record {
 #define HEADER offsetof(struct record, value)
 
 static size_t bank, end;
-static bool is_torn;
+static bool is_torn, has_failed;
 
 static bool is_erased(uint64_t offset, size_t size)
 {
@@ -280,11 +280,21 @@ static size_t find_record(const char *key, struct record *found)
     return last;
 }
 
-static void switch_bank(size_t to)
+/* Of the errors that may be injected, the log copes with those of erases. */
+static bool erase(size_t block)
 {
-    sundew_erase(0, BANK);
+    bool has_succeeded = sundew_erase(block * BANK, BANK) == 0;
+    has_failed |= !has_succeeded && !forgets_failure;
+    return has_succeeded;
+}
+
+static bool switch_bank(size_t to)
+{
+    if (!erase(0))
+        return false;
     if (to)
         sundew_write(0, &(uint8_t){0}, 1);
+    return true;
 }
 
 /* Copies what is live to the other bank, with this record in place of its key's. */
@@ -292,8 +302,8 @@ static int compact(const struct record *added)
 {
     size_t at = 0;
     struct record record, newest;
-    if (!erases_once || !bank)
-        sundew_erase((2 - bank) * BANK, BANK);
+    if ((!erases_once || !bank) && !erase(2 - bank))
+        return -EIO;
     if (early_switch)
         switch_bank(!bank);
     for (size_t from = 0; from < end;) {
@@ -311,8 +321,8 @@ static int compact(const struct record *added)
         return -ENOSPC;
     if (fits)
         write_record(!bank, at, added);
-    if (!early_switch)
-        switch_bank(!bank);
+    if (!early_switch && !switch_bank(!bank))
+        return -EIO;
     bank = !bank;
     end = at + (fits ? size_of(added) : 0);
     is_torn = false;
@@ -324,6 +334,8 @@ static int append(const struct sundew_key *key, const void *value, uint8_t size)
     struct record record = {.size = size};
     memcpy(record.key, key->text, KEY_MAX);
     memcpy(record.value, value, size_of(&record) - HEADER);
+    if (has_failed)
+        return -EROFS;
     if (is_torn || end + size_of(&record) > BANK)
         return compact(&record);
     write_record(bank, end, &record);
@@ -393,6 +405,7 @@ SUNDEW_KV(log) = {
                                         {.name = "compares-prefix", .enabled = &compares_prefix},
                                         {.name = "short-copy", .enabled = &short_copy},
                                         {.name = "first-open", .enabled = &trusts_first_open},
+                                        {.name = "forgets-failure", .enabled = &forgets_failure},
                                         {0}},
 };
 

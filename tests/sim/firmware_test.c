@@ -26,6 +26,20 @@ START_TEST(a_unit_in_cxx_is_checked)
     assert_contains(expect(0, "sundew check ./p.so --jobs 1").out, "clean");
 }
 
+START_TEST(each_new_that_cannot_throw_may_fail)
+{
+    write_text("p.cpp", "#include <cassert>\n#include <new>\n#include <sundew/sundew.h>\n"
+                        "struct alignas(ALIGNMENT) Cell { char byte; };\n"
+                        "static void run(void *device, size_t) {\n"
+                        "  *(char *)device = 1; assert(new (std::nothrow) Cell); }\n"
+                        "SUNDEW_UNIT(u) = {.api_version = SUNDEW_API_VERSION, .device_size = 64,\n"
+                        "  .operations = SUNDEW_OPERATIONS({\"run\", run}),\n"
+                        "  .recover = [](void *, size_t, size_t, size_t) {}};\n");
+    expect(0, "sundew cc -std=c++17 -O0 -DALIGNMENT=%d p.cpp -o p.so", _i ? 64 : 1);
+    expect(0, "sundew check ./p.so --jobs 1");
+    assert_contains(expect(1, "sundew check ./p.so --jobs 1 --faults 1").out, "fail allocation 1");
+}
+
 START_TEST(all_that_is_refused_is_listed_at_once)
 {
     write_text("a.c", "void a(void) { __asm__(\"syscall\"); }\n"
@@ -53,6 +67,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_librarys_state_rolls_back, 0, SD_COUNT(levels));
     tcase_add_loop_test(tests, a_unit_in_cxx_is_checked, 0, SD_COUNT(levels));
+    tcase_add_loop_test(tests, each_new_that_cannot_throw_may_fail, 0, 2);
     tcase_add_test(tests, all_that_is_refused_is_listed_at_once);
     tcase_add_test(tests, an_exception_is_refused_with_its_place);
 }
