@@ -229,13 +229,13 @@ static bool has_past(const struct sd_xml *xml, const xmlNode *entry,
 }
 
 /* NEED1. An entry that lists none accepts any. */
-static bool has_needs(const struct sd_xml *xml, const xmlNode *entry,
-                      const struct sd_finding *finding)
+static bool is_within(const struct sd_xml *xml, const xmlNode *entry, const char *attribute,
+                      const struct sd_words *needs)
 {
-    for (char *rest = sd_xml_string(xml, entry, "needs"); rest;) {
+    for (char *rest = sd_xml_string(xml, entry, attribute); rest;) {
         const char *need = strsep(&rest, " ,");
         bool has_it = !*need;
-        SD_EACH(own, finding->clues.needs)
+        SD_EACH(own, *needs)
             has_it = has_it || strcasecmp(*own, need) == 0;
         if (!has_it)
             return false;
@@ -259,6 +259,17 @@ static bool lists_option(const struct sd_xml *xml, const xmlNode *entry,
     return false;
 }
 
+/* To accept what follows an error is to accept nothing else, and the reverse. */
+static bool has_errors(const struct sd_xml *xml, const xmlNode *entry,
+                       const struct sd_finding *finding)
+{
+    SD_EACH(kind, finding->clues.errors) {
+        if (!lists(xml, entry, "errors", *kind))
+            return false;
+    }
+    return is_within(xml, entry, "errors", &finding->clues.errors);
+}
+
 bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
                      const struct sd_settings *settings)
 {
@@ -274,8 +285,8 @@ enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
     if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]) &&
         !lists(xml, entry, "kind", sd_kind_names[sd_wider_kind(finding->kind)]))
         return SD_UNRELATED;
-    if (!has_past(xml, entry, finding) || !has_needs(xml, entry, finding) ||
-        !sd_entry_is_for(xml, entry, finding->settings))
+    if (!has_past(xml, entry, finding) || !is_within(xml, entry, "needs", &finding->clues.needs) ||
+        !has_errors(xml, entry, finding) || !sd_entry_is_for(xml, entry, finding->settings))
         return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)

@@ -5,6 +5,7 @@
 #include "explore/explain/timeline.h"
 #include "explore/session/deadline.h"
 #include "explore/subject/needs.h"
+#include "models/reference/calls/fail.h"
 
 static struct sd_problem recover(const struct sd_explainer *explainer, struct sd_cut cut)
 {
@@ -106,7 +107,8 @@ static void identify(struct sd_explainer *explainer, const struct sd_workload *w
         .is_behind = evidence->is_behind,
         .clues = {.shape = evidence->problem.shape,
                   .is_later = evidence->problem.is_later,
-                  .follows_crash = sd_has_crash_line(workload, workload->calls.count)}};
+                  .follows_crash = sd_has_crash_line(workload, workload->calls.count),
+                  .errors = sd_failed_kinds(workload, arena)}};
     for (size_t i = 0; i < SD_STACK_DEPTH && site->frames[i]; i++)
         finding->stack.items[finding->stack.count++] =
             runner->locate(runner->context, site->frames[i], arena);

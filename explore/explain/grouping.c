@@ -26,6 +26,7 @@
  * GROUP14 Each lacks a flush, in one function with one caller, and in the run of one both store to
  *     the cache line that it loses. They fill one object, which one flush would cover.
  * GROUP15 A torn operation of one line makes the same code break the same rule of the device.
+ * GROUP16 Both take an injected error in one operation, with the same callers.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -361,6 +362,12 @@ static bool break_one_rule(const struct sd_finding *a, const struct sd_finding *
            second->fate == SD_LOST && sd_is_same_line(first->items, second->items);
 }
 
+/* GROUP16 */
+static bool take_one_error(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return a->clues.error_site != 0 && a->clues.error_site == b->clues.error_site;
+}
+
 /* GROUP10. The probe fails so on a new subject: one call is only the least that can be crashed. */
 static bool probe_fails_anyway(const struct sd_finding *a, const struct sd_finding *b)
 {
@@ -373,7 +380,8 @@ static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *
 {
     return begin_at_one_store(a, b) || break_one_rule(a, b) || probe_fails_anyway(a, b) ||
            commit_alike(a, b) || fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
-           (exposes_last_block(a) && exposes_last_block(b)) || differ_in_needs(a, b);
+           (exposes_last_block(a) && exposes_last_block(b)) || differ_in_needs(a, b) ||
+           take_one_error(a, b);
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)

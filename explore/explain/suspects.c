@@ -11,6 +11,8 @@
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/explain/suspects.h"
 
+#include "explore/subject/needs.h"
+
 #include <string.h>
 
 size_t sd_count_frames(const struct sd_call_site *site)
@@ -297,6 +299,9 @@ bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *f
     bool alike = look_alike(known, finding);
     if (finding->kind == SD_RACE && finding->is_further)
         return share_an_access(known, finding);
+    /* What takes an error cannot explain a failure that does without it. */
+    if (!sd_needs_include(&finding->clues.errors, &known->clues.errors))
+        return false;
     if (sd_is_known_by_its_past(known) && sd_is_known_by_its_past(finding) &&
         known->clues.follows_crash != finding->clues.follows_crash)
         return false;

@@ -116,6 +116,8 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
     simulator->has_crashed = evidence->cut != NULL && !takes_error;
     sd_witness_describe(witness, arena, finding);
     if (takes_error)
+        finding->clues.error_site = XXH3_64bits(&sd_last_strike.site, sizeof sd_last_strike.site);
+    if (takes_error)
         finding->suggestion = describe_error(context, arena);
     else if (evidence->cut)
         sd_remedies_list(witness, arena, &simulator->remedies);

@@ -70,7 +70,8 @@ START_TEST(the_probes_failures_are_one_finding_for_each_cause)
 /* The switch of banks fails, yet takes effect. The log then appends to the old bank. */
 START_TEST(a_store_goes_on_after_an_error_in_a_long_workload)
 {
-    static const char check[] = "check " STORES "log --faults 1 --fail erase --tear word --budget 1";
+    static const char check[] =
+        "check " STORES "log --faults 1 --fail erase --tear word --budget 1";
     json_t *report = expect_json(1, "%s --bug forgets-failure --first", check);
     assert_contains(json_of(report, "findings.0.workload"), "fail erase 2");
     expect(0, "sundew %s --shard 0/8", check);

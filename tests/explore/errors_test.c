@@ -60,6 +60,17 @@ START_TEST(two_causes_are_two_findings)
     assert_contains(findings, "fail barrier 1");
 }
 
+START_TEST(an_accepted_error_excuses_no_failure_without_it)
+{
+    write_text("setup", "creat /a\n");
+    write_text("w", "unlink /a\n");
+    static const char check[] = "sundew " CHECK "--setup setup --faults 1 --baseline known.xml";
+    expect(0, "%s --bug ignores-write --update-baseline", check);
+    assert_contains(read_text("known.xml"), "errors=\"write\"");
+    expect(0, "%s --bug ignores-write", check);
+    expect(1, "%s --bug skips-removal", check);
+}
+
 #define OTHER "sundew check $PORTS/errors.so --jobs 1 --out out --unit "
 
 START_TEST(stores_and_units_meet_errors_too)
@@ -73,6 +84,14 @@ START_TEST(stores_and_units_meet_errors_too)
         assert_contains(expect(1, "%s --bug %s --faults 1 --first", check, bugs[i]).out, "fail ");
         expect(1, "sundew replay out/*-1.xml --trust");
     }
+}
+
+START_TEST(one_ignored_error_is_one_finding)
+{
+    write_text("w", "put 0 1\nput 1 1\n");
+    const char *report = expect(1, OTHER "store --workload w --faults 1 --bug ignores-read").out;
+    assert_contains(report, "1 finding");
+    assert_contains(report, "more symptom");
 }
 
 START_TEST(a_store_may_fail_but_not_lie)
@@ -166,6 +185,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_slip_is_found_shrunk_drawn_and_replayed, 0, SD_COUNT(slips));
     tcase_add_test(tests, a_failed_call_may_show_later);
     tcase_add_test(tests, two_causes_are_two_findings);
+    tcase_add_test(tests, an_accepted_error_excuses_no_failure_without_it);
+    tcase_add_test(tests, one_ignored_error_is_one_finding);
     tcase_add_loop_test(tests, stores_and_units_meet_errors_too, 0, 2);
     tcase_add_test(tests, a_store_may_fail_but_not_lie);
     tcase_add_test(tests, an_operation_may_not_fail_for_no_reason);

@@ -22,6 +22,7 @@ static bool clears_cache;
 static bool ignores_mount_read;
 static bool ignores_get_read;
 static bool garbles_size;
+static bool skips_removal;
 static bool stops;
 static bool has_stopped;
 
@@ -46,6 +47,8 @@ static int set_name(int slot, const char name[NAME_SIZE])
 {
     if (has_stopped)
         return -EROFS;
+    if (skips_removal && !name[0])
+        return 0;
     char(*table)[NAME_SIZE] = malloc(SECTOR);
     if (!table && !ignores_allocation)
         return -ENOMEM;
@@ -87,6 +90,7 @@ static const struct sundew_bug bugs[] = {
     {.name = "keeps-cache", .enabled = &keeps_cache},
     {.name = "clears-cache", .enabled = &clears_cache},
     {.name = "garbles-size", .enabled = &garbles_size},
+    {.name = "skips-removal", .enabled = &skips_removal},
     {.name = "stops", .enabled = &stops},
     {0}};
 

@@ -29,13 +29,13 @@ START_TEST(a_unit_in_cxx_is_checked)
 START_TEST(each_new_that_cannot_throw_may_fail)
 {
     write_text("p.cpp", "#include <cassert>\n#include <new>\n#include <sundew/sundew.h>\n"
-                        "struct alignas(ALIGNMENT) Cell { char byte; };\n"
+                        "struct alignas(ALIGNMENT) Cell { char byte; } *volatile cell;\n"
                         "static void run(void *device, size_t) {\n"
-                        "  *(char *)device = 1; assert(new (std::nothrow) Cell); }\n"
+                        "  *(char *)device = 1; assert(cell = new (std::nothrow) Cell); }\n"
                         "SUNDEW_UNIT(u) = {.api_version = SUNDEW_API_VERSION, .device_size = 64,\n"
                         "  .operations = SUNDEW_OPERATIONS({\"run\", run}),\n"
                         "  .recover = [](void *, size_t, size_t, size_t) {}};\n");
-    expect(0, "sundew cc -std=c++17 -O0 -DALIGNMENT=%d p.cpp -o p.so", _i ? 64 : 1);
+    expect(0, "sundew cc -std=c++17 -w -DALIGNMENT=%d p.cpp -o p.so", _i ? 64 : 1);
     expect(0, "sundew check ./p.so --jobs 1");
     assert_contains(expect(1, "sundew check ./p.so --jobs 1 --faults 1").out, "fail allocation 1");
 }

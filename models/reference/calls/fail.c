@@ -42,6 +42,18 @@ bool sd_has_fail_line(const struct sd_workload *workload, size_t count)
     return false;
 }
 
+struct sd_words sd_failed_kinds(const struct sd_workload *workload, struct sd_arena *arena)
+{
+    struct sd_words kinds = {.items = SD_NEW(arena, const char *, SD_FALLIBLE_COUNT)};
+    SD_EACH(call, workload->calls) {
+        if (call->op == SD_FAIL && !sd_words_hold(&kinds, call->target)) {
+            kinds.items[kinds.count++] = sd_fallible_names[sd_injection_of(call).kind];
+            sd_words_sort(&kinds);
+        }
+    }
+    return kinds;
+}
+
 static enum sd_status parse(const struct sd_words *words, struct sd_call *call,
                             struct sd_error *err)
 {

@@ -11,4 +11,7 @@ struct sd_injection sd_injection_of(const struct sd_call *line);
 /* Whether one of the first `count` calls is such a line. */
 bool sd_has_fail_line(const struct sd_workload *workload, size_t count);
 
+/* The operations that its fail lines name, sorted. */
+struct sd_words sd_failed_kinds(const struct sd_workload *workload, struct sd_arena *arena);
+
 #endif
