@@ -126,7 +126,7 @@ static enum sd_status record(struct invocation *run, const struct sd_time_limit 
         run->target.settings.recording = program;
         return SD_OK;
     }
-    SD_TRY(sd_windowing_open(program, arguments->settings.budget, NULL, err));
+    SD_TRY(sd_windowing_open(program, &arguments->settings, NULL, err));
     SD_TRY(sd_target_open(&run->target, &arguments->settings, NULL, run->home, err));
     if (program->windowing)
         return SD_OK;

@@ -79,7 +79,7 @@ static enum sd_status open_windows(struct invocation *run, struct sd_finding *st
             err, SD_EINPUT,
             "the trace is of one window of a large recording, whose files the port holds only in part; so it has no image, and cannot be debugged");
     const struct sd_call_window window = sd_window_of(&stored->workload);
-    enum sd_status status = sd_windowing_open(program, stored->settings->budget, &window, err);
+    enum sd_status status = sd_windowing_open(program, stored->settings, &window, err);
     if (status == SD_OK)
         status = open_port(run, stored, err);
     if (status != SD_OK)

@@ -255,6 +255,18 @@ static void add_lags(struct sd_plan *plan, struct replay replay)
     }
 }
 
+void sd_plan_without_writeback(struct sd_plan *plan, const struct sd_program *program,
+                               const struct sd_port *port)
+{
+    struct sd_arena arena = {0};
+    struct sd_dirty_pages dirty = sd_dirty_pages_of(program, &arena);
+    const struct replay replay = {.program = program, .port = port, .dirty = &dirty};
+    add_replay(plan, replay, AS_RECORDED);
+    if (program->amplifies && port->roles[SD_COMMITS_METADATA])
+        add_replay(plan, replay, COMMITTING);
+    sd_arena_free(&arena);
+}
+
 void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
                      const struct sd_port *port)
 {

@@ -24,4 +24,8 @@
 void sd_plan_program(struct sd_plan *plan, const struct sd_program *program,
                      const struct sd_port *port);
 
+/* Only those of its replays in which data stays unsynced for as long as the program leaves it. */
+void sd_plan_without_writeback(struct sd_plan *plan, const struct sd_program *program,
+                               const struct sd_port *port);
+
 #endif

@@ -57,7 +57,7 @@ static bool passes_with(const struct trial *trial, size_t position, struct sd_ca
     struct sd_reproduction reproduction = {.any = true};
     struct sd_error ignored;
     bool passes = !trial->program->windowing ||
-                  sd_windowing_open(&edited, target->settings.budget, &window, &ignored) == SD_OK;
+                  sd_windowing_open(&edited, &target->settings, &window, &ignored) == SD_OK;
     if (passes) {
         struct sd_session session;
         target->settings.recording = &edited;
@@ -156,6 +156,9 @@ const char *sd_program_suggest(struct sd_target *target, const struct sd_workloa
     size_t count = trial.tried.count;
     free(trial.tried.items);
     sd_changes_free(&trial.changes);
+    if (cure && program->windowing &&
+        sd_is_survey(program, trial.window, program->windowing->scale))
+        return sd_arena_format(arena, "%s; with that, every replay without writeback passes", cure);
     if (cure && program->windowing && program->windowing->windows.count > 1)
         return sd_arena_format(arena, "%s; with that, every replay of calls %zu to %zu passes",
                                cure, trial.window.first + 1 - program->setup_count,

@@ -185,6 +185,26 @@ START_TEST(a_write_that_stays_unsynced_is_carried_through_windows)
     expect(0, "sundew " APP "--no-amplify " LATE_UNLINK("sync copy; "));
 }
 
+/* The write to f is neither its file's last, nor that of one of the first or last files. */
+static const char *const long_runs[] = {
+    "echo new 1<>f; dd if=/dev/zero of=f bs=64K seek=1 count=9 conv=notrunc status=none",
+    "echo new 1<>f; dd if=/dev/zero of=f bs=64K seek=1 count=9 conv=notrunc oflag=dsync status=none",
+    "for i in $(seq 90); do echo new 1<>$i; [ $i != 9 ] || echo new 1<>f; done"};
+
+START_TEST(a_write_that_no_window_carries_is_lost_in_the_whole_run)
+{
+    prepare();
+    const char *out =
+        expect(
+            1,
+            "sundew " APP
+            "--first --no-amplify --check 'test ! -e over || head -c 3 f | grep -q new' -- sh -c '%s; mkdir over'",
+            long_runs[_i])
+            .out;
+    assert_contains(out, "replayed whole");
+    assert_contains(expect(1, "sundew replay --trust sundew-out/app-1.xml").out, "still fails.");
+}
+
 START_TEST(a_port_names_the_one_commit_that_lacks_its_fsync)
 {
     prepare();
@@ -244,6 +264,8 @@ void add_tests(TCase *tests)
                         SD_COUNT(programs) * SD_COUNT(checks));
     tcase_add_test(tests, unsynced_writes_past_the_memory_leave_the_run_incomplete);
     tcase_add_test(tests, a_write_that_stays_unsynced_is_carried_through_windows);
+    tcase_add_loop_test(tests, a_write_that_no_window_carries_is_lost_in_the_whole_run, 0,
+                        SD_COUNT(long_runs));
     tcase_add_test(tests, a_port_names_the_one_commit_that_lacks_its_fsync);
     tcase_add_loop_test(tests, a_truncation_is_remembered_through_windows, 0, 2);
     tcase_add_loop_test(tests, a_sparse_file_of_gigabytes_costs_only_what_is_written, 0, 2);

@@ -7,7 +7,8 @@
 #include <inttypes.h>
 
 enum {
-    LARGEST_SCALE = 24 /* At which a window fills SD_SIMULATED_BYTE_LIMIT. */
+    SURVEYED_A_MEGABYTE = 16000, /* Bytes, for each of --memory. */
+    LARGEST_SCALE = 24           /* At which a window fills SD_SIMULATED_BYTE_LIMIT. */
 };
 
 /* ---- Windows ---- */
@@ -29,44 +30,65 @@ bool sd_is_window(const struct sd_program *program, const struct sd_workload *wo
     return is;
 }
 
-static enum sd_status measure(struct sd_windowing *windowing, struct sd_error *err)
+static enum sd_status measure(struct sd_windowing *windowing, struct sd_call_window window,
+                              struct sd_error *err)
 {
     const struct sd_slice *slice = &windowing->slicer.slice;
     size_t setup = windowing->slicer.changes.program->setup_count;
-    SD_EACH(window, windowing->windows) {
-        sd_slicer_cut(&windowing->slicer, *window);
-        windowing->needed_bytes = SD_MAX(windowing->needed_bytes, slice->bytes);
-        windowing->needed_files = SD_MAX(windowing->needed_files, slice->files);
-        bool is_large = slice->bytes > SD_SIMULATED_BYTE_LIMIT ||
-                        slice->pages.count > SD_FILE_SIZE_LIMIT / SD_PAGE;
-        if (is_large || slice->program.calls.count > SD_SIMULATED_CALL_LIMIT)
-            return sd_fail(
-                err, SD_EINPUT,
-                "calls %zu to %zu are too large for a port: with the files that they change or move, chiefly %.500s, they exceed its limit of %d %s at a time; --fs posix has no such limit",
-                window->first + 1 - setup, window->end - setup,
-                sd_quoted(&windowing->arena, slice->largest),
-                is_large ? SD_SIMULATED_BYTE_LIMIT >> 20 : SD_SIMULATED_CALL_LIMIT,
-                is_large ? "MiB" : "calls");
-    }
+    sd_slicer_cut(&windowing->slicer, window);
+    bool is_large =
+        slice->bytes > SD_SIMULATED_BYTE_LIMIT || slice->pages.count > SD_FILE_SIZE_LIMIT / SD_PAGE;
+    if (is_large || slice->program.calls.count > SD_SIMULATED_CALL_LIMIT)
+        return sd_fail(
+            err, SD_EINPUT,
+            "calls %zu to %zu are too large for a port: with the files that they change or move, chiefly %.500s, they exceed its limit of %d %s at a time; --fs posix has no such limit",
+            window.first + 1 - setup, window.end - setup,
+            sd_quoted(&windowing->arena, slice->largest),
+            is_large ? SD_SIMULATED_BYTE_LIMIT >> 20 : SD_SIMULATED_CALL_LIMIT,
+            is_large ? "MiB" : "calls");
+    windowing->needed_bytes = SD_MAX(windowing->needed_bytes, slice->bytes);
+    windowing->needed_files = SD_MAX(windowing->needed_files, slice->files);
     return SD_OK;
 }
 
-enum sd_status sd_windowing_open(struct sd_program *program, uint64_t budget,
+static uint64_t count_written(const struct sd_program *program)
+{
+    uint64_t bytes = 0;
+    for (size_t i = program->setup_count; i < program->calls.count; i++) {
+        const struct sd_call *call = &program->calls.items[i].call;
+        bytes += call->op == SD_WRITE ? call->length : 0;
+    }
+    return bytes;
+}
+
+enum sd_status sd_windowing_open(struct sd_program *program, const struct sd_settings *settings,
                                  const struct sd_call_window *only, struct sd_error *err)
 {
     if (program->setup_count == program->calls.count)
         return SD_OK;
     struct sd_windowing *windowing = program->windowing = sd_alloc(sizeof *windowing);
     struct sd_slicer *slicer = &windowing->slicer;
-    windowing->scale = SD_MIN(SD_MAX(budget / SD_PROGRAM_BUDGET, 1), (uint64_t)LARGEST_SCALE);
+    windowing->scale =
+        SD_MIN(SD_MAX(settings->budget / SD_PROGRAM_BUDGET, 1), (uint64_t)LARGEST_SCALE);
     sd_slicer_init(slicer, program, windowing->scale);
     if (only)
         SD_PUSH(windowing->windows, *only);
     else if (!sd_fits_port(&slicer->changes, windowing->scale))
         windowing->windows = sd_list_windows(&slicer->changes, slicer->joins, windowing->scale);
-    if (windowing->windows.count > 0)
-        return measure(windowing, err);
-    sd_windowing_close(program);
+    if (windowing->windows.count == 0) {
+        sd_windowing_close(program);
+        return SD_OK;
+    }
+    SD_EACH(window, windowing->windows)
+        SD_TRY(measure(windowing, *window, err));
+    const struct sd_call_window whole = {program->setup_count, program->setup_count,
+                                         program->calls.count};
+    struct sd_error ignored;
+    uint64_t megabytes = settings->memory ? settings->memory : SD_PROGRAM_MEGABYTES;
+    if (count_written(program) / SURVEYED_A_MEGABYTE <= megabytes &&
+        sd_needs_survey(&slicer->changes, &windowing->windows, windowing->scale) &&
+        measure(windowing, whole, &ignored) == SD_OK)
+        SD_PUSH(windowing->windows, whole);
     return SD_OK;
 }
 
@@ -90,7 +112,10 @@ void sd_windowing_enter(struct sd_windowing *windowing, struct sd_call_window wi
     sd_plan_free(&windowing->replays);
     windowing->replays = (struct sd_plan){0};
     sd_slicer_cut(&windowing->slicer, window);
-    sd_plan_program(&windowing->replays, &slice->program, port);
+    if (sd_is_survey(windowing->slicer.changes.program, window, windowing->scale))
+        sd_plan_without_writeback(&windowing->replays, &slice->program, port);
+    else
+        sd_plan_program(&windowing->replays, &slice->program, port);
     SD_EACH(replay, windowing->replays.files) {
         for (size_t i = replay->setup_count; i < replay->calls.count; i++) {
             uint32_t origin = replay->calls.items[i].origin;
@@ -202,11 +227,15 @@ void sd_windowing_conclude(const struct sd_windowing *windowing, struct sd_arena
                            struct sd_report *report)
 {
     SD_PUSH(report->assumptions, "pages that no call touches are safe, and are not simulated");
-    if (windowing->windows.count > 1)
-        SD_PUSH(
-            report->limits,
-            sd_arena_format(
-                arena,
-                "the run was cut into %zu overlapping windows, before each of which all is written back but some files' last writes; a larger --budget makes them longer",
-                windowing->windows.count));
+    if (windowing->windows.count < 2)
+        return;
+    bool has_survey = sd_is_survey(windowing->slicer.changes.program, SD_LAST(windowing->windows),
+                                   windowing->scale);
+    SD_PUSH(
+        report->limits,
+        sd_arena_format(
+            arena,
+            "the run was cut into %zu overlapping windows, before each of which all is written back but some files' last writes%s; a larger --budget makes them longer",
+            windowing->windows.count - has_survey,
+            has_survey ? ", and was replayed whole only without writeback" : ""));
 }

@@ -23,7 +23,7 @@ struct sd_windowing {
 
 /* Sets program->windowing, unless the program fits a port whole. Unless NULL, `only` is the one
  * window. It refuses a window that no port could hold. Close it whatever the result. */
-enum sd_status sd_windowing_open(struct sd_program *program, uint64_t budget,
+enum sd_status sd_windowing_open(struct sd_program *program, const struct sd_settings *settings,
                                  const struct sd_call_window *only, struct sd_error *err);
 void sd_windowing_close(struct sd_program *program);
 

@@ -2,9 +2,12 @@
 
 #include "subjects/app/outputs.h"
 
+#include <string.h>
+
 enum {
     WHOLE_CALLS = 256,
     WHOLE_PAGES = 128,
+    SURVEY_SCALE = 8, /* A survey may be so many times as large as that. */
     WINDOW_CALLS = 64,
     WINDOW_PAGES = 32,
     OVERLAP = 4, /* A window's size, over that of WIN2. */
@@ -91,6 +94,65 @@ const bool *sd_list_joined_writes(const struct sd_changes *changes, uint64_t sca
         }
     }
     return joins;
+}
+
+bool sd_is_survey(const struct sd_program *program, struct sd_call_window window, uint64_t scale)
+{
+    return window.first == program->setup_count && window.end == program->calls.count &&
+           !has_few_calls(program, scale);
+}
+
+/* A sync of a range counts only for the write just before it. */
+static uint64_t count_synced_pages(const struct sd_changes *changes, size_t index,
+                                   uint64_t unsynced)
+{
+    const struct sd_call *sync = &changes->program->calls.items[index].call;
+    if (!(sync->flags & SD_RANGED) || unsynced == 0)
+        return unsynced;
+    const struct sd_call *write = &changes->program->calls.items[index - 1].call;
+    bool covers = changes->by_call[index - 1].kind == SD_CHANGES_BYTES &&
+                  changes->by_call[index - 1].node == changes->by_call[index].node &&
+                  sync->offset <= write->offset &&
+                  write->offset + write->length <= sync->offset + sync->length;
+    return covers ? count_pages(write) : 0;
+}
+
+/* A slice is sure to carry one unsynced page. */
+bool sd_needs_survey(const struct sd_changes *changes, const struct sd_windows *windows,
+                     uint64_t scale)
+{
+    const struct sd_program *program = changes->program;
+    if (windows->count < 2 || !has_few_calls(program, scale * SURVEY_SCALE))
+        return false;
+    uint64_t *unsynced = sd_alloc(changes->nodes.count * sizeof *unsynced); /* In pages. */
+    uint64_t total = 0;
+    size_t next = program->setup_count;
+    for (size_t i = 1; i < windows->count && total <= 1; i++) {
+        for (; next < windows->items[i].start; next++) {
+            const struct sd_call *call = &program->calls.items[next].call;
+            uint32_t node = changes->by_call[next].node;
+            if (call->op == SD_SYNC) {
+                memset(unsynced, 0, changes->nodes.count * sizeof *unsynced);
+                total = 0;
+            } else if (changes->by_call[next].kind == SD_CHANGES_BYTES) {
+                unsynced[node] += count_pages(call);
+                total += count_pages(call);
+            } else if (node != SD_NO_NODE && sd_op_is(call->op, SD_SYNCS_FILE)) {
+                uint64_t pages = count_synced_pages(changes, next, unsynced[node]);
+                unsynced[node] -= pages;
+                total -= pages;
+            }
+            /* These end the carrying of a write, so what they leave counts as more than a page. */
+            if (node != SD_NO_NODE && unsynced[node] == 1 &&
+                (sd_op_is(call->op, SD_SYNCS_FILE) ||
+                 changes->by_call[next].kind == SD_CHANGES_SIZE)) {
+                unsynced[node]++;
+                total++;
+            }
+        }
+    }
+    free(unsynced);
+    return total > 1;
 }
 
 /* A long write is recorded in chunks, between which a window may end. */
