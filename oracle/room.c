@@ -23,6 +23,7 @@ enum {
 struct trial {
     const struct sd_oracle *oracle;
     size_t files;
+    uint64_t bytes; /* Those that were asked for. */
     uint64_t pages;
     bool is_over;
     bool is_full;
@@ -47,6 +48,7 @@ static void add_file(struct trial *trial, size_t name_length, uint64_t size)
 {
     const struct sd_port *port = trial->oracle->port;
     const struct sundew_config *config = &port->config;
+    trial->bytes += size;
     if (trial->is_over ||
         (config->file_max && trial->files + trial->oracle->stock_count >= config->file_max))
         return;
@@ -87,8 +89,14 @@ static bool fills_a_new_one(const struct sd_oracle *oracle, const struct sd_refe
     sd_memory_blank_device();
     struct trial trial = {.oracle = oracle};
     trial.is_over = sd_drive_mkfs(oracle->port) != 0 || sd_drive_mount(oracle->port) != 0;
-    for (size_t i = 0; i < view->count + view->count / SPARE_SHARE; i++)
-        add_likeness(&trial, reference, &view->items[i % view->count]);
+    SD_EACH(entry, *view)
+        add_likeness(&trial, reference, entry);
+    uint64_t with_spare = trial.bytes + trial.bytes / SPARE_SHARE;
+    for (size_t i = 0; i < view->count / SPARE_SHARE; i++)
+        add_likeness(&trial, reference, &view->items[i]);
+    /* A quarter of a few entries may hold no data. */
+    if (trial.bytes < with_spare)
+        add_file(&trial, 1, with_spare - trial.bytes);
     for (size_t i = 0; i < demand.calls; i++)
         add_file(&trial, 1, demand.bytes / demand.calls + 1);
     sd_run.fault.kind = SD_NO_FAULT;

@@ -10,7 +10,9 @@ START_TEST(the_probe_does_not_blame_the_port_for_what_it_has_filled)
         {"seq -f 'creat /f%g' 124", "ext4 --option megabytes=1 --background 0"},
         {"seq -f 'creat /f%g' 3", CRAMPED},
         {"seq -f 'creat /f%g' 5", CRAMPED " --crashes 2"},
-        {"seq -f 'creat /f%g' 4", CRAMPED " --option stock=on"}};
+        {"seq -f 'creat /f%g' 4", CRAMPED " --option stock=on"},
+        /* A new one holds the three files, but with nothing to spare. */
+        {"seq -f 'creat /f%g' 2", CRAMPED " --bug mount_reserves_a_block"}};
     expect(0, "%s >setup && echo creat /a >w && sundew check %s --setup setup --workload w",
            runs[_i][0], runs[_i][1]);
 }
@@ -66,7 +68,7 @@ START_TEST(the_fuzzer_reports_a_port_that_can_store_nothing)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, the_probe_does_not_blame_the_port_for_what_it_has_filled, 0, 5);
+    tcase_add_loop_test(tests, the_probe_does_not_blame_the_port_for_what_it_has_filled, 0, 6);
     tcase_add_loop_test(tests, a_refusal_with_room_to_spare_is_a_finding, 0, 3);
     tcase_add_loop_test(tests, a_workload_that_outgrows_the_device_is_left_undone, 0, 3);
     tcase_add_test(tests, a_port_that_is_full_of_empty_files_is_not_to_blame);

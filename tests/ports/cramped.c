@@ -28,6 +28,7 @@ static struct device {
 #define BUGS(X)                                                                                    \
     X(mount_loses_slots)                                                                           \
     X(mount_loses_blocks)                                                                          \
+    X(mount_reserves_a_block)                                                                      \
     X(unlink_keeps_block)                                                                          \
     X(fsync_spoils_unmount)                                                                        \
     X(fsync_hides_names)                                                                           \
@@ -114,7 +115,8 @@ static int64_t write_file(sundew_handle file, const void *data, size_t size, uin
         return 0;
     if (offset + size > BLOCK_SIZE)
         return -EFBIG;
-    for (uint64_t block = 1; !slot->block && block <= BLOCKS; block++) {
+    uint64_t last = mount_reserves_a_block && was_mounted_full ? BLOCKS - 1 : BLOCKS;
+    for (uint64_t block = 1; !slot->block && block <= last; block++) {
         if (is_free(block) && !(mount_loses_blocks && was_mounted_full))
             set(&slot->block, block);
     }
