@@ -23,8 +23,9 @@
  *     it there, the call that extends the file could zero it.
  * GROUP12 The last calls of one are bystanders: without them, its workload fails as the other does.
  * GROUP13 They blame no line, and would be one part but for their needs.
- * GROUP14 Each lacks a flush, in one function with one caller, and in the run of one both store to
- *     the cache line that it loses. They fill one object, which one flush would cover.
+ * GROUP14 Each lacks a flush, in one function with one caller or before the same early store, and
+ *     in the run of one both store to the cache line that it loses. They fill one object, which one
+ *     flush would cover.
  * GROUP15 A torn operation of one line makes the same code break the same rule of the device.
  * GROUP16 Both take an injected error in one operation, with the same callers.
  *
@@ -122,18 +123,26 @@ static bool stores_beside_culprit(const struct sd_segment *segment, const struct
     return false;
 }
 
-static bool lacks_flush_in_helper(const struct sd_finding *part)
+static bool loses_unflushed_store(const struct sd_finding *part)
 {
     const struct sd_clues *clues = &part->clues;
-    return clues->cure.is_found && clues->cure.adds_flush && clues->first.fate == SD_LOST &&
-           clues->first.count > 1;
+    return clues->cure.is_found && clues->cure.adds_flush && clues->first.fate == SD_LOST;
+}
+
+/* A culprit lists no caller if its own function makes the early store too. */
+static bool are_made_together(const struct sd_clues *a, const struct sd_clues *b)
+{
+    if (a->first.count > 1 && b->first.count > 1)
+        return sd_is_same_line(&a->first.items[1], &b->first.items[1]);
+    return a->first.count == 1 && b->first.count == 1 && a->early.count > 0 && b->early.count > 0 &&
+           sd_is_same_store(&a->early, &b->early);
 }
 
 /* GROUP14 */
 static bool fills_object_with(const struct sd_finding *a, const struct sd_finding *b)
 {
-    if (!lacks_flush_in_helper(a) || !lacks_flush_in_helper(b) ||
-        !sd_is_same_line(&a->clues.first.items[1], &b->clues.first.items[1]))
+    if (!loses_unflushed_store(a) || !loses_unflushed_store(b) ||
+        !are_made_together(&a->clues, &b->clues))
         return false;
     SD_EACH(segment, a->segments) {
         if (stores_beside_culprit(segment, b->clues.first.items))

@@ -127,6 +127,13 @@ START_TEST(help_names_no_bystander)
                                   line_of("bystanders.c", i ? "key = 5" : "value = 42")));
 }
 
+START_TEST(unflushed_fields_are_one_finding_for_each_cache_line)
+{
+    bool is_apart = _i & 1;
+    compile(formatted("%s %s", is_apart ? "-DAPART" : "", _i & 2 ? "-DHELPER" : ""), "fields.c");
+    ck_assert_uint_eq(size_of(expect_json(1, "check ./port.so"), "findings"), is_apart ? 2 : 1);
+}
+
 START_TEST(one_missing_fence_gets_one_help)
 {
     assert_contains(text_of(expect_json(1, PAIRS "fences --bug first"), "findings.0.suggestion"),
@@ -144,5 +151,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_bug_behind_a_lasting_one_is_found, 0, 2);
     tcase_add_loop_test(tests, help_is_judged_on_its_own_finding, 0, 2);
     tcase_add_test(tests, help_names_no_bystander);
+    tcase_add_loop_test(tests, unflushed_fields_are_one_finding_for_each_cache_line, 0, 4);
     tcase_add_test(tests, one_missing_fence_gets_one_help);
 }
