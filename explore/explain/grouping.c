@@ -106,12 +106,12 @@ static bool lacks_last_fence(const struct sd_finding *part)
            !part->clues.cure.adds_flush && part->clues.early.count == 0;
 }
 
-/* Whether the line stores to the cache line of the segment's lost culprit, and that stays pending.
- */
+/* Whether the line stores to the cache line of the segment's lost or torn culprit, and that stays
+ * pending. */
 static bool stores_beside_culprit(const struct sd_segment *segment, const struct sd_location *line)
 {
     SD_EACH(culprit, *segment) {
-        if (!culprit->culprit || culprit->fate != SD_LOST)
+        if (!culprit->culprit || (culprit->fate != SD_LOST && culprit->fate != SD_TORN))
             continue;
         SD_EACH(event, *segment) {
             if (!event->output && event->kind->role == SD_ROLE_STORE && !event->durable_at &&

@@ -129,8 +129,9 @@ START_TEST(help_names_no_bystander)
 
 START_TEST(unflushed_fields_are_one_finding_for_each_cache_line)
 {
-    bool is_apart = _i & 1;
-    compile(formatted("%s %s", is_apart ? "-DAPART" : "", _i & 2 ? "-DHELPER" : ""), "fields.c");
+    static const char *const variants[] = {"", "-DHELPER", "-DTORN"};
+    bool is_apart = _i % 2;
+    compile(formatted("%s %s", variants[_i / 2], is_apart ? "-DAPART" : ""), "fields.c");
     ck_assert_uint_eq(size_of(expect_json(1, "check ./port.so"), "findings"), is_apart ? 2 : 1);
 }
 
@@ -151,6 +152,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_bug_behind_a_lasting_one_is_found, 0, 2);
     tcase_add_loop_test(tests, help_is_judged_on_its_own_finding, 0, 2);
     tcase_add_test(tests, help_names_no_bystander);
-    tcase_add_loop_test(tests, unflushed_fields_are_one_finding_for_each_cache_line, 0, 4);
+    tcase_add_loop_test(tests, unflushed_fields_are_one_finding_for_each_cache_line, 0, 6);
     tcase_add_test(tests, one_missing_fence_gets_one_help);
 }
