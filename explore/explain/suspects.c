@@ -6,7 +6,7 @@
  * or the order is wrong. If nothing comes too early, the fence is missing at the call's return.
  * MERGE3  One blames only stores that the other does, as when two must take effect together.
  * MERGE4  Both fail as soon as a store is made, and share a store: they lie in one unsafe stretch.
- * MERGE5  A failure that blames no store is never one that loses a store, though both name a line.
+ * MERGE5  A failure that blames only a commit is never one that loses a store of the same line.
  *
  * Stores are the same if their lines are, and their callers' lines as far as both are listed. */
 #include "explore/explain/suspects.h"
@@ -284,6 +284,12 @@ static bool look_alike(const struct sd_finding *a, const struct sd_finding *b)
            (lines_tell || strcmp(a->call, b->call) == 0);
 }
 
+/* MERGE5 */
+static bool hides_behind(const struct sd_finding *logic_bug, const struct sd_finding *other)
+{
+    return logic_bug->signs.count > 0 && !has_any(logic_bug, SD_LOST) && has_any(other, SD_LOST);
+}
+
 /* One access that lacks its lock races with many. */
 static bool share_an_access(const struct sd_finding *known, const struct sd_finding *finding)
 {
@@ -309,7 +315,7 @@ bool sd_share_a_cause(const struct sd_finding *known, const struct sd_finding *f
         (known->clues.shape != finding->clues.shape || !fails_in(known, finding->call)))
         return false;
     if (!blames_a_store(known) || !blames_a_store(finding))
-        return alike && has_any(known, SD_LOST) == has_any(finding, SD_LOST); /* MERGE5 */
+        return alike && !hides_behind(known, finding) && !hides_behind(finding, known);
     /* A lone store lists all its callers, which differ from call to call. */
     bool is_lone = !has_any(finding, SD_LOST) || !has_any(finding, SD_PERSISTED);
     if (alike && is_lone && !fails_in(known, finding->call))
