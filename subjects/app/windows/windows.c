@@ -7,7 +7,7 @@
 enum {
     WHOLE_CALLS = 256,
     WHOLE_PAGES = 128,
-    SURVEY_SCALE = 8, /* A survey may be so many times as large as that. */
+    SURVEY_SCALE = 40, /* A survey may be so many times as large as that. */
     WINDOW_CALLS = 64,
     WINDOW_PAGES = 32,
     OVERLAP = 4, /* A window's size, over that of WIN2. */
