@@ -233,6 +233,7 @@ struct mover {
 static void *moved(struct mover *mover, const void *old, size_t size, bool *is_new)
 {
     uint32_t known = sd_map_get(&mover->known, (uintptr_t)old);
+    assert(known <= mover->copies.count);
     *is_new = known == 0;
     if (known)
         return mover->copies.items[known - 1];

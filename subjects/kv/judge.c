@@ -3,6 +3,7 @@
 
 #include "oracle/codes.h"
 
+#include <assert.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -49,6 +50,7 @@ static struct sd_problem object(enum sd_kind kind, const struct sd_position *pos
                                 const struct sd_key_map *found, const struct sd_key_maps *allowed,
                                 struct sd_arena *arena)
 {
+    assert(allowed);
     const struct sd_key_entry *entry = find_impossible(found, allowed);
     if (!entry)
         return sd_problem(
