@@ -102,8 +102,14 @@ START_TEST(a_long_workload_survives_its_checkpoints)
 {
     expect(0, "seq 30000 | awk '{ print NR %% 50 ? \"put \" NR %% 4 \" 4\" : \"commit\" }' >long");
     write_text("w", "put 1 4\ndelete 2\n");
-    static const char check[] = "sundew check " STORES "disk --setup long --workload w --memory 64";
-    expect(0, "%s --option keeps=in-order --option declares=in-order", check);
+#ifdef __SANITIZE_ADDRESS__
+    const int megabytes = 512; /* The sanitizer holds freed memory back. */
+#else
+    const int megabytes = 64;
+#endif
+    static const char check[] = "sundew check " STORES "disk --setup long --workload w";
+    expect(0, "%s --memory %d --option keeps=in-order --option declares=in-order", check,
+           megabytes);
 }
 
 START_TEST(the_fuzzer_grows_a_table)
