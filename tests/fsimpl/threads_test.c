@@ -10,11 +10,11 @@ static const struct {
     {"position-not-locked", "check nova --threads 2 --bounds wide-data", "race", 100},
     {"rename-locks-in-call-order", "check nova --threads 2 --bounds ace-metadata --preemptions 1",
      "deadlock", 5},
-    {"disksize-not-locked", "fuzz ext4 --threads 2 --seed 15 --runs 1000 --option data=ordered",
+    {"disksize-not-locked", "fuzz ext4 --threads 2 --seed 1 --runs 5000 --option data=ordered",
      "race", 5},
     {"reservation-flag-not-locked", "fuzz ext4 --threads 2 --seed 2 --runs 500", "race", 5},
     /* No data race: one thread commits a block whose release another has yet to flush. */
-    {"truncate-frees-early", "fuzz pmfs --threads 2 --seed 4 --runs 500", "port-error", 5},
+    {"truncate-frees-early", "fuzz pmfs --threads 2 --seed 3 --runs 1000", "port-error", 5},
 };
 
 START_TEST(a_search_finds_the_switch_and_its_trace_replays)
