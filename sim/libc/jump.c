@@ -62,7 +62,9 @@ static bool is_live(const struct jump_buffer *buffer, uintptr_t here)
            return_address_in(registers->rbp) == buffer->frame_return;
 }
 
-static void port_longjmp(const struct jump_buffer *buffer, int value)
+/* It never returns, so it must leave no red zones of its own on the port's stack. */
+__attribute__((no_sanitize("address"))) static void port_longjmp(const struct jump_buffer *buffer,
+                                                                 int value)
 {
     void (*volatile resume)(const struct registers *, int) = sd_resume; /* Hides that it leaves. */
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
