@@ -4,6 +4,13 @@ const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {
     "delays",        "merging",        "schedule-reduction", "read-pruning",
     "recovery-memo", "prefix-sharing", "idle-skipping"};
 const char *const sd_strategy_names[SD_STRATEGY_COUNT] = {"lazy", "brute", "flytrap", "drops"};
+const char *const sd_cause_kind_names[SD_CAUSE_KIND_COUNT] = {"untested", "order", "atomicity",
+                                                              "recovery", "omission"};
+const char *const sd_cause_kind_phrases[SD_CAUSE_KIND_COUNT] = {
+    "", "an order that is not enforced", "an update that is not atomic",
+    "a state that recovery mishandles", "an update that is left out"};
+const char *const sd_recovery_action_names[SD_RECOVERY_ACTION_COUNT] = {"load", "branch", "runs",
+                                                                        "store", "unread"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};
 
 const char *sd_event_term(const struct sd_settings *settings, const struct sd_event_kind *kind)

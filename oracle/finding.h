@@ -178,6 +178,52 @@ struct sd_lane_row {
     bool is_culprit;
 };
 
+/* What the states next to the failing one have shown. */
+enum sd_cause_kind {
+    SD_UNTESTED_CAUSE,
+    SD_UNENFORCED_ORDER,
+    SD_UNATOMIC_UPDATE,
+    SD_MISHANDLED_STATE,
+    SD_OMITTED_UPDATE,
+    SD_CAUSE_KIND_COUNT
+};
+extern const char *const sd_cause_kind_names[SD_CAUSE_KIND_COUNT];   /* Such as "order". */
+extern const char *const sd_cause_kind_phrases[SD_CAUSE_KIND_COUNT]; /* For a sentence. */
+
+enum sd_recovery_action {
+    SD_RECOVERY_LOADS,
+    SD_RECOVERY_BRANCHES,
+    SD_RECOVERY_RUNS, /* Functions that only one of the two recoveries enters. */
+    SD_RECOVERY_STORES,
+    SD_RECOVERY_IGNORES, /* It never loads what a store has left. */
+    SD_RECOVERY_ACTION_COUNT
+};
+extern const char *const sd_recovery_action_names[SD_RECOVERY_ACTION_COUNT];
+
+/* One thing that a recovery does. Absent parts are "" or 0. */
+struct sd_recovery_row {
+    enum sd_recovery_action action;
+    const char *phase; /* Such as "recovery: mount". Neighbours that share it go under one head. */
+    struct sd_location source;
+    const char *callers; /* The functions that led to `source`, innermost first, joined by ", ". */
+    const char *text;    /* What this recovery does. */
+    const char *other;   /* What the one that it is compared with does instead. */
+    uint64_t offset;     /* On the device. */
+    uint64_t size;
+    uint64_t event;    /* The store that made the bytes, or would have. */
+    enum sd_fate fate; /* Of that store, in these bytes. */
+    bool is_parting;   /* Up to this branch, the two recoveries take one path. */
+};
+
+/* The recovery lane that follows one crash. */
+struct sd_shown_recovery {
+    const char *title;
+    const char *other; /* The state whose recovery it is compared with, or "". */
+    bool other_passes;
+    struct sd_recovery_row *items;
+    size_t count;
+};
+
 /* A store that is to blame, or another of a finding's sources. */
 struct sd_suspect {
     enum sd_fate fate; /* SD_LOST, SD_PERSISTED if it came too early, or SD_NO_FATE. */
@@ -275,7 +321,12 @@ struct sd_finding {
         size_t count;
     } lane_rows;
     struct sd_shown_tree recovered; /* Without entries if there is no tree to show. */
-    const char *note;
+    struct {
+        struct sd_shown_recovery *items;
+        size_t count;
+    } recoveries; /* Oldest first. None if the runner cannot follow a recovery. */
+    enum sd_cause_kind cause_kind;
+    const char *note; /* What was tested, to tell the kind of cause. */
     const char *suggestion;
 
     /* A mutant's finding: the flushes or fences of this line were dropped. Otherwise NULL. */

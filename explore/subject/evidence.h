@@ -37,6 +37,13 @@ struct sd_spans {
     size_t capacity;
 };
 
+/* The crash state whose recovery the failing one is compared with. */
+struct sd_neighbour {
+    const struct sd_cut *cut; /* NULL if there is none. */
+    const char *words;        /* Such as "store 4 persists". */
+    bool passes;
+};
+
 struct sd_evidence {
     /* The runner's `reproduce` fills these in. Strings lie in the finding's arena. */
     const struct sd_settings *settings;
@@ -56,6 +63,7 @@ struct sd_evidence {
 
     /* The explainer makes `cut` lose as little as it can, updates `problem`, and adds these. */
     struct sd_culprits culprits;
+    struct sd_neighbour neighbour; /* From `describe` on. */
 
     /* The runner may set these at any time. Each becomes a gap, and leaves the run unfinished. */
     const char *doubt;  /* Why this is no finding. */

@@ -156,6 +156,10 @@ struct sd_runner {
     void (*describe)(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                      struct sd_finding *finding);
 
+    /* Optional: adds the recovery lanes. Only `release` may follow. */
+    void (*follow)(void *context, const struct sd_evidence *evidence, struct sd_arena *arena,
+                   struct sd_finding *finding);
+
     /* Optional, after `release`: a cure that it has tried, or NULL. It may note the cure among the
      * finding's clues. A finding that is not kept gets no such call. */
     const char *(*suggest)(void *context, const struct sd_workload *workload,
