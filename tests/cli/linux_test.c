@@ -14,7 +14,7 @@ static const struct {
     const char *arguments;
     const char *message;
 } mistakes[] = {
-    {"linux", "name a file system: btrfs, exfat, ext2, ext4, f2fs, vfat"},
+    {"linux", "name a file system: btrfs, exfat, ext2, ext4, f2fs, jffs2, ubifs, vfat, xfs"},
     {"linux ext5", "unknown file system 'ext5'; valid: btrfs,"},
     {"check linux:ext5", "unknown file system 'ext5'"},
     {"linux ext4 btrfs", "unexpected argument 'btrfs'"},

@@ -1,0 +1,189 @@
+/* Sundew's flash chips, as an MTD device. */
+#include <linux/mtd/mtd.h>
+#include <linux/writeback.h>
+
+#include "flash.h"
+#include "machine.h"
+
+#define USUAL_WRITEBACK_CENTISECONDS 500
+
+/* The rest of sundew/device.h. Those of host.h have results too, which a disk has no use for. */
+int chip_read(unsigned long offset, void *buffer, unsigned long size) __asm__("sundew_read");
+int chip_write(unsigned long offset, const void *data, unsigned long size) __asm__("sundew_write");
+int sundew_erase(unsigned long offset, unsigned long size);
+int sundew_write_page(unsigned long offset, const void *data, const void *spare,
+                      unsigned long spare_size);
+int sundew_read_spare(unsigned long offset, void *buffer, unsigned long size);
+bool sundew_is_bad(unsigned long offset);
+int sundew_mark_bad(unsigned long offset);
+
+static struct mtd_info chip;
+static unsigned int hidden_size; /* At the start of each block: the marker page, or nothing. */
+static void *erased_page;
+
+/* These three turn an offset of the MTD device into one of Sundew's. */
+static unsigned long block_at(loff_t offset)
+{
+    return offset / chip.erasesize * (hidden_size + chip.erasesize);
+}
+
+static unsigned long data_at(loff_t offset)
+{
+    return block_at(offset) + hidden_size + offset % chip.erasesize;
+}
+
+static unsigned long spare_at(loff_t offset)
+{
+    offset = rounddown(offset, chip.writesize);
+    return offset % chip.erasesize == 0 ? block_at(offset) : data_at(offset);
+}
+
+static size_t within_block(loff_t offset, size_t size)
+{
+    return min_t(size_t, size, chip.erasesize - offset % chip.erasesize);
+}
+
+/* As a NAND driver does, it reads on past a page that ECC cannot correct. */
+static int read_data(loff_t from, struct mtd_oob_ops *request)
+{
+    int result = 0;
+
+    while (request->retlen < request->len) {
+        loff_t offset = from + request->retlen;
+        size_t size = within_block(offset, request->len - request->retlen);
+        int error = chip_read(data_at(offset), request->datbuf + request->retlen, size);
+
+        if (error && !mtd_is_eccerr(error))
+            return error;
+        if (error) {
+            chip.ecc_stats.failed++;
+            result = error;
+        }
+        request->retlen += size;
+    }
+    return result;
+}
+
+/* Spare areas alone are read without ECC, as by nand_read_oob_std. */
+static int read_spares(loff_t from, struct mtd_oob_ops *request)
+{
+    for (; request->oobretlen < request->ooblen; from += chip.writesize) {
+        size_t size = min_t(size_t, chip.oobsize, request->ooblen - request->oobretlen);
+        int error = sundew_read_spare(spare_at(from), request->oobbuf + request->oobretlen, size);
+
+        if (error && !mtd_is_eccerr(error))
+            return error;
+        request->oobretlen += size;
+    }
+    return 0;
+}
+
+static int read_chip(struct mtd_info *mtd, loff_t from, struct mtd_oob_ops *request)
+{
+    if (!request->oobbuf)
+        return read_data(from, request);
+    return request->datbuf || request->ooboffs ? -EOPNOTSUPP : read_spares(from, request);
+}
+
+static int write_data(loff_t to, struct mtd_oob_ops *request)
+{
+    while (request->retlen < request->len) {
+        loff_t offset = to + request->retlen;
+        size_t size = within_block(offset, request->len - request->retlen);
+        int error = chip_write(data_at(offset), request->datbuf + request->retlen, size);
+
+        if (error)
+            return error;
+        request->retlen += size;
+    }
+    return 0;
+}
+
+static int write_spare(loff_t to, struct mtd_oob_ops *request)
+{
+    int error = sundew_write_page(spare_at(to), erased_page, request->oobbuf, request->ooblen);
+
+    if (!error)
+        request->oobretlen = request->ooblen;
+    return error;
+}
+
+static int write_chip(struct mtd_info *mtd, loff_t to, struct mtd_oob_ops *request)
+{
+    if (!request->oobbuf)
+        return write_data(to, request);
+    if (request->datbuf || request->ooboffs || request->ooblen > chip.oobsize)
+        return -EOPNOTSUPP;
+    return write_spare(to, request);
+}
+
+static int erase_blocks(struct mtd_info *mtd, struct erase_info *request)
+{
+    if (request->addr % chip.erasesize || request->len % chip.erasesize)
+        return -EINVAL;
+    for (u64 offset = request->addr; offset < request->addr + request->len;
+         offset += chip.erasesize) {
+        int error = sundew_erase(block_at(offset), hidden_size + chip.erasesize);
+
+        if (error) {
+            request->fail_addr = offset;
+            return error;
+        }
+    }
+    return 0;
+}
+
+static int is_bad(struct mtd_info *mtd, loff_t offset)
+{
+    return sundew_is_bad(block_at(offset));
+}
+
+static int mark_bad(struct mtd_info *mtd, loff_t offset)
+{
+    return sundew_mark_bad(block_at(offset));
+}
+
+static void describe_nand(const struct linux_flash *wanted)
+{
+    hidden_size = wanted->has_marker_page ? wanted->write_size : 0;
+    erased_page =
+        memset(kmalloc(wanted->write_size, GFP_KERNEL | __GFP_NOFAIL), 0xff, wanted->write_size);
+    chip.type = MTD_NANDFLASH;
+    chip.flags = MTD_CAP_NANDFLASH;
+    chip.oobsize = chip.oobavail = wanted->spare_size;
+    chip._block_isbad = is_bad;
+    chip._block_markbad = mark_bad;
+}
+
+/* Only a chip that is programmed by the byte lets more bits be cleared later. */
+static void describe_nor(const struct linux_flash *wanted)
+{
+    chip.type = MTD_NORFLASH;
+    chip.flags = wanted->write_size == 1 ? MTD_CAP_NORFLASH : MTD_WRITEABLE;
+}
+
+/* A write buffer is flushed after the interval of periodic writeback, so that must be its usual
+ * self here. Writeback still finds nothing that is old enough. */
+static void time_write_buffers(void)
+{
+    dirty_expire_interval = dirty_writeback_interval;
+    dirty_writeback_interval = USUAL_WRITEBACK_CENTISECONDS;
+}
+
+int linux_add_flash(const struct linux_flash *wanted)
+{
+    if (wanted->spare_size)
+        describe_nand(wanted);
+    else
+        describe_nor(wanted);
+    chip.name = "flash";
+    chip.erasesize = wanted->erase_size - hidden_size;
+    chip.size = wanted->size / wanted->erase_size * chip.erasesize;
+    chip.writesize = wanted->write_size;
+    chip.writebufsize = wanted->write_size;
+    chip._read_oob = read_chip;
+    chip._write_oob = write_chip;
+    chip._erase = erase_blocks;
+    time_write_buffers();
+    return mtd_device_register(&chip, NULL, 0);
+}

@@ -1,0 +1,44 @@
+/* What ubiattach, ubidetach and ubimkvol ask of the kernel. */
+#include "../../../drivers/mtd/ubi/ubi.h"
+
+#include "flash.h"
+#include "machine.h"
+
+int linux_attach_ubi(void)
+{
+    struct mtd_info *chip = get_mtd_device(NULL, 0);
+    int result;
+
+    if (IS_ERR(chip))
+        return PTR_ERR(chip);
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+    result = ubi_attach_mtd_dev(chip, 0, 0, 0, false, false);
+#else
+    result = ubi_attach_mtd_dev(chip, 0, 0, 0, false);
+#endif
+    if (result < 0)
+        put_mtd_device(chip);
+    return result;
+}
+
+int linux_detach_ubi(void)
+{
+    return ubi_detach_mtd_dev(0, false);
+}
+
+int linux_make_ubi_volume(void)
+{
+    struct ubi_mkvol_req request = {
+        .alignment = 1, .vol_type = UBI_DYNAMIC_VOLUME, .name = "root", .name_len = 4};
+    struct ubi_device *ubi = ubi_get_device(0);
+    int result;
+
+    if (!ubi)
+        return -ENODEV;
+    request.bytes = (s64)ubi->avail_pebs * ubi->leb_size;
+    mutex_lock(&ubi->device_mutex);
+    result = request.bytes ? ubi_create_volume(ubi, &request) : -ENOSPC;
+    mutex_unlock(&ubi->device_mutex);
+    ubi_put_device(ubi);
+    return result;
+}
