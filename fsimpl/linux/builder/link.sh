@@ -10,11 +10,12 @@ link_kernel() {
 }
 
 link_entries_and_kernel() {
-    local own=$here/filesystems/$fs.c
+    local own=$here/filesystems/$fs.c flash=()
+    ! grep -qsx CONFIG_MTD=y "$here/filesystems/$fs.config" || flash=("$here"/port/flash/*.c)
     [[ -f $own ]] || own=$here/filesystems/other.c
     "$SUNDEW" cc --library -O2 -D_GNU_SOURCE -I"$here" -DLINUX_TYPE="\"$fs\"" \
         -DLINUX_RELEASE="\"$release\"" -DLINUX_SERIES="\"${release%.*}\"" \
-        "$here"/port/*.c "$own" kernel.o -o port.so
+        "$here"/port/*.c "${flash[@]}" "$own" kernel.o -o port.so
 }
 
 link_port() {

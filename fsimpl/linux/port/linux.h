@@ -13,6 +13,8 @@ struct linux_traits {
     uint64_t size;           /* Of the disk, unless the user asks for another. */
     unsigned commit_seconds; /* By when its timers have committed. */
     const char *error_words; /* Make a warning in the log a finding. May be NULL. */
+    /* Words of the errors that it logs in a recovery that goes well. NULL, or ends with NULL. */
+    const char *const *harmless_errors;
     bool has_no_directory_links;
     bool has_no_inode_numbers;
 
@@ -31,6 +33,25 @@ extern long linux_sector_choice;
 
 /* ---- machine.c ---- */
 
+/* The options that do not depend on the device. */
+extern struct linux_settings {
+    char mount[4096]; /* The kernel copies a whole page. */
+    long watches_slabs;
+    long log_level;
+} linux_settings;
+
+/* clang-format off */
+#define LINUX_MOUNT_OPTION                                                                         \
+    {"mount", "Mount options, as after mount -o.", linux_settings.mount,                           \
+     sizeof linux_settings.mount}
+
+#define LINUX_KERNEL_OPTIONS                                                                       \
+    {"quarantine", "Holds freed slab objects back, so that a use of one is found.",                \
+     &linux_settings.watches_slabs, "off|on"},                                                     \
+    {"loglevel", "The least urgent kernel messages that a trace shows.",                           \
+     &linux_settings.log_level, NULL, 0, 7}
+/* clang-format on */
+
 extern const struct sundew_option linux_options[];
 extern const struct sundew_text_option linux_text_options[];
 
@@ -40,7 +61,9 @@ bool linux_is_mounted_with(const char *word);
 
 int linux_configure(struct sundew_config *config);
 int linux_start(size_t device_size);
+int linux_start_with(int (*add_device)(size_t size), size_t device_size);
 int linux_mount(void *device, size_t size);
+int linux_mount_from(const char *source);
 int linux_unmount(void);
 int linux_background(unsigned action);
 
@@ -84,23 +107,28 @@ int linux_space(struct sundew_space *result);
 #define LINUX_UUID "73756e64-6577-4000-8000-000000000000"
 #define LINUX_EPOCH "1000000000"
 
-/* What every file system has. */
-#define LINUX_PORT(its_contract, its_commands)                                                     \
+/* What every file system has, on any device. */
+#define LINUX_COMMON                                                                               \
     .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE "-" LINUX_SERIES,               \
-    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE,                                              \
-    .config = {.contract = (its_contract),                                                         \
-               .commands = (its_commands),                                                         \
-               .models = "block",                                                                  \
-               .skips_library = true,                                                              \
-               .is_single_threaded = true},                                                        \
-    .options = linux_options, .text_options = linux_text_options, .configure = linux_configure,    \
-    .boot = linux_start, .mount = linux_mount, .unmount = linux_unmount, .stat = linux_stat,       \
+    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE, .stat = linux_stat,                          \
     .readdir = linux_readdir, .open = linux_open, .close = linux_close, .read = linux_read,        \
-    .write = linux_write, .write_direct = linux_write_direct, .truncate = linux_truncate,          \
-    .fsync = linux_fsync, .sync_range = linux_fsync_range, .write_back = linux_write_back,         \
-    .sync = linux_sync, .mkdir = linux_mkdir, .rmdir = linux_rmdir, .unlink = linux_unlink,        \
-    .rename = linux_rename, .rename_noreplace = linux_rename_noreplace,                            \
-    .background = linux_background
+    .write = linux_write, .truncate = linux_truncate, .fsync = linux_fsync,                        \
+    .sync_range = linux_fsync_range, .write_back = linux_write_back, .sync = linux_sync,           \
+    .mkdir = linux_mkdir, .rmdir = linux_rmdir, .unlink = linux_unlink, .rename = linux_rename,    \
+    .rename_noreplace = linux_rename_noreplace
+
+/* What every file system on a disk has. */
+#define LINUX_PORT(its_contract, its_commands)                                                     \
+    LINUX_COMMON,                                                                                  \
+        .config = {.contract = (its_contract),                                                     \
+                   .commands = (its_commands),                                                     \
+                   .models = "block",                                                              \
+                   .skips_library = true,                                                          \
+                   .is_single_threaded = true},                                                    \
+        .options = linux_options, .text_options = linux_text_options,                              \
+        .configure = linux_configure, .boot = linux_start, .mount = linux_mount,                   \
+        .unmount = linux_unmount, .write_direct = linux_write_direct,                              \
+        .background = linux_background
 
 /* Its background actions, with a journal or the like and without. */
 #define LINUX_COMMITS .background_names = "writeback|commit"

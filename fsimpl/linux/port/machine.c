@@ -7,20 +7,18 @@
 
 enum {
     ROOM_FOR_A_FILE = 16384, /* An inode, at the sparsest that a mkfs lays them out. */
-    LEVEL_INFO = 6,
-    LEVEL_DEBUG = 7
+    LEVEL_INFO = 6
 };
 
 static char mkfs_arguments[1024];
-static char mount_options[4096]; /* The kernel copies a whole page. */
 static long size_in_mib;
 static long completion = LINUX_FLUSHES_FIRST;
-static long log_level = LEVEL_INFO;
-static long watches_slabs = 1;
+
+struct linux_settings linux_settings = {.log_level = LEVEL_INFO, .watches_slabs = 1};
 
 const struct sundew_text_option linux_text_options[] = {
     {"mkfs", "Further arguments of the file system's mkfs.", mkfs_arguments, sizeof mkfs_arguments},
-    {"mount", "Mount options, as after mount -o.", mount_options, sizeof mount_options},
+    LINUX_MOUNT_OPTION,
     {0}};
 
 const struct sundew_option linux_options[] = {
@@ -30,10 +28,7 @@ const struct sundew_option linux_options[] = {
      NULL, 0, 65536},
     {"completion", "The order in which the disk serves what is submitted.", &completion,
      "flushes-first|newest-first|at-once", .fuzzed = "flushes-first|newest-first|at-once"},
-    {"quarantine", "Holds freed slab objects back, so that a use of one is found.", &watches_slabs,
-     "off|on"},
-    {"loglevel", "The least urgent kernel messages that a trace shows.", &log_level, NULL, 0,
-     LEVEL_DEBUG},
+    LINUX_KERNEL_OPTIONS,
     {0}};
 
 static bool has_word(const char *text, const char *word)
@@ -55,7 +50,7 @@ bool linux_is_made_with(const char *word)
 
 bool linux_is_mounted_with(const char *word)
 {
-    return has_word(mount_options, word);
+    return has_word(linux_settings.mount, word);
 }
 
 static uint32_t sector_size(void)
@@ -79,33 +74,49 @@ int linux_configure(struct sundew_config *config)
     return 0;
 }
 
-int linux_start(size_t device_size)
+int linux_start_with(int (*add_device)(size_t size), size_t device_size)
 {
-    const struct linux_disk disk = {.path = "/disk",
-                                    .size = device_size,
-                                    .sector_size = sector_size(),
-                                    .completion = (enum linux_completion)completion};
     linux_enter();
     linux_boot();
     sys_umask(0);
-    int result = KERNEL(linux_add_disk(&disk));
+    int result = add_device(device_size);
     if (result == 0)
         result = KERNEL(sys_mkdir("/mnt", 0755));
     /* What the boot has left to do would otherwise be done again in every recovery. */
     if (result == 0)
         result = KERNEL(linux_sleep(10));
-    linux_watch_log((int)log_level, linux_traits.error_words);
-    if (watches_slabs)
+    linux_watch_log((int)linux_settings.log_level, linux_traits.error_words);
+    linux_excuse_errors(linux_traits.harmless_errors);
+    if (linux_settings.watches_slabs)
         linux_watch_slabs();
     return result;
+}
+
+static int add_disk(size_t size)
+{
+    const struct linux_disk disk = {.path = "/disk",
+                                    .size = size,
+                                    .sector_size = sector_size(),
+                                    .completion = (enum linux_completion)completion};
+    return KERNEL(linux_add_disk(&disk));
+}
+
+int linux_start(size_t device_size)
+{
+    return linux_start_with(add_disk, device_size);
 }
 
 int linux_mount(void *device, size_t size)
 {
     (void)device;
     (void)size;
+    return linux_mount_from("/disk");
+}
+
+int linux_mount_from(const char *source)
+{
     /* Otherwise looking at the tree would change it. */
-    int result = KERNEL(sys_mount("/disk", "/mnt", LINUX_TYPE, MS_NOATIME, mount_options));
+    int result = KERNEL(sys_mount(source, "/mnt", LINUX_TYPE, MS_NOATIME, linux_settings.mount));
     /* The working directory stays outside, as the way back. */
     if (result == 0)
         result = KERNEL(sys_chroot("/mnt"));

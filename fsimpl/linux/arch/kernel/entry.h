@@ -27,6 +27,9 @@ int linux_add_disk(const struct linux_disk *disk);
  * `error_words`, which may be NULL. Messages less urgent than `level` are not printed. */
 void linux_watch_log(int level, const char *error_words);
 
+/* A message that holds one of these texts is no finding. The list is NULL, or ends with NULL. */
+void linux_excuse_errors(const char *const *texts);
+
 /* From now on, an access to a recently freed slab object is a finding. */
 void linux_watch_slabs(void);
 

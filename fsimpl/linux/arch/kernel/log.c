@@ -10,6 +10,7 @@
 static int shown_level = LOGLEVEL_ERR;
 static bool is_watching;
 static const char *error_words;
+static const char *const *excuses;
 
 void linux_watch_log(int level, const char *words)
 {
@@ -18,10 +19,24 @@ void linux_watch_log(int level, const char *words)
     is_watching = true;
 }
 
+void linux_excuse_errors(const char *const *texts)
+{
+    excuses = texts;
+}
+
+static bool is_excused(const char *text)
+{
+    for (const char *const *excuse = excuses; excuse && *excuse; excuse++) {
+        if (strstr(text, *excuse))
+            return true;
+    }
+    return false;
+}
+
 static bool is_error(int level, const char *text)
 {
     if (level <= LOGLEVEL_ERR)
-        return true;
+        return !is_excused(text);
     return level == LOGLEVEL_WARNING && error_words && strstr(text, error_words);
 }
 

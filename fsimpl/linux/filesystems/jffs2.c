@@ -1,0 +1,41 @@
+#include "port/flash/flash.h"
+
+const struct linux_traits linux_traits = {.size = LINUX_MIB, .commit_seconds = 6};
+
+/* On NAND it marks a block as clean in the first page's spare area, and programs that page later.
+ */
+const struct linux_flash_traits linux_flash_traits = {
+    .least_blocks = 8, .least_erase_size = 8192, .needs_marker_page = true};
+
+static int mount(void *device, size_t size)
+{
+    (void)device;
+    (void)size;
+    return linux_mount_from("mtd0");
+}
+
+/* The garbage collector erases and marks each block, as flash_erase --jffs2 would. */
+static int mkfs(void *device, size_t size)
+{
+    int error = mount(device, size);
+    if (error == 0)
+        error = linux_flash_settle();
+    return error ? error : linux_unmount();
+}
+
+/* It keeps no dirty pages, so there is nothing to write back. */
+static int commit(unsigned action)
+{
+    (void)action;
+    return linux_flash_settle();
+}
+
+const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
+                                        LINUX_UNIX_CALLS,
+                                        LINUX_XATTR_CALLS,
+                                        .mkfs = mkfs,
+                                        .mount = mount,
+                                        .unmount = linux_unmount,
+                                        .background_names = "commit",
+                                        .background = commit,
+                                        .passed_over = "jffs2_flash_*write*|__jffs2_flush_wbuf"};

@@ -1,0 +1,51 @@
+#include "port/flash/flash.h"
+#include "port/syscalls.h"
+
+/* UBI reports each torn page that it reads, and leaves it to its caller to judge. */
+static const char *const harmless_errors[] = {"(ECC error) while reading", NULL};
+
+const struct linux_traits linux_traits = {
+    .size = 2 * LINUX_MIB, .commit_seconds = 6, .harmless_errors = harmless_errors};
+
+const struct linux_flash_traits linux_flash_traits = {.least_blocks = 32,
+                                                      .least_erase_size = 16384};
+
+static int mount(void *device, size_t size)
+{
+    (void)device;
+    (void)size;
+    int error = KERNEL(linux_attach_ubi());
+    return error ? error : linux_mount_from("ubi0_0");
+}
+
+static int unmount(void)
+{
+    int error = linux_unmount();
+    return error ? error : KERNEL(linux_detach_ubi());
+}
+
+static int mkfs(void *device, size_t size)
+{
+    (void)device;
+    (void)size;
+    int error = KERNEL(linux_attach_ubi());
+    if (error == 0)
+        error = KERNEL(linux_make_ubi_volume());
+    if (error == 0)
+        error = linux_mount_from("ubi0_0");
+    if (error == 0)
+        error = linux_flash_settle();
+    return error ? error : unmount();
+}
+
+const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
+                                        LINUX_COMMITS,
+                                        LINUX_UNIX_CALLS,
+                                        LINUX_XATTR_CALLS,
+                                        .rename_exchange = linux_rename_exchange,
+                                        .mkfs = mkfs,
+                                        .mount = mount,
+                                        .unmount = unmount,
+                                        .background = linux_background,
+                                        .passed_over =
+                                            "ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_err"};
