@@ -85,6 +85,7 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
         SD_TRY(sd_posix_configure(&run->target.settings, &run->arena, err));
         return prepare_folder(run, err);
     }
+    SD_TRY(choose_built_target(run, err));
     SD_TRY(sd_target_open(&run->target, settings, NULL, run->home, err));
     if (run->target.port.unit || run->target.port.kv)
         return sd_fail(err, SD_EINPUT, "%s is a %s, not a file system", settings->target,

@@ -116,6 +116,9 @@ void keep_outputs_private(const struct sd_settings *settings);
 enum sd_status prepare_folder(struct invocation *run, struct sd_error *err);
 const char *output_folder(const struct invocation *run); /* As the user named it. */
 
+/* If the target is a builder's, lets that choose the port which suits the flags. */
+enum sd_status choose_built_target(struct invocation *run, struct sd_error *err);
+
 /* The port that the operand names. */
 enum sd_status open_named_target(struct invocation *run, struct sd_error *err);
 

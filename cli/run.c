@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/logic.h"
+#include "explore/session/builder.h"
 #include "models/formats/workload.h"
 #include "subjects/simulator/plan.h"
 #include "traces/baseline.h"
@@ -77,10 +78,28 @@ enum sd_status prepare_folder(struct invocation *run, struct sd_error *err)
     return SD_OK;
 }
 
+enum sd_status choose_built_target(struct invocation *run, struct sd_error *err)
+{
+    struct sd_settings *settings = &run->arguments.settings;
+    if (sd_is_port_path(settings->target) || !strchr(settings->target, ':'))
+        return SD_OK;
+    struct sd_words words = {0};
+    if (settings->model)
+        SD_PUSH(words, sd_arena_format(&run->arena, "model=%s", settings->model));
+    SD_PUSH(words, sd_arena_format(&run->arena, "threads=%" PRIu64, run->arguments.threads));
+    SD_EACH(option, settings->options)
+        SD_PUSH(words, sd_arena_format(&run->arena, "option=%s", *option));
+    enum sd_status status =
+        sd_builder_choose(&settings->target, &words, run->home, &run->arena, err);
+    free(words.items);
+    return status;
+}
+
 enum sd_status open_named_target(struct invocation *run, struct sd_error *err)
 {
     struct arguments *arguments = &run->arguments;
     arguments->settings.target = arguments->operands.items[0];
+    SD_TRY(choose_built_target(run, err));
     SD_TRY(sd_target_open(&run->target, &arguments->settings, arguments->contract, run->home, err));
     if (arguments->threads && !sd_port_supports(&run->target.port, SD_THREAD))
         return sd_fail(err, SD_EINPUT, "%.200s runs on one thread, so --threads does not apply",

@@ -47,12 +47,12 @@ static const char *program_of(const char *home, struct sd_arena *arena)
                                         : sd_arena_format(arena, "%s/../../sundew", home);
 }
 
-static _Noreturn void become_builder(const char *home, const char *name,
+static _Noreturn void become_builder(const char *home, const char *program,
                                      const struct sd_words *arguments, int output,
                                      struct sd_arena *arena)
 {
     struct sd_words words = {0};
-    SD_PUSH(words, file_of(home, name, "build-port", arena));
+    SD_PUSH(words, program);
     SD_EACH(argument, *arguments)
         SD_PUSH(words, *argument);
     SD_PUSH(words, NULL);
@@ -78,15 +78,16 @@ static char *read_all(int input, struct sd_arena *arena)
     return sd_text_finish(&text, arena);
 }
 
-enum sd_status sd_builder_run(const char *home, const char *name, const struct sd_words *arguments,
-                              struct sd_arena *arena, const char **printed, struct sd_error *err)
+static enum sd_status run_program(const char *home, const char *program,
+                                  const struct sd_words *arguments, struct sd_arena *arena,
+                                  const char **printed, struct sd_error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return sd_fail(err, SD_ESYSTEM, "cannot make a pipe: %s", strerror(errno));
     pid_t keeper = sd_keeper_fork();
     if (keeper == 0)
-        become_builder(home, name, arguments, ends[1], arena);
+        become_builder(home, program, arguments, ends[1], arena);
     int failure = errno;
     close(ends[1]);
     *printed = read_all(ends[0], arena);
@@ -101,6 +102,13 @@ enum sd_status sd_builder_run(const char *home, const char *name, const struct s
     if (**printed)
         return sd_fail(err, SD_EINPUT, "%s", *printed);
     return sd_fail(err, SD_ESYSTEM, "the build was cut short; run the command again to go on");
+}
+
+enum sd_status sd_builder_run(const char *home, const char *name, const struct sd_words *arguments,
+                              struct sd_arena *arena, const char **printed, struct sd_error *err)
+{
+    return run_program(home, file_of(home, name, "build-port", arena), arguments, arena, printed,
+                       err);
 }
 
 static enum sd_status match_builder(const char *word, const char *home, struct sd_arena *arena,
@@ -120,6 +128,39 @@ static enum sd_status match_builder(const char *word, const char *home, struct s
     return status;
 }
 
+static enum sd_status split_target(const char *target, const char *home, struct sd_arena *arena,
+                                   const char **name, const char **argument, struct sd_error *err)
+{
+    size_t length = strcspn(target, ":");
+    assert(target[length] == ':' && !strchr(target, '/'));
+    *argument = target + length + 1;
+    SD_TRY(match_builder(sd_arena_substring(arena, target, length), home, arena, name, err));
+    if (**argument == '-')
+        return sd_fail(err, SD_EINPUT, "a target takes no flags; give them to `sundew %s`", *name);
+    return SD_OK;
+}
+
+enum sd_status sd_builder_choose(const char **target, const struct sd_words *settings,
+                                 const char *home, struct sd_arena *arena, struct sd_error *err)
+{
+    const char *name;
+    const char *argument;
+    SD_TRY(split_target(*target, home, arena, &name, &argument, err));
+    const char *program = file_of(home, name, "choose-port", arena);
+    if (access(program, F_OK) != 0)
+        return SD_OK;
+    struct sd_words words = {0};
+    SD_PUSH(words, argument);
+    SD_EACH(setting, *settings)
+        SD_PUSH(words, *setting);
+    const char *chosen;
+    enum sd_status status = run_program(home, program, &words, arena, &chosen, err);
+    free(words.items);
+    if (status == SD_OK && strcmp(chosen, argument) != 0)
+        *target = sd_arena_format(arena, "%s:%s", name, chosen);
+    return status;
+}
+
 enum sd_status sd_builder_find(const char *target, const char *home, struct sd_arena *arena,
                                const char **path, struct sd_error *err)
 {
@@ -131,13 +172,9 @@ enum sd_status sd_builder_find(const char *target, const char *home, struct sd_a
         *path = sd_arena_string(arena, last_path);
         return SD_OK;
     }
-    size_t length = strcspn(target, ":");
-    assert(target[length] == ':' && !strchr(target, '/'));
-    const char *argument = target + length + 1;
     const char *name;
-    SD_TRY(match_builder(sd_arena_substring(arena, target, length), home, arena, &name, err));
-    if (argument[0] == '-')
-        return sd_fail(err, SD_EINPUT, "a target takes no flags; give them to `sundew %s`", name);
+    const char *argument;
+    SD_TRY(split_target(target, home, arena, &name, &argument, err));
     SD_TRY(sd_builder_run(home, name, &(struct sd_words){.items = &argument, .count = 1}, arena,
                           path, err));
     snprintf(last_target, sizeof last_target, "%s", key);

@@ -29,6 +29,18 @@ START_TEST(its_target_is_built_once_and_replays_without_trust)
     assert_contains(expect(0, "bin/sundew list toy:tiny").out, "leaks");
 }
 
+START_TEST(the_flags_choose_among_its_ports_and_a_trace_keeps_the_choice)
+{
+    install_builder("echo $PORTS/$1.so");
+    write_text("lib/sundew/fsimpl/toy/choose-port", "#!/bin/sh\necho \"$@\" >>asked; echo tiny\n");
+    expect(1,
+           "chmod +x lib/sundew/fsimpl/toy/choose-port && "
+           "bin/sundew check toy:any --bounds %s --seq 2 --bug leaks --model x86",
+           tiny_bounds());
+    expect(1, "bin/sundew replay $(grep -l toy:tiny sundew-out/*.xml | head -n 1)");
+    ck_assert_str_eq(read_text("asked"), "any model=x86 threads=0\n");
+}
+
 static const struct {
     const char *body;
     const char *target;
@@ -61,6 +73,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_builder_is_a_command);
     tcase_add_test(tests, its_target_is_built_once_and_replays_without_trust);
+    tcase_add_test(tests, the_flags_choose_among_its_ports_and_a_trace_keeps_the_choice);
     tcase_add_loop_test(tests, a_mistake_is_named, 0, SD_COUNT(mistakes));
     tcase_add_test(tests, a_build_ends_with_sundew);
 }

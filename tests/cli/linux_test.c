@@ -29,6 +29,8 @@ static const struct {
     {"check linux:ext4@5.10", "Linux 5.10 is not supported"},
     {"check linux:ext4@6.2", "run: sudo apt-get install linux-source-6.2"},
     {"check linux:ext4@old", "'old' is no version"},
+    {"check linux:ext4+tape", "unknown machine 'tape'"},
+    {"linux ext4+pm+threads", "a port has one machine"},
 };
 
 START_TEST(a_mistake_is_named)

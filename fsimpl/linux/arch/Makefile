@@ -12,3 +12,9 @@ KBUILD_CPPFLAGS += -DZSTD_NO_INLINE=1
 
 # `sundew linux --module` puts a folder here.
 core-y += $(if $(SUNDEW_MODULE),$(SUNDEW_MODULE)/)
+
+# A machine other than the plain one. Its headers come first, and extend ours by #include_next.
+ifneq ($(SUNDEW_MACHINE),)
+LINUXINCLUDE := -I$(srctree)/arch/sundew/machines/$(SUNDEW_MACHINE)/include $(LINUXINCLUDE)
+-include $(srctree)/arch/sundew/machines/$(SUNDEW_MACHINE)/flags.mk
+endif

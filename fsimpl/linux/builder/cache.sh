@@ -70,6 +70,8 @@ choose_tree() {
         cat "$SUNDEW_HOME/compiler-id" "$here/arch/kernel-cc"
         "${SUNDEW_CLANG:-clang}" --version | sed 1q
         (cd "$here/arch" && find include -type f | sort)
+        [[ ! $machine ]] ||
+            (cd "$here/arch" && echo "$machine" && find . -path "./machines/$machine/include/*" | sort)
     } | digest)
     variant=$fs${module:+-$(printf %s "$module" | digest)}
     port=$tree/ports/$variant-$({

@@ -8,6 +8,7 @@ jobs=$(nproc)
 kbuild() {
     env -i PATH="$tree/arch/sundew:$PATH" LC_ALL=C TMPDIR="$tree/objects/tmp" SUNDEW="$SUNDEW" \
         SUNDEW_CLANG="${SUNDEW_CLANG:-clang}" SUNDEW_MODULE="$module_folder" \
+        SUNDEW_MACHINE="$machine" \
         KBUILD_BUILD_USER=sundew KBUILD_BUILD_HOST=sundew KBUILD_BUILD_VERSION=1 \
         KBUILD_BUILD_TIMESTAMP='Thu Jan 1 00:00:00 UTC 1970' \
         make -j"$jobs" --no-print-directory -C "$tree" O="$tree/objects" ARCH=sundew CC=kernel-cc \
@@ -48,6 +49,10 @@ check_config() {
     done
 }
 
+machine_config() {
+    [[ ! $machine ]] || cat "$here/arch/machines/$machine/config"
+}
+
 # Without --config, one configuration has every file system, so that they share their objects.
 configure() {
     local wanted=$tree/objects/wanted.config own=$here/filesystems/$fs.config
@@ -56,10 +61,11 @@ configure() {
         cat "$here/kernel.config"
         [[ $config ]] || cat "$here"/filesystems/*.config
         [[ ! $config || ! -f $own ]] || cat "$own"
+        machine_config
         printf '%s\n' "${config_lines[@]}"
     } | update "$wanted"
-    if [[ ! $wanted.done -nt $wanted || $wanted.done -ot $tree/arch/sundew/Kconfig ]] ||
-        [[ $(<"$wanted.done") != "$release" ]]; then
+    if [[ ! $wanted.done -nt $wanted || $(<"$wanted.done") != "$release" ]] ||
+        [[ $(find "$tree/arch/sundew" -name Kconfig -newer "$wanted.done") ]]; then
         note "configuring Linux $release"
         kbuild -s KCONFIG_ALLCONFIG="$wanted" allnoconfig >"$tree/objects/log" 2>&1 ||
             fail_with_log "Linux $release cannot be configured"
@@ -73,7 +79,8 @@ configure() {
 leave_out_others() {
     local own=$here/filesystems/$fs.config
     [[ -f $own ]] || own=/dev/null
-    [[ $config ]] || grep -h '=y$' "$here"/filesystems/*.config | grep -vxFf "$own" | sed 's/y$//'
+    [[ $config ]] || grep -h '=y$' "$here"/filesystems/*.config |
+        grep -vxFf <(cat "$own" && machine_config) | sed 's/y$//'
     [[ ! $module ]] || sed -n '/=y$/{s/y$//p;q}' "$own"
 }
 

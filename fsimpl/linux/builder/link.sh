@@ -10,12 +10,13 @@ link_kernel() {
 }
 
 link_entries_and_kernel() {
-    local own=$here/filesystems/$fs.c flash=()
+    local own=$here/filesystems/$fs.c flash=() extras=()
+    [[ ! $machine ]] || extras=(-D"LINUX_MACHINE_${machine^^}" "$here/arch/machines/$machine"/port/*.c)
     ! grep -qsx CONFIG_MTD=y "$here/filesystems/$fs.config" || flash=("$here"/port/flash/*.c)
     [[ -f $own ]] || own=$here/filesystems/other.c
     "$SUNDEW" cc --library -O2 -D_GNU_SOURCE -I"$here" -DLINUX_TYPE="\"$fs\"" \
         -DLINUX_RELEASE="\"$release\"" -DLINUX_SERIES="\"${release%.*}\"" \
-        "$here"/port/*.c "${flash[@]}" "$own" kernel.o -o port.so
+        "$here"/port/*.c "${flash[@]}" "$own" "${extras[@]}" kernel.o -o port.so
 }
 
 link_port() {
