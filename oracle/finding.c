@@ -12,6 +12,7 @@ const char *const sd_cause_kind_phrases[SD_CAUSE_KIND_COUNT] = {
 const char *const sd_recovery_action_names[SD_RECOVERY_ACTION_COUNT] = {"load", "branch", "runs",
                                                                         "store", "unread"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};
+const char *const sd_standing_names[SD_STANDING_COUNT] = {"durable", "pending", "torn", "lost"};
 
 const char *sd_event_term(const struct sd_settings *settings, const struct sd_event_kind *kind)
 {
@@ -22,6 +23,22 @@ const char *sd_event_term(const struct sd_settings *settings, const struct sd_ev
 const char *sd_store_noun(const struct sd_settings *settings, const struct sd_event_kind *kind)
 {
     return kind->noun ? kind->noun : sd_event_term(settings, kind);
+}
+
+uint64_t sd_extent_weight(const struct sd_shown_extent *extent)
+{
+    return (uint64_t)extent->culprit << 40 | (uint64_t)extent->standing << 32 |
+           (uint32_t)extent->event;
+}
+
+const struct sd_shown_extent *sd_chief_extent(const struct sd_region *region)
+{
+    const struct sd_shown_extent *chief = region->items;
+    SD_EACH(extent, *region) {
+        if (sd_extent_weight(extent) > sd_extent_weight(chief))
+            chief = extent;
+    }
+    return chief;
 }
 
 struct sd_tuning sd_tuning_of(const struct sd_settings *settings)

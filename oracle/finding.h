@@ -109,7 +109,7 @@ struct sd_location {
     const char *path;
     uint64_t line;
     const char *code;
-    const char *function; /* Only of a device with a driver. Otherwise NULL. */
+    const char *function; /* The one that holds the line, or NULL. */
 };
 
 enum sd_fate {
@@ -120,6 +120,16 @@ enum sd_fate {
     SD_FATE_COUNT
 };
 extern const char *const sd_fate_names[SD_FATE_COUNT];
+
+/* A field, or a run of bytes, that a store changes. */
+struct sd_shown_change {
+    const char *name; /* Such as "log_tail" or "bytes 16-23". */
+    uint64_t offset;  /* On the device. */
+    uint64_t size;
+    const char *before; /* Both are "" if they are too long to show. */
+    const char *after;
+    bool is_lost; /* The crash loses some of it. */
+};
 
 /* An event, or with `output` something that the port printed. */
 struct sd_shown_event {
@@ -137,6 +147,49 @@ struct sd_shown_event {
     bool culprit;
     const char *note; /* What a torn store leaves, and what a culprit alone changes. */
     const char *output;
+
+    const char *target; /* What a store writes to, such as "inode->log_tail", or NULL. */
+    struct sd_shown_changes {
+        struct sd_shown_change *items;
+        size_t count;
+        uint64_t unlisted; /* How many more there are. */
+    } changes;             /* None if `change` says it all. */
+};
+
+/* What a crash finds of a store. */
+enum sd_standing {
+    SD_STANDS_DURABLE, /* An event has made it so. */
+    SD_STANDS_PENDING, /* None has, but it has arrived. */
+    SD_STANDS_TORN,    /* Neither old nor new. */
+    SD_STANDS_LOST,
+    SD_STANDING_COUNT
+};
+extern const char *const sd_standing_names[SD_STANDING_COUNT];
+
+/* Bytes of the device that one store wrote, and that fare alike. */
+struct sd_shown_extent {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t event; /* Its number. */
+    enum sd_standing standing;
+    bool culprit;
+};
+
+/* One or more whole cache lines, sectors or erase blocks in a row. Its extents lie within it, in
+ * ascending order, and do not overlap. */
+struct sd_region {
+    uint64_t offset;
+    uint64_t size;
+    const char *label; /* Or "". */
+    struct sd_shown_extent *items;
+    size_t count;
+};
+
+/* The parts of the device that a crash concerns, in ascending order. */
+struct sd_device_map {
+    struct sd_region *items;
+    size_t count;
+    uint64_t unlisted; /* How many more regions there are. */
 };
 
 /* mkfs, a call or a recovery. One that holds nothing of interest lists no events. */
@@ -151,6 +204,7 @@ struct sd_segment {
     const char *crash; /* If a crash follows: when it strikes. Otherwise "". */
     struct sd_shown_event *items;
     size_t count;
+    struct sd_device_map map; /* At its crash. Empty without one, or without a device. */
 };
 
 struct sd_shown_entry {
@@ -369,6 +423,16 @@ const char *sd_event_term(const struct sd_settings *settings, const struct sd_ev
 
 /* What a sentence calls a store of this kind. */
 const char *sd_store_noun(const struct sd_settings *settings, const struct sd_event_kind *kind);
+
+/* Of a cache line, a sector or an erase block. */
+static inline uint64_t sd_place_size(const struct sd_settings *settings)
+{
+    return settings->place_size ? settings->place_size : SD_LINE;
+}
+
+/* How much it tells: culprits come first, then by standing, and then the newest. */
+uint64_t sd_extent_weight(const struct sd_shown_extent *extent);
+const struct sd_shown_extent *sd_chief_extent(const struct sd_region *region); /* The weightiest. */
 
 /* The number of events in the segment. */
 static inline uint64_t sd_segment_events(const struct sd_segment *segment)

@@ -5,6 +5,7 @@
 #include "models/formats/workload.h"
 #include "models/formats/xml.h"
 #include "traces/rows.h"
+#include "traces/trace_map.h"
 
 #include <assert.h>
 #include <string.h>
@@ -233,6 +234,7 @@ static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
                                 .fate = (enum sd_fate)fate,
                                 .culprit = sd_xml_has(node, "culprit", "yes"),
                                 .note = shown(xml, node, "note")};
+    sd_shown_changes_read(xml, node, shown_event);
     return SD_OK;
 }
 
@@ -251,6 +253,10 @@ static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
         .crash = shown(xml, node, "crash"),
         .items = SD_NEW(xml->arena, struct sd_shown_event, xmlChildElementCount(node))};
     for (node = xmlFirstElementChild(node); node; node = xmlNextElementSibling(node)) {
+        if (sd_xml_is(node, "map")) {
+            SD_TRY(sd_device_map_read(xml, node, &segment->map, err));
+            continue;
+        }
         struct sd_shown_event *shown_event = &segment->items[segment->count++];
         if (sd_xml_is(node, "output"))
             shown_event->output = shown_text(xml, node);

@@ -2,6 +2,7 @@
 
 #include "models/formats/markup.h"
 #include "traces/rows.h"
+#include "traces/trace_map.h"
 
 #include <string.h>
 
@@ -85,6 +86,7 @@ static void write_event(xmlNode *segment, const struct sd_shown_event *shown_eve
     sd_attribute(node, "writer", shown_event->writer);
     sd_attribute(node, "note", shown_event->note);
     write_location(node, "source", &shown_event->source);
+    sd_shown_changes_write(node, shown_event);
 }
 
 static void write_segment(xmlNode *root, const struct sd_segment *segment)
@@ -104,6 +106,7 @@ static void write_segment(xmlNode *root, const struct sd_segment *segment)
         else
             write_event(node, shown_event);
     }
+    sd_device_map_write(node, &segment->map);
 }
 
 static void write_lanes(xmlNode *root, const struct sd_finding *finding)

@@ -1,5 +1,6 @@
 #include "explore/explain/timeline.h"
 
+#include "explore/explain/device_map.h"
 #include "explore/explain/remains.h"
 
 #include <inttypes.h>
@@ -200,6 +201,8 @@ static struct sd_segment write_segment(struct writer *writer, const struct sd_sp
     list_output(writer, span, &output, span->end);
     segment.items = SD_KEEP(writer->arena, writer->shown_events);
     segment.count = writer->shown_events.count;
+    if (span->cut && !writer->evidence->settings->profile->step)
+        segment.map = sd_device_map_of(writer->runner, writer->evidence, span, writer->arena);
     return segment;
 }
 

@@ -25,8 +25,10 @@ static size_t measure_past(const struct sd_stack *stack)
 static void move_annotations(struct sd_log *log, const struct sd_frame *first,
                              struct sd_arena *arena)
 {
-    for (size_t i = first->label_count; i < log->labels.count; i++)
+    for (size_t i = first->label_count; i < log->labels.count; i++) {
         log->labels.items[i].name = sd_arena_string(arena, log->labels.items[i].name);
+        log->labels.items[i].type = sd_arena_string(arena, log->labels.items[i].type);
+    }
     for (size_t i = first->output_count; i < log->output.count; i++)
         log->output.items[i].text = sd_arena_string(arena, log->output.items[i].text);
 }

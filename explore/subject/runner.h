@@ -143,6 +143,10 @@ struct sd_runner {
     const char *(*label)(void *context, const struct sd_span *span, size_t event,
                          struct sd_arena *arena);
 
+    /* Optional: tells a store's target and changes in the program's words, as far as it can. */
+    void (*name_store)(void *context, const struct sd_span *span, size_t event,
+                       struct sd_arena *arena, struct sd_shown_event *shown);
+
     /* Optional: adds a culprit's callers, and may show the event at a more telling line. */
     void (*attribute)(void *context, const struct sd_evidence *evidence, const struct sd_span *span,
                       size_t event, struct sd_arena *arena, struct sd_shown_event *shown);

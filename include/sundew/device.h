@@ -70,6 +70,14 @@ int sundew_mark_bad(uint64_t offset);
 /* Names a range of the device in counterexamples. */
 void sundew_label_range(uint64_t offset, size_t size, const char *name);
 
+/* The same, for a range that begins with a `struct TYPE`, so that a write names the fields that it
+ * changes. An array of them may fill the range. `name` is put before each field's. */
+void sundew_label_struct(uint64_t offset, size_t size, const char *name, const char *type);
+
+/* Nonzero only while a finding is explained, so that labels that take work need not slow the
+ * search. Nothing but labels may depend on it. */
+int sundew_wants_labels(void);
+
 #ifdef __cplusplus
 }
 #endif

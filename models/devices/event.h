@@ -62,6 +62,8 @@ struct sd_event {
     const sd_atom *after;
     struct sd_call_site site;
     uint32_t dirtier[SD_DIRTIER_DEPTH]; /* The frames that made a store's data, if the port says. */
+    const struct sd_object
+        *object; /* Only to explain a store: see sim/machine/naming.h. Or NULL. */
 };
 
 /* Events in program order. An event's number is its index. */

@@ -304,6 +304,11 @@ static void label(uint64_t offset, size_t size, const char *name)
     sd_record_label(sd_address(SD_DEVICE_START + offset), size, name);
 }
 
+static int wants_labels(void)
+{
+    return sd_recorder.log && sd_recorder.log->annotated;
+}
+
 static void fail_operation(void)
 {
     if (!sd_injector.has_struck)
@@ -326,6 +331,8 @@ const struct sd_import sd_device_imports[] = {
     SD_IMPORT("sundew_is_bad", is_bad),
     SD_IMPORT("sundew_mark_bad", mark_bad),
     SD_IMPORT("sundew_label_range", label),
+    SD_IMPORT("sundew_label_struct", sd_record_typed_label),
+    SD_IMPORT("sundew_wants_labels", wants_labels),
     SD_IMPORT("sundew_operation_fails", fail_operation),
     {0},
 };

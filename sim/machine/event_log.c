@@ -263,16 +263,26 @@ void sd_record_fence(bool locked)
         add_unless_dropped((struct sd_event){.kind = SD_FENCE, .locked = locked});
 }
 
-void sd_record_label(const void *address, size_t size, const char *name)
+void sd_record_typed_label(uint64_t device_offset, size_t size, const char *name, const char *type)
 {
     struct sd_log *log = sd_recorder.log;
     size_t length = sd_memory_inspect_string(name, LABEL_LIMIT);
+    size_t type_length = type ? sd_memory_inspect_string(type, LABEL_LIMIT) : 0;
     if (!log || !log->annotated || log->labels.count >= NOTE_LIMIT)
         return;
     sd_run_need_stack();
-    SD_PUSH(log->labels,
-            (struct sd_label){sd_offset(address) - SD_DEVICE_START, size, log->events.count,
-                              sd_arena_substring(log->arena, name, length)});
+    SD_PUSH(
+        log->labels,
+        (struct sd_label){.offset = device_offset,
+                          .size = size,
+                          .event = log->events.count,
+                          .name = sd_arena_substring(log->arena, name, length),
+                          .type = type ? sd_arena_substring(log->arena, type, type_length) : NULL});
+}
+
+void sd_record_label(const void *address, size_t size, const char *name)
+{
+    sd_record_typed_label(sd_offset(address) - SD_DEVICE_START, size, name, NULL);
 }
 
 void sd_record_output(const char *text, size_t length)

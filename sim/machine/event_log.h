@@ -16,6 +16,7 @@ struct sd_label {
     uint64_t size;
     size_t event; /* How many events preceded it. */
     const char *name;
+    const char *type; /* The name of the structure that lies there, or NULL. */
 };
 
 struct sd_output {
@@ -63,6 +64,8 @@ struct sd_recorder {
     struct sd_text *console; /* If not NULL, receives what no log does, since the last boot. */
     size_t first_event;
     size_t stored_bytes;
+    struct sd_port *named; /* If not NULL, annotated logs name their stores in its words. */
+    const void *source;    /* Of the copy or the write that is under way, or NULL. */
 };
 
 extern struct sd_recorder sd_recorder;
@@ -91,6 +94,7 @@ void sd_record_flush(const struct sd_event_kind *kind, const void *address, size
 void sd_record_fence(bool locked);
 void sd_record_signal(const struct sd_event_kind *kind, uint64_t device_offset, size_t size);
 void sd_record_label(const void *address, size_t size, const char *name);
+void sd_record_typed_label(uint64_t device_offset, size_t size, const char *name, const char *type);
 void sd_record_output(const char *text, size_t length);
 
 #endif

@@ -51,6 +51,7 @@ struct sd_port {
     struct sd_sources sources;
     struct sd_inlined inlined;
     bool has_read_inlined;
+    struct sd_namer *namer; /* Made when it is first needed. */
 };
 
 /* Opens the named unit. Without a name it opens the file system, or failing that the first unit.

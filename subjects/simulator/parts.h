@@ -34,6 +34,8 @@ void sd_simulator_outline(void *context, const struct sd_evidence *evidence, str
                           struct sd_spans *spans);
 const char *sd_simulator_label(void *context, const struct sd_span *span, size_t event,
                                struct sd_arena *arena);
+void sd_simulator_name_store(void *context, const struct sd_span *span, size_t event,
+                             struct sd_arena *arena, struct sd_shown_event *shown);
 void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
                             const struct sd_span *span, size_t index, struct sd_arena *arena,
                             struct sd_shown_event *shown);
