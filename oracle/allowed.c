@@ -3,6 +3,7 @@
 
 #include "models/reference/uncommitted.h"
 #include "oracle/exposed.h"
+#include "oracle/forfeits.h"
 #include "oracle/history.h"
 #include "oracle/unordered.h"
 
@@ -18,6 +19,7 @@ void sd_reference_restart(struct sd_reference *reference, struct sd_arena *arena
     reference->during = reference->after =
         (struct sd_allowed){.items = sd_arena_copy(arena, &expected, sizeof expected), .count = 1};
     reference->exposed_during = (struct sd_words){0};
+    reference->forfeits = NULL;
     reference->obliges = true;
 }
 
@@ -178,12 +180,16 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     bool is_deferred = contract->is_unordered || contract->deferred[step->op];
     if (sd_op_is(step->op, SD_SYNCS_ALL) || (reference->changed && !is_deferred))
         supersede(reference, reference->during.count - 1, arena);
+    else if (!is_write && sd_has_forfeited(reference, synced))
+        sd_sync_rewritten(reference, synced, step, syncs_xattrs, arena);
     else if (contract->is_unordered && is_ranged)
         note_synced_range(reference, synced, step, arena);
     else if (contract->is_unordered)
         note_synced(reference, synced, syncs_xattrs, arena);
     else
         supersede(reference, count_superseded(reference, synced, syncs_xattrs), arena);
+    if (file && is_write)
+        sd_note_rewrite(reference, file->node, step, arena);
     if (sd_contract_is_weak(contract))
         sd_note_exposure(reference, &before, &old_view, arena);
 }

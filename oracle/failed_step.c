@@ -1,8 +1,10 @@
 #include "oracle/failed_step.h"
 
+#include "oracle/forfeits.h"
 #include "sim/machine/injection.h"
 
 #include <errno.h>
+#include <string.h>
 
 struct attempt {
     const struct sd_oracle *oracle;
@@ -50,6 +52,64 @@ static bool prefer(const struct attempt *attempt, struct sd_reference *reference
     return true;
 }
 
+/* ---- A port that reports errors once ---- */
+
+static bool reports_once(const struct sd_oracle *oracle)
+{
+    return oracle->port->config.reports_errors_once && oracle->contract->is_unordered;
+}
+
+bool sd_may_have_dropped_data(const struct sd_oracle *oracle, const struct sd_reference *reference)
+{
+    return reports_once(oracle) && reference->is_degraded;
+}
+
+bool sd_has_only_dropped_data(const struct sd_oracle *oracle, const struct sd_reference *reference,
+                              const struct sd_view *view, struct sd_arena *arena)
+{
+    bool has_its_names = view->count == reference->view.count;
+    for (size_t i = 0; has_its_names && i < view->count; i++)
+        has_its_names = strcmp(view->items[i].path, reference->view.items[i].path) == 0;
+    return has_its_names && sd_may_have_dropped_data(oracle, reference) &&
+           !sd_oracle_judge(oracle, &(struct sd_outcome){.view = *view}, reference->after,
+                            &reference->paths, SD_TREE, NULL, arena)
+                .kind;
+}
+
+/* FS6. Whatever waits for a file's writeback takes its error. */
+static void forfeit(const struct attempt *attempt, struct sd_reference *reference)
+{
+    const struct sd_call *step = attempt->step;
+    if (!reports_once(attempt->oracle) || !sd_call_uses_descriptor(step))
+        return;
+    const struct sd_descriptor *file = sd_tree_descriptor(&reference->tree, step->descriptor);
+    if (!file || reference->tree.nodes[file->node].attributes.type != SUNDEW_FILE)
+        return;
+    if (sd_op_is(step->op, SD_SYNCS_FILE) || step->op == SD_WRITEBACK ||
+        (sd_op_is(step->op, SD_WRITES_BYTES) && file->flags & SUNDEW_O_SYNC))
+        sd_forfeit(reference, file->node, attempt->arena);
+}
+
+/* FS7 */
+static bool fails_silently(const struct attempt *attempt, const struct sd_reference *before)
+{
+    return reports_once(attempt->oracle) && sd_op_is(attempt->step->op, SD_SYNCS_ALL) &&
+           (sd_injector.has_struck || before->is_degraded);
+}
+
+/* FS8. A read then has no one right result. */
+static bool may_read_dropped_data(const struct attempt *attempt,
+                                  const struct sd_reference *reference)
+{
+    if (!sd_op_is(attempt->step->op, SD_READS_BYTES) ||
+        !sd_may_have_dropped_data(attempt->oracle, reference))
+        return false;
+    const struct sd_outcome outcome = look(attempt, reference);
+    const struct sd_expected live = sd_reference_live(reference, false, attempt->arena);
+    return !outcome.early.kind &&
+           !sd_surely_matches(&outcome.view, &live, attempt->oracle->contract, NULL);
+}
+
 /* ---- A step that has had its effect ---- */
 
 /* False if it would have another result there. */
@@ -90,6 +150,7 @@ static const struct sd_reference *split(const struct attempt *attempt, struct sd
                                         const struct sd_reference *others)
 {
     struct sd_call call = *attempt->step;
+    forfeit(attempt, &without);
     struct sd_reference with = without;
     struct sd_tree tree = with.tree;
     int64_t expected = sd_oracle_predict(attempt->oracle, &tree, &call, attempt->arena);
@@ -132,6 +193,7 @@ static struct sd_problem follow_failure(const struct attempt *attempt,
     for (const struct sd_reference *each = before; each; each = each->rival)
         all = split(attempt, *each, all);
     *reference = *all;
+    reference->is_degraded = true;
     *is_final = step->op == SD_REMOUNT || sd_contract_is_weak(attempt->oracle->contract) ||
                 (attempt->oracle->contract->commits_on_close && sd_call_uses_descriptor(step) &&
                  step->op != SD_CLOSE && !sd_op_is(step->op, SD_READS_BYTES)); /* FS5 */
@@ -140,6 +202,9 @@ static struct sd_problem follow_failure(const struct attempt *attempt,
     const struct sd_outcome outcome = look(attempt, reference);
     struct sd_problem problem = outcome.early;
     if (problem.kind ? problem.kind != SD_UNREADABLE : prefer(attempt, reference, &outcome.view))
+        return problem;
+    if (!problem.kind && !reference->rival &&
+        sd_has_only_dropped_data(attempt->oracle, reference, &outcome.view, attempt->arena))
         return problem;
     *is_final = problem.kind || is_possible(attempt, reference, &outcome, &problem); /* FS3, FS5 */
     if (*is_final)
@@ -182,6 +247,7 @@ struct sd_problem sd_oracle_step_with_errors(const struct sd_oracle *oracle,
     }
     reference->is_degraded = is_degraded;
     const struct sd_reference before = *reference;
+    bool may_read_anything = may_read_dropped_data(&attempt, reference);
     struct sd_problem problem = sd_oracle_step(oracle, reference, step, arena, result);
     bool has_rebooted = reference->has_rebooted;
     attempt.result = *result;
@@ -190,7 +256,11 @@ struct sd_problem sd_oracle_step_with_errors(const struct sd_oracle *oracle,
         if (repeat_on(&attempt, reference))
             problem = (struct sd_problem){0};
     }
-    if (may_fail(&attempt, &before, &problem)) {
+    if (may_read_anything && problem.kind == SD_RESULT && *result >= 0)
+        problem = (struct sd_problem){0};
+    if (!problem.kind && fails_silently(&attempt, &before)) {
+        problem = follow_failure(&attempt, &before, reference, is_final);
+    } else if (may_fail(&attempt, &before, &problem)) {
         attempt.result = *result = step->op == SD_REMOUNT ? -EIO : *result;
         problem = follow_failure(&attempt, &before, reference, is_final);
     } else if (!problem.kind) {
@@ -200,7 +270,8 @@ struct sd_problem sd_oracle_step_with_errors(const struct sd_oracle *oracle,
         reference->rival = repeat_on_rivals(&attempt, before.rival);
         reference->obliges |= before.rival != NULL;
         is_degraded = is_degraded && step->op != SD_REMOUNT;
-        *is_final = sd_injector.has_struck && look(&attempt, reference).early.kind == SD_UNREADABLE;
+        bool may_give_up = sd_injector.has_struck || sd_may_have_dropped_data(oracle, &before);
+        *is_final = may_give_up && look(&attempt, reference).early.kind == SD_UNREADABLE;
     }
     reference->has_rebooted = has_rebooted;
     reference->is_degraded = is_degraded || sd_injector.has_struck;

@@ -324,9 +324,10 @@ struct sd_clues {
     bool follows_crash;      /* Its workload has a crash line, which shrinking has not dropped. */
     uint64_t earlier_key;    /* Of a failure like it once an earlier call has returned, or 0. */
     uint32_t repair; /* Of a fault: the call in which recovery was mending the device, or 0. */
-    struct sd_words needs;  /* If it blames no line: as explore/subject/needs.h has them. */
-    struct sd_words errors; /* The kinds of operation that its workload makes fail, sorted. */
-    uint64_t error_site;    /* A hash of the stack at which the last of those has struck, or 0. */
+    struct sd_words needs;    /* If it blames no line: as explore/subject/needs.h has them. */
+    struct sd_words errors;   /* The kinds of operation that its workload makes fail, sorted. */
+    uint64_t error_site;      /* A hash of the stack at which the last of those has struck, or 0. */
+    uint64_t error_swallower; /* The same, up to the function that went on after it, or 0. */
     struct sd_flaw flaw;
     struct sd_cure cure;
 };

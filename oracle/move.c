@@ -4,6 +4,7 @@
 #include "oracle/oracle.h"
 
 #include "base/map.h"
+#include "oracle/forfeits.h"
 #include "oracle/history.h"
 
 struct copy {
@@ -139,6 +140,7 @@ void sd_reference_move(struct sd_reference *reference, struct sd_arena *arena)
     /* Of one tree, the syncs say nothing more, and no history names its nodes. */
     if (after->count == 1)
         *after = (struct sd_allowed){.items = after->items, .count = 1};
+    reference->forfeits = after->count == 1 ? NULL : sd_forfeits_copy(reference->forfeits, arena);
     move_tree(&mover, &reference->tree, after->count == 1);
     sd_tree_view(&reference->tree, arena, &reference->view);
 

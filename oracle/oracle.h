@@ -41,8 +41,9 @@ struct sd_reference {
     const struct sd_reference
         *rival;       /* If a failed step may have gone the other way: failed_step.h. */
     bool is_degraded; /* An injected error has struck since the mount. */
-    struct sd_words exposed_during; /* Within the last step, and perhaps not after: exposed.h. */
-    bool stays_exposed;             /* That step has failed with an injected error. */
+    const struct sd_forfeit *forfeits; /* Of files whose sync has failed: forfeits.h. */
+    struct sd_words exposed_during;    /* Within the last step, and perhaps not after: exposed.h. */
+    bool stays_exposed;                /* That step has failed with an injected error. */
     bool nearly_full;
     bool has_rebooted; /* The workload has had a crash line or a remount. */
     bool changed;      /* The last step changed the tree. */

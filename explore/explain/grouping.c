@@ -27,7 +27,8 @@
  *     in the run of one both store to the cache line that it loses. They fill one object, which one
  *     flush would cover.
  * GROUP15 A torn operation of one line makes the same code break the same rule of the device.
- * GROUP16 Both take an injected error in one operation, with the same callers.
+ * GROUP16 Both take an injected error in one operation, with the same callers. Only those count up
+ *     to the function that goes on to another operation, since its own never see the error.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -374,7 +375,10 @@ static bool break_one_rule(const struct sd_finding *a, const struct sd_finding *
 /* GROUP16 */
 static bool take_one_error(const struct sd_finding *a, const struct sd_finding *b)
 {
-    return a->clues.error_site != 0 && a->clues.error_site == b->clues.error_site;
+    const struct sd_clues *first = &a->clues;
+    const struct sd_clues *second = &b->clues;
+    return (first->error_site != 0 && first->error_site == second->error_site) ||
+           (first->error_swallower != 0 && first->error_swallower == second->error_swallower);
 }
 
 /* GROUP10. The probe fails so on a new subject: one call is only the least that can be crashed. */

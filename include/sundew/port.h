@@ -142,6 +142,9 @@ struct sundew_config {
     /* Stacks leave out what was compiled with --library, unless nothing else is left. */
     bool skips_library;
     bool is_single_threaded; /* Only one thread may call it, so no workload has more. */
+    /* As Linux does, it drops data that it could not write back, and tells only the file's next
+     * fsync. After an injected error, sync and unmount then promise nothing. */
+    bool reports_errors_once;
     /* The functions that `configure` finds ruled out by the options: "fallocate zero_range". */
     const char *absent_functions;
     /* Its defaults for the options of its devices, without "device.": "spare_size=8 unstable=on".
@@ -271,6 +274,12 @@ struct sundew_port {
     int64_t (*write_direct)(sundew_handle file, const void *data, size_t size, uint64_t offset);
 
     const struct sundew_variant *variants; /* Optional. Ends with an entry whose name is NULL. */
+
+    /* What it documents about errors, for the verdict of --faults: "an error stops all writes". */
+    const char *error_assumptions;
+
+    /* The options whose defaults are different under `sundew app`, such as "cache=on cpus=1". */
+    const char *program_options;
 };
 
 extern const struct sundew_port sundew_port;

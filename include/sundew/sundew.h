@@ -4,6 +4,7 @@
 
 #include <sundew/contexts.h>
 #include <sundew/device.h>
+#include <sundew/errors.h>
 #include <sundew/kv.h>
 #include <sundew/pm.h>
 #include <sundew/port.h>

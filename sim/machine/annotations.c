@@ -1,6 +1,7 @@
 /* sim/machine/annotations.c: what a port with its own allocator and cache tells Sundew of them. */
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
+#include "sim/machine/injection.h"
 #include "sim/machine/inputs.h"
 #include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
@@ -95,7 +96,13 @@ static void issued_by(const struct sundew_stack *stack)
     take_stack(sd_recorder.attribution.issuer, stack);
 }
 
+static bool allocation_fails(void)
+{
+    return sd_inject(SD_FAILED_ALLOCATION) != NULL;
+}
+
 const struct sd_import sd_annotation_imports[] = {
+    SD_IMPORT("sundew_allocation_fails", allocation_fails),
     SD_IMPORT("sundew_poison", poison),
     SD_IMPORT("sundew_unpoison", unpoison),
     SD_IMPORT("sundew_capture_stack", capture_stack),

@@ -13,9 +13,10 @@ struct sd_injector {
     struct sd_injection planned[SD_INJECTION_LIMIT];
     size_t count;
     struct sd_fallible_counts counts;
-    bool is_armed;    /* INJ1 */
-    bool has_struck;  /* In the last step. */
-    bool is_reported; /* In that step, a unit has said that it fails. */
+    bool is_armed;      /* INJ1 */
+    bool has_struck;    /* In the last step. */
+    bool awaits_sequel; /* No operation has followed the last error. */
+    bool is_reported;   /* In that step, a unit has said that it fails. */
 };
 
 extern struct sd_injector sd_injector;
@@ -24,6 +25,10 @@ extern struct sd_injector sd_injector;
 struct sd_strike {
     enum sd_fallible kind;
     struct sd_call_site site;
+
+    /* If the call has gone on to another operation: how many frames of `site` reach up to the
+     * function that made both, which has met the error and not passed it on. Otherwise 0. */
+    size_t swallowing_depth;
 };
 extern struct sd_strike sd_last_strike;
 

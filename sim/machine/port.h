@@ -30,6 +30,7 @@ struct sd_port {
     struct sd_words units;            /* The names of all that the file defines. */
     uint64_t needed_bytes;            /* Set these before sd_port_configure. */
     uint64_t needed_files;
+    bool runs_program;
     bool has_stored_options; /* They are a trace's, which lists all that the port then had. */
     bool distrusts_options;  /* They may be a stranger's, so their text goes into no command. */
     const char *home;        /* What SD_HOME_PREFIX stands for, or NULL. */

@@ -165,13 +165,14 @@ static enum sd_status enable_bug(struct sd_port *port, const char *name, struct 
     return status;
 }
 
-static enum sd_status set_former_options(struct sd_port *port, struct sd_error *err)
+static enum sd_status set_listed_options(struct sd_port *port, const char *list, const char *member,
+                                         struct sd_error *err)
 {
-    if (!sd_port_is_text(port->calls.former_options))
-        return sd_fail(err, SD_EINPUT, "the port's former_options must be a constant string");
+    if (!sd_port_is_text(list))
+        return sd_fail(err, SD_EINPUT, "the port's %s must be a constant string", member);
     struct sd_words words = {0};
     enum sd_status status = SD_OK;
-    sd_port_split(&port->arena, port->calls.former_options, " ", &words);
+    sd_port_split(&port->arena, list, " ", &words);
     for (size_t i = 0; i < words.count && status == SD_OK; i++)
         status = set_option(port, words.items[i], err);
     free(words.items);
@@ -184,7 +185,9 @@ enum sd_status sd_port_apply_options(struct sd_port *port, const struct sd_words
     SD_EACH(bug, *bugs)
         SD_TRY(enable_bug(port, *bug, err));
     if (port->has_stored_options)
-        SD_TRY(set_former_options(port, err));
+        SD_TRY(set_listed_options(port, port->calls.former_options, "former_options", err));
+    else if (port->runs_program)
+        SD_TRY(set_listed_options(port, port->calls.program_options, "program_options", err));
     SD_EACH(option, *options)
         SD_TRY(set_option(port, *option, err));
     for (size_t i = 0; i < port->option_count; i++) {

@@ -213,7 +213,8 @@ enum sd_status sd_port_configure(struct sd_port *port, const struct sd_words *op
         return sd_fail(
             err, SD_EINPUT,
             "the names of the port's contract, models and background actions must be constant strings");
-    if (!sd_port_is_text(port->config.assumptions))
+    if (!sd_port_is_text(port->config.assumptions) ||
+        !sd_port_is_text(port->calls.error_assumptions))
         return sd_fail(err, SD_EINPUT, "the port's assumptions must be a constant string");
     SD_TRY(remove_absent_functions(port, err));
     sd_port_split(&port->arena, port->calls.background_names, "|", &port->actions);

@@ -226,6 +226,7 @@ static enum sd_status configure(struct sd_target *target, const char *contract,
     /* The reference judges no crash, so it need keep no history. */
     target->settings.contract = (struct sd_contract){.name = "none"};
     target->settings.default_memory = SD_PROGRAM_MEGABYTES;
+    port->runs_program = true;
     if (program->windowing) {
         port->needed_bytes = program->windowing->needed_bytes;
         port->needed_files = program->windowing->needed_files;

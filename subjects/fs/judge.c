@@ -3,6 +3,7 @@
 
 #include "oracle/carried.h"
 #include "oracle/exposed.h"
+#include "oracle/failed_step.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,6 +51,15 @@ static void keep_promised(const struct sd_contract *contract, const struct sd_po
                              arena);
 }
 
+/* FS7: after an error, an unmount may leave no more than a crash would. */
+static struct sd_position weaken(const struct sd_fs *fs, struct sd_position position)
+{
+    if (position.occasion == SD_AFTER_RESTART &&
+        sd_may_have_dropped_data(&fs->oracle, position.reference))
+        position.occasion = SD_CRASH_AFTER_STEP;
+    return position;
+}
+
 static struct sd_problem judge(void *state, const struct sd_position *position, const void *outcome,
                                struct sd_space *space, struct sd_arena *arena)
 {
@@ -62,20 +72,26 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     struct sd_outcome found = *(const struct sd_outcome *)outcome;
     if (reference->carried && !found.early.kind)
         found.view = sd_blank_carried(&found.view, reference->carried, space, arena);
+    if (position->occasion == SD_WHILE_RUNNING && !found.early.kind &&
+        sd_may_have_dropped_data(&fs->oracle, reference) &&
+        sd_has_only_dropped_data(&fs->oracle, reference, &found.view, arena))
+        return found.late; /* FS8 */
+    const struct sd_position weakened = weaken(fs, *position);
     struct sd_expected live;
-    struct sd_allowed allowed = allowed_at(position, &live, arena);
+    struct sd_allowed allowed = allowed_at(&weakened, &live, arena);
+    enum sd_kind kind = kinds[weakened.occasion];
     bool is_unordered = fs->oracle.contract->is_unordered;
     size_t mark = space ? sd_space_mark(space) : 0;
     if (!is_unordered)
         allowed = add_rivals(*position, allowed, arena);
     if (!found.early.kind)
         keep_promised(fs->oracle.contract, position, &found.view, &allowed, arena);
-    struct sd_problem problem = sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths,
-                                                kinds[position->occasion], space, arena);
+    struct sd_problem problem =
+        sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths, kind, space, arena);
     if (!problem.kind || !is_unordered || !reference->rival)
         return problem;
     /* Histories cannot be joined. A class of states passes if one of them allows all of it. */
-    struct sd_position other = *position;
+    struct sd_position other = weakened;
     other.reference = reference->rival;
     if (space)
         sd_space_undo(space, mark);
@@ -84,8 +100,8 @@ static struct sd_problem judge(void *state, const struct sd_position *position, 
     if (!space)
         return problem;
     /* Narrow the states that the rivals reject to those that this one does too. */
-    struct sd_problem shared = sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths,
-                                               kinds[position->occasion], space, arena);
+    struct sd_problem shared =
+        sd_oracle_judge(&fs->oracle, &found, allowed, &reference->paths, kind, space, arena);
     if (!shared.kind)
         sd_space_undo(space, mark);
     return shared;
@@ -185,8 +201,9 @@ static void show(void *state, const struct sd_position *position, const void *op
     bool has_crashed = sd_is_crash(position->occasion);
     if (!found && !has_crashed)
         return;
+    const struct sd_position weakened = weaken(state, *position);
     struct sd_expected live;
-    struct sd_allowed allowed = allowed_at(position, &live, arena);
+    struct sd_allowed allowed = allowed_at(&weakened, &live, arena);
     /* Where the probe has failed, an exposed file may be why. */
     if (found && !outcome->late.kind)
         keep_promised(contract, position, &view, &allowed, arena);

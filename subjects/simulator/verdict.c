@@ -96,6 +96,11 @@ static void state_errors(const struct sd_target *target, bool has_threads, struc
     if (!target->model->is_mapped)
         SD_PUSH(*words, "an operation that fails has done nothing, its first half or everything");
     free(kinds.items);
+    if (target->port.config.reports_errors_once) {
+        SD_PUSH(*words, "once a file's fsync has failed, later ones promise only later writes");
+        SD_PUSH(*words, "after an error, sync and unmount promise nothing");
+    }
+    sd_port_split(arena, target->port.calls.error_assumptions, "|", words);
 }
 
 static void state_concurrency(const struct sd_simulator *simulator, struct sd_arena *arena,

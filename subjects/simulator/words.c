@@ -105,6 +105,15 @@ static const char *describe_error(void *context, struct sd_arena *arena)
     return sd_text_finish(&text, arena);
 }
 
+static void note_error(struct sd_clues *clues)
+{
+    const uint32_t *frames = sd_last_strike.site.frames;
+    clues->error_site = XXH3_64bits(frames, sizeof sd_last_strike.site.frames);
+    if (sd_last_strike.swallowing_depth > 0)
+        clues->error_swallower =
+            XXH3_64bits(frames, sd_last_strike.swallowing_depth * sizeof *frames);
+}
+
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                            struct sd_finding *finding)
 {
@@ -116,7 +125,7 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
     simulator->has_crashed = evidence->cut != NULL && !takes_error;
     sd_witness_describe(witness, arena, finding);
     if (takes_error)
-        finding->clues.error_site = XXH3_64bits(&sd_last_strike.site, sizeof sd_last_strike.site);
+        note_error(&finding->clues);
     if (takes_error)
         finding->suggestion = describe_error(context, arena);
     else if (evidence->cut)
