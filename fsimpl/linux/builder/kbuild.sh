@@ -13,6 +13,7 @@ kbuild() {
         KBUILD_BUILD_TIMESTAMP='Thu Jan 1 00:00:00 UTC 1970' \
         make -j"$jobs" --no-print-directory -C "$tree" O="$tree/objects" ARCH=sundew CC=kernel-cc \
         HOSTCC="${SUNDEW_CLANG:-clang}" CLANG_TARGET_FLAGS=x86_64-linux-gnu \
+        CFLAGS_slub.o='-include $(srctree)/arch/sundew/fallible-slab.h' \
         CFLAGS_sysfs.o='-include $(srctree)/arch/sundew/no-proc.h' "$@"
 }
 

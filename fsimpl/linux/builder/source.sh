@@ -43,6 +43,7 @@ unpack_source() {
     top=$source
     [[ ! -d $source ]] || return 0
     top=$cache/sources/$(printf %s "$source_identity" | digest)
+    [[ ! -d $top ]] || return 0
     lock "$top.lock"
     [[ ! -d $top ]] || return 0
     note "unpacking $source"

@@ -124,10 +124,11 @@ int linux_space(struct sundew_space *result);
                    .commands = (its_commands),                                                     \
                    .models = "block",                                                              \
                    .skips_library = true,                                                          \
+                   .reports_errors_once = true,                                                    \
                    .is_single_threaded = true},                                                    \
-        .options = linux_options, .text_options = linux_text_options,                              \
-        .configure = linux_configure, .boot = linux_start, .mount = linux_mount,                   \
-        .unmount = linux_unmount, .write_direct = linux_write_direct,                              \
+        .options = linux_options, .program_options = "slow-data=on",                               \
+        .text_options = linux_text_options, .configure = linux_configure, .boot = linux_start,     \
+        .mount = linux_mount, .unmount = linux_unmount, .write_direct = linux_write_direct,        \
         .background = linux_background
 
 /* Its background actions, with a journal or the like and without. */

@@ -13,6 +13,7 @@ enum {
 static char mkfs_arguments[1024];
 static long size_in_mib;
 static long completion = LINUX_FLUSHES_FIRST;
+static long has_slow_data;
 
 struct linux_settings linux_settings = {.log_level = LEVEL_INFO, .watches_slabs = 1};
 
@@ -28,6 +29,8 @@ const struct sundew_option linux_options[] = {
      NULL, 0, 65536},
     {"completion", "The order in which the disk serves what is submitted.", &completion,
      "flushes-first|newest-first|at-once", .fuzzed = "flushes-first|newest-first|at-once"},
+    {"slow-data", "File data stays in flight after its call, so that a commit can overtake it.",
+     &has_slow_data, "off|on"},
     LINUX_KERNEL_OPTIONS,
     {0}};
 
@@ -97,7 +100,8 @@ static int add_disk(size_t size)
     const struct linux_disk disk = {.path = "/disk",
                                     .size = size,
                                     .sector_size = sector_size(),
-                                    .completion = (enum linux_completion)completion};
+                                    .completion = (enum linux_completion)completion,
+                                    .has_slow_data = has_slow_data};
     return KERNEL(linux_add_disk(&disk));
 }
 

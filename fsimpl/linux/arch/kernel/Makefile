@@ -1,4 +1,4 @@
-obj-y += blame.o disk.o files.o log.o process.o setup.o slab.o time.o
+obj-y += allocations.o blame.o disk.o files.o log.o process.o setup.o slab.o time.o
 always-y += vmlinux.lds
 obj-$(CONFIG_SUNDEW_VMAP) += vmap.o
 obj-$(CONFIG_MTD) += flash.o

@@ -2,6 +2,7 @@
 #include <linux/blkdev.h>
 #include <linux/hardirq.h>
 #include <linux/init_syscalls.h>
+#include <linux/pagemap.h>
 
 #include "machine.h"
 
@@ -11,41 +12,64 @@
 struct submission {
     struct bio *bio;
     struct sundew_stack stack;
+    bool is_slow;
 };
 
 static enum linux_completion completion;
+static bool has_slow_data;
+static bool holds_data;
 static struct submission queue[QUEUE_DEPTH];
 static unsigned int queued;
 
-static void read_data(struct bio *bio)
+static int read_data(struct bio *bio)
 {
     struct bvec_iter position;
     struct bio_vec piece;
 
-    bio_for_each_bvec(piece, bio, position)
-        sundew_read(position.bi_sector << SECTOR_SHIFT, bvec_virt(&piece), piece.bv_len);
+    bio_for_each_bvec(piece, bio, position) {
+        int error =
+            sundew_read(position.bi_sector << SECTOR_SHIFT, bvec_virt(&piece), piece.bv_len);
+
+        if (error)
+            return error;
+    }
+    return 0;
 }
 
-static void write_data(const struct submission *submission)
+/* A request ends at its first error. */
+static int write_data(const struct submission *submission)
 {
     struct bio *bio = submission->bio;
     struct bvec_iter position;
     struct bio_vec piece;
+    int error = 0;
 
     if (bio->bi_opf & REQ_PREFLUSH) {
         sundew_issued_by(&submission->stack);
-        sundew_barrier();
+        error = sundew_barrier();
     }
     bio_for_each_bvec(piece, bio, position) {
         unsigned long offset = position.bi_sector << SECTOR_SHIFT;
 
+        if (error)
+            break;
         sundew_issued_by(&submission->stack);
         sundew_dirtied_by(blame_for(virt_to_page(bvec_virt(&piece))));
         if (bio->bi_opf & REQ_FUA)
-            sundew_write_fua(offset, bvec_virt(&piece), piece.bv_len);
+            error = sundew_write_fua(offset, bvec_virt(&piece), piece.bv_len);
         else
-            sundew_write(offset, bvec_virt(&piece), piece.bv_len);
+            error = sundew_write(offset, bvec_virt(&piece), piece.bv_len);
     }
+    return error;
+}
+
+static void finish(struct bio *bio, int error)
+{
+    if (error) {
+        machine_note_error();
+        bio->bi_status = BLK_STS_IOERR;
+    }
+    bio_endio(bio);
 }
 
 static bool may_wait(const struct bio *bio)
@@ -55,40 +79,73 @@ static bool may_wait(const struct bio *bio)
     return completion == LINUX_NEWEST_FIRST || !(bio->bi_opf & REQ_PREFLUSH);
 }
 
+static bool holds_file_data(struct bio *bio)
+{
+    struct address_space *mapping;
+
+    if (!bio_has_data(bio) || bio->bi_opf & (REQ_META | REQ_PREFLUSH | REQ_FUA))
+        return false;
+    mapping = folio_mapping(page_folio(bio_page(bio)));
+    return mapping && S_ISREG(mapping->host->i_mode);
+}
+
 static void submit(struct bio *bio)
 {
     struct submission submission = {.bio = bio};
 
     if (bio_op(bio) == REQ_OP_READ) {
-        read_data(bio);
-        bio_endio(bio);
+        finish(bio, read_data(bio));
         return;
     }
     BUG_ON(bio_op(bio) != REQ_OP_WRITE);
     sundew_capture_stack(&submission.stack);
     if (may_wait(bio)) {
+        submission.is_slow = has_slow_data && holds_file_data(bio);
         queue[queued++] = submission;
         return;
     }
-    write_data(&submission);
-    bio_endio(bio);
+    finish(bio, write_data(&submission));
+}
+
+/* Serves the newest request that is slow, or the newest that is not. False if there is none. */
+static bool serve(bool is_slow)
+{
+    struct submission submission;
+    unsigned int place = queued;
+    unsigned long flags;
+    int error;
+
+    while (place > 0 && queue[place - 1].is_slow != is_slow)
+        place--;
+    if (place == 0)
+        return false;
+    submission = queue[place - 1];
+    for (; place < queued; place++)
+        queue[place - 1] = queue[place];
+    queued--;
+    error = write_data(&submission);
+    local_irq_save(flags);
+    irq_enter();
+    finish(submission.bio, error);
+    irq_exit();
+    local_irq_restore(flags);
+    return true;
 }
 
 bool disk_interrupt(void)
 {
-    struct submission submission;
-    unsigned long flags;
+    return serve(false) || (!holds_data && serve(true));
+}
 
-    if (queued == 0)
-        return false;
-    submission = queue[--queued];
-    write_data(&submission);
-    local_irq_save(flags);
-    irq_enter();
-    bio_endio(submission.bio);
-    irq_exit();
-    local_irq_restore(flags);
-    return true;
+void disk_hold_data(bool holds)
+{
+    holds_data = holds;
+}
+
+void disk_finish_call(void)
+{
+    while (serve(false))
+        continue;
 }
 
 /* Unless the disk declares its cache, the block layer strips every flush and FUA flag. */
@@ -123,6 +180,7 @@ int linux_add_disk(const struct linux_disk *wanted)
     int error;
 
     completion = wanted->completion;
+    has_slow_data = wanted->has_slow_data;
     strcpy(disk->disk_name, "disk");
     disk->major = DISK_MAJOR;
     disk->minors = 1;

@@ -17,6 +17,10 @@ struct linux_disk {
     unsigned long size;
     unsigned int sector_size;
     enum linux_completion completion;
+
+    /* Writes of file data outlast their call, and are served last. A timed commit overtakes them.
+     */
+    _Bool has_slow_data;
 };
 
 /* Returns as process 1, which the caller then is in every later call. */

@@ -21,7 +21,7 @@ void linux_watch_root(bool is_watched)
 
 void check_root(void)
 {
-    if (watched && sb_rdonly(watched))
+    if (watched && sb_rdonly(watched) && !machine_has_met_error())
         sundew_error("the file system has become read-only");
 }
 

@@ -8,10 +8,11 @@ unsigned int sundew_context_new(void (*run)(void *), void *argument);
 void sundew_context_switch(unsigned int to);
 void sundew_context_free(unsigned int context);
 
-void sundew_read(unsigned long offset, void *buffer, unsigned long size);
-void sundew_write(unsigned long offset, const void *data, unsigned long size);
-void sundew_write_fua(unsigned long offset, const void *data, unsigned long size);
-void sundew_barrier(void);
+int sundew_read(unsigned long offset, void *buffer, unsigned long size);
+int sundew_write(unsigned long offset, const void *data, unsigned long size);
+int sundew_write_fua(unsigned long offset, const void *data, unsigned long size);
+int sundew_barrier(void);
+_Bool sundew_allocation_fails(void);
 
 struct sundew_stack {
     unsigned int frames[4];

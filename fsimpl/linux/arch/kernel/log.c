@@ -11,6 +11,17 @@ static int shown_level = LOGLEVEL_ERR;
 static bool is_watching;
 static const char *error_words;
 static const char *const *excuses;
+static bool has_met_error;
+
+void machine_note_error(void)
+{
+    has_met_error = true;
+}
+
+bool machine_has_met_error(void)
+{
+    return has_met_error;
+}
 
 void linux_watch_log(int level, const char *words)
 {
@@ -55,7 +66,7 @@ int __wrap_vprintk(const char *format, va_list arguments)
         buffer[length - 1] = '\0';
     if (level <= shown_level)
         printf("%s\n", text);
-    if (is_watching && is_error(level, text))
+    if (is_watching && !has_met_error && is_error(level, text))
         sundew_error("%s", text);
     return length;
 }

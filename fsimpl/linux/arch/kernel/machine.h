@@ -19,6 +19,16 @@ void clock_note_switch(void);
 /* Serves one queued request, as an interrupt would. False if there is none. */
 bool disk_interrupt(void);
 
+/* While process 1 sleeps, it waits for no data that is in flight. */
+void disk_hold_data(bool holds);
+
+/* Serves what may not outlast a call. */
+void disk_finish_call(void);
+
+/* An injected error warrants error messages and a read-only file system, until the next mount. */
+void machine_note_error(void);
+bool machine_has_met_error(void);
+
 /* Where the page was last dirtied, or NULL. */
 const struct sundew_stack *blame_for(struct page *page);
 

@@ -92,8 +92,7 @@ long linux_leave(long result)
     /* The last fput and the work of an unmount wait for the return to user mode. */
     if (task_work_pending(current))
         task_work_run();
-    while (disk_interrupt())
-        continue;
+    disk_finish_call();
     check_root();
     return result;
 }

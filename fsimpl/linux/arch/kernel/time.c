@@ -65,7 +65,9 @@ void arch_cpu_idle(void)
 long linux_sleep(unsigned int seconds)
 {
     ticks_left += 2L * seconds * HZ;
+    disk_hold_data(seconds > 0);
     ssleep(seconds);
+    disk_hold_data(false);
     /* The last step may have woken others too. */
     msleep(100);
     return 0;
