@@ -73,10 +73,11 @@ choose_tree() {
         [[ ! $machine ]] ||
             (cd "$here/arch" && echo "$machine" && find . -path "./machines/$machine/include/*" | sort)
     } | digest)
-    variant=$fs${module:+-$(printf %s "$module" | digest)}
+    variant=$fs${module:+-$(module_identity | digest)}
     port=$tree/ports/$variant-$({
         (cd "$here" && find . -type f -print0 | sort -z | xargs -0 sha256sum)
         cat "$SUNDEW_HOME"/include/sundew/*.h
+        printf '%s\n' "${declared[@]}"
     } | digest).so
 }
 

@@ -16,6 +16,7 @@ link_entries_and_kernel() {
     [[ -f $own ]] || own=$here/filesystems/other.c
     "$SUNDEW" cc --library -O2 -D_GNU_SOURCE -I"$here" -DLINUX_TYPE="\"$fs\"" \
         -DLINUX_RELEASE="\"$release\"" -DLINUX_SERIES="\"${release%.*}\"" \
+        ${module:+-DLINUX_MODULE} "${declared[@]}" \
         "$here"/port/*.c "${flash[@]}" "$own" "${extras[@]}" kernel.o -o port.so
 }
 

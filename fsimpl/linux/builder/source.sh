@@ -96,23 +96,6 @@ copy_architecture() {
     done < <(find "$here/arch" -type f -printf '%P\n')
 }
 
-# The module's objects are built in. Its makefile expects `src` to lead to its files.
-lay_out_module() {
-    local makefile=Makefile
-    [[ ! -f $module/Kbuild ]] || makefile=Kbuild
-    module_folder=modules/$variant
-    link_entries "$module" "$tree/$module_folder" Kbuild Makefile
-    ln -s "$module/$makefile" "$tree/$module_folder/module.mk"
-    update "$tree/$module_folder/Kbuild" <<EOF
-kbuild-src := \$(src)
-src := \$(srctree)/$module_folder
-include \$(src)/module.mk
-src := \$(kbuild-src)
-obj-y += \$(or \$(obj-m),\$(obj-))
-obj-m :=
-EOF
-}
-
 # What a build in the user's own tree has left there must stay out of sight.
 lay_out_tree() {
     link_entries "$top" "$tree" arch include lib objects ports modules

@@ -41,11 +41,28 @@ extern struct linux_settings {
 } linux_settings;
 
 /* clang-format off */
+#ifdef LINUX_MODULE
+#include "arch/compat/settings.h"
+
+#define LINUX_PARAMETERS_OPTION                                                                    \
+    {"parameters", "Of the module, as on the kernel's command line: myfs.checksums=1.",            \
+     linux_module_parameters, sizeof linux_module_parameters},
+
+#define LINUX_FLUSH_OPTION                                                                         \
+    {"flush", "The newest flush instruction that the processor tells the module of.",              \
+     &linux_best_flush, "clflush|clflushopt|clwb"},
+#else
+#define LINUX_PARAMETERS_OPTION
+#define LINUX_FLUSH_OPTION
+#endif
+
 #define LINUX_MOUNT_OPTION                                                                         \
+    LINUX_PARAMETERS_OPTION                                                                        \
     {"mount", "Mount options, as after mount -o.", linux_settings.mount,                           \
      sizeof linux_settings.mount}
 
 #define LINUX_KERNEL_OPTIONS                                                                       \
+    LINUX_FLUSH_OPTION                                                                             \
     {"quarantine", "Holds freed slab objects back, so that a use of one is found.",                \
      &linux_settings.watches_slabs, "off|on"},                                                     \
     {"loglevel", "The least urgent kernel messages that a trace shows.",                           \

@@ -1,0 +1,6 @@
+#ifndef _ASM_SUNDEW_PROCESSOR_FLAGS_H
+#define _ASM_SUNDEW_PROCESSOR_FLAGS_H
+
+#define X86_CR0_WP (1UL << 16)
+
+#endif
