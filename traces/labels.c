@@ -2,9 +2,11 @@
 
 #include "base/unicode.h"
 #include "models/formats/markup.h"
+#include "traces/map_label.h"
 #include "traces/rows.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #define GREY "#5f5f5f"
@@ -18,6 +20,10 @@ enum {
     TITLE_WIDTH = 72,
     LINE_WIDTH = 130,
     NOTE_WIDTH = 32,
+    WHAT_WIDTH = 64,
+    FOLD_WIDTH = 110,
+    CULPRIT_CHANGES = 6,
+    OTHER_CHANGES = 3,
     BOX_WIDTH = 40,
     LANE_WIDTH = 44,
     TEXT_LIMIT = 600,
@@ -111,6 +117,79 @@ static void add_fate(struct sd_text *label, const struct sd_shown_event *shown_e
              "", false, (shown_event->culprit ? loud : soft)[shown_event->fate]);
 }
 
+static const char *small_line(const char *text, size_t width, const char *colour,
+                              struct sd_arena *arena)
+{
+    return sd_arena_format(arena, "<font point-size=\"12\" color=\"%s\">%s<br/></font>", colour,
+                           sd_wrapped_label(text, width, arena));
+}
+
+/* Such as "inode table: inode->size: 0 → 1". */
+static const char *draw_effect(const struct sd_shown_event *store, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    if (*store->label)
+        sd_text_add(&text, "%s: ", store->label);
+    if (store->target)
+        sd_text_add(&text, "%s: ", store->target);
+    sd_text_add(&text, "%s", store->change);
+    return sd_wrapped_label(sd_text_finish(&text, arena), WHAT_WIDTH, arena);
+}
+
+/* A line for each of the first few. Only a torn store marks the lost ones. */
+static const char *draw_changes(const struct sd_shown_event *store, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    uint64_t total = store->changes.count + store->changes.unlisted;
+    size_t count =
+        SD_MIN(store->changes.count, (size_t)(store->culprit ? CULPRIT_CHANGES : OTHER_CHANGES));
+    for (size_t i = 0; i < count; i++) {
+        const struct sd_shown_change *change = &store->changes.items[i];
+        bool is_marked = change->is_lost && store->fate == SD_TORN;
+        struct sd_text line = {0};
+        sd_text_add(&line, "%s %s", is_marked ? "✕" : "·", change->name);
+        if (*change->after)
+            sd_text_add(&line, ": %s → %s", change->before, change->after);
+        if (i + 1 == count && total > count)
+            sd_text_add(&line, ", and %" PRIu64 " more", total - count);
+        sd_text_add(&label, "%s",
+                    small_line(sd_text_finish(&line, arena), WHAT_WIDTH + 12,
+                               is_marked ? ORANGE : "black", arena));
+    }
+    return sd_text_finish(&label, arena);
+}
+
+/* A line for each of the places, which are joined by ", ". */
+static void add_places(struct sd_text *label, const char *lead, const char *places,
+                       struct sd_arena *arena)
+{
+    for (char *rest = *places ? sd_arena_string(arena, places) : NULL; rest; lead = "from") {
+        const char *place = strsep(&rest, ",");
+        place += *place == ' ';
+        sd_text_add(
+            label, "%s",
+            small_line(sd_arena_format(arena, "%s %s", lead, place), WHAT_WIDTH, GREY, arena));
+    }
+}
+
+static const char *draw_source(const struct sd_shown_event *shown_event, struct sd_arena *arena)
+{
+    struct sd_text label = {0};
+    const struct sd_location *source = &shown_event->source;
+    sd_text_add(&label, shown_event->culprit ? "<b>%s</b><br/>" : "%s<br/>",
+                literal(source->name, arena));
+    if (source->function)
+        sd_text_add(
+            &label, "%s",
+            small_line(sd_arena_format(arena, "%s %s", shown_event->writer ? "dirtied in" : "in",
+                                       source->function),
+                       WHAT_WIDTH, shown_event->culprit ? "black" : GREY, arena));
+    add_places(&label, "from", shown_event->caller, arena);
+    if (shown_event->writer && shown_event->culprit)
+        add_places(&label, "written at", shown_event->writer, arena);
+    return sd_text_finish(&label, arena);
+}
+
 static void add_event(struct sd_text *label, const struct sd_settings *settings,
                       const struct sd_row *row, struct sd_arena *arena)
 {
@@ -126,34 +205,36 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
         *row->text && !is_store ? sd_arena_format(arena, "═══ %s ═══", row->text) : row->text,
         arena);
     if (*shown_event->change)
-        what = sd_arena_format(
-            arena, "%s<br/>%s", what,
-            literal(sd_arena_format(arena, "%s%s%s", shown_event->label,
-                                    *shown_event->label ? ": " : "", shown_event->change),
-                    arena));
-    const char *source = literal(shown_event->source.name, arena);
-    if (shown_event->source.function)
-        source =
-            sd_arena_format(arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">in %s</font>",
-                            source, literal(shown_event->source.function, arena));
-    if (*shown_event->caller)
-        source = sd_arena_format(
-            arena, "%s<br/><font point-size=\"12\" color=\"" GREY "\">from %s</font>", source,
-            literal(
-                sd_arena_substring(arena, shown_event->caller, strcspn(shown_event->caller, ", ")),
-                arena));
+        what = sd_arena_format(arena, "%s<br/>%s", what, draw_effect(shown_event, arena));
+    if (style.bold)
+        what = sd_arena_format(arena, "<b>%s</b>", what);
+    what = sd_arena_format(arena, "%s<br/>%s", what, draw_changes(shown_event, arena));
+    const struct style mixed = {.cell = style.cell, .colour = style.colour};
     add_cell(label, style, RIGHT, false, row->numbers);
     add_cell(label, style, LEFT, false, sd_event_term(settings, shown_event->kind));
-    add_cell(label, style, LEFT, is_store, what);
+    add_cell(label, mixed, LEFT, is_store, what);
     add_cell(label, style, LEFT, true,
              literal(sd_shown_event_line(settings, shown_event, arena), arena));
-    add_cell(label, style, LEFT, true, source);
+    add_cell(label, mixed, LEFT, true, draw_source(shown_event, arena));
     add_fate(label, shown_event);
     add_cell(label, (struct style){.cell = "", .colour = lost ? ORANGE : BLUE, .bold = true}, LEFT,
              false,
              sd_wrapped_label(*shown_event->note ? sd_arena_format(arena, "◀ %s", shown_event->note)
                                                  : "",
                               NOTE_WIDTH, arena));
+}
+
+/* Of a fold, or of output. */
+static const char *draw_quiet_row(const struct sd_row *row, struct sd_arena *arena)
+{
+    if (row->kind == SD_OUTPUT_ROW)
+        return small_line(sd_arena_format(arena, "printed: %s", row->text), FOLD_WIDTH, GREY,
+                          arena);
+    const char *functions =
+        row->functions
+            ? small_line(sd_arena_format(arena, "in %s", row->functions), FOLD_WIDTH, GREY, arena)
+            : "";
+    return sd_arena_format(arena, "<i>folded: %s</i><br/>%s", literal(row->text, arena), functions);
 }
 
 static void add_row(struct sd_text *label, const struct sd_settings *settings,
@@ -167,19 +248,22 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
     } else if (row->kind == SD_EVENT_ROW) {
         add_event(label, settings, row, arena);
     } else if (row->kind == SD_CRASH_ROW) {
+        bool has_map = row->segment->map.count > 0;
         sd_text_add(
             label,
             "<td colspan=\"7\"%s bgcolor=\"#1a1a1a\" cellpadding=\"7\"><font color=\"white\" point-size=\"16\"><b>CRASH</b>   %s</font></td>",
-            port, literal(row->text, arena));
+            has_map ? "" : port, literal(row->text, arena));
+        if (has_map)
+            sd_text_add(label,
+                        "</tr><tr><td colspan=\"7\"%s border=\"1\" color=\"#1a1a1a\">%s</td>", port,
+                        sd_map_label(settings, row->segment, arena));
     } else {
         bool folded = row->kind == SD_FOLD_ROW;
         const char *glyph = "";
         if (*row->fate)
             glyph = isdigit((unsigned char)*row->fate) ? "✕" : "●";
         add_cell(label, quiet, RIGHT, false, literal(row->numbers, arena));
-        add_cell(label, quiet, LEFT " colspan=\"4\"", !folded,
-                 sd_arena_format(arena, folded ? "<i>folded: %s</i>" : "printed: %s",
-                                 literal(row->text, arena)));
+        add_cell(label, quiet, LEFT " colspan=\"4\"", !folded, draw_quiet_row(row, arena));
         add_cell(label, quiet, "", false, sd_arena_format(arena, "%s %s", glyph, row->fate));
     }
     sd_text_add(label, "</tr>");
@@ -244,10 +328,12 @@ char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct s
              sd_wrapped_label(
                  sd_arena_format(arena, "%zu  %s  %s", index + 1, row->text, row->source.name),
                  LANE_WIDTH, arena));
-    const char *details[] = {row->is_culprit ? row->source.code : "", "", ""};
+    const char *details[] = {row->is_culprit ? row->source.code : "", "", "", ""};
+    if (row->is_culprit && row->source.function)
+        details[1] = sd_arena_format(arena, "in %s", row->source.function);
     if (*row->stack) {
-        details[1] = sd_arena_format(arena, "stack: %s", row->stack);
-        details[2] = sd_arena_format(arena, "holds: %s", *row->locks ? row->locks : "no lock");
+        details[2] = sd_arena_format(arena, "stack: %s", row->stack);
+        details[3] = sd_arena_format(arena, "holds: %s", *row->locks ? row->locks : "no lock");
     }
     for (size_t i = 0; i < SD_COUNT(details); i++) {
         if (!*details[i])
@@ -349,8 +435,9 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
     SD_EACH(frame, finding->stack)
         sd_text_add(&label,
                     "<tr><td " LEFT " cellpadding=\"2\"><font face=\"" MONO
-                    "\"> %s %s</font></td></tr>",
-                    frame == finding->stack.items ? "  at" : "from", literal(frame->name, arena));
+                    "\"> %s %s  %s</font></td></tr>",
+                    frame == finding->stack.items ? "  at" : "from", literal(frame->name, arena),
+                    literal(frame->function ? frame->function : "", arena));
     sd_text_add(&label, "</table>");
     return sd_text_finish(&label, arena);
 }

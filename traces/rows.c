@@ -11,6 +11,8 @@ enum {
     SHORT_STEPS = 16,
     LOUD_LIMIT = 12,
     OUTPUT_LIMIT = 12,
+    ROUTINE_OUTPUT_LIMIT = 2,
+    FUNCTION_LIMIT = 8,
     CODE_LIMIT = 64
 };
 
@@ -26,6 +28,8 @@ struct builder {
     struct sd_segment folded;
     const struct sd_shown_event *last_folded;
     bool has_folded_hidden;
+    struct sd_words folded_functions;
+    const struct sd_segment *start; /* The first segment, if what it prints is routine. */
 };
 
 const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
@@ -246,6 +250,18 @@ static const char *describe_fate(const struct builder *builder, uint64_t events)
     return builder->settings->profile->step ? "none lost" : "all persisted";
 }
 
+static const char *describe_functions(const struct builder *builder)
+{
+    struct sd_words last = builder->folded_functions;
+    if (last.count == 0)
+        return NULL;
+    size_t skipped = last.count - SD_MIN(last.count, (size_t)FUNCTION_LIMIT);
+    last.items += skipped;
+    last.count -= skipped;
+    return sd_arena_format(builder->arena, "%s%s", skipped ? "…, " : "",
+                           sd_words_join(&last, ", ", builder->arena));
+}
+
 static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
 {
     const struct sd_segment *fold = &builder->folded;
@@ -264,11 +280,13 @@ static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
                                                 .segment = builder->segment,
                                                 .numbers = numbers,
                                                 .text = describe_fold(builder, events),
+                                                .functions = describe_functions(builder),
                                                 .fate = fate});
         builder->next = end;
     }
     builder->folded = (struct sd_segment){0};
     builder->last_folded = NULL;
+    builder->folded_functions.count = 0;
     builder->has_folded_hidden = false;
 }
 
@@ -281,6 +299,37 @@ static void fold_in(struct builder *builder, const struct sd_shown_event *shown_
     builder->folded.fences += role == SD_ROLE_FENCE;
     builder->folded.lost += shown_event->fate >= SD_LOST;
     builder->last_folded = shown_event;
+    if (role != SD_ROLE_STORE || !shown_event->source.function)
+        return;
+    SD_EACH(known, builder->folded_functions) {
+        if (strcmp(*known, shown_event->source.function) == 0)
+            return;
+    }
+    SD_PUSH(builder->folded_functions, shown_event->source.function);
+}
+
+/* A system that says much as it starts says the same at every mount, whatever has gone wrong. */
+static const struct sd_segment *find_routine_start(const struct sd_finding *finding)
+{
+    size_t outputs = 0;
+    if (finding->segments.count < 2 || *finding->segments.items->crash)
+        return NULL;
+    SD_EACH(shown_event, finding->segments.items[0])
+        outputs += shown_event->output != NULL;
+    return outputs > ROUTINE_OUTPUT_LIMIT && !finding->settings->profile->step
+               ? finding->segments.items
+               : NULL;
+}
+
+static bool is_routine(const struct builder *builder, const struct sd_shown_event *output)
+{
+    if (!builder->start || builder->segment == builder->start)
+        return builder->start != NULL;
+    SD_EACH(shown_event, *builder->start) {
+        if (shown_event->output && strcmp(shown_event->output, output->output) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void add_segment(struct builder *builder, const struct sd_segment *segment, bool crashes)
@@ -305,7 +354,7 @@ static void add_segment(struct builder *builder, const struct sd_segment *segmen
     }
     SD_EACH(shown_event, *segment) {
         if (shown_event->output) {
-            if (outputs-- > OUTPUT_LIMIT)
+            if (outputs-- > OUTPUT_LIMIT || is_routine(builder, shown_event))
                 continue;
             fold_up_to(builder, builder->last_folded ? builder->last_folded->number + 1 : 0,
                        crashes);
@@ -333,7 +382,10 @@ static void add_segment(struct builder *builder, const struct sd_segment *segmen
 
 void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, struct sd_rows *rows)
 {
-    struct builder builder = {.settings = finding->settings, .arena = arena, .rows = rows};
+    struct builder builder = {.settings = finding->settings,
+                              .arena = arena,
+                              .rows = rows,
+                              .start = find_routine_start(finding)};
     const struct sd_segment *last_crash = NULL;
     SD_EACH(segment, finding->segments) {
         last_crash = *segment->crash ? segment : last_crash;
@@ -344,4 +396,5 @@ void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, str
     }
     SD_EACH(segment, finding->segments)
         add_segment(&builder, segment, last_crash && segment <= last_crash);
+    free(builder.folded_functions.items);
 }

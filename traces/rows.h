@@ -15,8 +15,9 @@ struct sd_row {
     const struct sd_segment *segment;
     const struct sd_shown_event *shown_event; /* Of an event or of output. */
     const char *numbers;                      /* "21" or "1-14". */
-    const char *text; /* What a store changes, a fence makes durable or a fold holds. */
-    const char *fate; /* Of a fold. */
+    const char *text;      /* What a store changes, a fence makes durable or a fold holds. */
+    const char *fate;      /* Of a fold. */
+    const char *functions; /* Of a fold: those that make its stores, in order. Or NULL. */
 };
 
 struct sd_rows {

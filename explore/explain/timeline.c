@@ -1,5 +1,6 @@
 #include "explore/explain/timeline.h"
 
+#include "explore/explain/changed_bytes.h"
 #include "explore/explain/device_map.h"
 #include "explore/explain/remains.h"
 
@@ -144,6 +145,11 @@ static void list_event(struct writer *writer, const struct sd_span *span, size_t
         runner->attribute(runner->context, writer->evidence, span, index, writer->arena, &shown);
     if (sd_is_store(event) && runner->label)
         shown.label = runner->label(runner->context, span, index, writer->arena);
+    if (*shown.change && !event->kind->effect && !writer->evidence->settings->profile->step) {
+        if (runner->name_store)
+            runner->name_store(runner->context, span, index, writer->arena, &shown);
+        sd_complete_changes(span->events, index, span->cut, writer->arena, &shown);
+    }
     SD_PUSH(writer->shown_events, shown);
 }
 

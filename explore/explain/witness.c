@@ -1,5 +1,7 @@
 #include "explore/explain/witness.h"
 
+#include "sim/names/naming.h"
+
 #include <string.h>
 
 const struct sd_log *sd_witness_log(const struct sd_witness *witness, size_t depth)
@@ -163,6 +165,7 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
         witness->recoveries[i] = (struct sd_log){.arena = &witness->arena, .annotated = true};
     session->control.reproduction = &witness->reproduction;
     session->stack.log.annotated = true;
+    sd_naming_begin(&session->target->port);
     sd_recorder.console = &witness->console;
     sd_session_check(session, workload);
     sd_recorder.console = NULL;
@@ -197,6 +200,7 @@ void sd_witness_close(struct sd_witness *witness)
     witness->session->explorer.crasher.struck = (struct sd_struck_step){0};
     witness->session->control.reproduction = NULL;
     witness->session->stack.log.annotated = false;
+    sd_naming_end();
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
     sd_reproduction_free(&witness->reproduction);

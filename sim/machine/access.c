@@ -159,14 +159,20 @@ static void clear_undecided(uint64_t offset, size_t size)
 /* Returns the union of the range's shadows. */
 static unsigned begin_store(void *address, size_t size, struct sd_store how)
 {
+    /* Another thread may run during the check, and its stores are no part of this copy. */
+    const void *source = sd_recorder.source;
+    sd_recorder.source = NULL;
     unsigned shadows = check(address, size, SD_WRITABLE, true);
     uint64_t offset = sd_offset(address);
     if (size == 0)
         return 0;
     if (!(shadows & SD_SCRATCH))
         sd_memory_save(offset, size);
-    if (offset >= SD_DEVICE_START && sd_recorder.log)
+    if (offset >= SD_DEVICE_START && sd_recorder.log) {
+        sd_recorder.source = source;
         sd_record_store(offset - SD_DEVICE_START, size, how);
+        sd_recorder.source = NULL;
+    }
     return shadows;
 }
 
@@ -220,6 +226,7 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
         sd_memory_inspect(source, size);
         is_undecided = false;
     }
+    sd_recorder.source = source;
     if (is_undecided) {
         begin_store(destination, size, how);
         copy_symbols(sd_offset(destination), sd_offset(source), size);

@@ -131,7 +131,9 @@ static void burn(const struct sd_event_kind *kind, uint64_t offset, size_t size,
         if (sd_recorder.log || i >= data.size || given[i] != 0)
             decide(bytes + i, 1);
     }
+    sd_recorder.source = data.size == size ? given : NULL;
     begin_store(kind, offset, size, 1);
+    sd_recorder.source = NULL;
     if (!keeps_zeros)
         memset(bytes, ERASED, size);
     for (size_t i = 0; i < data.size; i++)

@@ -3,15 +3,7 @@
 #ifndef SD_SIM_MACHINE_ENTRY_H
 #define SD_SIM_MACHINE_ENTRY_H
 
-#include <stdint.h>
-
-/* The stack as sd_instruction_entry leaves it, lowest address first. */
-struct saved_registers {
-    uint64_t r11, r10, r9, r8, rsi, rdx, rcx, rbx, rax, flags, rbp;
-    uint64_t return_address;
-    uint64_t instruction;
-    uint64_t rdi;
-};
+#include "sim/machine/saved_registers.h"
 
 void sd_instruction_entry(void);
 __attribute__((visibility("hidden"), used)) void sd_instruction(void *address,
@@ -19,8 +11,8 @@ __attribute__((visibility("hidden"), used)) void sd_instruction(void *address,
 
 /* xsave keeps the x87, SSE, AVX and AVX-512 registers (mask 0xe7), and needs a zeroed header. */
 __asm__(".pushsection .text\n"
-        ".globl sd_instruction_entry\n"
-        ".hidden sd_instruction_entry\n"
+        ".globl sd_instruction_entry, sd_instruction_return\n"
+        ".hidden sd_instruction_entry, sd_instruction_return\n"
         "sd_instruction_entry:\n"
         "    push %rbp; mov %rsp, %rbp; pushf\n"
         "    push %rax; push %rbx; push %rcx; push %rdx; push %rsi\n"
@@ -33,6 +25,7 @@ __asm__(".pushsection .text\n"
         "    .endr\n"
         "    mov $0xe7, %eax; xsave (%rsp)\n"
         "    call sd_instruction\n"
+        "sd_instruction_return:\n"
         "    xor %edx, %edx; mov $0xe7, %eax; xrstor (%rsp)\n"
         "    lea -80(%rbp), %rsp\n"
         "    pop %r11; pop %r10; pop %r9; pop %r8\n"

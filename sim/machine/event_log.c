@@ -3,6 +3,7 @@
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
 #include "sim/machine/watch.h"
+#include "sim/names/naming.h"
 
 #include <assert.h>
 #include <string.h>
@@ -118,6 +119,7 @@ void sd_record_start(struct sd_log *log)
     sd_recorder.log = log;
     sd_recorder.first_event = log ? log->events.count : 0;
     sd_recorder.stored_bytes = 0;
+    sd_recorder.source = NULL;
     sd_recorder.owes_fence = false;
     if (log && sd_recorder.console)
         sd_recorder.console->count = 0;
@@ -188,6 +190,11 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
     prepare(&event);
     pay_fence(&event);
     memcpy(event.dirtier, sd_recorder.attribution.dirtier, sizeof event.dirtier);
+    /* The stack of a write that has waited in a cache or a queue knows nothing of its data. */
+    if (sd_recorder.log->annotated && !how.kind->is_implied && !event.dirtier[0] &&
+        !sd_recorder.attribution.issuer[0])
+        event.object = sd_object_accessed(sd_address(SD_DEVICE_START + device_offset), size,
+                                          sd_recorder.source);
     event.before = capture(device_offset, size);
     SD_PUSH(sd_recorder.log->events, event);
     sd_recorder.store_open = true;

@@ -232,11 +232,11 @@ void sd_image_watch(const struct sd_image *image)
     }
 }
 
-static void mark_code(struct sd_image *image, uint64_t start, uint64_t end, bool is_passed_over)
+static void mark_code(uint8_t *bitmap, uint64_t start, uint64_t end, bool is_passed_over)
 {
     uint64_t first = sd_offset(sd_run.code) - SD_IMAGE_START;
     for (uint64_t byte = start - first; byte < SD_MIN(end - first, sd_run.code_size); byte++) {
-        uint8_t *bits = &image->passed_over[byte / 8];
+        uint8_t *bits = &bitmap[byte / 8];
         *bits = (uint8_t)((*bits & ~(1U << byte % 8)) | (unsigned)is_passed_over << byte % 8);
     }
 }
@@ -245,12 +245,12 @@ void sd_image_pass_over(struct sd_image *image, bool skips_library, const struct
 {
     if (!skips_library && patterns->count == 0)
         return;
-    size_t size = sd_run.code_size / 8 + 1;
-    sd_run.passed_over = image->passed_over = sd_alloc(size);
+    size_t size = sd_run.code_size / 8 + 1; /* Of each of two bitmaps: libraries, and patterns. */
+    sd_run.passed_over = image->passed_over = sd_alloc(2 * size);
     memset(image->passed_over, skips_library ? UINT8_MAX : 0, size);
     SD_EACH(block, image->blocks) {
         if (block->flag)
-            mark_code(image, block->start, block->end, false);
+            mark_code(image->passed_over, block->start, block->end, false);
     }
     GElf_Sym symbol;
     const char *name;
@@ -258,7 +258,8 @@ void sd_image_pass_over(struct sd_image *image, bool skips_library, const struct
          i++) {
         SD_EACH(pattern, *patterns) {
             if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && fnmatch(*pattern, name, 0) == 0)
-                mark_code(image, symbol.st_value, symbol.st_value + symbol.st_size, true);
+                mark_code(image->passed_over + size, symbol.st_value,
+                          symbol.st_value + symbol.st_size, true);
         }
     }
 }

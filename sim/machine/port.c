@@ -9,6 +9,7 @@
 #include "sim/machine/port_options.h"
 #include "sim/machine/run.h"
 #include "sim/machine/unit.h"
+#include "sim/names/naming.h"
 
 #include <string.h>
 #include <strings.h>
@@ -190,6 +191,7 @@ enum sd_status sd_port_load(struct sd_port *port, const char *path, struct sd_te
 void sd_port_close(struct sd_port *port)
 {
     sd_run_stop();
+    sd_naming_forget(port);
     sd_image_close(&port->image);
     sd_memory_close();
     sd_start_free(&port->start);

@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "sim/machine/memory.h"
+#include "sim/machine/watchdog.h"
 #include "sim/threads/threads.h"
 
 #include <signal.h>
@@ -43,6 +44,7 @@ static struct {
     size_t host_stack_size;
     volatile sig_atomic_t running;
     volatile sig_atomic_t ticks;
+    volatile sig_atomic_t is_paused;
     volatile sig_atomic_t timed_out;
     struct {
         size_t needs; /* 0 while the call is within Sundew's limits. */
@@ -137,6 +139,7 @@ int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGI
     call.function = function;
     memcpy(call.arguments, arguments, sizeof call.arguments);
     call.ticks = 0;
+    call.is_paused = false;
     call.excess.needs = 0;
     call.running = true;
     START_SWITCH(&call.sanitizer_state[0], sd_address(SD_CONTEXT_STACKS_START),
@@ -218,28 +221,43 @@ bool sd_run_is_code(uintptr_t address)
     return address - (uintptr_t)sd_run.code < sd_run.code_size;
 }
 
-static bool is_passed_over(uintptr_t pc)
+enum frame_rank {
+    NO_FRAME,
+    NAMED_FRAME, /* In the port's `passed_over`. */
+    LIBRARY_FRAME,
+    OWN_FRAME
+};
+
+/* The bitmap of the named functions follows that of the libraries. */
+static enum frame_rank rank_of(uintptr_t pc)
 {
     size_t byte = pc - (uintptr_t)sd_run.code;
-    return sd_run.passed_over && sd_run.passed_over[byte / 8] >> byte % 8 & 1;
+    if (!sd_run_is_code(pc))
+        return NO_FRAME;
+    if (!sd_run.passed_over)
+        return OWN_FRAME;
+    if (sd_run.passed_over[sd_run.code_size / 8 + 1 + byte / 8] >> byte % 8 & 1)
+        return NAMED_FRAME;
+    return sd_run.passed_over[byte / 8] >> byte % 8 & 1 ? LIBRARY_FRAME : OWN_FRAME;
 }
 
-/* Follows frame pointers, which both ports and the simulator keep. Frames that are passed over
- * count only if there is no other. */
+/* Follows frame pointers, which both ports and the simulator keep. Only the frames of the highest
+ * rank count. */
 __attribute__((no_sanitize("address"))) static struct sd_call_site
 walk_frames(uintptr_t pc, uintptr_t frame, size_t limit)
 {
     struct sd_call_site site = {0};
     uintptr_t lowest = stack_floor() + SD_STACK_GUARD;
-    for (size_t depth = 0, passed = 0; depth < limit;) {
-        uint32_t address = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
-        if (sd_run_is_code(pc) && !is_passed_over(pc)) {
-            if (depth == 0 && passed > 0)
-                site = (struct sd_call_site){0};
-            site.frames[depth++] = address;
-        } else if (sd_run_is_code(pc) && depth == 0 && passed < limit) {
-            site.frames[passed++] = address;
+    enum frame_rank best = NAMED_FRAME;
+    for (size_t depth = 0; depth < limit || best != OWN_FRAME;) {
+        enum frame_rank rank = rank_of(pc);
+        if (rank > best && depth > 0) {
+            site = (struct sd_call_site){0};
+            depth = 0;
         }
+        best = SD_MAX(best, rank);
+        if (rank == best && depth < limit)
+            site.frames[depth++] = (uint32_t)(pc - (uintptr_t)sd_address(SD_IMAGE_START));
         if (frame < lowest || frame > (uintptr_t)sd_address(sd_memory.stack_top - 16) ||
             frame % 8 != 0)
             break;
@@ -364,10 +382,16 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
 static void on_tick(int number)
 {
     (void)number;
-    if (!call.running || (unsigned)++call.ticks * TICK_MILLISECONDS <= sd_run.hang_milliseconds)
+    if (!call.running || call.is_paused ||
+        (unsigned)++call.ticks * TICK_MILLISECONDS <= sd_run.hang_milliseconds)
         return;
     call.timed_out = true;
     mprotect(sd_run.code, sd_run.code_size, PROT_READ); /* NOLINT: a plain system call. */
+}
+
+void sd_watchdog_pause(bool is_paused)
+{
+    call.is_paused = is_paused;
 }
 
 void sd_run_start(void)

@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    CALLER_LIMIT = 3,
-    DRIVER_CALLER_LIMIT = 5
+    CALLER_LIMIT = 5,
+    WRITER_CALLER_LIMIT = 3
 };
 
 static struct sd_call_site without_inner(struct sd_call_site site, size_t count)
@@ -86,6 +86,9 @@ void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
     if (event->dirtier[0]) {
         struct sd_text writer = {0};
         add_place(&writer, sd_simulator_locate(context, site.frames[0], arena));
+        const char *callers = name_callers(context, &site, WRITER_CALLER_LIMIT, arena);
+        if (shown->culprit && *callers)
+            sd_text_add(&writer, ", %s", callers);
         shown->writer = sd_text_finish(&writer, arena);
         site = (struct sd_call_site){0};
         memcpy(site.frames, event->dirtier, sizeof event->dirtier);
@@ -93,7 +96,8 @@ void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
     }
     if (has_driver)
         shown->source = sd_simulator_locate(context, site.frames[0], arena);
+    if (!has_driver && shown->culprit)
+        site = sd_simulator_own_frames(context, &site, NULL);
     if (shown->culprit)
-        shown->caller =
-            name_callers(context, &site, has_driver ? DRIVER_CALLER_LIMIT : CALLER_LIMIT, arena);
+        shown->caller = name_callers(context, &site, CALLER_LIMIT, arena);
 }

@@ -154,14 +154,21 @@ static void choose_thread_events(struct writer *writer)
     }
 }
 
+static struct sd_location locate_frame(const struct writer *writer, uint32_t frame)
+{
+    struct sd_location location = sd_target_locate(writer->target, frame, writer->arena);
+    const char *function = location.line ? sd_frame_function(writer->target, frame) : NULL;
+    location.function = function ? sd_printable(writer->arena, function) : NULL;
+    return location;
+}
+
 static struct sd_location locate(const struct writer *writer,
                                  const struct sd_thread_event *thread_event)
 {
     bool is_access = thread_event->kind >= SD_THREAD_LOAD && thread_event->kind <= SD_THREAD_FREE;
-    return sd_target_locate(writer->target,
-                            is_access ? thread_event->site.frames[0]
-                                      : sd_target_own_frame(writer->target, &thread_event->site),
-                            writer->arena);
+    return locate_frame(writer, is_access
+                                    ? thread_event->site.frames[0]
+                                    : sd_target_own_frame(writer->target, &thread_event->site));
 }
 
 static const char *describe(const struct writer *writer, const struct sd_thread_event *thread_event)
@@ -195,9 +202,12 @@ static const char *describe(const struct writer *writer, const struct sd_thread_
 static const char *list_stack(const struct writer *writer, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
-    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++)
-        sd_text_add(&text, "%s%s", i ? ", " : "",
-                    sd_target_locate(writer->target, site->frames[i], writer->arena).name);
+    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
+        struct sd_location frame = locate_frame(writer, site->frames[i]);
+        sd_text_add(&text, "%s%s", i ? ", " : "", frame.name);
+        if (frame.function)
+            sd_text_add(&text, " (%s)", frame.function);
+    }
     return sd_text_finish(&text, writer->arena);
 }
 
@@ -234,18 +244,17 @@ static void add_stores(struct writer *writer, size_t first, size_t end, struct s
         if (witness->reproduction.cut_count != 1 || culprit->event < first || culprit->event >= end)
             continue;
         const struct sd_event *event = &witness->session->stack.log.events.items[culprit->event];
-        SD_PUSH(
-            writer->rows,
-            (struct sd_lane_row){
-                .lane = lane_of(writer, event->thread, finding),
-                .text = sd_arena_format(writer->arena, "%s %" PRIu64 " %s",
-                                        finding->settings->terms->store,
-                                        sd_witness_first_number(witness, 0) + culprit->event,
-                                        culprit->lost ? "is lost" : "persists"),
-                .source = sd_target_locate(writer->target, event->site.frames[0], writer->arena),
-                .stack = "",
-                .locks = "",
-                .is_culprit = true});
+        SD_PUSH(writer->rows,
+                (struct sd_lane_row){
+                    .lane = lane_of(writer, event->thread, finding),
+                    .text = sd_arena_format(writer->arena, "%s %" PRIu64 " %s",
+                                            finding->settings->terms->store,
+                                            sd_witness_first_number(witness, 0) + culprit->event,
+                                            culprit->lost ? "is lost" : "persists"),
+                    .source = locate_frame(writer, event->site.frames[0]),
+                    .stack = "",
+                    .locks = "",
+                    .is_culprit = true});
     }
 }
 

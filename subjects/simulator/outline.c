@@ -13,11 +13,14 @@ uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth)
     return number;
 }
 
-static const char *label_in(const struct sd_log *log, uint64_t offset, size_t event)
+/* A structure that is only a part of the store does not stand for it. */
+static const char *label_in(const struct sd_log *log, const struct sd_event *store, size_t event)
 {
     const char *name = NULL;
     SD_EACH(label, log->labels) {
-        if (offset - label->offset < label->size && (label->event <= event || !name))
+        bool is_part = label->type && label->size < store->size;
+        if (store->offset - label->offset < label->size && !is_part &&
+            (label->event <= event || !name))
             name = label->name;
     }
     return name;
@@ -27,10 +30,10 @@ const char *sd_simulator_label(void *context, const struct sd_span *span, size_t
                                struct sd_arena *arena)
 {
     const struct sd_witness *witness = &((struct sd_simulator *)context)->witness;
-    uint64_t offset = span->events[event].offset;
-    const char *name = label_in(span->log, offset, event);
+    const struct sd_event *store = &span->events[event];
+    const char *name = label_in(span->log, store, event);
     if (!name)
-        name = label_in(sd_witness_log(witness, 0), offset, witness->reproduction.cuts[0].point);
+        name = label_in(sd_witness_log(witness, 0), store, witness->reproduction.cuts[0].point);
     return name ? sd_printable(arena, name) : "";
 }
 

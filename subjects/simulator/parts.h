@@ -42,6 +42,7 @@ void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
 
 /* Of a frame of sd_simulator_own_frames, which may be an inlined call. */
 struct sd_source_line sd_frame_line(struct sd_target *target, uint32_t frame);
+const char *sd_frame_function(struct sd_target *target, uint32_t frame); /* Or NULL. */
 bool sd_is_own_frame(struct sd_target *target, uint32_t frame);
 
 /* Under which the timeline shows the first event of the run that crash number `depth` cuts. */

@@ -54,8 +54,8 @@ bool sd_is_own_frame(struct sd_target *target, uint32_t frame)
     return block && block->flag;
 }
 
-/* The one whose source holds the frame's line, or NULL. */
-static const char *function_of(struct sd_target *target, uint32_t frame)
+/* The one whose source holds the frame's line. */
+const char *sd_frame_function(struct sd_target *target, uint32_t frame)
 {
     const struct sd_inlined *inlined = sd_port_inlined(&target->port);
     const struct sd_inlined_range *call = inlined_call(target, frame);
@@ -70,8 +70,7 @@ static const char *function_of(struct sd_target *target, uint32_t frame)
 static struct sd_location locate(struct sd_target *target, uint32_t frame, struct sd_arena *arena)
 {
     struct sd_location location = sd_location_of(sd_frame_line(target, frame), arena);
-    const char *function =
-        location.line && target->settings.terms->has_driver ? function_of(target, frame) : NULL;
+    const char *function = location.line ? sd_frame_function(target, frame) : NULL;
     location.function = function ? sd_printable(arena, function) : NULL;
     return location;
 }
