@@ -54,10 +54,11 @@ static enum sd_status prepare(struct invocation *run, struct sd_error *err)
     SD_TRY(tidy_patterns(&arguments->ignored, &run->arena, err));
     run->folder.path = arguments->out ? arguments->out : "sundew-out";
     if (sd_lies_within(run->folder.path, arguments->folder) ||
-        (arguments->junit && sd_lies_within(arguments->junit, arguments->folder)))
+        (arguments->junit && sd_lies_within(arguments->junit, arguments->folder)) ||
+        (arguments->sarif && sd_lies_within(arguments->sarif, arguments->folder)))
         return sd_fail(
             err, SD_EINPUT,
-            "Sundew never writes in %s, so name a place outside it with --out, and with --junit",
+            "Sundew never writes in %s, so name a place outside it with --out, and with --junit and --sarif",
             arguments->folder);
     if (arguments->update_baseline && sd_lies_within(arguments->baseline, arguments->folder))
         return sd_fail(err, SD_EINPUT, "Sundew never writes in %s, so keep the baseline outside it",

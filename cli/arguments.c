@@ -182,6 +182,8 @@ static const struct flag {
      AT(json), 0, "print one JSON object"},
     {"--junit", "FILE", FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT,
      AT(junit), 0, "also write the report as JUnit XML"},
+    {"--sarif", "FILE", FOR_MERGE | FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, TEXT,
+     AT(sarif), 0, "also write the findings as SARIF, for a pull request"},
     {"--baseline", "FILE", FOR_MERGE | FOR_PMEM | FOR_CHECK | FOR_FUZZ | FOR_APP, TEXT,
      AT(baseline), 0, "exit 0 if this file accepts every finding"},
     {"--update-baseline", NULL, FOR_MERGE | FOR_PMEM | FOR_CHECK | FOR_FUZZ | FOR_APP, SWITCH,

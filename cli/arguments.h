@@ -30,6 +30,7 @@ struct arguments {
     const char *setup_file;
     const char *out;
     const char *junit;
+    const char *sarif;
     const char *baseline;
     const char *image;
     uint64_t seq;     /* 0 if it was not given. */

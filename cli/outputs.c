@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    OUTPUT_COUNT = 4
+    OUTPUT_COUNT = 5
 };
 
 struct output {
@@ -22,6 +22,7 @@ static size_t list_outputs(const struct arguments *arguments, struct output outp
 {
     const struct output named[OUTPUT_COUNT] = {
         {"--junit", arguments->junit},
+        {"--sarif", arguments->sarif},
         {"--image", arguments->image},
         {"--export", arguments->export},
         {"--update-baseline", arguments->update_baseline ? arguments->baseline : NULL}};

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/logic.h"
+#include "cli/sarif.h"
 #include "explore/session/builder.h"
 #include "models/formats/workload.h"
 #include "subjects/simulator/plan.h"
@@ -196,22 +197,38 @@ struct sd_check begin_run(const struct invocation *run)
                              .progress = is_terminal(STDERR_FILENO) ? show_progress : NULL};
 }
 
-static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
+/* Frees the text. */
+static enum sd_status write_output(struct invocation *run, const char *path, struct sd_text *text,
+                                   struct sd_error *err)
 {
-    const char *path = run->arguments.junit;
     if (run->arguments.is_launched)
         path = sd_arena_format(&run->arena, "%s/%s", run->folder.path, basename(path));
     const char *slash = strrchr(path, '/');
+    enum sd_status status = SD_OK;
     if (slash && slash > path)
-        SD_TRY(sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err));
+        status = sd_make_folder(sd_arena_substring(&run->arena, path, (size_t)(slash - path)), err);
+    if (status == SD_OK)
+        status = sd_write_file(path, text->items, text->count, err);
+    free(text->items);
+    return status;
+}
+
+static enum sd_status write_junit(struct invocation *run, struct sd_error *err)
+{
     struct sd_text text = {0};
     if (run->logic && run->logic->run.has_mutated)
         logic_junit(&text, run->logic, &run->report, &run->arena);
     else
         sd_junit_write(&text, &run->report);
-    enum sd_status status = sd_write_file(path, text.items, text.count, err);
-    free(text.items);
-    return status;
+    return write_output(run, run->arguments.junit, &text, err);
+}
+
+static enum sd_status write_sarif(struct invocation *run, const struct sd_mutants *mutants,
+                                  struct sd_error *err)
+{
+    struct sd_text text = {0};
+    sarif_text(&text, run, mutants);
+    return write_output(run, run->arguments.sarif, &text, err);
 }
 
 /* Tells the report what the user demands of the run. */
@@ -255,6 +272,8 @@ enum sd_status conclude_run(struct invocation *run, const struct sd_mutants *mut
             status = SD_ESYSTEM;
     }
     if (run->arguments.junit && write_junit(run, err) != SD_OK)
+        status = SD_ESYSTEM;
+    if (run->arguments.sarif && write_sarif(run, mutants, err) != SD_OK)
         status = SD_ESYSTEM;
 
     /* The report is printed even if a file could not be written. */

@@ -205,6 +205,10 @@ struct sd_segment {
     struct sd_shown_event *items;
     size_t count;
     struct sd_device_map map; /* At its crash. Empty without one, or without a device. */
+    struct {
+        struct sd_shown_event *items;
+        size_t count;
+    } folded; /* If it lists no events: those that the page can unfold, which may be none. */
 };
 
 struct sd_shown_entry {
@@ -213,11 +217,25 @@ struct sd_shown_entry {
     bool differs;
 };
 
+/* The same stretch of a file in an allowed tree and in the port's, two hex digits a byte. Each
+ * stops where its file ends. */
+struct sd_shown_bytes {
+    const char *path;
+    uint64_t offset;
+    uint64_t differing; /* In the whole file, with those that only one of the two has. */
+    const char *allowed;
+    const char *found;
+};
+
 struct sd_shown_tree {
     const char *title;
     const char *difference; /* Of an allowed tree: how the port's differs. */
     struct sd_shown_entry *items;
     size_t count;
+    struct {
+        struct sd_shown_bytes *items;
+        size_t count;
+    } bytes; /* Of an allowed tree. */
 };
 
 /* One step of a failing schedule. Absent parts are "". */
@@ -390,7 +408,8 @@ struct sd_finding {
 
     const char *trace; /* Where it is saved and drawn, or NULL. */
     const char *picture;
-    bool accepted; /* By a baseline. */
+    bool accepted;      /* By a baseline. */
+    const char *reason; /* What the baseline gives for that, or NULL. */
 
     /* Of all the failures that it stands for. Traces do not keep them. */
     struct {

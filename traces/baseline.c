@@ -88,8 +88,11 @@ static bool accept(const struct sd_xml *xml, const xmlNode *entry, const struct 
     if (fit < SD_ACCEPTS)
         return subject != NULL;
     SD_EACH(finding, report->findings) {
-        if (!finding->accepted && (sd_entry_is_exact(entry) || has_same_lines(finding, subject)))
-            finding->accepted = sd_entry_fit(xml, entry, finding) >= SD_ACCEPTS;
+        if (finding->accepted || !(sd_entry_is_exact(entry) || has_same_lines(finding, subject)))
+            continue;
+        finding->accepted = sd_entry_fit(xml, entry, finding) >= SD_ACCEPTS;
+        if (finding->accepted)
+            finding->reason = sd_xml_text(xml, sd_xml_child(entry, "reason"));
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "models/formats/markup.h"
 #include "oracle/verdict.h"
+#include "traces/facts.h"
 #include "traces/terminal.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "models/formats/markup.h"
 #include "oracle/verdict.h"
+#include "traces/facts.h"
 #include "traces/plot.h"
 #include "traces/rows.h"
 #include "traces/terminal.h"

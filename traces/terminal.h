@@ -15,11 +15,4 @@ void sd_report_text(struct sd_text *text, const struct sd_report *report, bool c
 
 void sd_mutant_text(struct sd_text *text, const struct sd_mutant *mutant);
 
-/* Such as "clean: no finding in 56 workloads ...". */
-const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena *arena);
-
-/* Appends the bounds, counts and assumptions, as pairs of a heading and its text. */
-void sd_report_facts(const struct sd_report *report, struct sd_arena *arena,
-                     struct sd_words *facts);
-
 #endif

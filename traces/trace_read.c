@@ -238,6 +238,18 @@ static enum sd_status read_event(const struct sd_xml *xml, const xmlNode *node,
     return SD_OK;
 }
 
+static enum sd_status read_folded(const struct sd_xml *xml, const xmlNode *parent,
+                                  const struct sd_terms *terms, struct sd_segment *segment,
+                                  struct sd_error *err)
+{
+    segment->folded.items =
+        SD_NEW(xml->arena, struct sd_shown_event, sd_xml_count(parent, "event"));
+    segment->folded.count = 0;
+    for (xmlNode *node = sd_xml_child(parent, "event"); node; node = sd_xml_next(node))
+        SD_TRY(read_event(xml, node, terms, &segment->folded.items[segment->folded.count++], err));
+    return SD_OK;
+}
+
 static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
                                    const struct sd_terms *terms, struct sd_segment *segment,
                                    struct sd_error *err)
@@ -253,6 +265,10 @@ static enum sd_status read_segment(const struct sd_xml *xml, xmlNode *node,
         .crash = shown(xml, node, "crash"),
         .items = SD_NEW(xml->arena, struct sd_shown_event, xmlChildElementCount(node))};
     for (node = xmlFirstElementChild(node); node; node = xmlNextElementSibling(node)) {
+        if (sd_xml_is(node, "folded")) {
+            SD_TRY(read_folded(xml, node, terms, segment, err));
+            continue;
+        }
         if (sd_xml_is(node, "map")) {
             SD_TRY(sd_device_map_read(xml, node, &segment->map, err));
             continue;
@@ -304,6 +320,14 @@ static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *p
             (struct sd_shown_entry){.path = shown(xml, node, "path"),
                                     .detail = shown(xml, node, "detail"),
                                     .differs = sd_xml_has(node, "differs", "yes")};
+    tree.bytes.items = SD_NEW(xml->arena, struct sd_shown_bytes, sd_xml_count(parent, "bytes"));
+    for (const xmlNode *node = sd_xml_child(parent, "bytes"); node; node = sd_xml_next(node))
+        tree.bytes.items[tree.bytes.count++] =
+            (struct sd_shown_bytes){.path = shown(xml, node, "path"),
+                                    .offset = sd_xml_number(node, "offset"),
+                                    .differing = sd_xml_number(node, "differing"),
+                                    .allowed = shown(xml, node, "allowed"),
+                                    .found = shown(xml, node, "found")};
     return tree;
 }
 

@@ -106,6 +106,9 @@ static void write_segment(xmlNode *root, const struct sd_segment *segment)
         else
             write_event(node, shown_event);
     }
+    xmlNode *folded = segment->folded.count ? sd_element(node, "folded", NULL) : NULL;
+    SD_EACH(shown_event, segment->folded)
+        write_event(folded, shown_event);
     sd_device_map_write(node, &segment->map);
 }
 
@@ -137,6 +140,14 @@ static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tr
         sd_attribute(child, "path", entry->path);
         sd_attribute(child, "detail", entry->detail);
         sd_attribute(child, "differs", entry->differs ? "yes" : NULL);
+    }
+    SD_EACH(bytes, tree->bytes) {
+        xmlNode *child = sd_element(node, "bytes", NULL);
+        sd_attribute(child, "path", bytes->path);
+        sd_number_attribute(child, "offset", bytes->offset);
+        sd_number_attribute(child, "differing", bytes->differing);
+        sd_attribute(child, "allowed", bytes->allowed);
+        sd_attribute(child, "found", bytes->found);
     }
 }
 

@@ -10,7 +10,8 @@
 /* A longer segment lists only the events near a culprit or its end. */
 enum {
     LISTED_LIMIT = 2000,
-    NEAR = 50
+    NEAR = 50,
+    FOLDED_LIMIT = 500 /* Of all the segments that list none. */
 };
 
 /* What became of one event. */
@@ -188,13 +189,41 @@ static const char *describe_crash(struct writer *writer, const struct sd_span *s
                            *place ? " at " : "", place);
 }
 
+static bool is_listed_span(const struct writer *writer, const struct sd_span *span)
+{
+    return span->is_listed || culprit_within(writer, span, span->first, span->end);
+}
+
+/* The latest spans keep their folded events, as far as the limit allows. */
+static size_t first_to_keep_folded(const struct writer *writer, const struct sd_spans *spans)
+{
+    size_t events = 0;
+    for (size_t i = spans->count; i-- > 0;) {
+        const struct sd_span *span = &spans->items[i];
+        events += is_listed_span(writer, span) ? 0 : span->end - span->first;
+        if (events > FOLDED_LIMIT)
+            return i + 1;
+    }
+    return 0;
+}
+
+static void keep_folded(struct writer *writer, const struct sd_span *span,
+                        struct sd_segment *segment)
+{
+    writer->shown_events.count = 0;
+    for (size_t i = span->first; i < span->end; i++)
+        list_event(writer, span, i);
+    segment->folded.items = SD_KEEP(writer->arena, writer->shown_events);
+    segment->folded.count = writer->shown_events.count;
+}
+
 static struct sd_segment write_segment(struct writer *writer, const struct sd_span *span)
 {
     struct sd_segment segment = {.title = span->title,
                                  .status = span->status ? span->status : "",
                                  .first = span->first_number + span->first,
                                  .crash = describe_crash(writer, span)};
-    bool is_listed = span->is_listed || culprit_within(writer, span, span->first, span->end);
+    bool is_listed = is_listed_span(writer, span);
     size_t output = span->first_output;
     writer->shown_events.count = 0;
     for (size_t i = span->first; i < span->end; i++) {
@@ -220,10 +249,13 @@ void sd_timeline_write(const struct sd_runner *runner, const struct sd_evidence 
     runner->outline(runner->context, evidence, arena, &spans);
     finding->segments.items = SD_NEW(arena, struct sd_segment, spans.count);
     finding->segments.count = spans.count;
+    size_t first_kept = first_to_keep_folded(&writer, &spans);
     for (size_t i = 0; i < spans.count; i++) {
         if (i == 0 || spans.items[i].events != spans.items[i - 1].events)
             begin_run(&writer, &spans, i);
         finding->segments.items[i] = write_segment(&writer, &spans.items[i]);
+        if (i >= first_kept && !is_listed_span(&writer, &spans.items[i]))
+            keep_folded(&writer, &spans.items[i], &finding->segments.items[i]);
     }
     free(spans.items);
     free(writer.shown_events.items);

@@ -1,5 +1,6 @@
 #include "subjects/app/call_list.h"
 
+#include "oracle/shown_bytes.h"
 #include "subjects/fs/binding.h"
 
 #include <string.h>
@@ -175,6 +176,9 @@ static void show_trees(struct sd_crash_trees *crash_trees, const struct sd_progr
             continue;
         sd_mark_difference(finding->allowed.items, &expected, wanted->path);
         sd_mark_difference(&finding->recovered, &found, wanted->path);
+        if (own)
+            sd_show_bytes(finding->allowed.items, own->path, &wanted->content, &own->content, 0,
+                          arena);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "oracle/carried.h"
 #include "oracle/exposed.h"
 #include "oracle/failed_step.h"
+#include "oracle/shown_bytes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -178,6 +179,30 @@ static void add_allowed(struct sd_finding *finding, const char *title, const str
     finding->allowed.items[finding->allowed.count++] = sd_show_tree(title, view, arena);
 }
 
+static void show_bytes(struct sd_shown_tree *tree, const struct sd_view *wanted,
+                       const struct sd_view *found, const struct sd_difference *difference,
+                       struct sd_arena *arena)
+{
+    if (difference->kind != SD_WRONG_BYTE && difference->kind != SD_WRONG_SIZE)
+        return;
+    const struct sd_entry *theirs = sd_view_find(wanted, difference->path);
+    const struct sd_entry *own = sd_view_find(found, difference->path);
+    /* An earlier byte may differ and yet be allowed, where the write may tear. */
+    uint64_t from = difference->kind == SD_WRONG_BYTE ? difference->offset : 0;
+    if (theirs && own)
+        sd_show_bytes(tree, own->path, &theirs->content, &own->content, from, arena);
+}
+
+static void show_all_bytes(struct sd_shown_tree *tree, const struct sd_view *wanted,
+                           const struct sd_view *found, struct sd_arena *arena)
+{
+    SD_EACH(theirs, *wanted) {
+        const struct sd_entry *own = sd_view_find(found, theirs->path);
+        if (own)
+            sd_show_bytes(tree, own->path, &theirs->content, &own->content, 0, arena);
+    }
+}
+
 /* `age` counts the allowed trees that are newer. */
 static const char *title_of(const struct sd_expected *expected, size_t age,
                             const struct sd_position *position, const char *call,
@@ -221,6 +246,9 @@ static void show(void *state, const struct sd_position *position, const void *op
     if (contract->is_unordered && allowed.count > 1) {
         add_allowed(finding, "from the last sync", &allowed.items[0].view, arena);
         add_allowed(finding, "up to now", &SD_LAST(allowed).view, arena);
+        for (size_t i = 0; found && i < 2; i++)
+            show_all_bytes(&finding->allowed.items[i], &allowed.items[i * (allowed.count - 1)].view,
+                           found, arena);
         return;
     }
     const char *call = position->is_later_step ? sd_op_name(position->call->op) : finding->call;
@@ -235,6 +263,7 @@ static void show(void *state, const struct sd_position *position, const void *op
         tree->difference = sd_printable(arena, sd_difference_text(arena, &difference));
         sd_mark_difference(tree, &expected->view, difference.path);
         sd_mark_difference(&finding->recovered, found, difference.path);
+        show_bytes(tree, &expected->view, found, &difference, arena);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "subjects/kv/binding.h"
 
 #include "oracle/codes.h"
+#include "oracle/shown_bytes.h"
 
 #include <assert.h>
 #include <string.h>
@@ -144,6 +145,16 @@ static void mark(struct sd_shown_tree *tree, const char *shown_key)
         tree->items[i].differs |= strcmp(tree->items[i].path, shown_key) == 0;
 }
 
+static void show_value(struct sd_shown_tree *tree, const struct sd_key_entry *found,
+                       const struct sd_key_value *allowed, struct sd_arena *arena)
+{
+    if (found->value->is_absent || allowed->is_absent)
+        return;
+    const struct sd_content wanted = sd_content_of(arena, allowed->bytes, allowed->size);
+    const struct sd_content own = sd_content_of(arena, found->value->bytes, found->value->size);
+    sd_show_bytes(tree, found->key, &wanted, &own, 0, arena);
+}
+
 /* `age` counts the allowed maps that are newer. */
 static const char *title_of(const struct sd_position *position, size_t age, const char *call,
                             struct sd_arena *arena)
@@ -193,6 +204,7 @@ static void show(void *state, const struct sd_position *position, const void *op
                              .found = sd_code_of(SD_DIFFERENCE_NAMES, name)};
         mark(tree, sd_printable(arena, entry->key));
         mark(&finding->recovered, sd_printable(arena, entry->key));
+        show_value(tree, entry, sd_key_map_find(map, entry->key), arena);
     }
 }
 
