@@ -3,7 +3,7 @@
 #include "models/formats/markup.h"
 #include "oracle/verdict.h"
 #include "traces/facts.h"
-#include "traces/terminal.h"
+#include "traces/finding_text.h"
 
 #include <inttypes.h>
 #include <string.h>

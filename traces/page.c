@@ -4,9 +4,9 @@
 #include "models/formats/markup.h"
 #include "oracle/verdict.h"
 #include "traces/facts.h"
+#include "traces/finding_text.h"
 #include "traces/plot.h"
 #include "traces/rows.h"
-#include "traces/terminal.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -8,6 +8,7 @@
 #include "oracle/verdict.h"
 #include "subjects/unit/subject.h"
 #include "tests/support/engine.h"
+#include "traces/finding_text.h"
 #include "traces/picture.h"
 #include "traces/terminal.h"
 #include "traces/trace.h"

@@ -7,7 +7,7 @@
 #include "models/formats/store_log.h"
 #include "models/formats/workload.h"
 #include "subjects/subjects.h"
-#include "traces/terminal.h"
+#include "traces/finding_text.h"
 #include "traces/trace.h"
 
 #include <assert.h>
