@@ -2,7 +2,7 @@
 #include "bench/bench.h"
 
 #include "base/file.h"
-#include "models/formats/markup.h"
+#include "base/unicode.h"
 
 #include <string.h>
 
@@ -18,10 +18,11 @@ static const char *cell(const char *words, size_t width)
 {
     struct sd_text text = {0};
     bool cut = strlen(words) > width;
-    for (const char *byte =
-             sd_escaped(&bench_arena, cut ? formatted("%.*s…", (int)width, words) : words);
-         *byte; byte++)
-        sd_text_add(&text, "%s%c", strchr("|\\*_`", *byte) ? "\\" : "", *byte);
+    if (cut)
+        words = formatted("%.*s…", (int)sd_whole_characters(words, width), words);
+    /* Markdown takes these literally after a backslash. */
+    for (const char *byte = words; *byte; byte++)
+        sd_text_add(&text, "%s%c", strchr("|\\*_`<&", *byte) ? "\\" : "", *byte);
     return sd_text_finish(&text, &bench_arena);
 }
 

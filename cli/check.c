@@ -27,8 +27,8 @@ static void estimate(const struct sd_progress *progress, unsigned jobs)
         end_progress();
         fprintf(stderr,
                 "note: %" PRIu64
-                " workloads to check; an estimate follows once the first are done\n",
-                progress->planned);
+                " workload%s to check; an estimate follows once the first are done\n",
+                progress->planned, sd_plural(progress->planned));
         return;
     }
     double seconds = progress->seconds * (double)progress->planned / (double)progress->workloads;

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/plural.h"
 #include "cli/logic.h"
 #include "explore/run/mutate_events.h"
 #include "traces/terminal.h"
@@ -27,9 +28,10 @@ static enum sd_status report(struct invocation *run, struct sd_mutants *mutants,
         sd_mutant_text(&run->output, mutant);
     sd_text_add(
         &run->output,
-        "\nOf the %zu flushes and fences that ran: %zu needed, %zu not needed within these bounds, %zu unknown.\n"
+        "\nOf the %zu %s that ran: %zu needed, %zu not needed within these bounds, %zu unknown.\n"
         "Each was dropped alone; two that cover for each other cannot both go.\n",
-        mutants->count, needed, mutants->count - needed - unknown, unknown);
+        mutants->count, sd_agree(mutants->count, "flush or fence", "flushes and fences"), needed,
+        mutants->count - needed - unknown, unknown);
     return SD_OK;
 }
 

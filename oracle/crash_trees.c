@@ -1,5 +1,6 @@
 #include "oracle/crash_trees.h"
 
+#include "base/plural.h"
 #include "oracle/compare.h"
 #include "sim/record/program/checker.h"
 
@@ -133,8 +134,8 @@ static const char *describe_damage(const struct sd_entry *expected, const struct
     if (!found)
         return size ? sd_arena_format(arena, "%s is missing", path) : NULL;
     if (found->content.size < size)
-        return sd_arena_format(arena, "%s has %" PRIu64 " of its %" PRIu64 " bytes", path,
-                               found->content.size, size);
+        return sd_arena_format(arena, "%s has %" PRIu64 " of its %" PRIu64 " byte%s", path,
+                               found->content.size, size, sd_plural(size));
     uint64_t wrong = sd_count_wrong_bytes(&found->content, &expected->content);
     if (wrong == 0)
         return NULL;
@@ -166,7 +167,8 @@ static struct sd_problem judge_bytes(struct sd_crash_trees *crash_trees,
             sd_text_add(&text, "%s%s", damaged == 1 ? ": " : "; ", damage);
     }
     if (damaged > NAMED_FILES)
-        sd_text_add(&text, "; %zu more files are damaged", damaged - NAMED_FILES);
+        sd_text_add(&text, "; %zu more %s damaged", damaged - NAMED_FILES,
+                    sd_agree(damaged - NAMED_FILES, "file is", "files are"));
     return (struct sd_problem){.kind = SD_DATA_LOSS, .text = sd_text_finish(&text, arena)};
 }
 

@@ -2,6 +2,7 @@
  * a new file, everything is read back and deleted, and all the space must return. */
 #include "oracle/oracle.h"
 
+#include "base/plural.h"
 #include "oracle/carried.h"
 
 #include <errno.h>
@@ -287,10 +288,11 @@ static bool check_empty(struct probe *probe, uint64_t capacity)
         return true;
     if (total < capacity)
         return FAIL(probe, SD_LEAK, "space-leaks",
-                    "%" PRIu64 " bytes stay in use once everything is deleted", capacity - total);
+                    "%" PRIu64 " %s in use once everything is deleted", capacity - total,
+                    sd_agree(capacity - total, "byte stays", "bytes stay"));
     return total == capacity ||
-           FAIL(probe, SD_LEAK, "space-counted-twice",
-                "%" PRIu64 " bytes are counted as free twice", total - capacity);
+           FAIL(probe, SD_LEAK, "space-counted-twice", "%" PRIu64 " %s counted as free twice",
+                total - capacity, sd_agree(total - capacity, "byte is", "bytes are"));
 }
 
 static bool delete_entry(struct probe *probe, size_t i)

@@ -172,13 +172,14 @@ static bool may_hold(struct search *search, size_t index)
         smallest = SD_MIN(smallest, version->size);
         largest = SD_MAX(largest, version->size);
     }
+    uint64_t nearest = entry.content.size < smallest ? smallest : largest;
     if (entry.content.size < smallest || entry.content.size > largest) /* U4 */
         return OBJECT(search, index, SIZE, "size-never-had",
                       "%s has size %" PRIu64 ", but has had at %s %" PRIu64
-                      " bytes since it was made or synced",
+                      " byte%s since it was made or synced",
                       path_of(search, index), entry.content.size,
-                      entry.content.size < smallest ? "least" : "most",
-                      entry.content.size < smallest ? smallest : largest);
+                      entry.content.size < smallest ? "least" : "most", nearest,
+                      sd_plural(nearest));
     entry.first_link = 0;
     struct sd_view alone = {&entry, 1};
     struct sd_difference difference =

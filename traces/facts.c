@@ -1,5 +1,6 @@
 #include "traces/facts.h"
 
+#include "base/plural.h"
 #include "oracle/verdict.h"
 #include "traces/rows.h"
 
@@ -34,8 +35,10 @@ static const char *describe_bounded(const struct sd_report *report, const char *
     if (report->bounded_points > 0)
         return sd_arena_format(arena,
                                "no finding in %s, but %" PRIu64 " of %" PRIu64
-                               " crash points were covered only in part",
-                               workloads, report->bounded_points, report->crash_points);
+                               " crash point%s %s covered only in part",
+                               workloads, report->bounded_points, report->crash_points,
+                               sd_plural(report->crash_points),
+                               sd_agree(report->bounded_points, "was", "were"));
     return sd_arena_format(arena, "no finding in %s, but %s", workloads,
                            report->has_sampled_threads ? "threads were covered only in part"
                                                        : report->limits.items[0]);
@@ -70,7 +73,7 @@ const char *sd_verdict_sentence(const struct sd_report *report, struct sd_arena 
     if (report->workloads_skipped == 0)
         return sentence;
     return sd_arena_format(arena, "%s; %" PRIu64 " %s skipped", sentence, report->workloads_skipped,
-                           report->workloads_skipped == 1 ? "was" : "were");
+                           sd_agree(report->workloads_skipped, "was", "were"));
 }
 
 /* Rounding would hide a small remainder. */
@@ -122,20 +125,22 @@ static void add_fuzzing(const struct sd_fuzzing *fuzzing, struct sd_arena *arena
                         struct sd_words *facts)
 {
     add_fact(facts, "fuzzed",
-             sd_arena_format(arena, "%s%" PRIu64 " PM paths in %.1f s, the last found after %.1f s",
-                             fuzzing->now.branches
-                                 ? sd_arena_format(arena, "%" PRIu64 " basic blocks and ",
-                                                   fuzzing->now.branches)
-                                 : "",
-                             fuzzing->now.paths, fuzzing->now.seconds, fuzzing->last_discovery));
+             sd_arena_format(
+                 arena, "%s%" PRIu64 " PM path%s in %.1f s, the last found after %.1f s",
+                 fuzzing->now.branches
+                     ? sd_arena_format(arena, "%" PRIu64 " basic block%s and ",
+                                       fuzzing->now.branches, sd_plural(fuzzing->now.branches))
+                     : "",
+                 fuzzing->now.paths, sd_plural(fuzzing->now.paths), fuzzing->now.seconds,
+                 fuzzing->last_discovery));
     add_fact(facts, "corpus",
              sd_arena_format(
                  arena, "%" PRIu64 " seed%s%s%s%s", fuzzing->seeds, sd_plural(fuzzing->seeds),
                  fuzzing->corpus ? " in " : ", which only --corpus DIR would have kept",
                  fuzzing->corpus ? sd_printable(arena, fuzzing->corpus) : "",
                  fuzzing->minimized
-                     ? sd_arena_format(arena, "; %" PRIu64 " that added nothing were deleted",
-                                       fuzzing->removed)
+                     ? sd_arena_format(arena, "; %" PRIu64 " that added nothing %s deleted",
+                                       fuzzing->removed, sd_agree(fuzzing->removed, "was", "were"))
                      : ""));
 }
 
@@ -157,7 +162,8 @@ static const char *describe_part(const struct sd_report_part *part,
         sd_text_add(&text, " (%" PRIu64 " bounded, with a budget of %" PRIu64 ")",
                     part->bounded_points, part->budget);
     if (part->crashes != settings->crashes)
-        sd_text_add(&text, ", %" PRIu64 " crashes in a row", part->crashes);
+        sd_text_add(&text, ", %" PRIu64 " %s in a row", part->crashes,
+                    sd_agree(part->crashes, "crash", "crashes"));
     if (part->background > 0)
         sd_text_add(&text, ", with background actions");
     if (part->workloads > 0)
@@ -219,8 +225,9 @@ void sd_report_facts(const struct sd_report *report, struct sd_arena *arena, str
                  sd_arena_format(arena, "%" PRIu64 " schedule%s%s", report->schedules,
                                  sd_plural(report->schedules),
                                  report->fuzzing
-                                     ? sd_arena_format(arena, ", %" PRIu64 " alias pairs",
-                                                       report->fuzzing->alias_pairs)
+                                     ? sd_arena_format(arena, ", %" PRIu64 " alias pair%s",
+                                                       report->fuzzing->alias_pairs,
+                                                       sd_plural(report->fuzzing->alias_pairs))
                                      : ""));
     add_coverage(report, arena, facts);
     if (report->fuzzing)

@@ -42,8 +42,9 @@ static void add_skipped(xmlNode *suite, const struct sd_report *report, struct s
 {
     xmlNode *node = add_case(suite, report, "skipped workloads", arena);
     sd_attribute(sd_element(node, "skipped", NULL), "message",
-                 sd_arena_format(arena, "%" PRIu64 " of %" PRIu64 " workloads%s%s",
+                 sd_arena_format(arena, "%" PRIu64 " of %" PRIu64 " workload%s%s%s",
                                  report->workloads_skipped, report->workloads_planned,
+                                 sd_plural(report->workloads_planned),
                                  report->lacking.count ? ", for lack of: " : "",
                                  sd_words_join(&report->lacking, ", ", arena)));
 }

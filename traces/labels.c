@@ -1,5 +1,6 @@
 #include "traces/labels.h"
 
+#include "base/plural.h"
 #include "base/unicode.h"
 #include "models/formats/markup.h"
 #include "traces/map_label.h"
@@ -291,9 +292,8 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     sd_text_add(&label, "</tr>");
     size_t first = rows.count > ROW_LIMIT ? rows.count - ROW_LIMIT : 0;
     if (first > 0)
-        sd_text_add(&label,
-                    "<tr><td colspan=\"7\"><i>%zu earlier rows are in the trace</i></td></tr>",
-                    first);
+        sd_text_add(&label, "<tr><td colspan=\"7\"><i>%zu earlier %s in the trace</i></td></tr>",
+                    first, sd_agree(first, "row is", "rows are"));
     for (size_t i = first; i < rows.count; i++)
         add_row(&label, finding->settings, &rows.items[i], i + 1 == rows.count, arena);
     sd_text_add(&label, "</table>");

@@ -221,9 +221,9 @@ static const char *describe_fold(const struct builder *builder, uint64_t events)
     const char *step = builder->settings->profile->step;
     const struct sd_terms *terms = builder->settings->terms;
     if (sd_segment_events(fold) != events)
-        return sd_arena_format(builder->arena, "%" PRIu64 " events", events);
+        return sd_arena_format(builder->arena, "%" PRIu64 " event%s", events, sd_plural(events));
     if (step)
-        return sd_arena_format(builder->arena, "%" PRIu64 " %ss", events, step);
+        return sd_arena_format(builder->arena, "%" PRIu64 " %s%s", events, step, sd_plural(events));
     if (terms->operation && fold->stores)
         return sd_arena_format(builder->arena, "%" PRIu64 " %s%s", fold->stores, terms->operation,
                                sd_plural(fold->stores));

@@ -1,5 +1,6 @@
 #include "traces/terminal.h"
 
+#include "base/plural.h"
 #include "oracle/verdict.h"
 #include "traces/facts.h"
 #include "traces/finding_text.h"
@@ -65,7 +66,8 @@ static void count_the_rest(struct sd_text *text, const struct sd_report *report,
     for (size_t i = shown; i < findings->count; i++)
         ++*(findings->items[i]->accepted ? &accepted : &counts[findings->items[i]->kind]);
     size_t rest = findings->count - shown;
-    sd_text_add(text, "\n%zu more finding%s in --json%s:", rest, rest == 1 ? " is" : "s are",
+    sd_text_add(text, "\n%zu more %s in --json%s:", rest,
+                sd_agree(rest, "finding is", "findings are"),
                 report->page ? " and on the page" : "");
     const char *separator = " ";
     for (size_t kind = 0; kind < SD_KIND_COUNT; kind++) {
@@ -114,7 +116,7 @@ static void add_remainder(struct sd_text *text, const struct sd_report *report, 
                           size_t count, struct sd_arena *arena)
 {
     add_fact(text, heading,
-             sd_arena_format(arena, "%zu more %s in --json%s", count, count == 1 ? "is" : "are",
+             sd_arena_format(arena, "%zu more %s in --json%s", count, sd_agree(count, "is", "are"),
                              report->page ? " and on the page" : ""));
 }
 

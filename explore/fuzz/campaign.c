@@ -2,6 +2,7 @@
 #include "explore/fuzz/campaign.h"
 
 #include "base/file.h"
+#include "base/plural.h"
 #include "explore/session/deadline.h"
 
 #include <inttypes.h>
@@ -202,8 +203,8 @@ static enum sd_status open_corpus(struct sd_campaign *campaign, struct sd_error 
         warn(campaign,
              i < COMPLAINT_LIMIT
                  ? sd_arena_format(campaign->arena, "a seed was skipped: %s", complaints.items[i])
-                 : sd_arena_format(campaign->arena, "%zu more seeds were skipped",
-                                   complaints.count - i));
+                 : sd_arena_format(campaign->arena, "%zu more %s skipped", complaints.count - i,
+                                   sd_agree(complaints.count - i, "seed was", "seeds were")));
     free(complaints.items);
     if (corpus->seeds.count > 0)
         qsort(corpus->seeds.items, corpus->seeds.count, sizeof *corpus->seeds.items,

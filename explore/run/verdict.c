@@ -1,6 +1,7 @@
 /* explore/run/verdict.c: turns a ledger into a report. */
 #include "explore/run/check.h"
 
+#include "base/plural.h"
 #include "explore/session/deadline.h"
 
 #include <inttypes.h>
@@ -56,8 +57,10 @@ static void state_gaps(struct conclusion *run)
     const char *noun = run->subject->settings->profile->workload;
     if (undone > 0)
         SD_PUSH(report->gaps,
-                sd_arena_format(run->arena, "%s: %" PRIu64 " of %" PRIu64 " %ss were not checked",
-                                why_undone(run), undone, report->workloads_planned, noun));
+                sd_arena_format(run->arena, "%s: %" PRIu64 " of %" PRIu64 " %s%s %s not checked",
+                                why_undone(run), undone, report->workloads_planned, noun,
+                                sd_plural(report->workloads_planned),
+                                sd_agree(undone, "was", "were")));
     if (results->skipped > 0)
         SD_PUSH(report->gaps,
                 sd_arena_format(run->arena, "%" PRIu64 " %s%s skipped, for lack of: %s",

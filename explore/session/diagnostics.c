@@ -1,5 +1,6 @@
 #include "explore/session/diagnostics.h"
 
+#include "base/plural.h"
 #include "explore/session/harness.h"
 
 #include "explore/schedules/thread_section.h"
@@ -148,9 +149,9 @@ static const char *describe_limit(const struct sd_diagnostic *diagnostic, struct
         return "a crash point is left once it has failed in many ways";
     if (diagnostic->shortfall == SD_SUBSETS_ONLY && settings->strategy == SD_DROPS)
         return settings->cap
-                   ? sd_arena_format(arena,
-                                     "only up to %" PRIu64 " whole write%s were dropped at a time",
-                                     settings->cap, sd_plural(settings->cap))
+                   ? sd_arena_format(arena, "only up to %" PRIu64 " whole %s dropped at a time",
+                                     settings->cap,
+                                     sd_agree(settings->cap, "write was", "writes were"))
                    : "only whole writes were dropped";
     if (diagnostic->shortfall == SD_SUBSETS_ONLY && settings->cap)
         return sd_arena_format(arena,

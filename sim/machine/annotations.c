@@ -40,7 +40,8 @@ static void set_shadows(const void *address, size_t size, uint8_t value, const c
     bool is_plain = offset >= SD_IMAGE_START && sd_is_all_known_plain(offset, size);
     if (!is_plain && !is_ports_own(offset, size))
         sd_run_fault(SD_FAULT_MEMORY,
-                     "%s of %zu bytes outside the port's variables and heap blocks", call, size);
+                     "%s of %zu byte%s outside the port's variables and heap blocks", call, size,
+                     sd_plural(size));
     sd_run_need_stack();
     sd_memory_save(offset, size);
     sd_ready_forget(offset, size);

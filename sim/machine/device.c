@@ -1,6 +1,7 @@
 #include "sim/machine/device.h"
 
 #include "base/file.h"
+#include "base/plural.h"
 #include "models/devices/options.h"
 #include "sim/machine/device_bus.h"
 #include "sim/machine/event_log.h"
@@ -144,11 +145,11 @@ static struct sd_request check_range(const char *action, uint64_t offset, size_t
     if (sd_device.is_off)
         sd_device_bus.refuse("boot may not touch the device");
     if (offset > end || size > end - offset)
-        sd_device_bus.refuse("%s %s of %zu bytes at 0x%" PRIx64 " goes past the end of the device",
-                             article, action, size, offset);
+        sd_device_bus.refuse("%s %s of %zu byte%s at 0x%" PRIx64 " goes past the end of the device",
+                             article, action, size, sd_plural(size), offset);
     if (offset % alignment != 0 || size % alignment != 0)
-        sd_device_bus.refuse("%s %s of %zu bytes at 0x%" PRIx64 " is not aligned to %" PRIu32,
-                             article, action, size, offset, alignment);
+        sd_device_bus.refuse("%s %s of %zu byte%s at 0x%" PRIx64 " is not aligned to %" PRIu32,
+                             article, action, size, sd_plural(size), offset, alignment);
     sd_footprint_note(offset, size);
     const struct sd_request request = {
         .model = &sd_device.model, .bus = &sd_device_bus, .offset = offset, .size = size};
@@ -259,8 +260,8 @@ static int erase(uint64_t offset, size_t size)
 static void check_spare(size_t size)
 {
     if (size > spare_size())
-        sd_device_bus.refuse("%zu bytes do not fit a page's spare area, which has %" PRIu32, size,
-                             spare_size());
+        sd_device_bus.refuse("%zu %s not fit a page's spare area, which has %" PRIu32, size,
+                             sd_agree(size, "byte does", "bytes do"), spare_size());
 }
 
 static int write_page(uint64_t offset, const void *data, const void *spare, size_t size)

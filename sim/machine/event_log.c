@@ -245,7 +245,8 @@ void sd_record_flush(const struct sd_event_kind *kind, const void *address, size
     if (size == 0 || sd_offset(address) < SD_STACK_END)
         return;
     if (offset >= sd_memory.device_size || size > sd_memory.device_size - offset)
-        sd_run_fault(SD_FAULT_MEMORY, "a flush of %zu bytes outside the device", size);
+        sd_run_fault(SD_FAULT_MEMORY, "a flush of %zu byte%s outside the device", size,
+                     sd_plural(size));
     /* clflush completes line by line, so a crash can fall between two of them. */
     size_t most = kind == SD_CLFLUSH ? SD_LINE : 1024 * SD_MIB;
     for (size_t done = 0; sd_recorder.log && done < size;) {

@@ -1,5 +1,6 @@
 #include "subjects/app/binding.h"
 
+#include "base/plural.h"
 #include "subjects/app/call_fates.h"
 #include "subjects/app/call_list.h"
 #include "subjects/app/outputs.h"
@@ -192,10 +193,9 @@ static const char *describe_shortfall(const struct sd_settings *settings, bool i
         return "at some crash points each write was lost or torn, but not in every combination";
     if (settings->strategy != SD_DROPS)
         return NULL;
-    return sd_arena_format(arena,
-                           "some crash points got only %" PRIu64
-                           " crash trees, those with the fewest dropped writes",
-                           settings->budget);
+    return sd_arena_format(
+        arena, "some crash points got only %" PRIu64 " %s with the fewest dropped writes",
+        settings->budget, sd_agree(settings->budget, "crash tree, that", "crash trees, those"));
 }
 
 static const struct sd_judge loss_judge = {.judge = judge,

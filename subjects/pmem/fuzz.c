@@ -1,6 +1,7 @@
 /* subjects/pmem/fuzz.c: a real program as a subject of the fuzzer. A seed is a script. */
 #include "subjects/pmem/subject.h"
 
+#include "base/plural.h"
 #include "subjects/pmem/mutate_commands.h"
 #include "subjects/pmem/runner.h"
 
@@ -276,8 +277,8 @@ static void conclude(struct fuzzed *fuzzed)
             sd_arena_format(
                 campaign->arena,
                 "%" PRIu64
-                " of the runs were dropped: with no crash, the program refused them, hung, or exceeded a limit",
-                campaign->results.skipped));
+                " of the runs %s dropped: with no crash, the program refused its input, hung, or exceeded a limit",
+                campaign->results.skipped, sd_agree(campaign->results.skipped, "was", "were")));
     gather_findings(fuzzed);
     sd_campaign_conclude(campaign);
 }

@@ -141,8 +141,9 @@ static void note_unread(const struct sd_pmem_run *run, struct sd_arena *arena,
     size_t read = run->recorded.recording.steps.count - 1;
     if (read >= run->commands.count)
         return;
-    SD_PUSH(report->gaps, sd_arena_format(arena, "the program read only %zu of the %zu commands",
-                                          read, run->commands.count));
+    SD_PUSH(report->gaps,
+            sd_arena_format(arena, "the program read only %zu of the %zu command%s", read,
+                            run->commands.count, sd_plural(run->commands.count)));
     for (size_t i = read; i < run->commands.count; i++)
         report->unfinished =
             report->unfinished || run->commands.items[i][strspn(run->commands.items[i], " \t")];

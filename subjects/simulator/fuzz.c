@@ -1,5 +1,6 @@
 #include "subjects/simulator/fuzz.h"
 
+#include "base/plural.h"
 #include "explore/explain/findings.h"
 #include "explore/explain/shrink.h"
 #include "explore/fuzz/run_seed.h"
@@ -162,8 +163,9 @@ static void conclude(struct fuzzed *fuzzed)
             sd_arena_format(
                 arena,
                 "%" PRIu64
-                " of the runs were dropped: they ran out of space without a fill line, outgrew --memory, left the contract's scope, or had calls or options that the port lacks",
-                campaign->results.skipped));
+                " of the runs %s ran out of space without a fill line, outgrew --memory, left the contract's scope, or had calls or options that the port lacks",
+                campaign->results.skipped,
+                sd_agree(campaign->results.skipped, "was dropped: it", "were dropped: they")));
     sd_campaign_conclude(campaign);
 }
 
