@@ -59,7 +59,10 @@ sundew_embed(sundew-engine sd_bounds_schema models/schemas/bounds.xsd)
 sundew_embed(sundew-engine sd_trace_schema "${PROJECT_BINARY_DIR}/schemas/trace.xsd")
 sundew_embed(sundew-engine sd_baseline_schema traces/baseline.xsd)
 sundew_embed(sundew-engine sd_real_systems fsimpl/real-systems.txt)
-sundew_embed(sundew-engine sd_page_style traces/page.css)
+sundew_embed(sundew-engine sd_page_style traces/page/style.css)
+foreach(script IN ITEMS elements timeline device inspector outcome finding_view main)
+    sundew_embed(sundew-engine sd_page_${script} traces/page/${script}.js)
+endforeach()
 
 # The front ends are object libraries, so that the tests can link them with faults put in.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

@@ -29,7 +29,7 @@ static const struct command {
      "list what is built in, or a port's options and bugs"},
     {"replay", "TRACE.xml", 1, 1, FOR_REPLAY, command_replay, "say whether a finding still fails"},
     {"draw", "TRACE.xml OUTPUT", 2, 2, 0, command_draw,
-     "draw a finding as .svg, .png, .pdf or .dot"},
+     "draw a finding as .svg, .png, .pdf or .dot, or as a page (.html)"},
     {"export", "TRACE.xml OUTPUT", 2, 2, 0, command_export,
      "write a C program that makes a finding's calls in a folder"},
     {"app", "-- PROGRAM ARG...", 1, SIZE_MAX - 1, FOR_APP, command_app,

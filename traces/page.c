@@ -5,20 +5,27 @@
 #include "oracle/verdict.h"
 #include "traces/facts.h"
 #include "traces/finding_text.h"
+#include "traces/json.h"
+#include "traces/page_data.h"
 #include "traces/plot.h"
 #include "traces/rows.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+/* The files of traces/page/. */
 extern const char sd_page_style[];
-
-enum {
-    CONTEXT_LINES = 4
-};
+extern const char sd_page_elements[];
+extern const char sd_page_timeline[];
+extern const char sd_page_device[];
+extern const char sd_page_inspector[];
+extern const char sd_page_outcome[];
+extern const char sd_page_finding_view[];
+extern const char sd_page_main[];
 
 struct page {
     struct sd_text *text;
+    struct sd_page_sources sources;
+    json_t *entries;
     struct sd_arena arena;
 };
 
@@ -27,113 +34,95 @@ static const char *safe(struct page *page, const char *text)
     return sd_escaped(&page->arena, sd_printable(&page->arena, text));
 }
 
-static void add_fact(struct page *page, const char *heading, const char *text, bool code)
+static void begin(struct page *page, const char *name, const char *verdict, const char *sentence)
 {
-    if (text && *text)
-        sd_text_add(page->text, "<tr><th>%s</th><td>%s%s%s</td></tr>\n", safe(page, heading),
-                    code ? "<code>" : "", safe(page, text), code ? "</code>" : "");
+    const char *const scripts[] = {sd_page_elements,  sd_page_timeline, sd_page_device,
+                                   sd_page_inspector, sd_page_outcome,  sd_page_finding_view,
+                                   sd_page_main};
+    page->entries = json_array();
+    sd_text_add(
+        page->text,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" SD_PAGE_MARK
+        "\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; "
+        "require-trusted-types-for 'script'\">\n" /* PG2 */
+        "<title>%s: %s</title>\n<style>\n%s</style>\n<script>\n",
+        safe(page, name), verdict, sd_page_style);
+    for (size_t i = 0; i < SD_COUNT(scripts); i++)
+        sd_text_add(page->text, "%s", scripts[i]);
+    sd_text_add(
+        page->text,
+        "</script>\n</head>\n<body>\n<header id=\"top\"><span class=\"brand\">Sundew</span>"
+        "<h1><span class=\"verdict %s\">%s</span> <b>%s</b> <span>%s</span></h1></header>\n",
+        verdict, verdict, safe(page, name), safe(page, sentence));
 }
 
-static void add_picture(struct page *page, const char *path)
+/* Releases the value. Without a <, nothing in it can end the element (PG1). */
+static void add_data(struct page *page, const char *id, json_t *value)
 {
-    char *picture;
-    struct sd_error ignored;
-    if (!path || sd_read_text(path, &page->arena, &picture, &ignored) != SD_OK)
-        return;
-    const char *start = strstr(picture, "<svg");
-    if (start)
-        sd_text_add(page->text, "<figure>%s</figure>\n", start);
-}
-
-static void add_source(struct page *page, const struct sd_location *source)
-{
-    char *rest = NULL;
-    struct sd_error ignored;
-    sd_text_add(page->text, "<h3>%s</h3>\n<pre>", safe(page, source->name));
-    if (sd_read_text(source->path, &page->arena, &rest, &ignored) != SD_OK) {
-        sd_text_add(page->text, "%s</pre>\n",
-                    *source->code ? safe(page, source->code) : "(the source file cannot be read)");
-        return;
-    }
-    char *line;
-    for (uint64_t number = 1;
-         number <= source->line + CONTEXT_LINES && (line = sd_next_line(&rest)); number++) {
-        if (number + CONTEXT_LINES < source->line)
-            continue;
-        sd_text_add(page->text, "%s%5" PRIu64 "  ", number == source->line ? "<mark>" : "", number);
-        while (line) {
-            const char *part = strsep(&line, "\t");
-            sd_text_add(page->text, "%s%s", safe(page, part), line ? "\t" : "");
+    char *dump = json_dumps(value, JSON_COMPACT);
+    json_decref(value);
+    sd_text_add(page->text, "<script type=\"application/json\" id=\"%s\">", id);
+    for (const char *rest = dump; *rest;) {
+        size_t length = strcspn(rest, "<");
+        sd_text_bytes(page->text, rest, length);
+        rest += length;
+        if (*rest) {
+            sd_text_bytes(page->text, "\\u003c", strlen("\\u003c"));
+            rest++;
         }
-        sd_text_add(page->text, "%s\n", number == source->line ? "</mark>" : "");
     }
+    sd_text_add(page->text, "</script>\n");
+    free(dump);
+}
+
+static void add_finding(struct page *page, const struct sd_finding *finding, const char *picture)
+{
+    json_array_append_new(page->entries, sd_page_entry(finding));
+    size_t number = json_array_size(page->entries);
+    add_data(page, sd_arena_format(&page->arena, "data-%zu", number),
+             sd_page_finding(finding, picture ? strstr(picture, "<svg") : NULL, &page->sources));
+    struct sd_text plain = {0};
+    sd_finding_text(&plain, finding, false);
+    sd_text_add(page->text, "<pre class=\"plain\" id=\"finding-%zu\">", number); /* PG4 */
+    for (char *rest = plain.items; rest && *rest;)
+        sd_text_add(page->text, "%s\n", safe(page, strsep(&rest, "\n")));
     sd_text_add(page->text, "</pre>\n");
+    free(plain.items);
 }
 
-static void add_tree(struct page *page, const char *lead, const struct sd_shown_tree *tree)
+static void end(struct page *page)
 {
-    sd_text_add(page->text, "<div><h3>%s%s</h3>\n<pre>", lead, safe(page, tree->title));
-    SD_EACH(entry, *tree)
-        sd_text_add(page->text, "%s%s  %s%s\n", entry->differs ? "<mark>" : "",
-                    safe(page, entry->path), safe(page, entry->detail),
-                    entry->differs ? "</mark>" : "");
-    sd_text_add(page->text, "</pre>%s%s</div>\n", *tree->difference ? "Instead, " : "",
-                safe(page, tree->difference));
+    add_data(page, "entries", page->entries);
+    add_data(page, "sources", sd_page_sources_finish(&page->sources));
+    sd_text_add(page->text, "</body>\n</html>\n");
+    sd_arena_free(&page->arena);
 }
 
-static void add_symptoms(struct page *page, const struct sd_finding *finding)
-{
-    sd_text_add(page->text, "<h3>Symptoms</h3>\n<table>\n");
-    SD_EACH(symptom, finding->symptoms) {
-        const char *workload =
-            symptom->example ? sd_workload_line(symptom->example, SIZE_MAX, &page->arena) : "";
-        sd_text_add(page->text, "<tr><td>%s</td><td>%s</td><td><code>%s</code></td></tr>\n",
-                    safe(page, sd_symptom_line(finding, symptom, &page->arena)),
-                    safe(page, sd_words_join(&symptom->calls, ", ", &page->arena)),
-                    safe(page, workload));
-    }
-    sd_text_add(page->text, "</table>\n");
-}
+/* ---- The run ---- */
 
-static void add_finding(struct page *page, const struct sd_finding *finding, size_t number)
+static void add_facts(struct page *page, const struct sd_report *report)
 {
-    sd_text_add(page->text,
-                "<h2 id=\"finding-%zu\"><span class=\"badge %s\">%s%s</span> %s</h2>\n<table>\n",
-                number, finding->accepted ? "" : "violated", finding->accepted ? "accepted " : "",
-                sd_kind_names[finding->kind], safe(page, finding->summary));
-    add_fact(page, "workload", sd_workload_line(finding, SIZE_MAX, &page->arena), true);
-    add_fact(page, "seen in",
-             sd_arena_format(&page->arena, "%" PRIu64 " workload%s", finding->count,
-                             sd_plural(finding->count)),
-             false);
-    add_fact(page, "calls", sd_words_join(&finding->calls, ", ", &page->arena), false);
-    add_fact(page, "note", finding->note, false);
-    add_fact(page, "help", finding->suggestion, false);
-    add_fact(page, "replay", sd_replay_command(finding, &page->arena), true);
-    sd_text_add(page->text, "</table>\n");
-    if (finding->symptoms.count > 1)
-        add_symptoms(page, finding);
-    add_picture(page, finding->picture);
-    sd_text_add(page->text, "<div class=\"trees\">\n");
-    SD_EACH(tree, finding->allowed)
-        add_tree(page,
-                 strcmp(sd_trees_word(finding), "history") == 0 ? "history: " : "expected: ", tree);
-    if (finding->recovered.count > 0)
-        add_tree(page, "", &finding->recovered);
-    sd_text_add(page->text, "</div>\n");
-    const struct sd_lines lines = sd_blamed_lines(finding, &page->arena);
-    SD_EACH(source, lines)
-        add_source(page, source);
+    struct sd_words facts = {0};
+    sd_report_facts(report, &page->arena, &facts);
+    sd_text_add(page->text, "<section class=\"card\"><h2>What was checked</h2>\n<dl>\n");
+    for (size_t i = 0; i < facts.count; i += 2)
+        sd_text_add(page->text, "<dt>%s</dt><dd>%s</dd>\n", safe(page, facts.items[i]),
+                    safe(page, facts.items[i + 1]));
+    sd_text_add(page->text, "</dl></section>\n");
+    free(facts.items);
 }
 
 static void add_warnings(struct page *page, const struct sd_report *report)
 {
-    sd_text_add(page->text, "<h2>Warnings</h2>\n<table>\n");
+    sd_text_add(page->text, "<section class=\"card\"><h2>Warnings</h2>\n<dl>\n");
     SD_EACH(warning, report->warnings)
-        sd_text_add(page->text, "<tr><th>%s</th><td>%s%s</td><td><code>%s</code></td></tr>\n",
+        sd_text_add(page->text,
+                    "<dt><code>%s</code></dt><dd>%s%s<code class=\"quote\">%s</code></dd>\n",
                     safe(page, warning->source.name), safe(page, warning->summary),
                     warning->always ? "" : ", at times", safe(page, warning->source.code));
-    sd_text_add(page->text, "</table>\n");
+    sd_text_add(page->text, "</dl></section>\n");
 }
 
 static void add_unreached(struct page *page, const struct sd_covered_file *file)
@@ -153,53 +142,62 @@ static void add_unreached(struct page *page, const struct sd_covered_file *file)
 
 static void add_coverage(struct page *page, const struct sd_report *report)
 {
-    sd_text_add(
-        page->text,
-        "<h2>Line coverage</h2>\n<table>\n<tr><th>file</th><th>reached</th><th>never reached</th></tr>\n");
+    sd_text_add(page->text,
+                "<section class=\"card\"><h2>Line coverage</h2>\n<table class=\"coverage\">\n"
+                "<tr><th>File</th><th>Reached</th><th>Never reached</th></tr>\n");
     SD_EACH(file, report->coverage) {
-        const char *slash = strrchr(file->path, '/');
-        sd_text_add(page->text, "<tr><th title=\"%s\">%s</th><th>%zu of %zu</th><td>",
-                    safe(page, file->path), safe(page, slash ? slash + 1 : file->path),
-                    file->reached, file->count);
+        sd_text_add(page->text,
+                    "<tr><td title=\"%s\"><code>%s</code></td><td><span class=\"bar\">"
+                    "<span style=\"width: %zu%%\"></span></span>%zu of %zu</td><td>",
+                    safe(page, file->path), safe(page, basename(file->path)),
+                    100 * file->reached / SD_MAX(file->count, (size_t)1), file->reached,
+                    file->count);
         add_unreached(page, file);
         sd_text_add(page->text, "</td></tr>\n");
     }
-    sd_text_add(page->text, "</table>\n");
+    sd_text_add(page->text, "</table></section>\n");
+}
+
+static void add_run(struct page *page, const struct sd_report *report)
+{
+    sd_text_add(page->text, "<main id=\"run\">\n");
+    add_facts(page, report);
+    if (report->fuzzing) {
+        sd_text_add(page->text, "<section class=\"card\"><h2>Coverage over time</h2>\n<figure>");
+        sd_plot_write(page->text, report->fuzzing);
+        sd_text_add(page->text, "</figure></section>\n");
+    }
+    if (report->warnings.count > 0)
+        add_warnings(page, report);
+    if (report->coverage.count > 0)
+        add_coverage(page, report);
+    sd_text_add(page->text, "</main>\n");
 }
 
 void sd_page_write(struct sd_text *text, const struct sd_report *report)
 {
     struct page page = {.text = text};
-    const char *verdict = sd_verdict_names[sd_decide(report).verdict];
-    sd_text_add(
-        text,
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" SD_PAGE_MARK "\n"
-        "<meta name=\"viewport\" content=\"width=device-width\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        "<title>%s: %s</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1><span class=\"badge %s\">%s</span> %s</h1>\n<table>\n",
-        safe(&page, report->settings->port_name), verdict, sd_page_style, verdict, verdict,
-        safe(&page, sd_verdict_sentence(report, &page.arena)));
-    struct sd_words facts = {0};
-    sd_report_facts(report, &page.arena, &facts);
-    for (size_t i = 0; i < facts.count; i += 2)
-        add_fact(&page, facts.items[i], facts.items[i + 1], false);
-    free(facts.items);
-    sd_text_add(text, "</table>\n<ol>\n");
-    for (size_t i = 0; i < report->findings.count && report->findings.count > 1; i++)
-        sd_text_add(text, "<li><a href=\"#finding-%zu\">%s</a></li>\n", i + 1,
-                    safe(&page, report->findings.items[i].summary));
-    sd_text_add(text, "</ol>\n");
-    for (size_t i = 0; i < report->findings.count; i++)
-        add_finding(&page, &report->findings.items[i], i + 1);
-    if (report->fuzzing) {
-        sd_text_add(text, "<h2>Coverage over time</h2>\n<figure>");
-        sd_plot_write(text, report->fuzzing);
-        sd_text_add(text, "</figure>\n");
+    begin(&page, report->settings->port_name, sd_verdict_names[sd_decide(report).verdict],
+          sd_verdict_sentence(report, &page.arena));
+    add_run(&page, report);
+    SD_EACH(finding, report->findings) {
+        size_t used = page.arena.used;
+        char *picture = NULL;
+        struct sd_error ignored;
+        if (finding->picture &&
+            sd_read_text(finding->picture, &page.arena, &picture, &ignored) != SD_OK)
+            picture = NULL;
+        add_finding(&page, finding, picture);
+        sd_arena_release(&page.arena, used);
     }
-    if (report->warnings.count > 0)
-        add_warnings(&page, report);
-    if (report->coverage.count > 0)
-        add_coverage(&page, report);
-    sd_text_add(text, "</body>\n</html>\n");
-    sd_arena_free(&page.arena);
+    end(&page);
+}
+
+void sd_page_write_trace(struct sd_text *text, const struct sd_finding *finding,
+                         const char *picture)
+{
+    struct page page = {.text = text, .sources = {.distrusts_paths = true}};
+    begin(&page, finding->settings->port_name, "trace", "one finding, as it was stored");
+    add_finding(&page, finding, picture);
+    end(&page);
 }

@@ -38,14 +38,14 @@ static void add_panel(struct sd_text *text, const struct sd_fuzzing *fuzzing, bo
         int y = HIGH - tick * HIGH / TICKS;
         sd_text_add(
             text,
-            "<path d=\"M0 %dh%d\" stroke=\"#ccd\"/><text x=\"-6\" y=\"%d\" text-anchor=\"end\">%.0f</text>"
+            "<path d=\"M0 %dh%d\" class=\"grid\"/><text x=\"-6\" y=\"%d\" text-anchor=\"end\">%.0f</text>"
             "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%g</text>\n",
             y, WIDE, y + 4, most * tick / TICKS, tick * WIDE / TICKS, HIGH + 18,
             longest * tick / TICKS);
     }
     sd_text_add(text,
                 "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">seconds</text>\n"
-                "<polyline fill=\"none\" stroke=\"#1f5fa8\" stroke-width=\"2\" points=\"",
+                "<polyline fill=\"none\" stroke-width=\"2\" points=\"",
                 WIDE / 2, HIGH + 36);
     SD_EACH(sample, fuzzing->samples)
         sd_text_add(text, "%.1f,%.1f ", WIDE * sample->seconds / longest,

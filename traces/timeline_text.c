@@ -79,15 +79,32 @@ static void add_lanes(struct writer *writer)
 
 /* ---- Events ---- */
 
+static const char *describe_changes(const struct sd_shown_changes *changes, struct sd_arena *arena)
+{
+    struct sd_text text = {0};
+    SD_EACH(change, *changes) {
+        sd_text_add(&text, "%s%s", text.count ? ", " : "", change->name);
+        if (*change->after)
+            sd_text_add(&text, ": %s → %s", change->before, change->after);
+    }
+    if (changes->unlisted > 0)
+        sd_text_add(&text, ", and %" PRIu64 " more", changes->unlisted);
+    return sd_text_finish(&text, arena);
+}
+
 static void add_details(struct writer *writer, const struct sd_shown_event *event,
                         enum sd_rank rank)
 {
     const struct sd_settings *settings = writer->finding->settings;
-    add_aside(writer, rank, "%24s%s%s%s, %s %s%s%s", "", event->label, *event->label ? ": " : "",
-              event->kind->effect ? event->kind->effect : event->change,
+    add_aside(writer, rank, "%24s%s%s%s%s%s, %s %s%s%s", "", event->label,
+              *event->label ? ": " : "", event->target ? event->target : "",
+              event->target ? ": " : "", event->kind->effect ? event->kind->effect : event->change,
               settings->place_size ? settings->terms->place : "line",
               sd_shown_event_line(settings, event, writer->arena),
               *event->caller ? ", called from " : "", event->caller);
+    if (event->changes.count > 0)
+        add_aside(writer, rank, "%24schanges %s", "",
+                  sentence(writer, describe_changes(&event->changes, writer->arena)));
     if (event->writer)
         add_aside(writer, rank, "%24sdirtied there, and written at %s", "", event->writer);
     if (*event->note)
@@ -177,6 +194,32 @@ static void add_recovery(struct writer *writer, const struct sd_shown_recovery *
         add_recovery_row(writer, row);
 }
 
+/* What the crash finds in each part of the device, but for those that are all durable. */
+static void add_map(struct writer *writer, const struct sd_device_map *map)
+{
+    const struct sd_settings *settings = writer->finding->settings;
+    struct sd_text text = {0};
+    for (size_t standing = SD_STANDING_COUNT - 1; standing > SD_STANDS_DURABLE; standing--) {
+        size_t listed = 0;
+        SD_EACH(region, *map) {
+            if (region->count == 0 || sd_chief_extent(region)->standing != standing)
+                continue;
+            if (listed++ == 0)
+                sd_text_add(&text, "%s%s", text.count ? "; " : "", sd_standing_names[standing]);
+            const struct sd_shown_event place = {.kind =
+                                                     &(struct sd_event_kind){.role = SD_ROLE_STORE},
+                                                 .offset = region->offset,
+                                                 .size = region->size};
+            sd_text_add(&text, "%s %s", listed > 1 ? "," : "",
+                        sd_shown_event_line(settings, &place, writer->arena));
+        }
+    }
+    const char *places = sd_text_finish(&text, writer->arena);
+    if (*places)
+        add_aside(writer, SD_SPARE_LINE, "%22s%ss: %s", "",
+                  settings->place_size ? settings->terms->place : "line", sentence(writer, places));
+}
+
 static void add_rows(struct writer *writer)
 {
     const struct sd_finding *finding = writer->finding;
@@ -208,6 +251,7 @@ static void add_rows(struct writer *writer)
         } else {
             add_line(writer, SD_TELLING_LINE, "%s %s",
                      loud(writer, "  ------ CRASH ------", SD_BOLD, true), row->text);
+            add_map(writer, &segment->map);
             if (crashes < finding->recoveries.count)
                 add_recovery(writer, &finding->recoveries.items[crashes]);
             crashes++;

@@ -52,7 +52,7 @@ START_TEST(each_slip_has_its_fate)
         {"drop `left--;`", "killed", "hang"}};
     compile("");
     const char *sums = expect(0, "cksum queue.c queue.so").out;
-    json_t *report = expect_json(0, MUTATE "--junit junit.xml");
+    json_t *report = expect_json(0, MUTATE "--junit junit.xml --sarif r.sarif");
     for (size_t i = 0; i < SD_COUNT(rows); i++) {
         json_t *mutant = find(report, rows[i][0]);
         ck_assert_msg(strcmp(text_of(mutant, "status"), rows[i][1]) == 0, "%s is %s", rows[i][0],
@@ -79,6 +79,8 @@ START_TEST(each_slip_has_its_fate)
     const char *junit = read_text("junit.xml");
     assert_contains(junit, formatted("failures=\"%d\" errors=\"0\"", (int)survivors));
     assert_contains(junit, "type=\"unreached\"");
+    ck_assert_str_eq(expect(0, "grep -c 'ruleId.*surviving-mutant' r.sarif").out,
+                     formatted("%d\n", (int)survivors));
 }
 END_TEST
 

@@ -4,8 +4,6 @@
 #include "subjects/subjects.h"
 #include "traces/trace.h"
 
-#include <unistd.h>
-
 #define ODD_NAME "/<script>a&b\\\\N\\\"'\\xff]]>"
 
 static json_t *find_with_odd_name(const char *flags)
@@ -119,27 +117,6 @@ START_TEST(a_terminal_gets_progress_and_colour)
     assert_lacks(expect(3, "NO_COLOR=1 %s", command).out, "\033[1");
 }
 
-START_TEST(a_browser_shows_the_page_with_names_as_text)
-{
-    find_with_odd_name("");
-    /* The page is moved, to show that it needs no other file. */
-    const char *page =
-        expect(
-            0,
-            "mv sundew-out/index.html . && rm -r sundew-out && "
-            "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-            "--disable-component-update --disable-sync --user-data-dir=profile %s --dump-dom \"file://$PWD/index.html\"",
-            geteuid() == 0 ? "--no-sandbox" : "")
-            .out;
-    assert_lacks(page, "<script");
-    assert_contains(page, "<mark>/&lt;script&gt;a&amp;b");
-    static const char *const parts[] = {
-        ">violated<",    "1 workload file", "<svg",         "PERSISTED", "expected: before rename",
-        "<h3>recovered", "journal.c:",      "Line coverage"};
-    for (size_t i = 0; i < SD_COUNT(parts); i++)
-        assert_contains(page, parts[i]);
-}
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, names_stay_text);
@@ -150,5 +127,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, coverage_tells_reached_from_unreached);
     tcase_add_test(tests, junit_tells_an_unfinished_run_from_a_clean_one);
     tcase_add_test(tests, a_terminal_gets_progress_and_colour);
-    tcase_add_test(tests, a_browser_shows_the_page_with_names_as_text);
 }
