@@ -91,13 +91,13 @@ static enum sd_status save(struct sd_folder *folder, const char *path, struct sd
     return status;
 }
 
-enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding *finding,
-                                     struct sd_error *err)
+/* It takes the first number after *number that is free. */
+static enum sd_status add_finding(struct sd_folder *folder, struct sd_finding *finding,
+                                  unsigned *number, struct sd_error *err)
 {
-    unsigned number = 0;
     do {
-        finding->trace = path_of(folder, finding->call, ++number, "xml");
-        finding->picture = path_of(folder, finding->call, number, "svg");
+        finding->trace = path_of(folder, finding->call, ++*number, "xml");
+        finding->picture = path_of(folder, finding->call, *number, "svg");
     } while (!is_available(folder, finding->trace, trace_mark) ||
              !is_available(folder, finding->picture, SD_GRAPH_NAME) ||
              is_taken(folder, sd_trace_pool(finding->trace, folder->arena)) ||
@@ -111,6 +111,31 @@ enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding
     status = status == SD_OK ? save(folder, finding->picture, &text, err) : status;
     finding->picture = status == SD_OK ? finding->picture : NULL;
     free(text.items);
+    return status;
+}
+
+enum sd_status sd_folder_add_finding(struct sd_folder *folder, struct sd_finding *finding,
+                                     struct sd_error *err)
+{
+    unsigned number = 0;
+    return add_finding(folder, finding, &number, err);
+}
+
+/* Each goes on from the number of the last with its call, since hundreds may share one. */
+static enum sd_status add_findings(struct sd_folder *folder, struct sd_report *report,
+                                   struct sd_error *err)
+{
+    enum sd_status status = SD_OK;
+    struct sd_finding *findings = report->findings.items;
+    unsigned *numbers = SD_NEW(folder->arena, unsigned, report->findings.count);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (strcmp(findings[earlier].call, findings[i].call) == 0)
+                numbers[i] = numbers[earlier];
+        }
+        if (add_finding(folder, &findings[i], &numbers[i], err) != SD_OK)
+            status = SD_ESYSTEM;
+    }
     return status;
 }
 
@@ -138,17 +163,14 @@ enum sd_status sd_folder_add_report(struct sd_folder *folder, struct sd_report *
                                     struct sd_error *err)
 {
     struct sd_text text = {0};
-    enum sd_status status = SD_OK;
-    SD_EACH(finding, report->findings)
-        status = sd_folder_add_finding(folder, finding, err) == SD_OK ? status : SD_ESYSTEM;
-    SD_TRY(status);
+    SD_TRY(add_findings(folder, report, err));
     if (report->coverage.count > 0) {
         write_lcov(&text, report);
         SD_TRY(save(folder, choose_path(folder, "coverage", "info", lcov_mark), &text, err));
     }
     report->page = choose_path(folder, "index", "html", SD_PAGE_MARK);
     sd_page_write(&text, report);
-    status = save(folder, report->page, &text, err);
+    enum sd_status status = save(folder, report->page, &text, err);
     report->page = status == SD_OK ? report->page : NULL;
     return status;
 }

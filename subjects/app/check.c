@@ -6,6 +6,7 @@
 #include "sim/record/program/checker.h"
 #include "sim/record/program/originals.h"
 #include "subjects/app/binding.h"
+#include "subjects/app/holdings.h"
 #include "subjects/app/posix/subject.h"
 #include "subjects/app/replays.h"
 #include "subjects/app/vacuity.h"
@@ -158,23 +159,6 @@ static void withhold_live_pages(struct sd_program *program)
     }
 }
 
-/* The bytes that a finding shows might be those that its trace withholds. */
-static void withhold_shown_bytes(const struct sd_program *program, struct sd_report *report)
-{
-    bool withholds = false;
-    SD_EACH(recorded, program->calls)
-        withholds = withholds || recorded->is_withheld;
-    for (size_t i = 0; withholds && i < report->findings.count; i++) {
-        const struct sd_finding *finding = &report->findings.items[i];
-        SD_EACH(tree, finding->allowed)
-            tree->bytes.count = 0;
-        SD_EACH(part, finding->parts) {
-            SD_EACH(tree, part->allowed)
-                tree->bytes.count = 0;
-        }
-    }
-}
-
 enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_check *check,
                             struct sd_arena *arena, struct sd_report *report, struct sd_error *err)
 {
@@ -199,6 +183,7 @@ enum sd_status sd_app_check(const struct sd_app_check *app, const struct sd_chec
     } else if (!app->keeps_whole_folder) {
         sd_checker_trim(app->program, arena);
     }
-    withhold_shown_bytes(app->program, report);
+    SD_EACH(finding, report->findings)
+        sd_withhold_shown_bytes(app->program, finding);
     return SD_OK;
 }

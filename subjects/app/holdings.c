@@ -3,10 +3,13 @@
 #include "models/reference/live_tree.h"
 #include "subjects/app/profile.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum {
-    NAMED_FILES = 4
+    NAMED_FILES = 4,
+    TELLING_RUN = 4
 };
 
 static bool is_closed(const struct sd_attributes *attributes)
@@ -107,4 +110,51 @@ struct sd_holdings sd_program_holdings(const struct sd_settings *settings, struc
         sd_text_add(&text, "; some of this is private");
     return (struct sd_holdings){.text = sd_printable(arena, sd_text_finish(&text, arena)),
                                 .is_private = is_private};
+}
+
+/* Whether the digits hold a run of the write's bytes, at their offset, or all that they overlap. */
+static bool shows_write(const struct sd_call *write, uint64_t offset, const char *digits)
+{
+    uint64_t first = SD_MAX(offset, write->offset);
+    uint64_t end = SD_MIN(offset + strlen(digits) / 2, write->offset + write->length);
+    uint64_t run = 0;
+    for (uint64_t at = first; at < end; at++) {
+        char own[3];
+        snprintf(own, sizeof own, "%02x", write->data[at - write->offset]);
+        run = memcmp(own, digits + 2 * (at - offset), 2) == 0 ? run + 1 : 0;
+        if (run >= SD_MIN(end - first, (uint64_t)TELLING_RUN))
+            return true;
+    }
+    return false;
+}
+
+static bool shows_withheld(const struct sd_program *program, const struct sd_shown_bytes *bytes)
+{
+    SD_EACH(recorded, program->calls) {
+        const struct sd_call *call = &recorded->call;
+        if (recorded->is_withheld && call->op == SD_WRITE && call->data &&
+            (shows_write(call, bytes->offset, bytes->allowed) ||
+             shows_write(call, bytes->offset, bytes->found)))
+            return true;
+    }
+    return false;
+}
+
+static void withhold_in_trees(const struct sd_program *program, const struct sd_finding *part)
+{
+    SD_EACH(tree, part->allowed) {
+        size_t kept = 0;
+        SD_EACH(bytes, tree->bytes) {
+            if (!shows_withheld(program, bytes))
+                tree->bytes.items[kept++] = *bytes;
+        }
+        tree->bytes.count = kept;
+    }
+}
+
+void sd_withhold_shown_bytes(const struct sd_program *program, const struct sd_finding *finding)
+{
+    withhold_in_trees(program, finding);
+    SD_EACH(part, finding->parts)
+        withhold_in_trees(program, part);
 }

@@ -139,7 +139,7 @@ static void open_real_pages(void)
     open_page("old.html");
     assert_shows(SELECTED, "thread 1");
     press("n");
-    assert_shows(".about", "writeback.c:61");
+    assert_shows(".about", "writeback.c:46");
 }
 
 START_TEST(a_finding_is_explored_and_its_words_stay_text)
@@ -233,9 +233,12 @@ START_TEST(a_trace_keeps_the_bytes_that_differ)
     assert_contains(read_text("sundew-out/app-1.xml"), "differing=\"4\" allowed=\"6e65770a\"");
     expect(0, "sundew draw sundew-out/app-1.xml p.html && grep -q 6e65770a p.html");
 
-    /* Not if they might be those of a file that it withholds. */
-    expect(1, "echo key >D/k && %s 'chmod 600 k; echo new >g; mv g f'", app);
-    assert_lacks(read_text("sundew-out/app-1.xml"), "<bytes");
+    /* Not those of a file that it withholds. */
+    expect(
+        1,
+        "echo secret >D/k && sundew app --jobs 1 --fs posix --dir D --check 'test ! -e k || ! grep -q done $SUNDEW_OUTPUT' -- sh -c 'mv k f; echo done'");
+    assert_contains(read_text("sundew-out/app-1.xml"), "differs=");
+    assert_lacks(read_text("sundew-out/app-1.xml"), "736563726574");
 }
 
 void add_tests(TCase *tests)
