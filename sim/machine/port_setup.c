@@ -147,7 +147,8 @@ static enum sd_status start_up(const struct sd_port *port, struct sd_error *err)
 {
     if (port->calls.boot)
         SD_TRY(try_input(port, sd_drive_boot, true, "the port's boot failed", err));
-    if (!sd_memory.start)
+    /* A kernel that formats the device itself is as much given as a mkfs command is. */
+    if (!sd_memory.start && !port->calls.boot)
         return SD_OK;
     enum sd_status status = try_input(
         port, mount_start, false,

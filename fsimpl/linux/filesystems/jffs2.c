@@ -1,6 +1,7 @@
 #include "port/flash/flash.h"
 
-const struct linux_traits linux_traits = {.size = LINUX_MIB, .commit_seconds = 6};
+const struct linux_traits linux_traits = {
+    .size = LINUX_MIB / 2, .commit_seconds = 6, .has_extra_root_link = true};
 
 /* On NAND it marks a block as clean in the first page's spare area, and programs that page later.
  */
@@ -17,6 +18,7 @@ static int mount(void *device, size_t size)
 /* The garbage collector erases and marks each block, as flash_erase --jffs2 would. */
 static int mkfs(void *device, size_t size)
 {
+    linux_flash_is_new();
     int error = mount(device, size);
     if (error == 0)
         error = linux_flash_settle();

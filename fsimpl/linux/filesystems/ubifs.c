@@ -2,10 +2,11 @@
 #include "port/syscalls.h"
 
 /* UBI reports each torn page that it reads, and leaves it to its caller to judge. */
-static const char *const harmless_errors[] = {"(ECC error) while reading", NULL};
+static const char *const harmless_errors[] = {"(ECC error) while reading", ": bad node",
+                                              ": garbage", NULL};
 
 const struct linux_traits linux_traits = {
-    .size = 2 * LINUX_MIB, .commit_seconds = 6, .harmless_errors = harmless_errors};
+    .size = LINUX_MIB, .commit_seconds = 6, .harmless_errors = harmless_errors};
 
 const struct linux_flash_traits linux_flash_traits = {.least_blocks = 32,
                                                       .least_erase_size = 16384};
@@ -28,6 +29,7 @@ static int mkfs(void *device, size_t size)
 {
     (void)device;
     (void)size;
+    linux_flash_is_new();
     int error = KERNEL(linux_attach_ubi());
     if (error == 0)
         error = KERNEL(linux_make_ubi_volume());

@@ -11,5 +11,13 @@ static const struct sundew_commands commands = {
     .fsck = "xfs_repair -n -f {image}",
     .package = "xfsprogs"};
 
+/* Each mount stamps 2 MiB ahead of the log's head, and flushes nothing. Only the first changes what
+ * a recovery reads there, so that one is put behind us. */
+static int mount_once(void *device, size_t size)
+{
+    int error = linux_mount(device, size);
+    return error ? error : linux_unmount();
+}
+
 const struct sundew_port sundew_port = {LINUX_PORT("fsync", &commands), LINUX_COMMITS,
-                                        LINUX_ALL_CALLS};
+                                        LINUX_ALL_CALLS, .mkfs = mount_once};

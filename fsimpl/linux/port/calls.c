@@ -12,6 +12,10 @@
 #include <sys/statfs.h>
 #include <sys/xattr.h>
 
+enum {
+    ROOT_INODE = 1 /* Of the file system with an extra link to it. */
+};
+
 /* The kernel reads a string by whole words, and so past the end of what Sundew lends. One that is
  * too long stays so. */
 static const char *copy_into(char *copy, const char *text)
@@ -59,6 +63,8 @@ int linux_stat(const char *path, struct sundew_stat *result)
                                    .ctime = (uint32_t)found.stx_ctime.tv_sec};
     if (result->type == SUNDEW_DIRECTORY && linux_traits.has_no_directory_links)
         result->links = 0;
+    if (linux_traits.has_extra_root_link && found.stx_ino == ROOT_INODE)
+        result->links--;
     return 0;
 }
 

@@ -16,6 +16,7 @@ struct linux_traits {
     /* Words of the errors that it logs in a recovery that goes well. NULL, or ends with NULL. */
     const char *const *harmless_errors;
     bool has_no_directory_links;
+    bool has_extra_root_link;
     bool has_no_inode_numbers;
 
     /* Optional: adapts the configuration to the options. */

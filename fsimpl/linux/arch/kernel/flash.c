@@ -20,6 +20,7 @@ int sundew_mark_bad(unsigned long offset);
 static struct mtd_info chip;
 static unsigned int hidden_size; /* At the start of each block: the marker page, or nothing. */
 static void *erased_page;
+static unsigned long *is_untouched; /* A bit for each block, set only while mkfs runs. */
 
 /* These three turn an offset of the MTD device into one of Sundew's. */
 static unsigned long block_at(loff_t offset)
@@ -36,6 +37,11 @@ static unsigned long spare_at(loff_t offset)
 {
     offset = rounddown(offset, chip.writesize);
     return offset % chip.erasesize == 0 ? block_at(offset) : data_at(offset);
+}
+
+static void touch(loff_t offset)
+{
+    clear_bit(offset / chip.erasesize, is_untouched);
 }
 
 static size_t within_block(loff_t offset, size_t size)
@@ -92,6 +98,7 @@ static int write_data(loff_t to, struct mtd_oob_ops *request)
         size_t size = within_block(offset, request->len - request->retlen);
         int error = chip_write(data_at(offset), request->datbuf + request->retlen, size);
 
+        touch(offset);
         if (error)
             return error;
         request->retlen += size;
@@ -103,6 +110,7 @@ static int write_spare(loff_t to, struct mtd_oob_ops *request)
 {
     int error = sundew_write_page(spare_at(to), erased_page, request->oobbuf, request->ooblen);
 
+    touch(to);
     if (!error)
         request->oobretlen = request->ooblen;
     return error;
@@ -123,8 +131,10 @@ static int erase_blocks(struct mtd_info *mtd, struct erase_info *request)
         return -EINVAL;
     for (u64 offset = request->addr; offset < request->addr + request->len;
          offset += chip.erasesize) {
-        int error = sundew_erase(block_at(offset), hidden_size + chip.erasesize);
+        int error = 0;
 
+        if (!test_bit(offset / chip.erasesize, is_untouched))
+            error = sundew_erase(block_at(offset), hidden_size + chip.erasesize);
         if (error) {
             request->fail_addr = offset;
             return error;
@@ -184,6 +194,12 @@ int linux_add_flash(const struct linux_flash *wanted)
     chip._read_oob = read_chip;
     chip._write_oob = write_chip;
     chip._erase = erase_blocks;
+    is_untouched = bitmap_zalloc(chip.size / chip.erasesize, GFP_KERNEL | __GFP_NOFAIL);
     time_write_buffers();
     return mtd_device_register(&chip, NULL, 0);
+}
+
+void linux_flash_is_new(void)
+{
+    bitmap_fill(is_untouched, chip.size / chip.erasesize);
 }

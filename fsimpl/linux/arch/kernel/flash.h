@@ -16,6 +16,10 @@ struct linux_flash {
 /* Registers the chip as mtd0, without touching it. */
 int linux_add_flash(const struct linux_flash *flash);
 
+/* For mkfs, which never crashes: until the next boot, a block that has not been programmed needs
+ * no erase. Each would cost every workload the time to model it. */
+void linux_flash_is_new(void);
+
 /* Attaches mtd0 as ubi0. UBI formats a chip that is erased. */
 int linux_attach_ubi(void);
 int linux_detach_ubi(void);
