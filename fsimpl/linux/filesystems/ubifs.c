@@ -1,9 +1,10 @@
 #include "port/flash/flash.h"
 #include "port/syscalls.h"
 
-/* UBI reports each torn page that it reads, and leaves it to its caller to judge. */
-static const char *const harmless_errors[] = {"(ECC error) while reading", ": bad node",
-                                              ": garbage", NULL};
+/* Each layer reports a torn page or node where it meets it, and leaves it to its caller to judge.
+ * Error 74 is EBADMSG. */
+static const char *const harmless_errors[] = {"(ECC error) while reading", "failed, error -74",
+                                              ": bad node", ": garbage", NULL};
 
 const struct linux_traits linux_traits = {
     .size = LINUX_MIB, .commit_seconds = 6, .harmless_errors = harmless_errors};
@@ -40,14 +41,14 @@ static int mkfs(void *device, size_t size)
     return error ? error : unmount();
 }
 
-const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
-                                        LINUX_COMMITS,
-                                        LINUX_UNIX_CALLS,
-                                        LINUX_XATTR_CALLS,
-                                        .rename_exchange = linux_rename_exchange,
-                                        .mkfs = mkfs,
-                                        .mount = mount,
-                                        .unmount = unmount,
-                                        .background = linux_background,
-                                        .passed_over =
-                                            "ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_err"};
+const struct sundew_port sundew_port = {
+    LINUX_FLASH_PORT("fsync"),
+    LINUX_COMMITS,
+    LINUX_UNIX_CALLS,
+    LINUX_XATTR_CALLS,
+    .rename_exchange = linux_rename_exchange,
+    .mkfs = mkfs,
+    .mount = mount,
+    .unmount = unmount,
+    .background = linux_background,
+    .passed_over = "ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_write_node*|ubifs_err"};

@@ -48,6 +48,9 @@ struct folio *ALLOCATE_FOLIO(__wrap_)(gfp_t flags, unsigned int order, int node,
     return ALLOCATE_FOLIO(__real_)(flags, order, node, nodes);
 }
 
+/* Weak, since only a port that maps pages has it. */
+__weak typeof(allocate_side_by_side) allocate_side_by_side;
+
 /* The result counts the pages that the array held already. */
 typeof(ALLOCATE_MANY()) ALLOCATE_MANY(__real_);
 unsigned long ALLOCATE_MANY(__wrap_)(gfp_t flags, int node, nodemask_t *nodes, int count,
@@ -59,6 +62,8 @@ unsigned long ALLOCATE_MANY(__wrap_)(gfp_t flags, int node, nodemask_t *nodes, i
         held++;
     if (held < count && machine_fails_allocation(flags))
         return held;
+    if (allocate_side_by_side && array && held == 0 && count > 1)
+        return allocate_side_by_side(flags, count, array);
     return ALLOCATE_MANY(__real_)(flags, node, nodes, count, list, array);
 }
 

@@ -7,9 +7,7 @@
 
 #define USUAL_WRITEBACK_CENTISECONDS 500
 
-/* The rest of sundew/device.h. Those of host.h have results too, which a disk has no use for. */
-int chip_read(unsigned long offset, void *buffer, unsigned long size) __asm__("sundew_read");
-int chip_write(unsigned long offset, const void *data, unsigned long size) __asm__("sundew_write");
+/* What host.h lacks of sundew/device.h. */
 int sundew_erase(unsigned long offset, unsigned long size);
 int sundew_write_page(unsigned long offset, const void *data, const void *spare,
                       unsigned long spare_size);
@@ -39,6 +37,14 @@ static unsigned long spare_at(loff_t offset)
     return offset % chip.erasesize == 0 ? block_at(offset) : data_at(offset);
 }
 
+/* A torn page is no injected error, and excuses nothing. */
+static int noted(int result)
+{
+    if (result && !mtd_is_eccerr(result))
+        machine_note_error();
+    return result;
+}
+
 static void touch(loff_t offset)
 {
     clear_bit(offset / chip.erasesize, is_untouched);
@@ -57,7 +63,7 @@ static int read_data(loff_t from, struct mtd_oob_ops *request)
     while (request->retlen < request->len) {
         loff_t offset = from + request->retlen;
         size_t size = within_block(offset, request->len - request->retlen);
-        int error = chip_read(data_at(offset), request->datbuf + request->retlen, size);
+        int error = sundew_read(data_at(offset), request->datbuf + request->retlen, size);
 
         if (error && !mtd_is_eccerr(error))
             return error;
@@ -87,8 +93,10 @@ static int read_spares(loff_t from, struct mtd_oob_ops *request)
 static int read_chip(struct mtd_info *mtd, loff_t from, struct mtd_oob_ops *request)
 {
     if (!request->oobbuf)
-        return read_data(from, request);
-    return request->datbuf || request->ooboffs ? -EOPNOTSUPP : read_spares(from, request);
+        return noted(read_data(from, request));
+    if (request->datbuf || request->ooboffs)
+        return -EOPNOTSUPP;
+    return noted(read_spares(from, request));
 }
 
 static int write_data(loff_t to, struct mtd_oob_ops *request)
@@ -96,7 +104,7 @@ static int write_data(loff_t to, struct mtd_oob_ops *request)
     while (request->retlen < request->len) {
         loff_t offset = to + request->retlen;
         size_t size = within_block(offset, request->len - request->retlen);
-        int error = chip_write(data_at(offset), request->datbuf + request->retlen, size);
+        int error = sundew_write(data_at(offset), request->datbuf + request->retlen, size);
 
         touch(offset);
         if (error)
@@ -119,10 +127,10 @@ static int write_spare(loff_t to, struct mtd_oob_ops *request)
 static int write_chip(struct mtd_info *mtd, loff_t to, struct mtd_oob_ops *request)
 {
     if (!request->oobbuf)
-        return write_data(to, request);
+        return noted(write_data(to, request));
     if (request->datbuf || request->ooboffs || request->ooblen > chip.oobsize)
         return -EOPNOTSUPP;
-    return write_spare(to, request);
+    return noted(write_spare(to, request));
 }
 
 static int erase_blocks(struct mtd_info *mtd, struct erase_info *request)
@@ -137,7 +145,7 @@ static int erase_blocks(struct mtd_info *mtd, struct erase_info *request)
             error = sundew_erase(block_at(offset), hidden_size + chip.erasesize);
         if (error) {
             request->fail_addr = offset;
-            return error;
+            return noted(error);
         }
     }
     return 0;

@@ -29,6 +29,9 @@ void disk_finish_call(void);
 void machine_note_error(void);
 bool machine_has_met_error(void);
 
+/* Fills an array with adjacent pages, which can be freed one by one. Returns `count`, or 0. */
+unsigned long allocate_side_by_side(gfp_t flags, int count, struct page **pages);
+
 /* Where the page was last dirtied, or NULL. */
 const struct sundew_stack *blame_for(struct page *page);
 

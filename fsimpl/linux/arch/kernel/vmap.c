@@ -1,27 +1,19 @@
-/* xfs allocates the pages of a large buffer in bulk, and then maps them side by side. Without an
- * MMU, that can be done only for pages that lie side by side already. So bulk allocations do. */
+/* xfs's large buffers, on a machine without an MMU. It allocates their pages in bulk, and then maps
+ * them side by side. That can be done only for pages that lie side by side already. */
 #include <linux/gfp.h>
 #include <linux/mm.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "machine.h"
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0)
-#define BULK(prefix) prefix##alloc_pages_bulk_noprof
-#else
-#define BULK(prefix) prefix##__alloc_pages_bulk
-#endif
+/* Twice the largest record of xfs's log. */
+#define BUFFER_LIMIT (512 << 10)
 
-/* Returns how many places of the array are filled. The pages can be freed one by one. */
-typeof(BULK()) BULK(__real_);
-unsigned long BULK(__wrap_)(gfp_t flags, int node, nodemask_t *nodes, int count,
-                            struct list_head *list, struct page **pages)
+unsigned long allocate_side_by_side(gfp_t flags, int count, struct page **pages)
 {
-    char *memory;
+    char *memory = alloc_pages_exact(count * PAGE_SIZE, flags);
 
-    if (!pages || count < 2 || memchr_inv(pages, 0, count * sizeof *pages))
-        return BULK(__real_)(flags, node, nodes, count, list, pages);
-    memory = alloc_pages_exact(count * PAGE_SIZE, flags);
     if (!memory)
         return 0;
     for (int i = 0; i < count; i++)
@@ -40,4 +32,26 @@ void *__wrap_vm_map_ram(struct page **pages, unsigned int count, int node)
 
 void __wrap_vm_unmap_ram(const void *memory, unsigned int count)
 {
+}
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+#define KVMALLOC(prefix) prefix##__kvmalloc_node_noprof
+#else
+#define DECL_BUCKET_PARAMS(size, buckets) size_t size
+#define PASS_BUCKET_PARAMS(size, buckets) size
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0)
+#define KVMALLOC(prefix) prefix##kvmalloc_node_noprof
+#else
+#define KVMALLOC(prefix) prefix##kvmalloc_node
+#endif
+#endif
+
+/* A mount goes through 2 MiB of the log twice, in the largest buffer that it can get. One that is
+ * used again and again leaves much less to roll back. */
+typeof(KVMALLOC()) KVMALLOC(__real_);
+void *KVMALLOC(__wrap_)(DECL_BUCKET_PARAMS(size, buckets), gfp_t flags, int node)
+{
+    if (size > BUFFER_LIMIT && flags & __GFP_RETRY_MAYFAIL)
+        return NULL;
+    return KVMALLOC(__real_)(PASS_BUCKET_PARAMS(size, buckets), flags, node);
 }

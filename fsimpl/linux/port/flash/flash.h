@@ -32,6 +32,7 @@ int linux_flash_settle(void);
                    .erase_size = 16384,                                                            \
                    .device_options = "page_size=256",                                              \
                    .skips_library = true,                                                          \
+                   .reports_errors_once = true,                                                    \
                    .is_single_threaded = true},                                                    \
         .options = linux_flash_options, .text_options = linux_flash_text_options,                  \
         .configure = linux_flash_configure, .boot = linux_flash_start
