@@ -144,6 +144,33 @@ struct sd_problem sd_judge_check(const struct sd_observation *found, struct sd_a
     return failure_of("the check", SD_CHECK_FAILS, found, arena);
 }
 
+/* How much to leave out, for a quote to show where two outputs part. */
+static size_t skip_for(size_t common)
+{
+    return common > QUOTED_OUTPUT - QUOTED_LEAD ? common - QUOTED_LEAD : 0;
+}
+
+static const char *quote_both(const char *found, const char *allowed, struct sd_arena *arena)
+{
+    size_t skipped = skip_for(count_common(found, allowed));
+    return sd_arena_format(arena, "%s, not %s", quote(found, skipped, arena),
+                           quote(allowed, skipped, arena));
+}
+
+/* One quote of what was found serves both, if it shows both differences. */
+static const char *describe_between(const char *found, const char *old, const char *new,
+                                    struct sd_arena *arena)
+{
+    size_t from_old = count_common(found, old);
+    size_t from_new = count_common(found, new);
+    size_t skipped = skip_for(SD_MIN(from_old, from_new));
+    if (SD_MAX(from_old, from_new) >= skipped + QUOTED_OUTPUT)
+        return sd_arena_format(arena, "neither old (%s) nor new (%s)",
+                               quote_both(found, old, arena), quote_both(found, new, arena));
+    return sd_arena_format(arena, "%s, not %s or %s", quote(found, skipped, arena),
+                           quote(old, skipped, arena), quote(new, skipped, arena));
+}
+
 struct sd_problem sd_judge_output(const struct sd_observation *found,
                                   const struct sd_observation allowed[2], bool has_returned,
                                   struct sd_arena *arena)
@@ -155,13 +182,9 @@ struct sd_problem sd_judge_output(const struct sd_observation *found,
         return (struct sd_problem){0};
     bool has_two = !has_returned && sd_has_succeeded(allowed[0].exit) &&
                    !sd_outputs_equal(&allowed[0], &allowed[1]);
-    size_t common = SD_MIN(count_common(found->shown, allowed[1].shown),
-                           count_common(found->shown, allowed[!has_two].shown));
-    size_t skipped = common > QUOTED_OUTPUT - QUOTED_LEAD ? common - QUOTED_LEAD : 0;
-    return (struct sd_problem){
-        .kind = has_returned ? SD_DURABILITY : SD_ATOMICITY,
-        .text = sd_arena_format(arena, "the output is %s, not %s%s%s",
-                                quote(found->shown, skipped, arena),
-                                has_two ? quote(allowed[0].shown, skipped, arena) : "",
-                                has_two ? " or " : "", quote(allowed[1].shown, skipped, arena))};
+    const char *text =
+        has_two ? describe_between(found->shown, allowed[0].shown, allowed[1].shown, arena)
+                : quote_both(found->shown, allowed[1].shown, arena);
+    return (struct sd_problem){.kind = has_returned ? SD_DURABILITY : SD_ATOMICITY,
+                               .text = sd_arena_format(arena, "the output is %s", text)};
 }
