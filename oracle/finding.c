@@ -8,7 +8,7 @@ const char *const sd_cause_kind_names[SD_CAUSE_KIND_COUNT] = {"untested", "order
                                                               "recovery", "omission"};
 const char *const sd_cause_kind_phrases[SD_CAUSE_KIND_COUNT] = {
     "", "an order that is not enforced", "an update that is not atomic",
-    "a state that recovery mishandles", "an update that is left out"};
+    "a state that recovery mishandles", "an update that is left out, or that recovery misreads"};
 const char *const sd_recovery_action_names[SD_RECOVERY_ACTION_COUNT] = {"load", "branch", "runs",
                                                                         "store", "unread"};
 const char *const sd_fate_names[SD_FATE_COUNT] = {"none", "persisted", "lost", "torn"};

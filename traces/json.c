@@ -70,6 +70,38 @@ static json_t *thread_json(const struct sd_finding *finding, const struct sd_lan
     return object;
 }
 
+static json_t *recovery_row_json(const struct sd_recovery_row *row, struct sd_arena *arena)
+{
+    json_t *object = json_pack("{s:s, s:b}", "action", sd_recovery_action_names[row->action],
+                               "parts", row->is_parting);
+    set_text(object, "phase", row->phase);
+    set_text(object, "source", row->source.name);
+    set_text(object, "function", row->source.function);
+    set_list(object, "callers", row->callers, arena);
+    set_text(object, "text", row->text);
+    set_text(object, "other", row->other);
+    if (row->size) {
+        set_number(object, "offset", row->offset);
+        set_number(object, "size", row->size);
+    }
+    if (row->fate) {
+        set_number(object, "event", row->event);
+        set_text(object, "fate", sd_fate_names[row->fate]);
+    }
+    return object;
+}
+
+static json_t *recovery_json(const struct sd_shown_recovery *lane, struct sd_arena *arena)
+{
+    json_t *object = json_pack("{s:b}", "other_passes", lane->other_passes);
+    set_text(object, "title", lane->title);
+    set_text(object, "other", lane->other);
+    json_t *rows = add_array(object, "rows");
+    SD_EACH(row, *lane)
+        json_array_append_new(rows, recovery_row_json(row, arena));
+    return object;
+}
+
 static void set_example(json_t *object, const struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_words calls = sd_finding_calls(finding, arena);
@@ -114,6 +146,10 @@ static json_t *finding_json(const struct sd_finding *finding)
         if (*row->stack)
             json_array_append_new(threads, thread_json(finding, row, &arena));
     }
+    json_t *recoveries = add_array(object, "recoveries");
+    SD_EACH(lane, finding->recoveries)
+        json_array_append_new(recoveries, recovery_json(lane, &arena));
+    set_text(object, "cause", sd_cause_kind_names[finding->cause_kind]);
     set_text(object, "note", finding->note);
     set_text(object, "suggestion", finding->suggestion);
     json_object_set_new(object, "accepted", json_boolean(finding->accepted));

@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "models/formats/markup.h"
 #include "traces/map_label.h"
+#include "traces/recovery.h"
 #include "traces/rows.h"
 
 #include <ctype.h>
@@ -460,9 +461,10 @@ char *sd_footer_label(const struct sd_finding *finding, struct sd_arena *arena)
                     finding->kind == SD_RACE ? "<font color=\"" ORANGE
                                                "\">   dashed arrow: the racing pair</font>"
                                              : "");
-    if (finding->note)
+    const char *cause = sd_cause_text(finding, arena);
+    if (cause)
         sd_text_add(&label, "<tr><td><font point-size=\"16\"><b>%s</b></font></td></tr>",
-                    sentence(finding->note, arena));
+                    sentence(cause, arena));
     if (finding->suggestion)
         sd_text_add(&label, "<tr><td>%s</td></tr>", sentence(finding->suggestion, arena));
     sd_text_add(&label,

@@ -1,6 +1,7 @@
 #include "traces/picture.h"
 
 #include "traces/labels.h"
+#include "traces/recovery.h"
 #include "traces/rows.h"
 
 #include <graphviz/gvc.h>
@@ -147,6 +148,32 @@ static void add_lanes(Agraph_t *graph, const struct sd_finding *finding, Agnode_
     add_lane_rank(graph, finding, count, ends, arena);
 }
 
+static Agedge_t *add_arrow(Agraph_t *graph, Agnode_t *from, Agnode_t *to, bool is_from_timeline)
+{
+    Agedge_t *edge = agedge(graph, from, to, NULL, 1);
+    if (is_from_timeline)
+        set(edge, "tailport", "end:s");
+    set(edge, "penwidth", "2");
+    set(edge, "weight", "10");
+    return edge;
+}
+
+/* They lead from the crash bar to the outcome. */
+static void add_recoveries(Agraph_t *graph, const struct sd_finding *finding, Agnode_t *timeline,
+                           Agnode_t *outcome, struct sd_arena *arena)
+{
+    Agnode_t *last = timeline;
+    for (size_t i = 0; i < finding->recoveries.count; i++) {
+        Agnode_t *lane = add_node(graph, sd_arena_format(arena, "recovery%zu", i),
+                                  sd_recovery_label(finding, &finding->recoveries.items[i], arena));
+        add_arrow(graph, last, lane, last == timeline);
+        last = lane;
+    }
+    Agedge_t *edge = add_arrow(graph, last, outcome, last == timeline);
+    if (last == timeline && finding->segments.count > 0 && *SD_LAST(finding->segments).crash)
+        set(edge, "label", "  recovery");
+}
+
 static Agraph_t *build(const struct sd_finding *finding, struct sd_arena *arena)
 {
     Agraph_t *graph = agopen(SD_GRAPH_NAME, Agdirected, NULL);
@@ -163,14 +190,8 @@ static Agraph_t *build(const struct sd_finding *finding, struct sd_arena *arena)
     for (size_t lane = 0; lane < finding->lanes.count; lane++)
         set(join_nodes(graph, lane_ends[lane], timeline ? timeline : outcome, "invis", "white"),
             "minlen", "2");
-    if (timeline) {
-        edge = agedge(graph, timeline, outcome, NULL, 1);
-        set(edge, "tailport", "end:s");
-        set(edge, "penwidth", "2");
-        set(edge, "weight", "10");
-        if (finding->segments.count > 0 && *SD_LAST(finding->segments).crash)
-            set(edge, "label", "  recovery");
-    }
+    if (timeline)
+        add_recoveries(graph, finding, timeline, outcome, arena);
     edge =
         agedge(graph, outcome, add_node(graph, "footer", sd_footer_label(finding, arena)), NULL, 1);
     set(edge, "style", "invis");

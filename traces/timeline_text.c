@@ -1,5 +1,6 @@
 #include "traces/timeline_text.h"
 
+#include "traces/recovery.h"
 #include "traces/rows.h"
 
 #include <inttypes.h>
@@ -161,14 +162,15 @@ static void add_recovery_row(struct writer *writer, const struct sd_recovery_row
         [SD_RECOVERY_IGNORES] = SD_DETAIL_LINE};
     enum sd_rank rank = row->is_parting ? SD_TELLING_LINE : ranks[row->action];
     struct sd_arena *arena = writer->arena;
-    const char *word = row->is_parting ? "PARTS" : sd_recovery_action_names[row->action];
+    const char *word =
+        row->is_parting ? "PARTS" : sd_recovery_row_word(writer->finding->settings, row);
     word = loud(writer, sd_arena_format(arena, "%-10s", word), SD_BOLD, row->is_parting);
     struct sd_text what = {0};
     sd_text_add(&what, "%s", row->text);
     if (row->event)
         sd_text_add(&what, " (%" PRIu64 ", %s)", row->event, sd_fate_names[row->fate]);
     if (*row->other)
-        sd_text_add(&what, "; the other: %s", row->other);
+        sd_text_add(&what, "%sthe other: %s", *row->text ? "; " : "", row->other);
     const char *words = sentence(writer, sd_text_finish(&what, arena));
     if (!*row->source.name) {
         add_line(writer, rank, "%13s%s %s", "", word, words);
@@ -188,8 +190,8 @@ static void add_recovery(struct writer *writer, const struct sd_shown_recovery *
     if (recovery->count == 0)
         return;
     add_line(writer, SD_TELLING_LINE, "%13s%s%s%s", "",
-             loud(writer, recovery->title, SD_BOLD, true),
-             *recovery->other ? ", compared with " : "", sentence(writer, recovery->other));
+             loud(writer, recovery->title, SD_BOLD, true), *recovery->other ? ", against " : "",
+             sentence(writer, sd_other_recovery_text(recovery, writer->arena)));
     SD_EACH(row, *recovery)
         add_recovery_row(writer, row);
 }

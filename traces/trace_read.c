@@ -309,6 +309,51 @@ static enum sd_status read_lanes(const struct sd_xml *xml, struct sd_finding *fi
     return SD_OK;
 }
 
+static enum sd_status read_recovery(const struct sd_xml *xml, const xmlNode *parent,
+                                    struct sd_shown_recovery *lane, struct sd_error *err)
+{
+    *lane = (struct sd_shown_recovery){
+        .title = shown(xml, parent, "title"),
+        .other = shown(xml, parent, "other"),
+        .other_passes = sd_xml_has(parent, "other-passes", "yes"),
+        .items = SD_NEW(xml->arena, struct sd_recovery_row, sd_xml_count(parent, "action"))};
+    for (const xmlNode *node = sd_xml_child(parent, "action"); node; node = sd_xml_next(node)) {
+        size_t action;
+        size_t fate;
+        SD_TRY(read_choice(xml, node, "kind", sd_recovery_action_names, SD_RECOVERY_ACTION_COUNT,
+                           &action, err));
+        SD_TRY(read_choice(xml, node, "fate", sd_fate_names, SD_FATE_COUNT, &fate, err));
+        lane->items[lane->count++] =
+            (struct sd_recovery_row){.action = (enum sd_recovery_action)action,
+                                     .phase = shown(xml, node, "phase"),
+                                     .source = read_location(xml, sd_xml_child(node, "source")),
+                                     .callers = shown(xml, node, "callers"),
+                                     .text = shown(xml, node, "text"),
+                                     .other = shown(xml, node, "other"),
+                                     .offset = sd_xml_number(node, "offset"),
+                                     .size = sd_xml_number(node, "size"),
+                                     .event = sd_xml_number(node, "event"),
+                                     .fate = (enum sd_fate)fate,
+                                     .is_parting = sd_xml_has(node, "parts", "yes")};
+    }
+    return SD_OK;
+}
+
+static enum sd_status read_cause(const struct sd_xml *xml, struct sd_finding *finding,
+                                 struct sd_error *err)
+{
+    size_t kind;
+    SD_TRY(
+        read_choice(xml, xml->root, "cause", sd_cause_kind_names, SD_CAUSE_KIND_COUNT, &kind, err));
+    finding->cause_kind = (enum sd_cause_kind)kind;
+    finding->recoveries.items =
+        SD_NEW(xml->arena, struct sd_shown_recovery, sd_xml_count(xml->root, "recovery"));
+    for (const xmlNode *node = sd_xml_child(xml->root, "recovery"); node; node = sd_xml_next(node))
+        SD_TRY(
+            read_recovery(xml, node, &finding->recoveries.items[finding->recoveries.count++], err));
+    return SD_OK;
+}
+
 static struct sd_shown_tree read_tree(const struct sd_xml *xml, const xmlNode *parent)
 {
     struct sd_shown_tree tree = {
@@ -384,6 +429,7 @@ static enum sd_status read_finding(const struct sd_xml *xml,
     finding->sources.items = read_locations(xml, "source", &finding->sources.count);
     finding->stack.items = read_locations(xml, "frame", &finding->stack.count);
     SD_TRY(read_lanes(xml, finding, err));
+    SD_TRY(read_cause(xml, finding, err));
     finding->segments.items = SD_NEW(xml->arena, struct sd_segment, sd_xml_count(root, "section"));
     for (xmlNode *node = sd_xml_child(root, "section"); node; node = sd_xml_next(node))
         SD_TRY(read_segment(xml, node, finding->settings->terms,

@@ -130,6 +130,32 @@ static void write_lanes(xmlNode *root, const struct sd_finding *finding)
     }
 }
 
+static void write_recovery(xmlNode *root, const struct sd_shown_recovery *lane)
+{
+    xmlNode *parent = sd_element(root, "recovery", NULL);
+    sd_attribute(parent, "title", lane->title);
+    sd_attribute(parent, "other", lane->other);
+    sd_attribute(parent, "other-passes", lane->other_passes ? "yes" : NULL);
+    SD_EACH(row, *lane) {
+        xmlNode *node = sd_element(parent, "action", NULL);
+        sd_attribute(node, "kind", sd_recovery_action_names[row->action]);
+        sd_attribute(node, "phase", row->phase);
+        sd_attribute(node, "callers", row->callers);
+        sd_attribute(node, "text", row->text);
+        sd_attribute(node, "other", row->other);
+        if (row->size) {
+            sd_number_attribute(node, "offset", row->offset);
+            sd_number_attribute(node, "size", row->size);
+        }
+        if (row->fate) {
+            sd_number_attribute(node, "event", row->event);
+            sd_attribute(node, "fate", sd_fate_names[row->fate]);
+        }
+        sd_attribute(node, "parts", row->is_parting ? "yes" : NULL);
+        write_location(node, "source", &row->source);
+    }
+}
+
 static void write_tree(xmlNode *root, const char *name, const struct sd_shown_tree *tree)
 {
     xmlNode *node = sd_element(root, name, NULL);
@@ -180,6 +206,8 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     sd_attribute(root, "call", finding->call);
     sd_number_attribute(root, "key", finding->key);
     sd_number_attribute(root, "count", finding->count);
+    sd_attribute(root, "cause",
+                 finding->cause_kind ? sd_cause_kind_names[finding->cause_kind] : NULL);
     sd_element(root, "summary", finding->summary);
     sd_element(root, "problem", finding->problem);
     if (finding->note)
@@ -209,6 +237,8 @@ void sd_trace_write(struct sd_text *text, const struct sd_finding *finding)
     write_lanes(root, finding);
     SD_EACH(segment, finding->segments)
         write_segment(root, segment);
+    SD_EACH(lane, finding->recoveries)
+        write_recovery(root, lane);
     SD_EACH(tree, finding->allowed)
         write_tree(root, "allowed", tree);
     if (finding->recovered.count > 0)

@@ -1,11 +1,12 @@
 #include "explore/crashes/blame.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-enum {
-    NUMBER_LIMIT = 4
-};
+static const struct sd_note_words of_loss = {"without it", "the failure goes if it persists"};
+static const struct sd_note_words of_tear = {"when it is torn",
+                                             "the failure goes if it is lost whole"};
+static const struct sd_note_words of_haste = {"with it",
+                                              "the failure goes if the crash precedes it"};
 
 const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
                                            size_t end)
@@ -69,7 +70,7 @@ static void blame_losses(const struct sd_inquiry *inquiry, struct sd_cut needed,
         if (!changed)
             continue;
         if (culprits->count < inquiry->trial_limit)
-            inquiry->is_cured(inquiry->context, &trial, "without it", true, &note);
+            inquiry->is_cured(inquiry->context, &trial, of_loss, true, &note);
         SD_PUSH(*culprits, (struct sd_culprit){
                                .event = needed.pieces[first].event, .lost = true, .note = note});
     }
@@ -84,8 +85,7 @@ static void blame_tear(const struct sd_inquiry *inquiry, const struct sd_cut *ea
     if (!inquiry->pending->model->terms->operation || cut->count == 0 ||
         sd_cut_fate(cut, 0, &end) != SD_TORN)
         return;
-    culprit->only_torn = true;
-    inquiry->is_cured(inquiry->context, earlier, "when it is torn", false, &culprit->note);
+    inquiry->is_cured(inquiry->context, earlier, of_tear, false, &culprit->note);
 }
 
 /* Moves the crash earlier, with the same losses, until the failure goes away. The store that this
@@ -103,7 +103,7 @@ static void blame_haste(const struct sd_inquiry *inquiry, const struct sd_cut *c
             sd_is_hidden_store(&inquiry->events[trial.point]))
             continue;
         trials++;
-        if (!inquiry->is_cured(inquiry->context, &trial, "with it", false, &note))
+        if (!inquiry->is_cured(inquiry->context, &trial, of_haste, false, &note))
             continue;
         size_t position = 0;
         while (position < culprits->count && culprits->items[position].event < trial.point)
@@ -120,66 +120,21 @@ static void blame_haste(const struct sd_inquiry *inquiry, const struct sd_cut *c
     }
 }
 
+static void drop_repeated_notes(struct sd_culprits *culprits)
+{
+    SD_EACH(culprit, *culprits) {
+        for (const struct sd_culprit *older = culprits->items; older < culprit && culprit->note;
+             older++) {
+            if (older->note && strcmp(older->note, culprit->note) == 0)
+                culprit->note = NULL;
+        }
+    }
+}
+
 void sd_blame(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
               struct sd_culprits *culprits)
 {
     blame_losses(inquiry, *cut, culprits);
     blame_haste(inquiry, cut, culprits);
-}
-
-/* What precedes item `position`, from 1, in a list of `count`. */
-static const char *separator(size_t position, size_t count)
-{
-    if (position == 1)
-        return "";
-    return position == count ? " and " : ", ";
-}
-
-/* Such as "4" or "4, 7 and 9". */
-static const char *number_losses(const struct sd_culprits *culprits, size_t count,
-                                 uint64_t first_number, struct sd_arena *arena)
-{
-    struct sd_text text = {0};
-    size_t named = 0;
-    SD_EACH(culprit, *culprits) {
-        if (culprit->lost && named++ < NUMBER_LIMIT)
-            sd_text_add(&text, "%s%" PRIu64, separator(named, count),
-                        first_number + culprit->event);
-    }
-    if (count > NUMBER_LIMIT)
-        sd_text_add(&text, " and %zu more", count - NUMBER_LIMIT);
-    return sd_text_finish(&text, arena);
-}
-
-const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_settings *settings,
-                        const struct sd_event *events, uint64_t first_number, const char *returned,
-                        struct sd_arena *arena)
-{
-    const struct sd_culprit *early = NULL;
-    const char *term = "";
-    size_t lost = 0;
-    SD_EACH(culprit, *culprits) {
-        early = culprit->lost ? early : culprit;
-        if (culprit->lost && lost++ == 0)
-            term = sd_store_noun(settings, events[culprit->event].kind);
-    }
-    const char *hasty = early ? sd_arena_format(arena, "%s %" PRIu64,
-                                                sd_store_noun(settings, events[early->event].kind),
-                                                first_number + early->event)
-                              : "";
-    if (lost == 0)
-        return early ? sd_arena_format(arena, "nothing is lost: the failure begins with %s", hasty)
-                     : NULL;
-    const char *losses = sd_arena_format(arena, "%s%s %s", term, sd_plural(lost),
-                                         number_losses(culprits, lost, first_number, arena));
-    if (culprits->count == 1 && culprits->items->only_torn)
-        return sd_arena_format(
-            arena, "only a tear of %s fails so: not its loss, nor its completion", losses);
-    if (early && early == &SD_LAST(*culprits))
-        return sd_arena_format(arena, "%s must be durable before %s is made", losses, hasty);
-    if (early)
-        return sd_arena_format(arena, "%s must not take effect without %s", hasty, losses);
-    if (returned)
-        return sd_arena_format(arena, "%s must be durable before %s returns", losses, returned);
-    return sd_arena_format(arena, "the failure takes the loss of %s, in whole or in part", losses);
+    drop_repeated_notes(culprits);
 }

@@ -9,8 +9,7 @@
 /* A store of the run that the crash cuts. */
 struct sd_culprit {
     size_t event;
-    bool lost;      /* In whole or in part. Otherwise it persisted too early. */
-    bool only_torn; /* To lose it whole does no harm either. */
+    bool lost; /* In whole or in part. Otherwise it persisted too early. */
     const char *note;
 };
 
@@ -24,14 +23,19 @@ struct sd_culprits {
 const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
                                            size_t end);
 
+/* The words for a culprit's note. */
+struct sd_note_words {
+    const char *lead;  /* Precedes what has changed. */
+    const char *plain; /* All of it, if that would only repeat the failure. */
+};
+
 struct sd_inquiry {
     void *context;
     bool (*fails_alike)(void *context, const struct sd_cut *cut);
 
-    /* Whether the failure is gone. If so, or with `insists`, *note may say what has changed, in a
-     * sentence that begins with `lead`. */
-    bool (*is_cured)(void *context, const struct sd_cut *cut, const char *lead, bool insists,
-                     const char **note);
+    /* Whether the failure is gone. If so, or with `insists`, *note may say what has changed. */
+    bool (*is_cured)(void *context, const struct sd_cut *cut, struct sd_note_words words,
+                     bool insists, const char **note);
 
     const struct sd_event *events;
     size_t first; /* Of the step that fails. */
@@ -45,11 +49,5 @@ void sd_lose_less(const struct sd_inquiry *inquiry, struct sd_cut *cut);
 
 void sd_blame(const struct sd_inquiry *inquiry, const struct sd_cut *cut,
               struct sd_culprits *culprits);
-
-/* Such as "store 4 must be durable before store 7 is made", or NULL. Event 0 has `first_number`.
- * `returned` names the call that has, if any. */
-const char *sd_conclude(const struct sd_culprits *culprits, const struct sd_settings *settings,
-                        const struct sd_event *events, uint64_t first_number, const char *returned,
-                        struct sd_arena *arena);
 
 #endif

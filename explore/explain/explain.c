@@ -1,11 +1,14 @@
 #include "explore/explain/explain.h"
 
 #include "explore/crashes/blame.h"
+#include "explore/explain/cause.h"
 #include "explore/explain/suspects.h"
 #include "explore/explain/timeline.h"
 #include "explore/session/deadline.h"
 #include "explore/subject/needs.h"
 #include "models/reference/calls/fail.h"
+
+#include <string.h>
 
 static struct sd_problem recover(const struct sd_explainer *explainer, struct sd_cut cut)
 {
@@ -23,8 +26,8 @@ static bool fails_alike(void *context, const struct sd_cut *cut)
     return sd_problems_alike(&problem, &explainer->evidence.problem);
 }
 
-static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, bool insists,
-                     const char **note)
+static bool is_cured(void *context, const struct sd_cut *cut, struct sd_note_words words,
+                     bool insists, const char **note)
 {
     struct sd_explainer *explainer = context;
     const struct sd_runner *runner = explainer->runner;
@@ -38,10 +41,10 @@ static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, 
         return false;
     const char *change =
         runner->contrast ? runner->contrast(runner->context, &explainer->scratch) : NULL;
-    if (!change && !kind)
-        change = failure->text;
-    if (change)
-        *note = sd_arena_format(&explainer->scratch, "%s, %s", lead, change);
+    if (change && strcmp(change, failure->text) != 0)
+        *note = sd_arena_format(&explainer->scratch, "%s, %s", words.lead, change);
+    else if (is_gone)
+        *note = words.plain;
     return is_gone;
 }
 
@@ -65,8 +68,9 @@ static bool blame(struct sd_explainer *explainer)
     return evidence->problem.kind != SD_NO_PROBLEM;
 }
 
-bool sd_inquire(struct sd_explainer *explainer, const struct sd_workload *workload,
-                const struct sd_symptom *symptom)
+/* `diagnosis` is NULL if none is wanted. */
+static bool inquire(struct sd_explainer *explainer, const struct sd_workload *workload,
+                    const struct sd_symptom *symptom, struct sd_diagnosis *diagnosis)
 {
     const struct sd_runner *runner = explainer->runner;
     struct sd_evidence *evidence = &explainer->evidence;
@@ -75,9 +79,21 @@ bool sd_inquire(struct sd_explainer *explainer, const struct sd_workload *worklo
         return false;
     if (evidence->cut && !blame(explainer))
         return false;
+    /* A timeline of steps shows no store that a diagnosis could name. */
+    if (diagnosis && evidence->cut && !evidence->settings->profile->step)
+        *diagnosis = sd_diagnose(runner, workload, evidence, &explainer->scratch);
+    size_t culprit_count = evidence->culprits.count;
     if (runner->review)
         runner->review(runner->context, evidence);
+    if (diagnosis && evidence->culprits.count != culprit_count)
+        *diagnosis = (struct sd_diagnosis){0};
     return true;
+}
+
+bool sd_inquire(struct sd_explainer *explainer, const struct sd_workload *workload,
+                const struct sd_symptom *symptom)
+{
+    return inquire(explainer, workload, symptom, NULL);
 }
 
 void sd_explainer_release(struct sd_explainer *explainer)
@@ -152,20 +168,22 @@ static void describe(struct sd_explainer *explainer, struct sd_finding *finding)
     struct sd_evidence *evidence = &explainer->evidence;
     struct sd_arena *arena = explainer->arena;
     finding->summary = summarise(evidence, finding->problem, arena);
-    if (evidence->cut)
-        finding->note = sd_conclude(&evidence->culprits, evidence->settings, evidence->events,
-                                    evidence->first_number, evidence->returned, arena);
     sd_timeline_write(runner, evidence, arena, finding);
     if (runner->describe)
         runner->describe(runner->context, evidence, arena, finding);
+    if (runner->follow && evidence->cut && !sd_deadline_is_near())
+        runner->follow(runner->context, evidence, arena, finding);
 }
 
 bool sd_explain(struct sd_explainer *explainer, const struct sd_workload *workload,
                 const struct sd_symptom *symptom, struct sd_finding *finding)
 {
-    bool recurs = sd_inquire(explainer, workload, symptom);
+    struct sd_diagnosis diagnosis = {0};
+    bool recurs = inquire(explainer, workload, symptom, &diagnosis);
     if (recurs) {
         identify(explainer, workload, symptom->key, workload->calls.count, finding);
+        finding->cause_kind = diagnosis.kind;
+        finding->note = sd_arena_string(explainer->arena, diagnosis.note);
         finding->workload = sd_workload_keep(workload, explainer->arena);
         explainer->sites = sd_clues_take_run(explainer->runner, &explainer->evidence,
                                              explainer->arena, &finding->clues);

@@ -142,9 +142,7 @@ const char *sd_note_remains(const struct sd_model *model, const struct sd_cut *c
         first++;
     if (first == cut->count || sd_cut_fate(cut, first, &end) != SD_TORN)
         return note;
-    /* Any other device tears in places that its events show. */
-    if (model->terms->operation)
-        add_arrivals(&text, cut, &events[store], store);
+    add_arrivals(&text, cut, &events[store], store);
     add_torn_bytes(&text, cut, &events[store], store);
     add_hidden(&text, model, cut, &events[store], store);
     if (text.count == 0)

@@ -135,6 +135,10 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
                      !sd_has_threads(witness) &&
                      (remedies->depth > 0 || counted >= witness->reproduction.step_start);
     remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
+    bool has_promised = witness->problem.kind == SD_DURABILITY ||
+                        !sd_contract_is_weak(&witness->session->target->settings.contract);
+    remedies->is_on_return = !has_early && has_promised && remedies->depth == 0 &&
+                             witness->reproduction.cuts[0].at_end && !sd_has_threads(witness);
 }
 
 static bool has_own_caller(const struct sd_port *port, const struct sd_call_site *site)
@@ -233,13 +237,14 @@ static bool loses(const struct sd_crash *crash, const struct sd_cut *cut,
 
 /* The finding remains in a state that loses each of its lost stores that is made by then. It also
  * remains in one that loses nothing, and lies between its culprits: the edit has only traded one
- * half of an update for the other. */
+ * half of an update for the other. What a call leaves undone on its return cannot remain in its
+ * midst, where the same loss may well show another bug. */
 static bool is_the_finding(const struct sd_remedies *remedies, const struct sd_crash *crash,
                            const struct sd_sample *sample)
 {
     size_t made = count_stores(crash->events, 0, crash->point);
     bool loses_any = false;
-    if (crash->depth != remedies->depth)
+    if (crash->depth != remedies->depth || (remedies->is_on_return && !crash->at_end))
         return false;
     for (size_t i = 0; i < sample->cut.count; i++)
         loses_any = loses_any || !sample->cut.persisted[i];

@@ -28,7 +28,8 @@ struct sd_remedies {
     struct sd_call_site early; /* Empty if no culprit comes too early. */
     size_t first_rank;         /* Of its culprits. */
     size_t last_rank;          /* SIZE_MAX if none comes too early. */
-    bool is_at_once; /* It fails as soon as a store is made, before anything could be flushed. */
+    bool is_at_once;   /* It fails as soon as a store is made, before anything could be flushed. */
+    bool is_on_return; /* A call has returned, and its stores are lost. */
 };
 
 /* Lists the edits that are worth trying for a failure that takes a crash. All goes to the arena. */

@@ -45,6 +45,15 @@ static bool is_at_end(const struct sd_witness *witness)
     return witness->reproduction.cuts[0].at_end;
 }
 
+static struct sd_problem judge(struct sd_witness *witness, const void *outcome)
+{
+    struct sd_problem problem = sd_explorer_judge(&witness->session->explorer, outcome,
+                                                  is_at_end(witness), NULL, &witness->arena);
+    /* As in the search, it has no bearing on a failure that is more direct. */
+    bool is_ignored = problem.is_later && !witness->reproduction.failure.problem.is_later;
+    return is_ignored ? (struct sd_problem){0} : problem;
+}
+
 static struct sd_problem recover_from(struct sd_witness *witness, const struct sd_cut *cut,
                                       struct sd_log *log, const void **outcome)
 {
@@ -54,11 +63,29 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
     *outcome = sd_explorer_recover(&session->explorer, is_at_end(witness), SD_AND_PROBE, log,
                                    &witness->arena);
     sd_memory_rollback(&mark);
-    struct sd_problem problem =
-        sd_explorer_judge(&session->explorer, *outcome, is_at_end(witness), NULL, &witness->arena);
-    /* As in the search, it has no bearing on a failure that is more direct. */
-    bool is_ignored = problem.is_later && !witness->reproduction.failure.problem.is_later;
-    return is_ignored ? (struct sd_problem){0} : problem;
+    return judge(witness, *outcome);
+}
+
+bool sd_witness_follow(struct sd_witness *witness, size_t depth, const struct sd_cut *cut,
+                       struct sd_trail *trail, struct sd_problem *problem)
+{
+    const struct sd_image *image = &witness->session->target->port.image;
+    const struct sd_events *events = &sd_witness_log(witness, depth)->events;
+    bool is_last = depth + 1 == witness->reproduction.cut_count;
+    const void *outcome = NULL;
+    if (!is_last)
+        sd_memory_rollback(&witness->uncut[depth]);
+    struct sd_mark mark = sd_memory_mark();
+    sd_device_rewind(cut, events->items, events->count);
+    if (sd_trail_begin(trail, image)) {
+        outcome = sd_explorer_recover(&witness->session->explorer, is_at_end(witness),
+                                      is_last ? SD_AND_PROBE : SD_BOOT_ONLY, &trail->log,
+                                      &witness->arena);
+        sd_trail_end(image);
+    }
+    sd_memory_rollback(&mark);
+    *problem = outcome && is_last ? judge(witness, outcome) : (struct sd_problem){0};
+    return outcome != NULL;
 }
 
 struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd_cut *cut,
@@ -96,6 +123,7 @@ static bool redo_recoveries(struct sd_witness *witness)
         const struct sd_events *before = &sd_witness_log(witness, depth)->events;
         struct sd_log *log = &witness->recoveries[depth];
         struct sd_cut *next = &witness->reproduction.cuts[depth + 1];
+        witness->uncut[depth] = sd_memory_mark();
         sd_device_rewind(&witness->reproduction.cuts[depth], before->items, before->count);
         const void *outcome = sd_explorer_recover(
             &session->explorer, is_at_end(witness),

@@ -5,12 +5,14 @@
 
 #include "explore/crashes/blame.h"
 #include "explore/session/session.h"
+#include "sim/machine/trail.h"
 
 struct sd_witness {
     struct sd_session *session;
     struct sd_reproduction reproduction;
     struct sd_arena arena;
     struct sd_log recoveries[SD_CRASH_LIMIT]; /* One after each crash. */
+    struct sd_mark uncut[SD_CRASH_LIMIT];     /* Before each crash but the last. */
     const void *outcome;                      /* NULL if the failure is not about one. */
     struct sd_problem problem;
     struct sd_culprits culprits; /* Borrowed. */
@@ -33,6 +35,11 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
                                      bool keeps);
 const char *sd_witness_contrast(const struct sd_witness *witness, struct sd_arena *arena);
 void sd_witness_settle(struct sd_witness *witness, const struct sd_culprits *culprits);
+
+/* Lays the trail of a recovery from this state of crash number `depth`, or is false. Only after the
+ * last crash is it judged. An earlier one undoes those that follow it, for good. */
+bool sd_witness_follow(struct sd_witness *witness, size_t depth, const struct sd_cut *cut,
+                       struct sd_trail *trail, struct sd_problem *problem);
 
 /* Has the judge add what was allowed, and what was found. */
 void sd_witness_show(const struct sd_witness *witness, struct sd_arena *arena,

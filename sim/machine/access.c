@@ -5,6 +5,7 @@
 #include "sim/machine/memory.h"
 #include "sim/machine/ready.h"
 #include "sim/machine/shadows.h"
+#include "sim/machine/trail.h"
 #include "sim/machine/watch.h"
 
 #include <assert.h>
@@ -104,6 +105,10 @@ void sd_memory_inspect(const void *address, size_t size)
         return;
     sd_run_need_stack();
     uint64_t start = sd_offset(address);
+    if (sd_trail)
+        sd_trail_note_load(start, size);
+    if (sd_trail && !sd_is_in_stack(start))
+        return; /* The bytes have their values, and the next load is to be seen too. */
     sd_memory_save(start, size);
     for (uint64_t offset = start; offset < start + size; offset++) {
         if (*sd_shadow(offset) & SD_UNDECIDED) {
@@ -121,6 +126,9 @@ int sd_memory_compare(const void *address, sd_atom value)
     bool is_undecided = sd_memory_reach(offset) > 0 && *sd_shadow(offset) & SD_UNDECIDED;
     if (is_undecided && sd_memory.origins[offset] == SD_UNREADABLE_BYTE)
         return value != SD_UNREADABLE_BYTE;
+    /* Only the device itself looks at bytes that are not mapped, and a trail is the port's. */
+    if (is_undecided && sd_trail && offset >= SD_DEVICE_START && !sd_device.model.is_mapped)
+        return (*sd_address(offset) > value) - (*sd_address(offset) < value);
     if (is_undecided && sd_memory.decider.compare) {
         check(address, 1, SD_READABLE, false);
         sd_run_need_stack();
@@ -173,6 +181,8 @@ static unsigned begin_store(void *address, size_t size, struct sd_store how)
         sd_record_store(offset - SD_DEVICE_START, size, how);
         sd_recorder.source = NULL;
     }
+    if (offset >= SD_DEVICE_START && sd_trail)
+        sd_trail_note_store();
     return shadows;
 }
 
@@ -227,6 +237,8 @@ void sd_memory_copy(void *destination, const void *source, size_t size, struct s
         is_undecided = false;
     }
     sd_recorder.source = source;
+    if (is_undecided && sd_trail)
+        sd_trail_note_copy(sd_offset(destination), sd_offset(source), size);
     if (is_undecided) {
         begin_store(destination, size, how);
         copy_symbols(sd_offset(destination), sd_offset(source), size);
@@ -275,7 +287,9 @@ void sd_memory_get(uint64_t offset, sd_atom *atoms, size_t size)
     if (!(sd_shadows_of(offset, size).any & SD_UNDECIDED))
         return;
     for (size_t i = 0; i < size; i++) {
-        if (*sd_shadow(offset + i) & SD_UNDECIDED)
+        if (!(*sd_shadow(offset + i) & SD_UNDECIDED))
+            continue;
+        if (!sd_trail || sd_memory.origins[offset + i] == SD_UNREADABLE_BYTE)
             atoms[i] = sd_memory.origins[offset + i];
     }
 }

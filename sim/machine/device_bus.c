@@ -7,6 +7,7 @@
 #include "sim/machine/footprint.h"
 #include "sim/machine/imports.h"
 #include "sim/machine/shadows.h"
+#include "sim/machine/trail.h"
 
 #include <assert.h>
 #include <stdarg.h>
@@ -38,9 +39,10 @@ static void reach(uint64_t offset, size_t size)
     sd_footprint_note(offset, size);
 }
 
+/* A traced byte has its value, and the device's look at it is no load of the port's. */
 static bool is_undecided(const void *address, size_t size)
 {
-    return size > 0 && sd_shadows_of(sd_offset(address), size).any & SD_UNDECIDED;
+    return size > 0 && !sd_trail && sd_shadows_of(sd_offset(address), size).any & SD_UNDECIDED;
 }
 
 static void decide(const void *address, size_t size)
@@ -70,7 +72,7 @@ static void copy(const struct sd_event_kind *kind, uint64_t offset, const void *
 {
     assert(kind->role == SD_ROLE_STORE && grain > 0 && SD_LINE % grain == 0);
     /* Which values a loose piece can take depends on its data, so that must be no symbol. */
-    if (sd_device.model.has_loose_pieces && sd_recorder.log)
+    if (sd_device.model.has_loose_pieces && sd_recorder.log && !sd_trail)
         sd_memory_inspect(data, size);
     sd_memory_copy(byte_at(offset), data, size, (struct sd_store){.kind = kind, .grain = grain});
 }

@@ -2,6 +2,7 @@
 
 #include "sim/machine/behaviour.h"
 #include "sim/machine/device.h"
+#include "sim/machine/trail.h"
 #include "sim/machine/watch.h"
 #include "sim/names/naming.h"
 
@@ -191,7 +192,7 @@ void sd_record_store(uint64_t device_offset, size_t size, struct sd_store how)
     pay_fence(&event);
     memcpy(event.dirtier, sd_recorder.attribution.dirtier, sizeof event.dirtier);
     /* The stack of a write that has waited in a cache or a queue knows nothing of its data. */
-    if (sd_recorder.log->annotated && !how.kind->is_implied && !event.dirtier[0] &&
+    if (sd_recorder.log->annotated && !sd_trail && !how.kind->is_implied && !event.dirtier[0] &&
         !sd_recorder.attribution.issuer[0])
         event.object = sd_object_accessed(sd_address(SD_DEVICE_START + device_offset), size,
                                           sd_recorder.source);

@@ -2,6 +2,7 @@
 
 #include "sim/machine/run.h"
 #include "sim/machine/shadows.h"
+#include "sim/machine/trail.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -18,7 +19,7 @@ static size_t size_at(uint64_t offset)
 
 static bool is_undecided(uint64_t offset)
 {
-    return sd_shadows_of(SD_DEVICE_START + offset, size_at(offset)).any & SD_UNDECIDED;
+    return !sd_trail && sd_shadows_of(SD_DEVICE_START + offset, size_at(offset)).any & SD_UNDECIDED;
 }
 
 static void decide_all(void)

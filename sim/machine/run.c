@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "sim/machine/memory.h"
+#include "sim/machine/trail.h"
 #include "sim/machine/watchdog.h"
 #include "sim/threads/threads.h"
 
@@ -136,6 +137,8 @@ int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGI
     if (sd_run.traps)
         sd_run_debug_trap((uintptr_t)function, true);
     sd_run.traps = false;
+    if (sd_trail)
+        sd_trail_note_call(function);
     call.function = function;
     memcpy(call.arguments, arguments, sizeof call.arguments);
     call.ticks = 0;
@@ -166,6 +169,8 @@ int64_t sd_run_call_with(sd_function *function, const uint64_t arguments[SD_REGI
         call.timed_out = false;
     }
     sd_memory_leave_frames((uintptr_t)sd_address(SD_STACK_END));
+    if (sd_trail)
+        sd_trail_note_return();
     return call.result;
 }
 

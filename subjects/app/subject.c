@@ -77,6 +77,7 @@ static void conclude(void *context, const struct sd_search_summary *summary, str
 static void adapt(struct sd_subject *subject)
 {
     subject->runner.repeats = NULL;
+    subject->runner.follow = NULL; /* The recovery is the port's, and not the program's. */
     subject->runner.excuse = excuse;
     subject->runner.blame = blame;
     subject->runner.describe = describe;

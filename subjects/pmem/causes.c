@@ -52,10 +52,10 @@ static bool fails_alike(void *context, const struct sd_cut *cut)
     return sd_problems_alike(&problem, &attempt->problem);
 }
 
-static bool is_cured(void *context, const struct sd_cut *cut, const char *lead, bool insists,
-                     const char **note)
+static bool is_cured(void *context, const struct sd_cut *cut, struct sd_note_words words,
+                     bool insists, const char **note)
 {
-    (void)lead, (void)note;
+    (void)words, (void)note;
     struct attempt *attempt = context;
     struct sd_cut trial = *cut;
     trial.at_end = cut->at_end && cut->point == attempt->cut->point;

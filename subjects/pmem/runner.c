@@ -180,6 +180,8 @@ static bool reproduce_crash(struct sd_pmem_runner *runner, const struct sd_sympt
     /* Where all steps are judged alike, a failure may be traced into earlier ones. */
     if (state->depth == 0 && sd_pmem_steps_promise(run))
         evidence->first = run->recorded.recording.steps.items[run->step].first;
+    if (state->depth == 0)
+        evidence->end = sd_step_end(&run->recorded.recording, run->step);
     evidence->trial_limit = symptom->kind == SD_HANG ? HANG_TRIAL_LIMIT : SD_PMEM_TRIAL_LIMIT;
     if (state->depth == 0 && state->cuts[0].at_end)
         evidence->returned = sd_pmem_quote_step(run, &runner->arena);

@@ -55,6 +55,19 @@ static struct sd_call_site telling_frames(void *context, const struct sd_evidenc
     return without_inner(whole, dropped);
 }
 
+struct sd_call_site sd_store_frames(void *context, const struct sd_span *span,
+                                    const struct sd_event *store)
+{
+    struct sd_call_site site = {0};
+    memcpy(site.frames, store->dirtier, sizeof store->dirtier);
+    if (site.frames[0])
+        return site;
+    if (!((struct sd_simulator *)context)->target->settings.terms->has_driver)
+        return store->site;
+    return without_inner(store->site,
+                         sd_count_driver_frames(span->events, span->end, &store->site));
+}
+
 static void add_place(struct sd_text *text, struct sd_location place)
 {
     sd_text_add(text, "%s%s", text->count ? ", " : "", place.name);

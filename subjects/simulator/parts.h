@@ -48,6 +48,17 @@ bool sd_is_own_frame(struct sd_target *target, uint32_t frame);
 /* Under which the timeline shows the first event of the run that crash number `depth` cuts. */
 uint64_t sd_witness_first_number(const struct sd_witness *witness, size_t depth);
 
+/* The stack that stands for a store which is no culprit: its dirtier's, or what is above the
+ * driver.
+ */
+struct sd_call_site sd_store_frames(void *context, const struct sd_span *span,
+                                    const struct sd_event *store);
+
+/* ---- recovery_lanes.c ---- */
+
+void sd_simulator_follow(void *context, const struct sd_evidence *evidence, struct sd_arena *arena,
+                         struct sd_finding *finding);
+
 /* ---- words.c ---- */
 
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,

@@ -317,6 +317,7 @@ static const struct sd_runner runner = {.symptom_limit = SYMPTOM_LIMIT,
                                         .attribute = sd_simulator_attribute,
                                         .blame = sd_simulator_blame,
                                         .describe = sd_simulator_describe,
+                                        .follow = sd_simulator_follow,
                                         .suggest = sd_simulator_suggest,
                                         .finish = finish};
 

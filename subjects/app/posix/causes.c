@@ -391,6 +391,11 @@ static void add_list(struct sd_text *text, const char *const *words, uint32_t ch
     }
 }
 
+bool sd_loses_nothing(uint32_t rules)
+{
+    return (rules & ~(1U << OUTPUT)) == 0;
+}
+
 const char *sd_posix_causes_text(uint32_t rules, uint32_t systems, struct sd_arena *arena)
 {
     const struct sd_words names = read_systems(arena).names;
@@ -402,7 +407,7 @@ const char *sd_posix_causes_text(uint32_t rules, uint32_t systems, struct sd_are
             rules >> rule & 1 ? sd_arena_format(arena, "P%u (%s)", rule, rule_texts[rule]) : NULL;
     sd_text_add(&text, "%s", rules ? "it rests on " : "");
     add_list(&text, cited, rules);
-    if ((rules & ~(1U << OUTPUT)) == 0)
+    if (sd_loses_nothing(rules))
         sd_text_add(&text, "%snothing is lost, so killing the program is enough",
                     rules ? "; " : "");
     sd_text_add(&text, "; by their known behaviour, ");

@@ -29,4 +29,7 @@ uint32_t sd_real_systems_with(uint32_t liberties);
 /* Names the rules, and the real file systems that can show the failure. */
 const char *sd_posix_causes_text(uint32_t rules, uint32_t systems, struct sd_arena *arena);
 
+/* Whether a failure that rests on these rules takes no more than killing the program. */
+bool sd_loses_nothing(uint32_t rules);
+
 #endif

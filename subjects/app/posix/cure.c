@@ -248,7 +248,8 @@ static void describe(struct sd_text *text, const struct sd_changes *changes, str
         sd_text_add(text, " and likewise after each such %s", sd_op_name(recorded->call.op));
 }
 
-const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, struct sd_arena *arena)
+const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, bool *is_found,
+                          struct sd_arena *arena)
 {
     struct doctor doctor = {.model = model, .changes = &model->crash_trees->changes};
     struct outcome outcome = search_with(&doctor, &doctor.kept, made);
@@ -260,6 +261,7 @@ const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, stru
         return sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)",
                                doctor.tried, sd_plural(doctor.tried));
     struct sd_text text = {0};
+    *is_found = true;
     SD_EACH(cure, doctor.kept) {
         sd_text_add(&text, "%s", text.count ? ", and " : "");
         describe(&text, doctor.changes, *cure, arena);

@@ -6,6 +6,7 @@
 
 /* `model` has only what a search's caller sets, and the program first fails once it has made
  * `made` calls. Says what has been tried. */
-const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, struct sd_arena *arena);
+const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, bool *is_found,
+                          struct sd_arena *arena);
 
 #endif

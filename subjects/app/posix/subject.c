@@ -349,6 +349,9 @@ static void describe(void *context, struct sd_evidence *evidence, struct sd_aren
                                                      .when = describe_crash(search, arena)},
                           finding, arena);
     sd_live_tree_end_trial(tree.live);
+    if (sd_loses_nothing(runner->rules))
+        finding->cause_kind =
+            finding->kind == SD_DURABILITY ? SD_OMITTED_UPDATE : SD_UNATOMIC_UPDATE;
     finding->note = sd_posix_causes_text(runner->rules, runner->systems, arena);
     free(fates);
 }
@@ -360,7 +363,11 @@ static const char *suggest(void *context, const struct sd_workload *workload,
     struct runner *runner = context;
     struct sd_posix_search model = blank_search(runner);
     model.wanted = finding->kind;
-    return sd_posix_cure(&model, runner->made, arena);
+    bool is_cured = false;
+    const char *cure = sd_posix_cure(&model, runner->made, &is_cured, arena);
+    if (is_cured && !finding->cause_kind)
+        finding->cause_kind = SD_UNENFORCED_ORDER;
+    return cure;
 }
 
 static void conclude(void *context, const struct sd_search_summary *summary, struct sd_arena *arena,

@@ -21,9 +21,24 @@ static void queue_submit(uint64_t sector)
     driver_write(sector);
 }
 
-static void block_put(uint64_t sector)
+static void cache_write(uint64_t sector)
 {
     queue_submit(sector);
+}
+
+static void cache_flush(uint64_t sector)
+{
+    cache_write(sector);
+}
+
+static void cache_release(uint64_t sector)
+{
+    cache_flush(sector);
+}
+
+static void block_put(uint64_t sector)
+{
+    cache_release(sector);
 }
 
 static bool is_written(uint64_t sector)

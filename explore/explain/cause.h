@@ -1,0 +1,17 @@
+/* explore/explain/cause.h: tells the kind of a failure's cause, by trying the states in which
+ * nothing is lost. Those are what is left once every order is enforced. */
+#ifndef SD_EXPLORE_EXPLAIN_CAUSE_H
+#define SD_EXPLORE_EXPLAIN_CAUSE_H
+
+#include "explore/subject/runner.h"
+
+struct sd_diagnosis {
+    enum sd_cause_kind kind;
+    const char *note; /* What was tested, or NULL. */
+};
+
+/* The evidence has a crash and its culprits, and gets its neighbour. All goes to the arena. */
+struct sd_diagnosis sd_diagnose(const struct sd_runner *runner, const struct sd_workload *workload,
+                                struct sd_evidence *evidence, struct sd_arena *arena);
+
+#endif

@@ -1,0 +1,116 @@
+/* One unit for each kind of cause. docs/pictures.md shows some of them. */
+#include <sundew/sundew.h>
+
+#include <assert.h>
+
+struct shop {
+    _Alignas(64) uint64_t price;
+    _Alignas(64) uint64_t is_listed;
+    _Alignas(64) uint64_t stock;
+    _Alignas(64) uint64_t sold;
+    _Alignas(64) uint64_t undo_offset;
+    uint64_t undo_value;
+};
+
+#define SET(field, value) ((field) = (value), sundew_persist(&(field), sizeof(field)))
+
+#define UNIT(name, run, check)                                                                     \
+    SUNDEW_UNIT(name) = {.api_version = SUNDEW_API_VERSION,                                        \
+                         .device_size = 4096,                                                      \
+                         .operations = SUNDEW_OPERATIONS({#run, run}),                             \
+                         .recover = (check)}
+
+static void list(void *device, size_t size)
+{
+    (void)size;
+    struct shop *shop = device;
+    shop->price = 7;
+    SET(shop->is_listed, 1);
+}
+
+static void check_price(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const struct shop *shop = device;
+    if (!shop->is_listed)
+        return;
+    assert(shop->price == 7);
+}
+
+UNIT(order, list, check_price);
+
+static void sell(void *device, size_t size)
+{
+    (void)size;
+    struct shop *shop = device;
+    SET(shop->stock, 1);
+    SET(shop->sold, 1);
+}
+
+static void check_sum(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const struct shop *shop = device;
+    assert(shop->stock == shop->sold);
+}
+
+UNIT(atomicity, sell, check_sum);
+
+static void find_sale(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    struct shop *shop = device;
+    uint64_t *sale = NULL;
+    if (shop->sold)
+        sale = &shop->sold;
+    if (shop->stock)
+        SET(shop->price, *sale); /* NOLINT: this is the bug. */
+}
+
+UNIT(recovery, sell, find_sale);
+
+static void restock(void *device, size_t size)
+{
+    (void)size;
+    struct shop *shop = device;
+    SET(shop->price, 7);
+}
+
+static void check_stock(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started;
+    const struct shop *shop = device;
+    assert(returned == 0 || shop->stock == 1);
+}
+
+UNIT(omission, restock, check_stock);
+
+/* Its recovery never looks at the undo entry. */
+static void sell_with_undo(void *device, size_t size)
+{
+    struct shop *shop = device;
+    SET(shop->price, 9);
+    SET(shop->undo_offset, offsetof(struct shop, stock));
+    sell(device, size);
+}
+
+UNIT(unread, sell_with_undo, check_sum);
+
+/* Two bugs: the pair is not atomic, and it is not flushed. Recovery tells which it has met. */
+static void sell_in_haste(void *device, size_t size)
+{
+    (void)size;
+    struct shop *shop = device;
+    shop->undo_offset = 1;
+    shop->undo_value = 1;
+}
+
+static void check_pair(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started;
+    const struct shop *shop = device;
+    assert(returned == 0 || shop->undo_value == 1);
+    assert(shop->undo_offset == shop->undo_value);
+}
+
+UNIT(unflushed_pair, sell_in_haste, check_pair);
