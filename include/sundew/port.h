@@ -280,6 +280,13 @@ struct sundew_port {
 
     /* The options whose defaults are different under `sundew app`, such as "cache=on cpus=1". */
     const char *program_options;
+
+    /* Stores through a shared mapping of the file, which promise what `write` does, and msync with
+     * MS_SYNC, which is an fdatasync of its range. A descriptor's mapping should last until it is
+     * closed. The descriptor is writable, and the range is within the file and not empty. They need
+     * `write` and `fsync`. */
+    int64_t (*write_mapped)(sundew_handle file, const void *data, size_t size, uint64_t offset);
+    int (*sync_mapped)(sundew_handle file, uint64_t offset, uint64_t length);
 };
 
 extern const struct sundew_port sundew_port;

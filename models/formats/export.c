@@ -293,6 +293,15 @@ static enum sd_status add_call(struct exporter *exporter, const struct sd_call *
     return SD_OK;
 }
 
+/* Those that define macros go first, so that the others see them. */
+static void add_helpers(const struct exporter *exporter, bool with_macros, struct sd_text *program)
+{
+    SD_EACH(helper, exporter->helpers) {
+        if ((strstr(*helper, "\n#define ") != NULL) == with_macros)
+            sd_text_add(program, "\n%s", *helper);
+    }
+}
+
 static void assemble(const struct exporter *exporter, const struct sd_words *about,
                      struct sd_text *program)
 {
@@ -306,8 +315,8 @@ static void assemble(const struct exporter *exporter, const struct sd_words *abo
                 ";\n\nstatic _Alignas(4096) unsigned char buffer[%" PRIu64
                 "];\nstatic int file[%zu];\n%s",
                 exporter->buffer_size, SD_MAX(exporter->descriptors.count, (size_t)1), common);
-    SD_EACH(helper, exporter->helpers)
-        sd_text_add(program, "\n%s", *helper);
+    add_helpers(exporter, true, program);
+    add_helpers(exporter, false, program);
     sd_text_add(program, "\nstatic void workload(void)\n{\n%s}\n\n%s",
                 sd_text_string(&exporter->calls), tail);
 }

@@ -62,6 +62,18 @@ START_TEST(a_command_does_what_is_no_system_call)
     ck_assert_str_eq(run.out, "background commit\nremount\ncrash\nend\n");
 }
 
+/* The command looks for mappings of the file in the program, which is its parent. */
+START_TEST(a_mapping_lasts_as_long_as_its_descriptor)
+{
+    assert_ok(export("creat /a; remount; truncate /a 5000; open f /a; mmap-write f 4990 99; "
+                     "msync f 4100 9999; mmap-write f 5000 1; background a; close f; background b; "
+                     "mmap-write /a 0 3; open g /a; mmap-write g 9 1; remount"));
+    write_text("command", "#!/bin/sh\necho $1 $(grep -c folder/a /proc/$PPID/maps)\n");
+    expect(0, "chmod +x command && " COMPILE);
+    assert_contains(expect(0, "./w folder command").out, "background 1\nbackground 0\nremount 0\n");
+    ck_assert_str_eq(expect(0, "wc -c <folder/a; tr -d '\\0' <folder/a | wc -c").out, "5000\n14\n");
+}
+
 static const char *const refused[][2] = {
     {"creat /../a", "lead out"},
     {"symlink /d /s; creat /s/a", "lead out"},
@@ -89,6 +101,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trace_becomes_a_program);
     tcase_add_test(tests, names_stay_text);
     tcase_add_test(tests, a_command_does_what_is_no_system_call);
+    tcase_add_test(tests, a_mapping_lasts_as_long_as_its_descriptor);
     tcase_add_loop_test(tests, a_program_stays_in_its_folder_and_on_one_thread, 0,
                         SD_COUNT(refused));
     tcase_add_test(tests, a_symlink_that_is_not_followed_may_point_anywhere);

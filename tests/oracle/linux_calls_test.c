@@ -84,6 +84,32 @@ START_TEST(a_direct_write_is_aligned_unless_it_appends)
            "sundew check " PORT " --workload w --option direct=on --bug direct_write_is_dropped");
 }
 
+#define MAPPED PORT DEFERRED " --option mappings=on"
+
+START_TEST(a_mapped_write_stays_within_the_file)
+{
+    write_text("w", "open f /a creat append; mmap-write f 0 8; write f 0 16; mmap-write f 4 4; "
+                    "mmap-write f 12 100; mmap-write f 16 1; msync f 0 999; msync f 99 1; "
+                    "mkdir /d; mmap-write /d 0 1; msync /d 0 1");
+    assert_contains(expect(2, "sundew check " PORT " --workload w").err, "lack of: mmap-write");
+    expect(0, "sundew check " MAPPED " --workload w");
+    expect(1, "sundew check " MAPPED " --workload w --bug mapped_write_is_dropped");
+    expect(0, "sundew fuzz " MAPPED " --seed 1 --runs 200");
+}
+
+START_TEST(msync_promises_its_range_and_no_more)
+{
+    static const char calls[] = "open f /a creat; write f 0 64; sync; mmap-write f 8 8; msync f";
+    write_text("w", formatted("%s 16 8", calls));
+    expect(0, "sundew check " MAPPED " --workload w --bug msync_saves_nothing");
+    write_text("w", formatted("%s 15 8", calls));
+    expect(0, "sundew check " MAPPED " --workload w");
+    json_t *report = expect_json(1, "check " MAPPED " --workload w --bug msync_saves_nothing");
+    ck_assert_str_eq(text_of(report, "findings.0.kind"), "durability");
+    assert_contains(json_of(report, "findings.0.workload"), "msync");
+    expect(1, "sundew replay %s --trust", text_of(report, "findings.0.trace"));
+}
+
 START_TEST(a_port_leaves_out_the_optional_calls_that_it_lacks)
 {
     write_text("b.xml",
@@ -206,6 +232,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, without_a_switch_there_is_no_finding, 0, SD_COUNT(clean_runs));
     tcase_add_test(tests, a_port_that_lacks_a_call_skips_its_workloads);
     tcase_add_test(tests, a_direct_write_is_aligned_unless_it_appends);
+    tcase_add_test(tests, a_mapped_write_stays_within_the_file);
+    tcase_add_test(tests, msync_promises_its_range_and_no_more);
     tcase_add_test(tests, a_port_leaves_out_the_optional_calls_that_it_lacks);
     tcase_add_test(tests, a_rule_for_fallocate_covers_its_modes);
     tcase_add_test(tests, bounds_place_a_range_as_ace_does);

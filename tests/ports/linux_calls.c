@@ -58,6 +58,8 @@ _Static_assert(sizeof(union image) == SECTOR, "a save is atomic");
     X(xattr_never_shrinks) \
     X(rename_drops_xattrs) \
     X(direct_write_is_dropped) \
+    X(mapped_write_is_dropped) \
+    X(msync_saves_nothing) \
     /* The end of the switches. */
 /* clang-format on */
 #define DECLARE(name) static bool name;
@@ -67,9 +69,11 @@ static const struct sundew_bug bugs[] = {BUGS(DESCRIBE){0}};
 
 static long defers;
 static long has_direct;
+static long has_mappings;
 static const struct sundew_option options[] = {
     {"durable", "when a call is saved", &defers, "return|sync", 0, 0, NULL},
     {"direct", "whether it has O_DIRECT", &has_direct, "off|on", 0, 0, NULL},
+    {"mappings", "whether it has shared mappings", &has_mappings, "off|on", 0, 0, NULL},
     {0}};
 static const struct sundew_variant variants[] = {
     {"deferred", "Saves only when it is synced", {"durable=sync"}},
@@ -468,10 +472,26 @@ static int64_t write_direct(sundew_handle file, const void *data, size_t size, u
     return vfs_write(file, data, size, offset);
 }
 
+static int64_t write_mapped(sundew_handle file, const void *data, size_t size, uint64_t offset)
+{
+    char last;
+    if (size == 0 || vfs_read(file, &last, 1, offset + size - 1) != 1)
+        sundew_error("a store beyond the end of the file");
+    return mapped_write_is_dropped ? (int64_t)size : vfs_write(file, data, size, offset);
+}
+
+static int sync_mapped(sundew_handle file, uint64_t offset, uint64_t length)
+{
+    (void)offset, (void)length;
+    return msync_saves_nothing ? 0 : vfs_fsync(file, true);
+}
+
 static int configure(struct sundew_config *config)
 {
     config->contract = defers ? "fsync" : "atomic-data";
-    config->absent_functions = has_direct ? NULL : "write_direct";
+    static const char *const absent[2][2] = {
+        {"write_direct write_mapped sync_mapped", "write_direct"}, {"write_mapped sync_mapped"}};
+    config->absent_functions = absent[has_direct][has_mappings];
     return 0;
 }
 
@@ -499,6 +519,8 @@ const struct sundew_port sundew_port = {
     .get_xattr = vfs_get_xattr,
     .list_xattrs = vfs_list_xattrs,
     .write_direct = write_direct,
+    .write_mapped = write_mapped,
+    .sync_mapped = sync_mapped,
     .variants = variants,
     SUNDEW_VFS_CALLS,
 };

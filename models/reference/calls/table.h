@@ -44,6 +44,8 @@
     ROW(SD_COLLECT, sd_collect_row) \
     ROW(SD_FIRST_OPEN, sd_first_open_row) \
     ROW(SD_FAIL, sd_fail_row) \
+    ROW(SD_MMAP_WRITE, sd_mmap_write_row) \
+    ROW(SD_MSYNC, sd_msync_row) \
     /* The end of the table. */
 /* clang-format on */
 
