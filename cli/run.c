@@ -87,6 +87,8 @@ enum sd_status choose_built_target(struct invocation *run, struct sd_error *err)
     struct sd_words words = {0};
     if (settings->model)
         SD_PUSH(words, sd_arena_format(&run->arena, "model=%s", settings->model));
+    if (run->arguments.bounds)
+        SD_PUSH(words, sd_arena_format(&run->arena, "bounds=%s", run->arguments.bounds));
     SD_PUSH(words, sd_arena_format(&run->arena, "threads=%" PRIu64, run->arguments.threads));
     SD_EACH(option, settings->options)
         SD_PUSH(words, sd_arena_format(&run->arena, "option=%s", *option));

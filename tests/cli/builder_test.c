@@ -38,7 +38,7 @@ START_TEST(the_flags_choose_among_its_ports_and_a_trace_keeps_the_choice)
            "bin/sundew check toy:any --bounds %s --seq 2 --bug leaks --model x86",
            tiny_bounds());
     expect(1, "bin/sundew replay $(grep -l toy:tiny sundew-out/*.xml | head -n 1)");
-    ck_assert_str_eq(read_text("asked"), "any model=x86 threads=0\n");
+    ck_assert_str_eq(read_text("asked"), "any model=x86 bounds=tiny.xml threads=0\n");
 }
 
 static const struct {

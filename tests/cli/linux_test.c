@@ -78,9 +78,31 @@ START_TEST(a_missing_tool_is_named_with_its_package)
     assert_contains(err, " xz-utils");
 }
 
+static const char *const choices[][2] = {
+    {"ext4 threads=0", "ext4"},
+    {"ext4 model=x86", "ext4+pm"},
+    {"ext2@6.1 model=eADR", "ext2@6.1+pm"},
+    {"ext4 option=mount=dax", "ext4+pm"},
+    {"ext4 'option=Mount= nodelalloc,dax=always '", "ext4+pm"},
+    {"ext4 option=mount=dax=never option=mkfs=dax", "ext4"},
+    {"ext4 option=mount=dax option=mount=ro", "ext4"},
+    {"ext4 'option=a[$(touch ran)]=$(touch ran)' option= option=mount", "ext4"},
+    {"ext4 bounds=mappings", "ext4+mmu"},
+    {"ext4 bounds=mappings option=mount=dax", "ext4+pm"},
+    {"ext4+mmu model=x86", "ext4+mmu"},
+};
+
+START_TEST(the_flags_choose_the_machine)
+{
+    ck_assert_str_eq(expect(0, "$SOURCE/fsimpl/linux/choose-port %s", choices[_i][0]).out,
+                     formatted("%s\n", choices[_i][1]));
+    expect(1, "test -e ran");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_mistake_is_named, 0, SD_COUNT(mistakes));
+    tcase_add_loop_test(tests, the_flags_choose_the_machine, 0, SD_COUNT(choices));
     tcase_add_test(tests, a_source_that_will_not_do_is_named);
     tcase_add_test(tests, a_missing_tool_is_named_with_its_package);
 }

@@ -70,11 +70,12 @@ choose_tree() {
         cat "$SUNDEW_HOME/compiler-id" "$here/arch/kernel-cc"
         "${SUNDEW_CLANG:-clang}" --version | sed 1q
         (cd "$here/arch" && find include -type f | sort)
-        [[ ! $machine ]] ||
-            (cd "$here/arch" && echo "$machine" && find . -path "./machines/$machine/include/*" | sort)
+        [[ ! $kernel ]] ||
+            (cd "$here/arch" && echo "$kernel" && find . -path "./machines/$kernel/include/*" | sort)
     } | digest)
     variant=$fs${module:+-$(module_identity | digest)}
-    port=$tree/ports/$variant-$({
+    port_name=$variant${machine:++$machine}
+    port=$tree/ports/$port_name-$({
         (cd "$here" && find . -type f -print0 | sort -z | xargs -0 sha256sum)
         cat "$SUNDEW_HOME"/include/sundew/*.h
         printf '%s\n' "${declared[@]}"

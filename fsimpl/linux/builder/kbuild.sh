@@ -8,7 +8,7 @@ jobs=$(nproc)
 kbuild() {
     env -i PATH="$tree/arch/sundew:$PATH" LC_ALL=C TMPDIR="$tree/objects/tmp" SUNDEW="$SUNDEW" \
         SUNDEW_CLANG="${SUNDEW_CLANG:-clang}" SUNDEW_MODULE="$module_folder" \
-        SUNDEW_MACHINE="$machine" \
+        SUNDEW_MACHINE="$kernel" \
         KBUILD_BUILD_USER=sundew KBUILD_BUILD_HOST=sundew KBUILD_BUILD_VERSION=1 \
         KBUILD_BUILD_TIMESTAMP='Thu Jan 1 00:00:00 UTC 1970' \
         make -j"$jobs" --no-print-directory -C "$tree" O="$tree/objects" ARCH=sundew CC=kernel-cc \
@@ -51,7 +51,7 @@ check_config() {
 }
 
 machine_config() {
-    [[ ! $machine ]] || cat "$here/arch/machines/$machine/config"
+    [[ ! $kernel ]] || cat "$here/arch/machines/$kernel/config"
 }
 
 # Without --config, one configuration has every file system, so that they share their objects.

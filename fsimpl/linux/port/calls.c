@@ -102,6 +102,11 @@ int linux_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *h
 
 int linux_close(sundew_handle file)
 {
+#ifdef LINUX_HAS_MAPPINGS
+    int error = linux_unmap(file);
+    if (error)
+        return error;
+#endif
     return KERNEL(sys_close(file));
 }
 

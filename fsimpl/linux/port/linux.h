@@ -8,6 +8,26 @@
 
 #include <sundew/port.h>
 
+/* A module for persistent memory promises more for a write than a store to a mapping can keep. */
+#if defined LINUX_MACHINE_MMU || (defined LINUX_MACHINE_PM && !defined LINUX_MODULE)
+#define LINUX_HAS_MAPPINGS
+#define LINUX_MAPPED_CALLS .write_mapped = linux_write_mapped, .sync_mapped = linux_sync_mapped,
+#else
+#define LINUX_MAPPED_CALLS
+#endif
+
+#ifdef LINUX_MACHINE_PM
+#define LINUX_MODELS "x86 eadr"
+#define LINUX_PROGRAM_OPTIONS NULL
+#define LINUX_MACHINE_ASSUMPTIONS                                                                  \
+    "|the kernel's locks and atomics are no fences, as when it is built for one CPU|"              \
+    "the memory has no media errors, and no huge page maps it"
+#else
+#define LINUX_MODELS "block"
+#define LINUX_PROGRAM_OPTIONS "slow-data=on"
+#define LINUX_MACHINE_ASSUMPTIONS ""
+#endif
+
 /* Each file system defines these, and `sundew_port` with the macros below. */
 struct linux_traits {
     uint64_t size;           /* Of the disk, unless the user asks for another. */
@@ -119,6 +139,12 @@ int64_t linux_get_xattr(sundew_handle file, const char *name, void *buffer, size
 int linux_list_xattrs(sundew_handle file, sundew_emit *emit, void *context);
 int linux_space(struct sundew_space *result);
 
+/* ---- mappings.c ---- */
+
+int64_t linux_write_mapped(sundew_handle file, const void *data, size_t size, uint64_t offset);
+int linux_sync_mapped(sundew_handle file, uint64_t offset, uint64_t length);
+int linux_unmap(sundew_handle file);
+
 #define LINUX_MIB (UINT64_C(1) << 20)
 
 /* With these, mkfs writes the same image each time, where it can. */
@@ -140,14 +166,14 @@ int linux_space(struct sundew_space *result);
     LINUX_COMMON,                                                                                  \
         .config = {.contract = (its_contract),                                                     \
                    .commands = (its_commands),                                                     \
-                   .models = "block",                                                              \
+                   .models = LINUX_MODELS,                                                         \
                    .skips_library = true,                                                          \
                    .reports_errors_once = true,                                                    \
                    .is_single_threaded = true},                                                    \
-        .options = linux_options, .program_options = "slow-data=on",                               \
+        .options = linux_options, .program_options = LINUX_PROGRAM_OPTIONS,                        \
         .text_options = linux_text_options, .configure = linux_configure, .boot = linux_start,     \
         .mount = linux_mount, .unmount = linux_unmount, .write_direct = linux_write_direct,        \
-        .background = linux_background
+        LINUX_MAPPED_CALLS.background = linux_background
 
 /* Its background actions, with a journal or the like and without. */
 #define LINUX_COMMITS .background_names = "writeback|commit"

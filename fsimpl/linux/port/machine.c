@@ -23,14 +23,18 @@ const struct sundew_text_option linux_text_options[] = {
     {0}};
 
 const struct sundew_option linux_options[] = {
+#ifndef LINUX_MACHINE_PM
     {"sector", "The bytes that the disk writes atomically.", &linux_sector_choice,
      "512|1024|2048|4096"},
+#endif
     {"size", "Of the disk, in MiB. 0 is about the least that suits the file system.", &size_in_mib,
      NULL, 0, 65536},
+#ifndef LINUX_MACHINE_PM
     {"completion", "The order in which the disk serves what is submitted.", &completion,
      "flushes-first|newest-first|at-once", .fuzzed = "flushes-first|newest-first|at-once"},
     {"slow-data", "File data stays in flight after its call, so that a commit can overtake it.",
      &has_slow_data, "off|on"},
+#endif
     LINUX_KERNEL_OPTIONS,
     {0}};
 
@@ -58,7 +62,11 @@ bool linux_is_mounted_with(const char *word)
 
 static uint32_t sector_size(void)
 {
+#ifdef LINUX_MACHINE_PM
+    return 512;
+#else
     return 512U << linux_sector_choice;
+#endif
 }
 
 int linux_configure(struct sundew_config *config)
@@ -66,9 +74,10 @@ int linux_configure(struct sundew_config *config)
     /* A program's data may lie on the disk twice, as after an overwrite that copies. */
     uint64_t needed = 2 * config->needed_bytes + config->needed_files * ROOM_FOR_A_FILE;
     config->sector_size = sector_size();
-    config->assumptions = "one CPU, on which the kernel's tasks run in one order|"
-                          "each call stamps its files with a later second|"
-                          "the times in superblocks and commit records stand still";
+    config->assumptions =
+        "one CPU, on which the kernel's tasks run in one order|"
+        "each call stamps its files with a later second|"
+        "the times in superblocks and commit records stand still" LINUX_MACHINE_ASSUMPTIONS;
     config->device_size = linux_traits.size + needed / LINUX_MIB * LINUX_MIB;
     if (size_in_mib)
         config->device_size = (uint64_t)size_in_mib * LINUX_MIB;
@@ -83,6 +92,10 @@ int linux_start_with(int (*add_device)(size_t size), size_t device_size)
     linux_boot();
     sys_umask(0);
     int result = add_device(device_size);
+#ifdef LINUX_HAS_MAPPINGS
+    if (result == 0)
+        result = KERNEL(linux_add_address_space());
+#endif
     if (result == 0)
         result = KERNEL(sys_mkdir("/mnt", 0755));
     /* What the boot has left to do would otherwise be done again in every recovery. */
@@ -102,7 +115,11 @@ static int add_disk(size_t size)
                                     .sector_size = sector_size(),
                                     .completion = (enum linux_completion)completion,
                                     .has_slow_data = has_slow_data};
+#ifdef LINUX_MACHINE_PM
+    return KERNEL(linux_add_pmem(&disk));
+#else
     return KERNEL(linux_add_disk(&disk));
+#endif
 }
 
 int linux_start(size_t device_size)
@@ -114,6 +131,9 @@ int linux_mount(void *device, size_t size)
 {
     (void)device;
     (void)size;
+#ifdef LINUX_MACHINE_PM
+    linux_place_pmem(device);
+#endif
     return linux_mount_from("/disk");
 }
 

@@ -4,6 +4,7 @@
 #define LINUX_SYSCALLS_H
 
 #include "arch/kernel/entry.h"
+#include "arch/machines/pm/entry.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -43,6 +44,10 @@ long sys_fsetxattr(uint64_t file, const char *name, const void *value, size_t si
 long sys_fremovexattr(uint64_t file, const char *name);
 long sys_fgetxattr(uint64_t file, const char *name, void *buffer, size_t size);
 long sys_flistxattr(uint64_t file, char *names, size_t size);
+long sys_mmap_pgoff(unsigned long address, uint64_t size, unsigned long rights, unsigned long flags,
+                    uint64_t file, uint64_t page);
+long sys_munmap(unsigned long address, uint64_t size);
+long sys_msync(unsigned long address, uint64_t size, int flags);
 
 /* Makes a call into the kernel. The second is for those that return no count. */
 #define KERNEL_COUNT(call) (linux_enter(), linux_leave(call))

@@ -149,7 +149,7 @@ void disk_finish_call(void)
 }
 
 /* Unless the disk declares its cache, the block layer strips every flush and FUA flag. */
-static struct gendisk *allocate_disk(unsigned int sector_size)
+struct gendisk *disk_allocate(unsigned int sector_size)
 {
     struct gendisk *disk;
 
@@ -173,22 +173,28 @@ static struct gendisk *allocate_disk(unsigned int sector_size)
     return disk;
 }
 
-int linux_add_disk(const struct linux_disk *wanted)
+int disk_publish(struct gendisk *disk, const struct linux_disk *wanted,
+                 const struct block_device_operations *operations)
 {
-    static const struct block_device_operations operations = {.submit_bio = submit};
-    struct gendisk *disk = allocate_disk(wanted->sector_size);
     int error;
 
-    completion = wanted->completion;
-    has_slow_data = wanted->has_slow_data;
     strcpy(disk->disk_name, "disk");
     disk->major = DISK_MAJOR;
     disk->minors = 1;
     disk->flags = GENHD_FL_NO_PART;
-    disk->fops = &operations;
+    disk->fops = operations;
     set_capacity(disk, wanted->size >> SECTOR_SHIFT);
     error = add_disk(disk);
     if (error)
         return error;
     return init_mknod(wanted->path, S_IFBLK | 0600, new_encode_dev(disk_devt(disk)));
+}
+
+int linux_add_disk(const struct linux_disk *wanted)
+{
+    static const struct block_device_operations operations = {.submit_bio = submit};
+
+    completion = wanted->completion;
+    has_slow_data = wanted->has_slow_data;
+    return disk_publish(disk_allocate(wanted->sector_size), wanted, &operations);
 }

@@ -55,6 +55,12 @@ long linux_write_from_pages(int number, const void *data, unsigned long size, lo
 
     if (!file)
         return -EBADF;
+    /* DAX needs no pages, and copies from user memory in another way. */
+    if (IS_DAX(file_inode(file))) {
+        result = vfs_write(file, data, size, &(loff_t){offset});
+        fput(file);
+        return result;
+    }
     while (done < size) {
         result = write_piece(file, data + done, min(size - done, PIECE_LIMIT), offset + done);
         if (result <= 0)

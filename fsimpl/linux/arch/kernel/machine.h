@@ -11,10 +11,17 @@
 #include "entry.h"
 #include "host.h"
 
+struct block_device_operations;
+struct gendisk;
 struct page;
 
 void clock_note_call(void);
 void clock_note_switch(void);
+
+/* The two halves of adding a disk, for another driver too. */
+struct gendisk *disk_allocate(unsigned int sector_size);
+int disk_publish(struct gendisk *disk, const struct linux_disk *wanted,
+                 const struct block_device_operations *operations);
 
 /* Serves one queued request, as an interrupt would. False if there is none. */
 bool disk_interrupt(void);
