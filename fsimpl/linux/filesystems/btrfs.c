@@ -35,6 +35,7 @@ static const struct sundew_variant variants[] = {
 
 const struct sundew_port sundew_port = {
     LINUX_PORT("fsync-names", &commands), LINUX_COMMITS, LINUX_ALL_CALLS, .variants = variants,
-    .passed_over = "btrfs_submit_*|__btrfs_submit_bio|submit_one_bio|submit_extent_*|"
-                   "submit_stripe_bio|btrfs_map_bio|btrfs_mark_buffer_dirty|"
-                   "set_extent_buffer_dirty|btrfs_*_set_dirty|_btrfs_printk"};
+    .passed_over =
+        LINUX_PLUMBING "|btrfs_submit_*|__btrfs_submit_bio|submit_one_bio|submit_extent_*|"
+                       "submit_stripe_bio|btrfs_map_bio|btrfs_mark_buffer_dirty|"
+                       "set_extent_buffer_dirty|btrfs_*_set_dirty|_btrfs_printk"};

@@ -12,4 +12,4 @@ static const struct sundew_commands commands = {.mkfs = "mkfs.exfat {mkfs} {imag
                                                 .package = "exfatprogs"};
 
 const struct sundew_port sundew_port = {LINUX_PORT("fsck", &commands), LINUX_NEVER_COMMITS,
-                                        .passed_over = "__exfat_fs_error"};
+                                        .passed_over = LINUX_PLUMBING "|__exfat_fs_error"};

@@ -23,4 +23,4 @@ const struct sundew_port sundew_port = {LINUX_PORT("fsck", &commands),
                                         LINUX_XATTR_CALLS,
                                         .space = linux_space,
                                         .variants = variants,
-                                        .passed_over = "ext2_error|ext2_msg"};
+                                        .passed_over = LINUX_PLUMBING "|ext2_error|ext2_msg"};

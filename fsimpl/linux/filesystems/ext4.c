@@ -51,6 +51,7 @@ const struct sundew_port sundew_port = {
     LINUX_ALL_CALLS,
     .space = linux_space,
     .variants = variants,
-    .passed_over = "ext4_io_submit|__ext4_handle_dirty_metadata|ext4_handle_dirty_*|"
-                   "ext4_mark_iloc_dirty|ext4_do_update_inode|__ext4_mark_inode_dirty|"
-                   "ext4_dirty_inode|__ext4_ext_dirty|__ext4_error*|ext4_handle_error|__ext4_msg"};
+    .passed_over = LINUX_PLUMBING
+    "|ext4_io_submit|__ext4_handle_dirty_metadata|ext4_handle_dirty_*|"
+    "ext4_mark_iloc_dirty|ext4_do_update_inode|__ext4_mark_inode_dirty|"
+    "ext4_dirty_inode|__ext4_ext_dirty|__ext4_error*|ext4_handle_error|__ext4_msg"};

@@ -43,5 +43,5 @@ const struct sundew_port sundew_port = {
     LINUX_ALL_CALLS,
     .space = linux_space,
     .variants = variants,
-    .passed_over = "__submit_bio|__submit_merged_*|__f2fs_submit_*|f2fs_submit_*|"
-                   "f2fs_dirty_*_folio|f2fs_printk"};
+    .passed_over = LINUX_PLUMBING "|__submit_bio|__submit_merged_*|__f2fs_submit_*|f2fs_submit_*|"
+                                  "f2fs_dirty_*_folio|f2fs_printk"};

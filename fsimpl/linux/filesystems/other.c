@@ -70,4 +70,6 @@ const struct sundew_port sundew_port = {LINUX_PORT(DECLARED_CONTRACT, &commands)
 #ifdef DECLARED_FORMAT
                                         .mkfs = format,
 #endif
-                                        LINUX_UNIX_CALLS, DECLARED_FURTHER_CALLS};
+                                        .passed_over = LINUX_PLUMBING,
+                                        LINUX_UNIX_CALLS,
+                                        DECLARED_FURTHER_CALLS};

@@ -20,4 +20,4 @@ static const struct sundew_variant variants[] = {
 const struct sundew_port sundew_port = {
     LINUX_PORT("fsck", &commands), LINUX_NEVER_COMMITS,
     .fallocate = linux_fallocate,  .rename_exchange = linux_rename_exchange,
-    .variants = variants,          .passed_over = "__fat_fs_error|_fat_msg"};
+    .variants = variants,          .passed_over = LINUX_PLUMBING "|__fat_fs_error|_fat_msg"};

@@ -20,4 +20,5 @@ static int mount_once(void *device, size_t size)
 }
 
 const struct sundew_port sundew_port = {LINUX_PORT("fsync", &commands), LINUX_COMMITS,
-                                        LINUX_ALL_CALLS, .mkfs = mount_once};
+                                        LINUX_ALL_CALLS, .mkfs = mount_once,
+                                        .passed_over = LINUX_PLUMBING};

@@ -175,6 +175,9 @@ int linux_unmap(sundew_handle file);
         .mount = linux_mount, .unmount = linux_unmount, .write_direct = linux_write_direct,        \
         LINUX_MAPPED_CALLS.background = linux_background
 
+/* For `passed_over`: the way of every write to the disk, and of every page to being dirty. */
+#define LINUX_PLUMBING "submit|__submit_bio*|submit_bio*|submit_bh*|note|__wrap_*dirty*"
+
 /* Its background actions, with a journal or the like and without. */
 #define LINUX_COMMITS .background_names = "writeback|commit"
 #define LINUX_NEVER_COMMITS .background_names = "writeback"

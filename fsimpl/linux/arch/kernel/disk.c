@@ -4,6 +4,7 @@
 #include <linux/init_syscalls.h>
 #include <linux/pagemap.h>
 
+#include "labels.h"
 #include "machine.h"
 
 #define DISK_MAJOR 240 /* Set aside for local use. */
@@ -53,6 +54,8 @@ static int write_data(const struct submission *submission)
 
         if (error)
             break;
+        if (sundew_wants_labels())
+            label_write(bio->bi_bdev, offset, bvec_virt(&piece), piece.bv_len);
         sundew_issued_by(&submission->stack);
         sundew_dirtied_by(blame_for(virt_to_page(bvec_virt(&piece))));
         if (bio->bi_opf & REQ_FUA)

@@ -22,6 +22,10 @@ void sundew_capture_stack(struct sundew_stack *stack);
 void sundew_dirtied_by(const struct sundew_stack *stack);
 void sundew_issued_by(const struct sundew_stack *stack);
 
+int sundew_wants_labels(void);
+void sundew_label_struct(unsigned long offset, unsigned long size, const char *name,
+                         const char *type);
+
 void sundew_poison(const void *address, unsigned long size);
 void sundew_unpoison(const void *address, unsigned long size);
 
