@@ -24,8 +24,12 @@ enum {
     NOTE_WIDTH = 32,
     WHAT_WIDTH = 64,
     FOLD_WIDTH = 110,
+    OUTPUT_WIDTH = 140,
     CULPRIT_CHANGES = 6,
     OTHER_CHANGES = 3,
+    FEW_CHANGES = 4,
+    CHANGE_WIDTH = 76,
+    RUNS_WIDTH = 48,
     BOX_WIDTH = 40,
     LANE_WIDTH = 44,
     TEXT_LIMIT = 600,
@@ -138,25 +142,56 @@ static const char *draw_effect(const struct sd_shown_event *store, struct sd_are
     return sd_wrapped_label(sd_text_finish(&text, arena), WHAT_WIDTH, arena);
 }
 
-/* A line for each of the first few. Only a torn store marks the lost ones. */
+/* Only a torn store marks its lost changes. */
+static bool is_marked(const struct sd_shown_event *store, const struct sd_shown_change *change)
+{
+    return change->is_lost && store->fate == SD_TORN;
+}
+
+/* The positions of a run of bytes, such as "16-23". NULL for a field. */
+static const char *positions_of(const struct sd_shown_change *change)
+{
+    bool is_run = sd_starts_with(change->name, "byte ") || sd_starts_with(change->name, "bytes ");
+    return is_run ? strchr(change->name, ' ') + 1 : NULL;
+}
+
+/* Words the change at *next. Unless they are few, runs of bytes that fare alike share its line. */
+static void add_change(struct sd_text *line, const struct sd_shown_event *store, size_t *next)
+{
+    const struct sd_shown_change *first = &store->changes.items[(*next)++];
+    sd_text_add(line, "%s ", is_marked(store, first) ? "✕" : "·");
+    size_t end = *next;
+    while (positions_of(first) && store->changes.count > (store->culprit ? FEW_CHANGES : 1) &&
+           end < store->changes.count && positions_of(&store->changes.items[end]) &&
+           is_marked(store, &store->changes.items[end]) == is_marked(store, first))
+        end++;
+    if (end == *next) {
+        sd_text_add(line, "%s", first->name);
+        if (*first->after)
+            sd_text_add(line, ": %s → %s", first->before, first->after);
+        return;
+    }
+    sd_text_add(line, "bytes %s", positions_of(first));
+    for (; *next < end && line->count < RUNS_WIDTH; ++*next)
+        sd_text_add(line, ", %s", positions_of(&store->changes.items[*next]));
+}
+
+/* A line for each of the first few. */
 static const char *draw_changes(const struct sd_shown_event *store, struct sd_arena *arena)
 {
     struct sd_text label = {0};
-    uint64_t total = store->changes.count + store->changes.unlisted;
-    size_t count =
-        SD_MIN(store->changes.count, (size_t)(store->culprit ? CULPRIT_CHANGES : OTHER_CHANGES));
-    for (size_t i = 0; i < count; i++) {
-        const struct sd_shown_change *change = &store->changes.items[i];
-        bool is_marked = change->is_lost && store->fate == SD_TORN;
+    size_t room = store->culprit ? CULPRIT_CHANGES : OTHER_CHANGES;
+    for (size_t next = 0; room > 0 && next < store->changes.count;) {
+        const struct sd_shown_change *first = &store->changes.items[next];
         struct sd_text line = {0};
-        sd_text_add(&line, "%s %s", is_marked ? "✕" : "·", change->name);
-        if (*change->after)
-            sd_text_add(&line, ": %s → %s", change->before, change->after);
-        if (i + 1 == count && total > count)
-            sd_text_add(&line, ", and %" PRIu64 " more", total - count);
+        add_change(&line, store, &next);
+        room = positions_of(first) && line.count >= RUNS_WIDTH ? 0 : room - 1;
+        uint64_t rest = store->changes.count - next + store->changes.unlisted;
+        if (rest > 0 && (room == 0 || next == store->changes.count))
+            sd_text_add(&line, ", and %" PRIu64 " more", rest);
         sd_text_add(&label, "%s",
-                    small_line(sd_text_finish(&line, arena), WHAT_WIDTH + 12,
-                               is_marked ? ORANGE : "black", arena));
+                    small_line(sd_text_finish(&line, arena), CHANGE_WIDTH,
+                               is_marked(store, first) ? ORANGE : "black", arena));
     }
     return sd_text_finish(&label, arena);
 }
@@ -174,7 +209,15 @@ static void add_places(struct sd_text *label, const char *lead, const char *plac
     }
 }
 
-static const char *draw_source(const struct sd_shown_event *shown_event, struct sd_arena *arena)
+static bool has_same_stack(const struct sd_shown_event *a, const struct sd_shown_event *b)
+{
+    return *a->caller && strcmp(a->caller, b->caller) == 0 &&
+           strcmp(a->writer ? a->writer : "", b->writer ? b->writer : "") == 0;
+}
+
+/* `previous` is the culprit before it, or NULL. */
+static const char *draw_source(const struct sd_shown_event *shown_event,
+                               const struct sd_shown_event *previous, struct sd_arena *arena)
 {
     struct sd_text label = {0};
     const struct sd_location *source = &shown_event->source;
@@ -186,6 +229,11 @@ static const char *draw_source(const struct sd_shown_event *shown_event, struct 
             small_line(sd_arena_format(arena, "%s %s", shown_event->writer ? "dirtied in" : "in",
                                        source->function),
                        WHAT_WIDTH, shown_event->culprit ? "black" : GREY, arena));
+    if (previous && has_same_stack(shown_event, previous)) {
+        add_places(&label, "called as", sd_arena_format(arena, "%" PRIu64 " is", previous->number),
+                   arena);
+        return sd_text_finish(&label, arena);
+    }
     add_places(&label, "from", shown_event->caller, arena);
     if (shown_event->writer && shown_event->culprit)
         add_places(&label, "written at", shown_event->writer, arena);
@@ -217,7 +265,7 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
     add_cell(label, mixed, LEFT, is_store, what);
     add_cell(label, style, LEFT, true,
              literal(sd_shown_event_line(settings, shown_event, arena), arena));
-    add_cell(label, mixed, LEFT, true, draw_source(shown_event, arena));
+    add_cell(label, mixed, LEFT, true, draw_source(shown_event, row->previous_culprit, arena));
     add_fate(label, shown_event);
     add_cell(label, (struct style){.cell = "", .colour = lost ? ORANGE : BLUE, .bold = true}, LEFT,
              false,
@@ -230,7 +278,7 @@ static void add_event(struct sd_text *label, const struct sd_settings *settings,
 static const char *draw_quiet_row(const struct sd_row *row, struct sd_arena *arena)
 {
     if (row->kind == SD_OUTPUT_ROW)
-        return small_line(sd_arena_format(arena, "printed: %s", row->text), FOLD_WIDTH, GREY,
+        return small_line(sd_arena_format(arena, "printed: %s", row->text), OUTPUT_WIDTH, GREY,
                           arena);
     const char *functions =
         row->functions
@@ -264,9 +312,12 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
         const char *glyph = "";
         if (*row->fate)
             glyph = isdigit((unsigned char)*row->fate) ? "✕" : "●";
-        add_cell(label, quiet, RIGHT, false, literal(row->numbers, arena));
-        add_cell(label, quiet, LEFT " colspan=\"4\"", !folded, draw_quiet_row(row, arena));
-        add_cell(label, quiet, "", false, sd_arena_format(arena, "%s %s", glyph, row->fate));
+        const struct style style = {.cell = folded ? "" : "cellpadding=\"1\"", .colour = GREY};
+        add_cell(label, style, RIGHT, false, literal(row->numbers, arena));
+        add_cell(label, style, folded ? LEFT " colspan=\"4\"" : LEFT " colspan=\"6\"", !folded,
+                 draw_quiet_row(row, arena));
+        if (folded)
+            add_cell(label, style, "", false, sd_arena_format(arena, "%s %s", glyph, row->fate));
     }
     sd_text_add(label, "</tr>");
     if (last && row->kind != SD_CRASH_ROW)
@@ -436,7 +487,7 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
     SD_EACH(frame, finding->stack)
         sd_text_add(&label,
                     "<tr><td " LEFT " cellpadding=\"2\"><font face=\"" MONO
-                    "\"> %s %s  %s</font></td></tr>",
+                    "\"> %s %s  %s </font></td></tr>",
                     frame == finding->stack.items ? "  at" : "from", literal(frame->name, arena),
                     literal(frame->function ? frame->function : "", arena));
     sd_text_add(&label, "</table>");

@@ -175,12 +175,27 @@ static const bool *choose_regions(const struct sd_device_map *map, struct sd_are
     return is_chosen;
 }
 
+/* Whether all is durable, and nothing is to blame. */
+static bool is_settled(const struct sd_device_map *map)
+{
+    SD_EACH(region, *map) {
+        const struct sd_shown_extent *chief = sd_chief_extent(region);
+        if (chief->culprit || chief->standing != SD_STANDS_DURABLE)
+            return false;
+    }
+    return true;
+}
+
+static const char *store_noun(const struct sd_settings *settings)
+{
+    return settings->terms->operation ? settings->terms->operation : settings->terms->store;
+}
+
 static const char *legend_of(const struct sd_settings *settings, unsigned standings,
                              uint64_t others, struct sd_arena *arena)
 {
     struct sd_text text = {0};
-    sd_text_add(&text, "numbers are %ss:",
-                settings->terms->operation ? settings->terms->operation : settings->terms->store);
+    sd_text_add(&text, "  numbers are %ss:", store_noun(settings));
     for (unsigned i = 0; i < SD_STANDING_COUNT; i++) {
         if (standings >> i & 1)
             sd_text_add(&text, "   %s %s", looks[i].glyph, looks[i].legend);
@@ -207,6 +222,12 @@ char *sd_map_label(const struct sd_settings *settings, const struct sd_segment *
                    struct sd_arena *arena)
 {
     const struct sd_device_map *map = &segment->map;
+    if (is_settled(map))
+        return sd_arena_format(
+            arena,
+            "<font point-size=\"12\"><b>the device now</b>   ● no %s is pending, "
+            "torn or lost</font>",
+            store_noun(settings));
     struct sd_text rows = {0};
     const bool *is_chosen = choose_regions(map, arena);
     uint64_t others = map->unlisted;

@@ -22,6 +22,7 @@ struct builder {
     struct sd_rows *rows;
     const struct sd_shown_event *culprits[LOUD_LIMIT]; /* The last ones. */
     size_t culprit_count;
+    const struct sd_shown_event *previous_culprit;
 
     const struct sd_segment *segment;
     uint64_t next; /* The first event that no row shows yet. */
@@ -29,7 +30,8 @@ struct builder {
     const struct sd_shown_event *last_folded;
     bool has_folded_hidden;
     struct sd_words folded_functions;
-    const struct sd_segment *start; /* The first segment, if what it prints is routine. */
+    const struct sd_segment *first_segment;
+    const struct sd_segment *start; /* That, if what it prints is routine. */
 };
 
 const char *sd_abridge(const char *text, size_t limit, struct sd_arena *arena)
@@ -211,8 +213,11 @@ static void add_event(struct builder *builder, const struct sd_shown_event *show
                                             .numbers = sd_arena_format(builder->arena, "%" PRIu64,
                                                                        shown_event->number),
                                             .text = describe_event(builder, shown_event),
+                                            .previous_culprit = builder->previous_culprit,
                                             .fate = ""});
     builder->next = shown_event->number + 1;
+    if (shown_event->culprit)
+        builder->previous_culprit = shown_event;
 }
 
 static const char *describe_fold(const struct builder *builder, uint64_t events)
@@ -290,6 +295,17 @@ static void fold_up_to(struct builder *builder, uint64_t end, bool crashes)
     builder->has_folded_hidden = false;
 }
 
+static void note_function(struct builder *builder, const struct sd_shown_event *shown_event)
+{
+    if (!is_store(shown_event) || is_hidden(shown_event) || !shown_event->source.function)
+        return;
+    SD_EACH(known, builder->folded_functions) {
+        if (strcmp(*known, shown_event->source.function) == 0)
+            return;
+    }
+    SD_PUSH(builder->folded_functions, shown_event->source.function);
+}
+
 static void fold_in(struct builder *builder, const struct sd_shown_event *shown_event)
 {
     enum sd_event_role role = is_hidden(shown_event) ? SD_ROLE_FENCE : shown_event->kind->role;
@@ -299,13 +315,7 @@ static void fold_in(struct builder *builder, const struct sd_shown_event *shown_
     builder->folded.fences += role == SD_ROLE_FENCE;
     builder->folded.lost += shown_event->fate >= SD_LOST;
     builder->last_folded = shown_event;
-    if (role != SD_ROLE_STORE || !shown_event->source.function)
-        return;
-    SD_EACH(known, builder->folded_functions) {
-        if (strcmp(*known, shown_event->source.function) == 0)
-            return;
-    }
-    SD_PUSH(builder->folded_functions, shown_event->source.function);
+    note_function(builder, shown_event);
 }
 
 /* A system that says much as it starts says the same at every mount, whatever has gone wrong. */
@@ -349,6 +359,10 @@ static void add_segment(struct builder *builder, const struct sd_segment *segmen
             (struct sd_row){
                 .kind = SD_SEGMENT_ROW, .segment = segment, .numbers = "", .text = "", .fate = ""});
     if (listed == 0) {
+        /* With no store to blame, any call may be at fault, though hardly the start. */
+        bool is_suspect = builder->culprit_count == 0 && segment != builder->first_segment;
+        for (size_t i = 0; is_suspect && i < segment->folded.count; i++)
+            note_function(builder, &segment->folded.items[i]);
         builder->folded = *segment;
         fold_up_to(builder, segment->first + sd_segment_events(segment), crashes);
     }
@@ -385,6 +399,7 @@ void sd_rows_build(const struct sd_finding *finding, struct sd_arena *arena, str
     struct builder builder = {.settings = finding->settings,
                               .arena = arena,
                               .rows = rows,
+                              .first_segment = finding->segments.items,
                               .start = find_routine_start(finding)};
     const struct sd_segment *last_crash = NULL;
     SD_EACH(segment, finding->segments) {

@@ -18,6 +18,7 @@ struct sd_row {
     const char *text;      /* What a store changes, a fence makes durable or a fold holds. */
     const char *fate;      /* Of a fold. */
     const char *functions; /* Of a fold: those that make its stores, in order. Or NULL. */
+    const struct sd_shown_event *previous_culprit; /* Of an event: in an earlier row, or NULL. */
 };
 
 struct sd_rows {

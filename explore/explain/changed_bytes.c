@@ -69,15 +69,24 @@ static int compare_offsets(const void *a, const void *b)
     return strcmp(left->name, right->name); /* Bit fields share bytes. */
 }
 
-/* The lost ones come first, and of those and the rest, the named ones. */
+/* Times and checksums change with everything else, and so tell least of all the fields. */
+static int rank_of(const struct sd_shown_change *change)
+{
+    if (!change->name)
+        return 2;
+    return strstr(change->name, "time") || strstr(change->name, "csum") ||
+           strstr(change->name, "checksum");
+}
+
+/* The lost ones come first, and of those and the rest, the fields. */
 static int compare_interest(const void *a, const void *b)
 {
     const struct sd_shown_change *left = a;
     const struct sd_shown_change *right = b;
     if (left->is_lost != right->is_lost)
         return right->is_lost - left->is_lost;
-    if (!left->name != !right->name)
-        return !left->name - !right->name;
+    if (rank_of(left) != rank_of(right))
+        return rank_of(left) - rank_of(right);
     return compare_offsets(a, b);
 }
 

@@ -101,8 +101,12 @@ const char *sd_object_name(const struct sd_object *object, uint64_t offset, uint
                            struct sd_arena *arena)
 {
     struct sd_object part = sd_object_narrow(*object, offset, size, arena);
-    return sd_printable(arena, sd_arena_format(arena, "%s%s", object->is_copy ? "copy of " : "",
-                                               name_range(&part, offset, size, arena)));
+    const char *name = name_range(&part, offset, size, arena);
+    if (object->is_copy && size < part.type.size && !sd_type_is_bytes(&part.type))
+        name = sd_arena_format(arena, "copy from %s", part.name);
+    else if (object->is_copy)
+        name = sd_arena_format(arena, "copy of %s", name);
+    return sd_printable(arena, name);
 }
 
 /* ---- Values ---- */
