@@ -86,7 +86,7 @@ static void add_writer(struct table *table, const struct sd_recovery_row *row, c
                 is_culprit ? 2 : 1, colour, is_there ? "" : " style=\"dashed\"", colour,
                 is_culprit ? "<b>" : "", is_there ? "●" : "✕", row->event, sd_fate_names[row->fate],
                 is_culprit ? "</b>" : "");
-    if (store && !is_culprit && row->action == SD_RECOVERY_LOADS && *store->source.name)
+    if (store && !is_culprit && row->action != SD_RECOVERY_IGNORES && *store->source.name)
         sd_text_add(&table->label, "<br/><font point-size=\"12\">%s</font>",
                     sd_wrapped_label(store->source.name, CALLERS_WIDTH, table->arena));
     sd_text_add(&table->label, "</font></td>");
@@ -113,7 +113,7 @@ static void add_head(struct table *table, const struct sd_shown_recovery *lane)
 {
     sd_text_add(&table->label,
                 "<tr><td colspan=\"3\" " LEFT "><font point-size=\"16\"><b>%s</b></font></td>"
-                "<td><font color=\"" GREY "\">reads from</font></td>",
+                "<td><font color=\"" GREY "\">joined to</font></td>",
                 sd_wrapped_label(lane->title, TEXT_WIDTH, table->arena));
     if (table->has_other)
         sd_text_add(&table->label, "<td " LEFT "><font color=\"" GREY "\">%s</font></td>",

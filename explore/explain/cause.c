@@ -183,6 +183,43 @@ static bool find_healer(struct inquest *inquest, size_t first, size_t *healer)
     return is_found;
 }
 
+/* Whether a crash passes that follows store `healer`, had store `first` been left until then. Only
+ * where each store is a whole request does that say much: elsewhere it is a word of some update. */
+static bool passes_without(const struct inquest *inquest, size_t first, size_t healer)
+{
+    const struct sd_event *events = inquest->evidence->events;
+    const struct sd_event *hasty = &events[first];
+    size_t end = point_after(inquest, first);
+    struct sd_cut cut = whole_at(inquest, point_after(inquest, healer));
+    if (!inquest->evidence->settings->terms->has_driver)
+        return false;
+    for (const struct sd_event *later = &events[end]; later < &events[cut.point]; later++) {
+        if (sd_is_store(later) && later->offset < hasty->offset + hasty->size &&
+            hasty->offset < later->offset + later->size)
+            return false;
+    }
+    SD_VEC(struct sd_piece) pieces = {0};
+    for (size_t i = first; i < end; i++) {
+        for (size_t done = 0; sd_is_store(&events[i]) && done < events[i].size;) {
+            size_t size =
+                sd_until_boundary(events[i].offset + done, events[i].size - done, SD_LINE);
+            SD_PUSH(pieces, (struct sd_piece){.event = (uint32_t)i,
+                                              .offset = events[i].offset + done,
+                                              .size = (uint8_t)size,
+                                              .before = events[i].before + done,
+                                              .after = events[i].after + done});
+            done += size;
+        }
+    }
+    cut.pieces = pieces.items;
+    cut.count = pieces.count;
+    cut.persisted = SD_NEW(inquest->arena, bool, cut.count);
+    enum sd_kind kind = inquest->runner->recover(inquest->runner->context, &cut, false).kind;
+    free(pieces.items);
+    /* Without the store, a call that has returned is undone. It would not have returned yet. */
+    return !kind || (kind == SD_DURABILITY && inquest->evidence->problem.kind != SD_DURABILITY);
+}
+
 /* ---- The kinds ---- */
 
 /* As against one that shows a wrong result. An assertion may be a unit's way to judge. */
@@ -232,6 +269,14 @@ static void tell_window(struct inquest *inquest, size_t first)
         const char *end = name_any_store(inquest, healer);
         try_neighbour(inquest, whole_at(inquest, point_after(inquest, healer)),
                       WORDS("the crash follows %s", end));
+        if (passes_without(inquest, first, healer)) {
+            conclude(
+                inquest, SD_UNENFORCED_ORDER,
+                WORDS(
+                    "%s is made too early: a crash after it fails until %s is durable, but not if it is held back until then",
+                    begin, end));
+            return;
+        }
         conclude(inquest, fails ? SD_MISHANDLED_STATE : SD_UNATOMIC_UPDATE,
                  WORDS("even with nothing lost, a crash fails after %s, and passes again only "
                        "after %s",
@@ -272,11 +317,17 @@ static void tell_order(struct inquest *inquest, size_t later)
                  WORDS("%s must be durable before %s is made", older, name_store(inquest, later)));
 }
 
-/* Under a weak contract, a call that has returned may have promised nothing. */
 static bool breaks_promise(const struct sd_evidence *evidence)
 {
-    return evidence->returned && (evidence->problem.kind == SD_DURABILITY ||
-                                  !sd_contract_is_weak(&evidence->settings->contract));
+    return evidence->returned && sd_is_broken_promise(&evidence->problem, evidence->settings);
+}
+
+/* Where any operation can tear, whatever its size, it is for recovery to cope. */
+static enum sd_cause_kind kind_of_tear(const struct sd_evidence *evidence)
+{
+    return evidence->settings->terms->operation || does_recovery_fail(&evidence->problem)
+               ? SD_MISHANDLED_STATE
+               : SD_UNATOMIC_UPDATE;
 }
 
 static void tell_loss(struct inquest *inquest)
@@ -297,7 +348,7 @@ static void tell_loss(struct inquest *inquest)
     else if (takes_tear && inquest->lost_count > 1)
         tell_order(inquest, newest);
     else if (takes_tear)
-        conclude(inquest, SD_UNATOMIC_UPDATE,
+        conclude(inquest, kind_of_tear(evidence),
                  WORDS("only a tear of %s fails so: not its loss, nor its completion", losses));
     else if (breaks_promise(evidence))
         conclude(inquest, SD_UNENFORCED_ORDER,
@@ -321,6 +372,13 @@ static void find_culprits(struct inquest *inquest)
         inquest->newest = culprit;
         inquest->lost_count++;
     }
+}
+
+bool sd_is_broken_promise(const struct sd_problem *problem, const struct sd_settings *settings)
+{
+    const struct sd_contract *contract = &settings->contract;
+    return problem->kind == SD_DURABILITY ||
+           !(sd_contract_is_weak(contract) || sd_contract_defers(contract));
 }
 
 struct sd_diagnosis sd_diagnose(const struct sd_runner *runner, const struct sd_workload *workload,

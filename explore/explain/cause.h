@@ -14,4 +14,8 @@ struct sd_diagnosis {
 struct sd_diagnosis sd_diagnose(const struct sd_runner *runner, const struct sd_workload *workload,
                                 struct sd_evidence *evidence, struct sd_arena *arena);
 
+/* Of a failure once a call has returned: whether the call was to be durable by then. Under some
+ * contracts it may have promised nothing. */
+bool sd_is_broken_promise(const struct sd_problem *problem, const struct sd_settings *settings);
+
 #endif

@@ -1,5 +1,6 @@
 #include "explore/explain/suggest.h"
 
+#include "explore/explain/cause.h"
 #include "explore/explain/suspects.h"
 
 #include <string.h>
@@ -135,8 +136,8 @@ static void note_finding(const struct sd_witness *witness, const struct sd_event
                      !sd_has_threads(witness) &&
                      (remedies->depth > 0 || counted >= witness->reproduction.step_start);
     remedies->is_at_once = has_early ? !witness->culprits.items[0].lost : is_within;
-    bool has_promised = witness->problem.kind == SD_DURABILITY ||
-                        !sd_contract_is_weak(&witness->session->target->settings.contract);
+    bool has_promised =
+        sd_is_broken_promise(&witness->problem, &witness->session->target->settings);
     remedies->is_on_return = !has_early && has_promised && remedies->depth == 0 &&
                              witness->reproduction.cuts[0].at_end && !sd_has_threads(witness);
 }

@@ -51,6 +51,8 @@ struct picker {
     struct sd_partings partings;
     size_t end; /* The position from which nothing bears on the failure. */
     size_t load_count;
+    size_t chain; /* The first partings, if each follows hard on the last, as when an error is
+                     passed up. */
 };
 
 static size_t find_end(const struct sd_trail *trail, bool has_probe)
@@ -267,7 +269,7 @@ static bool has_branch(const struct picker *picker, size_t branch)
 static size_t weigh(const struct picker *picker, const struct sd_parting *parting)
 {
     const struct sd_comparison *in = picker->in;
-    bool is_fed = find_feeder(in, parting);
+    bool is_fed = find_feeder(in, parting) || parting < picker->partings.items + picker->chain;
     bool is_final = parting->own.end == in->own->steps.count && !in->own->is_cut_short;
     bool is_first = parting == picker->partings.items;
     if (parting->own.first >= picker->end || !(is_fed || is_final || is_first))
@@ -278,6 +280,15 @@ static size_t weigh(const struct picker *picker, const struct sd_parting *partin
     if (is_first || is_final)
         return SIZE_MAX - is_final;
     return parting->own.end - parting->own.first + parting->other.end - parting->other.first;
+}
+
+static size_t count_chain(const struct sd_partings *partings)
+{
+    size_t count = SD_MIN(partings->count, (size_t)1);
+    while (count < partings->count &&
+           partings->items[count].own.first - partings->items[count - 1].own.end <= NEAR)
+        count++;
+    return count;
 }
 
 static bool add_next_branch(struct picker *picker)
@@ -365,6 +376,30 @@ static void add_stores(struct picker *picker, const struct sd_trail *trail,
         turn->count++;
     }
     sd_map_free(&theirs);
+}
+
+/* The first store by which recovery puts something else where the step's store has persisted. */
+static void add_overwrite(struct picker *picker, size_t end)
+{
+    const struct sd_comparison *in = picker->in;
+    const struct sd_events *events = &in->own->log.events;
+    for (size_t i = 0; i < events->count && in->own->positions.items[i] <= end; i++) {
+        const struct sd_event *store = &events->items[i];
+        if (!is_shown_store(store) || !changes(store, store->offset, store->size))
+            continue;
+        for (size_t j = in->cut->point; j-- > in->first;) {
+            const struct sd_event *older = &in->events[j];
+            if (!is_shown_store(older) || !changes(older, store->offset, store->size) ||
+                !changes(store, older->offset, older->size))
+                continue;
+            SD_PUSH(*picker->turns, (struct sd_turn){.kind = SD_STORE_TURN,
+                                                     .position = in->own->positions.items[i],
+                                                     .writer = {j, SD_PERSISTED},
+                                                     .event = i,
+                                                     .count = 1});
+            return;
+        }
+    }
 }
 
 /* Those on the other's detour from the first branch that has any. */
@@ -456,7 +491,9 @@ static void add_unread(struct picker *picker, const struct sd_trail *whole)
         unread.items[known].count++;
     }
     size_t room = in->lacks_update ? UNREAD_LIMIT : 1;
-    for (size_t i = unread.count; i-- > 0 && room > 0;) {
+    for (size_t n = 0; n < unread.count && room > 0; n++) {
+        size_t i =
+            in->lacks_update ? n : unread.count - 1 - n; /* The data, or the nearest entry. */
         if (sd_map_get(&read, origin_of(&in->events[unread.items[i].writer.event])))
             continue;
         SD_PUSH(*picker->turns, unread.items[i]);
@@ -494,10 +531,13 @@ void sd_pick_turns(const struct sd_comparison *comparison, struct sd_turns *turn
         .in = comparison, .turns = turns, .end = find_end(own, comparison->has_probe)};
     if (other)
         sd_find_partings(&own->steps, &other->steps, PARTING_LIMIT, &picker.partings);
+    picker.chain = count_chain(&picker.partings);
     for (size_t i = 0; i < BRANCH_LIMIT && add_next_branch(&picker); i++)
         continue;
     add_further_loads(&picker);
     size_t probe = find_end(own, false);
+    if (comparison->lacks_update)
+        add_overwrite(&picker, probe);
     add_stores(&picker, own, other, (struct sd_detour){0, probe});
     add_stores(&picker, own, other, (struct sd_detour){probe, picker.end});
     /* A recovery that a fault cuts short might yet have made those stores, or read these. */

@@ -41,7 +41,7 @@ struct sd_turn {
     size_t position; /* In the own trail. */
 
     const struct sd_trail_load *load;
-    struct sd_writer writer; /* Of a load, or the store that is not read. */
+    struct sd_writer writer; /* Of a load; or the store that is overwritten, or not read. */
 
     struct sd_parting parting;
     size_t branch; /* The step that ends in it. */

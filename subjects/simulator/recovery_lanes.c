@@ -365,6 +365,12 @@ static void add_store(struct lane *lane, const struct sd_turn *turn)
     row->size = store->size;
     row->text = is_own ? text : "is not made";
     row->other = is_own ? "" : text;
+    if (!turn->writer.fate)
+        return;
+    row->event = lane->span.first_number + turn->writer.event;
+    row->fate = turn->writer.fate;
+    row->text = sd_arena_format(lane->arena, "%s, over what %s %" PRIu64 " has left", text,
+                                lane->evidence->settings->terms->store, row->event);
 }
 
 /* ---- Lanes ---- */
@@ -376,7 +382,7 @@ static bool repeats_a_row(const struct lane *lane)
     bool is_loud = last->action == SD_RECOVERY_BRANCHES || last->action == SD_RECOVERY_RUNS;
     for (const struct sd_recovery_row *row = lane->rows.items; row < last && !is_loud; row++) {
         if (row->action == last->action && strcmp(row->source.name, last->source.name) == 0 &&
-            (row->action != SD_RECOVERY_LOADS || row->event == last->event))
+            row->event == last->event)
             return true;
     }
     return false;
@@ -476,8 +482,8 @@ static void follow(struct lane *lane, size_t depth, struct sd_shown_recovery *sh
             shown->other_passes = neighbour.passes;
         }
         /* If recovery faults either way, what tells the two apart has no bearing on that. */
-        bool is_moot = is_last && comparison->other && problem.site.frames[0] &&
-                       sd_problems_alike(&problem, &witness->problem);
+        bool is_moot = is_last && comparison->other && !comparison->lacks_update &&
+                       problem.site.frames[0] && sd_problems_alike(&problem, &witness->problem);
         if (!is_moot)
             add_rows(lane, depth, shown);
     }

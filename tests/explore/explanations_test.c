@@ -4,6 +4,7 @@
 #include "tests/support/program.h"
 
 #define KINDS "tests/ports/causes/kinds.c"
+#define REPLAY "tests/ports/causes/replay.c"
 #define LAYERS "tests/ports/causes/layers.c"
 
 static json_t *check_unit(const char *unit, const char *flags)
@@ -119,11 +120,29 @@ START_TEST(writes_through_one_driver_are_named_where_their_stacks_part)
                      "is_written");
 }
 
+START_TEST(a_write_that_should_come_last_is_an_order)
+{
+    expect(0, "sundew cc $SOURCE/" REPLAY " -o port.so");
+    json_t *finding =
+        member(expect_json(1, "check ./port.so --jobs 1 --unit backwards"), "findings.0");
+    ck_assert_str_eq(text_of(finding, "cause"), "order");
+    assert_contains(text_of(finding, "note"), "write 1 is made too early");
+}
+
+START_TEST(a_recovery_that_overwrites_a_write_names_it)
+{
+    expect(0, "sundew cc $SOURCE/" REPLAY " -o port.so");
+    json_t *lane =
+        member(expect_json(1, "check ./port.so --jobs 1 --unit stale"), "findings.0.recoveries.0");
+    assert_contains(text_of(row_of(lane, "store", NULL), "text"), "over what write 3 has left");
+}
+
 START_TEST(a_torn_program_says_which_bytes_arrived)
 {
     expect(0, "sundew cc $SOURCE/tests/ports/causes/torn_program.c -o port.so");
     json_t *finding = member(expect_json(1, "check ./port.so --jobs 1"), "findings.0");
     assert_contains(text_of(finding, "note"), "only a tear of program 1 fails");
+    ck_assert_str_eq(text_of(finding, "cause"), "recovery");
     assert_contains(read_text(text_of(finding, "trace")), "byte 0 arrived and byte 1 did not");
     assert_contains(json_of(finding, "recoveries.0.rows"), "finds 0xff");
 }
@@ -238,6 +257,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);
     tcase_add_test(tests, a_missing_flush_is_no_logic_bug_though_one_lies_beside_it);
     tcase_add_test(tests, writes_through_one_driver_are_named_where_their_stacks_part);
+    tcase_add_test(tests, a_write_that_should_come_last_is_an_order);
+    tcase_add_test(tests, a_recovery_that_overwrites_a_write_names_it);
     tcase_add_test(tests, a_torn_program_says_which_bytes_arrived);
     tcase_add_test(tests, a_torn_copy_says_which_bytes_arrived);
     tcase_add_test(tests, each_allowed_output_is_quoted_where_it_differs);

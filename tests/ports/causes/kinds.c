@@ -1,4 +1,4 @@
-/* One unit for each kind of cause. docs/pictures.md shows some of them. */
+/* One unit for each kind of cause. */
 #include <sundew/sundew.h>
 
 #include <assert.h>
