@@ -168,14 +168,25 @@ static bool is_assignment(const char *token)
     return strcmp(token, "=") == 0 || (*token && token[1] == '=' && strchr("+-*/%&|^", *token));
 }
 
-/* Whether it has one assignment, and nothing that looks like a call. */
+/* Whether ++ or -- begins here, other than in `[variable++]`, where it cannot store to the device.
+ */
+static bool may_step_memory(const struct reader *reader, size_t position)
+{
+    const char *token = token_at(reader, position);
+    bool steps =
+        (*token == '+' || *token == '-') && !token[1] && is_at(reader, position + 1, token);
+    return steps && !(is_at(reader, position - 2, "[") && is_at(reader, position + 2, "]"));
+}
+
+/* Whether it has one assignment, and nothing else that could store. */
 static bool only_assigns(const struct reader *reader)
 {
     size_t assignments = 0;
     for (size_t i = 0; i < reader->tokens.count; i++) {
         assignments += is_assignment(token_at(reader, i));
-        if (is_in_word(*token_at(reader, i)) && is_at(reader, i + 1, "(") &&
-            !is_at(reader, i, "sizeof"))
+        bool calls = is_in_word(*token_at(reader, i)) && is_at(reader, i + 1, "(") &&
+                     !is_at(reader, i, "sizeof");
+        if (calls || may_step_memory(reader, i))
             return false;
     }
     return assignments == 1;

@@ -180,7 +180,10 @@ static bool find_subscript(const struct operand *operand, const struct sd_live_f
         if (mention->items[i].kind == SD_FOLLOWS_POINTER)
             return false;
     }
-    if (!assigned || assigned->address < operand->sum)
+    bool is_bounded = operand->type->kind == SD_ARRAY_TYPE && operand->type->size > 0;
+    if (!assigned || assigned->address < operand->sum ||
+        operand->sum < (uintptr_t)sd_address(SD_DEVICE_START) ||
+        (is_bounded && assigned->address - operand->sum >= operand->type->size))
         return false;
     *subscript = (assigned->address - operand->sum) / step->type.size;
     return true;

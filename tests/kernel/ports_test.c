@@ -25,6 +25,13 @@ START_TEST(a_mount_without_barriers_is_caught_and_replays)
     json_t *report = expect_json(
         1, "check %s --workload w --first --option mount=nobarrier " AT_ONCE, ports[_i]);
     expect(1, "sundew replay --trust %s", text_of(report, "findings.0.trace"));
+
+    /* A label, and a field of a labelled structure. */
+    static const char *const words[][2] = {{"label=\"journal: commit block", "name=\"s_sequence\""},
+                                           {"fsync mark", "name=\"i_mode\""}};
+    const char *trace = read_text(text_of(report, "findings.0.trace"));
+    assert_contains(trace, words[_i][0]);
+    assert_contains(trace, words[_i][1]);
 }
 
 START_TEST(the_shipped_baseline_accepts_the_known_faults)

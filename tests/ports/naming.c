@@ -37,6 +37,8 @@ struct pool {
         uint64_t right;
     } either[2];         /* From 320. */
     uint64_t grid[2][3]; /* From 336. */
+    uint64_t slots[2];   /* From 384. */
+    uint64_t count;
 };
 
 struct mount {
@@ -100,6 +102,7 @@ static void scatter(void *device, size_t size)
     pool->either[0].right = 0x44;
     store_in_union(&pool->either[1]);
     pool->grid[row][row + 1] = 0x55;
+    pool->slots[pool->count++] = 0x77;
     pool->seal = 1;
 }
 

@@ -46,6 +46,8 @@ START_TEST(stores_are_named_as_the_code_names_them)
     ck_assert_str_eq(words_at(call, 320), "pool->either[0].right: 0 → 0x44");
     ck_assert_str_eq(words_at(call, 328), "*word: 0 → 0x33"); /* Neither member of the union. */
     ck_assert_str_eq(words_at(call, 376), "pool->grid[1][2]: 0 → 0x55");
+    ck_assert_str_eq(words_at(call, 384), "pool->slots[0]: 0 → 0x77");
+    ck_assert_str_eq(words_at(call, 400), "pool->count: 0 → 1"); /* And not slots[2]. */
     ck_assert_str_eq(call->items[0].source.function, "set_tail");
 }
 
