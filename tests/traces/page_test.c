@@ -104,6 +104,9 @@ static void change_the_window(void)
     ck_assert_str_ne(paper(), light);
     press("t");
     ck_assert_str_eq(paper(), light);
+    ck_assert_str_eq(evaluate("(([all, own]) => all.offsetHeight - own.offsetHeight < 50)"
+                              "(document.querySelectorAll('.explorer, .timeline'))"),
+                     "true");
     resize_window(360, 700);
     click(".toolbar [title^=\"Next crash\"]");
     assert_shows(SELECTED, "CRASH");

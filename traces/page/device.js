@@ -82,10 +82,9 @@ class DeviceMap {
             if (store.n > time)
                 break;
             const gravity = STATES.indexOf(stateOf(store, time));
-            // What an earlier crash has settled is overwritten.
-            const isAfter = cell => deciders[cell]?.crashTime < store.n;
             for (let cell = store.firstCell; cell < store.endCell; cell++) {
-                if (gravity >= gravities[cell] || isAfter(cell)) {
+                // What an earlier crash has settled is overwritten.
+                if (gravity >= gravities[cell] || deciders[cell].crashTime < store.n) {
                     gravities[cell] = gravity;
                     deciders[cell] = store;
                 }
@@ -128,7 +127,7 @@ class DeviceMap {
                     .filter(Boolean).join('\n'),
                 onclick: () => this.goToEvent(store.n),
             }, element('span.address', element('i', SHAPES[state]), name), element('span.label', label ?? state));
-        }));
+        }), cells.length === CELL_LIMIT && element('span.cell.spare', element('span.address', '\u00a0'), element('span.label', '\u00a0')));
         const counts = STATES.map(() => 0);
         gravities.forEach((gravity, cell) => counts[gravity] += gravity && this.edges[cell + 1] - this.edges[cell]);
         fill(this.legend, STATES.map((state, gravity) => counts[gravity] > 0 &&

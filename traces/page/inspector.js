@@ -69,7 +69,7 @@ class Inspector {
         return [[capitalized(step.phase ?? recovery.title), step.isParting && element('span.tag', 'the two recoveries part here')],
             [step.action, step.text], ['the other', step.other],
             ['from', step.event && [this.eventLink(step.event, `event ${step.event}`), ' ', step.fate && mark(step.fate)]],
-            ['place', this.placeOf(step)], ['called from', step.callers], ['compared with', recovery.other]];
+            ['place', this.placeOf(step)], ['called from', step.callers]];
     }
 
     // Its heading, and then pairs for factList.
@@ -97,7 +97,7 @@ class Inspector {
         case 'output':
             return ['Output', ['printed', element('code', row.text)]];
         case 'phase':
-            return [capitalized(row.text), ['compared with', row.recovery?.other]];
+            return [capitalized(row.text), ['the other', row.recovery?.other]];
         default:
             return [locationOf(row.source)?.name, ['problem', this.finding.problem]];
         }

@@ -5,6 +5,7 @@
 
 const ROW_HEIGHT = 28;
 const LINE_HEIGHT = 20; // Of each further line of a row.
+const MARGIN = 200; // What is drawn beyond each end of the view.
 const LINK_LIMIT = 12;
 
 function eventRow(event, text) {
@@ -196,8 +197,8 @@ class Timeline {
     draw() {
         const {scrollTop, clientHeight} = this.node;
         const count = this.rows.length;
-        const first = firstIndex(count, index => this.tops[index + 1] > scrollTop - 200);
-        const end = firstIndex(count, index => this.tops[index] > scrollTop + clientHeight + 200);
+        const first = firstIndex(count, index => this.tops[index + 1] > scrollTop - MARGIN);
+        const end = firstIndex(count, index => this.tops[index] > scrollTop + clientHeight + MARGIN);
         for (const [row, node] of this.shown) {
             if (row.index < first || row.index >= end) {
                 node.remove();
@@ -213,6 +214,7 @@ class Timeline {
             previous = this.shown.get(row);
             previous.setAttribute('aria-selected', row === this.current);
         }
+        this.drawLinks(scrollTop - MARGIN, scrollTop + clientHeight + MARGIN);
     }
 
     elementOf(row) {
@@ -240,7 +242,8 @@ class Timeline {
         return (row?.isOpen && row.children.find(own => own.event?.n === number)) || row;
     }
 
-    drawLinks() {
+    // Cut off at `least` and `most`, since a dashed line of a million pixels is slow to paint.
+    drawLinks(least, most) {
         const origins = [];
         const linked = this.outline.filter(row => row.step?.event || row.step?.after)
             .filter((row, index) => index < LINK_LIMIT || row === this.current);
@@ -250,9 +253,10 @@ class Timeline {
                 return null;
             if (!origins.includes(origin))
                 origins.push(origin);
-            const [top, bottom] = [origin, row].map(own => this.tops[own.index] + ROW_HEIGHT / 2).sort((a, b) => a - b);
+            const [top, bottom] = [origin, row].map(own => this.tops[own.index] + ROW_HEIGHT / 2)
+                .map(middle => Math.max(least, Math.min(middle, most))).sort((a, b) => a - b);
             const isLit = row === this.current || origin === this.current;
-            return element(`div.link.${row.step.fate ?? ''}.${isLit ? 'lit' : ''}`, {
+            return top < bottom && element(`div.link.${row.step.fate ?? ''}.${isLit ? 'lit' : ''}`, {
                 style: `top: ${top}px; height: ${bottom - top}px; width: ${7 + 4 * (origins.indexOf(origin) % 3)}px`,
             });
         }));
@@ -269,7 +273,6 @@ class Timeline {
         else
             this.node.scrollTop = Math.min(Math.max(scrollTop, bottom + ROW_HEIGHT - clientHeight), top - ROW_HEIGHT);
         this.draw();
-        this.drawLinks();
         this.node.setAttribute('aria-activedescendant', `row-${row.index}`);
         this.onSelect(row);
     }
