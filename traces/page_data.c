@@ -159,6 +159,7 @@ static void put_rows(struct writer *writer, json_t *parent)
         put_text(object, "numbers", row->numbers);
         put_text(object, "text", row->text);
         put_text(object, "fates", row->fate);
+        put_text(object, "functions", row->functions);
     }
     free(rows.items);
 }

@@ -135,8 +135,9 @@ static void add_event(struct writer *writer, const struct sd_row *row)
                  event->source.name);
         return;
     }
+    bool needs_function = event->culprit || settings->terms->has_driver;
     add_line(writer, rank, "  %9s  %s %s%s%s%s", row->numbers, word, event->source.name, gap,
-             row->text, sd_function_suffix(&event->source, writer->arena));
+             row->text, needs_function ? sd_function_suffix(&event->source, writer->arena) : "");
     if (event->culprit)
         add_details(writer, event, is_told ? SD_DETAIL_LINE : SD_SPARE_LINE);
 }

@@ -89,7 +89,7 @@ class Inspector {
         case 'fold':
         case 'gap':
             return [`${row.first === row.last ? 'Event' : 'Events'} ${rangeText(row.first, row.last)}`,
-                ['are', row.text], ['fates', row.fates],
+                ['are', row.text], ['fates', row.fates], ['made in', row.functions],
                 ['note', row.canOpen ? 'They are not to blame. Click the row, or press →, to unfold them.'
                     : 'They are not to blame, and the trace only counts them.']];
         case 'crash':

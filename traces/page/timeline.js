@@ -93,7 +93,8 @@ function buildRows(finding) {
         } else if (row.kind === 'fold') {
             const [first, last = first] = row.numbers.split('-').map(Number);
             const canOpen = segment.events.some(own => own.n >= first && own.n <= last);
-            rows.push({kind: 'fold', time: last, segment, first, last, canOpen, text: row.text, fates: row.fates});
+            rows.push({kind: 'fold', time: last, segment, first, last, canOpen, text: row.text, fates: row.fates,
+                functions: row.functions});
             time = last;
         } else {
             time = Math.max(time, (segment.first ?? 1) + (segment.count ?? 0) - 1) + 0.5;
@@ -140,7 +141,7 @@ function cellsOf(row, finding) {
     case 'fold':
         return [rangeText(row.first, row.last),
             element('span.term', row.canOpen ? `${row.isOpen ? '▾' : '▸'} ${row.isOpen ? 'unfolded' : 'folded'}` : 'not listed'),
-            [row.text, row.fates].filter(Boolean).join('; ')];
+            [row.text, row.fates, row.functions && `in ${row.functions}`].filter(Boolean).join('; ')];
     case 'gap':
         return [rangeText(row.first, row.last), element('span.term', 'not listed'),
             counted(row.last - row.first + 1, 'event')];
