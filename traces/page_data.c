@@ -1,6 +1,7 @@
 #include "traces/page_data.h"
 
 #include "traces/json.h"
+#include "traces/recovery.h"
 #include "traces/rows.h"
 
 #include <string.h>
@@ -185,12 +186,11 @@ static void write_recovery(struct writer *writer, json_t *parent,
                            const struct sd_shown_recovery *recovery)
 {
     put_text(parent, "title", recovery->title);
-    put_text(parent, "other", recovery->other);
-    put_number(parent, "otherPasses", recovery->other_passes);
+    put_text(parent, "other", sd_other_recovery_text(recovery, &writer->arena));
     json_t *array = put_array(parent, "rows");
     SD_EACH(row, *recovery) {
         json_t *object = append_object(array);
-        put_text(object, "action", sd_recovery_action_names[row->action]);
+        put_text(object, "action", sd_recovery_row_word(writer->finding->settings, row));
         put_text(object, "phase", row->phase);
         put_source(writer, object, &row->source);
         put_text(object, "callers", row->callers);
@@ -282,6 +282,20 @@ static void add_suspect(struct writer *writer, json_t *array, const struct sd_su
         put_source(writer, append_object(array), line);
 }
 
+/* Of a list such as "a.c:12 (f), b.c:3 (g)". */
+static void add_named_callers(struct writer *writer, json_t *array, const char *list)
+{
+    for (char *rest = sd_arena_string(&writer->arena, list); rest;) {
+        char *function = strsep(&rest, ",");
+        function += strspn(function, " ");
+        const char *name = strsep(&function, " ");
+        if (!function || *function++ != '(')
+            continue;
+        put_number(append_object(array), "at",
+                   sd_page_find_line(writer->sources, name, strsep(&function, ")")));
+    }
+}
+
 /* An event has only its callers' names. Those that are known in full become links. */
 static void put_callers(struct writer *writer, json_t *object)
 {
@@ -293,6 +307,10 @@ static void put_callers(struct writer *writer, json_t *object)
     add_suspect(writer, array, &clues->cure.place);
     SD_EACH(suspect, writer->finding->suspects)
         add_suspect(writer, array, suspect);
+    SD_EACH(segment, writer->finding->segments) {
+        SD_EACH(event, *segment)
+            add_named_callers(writer, array, event->culprit ? event->caller : NULL);
+    }
 }
 
 json_t *sd_page_entry(const struct sd_finding *finding)
@@ -338,9 +356,9 @@ json_t *sd_page_finding(const struct sd_finding *finding, const char *picture,
     put_text(object, "replay", sd_replay_command(finding, arena));
     put_text(object, "holdings", sd_holdings_text(finding, arena));
     put_lines(&writer, object, "blamed", sd_blamed_lines(finding, arena));
-    put_callers(&writer, object);
     put_timeline(&writer, object);
     put_outcome(&writer, object);
+    put_callers(&writer, object);
     if (picture) /* As it is: it has line ends. */
         json_object_set_new(object, "picture", json_string(picture));
     sd_arena_free(arena);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "traces/json.h"
+#include "traces/place.h"
 #include "traces/rows.h"
 
 #include <inttypes.h>
@@ -52,16 +53,22 @@ static struct sd_quoted_file *file_of(struct sd_page_sources *sources, const cha
     return &SD_LAST(sources->files);
 }
 
-/* The location's text is printable, and lacks the blanks at its ends. It may have been cut. */
+static const char *text_of(const struct sd_quoted_file *file, uint64_t number,
+                           struct sd_arena *arena)
+{
+    char *line = sd_arena_string(arena, file->lines.items[number - 1]);
+    for (char *tab = line; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return sd_printable(arena, line + strspn(line, " "));
+}
+
+/* The location's text may have been cut. */
 static bool has_text(const struct sd_quoted_file *file, const struct sd_location *location,
                      struct sd_arena *arena)
 {
     if (location->line == 0 || location->line > file->lines.count || !*location->code)
         return false;
-    char *line = sd_arena_string(arena, file->lines.items[location->line - 1]);
-    for (char *tab = line; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    return strstr(sd_printable(arena, line), location->code) != NULL;
+    return sd_starts_with(text_of(file, location->line, arena), location->code);
 }
 
 static json_t *quote(const char *line, struct sd_arena *arena)
@@ -120,6 +127,35 @@ uint32_t sd_page_location(struct sd_page_sources *sources, const struct sd_locat
     return number;
 }
 
+uint32_t sd_page_find_line(struct sd_page_sources *sources, const char *name, const char *function)
+{
+    XXH128_hash_t own = sd_digest_string(name);
+    XXH128_hash_t within = sd_digest_string(function);
+    XXH128_hash_t key = SD_DIGEST(SD_DIGEST_WORDS(own), SD_DIGEST_WORDS(within));
+    uint32_t number = sd_digest_map_get(&sources->found_lines, key);
+    const char *colon = strrchr(name, ':');
+    struct sd_location found = {.name = name, .function = function};
+    if (number || !colon || !sd_parse_number(colon + 1, &found.line) || found.line == 0)
+        return number;
+    const char *file_name = sd_arena_substring(&sources->arena, name, (size_t)(colon - name));
+    size_t matches = 0;
+    SD_EACH(file, sources->files) {
+        const struct sd_location line = {.path = file->path, .line = found.line};
+        if (json_object_size(file->quoted) == 0 || found.line > file->lines.count ||
+            strcmp(basename(file->path), file_name) != 0 ||
+            strcmp(sd_place_of(&line, &sources->arena).function, function) != 0)
+            continue;
+        matches++;
+        found.path = file->path;
+        found.code = text_of(file, found.line, &sources->arena);
+    }
+    if (matches != 1)
+        return 0;
+    number = sd_page_location(sources, &found);
+    sd_digest_map_put(&sources->found_lines, key, number);
+    return number;
+}
+
 json_t *sd_page_sources_finish(struct sd_page_sources *sources)
 {
     json_t *files = json_array();
@@ -131,6 +167,7 @@ json_t *sd_page_sources_finish(struct sd_page_sources *sources)
     json_t *all = json_pack("{s:o, s:o}", "locations",
                             sources->locations ? sources->locations : json_array(), "files", files);
     free(sources->files.items);
+    sd_digest_map_free(&sources->found_lines);
     sd_digest_map_free(&sources->file_index);
     sd_digest_map_free(&sources->location_index);
     sd_arena_free(&sources->arena);

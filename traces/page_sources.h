@@ -15,6 +15,7 @@ struct sd_page_sources {
     SD_VEC(struct sd_quoted_file) files;
     struct sd_digest_map file_index;
     struct sd_digest_map location_index;
+    struct sd_digest_map found_lines;
     json_t *locations;
     struct sd_arena arena;
 };
@@ -22,6 +23,10 @@ struct sd_page_sources {
 /* The location's number on the page, from 1. An absent one has 0. The lines around it are quoted
  * only if the file still has the location's text there. */
 uint32_t sd_page_location(struct sd_page_sources *sources, const struct sd_location *location);
+
+/* The same for a line that is known only as "FILE:LINE" and by its function. It is 0 unless just
+ * one of the files that are quoted so far has that name, and that function at that line. */
+uint32_t sd_page_find_line(struct sd_page_sources *sources, const char *name, const char *function);
 
 /* Returns {locations, files}, and frees the rest. */
 json_t *sd_page_sources_finish(struct sd_page_sources *sources);

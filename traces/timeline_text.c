@@ -25,7 +25,7 @@ struct writer {
 #define add_aside(writer, line_rank, ...)                                                          \
     push_line((writer), (line_rank), true, sd_arena_format((writer)->arena, __VA_ARGS__))
 
-/* All are further than the lines that follow the timeline, so those of their rank outlast them. */
+/* Within a rank they go before what follows the timeline, such as the trees. */
 static void push_line(struct writer *writer, enum sd_rank rank, bool is_aside, const char *text)
 {
     SD_PUSH(*writer->screen, (struct sd_screen_line){
@@ -157,7 +157,7 @@ static void add_recovery_row(struct writer *writer, const struct sd_recovery_row
 {
     static const enum sd_rank ranks[SD_RECOVERY_ACTION_COUNT] = {
         [SD_RECOVERY_LOADS] = SD_DETAIL_LINE,
-        [SD_RECOVERY_BRANCHES] = SD_CONTEXT_LINE,
+        [SD_RECOVERY_BRANCHES] = SD_DETAIL_LINE,
         [SD_RECOVERY_RUNS] = SD_CONTEXT_LINE,
         [SD_RECOVERY_STORES] = SD_CONTEXT_LINE,
         [SD_RECOVERY_IGNORES] = SD_DETAIL_LINE};
@@ -182,8 +182,6 @@ static void add_recovery_row(struct writer *writer, const struct sd_recovery_row
              sd_function_suffix(&row->source, arena));
     if (*words)
         add_aside(writer, rank, "%24s%s", "", words);
-    /* An aside must not outlast its line. */
-    SD_LAST(*writer->screen).distance += *words != '\0';
 }
 
 static void add_recovery(struct writer *writer, const struct sd_shown_recovery *recovery)
@@ -193,8 +191,12 @@ static void add_recovery(struct writer *writer, const struct sd_shown_recovery *
     add_line(writer, SD_TELLING_LINE, "%13s%s%s%s", "",
              loud(writer, recovery->title, SD_BOLD, true), *recovery->other ? ", against " : "",
              sentence(writer, sd_other_recovery_text(recovery, writer->arena)));
+    size_t first = writer->screen->count;
     SD_EACH(row, *recovery)
         add_recovery_row(writer, row);
+    /* The last go first, so an aside never outlasts its line. */
+    for (size_t i = first; i < writer->screen->count; i++)
+        writer->screen->items[i].distance += i - first + 1;
 }
 
 /* What the crash finds in each part of the device, but for those that are all durable. */

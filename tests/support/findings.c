@@ -75,7 +75,7 @@ static void add_recovery(struct sd_finding *finding, const struct sd_shown_event
                                             .other = "returns",
                                             .is_parting = true}};
     const struct sd_shown_recovery recovery = {.title = "recovery",
-                                               .other = "the state with that store",
+                                               .other = "nothing is lost",
                                                .other_passes = true,
                                                .items =
                                                    sd_arena_copy(&test_arena, rows, sizeof rows),

@@ -73,7 +73,7 @@ class FindingView {
         this.inspector = new Inspector(finding, new DeviceMap(finding, crashes, goToEvent), goToEvent);
         const explorer = element('div.explorer', element('div.events', this.toolbar(), this.timeline.node), this.inspector.node);
         if (!this.timeline.hasFolded()) // It cannot grow, so it needs no spare room.
-            explorer.style.setProperty('--most', `${Math.max(this.timeline.tops.at(-1) + 48, this.inspector.device.node ? 560 : 440)}px`);
+            explorer.style.setProperty('--most', `${Math.max(this.timeline.tops.at(-1) + 48, this.inspector.device.node ? 560 : 400)}px`);
         this.node = element('article',
             element('p.eyebrow', kindTag(entry), total > 1 && `Finding ${number} of ${total}`),
             element('h2.summary', entry.summary), workloadOf(finding), diagnosisOf(finding, this.inspector),

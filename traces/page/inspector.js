@@ -42,11 +42,11 @@ class Inspector {
     }
 
     fateOf(event) {
-        if (!event.fate)
+        if (!event.fate || this.finding.step)
             return null;
         if (event.durable)
             return ['durable from ', this.eventLink(event.durable, `event ${event.durable}`)];
-        return this.finding.step ? event.fate : `${event.fate}: it ${MEANINGS[event.fate]}`;
+        return `${event.fate}: it ${MEANINGS[event.fate]}`;
     }
 
     fieldsOf({changes, unlisted}) {

@@ -91,7 +91,7 @@ class Page {
             factList(...KEYS.map(([keys, words]) => [keys.split(' ').map(key => element('kbd', key)), words])));
         this.tabs = this.run && this.entries.length > 0 ? [
             element('a', {href: `#finding-${this.list.items[0].number}`}, 'Findings'),
-            element('a', {href: '#run'}, 'Bounds and coverage')] : [];
+            element('a', {href: '#run'}, 'Bounds', element('span.wide', ' and coverage'))] : [];
         const button = (words, title, onclick) => element('button.round', {type: 'button', title, 'aria-label': title, onclick}, words);
         document.getElementById('top').append(element('div.tools', element('div.tabs', this.tabs),
             this.entries.length > 0 && button('?', 'Keys (?)', () => this.keys.showModal()),

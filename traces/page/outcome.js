@@ -5,12 +5,12 @@ const SHOWN_CHANGES = 40;
 const BYTES_A_ROW = 8;
 
 function byteCells(own, other, start) {
-    return element('span.bytes', Array.from({length: BYTES_A_ROW}, (_, column) => {
-        const [byte, rival] = [own, other].map(digits => digits.substr(2 * (start + column), 2));
-        if (byte === rival)
-            return element('span', byte);
-        return element('mark', byte || '––');
-    }));
+    const pairs = Array.from({length: BYTES_A_ROW},
+        (_, column) => [own, other].map(digits => digits.slice(2 * (start + column), 2 * (start + column + 1))));
+    const letters = pairs.map(([byte]) => byte && String.fromCharCode(parseInt(byte, 16))).join('');
+    return element('span.bytes',
+        pairs.map(([byte, rival]) => byte === rival ? element('span', byte) : element('mark', byte || '––')),
+        element('span.letters', letters.replace(/[^ -~]/g, '·')));
 }
 
 function byteTable({path, offset = 0, differing, allowed = '', found = ''}, allowedWord, foundWord) {

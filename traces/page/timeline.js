@@ -59,7 +59,7 @@ function recoveryRows(recovery, time) {
     let phase;
     for (const step of recovery.rows) {
         if (!rows.length || step.phase !== phase) {
-            const details = !rows.length && recovery.other ? [`compared with ${recovery.other}`] : [];
+            const details = !rows.length && recovery.other ? [`against ${recovery.other}`] : [];
             rows.push({kind: 'phase', time, recovery, text: step.phase ?? recovery.title, details});
         }
         phase = step.phase;
