@@ -23,6 +23,7 @@ bool bench_pmem(void);
 bool bench_scaffold(void);
 bool bench_block(void);
 bool bench_linux(void);
+bool bench_linux_paths(void);
 bool bench_recording(void);
 bool bench_programs(void);
 bool bench_bugs(void);

@@ -1,4 +1,4 @@
-/* bench/linux.c: Linux's ext4 against user-mode Linux, and against the built-in ext4.
+/* bench/linux.c: Linux's ext4 against user-mode Linux and the built-in ext4, and under the fuzzer.
  * LINUX_EXT4 may name a port that is built already. */
 #include "bench/bench.h"
 
@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    ROUNDS = 500
+    ROUNDS = 500,
+    SEEDS = 3,
+    FUZZ_SECONDS = 10
 };
 
 static struct measured check_seq_1(const char *port)
@@ -50,10 +52,16 @@ static double cost_of(struct measured measured, const char *unit)
     return measured.cpu_seconds / (double)json_count(measured.json, unit);
 }
 
-bool bench_linux(void)
+static const char *build_port(void)
 {
     const char *port = getenv("LINUX_EXT4") ? getenv("LINUX_EXT4") : "linux:ext4";
-    run_sundew(formatted("list %s", sd_quoted(&bench_arena, port))); /* This builds it. */
+    run_sundew(formatted("list %s", sd_quoted(&bench_arena, port)));
+    return port;
+}
+
+bool bench_linux(void)
+{
+    const char *port = build_port();
     run_command("rm -rf sundew-out");
     struct measured own = check_seq_1("ext4");
     struct measured real = check_seq_1(port);
@@ -72,4 +80,43 @@ bool bench_linux(void)
                "a workload of crashmonkey's seq-1 costs at most 6 times the built-in ext4's",
                ratio <= 6) &&
            met;
+}
+
+struct range {
+    long long least;
+    long long most;
+    long long sum;
+};
+
+static void widen(struct range *range, long long value)
+{
+    range->least = range->sum == 0 ? value : SD_MIN(range->least, value);
+    range->most = SD_MAX(range->most, value);
+    range->sum += value;
+}
+
+bool bench_linux_paths(void)
+{
+    static const char *const modes[] = {"full", "branch", "none"};
+    const char *port = sd_quoted(&bench_arena, build_port());
+    struct range blocks[SD_COUNT(modes)] = {0};
+    for (size_t mode = 0; mode < SD_COUNT(modes); mode++) {
+        struct range paths = {0};
+        struct range runs = {0};
+        for (int seed = 1; seed <= SEEDS; seed++) {
+            struct measured measured =
+                run_sundew(formatted("fuzz %s --feedback %s --seed %d --time %d --jobs 1 --json",
+                                     port, modes[mode], seed, FUZZ_SECONDS));
+            const json_t *fuzzing = json_object_get(measured.json, "fuzzing");
+            widen(&blocks[mode], json_count(fuzzing, "blocks"));
+            widen(&paths, json_count(fuzzing, "pm_paths"));
+            widen(&runs, json_count(fuzzing, "runs"));
+            json_decref(measured.json);
+        }
+        printf("%-6s %lld to %lld blocks, %lld to %lld paths, %lld to %lld runs\n", modes[mode],
+               blocks[mode].least, blocks[mode].most, paths.least, paths.most, runs.least,
+               runs.most);
+    }
+    return report_target("full feedback covers the most blocks of Linux's ext4",
+                         blocks[0].sum > blocks[1].sum && blocks[0].sum > blocks[2].sum);
 }

@@ -84,14 +84,26 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         bool (*run)(void);
-    } parts[] = {
-        {"speed", bench_speed},     {"depth", bench_depth},         {"hooks", bench_hooks},
-        {"workers", bench_workers}, {"memory", bench_memory},       {"scaffold", bench_scaffold},
-        {"block", bench_block},     {"recording", bench_recording}, {"programs", bench_programs},
-        {"bugs", bench_bugs},       {"fuzz", bench_fuzz},           {"paths", bench_paths},
-        {"threads", bench_threads}, {"pmem", bench_pmem},           {"ports", bench_ports},
-        {"mutants", bench_mutants}, {"release", bench_release},     {"linux", bench_linux},
-        {"table", write_bug_table}};
+    } parts[] = {{"speed", bench_speed},
+                 {"depth", bench_depth},
+                 {"hooks", bench_hooks},
+                 {"workers", bench_workers},
+                 {"memory", bench_memory},
+                 {"scaffold", bench_scaffold},
+                 {"block", bench_block},
+                 {"recording", bench_recording},
+                 {"programs", bench_programs},
+                 {"bugs", bench_bugs},
+                 {"fuzz", bench_fuzz},
+                 {"paths", bench_paths},
+                 {"threads", bench_threads},
+                 {"pmem", bench_pmem},
+                 {"ports", bench_ports},
+                 {"mutants", bench_mutants},
+                 {"release", bench_release},
+                 {"linux", bench_linux},
+                 {"linux-paths", bench_linux_paths},
+                 {"table", write_bug_table}};
     const char *names[SD_COUNT(parts)];
     for (size_t i = 0; i < SD_COUNT(parts); i++)
         names[i] = parts[i].name;

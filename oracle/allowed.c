@@ -181,7 +181,7 @@ void sd_reference_advance(struct sd_reference *reference, const struct sd_contra
     if (sd_op_is(step->op, SD_SYNCS_ALL) || (reference->changed && !is_deferred))
         supersede(reference, reference->during.count - 1, arena);
     else if (!is_write && sd_has_forfeited(reference, synced))
-        sd_sync_rewritten(reference, synced, step, syncs_xattrs, arena);
+        sd_sync_rewritten(reference, synced, step, arena);
     else if (contract->is_unordered && is_ranged)
         note_synced_range(reference, synced, step, arena);
     else if (contract->is_unordered)

@@ -83,7 +83,7 @@ static void forfeit(const struct attempt *attempt, struct sd_reference *referenc
     if (!reports_once(attempt->oracle) || !sd_call_uses_descriptor(step))
         return;
     const struct sd_descriptor *file = sd_tree_descriptor(&reference->tree, step->descriptor);
-    if (!file || reference->tree.nodes[file->node].attributes.type != SUNDEW_FILE)
+    if (!file)
         return;
     if (sd_op_is(step->op, SD_SYNCS_FILE) || step->op == SD_WRITEBACK ||
         (sd_op_is(step->op, SD_WRITES_BYTES) && file->flags & SUNDEW_O_SYNC))
@@ -209,10 +209,22 @@ static struct sd_problem follow_failure(const struct attempt *attempt,
     *is_final = problem.kind || is_possible(attempt, reference, &outcome, &problem); /* FS3, FS5 */
     if (*is_final)
         return (struct sd_problem){0};
-    problem.text =
-        sd_arena_format(attempt->arena, "%s fails with %s, and then %s", sd_op_name(step->op),
-                        sd_result_text(attempt->arena, attempt->result), problem.text);
+    if (attempt->result < 0) /* FS7 */
+        problem.text =
+            sd_arena_format(attempt->arena, "%s fails with %s, and then %s", sd_op_name(step->op),
+                            sd_result_text(attempt->arena, attempt->result), problem.text);
     return problem;
+}
+
+/* Linux repeats the error with which it has given up, and sets aside space whose map it cannot
+ * read.
+ */
+static bool is_aftermath(const struct attempt *attempt)
+{
+    int64_t error = -attempt->result;
+    if (error == EIO || error == EROFS)
+        return true;
+    return reports_once(attempt->oracle) && (error == ENOMEM || error == ENOSPC); /* FS9 */
 }
 
 /* FS1. A fault has another kind. */
@@ -224,8 +236,7 @@ static bool may_fail(const struct attempt *attempt, const struct sd_reference *b
                (sd_injector.has_struck || before->is_degraded);
     if (problem->kind != SD_RESULT || attempt->result >= 0)
         return false;
-    return sd_injector.has_struck ||
-           (before->is_degraded && (attempt->result == -EIO || attempt->result == -EROFS));
+    return sd_injector.has_struck || (before->is_degraded && is_aftermath(attempt));
 }
 
 static bool is_cut_short(const struct attempt *attempt, const struct sd_problem *problem)

@@ -16,7 +16,8 @@
  *
  * FS6  A file whose sync fails forfeits its unsynced changes (forfeits.h).
  * FS7  sync and unmount promise nothing, since they report nothing.
- * FS8  A running file may have lost data that no sync has promised. */
+ * FS8  A running file may have lost data that no sync has promised.
+ * FS9  A later step may also return ENOMEM or ENOSPC. */
 #ifndef SD_ORACLE_FAILED_STEP_H
 #define SD_ORACLE_FAILED_STEP_H
 
@@ -28,7 +29,7 @@ struct sd_problem sd_oracle_step_with_errors(const struct sd_oracle *oracle,
                                              const struct sd_call *step, struct sd_arena *arena,
                                              int64_t *result, bool *is_final);
 
-/* Whether FS6 to FS8 apply. */
+/* Whether FS6 to FS9 apply. */
 bool sd_may_have_dropped_data(const struct sd_oracle *oracle, const struct sd_reference *reference);
 
 /* FS8: whether the running tree differs from the reference's only by such losses. */

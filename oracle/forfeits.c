@@ -39,26 +39,13 @@ static void add_range(struct sd_allowed *history, uint32_t node, uint64_t offset
     history->ranges = sd_arena_copy(arena, &range, sizeof range);
 }
 
-static void sync_metadata(struct sd_reference *reference, uint32_t node, struct sd_arena *arena)
-{
-    struct sd_allowed *after = &reference->after;
-    struct sd_synced *synced = SD_NEW(arena, struct sd_synced, reference->tree.node_count);
-    for (size_t i = 0; i < after->synced_count; i++)
-        synced[i] = after->synced[i];
-    synced[node].metadata = after->time + 1;
-    after->synced = synced;
-    after->synced_count = reference->tree.node_count;
-}
-
 void sd_sync_rewritten(struct sd_reference *reference, uint32_t node, const struct sd_call *sync,
-                       bool syncs_metadata, struct sd_arena *arena)
+                       struct sd_arena *arena)
 {
     uint64_t size = reference->tree.nodes[node].content.size;
     uint64_t first = sync->flags & SD_RANGED ? SD_MIN(sync->offset, size) : 0;
     uint64_t end = sync->flags & SD_RANGED ? first + SD_MIN(sync->length, size - first) : size;
     reference->after = reference->during;
-    reference->obliges = true;
-    add_range(&reference->after, node, 0, 0, arena); /* The file itself must be there. */
     for (const struct sd_forfeit *entry = reference->forfeits; entry; entry = entry->older) {
         if (entry->node != node)
             continue;
@@ -69,8 +56,7 @@ void sd_sync_rewritten(struct sd_reference *reference, uint32_t node, const stru
         if (from < until)
             add_range(&reference->after, node, from, until - from, arena);
     }
-    if (syncs_metadata)
-        sync_metadata(reference, node, arena);
+    reference->obliges = reference->after.ranges != reference->during.ranges;
 }
 
 const struct sd_forfeit *sd_forfeits_copy(const struct sd_forfeit *forfeits, struct sd_arena *arena)

@@ -2,8 +2,8 @@
  * errors once. The contract is unordered.
  *
  * FOR1  The changes that were unsynced at the failure are *forfeit*: no later sync promises them.
- * FOR2  A later sync promises the bytes that have been written since, and the size that they need.
- *       A whole fsync also promises what it always does of names and extended attributes.
+ * FOR2  A later sync promises only the bytes that have been written since, with the size and the
+ *       file that they need. That of a directory promises nothing.
  * FOR3  That lasts until the next mount. */
 #ifndef SD_ORACLE_FORFEITS_H
 #define SD_ORACLE_FORFEITS_H
@@ -29,7 +29,7 @@ void sd_note_rewrite(struct sd_reference *reference, uint32_t node, const struct
 
 /* FOR2: derives `after` from `during`. */
 void sd_sync_rewritten(struct sd_reference *reference, uint32_t node, const struct sd_call *sync,
-                       bool syncs_metadata, struct sd_arena *arena);
+                       struct sd_arena *arena);
 
 const struct sd_forfeit *sd_forfeits_copy(const struct sd_forfeit *forfeits,
                                           struct sd_arena *arena);

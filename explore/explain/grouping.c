@@ -29,6 +29,7 @@
  * GROUP15 A torn operation of one line makes the same code break the same rule of the device.
  * GROUP16 Both take an injected error in one operation, with the same callers. Only those count up
  *     to the function that goes on to another operation, since its own never see the error.
+ *     Or both take errors of the same kinds, lose nothing, and end in the same fault.
  *
  * All but the first two can err. So a baseline relies on none of them, and the parts that they join
  * stay in sight as symptoms. */
@@ -381,6 +382,19 @@ static bool take_one_error(const struct sd_finding *a, const struct sd_finding *
            (first->error_swallower != 0 && first->error_swallower == second->error_swallower);
 }
 
+/* GROUP16 */
+static bool fault_after_one_error(const struct sd_finding *a, const struct sd_finding *b)
+{
+    const struct sd_words *kinds = &a->clues.errors;
+    bool same = kinds->count > 0 && kinds->count == b->clues.errors.count;
+    for (size_t i = 0; same && i < kinds->count; i++)
+        same = strcmp(kinds->items[i], b->clues.errors.items[i]) == 0;
+    same = same && !loses_stores(a) && !loses_stores(b) && a->stack.count > 1 && b->stack.count > 1;
+    /* The innermost line may be that of a helper which reports all faults. */
+    return same && a->kind == b->kind && sd_is_same_line(&a->stack.items[0], &b->stack.items[0]) &&
+           sd_is_same_line(&a->stack.items[1], &b->stack.items[1]);
+}
+
 /* GROUP10. The probe fails so on a new subject: one call is only the least that can be crashed. */
 static bool probe_fails_anyway(const struct sd_finding *a, const struct sd_finding *b)
 {
@@ -394,7 +408,7 @@ static bool have_one_cause(const struct sd_finding *a, const struct sd_finding *
     return begin_at_one_store(a, b) || break_one_rule(a, b) || probe_fails_anyway(a, b) ||
            commit_alike(a, b) || fault_in_one_repair(a, b) || leads_to(a, b) || leads_to(b, a) ||
            (exposes_last_block(a) && exposes_last_block(b)) || differ_in_needs(a, b) ||
-           take_one_error(a, b);
+           take_one_error(a, b) || fault_after_one_error(a, b);
 }
 
 static bool has_cure(const struct sd_report *report, size_t cause)

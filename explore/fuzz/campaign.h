@@ -58,6 +58,7 @@ struct sd_fuzzer {
 struct sd_fuzz_subject {
     void *context;
     const char *limit; /* Which steps its runs crash, for the report. */
+    bool is_dear;      /* A run takes milliseconds, so a campaign has few. */
     enum sd_status (*accepts)(const char *text, const char *path, struct sd_error *err);
 
     /* `parent` may be empty. `other` is a second seed, for splicing. */

@@ -6,6 +6,10 @@
 
 enum {
     BLIND_DEPTH = 8,
+    /* Where runs are dear, rounds are short and some begin afresh. Otherwise the few that there is
+     * time for would all stem from one workload. */
+    DEAR_ROUND = 8,
+    DEAR_BLIND_ODDS = 3,
     /* A round ends early once it has cost this much, a tenth of a second or so. */
     ROUND_EFFORT = 3000000
 };
@@ -122,6 +126,10 @@ static uint64_t run_round(struct sd_fuzzer *fuzzer, uint64_t count)
     struct sd_corpus *corpus = &fuzzer->campaign->corpus;
     struct sd_arena arena = {0};
     size_t known = corpus->seeds.count;
+    if (fuzzer->campaign->subject.is_dear) {
+        count = SD_MIN(count, (uint64_t)DEAR_ROUND);
+        known = sd_one_in(&fuzzer->random, DEAR_BLIND_ODDS) ? 0 : known;
+    }
     size_t index = known ? sd_corpus_pick(corpus, &fuzzer->random) : 0;
     const char *parent = known ? corpus->seeds.items[index].text : "";
     for (uint64_t i = known ? 0 : sd_random_below(&fuzzer->random, BLIND_DEPTH); i > 0; i--)

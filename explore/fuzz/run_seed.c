@@ -1,5 +1,6 @@
 #include "explore/fuzz/run_seed.h"
 
+#include "sim/machine/event_log.h"
 #include "sim/machine/watch.h"
 
 #include <assert.h>
@@ -38,8 +39,12 @@ void sd_seed_coverage(const struct sd_port *port, const struct sd_discoveries *d
 
 static void on_device(void *context, struct sd_touch touch)
 {
-    /* A copy or a block request is usually made by a helper, so its callers tell it apart. */
-    if (touch.size > SD_WORD) {
+    /* A copy or a block request is usually made by a helper, so its callers tell it apart. A write
+     * that has waited in a queue has none, but the port says who dirtied it and who issued it. */
+    const struct sd_attribution *attribution = &sd_recorder.attribution;
+    if (touch.writes && attribution->issuer[0]) {
+        touch.address = (uint32_t)XXH3_64bits(attribution, sizeof *attribution);
+    } else if (touch.size > SD_WORD) {
         struct sd_call_site site = sd_run_site();
         touch.address = (uint32_t)XXH3_64bits(site.frames, CALLERS * sizeof *site.frames);
     }

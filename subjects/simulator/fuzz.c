@@ -187,6 +187,7 @@ enum sd_status sd_fuzz_port(struct sd_target *target, struct sd_fuzzed_port port
                             .campaign = {.fuzz = fuzz,
                                          .subject = {.context = &fuzzed,
                                                      .limit = limit,
+                                                     .is_dear = target->port.calls.boot != NULL,
                                                      .accepts = accepts,
                                                      .mutate = mutate,
                                                      .run = run},

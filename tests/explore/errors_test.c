@@ -94,6 +94,60 @@ START_TEST(one_ignored_error_is_one_finding)
     assert_contains(report, "more symptom");
 }
 
+/* put and delete both call the function that goes on after its read has failed. */
+START_TEST(the_callers_of_what_ignores_an_error_do_not_matter)
+{
+    json_t *report = expect_json(1, "check $PORTS/errors.so --jobs 1 --out out --unit store "
+                                    "--seq 2 --faults 1 --bug ignores-read");
+    ck_assert_uint_eq(size_of(report, "findings"), 1);
+}
+
+#define FORGETFUL "sundew check $PORTS/forgetful.so --jobs 1 --out out --workload w --background 0 "
+#define WRITES_AND_SYNCS                                                                           \
+    "write /a 0 16\nfsync /a\nwrite /a 8 16\nbackground writeback\nread /a 0 24\nfsync /a\n"       \
+    "write /a 12 4\nfsync /a\nwrite /a 0 2\nsync\nremount\n"
+
+START_TEST(a_port_may_report_an_error_once_if_it_says_so) /* FS6 to FS8 */
+{
+    write_text("w", WRITES_AND_SYNCS);
+    const char *report = expect(0, FORGETFUL "--faults 2").out;
+    assert_contains(report, "later ones promise only later writes");
+    assert_contains(report, "nothing is written twice");
+    expect(0, FORGETFUL "--faults 2 --option reads-again=on");
+    expect(1, FORGETFUL "--faults 1 --option declares-it=off");
+}
+
+static const char *const false_successes[][2] = {
+    {"swallows-error", "write /a 0 8\nfail write 1\nbackground writeback\nfsync /a\n"},
+    {"stops-writing", "write /a 0 8\nfail write 1\nfsync /a\nwrite /a 2 2\nfsync /a\n"},
+    {"stops-writing", "write /a 0 8\nfail write 1\nfsync /a\nopen f /a sync\nwrite f 2 2\n"},
+    {"spoils-synced-data", "write /a 0 8\nfsync /a\nwrite /a 8 8\nfail write 1\nsync\n"},
+    {"garbles-cache", "write /a 0 8\nfail write 1\nbackground writeback\n"}};
+
+START_TEST(reporting_once_excuses_nothing_else)
+{
+    write_text("w", false_successes[_i][1]);
+    expect(0, FORGETFUL);
+    expect(1, FORGETFUL "--bug %s", false_successes[_i][0]);
+    expect(1, "sundew replay out/*-1.xml --trust");
+}
+
+START_TEST(what_a_failed_fsync_has_dropped_is_forfeit) /* FOR1 */
+{
+    write_text("w", "write /a 0 8\nfail write 1\nfsync /a\nfsync /a\nwrite /a 2 2\nfsync /a\n");
+    expect(0, FORGETFUL);
+    expect(1, FORGETFUL "--option declares-it=off");
+}
+
+START_TEST(a_ports_own_allocator_can_fail)
+{
+    write_text("w", "write /a 0 8\n");
+    static const char check[] = "check $PORTS/forgetful.so --out out --workload w --background 0";
+    json_int_t plain = number_of(expect_json(0, "%s", check), "crash_points");
+    json_t *report = expect_json(0, "%s --faults 1 --fail allocation", check);
+    ck_assert_int_gt(number_of(report, "crash_points"), plain);
+}
+
 START_TEST(a_store_may_fail_but_not_lie)
 {
     write_text("w", "fail read 1\nfirst-open\nput 1 1\n");
@@ -187,6 +241,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, two_causes_are_two_findings);
     tcase_add_test(tests, an_accepted_error_excuses_no_failure_without_it);
     tcase_add_test(tests, one_ignored_error_is_one_finding);
+    tcase_add_test(tests, the_callers_of_what_ignores_an_error_do_not_matter);
+    tcase_add_test(tests, a_port_may_report_an_error_once_if_it_says_so);
+    tcase_add_loop_test(tests, reporting_once_excuses_nothing_else, 0, SD_COUNT(false_successes));
+    tcase_add_test(tests, what_a_failed_fsync_has_dropped_is_forfeit);
+    tcase_add_test(tests, a_ports_own_allocator_can_fail);
     tcase_add_loop_test(tests, stores_and_units_meet_errors_too, 0, 2);
     tcase_add_test(tests, a_store_may_fail_but_not_lie);
     tcase_add_test(tests, an_operation_may_not_fail_for_no_reason);

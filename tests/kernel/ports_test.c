@@ -95,8 +95,48 @@ START_TEST(the_real_fsck_agrees)
     expect(0, "sundew check %s --workload w --background 0 --fsck " AT_ONCE, ports[_i]);
 }
 
+/* The kernel logs errors and gives up, which is no finding. */
+START_TEST(an_error_that_is_reported_is_no_finding)
+{
+    static const char *const kinds[] = {"read,write,barrier,allocation", "barrier"};
+    static const char check[] = "check %s --workload w --background 0 " AT_ONCE " %s";
+    write_text("w", "creat /foo\nfsync /foo\n");
+    json_int_t plain = number_of(expect_json(0, check, ports[_i], ""), "crash_points");
+    json_t *report = expect_json(0, check, ports[_i], formatted("--faults 1 --fail %s", kinds[_i]));
+    ck_assert_int_gt(number_of(report, "crash_points"), plain);
+    assert_contains(json_of(report, "bounds"), "__GFP_NOFAIL");
+}
+
+START_TEST(a_failed_allocation_reaches_the_caller)
+{
+    write_text("w", "fail allocation 1\nmkdir /A\n");
+    assert_contains(expect(3, "sundew check " KERNEL "/ext4.so --workload w --background 0").out,
+                    "ENOMEM");
+}
+
+/* The verdicts of real ext4. Only a commit that overtakes sed's data leaves zeros. */
+static const struct {
+    const char *arguments;
+    int exit_code;
+} programs[] = {{"-- gzip f", 1},
+                {"-- gzip --synchronous f", 0},
+                {"-- sed -i s/1/one/g f", 1},
+                {"--option mount=dioread_lock -- sed -i s/1/one/g f", 0}};
+
+START_TEST(a_program_is_replayed_on_ext4)
+{
+    expect(0, "mkdir D && seq 5000 -1 1 >D/f");
+    expect(programs[_i].exit_code, "sundew app --fs " KERNEL "/ext4.so --dir D --first %s",
+           programs[_i].arguments);
+    if (programs[_i].exit_code != 0)
+        expect(1, "sundew replay --trust sundew-out/app-1.xml");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_error_that_is_reported_is_no_finding, 0, SD_COUNT(ports));
+    tcase_add_test(tests, a_failed_allocation_reaches_the_caller);
+    tcase_add_loop_test(tests, a_program_is_replayed_on_ext4, 0, SD_COUNT(programs));
     tcase_add_loop_test(tests, each_call_is_clean, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(ports));

@@ -8,14 +8,14 @@
 /* Each goes before the line that begins a commit. */
 #define BEFORE_A_COMMIT(code) "s|^\\tJ_ASSERT(journal->j_running_transaction != NULL);|" code " &|"
 
-static struct run check_after(const char *edit, int exit_code)
+static struct run check_after(const char *edit, const char *flags, int exit_code)
 {
     write_text("w", "creat /foo\nfsync /foo\n");
     write_text("edit.sed", edit);
     expect(0, "test -f " KERNEL "/commit.c.before || cp " EDITED " " KERNEL "/commit.c.before");
     expect(0, "sed -f edit.sed " KERNEL "/commit.c.before >" EDITED);
     expect(1, "cmp " KERNEL "/commit.c.before " EDITED);
-    struct run run = shell(SUNDEW "check linux:ext4 --workload w --background 0 --first");
+    struct run run = shell(SUNDEW "check linux:ext4 --workload w --background 0 --first %s", flags);
     expect(0, "cp " KERNEL "/commit.c.before " EDITED " && rm " KERNEL "/commit.c.before");
     ck_assert_msg(run.exit_code == exit_code, "%.2000s%.1000s", run.out, run.err);
     return run;
@@ -23,7 +23,7 @@ static struct run check_after(const char *edit, int exit_code)
 
 START_TEST(an_edit_that_does_not_compile_is_quoted)
 {
-    const char *err = check_after(BEFORE_A_COMMIT("no_such_variable++;"), 2).err;
+    const char *err = check_after(BEFORE_A_COMMIT("no_such_variable++;"), "", 2).err;
     assert_contains(err, "undeclared identifier 'no_such_variable'");
     assert_contains(err, "does not compile");
 }
@@ -44,8 +44,17 @@ static const struct {
 
 START_TEST(a_planted_bug_is_found)
 {
-    const char *out = check_after(bugs[_i].edit, 1).out;
+    const char *out = check_after(bugs[_i].edit, "", 1).out;
     assert_contains(out, bugs[_i].finding);
+}
+
+START_TEST(a_swallowed_error_is_found)
+{
+    const char *out = check_after("s/err = \\(journal_wait_on_commit_record\\)/\\1/",
+                                  "--faults 1 --fail barrier", 1)
+                          .out;
+    assert_contains(out, "fail barrier 1");
+    assert_contains(out, "/foo was synced, but is lost");
 }
 
 START_TEST(a_module_replaces_the_kernels_own)
@@ -63,5 +72,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_edit_that_does_not_compile_is_quoted);
     tcase_add_loop_test(tests, a_planted_bug_is_found, 0, SD_COUNT(bugs));
+    tcase_add_test(tests, a_swallowed_error_is_found);
     tcase_add_test(tests, a_module_replaces_the_kernels_own);
 }

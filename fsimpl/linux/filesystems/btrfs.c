@@ -1,3 +1,4 @@
+#define LINUX_OWN_ERRORS "btrfs turns read-only where an error aborts a transaction"
 #include "port/linux.h"
 
 /* Every directory has one link. */

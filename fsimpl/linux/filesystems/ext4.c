@@ -1,3 +1,5 @@
+#define LINUX_OWN_ERRORS                                                                           \
+    "a failed write of data stops nothing (data_err=ignore), and ext4's other errors stop it (errors=remount-ro), unless the options or the image say otherwise"
 #include "port/linux.h"
 
 static void configure(struct sundew_config *config)
@@ -14,9 +16,11 @@ const struct linux_traits linux_traits = {
 
 long linux_sector_choice = LINUX_SECTOR_4096;
 
-/* Nothing is left for the kernel to initialise later. */
+/* Nothing is left for the kernel to initialise later. Under mkfs's errors=continue, it would go on
+ * after an injected error with a file system that it has declared to need fsck. */
 static const struct sundew_commands commands = {
-    .mkfs = "E2FSPROGS_FAKE_TIME=" LINUX_EPOCH " mkfs.ext4 -q -F -T default -b 4096 -U " LINUX_UUID
+    .mkfs = "E2FSPROGS_FAKE_TIME=" LINUX_EPOCH
+            " mkfs.ext4 -q -F -e remount-ro -T default -b 4096 -U " LINUX_UUID
             " -E hash_seed=" LINUX_UUID ",lazy_itable_init=0,lazy_journal_init=0 {mkfs} {image}",
     .fsck = "e2fsck -fn {image}",
     .repair = "e2fsck -fy {image}",

@@ -1,3 +1,5 @@
+#define LINUX_OWN_ERRORS                                                                           \
+    "after a critical error, f2fs drops its pending writes and returns EIO (errors=continue)"
 #include "port/linux.h"
 
 /* Its timed checkpoint is the work of the garbage collector, which may sleep for five minutes. */

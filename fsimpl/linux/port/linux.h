@@ -151,12 +151,20 @@ int linux_unmap(sundew_handle file);
 #define LINUX_UUID "73756e64-6577-4000-8000-000000000000"
 #define LINUX_EPOCH "1000000000"
 
+/* What its documentation adds about errors, which its file may define before it includes this. */
+#ifndef LINUX_OWN_ERRORS
+#define LINUX_OWN_ERRORS ""
+#endif
+#define LINUX_ERRORS                                                                               \
+    "any allocation may fail, but one with __GFP_NOFAIL or for a mempool|"                         \
+    "until the next mount, an error warrants any message and a read-only file system|" LINUX_OWN_ERRORS
+
 /* What every file system has, on any device. */
 #define LINUX_COMMON                                                                               \
     .api_version = SUNDEW_API_VERSION, .name = "linux-" LINUX_TYPE "-" LINUX_SERIES,               \
-    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE, .stat = linux_stat,                          \
-    .readdir = linux_readdir, .open = linux_open, .close = linux_close, .read = linux_read,        \
-    .write = linux_write, .truncate = linux_truncate, .fsync = linux_fsync,                        \
+    .summary = LINUX_TYPE " of Linux " LINUX_RELEASE, .error_assumptions = LINUX_ERRORS,           \
+    .stat = linux_stat, .readdir = linux_readdir, .open = linux_open, .close = linux_close,        \
+    .read = linux_read, .write = linux_write, .truncate = linux_truncate, .fsync = linux_fsync,    \
     .sync_range = linux_fsync_range, .write_back = linux_write_back, .sync = linux_sync,           \
     .mkdir = linux_mkdir, .rmdir = linux_rmdir, .unlink = linux_unlink, .rename = linux_rename,    \
     .rename_noreplace = linux_rename_noreplace
