@@ -29,7 +29,7 @@ enum {
     OTHER_CHANGES = 3,
     FEW_CHANGES = 4,
     CHANGE_WIDTH = 76,
-    RUNS_WIDTH = 48,
+    RUNS_WIDTH = 52,
     BOX_WIDTH = 40,
     LANE_WIDTH = 44,
     RUN_LIMIT = 8,
@@ -184,12 +184,13 @@ static void add_change(struct sd_text *line, const struct sd_shown_event *store,
            is_marked(store, &store->changes.items[end]) == is_marked(store, first))
         end++;
     if (end == *next) {
-        sd_text_add(line, "%s", first->name);
+        sd_text_add(line, "%s%s", positions_of(first) && !*first->after ? "changes " : "",
+                    first->name);
         if (*first->after)
             sd_text_add(line, ": %s → %s", first->before, first->after);
         return;
     }
-    sd_text_add(line, "bytes %s", positions_of(first));
+    sd_text_add(line, "changes bytes %s", positions_of(first));
     for (; *next < end && line->count < RUNS_WIDTH; ++*next)
         sd_text_add(line, ", %s", positions_of(&store->changes.items[*next]));
 }
@@ -248,8 +249,8 @@ static const char *draw_source(const struct sd_shown_event *shown_event,
                                        source->function),
                        WHAT_WIDTH, shown_event->culprit ? "black" : GREY, arena));
     if (previous && has_same_stack(shown_event, previous)) {
-        add_places(&label, "called as", sd_arena_format(arena, "%" PRIu64 " is", previous->number),
-                   arena);
+        add_places(&label, "with the callers of",
+                   sd_arena_format(arena, "%" PRIu64, previous->number), arena);
         return sd_text_finish(&label, arena);
     }
     add_places(&label, "from", shown_event->caller, arena);
@@ -305,6 +306,37 @@ static const char *draw_quiet_row(const struct sd_row *row, struct sd_arena *are
     return sd_arena_format(arena, "<i>folded: %s</i><br/>%s", literal(row->text, arena), functions);
 }
 
+static const char *draw_fold_fate(const struct sd_row *fold, struct sd_arena *arena)
+{
+    if (!*fold->fate)
+        return " ";
+    return sd_arena_format(arena, "%s %s", isdigit((unsigned char)*fold->fate) ? "✕" : "●",
+                           fold->fate);
+}
+
+/* Whether the row is a call's, and one fold holds all of that, which is not the last row. */
+static bool is_folded_call(const struct sd_rows *rows, size_t index)
+{
+    const struct sd_row *row = &rows->items[index];
+    return index + 2 < rows->count && row->kind == SD_SEGMENT_ROW && row[1].kind == SD_FOLD_ROW &&
+           row->segment->count == 0;
+}
+
+/* The two share a row. */
+static void add_folded_call(struct sd_text *label, const struct sd_row *fold,
+                            struct sd_arena *arena)
+{
+    const struct style style = {.cell = "bgcolor=\"" PANEL "\"", .colour = GREY};
+    sd_text_add(label,
+                "<tr><td colspan=\"5\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s   "
+                "<font color=\"" GREY "\">%s %s</font></td>",
+                literal(fold->segment->title, arena), literal(fold->segment->status, arena),
+                literal(fold->numbers, arena), draw_quiet_row(fold, arena));
+    add_cell(label, style, "", false, draw_fold_fate(fold, arena));
+    add_cell(label, style, "", false, " ");
+    sd_text_add(label, "</tr>");
+}
+
 static void add_row(struct sd_text *label, const struct sd_settings *settings,
                     const struct sd_row *row, bool last, struct sd_arena *arena)
 {
@@ -327,15 +359,12 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
                         sd_map_label(settings, row->segment, arena));
     } else {
         bool folded = row->kind == SD_FOLD_ROW;
-        const char *glyph = "";
-        if (*row->fate)
-            glyph = isdigit((unsigned char)*row->fate) ? "✕" : "●";
         const struct style style = {.cell = folded ? "" : "cellpadding=\"1\"", .colour = GREY};
         add_cell(label, style, RIGHT, false, literal(row->numbers, arena));
         add_cell(label, style, folded ? LEFT " colspan=\"4\"" : LEFT " colspan=\"6\"", !folded,
                  draw_quiet_row(row, arena));
         if (folded)
-            add_cell(label, style, "", false, sd_arena_format(arena, "%s %s", glyph, row->fate));
+            add_cell(label, style, "", false, draw_fold_fate(row, arena));
     }
     sd_text_add(label, "</tr>");
     if (last && row->kind != SD_CRASH_ROW)
@@ -364,8 +393,12 @@ char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena
     if (first > 0)
         sd_text_add(&label, "<tr><td colspan=\"7\"><i>%zu earlier %s in the trace</i></td></tr>",
                     first, sd_agree(first, "row is", "rows are"));
-    for (size_t i = first; i < rows.count; i++)
-        add_row(&label, finding->settings, &rows.items[i], i + 1 == rows.count, arena);
+    for (size_t i = first; i < rows.count; i++) {
+        if (is_folded_call(&rows, i))
+            add_folded_call(&label, &rows.items[++i], arena);
+        else
+            add_row(&label, finding->settings, &rows.items[i], i + 1 == rows.count, arena);
+    }
     sd_text_add(&label, "</table>");
     free(rows.items);
     return sd_text_finish(&label, arena);
@@ -399,7 +432,7 @@ char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct s
                  sd_arena_format(arena, "%zu  %s  %s", index + 1, row->text, row->source.name),
                  LANE_WIDTH, arena));
     const char *details[] = {row->is_culprit ? row->source.code : "", "", "", ""};
-    if (row->is_culprit && row->source.function)
+    if (row->is_culprit && row->source.function && !*row->stack)
         details[1] = sd_arena_format(arena, "in %s", row->source.function);
     if (*row->stack) {
         details[2] = sd_arena_format(arena, "stack: %s", row->stack);

@@ -88,6 +88,10 @@ static void paint_store(struct mapper *mapper, size_t index, bool is_culprit)
         }
         run.size++;
     }
+    /* What tears it then lies in the device's hidden bytes, such as a page that reads as erased. */
+    size_t end;
+    if (run.size == store->size && first && sd_cut_fate(cut, first - 1, &end) == SD_TORN)
+        run.standing = SD_STANDS_TORN;
     paint_below(&mapper->painted, run);
     free(standings);
 }

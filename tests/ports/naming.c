@@ -159,3 +159,36 @@ SUNDEW_UNIT(disk) = {.api_version = SUNDEW_API_VERSION,
                      .models = "block",
                      .operations = SUNDEW_OPERATIONS({"write", write_sectors}),
                      .recover = needs_no_tear};
+
+enum {
+    UNIT = 16
+};
+
+static void program_unit(void *device, size_t size)
+{
+    (void)device, (void)size;
+    sundew_write(0, (uint8_t[UNIT]){0}, UNIT);
+}
+
+/* A unit that reads as erased may be half programmed. */
+static void trusts_erased_look(void *device, size_t size, size_t started, size_t returned)
+{
+    uint8_t bytes[UNIT];
+    (void)returned;
+    if (started == 0 || sundew_read(0, bytes, UNIT) != 0)
+        return;
+    for (size_t i = 0; i < UNIT; i++) {
+        if (bytes[i] != UINT8_MAX)
+            return;
+    }
+    program_unit(device, size);
+}
+
+SUNDEW_UNIT(chip) = {.api_version = SUNDEW_API_VERSION,
+                     .device_size = 8192,
+                     .models = "nor-ecc",
+                     .blank = UINT8_MAX,
+                     .program_size = UNIT,
+                     .erase_size = 4096,
+                     .operations = SUNDEW_OPERATIONS({"program", program_unit}),
+                     .recover = trusts_erased_look};

@@ -105,6 +105,15 @@ START_TEST(the_map_tells_durable_from_pending_and_lost)
     assert_contains(expect(2, "sundew draw " TRACE " drawn.svg").err, "outside its region");
 }
 
+START_TEST(a_tear_that_no_read_shows_is_mapped_as_torn)
+{
+    const struct sd_segment *call = crashed_call("$PORTS/naming.so", "chip");
+    ck_assert_uint_eq(call->map.count, 1);
+    ck_assert_uint_eq(call->map.items[0].size, 4096);
+    ck_assert_uint_eq(call->map.items[0].count, 1);
+    ck_assert_int_eq(call->map.items[0].items[0].standing, SD_STANDS_TORN);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, stores_are_named_as_the_code_names_them);
@@ -112,4 +121,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_edited_or_missing_source_makes_no_false_name);
     tcase_add_test(tests, a_block_write_names_its_fields_and_bytes);
     tcase_add_test(tests, the_map_tells_durable_from_pending_and_lost);
+    tcase_add_test(tests, a_tear_that_no_read_shows_is_mapped_as_torn);
 }
