@@ -130,7 +130,12 @@ class FindingView {
         };
         if (!timeline.current)
             return undefined;
-        // Elsewhere on the page, those keys scroll it or press a button.
-        return letters[key] ?? (document.activeElement === timeline.node ? others[key] : undefined);
+        if (document.activeElement === timeline.node)
+            return letters[key] ?? others[key];
+        // Elsewhere on the page, the other keys scroll it or press a button.
+        return letters[key] && (() => {
+            letters[key]();
+            this.focus();
+        });
     }
 }

@@ -63,8 +63,9 @@ function recoveryRows(recovery, time) {
             rows.push({kind: 'phase', time, recovery, text: step.phase ?? recovery.title, details});
         }
         phase = step.phase;
-        const details = [step.at && step.text, step.other && `the other: ${step.other}`].filter(Boolean);
-        rows.push({kind: 'recovery', time, recovery, step, details, source: step, culprit: step.isParting});
+        const details = [step.text, step.other && `the other: ${step.other}`].filter(Boolean);
+        const text = step.at ? undefined : details.shift();
+        rows.push({kind: 'recovery', time, recovery, step, text, details, source: step, culprit: step.isParting});
     }
     return rows;
 }
@@ -152,7 +153,7 @@ function cellsOf(row, finding) {
     case 'recovery':
         return [row.step.event ? `↑ ${row.step.event}` : '',
             element('span.term', row.step.isParting ? '◆ PARTS' : row.step.action),
-            row.step.at ? code : row.step.text];
+            row.text ?? code];
     case 'thread':
         return [`${row.number}`, element('span.term', `${row.culprit ? '! ' : ''}${row.step.thread}`),
             [element(row.step.isCall ? 'b' : 'span.action', {style: `margin-left: ${2 * (row.step.lane ?? 0)}ch`},
