@@ -73,7 +73,7 @@ static bool compare_costs(void)
 
 static bool compare_coverage(void)
 {
-    static const char *const flags[] = {"", "--without delays", "--without merging"};
+    static const char *const flags[] = {"--merge-seeds", "--merge-seeds --without delays", ""};
     bool passed = true;
     printf(
         "alias pairs after %d runs, the mean of %d seeds: with both, without delays, without merging\n",

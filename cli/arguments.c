@@ -110,6 +110,8 @@ static const struct flag {
      "resume from the seeds here, and keep new ones"},
     {"--minimize", NULL, FOR_PMEM | FOR_FUZZ, SWITCH, AT(minimize), 0,
      "only delete the seeds of the corpus that add nothing"},
+    {"--merge-seeds", NULL, FOR_FUZZ, SWITCH, AT(merges_seeds), 0,
+     "with --threads, also interleave the calls of two seeds"},
     {"--feedback", "KIND", FOR_PMEM | FOR_FUZZ, TEXT, AT(feedback), 0,
      "full (default), branch or none"},
     {"--crashes", "N", RUNS | FOR_FUZZ | FOR_PMEM | FOR_APP, NUMBER, AT(settings.crashes),

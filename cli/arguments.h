@@ -67,6 +67,7 @@ struct arguments {
     bool no_amplify;
     bool whole_folder;
     bool minimize;
+    bool merges_seeds;
     bool is_launched; /* By Slurm or MPI, so the other shards have the same words. */
     bool resume;
     bool first;

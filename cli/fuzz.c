@@ -34,11 +34,14 @@ enum sd_status begin_fuzzing(struct invocation *run, struct sd_fuzz *fuzz, struc
         return sd_fail(
             err, SD_EINPUT,
             "shards of a fuzzer exchange seeds through --corpus DIR, which they need; --minimize does not apply");
+    if (arguments->merges_seeds && !arguments->threads)
+        return sd_fail(err, SD_EINPUT, "--merge-seeds applies to threads; add --threads 2");
     *fuzz = (struct sd_fuzz){.shard = arguments->shard,
                              .check = begin_run(run),
                              .runs = arguments->runs,
                              .seed = arguments->seed,
                              .threads = (unsigned)arguments->threads,
+                             .merges_seeds = arguments->merges_seeds,
                              .corpus = arguments->corpus,
                              .feedback = (enum sd_feedback_kind)feedback,
                              .minimizes = arguments->minimize};

@@ -18,6 +18,7 @@ struct sd_fuzz {
     uint64_t seed;
     uint64_t shard;     /* Each makes other choices. */
     unsigned threads;   /* In each new seed, or 0. */
+    bool merges_seeds;  /* Among threads. */
     const char *corpus; /* A folder, or NULL. */
     enum sd_feedback_kind feedback;
     bool minimizes; /* Only runs the corpus, and deletes the seeds that add nothing. */

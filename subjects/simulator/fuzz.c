@@ -36,9 +36,9 @@ static void mutate(void *context, struct sd_random *random, const char *parent, 
 {
     const struct fuzzed *fuzzed = context;
     const struct sd_target *target = fuzzed->option_cache.target;
-    struct sd_thread_mutation mutation = {fuzzed->campaign.fuzz->threads,
-                                          sd_uses(&target->settings, SD_DELAY_INJECTION),
-                                          sd_uses(&target->settings, SD_SEED_MERGING)};
+    struct sd_thread_mutation mutation = {
+        fuzzed->campaign.fuzz->threads, sd_uses(&target->settings, SD_DELAY_INJECTION),
+        fuzzed->campaign.fuzz->merges_seeds && sd_uses(&target->settings, SD_SEED_MERGING)};
     sd_port_seed_mutate(&target->port, fuzzed->scope, &fuzzed->option_cache.option_values, mutation,
                         random, parent, other, child);
 }
