@@ -273,7 +273,7 @@ static void tell_window(struct inquest *inquest, size_t first)
             conclude(
                 inquest, SD_UNENFORCED_ORDER,
                 WORDS(
-                    "%s is made too early: a crash after it fails until %s is durable, but not if it is held back until then",
+                    "%s is made too early: a crash after it fails until %s is durable, and the others do no harm without it",
                     begin, end));
             return;
         }

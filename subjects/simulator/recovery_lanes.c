@@ -487,6 +487,7 @@ static void follow(struct lane *lane, size_t depth, struct sd_shown_recovery *sh
         if (!is_moot)
             add_rows(lane, depth, shown);
     }
+    comparison->own = comparison->other = NULL;
     sd_trail_free(&own);
     sd_trail_free(&other);
     free(traced.items);
