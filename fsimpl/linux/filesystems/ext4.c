@@ -2,6 +2,13 @@
     "a failed write of data stops nothing (data_err=ignore), and ext4's other errors stop it (errors=remount-ro), unless the options or the image say otherwise"
 #include "port/linux.h"
 
+/* A checksum needs its sector written whole, and persistent memory writes only words so. */
+#ifdef LINUX_MACHINE_PM
+#define DEVICE_FEATURES " -O ^metadata_csum,^uninit_bg"
+#else
+#define DEVICE_FEATURES ""
+#endif
+
 static void configure(struct sundew_config *config)
 {
     if (linux_is_made_with("^has_journal"))
@@ -9,6 +16,11 @@ static void configure(struct sundew_config *config)
     /* Files that map their blocks one by one cannot hold unwritten ones. */
     if (linux_is_made_with("^extent") || linux_is_made_with("^extents"))
         config->absent_functions = "fallocate zero_range";
+#ifdef LINUX_MACHINE_PM
+    if (!linux_is_made_with("metadata_csum") && !linux_is_made_with("uninit_bg"))
+        config->assumptions = LINUX_ASSUMPTIONS
+            "|mkfs leaves out metadata_csum and uninit_bg, whose checksums need whole sectors";
+#endif
 }
 
 const struct linux_traits linux_traits = {
@@ -21,7 +33,8 @@ long linux_sector_choice = LINUX_SECTOR_4096;
 static const struct sundew_commands commands = {
     .mkfs = "E2FSPROGS_FAKE_TIME=" LINUX_EPOCH
             " mkfs.ext4 -q -F -e remount-ro -T default -b 4096 -U " LINUX_UUID
-            " -E hash_seed=" LINUX_UUID ",lazy_itable_init=0,lazy_journal_init=0 {mkfs} {image}",
+            " -E hash_seed=" LINUX_UUID ",lazy_itable_init=0,lazy_journal_init=0" DEVICE_FEATURES
+            " {mkfs} {image}",
     .fsck = "e2fsck -fn {image}",
     .repair = "e2fsck -fy {image}",
     .repaired_status = 1,

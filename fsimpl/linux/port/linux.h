@@ -28,6 +28,11 @@
 #define LINUX_MACHINE_ASSUMPTIONS ""
 #endif
 
+#define LINUX_ASSUMPTIONS                                                                          \
+    "one CPU, on which the kernel's tasks run in one order|"                                       \
+    "each call stamps its files with a later second|"                                              \
+    "the times in superblocks and commit records stand still" LINUX_MACHINE_ASSUMPTIONS
+
 /* Each file system defines these, and `sundew_port` with the macros below. */
 struct linux_traits {
     uint64_t size;           /* Of the disk, unless the user asks for another. */

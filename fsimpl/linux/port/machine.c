@@ -74,10 +74,7 @@ int linux_configure(struct sundew_config *config)
     /* A program's data may lie on the disk twice, as after an overwrite that copies. */
     uint64_t needed = 2 * config->needed_bytes + config->needed_files * ROOM_FOR_A_FILE;
     config->sector_size = sector_size();
-    config->assumptions =
-        "one CPU, on which the kernel's tasks run in one order|"
-        "each call stamps its files with a later second|"
-        "the times in superblocks and commit records stand still" LINUX_MACHINE_ASSUMPTIONS;
+    config->assumptions = LINUX_ASSUMPTIONS;
     config->device_size = linux_traits.size + needed / LINUX_MIB * LINUX_MIB;
     if (size_in_mib)
         config->device_size = (uint64_t)size_in_mib * LINUX_MIB;

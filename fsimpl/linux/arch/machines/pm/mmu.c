@@ -1,4 +1,5 @@
 /* What a processor does with the page tables of asm/pgtable.h, for the stores of process 1. */
+#include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/seq_file.h>
@@ -48,6 +49,22 @@ static void *translate(unsigned long address)
     return pfn_to_virt(pte_pfn(*entry)) + offset_in_page(address);
 }
 
+/* The device has no `struct page`s, and only an area with this flag may map such frames. */
+static void admit_device_frames(unsigned long address)
+{
+    struct vm_area_struct *area;
+
+    mmap_write_lock(current->mm);
+    area = vma_lookup(current->mm, address);
+    if (area && vma_is_dax(area))
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+        vm_flags_set(area, VM_MIXEDMAP);
+#else
+        area->vm_flags |= VM_MIXEDMAP;
+#endif
+    mmap_write_unlock(current->mm);
+}
+
 /* False if the process would get a signal. */
 static bool take_fault(unsigned long address)
 {
@@ -72,6 +89,7 @@ static bool take_fault(unsigned long address)
 
 long linux_store(unsigned long address, const void *data, unsigned long size)
 {
+    admit_device_frames(address);
     for (unsigned long done = 0; done < size;) {
         unsigned long piece = min(size - done, PAGE_SIZE - offset_in_page(address + done));
         void *place = translate(address + done);
