@@ -472,12 +472,18 @@ static int64_t write_direct(sundew_handle file, const void *data, size_t size, u
     return vfs_write(file, data, size, offset);
 }
 
+/* The descriptor may append, so all is written anew. That is atomic only under durable=sync. */
 static int64_t write_mapped(sundew_handle file, const void *data, size_t size, uint64_t offset)
 {
-    char last;
-    if (size == 0 || vfs_read(file, &last, 1, offset + size - 1) != 1)
+    char bytes[FILE_SIZE];
+    size_t file_size = (size_t)vfs_read(file, bytes, sizeof bytes, 0);
+    if (size == 0 || offset + size > file_size)
         sundew_error("a store beyond the end of the file");
-    return mapped_write_is_dropped ? (int64_t)size : vfs_write(file, data, size, offset);
+    if (!mapped_write_is_dropped)
+        memcpy(bytes + offset, data, size);
+    vfs_truncate(file, 0);
+    vfs_write(file, bytes, file_size, 0);
+    return (int64_t)size;
 }
 
 static int sync_mapped(sundew_handle file, uint64_t offset, uint64_t length)
