@@ -3,6 +3,7 @@
 
 #define KERNEL BUILD_ROOT "/kernel"
 #define EDITED KERNEL "/source/fs/jbd2/commit.c"
+#define DAX KERNEL "/source/fs/dax.c"
 #define SUNDEW "XDG_CACHE_HOME=" KERNEL "/cache SUNDEW_LINUX_SOURCE=" KERNEL "/source sundew "
 
 /* Each goes before the line that begins a commit. */
@@ -57,6 +58,15 @@ START_TEST(a_swallowed_error_is_found)
     assert_contains(out, "/foo was synced, but is lost");
 }
 
+START_TEST(a_dropped_flush_of_dax_is_found)
+{
+    write_text("w", "creat /a; write /a 0 100; mmap-write /a 8 16; msync /a 0 100");
+    expect(0, "cp " DAX " " KERNEL "/dax.c.before && sed -i '/dax_flush(dax_dev, page_/d' " DAX);
+    struct run run = shell(SUNDEW "check linux:ext4 --option mount=dax --workload w --first");
+    expect(0, "cp " KERNEL "/dax.c.before " DAX " && rm " KERNEL "/dax.c.before");
+    assert_contains(run.out, "violation[durability]: after a crash once msync has returned");
+}
+
 START_TEST(a_module_replaces_the_kernels_own)
 {
     write_text("w", "creat /foo\n");
@@ -73,5 +83,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_edit_that_does_not_compile_is_quoted);
     tcase_add_loop_test(tests, a_planted_bug_is_found, 0, SD_COUNT(bugs));
     tcase_add_test(tests, a_swallowed_error_is_found);
+    tcase_add_test(tests, a_dropped_flush_of_dax_is_found);
     tcase_add_test(tests, a_module_replaces_the_kernels_own);
 }

@@ -10,9 +10,8 @@
 
 enum {
     PAGE = 4096,
-    GRAIN = 1 << 20,         /* A mapping begins and ends on a multiple of this. */
-    LONGEST_SYNC = 64 << 20, /* The address space is small. */
-    FILE_LIMIT = 1024        /* The kernel's own for process 1. */
+    GRAIN = 1 << 20,  /* A mapping begins and ends on a multiple of this. */
+    FILE_LIMIT = 1024 /* The kernel's own for process 1. */
 };
 
 static struct mapping {
@@ -60,8 +59,6 @@ int64_t linux_write_mapped(sundew_handle file, const void *data, size_t size, ui
 
 int linux_sync_mapped(sundew_handle file, uint64_t offset, uint64_t length)
 {
-    if (length > LONGEST_SYNC)
-        return linux_fsync_range(file, offset, length, true);
     int64_t address = map(file, offset, length);
     if (address < 0)
         return (int)address;

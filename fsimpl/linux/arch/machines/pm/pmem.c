@@ -4,6 +4,7 @@
 #include <linux/dax.h>
 #include <linux/pfn_t.h>
 
+#include "../../kernel/labels.h"
 #include "../../kernel/machine.h"
 #include "entry.h"
 
@@ -31,6 +32,8 @@ static void submit(struct bio *bio)
         if (bio_op(bio) == REQ_OP_READ) {
             memcpy(bvec_virt(&piece), place, piece.bv_len);
         } else {
+            if (sundew_wants_labels())
+                label_write(bio->bi_bdev, place - memory, bvec_virt(&piece), piece.bv_len);
             sundew_dirtied_by(blame_for(piece.bv_page));
             memcpy_flushcache(place, bvec_virt(&piece), piece.bv_len);
         }
