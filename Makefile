@@ -10,7 +10,7 @@ PACKAGES = cmake gcc libc6-dev clang binutils pkg-config libxml2-dev libgmp-dev 
 DEB_PACKAGES = dpkg-dev file
 TEST_PACKAGES = $(DEB_PACKAGES) check git gdb libxml2-utils chromium bzip2 sqlite3 python3 \
 	procps libsqlite3-dev liblmdb-dev libpmem-dev libpmem2-dev libpmemobj-dev
-LINUX_PACKAGES = linux-source-6.12 xz-utils flex bison bc e2fsprogs f2fs-tools
+LINUX_PACKAGES = linux-source-6.12 xz-utils flex bison bc e2fsprogs f2fs-tools mtd-utils
 
 CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 BUILD_TARGET = cmake --build $(BUILD) --parallel $(JOBS) --target

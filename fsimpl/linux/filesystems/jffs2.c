@@ -32,6 +32,9 @@ static int commit(unsigned action)
     return linux_flash_settle();
 }
 
+static const struct sundew_variant variants[] = {
+    {"no-compression", "Data is stored as it is", {"mount=compr=none"}}, LINUX_LARGE_PAGES, {0}};
+
 const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
                                         LINUX_UNIX_CALLS,
                                         LINUX_XATTR_CALLS,
@@ -40,4 +43,5 @@ const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
                                         .unmount = linux_unmount,
                                         .background_names = "commit",
                                         .background = commit,
+                                        .variants = variants,
                                         .passed_over = "jffs2_flash_*write*|__jffs2_flush_wbuf"};

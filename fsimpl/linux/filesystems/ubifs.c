@@ -41,6 +41,14 @@ static int mkfs(void *device, size_t size)
     return error ? error : unmount();
 }
 
+static const struct sundew_variant variants[] = {
+    {"no-compression", "Data is stored as it is", {"mount=compr=none"}},
+    {"zlib", "Another compressor", {"mount=compr=zlib"}},
+    {"bulk-read", "Adjacent nodes are read together", {"mount=bulk_read"}},
+    {"sync", "Every call flushes the write buffers", {"mount=sync"}},
+    LINUX_LARGE_PAGES,
+    {0}};
+
 const struct sundew_port sundew_port = {
     LINUX_FLASH_PORT("fsync"),
     LINUX_COMMITS,
@@ -51,4 +59,5 @@ const struct sundew_port sundew_port = {
     .mount = mount,
     .unmount = unmount,
     .background = linux_background,
+    .variants = variants,
     .passed_over = "ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_write_node*|ubifs_err"};

@@ -23,6 +23,12 @@ int linux_flash_start(size_t device_size);
 /* Waits until the write buffers' timers have fired, and the kernel's threads are idle. */
 int linux_flash_settle(void);
 
+/* clang-format off */
+#define LINUX_LARGE_PAGES                                                                          \
+    {"large-pages", "Pages of 2 KiB",                                                              \
+     {"device.program_size=2048", "device.erase_size=32768", "device.size=2097152"}}
+/* clang-format on */
+
 /* The chip comes erased, and each of these file systems formats such a one itself. */
 #define LINUX_FLASH_PORT(its_contract)                                                             \
     LINUX_COMMON,                                                                                  \
