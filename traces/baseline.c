@@ -23,6 +23,14 @@ static enum sd_status check_kinds(char *list, struct sd_error *err)
     return SD_OK;
 }
 
+static enum sd_status check_entry(const struct sd_xml *xml, const xmlNode *entry,
+                                  struct sd_error *err)
+{
+    if (!sd_entry_names_rule(entry) && !xmlHasProp(entry, (const xmlChar *)"calls"))
+        return sd_fail(err, SD_EINPUT, "an entry needs the attribute 'calls', or else 'rule'");
+    return check_kinds(sd_xml_string(xml, entry, "kind"), err);
+}
+
 enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, bool may_be_missing,
                                 struct sd_arena *arena, struct sd_error *err)
 {
@@ -35,7 +43,7 @@ enum sd_status sd_baseline_open(struct sd_baseline *baseline, const char *file, 
                              "%s does not exist; add --update-baseline to create it", file);
     SD_TRY(sd_xml_open(xml, file, sd_baseline_schema, SD_XML_LIMIT, arena, err));
     for (xmlNode *entry = sd_xml_child(xml->root, "accept"); entry; entry = sd_xml_next(entry))
-        SD_TRY(sd_xml_locate(xml, entry, check_kinds(sd_xml_string(xml, entry, "kind"), err), err));
+        SD_TRY(sd_xml_locate(xml, entry, check_entry(xml, entry, err), err));
     return SD_OK;
 }
 

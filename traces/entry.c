@@ -38,9 +38,14 @@ static void add_word(const struct sd_xml *xml, xmlNode *entry, const char *attri
             (const xmlChar *)(known ? sd_arena_format(xml->arena, "%s %s", known, word) : word));
 }
 
+bool sd_entry_names_rule(const xmlNode *entry)
+{
+    return xmlHasProp(entry, (const xmlChar *)"rule") != NULL;
+}
+
 bool sd_entry_is_exact(const xmlNode *entry)
 {
-    return xmlHasProp(entry, (const xmlChar *)"runs") != NULL;
+    return xmlHasProp(entry, (const xmlChar *)"runs") || sd_entry_names_rule(entry);
 }
 
 bool sd_entry_has_run(const struct sd_xml *xml, const xmlNode *entry, const char *run)
@@ -279,12 +284,29 @@ bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
            lists(xml, entry, "ports", settings->port_name);
 }
 
+/* A device ends each refusal with the rule that it enforces. */
+static bool breaks_rule(const struct sd_xml *xml, const xmlNode *entry,
+                        const struct sd_finding *finding)
+{
+    static const char lead[] = "breaks rule ";
+    const char *rule = finding->kind == SD_DEVICE_MISUSE ? strstr(finding->summary, lead) : NULL;
+    if (!rule)
+        return false;
+    rule += strlen(lead);
+    return lists(xml, entry, "rule", sd_arena_substring(xml->arena, rule, strcspn(rule, " ,;")));
+}
+
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding)
 {
     if (!lists(xml, entry, "kind", sd_kind_names[finding->kind]) &&
         !lists(xml, entry, "kind", sd_kind_names[sd_wider_kind(finding->kind)]))
         return SD_UNRELATED;
+    if (sd_entry_names_rule(entry)) {
+        bool fits =
+            breaks_rule(xml, entry, finding) && sd_entry_is_for(xml, entry, finding->settings);
+        return fits ? SD_ACCEPTS_IN_PLACE : SD_UNRELATED;
+    }
     if (!has_past(xml, entry, finding) || !is_within(xml, entry, "needs", &finding->clues.needs) ||
         !has_errors(xml, entry, finding) || !sd_entry_is_for(xml, entry, finding->settings))
         return SD_UNRELATED;
@@ -315,6 +337,8 @@ static void add_source(xmlNode *parent, const struct sd_location *source, struct
 
 void sd_entry_widen(const struct sd_xml *xml, xmlNode *entry, const struct sd_finding *finding)
 {
+    if (sd_entry_names_rule(entry))
+        return;
     if (!sd_entry_is_exact(entry)) {
         for (xmlNode *node; (node = sd_xml_child(entry, "source"));) {
             xmlUnlinkNode(node);

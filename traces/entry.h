@@ -16,6 +16,9 @@ enum sd_fit {
     SD_ACCEPTS_IN_PLACE /* And no line has moved. */
 };
 
+/* One with `rule` accepts whatever breaks that rule of the device. It counts as exact. */
+bool sd_entry_names_rule(const xmlNode *entry);
+
 bool sd_entry_is_exact(const xmlNode *entry);
 
 /* One with `ports` is for the ports of those names alone, and one with `options` for the runs that

@@ -186,8 +186,24 @@ START_TEST(an_entry_of_unknown_origin_stays)
     assert_contains(read_text("known.xml"), "<accept");
 }
 
+START_TEST(an_entry_for_a_rule_accepts_that_rule_alone)
+{
+    const char *check =
+        "sundew check $PORTS/chips.so --unit appender --model nand --baseline known.xml";
+    const char *entry = "<baseline version='1'><accept kind='device' %s/></baseline>";
+    write_text("known.xml", formatted(entry, "rule='ec3'"));
+    expect(0, "%s", check);
+    expect(0, "%s --update-baseline", check);
+    assert_lacks(read_text("known.xml"), "<source");
+    write_text("known.xml", formatted(entry, "rule='EC1'"));
+    expect(1, "%s", check);
+    write_text("known.xml", formatted(entry, ""));
+    assert_contains(expect(2, "%s", check).err, "known.xml:1: an entry needs");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_entry_for_a_rule_accepts_that_rule_alone);
     tcase_add_test(tests, lines_with_one_text_may_move);
     tcase_add_test(tests, a_source_that_was_not_compiled_drops_no_entry);
     tcase_add_test(tests, a_bug_that_blames_no_line_hides_no_other);

@@ -1,7 +1,14 @@
 #include "port/flash/flash.h"
 
-const struct linux_traits linux_traits = {
-    .size = LINUX_MIB / 2, .commit_seconds = 6, .has_extra_root_link = true};
+static void configure(struct sundew_config *config)
+{
+    config->name_max = 254;
+}
+
+const struct linux_traits linux_traits = {.size = LINUX_MIB / 2,
+                                          .commit_seconds = 6,
+                                          .has_extra_root_link = true,
+                                          .configure = configure};
 
 /* On NAND it marks a block as clean in the first page's spare area, and programs that page later.
  */
@@ -44,4 +51,5 @@ const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
                                         .background_names = "commit",
                                         .background = commit,
                                         .variants = variants,
-                                        .passed_over = "jffs2_flash_*write*|__jffs2_flush_wbuf"};
+                                        .passed_over = LINUX_FLASH_PLUMBING
+                                        "|jffs2_flash_*write*|__jffs2_flush_wbuf"};

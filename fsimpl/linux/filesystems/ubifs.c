@@ -60,4 +60,5 @@ const struct sundew_port sundew_port = {
     .unmount = unmount,
     .background = linux_background,
     .variants = variants,
-    .passed_over = "ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_write_node*|ubifs_err"};
+    .passed_over = LINUX_FLASH_PLUMBING
+    "|ubifs_leb_*|ubifs_wbuf_*_nolock|write_head|ubifs_write_node*|ubifs_err"};

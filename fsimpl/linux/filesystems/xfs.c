@@ -39,5 +39,6 @@ const struct sundew_port sundew_port = {
     LINUX_ALL_CALLS,
     .mkfs = mount_once,
     .variants = variants,
-    .passed_over = LINUX_PLUMBING "|xfs_buf_ioapply_map|_xfs_buf_ioapply|*xfs_buf_submit|xfs_rw_bdev|xlog_do_io|"
-                   "xfs_printk_level|asswarn|assfail"};
+    .passed_over = LINUX_PLUMBING
+    "|xfs_buf_ioapply_map|_xfs_buf_ioapply|*xfs_buf_submit|xfs_rw_bdev|xlog_do_io|"
+    "xfs_printk_level|asswarn|assfail"};

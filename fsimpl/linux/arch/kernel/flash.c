@@ -17,7 +17,7 @@ int sundew_mark_bad(unsigned long offset);
 
 static struct mtd_info chip;
 static unsigned int hidden_size; /* At the start of each block: the marker page, or nothing. */
-static void *erased_page;
+static void *page_buffer;
 static unsigned long *is_untouched; /* A bit for each block, set only while mkfs runs. */
 
 /* These three turn an offset of the MTD device into one of Sundew's. */
@@ -99,12 +99,29 @@ static int read_chip(struct mtd_info *mtd, loff_t from, struct mtd_oob_ops *requ
     return noted(read_spares(from, request));
 }
 
+static void *erased_page(void)
+{
+    return memset(page_buffer, 0xff, chip.writesize);
+}
+
+/* As NOR's drivers do, this fills up the last unit. JFFS2 relies on it for its clean markers. */
+static int program(unsigned long offset, const void *data, size_t size)
+{
+    size_t rest = chip.type == MTD_NORFLASH ? size % chip.writesize : 0;
+    int error = size > rest ? sundew_write(offset, data, size - rest) : 0;
+
+    if (error || rest == 0)
+        return error;
+    memcpy(erased_page(), data + size - rest, rest);
+    return sundew_write(offset + size - rest, page_buffer, chip.writesize);
+}
+
 static int write_data(loff_t to, struct mtd_oob_ops *request)
 {
     while (request->retlen < request->len) {
         loff_t offset = to + request->retlen;
         size_t size = within_block(offset, request->len - request->retlen);
-        int error = sundew_write(data_at(offset), request->datbuf + request->retlen, size);
+        int error = program(data_at(offset), request->datbuf + request->retlen, size);
 
         touch(offset);
         if (error)
@@ -116,7 +133,7 @@ static int write_data(loff_t to, struct mtd_oob_ops *request)
 
 static int write_spare(loff_t to, struct mtd_oob_ops *request)
 {
-    int error = sundew_write_page(spare_at(to), erased_page, request->oobbuf, request->ooblen);
+    int error = sundew_write_page(spare_at(to), erased_page(), request->oobbuf, request->ooblen);
 
     touch(to);
     if (!error)
@@ -164,10 +181,9 @@ static int mark_bad(struct mtd_info *mtd, loff_t offset)
 static void describe_nand(const struct linux_flash *wanted)
 {
     hidden_size = wanted->has_marker_page ? wanted->write_size : 0;
-    erased_page =
-        memset(kmalloc(wanted->write_size, GFP_KERNEL | __GFP_NOFAIL), 0xff, wanted->write_size);
     chip.type = MTD_NANDFLASH;
     chip.flags = MTD_CAP_NANDFLASH;
+    chip.writebufsize = wanted->write_size;
     chip.oobsize = chip.oobavail = wanted->spare_size;
     chip._block_isbad = is_bad;
     chip._block_markbad = mark_bad;
@@ -178,6 +194,7 @@ static void describe_nor(const struct linux_flash *wanted)
 {
     chip.type = MTD_NORFLASH;
     chip.flags = wanted->write_size == 1 ? MTD_CAP_NORFLASH : MTD_WRITEABLE;
+    chip.writebufsize = max(wanted->write_size, wanted->buffer_size);
 }
 
 /* A write buffer is flushed after the interval of periodic writeback, so that must be its usual
@@ -198,10 +215,10 @@ int linux_add_flash(const struct linux_flash *wanted)
     chip.erasesize = wanted->erase_size - hidden_size;
     chip.size = wanted->size / wanted->erase_size * chip.erasesize;
     chip.writesize = wanted->write_size;
-    chip.writebufsize = wanted->write_size;
     chip._read_oob = read_chip;
     chip._write_oob = write_chip;
     chip._erase = erase_blocks;
+    page_buffer = kmalloc(chip.writesize, GFP_KERNEL | __GFP_NOFAIL);
     is_untouched = bitmap_zalloc(chip.size / chip.erasesize, GFP_KERNEL | __GFP_NOFAIL);
     time_write_buffers();
     return mtd_device_register(&chip, NULL, 0);

@@ -6,7 +6,8 @@ struct linux_flash {
     unsigned long size;
     unsigned int erase_size;
     unsigned int write_size;
-    unsigned int spare_size; /* Only NAND has a spare area. */
+    unsigned int buffer_size; /* The most bytes that NOR programs at once. */
+    unsigned int spare_size;  /* Only NAND has a spare area. */
 
     /* On NAND: the first page of each block holds no data, and lends its spare area to the second.
      * That can then be programmed apart from the data, though no page is programmed twice. */

@@ -23,6 +23,9 @@ int linux_flash_start(size_t device_size);
 /* Waits until the write buffers' timers have fired, and the kernel's threads are idle. */
 int linux_flash_settle(void);
 
+/* What stacks leave out of every such port. */
+#define LINUX_FLASH_PLUMBING "read_chip|write_chip|erase_blocks|mtd_*"
+
 /* clang-format off */
 #define LINUX_LARGE_PAGES                                                                          \
     {"large-pages", "Pages of 2 KiB",                                                              \
