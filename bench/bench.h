@@ -19,6 +19,7 @@ bool bench_hooks(void);
 bool bench_workers(void);
 bool bench_memory(void);
 bool bench_threads(void);
+bool bench_linux_threads(void);
 bool bench_pmem(void);
 bool bench_scaffold(void);
 bool bench_block(void);

@@ -103,6 +103,7 @@ int main(int argc, char **argv)
                  {"release", bench_release},
                  {"linux", bench_linux},
                  {"linux-paths", bench_linux_paths},
+                 {"linux-threads", bench_linux_threads},
                  {"table", write_bug_table}};
     const char *names[SD_COUNT(parts)];
     for (size_t i = 0; i < SD_COUNT(parts); i++)

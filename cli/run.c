@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/logic.h"
 #include "cli/sarif.h"
+#include "explore/schedules/races.h"
 #include "explore/session/builder.h"
 #include "models/formats/workload.h"
 #include "subjects/simulator/plan.h"
@@ -303,6 +304,8 @@ static enum sd_status conclude_against(struct invocation *run, struct sd_baselin
         updated = sd_baseline_update(baseline, &run->report, err);
     else if (arguments->baseline)
         sd_baseline_apply(baseline, &run->report);
+    if (sd_baseline_lists_races(baseline) && run->report.schedules > 0)
+        SD_PUSH(run->report.assumptions, "the races that the baseline lists are harmless");
     if (arguments->first && run->saving && run->report.unfinished &&
         run->report.findings.count > 0 &&
         sd_report_accepted(&run->report) == run->report.findings.count)
@@ -311,6 +314,12 @@ static enum sd_status conclude_against(struct invocation *run, struct sd_baselin
         run->report.stale.count = 0; /* Another shard may find them. */
     SD_TRY(conclude_run(run, NULL, err));
     return updated;
+}
+
+static bool passes_race(const void *baseline, const struct sd_settings *settings,
+                        const struct sd_location lines[2], const bool writes[2])
+{
+    return sd_baseline_passes_race(baseline, settings, lines, writes);
 }
 
 enum sd_status run_against_baseline(struct invocation *run,
@@ -328,9 +337,13 @@ enum sd_status run_against_baseline(struct invocation *run,
         status = sd_baseline_open(&baseline, arguments->baseline, arguments->update_baseline,
                                   &run->arena, err);
     run->baseline = &baseline;
+    if (status == SD_OK && sd_baseline_lists_races(&baseline))
+        sd_race_screen = (struct sd_race_screen){.passes = passes_race, .context = &baseline};
     if (status == SD_OK)
         status = work(run, err);
     run->baseline = NULL;
+    sd_map_free(&sd_race_screen.answers);
+    sd_race_screen = (struct sd_race_screen){0};
     end_progress();
     if (status == SD_OK)
         status = conclude_against(run, &baseline, err);

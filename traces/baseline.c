@@ -336,6 +336,37 @@ bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_rep
     return accepts;
 }
 
+bool sd_baseline_lists_races(const struct sd_baseline *baseline)
+{
+    return baseline->xml.root && sd_xml_child(baseline->xml.root, "races");
+}
+
+static bool passes_race(const struct sd_xml *xml, const xmlNode *entry,
+                        const struct sd_location lines[2], const bool writes[2])
+{
+    if (sd_xml_has(entry, "of", "pairs"))
+        return sd_entry_has_line(xml, entry, &lines[0]) && sd_entry_has_line(xml, entry, &lines[1]);
+    if (writes[0] && writes[1])
+        return false;
+    size_t store = writes[1];
+    return sd_entry_has_line(xml, entry,
+                             &lines[sd_xml_has(entry, "of", "stores") ? store : !store]);
+}
+
+bool sd_baseline_passes_race(const struct sd_baseline *baseline, const struct sd_settings *settings,
+                             const struct sd_location lines[2], const bool writes[2])
+{
+    struct sd_arena scratch = {0};
+    struct sd_xml xml = baseline->xml;
+    xml.arena = &scratch;
+    const xmlNode *entry = sd_xml_child(xml.root, "races");
+    while (entry &&
+           !(sd_entry_is_for(&xml, entry, settings) && passes_race(&xml, entry, lines, writes)))
+        entry = sd_xml_next(entry);
+    sd_arena_free(&scratch);
+    return entry != NULL;
+}
+
 /* The name of the report's kind of run in `runs`. */
 static const char *name_run(const struct sd_report *report, struct sd_arena *arena)
 {
@@ -434,7 +465,7 @@ static void copy_entries(const struct sd_xml *xml, xmlNode *root, struct sd_repo
             matches[i] = matches[i] || widen(xml, entry, least, report);
     }
     for (xmlNode *node = xml->root->children; node; node = node->next) {
-        if (node->type == XML_COMMENT_NODE ||
+        if (node->type == XML_COMMENT_NODE || sd_xml_is(node, "races") ||
             (sd_xml_is(node, "accept") && (*matches++ || stays(xml, node, report))))
             remove_blanks(xmlAddChild(root, xmlDocCopyNode(node, root->doc, 1)));
     }

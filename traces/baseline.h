@@ -23,6 +23,11 @@ void sd_baseline_apply(const struct sd_baseline *baseline, struct sd_report *rep
 /* Whether it would accept all of these parts, of a run that still goes on. */
 bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_report *report);
 
+/* A <races> element passes races before they are findings, so it is never stale. */
+bool sd_baseline_lists_races(const struct sd_baseline *baseline);
+bool sd_baseline_passes_race(const struct sd_baseline *baseline, const struct sd_settings *settings,
+                             const struct sd_location lines[2], const bool writes[2]);
+
 /* Rewrites the file so that it accepts every finding. An entry goes only once each kind of run that
  * has met it has been whole, and met it no more. Lists the entries that match none. */
 enum sd_status sd_baseline_update(struct sd_baseline *baseline, struct sd_report *report,

@@ -101,6 +101,12 @@ static const xmlNode *find_source(const struct sd_xml *xml, const xmlNode *entry
     return node;
 }
 
+bool sd_entry_has_line(const struct sd_xml *xml, const xmlNode *entry,
+                       const struct sd_location *line)
+{
+    return find_source(xml, entry, line) != NULL;
+}
+
 static bool is_suspect(const struct sd_xml *xml, const xmlNode *node,
                        const struct sd_suspect *suspect)
 {

@@ -29,6 +29,10 @@ bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
                          const struct sd_finding *finding);
 
+/* Whether one of its own <source> elements is this line. */
+bool sd_entry_has_line(const struct sd_xml *xml, const xmlNode *entry,
+                       const struct sd_location *line);
+
 /* A sign of the finding that the entry lacks, if it lists any. Otherwise NULL. */
 const struct sd_sign *sd_entry_new_sign(const struct sd_xml *xml, const xmlNode *entry,
                                         const struct sd_finding *finding);

@@ -1,5 +1,7 @@
 #include "explore/schedules/schedules.h"
 
+#include "sim/threads/processor.h"
+
 #include <assert.h>
 
 /* Option 0 goes on as it comes. Option 1 + t switches to thread t, and PARKING + t parks first. */
@@ -47,13 +49,20 @@ static unsigned thread_of(const struct sd_offer *offer, unsigned option)
     return caller < SD_THREAD_LIMIT ? caller : sd_next_thread(&awake, 0);
 }
 
-/* A spurious wake counts as a preemption. */
+/* A kernel wakes so many tasks that their every order is out of reach. */
+static bool is_out_of_turn(const struct sd_offer *offer, unsigned option)
+{
+    unsigned thread = thread_of(offer, option);
+    return sd_port_has_processor && !sd_has_thread(&offer->callers, thread % SD_PARK);
+}
+
+/* A spurious wake counts as a preemption, and so does a task out of turn. */
 static unsigned cost_of(const struct sd_decision *decision)
 {
     const struct sd_offer *offer = &decision->offer;
     if (decision->option == 0 || !sd_has_any_thread(&offer->enabled))
         return 0;
-    return can_go_on(offer) ||
+    return can_go_on(offer) || is_out_of_turn(offer, decision->option) ||
            (offer->may_wake_spuriously && thread_of(offer, decision->option) == offer->current);
 }
 

@@ -1,5 +1,6 @@
 #include "explore/schedules/thread_section.h"
 
+#include "explore/schedules/races.h"
 #include "explore/session/steps.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ void sd_threading_free(struct sd_threading *threading)
     sd_schedules_free(&threading->schedules);
     sd_digest_map_free(&threading->seen_points);
     sd_digest_map_free(&threading->seen_ends);
+    free(threading->kept_races.items);
     free(threading->event_digests.items);
     sd_arena_free(&threading->arena);
     free(threading);
@@ -20,58 +22,6 @@ void sd_threading_free(struct sd_threading *threading)
 static const char *place_of(struct sd_session *session, uint32_t address)
 {
     return sd_source_name(&session->scratch, sd_port_source(&session->target->port, address));
-}
-
-static struct sd_problem problem_of(const struct sd_race *race)
-{
-    size_t low = race->addresses[1] < race->addresses[0];
-    return (struct sd_problem){
-        .kind = SD_RACE, .shape = race->addresses[!low], .site = {{race->addresses[low]}}};
-}
-
-static bool is_awaited(const struct sd_session *session, const struct sd_race *race)
-{
-    struct sd_problem problem = problem_of(race);
-    return session->control.reproduction && session->control.reproduction->key ==
-                                                sd_explorer_key(&session->explorer, &problem, NULL);
-}
-
-static struct sd_problem describe_race(struct sd_session *session, const struct sd_race *race)
-{
-    struct sd_problem found = problem_of(race);
-    found.text = sd_printable(
-        &session->scratch,
-        sd_arena_format(&session->scratch, "the %s at %s races with the %s at %s",
-                        race->writes[0] ? "store" : "load", place_of(session, race->addresses[0]),
-                        race->writes[1] ? "store" : "load", place_of(session, race->addresses[1])));
-    return found;
-}
-
-static void fail_for_other_races(struct sd_threading *threading)
-{
-    SD_EACH(race, threading->history.run.races) {
-        if (race->kind != SD_PLAIN_RACE || race == threading->race)
-            continue;
-        struct sd_problem problem = describe_race(threading->session, race);
-        sd_explorer_fail(&threading->session->explorer, &problem);
-    }
-}
-
-static struct sd_problem find_race(struct sd_threading *threading)
-{
-    struct sd_session *session = threading->session;
-
-    SD_EACH(race, threading->history.run.races) {
-        if (race->kind != SD_PLAIN_RACE)
-            sd_diagnostics_add(
-                &session->diagnostics,
-                (struct sd_diagnostic){
-                    .address = SD_MIN(race->addresses[0], race->addresses[1]),
-                    .kind = race->kind == SD_DISJOINT_BITS ? SD_BIT_RACE : SD_HALF_MARKED_RACE});
-        else if (!threading->race || is_awaited(session, race))
-            threading->race = race;
-    }
-    return threading->race ? describe_race(session, threading->race) : (struct sd_problem){0};
 }
 
 static struct sd_problem describe_deadlock(struct sd_threading *threading)
@@ -108,7 +58,7 @@ static struct sd_problem judge_run(struct sd_threading *threading)
                                   ? sd_problem(&session->scratch, SD_FAULT, "fault", "a fault")
                                   : (struct sd_problem){0};
     /* A race is the likely cause of whatever else has gone wrong. */
-    struct sd_problem race = find_race(threading);
+    struct sd_problem race = sd_find_race(threading);
     if (race.kind || fault.kind)
         return race.kind ? race : fault;
     if (threading->schedules.diverged)
@@ -182,8 +132,6 @@ static void check_schedule(struct sd_threading *threading, struct sd_policy *pol
     struct sd_problem problem = judge_run(threading);
     if (problem.kind)
         sd_explorer_fail(&session->explorer, &problem);
-    if (problem.kind == SD_RACE && !session->control.reproduction)
-        fail_for_other_races(threading);
     if (problem.kind || sd_top(&session->stack)->out_of_scope)
         return;
     if (!check_end(threading) || sd_is_over(&session->control) || !crashes)
@@ -307,6 +255,7 @@ void sd_frame_threads(struct sd_session *session, struct sd_calls calls)
     if (delays && !session->control.guide)
         note_sample(session, SD_RANDOM_SCHEDULES);
     excuse(session, calls);
+    sd_fail_for_kept_races(threading);
     frame->done.live = frame->done.at_return = true;
     frame->dead = false;
     /* Otherwise the section could not have failed. */

@@ -21,6 +21,7 @@ struct sd_threading {
     struct sd_delays delays;
     struct sd_digest_map seen_points; /* What earlier schedules have checked. */
     struct sd_digest_map seen_ends;
+    SD_VEC(struct sd_race) kept_races; /* See races.h. */
 
     /* Of the last run. */
     const struct sd_race *race;          /* The one reported, or NULL. */

@@ -4,6 +4,7 @@
 #include "sim/machine/imports.h"
 #include "sim/machine/ready.h"
 #include "sim/machine/watch.h"
+#include "sim/threads/processor.h"
 
 #include <fnmatch.h>
 #include <gelf.h>
@@ -102,6 +103,7 @@ static enum sd_status relocate(struct sd_image *image, const GElf_Rela *relocati
         if (strcmp(name, "__sd_miss") == 0)
             SD_TRY(sd_ready_open(err));
         image->spawns = image->spawns || strcmp(name, "sundew_spawn") == 0;
+        sd_port_has_processor |= strcmp(name, "sundew_use_processor") == 0;
         if (!value && GELF_ST_BIND(symbol.st_info) != STB_WEAK)
             return sd_fail(err, SD_EINPUT, "it uses '%.80s', which Sundew does not simulate", name);
     }
@@ -215,6 +217,7 @@ static enum sd_status load(struct sd_image *image, struct sd_error *err)
 
 enum sd_status sd_image_load(struct sd_image *image, const char *path, struct sd_error *err)
 {
+    sd_port_has_processor = false;
     if (!image->file.items)
         SD_TRY(sd_read_file(path, &image->file, err));
     enum sd_status status = load(image, err);

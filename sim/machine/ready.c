@@ -1,6 +1,7 @@
 #include "sim/machine/ready.h"
 
 #include "sim/machine/shadows.h"
+#include "sim/threads/processor.h"
 
 #include <errno.h>
 #include <string.h>
@@ -55,10 +56,23 @@ void sd_ready_note_store(uint64_t line)
     SD_PUSH(stored, (uint32_t)index);
 }
 
+/* RDY3 */
+static bool cannot_race(uint64_t line)
+{
+    if (!sd_ready_is_open || !sd_processor_is_watched)
+        return false;
+    if (line - SD_IMAGE_START >= SD_IMAGE_END - SD_IMAGE_START)
+        return sd_is_in_stack(line);
+    if (*sd_shadow(line) == SD_PLAIN)
+        return false;
+    struct sd_shadows shadows = sd_shadows_of_line(line);
+    return shadows.all & SD_STATISTIC || !(shadows.any & SD_WRITABLE);
+}
+
 void sd_ready_learn(uint64_t offset, bool has_stored)
 {
     uint64_t line = offset - offset % SD_LINE;
-    if (!sd_may_be_ready(line))
+    if (!sd_may_be_ready(line) && !cannot_race(line))
         return;
     struct sd_shadows shadows = sd_shadows_of_line(line);
     if (!(shadows.all & SD_READABLE) || shadows.any & SD_UNDECIDED)

@@ -6,7 +6,7 @@
  *
  * RDY1  A ready line lies in the globals or a stack, and all its bytes are readable and decided.
  * RDY2  If it is ready for stores, they are writable too, and it has been saved in this epoch.
- * RDY3  No line is ready while threads are watched.
+ * RDY3  No line is ready while threads are watched, but on a processor those that cannot race.
  * RDY4  An entry for loads may also say that the line is *plain*: each shadow is just SD_PLAIN. */
 #ifndef SD_SIM_MACHINE_READY_H
 #define SD_SIM_MACHINE_READY_H

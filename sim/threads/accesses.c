@@ -55,6 +55,8 @@ void sd_note_poll(uint64_t offset, uint64_t value)
     if (sd_fibers.count == 0 && !SD_LIBRARY->threads)
         return;
     sd_fibers_fetch();
+    if (sd_has_processor())
+        return;
     struct sd_activity *activity = sd_activity();
     size_t slot = 0;
     while (slot < SD_MIN(activity->spin_count, (unsigned)SD_SPIN_SLOTS) &&
@@ -84,6 +86,8 @@ uint32_t sd_sync_point(void)
 {
     if (!sd_fibers.policy)
         return 0;
+    if (sd_has_processor())
+        return sd_processor_point();
     uint32_t site = sd_fiber_site();
     sd_accesses_settle();
     sd_threads_drain();
@@ -140,6 +144,10 @@ static void buffer_store(uint64_t offset, size_t size, uint32_t site, enum sd_po
 
 void sd_threads_access(uint64_t offset, size_t size, bool writes, uint32_t address)
 {
+    if (sd_has_processor()) {
+        sd_processor_access(offset, size, writes, address);
+        return;
+    }
     struct sd_activity *activity = sd_activity();
     struct sd_marked_access mark = activity->marks[writes];
     bool has_mark = mark.offset == offset;
@@ -237,7 +245,7 @@ void sd_threads_event(const struct sd_event *event)
     if (is_flush)
         sd_races_touch(SD_DEVICE_START + event->offset, event->size, SD_FLUSHES, address);
     bool is_contended =
-        is_flush && policy->watches_accesses && sd_device.model.is_mapped &&
+        is_flush && policy->watches_accesses && sd_device.model.is_mapped && !sd_has_processor() &&
         policy->is_contended(policy->context, sd_fibers.current, address, SD_AT_ACCESS);
     struct sd_event entry = *event;
     entry.offset += SD_DEVICE_START;
@@ -245,10 +253,13 @@ void sd_threads_event(const struct sd_event *event)
         sd_buffer_add(entry, is_contended);
 }
 
-static void *mark(const volatile void *address, int order, bool writes)
+static inline void *mark(const volatile void *address, int order, bool writes, const void *caller)
 {
     uint64_t offset = sd_offset((const void *)address);
-    if (sd_fibers.policy) {
+    if (sd_has_processor()) {
+        if (sd_fibers.policy)
+            sd_processor_mark(offset, order, writes ? SD_MARKS_STORE : SD_MARKS_LOAD, caller);
+    } else if (sd_fibers.policy) {
         sd_activity()->marks[writes] = (struct sd_marked_access){.offset = offset, .order = order};
         sd_watch.has_mark = true;
     } else if (!writes && is_shared(offset, 1, true)) {
@@ -259,12 +270,12 @@ static void *mark(const volatile void *address, int order, bool writes)
 
 static void *mark_load(const volatile void *address, int order)
 {
-    return mark(address, order, false);
+    return mark(address, order, false, __builtin_return_address(0));
 }
 
 static void *mark_store(const volatile void *address, int order)
 {
-    return mark(address, order, true);
+    return mark(address, order, true, __builtin_return_address(0));
 }
 
 static enum sundew_reading set_reading(enum sundew_reading mode)

@@ -71,11 +71,8 @@ static struct object *find(uint64_t object)
     return position ? &known.objects.items[position - 1] : NULL;
 }
 
-void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
-                      enum sd_thread_event_kind kind)
+static struct object *find_or_add(uint64_t object)
 {
-    if (!sd_fibers.policy)
-        return;
     struct object *found = find(object);
     if (!found) {
         SD_RESIZE(known.objects, known.objects.count + 1);
@@ -86,6 +83,15 @@ void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
             found->thread_events[i] = 0;
         }
     }
+    return found;
+}
+
+void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
+                      enum sd_thread_event_kind kind)
+{
+    if (!sd_fibers.policy)
+        return;
+    struct object *found = find_or_add(object);
     sd_clock_join(&found->clocks[clock_kind], &sd_clocks[sd_fibers.current]);
     sd_clocks[sd_fibers.current].ticks[sd_fibers.current]++;
     if (sd_thread_event_add(kind))
@@ -138,6 +144,16 @@ void sd_clock_store(uint64_t offset, int order)
     struct object *found = sd_fibers.policy ? find(offset) : NULL;
     if (found)
         sd_clock_join(&found->clocks[SD_BY_WRITER], &known.fenced[sd_fibers.current]);
+}
+
+/* A relaxed store passes on only what preceded its thread's last release fence. */
+void sd_clock_publish(uint64_t offset, int order)
+{
+    const struct sd_clock *fenced = &known.fenced[sd_fibers.current];
+    if (releases(order))
+        sd_clock_release(offset, SD_BY_WRITER, SD_THREAD_RELEASE);
+    else if (fenced->ticks[sd_fibers.current] > 0)
+        sd_clock_join(&find_or_add(offset)->clocks[SD_BY_WRITER], fenced);
 }
 
 void sd_clock_fence(int order)

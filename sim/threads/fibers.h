@@ -7,6 +7,7 @@
  *   accesses.c   takes each access to the policy, the race detector and the buffer.
  *   races.c      is the race detector, and clocks.c its happens-before.
  *   buffer.c     is the store buffers.
+ *   processor.c  is sundew/processor.h, and takes the accesses of a port that uses it.
  *   section.c    runs a section, and keeps its thread events. */
 #ifndef SD_SIM_THREADS_FIBERS_H
 #define SD_SIM_THREADS_FIBERS_H
@@ -14,6 +15,7 @@
 #include "base/assert.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
+#include "sim/threads/processor.h"
 #include "sim/threads/threads.h"
 
 #include <sundew/threads.h>
@@ -27,6 +29,7 @@ enum sd_fiber_state {
     SD_JOINING,
     SD_AWAITING_READERS,
     SD_YIELDING,
+    SD_IDLING,
     SD_SUPERVISING, /* Thread 0 in a section. It goes on when nobody else can. */
     SD_PARKED
 };
@@ -34,6 +37,30 @@ enum sd_fiber_state {
 struct sd_marked_access {
     uint64_t offset; /* 0 if there is none. */
     int order;
+};
+
+enum {
+    SD_MARKS_LOAD = 1 << 0,
+    SD_MARKS_STORE = 1 << 1
+};
+
+/* On a processor. */
+struct sd_mark_ahead {
+    uint64_t offset;
+    int order;
+    unsigned accesses; /* That are still to come. */
+};
+
+struct sd_code_range {
+    uint32_t start;
+    uint32_t size;
+};
+
+struct sd_processor {
+    void **task; /* NULL if the port has none. */
+    const unsigned long *is_atomic;
+    struct sd_code_range focus;
+    struct sd_code_range unwatched;
 };
 
 /* All of this lasts from call to call. */
@@ -57,6 +84,7 @@ struct sd_fiber {
     uint32_t cpu; /* 1 + its CPU, or 0 if the stamp fixes that. */
     enum sundew_reading reading;
     int error_number;
+    void *task; /* Its value of the processor's variable. */
     struct sd_call_site waits_at;
 };
 
@@ -90,6 +118,12 @@ struct sd_activity {
     bool has_stored;     /* To the device, since its last fence. */
     unsigned
         late_wakes; /* How often its waits may still time out once the callers have returned. */
+
+    /* On a processor. */
+    struct sd_mark_ahead mark;
+    uint32_t last_point;
+    int overlooking;
+    unsigned overlooked_loads;
 };
 
 struct sd_fibers {
@@ -103,6 +137,7 @@ struct sd_fibers {
     struct sd_activity activities[SD_THREAD_LIMIT];
     uint64_t progress; /* Counts the changes that a waiting loop could be waiting for. */
     unsigned idle_wakes;
+    struct sd_processor processor;
 
     /* Of a section. */
     struct sd_section_run *section;
@@ -126,10 +161,21 @@ static inline struct sd_activity *sd_activity(void)
     return &sd_fibers.activities[sd_fibers.current];
 }
 
+static inline bool sd_has_processor(void)
+{
+    return sd_fibers.processor.task != NULL;
+}
+
+static inline bool sd_is_atomic(void)
+{
+    return sd_has_processor() && *sd_fibers.processor.is_atomic != 0;
+}
+
 /* ---- scheduler.c ---- */
 
 uint64_t sd_fiber_stack_top(unsigned thread);
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name);
+_Noreturn void sd_fiber_end(void);
 bool sd_fiber_is_enabled(unsigned thread);
 XXH128_hash_t sd_fibers_state(void);
 
@@ -150,6 +196,21 @@ void sd_fiber_offer_way(void);
 /* A hash of the call stack, never 0. Two stacks that share one become points together, which only
  * adds schedules. */
 uint32_t sd_fiber_site(void);
+
+/* Where the thread is, for a report. */
+struct sd_call_site sd_fiber_stack(void);
+
+/* ---- processor.c ---- */
+
+void sd_processor_switch(struct sd_fiber *from, const struct sd_fiber *to);
+void sd_processor_end_section(void);
+bool sd_is_unwatched(uint32_t address);
+
+/* A point, if the thread may be preempted. Returns the site of its last one. */
+uint32_t sd_processor_point(void);
+
+void sd_processor_mark(uint64_t offset, int order, unsigned accesses, const void *caller);
+void sd_processor_access(uint64_t offset, size_t size, bool writes, uint32_t address);
 
 /* ---- snapshot.c ---- */
 
@@ -197,11 +258,14 @@ enum sd_touch_flag {
     SD_SYNCS = 1 << 5, /* The address is a lock or a channel. */
     SD_TRIES = 1 << 6,
     SD_UNLOCKS = 1 << 7,
+    SD_BLURRED = 1 << 8,  /* Outside a processor's focus. */
+    SD_IS_POINT = 1 << 9, /* A plain access at which a processor may preempt. */
 };
 
 void sd_races_reset(void);
 void sd_races_free(void);
 void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site);
+void sd_races_forget(uint64_t offset, size_t size);
 
 /* The current thread has flipped these bits, by a load and a store at these sites. */
 void sd_races_changed(uint64_t word, uint64_t bits, const uint32_t sites[2]);
@@ -237,6 +301,7 @@ void sd_clock_release(uint64_t object, enum sd_clock_kind clock_kind,
 void sd_clock_acquire(uint64_t object, unsigned clock_kinds, enum sd_thread_event_kind kind);
 void sd_clock_load(uint64_t offset, int order, bool is_pointer);
 void sd_clock_store(uint64_t offset, int order);
+void sd_clock_publish(uint64_t offset, int order); /* As that, if no pointer is followed. */
 void sd_clock_fence(int order);
 
 /* Objects that are no address. */

@@ -13,6 +13,7 @@
 
 enum {
     RACE_LIMIT = 16,
+    PROCESSOR_RACE_LIMIT = 1024, /* A kernel has many that are meant, and they must hide none. */
     DECLARED_LOCKS = 32
 };
 
@@ -22,12 +23,13 @@ struct record {
     uint32_t next; /* 1 + an index, or 0. */
     uint32_t tick;
     uint32_t site;
+    uint32_t point; /* The site at which to preempt its thread, so that it comes later. */
     uint32_t step;
     uint32_t serial; /* Rises with each access of the section. */
     uint32_t thread_event;
     uint32_t held[2]; /* Declared locks: in any mode, and exclusively. */
+    uint16_t flags;
     uint8_t thread;
-    uint8_t flags;
 };
 
 struct flip {
@@ -94,13 +96,19 @@ static void note_locks(struct record *record)
     }
 }
 
+static enum sd_point_kind kind_of_point(const struct record *record)
+{
+    if (sd_has_processor())
+        return record->flags & SD_IS_POINT ? SD_AT_ACCESS : SD_AT_SYNC;
+    return record->flags & (SD_SYNCS | SD_MARKED) ? SD_AT_SYNC : SD_AT_ACCESS;
+}
+
 static void contend(const struct record *older, const struct record *newer)
 {
     const struct sd_policy *policy = sd_fibers.policy;
     const struct record *both[] = {older, newer};
     for (size_t i = 0; i < SD_COUNT(both); i++)
-        policy->contend(policy->context, both[i]->thread, both[i]->site,
-                        both[i]->flags & (SD_SYNCS | SD_MARKED) ? SD_AT_SYNC : SD_AT_ACCESS);
+        policy->contend(policy->context, both[i]->thread, both[i]->point, kind_of_point(both[i]));
     sd_digest_add(&sd_activity()->trace, SD_DIGEST(older->site, older->step, older->tick,
                                                    older->thread, newer->site, newer->step));
 }
@@ -115,7 +123,7 @@ static void add_race(const struct record *older, const struct record *newer, uin
             return;
         alike += race->kind == kind;
     }
-    if (alike < RACE_LIMIT)
+    if (alike < (sd_has_processor() ? PROCESSOR_RACE_LIMIT : RACE_LIMIT))
         SD_PUSH(section->races,
                 (struct sd_race){.kind = kind,
                                  .addresses = {older->site, newer->site},
@@ -157,7 +165,11 @@ static void compare(const struct record *older, const struct record *newer, uint
     }
     if (!(either & SD_WRITES))
         return;
-    if (common && policy->alias && older->flags & SD_WRITES && !(newer->flags & SD_WRITES))
+    bool is_blurred = older->flags & newer->flags & SD_BLURRED;
+    if (is_blurred && !(either & SD_AWAITS) && !(older->flags & newer->flags & SD_MARKED))
+        return;
+    if (common && policy->alias && !is_blurred && older->flags & SD_WRITES &&
+        !(newer->flags & SD_WRITES))
         policy->alias(policy->alias_context, older->site, newer->site);
     /* Stores and flushes of one line persist in order, even if they share no byte. */
     bool shares_line = line >= SD_DEVICE_START && older->flags & (SD_WRITES | SD_FLUSHES) &&
@@ -173,6 +185,8 @@ static void compare(const struct record *older, const struct record *newer, uint
     uint64_t offset = line + (uint64_t)__builtin_ctzll(common);
     if (newer->flags & SD_AWAITS)
         follow_store(older);
+    if (is_blurred)
+        return;
     if (!(either & SD_MARKED) || either & SD_FREES)
         add_race(older, newer, offset, SD_PLAIN_RACE);
     else if (!(older->flags & newer->flags & SD_MARKED) && !(either & SD_AWAITS))
@@ -227,7 +241,9 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
                             .step = sd_activity()->steps,
                             .serial = ++seen.serial,
                             .thread = (uint8_t)thread,
-                            .flags = (uint8_t)flags};
+                            .flags = (uint16_t)flags};
+    record.point =
+        sd_has_processor() && !(flags & SD_IS_POINT) ? sd_activity()->last_point : site; /* PRO2 */
     if (sd_fibers.has_declared)
         note_locks(&record);
     if (sd_fibers.section->is_annotated && !(flags & (SD_SYNCS | SD_FLUSHES))) {
@@ -238,6 +254,17 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
         step = sd_until_boundary(offset + done, size - done, SD_LINE);
         record.bytes = sd_line_mask(offset + done, step);
         touch_line(offset + done - (offset + done) % SD_LINE, record);
+    }
+}
+
+void sd_races_forget(uint64_t offset, size_t size)
+{
+    for (size_t done = 0, step; done < size; done += step) {
+        step = sd_until_boundary(offset + done, size - done, SD_LINE);
+        uint64_t kept = ~sd_line_mask(offset + done, step);
+        for (uint32_t position = sd_map_get(&seen.lines, (offset + done) / SD_LINE); position;
+             position = seen.records.items[position - 1].next)
+            seen.records.items[position - 1].bytes &= kept;
     }
 }
 

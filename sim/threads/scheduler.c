@@ -12,6 +12,7 @@
 #include "sim/threads/fibers.h"
 
 #include "sim/machine/device.h"
+#include "sim/threads/callers.h"
 
 enum {
     /* Threads that have yielded or timed out this often, with nothing else to run, never finish. */
@@ -32,6 +33,22 @@ uint32_t sd_fiber_site(void)
     struct sd_call_site site = sd_run_site();
     uint32_t hash = (uint32_t)XXH3_64bits(&site, sizeof site);
     return hash ? hash : 1;
+}
+
+/* A kernel's race may lie in its library, but never in the code that tells Sundew of a lock. */
+struct sd_call_site sd_fiber_stack(void)
+{
+    if (!sd_has_processor())
+        return sd_run_site();
+    struct sd_call_site whole = {0};
+    sd_list_callers(whole.frames, SD_STACK_DEPTH);
+    struct sd_call_site site = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < SD_STACK_DEPTH && whole.frames[i]; i++) {
+        if (!sd_is_unwatched(whole.frames[i]))
+            site.frames[count++] = whole.frames[i];
+    }
+    return count > 0 ? site : whole;
 }
 
 bool sd_fiber_is_enabled(unsigned thread)
@@ -111,6 +128,8 @@ static void switch_to(unsigned next)
     sd_record_close();
     publish();
     sd_memory_settle_stack();
+    if (sd_has_processor())
+        sd_processor_switch(from, to);
     from->stamp = sd_run.stamp;
     from->cpu = sd_run.cpu;
     from->error_number = SD_LIBRARY->error_number;
@@ -138,9 +157,26 @@ static bool has_caller_left(void)
     return sd_fibers.items[0].state != SD_SUPERVISING;
 }
 
+/* The thread that awaits it if some call can still return, or else 0. */
+static unsigned find_idle_loop(void)
+{
+    bool is_needed = sd_fibers.items[0].state != SD_SUPERVISING;
+    unsigned found = 0;
+    for (unsigned thread = 1; thread < sd_fibers.count; thread++) {
+        enum sd_fiber_state state = sd_fibers.items[thread].state;
+        is_needed |= sd_fibers.policy && sd_has_thread(&sd_fibers.callers, thread) &&
+                     state != SD_FINISHED && state != SD_PARKED;
+        found = state == SD_IDLING ? thread : found;
+    }
+    return is_needed ? found : 0;
+}
+
 /* With nothing else to run, time passes: loops go round again, and sleepers time out. */
 static unsigned wake_idler(void)
 {
+    unsigned idle_loop = sd_has_processor() ? find_idle_loop() : 0;
+    if (idle_loop)
+        return idle_loop;
     bool is_parked = false;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
         is_parked = is_parked || sd_fibers.items[thread].state == SD_PARKED;
@@ -206,11 +242,13 @@ void sd_fiber_wait(enum sd_fiber_state state, uint64_t awaited)
     fiber->awaited = awaited;
     bool times_out = state == SD_SLEEPING && !fiber->is_woken;
     if (times_out || !sd_fiber_is_enabled(sd_fibers.current)) {
-        fiber->waits_at = sd_run_site();
-        if (state != SD_SUPERVISING && state != SD_YIELDING)
+        if (sd_fibers.policy || !sd_has_processor())
+            fiber->waits_at = sd_run_site();
+        if (state != SD_SUPERVISING && state != SD_YIELDING && state != SD_IDLING)
             sd_thread_event_add(SD_THREAD_BLOCK);
-        /* Outside a section no store is seen, so whatever another thread does may be the one. */
-        sd_fibers.progress += !sd_fibers.policy && state != SD_YIELDING;
+        /* Outside a section no store is seen, nor any on a processor, so whatever another thread
+         * does may be the one. */
+        sd_fibers.progress += (!sd_fibers.policy || sd_has_processor()) && state != SD_YIELDING;
         give_way();
     }
     fiber->state = SD_RUNNABLE;
@@ -221,6 +259,8 @@ void sd_fiber_point(enum sd_point_kind kind, uint32_t site)
     const struct sd_policy *policy = sd_fibers.policy;
     unsigned self = sd_fibers.current;
     sd_activity()->steps++;
+    if (sd_is_atomic())
+        return;
     if (kind != SD_AT_BOUNDARY && kind != SD_AT_FENCE &&
         !policy->is_contended(policy->context, self, site, kind))
         return;
@@ -250,6 +290,12 @@ static void start(void)
     struct sd_fiber *fiber = sd_fiber();
     sd_clock_acquire(SD_START_OBJECTS + sd_fibers.current, 1 << SD_BY_WRITER, SD_THREAD_START);
     fiber->run(fiber->argument);
+    sd_fiber_end();
+}
+
+void sd_fiber_end(void)
+{
+    struct sd_fiber *fiber = sd_fiber();
     sd_thread_locals_destroy();
     sd_threads_drain();
     for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
@@ -261,6 +307,7 @@ static void start(void)
     sd_fibers.progress++;
     give_way();
     assert(!"a finished thread runs again"); /* SCH2 */
+    __builtin_unreachable();
 }
 
 unsigned sd_fiber_spawn(void (*run)(void *), void *argument, const char *name)

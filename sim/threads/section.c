@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    NAME_SIZE = 32,
     TIMEOUTS = 1 /* How many waits of a section may time out while another thread could run. */
 };
 
@@ -17,7 +18,7 @@ struct sd_thread_event *sd_thread_event_add(enum sd_thread_event_kind kind)
     struct sd_thread_event thread_event = {.kind = kind,
                                            .thread = sd_fibers.current,
                                            .event = sd_recorder.log->events.count,
-                                           .site = sd_run_site()};
+                                           .site = sd_fiber_stack()};
     for (size_t i = 0; i < sd_fibers.hold_count && thread_event.held_count < SD_HELD_LIMIT; i++) {
         if (sd_fibers.holds[i].thread != thread_event.thread)
             continue;
@@ -41,6 +42,7 @@ void sd_threads_begin_call(size_t number, uint32_t stamp, unsigned cpu)
 {
     sd_run.stamp = stamp;
     sd_run.cpu = sd_fiber()->cpu = cpu + 1;
+    sd_activity()->overlooked_loads = 0;
     add_numbered_thread_event(SD_THREAD_CALL, number);
 }
 
@@ -49,7 +51,8 @@ void sd_threads_end_call(size_t number)
     sd_accesses_settle();
     sd_record_close();
     for (unsigned i = 0; i < sd_fibers.hold_count; i++) {
-        if (sd_fibers.holds[i].thread == sd_fibers.current)
+        const struct sd_hold *hold = &sd_fibers.holds[i];
+        if (hold->thread == sd_fibers.current && (hold->is_real || !sd_has_processor()))
             sd_run_fault(SD_FAULT_DEADLOCK, "a call returns while it holds a lock");
     }
     add_numbered_thread_event(SD_THREAD_RETURN, number);
@@ -80,7 +83,7 @@ static void begin(struct sd_section_run *section)
     memset(sd_fibers.hold_sites, 0, sd_fibers.hold_count * sizeof *sd_fibers.hold_sites);
     sd_fibers.history = (XXH128_hash_t){0};
     sd_fibers.callers = (struct sd_thread_set){0};
-    sd_fibers.timeouts_left = TIMEOUTS;
+    sd_fibers.timeouts_left = sd_has_processor() ? 0 : TIMEOUTS;
     sd_fibers.policy = section->policy;
     for (unsigned thread = 0; thread < sd_fibers.count; thread++)
         section->names[thread] = sd_fibers.items[thread].name;
@@ -92,12 +95,31 @@ static void begin(struct sd_section_run *section)
     sd_image_watch(section->image);
     sd_ready_forget_all(); /* RDY3 */
     sd_watch.is_concurrent = true;
+    sd_processor_is_watched = sd_has_processor();
+}
+
+/* A kernel names a task in its own memory, which the next boot takes back. */
+static void keep_names(struct sd_section_run *section)
+{
+    static char kept[SD_THREAD_LIMIT][NAME_SIZE];
+    for (size_t thread = 0; thread < SD_THREAD_LIMIT; thread++) {
+        if (!section->names[thread])
+            continue;
+        size_t length = strnlen(section->names[thread], NAME_SIZE - 1);
+        section->names[thread] = memmove(kept[thread], section->names[thread], length);
+        kept[thread][length] = '\0';
+    }
 }
 
 static void end(void)
 {
     if (sd_fibers.policy)
         sd_races_classify();
+    if (sd_processor_is_watched && sd_fibers.section->is_annotated) {
+        sd_processor_end_section();
+        keep_names(sd_fibers.section);
+    }
+    sd_processor_is_watched = false;
     sd_fibers.policy = NULL;
     sd_fibers.timeouts_left = 0;
     sd_watch.is_concurrent = sd_watch.is_announced = sd_watch.has_mark = false;
@@ -114,7 +136,7 @@ static int64_t supervise(struct sd_section_run *section)
     for (unsigned thread = 1; thread < sd_fibers.count; thread++) {
         const struct sd_fiber *fiber = &sd_fibers.items[thread];
         bool is_idle =
-            fiber->state == SD_FINISHED ||
+            fiber->state == SD_FINISHED || fiber->state == SD_IDLING ||
             (!fiber->cpu && (fiber->state == SD_SLEEPING || fiber->state == SD_YIELDING));
         is_parked = is_parked || fiber->state == SD_PARKED;
         is_stuck = is_stuck || !is_idle;
@@ -134,6 +156,7 @@ void sd_threads_run(struct sd_section_run *section)
     section->races.count = section->thread_events.count = 0;
     section->ending = SD_ENDED_IN_FAULT;
     memset(section->is_stuck, 0, sizeof section->is_stuck);
+    memset(section->names, 0, sizeof section->names);
     sd_races_reset();
     sd_clocks_reset();
     sd_buffers_reset();

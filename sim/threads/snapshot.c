@@ -7,6 +7,7 @@ struct sd_thread_snapshot {
     unsigned count;
     unsigned hold_count;
     bool has_stacks;
+    struct sd_processor processor;
     uint64_t contents[];
 };
 
@@ -27,6 +28,7 @@ void sd_fibers_restore(void)
     sd_fibers.progress = sd_fibers.idle_wakes = 0;
     memset(sd_fibers.activities, 0, sd_fibers.count * sizeof *sd_fibers.activities);
     if (snapshot) {
+        sd_fibers.processor = snapshot->processor;
         memcpy(sd_fibers.items, snapshot->contents, snapshot->count * sizeof *sd_fibers.items);
         const struct sd_hold *holds =
             (const void *)((const struct sd_fiber *)snapshot->contents + snapshot->count);
@@ -51,8 +53,10 @@ static void take_snapshot(void)
         sd_port_free((void *)SD_LIBRARY->threads);
     struct sd_thread_snapshot *snapshot =
         sd_port_malloc(sizeof *snapshot + fibers + holds + stacks);
-    *snapshot = (struct sd_thread_snapshot){
-        .count = sd_fibers.count, .hold_count = sd_fibers.hold_count, .has_stacks = stacks > 0};
+    *snapshot = (struct sd_thread_snapshot){.count = sd_fibers.count,
+                                            .hold_count = sd_fibers.hold_count,
+                                            .has_stacks = stacks > 0,
+                                            .processor = sd_fibers.processor};
     uint8_t *next =
         mempcpy(mempcpy(snapshot->contents, sd_fibers.items, fibers), sd_fibers.holds, holds);
     for (unsigned thread = 1; thread < sd_fibers.count; next += stack_size(thread++))
@@ -64,7 +68,9 @@ static void take_snapshot(void)
 void sd_threads_enter(void)
 {
     assert(sd_fibers.current == 0 && sd_fibers.count == 0 && !sd_fibers.policy); /* SCH5 */
-    if (SD_LIBRARY->threads && SD_LIBRARY->threads->has_stacks)
+    const struct sd_thread_snapshot *snapshot = SD_LIBRARY->threads;
+    sd_fibers.processor.task = NULL;
+    if (snapshot && (snapshot->has_stacks || snapshot->processor.task))
         sd_fibers_restore();
 }
 
@@ -78,7 +84,7 @@ void sd_threads_leave(void)
     if (sd_fibers.count > 0 && sd_fibers.items[0].read_depth > 0)
         sd_run_fault(SD_FAULT_DEADLOCK, "it returns within a read section");
     /* The call may have changed a sleeper's stack through a pointer. */
-    if (sd_fibers.count > 1 &&
+    if ((sd_fibers.count > 1 || sd_has_processor()) &&
         (sd_fibers.has_changed || (SD_LIBRARY->threads && SD_LIBRARY->threads->has_stacks)))
         take_snapshot();
     sd_fibers.count = sd_fibers.hold_count = 0;

@@ -81,6 +81,9 @@ static void prepare(void *state, void *opaque, struct sd_thread_history *history
 
 /* ---- A run ---- */
 
+/* Of a handle that is still open, though its name has gone to another. No workload can spell it. */
+static const char nameless[] = "/";
+
 static void begin_run(void *state)
 {
     struct sd_fs *fs = state;
@@ -91,7 +94,7 @@ static void begin_run(void *state)
     fs->handles.count = 0;
     for (size_t i = 0; i < tree->descriptor_count; i++) {
         const struct sd_descriptor *file = &tree->descriptors[i];
-        SD_PUSH(fs->handles, (struct sd_open_handle){.name = file->name ? file->name : "",
+        SD_PUSH(fs->handles, (struct sd_open_handle){.name = file->name ? file->name : nameless,
                                                      .handle = file->handle,
                                                      .flags = file->flags});
     }
@@ -111,7 +114,7 @@ static int64_t drive_step(struct sd_fs *fs, const struct sd_call *step)
     struct sd_open_handle *known = find_handle(fs, step->descriptor);
     struct sd_open_handle file = known ? *known : (struct sd_open_handle){.name = step->descriptor};
     if (known && (step->op == SD_OPEN || step->op == SD_CLOSE))
-        known->name = "";
+        known->name = step->op == SD_OPEN ? nameless : "";
     if (!known && sd_call_uses_descriptor(step))
         return -EBADF;
     struct sd_call plain = *step;
@@ -187,11 +190,14 @@ static void conclude(void *state, void *opaque, struct sd_arena *arena, struct s
     tree->descriptors =
         sd_arena_copy(arena, tree->descriptors, tree->descriptor_count * sizeof *tree->descriptors);
     size_t kept = 0;
+    size_t next = 0; /* All that is left to do with the nameless is to close them. */
     for (size_t i = 0; i < tree->descriptor_count; i++) {
         struct sd_descriptor file = tree->descriptors[i];
         const struct sd_open_handle *open = find_handle(fs, file.name);
+        for (; !file.name && !open && next < fs->handles.count; next++)
+            open = fs->handles.items[next].name == nameless ? &fs->handles.items[next] : NULL;
         file.handle = open ? open->handle : file.handle;
-        if (file.name || file.handle)
+        if (file.name || open)
             tree->descriptors[kept++] = file;
     }
     tree->descriptor_count = kept;

@@ -141,7 +141,8 @@ static void conclude(struct fuzzed *fuzzed)
     sd_coverage_report(&target->port, reached, arena, report);
     sd_diagnostics_report(&campaign->results.diagnostics, target, arena, report);
     SD_PUSH(report->assumptions, campaign->results.totals.counts.schedules
-                                     ? "one random schedule a workload; " SD_THREAD_ASSUMPTIONS
+                                     ? sd_arena_format(arena, "one random schedule a workload; %s",
+                                                       sd_describe_threads())
                                      : sd_describe_one_thread(target));
     sd_state_crash_assumptions(target, 0, arena, &report->assumptions);
     if (fuzzed->option_cache.option_values.count > 0)

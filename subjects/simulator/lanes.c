@@ -33,7 +33,7 @@ static const char *name_thread(const struct sd_thread_history *history, unsigned
     size_t namesakes = 0;
     const char *name = history->run.names[thread];
     for (size_t other = 1; name && other < thread; other++)
-        namesakes += history->run.names[other] == name;
+        namesakes += history->run.names[other] && strcmp(history->run.names[other], name) == 0;
     return sd_printable(arena, sd_arena_format(arena, namesakes ? "%s %zu" : "%s",
                                                name ? name : "thread", namesakes + 1));
 }
@@ -154,9 +154,11 @@ static void choose_thread_events(struct writer *writer)
     }
 }
 
-static struct sd_location locate_frame(const struct writer *writer, uint32_t frame)
+static struct sd_location locate_frame(const struct writer *writer, uint32_t address)
 {
-    struct sd_location location = sd_target_locate(writer->target, frame, writer->arena);
+    uint32_t frame = sd_racing_frame(writer->target, address);
+    struct sd_location location =
+        sd_location_of(sd_frame_line(writer->target, frame), writer->arena);
     const char *function = location.line ? sd_frame_function(writer->target, frame) : NULL;
     location.function = function ? sd_printable(writer->arena, function) : NULL;
     return location;
@@ -202,7 +204,7 @@ static const char *describe(const struct writer *writer, const struct sd_thread_
 static const char *list_stack(const struct writer *writer, const struct sd_call_site *site)
 {
     struct sd_text text = {0};
-    for (size_t i = 0; i < SD_SITE_DEPTH && site->frames[i]; i++) {
+    for (size_t i = 0; i < SD_STACK_DEPTH && site->frames[i]; i++) {
         struct sd_location frame = locate_frame(writer, site->frames[i]);
         sd_text_add(&text, "%s%s", i ? ", " : "", frame.name);
         if (frame.function)
@@ -218,8 +220,7 @@ static const char *list_locks(const struct writer *writer,
     for (size_t i = 0; i < thread_event->held_count; i++) {
         uint32_t address = sd_target_own_frame(writer->target, &thread_event->held[i].site);
         sd_text_add(&text, "%s%s%s", i ? ", " : "",
-                    address ? sd_target_locate(writer->target, address, writer->arena).name
-                            : "an earlier one",
+                    address ? locate_frame(writer, address).name : "an earlier one",
                     thread_event->held[i].shared ? " (shared)" : "");
     }
     if (thread_event->is_reading)

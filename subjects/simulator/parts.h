@@ -41,6 +41,7 @@ void sd_simulator_attribute(void *context, const struct sd_evidence *evidence,
                             struct sd_shown_event *shown);
 
 /* Of a frame of sd_simulator_own_frames, which may be an inlined call. */
+uint32_t sd_racing_frame(struct sd_target *target, uint32_t address); /* See sd_racing_call. */
 struct sd_source_line sd_frame_line(struct sd_target *target, uint32_t frame);
 const char *sd_frame_function(struct sd_target *target, uint32_t frame); /* Or NULL. */
 bool sd_is_own_frame(struct sd_target *target, uint32_t frame);

@@ -5,9 +5,6 @@
 #include "explore/explain/suggest.h"
 #include "explore/subject/subject.h"
 
-#define SD_THREAD_ASSUMPTIONS                                                                      \
-    "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen"
-
 struct sd_plan_request;
 
 /* A subject whose code runs in the simulator. */
@@ -83,6 +80,7 @@ struct sd_subject *sd_simulator_bind(struct sd_target *target, const struct sd_p
  * actions that were inserted into a workload. */
 void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                                 struct sd_arena *arena, struct sd_words *words);
+const char *sd_describe_threads(void);
 const char *sd_describe_one_thread(const struct sd_target *target);
 
 #endif

@@ -2,6 +2,7 @@
 #include "subjects/simulator/parts.h"
 
 #include "explore/explain/suspects.h"
+#include "explore/schedules/races.h"
 #include "subjects/simulator/lanes.h"
 
 #include <string.h>
@@ -36,6 +37,12 @@ static const struct sd_inlined_range *inlined_call(struct sd_target *target, uin
     if (frame < INLINED || frame - INLINED >= sd_port_inlined(&target->port)->count)
         return NULL;
     return &sd_port_inlined(&target->port)->items[frame - INLINED];
+}
+
+uint32_t sd_racing_frame(struct sd_target *target, uint32_t address)
+{
+    const struct sd_inlined_range *call = address ? sd_racing_call(target, address) : NULL;
+    return call ? INLINED + call->call : address;
 }
 
 struct sd_source_line sd_frame_line(struct sd_target *target, uint32_t frame)

@@ -4,6 +4,7 @@
 #include "explore/run/coverage.h"
 #include "sim/machine/commands.h"
 #include "sim/machine/port_options.h"
+#include "sim/threads/processor.h"
 #include "subjects/simulator/call_results.h"
 
 #include <inttypes.h>
@@ -43,6 +44,13 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
     settings->device->state_assumptions(&tuning, words);
     for (const char *const *each = target->model->assumptions; *each; each++)
         SD_PUSH(*words, sd_arena_string(arena, *each));
+}
+
+const char *sd_describe_threads(void)
+{
+    return sd_port_has_processor
+               ? "every store is seen at once; races on stacks, in set-up and in recovery go unseen"
+               : "a thread gives way after 3 polls in vain; races on stacks, in set-up and in recovery go unseen";
 }
 
 const char *sd_describe_one_thread(const struct sd_target *target)
@@ -113,10 +121,12 @@ static void state_concurrency(const struct sd_simulator *simulator, struct sd_ar
         has_threads = has_threads || file->has_threads;
     SD_PUSH(report->assumptions,
             has_threads
-                ? sd_arena_format(arena,
-                                  "every schedule of up to %" PRIu64
-                                  " preemption%s and 1 early timeout; " SD_THREAD_ASSUMPTIONS,
-                                  settings->preemptions, sd_plural(settings->preemptions))
+                ? sd_arena_format(arena, "every schedule of up to %" PRIu64 " preemption%s%s; %s",
+                                  settings->preemptions, sd_plural(settings->preemptions),
+                                  sd_port_has_processor
+                                      ? ", counting a task of the port's that runs out of turn"
+                                      : " and 1 early timeout",
+                                  sd_describe_threads())
                 : sd_describe_one_thread(simulator->target));
     sd_state_crash_assumptions(simulator->target, settings->background, arena,
                                &report->assumptions);

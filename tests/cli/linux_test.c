@@ -80,6 +80,7 @@ START_TEST(a_missing_tool_is_named_with_its_package)
 
 static const char *const choices[][2] = {
     {"ext4 threads=0", "ext4"},
+    {"ext4 threads=2", "ext4+threads"},
     {"ext4 model=x86", "ext4+pm"},
     {"ext2@6.1 model=eADR", "ext2@6.1+pm"},
     {"ext4 option=mount=dax", "ext4+pm"},

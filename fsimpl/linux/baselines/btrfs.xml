@@ -50,4 +50,67 @@
     <reason>An fsync of a file does not log the removal of its other name.</reason>
     <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
   </accept>
+  <!-- Races in Linux 6.12. The reasons are model-labelled, from reading the source. -->
+  <races of="stores">
+    <reason>These bits of d_flags are set under d_lock. A walk reads other bits of the word without it.</reason>
+    <source file="dcache.c" function="d_lru_add" code="dentry-&gt;d_flags |= DCACHE_LRU_LIST;" line="451"/>
+    <source file="dcache.c" function="dentry_unlist" code="dentry-&gt;d_flags |= DCACHE_DENTRY_KILLED;" line="573"/>
+    <source file="dcache.c" function="retain_dentry" code="dentry-&gt;d_flags |= DCACHE_REFERENCED;" line="741"/>
+  </races>
+  <races of="loads">
+    <reason>A walk that holds a reference reads d_inode once the dentry's type says that it is positive, which a release store publishes.</reason>
+    <source file="namei.c" function="step_into" code="inode = path.dentry-&gt;d_inode;" line="1908"/>
+  </races>
+  <races of="stores">
+    <reason>i_state changes under i_lock. Its readers without the lock test other bits, or test again under the lock.</reason>
+    <source file="fs-writeback.c" function="inode_cgwb_move_to_attached" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1264"/>
+    <source file="fs-writeback.c" function="redirty_tail_locked" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1428"/>
+    <source file="fs-writeback.c" function="inode_sync_complete" code="inode-&gt;i_state &amp;= ~I_SYNC;" line="1468"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state |= I_DIRTY_PAGES;" line="1787"/>
+    <source file="fs-writeback.c" function="move_expired_inodes" code="inode-&gt;i_state |= I_SYNC_QUEUED;" line="1512"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state &amp;= ~dirty;" line="1771"/>
+    <source file="fs-writeback.c" function="writeback_sb_inodes" code="inode-&gt;i_state |= I_SYNC;" occurrence="1" line="2020"/>
+    <source file="fs-writeback.c" function="__mark_inode_dirty" code="inode-&gt;i_state |= flags;" line="2607"/>
+  </races>
+  <races of="stores">
+    <reason>Each sets one bit that caches an answer. Readers without the lock test other bits, or only miss the cache.</reason>
+    <source file="inode.c" function="file_remove_privs_flags" code="inode_has_no_xattr(inode);" line="2202"/>
+    <source file="namei.c" function="do_inode_permission" code="inode-&gt;i_opflags |= IOP_FASTPERM;" line="477"/>
+  </races>
+  <races of="stores">
+    <reason>chmod replaces i_mode with one store. A reader gets the old or the new permissions, and the type is the same in both.</reason>
+    <source file="attr.c" function="setattr_copy" code="inode-&gt;i_mode = mode;" line="327"/>
+  </races>
+  <races of="loads">
+    <reason>Whether any page is dirty or being written is only a hint here. Whoever dirties one later also dirties the inode.</reason>
+    <source file="fs-writeback.c" function="requeue_inode" code="if (mapping_tagged(inode-&gt;i_mapping, PAGECACHE_TAG_DIRTY)) {" line="1676"/>
+    <source file="fs-writeback.c" function="wait_sb_inodes" code="if (!mapping_tagged(mapping, PAGECACHE_TAG_WRITEBACK))" line="2743"/>
+  </races>
+  <races of="loads">
+    <reason>The allocator polls whether a block group's free space has been read, and waits for that if it finds no room.</reason>
+    <source file="extent-tree.c" function="find_free_extent" code="ffe_ctl-&gt;cached = btrfs_block_group_done(block_group);" line="4516"/>
+    <source file="extent-tree.c" function="find_free_extent" code="if (unlikely(block_group-&gt;cached == BTRFS_CACHE_ERROR)) {" line="4537"/>
+  </races>
+  <races of="loads">
+    <reason>A new handle looks at the commit's state without trans_lock. It waits only if it need not, and the commit waits for it in any case.</reason>
+    <source file="transaction.c" function="start_transaction" code="if (cur_trans-&gt;state &gt;= TRANS_STATE_COMMIT_START &amp;&amp;" line="744"/>
+  </races>
+  <races of="loads">
+    <reason>The permission check tests BTRFS_INODE_READONLY, while other bits of the word change.</reason>
+    <source file="inode.c" function="btrfs_permission" code="if (BTRFS_I(inode)-&gt;flags &amp; BTRFS_INODE_READONLY)" line="8950"/>
+  </races>
+  <races of="loads">
+    <reason>A completion tests IOMAP_DIO_DIRTY, which is set before any submission, while the submitter clears other bits.</reason>
+    <source file="direct-io.c" function="iomap_dio_bio_end_io" code="bool should_dirty = (dio-&gt;flags &amp; IOMAP_DIO_DIRTY);" line="236"/>
+  </races>
+  <races of="loads">
+    <reason>An inode is copied to its item while another task changes it. That task then copies it again, within its transaction.</reason>
+    <source file="delayed-inode.c" function="fill_stack_inode_item" code="btrfs_set_stack_inode_nlink(inode_item, inode-&gt;i_nlink);" line="1837"/>
+    <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_ctime_sec(inode));" line="1861"/>
+    <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_ctime_nsec(inode));" line="1863"/>
+  </races>
+  <races of="loads">
+    <reason>The checker allows a generation up to one above the superblock's, so the old and the new value both pass.</reason>
+    <source file="tree-checker.c" function="check_inode_item" code="u64 super_gen = btrfs_super_generation(fs_info-&gt;super_copy);" line="1091"/>
+  </races>
 </baseline>

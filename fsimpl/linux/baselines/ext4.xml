@@ -175,4 +175,99 @@
       <source file="fast_commit.c" function="ext4_fc_perform_commit" code="ret = ext4_fc_commit_dentry_updates(journal, &amp;crc);" line="1165"/>
     </early>
   </accept>
+  <!-- Races in Linux 6.12. The reasons are model-labelled, from reading the source. -->
+  <races of="stores">
+    <reason>These bits of d_flags are set under d_lock. A walk reads other bits of the word without it.</reason>
+    <source file="dcache.c" function="d_lru_add" code="dentry-&gt;d_flags |= DCACHE_LRU_LIST;" line="451"/>
+    <source file="dcache.c" function="dentry_unlist" code="dentry-&gt;d_flags |= DCACHE_DENTRY_KILLED;" line="573"/>
+    <source file="dcache.c" function="retain_dentry" code="dentry-&gt;d_flags |= DCACHE_REFERENCED;" line="741"/>
+  </races>
+  <races of="loads">
+    <reason>A walk that holds a reference reads d_inode once the dentry's type says that it is positive, which a release store publishes.</reason>
+    <source file="namei.c" function="step_into" code="inode = path.dentry-&gt;d_inode;" line="1908"/>
+  </races>
+  <races of="stores">
+    <reason>i_state changes under i_lock. Its readers without the lock test other bits, or test again under the lock.</reason>
+    <source file="fs-writeback.c" function="inode_cgwb_move_to_attached" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1264"/>
+    <source file="fs-writeback.c" function="redirty_tail_locked" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1428"/>
+    <source file="fs-writeback.c" function="inode_sync_complete" code="inode-&gt;i_state &amp;= ~I_SYNC;" line="1468"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state |= I_DIRTY_PAGES;" line="1787"/>
+    <source file="fs-writeback.c" function="move_expired_inodes" code="inode-&gt;i_state |= I_SYNC_QUEUED;" line="1512"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state &amp;= ~dirty;" line="1771"/>
+    <source file="fs-writeback.c" function="writeback_sb_inodes" code="inode-&gt;i_state |= I_SYNC;" occurrence="1" line="2020"/>
+    <source file="fs-writeback.c" function="__mark_inode_dirty" code="inode-&gt;i_state |= flags;" line="2607"/>
+  </races>
+  <races of="stores">
+    <reason>Each sets one bit that caches an answer. Readers without the lock test other bits, or only miss the cache.</reason>
+    <source file="inode.c" function="file_remove_privs_flags" code="inode_has_no_xattr(inode);" line="2202"/>
+    <source file="namei.c" function="do_inode_permission" code="inode-&gt;i_opflags |= IOP_FASTPERM;" line="477"/>
+  </races>
+  <races of="stores">
+    <reason>chmod replaces i_mode with one store. A reader gets the old or the new permissions, and the type is the same in both.</reason>
+    <source file="attr.c" function="setattr_copy" code="inode-&gt;i_mode = mode;" line="327"/>
+  </races>
+  <races of="loads">
+    <reason>Whether any page is dirty or being written is only a hint here. Whoever dirties one later also dirties the inode.</reason>
+    <source file="fs-writeback.c" function="requeue_inode" code="if (mapping_tagged(inode-&gt;i_mapping, PAGECACHE_TAG_DIRTY)) {" line="1676"/>
+    <source file="fs-writeback.c" function="wait_sb_inodes" code="if (!mapping_tagged(mapping, PAGECACHE_TAG_WRITEBACK))" line="2743"/>
+  </races>
+  <races of="stores">
+    <reason>j_flags changes under j_state_lock. Its readers without the lock test JBD2_ABORT, which is another bit.</reason>
+    <source file="commit.c" function="jbd2_journal_commit_transaction" code="journal-&gt;j_flags |= JBD2_FULL_COMMIT_ONGOING;" line="409"/>
+    <source file="commit.c" function="jbd2_journal_commit_transaction" code="journal-&gt;j_flags &amp;= ~JBD2_FAST_COMMIT_ONGOING;" line="1137"/>
+    <source file="journal.c" function="jbd2_journal_update_sb_log_tail" code="journal-&gt;j_flags &amp;= ~JBD2_FLUSHED;" line="1889"/>
+  </races>
+  <races of="stores">
+    <reason>The first revoke sets a feature bit, and works out the journal's limits again. They come out as they were.</reason>
+    <source file="journal.c" function="jbd2_journal_init_transaction_limits" code="journal-&gt;j_revoke_records_per_block =" line="1453"/>
+    <source file="journal.c" function="jbd2_journal_init_transaction_limits" code="journal-&gt;j_transaction_overhead_buffers =" line="1455"/>
+    <source file="journal.c" function="jbd2_journal_init_transaction_limits" code="journal-&gt;j_max_transaction_buffers =" line="1457"/>
+    <source file="journal.c" function="jbd2_journal_set_features" code="sb-&gt;s_feature_incompat  |= cpu_to_be32(incompat);" line="2391"/>
+  </races>
+  <races of="loads">
+    <reason>These only skip work if the file has no delayed blocks or dirty pages. A write that is still in progress is owed nothing.</reason>
+    <source file="file.c" function="ext4_release_file" code="!EXT4_I(inode)-&gt;i_reserved_data_blocks) {" line="177"/>
+    <source file="inode.c" function="ext4_alloc_da_blocks" code="if (!EXT4_I(inode)-&gt;i_reserved_data_blocks)" line="3113"/>
+    <source file="inode.c" function="ext4_do_writepages" code="if (!mapping-&gt;nrpages || !mapping_tagged(mapping, PAGECACHE_TAG_DIRTY))" line="2606"/>
+  </races>
+  <races of="loads">
+    <reason>An inode is copied to its buffer while another task changes it. That task then copies it again, before its handle lets the transaction commit.</reason>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="if (ei-&gt;i_dtime &amp;&amp; !ext4_inode_orphan_tracked(inode)) {" line="4362"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_CTIME(inode, raw_inode);" occurrence="1" line="4379"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_MTIME(inode, raw_inode);" occurrence="1" line="4380"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_dtime = cpu_to_le32(ei-&gt;i_dtime);" line="4384"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="ext4_isize_set(raw_inode, ei-&gt;i_disksize);" line="4390"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_block[block] = ei-&gt;i_data[block];" line="4406"/>
+    <source file="inode.c" function="ext4_do_update_inode" code="if (ei-&gt;i_disksize &gt; 0x7fffffffULL) {" line="5251"/>
+  </races>
+  <races of="loads">
+    <reason>A group is chosen by its counts, without its lock. The choice is checked under the lock.</reason>
+    <source file="mballoc.c" function="ext4_mb_good_group" code="free = grp-&gt;bb_free;" occurrence="1" line="2717"/>
+    <source file="mballoc.c" function="ext4_mb_good_group" code="fragments = grp-&gt;bb_fragments;" line="2721"/>
+    <source file="mballoc.c" function="ext4_mb_good_group_nolock" code="free = grp-&gt;bb_free;" occurrence="1" line="2792"/>
+    <source file="super.c" function="ext4_free_group_clusters" code="return le16_to_cpu(bg-&gt;bg_free_blocks_count_lo) |" line="357"/>
+    <source file="super.c" function="ext4_free_group_clusters" code="(__u32)le16_to_cpu(bg-&gt;bg_free_blocks_count_hi) &lt;&lt; 16 : 0);" line="359"/>
+  </races>
+  <races of="stores">
+    <reason>A free inode is looked for without the group's lock, and then taken by a test-and-set under it.</reason>
+    <source file="ialloc.c" function="ext4_free_inode" code="cleared = ext4_test_and_clear_bit(bit, bitmap_bh-&gt;b_data);" line="316"/>
+    <source file="ialloc.c" function="__ext4_new_inode" code="ret2 = ext4_test_and_set_bit(ino, inode_bitmap_bh-&gt;b_data);" line="1104"/>
+  </races>
+  <races of="pairs">
+    <reason>Tasks that hold handles store the number of the one running transaction. An fsync beside them owes their change nothing.</reason>
+    <source file="inode.c" function="ext4_do_update_inode" code="ext4_update_inode_fsync_trans(handle, inode, need_datasync);" line="5288"/>
+    <source file="extents.c" function="ext4_ext_map_blocks" code="ext4_update_inode_fsync_trans(handle, inode, 0);" line="4490"/>
+    <source file="fsync.c" function="ext4_fsync_journal" code="tid_t commit_tid = datasync ? ei-&gt;i_datasync_tid : ei-&gt;i_sync_tid;" line="114"/>
+  </races>
+  <races of="pairs">
+    <reason>Each walk through a symlink ends its text with a zero, which is there already.</reason>
+    <source file="symlink.c" function="ext4_get_link" code="nd_terminate_link(bh-&gt;b_data, inode-&gt;i_size," line="112"/>
+    <source file="namei.c" function="hash_name" code="c = (unsigned char)name[len];" occurrence="1" line="2329"/>
+    <source file="namei.c" function="link_path_walk" code="if (!*name)" line="2408"/>
+    <source file="namei.c" function="trailing_slashes" code="return (bool)nd-&gt;last.name[nd-&gt;last.len];" line="3676"/>
+  </races>
+  <races of="loads">
+    <reason>A completion tests IOMAP_DIO_DIRTY, which is set before any submission, while the submitter clears other bits.</reason>
+    <source file="direct-io.c" function="iomap_dio_bio_end_io" code="bool should_dirty = (dio-&gt;flags &amp; IOMAP_DIO_DIRTY);" line="236"/>
+  </races>
 </baseline>

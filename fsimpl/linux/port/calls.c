@@ -18,8 +18,15 @@ enum {
 
 /* The kernel reads a string by whole words, and so past the end of what Sundew lends. One that is
  * too long stays so. */
-static const char *copy_into(char *copy, const char *text)
+static const char *copy_into(size_t place, const char *text)
 {
+#ifdef LINUX_MACHINE_THREADS
+    static char copies[LINUX_CALLER_LIMIT][2][PATH_MAX + 2 * sizeof(long)];
+    char *copy = copies[linux_caller()][place];
+#else
+    static char copies[2][PATH_MAX + 2 * sizeof(long)];
+    char *copy = copies[place];
+#endif
     size_t length = strnlen(text, PATH_MAX);
     memcpy(copy, text, length);
     copy[length] = '\0';
@@ -28,14 +35,12 @@ static const char *copy_into(char *copy, const char *text)
 
 static const char *padded(const char *text)
 {
-    static char copy[PATH_MAX + 2 * sizeof(long)];
-    return copy_into(copy, text);
+    return copy_into(0, text);
 }
 
 static const char *also_padded(const char *text)
 {
-    static char copy[PATH_MAX + 2 * sizeof(long)];
-    return copy_into(copy, text);
+    return copy_into(1, text);
 }
 
 static enum sundew_type type_of(unsigned mode)
@@ -87,12 +92,14 @@ int linux_readdir(const char *path, sundew_emit *emit, void *context)
     return size < 0 ? size : error;
 }
 
-/* SUNDEW_O_SYNC and SUNDEW_O_APPEND need nothing: Sundew syncs, and passes the offset. */
+/* SUNDEW_O_SYNC needs nothing, since Sundew syncs. It also passes the offset of an append, but
+ * among threads only the kernel knows that. */
 int linux_open(const char *path, unsigned flags, uint32_t mode, sundew_handle *handle)
 {
     int how = (flags & SUNDEW_O_WRITE ? O_RDWR : O_RDONLY) |
               (flags & SUNDEW_O_CREAT ? O_CREAT : 0) | (flags & SUNDEW_O_EXCL ? O_EXCL : 0) |
-              (flags & SUNDEW_O_TRUNC ? O_TRUNC : 0);
+              (flags & SUNDEW_O_TRUNC ? O_TRUNC : 0) |
+              (flags & SUNDEW_O_APPEND && LINUX_HAS_THREADS ? O_APPEND : 0);
     int file = KERNEL(sys_openat(AT_FDCWD, padded(path), how, mode));
     if (file < 0)
         return file;
@@ -122,6 +129,8 @@ int64_t linux_write(sundew_handle file, const void *data, size_t size, uint64_t 
 
 int64_t linux_write_direct(sundew_handle file, const void *data, size_t size, uint64_t offset)
 {
+    if (LINUX_HAS_THREADS)
+        return KERNEL_COUNT(linux_write_from_pages((int)file, data, size, (long)offset));
     int error = KERNEL(sys_fcntl(file, F_SETFL, O_DIRECT));
     if (error)
         return error;

@@ -28,8 +28,20 @@
 #define LINUX_MACHINE_ASSUMPTIONS ""
 #endif
 
+#ifdef LINUX_MACHINE_THREADS
+#define LINUX_HAS_THREADS true
+#define LINUX_TASKS                                                                                \
+    "one CPU, so no task is preempted within a spinlock, a read section of RCU's or an interrupt|" \
+    "a race counts only if one of its accesses is in fs/|"                                         \
+    "requests complete and timers fire only while every task waits, or as a call returns"
+#else
+#define LINUX_HAS_THREADS false
+#define LINUX_TASKS "one CPU, on which the kernel's tasks run in one order"
+#endif
+
 #define LINUX_ASSUMPTIONS                                                                          \
-    "one CPU, on which the kernel's tasks run in one order|"                                       \
+    LINUX_TASKS                                                                                    \
+    "|"                                                                                            \
     "each call stamps its files with a later second|"                                              \
     "the times in superblocks and commit records stand still" LINUX_MACHINE_ASSUMPTIONS
 
@@ -182,7 +194,7 @@ int linux_unmap(sundew_handle file);
                    .models = LINUX_MODELS,                                                         \
                    .skips_library = true,                                                          \
                    .reports_errors_once = true,                                                    \
-                   .is_single_threaded = true},                                                    \
+                   .is_single_threaded = !LINUX_HAS_THREADS},                                      \
         .options = linux_options, .program_options = LINUX_PROGRAM_OPTIONS,                        \
         .text_options = linux_text_options, .configure = linux_configure, .boot = linux_start,     \
         .mount = linux_mount, .unmount = linux_unmount, .write_direct = linux_write_direct,        \

@@ -5,3 +5,4 @@ always-y += vmlinux.lds
 obj-$(CONFIG_SUNDEW_VMAP) += vmap.o
 obj-$(CONFIG_MTD) += flash.o
 obj-$(CONFIG_MTD_UBI) += ubi.o
+obj-y += $(if $(CONFIG_SUNDEW_THREADS),,switch.o)

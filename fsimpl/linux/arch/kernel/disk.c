@@ -104,6 +104,7 @@ static void submit(struct bio *bio)
     sundew_capture_stack(&submission.stack);
     if (may_wait(bio)) {
         submission.is_slow = has_slow_data && holds_file_data(bio);
+        order_submission(bio);
         queue[queued++] = submission;
         return;
     }
@@ -126,6 +127,7 @@ static bool serve(bool is_slow)
     for (; place < queued; place++)
         queue[place - 1] = queue[place];
     queued--;
+    order_completion(submission.bio);
     error = write_data(&submission);
     local_irq_save(flags);
     irq_enter();

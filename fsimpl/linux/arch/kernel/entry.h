@@ -44,6 +44,10 @@ void linux_watch_root(_Bool is_watched);
 void linux_enter(void);
 long linux_leave(long result);
 
+/* On the machine with threads: which of a workload's threads makes this call, or 0. */
+#define LINUX_CALLER_LIMIT 8
+unsigned int linux_caller(void);
+
 /* Timers fire, but for that of periodic writeback, and their work is finished. */
 long linux_sleep(unsigned int seconds);
 

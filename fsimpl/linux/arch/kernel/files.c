@@ -31,6 +31,23 @@ long linux_flush(void)
     return linux_sleep(0);
 }
 
+#ifdef CONFIG_SUNDEW_THREADS
+/* Other threads may share the file, so the port leaves its flags alone. */
+static long write_directly(struct file *file, struct iov_iter *source, loff_t offset)
+{
+    struct kiocb request;
+
+    if (!(file->f_mode & FMODE_CAN_ODIRECT))
+        return -EINVAL;
+    init_sync_kiocb(&request, file);
+    request.ki_pos = offset;
+    request.ki_flags |= IOCB_DIRECT;
+    return vfs_iocb_iter_write(file, &request, source);
+}
+#else
+#define write_directly(file, source, offset) vfs_iter_write(file, source, &(offset), 0)
+#endif
+
 static long write_piece(struct file *file, const void *data, size_t size, loff_t offset)
 {
     struct bio_vec piece = {.bv_page = alloc_pages(GFP_KERNEL | __GFP_COMP, get_order(size)),
@@ -42,7 +59,7 @@ static long write_piece(struct file *file, const void *data, size_t size, loff_t
         return -ENOMEM;
     memcpy(page_address(piece.bv_page), data, size);
     iov_iter_bvec(&source, WRITE, &piece, 1, size);
-    result = vfs_iter_write(file, &source, &offset, 0);
+    result = write_directly(file, &source, offset);
     put_page(piece.bv_page);
     return result;
 }

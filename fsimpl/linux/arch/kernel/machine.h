@@ -11,12 +11,30 @@
 #include "entry.h"
 #include "host.h"
 
+struct bio;
 struct block_device_operations;
 struct gendisk;
 struct page;
 
 void clock_note_call(void);
 void clock_note_switch(void);
+
+/* Lets time pass. False, instead, once the call has waited so long that it is taken to hang. */
+bool clock_tick(void);
+void clock_give_up(void) __noreturn;
+
+/* Returns as process 1, once that has finished the boot. */
+void tasks_boot(void);
+
+#ifdef CONFIG_SUNDEW_THREADS
+void tasks_note_call(void);
+void order_submission(const struct bio *bio);
+void order_completion(const struct bio *bio);
+#else
+#define tasks_note_call() ((void)0)
+#define order_submission(bio) ((void)0)
+#define order_completion(bio) ((void)0)
+#endif
 
 /* The two halves of adding a disk, for another driver too. */
 struct gendisk *disk_allocate(unsigned int sector_size);

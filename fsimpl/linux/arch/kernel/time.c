@@ -40,23 +40,29 @@ void clock_note_switch(void)
 }
 
 /* The steps grow, so a long sleep takes few. A timer is then late by up to half its delay. */
-static void tick(void)
+bool clock_tick(void)
 {
     unsigned long step = 1 + quiet_ticks / 2;
 
     quiet_ticks += step;
     ticks_left -= step;
     if (ticks_left < 0)
-        sundew_error("a call has waited for %d seconds", PATIENCE_SECONDS);
+        return false;
     irq_enter();
     legacy_timer_tick(step);
     irq_exit();
+    return true;
+}
+
+void clock_give_up(void)
+{
+    sundew_error("a call has waited for %d seconds", PATIENCE_SECONDS);
 }
 
 void arch_cpu_idle(void)
 {
-    if (!disk_interrupt())
-        tick();
+    if (!disk_interrupt() && !clock_tick())
+        clock_give_up();
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
     raw_local_irq_enable();
 #endif
@@ -84,7 +90,7 @@ time64_t __wrap_ktime_get_real_seconds(void)
 
 void __wrap_ktime_get_real_ts64(struct timespec64 *now)
 {
-    *now = (struct timespec64){.tv_sec = current->pid == 1 ? sundew_now() : boot_time};
+    *now = (struct timespec64){.tv_sec = current->flags & PF_KTHREAD ? boot_time : sundew_now()};
 }
 
 void __wrap_ktime_get_coarse_real_ts64(struct timespec64 *now)
