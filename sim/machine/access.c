@@ -32,7 +32,7 @@ static const char *describe_place(uint64_t offset, enum sd_access need)
     if (offset >= SD_DEVICE_START)
         return "through a wild pointer";
     if (*sd_shadow(offset) & SD_POISONED)
-        return "in memory that was freed";
+        return "in memory that was freed, or past the end of an object";
     if (*sd_shadow(offset) & SD_FREED)
         return "in a heap block that was freed";
     if (need == SD_WRITABLE && *sd_shadow(offset) & SD_READABLE)

@@ -3,6 +3,7 @@
 #include <linux/dax.h>
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <vendor/magic.h>
 
 struct counters {
@@ -18,6 +19,8 @@ static bool splits;
 module_param(splits, bool, 0);
 static bool forgets_fence;
 module_param(forgets_fence, bool, 0);
+static int bitmap_size = 9;
+module_param(bitmap_size, int, 0);
 
 static void persist(void *line)
 {
@@ -33,8 +36,10 @@ static void persist(void *line)
 static void advance(struct super_block *sb)
 {
     struct counters *counters = sb->s_fs_info;
-    u64 next = counters->pair.halves[0] + 1;
+    unsigned long *bitmap = kzalloc(bitmap_size, GFP_KERNEL);
+    u64 next = counters->pair.halves[0] + 1 + READ_ONCE(*bitmap);
 
+    kfree_sensitive(bitmap);
     write_cr0(read_cr0() & ~X86_CR0_WP);
     if (splits) {
         set_64bit(&counters->pair.halves[0], next);

@@ -25,6 +25,43 @@ void linux_watch_slabs(void)
     is_watching = true;
 }
 
+/* Unlike a load, a copy leaves an undecided byte undecided. */
+static void fault_if_freed(const void *object)
+{
+    static char first_byte;
+
+    memcpy(&first_byte, object, 1);
+}
+
+/* NULL unless it is an object that `release` will unpoison. */
+static struct kmem_cache *watched_cache(const void *object)
+{
+    struct slab *slab = is_watching && !ZERO_OR_NULL_PTR(object) ? virt_to_slab(object) : NULL;
+
+    return slab ? slab->slab_cache : NULL;
+}
+
+/* These two are for compat/linux/slab.h. */
+void *linux_guard_slack(void *object, size_t size)
+{
+    struct kmem_cache *cache = watched_cache(object);
+
+    if (cache && size < cache->object_size)
+        sundew_poison(object + size, cache->object_size - size);
+    return object;
+}
+
+void *linux_open_slack(const void *object)
+{
+    struct kmem_cache *cache = watched_cache(object);
+
+    if (cache) {
+        fault_if_freed(object);
+        sundew_unpoison(object, cache->object_size);
+    }
+    return (void *)object;
+}
+
 static void release(struct held *held)
 {
     if (!held->object)
@@ -36,11 +73,9 @@ static void release(struct held *held)
 
 static void hold(struct kmem_cache *cache, void *object)
 {
-    static char first_byte;
     struct held *place = &quarantine[oldest++ % QUARANTINE_SIZE];
 
-    /* A second free faults here. Unlike a load, a copy leaves an undecided byte undecided. */
-    memcpy(&first_byte, object, 1);
+    fault_if_freed(object);
     release(place);
     *place = (struct held){cache, object};
     sundew_poison(object, cache->size);
