@@ -24,11 +24,7 @@ module_param(bitmap_size, int, 0);
 
 static void persist(void *line)
 {
-    if (!static_cpu_has(X86_FEATURE_CLWB)) {
-        asm volatile("clflush %0" : "+m"(*(char *)line) : : "memory");
-        return;
-    }
-    asm volatile(".byte 0x66; xsaveopt %0" : "+m"(*(char *)line) : : "memory");
+    clwb(line);
     if (!forgets_fence)
         asm volatile("sfence" : : : "memory");
 }
@@ -42,14 +38,14 @@ static void advance(struct super_block *sb)
     kfree_sensitive(bitmap);
     write_cr0(read_cr0() & ~X86_CR0_WP);
     if (splits) {
-        set_64bit(&counters->pair.halves[0], next);
-        set_64bit(&counters->pair.halves[1], next);
+        WRITE_ONCE(counters->pair.halves[0], next);
+        WRITE_ONCE(counters->pair.halves[1], next);
     } else {
         arch_cmpxchg128_local(&counters->pair.both, counters->pair.both,
                               (__uint128_t)next << 64 | next);
     }
     persist(counters);
-    counters->follower = next;
+    WRITE_ONCE(counters->follower, next);
     persist(&counters->follower);
     write_cr0(read_cr0() | X86_CR0_WP);
 }

@@ -4,7 +4,12 @@
 #ifndef _ASM_SUNDEW_WIDE_CMPXCHG_H
 #define _ASM_SUNDEW_WIDE_CMPXCHG_H
 
+#include <linux/version.h>
+
+/* Modules for later versions bring their own. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define set_64bit(place, value) ((void)(*(volatile unsigned long long *)(place) = (value)))
+#endif
 
 /* Compares with *low and *high, and leaves in them what it has found. A kernel for one CPU has no
  * lock prefix, so this orders no flush. */
