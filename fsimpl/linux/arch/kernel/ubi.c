@@ -6,16 +6,15 @@
 
 int linux_attach_ubi(void)
 {
+    /* Stable series have gained the last flags at various times. One that lacks them ignores them.
+     */
+    int (*attach)(struct mtd_info *, int, int, int, bool, bool) = (void *)ubi_attach_mtd_dev;
     struct mtd_info *chip = get_mtd_device(NULL, 0);
     int result;
 
     if (IS_ERR(chip))
         return PTR_ERR(chip);
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
-    result = ubi_attach_mtd_dev(chip, 0, 0, 0, false, false);
-#else
-    result = ubi_attach_mtd_dev(chip, 0, 0, 0, false);
-#endif
+    result = attach(chip, 0, 0, 0, false, false);
     if (result < 0)
         put_mtd_device(chip);
     return result;
