@@ -56,6 +56,13 @@ START_TEST(bad_blocks_are_passed_over)
     expect(0, CHECK WHOLE_PAGES "--workload w --option device.bad_blocks=0,30", names[_i]);
 }
 
+/* UBI's thread then wants to move a block that the mount is reading. */
+START_TEST(ubifs_recovers_from_a_crash_after_a_failed_program)
+{
+    write_text("w", "creat /foo\nwrite /foo 0 64\nfail program 1\nfsync /foo\n");
+    expect(0, CHECK WHOLE_PAGES "--workload w", "ubifs");
+}
+
 START_TEST(bad_input_is_named)
 {
     assert_contains(expect(2, CHECK "--option mount=nonsense", names[_i]).err, "nonsense");
@@ -83,5 +90,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(names));
     tcase_add_loop_test(tests, bad_blocks_are_passed_over, 0, SD_COUNT(names));
     tcase_add_loop_test(tests, bad_input_is_named, 0, SD_COUNT(names));
+    tcase_add_test(tests, ubifs_recovers_from_a_crash_after_a_failed_program);
     tcase_add_test(tests, jffs2_starts_from_an_image_of_the_real_mkfs);
 }

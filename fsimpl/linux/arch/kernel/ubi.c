@@ -41,3 +41,15 @@ int linux_make_ubi_volume(void)
     ubi_put_device(ubi);
     return result;
 }
+
+/* UBI's thread tries to move a block again and again while another task holds its lock. On a real
+ * machine its time slice would end, but here no time passes unless it waits. */
+typeof(ubi_eba_copy_leb) __real_ubi_eba_copy_leb;
+int __wrap_ubi_eba_copy_leb(struct ubi_device *ubi, int from, int to, struct ubi_vid_io_buf *header)
+{
+    int result = __real_ubi_eba_copy_leb(ubi, from, to, header);
+
+    if (result == MOVE_RETRY)
+        schedule_timeout_uninterruptible(1);
+    return result;
+}
