@@ -53,7 +53,7 @@ set_tests_properties(packaging packaging-subproject
 # `make test-linux` runs these. The first builds what the second checks, and keeps it for next time.
 add_test(NAME kernel-build COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kernel/build-ports" "${PROJECT_BINARY_DIR}")
 set_tests_properties(kernel-build PROPERTIES LABELS kernel FIXTURES_SETUP kernel TIMEOUT 3600)
-set_tests_properties(kernel-dax kernel-flash kernel-module kernel-ports kernel-rebuild PROPERTIES LABELS kernel FIXTURES_REQUIRED kernel)
+set_tests_properties(kernel-dax kernel-flash kernel-module kernel-ports kernel-rebuild kernel-threads PROPERTIES LABELS kernel FIXTURES_REQUIRED kernel)
 
 # The longest start first.
 set_tests_properties(packaging packaging-subproject

@@ -1,5 +1,7 @@
 #include "explore/schedules/delays.h"
 
+#include "sim/threads/processor.h"
+
 enum {
     TIE_BREAKS = 16, /* A stored seed means its schedule only with this number. */
     WATCHED_SHARE =
@@ -10,8 +12,10 @@ static bool is_contended(void *context, unsigned thread, uint32_t site, enum sd_
 {
     (void)thread;
     const struct sd_delays *delays = context;
-    return kind != SD_AT_ACCESS ||
-           ((site + delays->random.seed) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % WATCHED_SHARE == 0;
+    uint64_t hash = (site + delays->random.seed) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    if (kind == SD_AT_ACCESS)
+        return hash % WATCHED_SHARE == 0;
+    return (hash & delays->skipped) == 0;
 }
 
 static void contend(void *context, unsigned thread, uint32_t site, enum sd_point_kind kind)
@@ -56,5 +60,8 @@ void sd_delays_start(struct sd_delays *delays, uint64_t seed)
                                             .delays = delays_entry},
                                  .random.seed = seed};
     delays->odds = seed ? UINT64_C(2) << sd_random_below(&delays->random, 5) : 0;
+    /* A kernel's call has thousands of points, and a thread must get through long stretches too. */
+    if (sd_port_has_processor)
+        delays->skipped = (UINT64_C(2) << sd_random_below(&delays->random, 5)) - 1;
     delays->policy.watches_accesses = seed && sd_one_in(&delays->random, 4);
 }

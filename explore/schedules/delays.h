@@ -9,7 +9,8 @@
 struct sd_delays {
     struct sd_policy policy;
     struct sd_random random;
-    uint64_t odds; /* Of a delay at one point. 0: never. */
+    uint64_t odds;    /* Of a delay at one point. 0: never. */
+    uint64_t skipped; /* A lock or an atomic is no point if its hash has one of these bits. */
     uint64_t clock;
     uint64_t until[SD_THREAD_LIMIT];
 };

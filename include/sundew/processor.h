@@ -53,7 +53,8 @@ void sundew_after_lock(const void *lock, bool shared);
 /* Any thread may release it, in any call. */
 void sundew_before_unlock(const void *lock, bool shared);
 
-/* ---- Accesses ---- */
+/* ---- Accesses. A load that is marked __ATOMIC_ACQUIRE also comes after a plain store that it
+ * sees. ---- */
 
 /* The thread's next load of the address, and a store there if that follows at once, are one atomic
  * step. `order` is an __ATOMIC_ constant. It returns the address. */

@@ -10,6 +10,7 @@
 #define TABLE_SIZE ((UINT64_C(1) << 32) / SD_LINE * sizeof(uint64_t))
 
 bool sd_ready_is_open;
+bool sd_ready_pages[TABLE_SIZE / sizeof(uint64_t) / SD_READY_PER_PAGE];
 
 static SD_VEC(uint32_t) stored; /* The entries that may be set in the table for stores. */
 
@@ -78,8 +79,7 @@ void sd_ready_learn(uint64_t offset, bool has_stored)
     if (!(shadows.all & SD_READABLE) || shadows.any & SD_UNDECIDED)
         return;
     bool is_plain = shadows.all == SD_PLAIN && shadows.any == SD_PLAIN;
-    SD_READY_TO_LOAD[sd_ready_index(line)] =
-        SD_MEMORY_BASE + line + (is_plain ? SD_KNOWN_PLAIN : 0);
+    sd_ready_note_load(line, is_plain ? SD_KNOWN_PLAIN : 0);
     if (has_stored && shadows.all & SD_WRITABLE)
         sd_ready_note_store(line);
 }
@@ -95,7 +95,13 @@ void sd_ready_forget_all(void)
 {
     if (!sd_ready_is_open)
         return;
-    madvise(SD_READY_TO_LOAD, 2 * TABLE_SIZE, MADV_DONTNEED);
+    /* To unmap the tables would cost a fault for each page, in each schedule of a kernel's. */
+    const bool *end = sd_ready_pages + SD_COUNT(sd_ready_pages);
+    for (bool *page = sd_ready_pages; (page = memchr(page, true, (size_t)(end - page)));) {
+        memset(SD_READY_TO_LOAD + (page - sd_ready_pages) * SD_READY_PER_PAGE, 0,
+               SD_READY_PER_PAGE * sizeof *SD_READY_TO_LOAD);
+        *page = false;
+    }
+    sd_ready_forget_stores();
     refuse_null();
-    stored.count = 0;
 }

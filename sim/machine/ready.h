@@ -18,6 +18,7 @@
 
 enum {
     SD_PLAIN = SD_READABLE | SD_WRITABLE,
+    SD_READY_PER_PAGE = 512,
     SD_KNOWN_PLAIN = SD_WORD /* A bit of an entry that compiled code ignores. */
 };
 
@@ -58,10 +59,20 @@ static inline bool sd_may_be_ready(uint64_t line)
            (line - SD_IMAGE_START < SD_IMAGE_END - SD_IMAGE_START || sd_is_in_stack(line));
 }
 
+/* For each page of the table for loads, whether it may hold an entry. */
+extern bool sd_ready_pages[];
+
+static inline void sd_ready_note_load(uint64_t line, uint64_t bits)
+{
+    size_t index = sd_ready_index(line);
+    SD_READY_TO_LOAD[index] = SD_MEMORY_BASE + line + bits;
+    sd_ready_pages[index / SD_READY_PER_PAGE] = true;
+}
+
 static inline void sd_ready_note_plain(uint64_t line)
 {
     if (sd_may_be_ready(line))
-        SD_READY_TO_LOAD[sd_ready_index(line)] = SD_MEMORY_BASE + line + SD_KNOWN_PLAIN;
+        sd_ready_note_load(line, SD_KNOWN_PLAIN);
 }
 
 /* RDY2 is the caller's to see to. */

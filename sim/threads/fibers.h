@@ -260,6 +260,8 @@ enum sd_touch_flag {
     SD_UNLOCKS = 1 << 7,
     SD_BLURRED = 1 << 8,  /* Outside a processor's focus. */
     SD_IS_POINT = 1 << 9, /* A plain access at which a processor may preempt. */
+    SD_ACQUIRES =
+        1 << 10, /* A load that comes after a plain store which it sees, as of a seqlock. */
 };
 
 void sd_races_reset(void);

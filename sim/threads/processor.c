@@ -255,6 +255,8 @@ void sd_processor_access(uint64_t offset, size_t size, bool writes, uint32_t add
     if (sd_fiber()->reading == SUNDEW_AWAITED && !writes)
         flags |= SD_MARKED | SD_AWAITS;
     if (activity->mark.accesses && take_mark(&activity->mark, offset, writes)) {
+        if (!writes && activity->mark.order == __ATOMIC_ACQUIRE)
+            flags |= SD_ACQUIRES;
         sd_races_touch(offset, size, flags | SD_MARKED, address);
         if (writes)
             sd_clock_publish(offset, activity->mark.order);

@@ -14,7 +14,11 @@
 enum {
     RACE_LIMIT = 16,
     PROCESSOR_RACE_LIMIT = 1024, /* A kernel has many that are meant, and they must hide none. */
-    DECLARED_LOCKS = 32
+    DECLARED_LOCKS = 32,
+    NAMED_THREADS = 2,
+    RECENT_LINES = 4096,
+    RECENT_BITS = 14,
+    LONG_CHAIN = 24
 };
 
 /* The latest accesses of one kind by one thread to some bytes of a line. */
@@ -27,9 +31,23 @@ struct record {
     uint32_t step;
     uint32_t serial; /* Rises with each access of the section. */
     uint32_t thread_event;
+    uint32_t line;    /* Its index. */
     uint32_t held[2]; /* Declared locks: in any mode, and exclusively. */
     uint16_t flags;
     uint8_t thread;
+};
+
+/* The masks are of the first threads to touch it, and then of all the rest together. */
+struct line {
+    uint64_t offset;
+    uint64_t touched[NAMED_THREADS + 1];
+    uint64_t written[NAMED_THREADS + 1];
+    uint32_t head; /* 1 + the index of a record, or 0. */
+    uint32_t length;
+    uint8_t threads[NAMED_THREADS];
+    uint8_t thread_count;
+    bool is_disputed;    /* Two of its accesses have conflicted without an order. */
+    uint32_t last_write; /* Its serial. */
 };
 
 struct flip {
@@ -41,7 +59,10 @@ struct flip {
 
 static struct {
     SD_VEC(struct record) records;
-    struct sd_map lines;
+    SD_VEC(struct line) lines;
+    struct sd_map line_index;
+    uint32_t recent_lines[RECENT_LINES];
+    uint32_t recent[1 << RECENT_BITS]; /* Guesses at the record of an access that is made again. */
     SD_VEC(struct flip) flips;
     const void *locks[DECLARED_LOCKS];
     size_t lock_count;
@@ -54,8 +75,11 @@ static struct {
 
 void sd_races_reset(void)
 {
+    seen.lines.count = 0;
+    if (sd_port_has_processor) /* Or else one schedule would depend on the last. */
+        memset(seen.recent, 0, sizeof seen.recent);
     seen.records.count = seen.flips.count = seen.lock_count = seen.serial = 0;
-    sd_map_clear(&seen.lines);
+    sd_map_clear(&seen.line_index);
     for (size_t thread = 0; thread < sd_clock_width; thread++)
         memset(seen.followed[thread], 0, sd_clock_width * sizeof **seen.followed);
 }
@@ -64,7 +88,8 @@ void sd_races_free(void)
 {
     free(seen.records.items);
     free(seen.flips.items);
-    sd_map_free(&seen.lines);
+    free(seen.lines.items);
+    sd_map_free(&seen.line_index);
     memset(&seen, 0, offsetof(__typeof__(seen), followed)); /* A reset clears the rest. */
 }
 
@@ -166,8 +191,10 @@ static void compare(const struct record *older, const struct record *newer, uint
     if (!(either & SD_WRITES))
         return;
     bool is_blurred = older->flags & newer->flags & SD_BLURRED;
-    if (is_blurred && !(either & SD_AWAITS) && !(older->flags & newer->flags & SD_MARKED))
+    if (is_blurred && !(either & (SD_AWAITS | SD_ACQUIRES)) &&
+        !(older->flags & newer->flags & SD_MARKED))
         return;
+    seen.lines.items[newer->line].is_disputed |= !is_ordered;
     if (common && policy->alias && !is_blurred && older->flags & SD_WRITES &&
         !(newer->flags & SD_WRITES))
         policy->alias(policy->alias_context, older->site, newer->site);
@@ -183,7 +210,7 @@ static void compare(const struct record *older, const struct record *newer, uint
     if (!common || is_ordered || older->held[0] & newer->held[1] || older->held[1] & newer->held[0])
         return;
     uint64_t offset = line + (uint64_t)__builtin_ctzll(common);
-    if (newer->flags & SD_AWAITS)
+    if (newer->flags & SD_AWAITS || (newer->flags & SD_ACQUIRES && !(older->flags & SD_MARKED)))
         follow_store(older);
     if (is_blurred)
         return;
@@ -193,22 +220,35 @@ static void compare(const struct record *older, const struct record *newer, uint
         add_race(older, newer, offset, SD_HALF_MARKED);
 }
 
-static void touch_line(uint64_t line, struct record newer)
+static uint32_t add_record(struct line *line, const struct record *record)
 {
-    uint32_t head = sd_map_get(&seen.lines, line / SD_LINE);
+    SD_PUSH(seen.records, *record);
+    SD_LAST(seen.records).next = line->head;
+    line->head = (uint32_t)seen.records.count;
+    line->length++;
+    return line->head - 1;
+}
+
+/* Compares it with every record of the line. Returns the index of its own. */
+static uint32_t touch_slowly(uint64_t offset, struct record newer)
+{
+    struct line *line = &seen.lines.items[newer.line];
+    uint64_t relevant = offset < SD_DEVICE_START ? newer.bytes : UINT64_MAX;
     struct record *spare = NULL;
     bool is_plain = !(newer.flags & (SD_SYNCS | SD_MARKED));
-    for (uint32_t position = head; position; position = seen.records.items[position - 1].next) {
+    for (uint32_t position = line->head; position;
+         position = seen.records.items[position - 1].next) {
         struct record *older = &seen.records.items[position - 1];
         if (older->thread != newer.thread) {
-            if (older->bytes)
-                compare(older, &newer, line);
+            if (older->bytes & relevant)
+                compare(older, &newer, offset);
             continue;
         }
         bool is_alike = older->flags == newer.flags && (is_plain || older->site == newer.site);
         if (is_alike && older->site == newer.site && older->tick == newer.tick &&
             older->held[0] == newer.held[0] && !newer.thread_event) {
             newer.bytes |= older->bytes;
+            relevant |= older->bytes;
             older->bytes = 0;
         }
         /* Whatever would race with the older access races with this one too. Its site is still
@@ -217,13 +257,87 @@ static void touch_line(uint64_t line, struct record newer)
             older->bytes &= ~newer.bytes;
         spare = older->bytes ? spare : older;
     }
-    newer.next = spare ? spare->next : head;
-    if (spare) {
-        *spare = newer;
-        return;
+    if (!spare)
+        return add_record(line, &newer);
+    newer.next = spare->next;
+    *spare = newer;
+    return (uint32_t)(spare - seen.records.items);
+}
+
+/* Adds the access to the line's masks. False if it conflicts with nothing of another thread's. */
+static bool may_conflict(struct line *line, const struct record *access)
+{
+    size_t own = 0;
+    while (own < line->thread_count && line->threads[own] != access->thread)
+        own++;
+    if (own == line->thread_count && own < NAMED_THREADS)
+        line->threads[line->thread_count++] = access->thread;
+    bool writes = access->flags & (SD_WRITES | SD_SYNCS);
+    const uint64_t *masks = writes ? line->touched : line->written;
+    uint64_t others = masks[NAMED_THREADS];
+    for (size_t i = 0; i < NAMED_THREADS; i++)
+        others |= i == own ? 0 : masks[i];
+    line->last_write = writes ? access->serial : line->last_write;
+    line->touched[own] |= access->bytes;
+    line->written[own] |= writes ? access->bytes : 0;
+    return others & access->bytes;
+}
+
+/* A plain load that follows the same stores as the last, and was ordered after them then. */
+static bool learns_nothing(const struct line *line, const struct record *last,
+                           const struct record *load)
+{
+    return !(load->flags & (SD_WRITES | SD_SYNCS | SD_MARKED)) && !line->is_disputed &&
+           line->last_write < last->serial &&
+           (last->site == load->site || !sd_fibers.policy->alias);
+}
+
+/* Most of a kernel's accesses conflict with none, and only replace the record of the last like
+ * them. */
+static void touch_quickly(uint64_t offset, const struct record *access)
+{
+    struct line *line = &seen.lines.items[access->line];
+    uint32_t site = access->flags & (SD_SYNCS | SD_MARKED) ? access->site : 0;
+    uint64_t key = (offset + (uint64_t)__builtin_ctzll(access->bytes)) ^
+                   (uint64_t)(site ^ (uint32_t)access->flags << 8 ^ access->thread) << 32;
+    uint32_t *recent = &seen.recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    struct record *last = *recent < seen.records.count ? &seen.records.items[*recent] : NULL;
+    bool repeats = last && last->line == access->line && last->thread == access->thread &&
+                   last->flags == access->flags && last->bytes == access->bytes &&
+                   (!site || last->site == site);
+    bool conflicts = may_conflict(line, access);
+    if (repeats && (!conflicts || learns_nothing(line, last, access))) {
+        uint32_t next = last->next;
+        *last = *access;
+        last->next = next;
+    } else if (!conflicts && line->length < LONG_CHAIN) {
+        *recent = add_record(line, access);
+    } else {
+        *recent = touch_slowly(offset, *access);
     }
-    SD_PUSH(seen.records, newer);
-    sd_map_put(&seen.lines, line / SD_LINE, (uint32_t)seen.records.count);
+}
+
+static uint32_t find_line(uint64_t offset)
+{
+    uint32_t *recent = &seen.recent_lines[offset / SD_LINE % SD_COUNT(seen.recent_lines)];
+    if (*recent < seen.lines.count && seen.lines.items[*recent].offset == offset)
+        return *recent;
+    uint32_t position = sd_map_get(&seen.line_index, offset / SD_LINE);
+    if (!position) {
+        SD_PUSH(seen.lines, (struct line){.offset = offset});
+        position = (uint32_t)seen.lines.count;
+        sd_map_put(&seen.line_index, offset / SD_LINE, position);
+    }
+    return *recent = position - 1;
+}
+
+static void touch_line(uint64_t offset, struct record *access)
+{
+    access->line = find_line(offset);
+    if (sd_has_processor() && offset < SD_DEVICE_START && !sd_fibers.has_declared)
+        touch_quickly(offset, access);
+    else
+        touch_slowly(offset, *access);
 }
 
 static enum sd_thread_event_kind kind_of_access(unsigned flags)
@@ -253,7 +367,7 @@ void sd_races_touch(uint64_t offset, size_t size, unsigned flags, uint32_t site)
     for (size_t done = 0, step; done < size; done += step) {
         step = sd_until_boundary(offset + done, size - done, SD_LINE);
         record.bytes = sd_line_mask(offset + done, step);
-        touch_line(offset + done - (offset + done) % SD_LINE, record);
+        touch_line(offset + done - (offset + done) % SD_LINE, &record);
     }
 }
 
@@ -262,9 +376,17 @@ void sd_races_forget(uint64_t offset, size_t size)
     for (size_t done = 0, step; done < size; done += step) {
         step = sd_until_boundary(offset + done, size - done, SD_LINE);
         uint64_t kept = ~sd_line_mask(offset + done, step);
-        for (uint32_t position = sd_map_get(&seen.lines, (offset + done) / SD_LINE); position;
+        uint32_t found = sd_map_get(&seen.line_index, (offset + done) / SD_LINE);
+        if (!found)
+            continue;
+        struct line *line = &seen.lines.items[found - 1];
+        for (uint32_t position = line->head; position;
              position = seen.records.items[position - 1].next)
             seen.records.items[position - 1].bytes &= kept;
+        for (size_t i = 0; i <= NAMED_THREADS; i++) {
+            line->touched[i] &= kept;
+            line->written[i] &= kept;
+        }
     }
 }
 

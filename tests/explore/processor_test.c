@@ -4,12 +4,12 @@
 #define SOURCE "tests/ports/processor.c"
 
 static const char *const units[][2] = {
-    {"spinlock", "race"},   {"mutex", "race"},          {"readers", "race"},
-    {"scheduler", "race"},  {"release", "race"},        {"fences", "race"},
-    {"references", "race"}, {"allocator", "race"},      {"overlooked", "race"},
-    {"retried", "race"},    {"outside", "race"},        {"atomic", "port-error"},
-    {"sleep", "deadlock"},  {"own_task", "port-error"}, {"lock_order", "deadlock"},
-    {"idle", "port-error"}};
+    {"spinlock", "race"},       {"mutex", "race"},      {"readers", "race"},
+    {"scheduler", "race"},      {"release", "race"},    {"fences", "race"},
+    {"sequence", "race"},       {"references", "race"}, {"allocator", "race"},
+    {"overlooked", "race"},     {"retried", "race"},    {"outside", "race"},
+    {"atomic", "port-error"},   {"sleep", "deadlock"},  {"own_task", "port-error"},
+    {"lock_order", "deadlock"}, {"idle", "port-error"}};
 
 START_TEST(a_kernels_primitive_is_clean_when_used_well_and_fails_otherwise)
 {

@@ -217,6 +217,19 @@ static void fences_body(void *is_other)
 }
 PAIR(fences, true);
 
+/* A seqlock's count is stored plainly. */
+static void sequence_body(void *is_other)
+{
+    if (!is_other) {
+        count();
+        sundew_mark_fence(__ATOMIC_RELEASE);
+        flag = 2;
+    } else if (load(&flag, racy ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE)) {
+        look();
+    }
+}
+PAIR(sequence, true);
+
 static void references_body(void *is_other)
 {
     (void)is_other;

@@ -56,6 +56,9 @@
     <source file="dcache.c" function="d_lru_add" code="dentry-&gt;d_flags |= DCACHE_LRU_LIST;" line="451"/>
     <source file="dcache.c" function="dentry_unlist" code="dentry-&gt;d_flags |= DCACHE_DENTRY_KILLED;" line="573"/>
     <source file="dcache.c" function="retain_dentry" code="dentry-&gt;d_flags |= DCACHE_REFERENCED;" line="741"/>
+    <source file="dcache.c" function="d_delete" code="dentry-&gt;d_flags &amp;= ~DCACHE_CANT_MOUNT;" line="2419"/>
+    <source file="dcache.c" function="__d_lookup_unhash" code="dentry-&gt;d_flags &amp;= ~DCACHE_PAR_LOOKUP;" line="2616"/>
+    <source file="dcache.h" function="dont_mount" code="dentry-&gt;d_flags |= DCACHE_CANT_MOUNT;" line="370"/>
   </races>
   <races of="loads">
     <reason>A walk that holds a reference reads d_inode once the dentry's type says that it is positive, which a release store publishes.</reason>
@@ -64,6 +67,7 @@
   <races of="stores">
     <reason>i_state changes under i_lock. Its readers without the lock test other bits, or test again under the lock.</reason>
     <source file="fs-writeback.c" function="inode_cgwb_move_to_attached" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1264"/>
+    <source file="fs-writeback.c" function="inode_io_list_del" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1370"/>
     <source file="fs-writeback.c" function="redirty_tail_locked" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1428"/>
     <source file="fs-writeback.c" function="inode_sync_complete" code="inode-&gt;i_state &amp;= ~I_SYNC;" line="1468"/>
     <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state |= I_DIRTY_PAGES;" line="1787"/>
@@ -74,6 +78,7 @@
   </races>
   <races of="stores">
     <reason>Each sets one bit that caches an answer. Readers without the lock test other bits, or only miss the cache.</reason>
+    <source file="dcache.c" function="d_flags_for_inode" code="inode-&gt;i_opflags |= IOP_LOOKUP;" line="1845"/>
     <source file="inode.c" function="file_remove_privs_flags" code="inode_has_no_xattr(inode);" line="2202"/>
     <source file="namei.c" function="do_inode_permission" code="inode-&gt;i_opflags |= IOP_FASTPERM;" line="477"/>
   </races>
@@ -84,10 +89,12 @@
   <races of="loads">
     <reason>Whether any page is dirty or being written is only a hint here. Whoever dirties one later also dirties the inode.</reason>
     <source file="fs-writeback.c" function="requeue_inode" code="if (mapping_tagged(inode-&gt;i_mapping, PAGECACHE_TAG_DIRTY)) {" line="1676"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="if (mapping_tagged(mapping, PAGECACHE_TAG_DIRTY))" line="1786"/>
     <source file="fs-writeback.c" function="wait_sb_inodes" code="if (!mapping_tagged(mapping, PAGECACHE_TAG_WRITEBACK))" line="2743"/>
   </races>
   <races of="loads">
     <reason>The allocator polls whether a block group's free space has been read, and waits for that if it finds no room.</reason>
+    <source file="extent-tree.c" function="find_free_extent" code="block_group-&gt;cached != BTRFS_CACHE_NO) {" line="4438"/>
     <source file="extent-tree.c" function="find_free_extent" code="ffe_ctl-&gt;cached = btrfs_block_group_done(block_group);" line="4516"/>
     <source file="extent-tree.c" function="find_free_extent" code="if (unlikely(block_group-&gt;cached == BTRFS_CACHE_ERROR)) {" line="4537"/>
   </races>
@@ -95,9 +102,9 @@
     <reason>A new handle looks at the commit's state without trans_lock. It waits only if it need not, and the commit waits for it in any case.</reason>
     <source file="transaction.c" function="start_transaction" code="if (cur_trans-&gt;state &gt;= TRANS_STATE_COMMIT_START &amp;&amp;" line="744"/>
   </races>
-  <races of="loads">
-    <reason>The permission check tests BTRFS_INODE_READONLY, while other bits of the word change.</reason>
-    <source file="inode.c" function="btrfs_permission" code="if (BTRFS_I(inode)-&gt;flags &amp; BTRFS_INODE_READONLY)" line="8950"/>
+  <races of="stores">
+    <reason>fallocate sets one bit of the flags under the inode's lock, and then updates the inode. Readers without the lock test other bits.</reason>
+    <source file="inode.c" function="__btrfs_prealloc_file_range" code="BTRFS_I(inode)-&gt;flags |= BTRFS_INODE_PREALLOC;" line="8890"/>
   </races>
   <races of="loads">
     <reason>A completion tests IOMAP_DIO_DIRTY, which is set before any submission, while the submitter clears other bits.</reason>
@@ -112,5 +119,23 @@
   <races of="loads">
     <reason>The checker allows a generation up to one above the superblock's, so the old and the new value both pass.</reason>
     <source file="tree-checker.c" function="check_inode_item" code="u64 super_gen = btrfs_super_generation(fs_info-&gt;super_copy);" line="1091"/>
+  </races>
+  <races of="loads">
+    <reason>A block group is chosen by its size class, without its lock. The loser of a race is told to try again.</reason>
+    <source file="extent-tree.c" function="find_free_extent_check_size_class" code="bg-&gt;size_class == BTRFS_BG_SZ_NONE)" line="3661"/>
+    <source file="extent-tree.c" function="find_free_extent_check_size_class" code="return ffe_ctl-&gt;size_class == bg-&gt;size_class;" line="3663"/>
+  </races>
+  <races of="loads">
+    <reason>The count only bounds how much work this pass takes on.</reason>
+    <source file="extent-tree.c" function="__btrfs_run_delayed_refs" code="max_count = delayed_refs-&gt;num_heads_ready;" line="2073"/>
+  </races>
+  <races of="loads">
+    <reason>A tree block is copied for a change while it is being written, which sets its checksum and clears its unused part. The copy gets both anew. This passes every copy out of a tree block.</reason>
+    <source file="extent_io.c" function="__write_extent_buffer" code="memcpy(eb-&gt;addr + start, srcv, len);" line="3976"/>
+    <source file="extent_io.c" function="__write_extent_buffer" code="memcpy(kaddr + offset, src, cur);" line="3991"/>
+  </races>
+  <races of="stores">
+    <reason>Naming the device clears other bits of a bio's flags than BIO_CHAIN, which the completion of its mirror tests.</reason>
+    <source file="bio.c" function="btrfs_submit_dev_bio" code="bio_set_dev(bio, dev-&gt;bdev);" line="437"/>
   </races>
 </baseline>

@@ -181,6 +181,9 @@
     <source file="dcache.c" function="d_lru_add" code="dentry-&gt;d_flags |= DCACHE_LRU_LIST;" line="451"/>
     <source file="dcache.c" function="dentry_unlist" code="dentry-&gt;d_flags |= DCACHE_DENTRY_KILLED;" line="573"/>
     <source file="dcache.c" function="retain_dentry" code="dentry-&gt;d_flags |= DCACHE_REFERENCED;" line="741"/>
+    <source file="dcache.c" function="d_delete" code="dentry-&gt;d_flags &amp;= ~DCACHE_CANT_MOUNT;" line="2419"/>
+    <source file="dcache.c" function="__d_lookup_unhash" code="dentry-&gt;d_flags &amp;= ~DCACHE_PAR_LOOKUP;" line="2616"/>
+    <source file="dcache.h" function="dont_mount" code="dentry-&gt;d_flags |= DCACHE_CANT_MOUNT;" line="370"/>
   </races>
   <races of="loads">
     <reason>A walk that holds a reference reads d_inode once the dentry's type says that it is positive, which a release store publishes.</reason>
@@ -189,6 +192,7 @@
   <races of="stores">
     <reason>i_state changes under i_lock. Its readers without the lock test other bits, or test again under the lock.</reason>
     <source file="fs-writeback.c" function="inode_cgwb_move_to_attached" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1264"/>
+    <source file="fs-writeback.c" function="inode_io_list_del" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1370"/>
     <source file="fs-writeback.c" function="redirty_tail_locked" code="inode-&gt;i_state &amp;= ~I_SYNC_QUEUED;" occurrence="1" line="1428"/>
     <source file="fs-writeback.c" function="inode_sync_complete" code="inode-&gt;i_state &amp;= ~I_SYNC;" line="1468"/>
     <source file="fs-writeback.c" function="__writeback_single_inode" code="inode-&gt;i_state |= I_DIRTY_PAGES;" line="1787"/>
@@ -199,6 +203,7 @@
   </races>
   <races of="stores">
     <reason>Each sets one bit that caches an answer. Readers without the lock test other bits, or only miss the cache.</reason>
+    <source file="dcache.c" function="d_flags_for_inode" code="inode-&gt;i_opflags |= IOP_LOOKUP;" line="1845"/>
     <source file="inode.c" function="file_remove_privs_flags" code="inode_has_no_xattr(inode);" line="2202"/>
     <source file="namei.c" function="do_inode_permission" code="inode-&gt;i_opflags |= IOP_FASTPERM;" line="477"/>
   </races>
@@ -209,6 +214,7 @@
   <races of="loads">
     <reason>Whether any page is dirty or being written is only a hint here. Whoever dirties one later also dirties the inode.</reason>
     <source file="fs-writeback.c" function="requeue_inode" code="if (mapping_tagged(inode-&gt;i_mapping, PAGECACHE_TAG_DIRTY)) {" line="1676"/>
+    <source file="fs-writeback.c" function="__writeback_single_inode" code="if (mapping_tagged(mapping, PAGECACHE_TAG_DIRTY))" line="1786"/>
     <source file="fs-writeback.c" function="wait_sb_inodes" code="if (!mapping_tagged(mapping, PAGECACHE_TAG_WRITEBACK))" line="2743"/>
   </races>
   <races of="stores">
@@ -233,6 +239,7 @@
   <races of="loads">
     <reason>An inode is copied to its buffer while another task changes it. That task then copies it again, before its handle lets the transaction commit.</reason>
     <source file="inode.c" function="ext4_fill_raw_inode" code="if (ei-&gt;i_dtime &amp;&amp; !ext4_inode_orphan_tracked(inode)) {" line="4362"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_links_count = cpu_to_le16(inode-&gt;i_nlink);" line="4377"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_CTIME(inode, raw_inode);" occurrence="1" line="4379"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_MTIME(inode, raw_inode);" occurrence="1" line="4380"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_dtime = cpu_to_le32(ei-&gt;i_dtime);" line="4384"/>
@@ -254,9 +261,14 @@
     <source file="ialloc.c" function="__ext4_new_inode" code="ret2 = ext4_test_and_set_bit(ino, inode_bitmap_bh-&gt;b_data);" line="1104"/>
   </races>
   <races of="pairs">
-    <reason>Tasks that hold handles store the number of the one running transaction. An fsync beside them owes their change nothing.</reason>
+    <reason>Tasks that hold handles store the number of the one running transaction. An fsync or a direct write beside them owes their change nothing.</reason>
     <source file="inode.c" function="ext4_do_update_inode" code="ext4_update_inode_fsync_trans(handle, inode, need_datasync);" line="5288"/>
+    <source file="extents.c" function="ext4_ext_handle_unwritten_extents" code="ext4_update_inode_fsync_trans(handle, inode, 1);" occurrence="1" line="3994"/>
     <source file="extents.c" function="ext4_ext_map_blocks" code="ext4_update_inode_fsync_trans(handle, inode, 0);" line="4490"/>
+    <source file="extents.c" function="ext4_alloc_file_blocks" code="ext4_update_inode_fsync_trans(handle, inode, 1);" occurrence="1" line="4613"/>
+    <source file="ext4_jbd2.h" function="ext4_update_inode_fsync_trans" code="ei-&gt;i_sync_tid = handle-&gt;h_transaction-&gt;t_tid;" line="445"/>
+    <source file="ext4_jbd2.h" function="ext4_update_inode_fsync_trans" code="ei-&gt;i_datasync_tid = handle-&gt;h_transaction-&gt;t_tid;" line="447"/>
+    <source file="inode.c" function="ext4_inode_datasync_dirty" code="EXT4_I(inode)-&gt;i_datasync_tid))" line="3278"/>
     <source file="fsync.c" function="ext4_fsync_journal" code="tid_t commit_tid = datasync ? ei-&gt;i_datasync_tid : ei-&gt;i_sync_tid;" line="114"/>
   </races>
   <races of="pairs">
@@ -269,5 +281,17 @@
   <races of="loads">
     <reason>A completion tests IOMAP_DIO_DIRTY, which is set before any submission, while the submitter clears other bits.</reason>
     <source file="direct-io.c" function="iomap_dio_bio_end_io" code="bool should_dirty = (dio-&gt;flags &amp; IOMAP_DIO_DIRTY);" line="236"/>
+  </races>
+  <races of="stores">
+    <reason>Under a shared lock, a lookup sets the bit that spares an extent from the shrinker. Other lookups use the rest of the word.</reason>
+    <source file="extents_status.c" function="ext4_es_lookup_extent" code="ext4_es_set_referenced(es1);" occurrence="1" line="1048"/>
+  </races>
+  <races of="pairs">
+    <reason>Where the next cyclic writeback starts is only a hint.</reason>
+    <source file="inode.c" function="ext4_do_writepages" code="mapping-&gt;writeback_index = mpd-&gt;first_page;" line="2817"/>
+  </races>
+  <races of="loads">
+    <reason>Writeback only raises i_disksize, so a stale value makes a direct write take the exclusive lock needlessly.</reason>
+    <source file="file.c" function="ext4_extending_io" code="offset + len &gt; EXT4_I(inode)-&gt;i_disksize)" line="213"/>
   </races>
 </baseline>

@@ -25,6 +25,8 @@ void arch_free_page(struct page *page, int order)
 {
     struct sundew_stack *stack = &dirtiers[page_to_pfn(page)];
 
+    /* An allocation in bulk passes no hook of its own. */
+    races_forget_pages(page, order);
     if (stack->frames[0])
         *stack = (struct sundew_stack){0};
 }

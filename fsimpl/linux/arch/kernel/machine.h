@@ -28,10 +28,12 @@ void tasks_boot(void);
 
 #ifdef CONFIG_SUNDEW_THREADS
 void tasks_note_call(void);
+void races_forget_pages(struct page *page, unsigned int order);
 void order_submission(const struct bio *bio);
 void order_completion(const struct bio *bio);
 #else
 #define tasks_note_call() ((void)0)
+#define races_forget_pages(page, order) ((void)0)
 #define order_submission(bio) ((void)0)
 #define order_completion(bio) ((void)0)
 #endif
