@@ -35,6 +35,8 @@ struct nova_bugs {
     bool gc_adds_twins_late;
     bool twin_pointers_not_fenced;
     bool rollback_leaks_blocks;
+    bool half_made_log_keeps_tail;
+    bool copy_ends_not_flushed;
 
     /* Orderings that fail only when another thread runs. */
     bool table_link_not_fenced;

@@ -157,7 +157,10 @@ SUNDEW_HELPER void nova_copy(void *destination, const void *source, size_t size)
     sundew_copy_nt((char *)destination + start, (const char *)source + start, end - start);
     if (end < size)
         memcpy((char *)destination + end, (const char *)source + end, size - end);
-    sundew_persist(destination, size);
+    if (nova_bugs.copy_ends_not_flushed)
+        sundew_fence();
+    else
+        sundew_persist(destination, size);
 }
 
 /* ---- ranges.c ---- */

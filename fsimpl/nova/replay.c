@@ -129,6 +129,10 @@ int nova_rebuild(struct nova_node *node)
     stat->ctime = inode->ctime;
 
     if (!nova_has_log(inode)) {
+        if (nova_bugs.half_made_log_keeps_tail) {
+            node->draft = inode->log_tail;
+            return 0;
+        }
         inode->log_head = inode->log_tail = 0;
         sundew_persist(&inode->log_head, 2 * sizeof inode->log_head);
         return 0;

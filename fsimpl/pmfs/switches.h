@@ -105,7 +105,7 @@ extern struct bugs bugs;
      "A transaction unlocks the truncate list before its new head is durable",                     \
      &bugs.list_head_not_fenced, 0, NULL},                                                         \
     {"cleaner-passes-reservation",                                                                 \
-     "The cleaner takes a transaction that has logged nothing yet for unused slots (inferred)",    \
+     "The cleaner takes a transaction that has logged nothing yet for unused slots"           ,    \
      &bugs.cleaner_passes_reservation, 0, NULL}
 
 /* clang-format on */

@@ -14,6 +14,12 @@ static const struct sundew_bug bugs[] = {
      &nova_bugs.fallocate_flags_late, 0, "data=in-place"},
     {"gc-chain-not-fenced", "The thorough collector moves the head before the new chain is durable",
      &nova_bugs.gc_chain_not_fenced, 0, NULL},
+    {"half-made-log-keeps-tail", "Recovery drops a log that has no head, yet appends at its tail",
+     &nova_bugs.half_made_log_keeps_tail, 0, NULL},
+
+    /* Fortis has this too, in the same code. */
+    {"copy-ends-not-flushed", "A non-temporal copy leaves its unaligned ends in the cache",
+     &nova_bugs.copy_ends_not_flushed, 0, NULL},
 
     /* The VFS's. They would act alike in any port. */
     {"position-not-locked", "Threads that share a descriptor move its position without its lock",
