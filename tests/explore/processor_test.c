@@ -41,6 +41,22 @@ START_TEST(a_race_hides_no_later_schedule)
     assert_contains(json_of(report, "findings"), "not so: slab == 2");
 }
 
+START_TEST(the_quick_and_the_slow_detector_agree)
+{
+    enum {
+        SEEDS = 16
+    };
+    int racing = 0;
+    for (int seed = 0; seed < SEEDS; seed++) {
+        const char *command =
+            formatted("sundew check " UNIT "random --first --preemptions 1 --option seed=%d", seed);
+        int exit_code = shell("%s --bug racy", command).exit_code;
+        expect(exit_code == 1, "%s", command);
+        racing += exit_code;
+    }
+    ck_assert(racing > 0 && racing < SEEDS);
+}
+
 #define LINE(code) "<source file='processor.c' code='" code "'/>"
 #define RACES(of, lines) "<races of='" of "'><reason>Meant.</reason>" lines "</races>"
 #define ELSEWHERE RACES("pairs", LINE("flag += 3;"))
@@ -76,6 +92,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(units));
     tcase_add_test(tests, a_race_shows_the_locks_but_not_their_insides);
     tcase_add_test(tests, the_verdict_says_what_a_processor_assumes);
+    tcase_add_test(tests, the_quick_and_the_slow_detector_agree);
     tcase_add_test(tests, a_race_hides_no_later_schedule);
     tcase_add_loop_test(tests, a_baseline_passes_just_the_races_that_it_lists, 0,
                         SD_COUNT(baselines));

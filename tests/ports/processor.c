@@ -2,11 +2,17 @@
 #include <sundew/processor.h>
 #include <sundew/sundew.h>
 
+#include <string.h>
+
 /* Keeps a function in the order of the source, so that those between two others are a range. */
 #define IN_ORDER __attribute__((used)) static
 
 static bool racy;
 static const struct sundew_bug bugs[] = {{"racy", "", &racy, 0, NULL}, {0}};
+
+static long seed;
+static const struct sundew_option options[] = {{.name = "seed", .value = &seed, .maximum = 1000},
+                                               {0}};
 
 static void *task;
 static unsigned long is_atomic;
@@ -92,6 +98,16 @@ IN_ORDER void use_memory(void)
     *allocate() = 1;
 }
 
+IN_ORDER void touch(size_t offset, size_t size, bool writes)
+{
+    static char bytes[136];
+    char copy[16];
+    if (writes)
+        memset(bytes + offset, 1, size);
+    else
+        memcpy(copy, bytes + offset, size);
+}
+
 IN_ORDER void other_code(void)
 {
 }
@@ -144,6 +160,7 @@ static void recover(void *device, size_t size, size_t started, size_t returned)
     SUNDEW_UNIT(name) = {.api_version = SUNDEW_API_VERSION,                                        \
                          .device_size = 64,                                                        \
                          .bugs = bugs,                                                             \
+                         .options = options,                                                       \
                          .setup = boot,                                                            \
                          .operations = SUNDEW_OPERATIONS({"run", run_##name}),                     \
                          .recover = recover}
@@ -350,3 +367,23 @@ static void several_body(void *is_other)
         count_elsewhere();
 }
 PAIR(several, slab == 2 || !racy);
+
+/* Mostly under the lock. A declared lock makes the detector take its slow way from then on. */
+static void random_body(void *is_other)
+{
+    if (racy) {
+        sundew_lock_taken(&seed, SUNDEW_HOLD_OPTIMISTIC);
+        sundew_lock_released(&seed);
+    }
+    uint64_t state = 2 * (uint64_t)seed + (is_other != NULL);
+    for (int i = 0; i < 24; i++) {
+        state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+        bool is_locked = (state >> 32) % 16 != 0;
+        if (is_locked)
+            spin_lock();
+        touch((state >> 40) % 8 * 12, (size_t)2 << (state >> 48) % 4, (state >> 56) % 4 == 0);
+        if (is_locked)
+            spin_unlock();
+    }
+}
+PAIR(random, true);

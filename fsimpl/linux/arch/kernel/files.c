@@ -37,7 +37,9 @@ static long write_directly(struct file *file, struct iov_iter *source, loff_t of
 {
     struct kiocb request;
 
-    if (file->f_mode & FMODE_WRITE && !(file->f_mode & FMODE_CAN_ODIRECT))
+    if (!(file->f_mode & FMODE_WRITE))
+        return -EBADF;
+    if (!(file->f_mode & FMODE_CAN_ODIRECT))
         return -EINVAL;
     init_sync_kiocb(&request, file);
     request.ki_pos = offset;
