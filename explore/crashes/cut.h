@@ -10,6 +10,9 @@ struct sd_cut {
     size_t point;
     size_t later_step; /* As in a crash. */
     bool at_end;
+    /* A state that is tried beside a failing one is judged as that is, so perhaps as if its call
+     * had returned. This one is judged as a crash within the call. */
+    bool is_within;
     struct sd_piece *pieces;
     bool *persisted;
     size_t count;

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    NUMBER_LIMIT = 4
+    NUMBER_LIMIT = 4,
+    NEAREST = 8 /* Stores, after each of which a crash is tried. */
 };
 
 struct inquest {
@@ -19,7 +20,8 @@ struct inquest {
     const struct sd_culprit *oldest; /* Of those that are lost, or NULL. */
     const struct sd_culprit *newest;
     size_t lost_count;
-    bool is_late; /* Some state went untried. */
+    bool is_whole_good; /* The same crash passes if nothing is lost. */
+    bool is_late;       /* Some state went untried. */
 };
 
 /* ---- Words ---- */
@@ -63,7 +65,8 @@ static const char *separator(size_t position, size_t count)
     return position == count ? " and " : ", ";
 }
 
-/* Such as "store 4" or "stores 4, 7 and 9". */
+/* Such as "store 4" or "stores 4, 7 and 9". The failure takes the loss of each, so no test has
+ * shown that all of them must be durable. */
 static const char *name_losses(const struct inquest *inquest)
 {
     const struct sd_evidence *evidence = inquest->evidence;
@@ -92,12 +95,15 @@ static void conclude(struct inquest *inquest, enum sd_cause_kind kind, const cha
 
 /* ---- States that lose nothing ---- */
 
+/* An earlier crash owes less than one after the call has returned. But if that fails with nothing
+ * lost, what it owes is the very question. */
 static struct sd_cut whole_at(const struct inquest *inquest, size_t point)
 {
     const struct sd_cut *cut = inquest->evidence->cut;
     return (struct sd_cut){.point = point,
                            .later_step = cut->later_step,
-                           .at_end = cut->at_end && point == cut->point};
+                           .at_end = cut->at_end && point == cut->point,
+                           .is_within = inquest->is_whole_good && point < cut->point};
 }
 
 static bool passes(struct inquest *inquest, struct sd_cut cut)
@@ -158,9 +164,15 @@ static size_t point_after(const struct inquest *inquest, size_t store)
     return point;
 }
 
+struct healer {
+    size_t event;
+    bool is_first; /* A crash after each store before it was tried. */
+};
+
 /* A crash after store `first` fails. Finds a later store before which one still does, and after
- * which one passes. It strides ever further and then halves, so it may miss a short respite. */
-static bool find_healer(struct inquest *inquest, size_t first, size_t *healer)
+ * which one passes. Beyond the nearest it strides ever further and then halves, so it may miss a
+ * short respite. */
+static bool find_healer(struct inquest *inquest, size_t first, struct healer *healer)
 {
     SD_VEC(size_t) stores = {0};
     for (size_t i = first; i < last_point(inquest); i++) {
@@ -169,16 +181,18 @@ static bool find_healer(struct inquest *inquest, size_t first, size_t *healer)
     }
     size_t failing = 0;
     size_t passing = stores.count;
-    for (size_t stride = 1; failing + 1 < passing; stride *= 2) {
+    size_t failures = 0;
+    for (size_t stride = 1; failing + 1 < passing; stride *= failing < NEAREST ? 1 : 2) {
         size_t tried = passing == stores.count ? SD_MIN(failing + stride, passing - 1)
                                                : (failing + passing) / 2;
         bool is_good =
             passes(inquest, whole_at(inquest, point_after(inquest, stores.items[tried])));
         *(is_good ? &passing : &failing) = tried;
+        failures += !is_good;
     }
     bool is_found = passing < stores.count;
     if (is_found)
-        *healer = stores.items[passing];
+        *healer = (struct healer){.event = stores.items[passing], .is_first = failures == failing};
     free(stores.items);
     return is_found;
 }
@@ -264,23 +278,23 @@ static void tell_window(struct inquest *inquest, size_t first)
     const struct sd_evidence *evidence = inquest->evidence;
     bool fails = does_recovery_fail(&evidence->problem);
     const char *begin = name_store(inquest, first);
-    size_t healer;
+    struct healer healer;
     if (find_healer(inquest, first, &healer)) {
-        const char *end = name_any_store(inquest, healer);
-        try_neighbour(inquest, whole_at(inquest, point_after(inquest, healer)),
+        const char *end = name_any_store(inquest, healer.event);
+        try_neighbour(inquest, whole_at(inquest, point_after(inquest, healer.event)),
                       WORDS("the crash follows %s", end));
-        if (passes_without(inquest, first, healer)) {
+        if (passes_without(inquest, first, healer.event)) {
             conclude(
                 inquest, SD_UNENFORCED_ORDER,
                 WORDS(
-                    "%s is made too early: a crash after it fails until %s is durable, and the others do no harm without it",
+                    "%s is made too early: a crash fails after it and passes after %s, and the others do no harm without it",
                     begin, end));
             return;
         }
         conclude(inquest, fails ? SD_MISHANDLED_STATE : SD_UNATOMIC_UPDATE,
-                 WORDS("even with nothing lost, a crash fails after %s, and passes again only "
+                 WORDS("even with nothing lost, a crash fails after %s, and passes again %s"
                        "after %s",
-                       begin, end));
+                       begin, healer.is_first ? "only " : "", end));
     } else if (evidence->returned || last_point(inquest) == evidence->end) {
         conclude(inquest, fails ? SD_MISHANDLED_STATE : SD_OMITTED_UPDATE,
                  WORDS("even with nothing lost, a crash fails after %s, and still does after the "
@@ -312,6 +326,9 @@ static void tell_order(struct inquest *inquest, size_t later)
         conclude(inquest, SD_UNATOMIC_UPDATE,
                  WORDS("no order is safe: a crash also fails with %s and without %s", older,
                        name_store(inquest, later)));
+    else if (inquest->newest->event < later && inquest->lost_count > 1)
+        conclude(inquest, SD_UNENFORCED_ORDER,
+                 WORDS("%s is made before %s are durable", name_store(inquest, later), older));
     else
         conclude(inquest, SD_UNENFORCED_ORDER,
                  WORDS("%s must be durable before %s is made", older, name_store(inquest, later)));
@@ -338,6 +355,7 @@ static void tell_loss(struct inquest *inquest)
     size_t newest = inquest->newest->event;
     bool is_whole_good =
         try_neighbour(inquest, whole_at(inquest, evidence->cut->point), "nothing is lost");
+    inquest->is_whole_good = is_whole_good;
     bool takes_tear = !early && is_whole_good && !breaks_promise(evidence) &&
                       newest >= evidence->first && is_torn(evidence->cut, newest) &&
                       passes(inquest, moved_before(inquest, newest));
@@ -350,6 +368,9 @@ static void tell_loss(struct inquest *inquest)
     else if (takes_tear)
         conclude(inquest, kind_of_tear(evidence),
                  WORDS("only a tear of %s fails so: not its loss, nor its completion", losses));
+    else if (breaks_promise(evidence) && inquest->lost_count > 1)
+        conclude(inquest, SD_UNENFORCED_ORDER,
+                 WORDS("%s returns before %s are durable", evidence->returned, losses));
     else if (breaks_promise(evidence))
         conclude(inquest, SD_UNENFORCED_ORDER,
                  WORDS("%s must be durable before %s returns", losses, evidence->returned));

@@ -45,10 +45,10 @@ static bool is_at_end(const struct sd_witness *witness)
     return witness->reproduction.cuts[0].at_end;
 }
 
-static struct sd_problem judge(struct sd_witness *witness, const void *outcome)
+static struct sd_problem judge(struct sd_witness *witness, const void *outcome, bool at_end)
 {
-    struct sd_problem problem = sd_explorer_judge(&witness->session->explorer, outcome,
-                                                  is_at_end(witness), NULL, &witness->arena);
+    struct sd_problem problem =
+        sd_explorer_judge(&witness->session->explorer, outcome, at_end, NULL, &witness->arena);
     /* As in the search, it has no bearing on a failure that is more direct. */
     bool is_ignored = problem.is_later && !witness->reproduction.failure.problem.is_later;
     return is_ignored ? (struct sd_problem){0} : problem;
@@ -58,12 +58,19 @@ static struct sd_problem recover_from(struct sd_witness *witness, const struct s
                                       struct sd_log *log, const void **outcome)
 {
     struct sd_session *session = witness->session;
+    struct sd_struck_step *struck = &session->explorer.crasher.struck;
+    const bool has_returned = struck->has_returned;
+    bool is_first = witness->reproduction.cut_count == 1;
+    bool at_end = is_at_end(witness) && !(is_first && cut->is_within);
+    if (cut->later_step && cut->is_within)
+        struck->has_returned = false;
     struct sd_mark mark = sd_memory_mark();
     sd_device_rewind(cut, last_events(witness)->items, last_events(witness)->count);
-    *outcome = sd_explorer_recover(&session->explorer, is_at_end(witness), SD_AND_PROBE, log,
-                                   &witness->arena);
+    *outcome = sd_explorer_recover(&session->explorer, at_end, SD_AND_PROBE, log, &witness->arena);
     sd_memory_rollback(&mark);
-    return judge(witness, *outcome);
+    struct sd_problem problem = judge(witness, *outcome, at_end);
+    struck->has_returned = has_returned;
+    return problem;
 }
 
 bool sd_witness_follow(struct sd_witness *witness, size_t depth, const struct sd_cut *cut,
@@ -84,7 +91,8 @@ bool sd_witness_follow(struct sd_witness *witness, size_t depth, const struct sd
         sd_trail_end(image);
     }
     sd_memory_rollback(&mark);
-    *problem = outcome && is_last ? judge(witness, outcome) : (struct sd_problem){0};
+    *problem =
+        outcome && is_last ? judge(witness, outcome, is_at_end(witness)) : (struct sd_problem){0};
     return outcome != NULL;
 }
 

@@ -52,6 +52,22 @@ START_TEST(each_kind_of_cause_is_told)
     assert_lacks(read_text(text_of(finding, "trace")), "it, the assertion"); /* The headline's. */
 }
 
+static const struct {
+    const char *unit;
+    const char *kind;
+    const char *note;
+} claims[] = {
+    {"owed_on_return", "order", "store 1 must be durable before store 2 is made"},
+    {"either", "order", "store 3 is made before stores 1 and 2 are durable"},
+    {"long_update", "atomicity", "fails after store 1, and passes again after store 118"}};
+
+START_TEST(a_note_claims_only_what_was_tested)
+{
+    json_t *finding = member(check_unit(claims[_i].unit, ""), "0");
+    ck_assert_str_eq(text_of(finding, "cause"), claims[_i].kind);
+    assert_contains(text_of(finding, "note"), claims[_i].note);
+}
+
 START_TEST(a_load_is_joined_to_its_store_and_its_branch)
 {
     json_t *lane = member(check_unit("recovery", ""), "0.recoveries.0");
@@ -252,6 +268,7 @@ START_TEST(two_runs_meet_where_the_arms_of_their_branch_join)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_kind_of_cause_is_told, 0, SD_COUNT(kinds));
+    tcase_add_loop_test(tests, a_note_claims_only_what_was_tested, 0, SD_COUNT(claims));
     tcase_add_test(tests, a_load_is_joined_to_its_store_and_its_branch);
     tcase_add_test(tests, optimised_code_has_a_lane);
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);

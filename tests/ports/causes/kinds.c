@@ -2,6 +2,7 @@
 #include <sundew/sundew.h>
 
 #include <assert.h>
+#include <stdlib.h>
 
 struct shop {
     _Alignas(64) uint64_t price;
@@ -114,3 +115,71 @@ static void check_pair(void *device, size_t size, size_t started, size_t returne
 }
 
 UNIT(unflushed_pair, sell_in_haste, check_pair);
+
+/* Only a flush is missing. Stock and sales need agree only once the call has returned. */
+static void list_and_sell(void *device, size_t size)
+{
+    struct shop *shop = device;
+    shop->price = 7;
+    sell(device, size);
+}
+
+static void check_when_returned(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started;
+    const struct shop *shop = device;
+    assert(!shop->stock || shop->price == 7);
+    assert(returned == 0 || shop->sold == shop->stock);
+}
+
+UNIT(owed_on_return, list_and_sell, check_when_returned);
+
+/* Either copy of the price is enough. */
+static void list_twice(void *device, size_t size)
+{
+    struct shop *shop = device;
+    shop->undo_value = 7;
+    list(device, size);
+}
+
+static void check_either(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const struct shop *shop = device;
+    assert(!shop->is_listed || shop->price + shop->undo_value > 0);
+}
+
+UNIT(either, list_twice, check_either);
+
+/* Too many crashes fail for each to be tried. */
+static void count_up(void *device, size_t size)
+{
+    (void)size;
+    struct shop *shop = device;
+    for (uint64_t i = 1; i <= 40; i++)
+        SET(shop->stock, i);
+}
+
+static void check_count(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const struct shop *shop = device;
+    assert(shop->stock % 40 == 0);
+}
+
+UNIT(long_update, count_up, check_count);
+
+static void tally(void *device, size_t size, size_t started, size_t returned)
+{
+    (void)size, (void)started, (void)returned;
+    const struct shop *shop = device;
+    uint64_t *before = malloc(sizeof *before);
+    uint64_t *sales = calloc(shop->sold + 1, sizeof *sales);
+    uint64_t *after = malloc(sizeof *after);
+    sales[shop->stock]++;
+    free(after);
+    free(sales);
+    free(before);
+}
+
+UNIT(overrun, sell, tally);
