@@ -106,6 +106,7 @@ struct sd_problem sd_witness_recover(struct sd_witness *witness, const struct sd
     witness->problem = recover_from(
         witness, cut, &witness->recoveries[witness->reproduction.cut_count - 1], &witness->outcome);
     sd_recorder.console = NULL;
+    witness->stray = sd_last_stray;
     witness->kept_size = witness->arena.used;
     return witness->problem;
 }
@@ -202,10 +203,12 @@ bool sd_witness_open(struct sd_witness *witness, struct sd_session *session,
     session->control.reproduction = &witness->reproduction;
     session->stack.log.annotated = true;
     sd_naming_begin(&session->target->port);
+    sd_allocations_begin();
     sd_recorder.console = &witness->console;
     sd_session_check(session, workload);
     sd_recorder.console = NULL;
     witness->problem = witness->reproduction.failure.problem;
+    witness->stray = sd_last_stray;
     if (!witness->reproduction.found)
         return false;
     if (witness->problem.kind == SD_NONDETERMINISM)
@@ -237,6 +240,7 @@ void sd_witness_close(struct sd_witness *witness)
     witness->session->control.reproduction = NULL;
     witness->session->stack.log.annotated = false;
     sd_naming_end();
+    sd_allocations_end();
     for (size_t i = 0; i < SD_CRASH_LIMIT; i++)
         sd_log_free(&witness->recoveries[i]);
     sd_reproduction_free(&witness->reproduction);

@@ -5,6 +5,7 @@
 
 #include "explore/crashes/blame.h"
 #include "explore/session/session.h"
+#include "sim/machine/allocations.h"
 #include "sim/machine/trail.h"
 
 struct sd_witness {
@@ -15,9 +16,10 @@ struct sd_witness {
     struct sd_mark uncut[SD_CRASH_LIMIT];     /* Before each crash but the last. */
     const void *outcome;                      /* NULL if the failure is not about one. */
     struct sd_problem problem;
-    struct sd_culprits culprits; /* Borrowed. */
-    const void *neighbour;       /* Of the last state that was not kept. */
-    size_t kept_size;            /* Of the arena, without that. */
+    struct sd_stray_access stray; /* The last so far. It is the problem's if their sites agree. */
+    struct sd_culprits culprits;  /* Borrowed. */
+    const void *neighbour;        /* Of the last state that was not kept. */
+    size_t kept_size;             /* Of the arena, without that. */
     struct sd_pending pending;
     struct sd_text console;             /* What the port printed last, outside any log. */
     const struct sd_later_steps *later; /* If some crash strikes one of them. */

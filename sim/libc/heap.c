@@ -1,5 +1,6 @@
 /* sim/libc/heap.c: the port's malloc. Blocks lie between red zones, and freed ones are not reused
  * until the heap is large, so that overruns and stale pointers fault. */
+#include "sim/machine/allocations.h"
 #include "sim/machine/imports.h"
 #include "sim/machine/injection.h"
 #include "sim/machine/watch.h"
@@ -78,9 +79,12 @@ static uint64_t find_room(size_t size, size_t alignment)
 static void *allocate(size_t size, size_t alignment, int fill)
 {
     sd_run_need_stack();
+    uint64_t old_top = sd_memory.heap_top;
     uint64_t block = find_room(size, alignment);
     if (!block)
         return NULL;
+    if (sd_notes_allocations)
+        sd_note_allocation(block, size, old_top);
     if (block < sd_memory.fresh_heap)
         sd_memory_save(block - sizeof(struct header),
                        sizeof(struct header) + round_up(size, ALIGNMENT));

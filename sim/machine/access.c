@@ -1,4 +1,5 @@
 /* sim/machine/access.c: checks a port's accesses, and moves and decides undecided bytes. */
+#include "sim/machine/allocations.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/inputs.h"
@@ -46,6 +47,7 @@ static const char *describe_place(uint64_t offset, enum sd_access need)
 
 static _Noreturn void refuse(uint64_t offset, size_t size, enum sd_access need)
 {
+    sd_note_stray_access(offset);
     sd_run_fault(SD_FAULT_MEMORY, "a %s of %zu byte%s %s", need == SD_WRITABLE ? "store" : "load",
                  size, size == 1 ? "" : "s", describe_place(offset, need));
 }

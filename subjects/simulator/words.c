@@ -4,6 +4,13 @@
 #include "sim/machine/injection.h"
 #include "subjects/simulator/lanes.h"
 
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    ALLOCATOR_LIMIT = 3 /* Frames. A port often has a wrapper or two around malloc. */
+};
+
 static const struct sd_frame *top(const struct sd_witness *witness)
 {
     return &SD_LAST(witness->session->stack.frames);
@@ -114,6 +121,31 @@ static void note_error(struct sd_clues *clues)
             XXH3_64bits(frames, sd_last_strike.swallowing_depth * sizeof *frames);
 }
 
+/* Says which heap block a refused access is in or near. */
+static void note_stray_access(struct sd_simulator *simulator, struct sd_arena *arena,
+                              struct sd_finding *finding)
+{
+    const struct sd_witness *witness = &simulator->witness;
+    const struct sd_stray_access *stray = &witness->stray;
+    const struct sd_allocation *block = &stray->nearest;
+    if (witness->problem.kind != SD_MEMORY || !block->site.frames[0] ||
+        memcmp(&stray->site, &witness->problem.site, sizeof stray->site) != 0)
+        return;
+    struct sd_text text = {0};
+    if (finding->note)
+        sd_text_add(&text, "%s; ", finding->note);
+    sd_text_add(&text, "the access reaches byte %" PRId64 " of a block of %zu byte%s, allocated",
+                (int64_t)(stray->offset - block->start), block->size, sd_plural(block->size));
+    const struct sd_call_site site = sd_simulator_own_frames(simulator, &block->site, NULL);
+    for (size_t i = 0; i < ALLOCATOR_LIMIT && site.frames[i]; i++) {
+        struct sd_location place = sd_simulator_locate(simulator, site.frames[i], arena);
+        sd_text_add(&text, " %s %s", i == 0 ? "at" : "from", place.name);
+        if (place.function)
+            sd_text_add(&text, " (%s)", place.function);
+    }
+    finding->note = sd_text_finish(&text, arena);
+}
+
 void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct sd_arena *arena,
                            struct sd_finding *finding)
 {
@@ -124,6 +156,7 @@ void sd_simulator_describe(void *context, struct sd_evidence *evidence, struct s
     /* An added barrier would move the error to another one, and so seem to cure. */
     simulator->has_crashed = evidence->cut != NULL && !takes_error;
     sd_witness_describe(witness, arena, finding);
+    note_stray_access(simulator, arena, finding);
     if (takes_error)
         note_error(&finding->clues);
     if (takes_error)

@@ -68,6 +68,13 @@ START_TEST(a_note_claims_only_what_was_tested)
     assert_contains(text_of(finding, "note"), claims[_i].note);
 }
 
+START_TEST(an_overrun_names_its_block)
+{
+    assert_contains(text_of(check_unit("overrun", ""), "0.note"),
+                    formatted("reaches byte 8 of a block of 8 bytes, allocated at %s (tally)",
+                              line_with(KINDS, "sales = calloc")));
+}
+
 START_TEST(a_load_is_joined_to_its_store_and_its_branch)
 {
     json_t *lane = member(check_unit("recovery", ""), "0.recoveries.0");
@@ -269,6 +276,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_kind_of_cause_is_told, 0, SD_COUNT(kinds));
     tcase_add_loop_test(tests, a_note_claims_only_what_was_tested, 0, SD_COUNT(claims));
+    tcase_add_test(tests, an_overrun_names_its_block);
     tcase_add_test(tests, a_load_is_joined_to_its_store_and_its_branch);
     tcase_add_test(tests, optimised_code_has_a_lane);
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);

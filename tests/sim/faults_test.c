@@ -37,6 +37,10 @@ START_TEST(a_fault_is_a_finding)
                      ? line_with("tests/ports/tiny.c", formatted("at %s */", faults[index].fault))
                      : "tiny.c:");
     free((void *)sources);
+    if (strcmp(faults[index].fault, "overrun") == 0 ||
+        strcmp(faults[index].fault, "use-after-free") == 0)
+        assert_contains(text_of(report, "findings.0.note"),
+                        "of a block of 8 bytes, allocated at tiny.c:");
     if (strcmp(faults[index].kind, "hang") != 0 || _i % 2 == 0)
         ck_assert_uint_le(size_of(report, "findings.0.workload"), _i % 2 ? 2 : 1);
 }
