@@ -126,9 +126,10 @@ static bool regains_no_name(struct inspection *inspection, const struct sd_entry
         bool has_held =
             namings.count > 0 && SD_LAST(namings).until > sd_synced_at(&inspection->history, node);
         if (!has_held && !strchr(name, '/') && was_used(inspection, name))
-            return OBJECT(inspection, "name-returns",
-                          "%s exists, but has not since its directory was synced",
-                          sd_quoted(arena, entry->path));
+            return OBJECT(
+                inspection, "name-returns",
+                "%s exists, though its directory was synced without it and no call has made it since",
+                sd_quoted(arena, entry->path));
     }
     return true;
 }

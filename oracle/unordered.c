@@ -419,9 +419,10 @@ static void identify(struct search *search, size_t index)
             identify(search, index + 1);
     }
     if (tried_count == 0) /* U1 */
-        (void)OBJECT(search, index, NAME, "name-returns",
-                     "%s exists, but has not since its directory was synced",
-                     path_of(search, index));
+        (void)OBJECT(
+            search, index, NAME, "name-returns",
+            "%s exists, though its directory was synced without it and no call has made it since",
+            path_of(search, index));
 }
 
 static void find_ways(struct search *search)

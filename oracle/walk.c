@@ -1,6 +1,7 @@
 /* oracle/walk.c: reads the port's whole tree, and checks that listing and lookup agree. */
 #include "oracle/oracle.h"
 
+#include "base/junk.h"
 #include "oracle/exposed.h"
 #include "oracle/odd_reads.h"
 
@@ -27,10 +28,16 @@ struct walk {
 #define FAIL(walk, ...)                                                                            \
     ((walk)->problem = sd_problem((walk)->arena, SD_UNREADABLE, __VA_ARGS__), false)
 
+/* Or else a name of junk would crowd out what is wrong with it. */
+static const char *brief(const struct walk *walk, const char *name)
+{
+    return sd_without_runs(sd_quoted(walk->arena, name), walk->arena);
+}
+
 static bool succeeds(struct walk *walk, const char *call, const char *path, int64_t result)
 {
-    return result == 0 || FAIL(walk, "walk-fails", "%s %s fails with %s", call,
-                               sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
+    return result == 0 || FAIL(walk, "walk-fails", "%s %s fails with %s", call, brief(walk, path),
+                               sd_result_text(walk->arena, result));
 }
 
 /* Shares the page of an allowed tree where it can, which saves memory and later comparisons. */
@@ -65,8 +72,7 @@ static bool keep_chunk(struct walk *walk, const struct sd_entry *entry, struct s
         return succeeds(walk, "read", entry->path, result);
     if ((uint64_t)result != size)
         return FAIL(walk, "short-read", "%s has size %" PRIu64 ", but reading it ends at %" PRIu64,
-                    sd_quoted(walk->arena, entry->path), entry->content.size,
-                    offset + (uint64_t)result);
+                    brief(walk, entry->path), entry->content.size, offset + (uint64_t)result);
     for (size_t done = 0; done < size; done += SD_PAGE)
         pages[(offset + done) / SD_PAGE] =
             keep_page(walk, entry->path, offset + done, done, SD_MIN(size - done, (size_t)SD_PAGE));
@@ -78,8 +84,8 @@ static bool read_content(struct walk *walk, struct sd_entry *entry)
     uint64_t size = entry->content.size;
     bool symlink = entry->attributes.type == SUNDEW_SYMLINK;
     if (size > (symlink ? SD_PATH_LIMIT : 2 * SD_FILE_SIZE_LIMIT))
-        return FAIL(walk, "huge-size", "%s claims a size of %" PRIu64,
-                    sd_quoted(walk->arena, entry->path), size);
+        return FAIL(walk, "huge-size", "%s claims a size of %" PRIu64, brief(walk, entry->path),
+                    size);
     struct sd_page *pages = SD_NEW(walk->arena, struct sd_page, sd_page_count(size));
     entry->content.pages = pages;
     if (symlink)
@@ -113,13 +119,12 @@ static bool add_xattr(struct walk *walk, struct sd_entry *entry, sundew_handle f
     struct sd_xattr xattr = {.name = name};
     if (sd_xattr_find(entry->xattrs, name))
         return FAIL(walk, "xattr-listed-twice", "%s lists the attribute %s twice",
-                    sd_quoted(walk->arena, entry->path), sd_quoted(walk->arena, name));
+                    brief(walk, entry->path), brief(walk, name));
     int64_t size = sd_drive_get_xattr(walk->port, file, name, &xattr.value);
     if (size < 0 || size > SD_XATTR_SIZE_LIMIT)
         return FAIL(walk, "xattr-listed-but-absent",
-                    "%s lists the attribute %s, but get_xattr returns %s",
-                    sd_quoted(walk->arena, entry->path), sd_quoted(walk->arena, name),
-                    sd_result_text(walk->arena, size));
+                    "%s lists the attribute %s, but get_xattr returns %s", brief(walk, entry->path),
+                    brief(walk, name), sd_result_text(walk->arena, size));
     xattr.size = (size_t)size;
     entry->xattrs = sd_xattrs_with(entry->xattrs, xattr, walk->arena);
     return true;
@@ -159,21 +164,20 @@ static bool add_entry(struct walk *walk, const char *path)
     int64_t result = sd_drive_stat(walk->port, path, &stat);
     if (result != 0)
         return FAIL(walk, "listed-but-absent", "%s is listed, but stat fails with %s",
-                    sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
+                    brief(walk, path), sd_result_text(walk->arena, result));
     bool directory = stat.type == SUNDEW_DIRECTORY;
     if (!directory && stat.type != SUNDEW_FILE && stat.type != SUNDEW_SYMLINK)
-        return FAIL(walk, "impossible-type", "%s has the impossible type %u",
-                    sd_quoted(walk->arena, path), stat.type);
+        return FAIL(walk, "impossible-type", "%s has the impossible type %u", brief(walk, path),
+                    stat.type);
     if (!directory && path[1] == '\0')
         return FAIL(walk, "impossible-type", "the root is not a directory");
     if (stat.links == 0 && walk->counts_links[stat.type])
         return FAIL(walk, "listed-but-unlinked", "%s is listed, but its link count is 0",
-                    sd_quoted(walk->arena, path));
+                    brief(walk, path));
     for (size_t i = 0; directory && stat.inode && i < walk->entries.count; i++) {
         if (walk->entries.items[i].inode == stat.inode)
             return FAIL(walk, "linked-directory", "%s and %s are the same directory",
-                        sd_quoted(walk->arena, walk->entries.items[i].path),
-                        sd_quoted(walk->arena, path));
+                        brief(walk, walk->entries.items[i].path), brief(walk, path));
     }
     struct sd_entry entry = {
         .path = path,
@@ -208,9 +212,9 @@ static bool list(struct walk *walk, const char *directory)
         if (*name == '\0' || strchr(name, '/'))
             return FAIL(walk, "bad-name",
                         "%s lists a name that is empty, or holds a slash or a NUL",
-                        sd_quoted(walk->arena, directory));
+                        brief(walk, directory));
         if (i > 0 && strcmp(name, names->items[i - 1]) == 0)
-            return FAIL(walk, "listed-twice", "%s is listed twice", sd_quoted(walk->arena, path));
+            return FAIL(walk, "listed-twice", "%s is listed twice", brief(walk, path));
         if (strlen(path) > SD_PATH_LIMIT || walk->entries.count > SD_LISTING_LIMIT)
             return FAIL(walk, "endless-tree", "the tree has no end");
         if (!add_entry(walk, path))
@@ -230,9 +234,8 @@ static bool check_absent(struct walk *walk, const struct sd_view *view, const ch
         return true;
     struct sundew_stat stat;
     int64_t result = sd_drive_stat(walk->port, path, &stat);
-    return result == -ENOENT ||
-           FAIL(walk, "unlisted", "%s is not listed, but stat returns %s",
-                sd_quoted(walk->arena, path), sd_result_text(walk->arena, result));
+    return result == -ENOENT || FAIL(walk, "unlisted", "%s is not listed, but stat returns %s",
+                                     brief(walk, path), sd_result_text(walk->arena, result));
 }
 
 struct sd_problem sd_oracle_walk(const struct sd_oracle *oracle,

@@ -1,5 +1,6 @@
 #include "traces/labels.h"
 
+#include "base/junk.h"
 #include "base/plural.h"
 #include "base/unicode.h"
 #include "models/formats/markup.h"
@@ -32,7 +33,6 @@ enum {
     RUNS_WIDTH = 52,
     BOX_WIDTH = 40,
     LANE_WIDTH = 44,
-    RUN_LIMIT = 8,
     TEXT_LIMIT = 600,
     SHOWN_CALLS = 12,
     SHOWN_ENTRIES = 16,
@@ -50,27 +50,10 @@ static void add_literal(struct sd_text *label, const char *text, size_t length,
         sd_text_add(label, " ");
 }
 
-/* A name that is made of junk may repeat one escape hundreds of times. */
-static const char *without_runs(const char *text, struct sd_arena *arena)
-{
-    const size_t size = strlen("\\x00");
-    struct sd_text rest = {0};
-    while (*text) {
-        size_t count = 0;
-        while (sd_starts_with(text, "\\x") && strnlen(text, size) == size &&
-               strncmp(text, text + count * size, size) == 0)
-            count++;
-        bool is_run = count > RUN_LIMIT;
-        sd_text_add(&rest, "%.*s%s", is_run ? 2 * (int)size : 1, text, is_run ? "…" : "");
-        text += is_run ? count * size : 1;
-    }
-    return sd_text_finish(&rest, arena);
-}
-
 char *sd_wrapped_label(const char *text, size_t width, struct sd_arena *arena)
 {
     struct sd_text label = {0};
-    text = sd_abridge(strstr(text, "\\x") ? without_runs(text, arena) : text, TEXT_LIMIT, arena);
+    text = sd_abridge(sd_without_runs(text, arena), TEXT_LIMIT, arena);
     while (strlen(text) > width) {
         size_t length = width;
         while (length > width / 2 && text[length] != ' ')

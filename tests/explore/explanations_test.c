@@ -209,6 +209,14 @@ START_TEST(each_crash_has_a_lane_and_the_trace_keeps_them)
     assert_contains(expect(2, "sundew draw bad.xml bad.dot").err, "none-such");
 }
 
+START_TEST(a_name_of_junk_leaves_room_for_what_is_wrong)
+{
+    write_text("w", "creat /foo\n");
+    assert_contains(
+        expect(1, "sundew check winefs --bug flytrap-19 --workload w --first --jobs 1").out,
+        "\"/\\xa5\\xa5…\" is listed, but stat fails");
+}
+
 /* ---- Partings ---- */
 
 enum {
@@ -288,5 +296,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_torn_copy_says_which_bytes_arrived);
     tcase_add_test(tests, each_allowed_output_is_quoted_where_it_differs);
     tcase_add_test(tests, each_crash_has_a_lane_and_the_trace_keeps_them);
+    tcase_add_test(tests, a_name_of_junk_leaves_room_for_what_is_wrong);
     tcase_add_test(tests, two_runs_meet_where_the_arms_of_their_branch_join);
 }

@@ -14,7 +14,7 @@ static const struct {
     {"directory_fsync_does_nothing", "", "creat /a\nfsync /\n",
      "/a is missing, though its name was synced"}, /* U1 */
     {"directory_fsync_does_nothing", "", "creat /a\nsync\nunlink /a\nfsync /\n",
-     "/a exists, but has not since"},                                               /* U1 */
+     "/a exists, though its directory"},                                            /* U1 */
     {"fsync_omits_name", "", "creat /a\nfsync /a\n", "/a was synced, but is lost"}, /* U2 */
     {"saves_old_names", "", "creat /a\nsync\nrename /a /b\n",
      "/a has 2 names, but never had more than 1"},                         /* U3 */

@@ -111,8 +111,8 @@ static const struct outcome repairs[] = {
     {"write /b 0 1", "removexattr /b user.a", "/b lacks the attribute"}, /* R3 */
     {"setxattr /b user.a 8", "removexattr /b user.a", NULL},
 
-    {"unlink /d/a; fsync /d", "", "/d/a exists, but has not since"}, /* R4 */
-    {"unlink /b; sync", "", "/b exists, but has not since"},
+    {"unlink /d/a; fsync /d", "", "/d/a exists, though its directory"}, /* R4 */
+    {"unlink /b; sync", "", "/b exists, though its directory"},
     {"unlink /b", "", NULL},
     {"", "mkdir /lost+found; creat /lost+found/b; creat /FILE0.REC", NULL},
 }; /* repairs */
