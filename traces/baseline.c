@@ -78,10 +78,13 @@ static bool has_same_lines(const struct sd_finding *a, const struct sd_finding *
     return shared == a->sources.count && shared == b->sources.count;
 }
 
+/* It follows what the note says of the cause. */
 static void note_other_failure(struct sd_finding *part, const char *problem, struct sd_arena *arena)
 {
-    part->note = sd_arena_format(
-        arena, "the baseline accepts other failures of this call, but not this: %s", problem);
+    static const char lead[] = "the baseline accepts other failures of this call, but not this";
+    const char *note = part->note ? part->note : "";
+    if (!strstr(note, lead))
+        part->note = sd_arena_format(arena, "%s%s%s: %s", note, *note ? "; " : "", lead, problem);
 }
 
 /* An entry that is not exact cannot tell lines with one text apart, so it accepts those of its best
