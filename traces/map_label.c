@@ -20,14 +20,14 @@ static const struct {
     const char *colour;
     const char *loud_colour;
 } looks[SD_STANDING_COUNT] = {
-    [SD_STANDS_DURABLE] = {.glyph = "●",
+    [SD_STANDS_DURABLE] = {.glyph = "■",
                            .legend = "durable",
                            .frame = "border=\"1\" color=\"#5f5f5f\" bgcolor=\"#e4e7eb\"",
                            .loud_frame = "border=\"2\" color=\"#0b5394\" bgcolor=\"#0b5394\"",
                            .colour = "#5f5f5f",
                            .loud_colour = "white"},
     [SD_STANDS_PENDING] = {.glyph = "◐",
-                           .legend = "pending, but has arrived",
+                           .legend = "pending but arrived",
                            .frame = "border=\"1\" color=\"#0b5394\"",
                            .loud_frame = "border=\"2\" color=\"#0b5394\" bgcolor=\"#dcebfa\"",
                            .colour = "#0b5394",
@@ -225,7 +225,7 @@ char *sd_map_label(const struct sd_settings *settings, const struct sd_segment *
     if (is_settled(map))
         return sd_arena_format(
             arena,
-            "<font point-size=\"12\"><b>the device now</b>   ● no %s is pending, "
+            "<font point-size=\"12\"><b>the device now</b>   ■ no %s is pending, "
             "torn or lost</font>",
             store_noun(settings));
     struct sd_text rows = {0};

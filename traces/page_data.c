@@ -195,7 +195,7 @@ static void write_recovery(struct writer *writer, json_t *parent,
         put_source(writer, object, &row->source);
         put_text(object, "callers", row->callers);
         put_text(object, "text", row->text);
-        put_text(object, "other", row->other);
+        put_text(object, "other", sd_other_recovery_does(recovery, row, &writer->arena));
         put_number(object, "offset", row->offset);
         put_number(object, "size", row->size);
         put_number(object, "event", row->event);

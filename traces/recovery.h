@@ -9,6 +9,10 @@
 /* Such as "passes if nothing is lost", or "". It heads what the other recovery does. */
 const char *sd_other_recovery_text(const struct sd_shown_recovery *lane, struct sd_arena *arena);
 
+/* Such as "the passing one has 5", or "". */
+const char *sd_other_recovery_does(const struct sd_shown_recovery *lane,
+                                   const struct sd_recovery_row *row, struct sd_arena *arena);
+
 /* Such as "load", in the device's terms. */
 const char *sd_recovery_row_word(const struct sd_settings *settings,
                                  const struct sd_recovery_row *row);

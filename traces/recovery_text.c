@@ -9,6 +9,15 @@ const char *sd_other_recovery_text(const struct sd_shown_recovery *lane, struct 
                            lane->other);
 }
 
+const char *sd_other_recovery_does(const struct sd_shown_recovery *lane,
+                                   const struct sd_recovery_row *row, struct sd_arena *arena)
+{
+    if (!*row->other)
+        return "";
+    return sd_arena_format(arena, "the %s one %s%s", lane->other_passes ? "passing" : "other",
+                           row->action == SD_RECOVERY_STORES ? "makes it: " : "", row->other);
+}
+
 const char *sd_recovery_row_word(const struct sd_settings *settings,
                                  const struct sd_recovery_row *row)
 {

@@ -1,5 +1,6 @@
 #include "traces/timeline_text.h"
 
+#include "base/plural.h"
 #include "traces/recovery.h"
 #include "traces/rows.h"
 
@@ -153,7 +154,8 @@ static enum sd_rank rank_of_title(const struct sd_segment *segment)
 
 /* ---- Recoveries ---- */
 
-static void add_recovery_row(struct writer *writer, const struct sd_recovery_row *row)
+static void add_recovery_row(struct writer *writer, const struct sd_shown_recovery *recovery,
+                             const struct sd_recovery_row *row)
 {
     static const enum sd_rank ranks[SD_RECOVERY_ACTION_COUNT] = {
         [SD_RECOVERY_LOADS] = SD_DETAIL_LINE,
@@ -164,14 +166,18 @@ static void add_recovery_row(struct writer *writer, const struct sd_recovery_row
     enum sd_rank rank = row->is_parting ? SD_TELLING_LINE : ranks[row->action];
     struct sd_arena *arena = writer->arena;
     const char *word =
-        row->is_parting ? "PARTS" : sd_recovery_row_word(writer->finding->settings, row);
+        row->is_parting ? "THEY PART" : sd_recovery_row_word(writer->finding->settings, row);
     word = loud(writer, sd_arena_format(arena, "%-10s", word), SD_BOLD, row->is_parting);
     struct sd_text what = {0};
-    sd_text_add(&what, "%s", row->text);
+    const char *other = sd_other_recovery_does(recovery, row, arena);
+    /* Each way quotes a line of source, so it gets a line of its own. */
+    bool has_ways = row->action == SD_RECOVERY_BRANCHES && *row->source.name;
+    sd_text_add(&what, "%s%s", has_ways ? "this one " : "", row->text);
     if (row->event)
-        sd_text_add(&what, " (%" PRIu64 ", %s)", row->event, sd_fate_names[row->fate]);
-    if (*row->other)
-        sd_text_add(&what, "%sthe other: %s", *row->text ? "; " : "", row->other);
+        sd_text_add(&what, " (%s %" PRIu64 ", %s)", writer->finding->settings->terms->store,
+                    row->event, sd_fate_names[row->fate]);
+    if (*other && !has_ways)
+        sd_text_add(&what, "%s%s", *row->text ? "; " : "", other);
     const char *words = sentence(writer, sd_text_finish(&what, arena));
     if (!*row->source.name) {
         add_line(writer, rank, "%13s%s %s", "", word, words);
@@ -182,6 +188,8 @@ static void add_recovery_row(struct writer *writer, const struct sd_recovery_row
              sd_function_suffix(&row->source, arena));
     if (*words)
         add_aside(writer, rank, "%24s%s", "", words);
+    if (*other && has_ways)
+        add_aside(writer, rank, "%24s%s", "", sentence(writer, other));
 }
 
 static void add_recovery(struct writer *writer, const struct sd_shown_recovery *recovery)
@@ -189,11 +197,12 @@ static void add_recovery(struct writer *writer, const struct sd_shown_recovery *
     if (recovery->count == 0)
         return;
     add_line(writer, SD_TELLING_LINE, "%13s%s%s%s", "",
-             loud(writer, recovery->title, SD_BOLD, true), *recovery->other ? ", against " : "",
+             loud(writer, recovery->title, SD_BOLD, true),
+             *recovery->other ? ", compared with " : "",
              sentence(writer, sd_other_recovery_text(recovery, writer->arena)));
     size_t first = writer->screen->count;
     SD_EACH(row, *recovery)
-        add_recovery_row(writer, row);
+        add_recovery_row(writer, recovery, row);
     /* The last go first, so an aside never outlasts its line. */
     for (size_t i = first; i < writer->screen->count; i++)
         writer->screen->items[i].distance += i - first + 1;
@@ -203,26 +212,31 @@ static void add_recovery(struct writer *writer, const struct sd_shown_recovery *
 static void add_map(struct writer *writer, const struct sd_device_map *map)
 {
     const struct sd_settings *settings = writer->finding->settings;
+    const char *noun = settings->place_size ? settings->terms->place : "line";
     struct sd_text text = {0};
     for (size_t standing = SD_STANDING_COUNT - 1; standing > SD_STANDS_DURABLE; standing--) {
+        struct sd_text list = {0};
         size_t listed = 0;
         SD_EACH(region, *map) {
             if (region->count == 0 || sd_chief_extent(region)->standing != standing)
                 continue;
-            if (listed++ == 0)
-                sd_text_add(&text, "%s%s", text.count ? "; " : "", sd_standing_names[standing]);
             const struct sd_shown_event place = {.kind =
                                                      &(struct sd_event_kind){.role = SD_ROLE_STORE},
                                                  .offset = region->offset,
                                                  .size = region->size};
-            sd_text_add(&text, "%s %s", listed > 1 ? "," : "",
+            sd_text_add(&list, "%s %s", listed++ > 0 ? "," : "",
                         sd_shown_event_line(settings, &place, writer->arena));
         }
+        const char *names = sd_text_finish(&list, writer->arena);
+        if (listed > 0)
+            sd_text_add(&text, "%s%s%s in %s%s%s", text.count ? "; " : "",
+                        sd_standing_names[standing],
+                        standing == SD_STANDS_PENDING ? " but arrived" : "", noun,
+                        sd_plural(listed), names);
     }
     const char *places = sd_text_finish(&text, writer->arena);
     if (*places)
-        add_aside(writer, SD_SPARE_LINE, "%22s%ss: %s", "",
-                  settings->place_size ? settings->terms->place : "line", sentence(writer, places));
+        add_aside(writer, SD_SPARE_LINE, "%22s%s", "", sentence(writer, places));
 }
 
 static void add_rows(struct writer *writer)

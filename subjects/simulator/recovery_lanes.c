@@ -152,9 +152,11 @@ static void add_load(struct lane *lane, const struct sd_turn *turn)
     row->size = load->size;
     row->fate = turn->writer.fate;
     row->event = turn->writer.fate ? lane->span.first_number + turn->writer.event : 0;
-    if (load->size <= SD_WORD && !load->is_handed_out)
-        row->text =
-            sd_arena_format(lane->arena, "%sfinds %s", label, value_text(lane, own, load->size));
+    bool is_number = load->size <= (load->is_handed_out ? 1 : SD_WORD);
+    if (is_number)
+        row->text = sd_arena_format(lane->arena, "%s%s %s", label,
+                                    load->is_handed_out ? "returns the byte" : "finds",
+                                    value_text(lane, own, load->size));
     else
         row->text = sd_arena_format(lane->arena, "%s%s %" PRIu32 " byte%s", label,
                                     load->is_handed_out ? "returns" : "goes over", load->size,
@@ -165,7 +167,7 @@ static void add_load(struct lane *lane, const struct sd_turn *turn)
     size_t differing = 0;
     for (size_t i = 0; i < load->size; i++)
         differing += own[i] != other[i];
-    row->other = load->size <= SD_WORD && !load->is_handed_out
+    row->other = is_number
                      ? sd_arena_format(lane->arena, "has %s", value_text(lane, other, load->size))
                      : sd_arena_format(lane->arena, "differs in %zu of them", differing);
 }
@@ -266,7 +268,8 @@ static struct way find_way(const struct lane *lane, const struct sd_trail *trail
 static void describe_ways(const struct lane *lane, const struct sd_parting *parting,
                           struct sd_recovery_row *row)
 {
-    static const char *const alike[] = {"skips the rest of this line", "runs more of this line"};
+    static const char *const alike[] = {"skips the rest of this line",
+                                        "evaluates more of this line"};
     struct way own = find_way(lane, lane->comparison.own, parting->own.first, &row->source);
     struct way other = find_way(lane, lane->comparison.other, parting->other.first, &row->source);
     row->text = own.text;

@@ -95,6 +95,17 @@ START_TEST(a_load_is_joined_to_its_store_and_its_branch)
     assert_contains(text_of(branch, "other"), "sale = &shop->sold;");
 }
 
+START_TEST(the_terminal_says_which_recovery_does_what)
+{
+    expect(0, "sundew cc $SOURCE/" KINDS " -o port.so");
+    const char *text = expect(1, "sundew check ./port.so --jobs 1 --unit recovery").out;
+    assert_contains(text, "lost in line 0x00c0\n");
+    assert_contains(text, "finds 0 (store 4, lost); the passing one has 1\n");
+    assert_contains(text, formatted("THEY PART  %s", line_with(KINDS, "if (shop->sold)")));
+    assert_contains(text, "  this one goes to line");
+    assert_contains(text, "  the passing one goes to line");
+}
+
 START_TEST(optimised_code_has_a_lane)
 {
     json_t *lane = member(check_unit("order", "-O2"), "0.recoveries.0");
@@ -286,6 +297,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_note_claims_only_what_was_tested, 0, SD_COUNT(claims));
     tcase_add_test(tests, an_overrun_names_its_block);
     tcase_add_test(tests, a_load_is_joined_to_its_store_and_its_branch);
+    tcase_add_test(tests, the_terminal_says_which_recovery_does_what);
     tcase_add_test(tests, optimised_code_has_a_lane);
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);
     tcase_add_test(tests, a_missing_flush_is_no_logic_bug_though_one_lies_beside_it);

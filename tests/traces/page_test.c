@@ -114,6 +114,35 @@ static void change_the_window(void)
     resize_window(1400, 900);
 }
 
+/* The file has its size, but its last byte has stayed in the cache. */
+static void read_the_bytes_of_a_file(void)
+{
+    write_text("w", "creat /foo\nwrite /foo 1 64\n");
+    json_t *report = expect_json(1, "check pmfs --jobs 1 --bug flytrap-17 --workload w --first");
+    assert_contains(text_of(report, "findings.0.summary"), "byte 64 of /foo is 0x00, not 0x6f");
+    open_page("sundew-out/index.html");
+    assert_shows(".entry.differs", "/foo");
+    assert_shows(".hex h4", "1 byte differs");
+    ck_assert_str_eq(
+        evaluate("[...document.querySelectorAll('.hex mark')].map(byte => byte.innerText)"),
+        "6f,00");
+    ck_assert_str_eq(shown_text(".hex tr:has(mark) td"), "64");
+}
+
+static void compare_with_the_terminal(void)
+{
+    write_text("w", "creat /foo\n");
+    const char *text =
+        expect(1, "sundew check winefs --jobs 1 --bug flytrap-19 --workload w --first").out;
+    open_page("sundew-out/index.html");
+    press("c");
+    assert_contains(text, "pending but arrived");
+    assert_shows(".legend", "pending but arrived");
+    press("n");
+    assert_contains(text, "the passing one goes to line");
+    assert_shows(".about", "the passing one goes to line");
+}
+
 /* Both are moved, to show that they need no other file. */
 static void open_real_pages(void)
 {
@@ -155,6 +184,8 @@ START_TEST(a_finding_is_explored_and_its_words_stay_text)
     read_the_outcome();
     change_the_window();
     open_real_pages();
+    read_the_bytes_of_a_file();
+    compare_with_the_terminal();
     tell_browser("Emulation.setScriptExecutionDisabled", "{\"value\": true}");
     open_page("made-up.html");
     assert_shows("body", "failure 2. " MARKUP);

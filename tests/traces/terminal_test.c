@@ -69,7 +69,7 @@ START_TEST(a_huge_finding_fits_a_screen)
     ck_assert_uint_le(sd_screen_height(shown), SD_SCREEN_ROWS);
     static const char *const parts[] = {"3997  LOST",
                                         "CRASH",
-                                        "PARTS",
+                                        "THEY PART",
                                         "recovered:",
                                         "⋮",
                                         "  at <img",

@@ -97,7 +97,7 @@ START_TEST(the_map_tells_durable_from_pending_and_lost)
                      "[ 1536+512:4 pending!]");
     expect(0, "sundew draw " TRACE " drawn.svg");
     const char *picture = read_text("drawn.svg");
-    const char *const parts[] = {"sector 1&#45;2", "◐ 3", "✕ 3", "● 1", "✕ byte 512: 0 → 1"};
+    const char *const parts[] = {"sector 1&#45;2", "◐ 3", "✕ 3", "■ 1", "✕ byte 512: 0 → 1"};
     for (size_t i = 0; i < SD_COUNT(parts); i++)
         assert_contains(picture, parts[i]);
 

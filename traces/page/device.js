@@ -6,19 +6,26 @@
 
 const CELL_LIMIT = 14; // Besides that of the selected row.
 const CELLS_A_STORE = 4;
-const STATES = ['untouched', 'durable', 'written', 'persisted', 'pending', 'torn', 'lost']; // By gravity.
+const STATES = ['untouched', 'durable', 'written', 'arrived', 'pending', 'torn', 'lost']; // By gravity.
 const MEANINGS = {
     untouched: 'no store is listed so far', durable: 'safe from a crash', written: 'no crash follows',
-    pending: 'a crash may lose it', persisted: 'was pending, and arrived', torn: 'arrived in part',
+    pending: 'a crash may lose it', arrived: 'nothing has made it durable', torn: 'arrived in part',
     lost: 'was pending, and did not arrive',
 };
+
+// As the picture's map has it.
+function nameOfState(state) {
+    return state === 'arrived' ? 'pending but arrived' : state;
+}
 
 function stateOf(store, time) {
     if (!store.fate)
         return 'written';
     if (store.durable && store.durable <= time)
         return 'durable';
-    return time < store.crashTime ? 'pending' : store.fate;
+    if (time < store.crashTime)
+        return 'pending';
+    return store.fate === 'persisted' ? 'arrived' : store.fate;
 }
 
 class DeviceMap {
@@ -94,7 +101,7 @@ class DeviceMap {
         for (const extent of extents)
             gravities.fill(0, extent.firstCell, extent.endCell);
         for (const extent of extents) {
-            const gravity = STATES.indexOf(extent.standing === 'pending' ? 'persisted' : extent.standing);
+            const gravity = STATES.indexOf(extent.standing === 'pending' ? 'arrived' : extent.standing);
             for (let cell = extent.firstCell; cell < extent.endCell; cell++) {
                 if (gravity >= gravities[cell]) {
                     gravities[cell] = gravity;
@@ -123,7 +130,7 @@ class DeviceMap {
             const label = (store ?? this.fixed.get(cell)).label;
             return element(`button.cell.${state}.${first <= cell && cell < end ? 'touched' : ''}`, {
                 type: 'button', tabindex: -1, disabled: store ? undefined : '',
-                title: [`${this.finding.place} ${name}`, label, `${state}: ${MEANINGS[state]}`, store && `event ${store.n}`]
+                title: [`${this.finding.place} ${name}`, label, `${nameOfState(state)}: ${MEANINGS[state]}`, store && `event ${store.n}`]
                     .filter(Boolean).join('\n'),
                 onclick: () => this.goToEvent(store.n),
             }, element('span.address', element('i', SHAPES[state]), name), element('span.label', label ?? state));
@@ -131,6 +138,6 @@ class DeviceMap {
         const counts = STATES.map(() => 0);
         gravities.forEach((gravity, cell) => counts[gravity] += gravity && this.edges[cell + 1] - this.edges[cell]);
         fill(this.legend, STATES.map((state, gravity) => counts[gravity] > 0 &&
-            element('span', {title: MEANINGS[state]}, mark(state, `${counts[gravity].toLocaleString('en')} ${state}`))));
+            element('span', {title: MEANINGS[state]}, mark(state, `${counts[gravity].toLocaleString('en')} ${nameOfState(state)}`))));
     }
 }

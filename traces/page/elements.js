@@ -59,7 +59,7 @@ function firstIndex(count, isPast) {
 
 // Each state has a shape of its own, so that colour only repeats it.
 const SHAPES = {
-    untouched: '·', written: '◇', pending: '○', durable: '■', persisted: '●', torn: '◐', lost: '✕',
+    untouched: '·', written: '◇', pending: '○', durable: '■', persisted: '●', arrived: '◐', torn: '◩', lost: '✕',
 };
 
 function mark(state, word = state) {

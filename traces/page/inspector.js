@@ -46,6 +46,8 @@ class Inspector {
             return null;
         if (event.durable)
             return ['durable from ', this.eventLink(event.durable, `event ${event.durable}`)];
+        if (event.fate === 'persisted')
+            return `${nameOfState('arrived')}: ${MEANINGS.arrived}`;
         return `${event.fate}: it ${MEANINGS[event.fate]}`;
     }
 
@@ -67,7 +69,7 @@ class Inspector {
 
     describeRecovery({step, recovery}) {
         return [[capitalized(step.phase ?? recovery.title), step.isParting && element('span.tag', 'the two recoveries part here')],
-            [step.action, step.text], ['the other', step.other],
+            [step.action, step.text], ['whereas', step.other],
             ['from', step.event && [this.eventLink(step.event, `event ${step.event}`), ' ', step.fate && mark(step.fate)]],
             ['place', this.placeOf(step)], ['called from', step.callers]];
     }

@@ -59,11 +59,11 @@ function recoveryRows(recovery, time) {
     let phase;
     for (const step of recovery.rows) {
         if (!rows.length || step.phase !== phase) {
-            const details = !rows.length && recovery.other ? [`against ${recovery.other}`] : [];
+            const details = !rows.length && recovery.other ? [`compared with ${recovery.other}`] : [];
             rows.push({kind: 'phase', time, recovery, text: step.phase ?? recovery.title, details});
         }
         phase = step.phase;
-        const details = [step.text, step.other && `the other: ${step.other}`].filter(Boolean);
+        const details = [step.text, step.other].filter(Boolean);
         const text = step.at ? undefined : details.shift();
         rows.push({kind: 'recovery', time, recovery, step, text, details, source: step, culprit: step.isParting});
     }
