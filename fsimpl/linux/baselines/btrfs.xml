@@ -113,6 +113,8 @@
   <races of="loads">
     <reason>An inode is copied to its item while another task changes it. That task then copies it again, within its transaction.</reason>
     <source file="delayed-inode.c" function="fill_stack_inode_item" code="btrfs_set_stack_inode_nlink(inode_item, inode-&gt;i_nlink);" line="1837"/>
+    <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_mtime_sec(inode));" line="1856"/>
+    <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_mtime_nsec(inode));" line="1858"/>
     <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_ctime_sec(inode));" line="1861"/>
     <source file="delayed-inode.c" function="fill_stack_inode_item" code="inode_get_ctime_nsec(inode));" line="1863"/>
   </races>

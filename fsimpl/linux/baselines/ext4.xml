@@ -243,6 +243,7 @@
     <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_CTIME(inode, raw_inode);" occurrence="1" line="4379"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="EXT4_INODE_SET_MTIME(inode, raw_inode);" occurrence="1" line="4380"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_dtime = cpu_to_le32(ei-&gt;i_dtime);" line="4384"/>
+    <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_file_acl_lo = cpu_to_le32(ei-&gt;i_file_acl);" line="4389"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="ext4_isize_set(raw_inode, ei-&gt;i_disksize);" line="4390"/>
     <source file="inode.c" function="ext4_fill_raw_inode" code="raw_inode-&gt;i_block[block] = ei-&gt;i_data[block];" line="4406"/>
     <source file="inode.c" function="ext4_do_update_inode" code="if (ei-&gt;i_disksize &gt; 0x7fffffffULL) {" line="5251"/>
