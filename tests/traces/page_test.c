@@ -139,6 +139,8 @@ static void compare_with_the_terminal(void)
     assert_contains(text, "pending but arrived");
     assert_shows(".legend", "pending but arrived");
     press("n");
+    assert_contains(text, "THEY PART");
+    assert_shows(SELECTED, "THEY PART");
     assert_contains(text, "the passing one goes to line");
     assert_shows(".about", "the passing one goes to line");
 }

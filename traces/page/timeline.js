@@ -152,7 +152,7 @@ function cellsOf(row, finding) {
         return ['', null, [element('b', 'CRASH'), row.text]];
     case 'recovery':
         return [row.step.event ? `↑ ${row.step.event}` : '',
-            element('span.term', row.step.isParting ? '◆ PARTS' : row.step.action),
+            element('span.term', row.step.isParting ? '◆ THEY PART' : row.step.action),
             row.text ?? code];
     case 'thread':
         return [`${row.number}`, element('span.term', `${row.culprit ? '! ' : ''}${row.step.thread}`),
