@@ -239,6 +239,19 @@ static void add_map(struct writer *writer, const struct sd_device_map *map)
         add_aside(writer, SD_SPARE_LINE, "%22s%s", "", sentence(writer, places));
 }
 
+/* The last words, such as a checker's or a kernel's complaint, outlast the other details. */
+static void add_output(struct writer *writer, const struct sd_row *row)
+{
+    const struct sd_finding *finding = writer->finding;
+    bool is_last = row->segment == &finding->segments.items[finding->segments.count - 1];
+    if (!*row->text)
+        return;
+    add_line(writer, is_last ? SD_DETAIL_LINE : SD_CONTEXT_LINE, "%13sprinted    %s", "",
+             row->text);
+    if (is_last)
+        writer->screen->items[writer->screen->count - 1].distance = 0;
+}
+
 static void add_rows(struct writer *writer)
 {
     const struct sd_finding *finding = writer->finding;
@@ -266,7 +279,7 @@ static void add_rows(struct writer *writer)
             add_line(writer, SD_CONTEXT_LINE, "  %9s  folded     %s%s%s", row->numbers, row->text,
                      *row->fate ? "; " : "", row->fate);
         } else if (row->kind == SD_OUTPUT_ROW) {
-            add_line(writer, SD_CONTEXT_LINE, "%13sprinted    %s", "", row->text);
+            add_output(writer, row);
         } else {
             add_line(writer, SD_TELLING_LINE, "%s %s",
                      loud(writer, "  ------ CRASH ------", SD_BOLD, true), row->text);
