@@ -2,6 +2,7 @@
 
 #include "models/formats/markup.h"
 #include "oracle/parts.h"
+#include "traces/device_rules.h"
 #include "traces/place.h"
 
 #include <inttypes.h>
@@ -290,16 +291,11 @@ bool sd_entry_is_for(const struct sd_xml *xml, const xmlNode *entry,
            lists(xml, entry, "ports", settings->port_name);
 }
 
-/* A device ends each refusal with the rule that it enforces. */
 static bool breaks_rule(const struct sd_xml *xml, const xmlNode *entry,
                         const struct sd_finding *finding)
 {
-    static const char lead[] = "breaks rule ";
-    const char *rule = finding->kind == SD_DEVICE_MISUSE ? strstr(finding->summary, lead) : NULL;
-    if (!rule)
-        return false;
-    rule += strlen(lead);
-    return lists(xml, entry, "rule", sd_arena_substring(xml->arena, rule, strcspn(rule, " ,;")));
+    const char *rule = sd_device_rule_name(finding, xml->arena);
+    return rule && lists(xml, entry, "rule", rule);
 }
 
 enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,

@@ -1,5 +1,6 @@
 #include "traces/finding_text.h"
 
+#include "traces/device_rules.h"
 #include "traces/rows.h"
 #include "traces/screen.h"
 #include "traces/timeline_text.h"
@@ -213,6 +214,7 @@ static void add_body(struct writer *writer)
     add_trees(writer);
     add_vital(writer, "");
     add_stack(writer);
+    add_paragraph(writer, SD_VITAL_LINE, "rule", sd_device_rule_text(finding, &writer->arena));
     add_paragraph(writer, SD_VITAL_LINE, "cause", sd_cause_kind_phrases[finding->cause_kind]);
     add_paragraph(writer, SD_VITAL_LINE, "note", finding->note);
     add_paragraph(writer, SD_VITAL_LINE, "help", finding->suggestion);

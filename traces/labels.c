@@ -4,6 +4,7 @@
 #include "base/plural.h"
 #include "base/unicode.h"
 #include "models/formats/markup.h"
+#include "traces/device_rules.h"
 #include "traces/map_label.h"
 #include "traces/recovery.h"
 #include "traces/rows.h"
@@ -34,6 +35,8 @@ enum {
     BOX_WIDTH = 40,
     LANE_WIDTH = 44,
     TEXT_LIMIT = 600,
+    OPERAND_LIMIT = 64,
+    OPERAND_END = 20,
     SHOWN_CALLS = 12,
     SHOWN_ENTRIES = 16,
     ROW_LIMIT = 150
@@ -73,21 +76,50 @@ static const char *literal(const char *text, struct sd_arena *arena)
     return sd_wrapped_label(text, LINE_WIDTH, arena);
 }
 
+/* Of a long word, such as a path, only the two ends stay. */
+static const char *with_short_operands(const char *text, struct sd_arena *arena)
+{
+    struct sd_text rest = {0};
+    while (*text) {
+        size_t length = SD_MAX(strcspn(text, " "), (size_t)1);
+        size_t tail = 0;
+        if (length > OPERAND_LIMIT) {
+            sd_text_add(&rest, "%.*s…", (int)sd_whole_characters(text, OPERAND_END), text);
+            tail = sd_whole_characters(text, length - OPERAND_END);
+        }
+        sd_text_add(&rest, "%.*s", (int)(length - tail), text + tail);
+        text += length;
+    }
+    return sd_text_finish(&rest, arena);
+}
+
+/* A line of its own, or "". */
+static const char *draw_options(const struct sd_settings *settings, struct sd_arena *arena)
+{
+    if (settings->options.count == 0)
+        return "";
+    const char *options = sd_printable(arena, sd_words_join(&settings->options, ", ", arena));
+    return sd_arena_format(
+        arena, "<br/>%s",
+        literal(sd_arena_format(arena, "options: %s", with_short_operands(options, arena)), arena));
+}
+
 char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
-    const char *context = sd_arena_format(
-        arena, "%s   ·   %s: %s   ·   model: %s", sd_subject_line(finding, SHOWN_CALLS, arena),
-        finding->settings->profile->noun, finding->settings->port_name,
-        finding->settings->model_description);
+    const char *context =
+        sd_arena_format(arena, "%s   ·   %s: %s   ·   model: %s",
+                        with_short_operands(sd_subject_line(finding, SHOWN_CALLS, arena), arena),
+                        finding->settings->profile->noun, finding->settings->port_name,
+                        finding->settings->model_description);
     return sd_arena_format(
         arena,
         PLAIN_TABLE "<tr><td><font point-size=\"24\"><b>%s</b></font></td></tr>"
                     "<tr><td><font point-size=\"14\" color=\"" GREY
-                    "\">%s</font></td></tr><tr><td height=\"6\"></td></tr></table>",
+                    "\">%s%s</font></td></tr><tr><td height=\"6\"></td></tr></table>",
         sd_wrapped_label(
             sd_arena_format(arena, "%s: %s", sd_kind_names[finding->kind], finding->summary),
             TITLE_WIDTH, arena),
-        literal(context, arena));
+        literal(context, arena), draw_options(finding->settings, arena));
 }
 
 struct style {
@@ -313,8 +345,9 @@ static void add_folded_call(struct sd_text *label, const struct sd_row *fold,
     sd_text_add(label,
                 "<tr><td colspan=\"5\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s   "
                 "<font color=\"" GREY "\">%s %s</font></td>",
-                literal(fold->segment->title, arena), literal(fold->segment->status, arena),
-                literal(fold->numbers, arena), draw_quiet_row(fold, arena));
+                literal(with_short_operands(fold->segment->title, arena), arena),
+                literal(fold->segment->status, arena), literal(fold->numbers, arena),
+                draw_quiet_row(fold, arena));
     add_cell(label, style, "", false, draw_fold_fate(fold, arena));
     add_cell(label, style, "", false, " ");
     sd_text_add(label, "</tr>");
@@ -327,7 +360,8 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
     sd_text_add(label, "<tr>");
     if (row->kind == SD_SEGMENT_ROW) {
         sd_text_add(label, "<td colspan=\"7\" " LEFT " bgcolor=\"" PANEL "\"><b>%s</b>   %s</td>",
-                    literal(row->segment->title, arena), literal(row->segment->status, arena));
+                    literal(with_short_operands(row->segment->title, arena), arena),
+                    literal(row->segment->status, arena));
     } else if (row->kind == SD_EVENT_ROW) {
         add_event(label, settings, row, arena);
     } else if (row->kind == SD_CRASH_ROW) {
@@ -357,11 +391,19 @@ static void add_row(struct sd_text *label, const struct sd_settings *settings,
             port);
 }
 
+/* Its band would only repeat the title of the lane below. */
+static bool ends_in_empty_recovery(const struct sd_rows *rows)
+{
+    return rows->count >= 2 && SD_LAST(*rows).kind == SD_SEGMENT_ROW &&
+           rows->items[rows->count - 2].kind == SD_CRASH_ROW;
+}
+
 char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena)
 {
     struct sd_text label = {0};
     struct sd_rows rows = {0};
     sd_rows_build(finding, arena, &rows);
+    rows.count -= finding->recoveries.count > 0 && ends_in_empty_recovery(&rows);
     sd_text_add(&label, "<table border=\"0\" cellspacing=\"2\" cellpadding=\"6\"><tr>");
     add_cell(&label, quiet, RIGHT, false, "event");
     add_cell(&label, quiet, LEFT, false, "op");
@@ -518,6 +560,9 @@ char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena)
     if (!has_tree || !about_tree)
         sd_text_add(&label, "<tr><td><font color=\"" ORANGE "\"><b>%s</b></font></td></tr>",
                     sd_wrapped_label(finding->problem, BOX_WIDTH, arena));
+    const char *rule = sd_device_rule_text(finding, arena);
+    if (rule)
+        sd_text_add(&label, "<tr><td>%s</td></tr>", sd_wrapped_label(rule, BOX_WIDTH, arena));
     SD_EACH(frame, finding->stack)
         sd_text_add(&label,
                     "<tr><td " LEFT " cellpadding=\"2\"><font face=\"" MONO

@@ -40,6 +40,11 @@ static const struct sd_shown_event *find_event(const struct sd_finding *finding,
     return NULL;
 }
 
+static bool overwrites(const struct sd_recovery_row *row)
+{
+    return row->action == SD_RECOVERY_STORES && row->fate;
+}
+
 static void add_what(struct table *table, const struct sd_recovery_row *row, const char *cell)
 {
     sd_text_add(&table->label, "<td " LEFT " %s>", cell);
@@ -78,6 +83,14 @@ static void add_writer(struct table *table, const struct sd_recovery_row *row, c
         return;
     }
     const struct sd_shown_event *store = find_event(table->finding, row->event);
+    if (overwrites(row)) {
+        sd_text_add(&table->label,
+                    "<td bgcolor=\"" ORANGE "\"><font color=\"white\"><b>▲ OVERWRITES %" PRIu64
+                    "</b><br/><font point-size=\"12\">%s</font></font></td>",
+                    row->event,
+                    sd_wrapped_label(store ? store->source.name : "", CALLERS_WIDTH, table->arena));
+        return;
+    }
     bool is_culprit = store && store->culprit;
     bool is_there = row->fate == SD_PERSISTED;
     const char *colour = is_there ? BLUE : ORANGE;
@@ -95,6 +108,8 @@ static void add_writer(struct table *table, const struct sd_recovery_row *row, c
 static void add_row(struct table *table, const struct sd_recovery_row *row)
 {
     const char *cell = row->action == SD_RECOVERY_BRANCHES ? "bgcolor=\"#fff4cc\"" : "";
+    if (overwrites(row))
+        cell = "bgcolor=\"#fde8d7\"";
     sd_text_add(&table->label, "<tr><td " LEFT " %s>%s</td>", cell,
                 row->action == SD_RECOVERY_RUNS
                     ? " "
@@ -113,20 +128,29 @@ static void add_head(struct table *table, const struct sd_shown_recovery *lane)
 {
     sd_text_add(&table->label,
                 "<tr><td colspan=\"3\" " LEFT "><font point-size=\"16\"><b>%s</b></font></td>"
-                "<td><font color=\"" GREY "\">joined to</font></td>",
+                "<td><font color=\"" GREY "\">whose bytes</font></td>",
                 sd_wrapped_label(lane->title, TEXT_WIDTH, table->arena));
     if (table->has_other)
-        sd_text_add(&table->label, "<td " LEFT "><font color=\"" GREY "\">%s</font></td>",
+        sd_text_add(&table->label,
+                    "<td " LEFT "><font color=\"" GREY "\">compared with<br/>%s</font></td>",
                     sd_wrapped_label(sd_other_recovery_text(lane, table->arena), OTHER_WIDTH,
                                      table->arena));
     sd_text_add(&table->label, "</tr>");
+}
+
+/* The lane's title has said that it is a recovery. */
+static const char *band_of(const char *phase, struct sd_arena *arena)
+{
+    static const char lead[] = "recovery: ";
+    return sd_starts_with(phase, lead) ? sd_arena_format(arena, "in %s", phase + strlen(lead))
+                                       : phase;
 }
 
 char *sd_recovery_label(const struct sd_finding *finding, const struct sd_shown_recovery *lane,
                         struct sd_arena *arena)
 {
     struct table table = {.finding = finding, .arena = arena, .has_other = *lane->other};
-    const char *phase = "";
+    const char *phase = "recovery";
     sd_text_add(&table.label, "<table border=\"1\" color=\"" GREY
                               "\" cellborder=\"0\" cellspacing=\"2\" cellpadding=\"5\">");
     add_head(&table, lane);
@@ -135,7 +159,8 @@ char *sd_recovery_label(const struct sd_finding *finding, const struct sd_shown_
         if (strcmp(row->phase, phase) != 0)
             sd_text_add(&table.label,
                         "<tr><td colspan=\"%d\" " LEFT " bgcolor=\"" PANEL "\">%s</td></tr>",
-                        table.has_other ? 5 : 4, sd_wrapped_label(row->phase, TEXT_WIDTH, arena));
+                        table.has_other ? 5 : 4,
+                        sd_wrapped_label(band_of(row->phase, arena), TEXT_WIDTH, arena));
         phase = row->phase;
         add_row(&table, row);
     }

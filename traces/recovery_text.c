@@ -5,7 +5,8 @@ const char *sd_other_recovery_text(const struct sd_shown_recovery *lane, struct 
     if (!*lane->other)
         return "";
     return sd_arena_format(arena, "%s %s",
-                           lane->other_passes ? "the one that passes, where" : "the one where",
+                           lane->other_passes ? "a recovery that passes, where"
+                                              : "another recovery, where",
                            lane->other);
 }
 

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-static const struct sd_note_words of_loss = {"without it", "the failure goes if it persists"};
+static const struct sd_note_words of_loss = {"without it", "the failure goes away if it persists"};
 static const struct sd_note_words of_tear = {"when it is torn",
-                                             "the failure goes if it is lost whole"};
+                                             "the failure goes away if it is lost whole"};
 static const struct sd_note_words of_haste = {"with it",
-                                              "the failure goes if the crash precedes it"};
+                                              "the failure goes away if the crash precedes it"};
 
 const struct sd_culprit *sd_culprit_within(const struct sd_culprits *culprits, size_t first,
                                            size_t end)

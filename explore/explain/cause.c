@@ -367,7 +367,8 @@ static void tell_loss(struct inquest *inquest)
         tell_order(inquest, newest);
     else if (takes_tear)
         conclude(inquest, kind_of_tear(evidence),
-                 WORDS("only a tear of %s fails so: not its loss, nor its completion", losses));
+                 WORDS("only a tear of %s fails: it passes if that is lost whole, or completes",
+                       losses));
     else if (breaks_promise(evidence) && inquest->lost_count > 1)
         conclude(inquest, SD_UNENFORCED_ORDER,
                  WORDS("%s returns before %s are durable", evidence->returned, losses));

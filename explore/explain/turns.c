@@ -437,10 +437,13 @@ static bool is_unread(const struct sd_comparison *in, size_t event, const struct
     return has_left;
 }
 
-/* Whether it stores the address or the offset of a culprit's bytes, or of some just before. An
- * entry of an undo or a redo log does. */
-static bool points_to_culprit(const struct sd_comparison *in, const struct sd_event *store)
+/* An entry of an undo or a redo log stores the address or the offset of the bytes that it covers.
+ * This is how far before a persisted culprit's bytes the store points, or SD_LINE if it does not.
+ * A lost culprit leaves nothing to undo, and an update that is to be redone begins to fail with a
+ * store that has persisted. */
+static uint64_t distance_to_culprit(const struct sd_comparison *in, const struct sd_event *store)
 {
+    uint64_t distance = SD_LINE;
     for (size_t start = 0; start + SD_WORD <= store->size; start += SD_WORD) {
         uint64_t word = 0;
         for (size_t i = 0; i < SD_WORD; i++)
@@ -449,11 +452,24 @@ static bool points_to_culprit(const struct sd_comparison *in, const struct sd_ev
             word -= SD_MEMORY_BASE + SD_DEVICE_START;
         SD_EACH(culprit, *in->culprits) {
             const struct sd_event *target = &in->events[culprit->event];
-            if (word >= SD_LINE && target > store && overlaps(word, SD_LINE, target->offset, 1))
-                return true;
+            bool has_arrived = fate_within(in->cut, in->events, culprit->event, target->offset,
+                                           target->size) != SD_LOST;
+            if (word >= SD_LINE && target > store && word <= target->offset && has_arrived)
+                distance = SD_MIN(distance, target->offset - word);
         }
     }
-    return false;
+    return distance;
+}
+
+/* Of the stores that point to a culprit, only the nearest can be its entry. */
+static uint64_t least_distance(const struct sd_comparison *in)
+{
+    uint64_t least = SD_LINE - 1;
+    for (size_t i = in->first; i < in->cut->point; i++) {
+        if (is_shown_store(&in->events[i]))
+            least = SD_MIN(least, distance_to_culprit(in, &in->events[i]));
+    }
+    return least;
 }
 
 /* All writes to a disk leave through one driver. */
@@ -469,12 +485,13 @@ static void add_unread(struct picker *picker, const struct sd_trail *whole)
     const struct sd_comparison *in = picker->in;
     struct sd_turns unread = {0};
     struct sd_map read = {0};
+    uint64_t least = in->lacks_update ? 0 : least_distance(in);
     for (size_t i = in->first; i < in->cut->point && in->own->traced->count > 0; i++) {
         const struct sd_event *store = &in->events[i];
         if (!is_shown_store(store) || !changes(store, store->offset, store->size) ||
             fate_within(in->cut, in->events, i, store->offset, store->size) != SD_PERSISTED)
             continue;
-        if (!in->lacks_update && !points_to_culprit(in, store))
+        if (!in->lacks_update && distance_to_culprit(in, store) != least)
             continue;
         if (!is_unread(in, i, whole)) {
             sd_map_put(&read, origin_of(store), 1);

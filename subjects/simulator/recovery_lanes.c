@@ -372,8 +372,11 @@ static void add_store(struct lane *lane, const struct sd_turn *turn)
         return;
     row->event = lane->span.first_number + turn->writer.event;
     row->fate = turn->writer.fate;
-    row->text = sd_arena_format(lane->arena, "%s, over what %s %" PRIu64 " has left", text,
-                                lane->evidence->settings->terms->store, row->event);
+    const char *label =
+        sd_simulator_label(lane->simulator, &lane->span, turn->writer.event, lane->arena);
+    row->text = sd_arena_format(lane->arena, "%s, over what %s %" PRIu64 " has left%s%s", text,
+                                lane->evidence->settings->terms->store, row->event,
+                                *label ? ": " : "", label);
 }
 
 /* ---- Lanes ---- */
@@ -385,7 +388,7 @@ static bool repeats_a_row(const struct lane *lane)
     bool is_loud = last->action == SD_RECOVERY_BRANCHES || last->action == SD_RECOVERY_RUNS;
     for (const struct sd_recovery_row *row = lane->rows.items; row < last && !is_loud; row++) {
         if (row->action == last->action && strcmp(row->source.name, last->source.name) == 0 &&
-            row->event == last->event)
+            (row->event == last->event || last->action == SD_RECOVERY_IGNORES))
             return true;
     }
     return false;
@@ -511,8 +514,7 @@ static void note_unread(const struct sd_shown_recovery *lane, struct sd_arena *a
         SD_LAST(*lane).action != SD_RECOVERY_IGNORES)
         return;
     finding->note = sd_arena_format(
-        arena,
-        "%s; but if %s %" PRIu64 " is its log entry, then recovery is wrong to pass that over",
+        arena, "%s; recovery never reads %s %" PRIu64 ", which may be a log entry for this update",
         finding->note, finding->settings->terms->store, SD_LAST(*lane).event);
 }
 

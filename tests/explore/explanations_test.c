@@ -121,6 +121,15 @@ START_TEST(only_an_unread_store_that_points_to_a_culprit_is_shown)
     ck_assert_ptr_null(find_row(lane, "unread", line_with(KINDS, "SET(shop->price, 9)")));
 }
 
+START_TEST(only_the_entry_of_a_persisted_culprit_is_named)
+{
+    json_t *finding = member(check_unit("nothing_to_undo", ""), "0");
+    ck_assert_ptr_null(find_row(member(finding, "recoveries.0"), "unread", NULL));
+    assert_lacks(text_of(finding, "note"), "log entry");
+    assert_contains(text_of(check_unit("two_entries", ""), "0.note"),
+                    "never reads store 1, which may be a log entry");
+}
+
 START_TEST(a_missing_flush_is_no_logic_bug_though_one_lies_beside_it)
 {
     json_t *findings = check_unit("unflushed_pair", "");
@@ -166,8 +175,9 @@ START_TEST(a_write_that_should_come_last_is_an_order)
 START_TEST(a_recovery_that_overwrites_a_write_names_it)
 {
     expect(0, "sundew cc $SOURCE/" REPLAY " -o port.so");
-    json_t *lane =
-        member(expect_json(1, "check ./port.so --jobs 1 --unit stale"), "findings.0.recoveries.0");
+    json_t *finding = member(expect_json(1, "check ./port.so --jobs 1 --unit stale"), "findings.0");
+    json_t *lane = member(finding, "recoveries.0");
+    assert_contains(read_text(text_of(finding, "picture")), "OVERWRITES 3");
     assert_contains(text_of(row_of(lane, "store", NULL), "text"), "over what write 3 has left");
 }
 
@@ -175,7 +185,7 @@ START_TEST(a_torn_program_says_which_bytes_arrived)
 {
     expect(0, "sundew cc $SOURCE/tests/ports/causes/torn_program.c -o port.so");
     json_t *finding = member(expect_json(1, "check ./port.so --jobs 1"), "findings.0");
-    assert_contains(text_of(finding, "note"), "only a tear of program 1 fails");
+    assert_contains(text_of(finding, "note"), "only a tear of program 1 fails: it passes if");
     ck_assert_str_eq(text_of(finding, "cause"), "recovery");
     assert_contains(read_text(text_of(finding, "trace")), "byte 0 arrived and byte 1 did not");
     assert_contains(json_of(finding, "recoveries.0.rows"), "finds 0xff");
@@ -226,6 +236,27 @@ START_TEST(a_name_of_junk_leaves_room_for_what_is_wrong)
     assert_contains(
         expect(1, "sundew check winefs --bug flytrap-19 --workload w --first --jobs 1").out,
         "\"/\\xa5\\xa5…\" is listed, but stat fails");
+}
+
+START_TEST(a_picture_has_its_options_short_operands_and_one_recovery_head)
+{
+    const char *name = formatted("/a%0100dz", 0);
+    write_text("w", formatted("creat %s\n", name));
+    json_t *finding = member(
+        expect_json(1, "check nova --bug flytrap-2 --workload w --first --jobs 1"), "findings.0");
+    expect(
+        0,
+        "sed 's|^  <recovery |<section title=\"recovery\" first=\"999\" stores=\"0\" flushes=\"0\" fences=\"0\" lost=\"0\"/>&|' %s >t.xml && sundew draw t.xml p.dot",
+        text_of(finding, "trace"));
+    const char *picture = read_text("p.dot");
+    assert_contains(picture, formatted("options: %s", text_of(finding, "options.0")));
+    assert_contains(picture, formatted("workload: creat %.20s…", name));
+    assert_contains(picture, formatted("<b>creat %.20s…%019dz</b>", name, 0));
+    assert_contains(picture, "whose bytes");
+    assert_contains(picture, "compared with<br/>a recovery that passes");
+    assert_contains(picture, "goes away if");
+    assert_contains(picture, ">in nova_mount<");
+    assert_lacks(strstr(picture, "<b>recovery</b>") + 1, "<b>recovery</b>");
 }
 
 /* ---- Partings ---- */
@@ -300,6 +331,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_terminal_says_which_recovery_does_what);
     tcase_add_test(tests, optimised_code_has_a_lane);
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);
+    tcase_add_test(tests, only_the_entry_of_a_persisted_culprit_is_named);
     tcase_add_test(tests, a_missing_flush_is_no_logic_bug_though_one_lies_beside_it);
     tcase_add_test(tests, writes_through_one_driver_are_named_where_their_stacks_part);
     tcase_add_test(tests, a_write_that_should_come_last_is_an_order);
@@ -309,5 +341,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_allowed_output_is_quoted_where_it_differs);
     tcase_add_test(tests, each_crash_has_a_lane_and_the_trace_keeps_them);
     tcase_add_test(tests, a_name_of_junk_leaves_room_for_what_is_wrong);
+    tcase_add_test(tests, a_picture_has_its_options_short_operands_and_one_recovery_head);
     tcase_add_test(tests, two_runs_meet_where_the_arms_of_their_branch_join);
 }

@@ -175,7 +175,15 @@ START_TEST(a_store_is_wrong_only_under_its_rule)
     assert_lacks(report, "nondeterminism");
     assert_lacks(report, "flush");
     assert_lacks(report, "hidden");
-    assert_lacks(expect(0, "cat out/*.svg").out, "flush");
+    const char *picture = expect(0, "cat out/*.svg").out;
+    assert_lacks(picture, "flush");
+    const char *broken = strstr(report, "breaks rule ");
+    if (broken) {
+        broken += strlen("breaks rule ");
+        int length = (int)strcspn(broken, " ,;\n");
+        assert_contains(report, formatted("rule: %.*s: ", length, broken));
+        assert_contains(picture, formatted(">%.*s: ", length, broken));
+    }
     assert_contains(expect(1, "sundew replay out/*-1.xml --trust").out, rules[_i].words);
     expect(0, "%s --exhaustive %s", check, rules[_i].without);
 }

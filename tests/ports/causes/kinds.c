@@ -97,6 +97,27 @@ static void sell_with_undo(void *device, size_t size)
 
 UNIT(unread, sell_with_undo, check_sum);
 
+/* Its entry is for the store that is lost, so there is nothing to undo. */
+static void sell_with_late_undo(void *device, size_t size)
+{
+    struct shop *shop = device;
+    SET(shop->undo_value, offsetof(struct shop, sold));
+    sell(device, size);
+}
+
+UNIT(nothing_to_undo, sell_with_late_undo, check_sum);
+
+/* The second entry points only near the stock. */
+static void sell_with_two_entries(void *device, size_t size)
+{
+    struct shop *shop = device;
+    SET(shop->price, offsetof(struct shop, stock));
+    SET(shop->is_listed, offsetof(struct shop, stock) - 8);
+    sell(device, size);
+}
+
+UNIT(two_entries, sell_with_two_entries, check_sum);
+
 /* Two bugs: the pair is not atomic, and it is not flushed. Recovery tells which it has met. */
 static void sell_in_haste(void *device, size_t size)
 {
