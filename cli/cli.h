@@ -76,6 +76,10 @@ enum sd_status require_own_port(struct invocation *run, const char *port,
 /* Gives the run's ledger its path and identity, and with --resume its results so far. */
 enum sd_status open_ledger(struct invocation *run, struct sd_error *err);
 
+/* LED10: fails unless the run's baseline passes the races that the ledger's did. */
+enum sd_status require_same_races(struct invocation *run, const struct sd_ledger *ledger,
+                                  const char *path, struct sd_error *err);
+
 /* ---- outputs.c: each fails if an output would replace such a file ---- */
 
 /* The files that the arguments name, and stored files of any run. */

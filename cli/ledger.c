@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "explore/run/ledger_earlier.h"
+#include "traces/baseline.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +42,18 @@ static enum sd_status return_to_start(struct invocation *run, const char *path,
     return SD_OK;
 }
 
+enum sd_status require_same_races(struct invocation *run, const struct sd_ledger *ledger,
+                                  const char *path, struct sd_error *err)
+{
+    if (ledger->passed_races == sd_baseline_hash_races(run->baseline))
+        return SD_OK;
+    return sd_fail(
+        err, SD_EINPUT,
+        "%.300s counts only with the <races> that the baseline of `sundew check %.400s` listed%s; give the same ones, or run it afresh",
+        path, sd_words_join(&ledger->command, " ", &run->arena),
+        ledger->passed_races ? "" : ", which were none");
+}
+
 /* With no ledger the run starts afresh, so that a job which may be pre-empted can always ask.
  * *path is that of the ledger which it goes on from, or NULL. */
 static enum sd_status resume(struct invocation *run, struct sd_run_identity identity,
@@ -65,6 +78,8 @@ static enum sd_status resume(struct invocation *run, struct sd_run_identity iden
             err, SD_EINPUT,
             "%s is of a different run: the port, the workloads or a flag has changed since `sundew check %.500s`; leave out --resume to start afresh",
             *path, sd_words_join(&ledger->command, " ", &run->arena));
+    if (ledger->results.totals.counts.schedules > 0)
+        SD_TRY(require_same_races(run, ledger, *path, err));
     SD_TRY(return_to_start(run, *path, err));
     return sd_ledger_check(ledger, &run->target, &run->plan, err);
 }
@@ -99,6 +114,7 @@ enum sd_status open_ledger(struct invocation *run, struct sd_error *err)
     ledger->command = run->words;
     ledger->actions = run->target.port.actions;
     ledger->identity = identity;
+    ledger->passed_races = sd_baseline_hash_races(run->baseline);
     ledger->shard = run->plan.shard;
     ledger->shard_count = run->plan.shard_count;
     const struct sd_settings *settings = &run->target.settings;

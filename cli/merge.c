@@ -57,6 +57,7 @@ static enum sd_status read_shard_ledger(struct merger *merger, const char *path,
             return SD_OK;
     }
     const char *start = sd_arena_string(&merger->run->arena, ledger->start_digest);
+    uint64_t schedules = ledger->results.totals.counts.schedules;
     SD_TRY(sd_ledger_read(ledger, path, err));
     if (start && ledger->start_digest && strcmp(start, ledger->start_digest) != 0)
         merger->has_many_starts = true;
@@ -70,6 +71,8 @@ static enum sd_status read_shard_ledger(struct merger *merger, const char *path,
                            "%.400s and %.400s are both shard %" PRIu64 "; name only one",
                            known->path, path, ledger->shard);
     }
+    if (ledger->results.totals.counts.schedules > schedules)
+        SD_TRY(require_same_races(merger->run, ledger, path, err));
     SD_PUSH(merger->shards, (struct shard){.number = ledger->shard,
                                            .batches_done = sd_ledger_batches_done(ledger),
                                            .path = path});

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 extern const char sd_baseline_schema[];
 
@@ -342,6 +343,34 @@ bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_rep
 bool sd_baseline_lists_races(const struct sd_baseline *baseline)
 {
     return baseline->xml.root && sd_xml_child(baseline->xml.root, "races");
+}
+
+static void add_attributes(struct sd_text *text, const xmlNode *node)
+{
+    static const char *const names[] = {"of",       "ports", "options",    "file",
+                                        "function", "code",  "occurrence", "line"};
+    for (size_t i = 0; i < SD_COUNT(names); i++) {
+        xmlChar *value = xmlGetProp(node, (const xmlChar *)names[i]);
+        if (value)
+            sd_text_add(text, "%s=%s\n", names[i], (const char *)value);
+        xmlFree(value);
+    }
+}
+
+uint64_t sd_baseline_hash_races(const struct sd_baseline *baseline)
+{
+    if (!sd_baseline_lists_races(baseline))
+        return 0;
+    struct sd_text text = {0};
+    for (const xmlNode *entry = sd_xml_child(baseline->xml.root, "races"); entry;
+         entry = sd_xml_next(entry)) {
+        add_attributes(&text, entry);
+        for (const xmlNode *line = sd_xml_child(entry, "source"); line; line = sd_xml_next(line))
+            add_attributes(&text, line);
+    }
+    uint64_t hash = XXH3_64bits(text.items, text.count) | 1;
+    free(text.items);
+    return hash;
 }
 
 static bool passes_race(const struct sd_xml *xml, const xmlNode *entry,

@@ -25,6 +25,8 @@ bool sd_baseline_accepts(const struct sd_baseline *baseline, const struct sd_rep
 
 /* A <races> element passes races before they are findings, so it is never stale. */
 bool sd_baseline_lists_races(const struct sd_baseline *baseline);
+/* Of what they pass, without their reasons. 0 if there are none. */
+uint64_t sd_baseline_hash_races(const struct sd_baseline *baseline);
 bool sd_baseline_passes_race(const struct sd_baseline *baseline, const struct sd_settings *settings,
                              const struct sd_location lines[2], const bool writes[2]);
 

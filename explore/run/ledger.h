@@ -15,6 +15,8 @@
  *       under its run's tag.
  * LED8  A run has at most one ledger on the shelf, and it goes only once another has come as far.
  * LED9  A file holds names, and no number of an enum. Keys depend on names alone (oracle/codes.h).
+ * LED10 A race that a baseline passes leaves no symptom, so schedules count only under the same
+ * list.
  */
 #ifndef SD_EXPLORE_RUN_LEDGER_H
 #define SD_EXPLORE_RUN_LEDGER_H
@@ -40,6 +42,7 @@ struct sd_ledger {
     const char *folder;       /* and where they were given. */
     const char *start_digest; /* Of the image that its mkfs made, or NULL. */
     struct sd_run_identity identity;
+    uint64_t passed_races; /* A hash of those that its baseline listed, or 0. */
     uint64_t shard;
     uint64_t shard_count;
 

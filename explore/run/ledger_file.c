@@ -164,6 +164,8 @@ enum sd_status sd_ledger_write(const struct sd_ledger *ledger, const char *path,
                         json_pack("[ss]", hex(ledger->identity.digest[0], &arena),
                                   hex(ledger->identity.digest[1], &arena)));
     json_object_set_new(root, "actions", words_json(&ledger->actions, &arena));
+    if (ledger->passed_races)
+        json_object_set_new(root, "races", json_string(hex(ledger->passed_races, &arena)));
     if (ledger->start_digest)
         json_object_set_new(root, "start", json_string(ledger->start_digest));
     char *text = json_dumps(root, JSON_COMPACT);
@@ -416,6 +418,7 @@ static bool read_root(const json_t *root, struct sd_ledger *ledger, struct sd_ar
     ledger->identity = (struct sd_run_identity){
         .tag = hex_value(tag),
         .digest = {hex_value(json_array_get(digest, 0)), hex_value(json_array_get(digest, 1))}};
+    ledger->passed_races = hex_value(json_object_get(root, "races"));
     const char *start = json_string_value(json_object_get(root, "start"));
     ledger->start_digest = sd_arena_string(arena, start);
     return json_is_string(tag) && (!start || sd_is_start_digest(start)) &&

@@ -86,6 +86,38 @@ START_TEST(a_baseline_passes_just_the_races_that_it_lists)
     expect(0, "sundew check " UNIT "several --baseline known.xml");
 }
 
+#define KNOWN(reason, lines)                                                                       \
+    "<baseline version='1'><races of='pairs'><reason>" reason "</reason>" lines                    \
+    "</races></baseline>"
+#define EVERY_LINE LINE("return shared;") LINE("shared++;") LINE("flag += 3;")
+
+START_TEST(a_ledger_counts_only_with_the_races_that_it_passed)
+{
+    static const char *const commands[] = {"merge --trust --out merged",
+                                           "check " UNIT "several --resume --out"};
+    write_text("all.xml", KNOWN("Meant.", EVERY_LINE));
+    write_text("reworded.xml", KNOWN("Harmless.", EVERY_LINE));
+    write_text("fewer.xml", KNOWN("Meant.", LINE("flag += 3;")));
+    expect(0, "sundew check " UNIT "several --out passed --baseline all.xml");
+    expect(1, "sundew check " UNIT "several --out met");
+
+    assert_contains(expect(2, "sundew %s passed", commands[_i]).err, "<races>");
+    assert_contains(expect(2, "sundew %s passed --baseline fewer.xml", commands[_i]).err,
+                    "<races>");
+    assert_contains(expect(2, "sundew %s met --baseline all.xml", commands[_i]).err, "were none");
+    assert_contains(expect(0, "sundew %s passed --baseline reworded.xml", commands[_i]).out,
+                    "the races that the baseline lists");
+}
+
+START_TEST(a_ledger_without_threads_counts_with_any_races)
+{
+    write_text("all.xml", KNOWN("Meant.", EVERY_LINE));
+    write_text("w", "mkdir /a\n");
+    expect(0, "sundew check pmfs --workload w --out part");
+    expect(0, "sundew merge part --baseline all.xml");
+    expect(0, "sundew check pmfs --workload w --out part --resume --baseline all.xml");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_kernels_primitive_is_clean_when_used_well_and_fails_otherwise, 0,
@@ -96,4 +128,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_race_hides_no_later_schedule);
     tcase_add_loop_test(tests, a_baseline_passes_just_the_races_that_it_lists, 0,
                         SD_COUNT(baselines));
+    tcase_add_loop_test(tests, a_ledger_counts_only_with_the_races_that_it_passed, 0, 2);
+    tcase_add_test(tests, a_ledger_without_threads_counts_with_any_races);
 }
