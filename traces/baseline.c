@@ -461,6 +461,8 @@ static void add_entry(const struct sd_xml *xml, xmlNode *root, const struct sd_f
         sd_attribute(entry, "needs", sd_words_join(&finding->clues.needs, " ", xml->arena));
     if (finding->clues.errors.count > 0)
         sd_attribute(entry, "errors", sd_words_join(&finding->clues.errors, " ", xml->arena));
+    if (finding->clues.cure.is_found)
+        sd_attribute(entry, "logic-bug", "no");
     sd_element(entry, "summary", finding->summary);
     sd_entry_widen(xml, entry, finding);
     note_run(xml, entry, report);

@@ -312,6 +312,9 @@ enum sd_fit sd_entry_fit(const struct sd_xml *xml, const xmlNode *entry,
     if (!has_past(xml, entry, finding) || !is_within(xml, entry, "needs", &finding->clues.needs) ||
         !has_errors(xml, entry, finding) || !sd_entry_is_for(xml, entry, finding->settings))
         return SD_UNRELATED;
+    /* One store may both lack a flush and be wrong in a way that no flush mends. */
+    if (finding->clues.cure.is_impossible && sd_xml_has(entry, "logic-bug", "no"))
+        return SD_UNRELATED;
     enum sd_fit fit = fit_of_lines(xml, entry, finding);
     if (fit != SD_ACCEPTS)
         return fit;

@@ -2,7 +2,8 @@
  * joined only on evidence from their runs.
  *
  * GROUP1  One tested edit, at one place, ends both. If each has an edit of its own, they are two.
- * GROUP2  Their oldest culprit is the same store, and both lose it.
+ * GROUP2  Their oldest culprit is the same store, and both lose it. But if an edit ends one, and
+ *     none can end the other, they are two.
  * GROUP3  No edit ends either, and their oldest culprit is the same store. That may be a commit
  *     point, at which any bug shows, so they must also have one workload, or look alike.
  *     Or they look alike in two calls that share a function, and last until the same store of it.
@@ -167,12 +168,18 @@ static bool is_logic_bug(const struct sd_finding *part)
     return part->clues.cure.is_impossible || part->clues.first.fate == SD_PERSISTED;
 }
 
+static bool is_cured_unlike(const struct sd_finding *a, const struct sd_finding *b)
+{
+    return a->clues.cure.is_found && b->clues.cure.is_impossible;
+}
+
 static bool begin_at_one_store(const struct sd_finding *a, const struct sd_finding *b)
 {
     const struct sd_suspect *first = &a->clues.first;
     const struct sd_suspect *second = &b->clues.first;
     if (first->fate == SD_LOST && second->fate == SD_LOST)
-        return sd_is_same_store(first, second); /* GROUP2 */
+        return sd_is_same_store(first, second) && !is_cured_unlike(a, b) &&
+               !is_cured_unlike(b, a); /* GROUP2 */
     if (!is_logic_bug(a) || !is_logic_bug(b))
         return false;
     /* GROUP3 */

@@ -116,6 +116,30 @@ START_TEST(help_is_judged_on_its_own_finding)
                               line_of("two-cures.c", "table->name = 42")));
 }
 
+START_TEST(a_missing_flush_and_a_logic_bug_of_one_store_are_two_findings)
+{
+    compile("", "one-line.c");
+    json_t *report = expect_json(1, "check ./port.so --seq 1");
+    ck_assert_uint_eq(size_of(report, "findings"), 2);
+    assert_contains(json_of(report, "findings"), "flush and fence what is stored");
+    assert_contains(json_of(report, "findings"), "it is a logic bug");
+}
+
+START_TEST(an_accepted_missing_flush_hides_no_logic_bug_of_its_store)
+{
+    const char *check = "sundew check ./port.so --baseline known.xml --workload";
+    compile("-DONE_CHECK", "one-line.c");
+    write_text("short", "run put 1\n");
+    write_text("long", "run put 128\n");
+    expect(0, "%s short --update-baseline", check);
+    expect(0, "%s short", check);
+    expect(1, "%s long", check);
+    expect(0, "sed 's/ logic-bug=\"no\"//' known.xml > either.xml");
+    expect(0, "sundew check ./port.so --baseline either.xml --workload long");
+    expect(0, "%s long --update-baseline", check);
+    expect(0, "%s long && %s short", check, check);
+}
+
 START_TEST(help_names_no_bystander)
 {
     compile("", "bystanders.c");
@@ -145,6 +169,8 @@ START_TEST(one_missing_fence_gets_one_help)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_second_unflushed_store_is_a_new_finding);
+    tcase_add_test(tests, a_missing_flush_and_a_logic_bug_of_one_store_are_two_findings);
+    tcase_add_test(tests, an_accepted_missing_flush_hides_no_logic_bug_of_its_store);
     tcase_add_loop_test(tests, a_baseline_accepts_one_bug_of_a_pair, 0, SD_COUNT(pairs));
     tcase_add_test(tests, inlining_merges_no_bugs);
     tcase_add_test(tests, what_an_accepted_failure_hides_does_not_pass);
