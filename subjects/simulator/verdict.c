@@ -106,7 +106,9 @@ static void state_errors(const struct sd_target *target, bool has_threads, struc
     free(kinds.items);
     if (target->port.config.reports_errors_once) {
         SD_PUSH(*words, "once a file's fsync has failed, later ones promise only later writes");
-        SD_PUSH(*words, "after an error, sync and unmount promise nothing");
+        SD_PUSH(
+            *words,
+            "after an error, sync and unmount promise nothing, and a running file may lose what is not synced");
     }
     sd_port_split(arena, target->port.calls.error_assumptions, "|", words);
 }

@@ -17,9 +17,9 @@ static void configure(struct sundew_config *config)
     if (linux_is_made_with("^extent") || linux_is_made_with("^extents"))
         config->absent_functions = "fallocate zero_range";
 #ifdef LINUX_MACHINE_PM
-    if (!linux_is_made_with("metadata_csum") && !linux_is_made_with("uninit_bg"))
+    if (!linux_is_made_with("metadata_csum"))
         config->assumptions = LINUX_ASSUMPTIONS
-            "|mkfs leaves out metadata_csum and uninit_bg, whose checksums need whole sectors";
+            "|mkfs leaves out metadata_csum, and by default uninit_bg, whose checksums need whole sectors";
 #endif
 }
 

@@ -6,8 +6,16 @@
 static const char *const harmless_errors[] = {"(ECC error) while reading", "failed, error -74",
                                               ": bad node", ": garbage", NULL};
 
-const struct linux_traits linux_traits = {
-    .size = LINUX_MIB, .commit_seconds = 6, .harmless_errors = harmless_errors};
+static void configure(struct sundew_config *config)
+{
+    config->assumptions = LINUX_FLASH_ASSUMPTIONS
+        "|a logged ECC error, bad node or garbage is no finding by itself, even without a crash";
+}
+
+const struct linux_traits linux_traits = {.size = LINUX_MIB,
+                                          .commit_seconds = 6,
+                                          .harmless_errors = harmless_errors,
+                                          .configure = configure};
 
 const struct linux_flash_traits linux_flash_traits = {.least_blocks = 32,
                                                       .least_erase_size = 16384};

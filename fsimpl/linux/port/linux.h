@@ -30,10 +30,12 @@
 
 #ifdef LINUX_MACHINE_THREADS
 #define LINUX_HAS_THREADS true
-#define LINUX_TASKS                                                                                \
-    "one CPU, so no task is preempted within a spinlock, a read section of RCU's or an interrupt|" \
-    "a race counts only if one of its accesses is in fs/|"                                         \
-    "requests complete and timers fire only while every task waits, or as a call returns"
+#define LINUX_TASKS                                                                                   \
+    "one CPU, so no task is preempted within a spinlock, a read section of RCU's or an interrupt|"    \
+    "outside fs/, a task is preempted only before a lock or a marked access|"                         \
+    "a race counts only if one of its accesses is in fs/, and neither is marked or a seqlock's read|" \
+    "a use of memory that comes before its free is no race|"                                          \
+    "requests complete, timers fire and grace periods end only while every task waits, or as a call returns"
 #else
 #define LINUX_HAS_THREADS false
 #define LINUX_TASKS "one CPU, on which the kernel's tasks run in one order"

@@ -27,8 +27,7 @@ int linux_flash_configure(struct sundew_config *config)
     /* Nothing is overwritten in place, and collecting garbage takes room too. */
     uint64_t needed = 3 * config->needed_bytes + config->needed_files * ROOM_FOR_A_FILE;
     config->device_size = linux_traits.size + needed / LINUX_MIB * LINUX_MIB;
-    config->assumptions = "one CPU, on which the kernel's tasks run in one order|"
-                          "each call stamps its files with a later second";
+    config->assumptions = LINUX_FLASH_ASSUMPTIONS;
     if (linux_traits.configure)
         linux_traits.configure(config);
     return 0;

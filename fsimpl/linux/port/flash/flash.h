@@ -5,6 +5,8 @@
 #include "arch/kernel/flash.h"
 #include "port/linux.h"
 
+#define LINUX_FLASH_ASSUMPTIONS LINUX_TASKS "|each call stamps its files with a later second"
+
 /* Each such file system defines this too. */
 struct linux_flash_traits {
     unsigned least_blocks;
