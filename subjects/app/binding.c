@@ -1,6 +1,7 @@
 #include "subjects/app/binding.h"
 
 #include "base/plural.h"
+#include "subjects/app/bystanders.h"
 #include "subjects/app/call_fates.h"
 #include "subjects/app/call_list.h"
 #include "subjects/app/outputs.h"
@@ -171,12 +172,13 @@ static void show(void *state, const struct sd_position *position, const void *op
     if (app->crash_trees.program->windowing)
         expand(app, position, &tree, &bytes, arena);
     judge_outputs(app, position, &tree, arena);
-    const struct sd_program_crash crash = {
+    struct sd_program_crash crash = {
         .tree = &tree,
         .made = made,
         .fates = sd_infer_call_fates(&app->crash_trees.changes, made, &tree.view, arena),
         .later_crashes = position->later_crashes,
         .when = describe_crash(app, position, arena)};
+    crash.bystanders = sd_find_bystanders(&app->crash_trees, &crash, arena);
     sd_show_program_crash(&app->crash_trees, &crash, finding, arena);
 }
 

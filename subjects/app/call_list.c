@@ -50,6 +50,9 @@ static void choose_culprits(const struct lister *lister)
     size_t first = crash->made;
     size_t losses = 0;
     for (size_t i = lister->program->setup_count; i < crash->made; i++) {
+        const struct sd_change *change = &lister->changes->by_call[i];
+        if (crash->bystanders && sd_changes_data(change) && crash->bystanders[change->node])
+            continue;
         lister->is_culprit[i] = crash->fates[i] >= SD_LOST && losses++ < CULPRIT_LIMIT;
         first = lister->is_culprit[i] ? SD_MIN(first, i) : first;
     }

@@ -10,6 +10,7 @@ struct sd_program_crash {
     const struct sd_crash_tree *tree;
     size_t made;               /* How many of the program's calls had started. */
     const enum sd_fate *fates; /* Of those. */
+    const bool *bystanders;    /* By node: its lost data is not to blame. Or NULL. */
     bool blames_last;          /* The last change that persists has come too early. */
     size_t later_crashes;      /* In recovery. */
     const char *when;

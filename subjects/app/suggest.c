@@ -22,17 +22,37 @@ struct trial {
     struct sd_arena *arena;
 };
 
-/* What the program prints at that position follows the added call. */
-static struct sd_program with_call(const struct sd_program *original, size_t position,
-                                   struct sd_call added)
+/* A call that is put before the one at `position`. */
+struct addition {
+    size_t position;
+    struct sd_call call;
+};
+
+struct additions {
+    struct addition *items; /* In ascending order. */
+    size_t count;
+    size_t capacity;
+};
+
+static size_t count_up_to(const struct additions *additions, size_t position)
+{
+    size_t count = 0;
+    while (count < additions->count && additions->items[count].position <= position)
+        count++;
+    return count;
+}
+
+/* What the program prints at such a position follows the added call. */
+static struct sd_program with_calls(const struct sd_program *original,
+                                    const struct additions *additions)
 {
     struct sd_program edited = *original;
     edited.windowing = NULL;
     memset(&edited.calls, 0, sizeof edited.calls);
     memset(&edited.prints, 0, sizeof edited.prints);
-    for (size_t i = 0; i <= original->calls.count; i++) {
-        if (i == position) {
-            sd_program_add(&edited, added, "");
+    for (size_t i = 0, next = 0; i <= original->calls.count; i++) {
+        if (next < additions->count && i == additions->items[next].position) {
+            sd_program_add(&edited, additions->items[next++].call, "");
             SD_LAST(edited.calls).continues = false;
         }
         if (i < original->calls.count) {
@@ -42,18 +62,19 @@ static struct sd_program with_call(const struct sd_program *original, size_t pos
     }
     SD_EACH(print, original->prints) {
         SD_PUSH(edited.prints, *print);
-        SD_LAST(edited.prints).call_count += print->call_count >= position;
+        SD_LAST(edited.prints).call_count += count_up_to(additions, print->call_count);
     }
     return edited;
 }
 
-static bool passes_with(const struct trial *trial, size_t position, struct sd_call added)
+static bool passes_with(const struct trial *trial, const struct additions *additions)
 {
     struct sd_target *target = trial->target;
-    struct sd_program edited = with_call(trial->program, position, added);
-    const struct sd_call_window window = {trial->window.start + (position <= trial->window.start),
-                                          trial->window.first + (position <= trial->window.start),
-                                          trial->window.end + 1};
+    struct sd_program edited = with_calls(trial->program, additions);
+    size_t earlier = count_up_to(additions, trial->window.start);
+    const struct sd_call_window window = {trial->window.start + earlier,
+                                          trial->window.first + earlier,
+                                          trial->window.end + additions->count};
     struct sd_reproduction reproduction = {.any = true};
     struct sd_error ignored;
     bool passes = !trial->program->windowing ||
@@ -87,13 +108,20 @@ static const char *path_of(const struct sd_program *program, size_t write, struc
 }
 
 /* Each key is tried once. A directory's path is its key. */
-static bool is_cure(struct trial *trial, const char *key, size_t position, struct sd_call added)
+static bool is_new_place(struct trial *trial, const char *key)
 {
     if (sd_words_hold(&trial->tried, key))
         return false;
     SD_PUSH(trial->tried, sd_arena_string(trial->arena, key));
     sd_words_sort(&trial->tried);
-    return passes_with(trial, position, added);
+    return true;
+}
+
+static bool is_cure(struct trial *trial, const char *key, size_t position, struct sd_call added)
+{
+    return is_new_place(trial, key) &&
+           passes_with(trial, &(struct additions){.items = &(struct addition){position, added},
+                                                  .count = 1});
 }
 
 static const char *site_of(const struct sd_recorded *recorded, struct sd_arena *arena)
@@ -138,9 +166,59 @@ static const char *try_after(struct trial *trial, size_t index)
                                  sd_quoted(arena, path));
 }
 
+/* Whether it writes to a file whose last change was a write, with no sync since. */
+static bool follows_write(const struct trial *trial, size_t index)
+{
+    const struct sd_recorded *calls = trial->program->calls.items;
+    if (calls[index].call.op != SD_WRITE || !calls[index].call.descriptor ||
+        (index > 0 && calls[index - 1].continues))
+        return false;
+    for (size_t i = index; i-- > trial->program->setup_count;) {
+        enum sd_op op = calls[i].call.op;
+        bool is_own_call = i > 0 && calls[i - 1].continues; /* It may sync only its own bytes. */
+        bool is_sync = (op == SD_FSYNC || op == SD_FDATASYNC) && !is_own_call;
+        if (trial->changes.by_call[i].node == trial->changes.by_call[index].node &&
+            (op == SD_WRITE || is_sync))
+            return !is_sync;
+    }
+    return false;
+}
+
+static const char *key_of_line(const struct trial *trial, size_t index)
+{
+    const struct sd_recorded *recorded = &trial->program->calls.items[index];
+    return sd_arena_format(trial->arena, "%" PRIu32 " %s", trial->changes.by_call[index].node,
+                           recorded->site ? recorded->site : recorded->source);
+}
+
+/* A commit record must wait for the data in its own file, each time that its line writes one. */
+static const char *try_before(struct trial *trial, size_t index)
+{
+    const struct sd_program *program = trial->program;
+    const char *key = follows_write(trial, index) ? key_of_line(trial, index) : NULL;
+    if (!key || !is_new_place(trial, key))
+        return NULL;
+    struct additions additions = {0};
+    for (size_t i = program->setup_count; i <= index; i++) {
+        const struct sd_call sync = {.op = SD_FSYNC,
+                                     .descriptor = program->calls.items[i].call.descriptor};
+        if (follows_write(trial, i) && strcmp(key_of_line(trial, i), key) == 0)
+            SD_PUSH(additions, (struct addition){i, sync});
+    }
+    size_t first = additions.count > 0 ? additions.items->position : index;
+    bool passes = passes_with(trial, &additions);
+    free(additions.items);
+    if (!passes)
+        return NULL;
+    return sd_arena_format(trial->arena, "fsync %s before call %zu%s%s",
+                           path_of(program, first, trial->arena), first + 1 - program->setup_count,
+                           site_of(&program->calls.items[first], trial->arena),
+                           first < index ? " and likewise before each such write" : "");
+}
+
 /* The places tried are after the last write to each file, and its last earlier one that output
  * follows at once, and for each directory after its last change of names that output follows, or
- * for --durable at the end. */
+ * for --durable at the end. Then come the lines that write to a file that is not synced. */
 const char *sd_program_suggest(struct sd_target *target, const struct sd_workload *workload,
                                struct sd_arena *arena)
 {
@@ -153,6 +231,9 @@ const char *sd_program_suggest(struct sd_target *target, const struct sd_workloa
     for (size_t i = trial.window.end;
          i-- > program->setup_count && !cure && trial.tried.count < PLACE_LIMIT;)
         cure = try_after(&trial, i);
+    for (size_t i = trial.window.end;
+         i-- > program->setup_count && !cure && trial.tried.count < PLACE_LIMIT;)
+        cure = try_before(&trial, i);
     size_t count = trial.tried.count;
     free(trial.tried.items);
     sd_changes_free(&trial.changes);
@@ -167,6 +248,7 @@ const char *sd_program_suggest(struct sd_target *target, const struct sd_workloa
         return sd_arena_format(arena, "%s; with that, every replay passes", cure);
     return count == 0
                ? NULL
-               : sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)",
-                                 count, sd_plural(count));
+               : sd_arena_format(
+                     arena, "one more fsync was tried in %zu place%s, and did not cure it there",
+                     count, sd_plural(count));
 }

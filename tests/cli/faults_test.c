@@ -35,13 +35,12 @@ static const struct {
      "fsync /table after call 3 (tiny.h:"},
     {"03-log-rollover.sh", FAILS, "P4 (", "ext4, XFS and btrfs can show it", "fsync /log.1 after"},
     {"04-torn-page.c", FAILS, "P2 (", "ext4 and XFS can show it, and btrfs cannot",
-     "one more fsync does not cure it"},
+     "and did not cure it there"},
     {"05-mapped-tally.c", FAILS, "P3 (", "ext4, XFS and btrfs can show it", "fsync /heap after"},
     {"06-rename-then-unlink.sh", PASSES, "P7 (", "ext4, XFS and btrfs cannot",
      "fsync the directory / after call 10"},
     {"07-rescued-by-ext4.sh", FAILS, "P8 (", "XFS and btrfs can show it", "fsync /draft after"},
-    {"15-first-header.sh", FAILS, "P5 (", "ext4 and XFS can show it",
-     "one more fsync does not cure it"},
+    {"15-first-header.sh", FAILS, "P5 (", "ext4 and XFS can show it", "and did not cure it there"},
 };
 
 START_TEST(a_broken_program_fails_on_posix_at_any_budget)
@@ -60,6 +59,16 @@ START_TEST(a_broken_program_fails_on_the_port_if_that_can_show_it)
 {
     install(broken[_i].name);
     try(broken[_i].on_port, "", "--first --budget 1");
+    try(PASSES, "FIXED=1", "");
+}
+
+START_TEST(an_early_commit_is_cured_at_its_line_and_its_lock_file_is_not_blamed)
+{
+    install("17-early-commit.c");
+    const char *out = try(FAILS, "", "--first").out;
+    assert_contains(out, "fsync /store before call 5 (17-early-commit.c:");
+    assert_contains(out, "likewise");
+    assert_contains(out, "lost       write /lock");
     try(PASSES, "FIXED=1", "");
 }
 
@@ -118,6 +127,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_broken_program_fails_on_posix_at_any_budget, 0, SD_COUNT(broken));
     tcase_add_loop_test(tests, a_broken_program_fails_on_the_port_if_that_can_show_it, 0,
                         SD_COUNT(broken));
+    tcase_add_test(tests, an_early_commit_is_cured_at_its_line_and_its_lock_file_is_not_blamed);
     tcase_add_loop_test(tests, another_program_has_its_verdict, 0, SD_COUNT(others));
     tcase_add_loop_test(tests, a_run_that_is_cut_short_counts_what_it_has_covered, 0, 2);
 }

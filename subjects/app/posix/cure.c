@@ -258,7 +258,8 @@ const char *sd_posix_cure(const struct sd_posix_search *model, size_t made, bool
     if (doctor.is_stopped || doctor.tried == 0)
         return NULL;
     if (doctor.kept.count == 0)
-        return sd_arena_format(arena, "one more fsync does not cure it (%zu place%s tried)",
+        return sd_arena_format(arena,
+                               "one more fsync was tried in %zu place%s, and did not cure it there",
                                doctor.tried, sd_plural(doctor.tried));
     struct sd_text text = {0};
     *is_found = true;
