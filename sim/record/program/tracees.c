@@ -412,6 +412,9 @@ static void kill_all(struct sd_tracees *tracees)
             return;
         if (event.kind == SD_TRACEES_QUIET) {
             sd_tracees_signal(tracees, SIGKILL);
+            /* One that is exiting ignores that, and its last stop may have been left unanswered. */
+            SD_EACH(tracee, tracees->living)
+                ptrace(PTRACE_CONT, tracee->id, NULL, 0L);
         } else if (event.kind != SD_TRACEE_DIED) {
             kill(event.id, SIGKILL); /* It may be newly born. */
             ptrace(PTRACE_CONT, event.id, NULL, 0L);
