@@ -130,6 +130,16 @@ START_TEST(only_the_entry_of_a_persisted_culprit_is_named)
                     "never reads store 1, which may be a log entry");
 }
 
+START_TEST(unread_stores_of_one_line_have_one_row)
+{
+    write_text("w", "creat /foo\nwrite /foo 4096 10\nwrite /foo 0 10\nwrite /foo 4106 10\n");
+    const char *rows =
+        json_of(expect_json(1, "check nova --bug flytrap-7 --workload w --first --jobs 1"),
+                "findings.0.recoveries.0.rows");
+    assert_contains(rows, "\"unread\"");
+    assert_lacks(strstr(rows, "\"unread\"") + 1, "\"unread\"");
+}
+
 START_TEST(a_missing_flush_is_no_logic_bug_though_one_lies_beside_it)
 {
     json_t *findings = check_unit("unflushed_pair", "");
@@ -332,6 +342,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, optimised_code_has_a_lane);
     tcase_add_test(tests, only_an_unread_store_that_points_to_a_culprit_is_shown);
     tcase_add_test(tests, only_the_entry_of_a_persisted_culprit_is_named);
+    tcase_add_test(tests, unread_stores_of_one_line_have_one_row);
     tcase_add_test(tests, a_missing_flush_is_no_logic_bug_though_one_lies_beside_it);
     tcase_add_test(tests, writes_through_one_driver_are_named_where_their_stacks_part);
     tcase_add_test(tests, a_write_that_should_come_last_is_an_order);
