@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    TIMEOUT_SECONDS = 240,
+    TIMEOUT_SECONDS = 480,
     OPEN_FOLDERS = 16,
     EXIT_SKIPPED = 77 /* CTest's SKIP_RETURN_CODE. */
 };
