@@ -80,7 +80,9 @@ START_TEST(a_baseline_passes_just_the_races_that_it_lists)
     json_t *report =
         expect_json(baselines[_i].findings > 0, "check " UNIT "several --baseline known.xml");
     ck_assert_uint_eq(size_of(report, "findings"), baselines[_i].findings);
-    assert_contains(json_dumps(report, 0), "the races that the baseline lists");
+    char *text = json_dumps(report, 0);
+    assert_contains(text, "the races that the baseline lists");
+    free(text);
     expect(0, "sundew check " UNIT "several --baseline known.xml --update-baseline");
     assert_contains(expect(0, "cat known.xml").out, "<races");
     expect(0, "sundew check " UNIT "several --baseline known.xml");
