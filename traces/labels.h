@@ -1,13 +1,10 @@
-/* traces/labels.h: the parts of a picture, as Graphviz's HTML-like labels. */
+/* traces/labels.h: a picture's title, threads, trees and footer, as HTML-like labels. */
 #ifndef SD_TRACES_LABELS_H
 #define SD_TRACES_LABELS_H
 
 #include "oracle/finding.h"
 
 char *sd_title_label(const struct sd_finding *finding, struct sd_arena *arena);
-
-/* One table, so that layout cannot reorder events. Its last row has the port "end". */
-char *sd_timeline_label(const struct sd_finding *finding, struct sd_arena *arena);
 
 char *sd_lane_head_label(const char *name, struct sd_arena *arena);
 char *sd_lane_row_label(const struct sd_finding *finding, size_t index, struct sd_arena *arena);
@@ -18,8 +15,5 @@ char *sd_allowed_label(const char *word, const struct sd_shown_tree *tree, struc
 char *sd_outcome_label(const struct sd_finding *finding, struct sd_arena *arena);
 
 char *sd_footer_label(const struct sd_finding *finding, struct sd_arena *arena);
-
-/* Escapes the text, and breaks it into lines of about `width` characters. Never empty. */
-char *sd_wrapped_label(const char *text, size_t width, struct sd_arena *arena);
 
 #endif

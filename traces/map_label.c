@@ -1,6 +1,6 @@
 #include "traces/map_label.h"
 
-#include "traces/labels.h"
+#include "traces/label_markup.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,10 @@
 #include "traces/picture.h"
 
+#include "traces/label_markup.h"
 #include "traces/labels.h"
 #include "traces/recovery.h"
 #include "traces/rows.h"
+#include "traces/timeline_label.h"
 
 #include <graphviz/gvc.h>
 

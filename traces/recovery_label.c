@@ -1,17 +1,10 @@
 #include "traces/recovery.h"
 
-#include "traces/labels.h"
+#include "traces/label_markup.h"
 #include "traces/rows.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define GREY "#5f5f5f"
-#define BLUE "#0b5394"
-#define ORANGE "#b33a00"
-#define PANEL "#e4e7eb"
-#define MONO "DejaVu Sans Mono"
-#define LEFT "align=\"left\" balign=\"left\""
 
 enum {
     CODE_WIDTH = 60,
