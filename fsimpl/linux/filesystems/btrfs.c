@@ -30,8 +30,7 @@ static const struct sundew_variant variants[] = {
     {"flushoncommit", "A commit writes the data too", {"mount=flushoncommit"}},
     {"notreelog", "fsync commits", {"mount=notreelog"}},
     {"autodefrag", "Defragments in the background", {"mount=autodefrag"}},
-    {"newest-first", "Writes overtake a flush", {"completion=newest-first"}},
-    {"at-once", "A disk without a queue", {"completion=at-once"}},
+    LINUX_DISK_VARIANTS,
     {0}};
 
 const struct sundew_port sundew_port = {

@@ -58,8 +58,7 @@ static const struct sundew_variant variants[] = {
      {"mount=data=journal,journal_async_commit"}},
     {"nodelalloc", "Blocks are allocated by write", {"mount=nodelalloc"}},
     {"dioread-lock", "Data is written to initialised extents", {"mount=dioread_lock"}},
-    {"newest-first", "Writes overtake a flush", {"completion=newest-first"}},
-    {"at-once", "A disk without a queue", {"completion=at-once"}},
+    LINUX_DISK_VARIANTS,
     {0}};
 
 const struct sundew_port sundew_port = {

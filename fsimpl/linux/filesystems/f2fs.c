@@ -35,8 +35,7 @@ static const struct sundew_variant variants[] = {
     {"fastboot", "Every fsync is a checkpoint", {"mount=fastboot"}},
     {"no-extent-cache", "Blocks are always looked up", {"mount=noextent_cache"}},
     {"atgc", "Garbage is collected by age", {"mount=atgc,gc_merge"}},
-    {"newest-first", "Writes overtake a flush", {"completion=newest-first"}},
-    {"at-once", "A disk without a queue", {"completion=at-once"}},
+    LINUX_DISK_VARIANTS,
     {0}};
 
 const struct sundew_port sundew_port = {

@@ -29,8 +29,7 @@ static const struct sundew_variant variants[] = {
     {"no-checksums", "Version 4 of the format", {"mkfs=-m crc=0"}},
     {"quota", "Quotas of users and groups", {"mount=uquota,gquota"}},
     {"wsync", "Changes to names are synchronous", {"mount=wsync"}},
-    {"newest-first", "Writes overtake a flush", {"completion=newest-first"}},
-    {"at-once", "A disk without a queue", {"completion=at-once"}},
+    LINUX_DISK_VARIANTS,
     {0}};
 
 const struct sundew_port sundew_port = {

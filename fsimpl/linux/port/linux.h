@@ -202,6 +202,12 @@ int linux_unmap(sundew_handle file);
         .mount = linux_mount, .unmount = linux_unmount, .write_direct = linux_write_direct,        \
         LINUX_MAPPED_CALLS.background = linux_background
 
+/* clang-format off */
+#define LINUX_DISK_VARIANTS                                                                        \
+    {"newest-first", "Writes overtake a flush", {"completion=newest-first"}},                      \
+    {"at-once", "A disk without a queue", {"completion=at-once"}}
+/* clang-format on */
+
 /* For `passed_over`: the way of every write to the disk, and of every page to being dirty. */
 #define LINUX_PLUMBING "submit|__submit_bio*|submit_bio*|submit_bh*|note|__wrap_*dirty*"
 
