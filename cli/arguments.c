@@ -16,7 +16,8 @@ enum {
     JOB_LIMIT = 4096,
     PREEMPTION_LIMIT = 100,
     RUNS = FOR_CHECK | FOR_MUTATE,
-    PORT_REDUCTIONS = 1 << SD_RECOVERY_MEMO | 1 << SD_PREFIX_SHARING | 1 << SD_IDLE_SKIPPING
+    PORT_REDUCTIONS = 1 << SD_RECOVERY_MEMO | 1 << SD_PREFIX_SHARING | 1 << SD_IDLE_SKIPPING |
+                      1 << SD_CHECKSUM_CHOICES
 };
 
 enum type {
@@ -147,6 +148,10 @@ static const struct flag {
      "how memcpy and memset tear (default word), or flash (default bit; word: bytes in order)"},
     {"--no-atomic-cas16", NULL, RUNS | FOR_FUZZ, SWITCH, AT(settings.split_cas16), 0,
      "let cmpxchg16b persist as two words"},
+    {"--checksum-choices", NULL, FOR_CHECK | FOR_FUZZ, SWITCH, AT(settings.has_checksum_choices), 0,
+     "assume that a checksum of torn bytes matches no other, and take all tears as one"},
+    {"--checksum", "FUNCTION,...", FOR_CHECK | FOR_FUZZ, TEXT, AT(settings.checksums), 0,
+     "these functions of the port are checksums too; implies --checksum-choices"},
     {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(settings.strategy), 0,
      "lazy (default), brute or flytrap"},
     {"--cap", "K", RUNS, NUMBER, AT(settings.cap), UINT32_MAX,
@@ -157,10 +162,10 @@ static const struct flag {
      "recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
     {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_SCHEDULE_REDUCTION,
-     "recovery-memo, prefix-sharing, idle-skipping or schedule-reduction; repeatable"},
+     "recovery-memo, prefix-sharing, idle-skipping, schedule-reduction or checksum-choices"},
     {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_DELAY_INJECTION | 1 << SD_SEED_MERGING,
-     "delays, merging, recovery-memo, prefix-sharing or idle-skipping; repeatable"},
+     "delays, merging, recovery-memo, prefix-sharing, idle-skipping or checksum-choices"},
     {"--without", "TECHNIQUE", FOR_PMEM | FOR_APP, TECHNIQUE, AT(settings.without),
      1 << SD_READ_PRUNING, "read-pruning"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
@@ -408,6 +413,10 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         arguments->settings.strategy = SD_DROPS;
         arguments->settings.cap = arguments->drop;
     }
+    if ((arguments->settings.has_checksum_choices || arguments->settings.checksums) &&
+        (arguments->settings.strategy != SD_LAZY || arguments->settings.crashes > 1))
+        return sd_fail(err, SD_EINPUT,
+                       "checksums are choices only under the lazy strategy, and with one crash");
     if (arguments->update_baseline && !arguments->baseline)
         return sd_fail(err, SD_EINPUT, "--update-baseline needs --baseline FILE");
     if (arguments->first_new && !arguments->baseline)

@@ -2,7 +2,7 @@
 
 const char *const sd_technique_names[SD_TECHNIQUE_COUNT] = {
     "delays",        "merging",        "schedule-reduction", "read-pruning",
-    "recovery-memo", "prefix-sharing", "idle-skipping"};
+    "recovery-memo", "prefix-sharing", "idle-skipping",      "checksum-choices"};
 const char *const sd_strategy_names[SD_STRATEGY_COUNT] = {"lazy", "brute", "flytrap", "drops"};
 const char *const sd_cause_kind_names[SD_CAUSE_KIND_COUNT] = {"untested", "order", "atomicity",
                                                               "recovery", "omission"};
@@ -77,7 +77,8 @@ const struct sd_settings *sd_settings_keep(const struct sd_settings *settings,
                             &copy->model,         &copy->model_description,
                             &copy->contract.name, &copy->contract.summary,
                             &copy->start,         &copy->start_digest,
-                            &copy->start_folder,  &copy->start_file};
+                            &copy->start_folder,  &copy->start_file,
+                            &copy->checksums};
     for (size_t i = 0; i < SD_COUNT(texts); i++)
         *texts[i] = sd_arena_string(arena, *texts[i]);
     copy->options = keep_words(copy->options, arena);

@@ -27,6 +27,7 @@ enum sd_technique {
     SD_RECOVERY_MEMO,
     SD_PREFIX_SHARING,
     SD_IDLE_SKIPPING,
+    SD_CHECKSUM_CHOICES,
     SD_TECHNIQUE_COUNT
 };
 extern const char *const sd_technique_names[SD_TECHNIQUE_COUNT];
@@ -60,6 +61,8 @@ struct sd_settings {
     uint64_t preemptions; /* The most in a schedule of threads. */
     enum sd_tear tear;    /* Never SD_TEAR_DEFAULT once there is a device. */
     bool split_cas16;
+    bool has_checksum_choices; /* explore/crashes/tears.h */
+    const char *checksums;     /* The functions that --checksum names, or NULL. */
     bool is_stored; /* It was read from a trace or a ledger, which may lack newer options. */
 
     /* Traces do not keep these, since no finding depends on them. */

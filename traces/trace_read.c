@@ -96,6 +96,9 @@ static enum sd_status read_settings(const struct sd_xml *xml, const xmlNode *nod
         SD_TRY(sd_xml_word(xml, sd_xml_child(node, "start"), &settings->start, err));
     settings->start_digest = sd_xml_string(xml, node, "image");
     settings->runs_fsck = sd_xml_has(node, "fsck", "yes");
+    settings->has_checksum_choices = sd_xml_has(node, "checksum-choices", "yes");
+    if (sd_xml_child(node, "checksums"))
+        SD_TRY(sd_xml_word(xml, sd_xml_child(node, "checksums"), &settings->checksums, err));
     const xmlNode *contract = sd_xml_child(node, "contract");
     return sd_xml_locate(xml, contract, read_contract(xml, contract, &settings->contract, err),
                          err);

@@ -54,6 +54,8 @@ static void write_settings(xmlNode *root, const struct sd_settings *settings,
     sd_word_element(node, "start", settings->start, arena);
     sd_attribute(node, "image", settings->start_digest);
     sd_attribute(node, "fsck", settings->runs_fsck ? "yes" : NULL);
+    sd_attribute(node, "checksum-choices", settings->has_checksum_choices ? "yes" : NULL);
+    sd_word_element(node, "checksums", settings->checksums, arena);
     xmlNode *contract = sd_element(node, "contract", NULL);
     sd_attribute(contract, "name", settings->contract.name);
     sd_attribute(contract, "tears", list_calls(settings->contract.tears, arena));

@@ -33,6 +33,7 @@ void sd_crasher_free(struct sd_crasher *crasher)
         sd_digest_map_free(&point->seen);
         free(point->alternatives.items);
         free(point->answers.items);
+        sd_tears_free(&point->tears);
         sd_pending_free(&point->own_pending);
         sd_log_free(&point->log);
     }
@@ -59,6 +60,21 @@ static int note_order(void *context, sd_atom symbol, sd_atom value)
     return order;
 }
 
+static bool note_wholeness(void *context, const struct sd_checksum_input *input)
+{
+    struct sd_point *point = context;
+    bool is_whole = point->decider.is_whole(point->decider.context, input);
+    for (size_t i = 0; i < input->count; i++)
+        SD_PUSH(point->answers,
+                (struct sd_answer){.symbol = input->symbols[i], .compared_with = SD_CHECKSUM_BYTE});
+    SD_PUSH(point->answers,
+            (struct sd_answer){.symbol = (sd_atom)input->count,
+                               .compared_with =
+                                   input->continues ? SD_CONTINUED_CHECKSUM : SD_NEW_CHECKSUM,
+                               .value = is_whole});
+    return is_whole;
+}
+
 static bool favours_newest(void *context, uint64_t offset)
 {
     const struct sd_point *point = context;
@@ -80,7 +96,8 @@ static struct sd_decider noting(struct sd_point *point, const struct sd_decider 
                                .context = point,
                                .favours_newest = favours_newest,
                                .compare = point->decider.compare ? note_order : NULL,
-                               .guess = point->decider.guess ? guess : NULL};
+                               .guess = point->decider.guess ? guess : NULL,
+                               .is_whole = point->decider.is_whole ? note_wholeness : NULL};
 }
 
 static struct sd_recovered run(struct sd_point *point, const struct sd_decider *decider)
@@ -92,6 +109,7 @@ static struct sd_recovered run(struct sd_point *point, const struct sd_decider *
         each->shown = true;
     }
     point->log.events.count = 0;
+    sd_tears_rewind(&point->tears);
     bool crashes_again = point->crash.depth + 1 < crasher->settings->crashes;
     struct sd_recovered recovered = {0};
     recovered.outcome = crasher->recovery->run(
@@ -161,6 +179,16 @@ void sd_point_fell_short(struct sd_point *point, enum sd_shortfall why, uint32_t
         crasher->recovery->fell_short(crasher->context, why, address);
 }
 
+static void start_over(struct sd_point *point)
+{
+    mpz_set_ui(point->covered, 0);
+    mpz_set_ui(point->unjudged, 0);
+    point->classes = point->failures = 0;
+    sd_chooser_reset(&point->chooser);
+    sd_digest_map_clear(&point->seen);
+    sd_tears_clear(&point->tears);
+}
+
 /* One cause's failures must not hide another's. These states may have been covered already, so they
  * add nothing to what is. */
 static void look_past_failures(struct sd_point *point, bool (*strategy)(struct sd_point *))
@@ -180,6 +208,85 @@ static void look_past_failures(struct sd_point *point, bool (*strategy)(struct s
     sd_space_undo(&point->crash.space, mark);
 }
 
+/* ---- Checksums as choices ---- */
+
+/* True if no class has failed, or the judge has abandoned the stretch. */
+static bool try_choices(struct sd_point *point, bool *finished)
+{
+    point->crash.is_tentative = true;
+    *finished = sd_cover_lazily(point);
+    point->crash.is_tentative = false;
+    if (!point->is_in_doubt)
+        return true;
+    point->is_in_doubt = point->abandoned = false;
+    point->totals->counts.recoveries += point->classes;
+    start_over(point);
+    return false;
+}
+
+/* The stretch's memo holds other questions, so this search has one of its own. */
+static bool cover_with_real_checksums(struct sd_point *point)
+{
+    struct sd_memo **shared = point->memo;
+    struct sd_memo *own = NULL;
+    point->memo = &own;
+    bool finished = sd_cover_lazily(point);
+    point->memo = shared;
+    return finished;
+}
+
+/* A failure is only ever found with real checksums (TE2). The live states are those that the judge
+ * has objected to. */
+static void doubt(struct sd_point *point)
+{
+    if (point->confirms) {
+        point->crash.is_tentative = false;
+        start_over(point);
+        cover_with_real_checksums(point);
+        point->crash.is_tentative = true;
+    }
+    point->is_in_doubt = !point->abandoned;
+    point->abandoned = true;
+}
+
+/* The search with real checksums has run out of budget before it met a failure. So it gets another
+ * where the choices had one. That adds nothing to what is covered. */
+static void confirm_doubt(struct sd_point *point)
+{
+    bool finished;
+    start_over(point);
+    point->confirms = true;
+    try_choices(point, &finished);
+    point->confirms = false;
+}
+
+/* ---- A point ---- */
+
+static void add_to_totals(struct sd_point *point, bool finished)
+{
+    struct sd_totals *totals = point->totals;
+    bool adds_up = mpz_cmp(point->covered, point->states) == 0;
+    if (finished && !adds_up)
+        totals->counts.unaccounted_points++; /* The explorer lost a branch. */
+    else if (!adds_up || point->crash.sampled)
+        totals->counts.bounded_points++;
+    totals->counts.recoveries += point->classes;
+    mpz_add(totals->states, totals->states, point->states);
+    mpz_add(totals->covered, totals->covered, point->covered);
+    mpz_sub(totals->covered, totals->covered, point->unjudged);
+}
+
+/* False if it has neither finished nor failed. */
+static bool cover_exactly(struct sd_point *point, bool (*strategy)(struct sd_point *))
+{
+    bool finished = strategy(point);
+    bool has_failed = point->failures > 0;
+    add_to_totals(point, finished);
+    if (!finished && point->crasher->recovery->exclude)
+        look_past_failures(point, strategy);
+    return finished || has_failed || point->abandoned;
+}
+
 static void cover(struct sd_point *point, size_t position, struct sd_totals *totals)
 {
     static bool (*const strategies[SD_STRATEGY_COUNT])(struct sd_point *) = {
@@ -197,24 +304,16 @@ static void cover(struct sd_point *point, size_t position, struct sd_totals *tot
         return;
     }
     sd_space_count(&point->crash.space, point->states);
-    mpz_set_ui(point->covered, 0);
-    mpz_set_ui(point->unjudged, 0);
-    point->classes = point->failures = 0;
-    sd_chooser_reset(&point->chooser);
-    sd_digest_map_clear(&point->seen);
+    start_over(point);
 
-    bool finished = strategies[point->crasher->settings->strategy](point);
-    bool adds_up = mpz_cmp(point->covered, point->states) == 0;
-    if (finished && !adds_up)
-        totals->counts.unaccounted_points++; /* The explorer lost a branch. */
-    else if (!adds_up || point->crash.sampled)
-        totals->counts.bounded_points++;
-    totals->counts.recoveries += point->classes;
-    mpz_add(totals->states, totals->states, point->states);
-    mpz_add(totals->covered, totals->covered, point->covered);
-    mpz_sub(totals->covered, totals->covered, point->unjudged);
-    if (!finished && point->crasher->recovery->exclude)
-        look_past_failures(point, strategies[point->crasher->settings->strategy]);
+    const struct sd_settings *settings = point->crasher->settings;
+    bool finished;
+    if (!settings->has_checksum_choices || settings->crashes > 1)
+        cover_exactly(point, strategies[settings->strategy]);
+    else if (try_choices(point, &finished))
+        add_to_totals(point, finished);
+    else if (!cover_exactly(point, cover_with_real_checksums))
+        confirm_doubt(point);
 }
 
 static bool is_wanted(struct sd_point *point, size_t event, bool is_forcing)
@@ -343,15 +442,21 @@ void sd_point_account(struct sd_point *point, struct sd_recovered *recovered)
 {
     const struct sd_crasher *crasher = point->crasher;
     SD_ASSERT_COSTLY(sd_space_is_sound(&point->crash.space));
-    sd_space_count(&point->crash.space, point->weight);
+    sd_tears_count(&point->tears, &point->crash.space, point->weight);
     mpz_add(point->covered, point->covered, point->weight);
     point->classes++;
+    if (mpz_sgn(point->weight) == 0) /* TE1 */
+        return;
     const void *outcome = point->chooser.diverged ? NULL : recovered->outcome;
     enum sd_reaction reaction = crasher->recovery->judge(crasher->context, outcome, &point->crash);
     if (point->crash.judged) {
         mpz_add(point->unjudged, point->unjudged, point->weight);
         mpz_sub_ui(point->unjudged, point->unjudged, point->crash.judged);
         point->crash.judged = 0;
+    }
+    if (reaction == SD_FAILED && point->crash.is_tentative) {
+        doubt(point);
+        return;
     }
     point->failures += reaction == SD_FAILED;
     point->abandoned = reaction == SD_ABANDONED || !outcome;

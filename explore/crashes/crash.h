@@ -27,8 +27,9 @@ struct sd_crash {
     size_t later_step;             /* Which one it strikes, from 1. Or 0. */
     bool at_end;                   /* Of the stretch, or of that step. */
     bool is_narrowed;              /* By `exclude`. */
-    bool sampled;                  /* A judge sets this if it follows up only some of the states. */
-    uint64_t judged; /* And this, if it knows how many of the live states those are. */
+    bool is_tentative; /* Checksums are choices, so a judge only says whether it would fail. */
+    bool sampled;      /* A judge sets this if it follows up only some of the states. */
+    uint64_t judged;   /* And this, if it knows how many of the live states those are. */
     struct sd_pending *pending;
     struct sd_space space;
 };

@@ -12,11 +12,11 @@
  * cell. A second, with a budget of its own, tries their other values: all of them zero, then one at
  * a time unreadable or one bit short of new, and then the rest depth first.
  *
- * LZ1  Each branching splits the live states into parts that are disjoint and not empty.
- * LZ2  How a branching numbers its parts depends only on the live states, not on who chooses. So
- *      the numbers taken identify a class, whichever way it was reached.
- * LZ3  So no state is counted twice: the covered states never exceed the model's count.
- * LZ4  A visit leaves the space as it found it. */
+ * LZ1  Each branching splits the live states into parts that are disjoint, and not empty but for
+ * TE1. LZ2  How a branching numbers its parts depends only on the live states, not on who chooses.
+ * So the numbers taken identify a class, whichever way it was reached. LZ3  So no state is counted
+ * twice: the covered states never exceed the model's count. LZ4  A visit leaves the space as it
+ * found it. */
 #include "explore/crashes/point.h"
 
 #include "base/assert.h"
@@ -283,6 +283,42 @@ static int choose_order(struct search *search, struct place place, sd_atom value
     return orders[taken];
 }
 
+/* ---- Branching on a checksum ---- */
+
+static sd_atom wanted_byte(void *context, sd_atom symbol)
+{
+    struct search *search = context;
+    struct sd_space *space = &search->point->crash.space;
+    struct place place = {.space = space, .cell = sd_space_cell(space, symbol)};
+    uint64_t offset = offset_of(place.cell, symbol);
+    return sd_option_byte(place.cell, wanted_option(search, place, offset), symbol);
+}
+
+static bool is_whole(void *context, const struct sd_checksum_input *input)
+{
+    struct search *search = context;
+    struct sd_point *point = search->point;
+    struct sd_tears *tears = &point->tears;
+    struct sd_space *space = &point->crash.space;
+    bool answer;
+    if (sd_tears_recall(tears, &answer))
+        return answer;
+    uint32_t count = sd_tears_split(tears, space, point->crash.pending, input);
+    if (count == 1)
+        return sd_tears_take(tears, space, 0);
+    uint32_t taken;
+    if (search->guide) {
+        sd_atom first = tears->symbols.items[tears->offered.first_symbol];
+        const struct sd_cell *cell = sd_space_cell(space, first);
+        note_branching(search, cell, offset_of(cell, first));
+        taken = sd_tears_find(tears, wanted_byte, search);
+    } else {
+        taken = sd_choose(&point->chooser, count);
+    }
+    note_choice(search, taken, count);
+    return sd_tears_take(tears, space, taken);
+}
+
 /* ---- What recovery asks ---- */
 
 static int compare(void *context, sd_atom symbol, sd_atom value)
@@ -351,7 +387,8 @@ static struct sd_decider decider_of(struct search *search)
                                .guess = has_loose ? NULL : guess,
                                .describe =
                                    sd_crasher_leaves_memo(search->point->crasher) ? describe : NULL,
-                               .count_branchings = count_branchings};
+                               .count_branchings = count_branchings,
+                               .is_whole = search->point->crash.is_tentative ? is_whole : NULL};
 }
 
 /* ---- The order of visits ---- */
@@ -370,6 +407,7 @@ static void visit(struct search *search, const struct guide *guide)
     search->guide = guide;
     search->is_surveying = guide && guide->newest && guide->region_count == 0 && !guide->zeroes;
     search->taken.count = 0;
+    sd_tears_clear(&point->tears);
     struct sd_decider decider = decider_of(search);
     struct sd_recovered *recovered = sd_point_recover(point, &decider, &keep);
     XXH128_hash_t class =
@@ -530,6 +568,7 @@ static void report_shortfall(struct search *search)
     if (search->locating) {
         size_t mark = sd_space_mark(&point->crash.space);
         search->is_surveying = false;
+        sd_tears_clear(&point->tears);
         search->guide = &(struct guide){.newest = true};
         sd_point_rehearse(point, decider_of(search));
         search->guide = NULL;

@@ -12,10 +12,28 @@ static struct sd_memo **find_branch(struct sd_memo *memo, size_t position, uint8
     return link;
 }
 
+/* No run branches off at a checksum's bytes, so they lie just before its answer. */
+static bool is_whole_again(const struct sd_decider *decider, const struct sd_answer *answer)
+{
+    static SD_VEC(sd_atom) symbols;
+    symbols.count = 0;
+    for (const struct sd_answer *byte = answer - answer->symbol; byte < answer; byte++)
+        SD_PUSH(symbols, byte->symbol);
+    const struct sd_checksum_input input = {.symbols = symbols.items,
+                                            .count = symbols.count,
+                                            .continues =
+                                                answer->compared_with == SD_CONTINUED_CHECKSUM};
+    return decider->is_whole(decider->context, &input);
+}
+
 static uint8_t ask_again(const struct sd_decider *decider, const struct sd_answer *answer)
 {
     if (answer->compared_with == SD_WHOLE_VALUE)
         return decider->decide(decider->context, answer->symbol);
+    if (answer->compared_with == SD_CHECKSUM_BYTE)
+        return 0;
+    if (answer->compared_with >= SD_CONTINUED_CHECKSUM)
+        return is_whole_again(decider, answer);
     return (uint8_t)(1 + decider->compare(decider->context, answer->symbol, answer->compared_with));
 }
 

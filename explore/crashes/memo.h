@@ -9,13 +9,17 @@
 #include "sim/machine/memory.h"
 
 enum {
-    SD_WHOLE_VALUE = UINT16_MAX
+    SD_WHOLE_VALUE = UINT16_MAX,
+    SD_CHECKSUM_BYTE = UINT16_MAX - 1,
+    SD_NEW_CHECKSUM = UINT16_MAX - 2,
+    SD_CONTINUED_CHECKSUM = UINT16_MAX - 3
 };
 
-/* What the symbol is, or how it compares with a value. */
+/* What the symbol is, or how it compares with a value. A checksum has one for each of its symbols,
+ * and then one whose `symbol` is their count, and whose value says whether they are whole. */
 struct sd_answer {
     sd_atom symbol;
-    uint16_t compared_with; /* Or SD_WHOLE_VALUE. */
+    uint16_t compared_with; /* Or one of the four above. */
     uint8_t value;          /* Of a comparison: 1 + the order. */
 };
 

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "explore/crashes/crash.h"
 #include "explore/crashes/memo.h"
+#include "explore/crashes/tears.h"
 
 /* There is one for each depth of crash. */
 struct sd_point {
@@ -17,6 +18,8 @@ struct sd_point {
     uint64_t classes;
     uint64_t failures;
     bool abandoned;
+    bool is_in_doubt; /* A tentative class has failed, which also abandons the search. */
+    bool confirms;    /* Such a class is first searched with real checksums. */
     mpz_t states;
     mpz_t covered;
     mpz_t weight;
@@ -25,6 +28,7 @@ struct sd_point {
     struct sd_chooser chooser;
     struct sd_digest_map seen; /* Hashes of the classes so far. */
     struct sd_atoms alternatives;
+    struct sd_tears tears;
     SD_VEC(struct sd_answer) answers;
     struct sd_decider decider; /* Of the recovery that is running. */
     struct sd_pending own_pending;

@@ -172,6 +172,8 @@ static struct sd_run_identity hash_run(const struct sd_settings *settings, const
     }
     if (settings->runs_fsck)
         sd_text_add(&text, "fsck\n");
+    if (settings->has_checksum_choices)
+        sd_text_add(&text, "checksum choices %s\n", settings->checksums ? settings->checksums : "");
     sd_text_bytes(&text, workloads.items, workloads.count);
     uint64_t tag =
         XXH3_64bits_withSeed(text.items, text.count, XXH3_64bits(numbers, sizeof numbers));
@@ -218,5 +220,6 @@ uint64_t sd_run_scope(const struct sd_target *target, const struct sd_plan *plan
     struct sd_settings settings = target->settings;
     const uint64_t port[] = {XXH3_64bits(settings.port_name, strlen(settings.port_name)), 0};
     settings.bugs.count = 0;
+    settings.has_checksum_choices = false; /* They change no finding. */
     return hash_run(&settings, port, "", plan, false).tag;
 }

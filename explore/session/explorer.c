@@ -199,6 +199,8 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     else if (outcome)
         problem = sd_explorer_judge(explorer, outcome, explorer->crasher.at_end, &crash->space,
                                     &explorer->scratch);
+    if (problem.kind && crash->is_tentative)
+        return SD_FAILED;
     enum sd_reaction reaction =
         problem.kind ? sd_explorer_fail_in(explorer, &problem, crash) : SD_PASSED;
     if (reaction != SD_PASSED)
@@ -247,6 +249,7 @@ static const void *run(void *context, struct sd_space *settled, struct sd_decide
         guide->begin(guide->context);
     const void *outcome =
         sd_explorer_recover(explorer, explorer->crasher.at_end, depth, log, arena);
+    sd_memory.decider.is_whole = NULL;
     sd_memory_rollback(&mark);
     explorer->took_new_path = guide && guide->recovered(guide->context);
     for (size_t i = 0; log && explorer->surveys && i < log->events.count; i++)

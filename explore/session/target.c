@@ -4,6 +4,7 @@
 #include "explore/session/builder.h"
 #include "explore/session/harness.h"
 #include "explore/subject/evidence.h"
+#include "sim/machine/checksum_marks.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 
@@ -68,6 +69,20 @@ enum sd_status sd_target_load(struct sd_target *target, const struct sd_settings
     return open_port(target, home, err);
 }
 
+/* A trace says whether its run had them, whatever the port asks for now. */
+static enum sd_status choose_checksums(struct sd_target *target, struct sd_error *err)
+{
+    struct sd_settings *settings = &target->settings;
+    bool is_asked = settings->checksums || sd_port_asks_for_checksum_choices(&target->port);
+    settings->has_checksum_choices =
+        (settings->has_checksum_choices || (is_asked && !settings->is_stored)) &&
+        sd_uses(settings, SD_CHECKSUM_CHOICES) && settings->strategy == SD_LAZY &&
+        settings->crashes == 1 && !target->binding->judge->judge_each;
+    if (!settings->has_checksum_choices)
+        return SD_OK;
+    return sd_port_mark_checksums(&target->port, settings->checksums, err);
+}
+
 enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_binding *binding,
                               const char *contract, struct sd_error *err)
 {
@@ -77,6 +92,7 @@ enum sd_status sd_target_bind(struct sd_target *target, const struct sd_code_bin
     settings->profile = binding->profile;
     if (binding->configure)
         SD_TRY(binding->configure(target, contract, err));
+    SD_TRY(choose_checksums(target, err));
     port->has_stored_options = settings->is_stored;
     port->distrusts_options = settings->distrusts_options;
     port->start_request = (struct sd_start_request){.given = settings->start,

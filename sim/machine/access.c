@@ -101,6 +101,12 @@ unsigned sd_memory_check(const void *address, size_t size, enum sd_access need)
     return check(address, size, need, false);
 }
 
+static bool is_only_rehearsed(uint64_t offset)
+{
+    uint64_t frame = sd_memory.decider.rehearsal_frame;
+    return frame && (offset >= frame || offset < sd_memory_stack_floor());
+}
+
 void sd_memory_inspect(const void *address, size_t size)
 {
     if (!(check(address, size, SD_READABLE, false) & SD_UNDECIDED))
@@ -112,12 +118,13 @@ void sd_memory_inspect(const void *address, size_t size)
     if (sd_trail && !sd_is_in_stack(start))
         return; /* The bytes have their values, and the next load is to be seen too. */
     sd_memory_save(start, size);
+    uint8_t kept = is_only_rehearsed(start) ? UINT8_MAX : (uint8_t)~SD_UNDECIDED;
     for (uint64_t offset = start; offset < start + size; offset++) {
         if (*sd_shadow(offset) & SD_UNDECIDED) {
             assert(sd_memory.origins[offset] != SD_UNREADABLE_BYTE); /* The device let it out. */
             *sd_address(offset) =
                 sd_memory.decider.decide(sd_memory.decider.context, sd_memory.origins[offset]);
-            *sd_shadow(offset) &= (uint8_t)~SD_UNDECIDED;
+            *sd_shadow(offset) &= kept;
         }
     }
 }

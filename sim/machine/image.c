@@ -300,6 +300,17 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
     return NULL;
 }
 
+uint32_t sd_image_next_function(const struct sd_image *image, const char *name, size_t *cursor)
+{
+    GElf_Sym symbol;
+    for (const char *found; (found = read_symbol(image, ".symtab", (*cursor)++, &symbol));) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            strcmp(found, name) == 0)
+            return (uint32_t)symbol.st_value;
+    }
+    return 0;
+}
+
 const char *sd_image_function(const struct sd_image *image, uint32_t address)
 {
     GElf_Shdr header;

@@ -54,6 +54,9 @@ const void *sd_image_object(const struct sd_image *image, const char *name, size
 /* The name of the function at this offset, or NULL. */
 const char *sd_image_function(const struct sd_image *image, uint32_t address);
 
+/* The offset of the next function of this name, or 0. *cursor starts at 0. */
+uint32_t sd_image_next_function(const struct sd_image *image, const char *name, size_t *cursor);
+
 /* Appends the names of the variables that start with `prefix`, without it. */
 void sd_image_objects(const struct sd_image *image, const char *prefix, struct sd_words *names);
 

@@ -78,6 +78,20 @@ struct sd_line_versions {
     XXH128_hash_t digest;   /* If there is one: of them all, and how they go with other lines'. */
 };
 
+/* The undecided bytes that a checksum reads: sim/machine/checksums.h. */
+struct sd_checksum_input {
+    const sd_atom *symbols;
+    size_t count;
+    bool continues; /* The last one that was asked about. */
+};
+
+/* What a recovery's last checksum leaves to one that continues it. */
+struct sd_checksum_chain {
+    uint64_t result;
+    bool is_open; /* It, or one that it continues, has read an undecided byte. */
+    bool is_torn;
+};
+
 /* Gives an undecided byte its value. */
 struct sd_decider {
     uint8_t (*decide)(void *context, sd_atom symbol);
@@ -95,6 +109,11 @@ struct sd_decider {
     /* Optional, for sim/machine/inputs.h, and only if nobody needs to see every inspection. */
     void (*describe)(void *context, sd_atom symbol, struct sd_line_versions *versions);
     size_t (*count_branchings)(void *context);
+
+    /* Optional: decides only whether the bytes are whole. The rest is sim/machine/checksums.c's. */
+    bool (*is_whole)(void *context, const struct sd_checksum_input *input);
+    struct sd_checksum_chain chain;
+    uint64_t rehearsal_frame; /* Unless 0, a byte stays undecided but in the frames below this. */
 };
 
 /* Of the undo log. */

@@ -1,12 +1,12 @@
 /* sim/machine/pm.c: sundew/pm.h, sundew/runtime.h and libpmem, as a port sees them. */
 #include "models/reference/call.h"
+#include "sim/machine/checksums.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/imports.h"
 #include "sim/machine/watch.h"
 
 #include <sundew/compat/libpmem.h>
 
-#include <nmmintrin.h>
 #include <string.h>
 
 static const struct sd_store streaming = {.kind = SD_NT_STORE, .grain = SD_WORD};
@@ -135,20 +135,6 @@ static unsigned cpu(unsigned cpu_count)
     return (sd_run.cpu ? sd_run.cpu - 1 : sd_run.stamp) % cpu_count;
 }
 
-__attribute__((target("sse4.2"))) static uint32_t crc32c(uint32_t seed, const uint8_t *data,
-                                                         size_t size)
-{
-    sd_memory_inspect(data, size);
-    size_t done = 0;
-    for (uint64_t word; done + sizeof word <= size; done += sizeof word) {
-        memcpy(&word, data + done, sizeof word);
-        seed = (uint32_t)_mm_crc32_u64(seed, word);
-    }
-    for (; done < size; done++)
-        seed = _mm_crc32_u8(seed, data[done]);
-    return seed;
-}
-
 const struct sd_import sd_pm_imports[] = {
     SD_IMPORT("sundew_flush", flush),
     SD_IMPORT("sundew_clflush", flush_in_order),
@@ -159,7 +145,7 @@ const struct sd_import sd_pm_imports[] = {
     SD_IMPORT("sundew_store16", store16),
     SD_IMPORT("sundew_now", now),
     SD_IMPORT("sundew_cpu", cpu),
-    SD_IMPORT("sundew_crc32c", crc32c),
+    SD_IMPORT("sundew_crc32c", sd_crc32c),
     SD_IMPORT("sundew_label", sd_record_label),
     SD_IMPORT("pmem_flush", flush),
     SD_IMPORT("pmem_deep_flush", flush),

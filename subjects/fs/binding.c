@@ -9,15 +9,15 @@ enum {
     BOOT_MEMO_SHARE = 8      /* Of a cache. */
 };
 
-/* A port that boots an operating system has dear recoveries. A fuzzer and `mutate` must see each.
- */
+/* A port that boots an operating system has dear recoveries. A fuzzer and `mutate` must see each,
+ * and a torn checksum is no input that the memo could ask for. */
 bool sd_fs_has_memo(const struct sd_target *target)
 {
     return target->port.calls.boot && target->model->order == SD_ALL_AT_ONCE &&
            !target->model->is_mapped && !target->port.repair && target->binding == &sd_fs_binding &&
            sd_memory.device_size <= SD_INPUTS_DEVICE_LIMIT &&
-           sd_uses(&target->settings, SD_RECOVERY_MEMO) && !sd_watch.is_wanted &&
-           !sd_behaviour.is_noted;
+           sd_uses(&target->settings, SD_RECOVERY_MEMO) && !target->settings.has_checksum_choices &&
+           !sd_watch.is_wanted && !sd_behaviour.is_noted;
 }
 
 void sd_fs_init(struct sd_fs *fs, const struct sd_target *target)

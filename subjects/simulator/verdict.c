@@ -26,6 +26,8 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                 sd_arena_format(arena,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
                                 background, sd_plural(background)));
+    if (settings->has_checksum_choices)
+        SD_PUSH(*words, "a checksum is only compared, and one of torn bytes matches no other");
     if (target->port.fsck)
         SD_PUSH(
             *words,

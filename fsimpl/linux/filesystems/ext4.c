@@ -61,6 +61,9 @@ static const struct sundew_variant variants[] = {
     LINUX_DISK_VARIANTS,
     {0}};
 
+SUNDEW_CHECKSUM(crc16);
+SUNDEW_CHECKSUM(crc32_be);
+
 const struct sundew_port sundew_port = {
     LINUX_PORT("fsync", &commands),
     LINUX_COMMITS,

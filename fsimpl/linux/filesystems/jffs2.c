@@ -42,6 +42,8 @@ static int commit(unsigned action)
 static const struct sundew_variant variants[] = {
     {"no-compression", "Data is stored as it is", {"mount=compr=none"}}, LINUX_LARGE_PAGES, {0}};
 
+SUNDEW_CHECKSUM(crc32_le);
+
 const struct sundew_port sundew_port = {LINUX_FLASH_PORT("fsync"),
                                         LINUX_UNIX_CALLS,
                                         LINUX_XATTR_CALLS,

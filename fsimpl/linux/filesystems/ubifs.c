@@ -57,6 +57,8 @@ static const struct sundew_variant variants[] = {
     LINUX_LARGE_PAGES,
     {0}};
 
+SUNDEW_CHECKSUM(crc32_le);
+
 const struct sundew_port sundew_port = {
     LINUX_FLASH_PORT("fsync"),
     LINUX_COMMITS,

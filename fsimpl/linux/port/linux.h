@@ -6,6 +6,7 @@
 #ifndef LINUX_PORT_H
 #define LINUX_PORT_H
 
+#include <sundew/checksum.h>
 #include <sundew/port.h>
 
 /* A module for persistent memory promises more for a write than a store to a mapping can keep. */

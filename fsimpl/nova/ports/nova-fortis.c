@@ -7,6 +7,8 @@
  * F5  Data and checksums cannot change together, so a flag in the write entry covers the gap. */
 #include "../fortis.h"
 
+#include <sundew/checksum.h>
+
 #include <stdlib.h>
 
 const bool fortis_enabled = true;
@@ -234,6 +236,9 @@ static void xor_stripes(stripe *result, const stripe *block)
 {
     *result = block[0] ^ block[1] ^ block[2] ^ block[3] ^ block[4] ^ block[5] ^ block[6] ^ block[7];
 }
+
+/* Parity of torn stripes is only stored, until a checksum fails. */
+SUNDEW_CHECKSUM(xor_stripes);
 
 static void protect_stripes(uint64_t block, size_t first, size_t end)
 {
