@@ -3,6 +3,7 @@
 #define SUNDEW_SUNDEW_H
 
 #include <sundew/contexts.h>
+#include <sundew/checksum.h>
 #include <sundew/device.h>
 #include <sundew/errors.h>
 #include <sundew/kv.h>
