@@ -150,8 +150,8 @@ static const struct flag {
      "let cmpxchg16b persist as two words"},
     {"--checksum-choices", NULL, FOR_CHECK | FOR_FUZZ, SWITCH, AT(settings.has_checksum_choices), 0,
      "assume that a checksum of torn bytes matches no other, and take all tears as one"},
-    {"--checksum", "FUNCTION,...", FOR_CHECK | FOR_FUZZ, TEXT, AT(settings.checksums), 0,
-     "these functions of the port are checksums too; implies --checksum-choices"},
+    {"--checksum", "FUNCTION,...", FOR_CHECK | FOR_FUZZ, REPEATED, AT(checksums), 0,
+     "take these functions as checksums too, and turn their choices on; repeatable"},
     {"--strategy", "NAME", RUNS | FOR_LITMUS, STRATEGY, AT(settings.strategy), 0,
      "lazy (default), brute or flytrap"},
     {"--cap", "K", RUNS, NUMBER, AT(settings.cap), UINT32_MAX,
@@ -162,10 +162,10 @@ static const struct flag {
      "recoveries at one crash point (default 1000; app 128, pmem 100, fuzz 64, pmem --fuzz 6)"},
     {"--without", "TECHNIQUE", RUNS, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_SCHEDULE_REDUCTION,
-     "recovery-memo, prefix-sharing, idle-skipping, schedule-reduction or checksum-choices"},
+     "recovery-memo, prefix-sharing, idle-skipping, schedule-reduction or checksum-choices; repeatable"},
     {"--without", "TECHNIQUE", FOR_FUZZ, TECHNIQUE, AT(settings.without),
      PORT_REDUCTIONS | 1 << SD_DELAY_INJECTION | 1 << SD_SEED_MERGING,
-     "delays, merging, recovery-memo, prefix-sharing, idle-skipping or checksum-choices"},
+     "delays, merging, recovery-memo, prefix-sharing, idle-skipping or checksum-choices; repeatable"},
     {"--without", "TECHNIQUE", FOR_PMEM | FOR_APP, TECHNIQUE, AT(settings.without),
      1 << SD_READ_PRUNING, "read-pruning"},
     {"--jobs", "N", FOR_PMEM | RUNS | FOR_FUZZ | FOR_APP | FOR_REPLAY, NUMBER, AT(jobs), JOB_LIMIT,
@@ -388,6 +388,11 @@ enum sd_status parse_arguments(const struct sd_words *words, unsigned command,
         else
             SD_TRY(read_flag(words, &i, command, arguments, err));
     }
+    SD_EACH(name, arguments->checksums) {
+        sd_text_add(&arguments->checksum_list, "%s%s", arguments->settings.checksums ? "," : "",
+                    *name);
+        arguments->settings.checksums = sd_text_string(&arguments->checksum_list);
+    }
     if (arguments->fail)
         SD_TRY(read_failing_kinds(arguments->fail, &arguments->settings, err));
     if (arguments->settings.faults > 0 && arguments->threads)
@@ -435,6 +440,8 @@ void free_arguments(struct arguments *arguments)
     free(arguments->workloads.items);
     free(arguments->lacks.items);
     free(arguments->only.items);
+    free(arguments->checksums.items);
+    free(arguments->checksum_list.items);
     free(arguments->ignored.items);
     free(arguments->settings.options.items);
     free(arguments->settings.bugs.items);

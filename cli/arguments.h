@@ -22,6 +22,8 @@ struct arguments {
     struct sd_words operands;
     struct sd_words workloads;
     struct sd_words lacks;
+    struct sd_words checksums;
+    struct sd_text checksum_list; /* The same, as the settings have them. */
     struct sd_words only;
     struct sd_settings settings;
     const char *contract;

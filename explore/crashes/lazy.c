@@ -12,11 +12,11 @@
  * cell. A second, with a budget of its own, tries their other values: all of them zero, then one at
  * a time unreadable or one bit short of new, and then the rest depth first.
  *
- * LZ1  Each branching splits the live states into parts that are disjoint, and not empty but for
- * TE1. LZ2  How a branching numbers its parts depends only on the live states, not on who chooses.
- * So the numbers taken identify a class, whichever way it was reached. LZ3  So no state is counted
- * twice: the covered states never exceed the model's count. LZ4  A visit leaves the space as it
- * found it. */
+ * LZ1  Each branching splits the live states into disjoint parts. Only a tear's may be empty.
+ * LZ2  How a branching numbers its parts depends only on the live states, not on who chooses. So
+ *      the numbers taken identify a class, whichever way it was reached.
+ * LZ3  So no state is counted twice: the covered states never exceed the model's count.
+ * LZ4  A visit leaves the space as it found it. */
 #include "explore/crashes/point.h"
 
 #include "base/assert.h"

@@ -199,7 +199,8 @@ static enum sd_reaction judge(void *context, const void *outcome, struct sd_cras
     else if (outcome)
         problem = sd_explorer_judge(explorer, outcome, explorer->crasher.at_end, &crash->space,
                                     &explorer->scratch);
-    if (problem.kind && crash->is_tentative)
+    /* A crash line goes on from states of each class, and the space holds others too. */
+    if (crash->is_tentative && (problem.kind || explorer->collects))
         return SD_FAILED;
     enum sd_reaction reaction =
         problem.kind ? sd_explorer_fail_in(explorer, &problem, crash) : SD_PASSED;

@@ -1,5 +1,6 @@
 /* sim/machine/access.c: checks a port's accesses, and moves and decides undecided bytes. */
 #include "sim/machine/allocations.h"
+#include "sim/machine/checksums.h"
 #include "sim/machine/device.h"
 #include "sim/machine/event_log.h"
 #include "sim/machine/inputs.h"
@@ -125,6 +126,8 @@ void sd_memory_inspect(const void *address, size_t size)
             *sd_address(offset) =
                 sd_memory.decider.decide(sd_memory.decider.context, sd_memory.origins[offset]);
             *sd_shadow(offset) &= kept;
+            if (sd_memory.decider.has_stand_ins)
+                sd_checksum_note_load(sd_memory.origins[offset]);
         }
     }
 }
@@ -143,6 +146,8 @@ int sd_memory_compare(const void *address, sd_atom value)
         sd_run_need_stack();
         int order =
             sd_memory.decider.compare(sd_memory.decider.context, sd_memory.origins[offset], value);
+        if (order == 0 && sd_memory.decider.has_stand_ins)
+            sd_checksum_note_load(sd_memory.origins[offset]);
         if (order == 0)
             sd_memory_put(offset, &value, 1);
         return order;

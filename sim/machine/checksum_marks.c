@@ -15,7 +15,8 @@
 enum {
     PAGE = 4096,
     STUBS = SD_EXCHANGE_START - 16 * PAGE, /* A page that no port may touch. */
-    STUB_CODE_SIZE = 16
+    STUB_CODE_SIZE = 16,
+    UNTYPED_RESULT_SIZE = 2 /* What any checksum is taken to have. */
 };
 
 struct stub {
@@ -56,20 +57,38 @@ static struct stub make_stub(struct sd_checksum_function function)
 
 /* ---- Types ---- */
 
+static bool find_type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) != NULL;
+}
+
 /* 0 if it has no type. */
 static Dwarf_Word size_of(Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die type;
     Dwarf_Word size = 0;
-    if (dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type))
+    if (find_type_of(die, &type))
         dwarf_aggregate_size(&type, &size);
     return size;
+}
+
+static uint32_t output_size_of(Dwarf_Die *parameter)
+{
+    Dwarf_Die pointer;
+    Dwarf_Die target;
+    if (!find_type_of(parameter, &pointer) || dwarf_peel_type(&pointer, &pointer) != 0 ||
+        dwarf_tag(&pointer) != DW_TAG_pointer_type || !find_type_of(&pointer, &target) ||
+        dwarf_tag(&target) == DW_TAG_const_type)
+        return 0;
+    return (uint32_t)SD_MIN(size_of(&pointer), (Dwarf_Word)PAGE);
 }
 
 /* False unless the arguments and the result all fit a register each. */
 static bool read_type(Dwarf_Die *subprogram, struct sd_checksum_function *function)
 {
+    if (!dwarf_hasattr_integrate(subprogram, DW_AT_decl_line))
+        return true;
     Dwarf_Word widest = size_of(subprogram);
     function->result_size = (unsigned)widest;
     Dwarf_Die die;
@@ -78,10 +97,12 @@ static bool read_type(Dwarf_Die *subprogram, struct sd_checksum_function *functi
             return false;
         if (dwarf_tag(&die) != DW_TAG_formal_parameter)
             continue;
-        function->argument_count++;
+        if (function->argument_count == SD_REGISTER_ARGUMENTS)
+            return false;
+        function->output_sizes[function->argument_count++] = output_size_of(&die);
         widest = SD_MAX(widest, size_of(&die));
     }
-    return widest <= sizeof(uint64_t) && function->argument_count <= SD_REGISTER_ARGUMENTS;
+    return widest <= sizeof(uint64_t);
 }
 
 /* As read_type. Code that was built with line tables alone has no types to object to. */
@@ -154,11 +175,12 @@ static enum sd_status mark(struct marker *marker, const char *name, struct sd_er
 {
     struct sd_port *port = marker->port;
     const char *shown = sd_printable(&port->arena, name);
-    size_t calls = 0;
+    size_t calls = strcmp(name, "sundew_crc32c") == 0; /* It is one anyway. */
     size_t cursor = 0;
     for (uint32_t address; (address = sd_image_next_function(&port->image, name, &cursor));) {
         struct sd_checksum_function function = {
-            .entry = (uintptr_t)sd_address(SD_IMAGE_START + (uint64_t)address)};
+            .entry = (uintptr_t)sd_address(SD_IMAGE_START + (uint64_t)address),
+            .result_size = UNTYPED_RESULT_SIZE};
         if (!find_type(marker->dwarf, address, &function))
             return sd_fail(
                 err, SD_EINPUT,

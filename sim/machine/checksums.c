@@ -1,6 +1,7 @@
 #include "sim/machine/checksums.h"
 
-#include "sim/machine/run.h"
+#include "base/digest.h"
+#include "sim/machine/shadows.h"
 
 #include <nmmintrin.h>
 #include <string.h>
@@ -14,6 +15,8 @@ static SD_VEC(sd_atom) symbols;
 /* Of the rehearsal on stand-ins. */
 static size_t repeated_count;
 static bool has_strayed;
+
+static struct sd_map stood_in; /* The symbols of this recovery's torn checksums. */
 
 static struct sd_checksum_result run(const struct sd_checksum_function *function,
                                      const uint64_t *arguments)
@@ -30,6 +33,7 @@ static struct sd_checksum_result run_with(struct sd_decider decider,
     const struct sd_decider outer = sd_memory.decider;
     sd_memory.decider = decider;
     sd_memory.decider.is_whole = NULL;
+    sd_memory.decider.has_stand_ins = false;
     sd_memory.decider.rehearsal_frame = sd_offset(__builtin_frame_address(0)); /* CK4 */
     struct sd_checksum_result result = run(function, arguments);
     sd_memory.decider = outer;
@@ -75,24 +79,119 @@ static uint64_t within_result(const struct sd_checksum_function *function, uint6
                : value;
 }
 
-/* CK2. A register may hold the last result by chance, so the function must also depend on it. A
- * result of one byte is too likely to equal some other argument. */
-static bool continues(const struct sd_checksum_function *function, const uint64_t *arguments)
+/* ---- Doubt ---- */
+
+/* The explorer takes any failure as a reason to use real checksums (CK5). */
+static _Noreturn void doubt(void)
+{
+    sd_run_fault(SD_FAULT_LIMIT, "a checksum cannot be taken as one choice");
+}
+
+void sd_checksum_note_load(sd_atom symbol)
+{
+    sd_memory.decider.has_lost_stand_in |= sd_map_get(&stood_in, symbol) != 0;
+}
+
+static void note_stand_ins(void)
+{
+    if (!sd_memory.decider.has_stand_ins)
+        sd_map_clear(&stood_in);
+    sd_memory.decider.has_stand_ins = true;
+    SD_EACH(symbol, symbols)
+        sd_map_put(&stood_in, *symbol, 1);
+}
+
+/* Of the result, and of the decided bytes that the function may have stored through a pointer. */
+static XXH128_hash_t digest_effect(const struct sd_checksum_function *function,
+                                   const uint64_t *arguments, struct sd_checksum_result result)
+{
+    XXH128_hash_t digest = SD_DIGEST(within_result(function, result.low), symbols.count);
+    for (unsigned i = 0; i < function->argument_count; i++) {
+        uint64_t start = sd_offset((const void *)arguments[i]);
+        uint64_t end = start + SD_MIN(sd_memory_reach(start), (uint64_t)function->output_sizes[i]);
+        for (uint64_t at = start; at < end; at += SD_WORD) {
+            uint64_t word = 0;
+            size_t size = SD_MIN(end - at, (uint64_t)SD_WORD);
+            struct sd_shadows shadows = sd_shadows_of(at, size);
+            if (shadows.all & SD_READABLE && !(shadows.any & SD_UNDECIDED))
+                memcpy(&word, sd_address(at), size);
+            digest = SD_DIGEST(SD_DIGEST_WORDS(digest), word);
+        }
+    }
+    return digest;
+}
+
+/* After a rehearsal on zeros, which gave `result`. False under CK3. */
+static bool vet(const struct sd_checksum_function *function, const uint64_t *arguments,
+                struct sd_checksum_result result)
+{
+    if (function->is_built_in)
+        return true;
+    XXH128_hash_t first = digest_effect(function, arguments, result);
+    result = rehearse_on_zeros(function, arguments);
+    if (!XXH128_isEqual(first, digest_effect(function, arguments, result)))
+        doubt();
+    if (symbols.count == 0)
+        return true;
+    if (!rehearse_on_stand_ins(function, arguments, &result))
+        return false;
+    if (XXH128_isEqual(first, digest_effect(function, arguments, result)))
+        doubt();
+    return true;
+}
+
+/* ---- Chains ---- */
+
+/* The index of an argument that equals the last result, or their count. */
+static unsigned find_seed(const struct sd_checksum_function *function, const uint64_t *arguments)
 {
     const struct sd_checksum_chain *chain = &sd_memory.decider.chain;
-    if (!chain->is_open || function->result_size < 2)
-        return false;
-    for (unsigned i = 0; i < function->argument_count; i++) {
-        if (within_result(function, arguments[i]) != chain->result)
-            continue;
-        uint64_t others[SD_REGISTER_ARGUMENTS];
-        memcpy(others, arguments, sizeof others);
-        others[i] ^= 1;
-        uint64_t other = rehearse_on_zeros(function, others).low;
-        if (within_result(function, other ^ rehearse_on_zeros(function, arguments).low) != 0)
-            return true;
-    }
-    return false;
+    unsigned index = chain->is_open && function->result_size > 1 ? 0 : function->argument_count;
+    while (index < function->argument_count &&
+           within_result(function, arguments[index]) != chain->result)
+        index++;
+    return index;
+}
+
+/* CK2. A register may hold the last result by chance. */
+static bool depends_on(const struct sd_checksum_function *function, const uint64_t *arguments,
+                       unsigned index)
+{
+    uint64_t others[SD_REGISTER_ARGUMENTS];
+    memcpy(others, arguments, sizeof others);
+    others[index] ^= 1;
+    uint64_t other = rehearse_on_zeros(function, others).low;
+    return within_result(function, other ^ rehearse_on_zeros(function, arguments).low) != 0;
+}
+
+/* An unrelated checksum may well begin with such a value: a CRC of zeros from 0 is 0. */
+static bool is_common_seed(const struct sd_checksum_function *function, const uint64_t *arguments,
+                           uint64_t result)
+{
+    bool is_common = result == 0 || result == within_result(function, UINT64_MAX);
+    for (unsigned i = 0; i < function->argument_count; i++)
+        is_common = is_common || result == within_result(function, arguments[i]);
+    return is_common;
+}
+
+/* ---- A call ---- */
+
+/* After a rehearsal on zeros that has read some symbols. */
+static struct sd_checksum_result choose(const struct sd_checksum_function *function,
+                                        const uint64_t *arguments, struct sd_checksum_chain *chain)
+{
+    const struct sd_decider *decider = &sd_memory.decider;
+    const struct sd_checksum_input input = {
+        .symbols = symbols.items, .count = symbols.count, .continues = chain->is_open};
+    chain->is_torn = chain->is_torn || !decider->is_whole(decider->context, &input);
+    chain->is_open = true;
+    if (!chain->is_torn)
+        return run_with(*decider, function, arguments);
+    struct sd_checksum_result result;
+    if (!rehearse_on_stand_ins(function, arguments, &result))
+        doubt();
+    note_stand_ins();
+    return result;
 }
 
 struct sd_checksum_result sd_checksum_call(const struct sd_checksum_function *function,
@@ -102,21 +201,23 @@ struct sd_checksum_result sd_checksum_call(const struct sd_checksum_function *fu
     if (!decider->is_whole)
         return run(function, arguments);
     sd_run_need_stack();
+    if (decider->has_lost_stand_in)
+        doubt();
     struct sd_checksum_chain chain = {0};
-    if (continues(function, arguments))
-        chain = decider->chain;
     struct sd_checksum_result result = rehearse_on_zeros(function, arguments);
-    if (symbols.count > 0) {
-        const struct sd_checksum_input input = {
-            .symbols = symbols.items, .count = symbols.count, .continues = chain.is_open};
-        chain.is_torn = chain.is_torn || !decider->is_whole(decider->context, &input);
-        chain.is_open = true;
-        if (chain.is_torn && !rehearse_on_stand_ins(function, arguments, &result))
-            chain = (struct sd_checksum_chain){0};
-        if (!chain.is_torn)
-            result = run_with(*decider, function, arguments);
+    unsigned seed = find_seed(function, arguments);
+    bool may_continue = seed < function->argument_count;
+    if ((symbols.count > 0 || may_continue) && !vet(function, arguments, result)) {
+        decider->chain = chain;
+        return run_with(*decider, function, arguments);
     }
+    if (may_continue && depends_on(function, arguments, seed))
+        chain = decider->chain;
+    if (symbols.count > 0)
+        result = choose(function, arguments, &chain);
     chain.result = within_result(function, result.low);
+    if (!chain.is_torn && is_common_seed(function, arguments, chain.result))
+        chain.is_open = false;
     decider->chain = chain;
     return result;
 }
@@ -149,8 +250,10 @@ uint32_t sd_crc32c(uint32_t seed, const void *data, size_t size)
 {
     if (!sd_memory.decider.is_whole)
         return crc32c(seed, data, size);
-    const struct sd_checksum_function function = {
-        .entry = (uintptr_t)call_crc32c, .argument_count = 1, .result_size = sizeof seed};
+    const struct sd_checksum_function function = {.entry = (uintptr_t)call_crc32c,
+                                                  .argument_count = 1,
+                                                  .result_size = sizeof seed,
+                                                  .is_built_in = true};
     const uint64_t arguments[SD_REGISTER_ARGUMENTS] = {seed, (uintptr_t)data, size};
     return (uint32_t)sd_checksum_call(&function, arguments).low;
 }

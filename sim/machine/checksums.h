@@ -13,17 +13,24 @@
  *      a torn one are torn, unasked.
  * CK3  A function whose reads depend on their values is run on the real ones.
  * CK4  Bytes keep their symbols even when they are whole, so that a later checksum of them is asked
- *      about in the same way. */
+ *      about in the same way.
+ * CK5  Recovery fails, and so runs again with real checksums, where a stand-in could mislead: if a
+ *      rehearsal changes what the next one does, if the bytes seem to change nothing, or if a
+ *      checksum follows a load that has taken the symbol from a torn byte. */
 #ifndef SD_SIM_MACHINE_CHECKSUMS_H
 #define SD_SIM_MACHINE_CHECKSUMS_H
 
 #include "sim/machine/memory.h"
+#include "sim/machine/run.h"
 
 /* A function of at most six arguments in registers. It may be run several times for one call. */
 struct sd_checksum_function {
     uintptr_t entry;
     unsigned argument_count;
-    unsigned result_size; /* In bytes. 0 if it has none, or if that is not known. */
+    unsigned result_size; /* In bytes. 0 if it has none. */
+    uint32_t
+        output_sizes[SD_REGISTER_ARGUMENTS]; /* Of what each points to, unless that is const. */
+    bool is_built_in;
 };
 
 /* Both result registers. */
@@ -35,6 +42,9 @@ struct sd_checksum_result {
 /* For the running port. `arguments` are the six registers. */
 struct sd_checksum_result sd_checksum_call(const struct sd_checksum_function *function,
                                            const uint64_t *arguments);
+
+/* Of an undecided byte, outside a checksum, once the decider has stand-ins. */
+void sd_checksum_note_load(sd_atom symbol);
 
 uint32_t sd_crc32c(uint32_t seed, const void *data, size_t size);
 

@@ -113,6 +113,8 @@ struct sd_decider {
     /* Optional: decides only whether the bytes are whole. The rest is sim/machine/checksums.c's. */
     bool (*is_whole)(void *context, const struct sd_checksum_input *input);
     struct sd_checksum_chain chain;
+    bool has_stand_ins;
+    bool has_lost_stand_in;
     uint64_t rehearsal_frame; /* Unless 0, a byte stays undecided but in the frames below this. */
 };
 

@@ -27,7 +27,9 @@ void sd_state_crash_assumptions(struct sd_target *target, uint64_t background,
                                 "up to %" PRIu64 " background action%s a workload, between calls",
                                 background, sd_plural(background)));
     if (settings->has_checksum_choices)
-        SD_PUSH(*words, "a checksum is only compared, and one of torn bytes matches no other");
+        SD_PUSH(
+            *words,
+            "a checksum is only compared, and matches no other if its bytes are a mix that no instant held");
     if (target->port.fsck)
         SD_PUSH(
             *words,

@@ -4,8 +4,9 @@
 #include "tests/support/engine.h"
 #include "tests/support/program.h"
 
-#define SEALED "$PORTS/sealed.so"
-#define ASSUMPTION "a checksum is only compared, and one of torn bytes matches no other"
+#define SEALED "$PORTS/sealed.so --unit sealed"
+#define ASSUMPTION                                                                                 \
+    "a checksum is only compared, and matches no other if its bytes are a mix that no instant held"
 
 enum {
     OUTCOME_COUNT = 9, /* Three for each of two records. */
@@ -87,6 +88,7 @@ START_TEST(each_outcome_has_as_many_states_as_with_real_checksums)
                                  formatted("device.program_size=%u", unit)};
         size_t count = SD_COUNT(options) - (devices[_i].tear != SD_TEAR_BIT);
         struct sd_settings settings = {.target = TEST_PORT("sealed"),
+                                       .symbol = "sealed",
                                        .model = devices[_i].model,
                                        .tear = devices[_i].tear,
                                        .options = {.items = options, .count = count},
@@ -122,12 +124,19 @@ START_TEST(torn_records_end_clean_under_a_stated_assumption)
 }
 END_TEST
 
-static const char *const bugs[] = {"covers-too-few", "skips-tail", "uses-torn"};
+static const char *const bugs[] = {SEALED " --bug covers-too-few",
+                                   SEALED " --bug skips-tail",
+                                   SEALED " --bug uses-torn",
+                                   SEALED " --bug blesses-torn",
+                                   SEALED " --bug needs-order --option size=16",
+                                   SEALED
+                                   " --bug needs-order --option size=16 --option function=in-place",
+                                   "$PORTS/sealed.so --unit zeroed"};
 
 START_TEST(a_bug_is_reported_as_without_them)
 {
-    json_t *real = expect_json(1, "check " SEALED " --bug %s", bugs[_i]);
-    json_t *chosen = expect_json(1, "check " SEALED " --bug %s --checksum own_sum", bugs[_i]);
+    json_t *real = expect_json(1, "check %s", bugs[_i]);
+    json_t *chosen = expect_json(1, "check %s --checksum own_sum --checksum update_sum", bugs[_i]);
     ck_assert_uint_eq(size_of(chosen, "findings"), size_of(real, "findings"));
     ck_assert_str_eq(text_of(chosen, "findings.0.summary"), text_of(real, "findings.0.summary"));
     ck_assert_str_eq(json_of(chosen, "findings.0.blamed"), json_of(real, "findings.0.blamed"));
@@ -143,13 +152,25 @@ START_TEST(a_bug_beyond_the_plain_budget_is_found_and_replays)
 }
 END_TEST
 
+START_TEST(a_crash_line_goes_on_from_torn_states)
+{
+    write_text("torn.workload", "run fill 0\ncrash\nrun use 0\n");
+    json_t *report = expect_json(
+        1, "check $PORTS/sealed.so --unit flagged --workload torn.workload --checksum-choices");
+    assert_contains(text_of(report, "findings.0.summary"), "[SECTOR]");
+}
+END_TEST
+
 START_TEST(a_port_can_ask_for_them)
 {
     write_text("asks.c", "#include <sundew/checksum.h>\nSUNDEW_CHECKSUM_CHOICES;\n");
     expect(0, "sundew cc asks.c \"$SOURCE/tests/ports/sealed.c\" -o asks.so");
-    assert_contains(expect(0, "sundew check ./asks.so --exhaustive").out, ASSUMPTION);
-    assert_lacks(expect(0, "sundew check ./asks.so --budget 9 --crashes 2").out, ASSUMPTION);
-    expect(3, "sundew check ./asks.so --budget 9 --exhaustive --without checksum-choices");
+    assert_contains(expect(0, "sundew check ./asks.so --unit sealed --exhaustive").out, ASSUMPTION);
+    assert_lacks(expect(0, "sundew check ./asks.so --unit sealed --budget 9 --crashes 2").out,
+                 ASSUMPTION);
+    expect(
+        3,
+        "sundew check ./asks.so --unit sealed --budget 9 --exhaustive --without checksum-choices");
 }
 END_TEST
 
@@ -167,7 +188,8 @@ static const struct {
     const char *flags;
     const char *message;
 } refusals[] = {{"--checksum absent", "no direct call of a checksum 'absent'"},
-                {"--checksum own_sum,wide_sum", "'wide_sum' may have at most six arguments"},
+                {"--checksum sundew_crc32c,wide_sum --checksum own_sum",
+                 "'wide_sum' may have at most six arguments"},
                 {"--checksum-choices --crashes 2", "with one crash"},
                 {"--checksum own_sum --strategy brute", "under the lazy strategy"}};
 
@@ -186,6 +208,7 @@ void add_tests(TCase *tests)
                         SD_COUNT(correct_runs));
     tcase_add_loop_test(tests, a_bug_is_reported_as_without_them, 0, SD_COUNT(bugs));
     tcase_add_test(tests, a_bug_beyond_the_plain_budget_is_found_and_replays);
+    tcase_add_test(tests, a_crash_line_goes_on_from_torn_states);
     tcase_add_test(tests, a_port_can_ask_for_them);
     tcase_add_test(tests, a_ledger_counts_only_under_the_same_assumption);
     tcase_add_loop_test(tests, what_cannot_be_a_choice_is_refused, 0, SD_COUNT(refusals));

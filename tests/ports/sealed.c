@@ -18,7 +18,8 @@ enum function {
     BUILT_IN,
     OWN,
     SHORT,
-    PREFIXED
+    PREFIXED,
+    IN_PLACE
 };
 
 static long size = PAYLOAD_LIMIT;
@@ -36,7 +37,7 @@ static const struct sundew_option options[] = {
     {"step", "A payload is written so many bytes at a time.", &step, NULL, 1, PAYLOAD_LIMIT, NULL},
     {"records", "", &records, NULL, 1, RECORD_LIMIT, NULL},
     {"versions", "How often each is written.", &versions, NULL, 1, 2, NULL},
-    {"function", "", &function, "built-in|own|short|prefixed", 0, 0, NULL},
+    {"function", "", &function, "built-in|own|short|prefixed|in-place", 0, 0, NULL},
     {"tells", "Recovery reports which versions it has found.", &tells, "off|on", 0, 0, NULL},
     {"reseals", "Recovery accepts a torn record, and reads it again.", &reseals, "off|on", 0, 0,
      NULL},
@@ -46,12 +47,18 @@ static bool covers_too_few;
 static bool skips_tail;
 static bool uses_torn;
 static bool needs_many_losses;
+static bool blesses_torn;
+static bool needs_order;
 
 static const struct sundew_bug bugs[] = {
     {"covers-too-few", "The caller leaves the last word out.", &covers_too_few, 0, NULL},
     {"skips-tail", "The function leaves it out.", &skips_tail, 0, "function=own"},
     {"uses-torn", "A torn record's first byte is trusted.", &uses_torn, 0, NULL},
     {"needs-many-losses", "Likewise, of a rare pattern.", &needs_many_losses, 0, NULL},
+    {"blesses-torn", "Recovery seals a torn record, looks at it, and verifies it.", &blesses_torn,
+     0, NULL},
+    {"needs-order", "The second record may not be there without the first.", &needs_order, 0,
+     "records=2"},
     {0}};
 
 static uint32_t own_sum(const uint8_t *data, size_t length, uint32_t sum)
@@ -77,6 +84,11 @@ static uint32_t prefixed_sum(const uint8_t *data, size_t length)
     return sundew_crc32c(SEED, data, data[0] ? length : length - 1);
 }
 
+static void update_sum(uint32_t *sum, const uint8_t *data, size_t length)
+{
+    *sum = sundew_crc32c(*sum, data, length);
+}
+
 SUNDEW_CHECKSUM(short_sum);
 
 /* For the tests of bad input. */
@@ -96,6 +108,8 @@ static uint32_t sum_of(const uint8_t *payload, size_t at_a_time)
         size_t length = covered - done < at_a_time ? covered - done : at_a_time;
         if (function == BUILT_IN)
             sum = sundew_crc32c(sum, payload + done, length);
+        else if (function == IN_PLACE)
+            update_sum(&sum, payload + done, length);
         else if (function == OWN)
             sum = own_sum(payload + done, length, sum);
         else
@@ -155,6 +169,12 @@ static bool has_rare_pattern(const uint8_t *record)
 /* 0 if it is not sealed. */
 static long version_of(uint8_t *record)
 {
+    if (blesses_torn && !is_sealed(record)) {
+        uint32_t sum = sum_of(record, (size_t)piece);
+        memcpy(record + PAYLOAD_LIMIT, &sum, SUM_SIZE);
+        if (record[0] == UINT8_MAX || record[size - 1] != UINT8_MAX)
+            return 0;
+    }
     if (is_sealed(record)) {
         long version = record[0] == byte_of(1, 0) ? 1 : 2;
         for (long i = 0; i < size; i++)
@@ -180,6 +200,7 @@ static void recover(void *device, size_t device_size, size_t started, size_t ret
     long found = 0;
     for (long index = 0; index < records; index++)
         found = 3 * found + version_of((device ? (uint8_t *)device : copy) + index * STRIDE);
+    assert(!needs_order || found != 1);
     if (tells)
         sundew_error("%ld", found);
 }
@@ -194,3 +215,60 @@ SUNDEW_UNIT(sealed) = {.api_version = SUNDEW_API_VERSION,
                        .erase_size = SECTOR,
                        .operations = SUNDEW_OPERATIONS({"write", write_records}),
                        .recover = recover};
+
+/* A CRC of zeros from a seed of 0 is 0, and so looks like the seed of the next record's. */
+static void write_in_turn(void *device, size_t device_size)
+{
+    (void)device_size;
+    memset(device, 1, SECTOR);
+    memset((uint8_t *)device + SECTOR, 1, SECTOR);
+}
+
+static void expect_order(void *device, size_t device_size, size_t started, size_t returned)
+{
+    (void)device_size, (void)started, (void)returned;
+    uint8_t ones[SECTOR];
+    uint32_t first = sundew_crc32c(0, device, SECTOR);
+    uint32_t second = sundew_crc32c(0, (uint8_t *)device + SECTOR, SECTOR);
+    assert(first != 0 || second != sundew_crc32c(0, memset(ones, 1, SECTOR), SECTOR));
+}
+
+SUNDEW_UNIT(zeroed) = {.api_version = SUNDEW_API_VERSION,
+                       .device_size = RECORD_LIMIT * SECTOR,
+                       .operations = SUNDEW_OPERATIONS({"write", write_in_turn}),
+                       .recover = expect_order};
+
+/* Only the recovery from a torn record sets the flag that `use` cannot bear. */
+static void fill(void *device, size_t device_size, const long *arguments)
+{
+    (void)device_size, (void)arguments;
+    memset(device, 1, SECTOR);
+    sundew_persist(device, SECTOR);
+}
+
+static void use(void *device, size_t device_size, const long *arguments)
+{
+    (void)device_size, (void)arguments;
+    assert(!((uint8_t *)device)[SECTOR]);
+}
+
+static void flag_tear(void *device, size_t device_size, size_t started, size_t returned)
+{
+    (void)device_size, (void)started, (void)returned;
+    uint8_t ones[SECTOR];
+    uint32_t sum = sundew_crc32c(0, device, SECTOR);
+    if (sum != 0 && sum != sundew_crc32c(0, memset(ones, 1, SECTOR), SECTOR))
+        ((uint8_t *)device)[SECTOR] = 1;
+}
+
+static size_t go_on(void *device, size_t device_size, size_t started, size_t returned)
+{
+    (void)device, (void)device_size, (void)returned;
+    return started;
+}
+
+SUNDEW_UNIT(flagged) = {.api_version = SUNDEW_API_VERSION,
+                        .device_size = RECORD_LIMIT * SECTOR,
+                        .choices = SUNDEW_CHOICES({"fill", fill, {"0"}}, {"use", use, {"0"}}),
+                        .recover = flag_tear,
+                        .resume = go_on};

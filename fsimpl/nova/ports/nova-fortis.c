@@ -237,8 +237,13 @@ static void xor_stripes(stripe *result, const stripe *block)
     *result = block[0] ^ block[1] ^ block[2] ^ block[3] ^ block[4] ^ block[5] ^ block[6] ^ block[7];
 }
 
-/* Parity of torn stripes is only stored, until a checksum fails. */
-SUNDEW_CHECKSUM(xor_stripes);
+/* A repair needs the real bytes, so only the parity that is stored counts as a checksum. */
+static void compute_parity(stripe *parity, const stripe *block)
+{
+    xor_stripes(parity, block);
+}
+
+SUNDEW_CHECKSUM(compute_parity);
 
 static void protect_stripes(uint64_t block, size_t first, size_t end)
 {
@@ -253,7 +258,7 @@ static void protect_stripes(uint64_t block, size_t first, size_t end)
     nova_copy(protection.checksums[1] + first, checksums + first, size);
 
     stripe parity;
-    xor_stripes(&parity, stripes);
+    compute_parity(&parity, stripes);
     nova_copy(protection.parity, &parity, STRIPE);
 }
 
