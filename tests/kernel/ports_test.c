@@ -52,6 +52,24 @@ START_TEST(the_baseline_of_f2fs_accepts_no_missing_flush)
               "mount=fsync_mode=nobarrier --baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml");
 }
 
+/* Its entry would accept any size that a synchronous write loses. */
+START_TEST(the_baseline_of_ext4_leaves_the_synchronous_write_open)
+{
+    write_text("w", "open f /foo creat sync\nwrite f 0 64\nwrite /foo 8192 8\nwrite f 64 64\n");
+    assert_contains(expect(1, "sundew check " KERNEL "/ext4.so --workload w --background 0 "
+                              "--baseline $SOURCE/fsimpl/linux/baselines/ext4.xml")
+                        .out,
+                    "/foo has size 64");
+}
+
+START_TEST(the_kernels_checksums_can_be_choices)
+{
+    write_text("w", "mkdir /A\nsync\n");
+    assert_contains(
+        expect(0, "sundew check %s --workload w --background 0 --checksum-choices", ports[_i]).out,
+        "a checksum is only compared");
+}
+
 START_TEST(the_first_fsync_of_f2fs_hides_no_other_fault)
 {
     write_text("w", "mkdir /A\nsync\nrename /A /B\ncreat /A\nfsync /A\n");
@@ -141,6 +159,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(ports));
     tcase_add_test(tests, the_baseline_of_f2fs_accepts_no_missing_flush);
+    tcase_add_test(tests, the_baseline_of_ext4_leaves_the_synchronous_write_open);
+    tcase_add_loop_test(tests, the_kernels_checksums_can_be_choices, 0, SD_COUNT(ports));
     tcase_add_test(tests, the_first_fsync_of_f2fs_hides_no_other_fault);
     tcase_add_test(tests, thorough_has_the_shortest_fsyncs_for_a_kernel);
     tcase_add_test(tests, every_order_of_completion_is_clean_on_ext4);

@@ -15,6 +15,10 @@
       <setup><calls>mkdir /A; mkdir /A/C; sync; {mkdir /A/new,rmdir /A/C}; creat /new</calls></setup>
       <stage><calls>fsync /new</calls></stage>
     </search>
+    <search>
+      <setup><calls>mkdir /A; mkdir /A/C; creat /foo; sync; rmdir /A/C; fallocate /foo 20000 9000 keep-size</calls></setup>
+      <stage><calls>fdatasync /foo</calls></stage>
+    </search>
   </part>
   <part name="orphan" variant="fast-commit">
     <search>
@@ -31,6 +35,10 @@
   <part name="async" variant="async-commit">
     <search>
       <stage><calls>mkdir /A; {sync,fsync /A,fdatasync /A,background commit,remount}</calls></stage>
+    </search>
+    <search>
+      <setup><calls>creat /foo; write /foo 0 20000</calls></setup>
+      <stage><calls>zero-range /foo 1000 12000</calls></stage>
     </search>
   </part>
 </bounds>

@@ -50,4 +50,28 @@
       <stage><calls>{fsync /foo,fdatasync /foo,sync,background writeback}</calls></stage>
     </search>
   </part>
+  <part name="tail" variant="at-once">
+    <search>
+      <setup><calls>creat /foo; write /foo 0 8492; remount; truncate /foo 4095</calls></setup>
+      <stage><calls>{background commit,remount}</calls></stage>
+    </search>
+  </part>
+  <part name="data" variant="at-once">
+    <search>
+      <setup><calls>creat /foo; write /foo 0 100; sync; write /foo 4000 200</calls></setup>
+      <stage><calls>{fsync,fdatasync} /foo</calls></stage>
+    </search>
+  </part>
+  <part name="fastboot" variant="fastboot">
+    <search>
+      <setup><calls>creat /foo; write /foo 0 20000; sync; write /foo 0 8192</calls></setup>
+      <stage><calls>fdatasync /foo</calls></stage>
+    </search>
+  </part>
+  <part name="links" variant="at-once">
+    <search>
+      <setup><calls>mkdir /A; mkdir /B; creat /A/foo; link /A/foo /B/foo; sync; unlink /B/foo; rmdir /B; creat /B</calls></setup>
+      <stage><calls>fsync /B</calls></stage>
+    </search>
+  </part>
 </bounds>
