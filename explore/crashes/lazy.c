@@ -290,6 +290,7 @@ static sd_atom wanted_byte(void *context, sd_atom symbol)
     struct search *search = context;
     struct sd_space *space = &search->point->crash.space;
     struct place place = {.space = space, .cell = sd_space_cell(space, symbol)};
+    assert(place.cell);
     uint64_t offset = offset_of(place.cell, symbol);
     return sd_option_byte(place.cell, wanted_option(search, place, offset), symbol);
 }
@@ -310,6 +311,7 @@ static bool is_whole(void *context, const struct sd_checksum_input *input)
     if (search->guide) {
         sd_atom first = tears->symbols.items[tears->offered.first_symbol];
         const struct sd_cell *cell = sd_space_cell(space, first);
+        assert(cell);
         note_branching(search, cell, offset_of(cell, first));
         taken = sd_tears_find(tears, wanted_byte, search);
     } else {

@@ -2,8 +2,8 @@
 #ifndef SUNDEW_SUNDEW_H
 #define SUNDEW_SUNDEW_H
 
-#include <sundew/contexts.h>
 #include <sundew/checksum.h>
+#include <sundew/contexts.h>
 #include <sundew/device.h>
 #include <sundew/errors.h>
 #include <sundew/kv.h>
