@@ -52,6 +52,19 @@ START_TEST(the_baseline_of_f2fs_accepts_no_missing_flush)
               "mount=fsync_mode=nobarrier --baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml");
 }
 
+/* In one run these would be taken for the first fsync's fault, and their entries run together. */
+START_TEST(the_baseline_of_f2fs_accepts_a_lost_overwrite_only_where_it_is_known)
+{
+    static const char *const options[] = {"fastboot", "fsync_mode=strict", "fsync_mode=nobarrier"};
+    write_text("w", "creat /foo\nwrite /foo 0 20000\nsync\nwrite /foo 0 8192\nfdatasync /foo\n");
+    struct run run =
+        expect(_i == 2,
+               "sundew check " KERNEL "/f2fs.so --workload w --background 0 --option mount=%s "
+               "--baseline $SOURCE/fsimpl/linux/baselines/f2fs.xml",
+               options[_i]);
+    assert_contains(run.out, "once fdatasync has returned, byte ");
+}
+
 /* Its entry would accept any size that a synchronous write loses. */
 START_TEST(the_baseline_of_ext4_leaves_the_synchronous_write_open)
 {
@@ -159,6 +172,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_mount_without_barriers_is_caught_and_replays, 0, SD_COUNT(ports));
     tcase_add_loop_test(tests, the_shipped_baseline_accepts_the_known_faults, 0, SD_COUNT(ports));
     tcase_add_test(tests, the_baseline_of_f2fs_accepts_no_missing_flush);
+    tcase_add_loop_test(tests, the_baseline_of_f2fs_accepts_a_lost_overwrite_only_where_it_is_known,
+                        0, 3);
     tcase_add_test(tests, the_baseline_of_ext4_leaves_the_synchronous_write_open);
     tcase_add_loop_test(tests, the_kernels_checksums_can_be_choices, 0, SD_COUNT(ports));
     tcase_add_test(tests, the_first_fsync_of_f2fs_hides_no_other_fault);

@@ -117,12 +117,12 @@
     <reason>An fsync through a name that is gone does not log the directory of the name that is left.</reason>
     <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
   </accept>
-  <accept kind="durability" needs="fsync rename rename-across rename-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="5d1d61703365b5a6">
+  <accept ports="linux-btrfs-6.12" kind="durability" needs="fsync rename rename-across rename-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="5d1d61703365b5a6">
     <summary>after a crash once fsync has returned, /B/bar is missing, though its name was synced</summary>
     <reason>The log has the removal of a replaced name, but not the file that took it.</reason>
     <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
   </accept>
-  <accept kind="atomicity" needs="fsync rename rename-across rename-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="5d1d61703365b5a6">
+  <accept ports="linux-btrfs-6.12" kind="atomicity" needs="fsync rename rename-across rename-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="5d1d61703365b5a6">
     <summary>after a crash in fsync, /B/bar is missing, though its name was synced</summary>
     <reason>The log has the removal of a replaced name, but not the file that took it.</reason>
     <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>

@@ -99,6 +99,12 @@
       <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3417"/>
       <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3446"/>
     </lost>
+    <early>
+      <source file="checkpoint.c" function="commit_checkpoint" code="f2fs_submit_merged_write(sbi, META_FLUSH);" line="1454"/>
+      <source file="checkpoint.c" function="do_checkpoint" code="commit_checkpoint(sbi, ckpt, start_blk);" line="1602"/>
+      <source file="checkpoint.c" function="f2fs_write_checkpoint" code="err = do_checkpoint(sbi, cpc);" line="1716"/>
+      <source file="super.c" function="parse_options" code="f2fs_write_checkpoint(sbi, &amp;cpc);" line="5141"/>
+    </early>
   </accept>
   <accept kind="durability" needs="creat fdatasync rename-directory" calls="fdatasync" signs="synced-file-lost" earlier-crash="no" runs="7fea5de2238bc7d9 9bfbc3074928d3fe 270fbe890c47a80e aa7d7303d53b6265 4e41ce793b94d6f7">
     <summary>after a crash once fdatasync has returned, /B was synced, but is lost</summary>
@@ -220,24 +226,7 @@
       <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </early>
   </accept>
-  <accept options="completion=flushes-first completion=newest-first" kind="durability" logic-bug="no" calls="fdatasync" runs="aa7d7303d53b6265 4e41ce793b94d6f7">
-    <summary>after a crash once fdatasync has returned, /foo was synced, but is lost</summary>
-    <reason>The first fsync after a checkpoint does not wait for its node.</reason>
-    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
-    <lost>
-      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
-      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
-    </lost>
-    <lost>
-      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
-      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3417"/>
-      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3446"/>
-      <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="360"/>
-      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
-    </lost>
-  </accept>
-  <accept options="mount=fastboot mount=fsync_mode=strict" kind="durability" logic-bug="no" calls="fdatasync" runs="aa7d7303d53b6265">
+  <accept options="mount=fastboot" kind="durability" logic-bug="no" calls="fdatasync" runs="68a0a65f033f9a3a">
     <summary>after a crash once fdatasync has returned, byte 0 of /foo is 0x03, which it has not been since the file was made or synced</summary>
     <reason>An fdatasync that asks for a checkpoint sends no flush if there is none to take.</reason>
     <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
@@ -248,15 +237,39 @@
       <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="360"/>
       <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </lost>
+  </accept>
+  <accept options="mount=fsync_mode=strict" kind="durability" logic-bug="no" calls="fdatasync" runs="3581c749fa6e0797">
+    <summary>after a crash once fdatasync has returned, byte 0 of /foo is 0x03, which it has not been since the file was made or synced</summary>
+    <reason>A strict fdatasync leaves the flush to its last node, and has no node to write.</reason>
+    <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
+    <lost>
+      <source file="data.c" function="f2fs_write_cache_pages" code="f2fs_submit_merged_ipu_write(sbi, &amp;bio, NULL);" line="3321"/>
+      <source file="data.c" function="__f2fs_write_data_pages" code="ret = f2fs_write_cache_pages(mapping, wbc, io_type);" line="3417"/>
+      <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3446"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = file_write_and_wait_range(file, start, end);" line="360"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </lost>
+  </accept>
+  <accept kind="atomicity" logic-bug="no" calls="fsync" runs="5a599d034711ba26">
+    <summary>after a crash in fsync, byte 0 of /foo is 0x00, which it has not been since the file was made or synced</summary>
+    <reason>No flush lies between new data blocks and the node that points to them.</reason>
+    <source file="segment.c" function="f2fs_wait_on_page_writeback" code="f2fs_submit_merged_write_cond(sbi, NULL, page, 0, type);" line="4101"/>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <lost>
+      <source file="segment.c" function="f2fs_wait_on_page_writeback" code="f2fs_submit_merged_write_cond(sbi, NULL, page, 0, type);" line="4101"/>
+      <source file="inline.c" function="f2fs_convert_inline_page" code="f2fs_wait_on_page_writeback(page, DATA, true, true);" occurrence="1" line="198"/>
+      <source file="inline.c" function="f2fs_convert_inline_inode" code="err = f2fs_convert_inline_page(&amp;dn, page);" line="249"/>
+      <source file="file.c" function="f2fs_preallocate_blocks" code="ret = f2fs_convert_inline_inode(inode);" occurrence="1" line="4990"/>
+      <source file="file.c" function="f2fs_file_write_iter" code="preallocated = f2fs_preallocate_blocks(iocb, from, dio);" line="5249"/>
+    </lost>
     <early>
-      <source file="checkpoint.c" function="commit_checkpoint" code="f2fs_submit_merged_write(sbi, META_FLUSH);" line="1454"/>
-      <source file="checkpoint.c" function="do_checkpoint" code="commit_checkpoint(sbi, ckpt, start_blk);" line="1602"/>
-      <source file="checkpoint.c" function="f2fs_write_checkpoint" code="err = do_checkpoint(sbi, cpc);" line="1716"/>
-      <source file="super.c" function="parse_options" code="f2fs_write_checkpoint(sbi, &amp;cpc);" line="5141"/>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
     </early>
   </accept>
-  <accept kind="atomicity" logic-bug="no" calls="fsync fdatasync" signs="wrong-link-count" runs="aa7d7303d53b6265 4e41ce793b94d6f7">
-    <summary>after a crash in fsync, byte 0 of /foo is 0x00, which it has not been since the file was made or synced</summary>
+  <accept kind="atomicity" logic-bug="no" calls="fdatasync" runs="22c1e0d63262dea0">
+    <summary>after a crash in fdatasync, byte 0 of /foo is 0x00, which it has not been since the file was made or synced</summary>
     <reason>No flush lies between new data blocks and the node that points to them.</reason>
     <source file="segment.c" function="f2fs_wait_on_page_writeback" code="f2fs_submit_merged_write_cond(sbi, NULL, page, 0, type);" line="4101"/>
     <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>

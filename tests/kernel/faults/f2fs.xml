@@ -62,12 +62,6 @@
       <stage><calls>{fsync,fdatasync} /foo</calls></stage>
     </search>
   </part>
-  <part name="fastboot" variant="fastboot">
-    <search>
-      <setup><calls>creat /foo; write /foo 0 20000; sync; write /foo 0 8192</calls></setup>
-      <stage><calls>fdatasync /foo</calls></stage>
-    </search>
-  </part>
   <part name="links" variant="at-once">
     <search>
       <setup><calls>mkdir /A; mkdir /B; creat /A/foo; link /A/foo /B/foo; sync; unlink /B/foo; rmdir /B; creat /B</calls></setup>
