@@ -133,6 +133,22 @@
       <source file="file.c" function="btrfs_sync_file" code="ret = btrfs_sync_log(trans, root, &amp;ctx);" line="1793"/>
     </early>
   </accept>
+  <accept kind="durability" needs="fsync-directory mkdir rename-exchange-directory rename-exchange-directory-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="45dcf31486bd0f08">
+    <summary>after a crash once fsync has returned, /B is missing, though its name was synced</summary>
+    <reason>The log has only half of an exchange with a new directory.</reason>
+    <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
+  </accept>
+  <accept kind="atomicity" needs="fsync-directory mkdir rename-exchange-directory rename-exchange-directory-over" calls="fsync" signs="synced-name-missing" earlier-crash="no" runs="45dcf31486bd0f08">
+    <summary>after a crash in fsync, /B is missing, though its name was synced</summary>
+    <reason>The log has only half of an exchange with a new directory.</reason>
+    <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
+    <early>
+      <source file="disk-io.c" function="write_dev_supers" code="submit_bio(bio);" occurrence="1" line="3805"/>
+      <source file="disk-io.c" function="write_all_supers" code="ret = write_dev_supers(dev, sb, max_mirrors);" line="4075"/>
+      <source file="tree-log.c" function="btrfs_sync_log" code="ret = write_all_supers(fs_info, 1);" line="3238"/>
+      <source file="file.c" function="btrfs_sync_file" code="ret = btrfs_sync_log(trans, root, &amp;ctx);" line="1793"/>
+    </early>
+  </accept>
   <!-- Races in Linux 6.12. The reasons are model-labelled, from reading the source. -->
   <races of="stores">
     <reason>These bits of d_flags are set under d_lock. A walk reads other bits of the word without it.</reason>

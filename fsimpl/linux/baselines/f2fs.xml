@@ -371,4 +371,15 @@
       <source file="data.c" function="f2fs_write_data_pages" code="return __f2fs_write_data_pages(mapping, wbc," line="3428"/>
     </lost>
   </accept>
+  <accept kind="port-error" calls="fdatasync" runs="0c8c10d158bbf443">
+    <summary>after a crash in fdatasync, the port reports: F2FS-fs (disk): list inode (4) has corrupted xattr, while the tree is read</summary>
+    <reason>An inode and its block of attributes can persist apart.</reason>
+    <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+    <source file="xattr.c" function="f2fs_listxattr" code="f2fs_err(F2FS_I_SB(inode), &quot;list inode (%lu) has corrupted xattr&quot;," line="586"/>
+    <lost>
+      <source file="node.c" function="f2fs_fsync_node_pages" code="f2fs_submit_merged_write_cond(sbi, NULL, NULL, ino, NODE);" line="1943"/>
+      <source file="file.c" function="f2fs_do_sync_file" code="ret = f2fs_fsync_node_pages(sbi, inode, &amp;wbc, atomic, &amp;seq_id);" line="425"/>
+      <source file="file.c" function="f2fs_sync_file" code="return f2fs_do_sync_file(file, start, end, datasync, false);" line="477"/>
+    </lost>
+  </accept>
 </baseline>

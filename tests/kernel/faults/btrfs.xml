@@ -61,4 +61,10 @@
       <stage><calls>fsync /foo</calls></stage>
     </search>
   </part>
+  <part name="exchange">
+    <search>
+      <setup><calls>mkdir /B; sync; mkdir /A; rename-exchange /A /B</calls></setup>
+      <stage><calls>fsync /A</calls></stage>
+    </search>
+  </part>
 </bounds>
